@@ -1,0 +1,1 @@
+"""Defilade: a tactical AI simulation engine."""

@@ -1,0 +1,48 @@
+"""The three ways to mark a function as compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba.core import types
+from numba.core.registry import CPUDispatcher
+
+from defilade.compiled.cache import cache_for
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without numba's runtime a kernel cannot allocate, and pays for no reference counts.
+_OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def _widened(kind: Any) -> Any:
+    kind = types.unliteral(kind)
+    if isinstance(kind, types.Integer):
+        return types.int64
+    return types.float64 if isinstance(kind, types.Float) else kind
+
+
+class _Helper(CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        # Left alone, numba compiles a copy for each literal and each width of number.
+        return super().get_call_template(tuple(map(_widened, args)), kws)
+
+    def _compile_for_args(self, *args: Any, **kws: Any) -> Any:
+        raise TypeError(f"{self.py_func.__name__} can be called only from a kernel")
+
+
+def kernel(function: Function) -> Function:
+    """Compile, on first use, a function that Python calls. The machine code is cached on disk."""
+    compiled = CPUDispatcher(function, targetoptions=dict(_OPTIONS))
+    compiled._cache = cache_for(function)
+    return cast(Function, compiled)
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return cast(Function, _Helper(function, targetoptions={**_OPTIONS, "no_cpython_wrapper": True}))
+
+
+def inline(function: Function) -> Function:
+    """A helper that is copied into its callers, for inner loops."""
+    options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": True}
+    return cast(Function, _Helper(function, targetoptions=options))

@@ -1,0 +1,127 @@
+"""Spans: how a kernel sees an array that belongs to a Struct.
+
+A span is flat, whatever the array's shape. It offers `span[i]` and `len(span)`, and reads every number as an
+int64 or a float64. Negative indices do not wrap, which saves three instructions a read. With
+NUMBA_BOUNDSCHECK=1, any index out of range raises IndexError.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from numba.core import cgutils, types
+from numba.core.imputils import lower_builtin
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, models, register_model
+from numpy.typing import NDArray
+
+from defilade.compiled.cache import BOUNDS_CHECKED
+
+U8 = NDArray[np.uint8]
+I8 = NDArray[np.int8]
+I16 = NDArray[np.int16]
+I32 = NDArray[np.int32]
+I64 = NDArray[np.int64]
+F32 = NDArray[np.float32]
+F64 = NDArray[np.float64]
+Items = TypeVar("Items")
+
+
+class SpanType(types.Type):  # type: ignore[misc]
+    def __init__(self, stored: Any) -> None:
+        self.stored = stored
+        self.item = stored
+        if isinstance(stored, types.Integer | types.Float):
+            self.item = types.int64 if isinstance(stored, types.Integer) else types.float64
+        super().__init__(f"Span[{stored}]")
+
+    @property
+    def mangling_args(self) -> Any:
+        return "Span", (self.stored,)
+
+
+class _SpanModel(models.StructModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: SpanType) -> None:
+        super().__init__(manager, kind, [("data", types.voidptr), ("length", types.int64)])
+
+
+register_model(SpanType)(_SpanModel)
+
+
+def make_span(builder: Any, data: Any, length: Any) -> Any:
+    return cgutils.make_anonymous_struct(builder, [builder.bitcast(data, cgutils.voidptr_t), length])
+
+
+def _require(context: Any, builder: Any, comparison: str, index: Any, span: Any) -> None:
+    if BOUNDS_CHECKED:
+        holds = builder.icmp_unsigned(comparison, index, builder.extract_value(span, 1))
+        with cgutils.if_unlikely(builder, builder.not_(holds)):
+            context.call_conv.return_user_exc(builder, IndexError, ("index is out of bounds",))
+
+
+def _address(context: Any, builder: Any, kind: SpanType, span: Any, index: Any) -> Any:
+    data = builder.bitcast(builder.extract_value(span, 0), context.get_data_type(kind.stored).as_pointer())
+    return builder.gep(data, [index], inbounds=True)
+
+
+def _type_operation(operation: Any, signature_of: Callable[[SpanType], Any]) -> None:
+    class Template(AbstractTemplate):  # type: ignore[misc]
+        def generic(self, args: Any, kws: Any) -> Any:
+            return signature_of(args[0]) if isinstance(args[0], SpanType) else None
+
+    infer_global(operation)(Template)
+
+
+def _read(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    kind = signature.args[0]
+    _require(context, builder, "<", args[1], args[0])
+    value = context.unpack_value(builder, kind.stored, _address(context, builder, kind, *args))
+    return context.cast(builder, value, kind.stored, kind.item)
+
+
+def _write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    kind = signature.args[0]
+    _require(context, builder, "<", args[1], args[0])
+    value = context.cast(builder, args[2], kind.item, kind.stored)
+    context.pack_value(builder, kind.stored, value, _address(context, builder, kind, *args[:2]))
+    return context.get_dummy_value()
+
+
+_type_operation(operator.getitem, lambda kind: kind.item(kind, types.int64))
+_type_operation(operator.setitem, lambda kind: types.none(kind, types.int64, kind.item))
+_type_operation(len, lambda kind: types.int64(kind))
+lower_builtin(operator.getitem, SpanType, types.int64)(_read)
+lower_builtin(operator.setitem, SpanType, types.int64, types.Any)(_write)
+lower_builtin(len, SpanType)(lambda context, builder, signature, args: builder.extract_value(args[0], 1))
+
+
+def _window(typing: Any, kind: Any, start: Any, length: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        span, first, count = args
+        _require(context, builder, "<=", first, span)
+        _require(context, builder, "<=", builder.add(first, count), span)
+        return make_span(builder, _address(context, builder, kind, span, first), count)
+
+    return kind(kind, types.int64, types.int64), emit
+
+
+def _flat(typing: Any, kind: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(kind)(context, builder, args[0])
+        return make_span(builder, array.data, array.nitems)
+
+    return (SpanType(kind.dtype)(kind), emit) if kind.layout == "C" else None
+
+
+if TYPE_CHECKING:
+
+    def window(span: Items, start: int, length: int) -> Items:
+        """The part of a span that begins at `start`."""
+
+    def flat(array: Items) -> Items:
+        """A C-ordered array argument as a span."""
+
+else:
+    window = intrinsic(_window)
+    flat = intrinsic(_flat)

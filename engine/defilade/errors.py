@@ -1,0 +1,25 @@
+"""The errors that a user can mend."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class DefiladeError(Exception):
+    """Bad input. The message names the value and, where it can, the fix."""
+
+
+class ScriptError(DefiladeError):
+    """A user's script or plugin failed. The original exception is the `__cause__`."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> str:
+    """Words for a name that is not among `known`, with the nearest match."""
+    choices = sorted(known)
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(str(name).lower()[:200], by_lower_case, n=1)
+    if nearest:
+        return f"unknown {kind} {name!r}; did you mean {by_lower_case[nearest[0]]!r}?"
+    if not choices:
+        return f"unknown {kind} {name!r}; none is defined"
+    listed = ", ".join(choices[:30]) + (", ..." if len(choices) > 30 else "")
+    return f"unknown {kind} {name!r}; choose from {listed}"

@@ -1,0 +1,1 @@
+"""Terrain, legal moves, floods and sight. Arrays in, arrays out."""

@@ -1,0 +1,18 @@
+from pathlib import Path
+
+import pytest
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--shared", type=Path, help="a folder with maps/ and papers/, for the tests that read them"
+    )
+    parser.addoption("--require-gl", action="store_true", help="fail, not skip, the tests that need OpenGL")
+
+
+@pytest.fixture(scope="session")
+def shared(request):
+    folder = request.config.getoption("--shared")
+    if folder is None:
+        pytest.skip("needs the real maps and papers: pass --shared=FOLDER")
+    return folder.resolve()

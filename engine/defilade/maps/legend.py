@@ -1,0 +1,25 @@
+"""Legends: which tile a character or a colour stands for."""
+
+import reprlib
+from collections.abc import Mapping
+
+from defilade.errors import DefiladeError
+from defilade.grid.terrain import Tile
+from defilade.maps.files import blaming
+
+Legend = Mapping[str, str | Tile]
+NO_TILE = 255
+
+
+def as_legend(legend: Legend | None) -> dict[str, Tile]:
+    if legend is None:
+        return {}
+    if not isinstance(legend, Mapping) or not all(isinstance(key, str) for key in legend):
+        raise DefiladeError(
+            f"legend must map characters or colours to tile names, not {reprlib.repr(legend)}"
+        )
+    tiles = {}
+    for key, name in legend.items():
+        with blaming(f"legend {key!r}"):
+            tiles[key] = Tile.named(name)
+    return tiles

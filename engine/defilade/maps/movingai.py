@@ -1,0 +1,36 @@
+"""The format of the Moving AI grid benchmarks."""
+
+import re
+
+from defilade.errors import DefiladeError
+from defilade.grid.checks import check_size
+from defilade.grid.terrain import Terrain, Tile
+from defilade.maps.legend import Legend
+from defilade.maps.rows import read_rows
+
+_SYMBOLS = {**dict.fromkeys(".GS", Tile.OPEN), **dict.fromkeys("@OT", Tile.WALL), "W": Tile.WATER}
+_FIRST_LINE = re.compile(r"\s*+type[ \t]", re.IGNORECASE)
+_HEADER = re.compile(
+    r"\s*+type\s++\w++\s++(?:height\s++(?P<height>\d{1,18})\s++|width\s++(?P<width>\d{1,18})\s++){2}map\b",
+    re.IGNORECASE,
+)
+
+
+def is_movingai(text: str) -> bool:
+    return _FIRST_LINE.match(text) is not None
+
+
+def read_movingai(text: str, legend: Legend | None) -> Terrain:
+    header = _HEADER.match(text)
+    if header is None or None in header.groups():
+        raise DefiladeError(
+            "a Moving AI map starts with the lines 'type octile', 'height H', 'width W', 'map'"
+        )
+    width, height = int(header["width"]), int(header["height"])
+    check_size(width, height)
+    terrain = read_rows(text, _SYMBOLS, legend, header.end())
+    if terrain.shape != (height, width):
+        raise DefiladeError(
+            f"the header says {width}×{height} cells but the rows hold {terrain.width}×{terrain.height}"
+        )
+    return terrain

@@ -15,9 +15,7 @@ def as_legend(legend: Legend | None) -> dict[str, Tile]:
     if legend is None:
         return {}
     if not isinstance(legend, Mapping) or not all(isinstance(key, str) for key in legend):
-        raise DefiladeError(
-            f"legend must map characters or colours to tile names, not {reprlib.repr(legend)}"
-        )
+        raise DefiladeError(f"legend must map characters or colours to tile names, not {reprlib.repr(legend)}")
     tiles = {}
     for key, name in legend.items():
         with blaming(f"legend {key!r}"):

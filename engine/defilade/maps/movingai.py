@@ -23,9 +23,7 @@ def is_movingai(text: str) -> bool:
 def read_movingai(text: str, legend: Legend | None) -> Terrain:
     header = _HEADER.match(text)
     if header is None or None in header.groups():
-        raise DefiladeError(
-            "a Moving AI map starts with the lines 'type octile', 'height H', 'width W', 'map'"
-        )
+        raise DefiladeError("a Moving AI map starts with the lines 'type octile', 'height H', 'width W', 'map'")
     width, height = int(header["width"]), int(header["height"])
     check_size(width, height)
     terrain = read_rows(text, _SYMBOLS, legend, header.end())

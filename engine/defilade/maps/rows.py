@@ -47,8 +47,7 @@ def read_rows(text: str, symbols: Mapping[str, Tile], legend: Legend | None, sta
         line, column = _line_and_column(text, starts[y] + x)
         known = listing(f"{symbol!r} {tile.name.lower()}" for symbol, tile in symbols.items())
         raise DefiladeError(
-            f"line {line}, column {column}: unknown map character {rows[y][x]!r}; "
-            f"use {known}, or add it to the legend"
+            f"line {line}, column {column}: unknown map character {rows[y][x]!r}; use {known}, or add it to the legend"
         )
     return Terrain.from_tiles(tiles)
 

@@ -1,0 +1,1 @@
+"""Maps from the Tiled editor: files become a `schema` document, then a `model`, which `rules` paint."""

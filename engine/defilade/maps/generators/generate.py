@@ -54,10 +54,10 @@ def generate_map(
     # A connected part that touches the mirror is connected to its reflection.
     if mirror_x:
         dig_to_right_edge(tiles)
-        tiles = np.hstack([tiles, tiles[:, : width // 2][:, ::-1]])
     if mirror_y:
         dig_to_right_edge(tiles.T)
-        tiles = np.vstack([tiles, tiles[: height // 2][::-1]])
+    tiles = np.hstack([tiles, tiles[:, : width - part_width][:, ::-1]])
+    tiles = np.vstack([tiles, tiles[: height - part_height][::-1]])
     return Terrain.from_tiles(tiles)
 
 

@@ -10,17 +10,17 @@ from defilade.grid.terrain import Tile
 
 Tiles = NDArray[np.uint8]
 
-_LOT_SIDES = (10, 16)  # least and most, with the lot's half of each street
+_LOT_SIDES = (11, 17)  # least and most, with the lot's half of each street
 _LEAST_BUILDING_SIDE = 5
 _LEAST_DIVIDED_SIDE = 9
-_BARRICADE_TRIES = 10
+_FURNITURE_TRIES = 4
 # A large town has some 100,000 lots, so lots of one size share this many designs.
 _DESIGNS = 64
 
 
 def draw_town(width: int, height: int, density: float, random: np.random.Generator) -> Tiles:
     dice = Random(int(random.integers(1 << 62)))
-    tiles = np.empty((height, width), np.uint8)
+    tiles = np.full((height, width), Tile.WALL, np.uint8)
     designs: dict[tuple[int, int, int], Tiles] = {}
     for top, bottom in _lots_along(height, dice):
         # Each row has its own side streets, so few of them can be seen down from end to end.
@@ -29,6 +29,10 @@ def draw_town(width: int, height: int, density: float, random: np.random.Generat
             if design not in designs:
                 designs[design] = _draw_lot(right - left, bottom - top, density, dice)
             tiles[top:bottom, left:right] = designs[design]
+            if top:
+                _try_barricade(tiles, dice.randrange(left, right), top - 2, dice)
+            if left:
+                _try_barricade(tiles[top:bottom].T, dice.randrange(bottom - top), left - 2, dice)
     return tiles
 
 
@@ -41,14 +45,14 @@ def _lots_along(length: int, dice: Random) -> list[tuple[int, int]]:
 
 def _draw_lot(width: int, height: int, density: float, dice: Random) -> Tiles:
     lot = np.full((height, width), Tile.OPEN, np.uint8)
-    top, bottom, left, right = (dice.randint(1, 2) for _ in range(4))
+    top, bottom, left, right = (dice.choice([1, 2, 2]) for _ in range(4))
     plot = lot[top : height - bottom, left : width - right]
     if min(plot.shape) >= _LEAST_BUILDING_SIDE and dice.random() < density:
         _draw_building(plot, dice)
     elif plot.size:
         _draw_yard(plot, dice)
-    for _ in range(_BARRICADE_TRIES):
-        _try_barricade(dice.choice([lot, lot.T]), dice)
+    for _ in range(_FURNITURE_TRIES):
+        _try_barricade(lot, dice.randrange(width), dice.randrange(height), dice)
     return lot
 
 
@@ -71,18 +75,18 @@ def _open_doorway(wall: Tiles, dice: Random) -> None:
 
 
 def _draw_yard(plot: Tiles, dice: Random) -> None:
-    """An oval of rough ground, with a low wall round one corner."""
+    """A ragged oval of rough ground, with a low wall round one corner."""
     height, width = plot.shape
     down, across = np.ogrid[1 - height : height : 2, 1 - width : width : 2]
-    plot[(across * height) ** 2 + (down * width) ** 2 <= (width * height) ** 2] = Tile.SLOW
+    percent_reach = np.array([dice.randint(45, 100) for _ in range(plot.size)]).reshape(plot.shape)
+    plot[100 * ((across * height) ** 2 + (down * width) ** 2) <= percent_reach * plot.size**2] = Tile.SLOW
     turned = plot[:: dice.choice([1, -1]), :: dice.choice([1, -1])]
     turned[0, : width // 2] = turned[: height // 2, 0] = Tile.COVER
 
 
-def _try_barricade(lot: Tiles, dice: Random) -> None:
-    """Put down a short run of cover, if there is room to walk all round it."""
+def _try_barricade(tiles: Tiles, x: int, y: int, dice: Random) -> None:
+    """Put down a short run of cover from (x + 1, y + 1), if there is room to walk all round it."""
     length = dice.randint(1, 3)
-    y, x = dice.randrange(lot.shape[0]), dice.randrange(lot.shape[1])
-    around = lot[y : y + 3, x : x + length + 2]
+    around = tiles[y : y + 3, x : x + length + 2]
     if around.shape == (3, length + 2) and not around.any():
         around[1, 1:-1] = Tile.COVER

@@ -11,7 +11,7 @@ from defilade.maps.tiled.model import TiledMap
 
 _TELLING_WORDS = {
     "walls": re.compile("wall|colli[ds]|block|solid|obstacle|impassable|unwalkable", re.IGNORECASE),
-    "cover": re.compile("cover|fence|sandbag|barricade|crate", re.IGNORECASE),
+    "cover": re.compile("(?<!dis)cover|fence|sandbag|barricade|crate", re.IGNORECASE),
     "slow": re.compile("slow|mud|swamp|marsh|rubble", re.IGNORECASE),
     "water": re.compile("water|river|lake|ocean", re.IGNORECASE),
 }
@@ -25,10 +25,12 @@ class Survey:
     layers: Counter[str]
     properties: Counter[str]
     objects: Counter[str]
+    mixed: set[str]  # rules for whole object layers that hold several kinds of thing
 
     def likely_rules(self) -> dict[str, list[str]]:
         """Rules whose names hint at walls, cover, slow ground or water. Only the user can say."""
         rules = [rule for rule in self.layers + self.properties + self.objects if not _DENIAL.search(rule)]
+        rules = [rule for rule in rules if rule not in self.mixed]
         likely = {kind: list(filter(words.search, rules)) for kind, words in _TELLING_WORDS.items()}
         return {kind: found for kind, found in likely.items() if found}
 
@@ -43,7 +45,7 @@ class Survey:
 
 
 def survey(tiled: TiledMap) -> Survey:
-    found = Survey(Counter(), Counter(), Counter())
+    found = Survey(Counter(), Counter(), Counter(), set())
     described = np.unique([0, *(gid for gids in tiled.gids_by_property.values() for gid in gids)])
     uses: Counter[int] = Counter()
     for layer in tiled.tile_layers:
@@ -54,7 +56,10 @@ def survey(tiled: TiledMap) -> Survey:
     for name, true_gids in tiled.gids_by_property.items():
         found.properties[f"property:{name}"] = sum(uses[gid] for gid in true_gids)
     for object_layer in tiled.object_layers:
-        found.objects[f"objects:{object_layer.path}/*"] += len(object_layer.objects)
+        whole_layer = f"objects:{object_layer.path}/*"
+        found.objects[whole_layer] += len(object_layer.objects)
+        if len({entry.class_name or entry.name for entry in object_layer.objects} - {""}) > 1:
+            found.mixed.add(whole_layer)
         for entry in object_layer.objects:
             found.objects.update(f"objects:{name}" for name in sorted({entry.name, entry.class_name} - {""}))
             found.properties.update(f"property:{name}" for name, true in entry.properties.items() if true)

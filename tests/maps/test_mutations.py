@@ -1,0 +1,92 @@
+"""A damaged map loads or raises DefiladeError. Set MAP_MUTATIONS for a longer run."""
+
+import os
+import re
+from random import Random
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from defilade.errors import DefiladeError
+from defilade.maps import read_map
+from maps.tiled_files import COMPRESSORS, SOLID_TILESET, csv_layer, packed, write_tmj, write_tmx
+
+CASES = int(os.environ.get("MAP_MUTATIONS", "200"))
+GIDS = [[1, 0, 2], [0, 2, 0]]
+ODD_VALUES = [
+    *b'0 -1 1 2.5 -1e9 1e9 1e-320 1e999 nan 4294967295 268435456 999999999999 null true [] {} "" . .. /'.split(),
+    *rb"\ud800 \u0000 &#27; isometric group base64 zstd a.tx t.tsx level.tmx".split(),
+    *(b"", b"\xff", b"9" * 5000, "é\u2028".encode()),
+]
+TOKEN = re.compile(rb'-?[\d.]+|(?<=")[^"<>=:,]*(?=")|\w+|<[^<>]*>|\[[^\[\]]*\]')
+RULES = {"walls": "layer:*", "cover": "objects:*", "slow": "property:solid"}
+
+
+def write_samples(folder):
+    (folder / "a.txt").write_text("..#\n~o,\n")
+    (folder / "a.map").write_text("type octile\nheight 2\nwidth 3\nmap\n..@\nTW.\n")
+    np.save(folder / "a.npy", np.array(GIDS, float))
+    Image.fromarray(np.array(GIDS, bool)).convert("P").save(folder / "a.png")
+    (folder / "t.tsx").write_text(SOLID_TILESET)
+    (folder / "a.tx").write_text('<template><tileset firstgid="1" source="t.tsx"/><object gid="2"/></template>')
+    packed_layers = "".join(
+        f'<layer name="b"><data encoding="base64" compression="{name}">{packed(GIDS, name)}</data></layer>'
+        for name in COMPRESSORS
+    )
+    body = f"""<tileset firstgid="1" source="t.tsx"/>{packed_layers}
+        <layer width="2" height="1"><data><tile gid="2"/><tile/></data></layer>
+        <group name="g" offsetx="3" offsety="2">{csv_layer("a", GIDS)}<objectgroup name="o">
+        <object template="a.tx" x="10" y="10" rotation="30"/>
+        <object x="1" y="2" width="20" height="15" rotation="10"><ellipse/></object>
+        <object x="1" y="2" width="20" height="15"><capsule/></object>
+        <object x="1" y="2"><polygon points="0,0 25,3 9,17"/></object>
+        <object x="1" y="2"><polyline points="0,0 25,3"/></object></objectgroup></group>"""
+    write_tmx(folder, body, orientation="orthogonal", infinite=0)
+    solid = [{"name": "solid", "value": True}]
+    chunk = {"x": -3, "y": 0, "width": 3, "height": 2}
+    objects = [
+        {"name": "p", "x": 1, "y": 2, "polygon": [{"x": 0, "y": 0}, {"x": 9, "y": 2}, {"x": 3, "y": 19}]},
+        {"gid": 2, "x": 5, "y": 9, "width": 10, "height": 10, "properties": solid},
+        {"ellipse": True, "width": 14, "height": 9, "rotation": 45},
+        {"template": "a.tx"},
+    ]
+    layers = [
+        {"type": "tilelayer", "name": "a", "offsetx": 0, "chunks": [chunk | {"x": 0, "data": [1, 0, 2, 0, 2, 0]}]},
+        {"type": "tilelayer", "encoding": "base64", "chunks": [chunk | {"data": packed(GIDS)}]},
+        {"type": "group", "name": "g", "layers": [{"type": "objectgroup", "objects": objects}]},
+    ]
+    tilesets = [{"firstgid": 1, "tiles": [{"id": 1, "properties": solid}]}]
+    write_tmj(folder, layers, infinite=True, orientation="isometric", tilesets=tilesets)
+
+
+def mutate(content, dice):
+    for _ in range(dice.choice([1, 1, 2, 4])):
+        tokens = [token.span() for token in TOKEN.finditer(content)]
+        if tokens and dice.random() < 0.75:
+            start, end = dice.choice(tokens)
+            new = dice.choice(ODD_VALUES) if dice.random() < 0.8 else content[slice(*dice.choice(tokens))]
+        else:
+            start = dice.randint(0, len(content))
+            end, new = start + dice.choice([0, 1, 1, 8, 10_000]), dice.randbytes(dice.randint(0, 1))
+        content = content[:start] + new + content[end:]
+    return content
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["a.txt", "a.map", "a.npy", "a.png", "level.tmx", "level.tmj", "t.tsx", "a.tx"])
+def test_a_mutated_file_loads_or_is_refused(name, tmp_path):
+    write_samples(tmp_path)
+    file = tmp_path / ("level.tmx" if name in ("t.tsx", "a.tx") else name)
+    rules = RULES if file.stem == "level" else {}
+    assert read_map(file, **rules).terrain.height == 2
+    original = (tmp_path / name).read_bytes()
+    for seed in range(CASES):
+        (tmp_path / name).write_bytes(mutate(original, Random(seed)))
+        try:
+            loaded = read_map(file, **rules)
+            for cells in loaded.places("objects:*"):
+                assert ((cells >= 0) & (cells < loaded.terrain.shape[::-1])).all(), seed
+        except DefiladeError as error:
+            assert str(error).startswith(str(file)), seed
+            assert str(error).replace("\n", "").isprintable(), seed

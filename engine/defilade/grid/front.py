@@ -1,0 +1,202 @@
+"""A front: the growing edge of a search, and the one piece of code that advances it.
+
+Cells wait in buckets by the least that a path through them could cost. A bucket is not sorted; instead a cell
+whose label improves is queued again, so labels end exact however wide the buckets are. That lets a front
+advance a batch at a time through loops without branches, which is where its speed comes from.
+"""
+
+import math
+
+import numpy as np
+
+from defilade.compiled import F64, I32, Int32, Record, Struct, Table, helper, inline
+from defilade.grid.moves import NOWHERE, STRAIGHT, Grid, mirrored, step_offset
+
+BUCKETS = 1024
+BATCH = 256
+# The buckets are rings of links. Two dummy links stand for "in no ring", so unlinking needs no test.
+_UNSEEN = 0
+_SETTLED = 1
+_FIRST_BUCKET = 2
+_FIRST_CELL = _FIRST_BUCKET + BUCKETS
+_ROUNDING = 1 + 1e-14
+
+
+class _Link(Record):
+    before: Int32
+    after: Int32
+
+
+class Front(Struct):
+    labels: F64  # the least cost found so far between each cell and the front's seeds
+    backward: int  # true if the seeds are where paths end, so that a step pays for the cell it leaves
+    mirror: int
+    links: Table[_Link]
+    bucket: int  # the lowest that may hold a cell
+    last_bucket: int
+    waiting: int
+    seen: I32
+    seen_count: int
+    batch: I32
+    improved: I32
+    expanded: int
+
+    def __init__(self, cells: int) -> None:
+        self.labels = np.full(cells, math.inf)
+        self.links = _Link.table(_FIRST_CELL + cells)
+        for end in ("before", "after"):
+            self.links[end][:_FIRST_CELL] = np.arange(_FIRST_CELL)
+        self.seen = np.zeros(cells + 1, np.int32)
+        self.batch = np.zeros(BATCH, np.int32)
+        self.improved = np.zeros(8 * BATCH + 1, np.int32)
+
+
+@inline
+def _ring(bucket: int) -> int:
+    return _FIRST_BUCKET + (bucket & (BUCKETS - 1))
+
+
+@helper
+def restart(front: Front, backward: int, mirror: int) -> None:
+    """Forget the last search, in time proportional to what it saw."""
+    labels, links, seen = front.labels, front.links, front.seen
+    for index in range(front.seen_count):
+        cell = seen[index]
+        labels[cell] = math.inf
+        link = links[_FIRST_CELL + cell]
+        link.before = link.after = _UNSEEN
+    for bucket in range(front.bucket, front.last_bucket + 1):
+        ring = links[_ring(bucket)]
+        ring.before = ring.after = _ring(bucket)
+    front.bucket = front.last_bucket = front.waiting = front.seen_count = front.expanded = 0
+    front.backward = backward
+    front.mirror = mirror
+
+
+@inline
+def enqueue(front: Front, cell: int, rank: float) -> None:
+    """Queue `cell`, or move it, at the head of bucket `rank`.
+
+    A rank beyond the ring goes in its last bucket. Early is safe: it costs at most a second visit.
+    """
+    bucket = max(front.bucket, min(int(rank), front.bucket + BUCKETS - 1))
+    links, node, ring = front.links, _FIRST_CELL + cell, _ring(bucket)
+    link = links[node]
+    before, after = link.before, link.after
+    front.seen[front.seen_count] = cell
+    front.seen_count += after == _UNSEEN
+    front.waiting += after <= _SETTLED
+    front.last_bucket = max(front.last_bucket, bucket)
+    links[before].after = after
+    links[after].before = before
+    head = links[ring].after
+    link.before, link.after = ring, head
+    links[head].before = node
+    links[ring].after = node
+
+
+@inline
+def bucket_is_empty(front: Front) -> bool:
+    return front.links[_ring(front.bucket)].after < _FIRST_CELL
+
+
+@inline
+def next_bucket(front: Front) -> None:
+    """Move up to the lowest bucket that holds a cell. One must."""
+    while bucket_is_empty(front):
+        front.bucket += 1
+
+
+@inline
+def take_newest(front: Front, most: int) -> int:
+    """Move up to `most` of the lowest bucket's cells into the batch, and return how many."""
+    links, batch, ring = front.links, front.batch, _ring(front.bucket)
+    node = int(links[ring].after)
+    count = 0
+    while node >= _FIRST_CELL and count < most:
+        batch[count] = node - _FIRST_CELL
+        count += 1
+        link = links[node]
+        node = link.after
+        link.before = link.after = _SETTLED
+    links[ring].after = node
+    links[node].before = ring
+    front.waiting -= count
+    front.expanded += count
+    return count
+
+
+@inline
+def branch(front: Front, grid: Grid, cost: F64, batch_size: int) -> int:
+    """Try each legal move out of the batch. List the cells that it improves, and return how many."""
+    labels, improved, moves = front.labels, front.improved, grid.moves
+    width, mirror, backward, diagonal = grid.width, front.mirror, front.backward, grid.diagonal
+    has_diagonals = grid.neighbours > STRAIGHT
+    count = 0
+    # Oldest first, so that the newest cell's moves end up at the head of their bucket.
+    for index in range(batch_size - 1, -1, -1):
+        cell = front.batch[index]
+        label, legal = labels[cell], moves[cell]
+        for turn in range(STRAIGHT):
+            direction = mirrored(turn, mirror)
+            neighbour = cell + (step_offset(width, direction) if legal & (1 << direction) else 0)
+            count = _offer(labels, improved, count, neighbour, label + cost[cell if backward else neighbour])
+        if has_diagonals:
+            for turn in range(STRAIGHT, 8):
+                direction = turn ^ mirror
+                neighbour = cell + (step_offset(width, direction) if legal & (1 << direction) else 0)
+                step = diagonal * cost[cell if backward else neighbour]
+                count = _offer(labels, improved, count, neighbour, label + step)
+    return count
+
+
+@inline
+def _offer(labels: F64, improved: I32, count: int, cell: int, label: float) -> int:
+    known = labels[cell]
+    labels[cell] = min(known, label)
+    improved[count] = cell
+    return count + (label < known)
+
+
+@helper
+def seed(front: Front, cell: int, rank: float) -> None:
+    front.labels[cell] = 0.0
+    enqueue(front, cell, rank)
+
+
+@helper
+def flood(front: Front, grid: Grid, cost: F64, bucket_width: float, limit: float) -> None:
+    """Spread from the seeds until every label up to `limit` is exact. Some beyond it are seen too."""
+    labels, improved = front.labels, front.improved
+    scale = 1 / bucket_width
+    while front.waiting:
+        next_bucket(front)
+        if front.bucket * bucket_width > limit:
+            break
+        for index in range(branch(front, grid, cost, take_newest(front, BATCH))):
+            cell = improved[index]
+            enqueue(front, cell, labels[cell] * scale)
+
+
+@helper
+def descend(grid: Grid, labels: F64, cost: F64, cell: int, backward: int, mirror: int, trail: I32) -> int:
+    """Follow `labels` down from `cell` to a seed, or until `trail` is full; return the steps written to it.
+
+    Of equally cheap steps it takes the one straight ahead, so that the path has few turns.
+    """
+    count = 0
+    heading = NOWHERE
+    while labels[cell] > 0 and count < len(trail):
+        legal, allowed = grid.moves[cell], labels[cell] * _ROUNDING
+        neighbour = cell
+        for turn in range(NOWHERE if count else 0, grid.neighbours):
+            direction = heading if turn == NOWHERE else mirrored(turn, mirror)
+            if legal & (1 << direction):
+                neighbour = cell + step_offset(grid.width, direction)
+                length = 1.0 if direction < STRAIGHT else grid.diagonal
+                if labels[neighbour] + length * cost[neighbour if backward else cell] <= allowed:
+                    heading = direction
+                    break
+        cell = trail[count] = neighbour
+        count += 1
+    return count

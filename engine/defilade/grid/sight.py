@@ -1,0 +1,228 @@
+"""Symmetric line of sight: if one open cell sees another, that one sees it.
+
+A view is a set of bits, 64 cells of a row to a word, aligned with the map's own columns. Fog and "which enemies
+can I see" are then a few ors and ands for each row.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from defilade.compiled import I64, U8, Int32, Record, Struct, Table, flat, helper, inline, kernel, lowest_bit, window
+from defilade.grid.cache import CellCache, Entry, allot, entry_for, key_of
+from defilade.grid.checks import PointLike, as_cell, as_number, as_output
+from defilade.grid.moves import STRAIGHT, point_of, step_x, step_y
+from defilade.grid.terrain import Terrain, as_terrain
+
+
+class _Wedge(Record):
+    """A lit wedge of a quadrant, from `depth` outwards. Each edge's slope is rise / run."""
+
+    depth: Int32
+    low_rise: Int32
+    low_run: Int32
+    high_rise: Int32
+    high_run: Int32
+
+
+class Views(Struct):
+    width: int
+    height: int
+    row_words: int
+    clear: U8
+    wedges: Table[_Wedge]
+    cache: CellCache
+
+    def __init__(self, terrain: Terrain) -> None:
+        self.height, self.width = terrain.shape
+        self.row_words = (terrain.width + 63) // 64
+        self.clear = terrain.transparent.astype(np.uint8)
+        # Waiting wedges do not overlap, and each was split off by a wall of its own.
+        self.wedges = _Wedge.table(self.clear.size // 2 + 2)
+        self.cache = CellCache(self.clear.size, words_a_cell=128)
+        self.version = terrain.version
+
+    def follow(self, terrain: Terrain) -> None:
+        if self.version != terrain.version:
+            for area in terrain.changes_since(self.version):
+                self.cache.forget(area, margin=0)
+            self.clear[...] = terrain.transparent
+            self.version = terrain.version
+
+
+def reach_of(radius: float) -> int:
+    """A radius as views are keyed: the greatest squared distance within it."""
+    return math.floor(min(radius, 2**15) ** 2 + 1e-9)
+
+
+@inline
+def _floor_divide(top: int, bottom: int) -> int:
+    return math.floor(top / bottom)
+
+
+@inline
+def words_across(view: Entry) -> int:
+    return (view.right >> 6) - (view.left >> 6) + 1
+
+
+@inline
+def _word_index(view: Entry, x: int, y: int) -> int:
+    return view.start + (y - view.top) * words_across(view) + (x >> 6) - (view.left >> 6)
+
+
+@inline
+def _push(views: Views, count: int, depth: int, low_rise: int, low_run: int, high_rise: int, high_run: int) -> int:
+    wedge = views.wedges[count]
+    wedge.depth = depth
+    wedge.low_rise, wedge.low_run, wedge.high_rise, wedge.high_run = low_rise, low_run, high_rise, high_run
+    return count + 1
+
+
+@helper
+def _cast_quadrant(views: Views, view: Entry, x: int, y: int, reach: int, direction: int) -> None:
+    """Shadowcasting in which an open cell is seen if its centre is lit, and a wall if any of it is."""
+    words, clear, width = views.cache.words, views.clear, views.width
+    out_x, out_y = step_x(direction), step_y(direction)
+    side_x, side_y = abs(out_y), abs(out_x)
+    if out_x:
+        deepest, least, most = view.right - x if out_x > 0 else x - view.left, view.top - y, view.bottom - y
+    else:
+        deepest, least, most = view.bottom - y if out_y > 0 else y - view.top, view.left - x, view.right - x
+    row_words = words_across(view)
+    first_word = view.start - view.top * row_words - (view.left >> 6)
+    count = _push(views, 0, 1, -1, 1, 1, 1)
+    while count:
+        count -= 1
+        wedge = views.wedges[count]
+        depth, low_rise, low_run = int(wedge.depth), int(wedge.low_rise), int(wedge.low_run)
+        high_rise, high_run = int(wedge.high_rise), int(wedge.high_run)
+        if depth > deepest:
+            continue
+        in_range = int(math.sqrt(reach - depth * depth))
+        first = max(_floor_divide(2 * depth * low_rise + low_run, 2 * low_run), least, -in_range)
+        last = min(-_floor_divide(high_run - 2 * depth * high_rise, 2 * high_run), most, in_range)
+        was_clear = False
+        for side in range(first, last + 1):
+            cell_x, cell_y = x + depth * out_x + side * side_x, y + depth * out_y + side * side_y
+            is_clear = clear[cell_y * width + cell_x] != 0
+            if is_clear != was_clear and side > first:
+                if is_clear:
+                    low_rise, low_run = 2 * side - 1, 2 * depth
+                else:
+                    count = _push(views, count, depth + 1, low_rise, low_run, 2 * side - 1, 2 * depth)
+            lit = (side * low_run >= depth * low_rise) & (side * high_run <= depth * high_rise)
+            words[first_word + cell_y * row_words + (cell_x >> 6)] |= (lit | (not is_clear)) << (cell_x & 63)
+            was_clear = is_clear
+        if was_clear:
+            count = _push(views, count, depth + 1, low_rise, low_run, high_rise, high_run)
+
+
+@helper
+def _cast(views: Views, view: Entry, cell: int, reach: int) -> None:
+    x, y = point_of(cell, views.width)
+    radius = int(math.sqrt(reach))
+    view.left, view.right = max(x - radius, 0), min(x + radius, views.width - 1)
+    view.top, view.bottom = max(y - radius, 0), min(y + radius, views.height - 1)
+    allot(views.cache, view, key_of(cell, reach), (view.bottom - view.top + 1) * words_across(view))
+    words = window(views.cache.words, view.start, view.length)
+    for index in range(len(words)):
+        words[index] = 0
+    views.cache.words[_word_index(view, x, y)] = 1 << (x & 63)
+    for direction in range(STRAIGHT):
+        _cast_quadrant(views, view, x, y, reach, direction)
+
+
+@inline
+def view_from(views: Views, cell: int, reach: int) -> Entry:
+    """What `cell` sees within `reach`. It holds until the next call."""
+    view = entry_for(views.cache, cell, reach)
+    if view.key == key_of(cell, reach):
+        views.cache.hits += 1
+    else:
+        _cast(views, view, cell, reach)
+    return view
+
+
+@inline
+def in_view(views: Views, view: Entry, x: int, y: int) -> bool:
+    if x < view.left or x > view.right or y < view.top or y > view.bottom:
+        return False
+    return bool((views.cache.words[_word_index(view, x, y)] >> (x & 63)) & 1)
+
+
+@inline
+def bit_at(board: I64, row_words: int, x: int, y: int) -> int:
+    """One cell of a board, which is the whole map as bits in the layout of a view."""
+    return int((board[y * row_words + (x >> 6)] >> (x & 63)) & 1)
+
+
+@inline
+def add_view(views: Views, view: Entry, board: I64) -> None:
+    words, across, stride = window(views.cache.words, view.start, view.length), words_across(view), views.row_words
+    rows = view.bottom - view.top + 1
+    for column in range(across):
+        first = view.top * stride + (view.left >> 6) + column
+        for row in range(rows):
+            board[first + row * stride] |= words[column + row * across]
+
+
+def unpack_board(board: I64, width: int) -> NDArray[np.bool_]:
+    """A board of shape (height, words) as an array [y, x]."""
+    return np.unpackbits(board.view(np.uint8), axis=1, count=width, bitorder="little").view(np.bool_)
+
+
+@kernel
+def _fill_view(views: Views, cell: int, reach: int, visible: NDArray[np.bool_]) -> None:
+    view, words, cells = view_from(views, cell, reach), views.cache.words, flat(visible)
+    for y in range(view.top, view.bottom + 1):
+        for first_x in range(view.left & ~63, view.right + 1, 64):
+            word = words[_word_index(view, first_x, y)]
+            while word:
+                cells[y * views.width + first_x + lowest_bit(word)] = True
+                word &= word - 1
+
+
+@kernel
+def sees(views: Views, cell: int, other: int, reach: int) -> bool:
+    x, y = point_of(other, views.width)
+    return in_view(views, view_from(views, cell, reach), x, y)
+
+
+class Sight:
+    """Fields of view on a terrain.
+
+    >>> terrain = Terrain([[1, 1, 0, 1, 1], [1, 1, 0, 1, 1], [1, 1, 1, 1, 1]])
+    >>> Sight(terrain).field_of_view((0, 0), radius=9).astype(int)
+    array([[1, 1, 1, 0, 0],
+           [1, 1, 1, 0, 0],
+           [1, 1, 1, 0, 0]])
+    """
+
+    def __init__(self, terrain: Terrain) -> None:
+        self.terrain = as_terrain(terrain)
+        self._views = Views(terrain)
+
+    def field_of_view(
+        self, origin: PointLike, radius: float = math.inf, *, out: NDArray[np.bool_] | None = None
+    ) -> NDArray[np.bool_]:
+        """True for each cell, walls too, that `origin` sees within `radius`."""
+        terrain = self.terrain
+        cell = as_cell(origin, terrain.width, terrain.height, "origin")
+        reach = reach_of(as_number(radius, "radius"))
+        if out is None:
+            out = np.zeros(terrain.shape, np.bool_)
+        else:
+            as_output(out, terrain.shape, np.bool_).fill(False)
+        self._views.follow(terrain)
+        _fill_view(self._views, cell, reach, out)
+        return out
+
+    def sees(self, origin: PointLike, target: PointLike) -> bool:
+        """Whether nothing blocks the line between two cells, however long."""
+        width, height = self.terrain.width, self.terrain.height
+        cell, other = as_cell(origin, width, height, "origin"), as_cell(target, width, height, "target")
+        self._views.follow(self.terrain)
+        # A power of two, so that targets at like distances share one cached view.
+        reach = 1 << ((cell % width - other % width) ** 2 + (cell // width - other // width) ** 2).bit_length()
+        return sees(self._views, cell, other, reach)

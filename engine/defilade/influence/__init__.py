@@ -1,0 +1,1 @@
+"""Heat that spreads from sources through terrain. Arrays in, arrays out."""

@@ -1,0 +1,105 @@
+"""Threat heatmaps."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from defilade.compiled import F64, I64, flat, kernel
+from defilade.errors import DefiladeError, unknown
+from defilade.grid.checks import as_cells, as_neighbours, as_numbers, as_output
+from defilade.grid.terrain import Terrain, as_terrain
+from defilade.influence.spread import Spread, add_heat
+
+_DEFAULT_DECAY = 0.125
+_LEAST, _MOST = 1e-100, 1e100  # their squares and quotients stay finite
+
+
+@kernel
+def _add_sources(spread: Spread, heat: F64, cells: I64, strengths: F64, decays: F64, scale: float) -> None:
+    for index in range(len(cells)):
+        strength = flat(strengths)[min(index, len(strengths) - 1)]
+        decay = flat(decays)[min(index, len(decays) - 1)]
+        if strength > 0:
+            add_heat(spread, flat(heat), flat(cells)[index], strength, decay, scale)
+
+
+def _for_each_source(values: ArrayLike, count: int, name: str, least: float) -> F64:
+    if type(values) in (int, float) and least <= values <= _MOST:  # type: ignore[operator]
+        return np.array([values], np.float64)
+    array = as_numbers(values, name)
+    if array.shape not in ((), (count,)):
+        raise DefiladeError(f"{name} must be one number, or {count}: one a source; its shape is {array.shape}")
+    array = np.array(array, np.float64, ndmin=1)
+    fine = (array >= least) & (array <= _MOST)
+    if not fine.all():
+        raise DefiladeError(f"{name} must be finite and {'above' if least else 'at least'} 0, not {array[~fine][0]}")
+    return array
+
+
+class HeatMap:
+    """Heat that carries far down corridors, fades in the open and never crosses a wall.
+
+    `combine` is how sources add up. `curve="linear"` gives the field before the inverse-square curve.
+    `rounded=True` makes diagonal steps dearer, for rounder contours on eight neighbours.
+
+    >>> terrain = Terrain([[1, 1, 1, 1, 1], [0, 0, 1, 0, 1]])
+    >>> HeatMap(terrain, neighbours=4, curve="linear").rebuild([(0, 0)], strength=10, decay=1)
+    array([[10.,  9.,  7.,  4.,  2.],
+           [ 0.,  0.,  4.,  0.,  0.]])
+    """
+
+    def __init__(
+        self,
+        terrain: Terrain,
+        neighbours: int = 8,
+        *,
+        combine: Literal["sum", "max"] = "sum",
+        curve: Literal["inverse-square", "linear"] = "inverse-square",
+        rounded: bool = False,
+    ) -> None:
+        if curve not in ("inverse-square", "linear"):
+            raise DefiladeError(unknown("curve", curve, ("inverse-square", "linear")))
+        self.terrain = as_terrain(terrain)
+        self._neighbours = as_neighbours(neighbours)
+        self._scale = _scale_for(combine)
+        self._spread = Spread(terrain, self._neighbours, linear=curve == "linear", rounded=rounded)
+
+    def rebuild(
+        self,
+        positions: ArrayLike,
+        strength: ArrayLike = 10,
+        decay: ArrayLike | None = None,
+        *,
+        radius: ArrayLike | None = None,
+        combine: Literal["sum", "max"] | None = None,
+        out: F64 | None = None,
+    ) -> F64:
+        """The heat of sources at `positions`, an (n, 2) array of (x, y).
+
+        `strength` and `decay` are each one number, or one for each source. `radius`, the reach in open ground,
+        may stand for `decay`. A source on a blocked cell heats that cell alone.
+        """
+        terrain = self.terrain
+        cells = as_cells(positions, terrain.width, terrain.height, "position")
+        strengths = _for_each_source(strength, len(cells), "strength", 0)
+        if radius is None:
+            decays = _for_each_source(_DEFAULT_DECAY if decay is None else decay, len(cells), "decay", _LEAST)
+        elif decay is None:
+            decays = strengths / (self._neighbours * _for_each_source(radius, len(cells), "radius", _LEAST))
+        else:
+            raise DefiladeError("give decay or radius, not both")
+        scale = self._scale if combine is None else _scale_for(combine)
+        if out is None:
+            out = np.zeros(terrain.shape)
+        else:
+            as_output(out, terrain.shape, np.float64).fill(0)
+        self._spread.follow(terrain)
+        _add_sources(self._spread, out, cells, strengths, decays, scale)
+        return out
+
+
+def _scale_for(combine: str) -> float:
+    if combine not in ("sum", "max"):
+        raise DefiladeError(unknown("combine", combine, ("sum", "max")))
+    return float(combine == "sum")

@@ -1,0 +1,1 @@
+"""Least-cost paths and distance fields. Arrays in, arrays out."""

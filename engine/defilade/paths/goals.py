@@ -1,0 +1,37 @@
+"""Turning "within this range of" and "as near as I can get" into goal cells."""
+
+import math
+
+from defilade.compiled import I32, helper
+from defilade.grid.moves import Grid, point_of, squared_distance
+
+
+@helper
+def goals_within(grid: Grid, start: int, centre: int, reach: int, goals: I32) -> int:
+    """List the cells that `start` can get to within squared distance `reach` of `centre`; return how many."""
+    centre_x, centre_y = point_of(centre, grid.width)
+    radius, region = int(math.sqrt(reach)), grid.regions[start]
+    count = 0
+    for y in range(max(centre_y - radius, 0), min(centre_y + radius + 1, grid.height)):
+        half = int(math.sqrt(reach - (y - centre_y) * (y - centre_y)))
+        for x in range(max(centre_x - half, 0), min(centre_x + half + 1, grid.width)):
+            if grid.regions[y * grid.width + x] == region:
+                goals[count] = y * grid.width + x
+                count += 1
+    return count
+
+
+@helper
+def nearest_reach(grid: Grid, start: int, centre: int) -> int:
+    """The squared distance from `centre` to the nearest cell that `start` can get to."""
+    centre_x, centre_y = point_of(centre, grid.width)
+    region, best = grid.regions[start], squared_distance(start, centre, grid.width)
+    ring = 0
+    while ring * ring < best:
+        for y in range(max(centre_y - ring, 0), min(centre_y + ring + 1, grid.height)):
+            whole_row = abs(y - centre_y) == ring
+            for x in range(centre_x - ring, centre_x + ring + 1, 1 if whole_row else 2 * ring):
+                if 0 <= x < grid.width and grid.regions[y * grid.width + x] == region:
+                    best = min(best, (x - centre_x) * (x - centre_x) + (y - centre_y) * (y - centre_y))
+        ring += 1
+    return best

@@ -1,0 +1,169 @@
+"""IBP-B*, extended to cell costs and eight neighbours, and made exact.
+
+Two fronts run at each other. A move's rank is what it gives away against a straight run over the cheapest
+ground, so a move of rank 0 is the paper's greedy step. Moves that the paper drops are deferred at their rank.
+Costs are scaled so that none is below 1.
+"""
+
+import math
+
+import numpy as np
+
+from defilade.compiled import F64, I32, Struct, helper, inline, window
+from defilade.grid.front import (
+    BATCH,
+    Front,
+    branch,
+    bucket_is_empty,
+    descend,
+    enqueue,
+    next_bucket,
+    restart,
+    seed,
+    take_newest,
+)
+from defilade.grid.moves import NOWHERE, Grid, diagonal_shortcut, open_distance, point_of
+
+# Each mechanism can be switched off, so that tests and benchmarks can show what it does.
+TWO_FRONTS, GREEDY_RUN, PRE_EXPLORATION, REBIRTH, PEER_WAITING = 1, 2, 4, 8, 16
+ALL_MECHANISMS = 31
+_ROUNDING = 1e-9
+
+
+class Search(Struct):
+    forward: Front
+    backward: Front
+    mechanisms: int
+    tolerance: float
+    bucket_width: float
+    start: int
+    aim: int  # the goal, or one cell of a set of goals
+    distance: float  # between them, over open ground
+    lead: float  # the most by which a goal is nearer the start than `aim` is
+    best: float
+    meeting: int
+    goals: I32
+    path: I32
+    expanded: int
+    rebirths: int
+
+    def __init__(self, cells: int) -> None:
+        self.forward, self.backward = Front(cells), Front(cells)
+        self.mechanisms = ALL_MECHANISMS
+        self.bucket_width = 0.5
+        self.goals = np.zeros(cells, np.int32)
+        self.path = np.zeros(cells + 1, np.int32)
+
+
+@inline
+def _progress_left(x: int, y: int, home: tuple[int, int], target: tuple[int, int], shortcut: float) -> float:
+    """Half of how much nearer a cell is to home than to the target. The two fronts' values cancel."""
+    ahead = open_distance(x - target[0], y - target[1], shortcut)
+    return (ahead - open_distance(x - home[0], y - home[1], shortcut)) / 2
+
+
+@inline
+def greedy_run(search: Search, front: Front) -> int:
+    """Take the newest cell of the lowest rank, so that a front runs on for as long as nothing stops it."""
+    return take_newest(front, pre_explore(search, front) if search.mechanisms & GREEDY_RUN else BATCH)
+
+
+@inline
+def pre_explore(search: Search, front: Front) -> int:
+    """How many branches advance together. A run that outlasts the distance is in a trap: scout beside it."""
+    if not search.mechanisms & PRE_EXPLORATION:
+        return 1
+    return min(1 + int(2 * front.expanded / (search.distance + 1)), BATCH)
+
+
+@inline
+def defer(search: Search, front: Front, other: Front, grid: Grid, count: int) -> None:
+    """Queue each improved cell at its rank, and note where the fronts meet."""
+    width, shortcut, scale = grid.width, diagonal_shortcut(grid), 1 / search.bucket_width
+    home = point_of(search.aim if front.backward else search.start, width)
+    target = point_of(search.start if front.backward else search.aim, width)
+    least = search.distance / 2 - (search.lead if front.backward else 0.0)
+    for index in range(count):
+        cell = front.improved[index]
+        label = front.labels[cell]
+        if label + other.labels[cell] < search.best:
+            search.best, search.meeting = label + other.labels[cell], cell
+        x, y = point_of(cell, width)
+        enqueue(front, cell, (label + _progress_left(x, y, home, target, shortcut) - least) * scale)
+
+
+@inline
+def rebirth(search: Search, front: Front) -> bool:
+    """When every run has died, bring the best deferred branches back. False if there are none."""
+    if not bucket_is_empty(front):
+        return True
+    if not (front.waiting and search.mechanisms & REBIRTH):
+        return False
+    next_bucket(front)
+    search.rebirths += 1
+    return True
+
+
+@inline
+def peers_are_waiting(search: Search) -> bool:
+    """Whether something queued could still beat the best path by more than the tolerance."""
+    if not search.mechanisms & PEER_WAITING:
+        return search.meeting == NOWHERE
+    given_away = (search.forward.bucket + search.backward.bucket) * search.bucket_width
+    return (search.distance - search.lead + given_away) * (1 + search.tolerance + _ROUNDING) < search.best
+
+
+@inline
+def choose_front(search: Search) -> tuple[Front, Front]:
+    """The front with fewer branches goes next: it is the one that terrain has hemmed in."""
+    if search.mechanisms & TWO_FRONTS and search.backward.waiting < search.forward.waiting:
+        return search.backward, search.forward
+    return search.forward, search.backward
+
+
+@helper
+def _plant(search: Search, grid: Grid, start: int, goal_count: int, mirror: int) -> None:
+    width, shortcut = grid.width, diagonal_shortcut(grid)
+    restart(search.forward, False, mirror)
+    restart(search.backward, True, mirror)
+    home, target = point_of(start, width), point_of(search.aim, width)
+    search.start, search.best, search.meeting, search.rebirths = start, math.inf, NOWHERE, 0
+    search.distance = open_distance(home[0] - target[0], home[1] - target[1], shortcut)
+    search.lead = 0.0
+    for index in range(goal_count):
+        x, y = point_of(search.goals[index], width)
+        search.lead = max(search.lead, search.distance / 2 + _progress_left(x, y, home, target, shortcut))
+    seed(search.forward, start, 0.0)
+    for index in range(goal_count):
+        x, y = point_of(search.goals[index], width)
+        rank = search.lead - search.distance / 2 - _progress_left(x, y, home, target, shortcut)
+        seed(search.backward, search.goals[index], rank / search.bucket_width)
+    if search.backward.labels[start] == 0:
+        search.best, search.meeting = 0.0, start
+
+
+@helper
+def _trace(search: Search, grid: Grid, cost: F64, mirror: int) -> int:
+    path, meeting = search.path, search.meeting
+    path[0] = meeting
+    count = 1 + descend(grid, search.forward.labels, cost, meeting, False, mirror, window(path, 1, len(path) - 1))
+    for index in range(count // 2):
+        path[index], path[count - 1 - index] = path[count - 1 - index], path[index]
+    rest = window(path, count, len(path) - count)
+    return count + descend(grid, search.backward.labels, cost, meeting, True, mirror, rest)
+
+
+@helper
+def find_path(search: Search, grid: Grid, cost: F64, start: int, goal_count: int, mirror: int) -> int:
+    """Put in `search.path` a least-cost path to any of `search.goals`, and return its length, or 0.
+
+    `search.aim` guides the fronts; any cell gives the same cost.
+    """
+    _plant(search, grid, start, goal_count, mirror)
+    while peers_are_waiting(search):
+        front, other = choose_front(search)
+        defer(search, front, other, grid, branch(front, grid, cost, greedy_run(search, front)))
+        if not rebirth(search, front):
+            break
+    search.expanded = search.forward.expanded + search.backward.expanded
+    return 0 if search.meeting == NOWHERE else _trace(search, grid, cost, mirror)

@@ -1,0 +1,202 @@
+"""The public face of the searches."""
+
+import math
+from functools import cached_property
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from defilade.compiled import F64
+from defilade.errors import DefiladeError, unknown
+from defilade.grid.checks import PointLike, as_cell, as_cells, as_neighbours, as_number, as_output
+from defilade.grid.moves import NOWHERE, Grid
+from defilade.grid.sight import reach_of
+from defilade.grid.terrain import Terrain, as_terrain
+from defilade.paths import classic, published, queries
+from defilade.paths.clearance import open_squares
+from defilade.paths.costs import Costs
+from defilade.paths.path import Path, Status
+
+Algorithm = Literal["ibp-b*", "ibp-b*-paper", "b*", "a*", "bfs"]
+_PUBLISHED = {"ibp-b*-paper": published.PUBLISHED_IBP, "b*": published.PLAIN_B_STAR}
+_FAILURES = {
+    queries.UNREACHABLE: Status.UNREACHABLE,
+    queries.BLOCKED_START: Status.BLOCKED_START,
+    queries.BLOCKED_GOAL: Status.BLOCKED_GOAL,
+}
+_FOUND = (Status.FOUND, Status.NEAREST)
+_BUCKET_WIDTH = 0.5
+
+
+def _no_path(status: Status, expanded: int = 0) -> Path:
+    return Path(np.empty((0, 2), np.int64), math.inf, status, expanded)
+
+
+class Pathfinder:
+    """Least-cost paths on a terrain. A step costs its length times the cost of the cell that it enters.
+
+    With `tolerance=0.1` the default algorithm may stop at a path up to 10% dearer than the best. A unit of
+    `size` 2 fills a square of 2×2 cells, and its position is the top left one. Use one Pathfinder a thread.
+
+    >>> finder = Pathfinder(Terrain([[1, 0, 1], [1, 1, 1]]), neighbours=4)
+    >>> path = finder.find((0, 0), (2, 0))
+    >>> path.cells.tolist(), path.cost
+    ([[0, 0], [0, 1], [1, 1], [2, 1], [2, 0]], 4.0)
+    """
+
+    def __init__(
+        self,
+        terrain: Terrain,
+        neighbours: int | None = None,
+        *,
+        algorithm: Algorithm = "ibp-b*",
+        tolerance: float = 0,
+        size: int = 1,
+    ) -> None:
+        self.terrain = as_terrain(terrain)
+        if algorithm not in get_args(Algorithm):
+            raise DefiladeError(unknown("algorithm", algorithm, get_args(Algorithm)))
+        self._ignores_costs = algorithm not in ("ibp-b*", "a*")
+        if neighbours is None:
+            neighbours = 4 if self._ignores_costs else 8
+        if as_neighbours(neighbours) == 8 and self._ignores_costs:
+            raise DefiladeError(f"algorithm {algorithm!r} counts steps, so it works on 4 neighbours, not 8")
+        if as_number(size, "size", least=1) % 1:
+            raise DefiladeError(f"size must be a whole number of cells, not {size}")
+        self._algorithm, self._size = algorithm, size
+        self._width, self._height = terrain.width, terrain.height
+        self._version = terrain.version
+        costs = Costs(None, terrain.shape)
+        self._query = queries.Query(Grid(self._open_cells(costs), int(neighbours)), costs)
+        self._search = self._query.search
+        self._search.tolerance = as_number(tolerance, "tolerance", most=1e6)
+        self._adopt(costs)
+
+    def set_cost(self, cost: ArrayLike | None) -> None:
+        """Set the cost of entering each cell, from a copy of `cost`. None means 1, and inf is a wall."""
+        if cost is not None and self._ignores_costs:
+            raise DefiladeError(f"algorithm {self._algorithm!r} ignores costs; use 'ibp-b*' or 'a*'")
+        costs = Costs(cost, self.terrain.shape)
+        had_walls = self._query.costs.infinite
+        self._adopt(costs)
+        if had_walls or costs.infinite:
+            self._follow_terrain()
+
+    def find(self, start: PointLike, goal: PointLike, *, within: float = 0, nearest: bool = False) -> Path:
+        """The best path from `start` to `goal`, or to any cell `within` that distance of it.
+
+        With `nearest`, a goal that is blocked or sealed off gives a path to the nearest cell that can be reached.
+        """
+        origin = as_cell(start, self._width, self._height, "start")
+        target = as_cell(goal, self._width, self._height, "goal")
+        reach = 0 if type(within) is int and not within else reach_of(as_number(within, "within"))
+        if self._version != self.terrain.version:
+            self._follow_terrain()
+        if self._in_one_call:
+            return self._path(queries.answer(self._query, origin, target, reach, bool(nearest)))
+        goal_count = queries.list_goals(self._query, origin, target, reach, bool(nearest))
+        if self._algorithm in _PUBLISHED:
+            if reach or nearest:
+                raise DefiladeError(f"algorithm {self._algorithm!r} needs one goal cell: drop within= and nearest=")
+            if goal_count >= 0:
+                return self._explore(origin)
+        return self._path(self._search_goals(origin, goal_count) if goal_count > 0 else goal_count)
+
+    def find_any(self, start: PointLike, goals: ArrayLike) -> Path:
+        """The best path from `start` to whichever of `goals`, an (n, 2) array, is cheapest to reach."""
+        origin = as_cell(start, self._width, self._height, "start")
+        targets = np.unique(as_cells(goals, self._width, self._height, "goal"))
+        if self._algorithm in _PUBLISHED:
+            raise DefiladeError(f"algorithm {self._algorithm!r} needs one goal cell: use find")
+        if self._version != self.terrain.version:
+            self._follow_terrain()
+        regions = self._query.grid.regions.ravel()
+        if not regions[origin]:
+            return _no_path(Status.BLOCKED_START)
+        reachable = targets[regions[targets] == regions[origin]]
+        if not len(reachable):
+            all_blocked = len(targets) and not regions[targets].any()
+            return _no_path(Status.BLOCKED_GOAL if all_blocked else Status.UNREACHABLE)
+        self._search.goals[: len(reachable)] = reachable
+        rows, columns = np.divmod(reachable, self._width)
+        self._search.aim = int(reachable[np.hypot(columns - origin % self._width, rows - origin // self._width).argmin()])
+        self._query.fell_short = False
+        return self._path(self._search_goals(origin, len(reachable)))
+
+    def find_many(self, starts: ArrayLike, goals: ArrayLike, *, within: float = 0, nearest: bool = False) -> list[Path]:
+        """One path for each pair of a start and a goal, from two (n, 2) arrays."""
+        origins = as_cells(starts, self._width, self._height, "start").tolist()
+        targets = as_cells(goals, self._width, self._height, "goal").tolist()
+        if len(origins) != len(targets):
+            raise DefiladeError(f"{len(origins)} starts need as many goals, not {len(targets)}")
+        width = self._width
+        return [
+            self.find((origin % width, origin // width), (goal % width, goal // width), within=within, nearest=nearest)
+            for origin, goal in zip(origins, targets, strict=True)
+        ]
+
+    def distance_field(self, sources: ArrayLike, *, limit: float = math.inf, out: F64 | None = None) -> F64:
+        """The least cost of reaching each cell from any of `sources`; inf where there is no way within `limit`."""
+        cells = as_cells(sources, self._width, self._height, "source")
+        limit = math.inf if as_number(limit, "limit") >= 1e308 else float(limit)
+        field = np.empty(self.terrain.shape) if out is None else as_output(out, self.terrain.shape, np.float64)
+        if self._version != self.terrain.version:
+            self._follow_terrain()
+        query, costs = self._query, self._query.costs
+        if len(cells) > len(self._search.goals):
+            cells = np.unique(cells)
+        cells = cells[query.grid.open.take(cells) != 0]
+        self._search.goals[: len(cells)] = cells
+        if costs.suit_buckets:
+            queries.fill_field(query, len(cells), max(1.0, costs.least_bucket_width), limit, field)
+        else:
+            classic.a_star(self._tree, self._search, query.grid, costs.scaled, NOWHERE, len(cells))
+            field[...] = classic.labels_of(self._tree).reshape(field.shape) * costs.cheapest
+            field[field > limit] = math.inf
+        return field
+
+    def _adopt(self, costs: Costs) -> None:
+        self._query.costs = costs
+        self._search.bucket_width = max(_BUCKET_WIDTH, costs.least_bucket_width)
+        self._in_one_call = self._algorithm == "ibp-b*" and costs.suit_buckets
+
+    def _open_cells(self, costs: Costs) -> NDArray[np.bool_]:
+        walkable = self.terrain.walkable & costs.passable() if costs.infinite else self.terrain.walkable
+        return walkable if self._size == 1 else open_squares(walkable) >= self._size
+
+    def _follow_terrain(self) -> None:
+        walkable, grid = self._open_cells(self._query.costs), self._query.grid
+        if not np.array_equal(walkable, grid.open):
+            grid.rebuild(walkable)
+        self._version = self.terrain.version
+
+    @cached_property
+    def _tree(self) -> classic.Tree:
+        return classic.Tree(self._width * self._height)
+
+    @cached_property
+    def _explorers(self) -> tuple[published.Explorers, published.Explorers]:
+        return published.Explorers(self._width * self._height), published.Explorers(self._width * self._height)
+
+    def _search_goals(self, start: int, goal_count: int) -> int:
+        query = self._query
+        if self._in_one_call:
+            return queries.search_goals(query, start, goal_count)
+        if self._algorithm == "bfs":
+            count = classic.breadth_first(self._tree, self._search, query.grid, start, goal_count)
+        else:
+            count = classic.a_star(self._tree, self._search, query.grid, query.costs.scaled, start, goal_count)
+        return queries.write_points(query, count)
+
+    def _explore(self, start: int) -> Path:
+        count = published.explore(*self._explorers, self._search, self._query.grid, start, _PUBLISHED[self._algorithm])
+        if not count:
+            return _no_path(Status.GAVE_UP, self._search.expanded)
+        return self._path(queries.write_points(self._query, count))
+
+    def _path(self, count: int) -> Path:
+        if count <= 0:
+            return _no_path(_FAILURES[count])
+        query = self._query
+        return Path(query.points[:count].copy(), query.cost, _FOUND[query.fell_short], self._search.expanded)

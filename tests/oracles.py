@@ -1,0 +1,91 @@
+"""Plain, slow references that share no code with the engine."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import dijkstra
+
+
+def legal_moves(walkable, x, y, neighbours):
+    height, width = walkable.shape
+    for dx in (-1, 0, 1):
+        for dy in (-1, 0, 1):
+            inside = 0 <= x + dx < width and 0 <= y + dy < height
+            if not inside or not (dx or dy) or (dx and dy and neighbours == 4):
+                continue
+            if walkable[y, x] and walkable[y + dy, x + dx] and walkable[y, x + dx] and walkable[y + dy, x]:
+                yield x + dx, y + dy
+
+
+def least_costs(walkable, cost, neighbours, sources):
+    """scipy's Dijkstra from each of `sources`, as arrays [source, y, x]."""
+    height, width = walkable.shape
+    walkable = walkable & np.isfinite(cost)
+    edges = [
+        (y * width + x, ny * width + nx, math.hypot(nx - x, ny - y) * cost[ny, nx])
+        for y, x in np.argwhere(walkable).tolist()
+        for nx, ny in legal_moves(walkable, x, y, neighbours)
+    ]
+    tails, heads, weights = zip(*edges, strict=True) if edges else ((), (), ())
+    graph = csr_matrix((weights, (tails, heads)), shape=(walkable.size,) * 2, dtype=float)
+    return dijkstra(graph, indices=[y * width + x for x, y in sources]).reshape(-1, height, width)
+
+
+def walked_cost(walkable, cost, neighbours, cells):
+    """The cost of a path, which must consist of legal moves."""
+    total = 0.0
+    for (x, y), (nx, ny) in zip(cells[:-1].tolist(), cells[1:].tolist(), strict=True):
+        assert (nx, ny) in set(legal_moves(walkable & np.isfinite(cost), x, y, neighbours))
+        total += math.hypot(nx - x, ny - y) * cost[ny, nx]
+    return total
+
+
+def linear_heat(walkable, source, strength, decay, neighbours, diagonal=1):
+    """The blog post's rule, applied until nothing changes."""
+    heat = np.zeros(walkable.shape)
+    heat[source[1], source[0]] = strength
+    changed = {tuple(source)}
+    while changed:
+        x, y = changed.pop()
+        moves = list(legal_moves(walkable, x, y, neighbours))
+        for nx, ny in moves:
+            offered = heat[y, x] - len(moves) * decay * (diagonal if nx != x and ny != y else 1)
+            if offered > heat[ny, nx]:
+                heat[ny, nx] = offered
+                changed.add((nx, ny))
+    return heat
+
+
+def curved_heat(walkable, source, strength, decay, neighbours, diagonal=1):
+    distance = strength - linear_heat(walkable, source, strength, decay, neighbours, diagonal)
+    return strength * (1 / (distance**2 + 1) - 1 / (strength**2 + 1))
+
+
+def line_is_clear(transparent, start, end):
+    """Whether the line between two cell centres is clear, where a wall is a diamond. None if it grazes one."""
+    (x, y), (end_x, end_y) = start, end
+    if abs(end_x - x) < abs(end_y - y):
+        return line_is_clear(transparent.T, (y, x), (end_y, end_x))
+    clear = True
+    for column in range(min(x, end_x) + 1, max(x, end_x)):
+        row = y + Fraction((column - x) * (end_y - y), end_x - x)
+        if row.denominator != 2:
+            if not transparent[round(row), column]:
+                return False
+        elif not (transparent[math.floor(row), column] and transparent[math.ceil(row), column]):
+            clear = None
+    return clear
+
+
+def random_walkable(rng, most=24):
+    height, width = rng.integers(1, most, 2)
+    walkable = rng.random((height, width)) > rng.choice([0, 0.1, 0.25, 0.4])
+    walkable[rng.integers(height), rng.integers(width)] = True
+    return walkable
+
+
+def open_points(rng, walkable, count):
+    cells = np.argwhere(walkable)[:, ::-1]
+    return cells[rng.integers(len(cells), size=count)]

@@ -1,0 +1,108 @@
+import math
+
+import numpy as np
+import pytest
+from oracles import least_costs, open_points, random_walkable, walked_cost
+
+import defilade as dl
+
+
+def random_cost(rng, terrain, neighbours):
+    heat = dl.HeatMap(terrain, neighbours).rebuild(open_points(rng, terrain.walkable, 4), 10, radius=6)
+    shape = terrain.shape
+    return [
+        1 + 4 * heat,
+        1 + 0.001 * heat,
+        (1 + heat) / 1000,
+        np.ones(shape),
+        rng.integers(1, 4, shape).astype(float),
+        np.where(rng.random(shape) < 0.1, np.inf, 1 + heat),
+        np.where(rng.random(shape) < 0.3, 9e4, 1.0),
+        10 ** rng.uniform(-9, 9, shape),
+    ][rng.integers(8)]
+
+
+def random_case(seed, neighbours, **options):
+    rng = np.random.default_rng(seed)
+    walkable = random_walkable(rng)
+    terrain = dl.Terrain(walkable)
+    cost = random_cost(rng, terrain, neighbours)
+    finder = dl.Pathfinder(terrain, neighbours, **options)
+    finder.set_cost(cost)
+    return rng, walkable, cost, finder
+
+
+@pytest.mark.parametrize("neighbours", [4, 8])
+@pytest.mark.parametrize("algorithm", ["ibp-b*", "a*"])
+def test_paths_match_dijkstra(neighbours, algorithm):
+    found = 0
+    for seed in range(150):
+        rng, walkable, cost, finder = random_case(seed, neighbours, algorithm=algorithm)
+        starts, goals = open_points(rng, walkable, 16), open_points(rng, walkable, 16)
+        fields = least_costs(walkable, cost, neighbours, starts)
+        for start, goal, field, path in zip(starts, goals, fields, finder.find_many(starts, goals), strict=True):
+            best = field[goal[1], goal[0]] if np.isfinite(cost[start[1], start[0]]) else math.inf
+            assert path.cost == pytest.approx(best, rel=1e-7), seed
+            if path:
+                found += 1
+                assert (path.cells[[0, -1]] == [start, goal]).all()
+                assert walked_cost(walkable, cost, neighbours, path.cells) == pytest.approx(best, rel=1e-7)
+    assert found > 1500
+
+
+@pytest.mark.parametrize("neighbours", [4, 8])
+def test_fields_and_sets_of_goals_match_dijkstra(neighbours):
+    for seed in range(120):
+        rng, walkable, cost, finder = random_case(seed, neighbours)
+        if not (walkable & np.isfinite(cost)).any():
+            continue
+        points = open_points(rng, walkable & np.isfinite(cost), 5)
+        fields = least_costs(walkable, cost, neighbours, points)
+        nearest = fields.min(axis=0)
+        np.testing.assert_allclose(finder.distance_field(points), nearest, rtol=1e-7)
+        limit = 1.0001 * np.median(nearest[np.isfinite(nearest)])
+        np.testing.assert_allclose(finder.distance_field(points, limit=limit), np.where(nearest > limit, np.inf, nearest))
+
+        start, goals, field = points[0], points[1:], fields[0]
+        assert finder.find_any(start, goals).cost == pytest.approx(field[goals[:, 1], goals[:, 0]].min(), rel=1e-7)
+        centre = rng.integers(walkable.shape[::-1])
+        rows, columns = np.indices(walkable.shape)
+        distance = np.hypot(columns - centre[0], rows - centre[1])
+        assert finder.find(start, centre, within=3).cost == pytest.approx(field[distance <= 3].min(), rel=1e-7)
+        closest = distance[np.isfinite(field)].min()
+        path = finder.find(start, centre, nearest=True)
+        assert path.cost == pytest.approx(field[distance <= closest + 1e-9].min(), rel=1e-7)
+        assert path.status == ("nearest" if closest else "found")
+
+
+def test_a_tolerance_bounds_the_extra_cost_and_saves_work():
+    saved = 0
+    for seed in range(60):
+        rng, walkable, _, exact = random_case(seed, 8)
+        loose = random_case(seed, 8, tolerance=0.3)[3]
+        for start, goal in zip(open_points(rng, walkable, 8), open_points(rng, walkable, 8), strict=True):
+            best, good = exact.find(start, goal), loose.find(start, goal)
+            assert good.cost <= best.cost * 1.3 + 1e-9
+            saved += best.expanded - good.expanded
+    assert saved > 0
+
+
+def test_breadth_first_search_takes_the_fewest_steps():
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        walkable = random_walkable(rng)
+        start, goal = open_points(rng, walkable, 2)
+        best = least_costs(walkable, np.ones(walkable.shape), 4, [start])[0, goal[1], goal[0]]
+        assert dl.Pathfinder(dl.Terrain(walkable), algorithm="bfs").find(start, goal).cost == best
+
+
+def test_every_moving_ai_row(shared):
+    files = sorted((shared / "maps/movingai").glob("*.scen"))
+    assert files
+    for file in files:
+        finder = dl.Pathfinder(dl.load_map(file.with_suffix("")))
+        for row in file.read_text().splitlines()[1:]:
+            if row.strip():
+                x, y, goal_x, goal_y, length = row.split()[-5:]
+                path = finder.find((int(x), int(y)), (int(goal_x), int(goal_y)))
+                assert path.cost == pytest.approx(float(length), abs=0.01), (file.name, row)

@@ -176,3 +176,9 @@ def test_a_bad_rule_lists_what_the_map_holds(rules, tmp_path):
 def test_damage_is_explained(body, attributes, message, tmp_path):
     with pytest.raises(DefiladeError, match=message):
         walls(write_tmx(tmp_path, body, **attributes))
+
+
+def test_an_empty_file_is_named_as_such(tmp_path):
+    (tmp_path / "a.tmx").write_text("\n")
+    with pytest.raises(DefiladeError, match="the file is empty"):
+        walls(tmp_path / "a.tmx")

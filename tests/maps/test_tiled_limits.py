@@ -36,6 +36,12 @@ def test_chunks_far_apart(tmp_path):
     assert_refused_cheaply(write_tmj(tmp_path, [{"type": "tilelayer", "chunks": chunks}], infinite=True), "far apart")
 
 
+def test_too_much_markup(tmp_path):
+    assert_refused_cheaply(write_tmx(tmp_path, "<a/>" * 500_000), "500,000 XML elements")
+    assert_refused_cheaply(write_tmj(tmp_path, [{}] * 500_000), "JSON objects")
+    assert_refused_cheaply(write_tmx(tmp_path, "<layer/>" * 10_001), "10,000 layers")
+
+
 def test_entities(tmp_path):
     (tmp_path / "a.tmx").write_text('<!DOCTYPE map [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]><map>&b;</map>')
     assert_refused_cheaply(tmp_path / "a.tmx", "entities")

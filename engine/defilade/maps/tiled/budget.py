@@ -12,10 +12,11 @@ MAX_DEPTH = 32
 
 class Limit(Enum):
     BYTES = 128 * MIB, "bytes of text"
-    MARKUP = 2_000_000, "XML tags and attributes, or JSON brackets and keys"
+    NODES = 500_000, "XML elements, or JSON objects and arrays"
+    VALUES = 2_000_000, "XML attributes and points, or JSON keys"
     LINKED_FILES = 1000, "outside tilesets and templates"
     LAYERS = 10_000, "layers"
-    CHUNKS = 200_000, "chunks"
+    CHUNKS = 100_000, "chunks"
     LAYER_CELLS = 8 * MAX_CELLS, "cells in all tile layers"
     TILES = 500_000, "tiles and tile properties in tilesets"
     OBJECTS = 100_000, "objects"

@@ -24,12 +24,15 @@ class Documents:
     def read(self, file: Path, kind: type[Document]) -> Document:
         text = read_text(file, self._budget.left(Limit.BYTES)).lstrip()
         self._budget.spend(Limit.BYTES, len(text))
+        if not text:
+            raise DefiladeError("the file is empty")
         self.files.append(file)
         name = kind.__name__.lower()
         try:
             if text.startswith("<"):
                 return msgspec.convert(translate_xml(text, name, self._budget), kind, strict=False)
-            self._budget.spend(Limit.MARKUP, sum(map(text.count, "{[:")))
+            self._budget.spend(Limit.NODES, text.count("{") + text.count("["))
+            self._budget.spend(Limit.VALUES, text.count(":"))
             return msgspec.json.decode(text, type=kind, strict=False)
         except msgspec.DecodeError as error:
             raise DefiladeError(f"not a valid Tiled {name}: {printable(str(error)[:300])}") from None

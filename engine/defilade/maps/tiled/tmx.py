@@ -13,6 +13,7 @@ from defilade.maps.tiled.budget import Budget, Limit, check_depth
 Fields = dict[str, Any]
 
 _LAYER_TYPES = {"layer": "tilelayer", "objectgroup": "objectgroup", "group": "group"}
+_COUNTED_TAGS = {"object": Limit.OBJECTS, "chunk": Limit.CHUNKS, **dict.fromkeys(_LAYER_TYPES, Limit.LAYERS)}
 _TILE_TAG = r"""<tile(?: ++gid=["'][0-9]++["'])?+ *+(?:/>|></tile>)\s*+"""
 _TILE_TAG_RUN = re.compile(f"{_TILE_TAG}(?:{_TILE_TAG})*+")
 _TAG_TO_NUMBER = str.maketrans("<>", "0,", "tilegid=\"'/ ")
@@ -22,16 +23,20 @@ def translate_xml(text: str, root_tag: str, budget: Budget) -> Fields:
     root = _parse(text, budget)
     if root.tag != root_tag:
         raise DefiladeError(f"expected a Tiled <{root_tag}>, not {f'<{root.tag[:100]}>'!r}")
+    # Translating is slow, so these are counted before it, as well as after.
+    for tag, limit in _COUNTED_TAGS.items():
+        Budget().spend(limit, len(list(root.iter(tag))))
     for tag in ("polygon", "polyline"):
         for element in root.iter(tag):
-            budget.spend(Limit.MARKUP, element.get("points", "").count(","))
+            budget.spend(Limit.VALUES, element.get("points", "").count(","))
     return {"map": _map, "tileset": _tileset, "template": _template}[root_tag](root)
 
 
 def _parse(text: str, budget: Budget) -> Element:
     # The oldest encoding has a tag for each cell. As CSV those cost no element each.
     text = _TILE_TAG_RUN.sub(lambda run: run[0].replace("</tile>", "").translate(_TAG_TO_NUMBER), text)
-    budget.spend(Limit.MARKUP, text.count("<") + text.count("="))
+    budget.spend(Limit.NODES, text.count("<") - text.count("</"))
+    budget.spend(Limit.VALUES, text.count("="))
     # Bare expat expands no namespaces, and without declarations nothing else can multiply the input.
     builder, parser = TreeBuilder(), expat.ParserCreate()
     parser.buffer_text = True

@@ -4,9 +4,7 @@ import pytest
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--shared", type=Path, help="a folder with maps/ and papers/, for the tests that read them"
-    )
+    parser.addoption("--shared", type=Path, help="a folder with maps/ and papers/, for the tests that read them")
     parser.addoption("--require-gl", action="store_true", help="fail, not skip, the tests that need OpenGL")
 
 

@@ -9,3 +9,5 @@ MAX_SIGHT = 1000
 MAX_TICKS = 1_000_000_000
 # Every team has its own heat and cost for each cell.
 MAX_TEAM_CELLS = 8 * MAX_CELLS
+# Every team remembers each enemy.
+MAX_CONTACTS = 16 * MAX_UNITS

@@ -1,9 +1,9 @@
 import numpy as np
-from oracles import line_is_clear, open_points, random_walkable
 from scipy import ndimage
 
 import defilade as dl
 from defilade.grid.regions import label_regions
+from oracles import line_is_clear, open_points, random_walkable
 
 
 def test_sight_is_symmetric_and_follows_straight_lines():

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from oracles import curved_heat, linear_heat, open_points, random_walkable
 
 import defilade as dl
+from oracles import curved_heat, linear_heat, open_points, random_walkable
 
 
 @pytest.mark.parametrize("neighbours", [4, 8])

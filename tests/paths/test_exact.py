@@ -2,9 +2,9 @@ import math
 
 import numpy as np
 import pytest
-from oracles import least_costs, open_points, random_walkable, walked_cost
 
 import defilade as dl
+from oracles import least_costs, open_points, random_walkable, walked_cost
 
 
 def random_cost(rng, terrain, neighbours):
@@ -61,7 +61,9 @@ def test_fields_and_sets_of_goals_match_dijkstra(neighbours):
         nearest = fields.min(axis=0)
         np.testing.assert_allclose(finder.distance_field(points), nearest, rtol=1e-7)
         limit = 1.0001 * np.median(nearest[np.isfinite(nearest)])
-        np.testing.assert_allclose(finder.distance_field(points, limit=limit), np.where(nearest > limit, np.inf, nearest))
+        np.testing.assert_allclose(
+            finder.distance_field(points, limit=limit), np.where(nearest > limit, np.inf, nearest)
+        )
 
         start, goals, field = points[0], points[1:], fields[0]
         assert finder.find_any(start, goals).cost == pytest.approx(field[goals[:, 1], goals[:, 0]].min(), rel=1e-7)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from oracles import open_points, random_walkable, walked_cost
 
 import defilade as dl
+from oracles import open_points, random_walkable, walked_cost
 
 
 def figures(shared):

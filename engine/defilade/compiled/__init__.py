@@ -3,9 +3,9 @@
 from defilade.compiled.bits import count_bits, lowest_bit, top_bit
 from defilade.compiled.decorators import helper, inline, kernel
 from defilade.compiled.span import F32, F64, I8, I16, I32, I64, U8, flat, window
-from defilade.compiled.struct import Int8, Int32, Record, Struct, Table
+from defilade.compiled.struct import Int8, Int32, Record, Struct, Table, with_row
 
 __all__ = [
     "F32", "F64", "I8", "I16", "I32", "I64", "U8", "Int8", "Int32", "Record", "Struct", "Table",
-    "count_bits", "flat", "helper", "inline", "kernel", "lowest_bit", "top_bit", "window",
+    "count_bits", "flat", "helper", "inline", "kernel", "lowest_bit", "top_bit", "window", "with_row",
 ]  # fmt: skip

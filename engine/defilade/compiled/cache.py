@@ -3,9 +3,11 @@
 numba's own cache looks at a kernel's file alone. This one also looks at every engine file that it imports.
 """
 
+import contextlib
 import functools
 import hashlib
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -37,11 +39,18 @@ def sources_digest(file: Path) -> bytes:
 class _SourcesCache(caching.FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Any) -> None:
         super().__init__(function)
-        self._cache_file = caching.IndexDataCacheFile(
-            cache_path=self._cache_path,
-            filename_base=self._impl.filename_base + ("-checked" if BOUNDS_CHECKED else ""),
-            source_stamp=sources_digest(Path(function.__code__.co_filename)),
-        )
+        digest = sources_digest(Path(function.__code__.co_filename)).hex()[:16]
+        self._stem = f"{function.__module__}.{function.__name__}-{sys.implementation.cache_tag}-{int(BOUNDS_CHECKED)}"
+        # The digest is in the name because numba unpickles an index before it looks at its stamp.
+        self._current = f"{self._stem}-{digest}"
+        self._cache_file = caching.IndexDataCacheFile(self._cache_path, self._current, digest)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):  # a full disk costs only the next start's time
+            for file in Path(self._cache_path).glob(f"{self._stem}-*"):
+                if not file.name.startswith(self._current):
+                    file.unlink()
+            super().save_overload(signature, compiled)
 
 
 def cache_for(function: Any) -> Any:

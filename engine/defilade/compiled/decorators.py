@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from numba.core import types
 from numba.core.registry import CPUDispatcher
 
 from defilade.compiled.cache import cache_for
+from defilade.compiled.span import widened
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -14,17 +14,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def _widened(kind: Any) -> Any:
-    kind = types.unliteral(kind)
-    if isinstance(kind, types.Integer):
-        return types.int64
-    return types.float64 if isinstance(kind, types.Float) else kind
-
-
 class _Helper(CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Left alone, numba compiles a copy for each literal and each width of number.
-        return super().get_call_template(tuple(map(_widened, args)), kws)
+        return super().get_call_template(tuple(map(widened, args)), kws)
 
     def _compile_for_args(self, *args: Any, **kws: Any) -> Any:
         raise TypeError(f"{self.py_func.__name__} can be called only from a kernel")

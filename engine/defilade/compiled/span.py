@@ -14,6 +14,7 @@ from numba.core import cgutils, types
 from numba.core.imputils import lower_builtin
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, models, register_model
+from numba.np.numpy_support import as_dtype
 from numpy.typing import NDArray
 
 from defilade.compiled.cache import BOUNDS_CHECKED
@@ -28,17 +29,19 @@ F64 = NDArray[np.float64]
 Items = TypeVar("Items")
 
 
-class SpanType(types.Type):  # type: ignore[misc]
-    def __init__(self, stored: Any) -> None:
-        self.stored = stored
-        self.item = stored
-        if isinstance(stored, types.Integer | types.Float):
-            self.item = types.int64 if isinstance(stored, types.Integer) else types.float64
-        super().__init__(f"Span[{stored}]")
+def widened(kind: Any) -> Any:
+    """Kernels work in int64 and float64 alone, whatever width a number is stored in."""
+    kind = types.unliteral(kind)
+    if isinstance(kind, types.Integer):
+        return types.int64
+    return types.float64 if isinstance(kind, types.Float) else kind
 
-    @property
-    def mangling_args(self) -> Any:
-        return "Span", (self.stored,)
+
+class SpanType(types.Type):  # type: ignore[misc]
+    def __init__(self, stored: Any, item_size: int) -> None:
+        self.stored, self.item, self.item_size = stored, widened(stored), item_size
+        self.holds_rows = not isinstance(stored, types.Number | types.Boolean)
+        super().__init__(f"Span[{stored}]")
 
 
 class _SpanModel(models.StructModel):  # type: ignore[misc]
@@ -61,6 +64,10 @@ def _require(context: Any, builder: Any, comparison: str, index: Any, span: Any)
 
 
 def _address(context: Any, builder: Any, kind: SpanType, span: Any, index: Any) -> Any:
+    if kind.holds_rows:
+        return builder.gep(
+            builder.extract_value(span, 0), [builder.mul(index, index.type(kind.item_size))], inbounds=True
+        )
     data = builder.bitcast(builder.extract_value(span, 0), context.get_data_type(kind.stored).as_pointer())
     return builder.gep(data, [index], inbounds=True)
 
@@ -76,8 +83,10 @@ def _type_operation(operation: Any, signature_of: Callable[[SpanType], Any]) -> 
 def _read(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     kind = signature.args[0]
     _require(context, builder, "<", args[1], args[0])
-    value = context.unpack_value(builder, kind.stored, _address(context, builder, kind, *args))
-    return context.cast(builder, value, kind.stored, kind.item)
+    address = _address(context, builder, kind, *args)
+    if kind.holds_rows:
+        return address
+    return context.cast(builder, context.unpack_value(builder, kind.stored, address), kind.stored, kind.item)
 
 
 def _write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -89,7 +98,7 @@ def _write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 _type_operation(operator.getitem, lambda kind: kind.item(kind, types.int64))
-_type_operation(operator.setitem, lambda kind: types.none(kind, types.int64, kind.item))
+_type_operation(operator.setitem, lambda kind: None if kind.holds_rows else types.none(kind, types.int64, kind.item))
 _type_operation(len, lambda kind: types.int64(kind))
 lower_builtin(operator.getitem, SpanType, types.int64)(_read)
 lower_builtin(operator.setitem, SpanType, types.int64, types.Any)(_write)
@@ -111,7 +120,7 @@ def _flat(typing: Any, kind: Any) -> Any:
         array = context.make_array(kind)(context, builder, args[0])
         return make_span(builder, array.data, array.nitems)
 
-    return (SpanType(kind.dtype)(kind), emit) if kind.layout == "C" else None
+    return (SpanType(kind.dtype, as_dtype(kind.dtype).itemsize)(kind), emit) if kind.layout == "C" else None
 
 
 if TYPE_CHECKING:

@@ -20,19 +20,17 @@ from typing import (
 
 import numba
 import numpy as np
-from numba.core import cgutils, types
-from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
-from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import NativeValue, models, register_model, unbox
+from numba.core import types
 from numpy.typing import NDArray
 
-from defilade.compiled.span import SpanType, make_span
+from defilade.compiled.fields import Layout, fields_type
+from defilade.compiled.span import SpanType
 
 Int8 = Annotated[int, np.int8]
 Int32 = Annotated[int, np.int32]
 Row = TypeVar("Row")
-_Layout = dict[str, tuple[int, Any]]  # each field's first word in the block, and its numba type
-_LAYOUTS: dict[str, _Layout] = {}
+_WORD = 8
+_BLOCK = ("_address", "_ints", "_floats")
 
 
 class Table(Generic[Row]):
@@ -54,6 +52,7 @@ class Record:
     """A row of a Table. Fields are `int`, `float`, `Int32` or `Int8`."""
 
     dtype: ClassVar[np.dtype[Any]]
+    row_type: ClassVar[Any]
 
     def __init_subclass__(cls) -> None:
         fields = [
@@ -65,11 +64,23 @@ class Record:
         spare = -sum(dtype.itemsize for _, dtype in fields) % 8
         fields += [(f"_spare{index}", np.dtype(np.int8)) for index in range(spare)]
         cls.dtype = np.dtype(fields, align=True)
+        places = (cls.dtype.fields or {}).items()
+        cls.row_type = fields_type(cls, {name: (place[1], numba.from_dtype(place[0])) for name, place in places})
 
     @classmethod
     def table(cls, rows: int) -> Table[Self]:
         """A table of zeroed rows."""
         return cast(Table[Self], np.zeros(rows, cls.dtype))
+
+
+def with_row(table: Table[Row], **fields: Any) -> Table[Row]:
+    """A copy of a short table, with one more row."""
+    old = np.asarray(table)
+    grown = np.zeros(len(old) + 1, old.dtype)
+    grown[:-1] = old
+    for name, value in fields.items():
+        grown[name][-1] = value
+    return cast(Table[Row], grown)
 
 
 class _Number:
@@ -105,7 +116,7 @@ class _Reference:
 class Struct:
     """Fields are `int`, `float`, arrays such as `I32`, a `Table[...]` or other Structs."""
 
-    _layout: ClassVar[_Layout]
+    _layout: ClassVar[Layout]
     _numba_type_: ClassVar[Any]
 
     def __init_subclass__(cls) -> None:
@@ -120,19 +131,18 @@ class Struct:
                 field, kind = _Reference(name, word, None), hint._numba_type_
             else:
                 item = get_args(hint)[-1]
-                dtype = item.dtype if get_origin(hint) is Table else np.dtype(get_args(item)[0])
-                field, kind = _Reference(name, word, dtype), SpanType(numba.from_dtype(dtype))
+                is_table = get_origin(hint) is Table
+                dtype = item.dtype if is_table else np.dtype(get_args(item)[0])
+                field = _Reference(name, word, dtype)
+                kind = SpanType(item.row_type if is_table else numba.from_dtype(dtype), dtype.itemsize)
             setattr(cls, name, field)
-            cls._layout[name] = word, kind
-        cls._numba_type_ = _StructType(f"{cls.__module__}.{cls.__name__}")
-        _LAYOUTS[cls._numba_type_.name] = cls._layout
+            cls._layout[name] = word * _WORD, kind
+        cls._numba_type_ = fields_type(cls, cls._layout)
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         self = super().__new__(cls)
         block = np.zeros(2 * len(cls._layout), np.int64)
-        self.__dict__.update(
-            _address=block.ctypes.data, _ints=block.data, _floats=block.view(np.float64).data
-        )
+        self.__dict__.update(_address=block.ctypes.data, _ints=block.data, _floats=block.view(np.float64).data)
         return self
 
     def __getstate__(self) -> dict[str, Any]:
@@ -142,67 +152,3 @@ class Struct:
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():
             setattr(self, name, value)
-
-
-_BLOCK = ("_address", "_ints", "_floats")
-
-
-class _StructType(types.Type):  # type: ignore[misc]
-    @property
-    def layout(self) -> _Layout:
-        return _LAYOUTS[self.name]
-
-
-class _StructModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: _StructType) -> None:
-        super().__init__(manager, kind, cgutils.intp_t.as_pointer())
-
-
-class _Fields(AttributeTemplate):  # type: ignore[misc]
-    key = _StructType
-
-    def generic_resolve(self, kind: _StructType, name: str) -> Any:
-        return kind.layout[name][1] if name in kind.layout else None
-
-
-def _field_address(builder: Any, struct: Any, word: int, value_type: Any) -> Any:
-    return builder.bitcast(
-        builder.gep(struct, [cgutils.intp_t(word)], inbounds=True), value_type.as_pointer()
-    )
-
-
-def _get_field(context: Any, builder: Any, kind: _StructType, struct: Any, name: str) -> Any:
-    def load_fixed(word: int, value_type: Any) -> Any:
-        value = builder.load(_field_address(builder, struct, word, value_type))
-        # No kernel replaces an array, so this load can be lifted out of loops.
-        value.set_metadata("invariant.load", builder.module.add_metadata([]))
-        return value
-
-    word, field = kind.layout[name]
-    if isinstance(field, SpanType):
-        return make_span(builder, load_fixed(word, cgutils.voidptr_t), load_fixed(word + 1, cgutils.intp_t))
-    if isinstance(field, _StructType):
-        return load_fixed(word, context.get_value_type(field))
-    return builder.load(_field_address(builder, struct, word, context.get_value_type(field)))
-
-
-def _set_field(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
-    word, field = signature.args[0].layout[name]
-    if not isinstance(field, types.Number):
-        raise TypeError(f"a kernel cannot replace {name}")
-    value = context.cast(builder, args[1], signature.args[1], field)
-    builder.store(value, _field_address(builder, args[0], word, value.type))
-
-
-def _unbox(kind: _StructType, struct: Any, call: Any) -> Any:
-    address = call.pyapi.object_getattr_string(struct, "_address")
-    pointer = call.builder.bitcast(call.pyapi.long_as_voidptr(address), cgutils.intp_t.as_pointer())
-    call.pyapi.decref(address)
-    return NativeValue(pointer)
-
-
-register_model(_StructType)(_StructModel)
-infer_getattr(_Fields)
-lower_getattr_generic(_StructType)(_get_field)
-lower_setattr_generic(_StructType)(_set_field)
-unbox(_StructType)(_unbox)

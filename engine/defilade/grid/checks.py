@@ -33,9 +33,7 @@ def as_numbers(values: ArrayLike, name: str) -> NDArray[Any]:
     try:
         array = np.asarray(values)
     except (ValueError, TypeError):
-        raise DefiladeError(
-            f"{name} must be a regular array of numbers, not {reprlib.repr(values)}"
-        ) from None
+        raise DefiladeError(f"{name} must be a regular array of numbers, not {reprlib.repr(values)}") from None
     if array.dtype.kind not in "biuf":
         raise DefiladeError(f"{name} must hold real numbers, not {reprlib.repr(values)}")
     return array
@@ -66,13 +64,9 @@ def as_cells(points: ArrayLike, width: int, height: int, name: str) -> NDArray[n
         array = array.astype(np.float64)
         fractional = (array != np.floor(array)).any(axis=1)
         if fractional.any():
-            raise DefiladeError(
-                f"{name} {tuple(array[fractional][0].tolist())} is not a pair of whole numbers"
-            )
+            raise DefiladeError(f"{name} {tuple(array[fractional][0].tolist())} is not a pair of whole numbers")
     try:
-        whole = (
-            array.clip(-1, MAX_SIDE).astype(np.int64) if array.dtype.kind in "f" else array.astype(np.int64)
-        )
+        whole = array.clip(-1, MAX_SIDE).astype(np.int64) if array.dtype.kind in "f" else array.astype(np.int64)
         return np.asarray(np.ravel_multi_index((whole[:, 1], whole[:, 0]), (height, width)))
     except ValueError:
         x, y = next((x, y) for x, y in array.tolist() if not (0 <= x < width and 0 <= y < height))

@@ -50,6 +50,10 @@ class Front(Struct):
         self.batch = np.zeros(BATCH, np.int32)
         self.improved = np.zeros(8 * BATCH + 1, np.int32)
 
+    def __deepcopy__(self, memo: object) -> "Front":
+        """A copy starts empty: nothing carries over from one search to the next."""
+        return Front(len(self.labels))
+
 
 @inline
 def _ring(bucket: int) -> int:
@@ -182,21 +186,25 @@ def flood(front: Front, grid: Grid, cost: F64, bucket_width: float, limit: float
 def descend(grid: Grid, labels: F64, cost: F64, cell: int, backward: int, mirror: int, trail: I32) -> int:
     """Follow `labels` down from `cell` to a seed, or until `trail` is full; return the steps written to it.
 
-    Of equally cheap steps it takes the one straight ahead, so that the path has few turns.
+    Of equally cheap steps it takes the one straight ahead, so that the path has few turns. If `cost` has changed
+    since the labels were made, it still goes downhill, by the cheapest step.
     """
     count = 0
     heading = NOWHERE
     while labels[cell] > 0 and count < len(trail):
-        legal, allowed = grid.moves[cell], labels[cell] * _ROUNDING
-        neighbour = cell
+        legal, label, least = grid.moves[cell], labels[cell], math.inf
         for turn in range(NOWHERE if count else 0, grid.neighbours):
             direction = heading if turn == NOWHERE else mirrored(turn, mirror)
-            if legal & (1 << direction):
-                neighbour = cell + step_offset(grid.width, direction)
+            neighbour = cell + step_offset(grid.width, direction)
+            if legal & (1 << direction) and labels[neighbour] < label:
                 length = 1.0 if direction < STRAIGHT else grid.diagonal
-                if labels[neighbour] + length * cost[neighbour if backward else cell] <= allowed:
-                    heading = direction
-                    break
-        cell = trail[count] = neighbour
+                through = labels[neighbour] + length * cost[neighbour if backward else cell]
+                if through < least:
+                    least, heading = through, direction
+                    if through <= label * _ROUNDING:
+                        break
+        if least == math.inf:
+            break
+        cell = trail[count] = cell + step_offset(grid.width, heading)
         count += 1
     return count

@@ -67,7 +67,7 @@ def words_across(view: Entry) -> int:
 
 
 @inline
-def _word_index(view: Entry, x: int, y: int) -> int:
+def word_index(view: Entry, x: int, y: int) -> int:
     return view.start + (y - view.top) * words_across(view) + (x >> 6) - (view.left >> 6)
 
 
@@ -128,7 +128,7 @@ def _cast(views: Views, view: Entry, cell: int, reach: int) -> None:
     words = window(views.cache.words, view.start, view.length)
     for index in range(len(words)):
         words[index] = 0
-    views.cache.words[_word_index(view, x, y)] = 1 << (x & 63)
+    views.cache.words[word_index(view, x, y)] = 1 << (x & 63)
     for direction in range(STRAIGHT):
         _cast_quadrant(views, view, x, y, reach, direction)
 
@@ -148,23 +148,13 @@ def view_from(views: Views, cell: int, reach: int) -> Entry:
 def in_view(views: Views, view: Entry, x: int, y: int) -> bool:
     if x < view.left or x > view.right or y < view.top or y > view.bottom:
         return False
-    return bool((views.cache.words[_word_index(view, x, y)] >> (x & 63)) & 1)
+    return bool((views.cache.words[word_index(view, x, y)] >> (x & 63)) & 1)
 
 
 @inline
 def bit_at(board: I64, row_words: int, x: int, y: int) -> int:
     """One cell of a board, which is the whole map as bits in the layout of a view."""
     return int((board[y * row_words + (x >> 6)] >> (x & 63)) & 1)
-
-
-@inline
-def add_view(views: Views, view: Entry, board: I64) -> None:
-    words, across, stride = window(views.cache.words, view.start, view.length), words_across(view), views.row_words
-    rows = view.bottom - view.top + 1
-    for column in range(across):
-        first = view.top * stride + (view.left >> 6) + column
-        for row in range(rows):
-            board[first + row * stride] |= words[column + row * across]
 
 
 def unpack_board(board: I64, width: int) -> NDArray[np.bool_]:
@@ -177,10 +167,11 @@ def _fill_view(views: Views, cell: int, reach: int, visible: NDArray[np.bool_]) 
     view, words, cells = view_from(views, cell, reach), views.cache.words, flat(visible)
     for y in range(view.top, view.bottom + 1):
         for first_x in range(view.left & ~63, view.right + 1, 64):
-            word = words[_word_index(view, first_x, y)]
+            word = words[word_index(view, first_x, y)]
             while word:
-                cells[y * views.width + first_x + lowest_bit(word)] = True
-                word &= word - 1
+                bit = lowest_bit(word)
+                cells[y * views.width + first_x + bit] = True
+                word ^= 1 << bit
 
 
 @kernel

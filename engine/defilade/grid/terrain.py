@@ -138,7 +138,5 @@ class Terrain:
 
 def as_terrain(terrain: Any) -> Terrain:
     if not isinstance(terrain, Terrain):
-        raise DefiladeError(
-            f"expected a Terrain, not {type(terrain).__name__}; wrap an array in Terrain(...)"
-        )
+        raise DefiladeError(f"expected a Terrain, not {type(terrain).__name__}; wrap an array in Terrain(...)")
     return terrain

@@ -83,7 +83,7 @@ def _trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int) 
 
 
 @inline
-def _value_at(spread: Spread, distance: int, strength: float, decay: float) -> float:
+def value_at(spread: Spread, distance: int, strength: float, decay: float) -> float:
     lost = min(distance * decay / spread.parts, strength)
     if spread.linear:
         value = strength - lost
@@ -113,13 +113,13 @@ def add_heat(spread: Spread, heat: F64, source: int, strength: float, decay: flo
     distances = reach * spread.parts + 1
     if distances > _CURVE_LENGTH or scale == 0:
         for index in range(len(words)):
-            cell, value = words[index] & _LOW_HALF, _value_at(spread, words[index] >> 32, strength, decay)
+            cell, value = words[index] & _LOW_HALF, value_at(spread, words[index] >> 32, strength, decay)
             heat[cell] = heat[cell] + scale * value if scale else max(heat[cell], value)
         return footprint
     if strength != spread.curve_strength or decay != spread.curve_decay:
         spread.curve_strength, spread.curve_decay = strength, decay
         for distance in range(distances):
-            curve[distance] = _value_at(spread, distance, strength, decay)
+            curve[distance] = value_at(spread, distance, strength, decay)
     for index in range(len(words)):
         word = words[index]
         heat[word & _LOW_HALF] += scale * curve[word >> 32]

@@ -120,7 +120,9 @@ class Pathfinder:
             return _no_path(Status.BLOCKED_GOAL if all_blocked else Status.UNREACHABLE)
         self._search.goals[: len(reachable)] = reachable
         rows, columns = np.divmod(reachable, self._width)
-        self._search.aim = int(reachable[np.hypot(columns - origin % self._width, rows - origin // self._width).argmin()])
+        self._search.aim = int(
+            reachable[np.hypot(columns - origin % self._width, rows - origin // self._width).argmin()]
+        )
         self._query.fell_short = False
         return self._path(self._search_goals(origin, len(reachable)))
 

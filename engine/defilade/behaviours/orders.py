@@ -1,0 +1,134 @@
+"""The orders that a script yields. Compiled systems carry them out while the script sleeps.
+
+Every order takes:
+
+- `until`: events that end it early, such as `Event.HURT | Event.ENEMY_SEEN`;
+- `ticks`: a time after which it ends with `Event.TIMEOUT`;
+- `fire`: False to hold fire, or a way to pick targets in place of the squad's.
+"""
+
+import math
+from collections.abc import Generator
+from typing import Any, NamedTuple, TypedDict, Unpack
+
+from defilade.behaviours.views import Enemy, row_of
+from defilade.ecs import columns
+from defilade.ecs.columns import HOLD_FIRE, NOBODY, TARGETING_NAMES
+from defilade.ecs.events import Event
+from defilade.ecs.specs import Targeting
+from defilade.errors import DefiladeError, unknown
+from defilade.grid.checks import PointLike, as_number
+from defilade.grid.sight import reach_of
+from defilade.limits import MAX_TICKS
+from defilade.tactics.query import Query
+from defilade.tactics.terms import TARGET, cover_from, layer, line_of_fire, range_to, reachable, travel_cost
+
+FOREVER = SQUADS_TARGETING = -1
+
+FIRING_POSITION = Query(
+    reachable(4),
+    line_of_fire(TARGET).required(),
+    4 * cover_from(TARGET),
+    -3 * layer("threat").rising(0, 10),
+    -4 * travel_cost().rising(0, 40),
+    -20 * layer("danger").rising(0, 0.5),
+    range_to(TARGET).near(0.75, 0.5),
+    name="firing position",
+)
+
+
+class Order(NamedTuple):
+    kind: int
+    goal: PointLike | None
+    reach: int
+    target: int
+    query: Query | None
+    think_every: int
+    until: int
+    ticks: int
+    targeting: int
+    # Set by a priority list or a utility choice as the order passes through it.
+    watch: int = 0
+    check_every: int = 0
+    resumed: bool = False
+    via: tuple[Any, ...] = ()
+
+
+Script = Generator[Order, Event, Any]
+
+
+class Limits(TypedDict, total=False):
+    until: Event | None
+    ticks: float | None
+    fire: bool | Targeting
+
+
+def as_ticks(ticks: float, name: str, least: int = 0) -> int:
+    if type(ticks) is int and least <= ticks <= MAX_TICKS:
+        return ticks
+    return math.ceil(as_number(ticks, name, least, MAX_TICKS))
+
+
+def _limits(
+    until: Event | None = None, ticks: float | None = None, fire: bool | Targeting = True
+) -> tuple[int, int, int]:
+    if until is not None and type(until) is not Event:
+        raise DefiladeError(f"until must be events, such as Event.HURT | Event.ENEMY_SEEN, not {until!r}")
+    if isinstance(fire, bool):
+        targeting = SQUADS_TARGETING if fire else HOLD_FIRE
+    elif fire in TARGETING_NAMES:
+        targeting = TARGETING_NAMES.index(fire)
+    else:
+        raise DefiladeError(unknown("targeting", fire, TARGETING_NAMES))
+    return 0 if until is None else int(until), FOREVER if ticks is None else as_ticks(ticks, "ticks"), targeting
+
+
+def _required(value: Any, name: str) -> Any:
+    if value is None:
+        raise DefiladeError(f"{name} is None")
+    return value
+
+
+def wait(ticks: float | None = None, *, until: Event | None = None, fire: bool | Targeting = True) -> Order:
+    """Stay here and shoot. DONE after `ticks`."""
+    return Order(columns.WAIT, None, 0, NOBODY, None, 0, *_limits(until, ticks, fire))
+
+
+def move(goal: PointLike, *, within: float = 0, **limits: Unpack[Limits]) -> Order:
+    """Go to `goal`, shooting on the way; if friends are there, to the nearest free cell.
+
+    DONE on arrival. If there is no way, it goes as near as it can and is FAILED.
+    """
+    reach = reach_of(as_number(within, "within")) if within else 0
+    return Order(columns.MOVE, _required(goal, "the goal"), reach, NOBODY, None, 0, *_limits(**limits))
+
+
+def take(
+    query: Query, *, target: Enemy | None = None, goal: PointLike | None = None, **limits: Unpack[Limits]
+) -> Order:
+    """Claim the query's best cell and go there. DONE on arrival; FAILED at once if none is found."""
+    return Order(columns.TAKE, goal, 0, row_of(target), _required(query, "the query"), 0, *_limits(**limits))
+
+
+def hold(query: Query, *, goal: PointLike | None = None, every: int = 20, **limits: Unpack[Limits]) -> Order:
+    """Keep to the query's best cell, asking again `every` so many ticks. It does not end by itself."""
+    return _fight(columns.HOLD, goal, NOBODY, query, every, limits)
+
+
+def attack(enemy: Enemy, *, position: Query = FIRING_POSITION, every: int = 20, **limits: Unpack[Limits]) -> Order:
+    """Close with one enemy and shoot it. DONE when it is seen to die; FAILED when it is lost."""
+    return _fight(columns.ATTACK, None, row_of(_required(enemy, "the enemy")), position, every, limits)
+
+
+def advance(goal: PointLike, *, position: Query = FIRING_POSITION, every: int = 20, **limits: Unpack[Limits]) -> Order:
+    """Fight to `goal`: like `move`, but it first deals with each enemy that it comes near."""
+    return _fight(columns.ADVANCE, _required(goal, "the goal"), NOBODY, position, every, limits)
+
+
+def hunt(*, position: Query = FIRING_POSITION, every: int = 20, **limits: Unpack[Limits]) -> Order:
+    """Fight the nearest known enemy, and search the map when none is known. DONE only with no enemy team."""
+    return _fight(columns.HUNT, None, NOBODY, position, every, limits)
+
+
+def _fight(kind: int, goal: PointLike | None, target: int, query: Query, every: int, limits: Limits) -> Order:
+    return Order(kind, goal, 0, target, _required(query, "the query"), as_ticks(every, "every", 1), *_limits(**limits))

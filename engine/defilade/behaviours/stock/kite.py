@@ -1,0 +1,35 @@
+"""Shooting from beyond the enemy's reach."""
+
+from defilade.behaviours import Script, Unit, advance, behaviour, hunt
+from defilade.tactics import (
+    TARGET,
+    Query,
+    enemy_distance,
+    layer,
+    line_of_fire,
+    openness,
+    range_to,
+    reachable,
+    walk_cost,
+)
+
+KITE = Query(
+    reachable(4),
+    range_to(TARGET).at_most(1.25),
+    line_of_fire(TARGET),
+    0.8 * enemy_distance(14),
+    -8 * range_to(TARGET).rising(1, 1.25),
+    3 * openness(),
+    -0.1 * walk_cost(),
+    -20 * layer("danger").rising(0, 0.5),
+    margin=0.3,
+    name="kite",
+)
+
+
+@behaviour(fixed=True)
+def kite(unit: Unit) -> Script:
+    """Assault from the edge of its range, giving ground towards open space as the enemy closes."""
+    if unit.goal:
+        yield advance(unit.goal, position=KITE, every=3)
+    yield hunt(position=KITE, every=3)

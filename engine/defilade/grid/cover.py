@@ -1,0 +1,44 @@
+"""Low cover, which protects by direction."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from defilade.compiled import U8, helper
+from defilade.grid.moves import STEPS, STRAIGHT, point_of
+
+
+def shelter_masks(cover: NDArray[np.bool_]) -> U8:
+    """For each cell, a bit for each direction that it is shielded from.
+
+    Cover to one side shields that side and the two diagonals beside it. Cover on a diagonal shields only that.
+    """
+    height, width = cover.shape
+    padded = np.pad(cover, 1).view(np.uint8)
+    masks = np.zeros(cover.shape, np.uint8)
+    for direction, (dx, dy) in enumerate(STEPS):
+        for x, y in {(dx, dy), (dx, 0), (0, dy)} - {(0, 0)}:
+            masks |= padded[1 + y : 1 + y + height, 1 + x : 1 + x + width] * np.uint8(1 << direction)
+    return masks
+
+
+@helper
+def direction_of(dx: int, dy: int) -> int:
+    """The nearest of the eight directions. 29/70 is tan 22.5°."""
+    if 70 * abs(dy) <= 29 * abs(dx):
+        return int(dx < 0)
+    if 70 * abs(dx) <= 29 * abs(dy):
+        return 2 + (dy < 0)
+    return STRAIGHT + (dx < 0) + 2 * (dy < 0)
+
+
+@helper
+def direction_between(cell: int, other: int, width: int) -> int:
+    x, y = point_of(cell, width)
+    other_x, other_y = point_of(other, width)
+    return direction_of(other_x - x, other_y - y)
+
+
+@helper
+def is_shielded(shelter: int, dx: int, dy: int) -> bool:
+    """Whether a cell is in cover from a shooter at offset (dx, dy). Nothing shields from a neighbour."""
+    return shelter != 0 and max(abs(dx), abs(dy)) > 1 and (shelter >> direction_of(dx, dy)) & 1 != 0

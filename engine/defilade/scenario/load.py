@@ -1,0 +1,120 @@
+"""Reading a scenario file."""
+
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from defilade.errors import DefiladeError
+from defilade.grid.terrain import Terrain
+from defilade.maps import LoadedMap, generate_map, parse_rows, read_map
+from defilade.maps.files import MIB, blaming, read_text
+from defilade.scenario.mistakes import Key, Mistake, at, convert, line_of
+from defilade.scenario.overrides import apply_override
+from defilade.scenario.scenario import Scenario, check_head_count, squads_of
+from defilade.scenario.schema import FORMAT, Map, ScenarioSpec
+
+MAX_SCENARIO_BYTES = 8 * MIB
+MAX_NESTING = 32
+_TILED_KEYS = ("walls", "cover", "slow", "water")
+
+
+def load_scenario(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Scenario:
+    """Read and check a TOML scenario. This runs the Python files that it names.
+
+    `overrides` replaces values by dotted key, as in `{"teams.blue.heat_weight": 8}`.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise DefiladeError(f"a scenario's path must be a string or a Path, not {path!r}")
+    file = Path(path)
+    with blaming(file):
+        text = read_text(file, MAX_SCENARIO_BYTES)
+    return parse_scenario(text, overrides, file=file)
+
+
+def parse_scenario(text: str, overrides: Mapping[str, Any] | None = None, *, file: Path | None = None) -> Scenario:
+    """A scenario from TOML text. Files that it names are relative to `file`, or else to the working folder."""
+    label = file or "scenario"
+    try:
+        data = tomllib.loads(text)
+    except RecursionError:
+        raise DefiladeError(f"{label}: lists and tables are nested more than {MAX_NESTING} deep") from None
+    except ValueError as error:
+        hint = "; write a Windows path with / or in 'single quotes'" if "\\" in text and "scape" in str(error) else ""
+        raise DefiladeError(f"{label}: not valid TOML: {error}{hint}") from None
+    overridden = [key for dotted, value in (overrides or {}).items() for key in apply_override(data, dotted, value)]
+    try:
+        return _from_data(data, file)
+    except Mistake as mistake:
+        if any(key[: len(mistake.key)] == mistake.key[: len(key)] for key in overridden if mistake.key):
+            raise DefiladeError(f"{label}, as overridden: {mistake}") from None
+        line = line_of(text, mistake.key)
+        raise DefiladeError(f"{label}{f' line {line}' if line else ''}: {mistake}") from mistake.__cause__
+
+
+def _check_nesting(value: Any, depth: int = 0) -> None:
+    if isinstance(value, dict | list):
+        if depth == MAX_NESTING:
+            raise Mistake((), f"lists and tables are nested more than {MAX_NESTING} deep")
+        for inner in value.values() if isinstance(value, dict) else value:
+            _check_nesting(inner, depth + 1)
+
+
+def _from_data(data: dict[str, Any], file: Path | None) -> Scenario:
+    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        raise Mistake(("format",), f"{data['format']} is newer than this Defilade reads ({FORMAT}); upgrade it")
+    _check_nesting(data)
+    spec = convert(data, ScenarioSpec)
+    check_head_count(sum(squad.count or 1 for _, squad in squads_of(spec)), len(spec.teams))
+    folder = file.parent if file else Path()
+    with at("map"):
+        terrain, loaded = _read_terrain(spec.map, folder)
+    marks = {}
+    for key, rule in _map_rules(spec):
+        with at(*key):
+            if loaded is None:
+                raise DefiladeError(f"{rule!r} is a rule for a Tiled map; on this map give a list of numbers")
+            if rule not in marks:
+                marks[rule] = [points[:, 1] * terrain.width + points[:, 0] for points in loaded.places(rule)]
+    sources = {}
+    for number, name in enumerate(spec.scripts):
+        script = _beside(folder, name)
+        with at("scripts", number), blaming(script):
+            sources[str(script)] = read_text(script, MAX_SCENARIO_BYTES)
+    files = (*([file] if file else ()), *map(Path, sources), *(loaded.files if loaded else ()))
+    return Scenario(spec, terrain, marks, sources, file.stem if file else "scenario", files)
+
+
+def _beside(folder: Path, name: str) -> Path:
+    return folder / name.replace("\\", "/")
+
+
+def _read_terrain(source: Map, folder: Path) -> tuple[Terrain, LoadedMap | None]:
+    given = [key for key in ("file", "rows", "generate") if getattr(source, key) is not None]
+    if len(given) != 1:
+        raise DefiladeError(f"give one of file, rows and generate, not {' and '.join(given) or 'none'}")
+    if source.file is not None:
+        with at("file"):
+            rules = {key: getattr(source, key) for key in _TILED_KEYS}
+            loaded = read_map(_beside(folder, source.file), legend=source.legend or None, **rules)
+        return loaded.terrain, loaded
+    for key in (*_TILED_KEYS, *(["legend"] if source.generate else ())):
+        if getattr(source, key):
+            raise Mistake((key,), f"this key means nothing with {given[0]}; drop it")
+    with at(given[0]):
+        if source.generate is not None:
+            return generate_map(**msgspec.structs.asdict(source.generate)), None
+        return parse_rows(source.rows or "", legend=source.legend or None, source="the map"), None
+
+
+def _map_rules(spec: ScenarioSpec) -> Iterator[tuple[Key, str]]:
+    entries: list[tuple[Key, Any]] = list(squads_of(spec))
+    for section in ("threats", "changes", "objectives"):
+        entries += [((section, number), entry) for number, entry in enumerate(getattr(spec, section))]
+    for key, entry in entries:
+        for name in ("area", "goal", "at"):
+            if isinstance(rule := getattr(entry, name, None), str):
+                yield (*key, name), rule

@@ -1,0 +1,149 @@
+"""A checked scenario, complete in itself."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from defilade.compiled import I64
+from defilade.errors import DefiladeError, unknown
+from defilade.grid.regions import label_regions
+from defilade.grid.terrain import Terrain, Tile
+from defilade.limits import MAX_CONTACTS, MAX_TEAM_CELLS, MAX_THREATS, MAX_UNITS
+from defilade.scenario.mistakes import Key, Mistake, at
+from defilade.scenario.places import Marks, Places, spawn
+from defilade.scenario.schema import ScenarioSpec, Squad
+from defilade.scenario.scripts import Library
+
+
+def squads_of(spec: ScenarioSpec) -> Iterator[tuple[Key, Squad]]:
+    for name, team in spec.teams.items():
+        for number, squad in enumerate(team.squads):
+            yield ("teams", name, "squads", number), squad
+
+
+def check_head_count(count: int, teams: int) -> None:
+    if count > MAX_UNITS:
+        raise Mistake(("teams",), f"{count:,} units are too many; the limit is {MAX_UNITS:,}")
+    if count * teams > MAX_CONTACTS:
+        raise Mistake(("teams",), f"{teams} teams × {count:,} units are too many; the limit is {MAX_CONTACTS:,}")
+
+
+class Scenario:
+    """Get one from `load_scenario`. It holds its map and its scripts' text, so it can be pickled and sent away.
+
+    Making one runs its scripts. Simulations never change it.
+    """
+
+    def __init__(
+        self,
+        spec: ScenarioSpec,
+        terrain: Terrain,
+        marks: Marks,
+        sources: Mapping[str, str],
+        name: str = "scenario",
+        files: tuple[Path, ...] = (),
+    ) -> None:
+        self.spec, self.terrain, self.sources, self.name, self.files = spec, terrain, dict(sources), name, files
+        self.places = Places(terrain, marks)
+        self.counts = [self.places.head_count(squad.area, squad.count) for _, squad in squads_of(spec)]
+        self._check_size()
+        self.library = Library(sources)
+        self._check_the_rest()
+        self.arguments = [self._check_squad(key, squad) for key, squad in squads_of(spec)]
+        self.spawn(None)
+        self._check_goals()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scenario, (self.spec, self.terrain, self.places.marks, self.sources, self.name, self.files)
+
+    def __deepcopy__(self, memo: object) -> "Scenario":
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Scenario {self.name}>"
+
+    def spawn(self, seed: int | None) -> list[I64]:
+        """The starting cells of each squad."""
+        squads = zip(squads_of(self.spec), self.counts, strict=True)
+        return spawn(self.places, [(key, squad.area, count) for (key, squad), count in squads], seed)
+
+    def _check_size(self) -> None:
+        teams = len(self.spec.teams)
+        check_head_count(sum(self.counts), teams)
+        if teams * self.terrain.tiles.size > MAX_TEAM_CELLS:
+            raise Mistake(
+                ("teams",), f"{teams} teams are too many for this map: teams × cells may be {MAX_TEAM_CELLS:,}"
+            )
+
+    def _check_squad(self, key: Key, squad: Squad) -> dict[str, Any]:
+        with at(*key, "unit"):
+            if squad.unit not in self.spec.units:
+                raise DefiladeError(unknown("unit", squad.unit, self.spec.units))
+        with at(*key, "area"):
+            self.places.box(squad.area)
+        with at(*key, "behaviour"):
+            marks = getattr(self.library.behaviour(squad.behaviour), "defilade_behaviour")  # noqa: B009
+            if marks["needs_goal"] and squad.goal is None:
+                raise DefiladeError(f"{squad.behaviour!r} needs the squad to have a goal = [x, y]")
+        with at(*key, "components"):
+            self.library.make_components(self.components_of(squad))
+        with at(*key, "params"):
+            return self.library.arguments(squad.behaviour, squad.params)
+
+    def components_of(self, squad: Squad) -> dict[str, dict[str, Any]]:
+        """The type's, with the squad's laid over them field by field."""
+        own = self.spec.units[squad.unit].components
+        return {name: own.get(name, {}) | squad.components.get(name, {}) for name in own | squad.components}
+
+    def _check_the_rest(self) -> None:
+        spec, teams = self.spec, list(self.spec.teams)
+        for name, unit_type in spec.units.items():
+            with at("units", name, "components"):
+                for component in unit_type.components.keys() - self.library.components:
+                    raise Mistake((component,), unknown("component", component, self.library.components))
+        threats = 0
+        for number, threat in enumerate(spec.threats):
+            with at("threats", number):
+                threat.check(teams)
+            with at("threats", number, "at"):
+                threats += len(self.places.middles(threat.at))
+        if threats > MAX_THREATS:
+            raise Mistake(("threats",), f"{threats:,} threats are too many; the limit is {MAX_THREATS:,}")
+        for section in ("changes", "objectives"):
+            for number, entry in enumerate(getattr(spec, section)):
+                with at(section, number, "area"):
+                    self.places.box(entry.area)
+                for stray in set(getattr(entry, "teams", ())) - set(teams):
+                    raise Mistake((section, number, "teams"), unknown("team", stray, teams))
+        for number, components in enumerate(spec.entities):
+            with at("entities", number):
+                self.library.make_components(components)
+
+    def _check_goals(self) -> None:
+        """A goal must be open and in reach, once every door and scheduled change has opened."""
+        goals = [(key, squad) for key, squad in squads_of(self.spec) if squad.goal is not None]
+        if not goals:
+            return
+        opened = self.terrain.walkable | (self.terrain.tiles == Tile.DOOR)
+        for change in self.spec.changes:
+            if change.to in ("open", "slow"):
+                opened.put(self.places.cells(change.area), True)
+        regions = label_regions(opened)
+        for key, squad in goals:
+            assert squad.goal is not None
+            with at(*key, "goal"):
+                x, y = self.places.point(squad.goal)
+                cells = self.places.open_cells(squad.area)
+                if regions[y, x] and (regions.take(cells) == regions[y, x]).any():
+                    continue
+                rows, columns = np.nonzero(np.isin(regions, regions.take(cells)))
+                nearest = np.argmin((columns - x) ** 2 + (rows - y) ** 2)
+                fault = (
+                    "out of the squad's reach" if regions[y, x] else f"in {Tile(self.terrain.tiles[y, x]).name.lower()}"
+                )
+                raise DefiladeError(
+                    f"[{x}, {y}] is {fault.replace('in wall', 'in a wall')}; "
+                    f"the nearest cell that the squad can get to is [{columns[nearest]}, {rows[nearest]}]"
+                )

@@ -1,0 +1,86 @@
+"""The keys of a scenario file. The JSON Schema and the reference page come from these."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, field
+
+from defilade.ecs.specs import Area, Components, Point, Rules, Spec, Targeting, Threat, Tick, UnitType, about
+from defilade.limits import MAX_SIDE, MAX_TEAMS, MAX_THREATS, MAX_TICKS, MAX_UNITS
+
+FORMAT = 1
+TileName = Literal["open", "wall", "slow", "water", "cover", "door"]
+Name = Annotated[str, Meta(min_length=1, max_length=100)]
+Side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
+MapRules = str | list[str]
+
+
+class Generate(Spec, frozen=True):
+    kind: Annotated[Literal["town", "caves", "scatter"], about("The style of map.")]
+    width: Annotated[Side, about("In cells.")] = 60
+    height: Annotated[Side, about("In cells.")] = 40
+    seed: Annotated[int, about("The map's own; a battle's seed does not change it.", 0)] = 0
+    mirror: Annotated[Literal["x", "y", "xy"] | None, about("Left to right, top to bottom, or both.")] = None
+    density: Annotated[Annotated[float, Meta(ge=0, le=1)] | None, about("How much is built on or blocked.")] = None
+
+
+class Map(Spec, frozen=True):
+    file: Annotated[str | None, about("Relative to this file. Give one of `file`, `rows` and `generate`.")] = None
+    rows: Annotated[str | None, about("The map as text, a line a row.")] = None
+    generate: Annotated[Generate | None, about("A seeded map.")] = None
+    walls: Annotated[MapRules, about("Tiled: `layer:GLOB`, `property:NAME` or `objects:NAME`.")] = []
+    cover: Annotated[MapRules, about("Tiled: rules for low cover.")] = []
+    slow: Annotated[MapRules, about("Tiled: rules for slow ground.")] = []
+    water: Annotated[MapRules, about("Tiled: rules for water.")] = []
+    legend: Annotated[dict[str, str], about("The tile of each extra character, or PNG colour.")] = {}
+
+
+class Squad(Spec, frozen=True):
+    unit: Annotated[str, about("A name from `units`.")]
+    area: Annotated[
+        Area | str, about("`[x, y, width, height]`, or a map rule. Units start on random open cells of it.")
+    ]
+    count: Annotated[
+        Annotated[int, Meta(ge=1, le=MAX_UNITS)] | None, about("By default 1, or one for each object of a rule.")
+    ] = None
+    behaviour: Annotated[str, about("A stock behaviour, or one from `scripts`.")] = "stand"
+    goal: Annotated[Point | str | None, about("`[x, y]`, or a map rule for the middle of its first object.")] = None
+    targeting: Annotated[Targeting, about("`random` is drawn anew each shot; `focus` avoids overkill.")] = "nearest"
+    params: Annotated[dict[str, Any], about("Keyword arguments of the behaviour.")] = {}
+    components: Components = {}
+
+
+class Team(Spec, frozen=True):
+    squads: Annotated[list[Squad], Meta(min_length=1), about("Units that share a type and a behaviour.")]
+    heat_weight: Annotated[float, about("A cell costs its terrain plus this times its heat.", 0, 10_000)] = 4
+
+
+class Change(Spec, frozen=True):
+    tick: Annotated[Tick, about("When it happens.")]
+    area: Annotated[Area | str, about("`[x, y, width, height]`, or a map rule.")]
+    to: Annotated[TileName, about("The new tile.")] = "open"
+
+
+class Objective(Spec, frozen=True):
+    area: Annotated[Area | str, about("`[x, y, width, height]`, or a map rule for the box round its first object.")]
+    name: Annotated[str, about("For the viewer.")] = ""
+    points: Annotated[int, about("Scored each tick by a team that is alone in it.", 0, 1_000_000)] = 1
+    teams: Annotated[list[str], about("Those that can score here. By default, all.")] = []
+
+
+class ScenarioSpec(Spec, frozen=True):
+    map: Annotated[Map, about("The terrain.")]
+    units: Annotated[dict[Name, UnitType], about("Unit types, by name.")]
+    teams: Annotated[dict[Name, Team], Meta(min_length=1, max_length=MAX_TEAMS), about("Each fights all others.")]
+    format: Annotated[Literal[1], about("The version of this format.")] = 1
+    description: Annotated[str, about("Shown by `defilade list`.")] = ""
+    max_ticks: Annotated[int, about("The battle is a draw if it lasts this long.", 1, MAX_TICKS)] = 2000
+    score_to_win: Annotated[int, about("Points from objectives that end the battle.", 1, 10**15)] = 100
+    scripts: Annotated[list[str], about("Python files with behaviours and plugins, relative to this file.")] = []
+    rules: Annotated[Rules, about("Numbers that hold for the whole battle.")] = field(default_factory=Rules)
+    threats: Annotated[list[Threat], Meta(max_length=MAX_THREATS), about("Known to all teams.")] = []
+    changes: Annotated[list[Change], about("Doors that open and walls that fall.")] = []
+    objectives: Annotated[list[Objective], Meta(max_length=1000), about("Areas to hold.")] = []
+    entities: Annotated[list[Components], about("Entities that are not units, each a table of components.")] = []
+    budgets: Annotated[
+        dict[str, str], about('For `defilade profile`: `tick` or a system, and a time such as "1ms".')
+    ] = {}

@@ -1,0 +1,103 @@
+"""Running a scenario's Python files, and finding what they offer."""
+
+import copy
+import dataclasses
+import inspect
+import linecache
+import sys
+import typing
+from collections.abc import Mapping
+from types import ModuleType
+from typing import Any
+
+from defilade.behaviours import stock
+from defilade.behaviours.script import Behaviour, blame
+from defilade.errors import DefiladeError, ScriptError, unknown
+from defilade.scenario.mistakes import Mistake, at, convert
+
+
+def _run_file(file: str, source: str) -> ModuleType:
+    module = ModuleType("defilade_script")
+    module.__dict__.update(__file__=file, __defilade_script__=True)
+    linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+    sys.modules[module.__name__] = module  # dataclasses look their module up while they are being made
+    try:
+        exec(compile(source, file, "exec", dont_inherit=True), module.__dict__)
+        for value in list(vars(module).values()):
+            if isinstance(value, type) and getattr(value, "defilade_component", False):
+                value.__annotations__ = typing.get_type_hints(value, include_extras=True)
+    except SyntaxError as error:
+        raise ScriptError(f"{error.filename or file} line {error.lineno}: SyntaxError: {error.msg}") from error
+    except (Exception, SystemExit) as error:
+        raise blame("while loading", error) from error
+    finally:
+        sys.modules.pop(module.__name__, None)
+    return module
+
+
+class Library:
+    """The behaviours, components, systems and layers that a scenario can name."""
+
+    def __init__(self, sources: Mapping[str, str]) -> None:
+        self.behaviours: dict[str, Behaviour] = {name: getattr(stock, name) for name in stock.__all__}
+        self.components: dict[str, type] = {}
+        self.systems: dict[str, Any] = {}
+        self.layers: dict[str, Any] = {}
+        self._unmarked: set[str] = set()
+        shelves = {
+            "behaviour": self.behaviours,
+            "component": self.components,
+            "system": self.systems,
+            "layer": self.layers,
+        }
+        owners: dict[tuple[str, str], str] = {}
+        for file, source in sources.items():
+            for name, value in vars(_run_file(file, source)).items():
+                if getattr(stock, getattr(value, "__name__", ""), None) is value:
+                    continue
+                if inspect.isgeneratorfunction(value):
+                    self._unmarked.add(name)
+                for kind, shelf in shelves.items():
+                    if getattr(value, f"defilade_{kind}", None) and callable(value):
+                        if (kind, name) in owners and shelf[name] is not value:
+                            raise DefiladeError(f"the {kind} {name!r} is in both {owners[kind, name]} and {file}")
+                        shelf[name], owners[kind, name] = value, file
+
+    def behaviour(self, name: str) -> Behaviour:
+        if name in self.behaviours:
+            return self.behaviours[name]
+        if name in self._unmarked:
+            raise DefiladeError(f"{name!r} is in a script but is not a behaviour: put @dl.behaviour above it")
+        raise DefiladeError(unknown("behaviour", name, self.behaviours))
+
+    def arguments(self, name: str, params: dict[str, Any]) -> dict[str, Any]:
+        """`params` as the types that a behaviour's annotations ask for."""
+        function = self.behaviour(name)
+        parameters = list(inspect.signature(function).parameters.values())[1:]
+        named = {each.name: each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)}
+        for parameter in named.values():
+            if parameter.default is parameter.empty and parameter.name not in params:
+                raise Mistake((), f"behaviour {name!r} needs params = {{ {parameter.name} = ... }}")
+        try:
+            hints = typing.get_type_hints(function, include_extras=True) if params else {}
+        except Exception as error:
+            raise blame(f"the annotations of {name}", error) from error
+        arguments = {}
+        for key, value in params.items():
+            with at(key):
+                if key not in named and not any(each.kind is each.VAR_KEYWORD for each in parameters):
+                    raise DefiladeError(unknown(f"parameter of {name}", key, named))
+                arguments[key] = convert(value, hints.get(key, Any))
+        return arguments
+
+    def make_components(self, tables: dict[str, dict[str, Any]]) -> list[Any]:
+        made: list[Any] = []
+        for name, fields in tables.items():
+            with at(name):
+                if name not in self.components:
+                    raise DefiladeError(unknown("component", name, self.components))
+                known = [field.name for field in dataclasses.fields(self.components[name])]
+                for stray in fields.keys() - known:
+                    raise Mistake((stray,), unknown("field", stray, known))
+                made.append(convert(copy.deepcopy(fields), self.components[name]))
+        return made

@@ -1,0 +1,89 @@
+"""Where an order sends a unit: as near a goal as it can get, a free cell in a crowd, or ground not yet seen."""
+
+import math
+
+from defilade.compiled import I32, helper, lowest_bit
+from defilade.ecs.chance import EXPLORE, POSITION, draw, key_for
+from defilade.ecs.columns import NOBODY
+from defilade.ecs.state import State, claimant, holds_seen_enemy, team_board
+from defilade.grid.front import Front, flood, restart, seed
+from defilade.grid.moves import NOWHERE, point_of, squared_distance
+from defilade.paths.goals import goals_within, nearest_reach
+
+_OWN_SIDE = 0.25  # how much a gathering unit prefers the side that it comes from
+_TIE_BREAK = 1e-3
+
+
+@helper
+def nearest_reachable(state: State, row: int, goal: int, scratch: I32) -> int:
+    grid, start = state.grid, state.units[row].cell
+    if grid.regions[goal] == grid.regions[start]:
+        return goal
+    key = key_for(state.seed, POSITION, 0, row)
+    best, least = start, math.inf
+    for index in range(goals_within(grid, start, goal, nearest_reach(grid, start, goal), scratch)):
+        rank = squared_distance(start, scratch[index], grid.width) + draw(key, scratch[index])
+        if rank < least:
+            best, least = scratch[index], rank
+    return best
+
+
+@helper
+def gathering_place(state: State, row: int, goal: int, front: Front) -> int:
+    """The free cell that is the shortest walk from `goal`."""
+    unit, key = state.units[row], key_for(state.seed, POSITION, 0, row)
+    restart(front, False, 0)
+    seed(front, goal, 0.0)
+    best, least, limit = NOWHERE, math.inf, 0.0
+    while best == NOWHERE:
+        was_exhausted = front.waiting == 0
+        flood(front, state.grid, state.ground, 1.0, limit)
+        for index in range(front.seen_count):
+            cell = front.seen[index]
+            owner = claimant(state, unit.team, cell)
+            if (front.labels[cell] > limit and not was_exhausted) or owner not in (NOBODY, row):
+                continue
+            rank = front.labels[cell] + _OWN_SIDE * math.sqrt(squared_distance(cell, unit.cell, state.grid.width))
+            rank += _TIE_BREAK * draw(key, cell)
+            if rank < least and not holds_seen_enemy(state, unit.team, cell):
+                best, least = cell, rank
+        if was_exhausted:
+            break
+        limit += 1.5 + limit / 4
+    return best
+
+
+@helper
+def unexplored_cell(state: State, row: int) -> int:
+    """A cell that the team has not seen, near a random point by the unit, so that hunters fan out.
+
+    When there is none the team starts over, and this returns NOWHERE.
+    """
+    unit, grid, row_words = state.units[row], state.grid, state.views.row_words
+    explored, key = team_board(state, state.explored, unit.team), key_for(state.seed, EXPLORE, state.tick, row)
+    spread = 4 * math.sqrt(state.kinds[unit.kind].sight_reach) + 8
+    here_x, here_y = point_of(unit.cell, grid.width)
+    near_x = min(max(here_x + spread * (draw(key, -1) - 0.5), 0.0), grid.width - 1.0)
+    near_y = min(max(here_y + spread * (draw(key, -2) - 0.5), 0.0), grid.height - 1.0)
+    best, least = NOWHERE, math.inf
+    for turn in range(2 * grid.height + 1):
+        y = int(near_y) + ((turn + 1) >> 1 if turn & 1 else -(turn >> 1))
+        down = (y - near_y) * (y - near_y)
+        if (turn // 2 - 1) * (turn // 2 - 1) > least:
+            break
+        for word in range(row_words if 0 <= y < grid.height else 0):
+            gap = max(64 * word - near_x, near_x - 64 * word - 63, 0.0)
+            unseen = ~explored[y * row_words + word] if gap * gap + down < least else 0
+            while unseen:
+                bit = lowest_bit(unseen)
+                unseen ^= 1 << bit
+                x = 64 * word + bit
+                cell, distance = y * grid.width + x, (x - near_x) * (x - near_x) + down
+                if x >= grid.width or not grid.open[cell]:
+                    explored[y * row_words + word] |= 1 << bit  # no need to look at it again
+                elif distance < least and grid.regions[cell] == grid.regions[unit.cell] and state.danger[cell] == 0:
+                    best, least = cell, distance
+    if best == NOWHERE:
+        for word in range(len(explored)):
+            explored[word] = 0
+    return best

@@ -1,0 +1,72 @@
+"""How a user's file adds components, systems and layers."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import esper
+
+from defilade.behaviours.script import blame
+from defilade.behaviours.views import Team
+from defilade.ecs.schedule import PHASES, Phase
+from defilade.errors import DefiladeError, ScriptError, unknown
+from defilade.tactics.layers import BUILT_IN_LAYERS
+
+if TYPE_CHECKING:
+    from defilade.systems.battle import Battle
+
+Marked = TypeVar("Marked")
+
+
+def _mark(marked: Marked, name: str, value: object) -> Marked:
+    setattr(marked, name, value)
+    return marked
+
+
+def component(cls: type[Marked]) -> type[Marked]:
+    """Let scenarios set this dataclass on units, by its name. It is part of forks and of the state hash."""
+    if not dataclasses.is_dataclass(cls):
+        raise DefiladeError(f"component {cls.__name__} must be a dataclass: put @dataclass below @component")
+    return _mark(cls, "defilade_component", True)
+
+
+def system(phase: Phase) -> Callable[[Marked], Marked]:
+    """Run a function of a `Battle`, or an `esper.Processor` class, each tick after the engine's own in `phase`."""
+    if phase not in PHASES:
+        raise DefiladeError(unknown("phase", getattr(phase, "__name__", phase), PHASES))
+    return lambda marked: _mark(marked, "defilade_system", phase)
+
+
+def team_layer(function: Callable[[Team], Marked]) -> Callable[[Team], Marked]:
+    """Offer a function from a `Team` to an array [y, x] as a layer, by its name."""
+    if function.__name__ in BUILT_IN_LAYERS:
+        raise DefiladeError(f"there is already a layer called {function.__name__!r}")
+    return _mark(function, "defilade_layer", True)
+
+
+def make_layer(function: Callable[[Team], object], team: Team) -> object:
+    try:
+        return function(team)
+    except ScriptError:
+        raise
+    except Exception as error:
+        raise blame(f"layer {function.__name__}", error) from error
+
+
+class PluginSystem(esper.Processor):
+    """Runs a user's system, and says where it failed."""
+
+    def __init__(self, marked: Any) -> None:
+        self.name: str = marked.__name__
+        try:
+            self.run = marked().process if isinstance(marked, type) else marked
+        except Exception as error:
+            raise blame(f"system {self.name}", error) from error
+
+    def process(self, battle: "Battle") -> None:
+        try:
+            self.run(battle)
+        except ScriptError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise blame(f"system {self.name}, tick {battle.tick}", error) from error

@@ -1,0 +1,118 @@
+"""Picking a target and firing, for units and turrets alike."""
+
+import math
+
+from defilade.compiled import helper, inline, lowest_bit
+from defilade.ecs.chance import HIT, TARGET, draw, key_for
+from defilade.ecs.columns import ATTACK, FOCUS, NEAREST, NOBODY, WEAKEST, Kind
+from defilade.ecs.state import State, contact_of, team_board
+from defilade.grid.cover import is_shielded
+from defilade.grid.moves import point_of
+from defilade.grid.sight import in_view, view_from, word_index
+
+_ALREADY_DOOMED = 1e12
+_TIE_BREAK = 1e-3
+
+
+@inline
+def _aimed_at(state: State, team: int, row: int) -> float:
+    contact = contact_of(state, team, row)
+    return contact.aimed if contact.aimed_at == state.tick else 0.0
+
+
+@helper
+def pick_target(state: State, shooter: int, cell: int, team: int, kind: Kind, targeting: int) -> int:
+    """An enemy in range with no wall between. A unit's team must also see it; a turret's row is below 0."""
+    views, width = state.views, state.grid.width
+    view = view_from(views, cell, kind.view_reach)
+    x, y = point_of(cell, width)
+    everyone, friends = (
+        team_board(state, state.presence, len(state.teams)),
+        team_board(state, state.presence, max(team, 0)),
+    )
+    spared = 0 if team == NOBODY else -1
+    quarry = state.units[shooter].quarry if shooter >= 0 and state.units[shooter].order == ATTACK else NOBODY
+    radius = int(kind.range)
+    best, least, key = NOBODY, math.inf, 0
+    for first_x in range(view.left & ~63, view.right + 1, 64):
+        for other_y in range(max(y - radius, view.top), min(y + radius, view.bottom) + 1):
+            word = other_y * views.row_words + (first_x >> 6)
+            enemies = views.cache.words[word_index(view, first_x, other_y)] & everyone[word] & ~(friends[word] & spared)
+            while enemies:
+                bit = lowest_bit(enemies)
+                enemies ^= 1 << bit
+                distance = (first_x + bit - x) * (first_x + bit - x) + (other_y - y) * (other_y - y)
+                if distance > kind.weapon_reach:
+                    continue
+                other = int(state.occupant[other_y * width + first_x + bit])
+                if shooter >= 0 and contact_of(state, team, other).seen_at != state.tick:
+                    continue
+                if other == quarry:
+                    return other
+                rank = 0.0
+                if targeting == NEAREST:
+                    rank = float(distance)
+                elif targeting == WEAKEST:
+                    rank = state.units[other].health
+                elif targeting == FOCUS:
+                    left = state.units[other].health - _aimed_at(state, team, other)
+                    rank = left if left > 0 else _ALREADY_DOOMED - left
+                if rank < least:
+                    key = key or key_for(state.seed, TARGET, state.tick, shooter)
+                    rank += _TIE_BREAK * draw(key, other)
+                    if rank < least:
+                        best, least = other, rank
+    return best
+
+
+@helper
+def _strike(state: State, team: int, row: int, damage: float, suppression: float) -> None:
+    unit = state.units[row]
+    unit.incoming += damage
+    unit.pressure += suppression
+    if team != NOBODY:
+        state.teams[team].damage_dealt += damage
+
+
+@helper
+def _splash(state: State, team: int, kind: Kind, impact: int) -> None:
+    view = view_from(state.views, impact, kind.splash_reach)
+    for y in range(view.top, view.bottom + 1):
+        for x in range(view.left, view.right + 1):
+            cell = y * state.grid.width + x
+            other = state.occupant[cell]
+            if (
+                other != NOBODY
+                and cell != impact
+                and state.units[other].team != team
+                and in_view(state.views, view, x, y)
+            ):
+                _strike(state, team, other, kind.damage, kind.suppression)
+
+
+@helper
+def fire(state: State, shooter: int, cell: int, team: int, kind: Kind, target: int) -> None:
+    """One shot. What it does lands at the end of the tick, so every shot of a tick is fired at the same state."""
+    impact = state.units[target].cell
+    x, y = point_of(cell, state.grid.width)
+    target_x, target_y = point_of(impact, state.grid.width)
+    dx, dy = x - target_x, y - target_y
+    chance = kind.accuracy * (1 - kind.falloff * math.sqrt(dx * dx + dy * dy) / kind.range)
+    if shooter >= 0:
+        chance *= 1 - state.units[shooter].suppression
+    if not kind.splash_reach and is_shielded(state.shelter[impact], dx, dy):
+        chance *= 1 - state.cover
+    hit = draw(key_for(state.seed, HIT, state.tick, shooter), 0) < chance
+    _strike(state, team, target, kind.damage if hit else 0.0, kind.suppression)
+    if hit and kind.splash_reach:
+        _splash(state, team, kind, impact)
+    if shooter >= 0:
+        contact = contact_of(state, team, target)
+        contact.aimed, contact.aimed_at = _aimed_at(state, team, target) + chance * kind.damage, state.tick
+    if team != NOBODY:
+        state.teams[team].shots += 1
+        state.teams[team].hits += hit
+    shot = state.shots[state.shot_count]
+    state.shot_count += 1
+    shot.origin, shot.impact, shot.shooter, shot.hit = cell, impact, max(shooter, NOBODY), hit
+    shot.splash_reach = kind.splash_reach

@@ -77,6 +77,26 @@ def test_fields_and_sets_of_goals_match_dijkstra(neighbours):
         assert path.status == ("nearest" if closest else "found")
 
 
+@pytest.mark.parametrize("neighbours", [4, 8])
+def test_level_ground_with_blocks_matches_dijkstra_as_terrain_changes(neighbours):
+    rng = np.random.default_rng(neighbours)
+    for _ in range(25):
+        terrain = dl.Terrain(np.ones(rng.integers(12, 36, 2)))
+        finder = dl.Pathfinder(terrain, neighbours)
+        for _ in range(3):
+            for _ in range(rng.integers(1, 7)):
+                size = rng.permutation([rng.integers(1, 4), rng.integers(1, 12)])
+                terrain.set((*rng.integers(terrain.shape[::-1] - size + 1), *size), "wall")
+            walkable, cost = terrain.walkable, np.ones(terrain.shape)
+            starts = open_points(rng, walkable, 6)
+            for start, field in zip(starts, least_costs(walkable, cost, neighbours, starts), strict=True):
+                for goal in open_points(rng, walkable, 12):
+                    path = finder.find(start, goal)
+                    assert path.cost == pytest.approx(field[goal[1], goal[0]])
+                    assert not path or (path.cells[[0, -1]] == [start, goal]).all()
+                assert not path or walked_cost(walkable, cost, neighbours, path.cells) == pytest.approx(path.cost)
+
+
 def test_a_tolerance_bounds_the_extra_cost_and_saves_work():
     saved = 0
     for seed in range(60):

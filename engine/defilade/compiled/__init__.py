@@ -1,11 +1,11 @@
 """What kernels are written with: the decorators, and the memory that they share with Python."""
 
 from defilade.compiled.bits import count_bits, lowest_bit, top_bit
-from defilade.compiled.decorators import helper, inline, kernel
-from defilade.compiled.span import F32, F64, I8, I16, I32, I64, U8, flat, window
+from defilade.compiled.decorators import direct, helper, inline, kernel
+from defilade.compiled.span import F32, F64, I8, I16, I32, I64, U8, flat, prefetch, window
 from defilade.compiled.struct import Int8, Int32, Record, Struct, Table, with_row
 
 __all__ = [
     "F32", "F64", "I8", "I16", "I32", "I64", "U8", "Int8", "Int32", "Record", "Struct", "Table",
-    "count_bits", "flat", "helper", "inline", "kernel", "lowest_bit", "top_bit", "window", "with_row",
+    "count_bits", "direct", "flat", "helper", "inline", "kernel", "lowest_bit", "top_bit", "prefetch", "window", "with_row",
 ]  # fmt: skip

@@ -30,6 +30,12 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def direct(compiled: Function, *examples: Any) -> Function:
+    """A kernel's entry for arguments of exactly these types. It skips the half microsecond that checks them."""
+    dispatcher = cast(Any, compiled)
+    return cast(Function, dispatcher.compile(tuple(map(dispatcher.typeof_pyval, examples))))
+
+
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call."""
     return cast(Function, _Helper(function, targetoptions={**_OPTIONS, "no_cpython_wrapper": True}))

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.imputils import lower_builtin
 from numba.core.typing.templates import AbstractTemplate, infer_global
@@ -123,7 +124,23 @@ def _flat(typing: Any, kind: Any) -> Any:
     return (SpanType(kind.dtype, as_dtype(kind.dtype).itemsize)(kind), emit) if kind.layout == "C" else None
 
 
+def _prefetch(typing: Any, kind: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        offset = builder.mul(args[1], args[1].type(kind.item_size))
+        address = builder.gep(builder.extract_value(args[0], 0), [offset])
+        for_reading, keep_close, is_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+        shape = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        instruction = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(instruction, [address, for_reading, keep_close, is_data])
+        return context.get_dummy_value()
+
+    return types.none(kind, types.int64), emit
+
+
 if TYPE_CHECKING:
+
+    def prefetch(span: object, index: int) -> None:
+        """Start fetching an item into the processor's cache. Any index is safe."""
 
     def window(span: Items, start: int, length: int) -> Items:
         """The part of a span that begins at `start`."""
@@ -134,3 +151,4 @@ if TYPE_CHECKING:
 else:
     window = intrinsic(_window)
     flat = intrinsic(_flat)
+    prefetch = intrinsic(_prefetch)

@@ -147,7 +147,7 @@ class Struct:
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name not in _BLOCK}
-        return state | {name: getattr(self, name) for name in self._layout}
+        return state | {name: getattr(self, name) for name in self._layout if isinstance(getattr(type(self), name), _Number)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():

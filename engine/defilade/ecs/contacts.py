@@ -28,10 +28,10 @@ def sector_index(state: State, team: int, across: int, down: int) -> int:
 @helper
 def nearest_enemy(state: State, row: int, reach: int) -> int:
     """The nearest enemy that a unit's team knows of, within squared distance `reach`, or NOBODY."""
-    unit, width = state.units[row], state.grid.width
+    unit, grid = state.units[row], state.grid
     if state.teams[unit.team].known == 0:
         return NOBODY
-    x, y = point_of(unit.cell, width)
+    x, y = point_of(unit.cell, grid)
     across, down = x >> SECTOR_BITS, y >> SECTOR_BITS
     key = key_for(state.seed, NEAREST_ENEMY, 0, row)
     nearest, least = NOBODY, math.inf
@@ -46,7 +46,7 @@ def nearest_enemy(state: State, row: int, reach: int) -> int:
                 other = int(state.sectors[sector_index(state, unit.team, sector_x, sector_y)] - 1)
                 while other != NOBODY:
                     contact = contact_of(state, unit.team, other)
-                    distance = squared_distance(unit.cell, contact.cell, width)
+                    distance = squared_distance(unit.cell, contact.cell, grid)
                     rank = float(distance if contact.seen_at == state.tick else distance * _UNSEEN_PENALTY)
                     if contact.known and distance <= reach and rank < least:
                         rank += draw(key, other)

@@ -162,7 +162,7 @@ def route_of(state: State, row: int) -> Table[Step]:
 
 @helper
 def flip_presence(state: State, team: int, cell: int) -> None:
-    x, y = point_of(cell, state.grid.width)
+    x, y = point_of(cell, state.grid)
     word = y * state.views.row_words + (x >> 6)
     state.presence[team * state.board_words + word] ^= 1 << (x & 63)
     state.presence[len(state.teams) * state.board_words + word] ^= 1 << (x & 63)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from defilade.compiled import I64, Int32, Record, Struct, Table, helper, inline
+from defilade.compiled import I32, I64, Int32, Record, Struct, Table, helper, inline
 from defilade.grid.checks import Area
 
 _MOST_WORDS = 8 * 2**20  # 64 MB
@@ -24,6 +24,7 @@ class Entry(Record):
 class CellCache(Struct):
     entries: Table[Entry]
     words: I64
+    halves: I32  # the same memory
     used: int
     hits: int
     misses: int
@@ -32,12 +33,12 @@ class CellCache(Struct):
         self.entries = Entry.table(min(1 << (4 * cells).bit_length(), _MOST_ENTRIES))
         # No entry is longer than the map has cells.
         self.words = np.empty(max(cells, min(cells * words_a_cell, _MOST_WORDS)), np.int64)
+        self.halves = self.words.view(np.int32)
+        self._size = cells, words_a_cell
 
-    def __deepcopy__(self, memo: object) -> "CellCache":
+    def __reduce__(self) -> tuple[type["CellCache"], tuple[int, int]]:
         """A copy starts empty: no result depends on what a cache holds."""
-        empty = CellCache.__new__(CellCache)
-        empty.entries, empty.words = Entry.table(len(self.entries)), np.empty_like(self.words)
-        return empty
+        return CellCache, self._size
 
     def forget(self, area: Area, margin: int) -> None:
         """Drop the entries that come within `margin` cells of `area`."""

@@ -65,8 +65,9 @@ def as_cells(points: ArrayLike, width: int, height: int, name: str) -> NDArray[n
         fractional = (array != np.floor(array)).any(axis=1)
         if fractional.any():
             raise DefiladeError(f"{name} {tuple(array[fractional][0].tolist())} is not a pair of whole numbers")
+    whole = array.clip(-1, MAX_SIDE) if array.dtype.kind == "f" else array
     try:
-        whole = array.clip(-1, MAX_SIDE).astype(np.int64) if array.dtype.kind in "f" else array.astype(np.int64)
+        whole = whole.astype(np.int64, copy=False)
         return np.asarray(np.ravel_multi_index((whole[:, 1], whole[:, 0]), (height, width)))
     except ValueError:
         x, y = next((x, y) for x, y in array.tolist() if not (0 <= x < width and 0 <= y < height))
@@ -75,10 +76,11 @@ def as_cells(points: ArrayLike, width: int, height: int, name: str) -> NDArray[n
 
 def as_cell(point: Any, width: int, height: int, name: str) -> int:
     """The flat index of one (x, y)."""
-    if type(point) is np.ndarray and point.shape == (2,):
-        point = tuple(point.tolist())
-    if type(point) in (tuple, list) and len(point) == 2:
-        x, y = point
+    pair = point if type(point) is tuple else point.tolist() if type(point) is np.ndarray else point
+    if (type(pair) is tuple or type(pair) is list) and len(pair) == 2:
+        x, y = pair
+        if type(x) is not int and isinstance(x, np.integer) and isinstance(y, np.integer):
+            x, y = int(x), int(y)
         if type(x) is int is type(y) and 0 <= x < width and 0 <= y < height:
             return y * width + x
     array = as_numbers(point, name)

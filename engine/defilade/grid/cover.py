@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.compiled import U8, helper
-from defilade.grid.moves import STEPS, STRAIGHT, point_of
+from defilade.grid.moves import STEPS, STRAIGHT, Grid, point_of
 
 
 def shelter_masks(cover: NDArray[np.bool_]) -> U8:
@@ -32,9 +32,9 @@ def direction_of(dx: int, dy: int) -> int:
 
 
 @helper
-def direction_between(cell: int, other: int, width: int) -> int:
-    x, y = point_of(cell, width)
-    other_x, other_y = point_of(other, width)
+def direction_between(cell: int, other: int, grid: Grid) -> int:
+    x, y = point_of(cell, grid)
+    other_x, other_y = point_of(other, grid)
     return direction_of(other_x - x, other_y - y)
 
 

@@ -9,11 +9,12 @@ import math
 
 import numpy as np
 
-from defilade.compiled import F64, I32, Int32, Record, Struct, Table, helper, inline
+from defilade.compiled import F64, I32, I64, Int32, Record, Struct, Table, helper, inline, prefetch, window
 from defilade.grid.moves import NOWHERE, STRAIGHT, Grid, mirrored, step_offset
 
 BUCKETS = 1024
-BATCH = 256
+BATCH = 32
+CACHED_CELLS = 2**16
 # The buckets are rings of links. Two dummy links stand for "in no ring", so unlinking needs no test.
 _UNSEEN = 0
 _SETTLED = 1
@@ -39,6 +40,7 @@ class Front(Struct):
     seen_count: int
     batch: I32
     improved: I32
+    ranks: I64
     expanded: int
 
     def __init__(self, cells: int) -> None:
@@ -49,10 +51,11 @@ class Front(Struct):
         self.seen = np.zeros(cells + 1, np.int32)
         self.batch = np.zeros(BATCH, np.int32)
         self.improved = np.zeros(8 * BATCH + 1, np.int32)
+        self.ranks = np.zeros(8 * BATCH, np.int64)
 
-    def __deepcopy__(self, memo: object) -> "Front":
+    def __reduce__(self) -> tuple[type["Front"], tuple[int]]:
         """A copy starts empty: nothing carries over from one search to the next."""
-        return Front(len(self.labels))
+        return Front, (len(self.labels),)
 
 
 @inline
@@ -64,7 +67,13 @@ def _ring(bucket: int) -> int:
 def restart(front: Front, backward: int, mirror: int) -> None:
     """Forget the last search, in time proportional to what it saw."""
     labels, links, seen = front.labels, front.links, front.seen
-    for index in range(front.seen_count):
+    # Past a point it is quicker to sweep memory in order than to hop about in it.
+    sweeps = 4 * front.seen_count > len(labels)
+    for cell in range(len(labels) if sweeps else 0):
+        labels[cell] = math.inf
+    for node in range(_FIRST_CELL, len(links) if sweeps else 0):
+        links[node].before = links[node].after = _UNSEEN
+    for index in range(0 if sweeps else front.seen_count):
         cell = seen[index]
         labels[cell] = math.inf
         link = links[_FIRST_CELL + cell]
@@ -78,25 +87,39 @@ def restart(front: Front, backward: int, mirror: int) -> None:
 
 
 @inline
-def enqueue(front: Front, cell: int, rank: float) -> None:
-    """Queue `cell`, or move it, at the head of bucket `rank`.
+def enqueue(front: Front, count: int) -> None:
+    """Queue, or move, each improved cell at the head of the bucket of its rank.
 
     A rank beyond the ring goes in its last bucket. Early is safe: it costs at most a second visit.
     """
-    bucket = max(front.bucket, min(int(rank), front.bucket + BUCKETS - 1))
-    links, node, ring = front.links, _FIRST_CELL + cell, _ring(bucket)
-    link = links[node]
-    before, after = link.before, link.after
-    front.seen[front.seen_count] = cell
-    front.seen_count += after == _UNSEEN
-    front.waiting += after <= _SETTLED
-    front.last_bucket = max(front.last_bucket, bucket)
-    links[before].after = after
-    links[after].before = before
-    head = links[ring].after
-    link.before, link.after = ring, head
-    links[head].before = node
-    links[ring].after = node
+    links, seen, lowest = front.links, front.seen, front.bucket
+    seen_count, waiting, highest = front.seen_count, front.waiting, front.last_bucket
+    for index in range(count):
+        cell, bucket = front.improved[index], max(lowest, min(front.ranks[index], lowest + BUCKETS - 1))
+        node, ring = _FIRST_CELL + cell, _ring(bucket)
+        link = links[node]
+        before, after = link.before, link.after
+        seen[seen_count] = cell
+        seen_count += after == _UNSEEN
+        waiting += after <= _SETTLED
+        highest = max(highest, bucket)
+        links[before].after = after
+        links[after].before = before
+        head = links[ring].after
+        link.before, link.after = ring, head
+        links[head].before = node
+        links[ring].after = node
+    front.seen_count, front.waiting, front.last_bucket = seen_count, waiting, highest
+
+
+@inline
+def fetch_ahead(front: Front, grid: Grid, cost: F64, cell: int) -> None:
+    """On a map too large for the processor's cache, fetch the rows that `cell` will reach into."""
+    for row in (cell - grid.width, cell + grid.width):
+        prefetch(front.labels, row)
+        prefetch(cost, row)
+        prefetch(front.links, _FIRST_CELL + row)
+    prefetch(grid.moves, cell)
 
 
 @inline
@@ -133,24 +156,20 @@ def take_newest(front: Front, most: int) -> int:
 @inline
 def branch(front: Front, grid: Grid, cost: F64, batch_size: int) -> int:
     """Try each legal move out of the batch. List the cells that it improves, and return how many."""
-    labels, improved, moves = front.labels, front.improved, grid.moves
-    width, mirror, backward, diagonal = grid.width, front.mirror, front.backward, grid.diagonal
-    has_diagonals = grid.neighbours > STRAIGHT
+    labels, improved, batch, diagonal = front.labels, front.improved, front.batch, grid.diagonal
+    offsets = window(grid.offsets, front.mirror * 256 * 8, 256 * 8)
+    has_diagonals, entering = grid.neighbours > STRAIGHT, 0 if front.backward else -1
     count = 0
     # Oldest first, so that the newest cell's moves end up at the head of their bucket.
     for index in range(batch_size - 1, -1, -1):
-        cell = front.batch[index]
-        label, legal = labels[cell], moves[cell]
+        cell = batch[index]
+        label, steps = labels[cell], window(offsets, 8 * grid.moves[cell], 8)
         for turn in range(STRAIGHT):
-            direction = mirrored(turn, mirror)
-            neighbour = cell + (step_offset(width, direction) if legal & (1 << direction) else 0)
-            count = _offer(labels, improved, count, neighbour, label + cost[cell if backward else neighbour])
+            count = _offer(labels, improved, count, cell + steps[turn], label + cost[cell + (steps[turn] & entering)])
         if has_diagonals:
             for turn in range(STRAIGHT, 8):
-                direction = turn ^ mirror
-                neighbour = cell + (step_offset(width, direction) if legal & (1 << direction) else 0)
-                step = diagonal * cost[cell if backward else neighbour]
-                count = _offer(labels, improved, count, neighbour, label + step)
+                step = diagonal * cost[cell + (steps[turn] & entering)]
+                count = _offer(labels, improved, count, cell + steps[turn], label + step)
     return count
 
 
@@ -165,7 +184,8 @@ def _offer(labels: F64, improved: I32, count: int, cell: int, label: float) -> i
 @helper
 def seed(front: Front, cell: int, rank: float) -> None:
     front.labels[cell] = 0.0
-    enqueue(front, cell, rank)
+    front.improved[0], front.ranks[0] = cell, int(rank)
+    enqueue(front, 1)
 
 
 @helper
@@ -177,9 +197,13 @@ def flood(front: Front, grid: Grid, cost: F64, bucket_width: float, limit: float
         next_bucket(front)
         if front.bucket * bucket_width > limit:
             break
-        for index in range(branch(front, grid, cost, take_newest(front, BATCH))):
+        count = branch(front, grid, cost, take_newest(front, BATCH))
+        for index in range(count):
             cell = improved[index]
-            enqueue(front, cell, labels[cell] * scale)
+            if len(labels) > CACHED_CELLS:
+                fetch_ahead(front, grid, cost, cell)
+            front.ranks[index] = int(labels[cell] * scale)
+        enqueue(front, count)
 
 
 @helper

@@ -1,6 +1,7 @@
 """The legal moves out of each cell. A cell is its flat index, `y * width + x`."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,23 +16,34 @@ NOWHERE = -1
 # √2 cut to 30 bits, so that equal paths add up to equal sums in any order.
 DIAGONAL = round(math.sqrt(2) * 2**30) / 2**30
 
+_ROW_BITS = 40
 _STEPS_X = sum((dx + 1) << (2 * direction) for direction, (dx, _) in enumerate(STEPS))
 _STEPS_Y = sum((dy + 1) << (2 * direction) for direction, (_, dy) in enumerate(STEPS))
+_MIRRORED = np.array(
+    [[STEPS.index((-dx if mirror & 1 else dx, -dy if mirror & 2 else dy)) for dx, dy in STEPS] for mirror in range(4)]
+)
+_IS_LEGAL = (np.arange(256)[:, None] >> _MIRRORED[:, None]) & 1
 
 
 class Grid(Struct):
     width: int
     height: int
+    row_factor: int
     neighbours: int
     diagonal: float  # the length of a diagonal step
     open: U8
     moves: U8  # a bit for each legal direction
     regions: I32
+    # For each mirror image and each value of `moves`, the eight steps as offsets; 0 for one that is not legal.
+    offsets: I32
 
     def __init__(self, walkable: NDArray[np.bool_], neighbours: int, diagonal: float = DIAGONAL) -> None:
         self.height, self.width = walkable.shape
+        self.row_factor = row_factor(self.width)
         self.neighbours = neighbours
         self.diagonal = diagonal
+        steps = np.array([dx + dy * self.width for dx, dy in STEPS], np.int32)
+        self.offsets = np.ascontiguousarray(steps[_MIRRORED][:, None] * _IS_LEGAL, np.int32)
         self.rebuild(walkable)
 
     def rebuild(self, walkable: NDArray[np.bool_]) -> None:
@@ -74,17 +86,22 @@ def mirrored(direction: int, mirror: int) -> int:
     return direction ^ (mirror & 1 if direction < 2 else mirror >> 1 if direction < STRAIGHT else mirror)
 
 
-@inline
-def point_of(cell: int, width: int) -> tuple[int, int]:
-    # Unsigned 32-bit division is several times quicker than Python's flooring kind.
-    y = int(np.int64(np.uint32(cell) // np.uint32(width)))
-    return cell - y * width, y
+def row_factor(width: int) -> int:
+    """Multiplying by this and shifting divides any cell by the width, several times faster than a division."""
+    return (1 << _ROW_BITS) // width + 1
 
 
 @inline
-def squared_distance(cell: int, other: int, width: int) -> int:
-    x, y = point_of(cell, width)
-    other_x, other_y = point_of(other, width)
+def point_of(cell: int, grid: Any) -> tuple[int, int]:
+    """`grid` is any struct with a `width` and its `row_factor`."""
+    y = (cell * grid.row_factor) >> _ROW_BITS
+    return cell - y * grid.width, y
+
+
+@inline
+def squared_distance(cell: int, other: int, grid: Grid) -> int:
+    x, y = point_of(cell, grid)
+    other_x, other_y = point_of(other, grid)
     return (x - other_x) * (x - other_x) + (y - other_y) * (y - other_y)
 
 

@@ -4,15 +4,16 @@ A view is a set of bits, 64 cells of a row to a word, aligned with the map's own
 can I see" are then a few ors and ands for each row.
 """
 
+import functools
 import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import I64, U8, Int32, Record, Struct, Table, flat, helper, inline, kernel, lowest_bit, window
+from defilade.compiled import I64, U8, Int32, Record, Struct, Table, direct, flat, helper, inline, kernel, lowest_bit, window
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, key_of
 from defilade.grid.checks import PointLike, as_cell, as_number, as_output
-from defilade.grid.moves import STRAIGHT, point_of, step_x, step_y
+from defilade.grid.moves import STRAIGHT, point_of, row_factor, step_x, step_y
 from defilade.grid.terrain import Terrain, as_terrain
 
 
@@ -29,6 +30,7 @@ class _Wedge(Record):
 class Views(Struct):
     width: int
     height: int
+    row_factor: int
     row_words: int
     clear: U8
     wedges: Table[_Wedge]
@@ -36,6 +38,7 @@ class Views(Struct):
 
     def __init__(self, terrain: Terrain) -> None:
         self.height, self.width = terrain.shape
+        self.row_factor = row_factor(terrain.width)
         self.row_words = (terrain.width + 63) // 64
         self.clear = terrain.transparent.astype(np.uint8)
         # Waiting wedges do not overlap, and each was split off by a wall of its own.
@@ -51,6 +54,7 @@ class Views(Struct):
             self.version = terrain.version
 
 
+@functools.lru_cache(maxsize=256)
 def reach_of(radius: float) -> int:
     """A radius as views are keyed: the greatest squared distance within it."""
     return math.floor(min(radius, 2**15) ** 2 + 1e-9)
@@ -120,7 +124,7 @@ def _cast_quadrant(views: Views, view: Entry, x: int, y: int, reach: int, direct
 
 @helper
 def _cast(views: Views, view: Entry, cell: int, reach: int) -> None:
-    x, y = point_of(cell, views.width)
+    x, y = point_of(cell, views)
     radius = int(math.sqrt(reach))
     view.left, view.right = max(x - radius, 0), min(x + radius, views.width - 1)
     view.top, view.bottom = max(y - radius, 0), min(y + radius, views.height - 1)
@@ -176,7 +180,7 @@ def _fill_view(views: Views, cell: int, reach: int, visible: NDArray[np.bool_]) 
 
 @kernel
 def sees(views: Views, cell: int, other: int, reach: int) -> bool:
-    x, y = point_of(other, views.width)
+    x, y = point_of(other, views)
     return in_view(views, view_from(views, cell, reach), x, y)
 
 
@@ -193,6 +197,10 @@ class Sight:
     def __init__(self, terrain: Terrain) -> None:
         self.terrain = as_terrain(terrain)
         self._views = Views(terrain)
+        self._fill = direct(_fill_view, self._views, 0, 0, np.zeros((1, 1), np.bool_))
+
+    def __reduce__(self) -> tuple[type["Sight"], tuple[Terrain]]:
+        return Sight, (self.terrain,)
 
     def field_of_view(
         self, origin: PointLike, radius: float = math.inf, *, out: NDArray[np.bool_] | None = None
@@ -200,13 +208,14 @@ class Sight:
         """True for each cell, walls too, that `origin` sees within `radius`."""
         terrain = self.terrain
         cell = as_cell(origin, terrain.width, terrain.height, "origin")
-        reach = reach_of(as_number(radius, "radius"))
+        reach = reach_of(radius if type(radius) is int and radius >= 0 else as_number(radius, "radius"))
         if out is None:
             out = np.zeros(terrain.shape, np.bool_)
         else:
             as_output(out, terrain.shape, np.bool_).fill(False)
-        self._views.follow(terrain)
-        _fill_view(self._views, cell, reach, out)
+        if self._views.version != terrain.version:
+            self._views.follow(terrain)
+        self._fill(self._views, cell, reach, out)
         return out
 
     def sees(self, origin: PointLike, target: PointLike) -> bool:

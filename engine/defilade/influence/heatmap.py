@@ -9,7 +9,7 @@ from defilade.compiled import F64, I64, flat, kernel
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_cells, as_neighbours, as_numbers, as_output
 from defilade.grid.terrain import Terrain, as_terrain
-from defilade.influence.spread import Spread, add_heat
+from defilade.influence.spread import Spread, add_heat, fetch_footprint
 
 _DEFAULT_DECAY = 0.125
 _LEAST, _MOST = 1e-100, 1e100  # their squares and quotients stay finite
@@ -21,6 +21,7 @@ def _add_sources(spread: Spread, heat: F64, cells: I64, strengths: F64, decays: 
         strength = flat(strengths)[min(index, len(strengths) - 1)]
         decay = flat(decays)[min(index, len(decays) - 1)]
         if strength > 0:
+            fetch_footprint(spread, flat(cells)[min(index + 1, len(cells) - 1)], strength, decay)
             add_heat(spread, flat(heat), flat(cells)[index], strength, decay, scale)
 
 

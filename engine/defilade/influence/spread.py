@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from defilade.compiled import F64, Struct, helper, inline, top_bit, window
+from defilade.compiled import F64, Struct, helper, inline, prefetch, top_bit, window
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, key_of
 from defilade.grid.front import Front, flood, restart, seed
 from defilade.grid.moves import Grid, point_of
@@ -17,16 +17,18 @@ from defilade.grid.terrain import Terrain
 # With round contours a diagonal is 7/5 of a straight step, so distances are whole fifths.
 _ROUND_PARTS = 5
 _ROUND_DIAGONAL = 7 / _ROUND_PARTS
-_CURVE_LENGTH = 4096
+_DISTANCE_BITS = 12
+_DISTANCE = (1 << _DISTANCE_BITS) - 1
+_MOST_OFFSET = 1 << (31 - _DISTANCE_BITS)
+_MOST_FETCHED = 1024
 _FARTHEST = 2**30
-_LOW_HALF = 2**32 - 1
 
 
 class Spread(Struct):
     grid: Grid
     open_neighbours: F64
     front: Front
-    cache: CellCache  # a word of a footprint is a distance in its high half and a cell in its low half
+    cache: CellCache  # each half word of a footprint is an offset from its first row, above a distance
     parts: int  # distances are whole numbers of 1 / parts
     linear: int
     grain: float  # if not 0, values are multiples of it, so that adding and taking away are exact
@@ -40,11 +42,11 @@ class Spread(Struct):
     ) -> None:
         self.grid = Grid(terrain.walkable, neighbours, _ROUND_DIAGONAL if rounded else 1)
         self.front = Front(terrain.tiles.size)
-        self.cache = CellCache(terrain.tiles.size, words_a_cell=1024)
+        self.cache = CellCache(terrain.tiles.size, words_a_cell=512)
         self.parts = _ROUND_PARTS if rounded else 1
         self.linear = linear
         self.grain = grain
-        self.curve = np.zeros(_CURVE_LENGTH)
+        self.curve = np.zeros(_DISTANCE + 1)
         self._count_neighbours()
         self.version = terrain.version
 
@@ -62,24 +64,28 @@ class Spread(Struct):
 
 
 @helper
-def _trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int) -> None:
-    front, width = spread.front, spread.grid.width
+def _trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int) -> bool:
+    """Flood from a source and cache the result. False if it is too wide to cache, and is only in the front."""
+    front, grid = spread.front, spread.grid
     restart(front, True, 0)
     seed(front, source, 0.0)
-    flood(front, spread.grid, spread.open_neighbours, spread.grid.neighbours / 2, reach)
-    allot(spread.cache, footprint, key_of(source, reach), front.seen_count)
-    words = window(spread.cache.words, footprint.start, footprint.length)
-    left, top = right, bottom = point_of(source, width)
-    count = 0
+    flood(front, grid, spread.open_neighbours, grid.neighbours, reach)
+    left, top = right, bottom = point_of(source, grid)
+    for index in range(front.seen_count):
+        x, y = point_of(front.seen[index], grid)
+        left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+    footprint.left, footprint.top, footprint.right, footprint.bottom = left, top, right, bottom
+    if reach * spread.parts > _DISTANCE or (bottom + 1 - top) * grid.width > _MOST_OFFSET:
+        footprint.key = footprint.length = 0
+        return False
+    allot(spread.cache, footprint, key_of(source, reach), (front.seen_count + 1) // 2)
+    steps, count = window(spread.cache.halves, 2 * footprint.start, front.seen_count), 0
     for index in range(front.seen_count):
         cell = front.seen[index]
-        words[count] = (int(front.labels[cell] * spread.parts + 0.5) << 32) | cell
+        steps[count] = ((cell - top * grid.width) << _DISTANCE_BITS) + int(front.labels[cell] * spread.parts + 0.5)
         count += front.labels[cell] < reach
-        x, y = point_of(cell, width)
-        left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
-    spread.cache.used -= footprint.length - count
-    footprint.length = count
-    footprint.left, footprint.top, footprint.right, footprint.bottom = left, top, right, bottom
+    spread.cache.used, footprint.length = footprint.start + (count + 1) // 2, count
+    return True
 
 
 @inline
@@ -101,26 +107,41 @@ def _cached_reach(strength: float, decay: float) -> int:
 
 
 @helper
+def fetch_footprint(spread: Spread, source: int, strength: float, decay: float) -> None:
+    """Start bringing a footprint into the processor's cache, to be added shortly."""
+    footprint = entry_for(spread.cache, source, _cached_reach(strength, decay))
+    for word in range(footprint.start, footprint.start + min(footprint.length // 2, _MOST_FETCHED), 8):
+        prefetch(spread.cache.words, word)
+
+
+@inline
+def _combine(heat: F64, cell: int, value: float, scale: float) -> None:
+    heat[cell] = heat[cell] + scale * value if scale else max(heat[cell], value)
+
+
+@helper
 def add_heat(spread: Spread, heat: F64, source: int, strength: float, decay: float, scale: float) -> Entry:
     """Add `scale` times one source's heat, or with a scale of 0 keep the greater. Returns the footprint."""
     reach = _cached_reach(strength, decay)
     footprint = entry_for(spread.cache, source, reach)
     if footprint.key == key_of(source, reach):
         spread.cache.hits += 1
-    else:
-        _trace_footprint(spread, footprint, source, reach)
-    words, curve = window(spread.cache.words, footprint.start, footprint.length), spread.curve
-    distances = reach * spread.parts + 1
-    if distances > _CURVE_LENGTH or scale == 0:
-        for index in range(len(words)):
-            cell, value = words[index] & _LOW_HALF, value_at(spread, words[index] >> 32, strength, decay)
-            heat[cell] = heat[cell] + scale * value if scale else max(heat[cell], value)
+    elif not _trace_footprint(spread, footprint, source, reach):
+        for index in range(spread.front.seen_count):
+            cell = spread.front.seen[index]
+            distance = int(spread.front.labels[cell] * spread.parts + 0.5)
+            _combine(heat, cell, value_at(spread, distance, strength, decay), scale)
         return footprint
+    steps, curve = window(spread.cache.halves, 2 * footprint.start, footprint.length), spread.curve
     if strength != spread.curve_strength or decay != spread.curve_decay:
         spread.curve_strength, spread.curve_decay = strength, decay
-        for distance in range(distances):
+        for distance in range(reach * spread.parts + 1):
             curve[distance] = value_at(spread, distance, strength, decay)
-    for index in range(len(words)):
-        word = words[index]
-        heat[word & _LOW_HALF] += scale * curve[word >> 32]
+    first = footprint.top * spread.grid.width
+    rows, fours = window(heat, first, len(heat) - first), len(steps) & ~3 if scale else 0
+    for index in range(0, fours, 4):  # in fours, which the compiler unrolls
+        for step in (steps[index], steps[index + 1], steps[index + 2], steps[index + 3]):
+            rows[step >> _DISTANCE_BITS] += scale * curve[step & _DISTANCE]
+    for index in range(fours, len(steps)):
+        _combine(rows, steps[index] >> _DISTANCE_BITS, curve[steps[index] & _DISTANCE], scale)
     return footprint

@@ -106,8 +106,8 @@ def _pop(tree: Tree) -> int:
 def _estimate(grid: Grid, cell: int, target: int) -> float:
     if target == NOWHERE:
         return 0.0
-    x, y = point_of(cell, grid.width)
-    target_x, target_y = point_of(target, grid.width)
+    x, y = point_of(cell, grid)
+    target_x, target_y = point_of(target, grid)
     return open_distance(x - target_x, y - target_y, diagonal_shortcut(grid))
 
 

@@ -12,6 +12,7 @@ from defilade.grid.front import BUCKETS
 
 # Past this ratio of dearest to cheapest, buckets lose their order and a heap is the quicker exact search.
 _WIDEST_FOR_BUCKETS = 1e5
+_WIDEST_MEAN = 8.0  # a few very dear cells say little about the rest
 _WIDEST = 1e290  # a whole path must still add up to a finite number
 
 
@@ -19,6 +20,7 @@ class Costs(Struct):
     scaled: F64  # in units of the cheapest cell
     cheapest: float
     dearest: float  # of the finite ones
+    mean: float  # of the scaled finite ones
     infinite: int
 
     def __init__(self, cost: ArrayLike | None, shape: tuple[int, int]) -> None:
@@ -35,8 +37,8 @@ class Costs(Struct):
         if ratio > _WIDEST or self.dearest > _WIDEST:
             raise DefiladeError(f"costs from {self.cheapest:g} to {self.dearest:g} overflow; use inf for a wall")
         self.suit_buckets = ratio <= _WIDEST_FOR_BUCKETS
-        # Wide enough that the ring of buckets spans the dearest step.
-        self.least_bucket_width = 2 * ratio / BUCKETS
+        # Wide buckets make for full batches. They must also let the ring span the dearest step.
+        self.bucket_width = max(2.0 ** round(math.log2(self.mean / 2)), 2 * ratio / BUCKETS)
 
     def passable(self) -> NDArray[np.bool_]:
         return np.isfinite(self.scaled)
@@ -46,7 +48,7 @@ class Costs(Struct):
 def _scale(costs: Costs) -> int:
     """Divide by the cheapest cost. Returns the first cell whose cost is not above 0, or -1."""
     scaled = costs.scaled
-    cheapest, dearest, infinite = math.inf, 0.0, 0
+    cheapest, dearest, total, infinite = math.inf, 0.0, 0.0, 0
     for cell in range(len(scaled)):
         cost = scaled[cell]
         if not cost > 0:
@@ -55,12 +57,15 @@ def _scale(costs: Costs) -> int:
             cheapest = cost
         if cost == math.inf:
             infinite += 1
-        elif cost > dearest:
-            dearest = cost
+        else:
+            total += cost
+            if cost > dearest:
+                dearest = cost
     if infinite == len(scaled):
         cheapest = dearest = 1.0
     if cheapest != 1:
         for cell in range(len(scaled)):
             scaled[cell] /= cheapest
     costs.cheapest, costs.dearest, costs.infinite = cheapest, dearest, infinite
+    costs.mean = min(max(total / max(len(scaled) - infinite, 1) / cheapest, 1.0), _WIDEST_MEAN)
     return -1

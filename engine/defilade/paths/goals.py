@@ -9,7 +9,7 @@ from defilade.grid.moves import Grid, point_of, squared_distance
 @helper
 def goals_within(grid: Grid, start: int, centre: int, reach: int, goals: I32) -> int:
     """List the cells that `start` can get to within squared distance `reach` of `centre`; return how many."""
-    centre_x, centre_y = point_of(centre, grid.width)
+    centre_x, centre_y = point_of(centre, grid)
     radius, region = int(math.sqrt(reach)), grid.regions[start]
     count = 0
     for y in range(max(centre_y - radius, 0), min(centre_y + radius + 1, grid.height)):
@@ -24,8 +24,8 @@ def goals_within(grid: Grid, start: int, centre: int, reach: int, goals: I32) ->
 @helper
 def nearest_reach(grid: Grid, start: int, centre: int) -> int:
     """The squared distance from `centre` to the nearest cell that `start` can get to."""
-    centre_x, centre_y = point_of(centre, grid.width)
-    region, best = grid.regions[start], squared_distance(start, centre, grid.width)
+    centre_x, centre_y = point_of(centre, grid)
+    region, best = grid.regions[start], squared_distance(start, centre, grid)
     ring = 0
     while ring * ring < best:
         for y in range(max(centre_y - ring, 0), min(centre_y + ring + 1, grid.height)):

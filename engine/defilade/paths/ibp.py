@@ -9,9 +9,11 @@ import math
 
 import numpy as np
 
-from defilade.compiled import F64, I32, Struct, helper, inline, window
+from defilade.compiled import F64, I32, Struct, helper, inline, prefetch, window
 from defilade.grid.front import (
     BATCH,
+    CACHED_CELLS,
+    fetch_ahead,
     Front,
     branch,
     bucket_is_empty,
@@ -23,14 +25,18 @@ from defilade.grid.front import (
     take_newest,
 )
 from defilade.grid.moves import NOWHERE, Grid, diagonal_shortcut, open_distance, point_of
+from defilade.paths.greedy import Runner, greedy_run
 
 # Each mechanism can be switched off, so that tests and benchmarks can show what it does.
 TWO_FRONTS, GREEDY_RUN, PRE_EXPLORATION, REBIRTH, PEER_WAITING = 1, 2, 4, 8, 16
 ALL_MECHANISMS = 31
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
+_FIRST_BATCH = 4
+_WIDENING = 8.0  # more branches at once for each time that a front has covered the distance
 
 
 class Search(Struct):
+    runner: Runner
     forward: Front
     backward: Front
     mechanisms: int
@@ -39,6 +45,8 @@ class Search(Struct):
     start: int
     aim: int  # the goal, or one cell of a set of goals
     distance: float  # between them, over open ground
+    buckets_a_cost: float
+    widening: float
     lead: float  # the most by which a goal is nearer the start than `aim` is
     best: float
     meeting: int
@@ -49,6 +57,7 @@ class Search(Struct):
 
     def __init__(self, cells: int) -> None:
         self.forward, self.backward = Front(cells), Front(cells)
+        self.runner = Runner(cells)
         self.mechanisms = ALL_MECHANISMS
         self.bucket_width = 0.5
         self.goals = np.zeros(cells, np.int32)
@@ -56,16 +65,11 @@ class Search(Struct):
 
 
 @inline
-def _progress_left(x: int, y: int, home: tuple[int, int], target: tuple[int, int], shortcut: float) -> float:
-    """Half of how much nearer a cell is to home than to the target. The two fronts' values cancel."""
-    ahead = open_distance(x - target[0], y - target[1], shortcut)
-    return (ahead - open_distance(x - home[0], y - home[1], shortcut)) / 2
-
-
-@inline
-def greedy_run(search: Search, front: Front) -> int:
-    """Take the newest cell of the lowest rank, so that a front runs on for as long as nothing stops it."""
-    return take_newest(front, pre_explore(search, front) if search.mechanisms & GREEDY_RUN else BATCH)
+def _way_left(x: int, y: int, start: tuple[int, int], aim: tuple[int, int], shortcut: float) -> float:
+    """How much further a cell is from the aim than from the start. Each front counts half, so that they cancel."""
+    ahead_x, ahead_y, behind_x, behind_y = abs(x - aim[0]), abs(y - aim[1]), abs(x - start[0]), abs(y - start[1])
+    straight = float(ahead_x + ahead_y - behind_x - behind_y)
+    return straight - shortcut * (min(ahead_x, ahead_y) - min(behind_x, behind_y)) if shortcut else straight
 
 
 @inline
@@ -73,23 +77,29 @@ def pre_explore(search: Search, front: Front) -> int:
     """How many branches advance together. A run that outlasts the distance is in a trap: scout beside it."""
     if not search.mechanisms & PRE_EXPLORATION:
         return 1
-    return min(1 + int(2 * front.expanded / (search.distance + 1)), BATCH)
+    return min(_FIRST_BATCH + int(front.expanded * search.widening), BATCH)
 
 
 @inline
-def defer(search: Search, front: Front, other: Front, grid: Grid, count: int) -> None:
+def defer(search: Search, front: Front, other: Front, grid: Grid, cost: F64, count: int) -> None:
     """Queue each improved cell at its rank, and note where the fronts meet."""
-    width, shortcut, scale = grid.width, diagonal_shortcut(grid), 1 / search.bucket_width
-    home = point_of(search.aim if front.backward else search.start, width)
-    target = point_of(search.start if front.backward else search.aim, width)
+    shortcut, scale, best = diagonal_shortcut(grid), search.buckets_a_cost, search.best
+    start, aim = point_of(search.start, grid), point_of(search.aim, grid)
+    half = -0.5 if front.backward else 0.5
     least = search.distance / 2 - (search.lead if front.backward else 0.0)
     for index in range(count):
         cell = front.improved[index]
         label = front.labels[cell]
-        if label + other.labels[cell] < search.best:
-            search.best, search.meeting = label + other.labels[cell], cell
-        x, y = point_of(cell, width)
-        enqueue(front, cell, (label + _progress_left(x, y, home, target, shortcut) - least) * scale)
+        if label + other.labels[cell] < best:
+            best = search.best = label + other.labels[cell]
+            search.meeting = cell
+        if len(cost) > CACHED_CELLS:
+            fetch_ahead(front, grid, cost, cell)
+            prefetch(other.labels, cell - grid.width)
+            prefetch(other.labels, cell + grid.width)
+        x, y = point_of(cell, grid)
+        front.ranks[index] = int((label + half * _way_left(x, y, start, aim, shortcut) - least) * scale)
+    enqueue(front, count)
 
 
 @inline
@@ -110,7 +120,7 @@ def peers_are_waiting(search: Search) -> bool:
     if not search.mechanisms & PEER_WAITING:
         return search.meeting == NOWHERE
     given_away = (search.forward.bucket + search.backward.bucket) * search.bucket_width
-    return (search.distance - search.lead + given_away) * (1 + search.tolerance + _ROUNDING) < search.best
+    return (search.distance - search.lead + given_away) * (1 + search.tolerance + ROUNDING) < search.best
 
 
 @inline
@@ -123,20 +133,21 @@ def choose_front(search: Search) -> tuple[Front, Front]:
 
 @helper
 def _plant(search: Search, grid: Grid, start: int, goal_count: int, mirror: int) -> None:
-    width, shortcut = grid.width, diagonal_shortcut(grid)
+    shortcut = diagonal_shortcut(grid)
     restart(search.forward, False, mirror)
     restart(search.backward, True, mirror)
-    home, target = point_of(start, width), point_of(search.aim, width)
+    home, target = point_of(start, grid), point_of(search.aim, grid)
     search.start, search.best, search.meeting, search.rebirths = start, math.inf, NOWHERE, 0
     search.distance = open_distance(home[0] - target[0], home[1] - target[1], shortcut)
-    search.lead = 0.0
+    search.lead, search.widening = 0.0, _WIDENING / (search.distance + 1)
     for index in range(goal_count):
-        x, y = point_of(search.goals[index], width)
-        search.lead = max(search.lead, search.distance / 2 + _progress_left(x, y, home, target, shortcut))
+        x, y = point_of(search.goals[index], grid)
+        search.lead = max(search.lead, (search.distance + _way_left(x, y, home, target, shortcut)) / 2)
+    search.buckets_a_cost = 1 / search.bucket_width
     seed(search.forward, start, 0.0)
     for index in range(goal_count):
-        x, y = point_of(search.goals[index], width)
-        rank = search.lead - search.distance / 2 - _progress_left(x, y, home, target, shortcut)
+        x, y = point_of(search.goals[index], grid)
+        rank = search.lead - (search.distance + _way_left(x, y, home, target, shortcut)) / 2
         seed(search.backward, search.goals[index], rank / search.bucket_width)
     if search.backward.labels[start] == 0:
         search.best, search.meeting = 0.0, start
@@ -159,11 +170,18 @@ def find_path(search: Search, grid: Grid, cost: F64, start: int, goal_count: int
 
     `search.aim` guides the fronts; any cell gives the same cost.
     """
+    search.runner.steps = search.rebirths = 0
+    if search.mechanisms & GREEDY_RUN and goal_count == 1:
+        length = greedy_run(search.runner, grid, cost, start, search.goals[0], search.path)
+        search.expanded = search.runner.steps
+        if length:
+            return length
     _plant(search, grid, start, goal_count, mirror)
     while peers_are_waiting(search):
         front, other = choose_front(search)
-        defer(search, front, other, grid, branch(front, grid, cost, greedy_run(search, front)))
+        batch_size = take_newest(front, pre_explore(search, front))
+        defer(search, front, other, grid, cost, branch(front, grid, cost, batch_size))
         if not rebirth(search, front):
             break
-    search.expanded = search.forward.expanded + search.backward.expanded
+    search.expanded = search.runner.steps + search.forward.expanded + search.backward.expanded
     return 0 if search.meeting == NOWHERE else _trace(search, grid, cost, mirror)

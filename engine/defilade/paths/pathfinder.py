@@ -2,12 +2,13 @@
 
 import math
 from functools import cached_property
-from typing import Literal, get_args
+from collections.abc import Callable
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from defilade.compiled import F64
+from defilade.compiled import F64, direct
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import PointLike, as_cell, as_cells, as_neighbours, as_number, as_output
 from defilade.grid.moves import NOWHERE, Grid
@@ -16,6 +17,7 @@ from defilade.grid.terrain import Terrain, as_terrain
 from defilade.paths import classic, published, queries
 from defilade.paths.clearance import open_squares
 from defilade.paths.costs import Costs
+from defilade.paths.level import Corners
 from defilade.paths.path import Path, Status
 
 Algorithm = Literal["ibp-b*", "ibp-b*-paper", "b*", "a*", "bfs"]
@@ -26,7 +28,6 @@ _FAILURES = {
     queries.BLOCKED_GOAL: Status.BLOCKED_GOAL,
 }
 _FOUND = (Status.FOUND, Status.NEAREST)
-_BUCKET_WIDTH = 0.5
 
 
 def _no_path(status: Status, expanded: int = 0) -> Path:
@@ -94,7 +95,12 @@ class Pathfinder:
         if self._version != self.terrain.version:
             self._follow_terrain()
         if self._in_one_call:
-            return self._path(queries.answer(self._query, origin, target, reach, bool(nearest)))
+            if self._corners_due:
+                self._measure_corners()
+            count, cost, fell_short, expanded = self._answer(self._query, origin, target, reach, nearest)
+            if count > 0:
+                return Path(self._query.points[:count].copy(), cost, _FOUND[fell_short], expanded)
+            return self._path(count)
         goal_count = queries.list_goals(self._query, origin, target, reach, bool(nearest))
         if self._algorithm in _PUBLISHED:
             if reach or nearest:
@@ -124,6 +130,8 @@ class Pathfinder:
             reachable[np.hypot(columns - origin % self._width, rows - origin // self._width).argmin()]
         )
         self._query.fell_short = False
+        if self._in_one_call and self._corners_due:
+            self._measure_corners()
         return self._path(self._search_goals(origin, len(reachable)))
 
     def find_many(self, starts: ArrayLike, goals: ArrayLike, *, within: float = 0, nearest: bool = False) -> list[Path]:
@@ -151,7 +159,7 @@ class Pathfinder:
         cells = cells[query.grid.open.take(cells) != 0]
         self._search.goals[: len(cells)] = cells
         if costs.suit_buckets:
-            queries.fill_field(query, len(cells), max(1.0, costs.least_bucket_width), limit, field)
+            queries.fill_field(query, len(cells), 4 * costs.bucket_width, limit, field)
         else:
             classic.a_star(self._tree, self._search, query.grid, costs.scaled, NOWHERE, len(cells))
             field[...] = classic.labels_of(self._tree).reshape(field.shape) * costs.cheapest
@@ -160,8 +168,17 @@ class Pathfinder:
 
     def _adopt(self, costs: Costs) -> None:
         self._query.costs = costs
-        self._search.bucket_width = max(_BUCKET_WIDTH, costs.least_bucket_width)
+        self._search.bucket_width = costs.bucket_width
         self._in_one_call = self._algorithm == "ibp-b*" and costs.suit_buckets
+        self._forget_corners()
+
+    def _forget_corners(self) -> None:
+        self._query.is_level = False
+        self._corners_due = self._query.costs.cheapest == self._query.costs.dearest
+
+    def _measure_corners(self) -> None:
+        self._query.corners = Corners(self._query.grid)
+        self._query.is_level, self._corners_due = self._query.corners.are_sparse, False
 
     def _open_cells(self, costs: Costs) -> NDArray[np.bool_]:
         walkable = self.terrain.walkable & costs.passable() if costs.infinite else self.terrain.walkable
@@ -171,7 +188,15 @@ class Pathfinder:
         walkable, grid = self._open_cells(self._query.costs), self._query.grid
         if not np.array_equal(walkable, grid.open):
             grid.rebuild(walkable)
+            self._forget_corners()
         self._version = self.terrain.version
+
+    @cached_property
+    def _answer(self) -> Callable[..., tuple[int, float, int, int]]:
+        return direct(queries.answer, self._query, 0, 0, 0, False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_answer"}
 
     @cached_property
     def _tree(self) -> classic.Tree:

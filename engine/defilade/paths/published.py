@@ -69,9 +69,9 @@ def _try_step(explorers: Explorers, grid: Grid, index: int, direction: int, wall
 
 
 @inline
-def _greedy_direction(cell: int, target: int, width: int) -> int:
-    x, y = point_of(cell, width)
-    target_x, target_y = point_of(target, width)
+def _greedy_direction(cell: int, target: int, grid: Grid) -> int:
+    x, y = point_of(cell, grid)
+    target_x, target_y = point_of(target, grid)
     if abs(target_x - x) > abs(target_y - y):
         return 0 if target_x > x else 1
     return 2 if target_y > y else 3
@@ -80,7 +80,7 @@ def _greedy_direction(cell: int, target: int, width: int) -> int:
 @helper
 def _wall_within(grid: Grid, cell: int, direction: int, steps: int) -> bool:
     """Whether an obstacle, as opposed to the map's edge, lies this way."""
-    x, y = point_of(cell, grid.width)
+    x, y = point_of(cell, grid)
     for _ in range(steps):
         x, y = x + step_x(direction), y + step_y(direction)
         if not (0 <= x < grid.width and 0 <= y < grid.height):
@@ -112,7 +112,7 @@ def _advance(explorers: Explorers, grid: Grid, mechanisms: int) -> None:
         if not (_try_step(explorers, grid, index, wall, _FREE) or _try_step(explorers, grid, index, heading, wall)):
             _try_step(explorers, grid, index, wall ^ 1, heading)
         return
-    direction = _greedy_direction(cell, explorers.target, grid.width)
+    direction = _greedy_direction(cell, explorers.target, grid)
     if not _try_step(explorers, grid, index, direction, _FREE):
         for side in (direction ^ 2, direction ^ 3):
             _try_step(explorers, grid, index, side, direction)

@@ -9,7 +9,9 @@ from defilade.grid.front import flood, restart, seed
 from defilade.grid.moves import Grid, point_of
 from defilade.paths.costs import Costs
 from defilade.paths.goals import goals_within, nearest_reach
+from defilade.paths.greedy import greedy_run
 from defilade.paths.ibp import Search, find_path
+from defilade.paths.level import Corners, run_level_ground
 
 # Where a count of cells is expected, these say why there are none.
 UNREACHABLE, BLOCKED_START, BLOCKED_GOAL = 0, -1, -2
@@ -20,6 +22,8 @@ class Query(Struct):
     grid: Grid
     costs: Costs
     search: Search
+    corners: Corners
+    is_level: int  # and `corners` is measured
     points: I64
     cost: float
     fell_short: int
@@ -47,10 +51,10 @@ def list_goals(query: Query, start: int, goal: int, reach: int, nearest: bool) -
 def write_points(query: Query, count: int) -> int:
     """Turn the search's path into points, and add up its cost."""
     path, points, scaled = query.search.path, query.points, query.costs.scaled
-    last_x, last_y = point_of(path[0], query.grid.width)
+    last_x, last_y = point_of(path[0], query.grid)
     total = 0.0
     for index in range(count):
-        x, y = point_of(path[index], query.grid.width)
+        x, y = point_of(path[index], query.grid)
         points[2 * index], points[2 * index + 1] = x, y
         if index:
             total += scaled[path[index]] * (_SQRT2 if (x != last_x) & (y != last_y) else 1.0)
@@ -61,14 +65,21 @@ def write_points(query: Query, count: int) -> int:
 
 @kernel
 def search_goals(query: Query, start: int, goal_count: int) -> int:
-    return write_points(query, find_path(query.search, query.grid, query.costs.scaled, start, goal_count, 0))
+    search, grid, cost = query.search, query.grid, query.costs.scaled
+    if not (query.is_level and goal_count == 1):
+        return write_points(query, find_path(search, grid, cost, start, goal_count, 0))
+    count = greedy_run(search.runner, grid, cost, start, search.goals[0], search.path)
+    search.expanded = search.runner.steps
+    return write_points(query, count or run_level_ground(search, query.corners, grid, start, search.goals[0]))
 
 
 @kernel
-def answer(query: Query, start: int, goal: int, reach: int, nearest: bool) -> int:
-    """A whole query by the default algorithm, in one call."""
-    goal_count = list_goals(query, start, goal, reach, nearest)
-    return search_goals(query, start, goal_count) if goal_count > 0 else goal_count
+def answer(query: Query, start: int, goal: int, reach: int, nearest: bool) -> tuple[int, float, int, int]:
+    """A whole query by the default algorithm, in one call: its count, cost, `fell_short` and cells expanded."""
+    count = list_goals(query, start, goal, reach, nearest)
+    if count > 0:
+        count = search_goals(query, start, count)
+    return count, query.cost, query.fell_short, query.search.expanded
 
 
 @kernel

@@ -31,7 +31,7 @@ def _fight(state: State) -> None:
         if unit.targeting != HOLD_FIRE and (unit.sees_enemy or has_spotters):
             target = pick_target(state, row, unit.cell, unit.team, kind, unit.targeting)
         if target != NOBODY:
-            unit.facing = direction_between(unit.cell, state.units[target].cell, state.grid.width)
+            unit.facing = direction_between(unit.cell, state.units[target].cell, state.grid)
             unit.ready_at = state.tick + kind.cooldown
             fire(state, row, unit.cell, unit.team, kind, target)
             _give_away(state, row, state.units[target].team)

@@ -13,8 +13,8 @@ _LOOK_AHEAD = 8
 @helper
 def direction_of_step(grid: Grid, cell: int, next_cell: int) -> int:
     """The direction of a legal move from one cell to the other, or NOWHERE."""
-    x, y = point_of(cell, grid.width)
-    next_x, next_y = point_of(next_cell, grid.width)
+    x, y = point_of(cell, grid)
+    next_x, next_y = point_of(next_cell, grid)
     if max(abs(next_x - x), abs(next_y - y)) != 1:
         return NOWHERE
     direction = direction_of(next_x - x, next_y - y)
@@ -45,14 +45,14 @@ def sidestep(state: State, row: int) -> None:
     if unit.route_index + 1 >= unit.route_length:
         return
     blocked, beyond = route[unit.route_index].cell, route[unit.route_index + 1].cell
-    best, least, rejoins = NOWHERE, squared_distance(unit.cell, beyond, grid.width), False
+    best, least, rejoins = NOWHERE, squared_distance(unit.cell, beyond, grid), False
     for turn in range(grid.neighbours):
         cell = _free_neighbour(state, row, turn, blocked)
-        if cell == NOWHERE or squared_distance(cell, beyond, grid.width) >= least:
+        if cell == NOWHERE or squared_distance(cell, beyond, grid) >= least:
             continue
         skips = cell == beyond or direction_of_step(grid, cell, beyond) != NOWHERE
         if skips or (unit.route_index > 0 and direction_of_step(grid, cell, blocked) != NOWHERE):
-            best, least, rejoins = cell, squared_distance(cell, beyond, grid.width), skips
+            best, least, rejoins = cell, squared_distance(cell, beyond, grid), skips
     if best == beyond:
         unit.route_index += 1
     elif best != NOWHERE:

@@ -22,7 +22,7 @@ def nearest_reachable(state: State, row: int, goal: int, scratch: I32) -> int:
     key = key_for(state.seed, POSITION, 0, row)
     best, least = start, math.inf
     for index in range(goals_within(grid, start, goal, nearest_reach(grid, start, goal), scratch)):
-        rank = squared_distance(start, scratch[index], grid.width) + draw(key, scratch[index])
+        rank = squared_distance(start, scratch[index], grid) + draw(key, scratch[index])
         if rank < least:
             best, least = scratch[index], rank
     return best
@@ -43,7 +43,7 @@ def gathering_place(state: State, row: int, goal: int, front: Front) -> int:
             owner = claimant(state, unit.team, cell)
             if (front.labels[cell] > limit and not was_exhausted) or owner not in (NOBODY, row):
                 continue
-            rank = front.labels[cell] + _OWN_SIDE * math.sqrt(squared_distance(cell, unit.cell, state.grid.width))
+            rank = front.labels[cell] + _OWN_SIDE * math.sqrt(squared_distance(cell, unit.cell, state.grid))
             rank += _TIE_BREAK * draw(key, cell)
             if rank < least and not holds_seen_enemy(state, unit.team, cell):
                 best, least = cell, rank
@@ -62,7 +62,7 @@ def unexplored_cell(state: State, row: int) -> int:
     unit, grid, row_words = state.units[row], state.grid, state.views.row_words
     explored, key = team_board(state, state.explored, unit.team), key_for(state.seed, EXPLORE, state.tick, row)
     spread = 4 * math.sqrt(state.kinds[unit.kind].sight_reach) + 8
-    here_x, here_y = point_of(unit.cell, grid.width)
+    here_x, here_y = point_of(unit.cell, grid)
     near_x = min(max(here_x + spread * (draw(key, -1) - 0.5), 0.0), grid.width - 1.0)
     near_y = min(max(here_y + spread * (draw(key, -2) - 0.5), 0.0), grid.height - 1.0)
     best, least = NOWHERE, math.inf

@@ -15,7 +15,7 @@ from defilade.ecs.chance import mirror_of
 from defilade.ecs.columns import HUNT, NOBODY, UnitRow
 from defilade.ecs.state import State, claimant, head_for, holds_seen_enemy, route_of, set_claim, team_part
 from defilade.grid.front import descend, flood, restart, seed
-from defilade.grid.moves import DIAGONAL, NOWHERE, point_of, squared_distance
+from defilade.grid.moves import DIAGONAL, NOWHERE, Grid, point_of, squared_distance
 from defilade.paths.ibp import Search, find_path
 
 IDLE, REVIEW, REPLAN = range(3)  # why a unit is queued: a review keeps the old route unless the new is clearly better
@@ -76,7 +76,7 @@ def _ask(navigator: Navigator, row: int, reason: int) -> None:
     state = navigator.state
     unit = state.units[row]
     if unit.queued == IDLE:
-        is_long = squared_distance(unit.cell, unit.destination, state.grid.width) > _SHORT_TRIP
+        is_long = squared_distance(unit.cell, unit.destination, state.grid) > _SHORT_TRIP
         queue = navigator.queues[2 * unit.team + is_long]
         if queue.first == NOBODY:
             queue.first = row
@@ -146,7 +146,7 @@ def _check_route(navigator: Navigator, row: int) -> None:
 def _shared_field(navigator: Navigator, unit: UnitRow) -> int:
     """The number of a fresh field that leads to the unit's destination, or NOWHERE if a search is the better buy."""
     state, front = navigator.state, navigator.search.backward
-    distance = squared_distance(unit.cell, unit.destination, state.grid.width)
+    distance = squared_distance(unit.cell, unit.destination, state.grid)
     if unit.crowd < _CROWD or unit.destination != unit.aim or unit.order == HUNT or distance <= _SHORT_TRIP:
         return NOWHERE
     stale_at = max(state.tick - _FIELD_LIFE, state.terrain_changed_at - 1, state.threats_changed_at - 1)
@@ -173,7 +173,7 @@ def _shared_field(navigator: Navigator, unit: UnitRow) -> int:
 @helper
 def _scale_blockers(state: State, unit: UnitRow, factor: float) -> None:
     grid, cost = state.grid, team_part(state, state.cost, unit.team)
-    x, y = point_of(unit.cell, grid.width)
+    x, y = point_of(unit.cell, grid)
     for near_y in range(max(y - _BLOCKED_WITHIN, 0), min(y + _BLOCKED_WITHIN + 1, grid.height)):
         for near_x in range(max(x - _BLOCKED_WITHIN, 0), min(x + _BLOCKED_WITHIN + 1, grid.width)):
             cell = near_y * grid.width + near_x
@@ -212,14 +212,14 @@ def _find_way(navigator: Navigator, row: int) -> int:
 
 
 @inline
-def _step_cost(cost: F64, width: int, cell: int, next_cell: int) -> float:
-    return float(cost[next_cell] * (DIAGONAL if squared_distance(cell, next_cell, width) > 1 else 1.0))
+def _step_cost(cost: F64, grid: Grid, cell: int, next_cell: int) -> float:
+    return float(cost[next_cell] * (DIAGONAL if squared_distance(cell, next_cell, grid) > 1 else 1.0))
 
 
 @helper
 def _plan(navigator: Navigator, row: int, reason: int) -> None:
     state, path = navigator.state, navigator.search.path
-    unit, route, width = state.units[row], route_of(state, row), state.grid.width
+    unit, route, grid = state.units[row], route_of(state, row), state.grid
     if state.grid.regions[unit.cell] != state.grid.regions[unit.destination]:
         set_claim(state, row, NOWHERE)
         head_for(unit, NOWHERE)
@@ -231,10 +231,10 @@ def _plan(navigator: Navigator, row: int, reason: int) -> None:
         old = new = 0.0
         for index in range(unit.route_index, unit.route_length):
             old += _step_cost(
-                cost, width, route[index - 1].cell if index > unit.route_index else unit.cell, route[index].cell
+                cost, grid, route[index - 1].cell if index > unit.route_index else unit.cell, route[index].cell
             )
         for index in range(1, count):
-            new += _step_cost(cost, width, path[index - 1], path[index])
+            new += _step_cost(cost, grid, path[index - 1], path[index])
         keeps_route = new > _CLEARLY_BETTER * old
     if not keeps_route:
         unit.route_index, unit.route_length = 1, min(count, len(route))

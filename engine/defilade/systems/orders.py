@@ -67,15 +67,15 @@ def _halt(state: State, row: int) -> None:
 
 @helper
 def _go_to_goal(orders: Orders, row: int) -> int:
-    state, width = orders.state, orders.state.grid.width
+    state, grid = orders.state, orders.state.grid
     unit = state.units[row]
     if unit.aim == NOWHERE:
         unit.aim = nearest_reachable(state, row, unit.goal, orders.chooser.scratch)
     if unit.gathers_at != unit.aim or holds_seen_enemy(state, unit.team, unit.claim):
-        in_reach = squared_distance(unit.cell, unit.goal, width) <= unit.goal_reach
+        in_reach = squared_distance(unit.cell, unit.goal, grid) <= unit.goal_reach
         place = unit.cell
         if not (in_reach and claimant(state, unit.team, place) in (NOBODY, row)):
-            if not (in_reach or unit.crowded or squared_distance(unit.cell, unit.aim, width) <= _BESIDE):
+            if not (in_reach or unit.crowded or squared_distance(unit.cell, unit.aim, grid) <= _BESIDE):
                 set_claim(state, row, NOWHERE)
                 head_for(unit, unit.aim)
                 return 0
@@ -87,7 +87,7 @@ def _go_to_goal(orders: Orders, row: int) -> int:
     head_for(unit, unit.claim)
     if unit.cell != unit.claim:
         return 0
-    return DONE if squared_distance(unit.aim, unit.goal, width) <= unit.goal_reach else FAILED
+    return DONE if squared_distance(unit.aim, unit.goal, grid) <= unit.goal_reach else FAILED
 
 
 @helper
@@ -104,21 +104,21 @@ def _take_position(orders: Orders, row: int, target: int) -> bool:
 @helper
 def _engage(orders: Orders, row: int, enemy: int) -> bool:
     """Take a firing position against an enemy, or else close with it. False if the unit can do neither."""
-    state, width = orders.state, orders.state.grid.width
+    state, grid = orders.state, orders.state.grid
     unit = state.units[row]
     contact = contact_of(state, unit.team, enemy)
-    distance, in_view = squared_distance(unit.cell, contact.cell, width), contact.seen_at == state.tick
+    distance, in_view = squared_distance(unit.cell, contact.cell, grid), contact.seen_at == state.tick
     worth_asking = state.kinds[unit.kind].range + orders.chooser.plans[orders.plan_of[row]].reach
     if in_view and distance <= worth_asking * worth_asking and _take_position(orders, row, enemy):
         return True
     if unit.order == ADVANCE and state.grid.regions[contact.cell] != state.grid.regions[unit.cell]:
         return False
     spot = nearest_reachable(state, row, contact.cell, orders.chooser.scratch)
-    if not in_view and squared_distance(unit.cell, spot, width) <= _BESIDE:
+    if not in_view and squared_distance(unit.cell, spot, grid) <= _BESIDE:
         contact.known = False  # the trail is cold
     set_claim(state, row, NOWHERE)
     # A small shift in a distant enemy is not worth a new path.
-    if unit.destination == NOWHERE or 16 * squared_distance(unit.destination, spot, width) > distance:
+    if unit.destination == NOWHERE or 16 * squared_distance(unit.destination, spot, grid) > distance:
         head_for(unit, spot)
     return True
 
@@ -126,7 +126,7 @@ def _engage(orders: Orders, row: int, enemy: int) -> bool:
 @helper
 def _explore(state: State, row: int) -> None:
     unit = state.units[row]
-    x, y = point_of(max(unit.aim, 0), state.grid.width)
+    x, y = point_of(max(unit.aim, 0), state.grid)
     if unit.aim == NOWHERE or bit_at(team_board(state, state.explored, unit.team), state.views.row_words, x, y):
         unit.aim = unexplored_cell(state, row)
     if unit.aim == NOWHERE:

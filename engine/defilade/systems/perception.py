@@ -48,7 +48,7 @@ def update_fog(state: State, team: int) -> None:
 
 @helper
 def _update_contacts(state: State, team: int) -> None:
-    side, visible, width = state.teams[team], team_board(state, state.visible, team), state.grid.width
+    side, visible, grid = state.teams[team], team_board(state, state.visible, team), state.grid
     for sector in range(sector_index(state, team, 0, 0), sector_index(state, team + 1, 0, 0)):
         state.sectors[sector] = 0
     side.known = 0
@@ -56,7 +56,7 @@ def _update_contacts(state: State, team: int) -> None:
         if side.first <= row < side.first + side.size:
             continue
         enemy, contact = state.units[row], contact_of(state, team, row)
-        x, y = point_of(enemy.cell, width)
+        x, y = point_of(enemy.cell, grid)
         in_view = bit_at(visible, state.views.row_words, x, y)
         if in_view and enemy.alive:
             contact.known, contact.cell, contact.facing, contact.health = True, enemy.cell, enemy.facing, enemy.health
@@ -68,7 +68,7 @@ def _update_contacts(state: State, team: int) -> None:
         elif state.tick - contact.noticed_at > state.memory:
             contact.known = False
         if contact.known:
-            x, y = point_of(contact.cell, width)
+            x, y = point_of(contact.cell, grid)
             sector = sector_index(state, team, x >> SECTOR_BITS, y >> SECTOR_BITS)
             contact.next_in_sector = state.sectors[sector] - 1
             state.sectors[sector] = row + 1

@@ -23,9 +23,9 @@ def _aimed_at(state: State, team: int, row: int) -> float:
 @helper
 def pick_target(state: State, shooter: int, cell: int, team: int, kind: Kind, targeting: int) -> int:
     """An enemy in range with no wall between. A unit's team must also see it; a turret's row is below 0."""
-    views, width = state.views, state.grid.width
+    views, grid = state.views, state.grid
     view = view_from(views, cell, kind.view_reach)
-    x, y = point_of(cell, width)
+    x, y = point_of(cell, grid)
     everyone, friends = (
         team_board(state, state.presence, len(state.teams)),
         team_board(state, state.presence, max(team, 0)),
@@ -44,7 +44,7 @@ def pick_target(state: State, shooter: int, cell: int, team: int, kind: Kind, ta
                 distance = (first_x + bit - x) * (first_x + bit - x) + (other_y - y) * (other_y - y)
                 if distance > kind.weapon_reach:
                     continue
-                other = int(state.occupant[other_y * width + first_x + bit])
+                other = int(state.occupant[other_y * grid.width + first_x + bit])
                 if shooter >= 0 and contact_of(state, team, other).seen_at != state.tick:
                     continue
                 if other == quarry:
@@ -94,8 +94,8 @@ def _splash(state: State, team: int, kind: Kind, impact: int) -> None:
 def fire(state: State, shooter: int, cell: int, team: int, kind: Kind, target: int) -> None:
     """One shot. What it does lands at the end of the tick, so every shot of a tick is fired at the same state."""
     impact = state.units[target].cell
-    x, y = point_of(cell, state.grid.width)
-    target_x, target_y = point_of(impact, state.grid.width)
+    x, y = point_of(cell, state.grid)
+    target_x, target_y = point_of(impact, state.grid)
     dx, dy = x - target_x, y - target_y
     chance = kind.accuracy * (1 - kind.falloff * math.sqrt(dx * dx + dy * dy) / kind.range)
     if shooter >= 0:

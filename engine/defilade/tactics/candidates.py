@@ -60,8 +60,8 @@ def _add_ring(chooser: Chooser, plan: Plan) -> None:
     centre, towards = cell_of(chooser, plan.centre), cell_of(chooser, plan.towards)
     if centre == NOWHERE or (towards == NOWHERE and plan.towards != NOWHERE):
         return
-    centre_x, centre_y = point_of(centre, grid.width)
-    ahead_x, ahead_y = point_of(centre if towards == NOWHERE else towards, grid.width)
+    centre_x, centre_y = point_of(centre, grid)
+    ahead_x, ahead_y = point_of(centre if towards == NOWHERE else towards, grid)
     radius = int(plan.outer)
     for y in range(max(centre_y - radius, 0), min(centre_y + radius + 1, grid.height)):
         for x in range(max(centre_x - radius, 0), min(centre_x + radius + 1, grid.width)):
@@ -95,7 +95,7 @@ def list_candidates(chooser: Chooser, plan: Plan) -> None:
     passing = 0
     for index in range(chooser.spot_count):
         spot = chooser.spots[index]
-        spot.x, spot.y = point_of(spot.cell, grid.width)
+        spot.x, spot.y = point_of(spot.cell, grid)
         spot.score = 0.0
         owner = claimant(state, team, spot.cell)
         taken = (owner != NOBODY and owner != row) or holds_seen_enemy(state, team, spot.cell)

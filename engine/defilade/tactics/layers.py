@@ -66,7 +66,7 @@ def _add_lost(state: State, team: int, layer: F64) -> None:
         for adding in (False, True):
             for index in range(front.seen_count):
                 cell = front.seen[index]
-                x, y = point_of(cell, state.grid.width)
+                x, y = point_of(cell, state.grid)
                 if front.labels[cell] <= walked and not bit_at(visible, state.views.row_words, x, y):
                     count += not adding
                     cells[cell] += 1 / count if adding else 0.0

@@ -58,10 +58,10 @@ def _about_place(chooser: Chooser, term: PlanTerm, values: F64) -> None:
     state, measure, place = chooser.state, term.measure, cell_of(chooser, term.place)
     unit = state.units[chooser.row]
     kind = state.kinds[unit.kind]
-    place_x, place_y = point_of(max(place, 0), state.grid.width)
+    place_x, place_y = point_of(max(place, 0), state.grid)
     front_x = front_y = 0
     if measure == FLANK and term.other != NOWHERE:
-        front_x, front_y = point_of(max(cell_of(chooser, term.other), 0), state.grid.width)
+        front_x, front_y = point_of(max(cell_of(chooser, term.other), 0), state.grid)
         front_x, front_y = front_x - place_x, front_y - place_y
     elif measure == FLANK and place != NOWHERE:
         facing = contact_of(state, unit.team, chooser.target).facing
@@ -152,16 +152,16 @@ def _travel(chooser: Chooser, values: F64) -> None:
 @helper
 def _race(chooser: Chooser, term: PlanTerm, values: F64) -> None:
     """The enemy's walk to each spot, and how much sooner the unit is there. All are as fast as the fastest."""
-    state, front, width = chooser.state, chooser.other_front, chooser.state.grid.width
+    state, front, grid = chooser.state, chooser.other_front, chooser.state.grid
     unit = state.units[chooser.row]
     restart(front, False, 0)
     fastest, furthest = _SLOWEST, 0
     for index in range(chooser.passing_count):
-        furthest = max(furthest, squared_distance(unit.cell, chooser.spots[chooser.passing[index]].cell, width))
+        furthest = max(furthest, squared_distance(unit.cell, chooser.spots[chooser.passing[index]].cell, grid))
     relevant = math.sqrt(furthest) + term.number
     for other in range(len(state.units)):
         contact = contact_of(state, unit.team, other)
-        if contact.known and squared_distance(unit.cell, contact.cell, width) <= relevant * relevant:
+        if contact.known and squared_distance(unit.cell, contact.cell, grid) <= relevant * relevant:
             seed(front, contact.cell, 0.0)
             fastest = max(fastest, state.kinds[state.units[other].kind].speed)
     flood_to_spots(chooser, front, state.ground, term.number)

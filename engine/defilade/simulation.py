@@ -44,10 +44,11 @@ class Simulation:
             raise DefiladeError(f"expected a Scenario from load_scenario, not {scenario!r}")
         if not isinstance(seed, numbers.Integral) or not -(2**63) <= int(seed) < 2**64:
             raise DefiladeError(f"seed must be a whole number of at most 64 bits, not {seed!r}")
-        self.scenario, self.seed = scenario, int(seed)
+        self.scenario: Scenario = scenario
+        self.seed: int = int(seed)
         self.commands: list[Command] = []
         self.result: Result | None = None  # as of the tick that decided the battle
-        self.world = World()
+        self.world: World = World()
         self.battle: Battle = set_up(scenario, (self.seed + 2**63) % 2**64 - 2**63, self.world)
         self._broken_at: int | None = None
         self._add_systems()

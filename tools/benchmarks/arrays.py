@@ -50,7 +50,9 @@ def _scipy_heat(terrain: dl.Terrain) -> Callable[[Any], NDArray[np.float64]]:
     graph = csr_matrix((np.bincount(tails, minlength=size)[tails] * _DECAY, (tails, heads)), shape=(size, size))
 
     def heat(points: scenes.Points) -> NDArray[np.float64]:
-        lost = np.minimum(dijkstra(graph, indices=points[:, 1] * terrain.width + points[:, 0], limit=_STRENGTH), _STRENGTH)
+        lost = np.minimum(
+            dijkstra(graph, indices=points[:, 1] * terrain.width + points[:, 0], limit=_STRENGTH), _STRENGTH
+        )
         each = _STRENGTH * (1 / (lost**2 + 1) - 1 / (_STRENGTH**2 + 1))
         return np.asarray(each.sum(axis=0).reshape(terrain.shape))
 
@@ -92,7 +94,9 @@ def _sight(section: Section, terrain: dl.Terrain, radius: int) -> None:
     cells = np.random.default_rng(0).permutation(np.argwhere(terrain.walkable)[:, ::-1])[:1500]
     runners: dict[str, Callable[[Any], Any]] = {
         OURS: lambda point: sight.field_of_view(point, radius),
-        "tcod": lambda point: tcod.map.compute_fov(clear, point[::-1], radius, algorithm=tcod.constants.FOV_SYMMETRIC_SHADOWCAST),
+        "tcod": lambda point: tcod.map.compute_fov(
+            clear, point[::-1], radius, algorithm=tcod.constants.FOV_SYMMETRIC_SHADOWCAST
+        ),
     }
     means, answers = race(runners, in_batches([(x, y) for x, y in cells.tolist()], 50))
     shared = np.sum(np.array(answers[OURS]) & answers["tcod"]) / np.sum(answers["tcod"])

@@ -114,7 +114,9 @@ def _scale(section: Section) -> None:
         a_unit[units] = float(np.mean(seconds)) / units
         rate = 1 / float(np.mean(seconds))
         target = f"30 a second: {verdict(rate >= 30)}" if units > 2000 else ""
-        section.add(f"{units:,} units on {side}×{side}, mean tick", f"{span(1 / rate)}, {rate:.0f} a second", "", "", target)
+        section.add(
+            f"{units:,} units on {side}×{side}, mean tick", f"{span(1 / rate)}, {rate:.0f} a second", "", "", target
+        )
     growth = a_unit[20_000] / a_unit[2000]
     row = (span(a_unit[20_000]), f"ours at 2,000: {span(a_unit[2000])}", f"{growth:.2f}× the cost")
     section.add("A unit's share of a tick at 20,000", *row, f"1.5×: {verdict(growth <= 1.5)}")

@@ -33,7 +33,9 @@ def timed(work: Callable[[], Made]) -> tuple[float, Made]:
     return time.perf_counter() - start, made
 
 
-def race(runners: Mapping[str, Callable[[Any], Any]], batches: Iterable[Sequence[Any]]) -> tuple[dict[str, float], dict[str, list[Any]]]:
+def race(
+    runners: Mapping[str, Callable[[Any], Any]], batches: Iterable[Sequence[Any]]
+) -> tuple[dict[str, float], dict[str, list[Any]]]:
     """Give each batch of jobs to each runner in turn, once. Returns the mean seconds a job, and the answers."""
     seconds = dict.fromkeys(runners, 0.0)
     answers: dict[str, list[Any]] = {name: [] for name in runners}

@@ -11,10 +11,14 @@ from w9_pathfinding import envs, pf
 
 import defilade as dl
 from benchmarks import scenes
-from benchmarks.harness import Section, in_batches, race, ratio, resident_megabytes, span, timed
+from benchmarks.harness import Section, in_batches, race, ratio, span, timed
 
 Job = tuple[tuple[int, int], tuple[int, int]]
 OURS = "Defilade"
+
+
+def _asking(find: Callable[..., Any]) -> Callable[[Job], Any]:
+    return lambda job: find(*job)
 
 
 def _peers(terrain: dl.Terrain, cost: NDArray[np.float64], neighbours: int) -> dict[str, Callable[[Job], Any]]:
@@ -23,7 +27,7 @@ def _peers(terrain: dl.Terrain, cost: NDArray[np.float64], neighbours: int) -> d
     grid.diagonal_movement_cost_multiplier = 2**0.5
     peers: dict[str, Callable[[Job], Any]] = {}
     for name in ("AStar", "BiAStar", "BiDijkstra"):
-        peers[f"w9 {name}"] = lambda job, find=getattr(pf, name)(grid).find_path: find(*job)  # type: ignore[misc]
+        peers[f"w9 {name}"] = _asking(getattr(pf, name)(grid).find_path)
     if neighbours == 4:
         # Transposed, so that it takes and gives (x, y) with no work in between.
         weights = np.ascontiguousarray(np.where(terrain.walkable, cost, np.inf).T, np.float32)
@@ -36,18 +40,20 @@ def _cost_of(cells: Any, cost: NDArray[np.float64]) -> float:
     return float((np.hypot(*np.diff(points, axis=0).T) * cost[points[1:, 1], points[1:, 0]]).sum())
 
 
-def _compare(section: Section, title: str, terrains: list[dl.Terrain], queries: int, hot: bool, neighbours: int) -> None:
+def _compare(
+    section: Section, title: str, terrains: list[dl.Terrain], queries: int, hot: bool, neighbours: int
+) -> None:
     rng = np.random.default_rng(len(title))
     totals: dict[str, float] = {}
     disagree: set[str] = set()
-    set_up = memory = 0.0
+    set_up = 0.0
     for terrain in terrains:
         cost = scenes.heat_cost(terrain, rng, neighbours) if hot else np.ones(terrain.shape)
         points = [(x, y) for x, y in scenes.connected_points(terrain, rng, 2 * queries).tolist()]
         jobs = [job for job in zip(points[::2], points[1::2], strict=True) if job[0] != job[1]]
         seconds, finder = timed(lambda: _finder(terrain, cost if hot else None, neighbours))  # noqa: B023
         set_up += seconds / len(terrains)
-        runners = {OURS: lambda job, find=finder.find: find(*job), **_peers(terrain, cost, neighbours)}
+        runners = {OURS: _asking(finder.find), **_peers(terrain, cost, neighbours)}
         means, answers = race(runners, in_batches(jobs, max(queries // 20, 1)))
         for name, mean in means.items():
             totals[name] = totals.get(name, 0) + mean / len(terrains)

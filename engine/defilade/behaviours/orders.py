@@ -72,6 +72,8 @@ def as_ticks(ticks: float, name: str, least: int = 0) -> int:
 def _limits(
     until: Event | None = None, ticks: float | None = None, fire: bool | Targeting = True
 ) -> tuple[int, int, int]:
+    if until is ticks is None and fire is True:
+        return 0, FOREVER, SQUADS_TARGETING
     if until is not None and type(until) is not Event:
         raise DefiladeError(f"until must be events, such as Event.HURT | Event.ENEMY_SEEN, not {until!r}")
     if isinstance(fire, bool):

@@ -1,7 +1,7 @@
 """Marking a function as a behaviour, running one, and saying where one went wrong."""
 
 import traceback
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FrameType, GeneratorType
 from typing import Any, TypeVar, overload
@@ -79,7 +79,9 @@ class Running:
     def resume(self, outcome: int) -> Order | None:
         """The next order, or None if the script has ended."""
         if self.outcomes is not None:
-            self.outcomes = [*self.outcomes, outcome] if len(self.outcomes) < _MOST_OUTCOMES_KEPT else None
+            self.outcomes.append(outcome)
+            if len(self.outcomes) > _MOST_OUTCOMES_KEPT:
+                self.outcomes = None
         try:
             if self.generator is None:
                 self.generator = self._start()
@@ -118,7 +120,7 @@ class Running:
 
     def _start(self) -> Script:
         generator = self.function(self.unit, **self.params)
-        if not isinstance(generator, Generator):
+        if type(generator) is not GeneratorType:
             raise DefiladeError(f"behaviour {self.name!r} must yield its orders; it returned {generator!r}")
         return generator
 

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 from numba.core.registry import CPUDispatcher
 
 from defilade.compiled.cache import cache_for
+from defilade.compiled.pipeline import HelperCompiler
 from defilade.compiled.span import widened
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -15,6 +16,10 @@ _OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_w
 
 
 class _Helper(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Any, forceinline: bool) -> None:
+        options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": forceinline}
+        super().__init__(function, targetoptions=options, pipeline_class=HelperCompiler)
+
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Left alone, numba compiles a copy for each literal and each width of number.
         return super().get_call_template(tuple(map(widened, args)), kws)
@@ -38,10 +43,9 @@ def direct(compiled: Function, *examples: Any) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(Function, _Helper(function, targetoptions={**_OPTIONS, "no_cpython_wrapper": True}))
+    return cast(Function, _Helper(function, forceinline=False))
 
 
 def inline(function: Function) -> Function:
     """A helper that is copied into its callers, for inner loops."""
-    options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": True}
-    return cast(Function, _Helper(function, targetoptions=options))
+    return cast(Function, _Helper(function, forceinline=True))

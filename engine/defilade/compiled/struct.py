@@ -55,8 +55,8 @@ class Record:
     row_type: ClassVar[Any]
 
     def __init_subclass__(cls) -> None:
-        fields = [
-            (name, np.dtype(get_args(hint)[1] if get_origin(hint) is Annotated else hint))
+        fields: list[tuple[str, np.dtype[Any]]] = [
+            (name, np.dtype(get_args(hint)[1] if get_args(hint) else hint))
             for name, hint in cls.__annotations__.items()
         ]
         # Widest first and filled out to whole words: no hidden padding, so equal rows have equal bytes.
@@ -131,7 +131,7 @@ class Struct:
                 field, kind = _Reference(name, word, None), hint._numba_type_
             else:
                 item = get_args(hint)[-1]
-                is_table = get_origin(hint) is Table
+                is_table = isinstance(item, type) and issubclass(item, Record)
                 dtype = item.dtype if is_table else np.dtype(get_args(item)[0])
                 field = _Reference(name, word, dtype)
                 kind = SpanType(item.row_type if is_table else numba.from_dtype(dtype), dtype.itemsize)
@@ -147,7 +147,9 @@ class Struct:
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name not in _BLOCK}
-        return state | {name: getattr(self, name) for name in self._layout if isinstance(getattr(type(self), name), _Number)}
+        return state | {
+            name: getattr(self, name) for name in self._layout if isinstance(getattr(type(self), name), _Number)
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():

@@ -3,6 +3,7 @@
 from defilade.compiled import Int8, Int32, Record
 
 NOBODY = -1
+UNSEEN = -2
 NEVER = 2**31 - 1
 
 WAIT, MOVE, TAKE, HOLD, ATTACK, ADVANCE, HUNT = range(7)
@@ -89,7 +90,7 @@ class Contact(Record):
     known: Int8
     facing: Int8
     cell: Int32
-    seen_at: Int32  # 0 if it has only been heard
+    seen_at: Int32  # UNSEEN if it has only been heard
     noticed_at: Int32
     health: float
     killed: Int8  # was seen to die

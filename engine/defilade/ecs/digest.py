@@ -37,6 +37,6 @@ def encode_components(entities: dict[int, tuple[Any, ...]]) -> bytes:
 def digest(state: State, entities: dict[int, tuple[Any, ...]]) -> str:
     hasher = hashlib.sha256(f"{state.seed} {state.tick}".encode())
     for table in (state.terrain.tiles, state.units, state.contacts, state.teams, state.threats[: state.threat_count]):
-        hasher.update(np.asarray(table).reshape(-1).view(np.uint8))
+        hasher.update(np.asarray(table).data)
     hasher.update(encode_components(entities))
     return hasher.hexdigest()[:32]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from defilade.compiled import F64, I32, I64, U8, Struct, Table, helper, inline, window
-from defilade.ecs.columns import NEVER, NOBODY, Contact, Kind, Shot, Step, TeamRow, ThreatRow, UnitRow
+from defilade.ecs.columns import NEVER, NOBODY, UNSEEN, Contact, Kind, Shot, Step, TeamRow, ThreatRow, UnitRow
 from defilade.ecs.specs import Rules
 from defilade.grid.cover import shelter_masks
 from defilade.grid.moves import NOWHERE, Grid, point_of
@@ -87,6 +87,7 @@ class State(Struct):
         self.cost = np.repeat(self.ground[None], len(teams), axis=0)
         self.claims = np.zeros((len(teams), *terrain.shape), np.int32)  # a unit's row plus 1
         self.contacts = Contact.table(len(teams) * len(units))
+        self.contacts["seen_at"] = UNSEEN
         self.sectors_across, self.sectors_down = (((side - 1) >> SECTOR_BITS) + 1 for side in terrain.shape[::-1])
         self.sectors = np.zeros((len(teams), self.sectors_down, self.sectors_across), np.int32)
         self.board_words = terrain.height * self.views.row_words
@@ -107,7 +108,7 @@ class State(Struct):
         self.presence = np.zeros((len(self.teams) + 1, *self.visible.shape[1:]), np.int64)
         y, x = np.divmod(cells, self.terrain.width)
         for part in (teams, -1):
-            np.bitwise_or.at(self.presence, (part, y, x >> 6), 1 << (x & 63))
+            np.bitwise_or.at(self.presence, (part, y, x >> 6), 1 << (x & 63))  # type: ignore[arg-type]
 
     def follow_terrain(self) -> None:
         self.grid.rebuild(self.terrain.walkable)

@@ -55,9 +55,14 @@ def key_of(cell: int, reach: int) -> int:
 
 
 @inline
+def entry_index(cache: CellCache, cell: int, reach: int) -> int:
+    return (cell + reach * 0x9E3779B1) & (len(cache.entries) - 1)
+
+
+@inline
 def entry_for(cache: CellCache, cell: int, reach: int) -> Entry:
     """The one entry that may hold `cell` at `reach`. It does if its key is `key_of(cell, reach)`."""
-    return cache.entries[(cell + reach * 0x9E3779B1) & (len(cache.entries) - 1)]
+    return cache.entries[entry_index(cache, cell, reach)]
 
 
 @helper

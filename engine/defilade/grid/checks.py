@@ -4,7 +4,7 @@ import math
 import reprlib
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +15,7 @@ from defilade.limits import MAX_CELLS, MAX_SIDE
 Point = tuple[int, int]
 PointLike = Sequence[int] | NDArray[Any]
 Area = tuple[int, int, int, int]
+_NUMBERS = (float, int, Real)
 
 
 def check_size(width: int, height: int) -> None:
@@ -41,10 +42,10 @@ def as_numbers(values: ArrayLike, name: str) -> NDArray[Any]:
 
 def as_number(value: Any, name: str, least: float = 0, most: float = math.inf) -> float:
     """`value` as a float from `least` to `most`."""
-    if not isinstance(value, float | int | Real) or not least <= value <= most:
-        allowed = f"of at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
-        raise DefiladeError(f"{name} must be a number {allowed}, not {reprlib.repr(value)}")
-    return float(min(value, 1e308))  # type: ignore[type-var, arg-type]
+    if isinstance(value, _NUMBERS) and least <= cast(float, value) <= most:
+        return float(min(cast(float, value), 1e308))
+    allowed = f"of at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
+    raise DefiladeError(f"{name} must be a number {allowed}, not {reprlib.repr(value)}")
 
 
 def as_neighbours(neighbours: Any) -> int:

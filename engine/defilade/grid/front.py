@@ -178,7 +178,7 @@ def _offer(labels: F64, improved: I32, count: int, cell: int, label: float) -> i
     known = labels[cell]
     labels[cell] = min(known, label)
     improved[count] = cell
-    return count + (label < known)
+    return count + int(label < known)
 
 
 @helper

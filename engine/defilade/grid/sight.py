@@ -10,7 +10,21 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import I64, U8, Int32, Record, Struct, Table, direct, flat, helper, inline, kernel, lowest_bit, window
+from defilade.compiled import (
+    I64,
+    U8,
+    Int32,
+    Record,
+    Struct,
+    Table,
+    direct,
+    flat,
+    helper,
+    inline,
+    kernel,
+    lowest_bit,
+    window,
+)
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, key_of
 from defilade.grid.checks import PointLike, as_cell, as_number, as_output
 from defilade.grid.moves import STRAIGHT, point_of, row_factor, step_x, step_y

@@ -95,7 +95,7 @@ def value_at(spread: Spread, distance: int, strength: float, decay: float) -> fl
         value = strength - lost
     else:
         value = strength * (1 / (lost * lost + 1) - 1 / (strength * strength + 1))
-    return np.rint(value / spread.grain) * spread.grain if spread.grain else value  # type: ignore[no-any-return]
+    return np.rint(value / spread.grain) * spread.grain if spread.grain else value
 
 
 @inline

@@ -47,7 +47,12 @@ def greedy_run(runner: Runner, grid: Grid, cost: F64, start: int, goal: int, pat
             heading, heading_left, other, other_left = other, other_left, heading, heading_left
         for _ in range(2):
             ahead = cell + step_offset(grid.width, heading)
-            if heading_left and grid.moves[cell] & (1 << heading) and cost[ahead] == 1 and not runner.is_dead_end[ahead]:
+            if (
+                heading_left
+                and grid.moves[cell] & (1 << heading)
+                and cost[ahead] == 1
+                and not runner.is_dead_end[ahead]
+            ):
                 cell = path[length] = ahead
                 length, heading_left = length + 1, heading_left - 1
                 break

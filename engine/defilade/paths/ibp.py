@@ -13,12 +13,12 @@ from defilade.compiled import F64, I32, Struct, helper, inline, prefetch, window
 from defilade.grid.front import (
     BATCH,
     CACHED_CELLS,
-    fetch_ahead,
     Front,
     branch,
     bucket_is_empty,
     descend,
     enqueue,
+    fetch_ahead,
     next_bucket,
     restart,
     seed,

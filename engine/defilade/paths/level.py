@@ -5,7 +5,6 @@ nothing between corners is queued. A run has a main direction (a diagonal, or on
 pre-explores to both sides of each cell by one look-up. The pruning rule is that of jump point search.
 """
 
-
 import numpy as np
 
 from defilade.compiled import I16, I32, Int32, Record, Struct, Table, helper, inline, kernel, lowest_bit

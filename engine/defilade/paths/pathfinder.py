@@ -1,8 +1,8 @@
 """The public face of the searches."""
 
 import math
-from functools import cached_property
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, Literal, get_args
 
 import numpy as np

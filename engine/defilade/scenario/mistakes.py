@@ -92,7 +92,7 @@ def bare(kind: kinds.Type) -> kinds.Type:
     return kind
 
 
-def _choices(kind: kinds.Type) -> list[kinds.Type]:
+def choices_of(kind: kinds.Type) -> list[kinds.Type]:
     kind = bare(kind)
     return (
         [bare(one) for one in kind.types if not isinstance(one, kinds.NoneType)]
@@ -103,7 +103,7 @@ def _choices(kind: kinds.Type) -> list[kinds.Type]:
 
 def describe(kind: kinds.Type) -> str:
     """What a type allows, in words."""
-    return " or ".join(_describe_one(choice) for choice in _choices(kind))
+    return " or ".join(_describe_one(choice) for choice in choices_of(kind))
 
 
 def _describe_one(kind: Any) -> str:
@@ -112,7 +112,7 @@ def _describe_one(kind: Any) -> str:
             noun = "a whole number" if isinstance(kind, kinds.IntType) else "a number"
             if kind.ge is None:
                 return noun
-            return f"{noun} from {kind.ge:,.12g} " + ("up" if kind.le is None else f"to {kind.le:,.12g}")
+            return f"{noun} from {kind.ge:,.16g} " + ("up" if kind.le is None else f"to {kind.le:,.16g}")
         case kinds.LiteralType():
             return " or ".join(map(show, kind.values))
         case kinds.TupleType():
@@ -122,7 +122,7 @@ def _describe_one(kind: Any) -> str:
             return (
                 noun
                 + " that is not empty" * bool(kind.min_length)
-                + f" of at most {kind.max_length or 0:,}" * bool(kind.max_length)
+                + f", of at most {kind.max_length or 0:,} entries" * bool(kind.max_length)
             )
         case kinds.StrType():
             return "text" if kind.max_length is None else f"text of 1 to {kind.max_length} characters"
@@ -132,7 +132,7 @@ def _describe_one(kind: Any) -> str:
 
 
 def _inner(kind: kinds.Type, step: str | int) -> kinds.Type:
-    for choice in _choices(kind):
+    for choice in choices_of(kind):
         if isinstance(step, str) and hasattr(choice, "fields"):
             return next(field.type for field in choice.fields if field.name == step)  # type: ignore[no-any-return]
         if isinstance(step, str) and isinstance(choice, kinds.DictType):
@@ -170,7 +170,7 @@ def _explain(message: str, root: Any, kind: kinds.Type, root_kind: Any) -> Mista
     for name, index in _STEP.findall(location[2] or ""):
         step = name or (_first_bad_name(value, root, root_kind, message) if index == "..." else int(index))
         key, value, kind = (*key, step), value[step], _inner(kind, step)
-    fields = [field for choice in _choices(kind) for field in getattr(choice, "fields", ())]
+    fields = [field for choice in choices_of(kind) for field in getattr(choice, "fields", ())]
     if location[1]:
         return Mistake(key, "each name in it must be text of 1 to 100 characters")
     if message.startswith("Object contains unknown field"):
@@ -180,7 +180,7 @@ def _explain(message: str, root: Any, kind: kinds.Type, root_kind: Any) -> Mista
     if message.startswith("Object missing required field"):
         missing = next(field for field in fields if field.required and field.name not in value)
         return Mistake(key, f"the key {missing.name!r} is missing; it takes {describe(missing.type)}")
-    for choice in _choices(kind):
+    for choice in choices_of(kind):
         if isinstance(choice, kinds.LiteralType) and isinstance(value, str) and isinstance(choice.values[0], str):
             return Mistake(key, unknown("value", value, map(str, choice.values)))
     return Mistake(key, f"{show(value)} is not allowed; give {describe(kind)}")

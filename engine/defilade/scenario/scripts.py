@@ -44,7 +44,7 @@ class Library:
         self.systems: dict[str, Any] = {}
         self.layers: dict[str, Any] = {}
         self._unmarked: set[str] = set()
-        shelves = {
+        shelves: dict[str, dict[str, Any]] = {
             "behaviour": self.behaviours,
             "component": self.components,
             "system": self.systems,

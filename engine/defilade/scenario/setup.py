@@ -114,4 +114,6 @@ def set_up(scenario: Scenario, seed: int, world: World) -> Battle:
     for change in spec.changes:
         for area in scenario.places.boxes(change.area):
             battle.ground.schedule(change.tick, area, Tile.named(change.to))
+    for phase in ("perception", "influence"):  # so that teams know at tick 0 what they can see
+        battle.systems[phase].process(battle)
     return battle

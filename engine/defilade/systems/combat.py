@@ -3,7 +3,7 @@
 import esper
 
 from defilade.compiled import helper, kernel
-from defilade.ecs.columns import HOLD, HOLD_FIRE, NOBODY
+from defilade.ecs.columns import HOLD, HOLD_FIRE, NOBODY, UNSEEN
 from defilade.ecs.state import State, contact_of
 from defilade.grid.cover import direction_between
 from defilade.systems.weapons import fire, pick_target
@@ -15,7 +15,7 @@ def _give_away(state: State, shooter: int, team: int) -> None:
     unit, contact = state.units[shooter], contact_of(state, team, shooter)
     if contact.seen_at != state.tick:
         contact.known, contact.cell, contact.facing, contact.noticed_at = True, unit.cell, unit.facing, state.tick
-        if contact.seen_at == 0:
+        if contact.seen_at == UNSEEN:
             contact.health = state.kinds[unit.kind].health
 
 

@@ -8,11 +8,12 @@ from defilade.behaviours.orders import SQUADS_TARGETING, Order, wait
 from defilade.behaviours.roster import Roster
 from defilade.behaviours.script import Running
 from defilade.behaviours.views import goal_cell
+from defilade.compiled import direct
 from defilade.ecs.columns import NOBODY, WAIT
 from defilade.ecs.events import DONE, SIGNAL
 from defilade.errors import DefiladeError, ScriptError
 from defilade.grid.moves import NOWHERE
-from defilade.systems.orders import NEEDS_LAYERS, Orders, carry_out, give_order, listen
+from defilade.systems.orders import NEEDS_LAYERS, RESUME, Orders, carry_out, give_order
 from defilade.tactics.chooser import NO_QUERY
 
 MOST_ORDERS_A_TICK = 100
@@ -32,6 +33,8 @@ class DecisionSystem(esper.Processor):
     def __init__(self, roster: Roster, scripts: list[Running]) -> None:
         self.roster, self.scripts = roster, scripts
         self.orders = Orders(roster.state, roster.planner)
+        self._give_order = direct(give_order, self.orders, 0, (0,) * 11)
+        self._carry = direct(carry_out, self.orders, 0, False)
         self.journal: list[Decision] | None = None
         self.woken = 0
         self._replacements: dict[int, Running] = {}
@@ -51,7 +54,7 @@ class DecisionSystem(esper.Processor):
             self.scripts[row].stop()
             self.scripts[row] = script
             roster.state.column.ends_at[row] = roster.state.column.finished[row] = 0
-        if count := carry_out(self.orders, NOBODY, False):
+        if count := self._carry(self.orders, NOBODY, False):
             for row, outcome in self.orders.woken[:count].tolist():
                 self.wake(row, outcome)
 
@@ -63,7 +66,7 @@ class DecisionSystem(esper.Processor):
             return
         try:
             if outcome == NEEDS_LAYERS:
-                outcome = self._carry_out(script)
+                outcome = self._carry_out(script, row)
             for _ in range(MOST_ORDERS_A_TICK):
                 if not outcome:
                     return
@@ -72,7 +75,7 @@ class DecisionSystem(esper.Processor):
                 if order is None:
                     column.finished[row] = True
                 self._give(script, order or _REST, outcome)
-                outcome = self._carry_out(script)
+                outcome = self._carry_out(script, row)
         except ScriptError:
             raise
         except DefiladeError as error:
@@ -83,22 +86,25 @@ class DecisionSystem(esper.Processor):
     def _give(self, script: Running, order: Order, after: int) -> None:
         roster, row = self.roster, script.unit.row
         kind, goal, reach, target, query, every, until, ticks, targeting, watch, check_every, resumed, _ = order
-        if not resumed:
+        if resumed:
+            kind = cell = plan = RESUME
+        else:
             plan = NO_QUERY if query is None else roster.planner.plan(query)
             cell = NOWHERE if kind == WAIT else goal_cell(roster, row, goal)
-            give_order(self.orders, row, kind, cell, reach, target, plan, every, ticks)
             if self.journal is not None:
                 self.journal.append(Decision(row, script.doing(), order, after))
         if targeting == SQUADS_TARGETING:
             targeting = roster.squad_of[row].targeting
-        listen(self.orders, row, until, watch, check_every, targeting)
+        self._give_order(
+            self.orders, row, (kind, cell, reach, target, plan, every, ticks, until, watch, check_every, targeting)
+        )
 
-    def _carry_out(self, script: Running) -> int:
-        row, query = script.unit.row, script.order.query if script.order else None
-        outcome = carry_out(self.orders, row, False)
-        if outcome == NEEDS_LAYERS and query is not None:
-            self.roster.planner.lend_layers(query, self.roster.squad_of[row].team)
-            outcome = carry_out(self.orders, row, True)
+    def _carry_out(self, script: Running, row: int) -> int:
+        outcome = self._carry(self.orders, row, False)
+        if outcome == NEEDS_LAYERS:
+            assert script.order is not None and script.order.query is not None
+            self.roster.planner.lend_layers(script.order.query, self.roster.squad_of[row].team)
+            outcome = self._carry(self.orders, row, True)
         return outcome
 
     def _deliver_signals(self) -> None:

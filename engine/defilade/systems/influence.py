@@ -101,7 +101,7 @@ class InfluenceSystem(esper.Processor):
         self.influence = Influence(state)
 
     def process(self, battle: object) -> None:
-        if self.state.terrain_changed_at == self.state.tick:
+        if self.state.terrain_changed_at == self.state.tick > 0:
             clear_heat(self.state)
         update_heat(self.influence)
         for layers in self.layers:

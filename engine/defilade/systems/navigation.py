@@ -12,7 +12,7 @@ import numpy as np
 
 from defilade.compiled import F64, Record, Struct, Table, helper, inline, kernel, window
 from defilade.ecs.chance import mirror_of
-from defilade.ecs.columns import HUNT, NOBODY, UnitRow
+from defilade.ecs.columns import ADVANCE, HUNT, NOBODY, UnitRow
 from defilade.ecs.state import State, claimant, head_for, holds_seen_enemy, route_of, set_claim, team_part
 from defilade.grid.front import descend, flood, restart, seed
 from defilade.grid.moves import DIAGONAL, NOWHERE, Grid, point_of, squared_distance
@@ -31,6 +31,7 @@ _BLOCKED = 1024.0
 _BLOCKED_WITHIN = 3
 _CROWD = 32
 _FIELD_LIFE = 60
+_FIELD_KEPT = 8
 _MOST_FIELD_CELLS = 2**23
 
 
@@ -44,6 +45,7 @@ class _Queue(Record):
 class _Field(Record):
     goal: int
     made_at: int
+    used_at: int
 
 
 class Navigator(Struct):
@@ -67,7 +69,7 @@ class Navigator(Struct):
         has_crowds = (state.units["crowd"] >= _CROWD).any()
         self.fields_a_team = min(max(_MOST_FIELD_CELLS // (state.cells * len(state.teams)), 1), 32) if has_crowds else 0
         self.fields = _Field.table(len(state.teams) * self.fields_a_team)
-        self.fields["goal"], self.fields["made_at"] = NOWHERE, -_FIELD_LIFE
+        self.fields["goal"], self.fields["used_at"] = NOWHERE, -_FIELD_KEPT
         self.field_labels = np.zeros(len(self.fields) * state.cells)
 
 
@@ -107,7 +109,7 @@ def _is_stuck(state: State, row: int, unit: UnitRow) -> bool:
 
 @helper
 def _will_not_yield(state: State, team: int, cell: int) -> bool:
-    other = state.occupant[cell]
+    other = int(state.occupant[cell])
     return other != NOBODY and (state.units[other].team != team or state.kinds[state.units[other].kind].speed == 0)
 
 
@@ -136,9 +138,12 @@ def _check_route(navigator: Navigator, row: int) -> None:
         or (minds_heat and state.threats_changed_at == state.tick)
     ):
         _ask(navigator, row, REPLAN)
+    elif unit.order == ADVANCE and unit.quarry == NOBODY:
+        return  # enemies ahead are what it came for: two armies that each went round the other would never meet
     elif minds_heat and (state.tick - unit.planned_at) % _CHECK_EVERY == 0:
         # A route's own heat does not show that another way has cooled, so old routes are reviewed too.
-        if state.tick - unit.planned_at >= _REVIEW_AFTER or _heat_has_changed(state, row):
+        is_old = state.tick - unit.planned_at >= _REVIEW_AFTER
+        if is_old or _heat_has_changed(state, row):
             _ask(navigator, row, REVIEW)
 
 
@@ -150,21 +155,24 @@ def _shared_field(navigator: Navigator, unit: UnitRow) -> int:
     if unit.crowd < _CROWD or unit.destination != unit.aim or unit.order == HUNT or distance <= _SHORT_TRIP:
         return NOWHERE
     stale_at = max(state.tick - _FIELD_LIFE, state.terrain_changed_at - 1, state.threats_changed_at - 1)
-    spare = NOWHERE
-    for number in range(unit.team * navigator.fields_a_team, (unit.team + 1) * navigator.fields_a_team):
-        if navigator.fields[number].made_at <= stale_at:
-            spare = number if spare == NOWHERE else spare
-        elif navigator.fields[number].goal == unit.destination:
+    spare = first = unit.team * navigator.fields_a_team
+    for number in range(first, first + navigator.fields_a_team):
+        field = navigator.fields[number]
+        if field.goal == unit.destination and field.made_at > stale_at:
+            field.used_at = state.tick
             return number
-    if spare == NOWHERE or unit.crowd * distance < 2 * state.cells:
+        if field.used_at < navigator.fields[spare].used_at:
+            spare = number
+    field = navigator.fields[spare]
+    if field.used_at > state.tick - _FIELD_KEPT or unit.crowd * distance < 2 * state.cells:
         return NOWHERE
     restart(front, True, 0)
     seed(front, unit.destination, 0.0)
-    flood(front, state.grid, team_part(state, state.cost, unit.team), 1.0, math.inf)
+    flood(front, state.grid, team_part(state, state.cost, unit.team), 4.0, math.inf)
     labels = team_part(state, navigator.field_labels, spare)
     for cell in range(state.cells):
         labels[cell] = front.labels[cell]
-    navigator.fields[spare].goal, navigator.fields[spare].made_at = unit.destination, state.tick
+    field.goal, field.made_at, field.used_at = unit.destination, state.tick, state.tick
     navigator.fields_made += 1
     navigator.expanded += front.expanded
     return spare
@@ -241,7 +249,7 @@ def _plan(navigator: Navigator, row: int, reason: int) -> None:
         for index in range(unit.route_length):
             route[index].cell = path[index]
     for index in range(unit.route_index, unit.route_length):
-        route[index].cost = min(cost[route[index].cell] * _SIXTEENTHS, 2.0**30)
+        route[index].cost = int(min(cost[route[index].cell] * _SIXTEENTHS, 2.0**30))
     unit.planned_at = state.tick
 
 

@@ -18,6 +18,7 @@ from defilade.tactics.planner import Planner
 from defilade.tactics.scoring import ANY_DISTANCE, FINALISTS, choose
 
 NEEDS_LAYERS = 1 << 16  # in place of an outcome: Python must first make the layers that the order's query reads
+RESUME = -1
 _BESIDE = 2
 _ENGAGE_BEYOND_SIGHT = 3
 _REST_AFTER_FULL_SEARCH = 50
@@ -35,28 +36,23 @@ class Orders(Struct):
 
 
 @kernel
-def give_order(
-    orders: Orders, row: int, kind: int, goal: int, reach: int, target: int, plan: int, every: int, ticks: int
-) -> None:
+def give_order(orders: Orders, row: int, order: tuple[int, ...]) -> None:
+    """A `kind` of RESUME keeps the unit's order, and changes only what wakes its script and how it fires."""
+    kind, goal, reach, target, plan, every, ticks, until, watch, check_every, targeting = order
     state = orders.state
     unit = state.units[row]
-    unit.order, unit.goal, unit.goal_reach, unit.quarry = kind, goal, reach, target
-    unit.aim, unit.crowded, unit.think_every = NOWHERE, False, every
-    unit.think_at = NEVER if kind == WAIT else state.tick
-    unit.ends_at = NEVER if ticks < 0 else min(state.tick + ticks, NEVER)
-    orders.plan_of[row] = plan
+    if kind != RESUME:
+        unit.order, unit.goal, unit.goal_reach, unit.quarry = kind, goal, reach, target
+        unit.aim, unit.crowded, unit.think_every = NOWHERE, False, every
+        unit.think_at = NEVER if kind == WAIT else state.tick
+        unit.ends_at = NEVER if ticks < 0 else min(state.tick + ticks, NEVER)
+        orders.plan_of[row] = plan
     if kind == WAIT and unit.claim != unit.cell:
         _halt(state, row)
-
-
-@kernel
-def listen(orders: Orders, row: int, until: int, watch: int, check_every: int, targeting: int) -> None:
-    """Set what wakes a unit's script. What `until` waits for may already be so."""
-    unit = orders.state.units[row]
     unit.wake_on, unit.targeting = until | watch, targeting
-    unit.events = until & (ENEMY_SEEN if unit.sees_enemy else ENEMY_LOST)
+    unit.events = until & (ENEMY_SEEN if unit.sees_enemy else ENEMY_LOST)  # what it waits for may already be so
     # Units take turns to look again, so that they do not all wake in one tick.
-    unit.check_at = orders.state.tick + check_every - (orders.state.tick + row) % check_every if check_every else NEVER
+    unit.check_at = state.tick + check_every - (state.tick + row) % check_every if check_every else NEVER
 
 
 @helper

@@ -2,13 +2,17 @@
 
 import esper
 
-from defilade.compiled import helper, kernel, window
+from defilade.compiled import helper, kernel, prefetch, window
 from defilade.ecs.columns import UnitRow
 from defilade.ecs.contacts import sector_index
 from defilade.ecs.events import ENEMY_LOST, ENEMY_SEEN
 from defilade.ecs.state import SECTOR_BITS, State, contact_of, team_board
+from defilade.grid.cache import entry_for, entry_index
 from defilade.grid.moves import point_of
 from defilade.grid.sight import bit_at, view_from, words_across
+
+_CACHED_VIEWS = 256
+_AHEAD = 6
 
 
 @helper
@@ -37,6 +41,13 @@ def update_fog(state: State, team: int) -> None:
         visible[word] = 0
     for row in range(side.first, side.first + side.size):
         unit = state.units[row]
+        # A large army's views outgrow the processor's cache: fetch an entry, and later its words, ahead of time.
+        if side.size > _CACHED_VIEWS and row + 2 * _AHEAD < len(state.units):
+            cache, soon, later = state.views.cache, state.units[row + _AHEAD], state.units[row + 2 * _AHEAD]
+            prefetch(cache.entries, entry_index(cache, later.cell, state.kinds[later.kind].sight_reach))
+            view = entry_for(cache, soon.cell, state.kinds[soon.kind].sight_reach)
+            for word in range(view.start, view.start + view.length + 7, 8):
+                prefetch(cache.words, word)
         if unit.alive:
             sees_enemy = _look(state, unit)
             if sees_enemy != unit.sees_enemy:

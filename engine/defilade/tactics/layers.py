@@ -1,6 +1,7 @@
 """A team's picture of the battle, as arrays. Each is made from what the team knows, and only when asked for."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -78,7 +79,7 @@ _SUMS = {"friendly": _add_friends, "exposure": _add_exposure, "lost": _add_lost}
 class Layers:
     """One team's layers. `own` are a user's: functions of no arguments, by name."""
 
-    def __init__(self, state: State, team: int, own: dict[str, Callable[[], object]]) -> None:
+    def __init__(self, state: State, team: int, own: dict[str, Callable[[], Any]]) -> None:
         self._state, self._team, self._own = state, team, own
         self._made: dict[str, F64] = {}
         self._making: set[str] = set()
@@ -126,7 +127,7 @@ class Layers:
             raise DefiladeError(f"layer {name!r} is made from itself")
         self._making.add(name)
         try:
-            layer = np.array(as_numbers(self._own[name](), f"layer {name!r}"), np.float64, order="C")  # type: ignore[arg-type]
+            layer = np.array(as_numbers(self._own[name](), f"layer {name!r}"), np.float64, order="C")
         finally:
             self._making.discard(name)
         if layer.shape != self._state.terrain.shape:

@@ -116,7 +116,7 @@ def choose(chooser: Chooser, row: int, plan_number: int, target: int, goal: int,
         _write_log(chooser, plan, places)
         chooser.runs += 1
         if places:
-            return chooser.spots[chooser.passing[0]].cell
+            return chooser.spots[int(chooser.passing[0])].cell
         if not plan.has_fallback:
             return NOWHERE
         chooser.plan += 1

@@ -1,0 +1,27 @@
+"""Writing a file so that it is either whole or left as it was."""
+
+import contextlib
+import os
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+
+from defilade.errors import DefiladeError
+
+
+@contextlib.contextmanager
+def replacing(file: str | os.PathLike[str]) -> Iterator[Path]:
+    """Gives an empty scratch file with the same suffix, which takes the place of `file` if the block succeeds."""
+    target = Path(os.path.realpath(file))
+    scratch = target.parent / f".{secrets.token_hex(6)}{target.suffix}"
+    try:
+        if target.exists() and not target.is_file():
+            raise DefiladeError(f"{file}: cannot be written: it is not a regular file")
+        scratch.touch(exist_ok=False)
+        yield scratch
+        scratch.replace(target)
+    except OSError as error:
+        raise DefiladeError(f"{file}: cannot be written: {error.strerror or error}") from None
+    finally:
+        with contextlib.suppress(OSError):
+            scratch.unlink()

@@ -1,0 +1,3 @@
+from defilade_tools.cli import main
+
+main()

@@ -1,0 +1,59 @@
+"""Writing to the terminal. Names from users' files are shown as text, never read as markup or escapes."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+_QUIET_SECONDS = 1
+
+
+def plain(text: object) -> str:
+    from defilade.maps.files import printable
+
+    return "\n".join(map(printable, str(text).split("\n")))
+
+
+def say(message: str) -> None:
+    """A line for the user, on standard error."""
+    print(plain(message), file=sys.stderr, flush=True)
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
+    """The first `text_columns` are set to the left, and the rest to the right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for number, column in enumerate(columns):
+        table.add_column(Text(plain(column)), justify="left" if number < text_columns else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(plain(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+@contextlib.contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A bar on standard error, if that is a terminal and the work lasts. Call the result with how much is done."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
+    task = bar.add_task(plain(label), total=total)
+    next_draw = time.monotonic() + _QUIET_SECONDS if sys.stderr.isatty() else float("inf")
+
+    def update(done: int) -> None:
+        nonlocal next_draw
+        if time.monotonic() >= next_draw:
+            next_draw = time.monotonic() + 0.1
+            bar.start()
+            bar.update(task, completed=done, refresh=True)
+
+    try:
+        yield update
+    finally:
+        if bar.live.is_started:
+            bar.stop()

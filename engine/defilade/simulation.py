@@ -55,8 +55,9 @@ class Simulation:
 
     def _add_systems(self) -> None:
         with self.world:
-            for system in self.battle.systems.values():
-                esper.add_processor(system)
+            # Above esper's default of 0, and with gaps, so that other processors can go after or between.
+            for number, system in enumerate(self.battle.systems.values()):
+                esper.add_processor(system, 2 * (len(self.battle.systems) - number))
 
     @property
     def tick(self) -> int:

@@ -20,7 +20,7 @@ from defilade.grid.moves import NOWHERE, STEPS
 from defilade.grid.terrain import Terrain
 from defilade.influence.spread import add_heat
 from defilade.tactics.query import Explanation, Query
-from defilade.tactics.scoring import ANY_DISTANCE
+from defilade.tactics.scoring import ANY_DISTANCE, FINALISTS
 from defilade.tactics.terms import FRIENDS_LAYER
 from defilade.tactics.terms import layer as layer_term
 
@@ -257,7 +257,9 @@ class Unit:
 
     def best(self, query: Query, *, target: Enemy | None = None, goal: PointLike | None = None) -> Point | None:
         """The cell that `query` would choose, or None. It claims nothing; the orders `take` and `hold` do."""
-        cell = self._roster.planner.best(self.row, query, row_of(target), goal_cell(self._roster, self.row, goal), 1)
+        cell = self._roster.planner.best(
+            self.row, query, row_of(target), goal_cell(self._roster, self.row, goal), FINALISTS
+        )
         return None if cell == NOWHERE else self._roster.point_at(cell)
 
     def explain(self, query: Query, *, target: Enemy | None = None, goal: PointLike | None = None) -> Explanation:

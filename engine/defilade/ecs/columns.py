@@ -52,6 +52,7 @@ class UnitRow(Record):
 
     # The order
     order: Int8
+    ordered_at: Int32
     goal: Int32
     aim: Int32  # the nearest cell to the goal that it can get to
     goal_reach: Int32

@@ -22,14 +22,10 @@ def _as_data(value: Any) -> Any:
 _ENCODER = msgspec.msgpack.Encoder(enc_hook=_as_data, order="deterministic")
 
 
-def encode_components(entities: dict[int, tuple[Any, ...]]) -> bytes:
-    """Plugins' components as MessagePack: {entity: {class name: fields}}."""
-    own = {
-        entity: {type(one).__name__: one for one in components if type(one) not in (Body, Hazard)}
-        for entity, components in entities.items()
-    }
+def encode(components: object) -> bytes:
+    """Plugins' components as MessagePack."""
     try:
-        return _ENCODER.encode([(entity, components) for entity, components in own.items() if components])
+        return _ENCODER.encode(components)
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise DefiladeError(f"a component's fields must be numbers, text, lists, tables or arrays: {error}") from None
 
@@ -38,5 +34,7 @@ def digest(state: State, entities: dict[int, tuple[Any, ...]]) -> str:
     hasher = hashlib.sha256(f"{state.seed} {state.tick}".encode())
     for table in (state.terrain.tiles, state.units, state.contacts, state.teams, state.threats[: state.threat_count]):
         hasher.update(np.asarray(table).data)
-    hasher.update(encode_components(entities))
+    for entity, components in entities.items():
+        if own := {type(one).__name__: one for one in components if type(one) not in (Body, Hazard)}:
+            hasher.update(encode((entity, own)))
     return hasher.hexdigest()[:32]

@@ -110,13 +110,29 @@ class Terrain:
         """Put `tile` at an (x, y), or all over an (x, y, width, height)."""
         x, y, width, height = changed = as_area(area, self.width, self.height, "area")
         tile = Tile.named(tile)
+        if (self._tiles[y : y + height, x : x + width] != tile).any():
+            self._write(changed, np.uint8(tile))
+
+    def assign(self, tiles: ArrayLike) -> None:
+        """Replace every tile at once, from an array of `Tile` values of the same shape."""
+        checked = self.from_tiles(tiles)._tiles
+        if checked.shape != self.shape:
+            raise DefiladeError(f"tiles must have the terrain's shape {self.shape}, not {checked.shape}")
+        rows, columns = np.nonzero(checked != self._tiles)
+        if len(rows):
+            x, y, width, height = int(columns.min()), int(rows.min()), int(np.ptp(columns)) + 1, int(np.ptp(rows)) + 1
+            self._write((x, y, width, height), checked[y : y + height, x : x + width])
+
+    def _write(self, area: Area, tiles: Any) -> None:
+        x, y, width, height = area
         cells = np.s_[y : y + height, x : x + width]
-        if (self._tiles[cells] != tile).any():
-            self._tiles[cells] = tile
-            self._walkable[cells] = _WALKABLE[tile]
-            self._transparent[cells] = _TRANSPARENT[tile]
-            self._changes.append(changed)
-            self.version += 1
+        self._tiles[cells], self._walkable[cells], self._transparent[cells] = (
+            tiles,
+            _WALKABLE[tiles],
+            _TRANSPARENT[tiles],
+        )
+        self._changes.append(area)
+        self.version += 1
 
     def changes_since(self, version: int) -> list[Area]:
         """Areas that hold every cell changed since `version`."""

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,9 @@ from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain
 from defilade.maps import LoadedMap, generate_map, parse_rows, read_map
 from defilade.maps.files import MIB, blaming, read_text
-from defilade.scenario.mistakes import Key, Mistake, at, convert, line_of
+from defilade.scenario.mistakes import Mistake, at, convert, line_of
 from defilade.scenario.overrides import apply_override
-from defilade.scenario.scenario import Scenario, check_head_count, squads_of
+from defilade.scenario.scenario import Scenario, check_head_count, map_rules, squads_of
 from defilade.scenario.schema import FORMAT, Map, ScenarioSpec
 
 MAX_SCENARIO_BYTES = 8 * MIB
@@ -73,7 +73,7 @@ def _from_data(data: dict[str, Any], file: Path | None) -> Scenario:
     with at("map"):
         terrain, loaded = _read_terrain(spec.map, folder)
     marks = {}
-    for key, rule in _map_rules(spec):
+    for key, rule in map_rules(spec):
         with at(*key):
             if loaded is None:
                 raise DefiladeError(f"{rule!r} is a rule for a Tiled map; on this map give a list of numbers")
@@ -108,13 +108,3 @@ def _read_terrain(source: Map, folder: Path) -> tuple[Terrain, LoadedMap | None]
         if source.generate is not None:
             return generate_map(**msgspec.structs.asdict(source.generate)), None
         return parse_rows(source.rows or "", legend=source.legend or None, source="the map"), None
-
-
-def _map_rules(spec: ScenarioSpec) -> Iterator[tuple[Key, str]]:
-    entries: list[tuple[Key, Any]] = list(squads_of(spec))
-    for section in ("threats", "changes", "objectives"):
-        entries += [((section, number), entry) for number, entry in enumerate(getattr(spec, section))]
-    for key, entry in entries:
-        for name in ("area", "goal", "at"):
-            if isinstance(rule := getattr(entry, name, None), str):
-                yield (*key, name), rule

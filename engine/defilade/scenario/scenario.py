@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from defilade.compiled import I64
+from defilade.ecs.schedule import PHASES
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.regions import label_regions
 from defilade.grid.terrain import Terrain, Tile
 from defilade.limits import MAX_CONTACTS, MAX_TEAM_CELLS, MAX_THREATS, MAX_UNITS
+from defilade.scenario.budgets import parse_budgets
 from defilade.scenario.mistakes import Key, Mistake, at
 from defilade.scenario.places import Marks, Places, spawn
 from defilade.scenario.schema import ScenarioSpec, Squad
@@ -21,6 +23,16 @@ def squads_of(spec: ScenarioSpec) -> Iterator[tuple[Key, Squad]]:
     for name, team in spec.teams.items():
         for number, squad in enumerate(team.squads):
             yield ("teams", name, "squads", number), squad
+
+
+def map_rules(spec: ScenarioSpec) -> Iterator[tuple[Key, str]]:
+    entries: list[tuple[Key, Any]] = list(squads_of(spec))
+    for section in ("threats", "changes", "objectives"):
+        entries += [((section, number), entry) for number, entry in enumerate(getattr(spec, section))]
+    for key, entry in entries:
+        for name in ("area", "goal", "at"):
+            if isinstance(rule := getattr(entry, name, None), str):
+                yield (*key, name), rule
 
 
 def check_head_count(count: int, teams: int) -> None:
@@ -50,6 +62,10 @@ class Scenario:
         self.counts = [self.places.head_count(squad.area, squad.count) for _, squad in squads_of(spec)]
         self._check_size()
         self.library = Library(sources)
+        plugins = [f"{system.defilade_system}/{system.__name__}" for system in self.library.systems.values()]
+        self.system_names = [*PHASES, *plugins]
+        with at("budgets"):
+            self.budgets = parse_budgets(spec.budgets, self.system_names)  # in microseconds
         self._check_the_rest()
         self.arguments = [self._check_squad(key, squad) for key, squad in squads_of(spec)]
         self.spawn(None)

@@ -23,6 +23,7 @@ _REST = wait()
 class Decision(NamedTuple):
     """A journal entry: a unit's new order, and how the last one ended."""
 
+    tick: int
     row: int
     doing: str
     order: Order
@@ -39,6 +40,10 @@ class DecisionSystem(esper.Processor):
         self.woken = 0
         self._replacements: dict[int, Running] = {}
         roster.state.units["ends_at"] = 0  # so that every script starts in the first tick
+
+    def __getstate__(self) -> dict[str, object]:
+        """A copy is not being recorded."""
+        return vars(self) | {"journal": None}
 
     def replace(self, script: Running) -> None:
         """Give a unit another script from the next tick."""
@@ -92,7 +97,7 @@ class DecisionSystem(esper.Processor):
             plan = NO_QUERY if query is None else roster.planner.plan(query)
             cell = NOWHERE if kind == WAIT else goal_cell(roster, row, goal)
             if self.journal is not None:
-                self.journal.append(Decision(row, script.doing(), order, after))
+                self.journal.append(Decision(roster.state.tick, row, script.doing(), order, after))
         if targeting == SQUADS_TARGETING:
             targeting = roster.squad_of[row].targeting
         self._give_order(

@@ -46,7 +46,7 @@ def give_order(orders: Orders, row: int, order: tuple[int, ...]) -> None:
         unit.aim, unit.crowded, unit.think_every = NOWHERE, False, every
         unit.think_at = NEVER if kind == WAIT else state.tick
         unit.ends_at = NEVER if ticks < 0 else min(state.tick + ticks, NEVER)
-        orders.plan_of[row] = plan
+        unit.ordered_at, orders.plan_of[row] = state.tick, plan
     if kind == WAIT and unit.claim != unit.cell:
         _halt(state, row)
     unit.wake_on, unit.targeting = until | watch, targeting

@@ -24,6 +24,9 @@ class Hazards(Struct):
     harm: F64  # damage to a unit in each cell, this tick
     harmful: int
 
+    def __init__(self, state: State) -> None:
+        self.state, self.harm = state, np.zeros(state.cells)
+
 
 @helper
 def _stage(threat: ThreatRow, tick: int) -> int:
@@ -32,8 +35,8 @@ def _stage(threat: ThreatRow, tick: int) -> int:
     return HARMING if tick >= threat.harms_at else WAITING
 
 
-@helper
-def _map_harm(hazards: Hazards) -> None:
+@kernel
+def map_harm(hazards: Hazards) -> None:
     state = hazards.state
     for cell in range(state.cells):
         hazards.harm[cell] = state.danger[cell] = 0.0
@@ -68,7 +71,7 @@ def _run_threats(hazards: Hazards) -> bool:
                 fire(state, -1 - row, threat.cell, threat.team, kind, target)
                 threat.ready_at = state.tick + kind.cooldown
     if remap:
-        _map_harm(hazards)
+        map_harm(hazards)
     if hazards.harmful:
         for row in range(len(state.units)):
             if state.units[row].alive:
@@ -79,8 +82,7 @@ def _run_threats(hazards: Hazards) -> bool:
 class ThreatSystem(esper.Processor):
     def __init__(self, state: State) -> None:
         self.state = state
-        self.hazards = Hazards()
-        self.hazards.state, self.hazards.harm = state, np.zeros(state.cells)
+        self.hazards = Hazards(state)
         self._entities: dict[int, int] = {}  # by row
         self._free_rows: list[int] = []
         self._ending = False

@@ -1,6 +1,7 @@
 """Queries as tables that kernels can run, and the room that they run in."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -70,7 +71,6 @@ class Chooser(Struct):
     passing: I32  # indices of the spots that no filter has rejected
     passing_count: int
     values: F64  # for each term, its measure of each spot
-    chosen: int
 
     walk: Front
     has_walked: int
@@ -80,7 +80,8 @@ class Chooser(Struct):
     scratch: I32
 
     runs: int
-    log: F32  # see tactics/log.py; empty unless a battle is being recorded
+    chose_at: I32  # the tick of each unit's last query
+    log: F32  # see LOG_HEAD; empty unless a battle is being recorded
     log_length: int
 
     def __init__(self, state: State) -> None:
@@ -91,7 +92,12 @@ class Chooser(Struct):
         self.walk, self.other_front = Front(state.cells), Front(state.cells)
         self.local_cost = np.full(state.cells, math.inf)
         self.scratch = np.zeros(state.cells, np.int32)
+        self.chose_at = np.zeros(len(state.units), np.int32)
         self.log = np.zeros(0, np.float32)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy is not being recorded."""
+        return super().__getstate__() | {"log": np.zeros(0, np.float32), "log_length": 0}
 
     def make_room(self, spots: int, terms: int) -> None:
         if spots > len(self.spots):

@@ -30,6 +30,8 @@ def entries(log: F32) -> Iterator[F32]:
     while start < len(log):
         _, _, spots, finalists, terms = map(int, log[start : start + len(LOG_HEAD)])
         end = start + len(LOG_HEAD) + 3 * spots + finalists * (1 + 2 * terms)
+        if min(spots, finalists, terms) < 0:
+            raise ValueError("a query has a negative count")
         yield log[start:end]
         start = end
 

@@ -23,7 +23,6 @@ class Planner:
         self.layers: list[Layers] = []  # one a team
         self.plan_of = np.full(len(state.units), NO_QUERY, np.int32)  # the query of each unit's order
         self.queries: list[Query] = []  # by plan
-        self.sweeps = 0
         self._plans: dict[Query, int] = {}
         self._sweep_at = _PLANS_BEFORE_SWEEP
         self._lent: list[F64] = []
@@ -50,7 +49,6 @@ class Planner:
         self.queries, self._plans = [], {}
         self.plan_of[rows] = [self.plan(query) for query in in_use]
         self._sweep_at = 2 * len(self.queries) + _PLANS_BEFORE_SWEEP
-        self.sweeps += 1
 
     def lend_layers(self, query: Query, team: int) -> None:
         layers = [self.layers[team].get(name) for name in query.layers]
@@ -70,11 +68,11 @@ class Planner:
         if query.layers:
             self.lend_layers(query, chooser.state.column.team[row])
         room = sum(len(LOG_HEAD) + self._most_spots(link) * (4 + 2 * len(link.terms)) for link in query.chain)
-        kept = chooser.log, chooser.log_length
+        kept = chooser.log, chooser.log_length, chooser.chose_at[row]
         chooser.log, chooser.log_length = np.zeros(room, np.float32), 0
         self.best(row, query, target, goal, len(chooser.spots))
         log = chooser.log[: chooser.log_length]
-        chooser.log, chooser.log_length = kept
+        chooser.log, chooser.log_length, chooser.chose_at[row] = kept
         return explain(list(zip(entries(log), map(Wording.of, query.chain), strict=False)), chooser.state.grid.width)
 
     def _most_spots(self, query: Query) -> int:

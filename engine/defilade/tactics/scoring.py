@@ -107,6 +107,7 @@ def choose(chooser: Chooser, row: int, plan_number: int, target: int, goal: int,
     """
     chooser.row, chooser.goal, chooser.plan = row, goal, plan_number
     chooser.target = nearest_enemy(chooser.state, row, ANY_DISTANCE) if target == NOBODY else target
+    chooser.chose_at[row] = chooser.state.tick
     while True:
         plan = chooser.plans[chooser.plan]
         list_candidates(chooser, plan)

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` stays quick."""
 
+import signal
 import sys
 
 import typer
@@ -7,8 +8,10 @@ import typer
 from defilade.errors import DefiladeError
 from defilade_tools.cli.map import map_command
 from defilade_tools.cli.new import new_command
+from defilade_tools.cli.replay import verify_command, why_command
 from defilade_tools.cli.run import list_command, run_command
 from defilade_tools.cli.schema import schema_command
+from defilade_tools.cli.sweep import sweep_command
 from defilade_tools.terminal import say
 
 app = typer.Typer(
@@ -22,12 +25,16 @@ app.command("list")(list_command)
 app.command("new")(new_command)
 app.command("map")(map_command)
 app.command("run")(run_command)
+app.command("verify")(verify_command)
+app.command("why")(why_command)
+app.command("sweep")(sweep_command)
 app.command("schema")(schema_command)
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that files in progress are finished
     try:
         app(prog_name="defilade")
     except DefiladeError as error:

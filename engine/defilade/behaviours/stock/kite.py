@@ -1,6 +1,7 @@
 """Shooting from beyond the enemy's reach."""
 
-from defilade.behaviours import Script, Unit, advance, behaviour, hunt
+from defilade.behaviours import Script, Unit, behaviour
+from defilade.behaviours.stock.assault import fight_through
 from defilade.tactics import (
     TARGET,
     Query,
@@ -30,6 +31,4 @@ KITE = Query(
 @behaviour(fixed=True)
 def kite(unit: Unit) -> Script:
     """Assault from the edge of its range, giving ground towards open space as the enemy closes."""
-    if unit.goal:
-        yield advance(unit.goal, position=KITE, every=3)
-    yield hunt(position=KITE, every=3)
+    yield from fight_through(unit, KITE, every=3)

@@ -1,0 +1,124 @@
+"""What a replay holds. Change nothing here without a new VERSION and a way to read the old one.
+
+A battle's visible state is one vector of numbers, whose layout the header names. A chunk lists the entries that
+changed at each tick, starting from all zeros, so any chunk can be read alone.
+"""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from defilade.limits import MAX_SIDE, MAX_TEAMS, MAX_TICKS, MAX_UNITS
+
+VERSION = 1
+
+BATTLE_FIELDS = ("threats", "movement progress", "timers")
+TEAM_FIELDS = ("score",)
+OBJECTIVE_FIELDS = ("holder",)
+UNIT_FIELDS = (
+    "cell", "alive", "health", "facing", "suppression", "target", "quarry", "destination", "waiting",
+    "route_index", "route_length", "planned_at", "ordered_at", "chose_at",
+)  # fmt: skip
+CONTACT_FIELDS = ("known", "cell", "noticed_at")
+THREAT_FIELDS = ("cell", "strength", "decay", "damage", "stage", "harms_at", "is_turret", "known_low", "known_high")
+SHOT_FIELDS = ("origin", "impact", "shooter", "splash_reach", "hit")
+UNKNOWN, REMEMBERED, IN_VIEW = range(3)  # a contact's `known`
+FOR_A_ROUTE, BEHIND_SOMEONE = 1, 2  # a unit's `waiting`
+
+Tick = Annotated[int, Meta(ge=0, le=2 * MAX_TICKS)]
+Count = Annotated[int, Meta(ge=0, le=2**30)]
+Side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
+Amount = Annotated[float, Meta(ge=0, le=1e9)]
+Box = tuple[Count, Count, Side, Side]
+
+
+class TeamInfo(Struct):
+    name: str
+    heat_weight: Amount
+
+
+class TypeInfo(Struct):
+    name: str
+    health: Annotated[float, Meta(gt=0, le=1e9)]
+    speed: Amount
+    sight: Amount
+    range: Amount  # 0 if unarmed
+    splash: Amount
+    heat_strength: Amount
+    heat_decay: Annotated[float, Meta(gt=0, le=1e12)]
+
+
+class SquadInfo(Struct):
+    team: Count
+    type: Count
+    count: Annotated[int, Meta(ge=1, le=MAX_UNITS)]
+    behaviour: str
+
+
+class ObjectiveInfo(Struct):
+    name: str
+    area: Box
+
+
+class Header(Struct):
+    name: str
+    seed: int
+    first_tick: Tick
+    width: Side
+    height: Side
+    tiles: bytes
+    neighbours: int
+    slow_cost: Annotated[float, Meta(ge=1, le=1e6)]
+    memory: Tick
+    max_ticks: Tick
+    score_to_win: int
+    teams: Annotated[list[TeamInfo], Meta(min_length=1, max_length=MAX_TEAMS)]
+    types: list[TypeInfo]
+    squads: Annotated[list[SquadInfo], Meta(min_length=1)]
+    objectives: list[ObjectiveInfo]
+    # Only `verify` reads these.
+    scenario: Any
+    first_tiles: bytes
+    marks: dict[str, list[list[Count]]]
+
+
+class OrderNote(Struct, array_like=True):
+    tick: Tick
+    row: Count
+    doing: str
+    doing_since: Tick
+    order: str
+    after: str  # how the order before it ended
+
+
+class Chunk(Struct):
+    """Arrays are little-endian. `ends` has, for each tick, how far into the four tapes it reaches."""
+
+    ends: Any  # int32 (ticks, 4)
+    indices: Any  # int32
+    values: Any  # float64
+    shots: Any  # int32 rows of SHOT_FIELDS
+    routes: Any  # int32: a row, a length, the first cell, then the difference to each next cell
+    queries: Any  # float32, as in tactics/scoring.py
+    wordings: list[tuple[Tick, list[tuple[str, list[str], Count]]]]  # from a tick on: by plan, name, terms, filters
+    orders: list[OrderNote]
+    components: list[tuple[Tick, bytes]]  # from a tick on: MessagePack of {class: [[entity, fields]]}
+
+
+class Mark(Struct, array_like=True):
+    """Something for the timeline. `kind` is "death", "blast", "terrain", "command" or "end"."""
+
+    tick: Tick
+    kind: str
+    team: int  # -1 for none
+    text: str
+
+
+class Index(Struct):
+    chunk_ends: list[Tick] = []  # the last tick of each
+    terrain: list[tuple[Tick, Box, bytes]] = []
+    marks: list[Mark] = []
+    commands: list[Any] = []
+    result: dict[str, Any] | None = None
+    hash: str = ""  # at the last tick, if that ran to its end
+    error: str = ""  # why the run stopped short

@@ -1,0 +1,162 @@
+"""What a unit was doing at a tick, what it knew, and why it went where it did."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from defilade.compiled import F64, I64
+from defilade.grid.checks import Point
+from defilade.grid.sight import Sight
+from defilade.grid.terrain import Terrain
+from defilade.paths.pathfinder import Pathfinder
+from defilade.replay.format import BEHIND_SOMEONE, FOR_A_ROUTE, IN_VIEW, REMEMBERED
+from defilade.replay.frame import Frame
+from defilade.replay.replay import Replay
+from defilade.tactics.query import Explanation
+
+_LISTED = 4
+_NO_HEAT = 0.05
+_CLEARLY = 0.9
+_CAUTIOUS_WEIGHT = 1000
+
+
+@dataclass(frozen=True)
+class Account:
+    """`sections` are lines of text under "Doing", "Knew", "Position" and "Path". The paths are (n, 2) arrays."""
+
+    title: str
+    sections: dict[str, list[str]]
+    path: I64
+    shortest: I64
+    choice: Explanation | None
+
+    def __str__(self) -> str:
+        parts = ("\n".join([heading, *(f"  {line}" for line in lines)]) for heading, lines in self.sections.items())
+        return "\n\n".join([self.title, *parts])
+
+
+class _Way(NamedTuple):
+    cells: I64
+    length: float
+    ground: float
+    heat: float
+
+    @classmethod
+    def along(cls, cells: I64, ground: F64, heat: F64) -> "_Way":
+        steps, entered = np.hypot(*np.diff(cells, axis=0).T), (cells[1:, 1], cells[1:, 0])
+        return cls(cells, steps.sum(), steps @ ground[entered], steps @ heat[entered])
+
+    def __str__(self) -> str:
+        return f"length {self.length:.1f}, heat {self.heat:.1f}"
+
+
+def _point(frame: Frame, cell: int) -> Point:
+    return int(cell) % frame.tiles.shape[1], int(cell) // frame.tiles.shape[1]
+
+
+def _doing(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
+    note = replay.order(frame, row)
+    if note is None:
+        yield "No order was recorded before this tick."
+    else:
+        yield f"{note.doing or 'Its script has ended'}, since tick {note.doing_since}"
+        yield f"Order: {note.order}, given at tick {note.tick}" + (f" (after: {note.after})" if note.after else "")
+    for field, verb in (("quarry", "Engaging"), ("target", "Shooting at")):
+        if (other := frame.units(field)[row]) >= 0:
+            yield f"{verb} {replay.unit_names[other]}"
+    if waiting := frame.units("waiting")[row]:
+        yield {FOR_A_ROUTE: "Waiting its turn for a path", BEHIND_SOMEONE: "Queueing behind another unit"}[waiting]
+
+
+def _knew(replay: Replay, frame: Frame, row: int, terrain: Terrain) -> Iterator[str]:
+    team, names, here = replay.unit_teams[row], replay.unit_names, _point(frame, frame.units("cell")[row])
+    known, believed = frame.contacts(team, "known"), frame.points(frame.contacts(team, "cell"))
+    in_view, remembered = (known == IN_VIEW).sum(), (known == REMEMBERED).sum()
+    heat = replay.layer(frame, team, "threat")[here[::-1]]
+    yield f"{in_view} enemies in its team's view, {remembered} remembered; heat here {heat:.2f}"
+    distances = np.hypot(*(believed - here).T)
+    for other in sorted(np.flatnonzero(known), key=lambda other: distances[other])[:_LISTED]:
+        age = frame.tick - frame.contacts(team, "noticed_at")[other]
+        seen = "in view" if known[other] == IN_VIEW else f"last noticed {age} ticks ago"
+        yield f"{names[other]} at {tuple(believed[other].tolist())}, {distances[other]:.1f} away, {seen}"
+    truth, sight = frame.points(frame.units("cell")), Sight(terrain)
+    distances = np.hypot(*(truth - here).T)
+    ranges = np.array([each.range for each in replay.header.types])[replay.unit_types]
+    hidden = (replay.unit_teams != team) & (frame.units("alive") > 0) & (known != IN_VIEW)
+    for other in sorted(np.flatnonzero(hidden & (distances <= 1.5 * ranges)), key=lambda other: distances[other])[
+        :_LISTED
+    ]:
+        has_shot = distances[other] <= ranges[other] and sight.sees(here, truth[other])
+        where = f"{names[other]} was at {tuple(truth[other].tolist())}, {distances[other]:.1f} away"
+        yield f"Unseen enemy: {where}{', with a line of fire' if has_shot else ''}"
+
+
+def _position(choice: tuple[int, Explanation] | None) -> Iterator[str]:
+    if choice is None:
+        yield "It has run no position query."
+        return
+    tick, explanation = choice
+    yield f"Asked at tick {tick}"
+    yield from str(explanation).splitlines()
+    scores = [candidate.score for candidate in explanation.candidates[:2] if candidate.score is not None]
+    if len(scores) == 2 and scores[1] > scores[0] + 1e-4:
+        yield "It kept the cell that it had claimed, as no other was clearly better."
+
+
+def _path(replay: Replay, frame: Frame, row: int, terrain: Terrain) -> tuple[list[str], I64, I64]:
+    cells, team = replay.route(frame, row), replay.unit_teams[row]
+    if len(cells) < 2:
+        return (
+            ["It is not going anywhere." if frame.units("destination")[row] < 0 else "It has no path yet."],
+            cells,
+            cells,
+        )
+    ground, heat = (replay.layer(frame, team, name) for name in ("terrain", "threat"))
+    finder, weight = Pathfinder(terrain, replay.header.neighbours), replay.header.teams[team].heat_weight
+
+    def best(heat_weight: float) -> _Way:
+        finder.set_cost(ground + heat_weight * heat)
+        return _Way.along(finder.find(cells[0], cells[-1]).cells, ground, heat)
+
+    taken, shortest, fresh, coolest = _Way.along(cells, ground, heat), best(0), best(weight), best(_CAUTIOUS_WEIGHT)
+    planned_at, end = frame.units("planned_at")[row], tuple(cells[-1].tolist())
+    lines = [f"To {end}, planned at tick {planned_at}: {taken}"]
+    if not len(shortest.cells):
+        return [*lines, "Stale plan: the way has been shut since."], cells, cells
+    lines.append(f"The shortest path: {shortest}")
+    if fresh.ground + weight * fresh.heat < _CLEARLY * (taken.ground + weight * taken.heat) - 1:
+        lines.append(f"Stale plan: with what it knows now it would choose {fresh}.")
+    elif taken.heat < _NO_HEAT:
+        lines.append(
+            "It avoids all the heat that it knows of."
+            if shortest.heat >= _NO_HEAT
+            else "It knows of no threat on the way."
+        )
+    elif coolest.heat < _CLEARLY * taken.heat:
+        lines.append(f"Outweighed threat: a cooler way ({coolest}) is not worth it at heat_weight {weight:g}.")
+    else:
+        lines.append("No other way: no path there is clearly cooler.")
+    return lines, cells, shortest.cells
+
+
+def why(replay: Replay, unit: str, tick: int) -> Account:
+    """The account of a unit, such as "blue-3", at the end of a tick. For a dead one, that of its last tick alive."""
+    row, frame = replay.row_of(unit), replay.frame(tick)
+    kind, death = replay.header.types[replay.unit_types[row]], ""
+    if not frame.units("alive")[row]:
+        died = next((mark.tick for mark in replay.marks if mark.text == f"{unit} dies"), replay.first_tick)
+        frame, death = replay.frame(min(max(died - 1, replay.first_tick), tick)), f"; it died at tick {died}"
+    terrain, choice = Terrain.from_tiles(frame.tiles), replay.choice(frame, row)
+    path_lines, path, shortest = _path(replay, frame, row, terrain)
+    sections = {
+        "Doing": list(_doing(replay, frame, row)),
+        "Knew": list(_knew(replay, frame, row, terrain)),
+        "Position": list(_position(choice)),
+        "Path": path_lines,
+    }
+    health = f"health {math.ceil(frame.units('health')[row])}/{kind.health:g}"
+    title = f"{unit} ({kind.name}) at tick {frame.tick}: at {_point(frame, frame.units('cell')[row])}, {health}{death}"
+    return Account(title, sections, path, shortest, choice[1] if choice else None)

@@ -78,6 +78,7 @@ class UnitRow(Record):
     progress: float
     moved_at: Int32
     waited: Int32
+    reversals: Int8  # times that it has turned back, for heat, on the way to this destination
 
 
 class Step(Record):

@@ -192,7 +192,7 @@ def head_for(unit: UnitRow, cell: int) -> None:
         cell = NOWHERE
     if unit.destination != cell:
         unit.destination = cell
-        unit.route_index = unit.route_length = unit.waited = 0
+        unit.route_index = unit.route_length = unit.waited = unit.reversals = 0
 
 
 @helper

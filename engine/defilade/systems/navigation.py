@@ -10,7 +10,7 @@ import math
 import esper
 import numpy as np
 
-from defilade.compiled import F64, Record, Struct, Table, helper, inline, kernel, window
+from defilade.compiled import F64, I32, Record, Struct, Table, helper, inline, kernel, window
 from defilade.ecs.chance import mirror_of
 from defilade.ecs.columns import ADVANCE, HUNT, NOBODY, UnitRow
 from defilade.ecs.state import State, claimant, head_for, holds_seen_enemy, route_of, set_claim, team_part
@@ -25,6 +25,8 @@ _CHECK_EVERY = 8
 _CHECK_AHEAD = 48
 _CHANGE_THAT_MATTERS = 0.25
 _CLEARLY_BETTER = 0.9
+_TURN_SEEN_AT = 4
+_MOST_REVERSALS = 3
 _REVIEW_AFTER = 120
 _SIXTEENTHS = 16
 _BLOCKED = 1024.0
@@ -225,26 +227,38 @@ def _step_cost(cost: F64, grid: Grid, cell: int, next_cell: int) -> float:
 
 
 @helper
+def _is_worth_changing(state: State, row: int, path: I32) -> bool:
+    """Whether a unit should give up its route for a new path to the same place."""
+    unit, route, grid = state.units[row], route_of(state, row), state.grid
+    cost = team_part(state, state.cost, unit.team)
+    old, cell = 0.0, unit.cell
+    for index in range(unit.route_index, unit.route_length):
+        old += _step_cost(cost, grid, cell, route[index].cell)
+        cell = route[index].cell
+    new = 0.0
+    for index in range(1, len(path)):
+        new += _step_cost(cost, grid, path[index - 1], path[index])
+    # Of two guarded ways, the one out of sight fades and looks better. So a unit may not turn back for ever.
+    ahead = route[min(unit.route_index + _TURN_SEEN_AT, unit.route_length) - 1].cell
+    instead = path[min(_TURN_SEEN_AT, len(path) - 1)]
+    turns_back = squared_distance(ahead, instead, grid) > 2 * squared_distance(ahead, unit.cell, grid)
+    if new > _CLEARLY_BETTER * old or (turns_back and unit.reversals == _MOST_REVERSALS):
+        return False
+    unit.reversals += turns_back
+    return True
+
+
+@helper
 def _plan(navigator: Navigator, row: int, reason: int) -> None:
     state, path = navigator.state, navigator.search.path
-    unit, route, grid = state.units[row], route_of(state, row), state.grid
+    unit, route = state.units[row], route_of(state, row)
     if state.grid.regions[unit.cell] != state.grid.regions[unit.destination]:
         set_claim(state, row, NOWHERE)
         head_for(unit, NOWHERE)
         return
     count, cost = _find_way(navigator, row), team_part(state, state.cost, unit.team)
     is_whole = unit.route_index < unit.route_length and route[unit.route_length - 1].cell == unit.destination
-    keeps_route = False
-    if reason == REVIEW and is_whole:
-        old = new = 0.0
-        for index in range(unit.route_index, unit.route_length):
-            old += _step_cost(
-                cost, grid, route[index - 1].cell if index > unit.route_index else unit.cell, route[index].cell
-            )
-        for index in range(1, count):
-            new += _step_cost(cost, grid, path[index - 1], path[index])
-        keeps_route = new > _CLEARLY_BETTER * old
-    if not keeps_route:
+    if reason != REVIEW or not is_whole or _is_worth_changing(state, row, window(path, 0, count)):
         unit.route_index, unit.route_length = 1, min(count, len(route))
         for index in range(unit.route_length):
             route[index].cell = path[index]

@@ -2,7 +2,7 @@
 
 import functools
 
-from defilade.behaviours import Event, Script, Unit, behaviour, hunt, move, take, wait
+from defilade.behaviours import Event, Script, Unit, advance, behaviour, hunt, take, wait
 from defilade.tactics import GOAL, TARGET, Query, cover_from, distance_to, layer, reachable, spacing, travel_cost
 
 _ARRIVED = 4
@@ -39,14 +39,18 @@ def overwatch(unit: Unit, bound: float = 8) -> Script:
 
     if not to_go or min(to_go) % 2 == half:
         to_go.add(unit.index)
+    ticks, closest, is_walled_off = 1.5 * bound / max(unit.type.speed, 0.01), unit.distance_to(goal), False
     try:
         while unit.distance_to(goal) > _ARRIVED:
             while unit.index not in to_go:
                 yield wait(until=Event.SIGNAL)
-            before, ticks = unit.distance_to(goal), 2 * bound / max(unit.type.speed, 0.01)
-            yield take(_next_cover(bound), fire=False, ticks=ticks)
-            if unit.distance_to(goal) > before - 1:  # a wall is in the way, and only a path leads round it
-                yield move(goal, within=max(before - bound / 2, 0), fire=False)
+            if not is_walled_off:
+                yield take(_next_cover(bound), fire=False, ticks=ticks)
+            elif Event.TIMEOUT not in (yield advance(goal, ticks=ticks)):
+                break
+            # If no cell in reach is nearer, only a path leads on.
+            is_walled_off = unit.distance_to(goal) > closest - 1
+            closest = min(closest, unit.distance_to(goal))
             end_turn()
             yield wait(1)
     finally:

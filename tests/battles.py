@@ -1,0 +1,65 @@
+"""Small battles, written in Python."""
+
+import textwrap
+
+import numpy as np
+
+import defilade as dl
+import defilade_scenarios
+from defilade.maps import parse_rows
+from defilade.scenario.mistakes import convert
+from defilade.scenario.schema import ScenarioSpec
+
+UNITS = {
+    "rifleman": {"weapon": {}},
+    "walker": {},
+    "runner": {"speed": 1},
+    "post": {"speed": 0, "health": 1e6, "weapon": {"damage": 0}, "heat": {"strength": 3, "radius": 8}},
+}
+
+
+def field(width, height):
+    return ("." * width + "\n") * height
+
+
+def squad(unit, at, count=1, behaviour="stand", **keys):
+    return {"unit": unit, "area": [*at, 1, 1][:4], "count": count, "behaviour": behaviour, **keys}
+
+
+def scenario(rows, script="", units=None, heat_weight=4, **keys):
+    """Keys whose value is a list of squads, and that are named for a colour, are teams."""
+    names = [name for name in keys if name in ("blue", "red", "green")]
+    teams = {name: {"squads": keys.pop(name), "heat_weight": heat_weight} for name in names}
+    spec = convert({"map": {"rows": rows}, "units": UNITS | (units or {}), "teams": teams, **keys}, ScenarioSpec)
+    sources = {"test_script.py": "import defilade as dl\n" + textwrap.dedent(script)} if script else {}
+    return dl.Scenario(spec, parse_rows(rows), {}, sources)
+
+
+def battle(*args, seed=0, **keys):
+    return dl.Simulation(scenario(*args, **keys), seed)
+
+
+def bundled(name, overrides=None):
+    return dl.load_scenario(defilade_scenarios.find(name), overrides)
+
+
+def advance(sim, ticks):
+    for _ in range(ticks):
+        sim.step()
+    return sim
+
+
+def trail(sim, unit, ticks):
+    """The cells that a unit stands in, without repeats."""
+    cells = [sim.unit(unit).position]
+    for _ in range(ticks):
+        sim.step()
+        if sim.unit(unit).position != cells[-1]:
+            cells.append(sim.unit(unit).position)
+    return cells
+
+
+def one_to_a_cell(sim):
+    cells = np.concatenate([sim.positions(team) for team in sim.scenario.spec.teams])
+    assert len(np.unique(cells, axis=0)) == len(cells)
+    assert sim.terrain.walkable[cells[:, 1], cells[:, 0]].all()

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+
+import defilade as dl
+from battles import advance, battle, bundled, field, squad
+from defilade.ecs.kinds import heat_of
+from oracles import curved_heat
+
+
+def test_a_teams_heat_is_its_hazards_and_the_enemies_that_it_knows_of():
+    rows = "\n".join(["." * 12 + "#" + "." * 7] * 9)
+    threat = {"at": [3, 7], "strength": 6, "radius": 4}
+    sim = advance(
+        battle(
+            rows, blue=[squad("walker", (1, 1))], red=[squad("post", (9, 2)), squad("post", (14, 2))], threats=[threat]
+        ),
+        1,
+    )
+    hazard = curved_heat(sim.terrain.walkable, (3, 7), 6, 6 / 32, 8)
+    seen = curved_heat(sim.terrain.walkable, (9, 2), 3, 3 / 64, 8)
+    np.testing.assert_allclose(sim.team("blue").layer("threat"), hazard + seen, atol=1e-6)
+    np.testing.assert_allclose(sim.team("red").layer("threat"), hazard, atol=1e-6)
+
+
+def test_heat_kept_up_tick_by_tick_equals_a_rebuild():
+    sim = dl.Simulation(bundled("ambush", {"threats": []}), 3)
+    checked = 0
+    while sim.result is None:
+        sim.step()
+        expected = np.zeros(sim.terrain.shape)
+        if sim.tick % 20 == 1:
+            for enemy in sim.team("blue").enemies:
+                strength, radius = heat_of(enemy.type)
+                heat = dl.HeatMap(sim.terrain).rebuild([enemy.position], strength, radius=radius)
+                expected += heat * (4 - enemy.age * 4 // 121) / 4
+            heard = any(enemy.age == 0 and not enemy.visible for enemy in sim.team("blue").enemies)
+            if not heard:  # a shot is heard after the heat is made
+                np.testing.assert_allclose(sim.team("blue").layer("threat"), expected, atol=1e-5)
+                checked += expected.any()
+    assert checked > 5
+
+
+def test_a_last_known_position_fades_and_is_forgotten():
+    rows = "..........\n.########.\n.########.\n.########."
+    sim = battle(
+        rows,
+        blue=[squad("walker", (0, 0))],
+        red=[squad("rifleman", (9, 0), 1, "move", goal=[9, 3])],
+        rules={"memory": 40},
+    )
+    peaks = [advance(sim, 1).team("blue").layer("threat").max() for _ in range(30)]
+    (enemy,) = sim.team("blue").enemies
+    assert (enemy.position, enemy.visible) == ((9, 0), False)
+    assert peaks == sorted(peaks, reverse=True)
+    assert 0 < peaks[-1] < peaks[0]
+    lost = sim.team("blue").layer("lost")
+    assert lost.sum() == pytest.approx(1)
+    assert lost[3, 9] > 0
+    assert not (lost * sim.team("blue").layer("visible")).any()
+    assert advance(sim, 20).team("blue").enemies == []
+    assert not sim.team("blue").layer("threat").any()
+
+
+def test_fog_is_the_union_of_the_teams_views():
+    sim = advance(dl.Simulation(bundled("ambush"), 1), 100)
+    sight, units = dl.Sight(sim.terrain), sim.team("red").units
+    views = [sight.field_of_view(unit.position, unit.type.sight) for unit in units]
+    sim.step()
+    np.testing.assert_array_equal(sim.team("red").layer("visible"), np.any(views, axis=0))
+
+
+def test_a_shot_from_out_of_sight_gives_the_shooter_away():
+    units = {"sniper": {"sight": 20, "weapon": {"range": 20, "damage": 1}}}
+    sim = battle(field(20, 1), units=units, blue=[squad("walker", (0, 0))], red=[squad("sniper", (19, 0))])
+    assert sim.team("blue").enemies == []
+    (enemy,) = advance(sim, 1).team("blue").enemies
+    assert (enemy.position, enemy.visible) == ((19, 0), False)
+
+
+def test_exposure_follows_lines_of_fire_where_heat_bends_round_corners():
+    rows = ".......\n...#...\n...#...\n...#..."
+    team = advance(battle(rows, blue=[squad("walker", (0, 0))], red=[squad("post", (2, 2))]), 1).team("blue")
+    assert team.layer("threat")[2, 4] > 0
+    assert team.layer("exposure")[2, 4] == 0
+    assert team.layer("exposure")[2, 0] == 1
+
+
+def test_friendly_influence_front_and_a_units_own_share():
+    sim = advance(
+        battle(field(15, 5), blue=[squad("post", (2, 2)), squad("post", (2, 4))], red=[squad("post", (10, 2))]), 1
+    )
+    others = dl.HeatMap(sim.terrain).rebuild([(2, 4)], 3, radius=8)
+    unit = sim.unit("blue-1")
+    np.testing.assert_allclose(unit.layer("friendly", without_self=True), others, atol=1e-6)
+    assert unit.layer("friendly")[2, 2] > others[2, 2] + 2
+    assert unit.layer("front")[2].argmax() in (6, 7)
+    query = dl.Query(dl.points([(3, 2)]), dl.layer("friendly", without_self=True))
+    assert unit.explain(query).candidates[0].score == pytest.approx(others[2, 3], abs=1e-5)
+    with pytest.raises(dl.DefiladeError, match="did you mean 'exposure'"):
+        unit.layer("exposur")

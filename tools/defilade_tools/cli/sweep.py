@@ -1,0 +1,85 @@
+"""`defilade sweep`."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from defilade.errors import DefiladeError
+from defilade_tools.cli.options import ScenarioArgument, announce_compiling, parse_overrides
+from defilade_tools.terminal import progress, say
+
+_INTERRUPTED = 130
+
+
+def _log_each_tenth(total: int) -> Callable[[int], None]:
+    logged = 0
+
+    def update(done: int) -> None:
+        nonlocal logged
+        if (tenths := 10 * done // total) > logged:
+            logged = tenths
+            say(f"Battles: {done:,} of {total:,}")
+
+    return update
+
+
+def sweep_command(
+    scenario: ScenarioArgument,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=A,B,C", help="Values to compare, as teams.blue.heat_weight=0,2,8. Can be repeated."),
+    ] = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a value in every setting.")
+    ] = None,
+    seeds: Annotated[int, typer.Option(metavar="N", help="Fight each setting with seeds 0 to N - 1.")] = 100,
+    swap_sides: Annotated[
+        bool, typer.Option("--swap-sides", help="Fight each seed again, with two teams in each other's places.")
+    ] = False,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Save rows to this CSV file, or resume it.")] = None,
+    workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes. By default, one a core.")] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Plot win rates and losses.")] = None,
+    deaths: Annotated[Path | None, typer.Option(metavar="FILE", help="Map where units died.")] = None,
+) -> None:
+    """Compare settings over many seeds."""
+    from defilade_tools.sweep.experiment import carry_out
+    from defilade_tools.sweep.plan import make_plan
+    from defilade_tools.sweep.plots import check_picture, plot_deaths, plot_rates
+    from defilade_tools.sweep.report import print_failures, print_report
+    from defilade_tools.sweep.values import parse_variations
+
+    files = [os.path.realpath(file) for file in (out, plot, deaths) if file]
+    if len(set(files)) < len(files):
+        raise DefiladeError("--out, --plot and --deaths must name different files")
+    announce_compiling()
+    logging.getLogger("distributed.client").disabled = True  # it logs tracebacks for faults that the sweep reports
+    plan = make_plan(scenario, parse_variations(vary or ()), parse_overrides(settings), swap_sides)
+    pictures = [(file, draw) for file, draw in ((plot, plot_rates), (deaths, plot_deaths)) if file]
+    for file, _ in pictures:
+        check_picture(file, plan)
+    try:
+        total = len(plan.arms) * seeds
+        with progress("Battles", total) as show_bar:
+            show_progress = show_bar if sys.stderr.isatty() else _log_each_tenth(total)
+            result = carry_out(plan, seeds, out, workers, scheduler, show_progress, say)
+    except KeyboardInterrupt:
+        say(
+            f"Interrupted. The same command resumes from {out}."
+            if out
+            else "Interrupted. With --out, a sweep can resume."
+        )
+        raise typer.Exit(_INTERRUPTED) from None
+    print_report(result)
+    print_failures(result.failures)
+    for file, draw in pictures:
+        draw(result, file)
+    if result.failures:
+        raise DefiladeError(
+            f"{len(result.failures):,} of {len(result.rows):,} battles failed; the rates leave out their seeds"
+        )

@@ -1,0 +1,45 @@
+"""Telling one sweep from another by everything that decides its battles."""
+
+import functools
+import hashlib
+import importlib.metadata
+from pathlib import Path
+
+import defilade
+from defilade.scenario.scenario import Scenario
+from defilade_tools.sweep.plan import Plan
+
+_NOT_IN_BATTLES = ("replay", "rl")
+_PARTS = ("other settings (--vary, --set or --swap-sides)", "another scenario, map or script", "another engine version")
+
+
+def digest(*things: object) -> str:
+    return hashlib.sha256(ascii(things).encode()).hexdigest()[:10]
+
+
+@functools.cache
+def engine_digest() -> str:
+    folder = Path(defilade.__file__).parent
+    files = sorted(folder.rglob("*.py"), key=Path.as_posix)
+    files = [file for file in files if file.relative_to(folder).parts[0] not in _NOT_IN_BATTLES]
+    return digest(importlib.metadata.version("defilade"), *(file.read_text("utf-8") for file in files))
+
+
+def _scenario_digest(scenario: Scenario) -> str:
+    """Of contents and not paths, so that a sweep can move to another folder."""
+    marks = {rule: [cells.tolist() for cells in objects] for rule, objects in scenario.places.marks.items()}
+    tiles = hashlib.sha256(scenario.terrain.tiles.tobytes()).digest()
+    scripts = [source.splitlines() for source in scenario.sources.values()]
+    return digest(scenario.spec, scenario.terrain.shape, tiles, marks, scripts)
+
+
+def fingerprint(plan: Plan) -> str:
+    settings = digest(*((arm.varied, arm.swapped or sorted(arm.overrides.items())) for arm in plan.arms.values()))
+    scenarios = digest(*(_scenario_digest(arm.scenario) for arm in plan.arms.values()))
+    return f"sweep-{settings}-{scenarios}-{engine_digest()}"
+
+
+def difference(ours: str, theirs: str) -> str:
+    """Words for the first part in which two fingerprints differ."""
+    parts = zip(_PARTS, ours.split("-")[1:], theirs.split("-")[1:], strict=False)
+    return next((words for words, one, other in parts if one != other), "another format")

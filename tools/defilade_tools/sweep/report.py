@@ -1,0 +1,59 @@
+"""A sweep's result in the terminal."""
+
+import math
+from collections import defaultdict
+
+from defilade_tools.sweep.intervals import Estimate
+from defilade_tools.sweep.rows import Row
+from defilade_tools.sweep.summary import SweepResult
+from defilade_tools.terminal import print_table, say
+
+_MOST_ERRORS_SHOWN = 5
+
+
+def _shown(estimate: Estimate | None, style: str, scale: int = 1) -> str:
+    if estimate is None:
+        return "-"
+    value, low, high = (format(scale * number, style) for number in estimate)
+    return f"{value} ({low} to {high})" if math.isfinite(estimate.high) else value
+
+
+def print_report(result: SweepResult) -> None:
+    summaries, heading = result.summaries, ", ".join(result.plan.keys) or "Scenario"
+    teams = [(summary.label, name, team) for summary in summaries for name, team in summary.teams.items()]
+    print("Results, with 95% confidence intervals\n")
+    print_table(
+        [heading, "Team", "Wins", "Win rate, %", "Units lost a battle"],
+        (
+            [label, name, team.wins, _shown(team.win_rate, ".1f", 100), _shown(team.lost, ".2f")]
+            for label, name, team in teams
+        ),
+        text_columns=2,
+    )
+    if later := teams[len(summaries[0].teams) :]:
+        print("\nDifferences from the first setting, paired by seed\n")
+        print_table(
+            [heading, "Team", "Win rate, points", "Units lost a battle"],
+            (
+                [label, name, _shown(team.win_rate_difference, "+.1f", 100), _shown(team.lost_difference, "+.2f")]
+                for label, name, team in later
+            ),
+            text_columns=2,
+        )
+    counts = {"Battles": "battles", "Draws": "draws", "Time-outs": "timeouts", "Failures": "failures"}
+    if any(summary.done for summary in summaries):
+        counts["Orders done"] = "done"
+    print()
+    print_table(
+        [heading, *counts], ([each.label, *(getattr(each, name) for name in counts.values())] for each in summaries)
+    )
+
+
+def print_failures(failures: list[Row]) -> None:
+    by_error = defaultdict(list)
+    for row in failures:
+        by_error[row.outcome.error].append(row)
+    for error, rows in list(by_error.items())[:_MOST_ERRORS_SHOWN]:
+        say(f"\n{len(rows):,} failed: {error}\nTo see it again: {rows[0].command}")
+    if len(by_error) > _MOST_ERRORS_SHOWN:
+        say(f"\nOther errors, not shown: {len(by_error) - _MOST_ERRORS_SHOWN:,}")

@@ -1,0 +1,32 @@
+"""A sweep on two workers against one."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.harness import Section, span, timed, verdict
+from defilade_tools.sweep import SweepResult, sweep
+
+_TARGET = 1.8
+
+
+def _timed_sweep(seeds: int, workers: int) -> tuple[float, SweepResult]:
+    vary = {"teams.blue.heat_weight": [0, 2, 8]}
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder) / "results.csv"
+        return timed(lambda: sweep("ambush", vary, seeds=seeds, swap_sides=True, out=out, workers=workers))
+
+
+def run(maps: Path | None, seeds: int = 200) -> Iterator[Section]:
+    section = Section(
+        "Sweeps",
+        f"`ambush` at three heat weights, with {seeds} seeds, swapped sides and a results file. Each time includes "
+        "loading the scenarios and starting new workers; kernels are already compiled. The rows must be equal.",
+        ["Battles", "One worker", "Two workers", "Ratio", "Target"],
+    )
+    _timed_sweep(1, 1)
+    (one, serial), (two, parallel) = _timed_sweep(seeds, 1), _timed_sweep(seeds, 2)
+    assert serial.rows == parallel.rows and not serial.failures
+    met = verdict(one / two >= _TARGET)
+    section.add(f"{len(serial.rows):,}", span(one), span(two), f"{one / two:.2f}×", f"{_TARGET}×: {met}")
+    yield section

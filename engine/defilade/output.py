@@ -3,16 +3,21 @@
 import contextlib
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from defilade.errors import DefiladeError
 
 
 @contextlib.contextmanager
-def replacing(file: str | os.PathLike[str]) -> Iterator[Path]:
-    """Gives an empty scratch file with the same suffix, which takes the place of `file` if the block succeeds."""
+def replacing(file: str | os.PathLike[str], *, unless: Iterable[Path] = ()) -> Iterator[Path]:
+    """Gives an empty scratch file with the same suffix, which takes the place of `file` if the block succeeds.
+
+    `unless` are the files that the work was read from, which must not be written over.
+    """
     target = Path(os.path.realpath(file))
+    if str(target) in map(os.path.realpath, unless):
+        raise DefiladeError(f"{file} is one of the files that were read; give the output another name")
     scratch = target.parent / f".{secrets.token_hex(6)}{target.suffix}"
     try:
         if target.exists() and not target.is_file():

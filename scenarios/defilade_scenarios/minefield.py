@@ -67,9 +67,10 @@ def give_aid(battle: dl.Battle) -> None:
 
 @dl.behaviour
 def tend(unit: dl.Unit) -> dl.Script:
-    """Go to whoever is worst hurt, or trail the nearest fighter."""
-    while fighters := [friend for friend in unit.team.units if friend.type.weapon]:
+    """Go to whoever is worst hurt, or trail the nearest fighter. With no fighter left, fight."""
+    while fighters := [friend for friend in unit.team.units if not friend.component(Medic)]:
         patient = min(fighters, key=lambda friend: (friend.health, unit.distance_to(friend)))
         is_hurt = patient.health < patient.type.health
         yield dl.move(patient.position, within=1.5 if is_hurt else 4, ticks=12)
         yield dl.wait(2)
+    yield dl.hunt()

@@ -124,6 +124,16 @@ def _flat(typing: Any, kind: Any) -> Any:
     return (SpanType(kind.dtype, as_dtype(kind.dtype).itemsize)(kind), emit) if kind.layout == "C" else None
 
 
+def _copy_items(typing: Any, kind: Any, source: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        length = builder.extract_value(args[0], 1)
+        _require(context, builder, "<=", length, args[1])
+        cgutils.raw_memcpy(builder, *(builder.extract_value(span, 0) for span in args), length, kind.item_size)
+        return context.get_dummy_value()
+
+    return types.none(kind, kind), emit
+
+
 def _prefetch(typing: Any, kind: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         offset = builder.mul(args[1], args[1].type(kind.item_size))
@@ -139,6 +149,9 @@ def _prefetch(typing: Any, kind: Any, index: Any) -> Any:
 
 if TYPE_CHECKING:
 
+    def copy_items(span: Items, source: Items) -> None:
+        """Fill a span from another that does not overlap it."""
+
     def prefetch(span: object, index: int) -> None:
         """Start fetching an item into the processor's cache. Any index is safe."""
 
@@ -151,4 +164,5 @@ if TYPE_CHECKING:
 else:
     window = intrinsic(_window)
     flat = intrinsic(_flat)
+    copy_items = intrinsic(_copy_items)
     prefetch = intrinsic(_prefetch)

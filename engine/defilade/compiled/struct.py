@@ -145,6 +145,11 @@ class Struct:
         self.__dict__.update(_address=block.ctypes.data, _ints=block.data, _floats=block.view(np.float64).data)
         return self
 
+    def watch(self, name: str) -> "memoryview[int]":
+        """An int field as `view[0]`, which reads several times faster than the attribute."""
+        word = self._layout[name][0] // _WORD
+        return cast("memoryview[int]", vars(self)["_ints"][word : word + 1])
+
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name not in _BLOCK}
         return state | {

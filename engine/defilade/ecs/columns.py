@@ -6,7 +6,7 @@ NOBODY = -1
 UNSEEN = -2
 NEVER = 2**31 - 1
 
-WAIT, MOVE, TAKE, HOLD, ATTACK, ADVANCE, HUNT = range(7)
+WAIT, MOVE, TAKE, HOLD, ATTACK, ADVANCE, HUNT, STEERED = range(8)  # a steered unit is an RL agent
 ORDER_NAMES = ("wait", "move", "take", "hold", "attack", "advance", "hunt")
 NEAREST, WEAKEST, RANDOM, FOCUS, HOLD_FIRE = range(5)
 TARGETING_NAMES = ("nearest", "weakest", "random", "focus")
@@ -49,6 +49,7 @@ class UnitRow(Record):
     suppression: float
     incoming: float  # damage that lands at the end of the tick
     pressure: float  # and suppression
+    damage_dealt: float
 
     # The order
     order: Int8

@@ -104,7 +104,7 @@ def as_area(area: Any, width: int, height: int, name: str) -> Area:
     return x, y, int(across), int(down)
 
 
-def as_output(out: Any, shape: tuple[int, int], dtype: type[np.generic]) -> NDArray[Any]:
+def as_output(out: Any, shape: tuple[int, ...], dtype: type[np.generic]) -> NDArray[Any]:
     """The caller's `out=` array, if a kernel can write to it."""
     fits = isinstance(out, np.ndarray) and out.shape == shape and out.dtype == dtype
     if not (fits and out.flags.c_contiguous and out.flags.writeable and out.flags.aligned):

@@ -70,7 +70,7 @@ class Recorder:
 
     def save(self, file: str | os.PathLike[str]) -> None:
         """Write what an in-memory recording holds so far."""
-        with replacing(file) as scratch, scratch.open("wb") as stream:
+        with replacing(file, unless=self.sim.scenario.files) as scratch, scratch.open("wb") as stream:
             writer = Writer(stream)
             self._close_chunk()
             for block in (pack(self.replay.header), *self._packed):
@@ -186,10 +186,8 @@ class Recorder:
 @contextlib.contextmanager
 def record(sim: Simulation, file: str | os.PathLike[str]) -> Iterator[Recorder]:
     """Record into `file`, which appears whole when the block ends, even if an error or Ctrl-C ends it."""
-    if os.path.realpath(file) in map(os.path.realpath, sim.scenario.files):
-        raise DefiladeError(f"{file} is one of the scenario's own files; give the replay another name")
     failure = None
-    with replacing(file) as scratch, scratch.open("wb") as stream:
+    with replacing(file, unless=sim.scenario.files) as scratch, scratch.open("wb") as stream:
         recorder = Recorder(sim, Writer(stream))
         try:
             yield recorder

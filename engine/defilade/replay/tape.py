@@ -102,7 +102,7 @@ def _note_units(tape: Tape, at: int, is_first: bool) -> int:
         at = _note(tape, at, unit.health)
         at = _note(tape, at, float(unit.facing))
         at = _note(tape, at, unit.suppression)
-        at = _note(tape, at, float(unit.target))
+        at = _note(tape, at, float(unit.target if unit.alive else NOBODY))
         at = _note(tape, at, float(unit.quarry))
         at = _note(tape, at, float(unit.destination))
         at = _note(tape, at, float(FOR_A_ROUTE if is_queued else BEHIND_SOMEONE if unit.waited > 1 else 0))

@@ -6,7 +6,7 @@ from defilade.compiled import helper, kernel
 from defilade.ecs.columns import HOLD, HOLD_FIRE, NOBODY, UNSEEN
 from defilade.ecs.state import State, contact_of
 from defilade.grid.cover import direction_between
-from defilade.systems.weapons import fire, pick_target
+from defilade.systems.weapons import fire, may_have_target, pick_target
 
 
 @helper
@@ -27,8 +27,7 @@ def _fight(state: State) -> None:
         if not (unit.alive and kind.weapon_reach and unit.ready_at <= state.tick):
             continue
         target = NOBODY
-        has_spotters = kind.weapon_reach > kind.sight_reach and state.teams[unit.team].known > 0
-        if unit.targeting != HOLD_FIRE and (unit.sees_enemy or has_spotters):
+        if unit.targeting != HOLD_FIRE and may_have_target(state, unit, kind):
             target = pick_target(state, row, unit.cell, unit.team, kind, unit.targeting)
         if target != NOBODY:
             unit.facing = direction_between(unit.cell, state.units[target].cell, state.grid)

@@ -1,5 +1,6 @@
 """Waking scripts whose orders have ended, and passing their next orders to the compiled half."""
 
+from array import array
 from typing import NamedTuple
 
 import esper
@@ -37,7 +38,7 @@ class DecisionSystem(esper.Processor):
         self._give_order = direct(give_order, self.orders, 0, (0,) * 11)
         self._carry = direct(carry_out, self.orders, 0, False)
         self.journal: list[Decision] | None = None
-        self.woken = 0
+        self.woken = array("q", [0])  # a buffer, so that the profiler can watch it like the kernels' counts
         self._replacements: dict[int, Running] = {}
         roster.state.units["ends_at"] = 0  # so that every script starts in the first tick
 
@@ -75,7 +76,7 @@ class DecisionSystem(esper.Processor):
             for _ in range(MOST_ORDERS_A_TICK):
                 if not outcome:
                     return
-                self.woken += 1
+                self.woken[0] += 1
                 order = script.resume(outcome)
                 if order is None:
                     column.finished[row] = True

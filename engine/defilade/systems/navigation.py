@@ -12,7 +12,7 @@ import numpy as np
 
 from defilade.compiled import F64, I32, Record, Struct, Table, helper, inline, kernel, window
 from defilade.ecs.chance import mirror_of
-from defilade.ecs.columns import ADVANCE, HUNT, NOBODY, UnitRow
+from defilade.ecs.columns import ADVANCE, HUNT, NOBODY, STEERED, UnitRow
 from defilade.ecs.state import State, claimant, head_for, holds_seen_enemy, route_of, set_claim, team_part
 from defilade.grid.front import descend, flood, restart, seed
 from defilade.grid.moves import DIAGONAL, NOWHERE, Grid, point_of, squared_distance
@@ -272,7 +272,7 @@ def _navigate(navigator: Navigator) -> None:
     state = navigator.state
     for row in range(len(state.units)):
         unit = state.units[row]
-        if not unit.alive:
+        if not unit.alive or unit.order == STEERED:
             continue
         if unit.destination == NOWHERE and unit.claim != unit.cell:
             _settle(state, row)

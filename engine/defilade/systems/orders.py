@@ -6,7 +6,7 @@ import numpy as np
 
 from defilade.compiled import I32, Struct, helper, inline, kernel
 from defilade.ecs.chance import STAGGER, draw, key_for
-from defilade.ecs.columns import ADVANCE, ATTACK, HOLD, HUNT, MOVE, NEVER, NOBODY, TAKE, WAIT, UnitRow
+from defilade.ecs.columns import ADVANCE, ATTACK, HOLD, HUNT, MOVE, NEVER, NOBODY, STEERED, TAKE, WAIT, UnitRow
 from defilade.ecs.contacts import nearest_enemy
 from defilade.ecs.events import CHECK, DONE, ENDINGS, ENEMY_LOST, ENEMY_SEEN, FAILED, TERRAIN_CHANGED, TIMEOUT
 from defilade.ecs.state import State, claimant, contact_of, head_for, holds_seen_enemy, set_claim, team_board
@@ -176,7 +176,7 @@ def _progress(orders: Orders, row: int, has_layers: bool) -> int:
     unit = state.units[row]
     if unit.ends_at <= state.tick:
         return DONE if unit.order == WAIT else TIMEOUT
-    if unit.order == WAIT:
+    if unit.order in (WAIT, STEERED):
         return 0
     if unit.order == ATTACK and not contact_of(state, unit.team, unit.quarry).known:
         return DONE if contact_of(state, unit.team, unit.quarry).killed else FAILED

@@ -5,7 +5,7 @@ import esper
 from defilade.compiled import Struct, Table, helper, kernel
 from defilade.ecs.columns import NEVER, NOBODY, WAIT, Objective
 from defilade.ecs.events import HURT
-from defilade.ecs.state import State, flip_presence, head_for, set_claim
+from defilade.ecs.state import State, flip_presence, set_claim
 from defilade.grid.moves import NOWHERE
 
 REASONS = ("", "elimination", "objective", "time", "done")
@@ -36,12 +36,12 @@ def _land_damage(state: State) -> None:
         unit.events |= HURT
         state.teams[unit.team].damage_taken += damage
         if unit.health < _DEAD_BELOW:
-            unit.health, unit.alive, unit.target, unit.sees_enemy = 0.0, False, NOBODY, False
+            unit.health, unit.alive, unit.sees_enemy = 0.0, False, False
             state.teams[unit.team].alive -= 1
             state.occupant[unit.cell] = NOBODY
             flip_presence(state, unit.team, unit.cell)
             set_claim(state, row, NOWHERE)
-            head_for(unit, NOWHERE)
+            unit.destination, unit.route_index, unit.route_length = NOWHERE, 0, 0
 
 
 @helper

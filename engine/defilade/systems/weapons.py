@@ -4,12 +4,13 @@ import math
 
 from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.chance import HIT, TARGET, draw, key_for
-from defilade.ecs.columns import ATTACK, FOCUS, NEAREST, NOBODY, WEAKEST, Kind
+from defilade.ecs.columns import ATTACK, FOCUS, NEAREST, NOBODY, WEAKEST, Kind, UnitRow
 from defilade.ecs.state import State, contact_of, team_board
 from defilade.grid.cover import is_shielded
 from defilade.grid.moves import point_of
 from defilade.grid.sight import in_view, view_from, word_index
 
+ANY_TARGET = -1  # in place of a way of targeting, to learn only whether there is one
 _ALREADY_DOOMED = 1e12
 _TIE_BREAK = 1e-3
 
@@ -18,6 +19,13 @@ _TIE_BREAK = 1e-3
 def _aimed_at(state: State, team: int, row: int) -> float:
     contact = contact_of(state, team, row)
     return contact.aimed if contact.aimed_at == state.tick else 0.0
+
+
+@inline
+def may_have_target(state: State, unit: UnitRow, kind: Kind) -> bool:
+    """It sees an enemy itself, or outranges its own sight and has friends who might."""
+    has_spotters = kind.weapon_reach > kind.sight_reach and state.teams[unit.team].known > 0
+    return kind.weapon_reach > 0 and (unit.sees_enemy != 0 or has_spotters)
 
 
 @helper
@@ -47,7 +55,7 @@ def pick_target(state: State, shooter: int, cell: int, team: int, kind: Kind, ta
                 other = int(state.occupant[other_y * grid.width + first_x + bit])
                 if shooter >= 0 and contact_of(state, team, other).seen_at != state.tick:
                     continue
-                if other == quarry:
+                if other == quarry or targeting == ANY_TARGET:
                     return other
                 rank = 0.0
                 if targeting == NEAREST:
@@ -66,16 +74,18 @@ def pick_target(state: State, shooter: int, cell: int, team: int, kind: Kind, ta
 
 
 @helper
-def _strike(state: State, team: int, row: int, damage: float, suppression: float) -> None:
+def _strike(state: State, shooter: int, team: int, row: int, damage: float, suppression: float) -> None:
     unit = state.units[row]
     unit.incoming += damage
     unit.pressure += suppression
+    if shooter >= 0:
+        state.units[shooter].damage_dealt += damage
     if team != NOBODY:
         state.teams[team].damage_dealt += damage
 
 
 @helper
-def _splash(state: State, team: int, kind: Kind, impact: int) -> None:
+def _splash(state: State, shooter: int, team: int, kind: Kind, impact: int) -> None:
     view = view_from(state.views, impact, kind.splash_reach)
     for y in range(view.top, view.bottom + 1):
         for x in range(view.left, view.right + 1):
@@ -87,7 +97,7 @@ def _splash(state: State, team: int, kind: Kind, impact: int) -> None:
                 and state.units[other].team != team
                 and in_view(state.views, view, x, y)
             ):
-                _strike(state, team, other, kind.damage, kind.suppression)
+                _strike(state, shooter, team, other, kind.damage, kind.suppression)
 
 
 @helper
@@ -103,9 +113,9 @@ def fire(state: State, shooter: int, cell: int, team: int, kind: Kind, target: i
     if not kind.splash_reach and is_shielded(state.shelter[impact], dx, dy):
         chance *= 1 - state.cover
     hit = draw(key_for(state.seed, HIT, state.tick, shooter), 0) < chance
-    _strike(state, team, target, kind.damage if hit else 0.0, kind.suppression)
+    _strike(state, shooter, team, target, kind.damage if hit else 0.0, kind.suppression)
     if hit and kind.splash_reach:
-        _splash(state, team, kind, impact)
+        _splash(state, shooter, team, kind, impact)
     if shooter >= 0:
         contact = contact_of(state, team, target)
         contact.aimed, contact.aimed_at = _aimed_at(state, team, target) + chance * kind.damage, state.tick

@@ -8,10 +8,12 @@ import typer
 from defilade.errors import DefiladeError
 from defilade_tools.cli.map import map_command
 from defilade_tools.cli.new import new_command
+from defilade_tools.cli.profile import profile_command
 from defilade_tools.cli.replay import verify_command, why_command
 from defilade_tools.cli.run import list_command, run_command
 from defilade_tools.cli.schema import schema_command
 from defilade_tools.cli.sweep import sweep_command
+from defilade_tools.cli.view import render_command, view_command
 from defilade_tools.terminal import say
 
 app = typer.Typer(
@@ -25,9 +27,12 @@ app.command("list")(list_command)
 app.command("new")(new_command)
 app.command("map")(map_command)
 app.command("run")(run_command)
+app.command("view")(view_command)
+app.command("render")(render_command)
 app.command("verify")(verify_command)
 app.command("why")(why_command)
 app.command("sweep")(sweep_command)
+app.command("profile")(profile_command)
 app.command("schema")(schema_command)
 
 

@@ -2,7 +2,7 @@
 
 import functools
 
-from defilade.behaviours import Event, Script, Unit, advance, behaviour, hunt, take, wait
+from defilade.behaviours import Event, Script, Unit, advance, attack, behaviour, hunt, take, wait
 from defilade.tactics import GOAL, TARGET, Query, cover_from, distance_to, layer, reachable, spacing, travel_cost
 
 _ARRIVED = 4
@@ -44,6 +44,12 @@ def overwatch(unit: Unit, bound: float = 8) -> Script:
         while unit.distance_to(goal) > _ARRIVED:
             while unit.index not in to_go:
                 yield wait(until=Event.SIGNAL)
+            enemy = unit.nearest_enemy
+            if enemy and enemy.visible and unit.type.weapon and unit.distance_to(enemy) <= unit.type.weapon.range:
+                yield attack(enemy, ticks=ticks)  # a dash past it would only offer it a flank
+                end_turn()
+                yield wait(1)
+                continue
             if not is_walled_off:
                 yield take(_next_cover(bound), fire=False, ticks=ticks)
             elif Event.TIMEOUT not in (yield advance(goal, ticks=ticks)):

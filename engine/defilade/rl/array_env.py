@@ -1,0 +1,140 @@
+"""The environment on arrays: a row for each agent, living or dead, and no dictionaries."""
+
+import os
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from defilade.compiled import F32, I8, U8
+from defilade.errors import DefiladeError, unknown
+from defilade.grid.checks import as_number, as_numbers, as_output
+from defilade.rl.actions import ACTION_COUNT, Agents, apply_actions, update_masks
+from defilade.rl.observations import CHANNELS, Observer, observe, terrain_channel
+from defilade.rl.rewards import Ledger, Rewards, pay
+from defilade.scenario.load import load_scenario
+from defilade.scenario.scenario import Scenario, squads_of
+from defilade.simulation import Simulation
+
+_WIDEST_VIEW = 129
+_PICTURE_SIDE = 720
+_TILE_COLOURS = np.array(
+    [(222, 220, 208), (52, 54, 62), (190, 178, 140), (140, 180, 215), (128, 140, 104), (140, 100, 60)], np.uint8
+)
+# Okabe and Ito's, which colour-blind viewers can tell apart.
+_TEAM_COLOURS = np.array([(0, 114, 178), (213, 94, 0), (0, 158, 115), (204, 121, 167), (230, 159, 0)], np.uint8)
+
+
+class Transition(NamedTuple):
+    observations: F32  # [agent, y, x, channel]
+    masks: I8  # [agent, action]: 1 where an action is available
+    rewards: F32
+    terminated: NDArray[np.bool_]  # the agent is dead, or the battle is decided
+    truncated: NDArray[np.bool_]  # time ran out
+    over: bool  # no agent goes on: call reset
+
+
+class ArrayEnv:
+    """Every unit of `teams` is an agent; by default, of all teams. Other teams keep their behaviours.
+
+    A step is one tick. `view` is the side of an observation, an odd number.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario | str | os.PathLike[str],
+        *,
+        teams: Sequence[str] | None = None,
+        view: int = 13,
+        rewards: Rewards | None = None,
+    ) -> None:
+        self.scenario = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
+        names = list(self.scenario.spec.teams)
+        chosen = names if teams is None else [teams] if isinstance(teams, str) else list(teams)
+        for stray in [team for team in chosen or [""] if team not in names]:
+            raise DefiladeError(unknown("team", stray, names))
+        if as_number(view, "view", 1, _WIDEST_VIEW) % 2 != 1:
+            raise DefiladeError(f"view must be an odd number, so that it has a centre, not {view}")
+        if not isinstance(rewards, Rewards | None):
+            raise DefiladeError(f"rewards must be a defilade.rl.Rewards, not {rewards!r}")
+        self._rewards, self._seeds = rewards or Rewards(), random.Random()
+        self.observation_shape = (int(view), int(view), len(CHANNELS))
+        unit_teams = np.repeat([key[1] for key, _ in squads_of(self.scenario.spec)], self.scenario.counts)
+        self._rows = np.flatnonzero(np.isin(unit_teams, chosen)).astype(np.int32)
+        self._over = False
+        self._begin(0)
+        self.agents = [self.sim.battle.roster.name_of(row) for row in self._rows.tolist()]
+
+    def reset(self, seed: int | None = None) -> Transition:
+        """Begin a battle. Without a seed, the next of a series that follows from the last seed given."""
+        self._begin(self._seeds.getrandbits(63) if seed is None else seed)
+        if seed is not None:
+            self._seeds.seed(self.sim.seed)
+        count = len(self._rows)
+        return self._transition(np.zeros(count, np.float32), np.zeros(count, np.bool_), np.zeros(count, np.bool_), None)
+
+    def step(self, actions: ArrayLike, *, out: F32 | None = None) -> Transition:
+        """One action for each agent, in the order of `agents`. `out` may take the observations."""
+        count, numbers = len(self._rows), as_numbers(actions, "actions")
+        if self._over:
+            raise DefiladeError("the battle is over; call reset()")
+        if numbers.shape != (count,) or numbers.dtype.kind not in "iu":
+            raise DefiladeError(f"actions must be {count} whole numbers, not {numbers.dtype} of shape {numbers.shape}")
+        if out is not None:
+            as_output(out, (count, *self.observation_shape), np.float32)
+        wrong = apply_actions(self._agents, numbers.astype(np.int64))
+        if wrong >= 0:
+            raise DefiladeError(
+                f"{numbers[wrong]}, for {self.agents[wrong]}, is no action; they are 0 to {ACTION_COUNT - 1}"
+            )
+        self.sim.step()
+        rewards, terminated, truncated = (
+            np.empty(count, np.float32),
+            np.empty(count, np.bool_),
+            np.zeros(count, np.bool_),
+        )
+        living, result = pay(self._ledger, self.sim.battle.outcome.referee.winner, rewards, terminated), self.sim.result
+        self._over = result is not None or not living
+        if result is not None and result.reason == "time":
+            truncated = ~terminated
+        elif result is not None:
+            terminated.fill(True)
+        return self._transition(rewards, terminated, truncated, out)
+
+    def state(self) -> F32:
+        """The truth, as [y, x, channel]: terrain, then for each team its units' shares of their health."""
+        state = self.sim.battle.state
+        picture = np.zeros((state.cells, 1 + len(state.teams)), np.float32)
+        picture[:, 0] = terrain_channel(state.terrain.tiles).ravel()
+        units = state.units[state.units["alive"] != 0]
+        picture[units["cell"], 1 + units["team"]] = units["health"] / state.kinds["health"][units["kind"]]
+        return picture.reshape(*state.terrain.shape, -1)
+
+    def render(self) -> U8:
+        """A plain picture [y, x, RGB] of the truth. It needs no OpenGL."""
+        picture = _TILE_COLOURS[self.sim.terrain.tiles]
+        for number, team in enumerate(self.scenario.spec.teams):
+            x, y = self.sim.positions(team).T
+            picture[y, x] = _TEAM_COLOURS[number % len(_TEAM_COLOURS)]
+        zoom = max(_PICTURE_SIDE // max(picture.shape[:2]), 1)
+        return picture.repeat(zoom, axis=0).repeat(zoom, axis=1)
+
+    def _begin(self, seed: int) -> None:
+        self.sim: Simulation = Simulation(self.scenario, seed)
+        self._over = False
+        self._agents: Agents = Agents(self.sim.battle.state, self._rows)
+        self._observer = Observer(self._agents, self.observation_shape[0] // 2)
+        self._ledger: Ledger = Ledger(self._agents, self._rewards)
+        update_masks(self._agents)
+
+    def _transition(
+        self, rewards: F32, terminated: NDArray[np.bool_], truncated: NDArray[np.bool_], out: F32 | None
+    ) -> Transition:
+        if self._observer.version != self._agents.state.terrain.version:
+            self._observer.follow_terrain()
+        observations = np.empty((len(rewards), *self.observation_shape), np.float32) if out is None else out
+        observe(self._observer, observations)
+        update_masks(self._agents)
+        return Transition(observations, self._agents.masks.copy(), rewards, terminated, truncated, self._over)

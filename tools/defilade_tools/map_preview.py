@@ -10,15 +10,9 @@ from defilade.errors import DefiladeError
 from defilade.grid.regions import label_regions
 from defilade.grid.terrain import Terrain, Tile
 from defilade.maps.tiled.model import Outline
+from defilade_tools.viewer.palette import TILE_COLOURS
 
-COLOURS = {
-    Tile.OPEN: (232, 227, 211),
-    Tile.WALL: (47, 52, 64),
-    Tile.SLOW: (172, 190, 126),
-    Tile.WATER: (92, 148, 204),
-    Tile.COVER: (190, 126, 66),
-    Tile.DOOR: (140, 84, 150),
-}
+COLOURS = TILE_COLOURS
 CUT_OFF = (236, 168, 168)
 _OBJECT = (214, 40, 120)
 _LONG_SIDE = 1024

@@ -1,0 +1,1 @@
+"""The window and the pictures. Both draw a `View` of a `Replay` through one `Scene`."""

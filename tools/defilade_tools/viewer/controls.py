@@ -1,0 +1,147 @@
+"""What the keys and the mouse do. panels/keys.py tells the user."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, get_args
+
+from defilade.errors import DefiladeError
+from defilade.grid.terrain import Tile
+from defilade_tools.viewer.camera import Camera, Lens
+from defilade_tools.viewer.player import Player
+from defilade_tools.viewer.scene import Scene
+from defilade_tools.viewer.view import NO_LAYER, Panels
+
+_THREATS: dict[str, dict[str, Any]] = {
+    "d": {"strength": 8, "radius": 5, "damage": 2},
+    "b": {"strength": 4, "radius": 4, "damage": 100, "fuse": 30},
+    "u": {"weapon": {"range": 8, "damage": 15}},
+}
+_ZOOM_STEP, _SCROLL_LINES, _CLICK_SLACK = 1.25, 3, 4
+
+
+class Controls:
+    """Points are in the layout's pixels. Whoever draws keeps `scene` current."""
+
+    def __init__(self, player: Player, scene: Scene) -> None:
+        self.player, self.scene = player, scene
+        self._grip: tuple[complex, Lens] | None = None
+        self._is_panning = self._is_scrubbing = False
+        self._keys: dict[str, Callable[[], object]] = {
+            " ": player.toggle_pause,
+            "left": partial(player.step, -1),
+            "right": partial(player.step, 1),
+            "[": partial(player.skip_to_event, -1),
+            "]": partial(player.skip_to_event, 1),
+            "home": lambda: player.seek(player.view.replay.first_tick),
+            "end": lambda: player.seek(player.view.replay.last_tick),
+            "-": partial(player.change_speed, -1),
+            **dict.fromkeys("+=", partial(player.change_speed, 1)),
+            "r": partial(player.restart, new_seed=False),
+            "n": partial(player.restart, new_seed=True),
+            "s": player.save,
+            "z": partial(self._zoom, 1),
+            "x": partial(self._zoom, -1),
+            "w": partial(self._toggle_tile, Tile.WALL),
+            "o": partial(self._toggle_tile, Tile.COVER),
+            **{key: partial(self._add_threat, fields) for key, fields in _THREATS.items()},
+        }
+
+    def key(self, key: str) -> None:
+        view = self.player.view
+        match key := key.lower():
+            case _ if key in self._keys:
+                self._keys[key]()
+            case _ if key in set("0123456789"):
+                view.layer = (NO_LAYER, *view.layers)[int(key)]
+            case "l":
+                layers = (*view.layers, NO_LAYER)
+                shown = view.layer if view.layer in layers else self.scene.scale.layer
+                view.layer = layers[(layers.index(shown) + 1) % len(layers)]
+            case "t":
+                view.team = (view.team + 1) % len(view.replay.header.teams)
+            case "f":
+                view.belief = not view.belief
+            case "c":
+                view.camera = Camera()
+            case "p":
+                choices = get_args(Panels)
+                view.panels = choices[(choices.index(view.panels) + 1) % len(choices)]
+            case "h" | "?":
+                view.shows_help = not view.shows_help
+            case "escape" if view.shows_help:
+                view.shows_help = False
+            case "escape":
+                view.inspect(None)
+
+    def press(self, point: complex) -> None:
+        player, view = self.player, self.player.view
+        if view.shows_help:
+            view.shows_help = False
+            return
+        match next((action for box, action in self.scene.buttons if box.holds(point)), None):
+            case ("layer", str(name)):
+                view.layer = NO_LAYER if name == self.scene.scale.layer else name
+            case ("team", int(team)):
+                view.team = team
+            case ("seek", int(tick)):
+                player.step(tick - view.tick)
+            case ("belief", _):
+                self.key("f")
+            case ("pause", _):
+                player.toggle_pause()
+            case ("scrub", _):
+                self._is_scrubbing, self._track = True, self.scene.track  # as it was: a live track grows
+                self.drag(point)
+            case _ if self.scene.layout.map.holds(point):
+                self._grip = point, self._lens()
+
+    def drag(self, point: complex) -> None:
+        if self._is_scrubbing:
+            self.player.step(self._track.tick_at(point.real) - self.player.view.tick)
+        elif self._grip is not None:
+            start, lens = self._grip
+            self._is_panning |= abs(point - start) > _CLICK_SLACK
+            if self._is_panning:
+                self.player.view.camera = lens.panned(point - start)
+
+    def release(self) -> None:
+        if self._grip is not None and not self._is_panning:
+            self.player.view.inspect(self.scene.unit_at(self._grip[0]))
+        self._grip, self._is_panning, self._is_scrubbing = None, False, False
+
+    def order_move(self) -> None:
+        view, goal = self.player.view, self._cell()
+        if view.unit is None:
+            raise DefiladeError("Click a unit first, then right-click where it should go.")
+        name = view.replay.unit_names[view.unit]
+        self.player.command(lambda sim: sim.order_move(name, goal))
+
+    def wheel(self, point: complex, clicks: float) -> None:
+        view = self.player.view
+        if self.scene.layout.side.holds(point):
+            view.scroll = min(max(view.scroll - round(_SCROLL_LINES * clicks), 0), self.scene.most_scroll)
+        else:
+            self._zoom(clicks)
+
+    def _lens(self) -> Lens:
+        """The camera may have moved since the last frame."""
+        return Lens.fit(self.player.view.camera, self.scene.lens.box, *self.scene.lens.shape)
+
+    def _zoom(self, steps: float) -> None:
+        view, lens = self.player.view, self._lens()
+        about = view.pointer if view.pointer is not None and lens.box.holds(view.pointer) else lens.box.centre
+        view.camera = lens.zoomed(_ZOOM_STEP**steps, about)
+
+    def _cell(self) -> tuple[int, int]:
+        cell = self.scene.lens.cell_at(self.player.view.pointer)
+        if cell is None:
+            raise DefiladeError("Point at a cell of the map first.")
+        return cell
+
+    def _add_threat(self, fields: dict[str, Any]) -> None:
+        cell = self._cell()
+        self.player.command(lambda sim: sim.add_threat(cell, **fields))
+
+    def _toggle_tile(self, tile: Tile) -> None:
+        x, y = self._cell()
+        self.player.command(lambda sim: sim.set_tile((x, y), Tile.OPEN if sim.terrain.tiles[y, x] == tile else tile))

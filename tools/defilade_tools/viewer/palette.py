@@ -1,0 +1,59 @@
+"""Colours. Teams take Okabe and Ito's, which stay apart in the common kinds of colour blindness."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from defilade.grid.terrain import Tile
+
+Colour = tuple[float, float, float, float]
+
+TILE_COLOURS = {
+    Tile.OPEN: (33, 40, 48),
+    Tile.WALL: (122, 134, 150),
+    Tile.SLOW: (48, 63, 48),
+    Tile.WATER: (31, 74, 112),
+    Tile.COVER: (186, 160, 108),
+    Tile.DOOR: (150, 104, 70),
+}
+
+
+def rgb(code: int) -> Colour:
+    return (code >> 16) / 255, (code >> 8 & 255) / 255, (code & 255) / 255, 1.0
+
+
+def faded(colour: Colour, opacity: float) -> Colour:
+    return *colour[:3], opacity
+
+
+def tile_colour(tile: Tile) -> Colour:
+    return rgb(int.from_bytes(TILE_COLOURS[tile]))
+
+
+PANEL, VOID, RAISED, RULE = rgb(0x141920), rgb(0x0A0D11), rgb(0x232B36), rgb(0x303A47)
+TEXT, MUTED, WHITE, BLACK = rgb(0xE4E9EF), rgb(0x94A1B2), rgb(0xFFFFFF), rgb(0x07090C)
+ACCENT, ALARM, FIRE = rgb(0xF5C451), rgb(0xFF7A66), rgb(0xFFA63D)
+
+_HUES = {
+    "blue": rgb(0x56B4E9),
+    "red": rgb(0xFF7038),
+    "green": rgb(0x12C495),
+    "yellow": rgb(0xF0E442),
+    "purple": rgb(0xD886B3),
+    "white": rgb(0xF2F2F2),
+    "orange": rgb(0xE69F00),
+    "navy": rgb(0x2472D0),
+}
+DISTINCT = tuple(_HUES.values())
+
+
+class Livery(NamedTuple):
+    colour: Colour
+    emblem: int  # tells apart the teams that share a colour; 0 for none
+
+
+def liveries(teams: Sequence[str]) -> list[Livery]:
+    """One for each team. A team named after a colour has that colour."""
+    named = {team: Livery(_HUES[team], 0) for team in teams if team in _HUES}
+    every = (Livery(colour, emblem) for emblem in range(8) for colour in DISTINCT)
+    spare = (livery for livery in every if livery not in named.values())
+    return [named.get(team) or next(spare) for team in teams]

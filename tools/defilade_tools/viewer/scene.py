@@ -1,0 +1,187 @@
+"""Putting a picture together from the board and the panels. No OpenGL is needed for this."""
+
+import bisect
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, Concatenate, ParamSpec
+
+import numpy as np
+
+from defilade.replay import Frame, Replay
+from defilade_tools.viewer.board import effects, landmarks, plans
+from defilade_tools.viewer.board.ground import ground_image
+from defilade_tools.viewer.board.history import Flags, History, Moment
+from defilade_tools.viewer.board.overlay import Scale, blank_field, field_image
+from defilade_tools.viewer.board.units import Army, body_radius
+from defilade_tools.viewer.camera import Box, Lens
+from defilade_tools.viewer.drawing import Drawing
+from defilade_tools.viewer.fonts import Typesetter
+from defilade_tools.viewer.memo import Made, Memo, Same
+from defilade_tools.viewer.palette import TEXT
+from defilade_tools.viewer.panels import cards, inspector, keys, overview, score, timeline
+from defilade_tools.viewer.panels.layout import PADDING, Layout, lay_out
+from defilade_tools.viewer.panels.legend import legend
+from defilade_tools.viewer.panels.timings import timing_bar
+from defilade_tools.viewer.pen import Action, Pen
+from defilade_tools.viewer.sprites import Sprites, joined
+from defilade_tools.viewer.view import View
+
+Shown = ParamSpec("Shown")
+typesetter_for = functools.cache(Typesetter)
+
+
+class Scene:
+    """Draws views of one replay. Its public attributes describe the last drawing, for finding what was clicked."""
+
+    layout: Layout
+    lens: Lens
+    track: timeline.Track
+    scale: Scale
+
+    def __init__(self, replay: Replay, pixel_scale: int = 1) -> None:
+        self.replay, self.typesetter = replay, typesetter_for(pixel_scale)
+        self.army, self._history, self._memo = Army(replay), History(replay), Memo()
+        self.buttons: list[tuple[Box, Action]] = []
+        self.study: inspector.Study | None = None
+        self.cell_values: list[tuple[str, str]] = []
+        self.most_scroll = 0
+        self._marks = timeline.Marks(replay, self.army.liveries)
+        self._areas = [(each.name, Box(*each.area)) for each in replay.header.objectives]
+
+    def compose(self, view: View, size: tuple[int, int], renew_words: bool = True) -> Drawing:
+        """Unless `renew_words`, the inspector, the events and the cell's values stay as they are: they are dear."""
+        memo, header = self._memo, self.replay.header
+        screen = Box(0, 0, *(side // self.typesetter.scale for side in size))
+        self.layout, self.buttons = lay_out(view, screen.width, screen.height), []
+        lens = self.lens = Lens.fit(view.camera, self.layout.map, header.height, header.width)
+        now, patch = self._history.seek(view.tick), lens.patch
+        self._tick, self._renews_words = view.tick, renew_words
+        ground = memo("ground", (Same(now.frame.tiles), patch), lambda: ground_image(now.frame.tiles, patch))
+        blank = memo("blank", Same(ground), lambda: blank_field(ground))
+        is_latest = bool(view.own_layers) and view.tick == self.replay.last_tick
+        outlook = view.tick, view.team, view.belief
+        field, self.scale = memo(
+            "field", (outlook, view.layer, is_latest, patch), lambda: field_image(view, now.frame, patch, blank)
+        )
+        shown = memo("shown", outlook, lambda: self.army.in_sight(view, now))
+        self.study = None if view.unit is None else self._study(now.frame, view.unit)
+        board = joined(list(self._board(view, now, shown)))
+        panels = joined([*self._bars(view, now), *self._side(view), *self._cards(view, now, shown, screen)])
+        return Drawing(size, lens, ground, field, board, panels, self.typesetter)
+
+    def unit_at(self, pixel: complex) -> int | None:
+        """The nearest unit that is drawn there, the living before the dead."""
+        gaps = abs(self._pixels - pixel)
+        near = np.flatnonzero(self._shown & (gaps <= 1.3 * body_radius(self.lens) + 3))
+        alive = self._history.moments[0].alive
+        return min(near.tolist(), key=lambda row: (not alive[row], gaps[row]), default=None)
+
+    def _study(self, frame: Frame, row: int) -> inspector.Study:
+        return self._words("study", row, lambda: inspector.study(self.replay, frame, row))
+
+    def _words(self, name: str, key: object, make: Callable[[], Made]) -> Made:
+        return self._memo.lagging(name, key, self._tick, self._renews_words, make)
+
+    def _panel(self, draw: Callable[Concatenate[Pen, Shown], None], *shown: Shown.args, **_: Shown.kwargs) -> Sprites:
+        def make() -> tuple[Sprites, list[tuple[Box, Action]]]:
+            pen = Pen(self.typesetter)
+            draw(pen, *shown, **_)
+            return pen.finish(), pen.buttons
+
+        drawn, buttons = self._memo(draw, shown, make)
+        self.buttons += buttons
+        return drawn
+
+    def _board(self, view: View, now: Moment, shown: Flags) -> Iterator[Sprites]:
+        army, history, lens, frame = self.army, self._history, self.lens, now.frame
+        pixels = lens.pixels(history.positions(view.phase, view.glide))
+        self._pixels, self._shown = pixels, shown
+        if self._areas:
+            holders = frame.column("objective", "holder").tolist()
+            yield self._panel(landmarks.objectives, lens, self._areas, holders, army.liveries)
+        yield army.wrecks(now, shown, lens)
+        if (study := self.study) is not None and view.unit is not None:
+            yield self._memo("query", (Same(study), lens), lambda: joined([*plans.candidates(study.account, lens)]))
+            if shown[view.unit]:
+                yield from plans.intentions(self.replay, frame, view.unit, pixels, lens)
+        yield from landmarks.threats(view, frame, history, lens)
+        if view.belief:
+            yield army.ghosts(view, now, lens)
+        yield army.living(now, shown, pixels, lens)
+        yield from effects.shots(view, history, army, pixels, lens)
+        yield from effects.deaths(view, history, army, shown, lens)
+        yield from effects.blasts(view, history, lens)
+        if cell := lens.cell_at(view.pointer):
+            yield from plans.hovered(frame, cell, lens)
+
+    def _bars(self, view: View, now: Moment) -> Iterator[Sprites]:
+        layout, replay, header, teams = self.layout, self.replay, self.replay.header, self.army.liveries
+        track = self.track = timeline.Track.of(view, layout.timeline)
+        if not layout.score.height:
+            return
+        name = layout.score._replace(width=min(layout.score.width // 4 + 20, 300))
+        yield self._panel(score.title, name, header, view.is_live)
+        counts = np.bincount(2 * replay.unit_teams + now.alive, minlength=2 * len(teams)).reshape(-1, 2).tolist()
+        scores = now.frame.column("team", "score").tolist()
+        standings = [
+            score.Standing(team.name, livery, alive, dead + alive, points)
+            for team, livery, (dead, alive), points in zip(header.teams, teams, counts, scores, strict=True)
+        ]
+        box = layout.score._replace(x=name.right, width=layout.score.width - name.right)
+        yield self._panel(score.score_line, box, standings, view.team, header.score_to_win if self._areas else None)
+        yield self._panel(legend, layout.legend, self.scale, standings[view.team].name, teams[view.team], view.belief)
+        yield self._panel(timeline.transport, layout.timeline, track, view.speed, view.is_paused)
+        yield self._panel(self._marks.draw, track, len(replay.marks))
+        yield self._panel(timeline.playhead, track, view.tick, replay.last_tick)
+        if layout.hints.height:
+            yield self._panel(keys.hints, layout.hints, view.is_live)
+
+    def _side(self, view: View) -> Iterator[Sprites]:
+        box, replay, teams = self.layout.side.inset(PADDING, 0), self.replay, self.army.liveries
+        if not box.height:
+            return
+        if (study := self.study) is not None and view.unit is not None:
+            colour = teams[replay.unit_teams[view.unit]].colour
+            rows = self._memo(
+                "rows", (Same(study), box), lambda: inspector.rows_of(self.typesetter, box, study, colour)
+            )
+            self.most_scroll = inspector.most_scroll(box, rows)
+            yield self._panel(inspector.inspector, box, rows, view.scroll, study.account.choice is not None)
+        else:
+            layers, key, events = overview.split(box, len(view.layers), replay.header)
+            if layers.height:
+                yield self._panel(overview.layer_buttons, layers, view.layers, self.scale.layer, view.speed is not None)
+            if key.height:
+                yield self._panel(overview.map_key, key, replay.header, teams)
+            if events.height:
+                tick = self._words("events", None, lambda: view.tick)
+                last = bisect.bisect_right(replay.marks, tick, key=lambda mark: mark.tick)
+                latest = replay.marks[max(last - overview.event_rows(events), 0) : last]
+                yield self._panel(overview.events, events, latest, teams)
+        if self.layout.timings.height and view.timings is not None:
+            yield self._panel(timing_bar, self.layout.timings.inset(PADDING, 0), view.timings)
+
+    def _cards(self, view: View, now: Moment, shown: Flags, screen: Box) -> Iterator[Sprites]:
+        box, pointer, replay = self.layout.map, view.pointer, self.replay
+        self.cell_values = []
+        if view.shows_help:
+            yield self._panel(keys.help_card, screen)
+            return
+        if pointer is not None and (cell := self.lens.cell_at(pointer)):
+            key = cell, view.team, view.belief
+            self.cell_values = self._words("cell", key, lambda: cards.cell_values(view, now, shown, cell))
+            is_in_the_way = pointer.real < min(box.x + 220, box.centre.real) and pointer.imag > box.bottom - 260
+            yield self._panel(cards.cell_card, box, self.cell_values, is_in_the_way)
+        elif pointer is not None and self.track.box.holds(pointer):
+            tick, marks = self.track.tick_at(pointer.real), self._marks.near(self.track, pointer.real)
+            yield self._panel(cards.marks_card, box._replace(width=screen.width), int(pointer.real), tick, marks)
+        is_last = view.tick == replay.last_tick
+        result: dict[str, Any] | None = replay.index.result
+        if error := view.error or replay.index.error * is_last:
+            yield self._panel(cards.error_card, box, error, view.is_live)
+        elif result is not None and view.tick == result.get("ticks") and view.panels != "none":
+            teams = zip(replay.header.teams, self.army.liveries, strict=True)
+            colour = next((livery.colour for team, livery in teams if team.name == result.get("winner")), TEXT)
+            yield self._panel(cards.result_card, box, result, colour)
+        if view.notice:
+            yield self._panel(cards.notice_card, box, view.notice)

@@ -1,0 +1,79 @@
+"""What to show."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, cast, get_args
+
+from defilade.compiled import F64
+from defilade.errors import DefiladeError, unknown
+from defilade.grid.checks import PointLike, as_cell, as_number
+from defilade.replay import Replay
+from defilade.tactics.layers import BUILT_IN_LAYERS
+from defilade_tools.viewer.camera import Camera
+
+AUTO, NO_LAYER = "auto", "none"
+Panels = Literal["all", "bars", "none"]
+
+
+@dataclass(frozen=True)
+class Timings:
+    systems: tuple[tuple[str, float], ...]  # mean microseconds a tick
+    budget: float
+
+
+@dataclass
+class View:
+    replay: Replay
+    tick: int
+    layer: str = AUTO
+    team: int = 0
+    belief: bool = False
+    unit: int | None = None  # the row under inspection
+    panels: Panels = "all"
+    camera: Camera = Camera()  # noqa: RUF009  it is immutable
+    phase: float = 1  # how much of the tick has been shown
+    glide: float = 0  # 0 draws units in their cells, and 1 on their way there
+    error: str = ""
+    # Only a live battle has these. `own_layer` takes a team and a name, and works at the latest tick alone.
+    own_layers: tuple[str, ...] = ()
+    own_layer: Callable[[int, str], F64] | None = None
+    timings: Timings | None = None
+    is_live: bool = False
+    # Only a window has these.
+    speed: float | None = None  # ticks a second
+    is_paused: bool = False
+    pointer: complex | None = None
+    scroll: int = 0  # lines of the inspector
+    shows_help: bool = False
+    notice: str = ""
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        return *BUILT_IN_LAYERS, *self.own_layers
+
+    def choose(self, layer: str, team: str | None, belief: bool, unit: str | None) -> None:
+        """Set these by name. The team is by default the unit's, or else the first."""
+        if layer not in (AUTO, NO_LAYER, *self.layers):
+            raise DefiladeError(unknown("layer", layer, (AUTO, NO_LAYER, *self.layers)))
+        self.layer = layer
+        if unit is not None:
+            self.inspect(self.replay.row_of(unit))
+        if team is not None:
+            self.team = self.replay.team_number(team)
+        self.belief = belief
+
+    def frame_up(self, panels: str, zoom: float, centre: PointLike | None) -> None:
+        if panels not in get_args(Panels):
+            raise DefiladeError(unknown("choice of panels", panels, get_args(Panels)))
+        if as_number(zoom, "zoom") < 1:
+            raise DefiladeError(f"zoom must be at least 1, which shows the whole map, not {zoom!r}")
+        width, middle = self.replay.header.width, None
+        if centre is not None:
+            y, x = divmod(as_cell(centre, width, self.replay.header.height, "centre"), width)
+            middle = complex(x + 0.5, y + 0.5)
+        self.panels, self.camera = cast(Panels, panels), Camera(zoom, middle)
+
+    def inspect(self, row: int | None) -> None:
+        self.unit, self.scroll = row, 0
+        if row is not None and not self.belief:
+            self.team = int(self.replay.unit_teams[row])

@@ -1,6 +1,10 @@
+import os
 from pathlib import Path
 
 import pytest
+
+# Before numba is imported: in tests, a kernel that reads out of range raises.
+os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 
 
 def pytest_addoption(parser):

@@ -3,10 +3,28 @@
 import contextlib
 import os
 import secrets
+import signal
+import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from defilade.errors import DefiladeError
+
+
+@contextlib.contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Put off Ctrl-C, and a request to terminate, until the block has ended."""
+    put_off: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()  # no other thread is ever interrupted
+    numbers = [number for number in (signal.SIGINT, signal.SIGTERM) if is_main and callable(signal.getsignal(number))]
+    handlers = {number: signal.signal(number, lambda number, _: put_off.append(number)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if put_off:
+            signal.raise_signal(put_off[0])
 
 
 @contextlib.contextmanager

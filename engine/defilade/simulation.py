@@ -74,8 +74,11 @@ class Simulation:
         self._require_whole()
         battle.state.tick += 1
         self._broken_at = battle.state.tick
+        # Layers made between ticks stay apart from those made in one, so that looking changes nothing.
+        battle.roster.planner.forget_layers()
         with self.world:
             esper.process(battle)
+        battle.roster.planner.forget_layers()
         self._broken_at = None
         referee = battle.outcome.referee
         if self.result is None and referee.reason:

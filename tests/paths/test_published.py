@@ -2,15 +2,8 @@ import numpy as np
 import pytest
 
 import defilade as dl
+from benchmarks.paper import figures
 from oracles import open_points, random_walkable, walked_cost
-
-
-def figures(shared):
-    for block in (shared / "papers/ibp-b-star-figures.txt").read_text().strip().split("\n\n")[1:]:
-        title, *rows = block.splitlines()
-        grid = np.array([list(row) for row in rows])
-        start, goal = (np.argwhere(grid == mark)[0, ::-1] for mark in "SE")
-        yield title.split()[0], dl.Terrain(grid != "@"), start, goal, int(title.split()[-1])
 
 
 def test_the_papers_grids_are_solved_at_their_optimum_where_b_star_does_worse(shared):

@@ -105,7 +105,7 @@ def _sight(section: Section, terrain: dl.Terrain, radius: int) -> None:
     section.add(title, span(means[OURS]), f"tcod {span(means['tcod'])}", *ratio(means["tcod"], means[OURS], 3))
 
 
-def run(maps: Path | None) -> Iterator[Section]:
+def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "Fields, heat and sight",
         "Mean time of one call on a generated town. The peers' graphs are built beforehand. Fields and heat must agree "

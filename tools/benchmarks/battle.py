@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from magent2.environments import battle_v4
 
 import defilade as dl
 from benchmarks import scenes
 from benchmarks.harness import Section, ratio, span, timed, verdict
+from benchmarks.rl import magent_steps
 
 _SCRIPT = """
 import defilade as dl
@@ -39,17 +39,6 @@ def skirmish(unit):
 """
 
 
-def magent_step_seconds(steps: int) -> list[float]:
-    env = battle_v4.parallel_env()
-    env.reset(seed=1)
-    assert len(env.agents) == 162
-    rng, seconds = np.random.default_rng(0), []
-    for _ in range(steps):
-        actions = dict(zip(env.agents, rng.integers(21, size=len(env.agents)).tolist(), strict=True))
-        seconds.append(timed(lambda: env.step(actions))[0])  # noqa: B023
-    return seconds
-
-
 def tick_seconds(scenario: dl.Scenario, seed: int, fewest: int, most_ticks: int = 2000) -> list[float]:
     """The time of each tick of a new Simulation, from the first, while at least `fewest` units live."""
     sim, seconds = dl.Simulation(scenario, seed), []
@@ -71,7 +60,7 @@ def _ticks(section: Section) -> None:
     ours, theirs = [], []
     for seed in range(200, 220):
         ours += tick_seconds(scenes.armies(162, 60, 40, seed), seed, 120)
-        theirs += magent_step_seconds(50)
+        theirs += magent_steps(seed, 50)
     mean, peer = float(np.mean(ours)), float(np.mean(theirs))
     section.add("162 units on `assault`, mean tick", span(mean), f"MAgent2 {span(peer)}", *ratio(peer, mean, 2))
     _p99_row(section, "The same, 99th percentile", ours)
@@ -122,7 +111,7 @@ def _scale(section: Section) -> None:
     section.add("A unit's share of a tick at 20,000", *row, f"1.5×: {verdict(growth <= 1.5)}")
 
 
-def run(maps: Path | None) -> Iterator[Section]:
+def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "The tick",
         "Two armies on mirrored towns, with sight, heat, position choice and paths. Each battle is a new Simulation "

@@ -1,5 +1,6 @@
 """Exact paths, against pyastar2d and w9-pathfinding."""
 
+import tracemalloc
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,10 @@ def _compare(
     totals: dict[str, float] = {}
     disagree: set[str] = set()
     set_up = 0.0
+    tracemalloc.start()
+    _finder(terrains[0], np.ones(terrains[0].shape) if hot else None, neighbours)
+    memory = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
     for terrain in terrains:
         cost = scenes.heat_cost(terrain, rng, neighbours) if hot else np.ones(terrain.shape)
         points = [(x, y) for x, y in scenes.connected_points(terrain, rng, 2 * queries).tolist()]
@@ -65,29 +70,35 @@ def _compare(
     ours = totals.pop(OURS)
     best = min(totals.keys() - disagree, key=totals.__getitem__)
     row = (title, "yes" if hot else "no", neighbours, span(ours), f"{best} {span(totals[best])}")
-    section.add(*row, *ratio(totals[best], ours, 3), span(set_up))
+    section.add(
+        *row,
+        *ratio(totals[best], ours, 3),
+        span(set_up),
+        f"{memory / 2**20:.2g} MB" if memory < 10**7 else f"{memory / 2**20:.0f} MB",
+    )
 
 
 def _finder(terrain: dl.Terrain, cost: NDArray[np.float64] | None, neighbours: int) -> dl.Pathfinder:
     finder = dl.Pathfinder(terrain, neighbours)
     finder.set_cost(cost)
+    finder.find((0, 0), (0, 0))  # the first query on level ground measures its corners
     return finder
 
 
-def run(maps: Path | None) -> Iterator[Section]:
+def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "Paths",
         "Mean time of `Pathfinder.find` between random connected cells, each pair asked once, against the fastest peer "
         "whose costs agree to 0.1%. Heat is `1 + 4 × heat`, from a source of strength 10 and radius 10 for every 100 "
-        "open cells. Set-up is `Pathfinder` and `set_cost`; the peers' own is left out.",
-        ["Map", "Heat", "Neighbours", "Defilade", "Fastest peer", "Ratio", "Target", "Set-up"],
+        "open cells. Set-up is `Pathfinder` and `set_cost`; the peers' own is left out. Memory is what a Pathfinder reserves.",
+        ["Map", "Heat", "Neighbours", "Defilade", "Fastest peer", "Ratio", "Target", "Set-up", "Memory"],
     )
-    _finder(scenes.town(0), None, 8).find((0, 0), (0, 0))
+    _finder(scenes.town(0), None, 8)
     for neighbours in (4, 8):
         _compare(section, "60×40 towns", [scenes.town(seed) for seed in range(100, 120)], 100, True, neighbours)
     for neighbours in (4, 8):
         _compare(section, "1000×1000, 20% walls", [scenes.scattered(seed) for seed in (1, 2)], 20, False, neighbours)
-    for file in sorted(maps.glob("*.map")) if maps else ():
+    for file in sorted(shared.glob("maps/movingai/*.map")) if shared else ():
         terrain = dl.load_map(file)
         for hot in (False, True):
             for neighbours in (4, 8):

@@ -17,7 +17,7 @@ def _timed_sweep(seeds: int, workers: int) -> tuple[float, SweepResult]:
         return timed(lambda: sweep("ambush", vary, seeds=seeds, swap_sides=True, out=out, workers=workers))
 
 
-def run(maps: Path | None, seeds: int = 200) -> Iterator[Section]:
+def run(shared: Path | None, seeds: int = 200) -> Iterator[Section]:
     section = Section(
         "Sweeps",
         f"`ambush` at three heat weights, with {seeds} seeds, swapped sides and a results file. Each time includes "

@@ -22,7 +22,7 @@ def contest(name: str, seeds: int) -> SweepResult:
     return sweep(scenario, {key: [naive, tactic]}, seeds=seeds, swap_sides=True)
 
 
-def run(maps: Path | None) -> Iterator[Section]:
+def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "Tactics",
         "Blue's win rate over 200 seeds, each fought from both sides, with 95% intervals. `kite` and `flank` are the "

@@ -69,7 +69,7 @@ def compose_seconds(ticks: int, layer: str) -> list[float]:
     return seconds
 
 
-def run(maps: Path | None, ticks: int = 400) -> Iterator[Section]:
+def run(shared: Path | None, ticks: int = 400) -> Iterator[Section]:
     section = Section(
         "Viewer",
         f"Both battles play live for {ticks} ticks at the default {NORMAL_SPEED} ticks a second, at 1280×800 with "

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from defilade.behaviours.orders import Order, Script, as_ticks, wait
-from defilade.behaviours.script import EVENTS
+from defilade.behaviours.script import EVENTS, not_an_order
 from defilade.behaviours.views import Unit
 from defilade.ecs.events import CHECK, ENDINGS, ENEMY_LOST, ENEMY_SEEN, HURT, SIGNAL, Event
 from defilade.errors import DefiladeError
@@ -71,7 +71,7 @@ def _next_order(script: Script, outcome: Event | None) -> Order | None:
     except StopIteration:
         return None
     if type(order) is not Order:
-        script.throw(DefiladeError(f"it yielded {order!r}, not an order such as wait(1)"))
+        script.throw(DefiladeError(not_an_order(order)))
     return order
 
 

@@ -52,6 +52,11 @@ def blame(who: str, error: BaseException) -> ScriptError:
     return ScriptError(f"{who}{_place(list(traceback.walk_tb(error.__traceback__)))}: {problem}")
 
 
+def not_an_order(yielded: object) -> str:
+    hint = "; to run another behaviour, write `yield from`" if isinstance(yielded, GeneratorType) else ""
+    return f"it yielded {yielded!r}, not an order such as wait(1){hint}"
+
+
 class Running:
     """One unit's script."""
 
@@ -94,8 +99,7 @@ class Running:
         except (Exception, SystemExit) as error:
             raise blame(self._who(), error) from error
         if type(order) is not Order:
-            hint = "; to run another behaviour, write `yield from`" if isinstance(order, GeneratorType) else ""
-            raise self.fault(f"it yielded {order!r}, not an order such as wait(1){hint}")
+            raise self.fault(not_an_order(order))
         self.order = order
         return order
 

@@ -20,7 +20,18 @@ UNIT_FIELDS = (
     "route_index", "route_length", "planned_at", "ordered_at", "chose_at",
 )  # fmt: skip
 CONTACT_FIELDS = ("known", "cell", "noticed_at")
-THREAT_FIELDS = ("cell", "strength", "decay", "damage", "stage", "harms_at", "is_turret", "known_low", "known_high")
+THREAT_FIELDS = (
+    "cell",
+    "strength",
+    "decay",
+    "damage",
+    "stage",
+    "harms_at",
+    "ends_at",
+    "is_turret",
+    "known_low",
+    "known_high",
+)
 SHOT_FIELDS = ("origin", "impact", "shooter", "splash_reach", "hit")
 UNKNOWN, REMEMBERED, IN_VIEW = range(3)  # a contact's `known`
 FOR_A_ROUTE, BEHIND_SOMEONE = 1, 2  # a unit's `waiting`

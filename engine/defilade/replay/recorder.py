@@ -12,7 +12,7 @@ from defilade.compiled import direct
 from defilade.ecs.digest import encode
 from defilade.errors import DefiladeError
 from defilade.grid.moves import NOWHERE
-from defilade.output import replacing
+from defilade.output import replacing, uninterrupted
 from defilade.replay.container import Writer, pack
 from defilade.replay.describe import describe_command, describe_events, describe_order, header_of
 from defilade.replay.format import Chunk, Index, Mark, OrderNote
@@ -60,7 +60,11 @@ class Recorder:
         sim = self.sim
         if sim.battle is not self._battle or sim.tick != self._tick:
             raise DefiladeError("the Simulation was stepped or restored behind its Recorder's back")
-        sim.step()
+        try:
+            sim.step()
+        except DefiladeError as error:
+            self._index.error = self._index.error or str(error)
+            raise
         self._note_tick(is_first=False)
 
     def run(self) -> Result:
@@ -86,7 +90,7 @@ class Recorder:
         self.tape.chooser.log = np.zeros(0, np.float32)
 
     def _write_index(self, writer: Writer, error: str) -> None:
-        self._index.error = error
+        error = self._index.error = self._index.error or error
         self._index.commands = [msgspec.to_builtins(each) for each in self.sim.commands if each.tick <= self._tick]
         self._index.hash = self.sim.state_hash() if not error and self.sim.tick == self._tick else ""
         writer.add(pack(self._index))
@@ -169,7 +173,9 @@ class Recorder:
         )
 
     def _close_chunk(self) -> None:
-        if self.tape.ticks:
+        if not self.tape.ticks:
+            return
+        with uninterrupted():
             packed = pack(self._open_chunk())
             self._index.chunk_ends.append(self._index_last() + self.tape.ticks)
             self.tape.rewind()
@@ -193,6 +199,7 @@ def record(sim: Simulation, file: str | os.PathLike[str]) -> Iterator[Recorder]:
             yield recorder
         except BaseException as error:
             failure = error
-        recorder.close("" if failure is None else str(failure) or "interrupted")
+        with uninterrupted():
+            recorder.close("" if failure is None else str(failure) or "interrupted")
     if failure is not None:
         raise failure

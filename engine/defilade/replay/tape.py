@@ -146,7 +146,7 @@ def capture(tape: Tape, is_first: bool) -> tuple[bool, bool]:
             tape.blast = threat.cell
         for value in (
             float(threat.cell), threat.strength, threat.decay, threat.damage, float(threat.stage),
-            float(threat.harms_at), 1.0 * (threat.weapon != NOBODY), float(threat.known_to & 0xFFFFFFFF),
+            float(threat.harms_at), float(threat.ends_at), 1.0 * (threat.weapon != NOBODY), float(threat.known_to & 0xFFFFFFFF),
             float((threat.known_to >> 32) & 0xFFFFFFFF),
         ):  # fmt: skip
             at = _note(tape, at, value)

@@ -47,7 +47,7 @@ class Battle:
         state = self.state = roster.state
         self.ground = TerrainSystem(state)
         self.threats = ThreatSystem(state)
-        self.influence = InfluenceSystem(state, roster.planner.layers)
+        self.influence = InfluenceSystem(state, roster.planner)
         self.decisions = DecisionSystem(roster, scripts)
         self.navigation = NavigationSystem(state)
         self.outcome = OutcomeSystem(state, objectives, max_ticks, score_to_win)

@@ -11,7 +11,7 @@ from defilade.compiled import I32, Struct, helper, kernel, window
 from defilade.ecs.contacts import FADE_LEVELS, fade_level
 from defilade.ecs.state import State, contact_of, team_part
 from defilade.influence.spread import add_heat
-from defilade.tactics.layers import Layers
+from defilade.tactics.planner import Planner
 
 
 class Influence(Struct):
@@ -96,13 +96,12 @@ def clear_heat(state: State) -> None:
 
 
 class InfluenceSystem(esper.Processor):
-    def __init__(self, state: State, layers: list[Layers]) -> None:
-        self.state, self.layers = state, layers
+    def __init__(self, state: State, planner: Planner) -> None:
+        self.state, self.planner = state, planner
         self.influence = Influence(state)
 
     def process(self, battle: object) -> None:
         if self.state.terrain_changed_at == self.state.tick > 0:
             clear_heat(self.state)
         update_heat(self.influence)
-        for layers in self.layers:
-            layers.forget()
+        self.planner.forget_layers()

@@ -44,6 +44,7 @@ def give_order(orders: Orders, row: int, order: tuple[int, ...]) -> None:
     if kind != RESUME:
         unit.order, unit.goal, unit.goal_reach, unit.quarry = kind, goal, reach, target
         unit.aim, unit.crowded, unit.think_every = NOWHERE, False, every
+        unit.gathers_at = unit.gathers_at if kind == WAIT else NOWHERE
         unit.think_at = NEVER if kind == WAIT else state.tick
         unit.ends_at = NEVER if ticks < 0 else min(state.tick + ticks, NEVER)
         unit.ordered_at, orders.plan_of[row] = state.tick, plan

@@ -50,6 +50,10 @@ class Planner:
         self.plan_of[rows] = [self.plan(query) for query in in_use]
         self._sweep_at = 2 * len(self.queries) + _PLANS_BEFORE_SWEEP
 
+    def forget_layers(self) -> None:
+        for layers in self.layers:
+            layers.forget()
+
     def lend_layers(self, query: Query, team: int) -> None:
         layers = [self.layers[team].get(name) for name in query.layers]
         if len(layers) != len(self._lent) or any(new is not old for new, old in zip(layers, self._lent, strict=True)):

@@ -71,8 +71,8 @@ class Explanation:
         lines.append(f"{self.query}: {verdict}, of {len(self.candidates)} candidates")
         for candidate in self.candidates[:4]:
             if candidate.score is not None:
-                shares = ", ".join(f"{name} {share:+.2f}" for name, _, share in candidate.terms)
-                lines.append(f"  {candidate.point} scores {candidate.score:.2f}: {shares}")
+                shares = ", ".join(f"{name} {share:+z.2f}" for name, _, share in candidate.terms)
+                lines.append(f"  {candidate.point} scores {candidate.score:z.2f}: {shares}")
         reasons = [candidate.rejected_by for candidate in self.candidates if candidate.rejected_by]
         lines += [f"  {reasons.count(reason)} rejected by {reason}" for reason in dict.fromkeys(reasons)]
         return "\n".join(lines)

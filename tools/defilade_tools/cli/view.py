@@ -1,9 +1,7 @@
 """`defilade view` and `defilade render`."""
 
 import contextlib
-import os
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -57,11 +55,6 @@ def _recording(battle: str, **live_options: object) -> "Replay | None":
     return load_replay(battle)
 
 
-def _spare(inputs: Iterable[str | Path], output: Path) -> None:
-    if os.path.realpath(output) in map(os.path.realpath, inputs):
-        raise DefiladeError(f"{output} is one of the battle's own files; give the output another name")
-
-
 def view_command(
     battle: BattleArgument,
     seed: SeedOption = 0,
@@ -89,8 +82,8 @@ def view_command(
         player.step(tick - player.view.tick)
     with contextlib.ExitStack() as stack:
         if record is not None and player.live is not None:
-            _spare(player.live.sim.scenario.files, record)
-            scratch = stack.enter_context(replacing(record))  # now, to learn early if it cannot be written
+            # Now, to learn early if it cannot be written.
+            scratch = stack.enter_context(replacing(record, unless=player.live.sim.scenario.files))
         Viewer(window, player).run()
         if record is not None and player.live is not None:
             player.live.recorder.save(scratch)
@@ -161,12 +154,11 @@ def render_command(
     if replay is None:
         live = Live(open_scenario(battle, settings), seed)
         replay = live.replay
-    _spare(live.sim.scenario.files if live else [battle], out)
     view = live.view() if live and kind == ".png" else View(replay, replay.first_tick)
     view.choose(layer, team, belief, unit)
     view.frame_up(panels, zoom, middle)
     offscreen.start_drawing()
-    with replacing(out) as scratch:
+    with replacing(out, unless=live.sim.scenario.files if live else [Path(battle)]) as scratch:
         if live is not None:
             _fight(live, last)
         view.is_live = False

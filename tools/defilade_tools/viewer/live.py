@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -12,8 +11,6 @@ from defilade.replay import Recorder
 from defilade.scenario.budgets import DEFAULT_TICK_BUDGET, WHOLE_TICK
 from defilade.scenario.scenario import Scenario
 from defilade.simulation import Simulation
-from defilade.systems.plugins import make_layer
-from defilade.tactics.layers import Layers
 from defilade_tools.profiler.clock import SystemClock
 from defilade_tools.viewer.view import Timings, View
 
@@ -77,12 +74,4 @@ class Live:
     def _layer(self, team: int, name: str) -> F64:
         if self.error:
             raise DefiladeError("not after an error")
-        side, battle = self.sim.team(self.replay.header.teams[team].name), self.sim.battle
-        own = {each: partial(make_layer, make, side) for each, make in self.sim.scenario.library.layers.items()}
-        # A team keeps what it has made until the next influence phase, so looking must not leave anything there.
-        layers = battle.roster.planner.layers
-        theirs, layers[team] = layers[team], Layers(battle.state, team, own)  # type: ignore[arg-type]
-        try:
-            return side.layer(name)
-        finally:
-            layers[team] = theirs
+        return self.sim.team(self.replay.header.teams[team].name).layer(name)

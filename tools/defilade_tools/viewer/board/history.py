@@ -41,7 +41,7 @@ def _moment(replay: Replay, tick: int) -> Moment:
     first, last = (bisect.bisect_left(marks, edge, key=lambda mark: mark.tick) for edge in (tick, tick + 1))
     blasts = []
     if any(mark.kind == "blast" for mark in marks[first:last]):
-        going_off = (frame.threats("harms_at") == tick) & (frame.threats("is_turret") == 0)
+        going_off = (frame.threats("harms_at") == tick) & (frame.threats("ends_at") == tick + 1)
         points, radii = points_of(frame, frame.threats("cell")), threat_radii(replay, frame)
         blasts = list(zip(points[going_off].tolist(), radii[going_off].tolist(), strict=True))
     shot_ends = points_of(frame, frame.shots[:, :2].ravel()).reshape(-1, 2)

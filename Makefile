@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+SCENARIO ?= ambush
+INSTALL := $(BIN)/python -m pip install --quiet
+
+.PHONY: run view profile test check bench install
+
+run view profile: $(VENV)/.installed
+	$(BIN)/defilade $@ $(SCENARIO)
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest -n auto $(TEST_OPTIONS)
+	$(BIN)/pytest --doctest-modules engine/defilade/grid engine/defilade/influence engine/defilade/paths
+
+check: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.installed-bench
+	PYTHONPATH=tools $(BIN)/python -m benchmarks --out docs/benchmarks.md $(if $(SHARED),--shared $(SHARED))
+
+install: $(VENV)/.installed-dev
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/python
+	$(INSTALL) -e .
+	touch $@
+
+$(VENV)/.installed-%: pyproject.toml | $(BIN)/python
+	$(INSTALL) -e ".[$*]"
+	touch $@

@@ -1,0 +1,64 @@
+"""The manual's code runs."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def test_the_tutorial_from_first_script_to_first_plugin(tmp_path):
+    """A block that begins with a file's name is added to that file. Each `$` command prints the lines under it."""
+    commands = 0
+    for language, block in blocks(ROOT / "docs/tutorial.md"):
+        if language != "console":
+            with (tmp_path / block.split()[1]).open("a", encoding="utf-8") as file:
+                file.write(block)
+            continue
+        for command, output in re.findall(r"^\$ defilade (.*)\n([^$]*)", block, re.MULTILINE):
+            done = subprocess.run(
+                [sys.executable, "-m", "defilade_tools", *shlex.split(command)],
+                cwd=tmp_path,
+                capture_output=True,
+                text=True,
+            )
+            assert all(line.removesuffix("...") in done.stdout for line in output.splitlines()), (
+                done.stdout + done.stderr
+            )
+            assert done.returncode == 0
+            commands += 1
+    assert commands >= 5
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "README.md",
+        "docs/arrays.md",
+        "docs/queries.md",
+        "docs/scripting.md",
+        "docs/replays.md",
+        "docs/rl.md",
+        "docs/profiling.md",
+    ],
+)
+def test_python_examples(name, tmp_path):
+    code = "\n".join(block for language, block in blocks(ROOT / name) if language == "python")
+    assert code
+    (tmp_path / "example.py").write_text(code, "utf-8")
+    subprocess.run([sys.executable, "example.py"], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -1,0 +1,118 @@
+"""Start-up, and how each call's time grows with its input."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import defilade as dl
+from benchmarks import scenes
+from benchmarks.harness import Section, median_seconds, span, timed, verdict
+from defilade.replay import load_replay, record, verify, why
+from defilade.rl import ArrayEnv
+from defilade_tools.starter import write_starter
+
+
+def _command(*arguments: str, **environment: str) -> str:
+    command = [str(Path(sys.executable).with_name("defilade")), *arguments]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=True).stderr
+
+
+def _start_up(folder: Path) -> Section:
+    section = Section(
+        "Start-up", "Whole commands. The first run has an empty cache of kernels.", ["Work", "Defilade", "Target"]
+    )
+    first, message = timed(lambda: _command("run", "ambush", NUMBA_CACHE_DIR=str(folder / "kernels")))
+    assert "Compiling" in message
+    _command("run", "ambush")
+    rows = {
+        "`defilade --help`": (median_seconds(lambda: _command("--help"), 5), 0.3),
+        "`defilade run ambush`": (median_seconds(lambda: _command("run", "ambush"), 5), 2),
+        "The same, for the first time": (first, 20),
+    }
+    terrain = scenes.town(0, 1024, 1024)
+    (folder / "map.txt").write_text(str(terrain))
+    (folder / "map.map").write_text(
+        "type octile\nheight 1024\nwidth 1024\nmap\n"
+        + "\n".join("".join(row) for row in np.where(terrain.walkable, ".", "@"))
+    )
+    np.save(folder / "map.npy", terrain.walkable)
+    Image.fromarray(terrain.walkable).save(folder / "map.png")
+    cells = ",".join(map(str, (~terrain.walkable).astype(int).ravel()))
+    (folder / "map.tmx").write_text(
+        '<map orientation="orthogonal" width="1024" height="1024" tilewidth="16" tileheight="16">'
+        f'<layer name="walls" width="1024" height="1024"><data encoding="csv">{cells}</data></layer></map>'
+    )
+    loads = [
+        timed(lambda: dl.load_map(file, walls="layer:walls" if file.suffix == ".tmx" else ()))[0]  # noqa: B023
+        for file in folder.glob("map.*")
+    ]
+    rows["`load_map`, 1024×1024: the slowest of ASCII, Moving AI, `.npy`, PNG and TMX"] = max(loads), 1
+    for title, (seconds, target) in rows.items():
+        section.add(title, span(seconds), f"{target:g} s: {verdict(seconds < target)}")
+    return section
+
+
+def _calls(scale: int, folder: Path) -> dict[str, Callable[[], object]]:
+    """Each call on a job whose cells, units, sources and queries are all `scale` times the small one's."""
+    side, rng = round(162 * scale**0.5), np.random.default_rng(0)
+    terrain, scenario = scenes.town(1, side, side), scenes.armies(1000 * scale, side, side, 1)
+    points, cost = scenes.connected_points(terrain, rng, 200 * scale), scenes.heat_cost(terrain, rng, 8)
+    finder, sim, env = dl.Pathfinder(terrain), dl.Simulation(scenario), ArrayEnv(scenario)
+    finder.set_cost(cost)
+    file, map_file = folder / f"{scale}.replay", folder / f"{scale}.txt"
+    map_file.write_text(str(terrain))
+
+    def recorded() -> None:
+        with record(dl.Simulation(scenario), file) as recorder:
+            for _ in range(50):
+                recorder.step()
+
+    recorded()
+    for _ in range(50):
+        sim.step()
+    return {
+        "generate_map": lambda: scenes.town(1, side, side),
+        "load_map": lambda: dl.load_map(map_file),
+        "HeatMap, and a first rebuild": lambda: dl.HeatMap(terrain).rebuild(points),
+        "Pathfinder, and set_cost": lambda: dl.Pathfinder(terrain).set_cost(cost),
+        "find_any": lambda: finder.find_any(points[0], points[1:]),
+        "find_many, of short trips": lambda: finder.find_many(points, (points + 3).clip(0, side - 1), within=2),
+        "clearance": lambda: dl.clearance(terrain),
+        "parse_scenario": lambda: scenes.armies(1000 * scale, side, side, 1),
+        "Simulation": lambda: dl.Simulation(scenario),
+        "state_hash": sim.state_hash,
+        "fork": sim.fork,
+        "restore, to tick 50": lambda: sim.restore(50),
+        "record, 50 ticks": recorded,
+        "verify": lambda: verify(load_replay(file)),
+        "why": lambda: why(load_replay(file), "blue-1", 50),
+        "ArrayEnv.step": lambda: env.step(np.ones(len(env.agents), int)),
+        "new --map": lambda: write_starter(Path(tempfile.mkdtemp(dir=folder)), map_file, {}),
+    }
+
+
+def _growth(folder: Path) -> Section:
+    section = Section(
+        "Growth",
+        "Each call on 162×162 with 1,000 units or 200 points, and on ten times as much of everything. A ratio somewhat "
+        "over 10 comes from outgrowing the processor's cache.",
+        ["Call", "Small", "Ten times larger", "Ratio"],
+    )
+    small, large = _calls(1, folder), _calls(10, folder)
+    for name in small:
+        small[name]()
+        few, many = median_seconds(small[name], 5), median_seconds(large[name], 3)
+        section.add(name, span(few), span(many), f"{many / few:.1f}×")
+    return section
+
+
+def run(shared: Path | None) -> Iterator[Section]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield _start_up(Path(folder))
+        yield _growth(Path(folder))

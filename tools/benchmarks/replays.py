@@ -1,0 +1,63 @@
+"""What recording and profiling add to a run, and seeking."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+import defilade as dl
+import defilade_scenarios
+from benchmarks import scenes
+from benchmarks.harness import Section, span, timed, verdict
+from defilade.replay import load_replay, record
+from defilade_tools.profiler import profile
+
+
+def _added(scenario: dl.Scenario, seeds: int, observed_run: Callable[[int], object]) -> float:
+    """The median share of time added, over runs of the same seeds in turn."""
+    observed_run(0)
+    shares = []
+    for seed in range(seeds):
+        plain = timed(lambda: dl.Simulation(scenario, seed).run())[0]  # noqa: B023
+        shares.append(timed(lambda: observed_run(seed))[0] / plain - 1)  # noqa: B023
+    return float(np.median(shares))
+
+
+def _record(scenario: dl.Scenario, seed: int, file: Path, ticks: int = 0) -> None:
+    with record(dl.Simulation(scenario, seed), file) as recorder:
+        recorder.run()
+        while recorder.sim.tick < ticks:
+            recorder.step()
+
+
+def _worst_seek(file: Path) -> float:
+    replay = load_replay(file)
+    replay.layer(replay.frame(0), 0, "threat")
+    ticks = np.random.default_rng(0).integers(replay.last_tick, size=100)
+    return max(timed(lambda: replay.layer(replay.frame(tick), 0, "threat"))[0] for tick in ticks)  # noqa: B023
+
+
+def run(shared: Path | None) -> Iterator[Section]:
+    section = Section(
+        "Recording and profiling",
+        "Added time is the median over seeds of a whole run, set-up and file included, against the same run alone. A "
+        "seek reads a random tick and works out its heat; the worst of 100 is given.",
+        ["Work", "Defilade", "Target"],
+    )
+    ambush, big = (dl.load_scenario(defilade_scenarios.find(name)) for name in ("ambush", "big_battle"))
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "fight.replay")
+        for scenario, seeds in ((big, 3), (ambush, 40)):
+            added = _added(scenario, seeds, lambda seed: _record(scenario, seed, file))  # noqa: B023
+            section.add(f"Recording `{scenario.name}` adds", f"{added:.0%}", f"25%: {verdict(added < 0.25)}")
+        _record(ambush, 0, file)
+        size = file.stat().st_size
+        section.add("The replay of `ambush`", f"{size / 1000:.0f} KB", f"1 MB: {verdict(size < 10**6)}")
+        _record(big, 0, file, 10_000)
+        worst = _worst_seek(file)
+        section.add("A seek in 10,000 ticks of `big_battle`", span(worst), f"100 ms: {verdict(worst < 0.1)}")
+    for title, scenario in (("`ambush`", ambush), ("162 units", scenes.armies(162, 60, 40, 230))):
+        added = _added(scenario, 40, lambda seed: profile(scenario, seed))  # noqa: B023
+        section.add(f"Profiling {title} adds", f"{added:.1%}", f"5%: {verdict(added < 0.05)}")
+    yield section

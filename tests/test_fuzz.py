@@ -20,8 +20,9 @@ from defilade.tactics.layers import BUILT_IN_LAYERS
 CASES = int(os.environ.get("FUZZ_CASES", "300"))
 FIRST = int(os.environ.get("FUZZ_FIRST", "0"))
 ODD = [
-    0, 1, -1, 2, 7, 0.5, 1e-300, 99, 1000, 10**4, 10**9, 2**31, 2**63, -(2**63), 10**30, 1e308, math.inf, -math.inf, math.nan,
-    True, "", "blue", "é\x00[/x]", "objects:x", "assault", "retreat", "wall", [], [0], [0, 0], [1, 1, 1, 1], [[0, 0]], {}, {"x": 1},
+    0, 1, -1, 2, 7, 0.5, 1e-300, 99, 1000, 10**4, 10**9, 2**31, 2**63, -(2**63), 10**30, 1e308, math.inf, -math.inf,
+    math.nan, True, "", "blue", "é\x00[/x]", "objects:x", "assault", "retreat", "wall", [], [0], [0, 0], [1, 1, 1, 1],
+    [[0, 0]], {}, {"x": 1},
 ]  # fmt: skip
 OPTIONAL = {
     "rules": {"neighbours": 4, "slow_cost": 3, "cover": 1, "memory": 5, "recovery": 0, "path_budget": 50},
@@ -175,3 +176,8 @@ def test_arrays():
                 case 6:
                     dl.clearance(dl.Terrain.from_tiles(odd(*shape)))
     assert outcomes == {"worked", "refused"}
+
+
+def test_a_minefield_larger_than_the_map_stops_at_its_edge():
+    sim = advance(dl.Simulation(bundled("minefield", {"entities.0.Minefield.area": [16, 4, 18, 10**30]})), 1)
+    assert len(sim.battle.entities(sim.scenario.library.components["Mine"])) == 40

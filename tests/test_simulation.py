@@ -85,8 +85,10 @@ def test_a_fork_that_would_differ_is_refused():
             yield dl.move((next(STEPS), 0))
             yield dl.wait()
     """
-    with pytest.raises(dl.DefiladeError, match="did not repeat itself"):
-        advance(battle(field(5, 1), script, blue=[squad("runner", (0, 0), 1, "drift")]), 5).fork()
+    sim = advance(battle(field(5, 1), script, blue=[squad("runner", (0, 0), 1, "drift")]), 5)
+    for go_back in (sim.fork, lambda: sim.restore(3)):
+        with pytest.raises(dl.DefiladeError, match="did not repeat itself"):
+            go_back()
 
 
 @pytest.mark.parametrize("name", ["ambush", "minefield"])
@@ -180,3 +182,23 @@ def test_looking_between_ticks_changes_nothing():
         battle(field(9, 1), script, blue=[squad("rifleman", (0, 0), 1, "move", goal=[8, 0])]) for _ in range(2)
     )
     assert watched.run(look) == alone.run()
+
+
+def test_a_processor_added_through_esper_is_forked_and_never_silently_dropped():
+    class Sting(esper.Processor):
+        def process(self, battle):
+            battle.hurt(battle.units[0], 1)
+
+    sim = battle(field(2, 1), blue=[squad("walker", (0, 0))])
+    with sim.world:
+        esper.add_processor(Sting())
+    assert advance(advance(sim, 3).fork(), 3).unit("blue-1").health == 95
+    with pytest.raises(dl.DefiladeError, match="added through esper"):
+        sim.restore(1)
+
+
+def test_terrain_changed_directly_does_not_close_on_a_unit():
+    sim = battle(field(3, 1), blue=[squad("runner", (0, 0), 1, "move", goal=[2, 0])])
+    sim.terrain.set((0, 0), "wall")
+    assert sim.run().reason == "done"
+    assert (sim.unit("blue-1").position, str(sim.terrain)) == ((2, 0), "#..")

@@ -51,13 +51,9 @@ class Simulation:
         self.world: World = World()
         self.battle: Battle = set_up(scenario, (self.seed + 2**63) % 2**64 - 2**63, self.world)
         self._broken_at: int | None = None
-        self._add_systems()
-
-    def _add_systems(self) -> None:
         with self.world:
-            # Above esper's default of 0, and with gaps, so that other processors can go after or between.
-            for number, system in enumerate(self.battle.systems.values()):
-                esper.add_processor(system, 2 * (len(self.battle.systems) - number))
+            for system in self.battle.systems.values():
+                esper.add_processor(system, 1)  # ahead of any that a program adds at esper's default of 0
 
     @property
     def tick(self) -> int:
@@ -152,14 +148,9 @@ class Simulation:
             twin = copy.copy(self)
             twin.battle, twin.world, twin.commands = copy.deepcopy((self.battle, self.world, self.commands))
             twin.battle.roster.world = weakref.ref(twin.world)
-            twin._add_systems()
         else:
             twin = self._rerun(self.tick, self.commands)
-        if twin.state_hash() != self.state_hash():
-            raise DefiladeError(
-                f"the battle did not repeat itself up to tick {self.tick}, so it cannot be forked. Scripts must draw "
-                "only from unit.random and keep no state in globals, and changes from outside must be commands"
-            )
+        self._require_same(twin)
         return twin
 
     def restore(self, tick: int) -> None:
@@ -167,10 +158,16 @@ class Simulation:
         latest = self.tick - (self._broken_at is not None)
         if not isinstance(tick, numbers.Integral) or not 0 <= int(tick) <= latest:
             raise DefiladeError(f"tick must be a whole number from 0 to {latest}, not {tick!r}")
+        if self.scenario.sources and self._broken_at is None:  # only a user's code can fail to repeat itself
+            self._require_same(self._rerun(self.tick, self.commands))
         earlier = self._rerun(tick, [command for command in self.commands if command.tick < tick])
         vars(self).update(vars(earlier))
 
     def _rerun(self, tick: int, commands: list[Command]) -> "Simulation":
+        if len(self.world.processors()) > len(self.battle.systems):
+            raise DefiladeError(
+                "a processor was added through esper, so the battle cannot be run again; use @dl.system"
+            )
         again = Simulation(self.scenario, self.seed)
         for command in (*commands, None):
             while again.tick < (tick if command is None else command.tick):
@@ -178,6 +175,13 @@ class Simulation:
             if command is not None:
                 again.command(command)
         return again
+
+    def _require_same(self, other: "Simulation") -> None:
+        if other.state_hash() != self.state_hash():
+            raise DefiladeError(
+                f"the battle did not repeat itself up to tick {self.tick}, so it cannot be forked or restored. Scripts "
+                "must draw only from unit.random and keep no state in globals, and outside changes must be commands"
+            )
 
     def _point(self, point: PointLike) -> Point:
         return self.battle.roster.point_at(as_cell(point, self.terrain.width, self.terrain.height, "point"))

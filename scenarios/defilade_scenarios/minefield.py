@@ -34,8 +34,9 @@ class Medic:
 def lay_mines(battle: dl.Battle) -> None:
     for entity, field in battle.entities(Minefield):
         left, top, width, height = field.area
-        cells = [(x, y) for y in range(top, top + height) for x in range(left, left + width)]
-        for cell in battle.random.sample([(x, y) for x, y in cells if battle.terrain.walkable[y, x]], field.count):
+        rows, columns = battle.terrain.walkable[top : top + height, left : left + width].nonzero()
+        cells = [(left + int(x), top + int(y)) for x, y in zip(columns, rows, strict=True)]
+        for cell in battle.random.sample(cells, field.count):
             esper.create_entity(Mine(cell, field.against))
         esper.delete_entity(entity, immediate=True)
 

@@ -8,7 +8,8 @@ ALONE = {"blue": [squad("runner", (0, 0), 1, "act")]}
 
 def log_of(body, rows=None, ticks=60, **keys):
     """Run `act`, whose `log(...)` notes a value with its tick."""
-    script = "@dl.behaviour\ndef act(unit):\n    def log(value): unit.team.board.setdefault('log', []).append((unit.tick, value))\n"
+    script = "@dl.behaviour\ndef act(unit):\n"
+    script += "    def log(value): unit.team.board.setdefault('log', []).append((unit.tick, value))\n"
     script += "\n".join(line[4:] for line in body.splitlines())
     return advance(battle(rows or field(30, 1), script, **(ALONE | keys)), ticks).team("blue").board["log"]
 
@@ -91,7 +92,8 @@ def test_priority_preempts_cleans_up_and_leaves_a_running_order_alone():
                 log("stopped")
         def nothing(unit):
             yield from ()
-        yield from dl.priority(unit, dl.when(lambda unit: 10 <= unit.tick < 15, rest), dl.when(lambda unit: unit.tick < 17, walk), nothing, every=1)
+        options = dl.when(lambda unit: 10 <= unit.tick < 15, rest), dl.when(lambda unit: unit.tick < 17, walk)
+        yield from dl.priority(unit, *options, nothing, every=1)
     """
     assert log_of(body) == [(4, "waited"), (10, "stopped"), (10, "rest"), (17, "stopped")]
 
@@ -104,7 +106,8 @@ def test_utility_needs_a_margin_and_nests_in_a_sequence():
                 yield dl.wait(2 if word == "first" else None)
             return action
         def choose(unit):
-            yield from dl.utility(unit, (lambda unit: 1, say("steady")), (lambda unit: unit.tick / 10, say("rising")), margin=0.55, every=1)
+            options = (lambda unit: 1, say("steady")), (lambda unit: unit.tick / 10, say("rising"))
+            yield from dl.utility(unit, *options, margin=0.55, every=1)
         yield from dl.priority(unit, lambda unit: dl.sequence(unit, say("first"), choose), every=7)
     """
     assert log_of(body) == [(1, "first"), (3, "steady"), (16, "rising")]

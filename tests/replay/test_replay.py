@@ -79,7 +79,8 @@ def test_verify_needs_scripts_pointed_to_and_names_the_first_difference(tmp_path
         verify(replay)
     assert verify(replay, script.parent) is None
     for change, component in [("battle.hurt(unit, 1)", "health of blue-11"), ("medic.rate = 9", "Medic of blue-11")]:
-        edit = f"\n@dl.system('combat')\ndef edit(battle):\n    for unit, medic in battle.each(Medic) if battle.tick == 33 else ():\n        {change}\n"
+        edit = "\n@dl.system('combat')\ndef edit(battle):\n"
+        edit += f"    for unit, medic in battle.each(Medic) if battle.tick == 33 else ():\n        {change}\n"
         (tmp_path / script.name).write_text(script.read_text() + edit)
         difference = verify(replay, tmp_path)
         assert (difference.tick, difference.component) == (33, component)

@@ -1,5 +1,6 @@
 import json
 import re
+import sys
 import tomllib
 from pathlib import Path
 
@@ -67,7 +68,7 @@ def load(tmp_path, text, name="fight.toml"):
         ('"hold", params = { radius = 2 }', '"move"', "'move' needs the squad to have a goal"),
         ("radius = 2", "radus = 2", "params.radus: unknown parameter of hold 'radus'; did you mean 'radius'?"),
         ("radius = 2", 'radius = "far"', 'params.radius: "far" is not allowed; give a number'),
-        ("count = 2", 'count = 2, targeting = "Weakest"', "did you mean 'weakest'?"),
+        ("count = 2", 'count = 2, targeting = "weekest"', "did you mean 'weakest'?"),
         ("goal = [9, 0]", "goal = [3, 2]", "line 13: teams.blue.squads[0].goal: [3, 2] is in a wall; the nearest cell"),
         (
             "goal = [9, 0]",
@@ -91,6 +92,8 @@ def load(tmp_path, text, name="fight.toml"):
         ("max_ticks = 300", "format = 2", "newer than this Defilade"),
         ("max_ticks = 300", 'budgets = { influnce = "1ms" }', "did you mean 'influence'?"),
         ("max_ticks = 300", "max_ticks = ", "not valid TOML: Invalid value (at line 1"),
+        ("max_ticks = 300", "max_ticks =\u00a0300", r"'max_ticks =\xa0300'"),
+        ("health = 100", "health = 100\nHealth = 1", "unknown key 'Health'"),
         ("max_ticks = 300", "deep = " + "[" * 5000 + "]" * 5000, "nested more than 32 deep"),
         ("[map]", '[map]\nfile = "x.map"', "give one of file, rows and generate, not file and rows"),
     ],
@@ -123,6 +126,8 @@ def test_mistakes_in_scripts(tmp_path, script, message):
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "  \n\n"),
+        lambda text: text.replace('"rifleman"', '"Rifleman", Targeting = "NEAREST"').replace("assault", "Assault"),
+        lambda text: text.replace("[map]", "[Map]").replace("health", "HEALTH"),
         lambda text: text.replace("\n", "\n    "),
         lambda text: text.replace("\n", "\n\t").rstrip(),
     ],
@@ -180,3 +185,13 @@ def test_a_scenario_of_format_1_opens_whole():
     scenario = dl.load_scenario(file)
     assert_holds(msgspec.to_builtins(scenario.spec), tomllib.loads(file.read_text("utf-8")))
     assert dl.Simulation(scenario).run().teams["red"]["score"] > 0
+
+
+def test_a_script_can_import_one_listed_before_it(tmp_path):
+    (tmp_path / "drills.py").write_text("import defilade as dl\n@dl.behaviour\ndef rest(unit):\n    yield dl.wait()\n")
+    (tmp_path / "act.py").write_text(
+        "import defilade as dl\nfrom drills import rest\nact = dl.behaviour(lambda unit: rest(unit))"
+    )
+    scenario = load(tmp_path, 'scripts = ["drills.py", "act.py"]\n' + GOOD.replace('"assault"', '"act"'))
+    assert dl.Simulation(scenario).run().ticks > 1
+    assert "drills" not in sys.modules

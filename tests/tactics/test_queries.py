@@ -65,7 +65,7 @@ def test_each_measure_against_a_plain_reference(sim):
         dl.head_start(): lambda x, y: enemy_walk[y, x] / 0.125 - walk[y, x] / 0.25,
         **{
             dl.layer(name): lambda x, y, name=name: team.layer(name)[y, x]
-            for name in ("threat", "danger", "terrain", "exposure")
+            for name in ("threat", "danger", "terrain", "exposure", "cover")
         },
     }
     for term, reference in references.items():

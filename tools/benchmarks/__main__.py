@@ -22,7 +22,8 @@ def main() -> None:
     versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in _PACKAGES)
     page = [
         "# Benchmarks\n",
-        "`make bench SHARED=FOLDER` writes this page in one run; `FOLDER/maps/movingai` holds Moving AI maps (N. Sturtevant, "
+        "`make bench SHARED=FOLDER` writes this page in one run; `FOLDER/maps/movingai` holds Moving AI "
+        "maps (N. Sturtevant, "
         '"Benchmarks for Grid-Based Pathfinding", 2012). Every figure is through the public Python API with default '
         "settings, unless its section says otherwise. Trust the ratios more than the times.\n",
         f"Measured on {os.cpu_count()} {platform.machine()} cores under {platform.system()}, with Python "

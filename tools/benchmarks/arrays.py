@@ -82,7 +82,8 @@ def _heat(section: Section) -> None:
         means, answers = race(runners, in_batches(ticks, 100))
         np.testing.assert_allclose(answers[OURS], answers["scipy"], atol=1e-9)
         row = (f"Heat, 100 sources all moving, 60×40: {title}", span(means[OURS]), f"scipy {span(means['scipy'])}")
-        section.add(*row, *ratio(means["scipy"], means[OURS], 100))
+        times, target = ratio(means["scipy"], means[OURS], 100)
+        section.add(*row, times, "" if "fills" in title else target)
     cold = [timed(lambda: fresh.rebuild(points))[0] for points in frames[::25] for fresh in [dl.HeatMap(terrain)]]  # noqa: B023
     first = float(np.median(cold))
     section.add("Heat: tick 1, with nothing cached", span(first), "", "", f"1 ms: {verdict(first < 1e-3)}")

@@ -105,7 +105,7 @@ def _figures(runs: list[tuple[float, dl.Path]], best: list[float]) -> tuple[str,
 def _rerun() -> Iterator[Section]:
     section = Section(
         "The paper, rerun",
-        "Corner to corner on 15 random 1000×1000 maps with 25% walls, on four neighbours; the paper does not say how "
+        "Corner to corner on 15 random 1000×1000 maps with 20% walls, on four neighbours; the paper does not say how "
         "its maps were made. Our A* has a binary heap and breaks ties towards the goal. The paper's figures are its "
         "Table 3, from C++ on another machine; it claims that IBP-B* is 2.8 times as fast as A* and 4.7 times BFS.",
         [
@@ -120,13 +120,13 @@ def _rerun() -> Iterator[Section]:
             "Paper: optimal",
         ],
     )
-    terrains = [scenes.scattered(seed, walls=0.25) for seed in range(300, 315)]
+    terrains = [scenes.scattered(seed, walls=0.2) for seed in range(300, 315)]
     runs = {name: [_search(each, name, _far_corners(each)) for each in terrains] for name in _ALGORITHMS}
     best = [path.cost for _, path in runs["bfs"]]
     total = {name: sum(seconds for seconds, _ in each) for name, each in runs.items()}
     for name, title in _ALGORITHMS.items():
         section.add(
-            title, *_figures(runs[name], best), f"{total['a*'] / total[name]:.2g}×", *_TABLE_3.get(name, ("", ""))
+            title, *_figures(runs[name], best), f"{total['a*'] / total[name]:,.1f}×", *_TABLE_3.get(name, ("", ""))
         )
     yield section
 
@@ -148,7 +148,8 @@ def _mechanisms() -> Section:
     section = Section(
         "What each mechanism of our IBP-B* contributes",
         "400 queries on a 128×128 town with eight neighbours, with one mechanism switched off through a private "
-        "setting. Light heat is from 8 sources, and heavy heat is as under Paths.",
+        "setting. Light heat is from 8 sources, and heavy heat is as under Paths. With no heat, runs go from "
+        "corner to corner and there are no fronts.",
         ["Heat", "Switched off", "Time", "Cells expanded", "Found", "Optimal", "Turns"],
     )
     terrain, rng = scenes.town(300, 128, 128), np.random.default_rng(0)
@@ -157,11 +158,11 @@ def _mechanisms() -> Section:
         (tuple(start), tuple(goal))
         for start, goal in scenes.connected_points(terrain, rng, 800).reshape(-1, 2, 2).tolist()
     ]
-    for heat, cost in (("light", light), ("heavy", scenes.heat_cost(terrain, rng, 8))):
+    for heat, cost in (("none", None), ("light", light), ("heavy", scenes.heat_cost(terrain, rng, 8))):
         finder = dl.Pathfinder(terrain)
         finder.set_cost(cost)
         best = [finder.find(*pair).cost for pair in pairs]
-        for title, mechanism in _MECHANISMS.items():
+        for title, mechanism in list(_MECHANISMS.items())[: 2 if cost is None else None]:
             finder._search.mechanisms = ibp.ALL_MECHANISMS & ~mechanism
             section.add(heat, title, *_figures([timed(lambda: finder.find(*pair)) for pair in pairs], best))  # noqa: B023
     return section

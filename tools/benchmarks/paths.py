@@ -90,17 +90,18 @@ def run(shared: Path | None) -> Iterator[Section]:
         "Paths",
         "Mean time of `Pathfinder.find` between random connected cells, each pair asked once, against the fastest peer "
         "whose costs agree to 0.1%. Heat is `1 + 4 × heat`, from a source of strength 10 and radius 10 for every 100 "
-        "open cells. Set-up is `Pathfinder` and `set_cost`; the peers' own is left out. Memory is what a Pathfinder reserves.",
+        "open cells. Set-up is `Pathfinder` and `set_cost`; the peers' own is left out. "
+        "Memory is what a Pathfinder reserves.",
         ["Map", "Heat", "Neighbours", "Defilade", "Fastest peer", "Ratio", "Target", "Set-up", "Memory"],
     )
     _finder(scenes.town(0), None, 8)
     for neighbours in (4, 8):
         _compare(section, "60×40 towns", [scenes.town(seed) for seed in range(100, 120)], 100, True, neighbours)
     for neighbours in (4, 8):
-        _compare(section, "1000×1000, 20% walls", [scenes.scattered(seed) for seed in (1, 2)], 20, False, neighbours)
+        _compare(section, "1000×1000, 20% walls", [scenes.scattered(seed) for seed in (1, 2)], 100, False, neighbours)
     for file in sorted(shared.glob("maps/movingai/*.map")) if shared else ():
         terrain = dl.load_map(file)
         for hot in (False, True):
             for neighbours in (4, 8):
-                _compare(section, file.stem, [terrain], 40 if terrain.tiles.size > 10**5 else 200, hot, neighbours)
+                _compare(section, file.stem, [terrain], 100 if terrain.tiles.size > 10**5 else 400, hot, neighbours)
     yield section

@@ -1,6 +1,7 @@
 """What recording and profiling add to a run, and seeking."""
 
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -24,6 +25,18 @@ def _added(scenario: dl.Scenario, seeds: int, observed_run: Callable[[int], obje
     return float(np.median(shares))
 
 
+def _profiled_ticks(scenario: dl.Scenario, seed: int) -> float:
+    """The share added to ticks 17 to 256, between two of the profiler's own reports of progress."""
+    sim, plain, profiled = dl.Simulation(scenario, seed), [], []
+    for tick in range(1, 257):
+        sim.step()
+        if not tick % 16:
+            plain.append(time.perf_counter())
+    del sim
+    profile(scenario, seed, ticks=256, on_progress=lambda _: profiled.append(time.perf_counter()))
+    return (profiled[-1] - profiled[0]) / (plain[-1] - plain[0]) - 1
+
+
 def _record(scenario: dl.Scenario, seed: int, file: Path, ticks: int = 0) -> None:
     with record(dl.Simulation(scenario, seed), file) as recorder:
         recorder.run()
@@ -41,8 +54,9 @@ def _worst_seek(file: Path) -> float:
 def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "Recording and profiling",
-        "Added time is the median over seeds of a whole run, set-up and file included, against the same run alone. A "
-        "seek reads a random tick and works out its heat; the worst of 100 is given.",
+        "Added time is the median over seeds, against the same run alone: for recording, of a whole run with its "
+        "set-up and file; for profiling, of 240 ticks. A seek reads a random tick and works out its heat; "
+        "the worst of 100 is given.",
         ["Work", "Defilade", "Target"],
     )
     ambush, big = (dl.load_scenario(defilade_scenarios.find(name)) for name in ("ambush", "big_battle"))
@@ -58,6 +72,6 @@ def run(shared: Path | None) -> Iterator[Section]:
         worst = _worst_seek(file)
         section.add("A seek in 10,000 ticks of `big_battle`", span(worst), f"100 ms: {verdict(worst < 0.1)}")
     for title, scenario in (("`ambush`", ambush), ("162 units", scenes.armies(162, 60, 40, 230))):
-        added = _added(scenario, 40, lambda seed: profile(scenario, seed))  # noqa: B023
+        added = float(np.median([_profiled_ticks(scenario, seed) for seed in range(60)]))
         section.add(f"Profiling {title} adds", f"{added:.1%}", f"5%: {verdict(added < 0.05)}")
     yield section

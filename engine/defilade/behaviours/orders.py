@@ -133,4 +133,7 @@ def hunt(*, position: Query = FIRING_POSITION, every: int = 20, **limits: Unpack
 
 
 def _fight(kind: int, goal: PointLike | None, target: int, query: Query, every: int, limits: Limits) -> Order:
-    return Order(kind, goal, 0, target, _required(query, "the query"), as_ticks(every, "every", 1), *_limits(**limits))
+    until, ticks, targeting = _limits(**limits)
+    return Order(
+        kind, goal, 0, target, _required(query, "the query"), as_ticks(every, "every", 1), until, ticks, targeting
+    )

@@ -1,5 +1,6 @@
 """Marking a function as a behaviour, running one, and saying where one went wrong."""
 
+import copy
 import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -73,13 +74,13 @@ class Running:
     def can_be_copied(self) -> bool:
         return self.generator is None or self.outcomes is not None
 
-    def __getstate__(self) -> tuple[Any, ...]:
-        return self.unit, self.name, self.function, self.params, self.outcomes if self.generator else None
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.__init__(*state[:4])  # type: ignore[misc]
-        for outcome in state[4] or ():
-            self.resume(outcome)
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Running":
+        """A new generator, brought to the same point by hearing how each order ended."""
+        unit = Unit(copy.deepcopy(self.unit._roster, memo), self.unit.row)
+        twin = Running(unit, self.name, self.function, copy.deepcopy(self.params, memo) if self.params else {})
+        for outcome in (self.outcomes or ()) if self.generator else ():
+            twin.resume(outcome)
+        return twin
 
     def resume(self, outcome: int) -> Order | None:
         """The next order, or None if the script has ended."""

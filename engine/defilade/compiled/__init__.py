@@ -1,6 +1,6 @@
 """What kernels are written with: the decorators, and the memory that they share with Python."""
 
-from defilade.compiled.bits import lowest_bit, top_bit
+from defilade.compiled.bits import count_bits, lowest_bit, top_bit
 from defilade.compiled.decorators import direct, helper, inline, kernel
 from defilade.compiled.span import F32, F64, I8, I16, I32, I64, U8, copy_items, flat, prefetch, window
 from defilade.compiled.struct import Int8, Int32, Record, Struct, Table, with_row
@@ -18,7 +18,7 @@ __all__ = [
     "Record",
     "Struct",
     "Table",
-    "copy_items",
+    "copy_items", "count_bits",
     "direct",
     "flat",
     "helper",

@@ -16,3 +16,4 @@ def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
 
 lowest_bit = _instruction(lambda builder, word: builder.cttz(word, cgutils.false_bit))
 top_bit = _instruction(lambda builder, word: builder.sub(word.type(63), builder.ctlz(word, cgutils.false_bit)))
+count_bits = _instruction(lambda builder, word: builder.ctpop(word))

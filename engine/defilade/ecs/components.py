@@ -9,6 +9,9 @@ class Body:
 
     row: int
 
+    def __deepcopy__(self, memo: object) -> "Body":
+        return self
+
 
 @dataclass(frozen=True, slots=True)
 class Hazard:

@@ -117,6 +117,14 @@ class State(Struct):
         self._read_tiles()
         self.terrain_changed_at = self.tick
 
+    def trade_caches(self, earlier: "State") -> None:
+        """Take over what an earlier battle on the same map has worked out about sight and heat."""
+        self.views.cache, earlier.views.cache = earlier.views.cache, self.views.cache
+        self.spread.cache, earlier.spread.cache = earlier.spread.cache, self.spread.cache
+        for area in earlier.terrain.changes_since(0):
+            for cache in (self.views.cache, self.spread.cache, earlier.views.cache, earlier.spread.cache):
+                cache.forget(area, margin=1)
+
     def _read_tiles(self) -> None:
         self.ground = np.where(self.terrain.tiles == Tile.SLOW, float(self.rules.slow_cost), 1.0)
         self.shelter = shelter_masks(self.terrain.tiles == Tile.COVER)

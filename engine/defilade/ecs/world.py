@@ -56,18 +56,24 @@ class World:
         with self:
             return living_entities()
 
+    def processors(self) -> list[esper.Processor]:
+        with self:
+            return list(esper._processors)  # esper has no public way to list them
+
     def __deepcopy__(self, memo: dict[int, Any]) -> "World":
-        """The same entities under the same ids, without the processors."""
+        """The same entities under the same ids, and the same processors."""
         with self:
             # esper has no public way to read the next id without using it up.
             next_id = int(repr(esper._entity_count).strip("count()"))
-            entities = copy.deepcopy(living_entities(), memo)
+            entities, processors = copy.deepcopy((living_entities(), self.processors()), memo)
         twin = World()
         with twin:
             for entity in range(1, next_id):
                 esper.create_entity(*entities.get(entity, ()))
                 if entity not in entities:
                     esper.delete_entity(entity, immediate=True)
+            for processor in processors:
+                esper.add_processor(processor, processor.priority)
         return twin
 
 

@@ -31,8 +31,8 @@ class CellCache(Struct):
 
     def __init__(self, cells: int, words_a_cell: int) -> None:
         self.entries = Entry.table(min(1 << (4 * cells).bit_length(), _MOST_ENTRIES))
-        # No entry is longer than the map has cells.
-        self.words = np.empty(max(cells, min(cells * words_a_cell, _MOST_WORDS)), np.int64)
+        # No entry is longer than the map has cells, but for a little padding.
+        self.words = np.empty(max(cells + 2, min(cells * words_a_cell, _MOST_WORDS)), np.int64)
         self.halves = self.words.view(np.int32)
         self._size = cells, words_a_cell
 

@@ -32,6 +32,7 @@ class Front(Struct):
     labels: F64  # the least cost found so far between each cell and the front's seeds
     backward: int  # true if the seeds are where paths end, so that a step pays for the cell it leaves
     mirror: int
+    is_level: int  # every cell costs the same, so the first one stands for all and the rest need not be fetched
     links: Table[_Link]
     bucket: int  # the lowest that may hold a cell
     last_bucket: int
@@ -42,6 +43,7 @@ class Front(Struct):
     improved: I32
     ranks: I64
     expanded: int
+    furthest: float  # in a search of two fronts, the least way left from any cell that it has seen
 
     def __init__(self, cells: int) -> None:
         self.labels = np.full(cells, math.inf)
@@ -117,7 +119,7 @@ def fetch_ahead(front: Front, grid: Grid, cost: F64, cell: int) -> None:
     """On a map too large for the processor's cache, fetch the rows that `cell` will reach into."""
     for row in (cell - grid.width, cell + grid.width):
         prefetch(front.labels, row)
-        prefetch(cost, row)
+        prefetch(cost, 0 if front.is_level else row)
         prefetch(front.links, _FIRST_CELL + row)
     prefetch(grid.moves, cell)
 
@@ -158,17 +160,18 @@ def branch(front: Front, grid: Grid, cost: F64, batch_size: int) -> int:
     """Try each legal move out of the batch. List the cells that it improves, and return how many."""
     labels, improved, batch, diagonal = front.labels, front.improved, front.batch, grid.diagonal
     offsets = window(grid.offsets, front.mirror * 256 * 8, 256 * 8)
-    has_diagonals, entering = grid.neighbours > STRAIGHT, 0 if front.backward else -1
+    has_diagonals, entering = grid.neighbours > STRAIGHT, 0 if front.backward or front.is_level else -1
+    cell_mask = 0 if front.is_level else -1
     count = 0
     # Oldest first, so that the newest cell's moves end up at the head of their bucket.
     for index in range(batch_size - 1, -1, -1):
         cell = batch[index]
-        label, steps = labels[cell], window(offsets, 8 * grid.moves[cell], 8)
+        payer, label, steps = cell & cell_mask, labels[cell], window(offsets, 8 * grid.moves[cell], 8)
         for turn in range(STRAIGHT):
-            count = _offer(labels, improved, count, cell + steps[turn], label + cost[cell + (steps[turn] & entering)])
+            count = _offer(labels, improved, count, cell + steps[turn], label + cost[payer + (steps[turn] & entering)])
         if has_diagonals:
             for turn in range(STRAIGHT, 8):
-                step = diagonal * cost[cell + (steps[turn] & entering)]
+                step = diagonal * cost[payer + (steps[turn] & entering)]
                 count = _offer(labels, improved, count, cell + steps[turn], label + step)
     return count
 

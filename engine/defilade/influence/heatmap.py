@@ -1,11 +1,11 @@
 """Threat heatmaps."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from defilade.compiled import F64, I64, flat, kernel
+from defilade.compiled import F64, I64, direct, flat, kernel
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_cells, as_neighbours, as_numbers, as_output
 from defilade.grid.terrain import Terrain, as_terrain
@@ -16,13 +16,27 @@ _LEAST, _MOST = 1e-100, 1e100  # their squares and quotients stay finite
 
 
 @kernel
-def _add_sources(spread: Spread, heat: F64, cells: I64, strengths: F64, decays: F64, scale: float) -> None:
-    for index in range(len(cells)):
+def _add_sources(spread: Spread, heat: F64, points_array: I64, strengths: F64, decays: F64, scale: float) -> bool:
+    """False, having done nothing, if a point is off the map."""
+    points, grid, count = flat(points_array), spread.grid, len(points_array)
+    for index in range(count):
+        if not (0 <= points[2 * index] < grid.width and 0 <= points[2 * index + 1] < grid.height):
+            return False
+    for cell in range(heat.size):
+        flat(heat)[cell] = 0.0
+    for index in range(count):
         strength = flat(strengths)[min(index, len(strengths) - 1)]
         decay = flat(decays)[min(index, len(decays) - 1)]
         if strength > 0:
-            fetch_footprint(spread, flat(cells)[min(index + 1, len(cells) - 1)], strength, decay)
-            add_heat(spread, flat(heat), flat(cells)[index], strength, decay, scale)
+            after = min(index + 1, count - 1)
+            fetch_footprint(spread, points[2 * after + 1] * grid.width + points[2 * after], strength, decay)
+            add_heat(spread, flat(heat), points[2 * index + 1] * grid.width + points[2 * index], strength, decay, scale)
+    return True
+
+
+def _as_points(positions: ArrayLike, terrain: Terrain) -> I64:
+    cells = as_cells(positions, terrain.width, terrain.height, "position")
+    return np.stack(np.divmod(cells, terrain.width)[::-1], axis=1)
 
 
 def _for_each_source(values: ArrayLike, count: int, name: str, least: float) -> F64:
@@ -65,6 +79,18 @@ class HeatMap:
         self._neighbours = as_neighbours(neighbours)
         self._scale = _scale_for(combine)
         self._spread = Spread(terrain, self._neighbours, linear=curve == "linear", rounded=rounded)
+        self._bind()
+
+    def _bind(self) -> None:
+        examples = np.zeros((1, 1)), np.zeros((1, 2), np.int64), np.zeros(1), np.zeros(1), 0.0
+        self._add_sources = direct(_add_sources, self._spread, *examples)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_add_sources"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._bind()
 
     def rebuild(
         self,
@@ -82,21 +108,21 @@ class HeatMap:
         may stand for `decay`. A source on a blocked cell heats that cell alone.
         """
         terrain = self.terrain
-        cells = as_cells(positions, terrain.width, terrain.height, "position")
-        strengths = _for_each_source(strength, len(cells), "strength", 0)
+        # The usual array goes straight to the kernel, which checks its values.
+        is_plain = type(positions) is np.ndarray and positions.dtype == np.int64 and positions.shape[1:] == (2,)
+        points = np.array(positions, order="C") if is_plain else _as_points(positions, terrain)
+        strengths = _for_each_source(strength, len(points), "strength", 0)
         if radius is None:
-            decays = _for_each_source(_DEFAULT_DECAY if decay is None else decay, len(cells), "decay", _LEAST)
+            decays = _for_each_source(_DEFAULT_DECAY if decay is None else decay, len(points), "decay", _LEAST)
         elif decay is None:
-            decays = strengths / (self._neighbours * _for_each_source(radius, len(cells), "radius", _LEAST))
+            decays = strengths / (self._neighbours * _for_each_source(radius, len(points), "radius", _LEAST))
         else:
             raise DefiladeError("give decay or radius, not both")
         scale = self._scale if combine is None else _scale_for(combine)
-        if out is None:
-            out = np.zeros(terrain.shape)
-        else:
-            as_output(out, terrain.shape, np.float64).fill(0)
+        out = np.empty(terrain.shape) if out is None else as_output(out, terrain.shape, np.float64)
         self._spread.follow(terrain)
-        _add_sources(self._spread, out, cells, strengths, decays, scale)
+        if not self._add_sources(self._spread, out, points, strengths, decays, scale):
+            _as_points(points, terrain)  # raises, naming the point
         return out
 
 

@@ -20,7 +20,7 @@ _ROUND_DIAGONAL = 7 / _ROUND_PARTS
 _DISTANCE_BITS = 12
 _DISTANCE = (1 << _DISTANCE_BITS) - 1
 _MOST_OFFSET = 1 << (31 - _DISTANCE_BITS)
-_MOST_FETCHED = 1024
+_LINES_FETCHED = 20
 _FARTHEST = 2**30
 
 
@@ -78,13 +78,16 @@ def _trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int) 
     if reach * spread.parts > _DISTANCE or (bottom + 1 - top) * grid.width > _MOST_OFFSET:
         footprint.key = footprint.length = 0
         return False
-    allot(spread.cache, footprint, key_of(source, reach), (front.seen_count + 1) // 2)
-    steps, count = window(spread.cache.halves, 2 * footprint.start, front.seen_count), 0
+    allot(spread.cache, footprint, key_of(source, reach), front.seen_count // 2 + 2)
+    steps, count = window(spread.cache.halves, 2 * footprint.start, 2 * footprint.length), 0
     for index in range(front.seen_count):
         cell = front.seen[index]
         steps[count] = ((cell - top * grid.width) << _DISTANCE_BITS) + int(front.labels[cell] * spread.parts + 0.5)
         count += front.labels[cell] < reach
-    spread.cache.used, footprint.length = footprint.start + (count + 1) // 2, count
+    while count & 3:  # filled out to fours with steps too far to be warm
+        steps[count] = reach * spread.parts
+        count += 1
+    spread.cache.used, footprint.length = footprint.start + count // 2, count
     return True
 
 
@@ -110,8 +113,8 @@ def _cached_reach(strength: float, decay: float) -> int:
 def fetch_footprint(spread: Spread, source: int, strength: float, decay: float) -> None:
     """Start bringing a footprint into the processor's cache, to be added shortly."""
     footprint = entry_for(spread.cache, source, _cached_reach(strength, decay))
-    for word in range(footprint.start, footprint.start + min(footprint.length // 2, _MOST_FETCHED), 8):
-        prefetch(spread.cache.words, word)
+    for line in range(_LINES_FETCHED):
+        prefetch(spread.cache.words, footprint.start + 8 * line)
 
 
 @inline
@@ -135,13 +138,14 @@ def add_heat(spread: Spread, heat: F64, source: int, strength: float, decay: flo
     steps, curve = window(spread.cache.halves, 2 * footprint.start, footprint.length), spread.curve
     if strength != spread.curve_strength or decay != spread.curve_decay:
         spread.curve_strength, spread.curve_decay = strength, decay
-        for distance in range(reach * spread.parts + 1):
+        for distance in range(reach * spread.parts):
             curve[distance] = value_at(spread, distance, strength, decay)
+        curve[reach * spread.parts] = 0.0
     first = footprint.top * spread.grid.width
-    rows, fours = window(heat, first, len(heat) - first), len(steps) & ~3 if scale else 0
-    for index in range(0, fours, 4):  # in fours, which the compiler unrolls
+    rows = window(heat, first, len(heat) - first)
+    for index in range(0, len(steps) if scale else 0, 4):
         for step in (steps[index], steps[index + 1], steps[index + 2], steps[index + 3]):
             rows[step >> _DISTANCE_BITS] += scale * curve[step & _DISTANCE]
-    for index in range(fours, len(steps)):
+    for index in range(0 if scale else len(steps)):
         _combine(rows, steps[index] >> _DISTANCE_BITS, curve[steps[index] & _DISTANCE], scale)
     return footprint

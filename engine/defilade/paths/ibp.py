@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from defilade.compiled import F64, I32, Struct, helper, inline, prefetch, window
+from defilade.compiled import F64, I32, Struct, helper, inline, window
 from defilade.grid.front import (
     BATCH,
     CACHED_CELLS,
@@ -31,6 +31,7 @@ from defilade.paths.greedy import Runner, greedy_run
 TWO_FRONTS, GREEDY_RUN, PRE_EXPLORATION, REBIRTH, PEER_WAITING = 1, 2, 4, 8, 16
 ALL_MECHANISMS = 31
 ROUNDING = 1e-9
+_SLACK = 1e-6
 _FIRST_BATCH = 4
 _WIDENING = 8.0  # more branches at once for each time that a front has covered the distance
 
@@ -87,18 +88,19 @@ def defer(search: Search, front: Front, other: Front, grid: Grid, cost: F64, cou
     start, aim = point_of(search.start, grid), point_of(search.aim, grid)
     half = -0.5 if front.backward else 0.5
     least = search.distance / 2 - (search.lead if front.backward else 0.0)
+    furthest, in_touch = front.furthest, _SLACK - other.furthest
     for index in range(count):
         cell = front.improved[index]
-        label = front.labels[cell]
-        if label + other.labels[cell] < best:
+        x, y = point_of(cell, grid)
+        label, left = front.labels[cell], half * _way_left(x, y, start, aim, shortcut)
+        # The other front's labels are far off in memory, so look at them only where it may have been.
+        if left <= in_touch and label + other.labels[cell] < best:
             best = search.best = label + other.labels[cell]
             search.meeting = cell
         if len(cost) > CACHED_CELLS:
             fetch_ahead(front, grid, cost, cell)
-            prefetch(other.labels, cell - grid.width)
-            prefetch(other.labels, cell + grid.width)
-        x, y = point_of(cell, grid)
-        front.ranks[index] = int((label + half * _way_left(x, y, start, aim, shortcut) - least) * scale)
+        front.ranks[index], furthest = int((label + left - least) * scale), min(furthest, left)
+    front.furthest = furthest
     enqueue(front, count)
 
 
@@ -143,6 +145,7 @@ def _plant(search: Search, grid: Grid, start: int, goal_count: int, mirror: int)
     for index in range(goal_count):
         x, y = point_of(search.goals[index], grid)
         search.lead = max(search.lead, (search.distance + _way_left(x, y, home, target, shortcut)) / 2)
+    search.forward.furthest, search.backward.furthest = search.distance / 2, search.distance / 2 - search.lead
     search.buckets_a_cost = 1 / search.bucket_width
     seed(search.forward, start, 0.0)
     for index in range(goal_count):

@@ -173,12 +173,12 @@ class Pathfinder:
         self._forget_corners()
 
     def _forget_corners(self) -> None:
-        self._query.is_level = False
+        self._query.has_corners = False
         self._corners_due = self._query.costs.cheapest == self._query.costs.dearest
 
     def _measure_corners(self) -> None:
         self._query.corners = Corners(self._query.grid)
-        self._query.is_level, self._corners_due = self._query.corners.are_sparse, False
+        self._query.has_corners, self._corners_due = self._query.corners.are_sparse, False
 
     def _open_cells(self, costs: Costs) -> NDArray[np.bool_]:
         walkable = self.terrain.walkable & costs.passable() if costs.infinite else self.terrain.walkable

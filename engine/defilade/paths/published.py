@@ -108,15 +108,20 @@ def _advance(explorers: Explorers, grid: Grid, mechanisms: int) -> None:
     explorers.head += 1
     explorer = explorers.queue[index]
     cell, heading, wall = explorer.cell, explorer.heading, explorer.wall
-    if wall != _FREE:
-        if not (_try_step(explorers, grid, index, wall, _FREE) or _try_step(explorers, grid, index, heading, wall)):
-            _try_step(explorers, grid, index, wall ^ 1, heading)
-        return
-    direction = _greedy_direction(cell, explorers.target, grid)
-    if not _try_step(explorers, grid, index, direction, _FREE):
-        for side in (direction ^ 2, direction ^ 3):
-            _try_step(explorers, grid, index, side, direction)
-        _try_step(explorers, grid, index, direction ^ 1, _FREE)
+    if wall == _FREE:
+        direction = _greedy_direction(cell, explorers.target, grid)
+        if not _try_step(explorers, grid, index, direction, _FREE):
+            for side in (direction ^ 2, direction ^ 3):
+                _try_step(explorers, grid, index, side, direction)
+            _try_step(explorers, grid, index, direction ^ 1, _FREE)
+            return
+    elif _try_step(explorers, grid, index, wall, _FREE):
+        direction = wall
+    elif _try_step(explorers, grid, index, heading, wall):
+        direction = heading
+    elif _try_step(explorers, grid, index, wall ^ 1, heading):
+        direction = wall ^ 1
+    else:
         return
     ahead = cell + step_offset(grid.width, direction)
     if mechanisms & REBIRTH and _needs_rebirth(grid, ahead, direction):

@@ -10,7 +10,7 @@ from defilade.grid.moves import Grid, point_of
 from defilade.paths.costs import Costs
 from defilade.paths.goals import goals_within, nearest_reach
 from defilade.paths.greedy import greedy_run
-from defilade.paths.ibp import Search, find_path
+from defilade.paths.ibp import GREEDY_RUN, Search, find_path
 from defilade.paths.level import Corners, run_level_ground
 
 # Where a count of cells is expected, these say why there are none.
@@ -23,7 +23,7 @@ class Query(Struct):
     costs: Costs
     search: Search
     corners: Corners
-    is_level: int  # and `corners` is measured
+    has_corners: int  # the ground is level, and its corners are measured and sparse
     points: I64
     cost: float
     fell_short: int
@@ -66,9 +66,12 @@ def write_points(query: Query, count: int) -> int:
 @kernel
 def search_goals(query: Query, start: int, goal_count: int) -> int:
     search, grid, cost = query.search, query.grid, query.costs.scaled
-    if not (query.is_level and goal_count == 1):
+    search.forward.is_level = search.backward.is_level = query.costs.cheapest == query.costs.dearest
+    if not (query.has_corners and goal_count == 1):
         return write_points(query, find_path(search, grid, cost, start, goal_count, 0))
-    count = greedy_run(search.runner, grid, cost, start, search.goals[0], search.path)
+    count = search.runner.steps = 0
+    if search.mechanisms & GREEDY_RUN:
+        count = greedy_run(search.runner, grid, cost, start, search.goals[0], search.path)
     search.expanded = search.runner.steps
     return write_points(query, count or run_level_ground(search, query.corners, grid, start, search.goals[0]))
 
@@ -86,6 +89,7 @@ def answer(query: Query, start: int, goal: int, reach: int, nearest: bool) -> tu
 def fill_field(query: Query, source_count: int, bucket_width: float, limit: float, field: F64) -> None:
     front, cheapest = query.search.forward, query.costs.cheapest
     restart(front, False, 0)
+    front.is_level = cheapest == query.costs.dearest
     for index in range(source_count):
         seed(front, query.search.goals[index], 0.0)
     flood(front, query.grid, query.costs.scaled, bucket_width, limit / cheapest)

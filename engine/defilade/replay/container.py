@@ -24,7 +24,7 @@ Block = TypeVar("Block")
 
 
 def pack(block: object) -> bytes:
-    return zstd.compress(msgspec.msgpack.encode(block), level=1)
+    return zstd.compress(msgspec.msgpack.encode(block), level=-1)
 
 
 def damaged(detail: object) -> DefiladeError:

@@ -1,5 +1,7 @@
 """Putting a scenario, an order or a command into a replay's own words."""
 
+import functools
+
 import msgspec
 
 from defilade.behaviours.orders import FOREVER, Order
@@ -58,6 +60,7 @@ def header_of(sim: Simulation) -> Header:
     )
 
 
+@functools.cache
 def describe_events(events: int) -> str:
     return ", ".join(str(event.name).lower().replace("_", " ") for event in Event(events))
 

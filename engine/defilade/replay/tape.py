@@ -54,7 +54,7 @@ class Tape(Struct):
         """For one tick more than fills a chunk, with as many threats as there now are."""
         self.threat_room = len(self.state.threats)
         size = self._fixed_size + len(THREAT_FIELDS) * self.threat_room
-        self.latest = _grown(self.latest, len(self.latest), size)
+        self.latest = np.pad(self.latest, (0, size - len(self.latest)))
         self.indices = _grown(self.indices, self.change_count, self.full_at + size)
         self.values = _grown(self.values, self.change_count, self.full_at + size)
         self.shots = _grown(self.shots, self.shot_count, self.full_at + _SHOT_LENGTH * len(self.state.shots))
@@ -66,7 +66,7 @@ class Tape(Struct):
 
 
 def _grown(array: NDArray[Any], used: int, size: int) -> NDArray[Any]:
-    grown = np.zeros(size, array.dtype)
+    grown = np.empty(size, array.dtype)
     grown[:used] = array[:used]
     return grown
 
@@ -146,7 +146,8 @@ def capture(tape: Tape, is_first: bool) -> tuple[bool, bool]:
             tape.blast = threat.cell
         for value in (
             float(threat.cell), threat.strength, threat.decay, threat.damage, float(threat.stage),
-            float(threat.harms_at), float(threat.ends_at), 1.0 * (threat.weapon != NOBODY), float(threat.known_to & 0xFFFFFFFF),
+            float(threat.harms_at), float(threat.ends_at),
+            1.0 * (threat.weapon != NOBODY), float(threat.known_to & 0xFFFFFFFF),
             float((threat.known_to >> 32) & 0xFFFFFFFF),
         ):  # fmt: skip
             at = _note(tape, at, value)

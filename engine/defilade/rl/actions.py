@@ -19,10 +19,13 @@ class Agents(Struct):
     state: State
     rows: I32
     masks: I8  # as last shown to the agents
+    mask_codes: I32  # the same, with a bit an action
 
     def __init__(self, state: State, rows: I32) -> None:
         self.state, self.rows = state, rows
         self.masks = np.zeros((len(rows), ACTION_COUNT), np.int8)
+        self.mask_codes = np.zeros(len(rows), np.int32)
+        state.teams["heat_weight"][state.units["team"][rows]] = 0  # agents plan no paths, so spare the upkeep of costs
         for field, value in {"order": STEERED, "ends_at": NEVER, "finished": True, "targeting": HOLD_FIRE}.items():
             state.units[field][rows] = value
 
@@ -45,6 +48,10 @@ def update_masks(agents: Agents) -> None:
         is_ready = unit.alive != 0 and unit.ready_at <= state.tick + 1 and may_have_target(state, unit, kind)
         can_fire = is_ready and pick_target(state, row, unit.cell, unit.team, kind, ANY_TARGET) != NOBODY
         mask[_FIRE_AT_NEAREST] = mask[_FIRE_AT_WEAKEST] = can_fire
+        code = 0
+        for action in range(ACTION_COUNT):
+            code |= mask[action] << action
+        agents.mask_codes[index] = code
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from defilade.compiled import F32, I8, U8
+from defilade.compiled import F32, I8, I32, U8
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_number, as_numbers, as_output
 from defilade.rl.actions import ACTION_COUNT, Agents, apply_actions, update_masks
@@ -69,7 +69,9 @@ class ArrayEnv:
 
     def reset(self, seed: int | None = None) -> Transition:
         """Begin a battle. Without a seed, the next of a series that follows from the last seed given."""
+        earlier = self._agents.state
         self._begin(self._seeds.getrandbits(63) if seed is None else seed)
+        self._agents.state.trade_caches(earlier)
         if seed is not None:
             self._seeds.seed(self.sim.seed)
         count = len(self._rows)
@@ -102,6 +104,11 @@ class ArrayEnv:
         elif result is not None:
             terminated.fill(True)
         return self._transition(rewards, terminated, truncated, out)
+
+    @property
+    def mask_codes(self) -> I32:
+        """The latest masks as numbers, with a bit for each action."""
+        return self._agents.mask_codes.copy()
 
     def state(self) -> F32:
         """The truth, as [y, x, channel]: terrain, then for each team its units' shares of their health."""

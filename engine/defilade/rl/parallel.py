@@ -1,5 +1,6 @@
 """The PettingZoo face of an ArrayEnv."""
 
+from array import array
 from itertools import compress
 from typing import Any
 
@@ -7,14 +8,26 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from defilade.compiled import F32, U8
+from defilade.compiled import F32, I64, U8
 from defilade.errors import DefiladeError, unknown
 from defilade.rl.actions import ACTION_COUNT
-from defilade.rl.array_env import ArrayEnv, Transition
+from defilade.rl.array_env import ArrayEnv
+
+# Every possible mask, read-only, made once: a new array for each agent would be a fifth of a step's time.
+_TABLE = ((np.arange(2**ACTION_COUNT)[:, None] >> np.arange(ACTION_COUNT)) & 1).astype(np.int8)
+_TABLE.flags.writeable = False
+_INFOS = [{"action_mask": mask} for mask in _TABLE]
+
+
+def _as_actions(actions: dict[str, Any]) -> I64:
+    try:
+        return np.frombuffer(array("q", list(actions.values())), np.int64)
+    except (TypeError, OverflowError) as error:
+        raise DefiladeError(f"each action must be one whole number: {error}") from None
 
 
 class BattleEnv(ParallelEnv):  # type: ignore[misc]
-    """Each agent's mask is `infos[agent]["action_mask"]`. An agent that is given no action does nothing."""
+    """Each agent's mask is `infos[agent]["action_mask"]`, read-only. An agent that is given no action does nothing."""
 
     metadata = {"name": "defilade_v0", "render_modes": ["rgb_array"], "render_fps": 20, "is_parallelizable": True}
 
@@ -23,12 +36,11 @@ class BattleEnv(ParallelEnv):  # type: ignore[misc]
             raise DefiladeError(unknown("render_mode", render_mode, ["rgb_array"]))
         self.arrays, self.render_mode = arrays, render_mode
         self.possible_agents = list(arrays.agents)
-        self.agents: list[str] = []
         self.observation_spaces = dict.fromkeys(arrays.agents, spaces.Box(0, 1, arrays.observation_shape, np.float32))
         self.action_spaces = {agent: spaces.Discrete(ACTION_COUNT) for agent in arrays.agents}
         self.state_space = spaces.Box(0, 1, arrays.state().shape, np.float32)
         self._blank = dict.fromkeys(arrays.agents, 0)
-        self._is_playing = [False] * len(arrays.agents)
+        self._keep([False] * len(arrays.agents))
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]
@@ -38,28 +50,28 @@ class BattleEnv(ParallelEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict[str, F32], dict[str, Any]]:
         transition = self.arrays.reset(seed)
-        self.agents, self._is_playing = list(self.possible_agents), [True] * len(self.possible_agents)
-        return self._by_agent(transition.observations), self._infos(transition)
+        self._keep([True] * len(self.possible_agents))
+        return self._by_agent(transition.observations), self._infos()
 
     def step(self, actions: dict[str, Any]) -> tuple[dict[str, Any], ...]:
-        every = self._blank | actions
+        every = actions if list(actions) == self.possible_agents else self._blank | actions
         if len(every) != len(self._blank):
             raise DefiladeError(unknown("agent", list(every)[len(self._blank)], self.possible_agents))
         if not self.agents:
             raise DefiladeError("no battle is under way; call reset()")
-        transition = self.arrays.step(list(every.values()))
+        transition = self.arrays.step(_as_actions(every))
+        no_flags = self._no_flags
         finished = transition.terminated | transition.truncated
         is_quiet = np.count_nonzero(finished) + len(self.agents) == len(finished)
         answer = (
             self._by_agent(transition.observations),
             self._by_agent(transition.rewards.tolist()),
-            dict.fromkeys(self.agents, False) if is_quiet else self._by_agent(transition.terminated.tolist()),
-            dict.fromkeys(self.agents, False) if is_quiet else self._by_agent(transition.truncated.tolist()),
-            self._infos(transition),
+            no_flags.copy() if is_quiet else self._by_agent(transition.terminated.tolist()),
+            no_flags.copy() if is_quiet else self._by_agent(transition.truncated.tolist()),
+            self._infos(),
         )
         if not is_quiet:
-            self._is_playing = (~finished).tolist()
-            self.agents = list(compress(self.possible_agents, self._is_playing))
+            self._keep((~finished).tolist())
         return answer
 
     def state(self) -> F32:
@@ -68,9 +80,16 @@ class BattleEnv(ParallelEnv):  # type: ignore[misc]
     def render(self) -> U8 | None:
         return self.arrays.render() if self.render_mode else None
 
-    def _by_agent(self, values: Any) -> dict[str, Any]:
-        return dict(zip(self.agents, compress(values, self._is_playing), strict=False))
+    def _keep(self, is_playing: list[bool]) -> None:
+        self._is_playing: list[bool] = is_playing
+        self.agents: list[str] = list(compress(self.possible_agents, is_playing))
+        self._no_flags: dict[str, Any] = dict.fromkeys(self.agents, False)
 
-    def _infos(self, transition: Transition) -> dict[str, Any]:
-        masks = compress(transition.masks, self._is_playing)
-        return {agent: {"action_mask": mask} for agent, mask in zip(self.agents, masks, strict=False)}
+    def _by_agent(self, values: Any) -> dict[str, Any]:
+        by_agent = self._no_flags.copy()  # a copy has its keys in place already
+        playing = values if len(self.agents) == len(self._is_playing) else compress(values, self._is_playing)
+        by_agent.update(zip(self.agents, playing, strict=False))
+        return by_agent
+
+    def _infos(self) -> dict[str, Any]:
+        return self._by_agent(map(dict.copy, map(_INFOS.__getitem__, self.arrays.mask_codes.tolist())))

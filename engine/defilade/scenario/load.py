@@ -1,17 +1,22 @@
 """Reading a scenario file."""
 
+import functools
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import msgspec.inspect
+from msgspec.structs import replace
 
 from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain
 from defilade.maps import LoadedMap, generate_map, parse_rows, read_map
 from defilade.maps.files import MIB, blaming, read_text
+from defilade.scenario.letter_case import respell, spelling
 from defilade.scenario.mistakes import Mistake, at, convert, line_of
 from defilade.scenario.overrides import apply_override
 from defilade.scenario.scenario import Scenario, check_head_count, map_rules, squads_of
@@ -44,15 +49,37 @@ def parse_scenario(text: str, overrides: Mapping[str, Any] | None = None, *, fil
         raise DefiladeError(f"{label}: lists and tables are nested more than {MAX_NESTING} deep") from None
     except ValueError as error:
         hint = "; write a Windows path with / or in 'single quotes'" if "\\" in text and "scape" in str(error) else ""
+        for number in re.findall(r"at line (\d+)", str(error))[-1:]:
+            hint = f": {text.split(chr(10))[int(number) - 1].strip(' ')[:100]!r}{hint}"
         raise DefiladeError(f"{label}: not valid TOML: {error}{hint}") from None
-    overridden = [key for dotted, value in (overrides or {}).items() for key in apply_override(data, dotted, value)]
+    overridden: list[Key] = []
     try:
-        return _from_data(data, file)
+        _check_nesting(data)
+        data = respell(data, _schema())
+        for dotted, value in (overrides or {}).items():
+            _check_nesting(value)
+            overridden += apply_override(data, dotted, value)
+        return _from_data(respell(data, _schema()) if overridden else data, file)
     except Mistake as mistake:
         if any(key[: len(mistake.key)] == mistake.key[: len(key)] for key in overridden if mistake.key):
             raise DefiladeError(f"{label}, as overridden: {mistake}") from None
         line = line_of(text, mistake.key)
         raise DefiladeError(f"{label}{f' line {line}' if line else ''}: {mistake}") from mistake.__cause__
+
+
+@functools.cache
+def _schema() -> msgspec.inspect.Type:
+    return msgspec.inspect.type_info(ScenarioSpec)
+
+
+def _with_names_respelt(spec: ScenarioSpec) -> ScenarioSpec:
+    """The lists are changed in place, as nothing else has seen them yet."""
+    for team in spec.teams.values():
+        team.squads[:] = [replace(squad, unit=spelling(squad.unit, spec.units)) for squad in team.squads]
+    spec.threats[:] = [replace(threat, team=spelling(threat.team, spec.teams)) for threat in spec.threats]
+    for objective in spec.objectives:
+        objective.teams[:] = [spelling(name, spec.teams) for name in objective.teams]
+    return spec
 
 
 def _check_nesting(value: Any, depth: int = 0) -> None:
@@ -66,8 +93,7 @@ def _check_nesting(value: Any, depth: int = 0) -> None:
 def _from_data(data: dict[str, Any], file: Path | None) -> Scenario:
     if isinstance(data.get("format"), int) and data["format"] > FORMAT:
         raise Mistake(("format",), f"{data['format']} is newer than this Defilade reads ({FORMAT}); upgrade it")
-    _check_nesting(data)
-    spec = convert(data, ScenarioSpec)
+    spec = _with_names_respelt(convert(data, ScenarioSpec))
     check_head_count(sum(squad.count or 1 for _, squad in squads_of(spec)), len(spec.teams))
     folder = file.parent if file else Path()
     with at("map"):

@@ -7,20 +7,24 @@ import linecache
 import sys
 import typing
 from collections.abc import Mapping
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from defilade.behaviours import stock
 from defilade.behaviours.script import Behaviour, blame
 from defilade.errors import DefiladeError, ScriptError, unknown
+from defilade.scenario.letter_case import spelling
 from defilade.scenario.mistakes import Mistake, at, convert
 
 
-def _run_file(file: str, source: str) -> ModuleType:
+def _run_file(file: str, source: str, earlier: dict[str, ModuleType]) -> ModuleType:
     module = ModuleType("defilade_script")
     module.__dict__.update(__file__=file, __defilade_script__=True)
     linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
-    sys.modules[module.__name__] = module  # dataclasses look their module up while they are being made
+    # Only for now, so that scenarios do not see each other's files. Dataclasses look their own module up.
+    lent = {name: each for name, each in earlier.items() if name not in sys.modules} | {module.__name__: module}
+    sys.modules.update(lent)
     try:
         exec(compile(source, file, "exec", dont_inherit=True), module.__dict__)
         for value in list(vars(module).values()):
@@ -31,7 +35,8 @@ def _run_file(file: str, source: str) -> ModuleType:
     except (Exception, SystemExit) as error:
         raise blame("while loading", error) from error
     finally:
-        sys.modules.pop(module.__name__, None)
+        for name in lent:
+            sys.modules.pop(name, None)
     return module
 
 
@@ -51,19 +56,23 @@ class Library:
             "layer": self.layers,
         }
         owners: dict[tuple[str, str], str] = {}
+        modules: dict[str, ModuleType] = {}
         for file, source in sources.items():
-            for name, value in vars(_run_file(file, source)).items():
-                if getattr(stock, getattr(value, "__name__", ""), None) is value:
+            known = [each for shelf in shelves.values() for each in shelf.values()]
+            modules[Path(file).stem] = module = _run_file(file, source, modules)
+            for name, value in vars(module).items():
+                if any(value is each for each in known):  # imported, not defined here
                     continue
                 if inspect.isgeneratorfunction(value):
                     self._unmarked.add(name)
                 for kind, shelf in shelves.items():
                     if getattr(value, f"defilade_{kind}", None) and callable(value):
-                        if (kind, name) in owners and shelf[name] is not value:
+                        if (kind, name) in owners:
                             raise DefiladeError(f"the {kind} {name!r} is in both {owners[kind, name]} and {file}")
                         shelf[name], owners[kind, name] = value, file
 
     def behaviour(self, name: str) -> Behaviour:
+        name = spelling(name, self.behaviours)
         if name in self.behaviours:
             return self.behaviours[name]
         if name in self._unmarked:

@@ -7,6 +7,7 @@ import weakref
 import esper
 import numpy as np
 
+from defilade.behaviours.orders import FIRING_POSITION
 from defilade.behaviours.roster import Roster, SquadEntry
 from defilade.behaviours.script import Running
 from defilade.behaviours.views import Team, Unit
@@ -93,6 +94,7 @@ def set_up(scenario: Scenario, seed: int, world: World) -> Battle:
     for team in range(len(spec.teams)):
         own = {name: functools.partial(make_layer, make, Team(roster, team)) for name, make in library.layers.items()}
         roster.planner.layers.append(Layers(roster.state, team, dict(own)))
+    roster.planner.plan(FIRING_POSITION)  # nearly every battle needs it, and the first tick is the busiest
     scripts = []
     with world:
         for (_, squad), entry, arguments in zip(squads_of(spec), squads, scenario.arguments, strict=True):
@@ -105,7 +107,12 @@ def set_up(scenario: Scenario, seed: int, world: World) -> Battle:
         for components in spec.entities:
             esper.create_entity(*library.make_components(components))
         battle = Battle(
-            roster, scripts, _objectives(scenario, roster), spec.max_ticks, spec.score_to_win, library.systems.values()
+            roster,
+            scripts,
+            _objectives(scenario, roster),
+            spec.max_ticks,
+            spec.score_to_win,
+            list(dict.fromkeys(library.systems.values())),
         )
         for threat in spec.threats:
             spared = NOBODY if threat.team is None else roster.team_number(threat.team)

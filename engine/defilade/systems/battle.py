@@ -26,7 +26,6 @@ from defilade.systems.movement import MovementSystem
 from defilade.systems.navigation import NavigationSystem
 from defilade.systems.outcome import OutcomeSystem
 from defilade.systems.perception import PerceptionSystem
-from defilade.systems.plugins import PluginSystem
 from defilade.systems.terrain import TerrainSystem
 from defilade.systems.threats import EVERY_TEAM, ThreatSystem, team_bit
 
@@ -60,7 +59,7 @@ class Battle:
             self.systems[phase] = system
             for marked in plugins:
                 if marked.defilade_system == phase:
-                    self.systems[f"{phase}/{marked.__name__}"] = PluginSystem(marked)
+                    self.systems[f"{phase}/{marked.__name__}"] = marked.defilade_processor(marked)
 
     @property
     def tick(self) -> int:

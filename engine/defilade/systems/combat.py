@@ -1,11 +1,10 @@
 """Units shoot."""
 
-import esper
-
 from defilade.compiled import helper, kernel
 from defilade.ecs.columns import HOLD, HOLD_FIRE, NOBODY, UNSEEN
 from defilade.ecs.state import State, contact_of
 from defilade.grid.cover import direction_between
+from defilade.systems.compiled import CompiledSystem
 from defilade.systems.weapons import fire, may_have_target, pick_target
 
 
@@ -39,9 +38,6 @@ def _fight(state: State) -> None:
         unit.target = target
 
 
-class CombatSystem(esper.Processor):
+class CombatSystem(CompiledSystem):
     def __init__(self, state: State) -> None:
-        self.state = state
-
-    def process(self, battle: object) -> None:
-        _fight(self.state)
+        super().__init__(_fight, state)

@@ -61,7 +61,8 @@ class DecisionSystem(esper.Processor):
             self.scripts[row] = script
             roster.state.column.ends_at[row] = roster.state.column.finished[row] = 0
         if count := self._carry(self.orders, NOBODY, False):
-            for row, outcome in self.orders.woken[:count].tolist():
+            woken = self.orders.woken[:count]
+            for row, outcome in zip(woken[:, 0].tolist(), woken[:, 1].tolist(), strict=True):
                 self.wake(row, outcome)
 
     def wake(self, row: int, outcome: int) -> None:

@@ -7,10 +7,10 @@ gives the very map that a rebuild from nothing would, for the price of the sourc
 import esper
 import numpy as np
 
-from defilade.compiled import I32, Struct, helper, kernel, window
+from defilade.compiled import I32, Struct, direct, helper, kernel, window
 from defilade.ecs.contacts import FADE_LEVELS, fade_level
 from defilade.ecs.state import State, contact_of, team_part
-from defilade.influence.spread import add_heat
+from defilade.influence.spread import add_heat, fetch_footprint
 from defilade.tactics.planner import Planner
 
 
@@ -53,7 +53,7 @@ def _update_cost(influence: Influence, team: int) -> None:
             influence.changed_from[y], influence.changed_to[y] = width, 0
             ground, heat = window(state.ground, first, count), window(state.heat, team * state.cells + first, count)
             cost = window(state.cost, team * state.cells + first, count)
-            for index in range(count):
+            for index in range(count if weight else 0):
                 cost[index] = ground[index] + weight * heat[index]
 
 
@@ -79,6 +79,7 @@ def update_heat(influence: Influence) -> None:
                 continue
             kind, before = state.kinds[state.units[row].kind], contact.heat_level / FADE_LEVELS
             if contact.cell != contact.heat_cell:
+                fetch_footprint(state.spread, contact.cell, kind.heat_strength, kind.heat_decay)
                 _add(influence, team, contact.heat_cell, kind.heat_strength, kind.heat_decay, -before)
                 before = 0.0
             _add(influence, team, contact.cell, kind.heat_strength, kind.heat_decay, level / FADE_LEVELS - before)
@@ -99,9 +100,10 @@ class InfluenceSystem(esper.Processor):
     def __init__(self, state: State, planner: Planner) -> None:
         self.state, self.planner = state, planner
         self.influence = Influence(state)
+        self._update_heat = direct(update_heat, self.influence)
 
     def process(self, battle: object) -> None:
         if self.state.terrain_changed_at == self.state.tick > 0:
             clear_heat(self.state)
-        update_heat(self.influence)
+        self._update_heat(self.influence)
         self.planner.forget_layers()

@@ -4,7 +4,6 @@ All moves of a tick are bids on the same state. A contested cell goes by lot, a 
 the cells that it leaves, and friends who block each other in a ring all move at once.
 """
 
-import esper
 import numpy as np
 
 from defilade.compiled import I32, Int32, Record, Struct, Table, helper, inline, kernel
@@ -12,6 +11,7 @@ from defilade.ecs.chance import RIGHT_OF_WAY, key_for
 from defilade.ecs.columns import NOBODY, UnitRow
 from defilade.ecs.state import State, flip_presence, head_for, route_of
 from defilade.grid.moves import DIAGONAL, NOWHERE, STRAIGHT
+from defilade.systems.compiled import CompiledSystem
 from defilade.systems.crowds import direction_of_step, has_step, must_change_places, sidestep
 
 _ROUNDING = 1e-9
@@ -186,9 +186,6 @@ def _move_units(traffic: Traffic) -> None:
         count = faster
 
 
-class MovementSystem(esper.Processor):
+class MovementSystem(CompiledSystem):
     def __init__(self, state: State) -> None:
-        self.traffic = Traffic(state)
-
-    def process(self, battle: object) -> None:
-        _move_units(self.traffic)
+        super().__init__(_move_units, Traffic(state))

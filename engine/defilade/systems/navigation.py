@@ -7,7 +7,6 @@ squad with one distant goal shares one backward front, run to its end, in place 
 
 import math
 
-import esper
 import numpy as np
 
 from defilade.compiled import F64, I32, Record, Struct, Table, helper, inline, kernel, window
@@ -17,6 +16,7 @@ from defilade.ecs.state import State, claimant, head_for, holds_seen_enemy, rout
 from defilade.grid.front import descend, flood, restart, seed
 from defilade.grid.moves import DIAGONAL, NOWHERE, Grid, point_of, squared_distance
 from defilade.paths.ibp import Search, find_path
+from defilade.systems.compiled import CompiledSystem
 
 IDLE, REVIEW, REPLAN = range(3)  # why a unit is queued: a review keeps the old route unless the new is clearly better
 PATIENCE = 3  # steps' time that a unit waits behind something that will not move, before it plans round it
@@ -291,9 +291,7 @@ def _navigate(navigator: Navigator) -> None:
                 queue.credit -= navigator.expanded - before
 
 
-class NavigationSystem(esper.Processor):
+class NavigationSystem(CompiledSystem):
     def __init__(self, state: State) -> None:
         self.navigator = Navigator(state)
-
-    def process(self, battle: object) -> None:
-        _navigate(self.navigator)
+        super().__init__(_navigate, self.navigator)

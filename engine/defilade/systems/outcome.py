@@ -1,12 +1,11 @@
 """Damage lands, objectives score, and the battle may be decided."""
 
-import esper
-
 from defilade.compiled import Struct, Table, helper, kernel
 from defilade.ecs.columns import NEVER, NOBODY, WAIT, Objective
 from defilade.ecs.events import HURT
 from defilade.ecs.state import State, flip_presence, set_claim
 from defilade.grid.moves import NOWHERE
+from defilade.systems.compiled import CompiledSystem
 
 REASONS = ("", "elimination", "objective", "time", "done")
 UNDECIDED, ELIMINATION, OBJECTIVE, TIME, ORDERS_DONE = range(len(REASONS))
@@ -71,7 +70,7 @@ def _orders_are_done(state: State) -> bool:
 
 
 @kernel
-def _judge(referee: Referee) -> int:
+def _judge(referee: Referee) -> None:
     state = referee.state
     _land_damage(state)
     for number in range(len(referee.objectives)):
@@ -80,7 +79,7 @@ def _judge(referee: Referee) -> int:
         if objective.holder >= 0 and (objective.open_to >> objective.holder) & 1:
             state.teams[objective.holder].score += objective.points
     if referee.reason != UNDECIDED:
-        return referee.reason
+        return
     sides = standing = 0
     survivor = leader = NOBODY
     top_score, is_scoring = -1, False
@@ -102,14 +101,11 @@ def _judge(referee: Referee) -> int:
         referee.reason = ORDERS_DONE
     elif state.tick >= referee.max_ticks:
         referee.reason = TIME
-    return referee.reason
 
 
-class OutcomeSystem(esper.Processor):
+class OutcomeSystem(CompiledSystem):
     def __init__(self, state: State, objectives: Table[Objective], max_ticks: int, score_to_win: int) -> None:
         referee = self.referee = Referee()
         referee.state, referee.objectives, referee.winner = state, objectives, NOBODY
         referee.max_ticks, referee.score_to_win = max_ticks, score_to_win
-
-    def process(self, battle: object) -> None:
-        _judge(self.referee)
+        super().__init__(_judge, referee)

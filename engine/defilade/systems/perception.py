@@ -1,7 +1,5 @@
 """What each team sees and remembers."""
 
-import esper
-
 from defilade.compiled import helper, kernel, prefetch, window
 from defilade.ecs.columns import UnitRow
 from defilade.ecs.contacts import sector_index
@@ -10,6 +8,7 @@ from defilade.ecs.state import SECTOR_BITS, State, contact_of, team_board
 from defilade.grid.cache import entry_for, entry_index
 from defilade.grid.moves import point_of
 from defilade.grid.sight import bit_at, view_from, words_across
+from defilade.systems.compiled import CompiledSystem
 
 _CACHED_VIEWS = 256
 _AHEAD = 6
@@ -93,9 +92,6 @@ def _perceive(state: State) -> None:
         _update_contacts(state, team)
 
 
-class PerceptionSystem(esper.Processor):
+class PerceptionSystem(CompiledSystem):
     def __init__(self, state: State) -> None:
-        self.state = state
-
-    def process(self, battle: object) -> None:
-        _perceive(self.state)
+        super().__init__(_perceive, state)

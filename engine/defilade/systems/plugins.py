@@ -34,7 +34,13 @@ def system(phase: Phase) -> Callable[[Marked], Marked]:
     """Run a function of a `Battle`, or an `esper.Processor` class, each tick after the engine's own in `phase`."""
     if phase not in PHASES:
         raise DefiladeError(unknown("phase", getattr(phase, "__name__", phase), PHASES))
-    return lambda marked: _mark(marked, "defilade_system", phase)
+
+    def mark(marked: Any) -> Any:
+        # esper knows a processor by its class, so each system gets one of its own.
+        marked.defilade_system, marked.defilade_processor = phase, type(marked.__name__, (PluginSystem,), {})
+        return marked
+
+    return mark
 
 
 def team_layer(function: Callable[[Team], Marked]) -> Callable[[Team], Marked]:

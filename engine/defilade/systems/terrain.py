@@ -1,7 +1,6 @@
 """Doors that open and walls that fall."""
 
 import esper
-import numpy as np
 
 from defilade.ecs.columns import NOBODY
 from defilade.ecs.events import TERRAIN_CHANGED
@@ -23,26 +22,28 @@ class TerrainSystem(esper.Processor):
         self.changes.setdefault(max(tick, self.state.tick + 1), []).append((area, tile))
 
     def process(self, battle: object) -> None:
-        state = self.state
+        state, terrain = self.state, self.state.terrain
         for area, tile in self.changes.pop(state.tick, ()):
-            self._change(area, tile)
+            left, top, width, height = area
+            self.closing = {
+                (x, y): waiting
+                for (x, y), waiting in self.closing.items()
+                if not (left <= x < left + width and top <= y < top + height)
+            }
+            terrain.set(area, tile)
         if self.closing:
             for x, y in [(x, y) for x, y in self.closing if state.occupant[y, x] == NOBODY]:
-                state.terrain.set((x, y), self.closing.pop((x, y)))
-        if state.terrain.version != self._version:
-            self._version = state.terrain.version
+                terrain.set((x, y), self.closing.pop((x, y)))
+        if terrain.version != self._version:
+            self._reopen_under_units()
+            self._version = terrain.version
             state.follow_terrain()
             state.units["events"] |= TERRAIN_CHANGED
 
-    def _change(self, area: Area, tile: Tile) -> None:
-        terrain = self.state.terrain
-        left, top, width, height = area
-        cells = np.s_[top : top + height, left : left + width]
-        for x, y in list(self.closing):
-            if left <= x < left + width and top <= y < top + height:
-                del self.closing[x, y]
-        before = terrain.tiles[cells].copy()
-        terrain.set(area, tile)
-        for y, x in np.argwhere((self.state.occupant[cells] != NOBODY) & ~terrain.walkable[cells]).tolist():
-            terrain.set((left + x, top + y), Tile(before[y, x]))
-            self.closing[left + x, top + y] = tile
+    def _reopen_under_units(self) -> None:
+        state, terrain = self.state, self.state.terrain
+        cells = state.units["cell"][state.units["alive"] != 0]
+        for cell in cells[~terrain.walkable.take(cells)].tolist():
+            y, x = divmod(cell, terrain.width)
+            self.closing[x, y] = Tile(terrain.tiles[y, x])
+            terrain.set((x, y), Tile.SLOW if state.ground[y, x] > 1 else Tile.OPEN)

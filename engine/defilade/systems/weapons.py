@@ -43,9 +43,14 @@ def pick_target(state: State, shooter: int, cell: int, team: int, kind: Kind, ta
     radius = int(kind.range)
     best, least, key = NOBODY, math.inf, 0
     for first_x in range(view.left & ~63, view.right + 1, 64):
+        first_bit, last_bit = max(x - radius - first_x, 0), x + radius - first_x
+        if first_bit > 63 or last_bit < 0:
+            continue
+        columns = (-1 << first_bit) & (-1 if last_bit >= 63 else ~(-2 << last_bit))
         for other_y in range(max(y - radius, view.top), min(y + radius, view.bottom) + 1):
             word = other_y * views.row_words + (first_x >> 6)
             enemies = views.cache.words[word_index(view, first_x, other_y)] & everyone[word] & ~(friends[word] & spared)
+            enemies &= columns
             while enemies:
                 bit = lowest_bit(enemies)
                 enemies ^= 1 << bit

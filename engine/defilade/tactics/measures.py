@@ -2,7 +2,7 @@
 
 import math
 
-from defilade.compiled import F64, helper, inline, window
+from defilade.compiled import F64, count_bits, helper, inline, window
 from defilade.ecs.columns import NOBODY
 from defilade.ecs.state import claimant, contact_of, team_part
 from defilade.grid.cover import is_shielded
@@ -25,6 +25,7 @@ from defilade.tactics.terms import (
     LINE_OF_FIRE,
     OPENNESS,
     RANGE,
+    SHELTER,
     SIGHT,
     SPACING,
     THREAT,
@@ -188,12 +189,16 @@ def measure_spots(chooser: Chooser, term: PlanTerm, values: F64) -> None:
         _travel(chooser, values)
     elif measure == SPACING:
         _spacing(chooser, term.number, values)
-    elif measure in (OPENNESS, COVER_SIDE):
+    elif measure in (OPENNESS, COVER_SIDE, SHELTER):
         for index in range(chooser.passing_count):
             which = chooser.passing[index]
             spot = chooser.spots[which]
-            shielded = (state.shelter[spot.cell] >> int(term.number)) & 1
-            values[which] = _openness(chooser, spot) if measure == OPENNESS else float(shielded)
+            if measure == OPENNESS:
+                values[which] = _openness(chooser, spot)
+            elif measure == SHELTER:
+                values[which] = count_bits(state.shelter[spot.cell]) / 8
+            else:
+                values[which] = (state.shelter[spot.cell] >> int(term.number)) & 1
     elif measure == WALK:
         _look_up(chooser, chooser.walk.labels, values)
     elif measure == THREAT:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from defilade.compiled import F64, with_row
+from defilade.compiled import F64, direct, with_row
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
 from defilade.grid.checks import as_cell
@@ -20,6 +20,7 @@ _PLANS_BEFORE_SWEEP = 256
 class Planner:
     def __init__(self, state: State) -> None:
         self.chooser = Chooser(state)
+        self._choose = direct(choose, self.chooser, 0, 0, 0, 0, 0)
         self.layers: list[Layers] = []  # one a team
         self.plan_of = np.full(len(state.units), NO_QUERY, np.int32)  # the query of each unit's order
         self.queries: list[Query] = []  # by plan
@@ -63,7 +64,7 @@ class Planner:
         plan = self.plan(query)
         if query.layers:
             self.lend_layers(query, self.chooser.state.column.team[row])
-        return choose(self.chooser, row, plan, target, goal, finalists)
+        return self._choose(self.chooser, row, plan, target, goal, finalists)
 
     def explain(self, row: int, query: Query, target: int, goal: int) -> Explanation:
         """Run a query for its account alone, with every candidate's terms."""

@@ -29,11 +29,11 @@ COMPASS = ("east", "west", "south", "north", "southeast", "southwest", "northeas
 
 REACHABLE, RING, COVER_SPOTS, POINTS = range(4)
 (
-    LAYER, FRIENDS_LAYER, THREAT, DANGER, GROUND, SIGHT, LINE_OF_FIRE, DISTANCE, RANGE, COVER, COVER_SIDE,
+    LAYER, FRIENDS_LAYER, THREAT, DANGER, GROUND, SHELTER, SIGHT, LINE_OF_FIRE, DISTANCE, RANGE, COVER, COVER_SIDE,
     FLANK, SPACING, OPENNESS, WALK, TRAVEL, ENEMY_DISTANCE, HEAD_START,
-) = range(18)  # fmt: skip
+) = range(19)  # fmt: skip
 RAW, RISING, PEAK, FILTER = range(4)
-_BUILT_IN_LAYERS = {"threat": THREAT, "danger": DANGER, "terrain": GROUND}
+_BUILT_IN_LAYERS = {"threat": THREAT, "danger": DANGER, "terrain": GROUND, "cover": SHELTER}
 _HUGE = 1e12
 
 

@@ -10,24 +10,24 @@ from numpy.typing import NDArray
 from defilade.simulation import Simulation
 
 
-class _Stamp(esper.Processor):
-    def __init__(self, stamps: "array[int]") -> None:
-        self._append = stamps.append
-
-    def process(self, battle: object) -> None:
-        self._append(perf_counter_ns())
-
-
-class SystemClock:
-    """Notes the time before the first system and after each. Use one for a Simulation at most."""
+class SystemClock(esper.Processor):
+    """Runs a Simulation's systems in esper's place, noting the time before the first and after each."""
 
     def __init__(self, sim: Simulation) -> None:
         self.names = list(sim.battle.systems)
+        self._systems = [system.process for system in sim.battle.systems.values()]
         self._stamps = array("q")
-        priorities = [system.priority for system in sim.battle.systems.values()]
         with sim.world:
-            for priority in (priorities[0] + 1, *(each - 1 for each in priorities)):
-                esper.add_processor(_Stamp(self._stamps), priority)
+            for system in sim.battle.systems.values():
+                esper.remove_processor(type(system))
+            esper.add_processor(self, 1)
+
+    def process(self, battle: object) -> None:
+        note, now = self._stamps.append, perf_counter_ns
+        note(now())
+        for process in self._systems:
+            process(battle)
+            note(now())
 
     def take(self) -> NDArray[np.int64]:
         """Nanosecond stamps [tick, system + 1] of the whole ticks since the last call; `np.diff` gives times."""

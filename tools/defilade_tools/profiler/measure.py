@@ -65,10 +65,10 @@ def profile(
         sim = Simulation(scenario, seed)
         clock, wakes, counters = SystemClock(sim), _time_scripts(sim), _counters(sim)
         views = list(counters.values())
-        totals = array("q", [view[0] for view in views])
+        totals = [b"".join(views)]
         for tick in range(1, 1 + (ticks or scenario.spec.max_ticks)):
             sim.step()
-            totals.extend([view[0] for view in views])
+            totals.append(b"".join(views))
             if ticks is None and sim.result is not None:
                 break
             if on_progress is not None and not tick % 16:
@@ -87,7 +87,13 @@ def profile(
         compile_seconds=compiling.total / 1e9,
         budgets=limits,
         times=dict(zip(clock.names, microseconds(stamps).T.tolist(), strict=True)),
-        counts=dict(zip(counters, np.diff(np.reshape(totals, (-1, len(views))), axis=0).T.tolist(), strict=True)),
+        counts=dict(
+            zip(
+                counters,
+                np.diff(np.frombuffer(b"".join(totals), np.int64).reshape(-1, len(views)), axis=0).T.tolist(),
+                strict=True,
+            )
+        ),
         collecting=np.where(has_compiled, 0, collected).tolist(),
         scripts={
             name: ScriptTime(len(edges) // 2, float(microseconds(np.reshape(edges, (-1, 2))).sum()))

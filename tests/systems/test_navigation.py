@@ -72,5 +72,5 @@ def test_a_small_budget_slows_planning_and_starves_no_one():
 
 def test_a_large_squad_shares_one_field_and_a_small_one_searches():
     small, large = (advance(crossing(count=count), 1).battle.navigation.navigator for count in (6, 40))
-    assert (small.searches, small.fields_made) == (6, 0)
-    assert (large.searches, large.fields_made) == (0, 1)
+    assert (small.searches, small.shared.made) == (6, 0)
+    assert (large.searches, large.shared.made) == (0, 1)

@@ -101,7 +101,7 @@ def _growth(folder: Path) -> Section:
     section = Section(
         "Growth",
         "Each call on 162×162 with 1,000 units or 200 points, and on ten times as much of everything. A ratio somewhat "
-        "over 10 comes from outgrowing the processor's cache.",
+        "over 10 comes from outgrowing the processor's cache, and in a battle from paths three times as long.",
         ["Call", "Small", "Ten times larger", "Ratio"],
     )
     small, large = _calls(1, folder), _calls(10, folder)

@@ -5,11 +5,12 @@ from defilade.behaviours.orders import FIRING_POSITION, Order, Script, advance, 
 from defilade.behaviours.script import behaviour
 from defilade.behaviours.views import Enemy, Squad, Team, Unit
 from defilade.ecs.events import Event
+from defilade.ecs.specs import Targeting
 
 # Last, because the stock behaviours import the names above.
 from defilade.behaviours import stock  # isort: skip
 
 __all__ = [
-    "FIRING_POSITION", "Enemy", "Event", "Order", "Script", "Squad", "Team", "Unit", "advance", "attack",
+    "FIRING_POSITION", "Enemy", "Event", "Order", "Script", "Squad", "Targeting", "Team", "Unit", "advance", "attack",
     "behaviour", "hold", "hunt", "move", "priority", "sequence", "stock", "take", "utility", "wait", "wait_for", "when",
 ]  # fmt: skip

@@ -16,17 +16,17 @@ from numba.core.imputils import lower_builtin
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, models, register_model
 from numba.np.numpy_support import as_dtype
-from numpy.typing import NDArray
 
 from defilade.compiled.cache import BOUNDS_CHECKED
 
-U8 = NDArray[np.uint8]
-I8 = NDArray[np.int8]
-I16 = NDArray[np.int16]
-I32 = NDArray[np.int32]
-I64 = NDArray[np.int64]
-F32 = NDArray[np.float32]
-F64 = NDArray[np.float64]
+# Spelt out, because a Struct reads the dtype back from them.
+U8 = np.ndarray[tuple[Any, ...], np.dtype[np.uint8]]
+I8 = np.ndarray[tuple[Any, ...], np.dtype[np.int8]]
+I16 = np.ndarray[tuple[Any, ...], np.dtype[np.int16]]
+I32 = np.ndarray[tuple[Any, ...], np.dtype[np.int32]]
+I64 = np.ndarray[tuple[Any, ...], np.dtype[np.int64]]
+F32 = np.ndarray[tuple[Any, ...], np.dtype[np.float32]]
+F64 = np.ndarray[tuple[Any, ...], np.dtype[np.float64]]
 Items = TypeVar("Items")
 
 

@@ -54,7 +54,6 @@ class Search(Struct):
     goals: I32
     path: I32
     expanded: int
-    rebirths: int
 
     def __init__(self, cells: int) -> None:
         self.forward, self.backward = Front(cells), Front(cells)
@@ -112,7 +111,6 @@ def rebirth(search: Search, front: Front) -> bool:
     if not (front.waiting and search.mechanisms & REBIRTH):
         return False
     next_bucket(front)
-    search.rebirths += 1
     return True
 
 
@@ -139,7 +137,7 @@ def _plant(search: Search, grid: Grid, start: int, goal_count: int, mirror: int)
     restart(search.forward, False, mirror)
     restart(search.backward, True, mirror)
     home, target = point_of(start, grid), point_of(search.aim, grid)
-    search.start, search.best, search.meeting, search.rebirths = start, math.inf, NOWHERE, 0
+    search.start, search.best, search.meeting = start, math.inf, NOWHERE
     search.distance = open_distance(home[0] - target[0], home[1] - target[1], shortcut)
     search.lead, search.widening = 0.0, _WIDENING / (search.distance + 1)
     for index in range(goal_count):
@@ -173,7 +171,7 @@ def find_path(search: Search, grid: Grid, cost: F64, start: int, goal_count: int
 
     `search.aim` guides the fronts; any cell gives the same cost.
     """
-    search.runner.steps = search.rebirths = 0
+    search.runner.steps = 0
     if search.mechanisms & GREEDY_RUN and goal_count == 1:
         length = greedy_run(search.runner, grid, cost, start, search.goals[0], search.path)
         search.expanded = search.runner.steps

@@ -22,7 +22,7 @@ def _counters(sim: Simulation) -> dict[str, "memoryview[int]"]:
     navigator, views, footprints = battle.navigation.navigator, battle.state.views.cache, battle.state.spread.cache
     return {
         "path queries": navigator.watch("searches"),
-        "shared fields": navigator.watch("fields_made"),
+        "shared fields": navigator.shared.watch("made"),
         "cells expanded": navigator.watch("expanded"),
         "position queries": battle.roster.planner.chooser.watch("runs"),
         "heat sources": battle.influence.influence.watch("sources"),

@@ -1,7 +1,6 @@
 """Taking the fight to the enemy."""
 
-from defilade.behaviours import FIRING_POSITION, Event, Script, Unit, advance, behaviour, hunt, wait
-from defilade.ecs.specs import Targeting
+from defilade.behaviours import FIRING_POSITION, Event, Script, Targeting, Unit, advance, behaviour, hunt, wait
 from defilade.tactics import Query
 
 

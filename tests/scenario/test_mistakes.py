@@ -86,6 +86,7 @@ def load(tmp_path, text, name="fight.toml"):
         (", area = [8, 0, 1, 1]", "", "line 18: teams.red.squads[0]: the key 'area' is missing"),
         ("...#......#..", "...#......#.", "line 3: map.rows: the map: line 3"),
         ("...#......#..", "...?......#..", "'?'"),
+        ("at = [5, 2]", "at = [3, 2]", "threats[0].at: [3, 2] is in a wall, where its heat cannot spread"),
         ("at = [5, 2]", "at = [5, 9]", "line 22: threats[0].at: the point (5, 9) is off"),
         ("at = [5, 2]", 'at = [5, 2]\nteam = "red"', "only a turret spares a team"),
         ("max_ticks = 300", 'scripts = ["gone.py"]', "gone.py: no such file"),

@@ -176,5 +176,5 @@ def test_a_picture_never_replaces_the_map(tmp_path):
     Image.new("RGB", (4, 4), "white").save(tmp_path / "map.png")
     squads = 'squads = [{ unit = "a", count = 1, area = [0, 0, 1, 1] }]'
     (tmp_path / "a.toml").write_text(f'[map]\nfile = "map.png"\n[units.a]\n[teams.blue]\n{squads}')
-    with pytest.raises(DefiladeError, match="own files"):
+    with pytest.raises(DefiladeError, match="another name"):
         render(tmp_path / "a.toml", "--out", tmp_path / "map.png")

@@ -1,10 +1,12 @@
 """A checked scenario, complete in itself."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from defilade.compiled import I64
 from defilade.ecs.schedule import PHASES
@@ -119,34 +121,45 @@ class Scenario:
             with at("units", name, "components"):
                 for component in unit_type.components.keys() - self.library.components:
                     raise Mistake((component,), unknown("component", component, self.library.components))
+        for section in ("changes", "objectives"):
+            for number, entry in enumerate(getattr(spec, section)):
+                with at(section, number, "area"):
+                    self.places.box(entry.area)
+                for stray in sorted(set(getattr(entry, "teams", ())) - set(teams)):
+                    raise Mistake((section, number, "teams"), unknown("team", stray, teams))
         threats = 0
         for number, threat in enumerate(spec.threats):
             with at("threats", number):
                 threat.check(teams)
             with at("threats", number, "at"):
-                threats += len(self.places.middles(threat.at))
+                cells = self.places.middles(threat.at)
+                threats += len(cells)
+                for cell in np.compress(~self._ever_open.take(cells), cells)[:1].tolist():
+                    point = [cell % self.terrain.width, cell // self.terrain.width]
+                    raise DefiladeError(f"{point} is {self._obstacle(cell)}, where its heat cannot spread; move it")
         if threats > MAX_THREATS:
             raise Mistake(("threats",), f"{threats:,} threats are too many; the limit is {MAX_THREATS:,}")
-        for section in ("changes", "objectives"):
-            for number, entry in enumerate(getattr(spec, section)):
-                with at(section, number, "area"):
-                    self.places.box(entry.area)
-                for stray in set(getattr(entry, "teams", ())) - set(teams):
-                    raise Mistake((section, number, "teams"), unknown("team", stray, teams))
         for number, components in enumerate(spec.entities):
             with at("entities", number):
                 self.library.make_components(components)
 
-    def _check_goals(self) -> None:
-        """A goal must be open and in reach, once every door and scheduled change has opened."""
-        goals = [(key, squad) for key, squad in squads_of(self.spec) if squad.goal is not None]
-        if not goals:
-            return
-        opened = self.terrain.walkable | (self.terrain.tiles == Tile.DOOR)
+    @cached_property
+    def _ever_open(self) -> NDArray[np.bool_]:
+        """The walkable cells, once every door and scheduled change has opened."""
+        opened: NDArray[np.bool_] = self.terrain.walkable | (self.terrain.tiles == Tile.DOOR)
         for change in self.spec.changes:
             if change.to in ("open", "slow"):
                 opened.put(self.places.cells(change.area), True)
-        regions = label_regions(opened)
+        return opened
+
+    def _obstacle(self, cell: int) -> str:
+        return f"in {Tile(self.terrain.tiles.take(cell)).name.lower()}".replace("wall", "a wall")
+
+    def _check_goals(self) -> None:
+        goals = [(key, squad) for key, squad in squads_of(self.spec) if squad.goal is not None]
+        if not goals:
+            return
+        regions = label_regions(self._ever_open)
         for key, squad in goals:
             assert squad.goal is not None
             with at(*key, "goal"):
@@ -156,10 +169,8 @@ class Scenario:
                     continue
                 rows, columns = np.nonzero(np.isin(regions, regions.take(cells)))
                 nearest = np.argmin((columns - x) ** 2 + (rows - y) ** 2)
-                fault = (
-                    "out of the squad's reach" if regions[y, x] else f"in {Tile(self.terrain.tiles[y, x]).name.lower()}"
-                )
+                fault = "out of the squad's reach" if regions[y, x] else self._obstacle(y * self.terrain.width + x)
                 raise DefiladeError(
-                    f"[{x}, {y}] is {fault.replace('in wall', 'in a wall')}; "
+                    f"[{x}, {y}] is {fault}; "
                     f"the nearest cell that the squad can get to is [{columns[nearest]}, {rows[nearest]}]"
                 )

@@ -55,5 +55,7 @@ def open_scenario(scenario: str, settings: list[str] | None = None) -> "Scenario
     from defilade.scenario.load import load_scenario
 
     file = defilade_scenarios.find(scenario)
+    if file.suffix.lower() == ".replay":
+        raise DefiladeError(f"{file} is a replay, not a scenario; try `defilade view` or `defilade verify`")
     announce_compiling()
     return load_scenario(file, parse_overrides(settings))

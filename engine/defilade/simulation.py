@@ -68,8 +68,7 @@ class Simulation:
         """Run one tick, whether or not the battle is decided."""
         battle = self.battle
         self._require_whole()
-        battle.state.tick += 1
-        self._broken_at = battle.state.tick
+        self._broken_at = battle.state.tick = battle.state.tick + 1
         # Layers made between ticks stay apart from those made in one, so that looking changes nothing.
         battle.roster.planner.forget_layers()
         with self.world:

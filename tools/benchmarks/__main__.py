@@ -1,6 +1,7 @@
 """python -m benchmarks [SUITE ...] [--shared FOLDER] [--out FILE]"""
 
 import argparse
+import gc
 import importlib
 import importlib.metadata
 import os
@@ -31,6 +32,8 @@ def main() -> None:
     ]
     for suite in options.suites or SUITES:
         print(suite)
+        gc.collect()
+        gc.freeze()  # or one suite's leftovers make a collection in the next take 100 ms, on either side
         page += [section.markdown() for section in importlib.import_module(f"benchmarks.{suite}").run(options.shared)]
     if options.out:
         options.out.write_text("\n".join(page), encoding="utf-8")

@@ -1,6 +1,7 @@
 """Timing two things side by side, and setting out the figures."""
 
 import gc
+import math
 import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -78,4 +79,4 @@ def verdict(met: bool) -> str:
 
 
 def ratio(theirs: float, ours: float, target: float) -> tuple[str, str]:
-    return f"{theirs / ours:.1f}×", f"{target:g}×: {verdict(theirs / ours >= target)}"
+    return f"{math.floor(10 * theirs / ours) / 10}×", f"{target:g}×: {verdict(theirs / ours >= target)}"

@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +15,13 @@ from defilade.replay import load_replay, record
 from defilade_tools.profiler import profile
 
 
-def _added(scenario: dl.Scenario, seeds: int, observed_run: Callable[[int], object]) -> float:
-    """The median share of time added, over runs of the same seeds in turn."""
-    observed_run(0)
-    shares = []
-    for seed in range(seeds):
-        plain = timed(lambda: dl.Simulation(scenario, seed).run())[0]  # noqa: B023
-        shares.append(timed(lambda: observed_run(seed))[0] / plain - 1)  # noqa: B023
-    return float(np.median(shares))
+def _recording_adds(scenario: dl.Scenario, seeds: int, folder: Path) -> float:
+    def share(seed: int) -> float:
+        plain = timed(lambda: dl.Simulation(scenario, seed).run())[0]
+        return timed(lambda: _record(scenario, seed, folder / f"{scenario.name}-{seed}.replay"))[0] / plain - 1
+
+    share(seeds)
+    return float(np.median([share(seed) for seed in range(seeds)]))
 
 
 def _profiled_ticks(scenario: dl.Scenario, seed: int) -> float:
@@ -62,8 +61,8 @@ def run(shared: Path | None) -> Iterator[Section]:
     ambush, big = (dl.load_scenario(defilade_scenarios.find(name)) for name in ("ambush", "big_battle"))
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "fight.replay")
-        for scenario, seeds in ((big, 3), (ambush, 40)):
-            added = _added(scenario, seeds, lambda seed: _record(scenario, seed, file))  # noqa: B023
+        for scenario, seeds in ((big, 7), (ambush, 60)):
+            added = _recording_adds(scenario, seeds, Path(folder))
             section.add(f"Recording `{scenario.name}` adds", f"{added:.0%}", f"25%: {verdict(added < 0.25)}")
         _record(ambush, 0, file)
         size = file.stat().st_size

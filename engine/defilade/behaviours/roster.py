@@ -31,6 +31,8 @@ class Roster:
         self.state, self.team_names, self.squads = state, team_names, squads
         self.planner = Planner(state)
         self.squad_of = [squad for squad in squads for _ in squad.rows]
+        firsts_and_sizes = state.teams["first"].tolist(), state.teams["size"].tolist()
+        self._team_rows = [range(first, first + size) for first, size in zip(*firsts_and_sizes, strict=True)]
         self.homes: list[int] = state.units["cell"].tolist()
         self.team_boards: list[dict[Any, Any]] = [{} for _ in team_names]
         self.outbox: list[tuple[range, str]] = []
@@ -54,8 +56,7 @@ class Roster:
         return self.team_names.index(name)
 
     def rows_of(self, team: int) -> range:
-        first = int(self.state.teams["first"][team])
-        return range(first, first + int(self.state.teams["size"][team]))
+        return self._team_rows[team]
 
     def name_of(self, row: int) -> str:
         team = self.squad_of[row].team

@@ -20,11 +20,12 @@ SIGNATURE = b"\x89Defilade replay\r\n\x1a\n"
 MAX_FILE_BYTES = 2**31
 MAX_BLOCK_BYTES = 2**29
 _NUMBER = struct.Struct("<I")
+_COMPRESSOR = zstd.ZstdCompressor(level=-12)  # making one takes longer than packing a small block
 Block = TypeVar("Block")
 
 
 def pack(block: object) -> bytes:
-    return zstd.compress(msgspec.msgpack.encode(block), level=-1)
+    return _COMPRESSOR.compress(msgspec.msgpack.encode(block), _COMPRESSOR.FLUSH_FRAME)
 
 
 def damaged(detail: object) -> DefiladeError:

@@ -37,7 +37,7 @@ class Recorder:
         self.sim, self._writer = sim, writer
         header, self._index = header_of(sim), Index()
         self._packed: list[bytes | memoryview] = []
-        self.replay = Replay(header, self._index, self._packed, self._open_chunk)
+        self.replay = Replay(header, self._index, self._packed, self._open_chunk if writer is None else None)
         self.tape = Tape(
             battle.state,
             battle.roster.planner.chooser,
@@ -49,7 +49,9 @@ class Recorder:
         battle.decisions.journal = self._journal
         self._doing: dict[int, tuple[str, int]] = {}
         self._terrain_version, self._commands = sim.terrain.version, 0
-        self._tick = sim.tick - 1
+        self._state, self._planner, self._terrain = battle.state, battle.roster.planner, sim.terrain
+        self._sim_tick = battle.state.watch("tick")
+        self._tick, self._classes = sim.tick - 1, sim.scenario.library.components
         self._begin_chunk()
         if writer is not None:
             writer.add(pack(header))
@@ -58,14 +60,14 @@ class Recorder:
     def step(self) -> None:
         """Run and record one tick."""
         sim = self.sim
-        if sim.battle is not self._battle or sim.tick != self._tick:
+        if sim.battle is not self._battle or self._sim_tick[0] != self._tick:
             raise DefiladeError("the Simulation was stepped or restored behind its Recorder's back")
         try:
             sim.step()
         except DefiladeError as error:
             self._index.error = self._index.error or str(error)
             raise
-        self._note_tick(is_first=False)
+        self._note_tick(False)
 
     def run(self) -> Result:
         while self.sim.result is None:
@@ -99,21 +101,19 @@ class Recorder:
     def _begin_chunk(self) -> None:
         self._orders: list[OrderNote] = []
         self._components: list[tuple[int, bytes]] = []
-        self._queries: list[tuple[int, list[Query]]] = [(0, self._battle.roster.planner.queries)]
+        self._queries: list[tuple[int, list[Query]]] = [(0, self._planner.queries)]
 
     def _note_tick(self, is_first: bool) -> None:
-        sim, battle, tape, tick = self.sim, self._battle, self.tape, self._tick + 1
-        if len(battle.state.threats) != tape.threat_room:
+        sim, tape, tick = self.sim, self.tape, self._tick + 1
+        if self._state.threats is not tape.threats:
             tape.make_room()
-        if battle.roster.planner.queries is not self._queries[-1][1]:
-            self._queries.append((tick, battle.roster.planner.queries))
+        if self._planner.queries is not self._queries[-1][1]:
+            self._queries.append((tick, self._planner.queries))
         if self._journal:
             self._note_orders()
-        if sim.scenario.library.components:
-            components = self.components()
-            if not self._components or components != self._components[-1][1]:
-                self._components.append((tick, components))
-        if sim.terrain.version != self._terrain_version or len(sim.commands) != self._commands:
+        if self._classes:
+            self._note_components(tick)
+        if self._terrain.version != self._terrain_version or len(sim.commands) != self._commands:
             self._note_changes(tick)
         is_full, has_news = self._capture(tape, is_first)
         if has_news:
@@ -125,9 +125,10 @@ class Recorder:
         if is_full:
             self._close_chunk()
 
-    def components(self) -> bytes:
-        classes = self.sim.scenario.library.components
-        return encode({name: self._battle.entities(kind) for name, kind in classes.items()})
+    def _note_components(self, tick: int) -> None:
+        components = encode({name: self._battle.entities(kind) for name, kind in self._classes.items()})
+        if not self._components or components != self._components[-1][1]:
+            self._components.append((tick, components))
 
     def _note_orders(self) -> None:
         for tick, row, doing, order, after in self._journal:

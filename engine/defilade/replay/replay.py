@@ -156,6 +156,8 @@ class Replay:
         first = ends[number - 1] + 1 if number else self.first_tick
         if number == len(ends) and self._open_chunk is not None:
             return number, Reel(self._open_chunk(), first, self.last_tick)
+        if number >= len(self._packed):
+            raise DefiladeError("this recording goes to a file; read it with load_replay once it is written")
         reel = self._reels.pop(number, None)
         if reel is None:
             reel = Reel(unpack(self._packed[number], Chunk), first, ends[number])

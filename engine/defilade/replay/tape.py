@@ -9,13 +9,23 @@ from defilade.compiled import F64, I8, I32, Struct, Table, helper, inline, kerne
 from defilade.ecs.columns import NOBODY, Objective
 from defilade.ecs.state import State, route_of
 from defilade.grid.moves import NOWHERE
-from defilade.replay.format import BEHIND_SOMEONE, FOR_A_ROUTE, IN_VIEW, SHOT_FIELDS, THREAT_FIELDS
+from defilade.replay.format import (
+    BEHIND_SOMEONE,
+    CONTACT_FIELDS,
+    FOR_A_ROUTE,
+    IN_VIEW,
+    REMEMBERED,
+    SHOT_FIELDS,
+    THREAT_FIELDS,
+    UNIT_FIELDS,
+)
 from defilade.tactics.chooser import Chooser
 
 CHUNK_TICKS = 256
-_CHUNK_NUMBERS = 2**18
-_LOG_ROOM = 2**23
-_SHOT_LENGTH = len(SHOT_FIELDS)
+_CHUNK_NUMBERS = 2**16
+_MOST_LOGGED_A_TICK = 2**23
+_SHOT_LENGTH, _UNIT_LENGTH, _CONTACT_LENGTH = len(SHOT_FIELDS), len(UNIT_FIELDS), len(CONTACT_FIELDS)
+_ALIVE = UNIT_FIELDS.index("alive")
 
 
 class Tape(Struct):
@@ -43,8 +53,10 @@ class Tape(Struct):
         self.state, self.chooser, self.objectives, self._fixed_size = state, chooser, objectives, fixed_size
         self.ends = np.zeros((CHUNK_TICKS, 4), np.int32)
         self.was_alive, self.deaths = state.units["alive"].copy(), np.zeros(len(state.units), np.int32)
-        chooser.log, chooser.log_length = np.empty(_LOG_ROOM, np.float32), 0
-        self.full_at = _CHUNK_NUMBERS + 2 * fixed_size
+        self.full_at = _CHUNK_NUMBERS + 4 * fixed_size
+        # Room for every unit to weigh the whole map twice in one tick. Past that, a query goes unrecorded.
+        one_tick = min(8 * len(state.units) * (state.cells + 256), _MOST_LOGGED_A_TICK)
+        chooser.log, chooser.log_length = np.empty(4 * self.full_at + one_tick, np.float32), 0
         self.routes = np.empty(self.full_at + len(state.routes) + 2 * len(state.units), np.int32)
         self.latest = self.values = np.zeros(0)
         self.indices = self.shots = np.zeros(0, np.int32)
@@ -52,8 +64,8 @@ class Tape(Struct):
 
     def make_room(self) -> None:
         """For one tick more than fills a chunk, with as many threats as there now are."""
-        self.threat_room = len(self.state.threats)
-        size = self._fixed_size + len(THREAT_FIELDS) * self.threat_room
+        self.threats = self.state.threats
+        size = self._fixed_size + len(THREAT_FIELDS) * len(self.threats)
         self.latest = np.pad(self.latest, (0, size - len(self.latest)))
         self.indices = _grown(self.indices, self.change_count, self.full_at + size)
         self.values = _grown(self.values, self.change_count, self.full_at + size)
@@ -96,16 +108,21 @@ def _note_units(tape: Tape, at: int, is_first: bool) -> int:
     state = tape.state
     for row in range(len(state.units)):
         unit = state.units[row]
-        is_queued = unit.queued != 0 and unit.route_index >= unit.route_length
+        if not unit.alive and tape.ticks and not tape.latest[at + _ALIVE]:  # the dead do not change
+            at += _UNIT_LENGTH
+            continue
+        is_queued = unit.alive != 0 and unit.queued != 0 and unit.route_index >= unit.route_length
         at = _note(tape, at, float(unit.cell))
         at = _note(tape, at, float(unit.alive))
         at = _note(tape, at, unit.health)
         at = _note(tape, at, float(unit.facing))
-        at = _note(tape, at, unit.suppression)
+        at = _note(tape, at, unit.suppression * unit.alive)
         at = _note(tape, at, float(unit.target if unit.alive else NOBODY))
         at = _note(tape, at, float(unit.quarry))
         at = _note(tape, at, float(unit.destination))
-        at = _note(tape, at, float(FOR_A_ROUTE if is_queued else BEHIND_SOMEONE if unit.waited > 1 else 0))
+        at = _note(
+            tape, at, float(FOR_A_ROUTE if is_queued else BEHIND_SOMEONE if unit.alive and unit.waited > 1 else 0)
+        )
         at = _note(tape, at, float(unit.route_index))
         at = _note(tape, at, float(unit.route_length))
         at = _note(tape, at, float(unit.planned_at))
@@ -115,10 +132,13 @@ def _note_units(tape: Tape, at: int, is_first: bool) -> int:
             _note_route(tape, row, unit.route_length)
     for index in range(len(state.contacts)):
         contact = state.contacts[index]
-        in_view = contact.known != 0 and contact.seen_at == state.tick
-        at = _note(tape, at, float(IN_VIEW if in_view else contact.known))
-        at = _note(tape, at, float(contact.cell))
-        at = _note(tape, at, float(0 if in_view else contact.noticed_at))
+        if not (contact.known or tape.latest[at]):
+            at += _CONTACT_LENGTH
+            continue
+        is_remembered = contact.known != 0 and contact.seen_at != state.tick
+        at = _note(tape, at, float(REMEMBERED if is_remembered else IN_VIEW * contact.known))
+        at = _note(tape, at, float(contact.cell * contact.known))
+        at = _note(tape, at, float(contact.noticed_at * is_remembered))
     return at
 
 

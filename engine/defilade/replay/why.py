@@ -96,7 +96,7 @@ def _knew(replay: Replay, frame: Frame, row: int, terrain: Terrain) -> Iterator[
 
 def _position(choice: tuple[int, Explanation] | None) -> Iterator[str]:
     if choice is None:
-        yield "It has run no position query."
+        yield "No position query of its is recorded."
         return
     tick, explanation = choice
     yield f"Asked at tick {tick}"

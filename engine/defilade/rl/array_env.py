@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from defilade.compiled import F32, I8, I32, U8
+from defilade.compiled import F32, I8, I32, U8, direct
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_number, as_numbers, as_output
 from defilade.rl.actions import ACTION_COUNT, Agents, apply_actions, update_masks
@@ -65,6 +65,10 @@ class ArrayEnv:
         self._rows = np.flatnonzero(np.isin(unit_teams, chosen)).astype(np.int32)
         self._over = False
         self._begin(0)
+        self._apply = direct(apply_actions, self._agents, np.zeros(0, np.int64))
+        self._pay = direct(pay, self._ledger, 0, np.zeros(0, np.float32), np.zeros(0, np.bool_))
+        self._observe = direct(observe, self._observer, np.zeros((1, 1, 1, 1), np.float32))
+        self._update_masks = direct(update_masks, self._agents)
         self.agents = [self.sim.battle.roster.name_of(row) for row in self._rows.tolist()]
 
     def reset(self, seed: int | None = None) -> Transition:
@@ -86,7 +90,7 @@ class ArrayEnv:
             raise DefiladeError(f"actions must be {count} whole numbers, not {numbers.dtype} of shape {numbers.shape}")
         if out is not None:
             as_output(out, (count, *self.observation_shape), np.float32)
-        wrong = apply_actions(self._agents, numbers.astype(np.int64))
+        wrong = self._apply(self._agents, numbers.astype(np.int64))
         if wrong >= 0:
             raise DefiladeError(
                 f"{numbers[wrong]}, for {self.agents[wrong]}, is no action; they are 0 to {ACTION_COUNT - 1}"
@@ -97,7 +101,10 @@ class ArrayEnv:
             np.empty(count, np.bool_),
             np.zeros(count, np.bool_),
         )
-        living, result = pay(self._ledger, self.sim.battle.outcome.referee.winner, rewards, terminated), self.sim.result
+        living, result = (
+            self._pay(self._ledger, self.sim.battle.outcome.referee.winner, rewards, terminated),
+            self.sim.result,
+        )
         self._over = result is not None or not living
         if result is not None and result.reason == "time":
             truncated = ~terminated
@@ -142,6 +149,6 @@ class ArrayEnv:
         if self._observer.version != self._agents.state.terrain.version:
             self._observer.follow_terrain()
         observations = np.empty((len(rewards), *self.observation_shape), np.float32) if out is None else out
-        observe(self._observer, observations)
-        update_masks(self._agents)
+        self._observe(self._observer, observations)
+        self._update_masks(self._agents)
         return Transition(observations, self._agents.masks.copy(), rewards, terminated, truncated, self._over)

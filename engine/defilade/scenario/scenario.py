@@ -153,7 +153,7 @@ class Scenario:
         return opened
 
     def _obstacle(self, cell: int) -> str:
-        return f"in {Tile(self.terrain.tiles.take(cell)).name.lower()}".replace("wall", "a wall")
+        return f"in {Tile(int(self.terrain.tiles.take(cell))).name.lower()}".replace("wall", "a wall")
 
     def _check_goals(self) -> None:
         goals = [(key, squad) for key, squad in squads_of(self.spec) if squad.goal is not None]

@@ -1,6 +1,5 @@
 """Timing each system of a Simulation, without changing what it does."""
 
-from array import array
 from time import perf_counter_ns
 
 import esper
@@ -16,7 +15,7 @@ class SystemClock(esper.Processor):
     def __init__(self, sim: Simulation) -> None:
         self.names = list(sim.battle.systems)
         self._systems = [system.process for system in sim.battle.systems.values()]
-        self._stamps = array("q")
+        self._stamps: list[int] = []
         with sim.world:
             for system in sim.battle.systems.values():
                 esper.remove_processor(type(system))

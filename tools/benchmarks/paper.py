@@ -107,7 +107,9 @@ def _rerun() -> Iterator[Section]:
         "The paper, rerun",
         "Corner to corner on 15 random 1000×1000 maps with 20% walls, on four neighbours; the paper does not say how "
         "its maps were made. Our A* has a binary heap and breaks ties towards the goal. The paper's figures are its "
-        "Table 3, from C++ on another machine; it claims that IBP-B* is 2.8 times as fast as A* and 4.7 times BFS.",
+        "Table 3, from C++ on another machine; it claims that IBP-B* is 2.8 times as fast as A* and 4.7 times BFS. "
+        "Our reading of it does not bear that out: against a sound A* it is slower, and often not optimal. On these "
+        "maps a direct path usually exists, so our own mostly ends in its greedy run.",
         [
             "Algorithm",
             "Time",
@@ -147,24 +149,24 @@ def _rerun() -> Iterator[Section]:
 def _mechanisms() -> Section:
     section = Section(
         "What each mechanism of our IBP-B* contributes",
-        "400 queries on a 128×128 town with eight neighbours, with one mechanism switched off through a private "
-        "setting. Light heat is from 8 sources, and heavy heat is as under Paths. With no heat, runs go from "
-        "corner to corner and there are no fronts.",
-        ["Heat", "Switched off", "Time", "Cells expanded", "Found", "Optimal", "Turns"],
+        "400 queries on 128×128 with eight neighbours, with one mechanism switched off through a private setting. "
+        "Light heat is from 8 sources, and heavy heat is as under Paths.",
+        ["Map", "Switched off", "Time", "Cells expanded", "Found", "Optimal", "Turns"],
     )
-    terrain, rng = scenes.town(300, 128, 128), np.random.default_rng(0)
-    light = 1 + 4 * dl.HeatMap(terrain).rebuild(scenes.connected_points(terrain, rng, 8), radius=10)
-    pairs = [
-        (tuple(start), tuple(goal))
-        for start, goal in scenes.connected_points(terrain, rng, 800).reshape(-1, 2, 2).tolist()
-    ]
-    for heat, cost in (("none", None), ("light", light), ("heavy", scenes.heat_cost(terrain, rng, 8))):
-        finder = dl.Pathfinder(terrain)
+    town, rng = scenes.town(300, 128, 128), np.random.default_rng(0)
+    light = 1 + 4 * dl.HeatMap(town).rebuild(scenes.connected_points(town, rng, 8), radius=10)
+    maps = {
+        "Open ground, light heat": (dl.Terrain(np.ones(town.shape)), light),
+        "Town, light heat": (town, light),
+        "Town, heavy heat": (town, scenes.heat_cost(town, rng, 8)),
+    }
+    for name, (terrain, cost) in maps.items():
+        finder, pairs = dl.Pathfinder(terrain), scenes.connected_points(terrain, rng, 800).reshape(-1, 2, 2).tolist()
         finder.set_cost(cost)
         best = [finder.find(*pair).cost for pair in pairs]
-        for title, mechanism in list(_MECHANISMS.items())[: 2 if cost is None else None]:
+        for title, mechanism in _MECHANISMS.items():
             finder._search.mechanisms = ibp.ALL_MECHANISMS & ~mechanism
-            section.add(heat, title, *_figures([timed(lambda: finder.find(*pair)) for pair in pairs], best))  # noqa: B023
+            section.add(name, title, *_figures([timed(lambda: finder.find(*pair)) for pair in pairs], best))  # noqa: B023
     return section
 
 

@@ -69,7 +69,7 @@ def _trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int) 
     front, grid = spread.front, spread.grid
     restart(front, True, 0)
     seed(front, source, 0.0)
-    flood(front, grid, spread.open_neighbours, grid.neighbours, reach)
+    flood(front, grid, spread.open_neighbours, grid.neighbours, reach - 1)  # a step costs at least 1
     left, top = right, bottom = point_of(source, grid)
     for index in range(front.seen_count):
         x, y = point_of(front.seen[index], grid)

@@ -10,7 +10,7 @@ from defilade.grid.moves import Grid, point_of
 from defilade.paths.costs import Costs
 from defilade.paths.goals import goals_within, nearest_reach
 from defilade.paths.greedy import greedy_run
-from defilade.paths.ibp import GREEDY_RUN, Search, find_path
+from defilade.paths.ibp import Search, find_path
 from defilade.paths.level import Corners, run_level_ground
 
 # Where a count of cells is expected, these say why there are none.
@@ -69,9 +69,7 @@ def search_goals(query: Query, start: int, goal_count: int) -> int:
     search.forward.is_level = search.backward.is_level = query.costs.cheapest == query.costs.dearest
     if not (query.has_corners and goal_count == 1):
         return write_points(query, find_path(search, grid, cost, start, goal_count, 0))
-    count = search.runner.steps = 0
-    if search.mechanisms & GREEDY_RUN:
-        count = greedy_run(search.runner, grid, cost, start, search.goals[0], search.path)
+    count = greedy_run(search.runner, grid, cost, start, search.goals[0], search.path)
     search.expanded = search.runner.steps
     return write_points(query, count or run_level_ground(search, query.corners, grid, start, search.goals[0]))
 

@@ -79,7 +79,7 @@ def list_candidates(chooser: Chooser, plan: Plan) -> None:
     chooser.spot_count = chooser.has_walked = 0
     if plan.source == REACHABLE:
         start_walk(chooser)
-        flood(chooser.walk, grid, state.ground, 1.0, plan.outer)
+        flood(chooser.walk, grid, state.ground, 1.0, plan.outer - 1)  # a step costs at least 1
         chooser.walk_limit = plan.outer
         for index in range(chooser.walk.seen_count):
             if chooser.walk.labels[chooser.walk.seen[index]] <= plan.outer:

@@ -144,7 +144,7 @@ def _travel(chooser: Chooser, values: F64) -> None:
             chooser.local_cost[walk.seen[index]] = cost[walk.seen[index]]
     restart(front, False, 0)
     seed(front, unit.cell, 0.0)
-    flood(front, state.grid, chooser.local_cost, 2 * cost[unit.cell], math.inf)
+    flood(front, state.grid, chooser.local_cost, 4 * cost[unit.cell], math.inf)
     for index in range(walk.seen_count):
         chooser.local_cost[walk.seen[index]] = math.inf
     _look_up(chooser, front.labels, values)

@@ -202,3 +202,14 @@ def test_terrain_changed_directly_does_not_close_on_a_unit():
     sim.terrain.set((0, 0), "wall")
     assert sim.run().reason == "done"
     assert (sim.unit("blue-1").position, str(sim.terrain)) == ((2, 0), "#..")
+
+
+def test_units_on_a_blackboard_belong_to_the_fork():
+    script = """
+        @dl.system("outcome")
+        def mark(battle):
+            battle.team("blue").board.setdefault("marked", {unit: unit.team for unit in battle.units})
+    """
+    sim = advance(battle(field(9, 1), script, blue=[squad("runner", (0, 0), 1, "move", goal=[8, 0])]), 1)
+    (marked,) = advance(sim.fork(), 3).team("blue").board["marked"]
+    assert (marked.position, sim.unit("blue-1").position) == ((4, 0), (1, 0))

@@ -136,13 +136,10 @@ class Squad:
 class Unit:
     """A live view of one unit. Two views of one unit are equal."""
 
-    __slots__ = ("_column", "_roster", "row")
+    __slots__ = ("_roster", "row")
 
     def __init__(self, roster: Roster, row: int) -> None:
-        self._roster, self._column, self.row = roster, roster.state.column, row
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Unit, (self._roster, self.row)
+        self._roster, self.row = roster, row
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Unit) and (self._roster, self.row) == (other._roster, other.row)
@@ -164,7 +161,7 @@ class Unit:
 
     @property
     def team(self) -> Team:
-        return Team(self._roster, self._column.team[self.row])
+        return Team(self._roster, self._roster.state.column.team[self.row])
 
     @property
     def squad(self) -> Squad:
@@ -204,24 +201,24 @@ class Unit:
 
     @property
     def position(self) -> Point:
-        return self._roster.point_at(self._column.cell[self.row])
+        return self._roster.point_at(self._roster.state.column.cell[self.row])
 
     @property
     def alive(self) -> bool:
-        return bool(self._column.alive[self.row])
+        return bool(self._roster.state.column.alive[self.row])
 
     @property
     def health(self) -> float:
-        return float(self._column.health[self.row])
+        return float(self._roster.state.column.health[self.row])
 
     @property
     def suppression(self) -> float:
         """From 0 to 1. It costs that share of the unit's accuracy, and half that share of its speed."""
-        return float(self._column.suppression[self.row])
+        return float(self._roster.state.column.suppression[self.row])
 
     @property
     def sees_enemy(self) -> bool:
-        return bool(self._column.sees_enemy[self.row])
+        return bool(self._roster.state.column.sees_enemy[self.row])
 
     @property
     def enemies(self) -> list[Enemy]:

@@ -16,7 +16,7 @@ from defilade.ecs.columns import NOBODY
 from defilade.ecs.digest import digest
 from defilade.ecs.world import World
 from defilade.errors import DefiladeError
-from defilade.grid.checks import Point, PointLike, as_area, as_cell
+from defilade.grid.checks import Point, PointLike, as_area, as_cell, points_at
 from defilade.grid.terrain import Terrain, Tile
 from defilade.scenario.commands import AddThreat, Command, OrderMove, SetTile
 from defilade.scenario.scenario import Scenario
@@ -93,8 +93,7 @@ class Simulation:
         roster = self.battle.roster
         rows = roster.rows_of(roster.team_number(team))
         units = self.battle.state.units[rows.start : rows.stop]
-        y, x = np.divmod(units["cell"][units["alive"] != 0].astype(np.int64), self.terrain.width)
-        return np.stack([x, y], axis=1)
+        return points_at(units["cell"][units["alive"] != 0], self.terrain.width)
 
     def team(self, name: str) -> Team:
         return self.battle.team(name)

@@ -14,6 +14,7 @@ from scipy.sparse.csgraph import dijkstra
 import defilade as dl
 from benchmarks import scenes
 from benchmarks.harness import Section, in_batches, race, ratio, span, timed, verdict
+from defilade.grid.checks import points_at
 
 OURS = "Defilade"
 _STRENGTH, _DECAY = 10, 0.125
@@ -68,7 +69,7 @@ def _wander(terrain: dl.Terrain, rng: np.random.Generator, ticks: int) -> list[s
     frames = []
     for _ in range(ticks):
         cells = heads[order][firsts[cells] + rng.integers(counts[cells])]
-        frames.append(np.stack(np.divmod(cells, terrain.width)[::-1], axis=1))
+        frames.append(points_at(cells, terrain.width))
     return frames
 
 

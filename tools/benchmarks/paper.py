@@ -8,7 +8,6 @@ import numpy as np
 import defilade as dl
 from benchmarks import scenes
 from benchmarks.harness import Section, span, timed
-from defilade.grid.regions import label_regions
 from defilade.paths import ibp
 from defilade.paths.pathfinder import Algorithm
 
@@ -72,8 +71,7 @@ def _small_grids(shared: Path) -> Section:
 
 
 def _far_corners(terrain: dl.Terrain) -> tuple[scenes.Points, scenes.Points]:
-    regions = label_regions(terrain.walkable)
-    cells = np.argwhere(regions == 1 + np.bincount(regions.ravel())[1:].argmax())[:, ::-1]
+    cells = scenes.largest_region(terrain)
     return cells[cells.sum(axis=1).argmin()], cells[cells.sum(axis=1).argmax()]
 
 

@@ -18,10 +18,13 @@ def scattered(seed: int, side: int = 1000, walls: float = 0.2) -> dl.Terrain:
     return dl.Terrain(np.random.default_rng(seed).random((side, side)) >= walls)
 
 
-def connected_points(terrain: dl.Terrain, rng: np.random.Generator, count: int) -> Points:
-    """Random cells of the largest region."""
+def largest_region(terrain: dl.Terrain) -> Points:
     regions = label_regions(terrain.walkable)
-    cells = np.argwhere(regions == 1 + np.bincount(regions.ravel())[1:].argmax())[:, ::-1]
+    return np.argwhere(regions == 1 + np.bincount(regions.ravel())[1:].argmax())[:, ::-1]
+
+
+def connected_points(terrain: dl.Terrain, rng: np.random.Generator, count: int) -> Points:
+    cells = largest_region(terrain)
     return cells[rng.integers(len(cells), size=count)]
 
 

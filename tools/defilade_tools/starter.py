@@ -10,6 +10,7 @@ import numpy as np
 
 import defilade as dl
 from defilade.compiled import I64
+from defilade.grid.checks import points_at
 from defilade.grid.regions import label_regions
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -62,7 +63,7 @@ def _sides(terrain: dl.Terrain) -> dict[str, Any]:
         furthest = np.argsort(-np.nan_to_num(field, posinf=-1), kind="stable")[
             : min(np.isfinite(field).sum() // 8 + 1, 400)
         ]
-        points = np.stack(np.divmod(furthest, terrain.width)[::-1], axis=1)
+        points = points_at(furthest, terrain.width)
         boxes = [_area_round(point, region, terrain, count) for point in points]
         room = [min(int(region[y : y + height, x : x + width].sum()), 2 * count) for x, y, width, height in boxes]
         ends.append(points[np.argmax(room)])

@@ -75,6 +75,12 @@ def as_cells(points: ArrayLike, width: int, height: int, name: str) -> NDArray[n
         raise DefiladeError(f"{name} ({x}, {y}) is off the {width}×{height} map") from None
 
 
+def points_at(cells: ArrayLike, width: int) -> NDArray[np.int64]:
+    """The (x, y) of flat indices, along a new last axis."""
+    y, x = np.divmod(np.asarray(cells, np.int64), width)
+    return np.stack([x, y], axis=-1)
+
+
 def as_cell(point: Any, width: int, height: int, name: str) -> int:
     """The flat index of one (x, y)."""
     pair = point if type(point) is tuple else point.tolist() if type(point) is np.ndarray else point

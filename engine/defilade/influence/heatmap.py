@@ -1,5 +1,7 @@
 """Threat heatmaps."""
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -7,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from defilade.compiled import F64, I64, direct, flat, kernel
 from defilade.errors import DefiladeError, unknown
-from defilade.grid.checks import as_cells, as_neighbours, as_numbers, as_output
+from defilade.grid.checks import as_cells, as_neighbours, as_numbers, as_output, points_at
 from defilade.grid.terrain import Terrain, as_terrain
 from defilade.influence.spread import Spread, add_heat, fetch_footprint
 
@@ -35,8 +37,7 @@ def _add_sources(spread: Spread, heat: F64, points_array: I64, strengths: F64, d
 
 
 def _as_points(positions: ArrayLike, terrain: Terrain) -> I64:
-    cells = as_cells(positions, terrain.width, terrain.height, "position")
-    return np.stack(np.divmod(cells, terrain.width)[::-1], axis=1)
+    return points_at(as_cells(positions, terrain.width, terrain.height, "position"), terrain.width)
 
 
 def _for_each_source(values: ArrayLike, count: int, name: str, least: float) -> F64:
@@ -79,18 +80,14 @@ class HeatMap:
         self._neighbours = as_neighbours(neighbours)
         self._scale = _scale_for(combine)
         self._spread = Spread(terrain, self._neighbours, linear=curve == "linear", rounded=rounded)
-        self._bind()
 
-    def _bind(self) -> None:
+    @cached_property
+    def _add_sources(self) -> Callable[..., bool]:
         examples = np.zeros((1, 1)), np.zeros((1, 2), np.int64), np.zeros(1), np.zeros(1), 0.0
-        self._add_sources = direct(_add_sources, self._spread, *examples)
+        return direct(_add_sources, self._spread, *examples)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_add_sources"}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._bind()
 
     def rebuild(
         self,

@@ -22,6 +22,7 @@ class Costs(Struct):
     dearest: float  # of the finite ones
     mean: float  # of the scaled finite ones
     infinite: int
+    is_level: int  # the finite costs are all the same
 
     def __init__(self, cost: ArrayLike | None, shape: tuple[int, int]) -> None:
         self.given = cost is not None
@@ -36,6 +37,7 @@ class Costs(Struct):
         ratio = self.dearest / self.cheapest
         if ratio > _WIDEST or self.dearest > _WIDEST:
             raise DefiladeError(f"costs from {self.cheapest:g} to {self.dearest:g} overflow; use inf for a wall")
+        self.is_level = self.cheapest == self.dearest
         self.suit_buckets = ratio <= _WIDEST_FOR_BUCKETS
         # Wide buckets make for full batches. They must also let the ring span the dearest step.
         self.bucket_width = max(2.0 ** round(math.log2(self.mean / 2)), 2 * ratio / BUCKETS)

@@ -154,13 +154,19 @@ def _plant(search: Search, grid: Grid, start: int, goal_count: int, mirror: int)
         search.best, search.meeting = 0.0, start
 
 
+@inline
+def reverse(cells: I32) -> None:
+    last = len(cells) - 1
+    for index in range(len(cells) // 2):
+        cells[index], cells[last - index] = cells[last - index], cells[index]
+
+
 @helper
 def _trace(search: Search, grid: Grid, cost: F64, mirror: int) -> int:
     path, meeting = search.path, search.meeting
     path[0] = meeting
     count = 1 + descend(grid, search.forward.labels, cost, meeting, False, mirror, window(path, 1, len(path) - 1))
-    for index in range(count // 2):
-        path[index], path[count - 1 - index] = path[count - 1 - index], path[index]
+    reverse(window(path, 0, count))
     rest = window(path, count, len(path) - count)
     return count + descend(grid, search.backward.labels, cost, meeting, True, mirror, rest)
 

@@ -7,10 +7,10 @@ pre-explores to both sides of each cell by one look-up. The pruning rule is that
 
 import numpy as np
 
-from defilade.compiled import I16, I32, Int32, Record, Struct, Table, helper, inline, kernel, lowest_bit
+from defilade.compiled import I16, I32, Int32, Record, Struct, Table, helper, inline, kernel, lowest_bit, window
 from defilade.grid.front import enqueue, next_bucket, restart, seed, take_newest
 from defilade.grid.moves import STRAIGHT, Grid, diagonal_shortcut, open_distance, point_of, step_offset
-from defilade.paths.ibp import ROUNDING, Search
+from defilade.paths.ibp import ROUNDING, Search, reverse
 
 _ACROSS, _DOWN = 0b0011, 0b1100  # sets of directions
 _FROM_THE_START = 0xFF
@@ -126,8 +126,7 @@ def _trace(corners: Corners, grid: Grid, start: int, path: I32) -> int:
             y += (1 if parent_y > y else -1) * goes_down
             cell = path[count] = y * grid.width + x
             count += 1
-    for index in range(count // 2):
-        path[index], path[count - 1 - index] = path[count - 1 - index], path[index]
+    reverse(window(path, 0, count))
     return count
 
 

@@ -130,7 +130,7 @@ class Pathfinder:
             reachable[np.hypot(columns - origin % self._width, rows - origin // self._width).argmin()]
         )
         self._query.fell_short = False
-        if self._in_one_call and self._corners_due:
+        if self._corners_due:
             self._measure_corners()
         return self._path(self._search_goals(origin, len(reachable)))
 
@@ -174,7 +174,7 @@ class Pathfinder:
 
     def _forget_corners(self) -> None:
         self._query.has_corners = False
-        self._corners_due = self._query.costs.cheapest == self._query.costs.dearest
+        self._corners_due = self._in_one_call and bool(self._query.costs.is_level)
 
     def _measure_corners(self) -> None:
         self._query.corners = Corners(self._query.grid)

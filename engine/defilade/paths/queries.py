@@ -66,7 +66,7 @@ def write_points(query: Query, count: int) -> int:
 @kernel
 def search_goals(query: Query, start: int, goal_count: int) -> int:
     search, grid, cost = query.search, query.grid, query.costs.scaled
-    search.forward.is_level = search.backward.is_level = query.costs.cheapest == query.costs.dearest
+    search.forward.is_level = search.backward.is_level = query.costs.is_level
     if not (query.has_corners and goal_count == 1):
         return write_points(query, find_path(search, grid, cost, start, goal_count, 0))
     count = greedy_run(search.runner, grid, cost, start, search.goals[0], search.path)
@@ -87,7 +87,7 @@ def answer(query: Query, start: int, goal: int, reach: int, nearest: bool) -> tu
 def fill_field(query: Query, source_count: int, bucket_width: float, limit: float, field: F64) -> None:
     front, cheapest = query.search.forward, query.costs.cheapest
     restart(front, False, 0)
-    front.is_level = cheapest == query.costs.dearest
+    front.is_level = query.costs.is_level
     for index in range(source_count):
         seed(front, query.search.goals[index], 0.0)
     flood(front, query.grid, query.costs.scaled, bucket_width, limit / cheapest)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.compiled import F64, I32, I64, U8
+from defilade.grid.checks import points_at
 from defilade.replay.layout import Layout
 
 _FRACTIONAL = ("health", "suppression", "strength", "decay", "damage")
@@ -46,6 +47,5 @@ class Frame:
         """For each threat, a bit for each team that feels its heat."""
         return np.asarray(self.threats("known_low") | self.threats("known_high") << 32)
 
-    def points(self, cells: NDArray[np.generic]) -> I64:
-        y, x = np.divmod(np.asarray(cells, np.int64), self.tiles.shape[1])
-        return np.stack([x, y], axis=-1)
+    def points(self, cells: NDArray[Any]) -> I64:
+        return points_at(cells, self.tiles.shape[1])

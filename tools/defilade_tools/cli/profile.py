@@ -30,12 +30,13 @@ def profile_command(
     """Time each system of a battle."""
     from defilade.output import replacing
     from defilade.scenario.budgets import parse_budgets
+    from defilade_tools.figures import check_figure_name
     from defilade_tools.profiler import export, load_profile, profile
 
     budgets = {name.strip(): time for name, _, time in (each.partition("=") for each in budget or ())}
     earlier = None if compare is None else load_profile(compare)
     if plot is not None:
-        export.check_plot_name(plot)
+        check_figure_name(plot)
     writers = [(json_file, _write_json), (plot, export.write_plot), (trace, export.write_trace)]
     with contextlib.ExitStack() as stack:
         if scenario.lower().endswith(".json"):

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from defilade.errors import DefiladeError
 from defilade.scenario.budgets import WHOLE_TICK
+from defilade_tools.figures import new_figure
 from defilade_tools.profiler.report import Profile
 
 _MOST_PLOTTED = 1500
@@ -39,14 +39,8 @@ def write_trace(profile: Profile, file: Path) -> None:
     file.write_bytes(msgspec.json.encode({"traceEvents": events, "displayTimeUnit": "ns"}))
 
 
-def check_plot_name(file: Path) -> None:
-    if file.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise DefiladeError(f"{file}: a plot's name must end in .png, .svg or .pdf")
-
-
 def write_plot(profile: Profile, file: Path) -> None:
     import matplotlib
-    from matplotlib.figure import Figure
 
     times, summaries = np.array(list(profile.times.values())), profile.summaries()
     # On a long run, show the worst tick of each stretch: a mean would hide the spikes.
@@ -55,8 +49,7 @@ def write_plot(profile: Profile, file: Path) -> None:
     colours = matplotlib.colormaps["viridis"](np.linspace(0, 1, len(times)))[
         np.argsort(np.arange(len(times)) % 2, kind="stable").argsort()
     ]
-    with matplotlib.rc_context({"text.parse_math": False}):
-        figure = Figure(figsize=(12, 4.8), layout="constrained")
+    with new_figure(12, 4.8) as figure:
         history, spread = figure.subplots(1, 2, width_ratios=(2.2, 1))
         history.stackplot(shown + 1, times[:, shown], colors=colours, step="mid", linewidth=0)
         history.set(xlabel="tick", ylabel="µs", title=f"{profile.scenario}, seed {profile.seed}")
@@ -74,4 +67,4 @@ def write_plot(profile: Profile, file: Path) -> None:
         spread.set(xlabel="mean µs")
         spread.invert_yaxis()
         spread.legend()
-        figure.savefig(file, dpi=110)
+        figure.savefig(file)

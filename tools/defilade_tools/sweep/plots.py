@@ -4,7 +4,6 @@ import contextlib
 import math
 import os
 import textwrap
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +13,7 @@ import numpy as np
 from defilade.errors import DefiladeError
 from defilade.grid.terrain import Tile
 from defilade.output import replacing
+from defilade_tools.figures import check_figure_name, new_figure
 from defilade_tools.sweep.plan import Plan
 from defilade_tools.sweep.summary import SweepResult
 from defilade_tools.terminal import plain
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_PANELS = 200
-_SUFFIXES = (".png", ".svg", ".pdf")
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")  # Okabe and Ito's
 _COLOURS_BY_NAME = dict(zip(("blue", "red", "green"), _COLOURS, strict=False))
 _MARKERS = "osD^v<>PX"
@@ -33,8 +32,7 @@ _GREYS = {Tile.OPEN: 1, Tile.SLOW: 0.93, Tile.WATER: 0.82, Tile.COVER: 0.65, Til
 def check_picture(file: str | Path, plan: Plan) -> None:
     """Refuse a picture that could not be made, so that a caller can know before the battles."""
     path = Path(os.path.realpath(file))
-    if path.suffix.lower() not in _SUFFIXES:
-        raise DefiladeError(f"{file}: a picture's name must end in {', '.join(_SUFFIXES)}")
+    check_figure_name(path)
     if not os.path.isdir(path.parent):  # noqa: PTH112  Path.is_dir raises on names that are too long
         raise DefiladeError(f"{file}: cannot be written: there is no such folder")
     if any(path == source.resolve() for arm in plan.arms.values() for source in arm.scenario.files):
@@ -46,12 +44,7 @@ def check_picture(file: str | Path, plan: Plan) -> None:
 @contextlib.contextmanager
 def _drawing(file: str | Path, plan: Plan, width: float, height: float) -> Iterator["Figure"]:
     check_picture(file, plan)
-    import matplotlib
-    from matplotlib.figure import Figure  # unlike pyplot, this draws with Agg and never looks for a display
-
-    with matplotlib.rc_context({"text.parse_math": False, "text.usetex": False}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure((width, height), dpi=110, layout="constrained")
+    with new_figure(width, height) as figure:
         yield figure
         with replacing(file) as scratch:
             figure.savefig(scratch, format=Path(file).suffix[1:] or None)

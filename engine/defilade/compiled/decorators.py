@@ -1,4 +1,4 @@
-"""The three ways to mark a function as compiled."""
+"""The ways to mark a function as compiled."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -28,11 +28,16 @@ class _Helper(CPUDispatcher):  # type: ignore[misc]
         raise TypeError(f"{self.py_func.__name__} can be called only from a kernel")
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: bool) -> Function:
     """Compile, on first use, a function that Python calls. The machine code is cached on disk."""
-    compiled = CPUDispatcher(function, targetoptions=dict(_OPTIONS))
+    compiled = CPUDispatcher(function, targetoptions=_OPTIONS | options)
     compiled._cache = cache_for(function)
     return cast(Function, compiled)
+
+
+def long_kernel(function: Function) -> Function:
+    """A kernel that lets other threads run meanwhile."""
+    return kernel(function, nogil=True)
 
 
 def direct(compiled: Function, *examples: Any) -> Function:

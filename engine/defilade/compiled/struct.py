@@ -30,7 +30,7 @@ Int8 = Annotated[int, np.int8]
 Int32 = Annotated[int, np.int32]
 Row = TypeVar("Row")
 _WORD = 8
-_BLOCK = ("_address", "_ints", "_floats")
+_BLOCK = ("_address", "_words", "_ints", "_floats")
 
 
 class Table(Generic[Row]):
@@ -72,15 +72,16 @@ class Record:
         """A table of zeroed rows."""
         return cast(Table[Self], np.zeros(rows, cls.dtype))
 
+    @classmethod
+    def row(cls, **fields: Any) -> tuple[Any, ...]:
+        """One row, to assign to a table. Fields that are not given are 0."""
+        row = tuple(fields.pop(name, 0) for name in cls.dtype.names or ())
+        assert not fields, fields
+        return row
 
-def with_row(table: Table[Row], **fields: Any) -> Table[Row]:
-    """A copy of a short table, with one more row."""
-    old = np.asarray(table)
-    grown = np.zeros(len(old) + 1, old.dtype)
-    grown[:-1] = old
-    for name, value in fields.items():
-        grown[name][-1] = value
-    return cast(Table[Row], grown)
+    @classmethod
+    def table_of(cls, rows: list[tuple[Any, ...]]) -> Table[Self]:
+        return cast(Table[Self], np.array(rows, cls.dtype))
 
 
 class _Number:
@@ -120,8 +121,12 @@ class Struct:
     _numba_type_: ClassVar[Any]
 
     def __init_subclass__(cls) -> None:
+        cls._lay_out(cls.__annotations__)
+
+    @classmethod
+    def _lay_out(cls, hints: dict[str, Any]) -> None:
         cls._layout = {}
-        for index, (name, hint) in enumerate(cls.__annotations__.items()):
+        for index, (name, hint) in enumerate(hints.items()):
             word = 2 * index
             field: _Number | _Reference
             if hint in (int, float):
@@ -141,8 +146,9 @@ class Struct:
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         self = super().__new__(cls)
-        block = np.zeros(2 * len(cls._layout), np.int64)
-        self.__dict__.update(_address=block.ctypes.data, _ints=block.data, _floats=block.view(np.float64).data)
+        words = np.zeros(2 * len(cls._layout), np.int64)
+        floats = words.view(np.float64).data
+        self.__dict__.update(_address=words.ctypes.data, _words=words, _ints=words.data, _floats=floats)
         return self
 
     def watch(self, name: str) -> "memoryview[int]":

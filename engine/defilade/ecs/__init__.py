@@ -1,1 +1,1 @@
-"""A battle's state: columns for kernels, an esper world for components, and the phases of a tick."""
+"""What a battle is made of: its model, its state and components, its events, and the esper world over them."""

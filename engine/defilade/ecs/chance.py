@@ -1,6 +1,7 @@
 """Randomness without state.
 
 A draw is a hash of the seed and of what it is for, so no result depends on the order in which units are visited.
+A unit is known to it by its key, which follows from its name and not from its slot.
 """
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from defilade.compiled import F64, I64, helper, inline, kernel
 
 # Purposes, so that two draws about one unit in one tick are unrelated.
-SPAWN, TARGET, HIT, RIGHT_OF_WAY, MIRROR, POSITION, EXPLORE, STAGGER, NEAREST_ENEMY = range(9)
+SPAWN, TARGET, HIT, RIGHT_OF_WAY, MIRROR, POSITION, EXPLORE, STAGGER, NEAREST_ENEMY, BLAME = range(10)
 
 
 @inline
@@ -21,8 +22,8 @@ def mix(key: int, value: int) -> int:
 
 
 @helper
-def key_for(seed: int, purpose: int, tick: int, row: int) -> int:
-    return mix(mix(mix(seed, purpose), tick), row)
+def key_for(seed: int, purpose: int, tick: int, key: int) -> int:
+    return mix(mix(mix(seed, purpose), tick), key)
 
 
 @helper
@@ -32,9 +33,9 @@ def draw(key: int, index: int) -> float:
 
 
 @inline
-def mirror_of(seed: int, row: int) -> int:
+def mirror_of(seed: int, key: int) -> int:
     """The way that a unit breaks ties between directions, for a whole battle."""
-    return key_for(seed, MIRROR, 0, row) & 3
+    return key_for(seed, MIRROR, 0, key) & 3
 
 
 @kernel

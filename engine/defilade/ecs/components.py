@@ -1,20 +1,202 @@
-"""The engine's own components. They hold a row, never an array: the numbers live in the state's tables."""
+"""The engine's components. Each is a table with a row for each slot, and a unit has the same slot in all of them.
 
-from dataclasses import dataclass
+Ticks count from 1. A cell is a flat index, and a reach is a squared distance. NOWHERE, NOBODY, NONE and NEVER mark
+an empty cell, slot, row and tick.
+"""
+
+from defilade.compiled import Int8, Int32, Record
+
+NOBODY = NONE = -1
+UNSEEN = -2
+NEVER = 2**31 - 1
+TEAM_BITS = 6  # a unit's key is the number in its name, above its team in this many bits
+
+FREE, PRESENT, GONE = range(3)  # a slot is GONE from its unit's removal until nothing refers to it
+WAIT, MOVE, TAKE, HOLD, ATTACK, ADVANCE, HUNT, STEERED = range(8)  # a steered unit is an RL agent
+ORDER_NAMES = ("wait", "move", "take", "hold", "attack", "advance", "hunt")
+NEAREST, WEAKEST, RANDOM, FOCUS, HOLD_FIRE = range(5)
+TARGETING_NAMES = ("nearest", "weakest", "random", "focus")
+FOREVER = USUAL_TARGETING = -1
+SPEED, SIGHT, ACCURACY, DAMAGE = range(4)
+STAT_NAMES = ("speed", "sight", "accuracy", "damage")
+ABSENT, WAITING, HARMING = range(3)  # a threat's stage
+EVERY_TEAM = -1  # as a set of teams, which has a bit for each
 
 
-@dataclass(frozen=True, slots=True)
-class Body:
-    """Marks a unit. Its entity is `row + 1`."""
+class Identity(Record):
+    key: int  # never used for another unit, so a handle that holds it cannot go astray
+    entity: int
+    status: Int8
+    team: Int8
+    kind: Int32
+    squad: Int32
+    index: Int32  # in its squad
+    home: Int32
+    goal: Int32
+    gone_at: Int32
+    next_free: Int32
 
-    row: int
 
-    def __deepcopy__(self, memo: object) -> "Body":
-        return self
+class Position(Record):
+    cell: Int32
+    facing: Int8
 
 
-@dataclass(frozen=True, slots=True)
-class Hazard:
-    """Marks a threat."""
+class Health(Record):
+    alive: Int8
+    points: float
+    suppression: float
+    incoming: float  # damage that lands in the outcome phase
+    pressure: float  # and suppression
+    died_at: Int32
+    # The heaviest blow of those to land, which takes the blame for a death.
+    blow: float
+    blow_from: int
+    blow_slot: Int32
+    blow_cause: Int8
 
-    row: int
+
+class Senses(Record):
+    radius: float
+    reach: Int32
+    sees_enemy: Int8
+
+
+class Weapon(Record):
+    """A unit's or a turret's."""
+
+    reach: Int32  # 0 if unarmed
+    view_reach: Int32  # the greater of this and its owner's sight: one cached view serves both
+    splash_reach: Int32
+    cooldown: Int32
+    ready_at: Int32
+    target: Int32
+    targeting: Int8
+    usual_targeting: Int8
+    range: float
+    damage: float
+    accuracy: float
+    falloff: float
+    suppression: float
+
+
+class Movement(Record):
+    speed: float
+    progress: float
+    step_ticks: Int32  # to cross one open cell
+    moved_at: Int32
+    waited: Int32
+    under_way: Int8  # it has not come to the end of its route, so a halt keeps its progress
+
+
+class Stats(Record):
+    """What a unit goes back to when its effects wear off."""
+
+    speed: float
+    sight: float
+    accuracy: float
+    damage: float
+    effects: Int32
+
+
+class Order(Record):
+    kind: Int8
+    finished: Int8  # the unit's behaviour has ended
+    crowded: Int8  # it has run into friends who are gathered at its goal
+    given_at: Int32
+    goal: Int32
+    aim: Int32  # the nearest cell to the goal that it can get to
+    goal_reach: Int32
+    quarry: Int32
+    plan: Int32
+    ticks: Int32
+    ends_at: Int32
+    think_at: Int32
+    think_every: Int32
+    until: Int32
+    ended: Int32  # how the order before it ended
+
+
+class Alerts(Record):
+    news: Int32  # interrupts since the unit last decided
+    heard: int  # a bit for each signal that a tree names
+
+
+class Brain(Record):
+    """A unit's place in its behaviour tree."""
+
+    root: Int32
+    node: Int32  # counted from the root; NONE if no tree is running
+    pending: Int32  # why the tree must think
+    look_at: Int32
+    turn: Int32
+
+
+class Script(Record):
+    """What wakes a unit's generator."""
+
+    running: Int8
+    watch: Int32  # interrupts that wake it without ending its order
+    news: Int32
+    check_at: Int32
+    wakes: Int32
+
+
+class Claim(Record):
+    cell: Int32  # that the unit has taken for itself
+    gathers_at: Int32  # units with the same one may trade claims
+
+
+class Route(Record):
+    destination: Int32
+    index: Int32  # of the next step
+    length: Int32
+    planned_at: Int32
+    next_in_queue: Int32
+    queued: Int8
+    stale: Int8  # the terrain has changed where it matters
+    reversals: Int8  # times that it has turned back, for heat, on the way to this destination
+
+
+class Step(Record):
+    cell: Int32
+    cost: Int32  # in sixteenths, when it was planned
+
+
+class Contact(Record):
+    """What a team knows of one enemy."""
+
+    known: Int8
+    facing: Int8
+    cell: Int32
+    seen_at: Int32  # UNSEEN if it has only been heard
+    noticed_at: Int32
+    health: float
+    killed: Int8  # was seen to die
+    # Its heat as last added to the team's map.
+    heat_cell: Int32
+    heat_level: Int8
+    next_in_sector: Int32
+    # Damage that friends have aimed at it, for focused fire.
+    aimed_at: Int32
+    aimed: float
+
+
+class Threat(Record):
+    """A hazard, a blast or, with a Weapon, a turret. Threats have slots of their own."""
+
+    entity: int  # 0 once that is deleted
+    status: Int8
+    next_free: Int32
+    cell: Int32
+    strength: float
+    decay: float
+    damage: float
+    starts_at: Int32
+    harms_at: Int32  # later than starts_at for a blast
+    ends_at: Int32  # the first tick without it
+    known_to: int
+    team: Int8  # that a turret spares
+    heating: Int8  # its heat is in the teams' maps
+    mapped: Int8  # its damage is in the maps of danger and harm
+    stage: Int8

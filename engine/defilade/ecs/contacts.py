@@ -4,10 +4,11 @@ import math
 
 from defilade.compiled import helper, inline
 from defilade.ecs.chance import NEAREST_ENEMY, draw, key_for
-from defilade.ecs.columns import NOBODY, Contact
-from defilade.ecs.state import SECTOR_BITS, State, contact_of
+from defilade.ecs.components import NOBODY, Contact
+from defilade.ecs.state import SECTOR_BITS, State, cell_of, contact_of, team_of
 from defilade.grid.moves import point_of, squared_distance
 
+ANY_DISTANCE = 2**31
 FADE_LEVELS = 4
 _UNSEEN_PENALTY = 4  # on squared distance: an enemy in view counts as half as far as a remembered one
 
@@ -17,7 +18,7 @@ def fade_level(state: State, contact: Contact) -> int:
     """FADE_LEVELS for an enemy in view, falling to 0 as it is forgotten."""
     if not contact.known:
         return 0
-    return FADE_LEVELS - (state.tick - contact.noticed_at) * FADE_LEVELS // (state.memory + 1)
+    return FADE_LEVELS - (state.tick - contact.noticed_at) * FADE_LEVELS // (state.model.memory + 1)
 
 
 @inline
@@ -26,14 +27,14 @@ def sector_index(state: State, team: int, across: int, down: int) -> int:
 
 
 @helper
-def nearest_enemy(state: State, row: int, reach: int) -> int:
+def nearest_enemy(state: State, slot: int, reach: int) -> int:
     """The nearest enemy that a unit's team knows of, within squared distance `reach`, or NOBODY."""
-    unit, grid = state.units[row], state.grid
-    if state.teams[unit.team].known == 0:
+    team, cell, grid = team_of(state, slot), cell_of(state, slot), state.grid
+    if state.teams[team].known == 0:
         return NOBODY
-    x, y = point_of(unit.cell, grid)
+    x, y = point_of(cell, grid)
     across, down = x >> SECTOR_BITS, y >> SECTOR_BITS
-    key = key_for(state.seed, NEAREST_ENEMY, 0, row)
+    key = key_for(state.seed, NEAREST_ENEMY, 0, state.identity[slot].key)
     nearest, least = NOBODY, math.inf
     for ring in range(max(state.sectors_across, state.sectors_down)):
         gap = max(ring - 1, 0) << SECTOR_BITS
@@ -43,13 +44,13 @@ def nearest_enemy(state: State, row: int, reach: int) -> int:
             for sector_x in range(across - ring, across + ring + 1, 1 if abs(sector_y - down) == ring else 2 * ring):
                 if not 0 <= sector_x < state.sectors_across:
                     continue
-                other = int(state.sectors[sector_index(state, unit.team, sector_x, sector_y)] - 1)
+                other = int(state.sectors[sector_index(state, team, sector_x, sector_y)] - 1)
                 while other != NOBODY:
-                    contact = contact_of(state, unit.team, other)
-                    distance = squared_distance(unit.cell, contact.cell, grid)
+                    contact = contact_of(state, team, other)
+                    distance = squared_distance(cell, contact.cell, grid)
                     rank = float(distance if contact.seen_at == state.tick else distance * _UNSEEN_PENALTY)
                     if contact.known and distance <= reach and rank < least:
-                        rank += draw(key, other)
+                        rank += draw(key, state.identity[other].key)
                         if rank < least:
                             nearest, least = other, rank
                     other = contact.next_in_sector

@@ -1,22 +1,225 @@
-"""What ends or interrupts an order."""
+"""What happened in a tick: one ordered table that systems write, and the objects that its rows are read as."""
 
-from enum import IntFlag
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from numpy.typing import NDArray
+
+from defilade.compiled import helper, inline, window
+from defilade.compiled import copy_items
+from defilade.ecs.components import NOBODY, ORDER_NAMES, TEAM_BITS
+from defilade.ecs.state import State, cell_of, contact_of, now, team_of
+from defilade.ecs.tables import EventRow
+from defilade.grid.checks import Area, Point
+from defilade.grid.moves import NOWHERE
+from defilade.grid.terrain import Tile
+
+SHOT, DAMAGE, DEATH, SPAWN, REVIVAL, REMOVAL, TERRAIN, SCORE, ORDER = range(9)
+BY_SHOT, BY_SPLASH, BY_HAZARD, BY_PLUGIN = range(4)
+Cause = Literal["shot", "splash", "hazard", "plugin"]
+CAUSES: tuple[Cause, ...] = ("shot", "splash", "hazard", "plugin")
+_TEAM = (1 << TEAM_BITS) - 1
 
 
-class Event(IntFlag):
-    """What a script's `yield` gives back. Several can come at once: test with `Event.HURT in outcome`."""
-
-    DONE = 1
-    FAILED = 2  # no way there, no position found, or the target is lost
-    TIMEOUT = 4
-    HURT = 8
-    ENEMY_SEEN = 16  # the unit itself sees an enemy
-    ENEMY_LOST = 32  # the unit itself sees none
-    SIGNAL = 64
-    TERRAIN_CHANGED = 128
-    CHECK = 256  # time for a priority list or a utility choice to look again
+@inline
+def has_room(state: State, events: int) -> bool:
+    """A kernel cannot allocate, so a system asks this first, and pauses with NEEDS_ROOM if the answer is no."""
+    return state.event_count + events <= len(state.events)
 
 
-# Kernels and hot loops use plain integers.
-DONE, FAILED, TIMEOUT, HURT, ENEMY_SEEN, ENEMY_LOST, SIGNAL, TERRAIN_CHANGED, CHECK = (int(event) for event in Event)
-ENDINGS = DONE | FAILED | TIMEOUT
+@helper
+def witnesses(state: State, slot: int) -> int:
+    """A unit's own team, and those that have it in view."""
+    teams = 1 << team_of(state, slot)
+    for team in range(state.team_count):
+        teams |= (contact_of(state, team, slot).seen_at == state.tick) << team
+    return teams
+
+
+@helper
+def emit(state: State, kind: int, slot: int, detail: int, amount: float) -> EventRow:
+    """Add an event about a unit, or NOBODY, that only its own team knows of. The caller fills in the rest."""
+    event = state.events[state.event_count]
+    state.event_count += 1
+    event.tick, event.kind, event.detail, event.amount, event.slot = now(state), kind, detail, amount, slot
+    event.source_slot, event.source, event.origin, event.source_known_to = NOBODY, 0, NOWHERE, 0
+    if slot == NOBODY:
+        event.unit, event.cell, event.known_to = 0, NOWHERE, -1
+    else:
+        event.unit, event.cell = state.identity[slot].key, cell_of(state, slot)
+        event.known_to = 1 << team_of(state, slot)
+    return event
+
+
+@helper
+def emit_blow(state: State, kind: int, slot: int, cause: int, amount: float, source_slot: int, source: int) -> None:
+    """Damage or a death. A team learns the source if it sees that, or is the one shot at."""
+    event = emit(state, kind, slot, cause, amount)
+    event.known_to, event.source_slot, event.source = witnesses(state, slot), source_slot, source
+    event.source_known_to = (cause == BY_SHOT) << team_of(state, slot)
+    if source_slot != NOBODY:
+        event.source_known_to |= witnesses(state, source_slot)
+
+
+@helper
+def drop_old_events(state: State) -> None:
+    """Keep the last tick's, which a plugin that runs early in this one has yet to read."""
+    old = 0
+    while old < state.event_count and state.events[old].tick < state.tick - 1:
+        old += 1
+    for index in range(state.event_count - old if old else 0):
+        copy_items(window(state.events, index, 1), window(state.events, old + index, 1))
+    state.event_count -= old
+    state.events_dropped += old
+
+
+@dataclass(frozen=True, slots=True)
+class Shot:
+    """`shooter`, at `origin`, fired at `target`. A turret is named "threat-ENTITY"."""
+
+    kind: ClassVar[str] = "shot"
+    tick: int
+    shooter: str | None
+    target: str | None
+    origin: Point
+    at: Point
+    hit: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Damage:
+    """`unit` was struck for `amount`, overkill included. `source` is a unit, "threat-ENTITY", or None if unknown."""
+
+    kind: ClassVar[str] = "damage"
+    tick: int
+    unit: str
+    source: str | None
+    cause: Cause
+    amount: float
+    at: Point
+
+
+@dataclass(frozen=True, slots=True)
+class Death:
+    """`unit` died. `killer` and `cause` are those of the heaviest blow of the tick; a tie goes by lot."""
+
+    kind: ClassVar[str] = "death"
+    tick: int
+    unit: str
+    killer: str | None
+    cause: Cause | None
+    at: Point
+
+
+@dataclass(frozen=True, slots=True)
+class Spawn:
+    """`unit` joined the battle. Those that are there from the start have no such event."""
+
+    kind: ClassVar[str] = "spawn"
+    tick: int
+    unit: str
+    type: str
+    at: Point
+
+
+@dataclass(frozen=True, slots=True)
+class Revival:
+    """`unit` came back to life."""
+
+    kind: ClassVar[str] = "revival"
+    tick: int
+    unit: str
+    at: Point
+
+
+@dataclass(frozen=True, slots=True)
+class Removal:
+    """`unit`, or its body, left the battle for good."""
+
+    kind: ClassVar[str] = "removal"
+    tick: int
+    unit: str
+    at: Point
+
+
+@dataclass(frozen=True, slots=True)
+class TerrainChange:
+    """Every cell of `area`, an (x, y, width, height), is now `tile`."""
+
+    kind: ClassVar[str] = "terrain"
+    tick: int
+    area: Area
+    tile: str
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """`team` scored at an objective, which is known by its place in the scenario's list."""
+
+    kind: ClassVar[str] = "score"
+    tick: int
+    team: str
+    objective: int
+    points: int
+
+
+@dataclass(frozen=True, slots=True)
+class OrderGiven:
+    """`unit` began an order, such as "advance"."""
+
+    kind: ClassVar[str] = "order"
+    tick: int
+    unit: str
+    order: str
+    goal: Point | None
+    target: str | None
+
+
+BattleEvent = Shot | Damage | Death | Spawn | Revival | Removal | TerrainChange | Score | OrderGiven
+
+
+def unit_name(key: int, team_names: Sequence[str]) -> str:
+    return f"{team_names[key & _TEAM]}-{key >> TEAM_BITS}"
+
+
+class EventReader:
+    """Turns rows of the table, from a battle or a replay, into events."""
+
+    def __init__(self, team_names: Sequence[str], type_names: Sequence[str], width: int) -> None:
+        self._teams, self._types, self._width = team_names, type_names, width
+
+    def read(self, rows: NDArray[Any], team: int | None = None) -> list[BattleEvent]:
+        """With a `team`, only what that team could know."""
+        if team is not None:
+            rows = rows[(rows["known_to"] >> team) & 1 != 0]
+            rows["source"] *= (rows["source_known_to"] >> team) & 1
+        columns = (rows[name].tolist() for name in ("kind", "tick", "unit", "source", "cell", "origin", "detail", "amount"))
+        return list(map(self._event, *columns))
+
+    def _point(self, cell: int) -> Point:
+        return cell % self._width, cell // self._width
+
+    def _name(self, key: int) -> str | None:
+        return unit_name(key, self._teams) if key > 0 else f"threat-{-key}" if key else None
+
+    def _event(
+        self, kind: int, tick: int, key: int, source: int, cell: int, origin: int, detail: int, amount: float
+    ) -> BattleEvent:
+        unit, other, at = self._name(key) or "", self._name(source), self._point(cell)
+        if kind == SHOT:
+            return Shot(tick, other, unit or None, self._point(origin), at, bool(detail))
+        if kind == DAMAGE:
+            return Damage(tick, unit, other, CAUSES[detail], amount, at)
+        if kind == DEATH:
+            return Death(tick, unit, other, CAUSES[detail] if detail >= 0 else None, at)
+        if kind == ORDER:
+            return OrderGiven(tick, unit, ORDER_NAMES[detail], None if origin == NOWHERE else self._point(origin), other)
+        if kind == SPAWN:
+            return Spawn(tick, unit, self._types[int(amount)], at)
+        if kind == SCORE:
+            return Score(tick, self._teams[detail], origin, int(amount))
+        if kind == TERRAIN:
+            (left, top), (right, bottom) = self._point(origin), at
+            return TerrainChange(tick, (left, top, right + 1 - left, bottom + 1 - top), Tile(detail).name.lower())
+        return Revival(tick, unit, at) if kind == REVIVAL else Removal(tick, unit, at)

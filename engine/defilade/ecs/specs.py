@@ -81,6 +81,8 @@ class Rules(Spec, frozen=True):
     cover: Annotated[float, about("The share of hits that low cover stops.", 0, 1)] = 0.6
     memory: Annotated[Tick, about("Ticks until a team forgets an enemy that it no longer sees.")] = 120
     recovery: Annotated[float, about("Suppression that wears off each tick.", 0, 1)] = 0.02
+    elimination: Annotated[bool, about("Whether the battle ends when at most one team is left.")] = True
+    bodies: Annotated[Tick, about("Ticks that the dead can surely be revived. After that a spawn clears them.")] = 300
     path_budget: Annotated[
         Annotated[int, Meta(ge=1, le=10**12)] | None,
         about("Cells that a team's searches may expand a tick. By default it grows with the map and the team."),

@@ -1,152 +1,293 @@
-"""Everything about a battle that more than one system reads."""
+"""The one home of a battle's state, and the small rules that keep its indexes true."""
 
-from functools import cached_property
-from types import SimpleNamespace
-from typing import Any
+import threading
+from typing import Annotated
 
 import numpy as np
 
-from defilade.compiled import F64, I32, I64, U8, Struct, Table, helper, inline, window
-from defilade.ecs.columns import NEVER, NOBODY, UNSEEN, Contact, Kind, Shot, Step, TeamRow, ThreatRow, UnitRow
-from defilade.ecs.specs import Rules
-from defilade.grid.cover import shelter_masks
+from defilade.compiled import F32, F64, I32, I64, U8, Block, Contents, Rows, Struct, Table, helper, inline, window
+from defilade.ecs.components import (
+    NEVER,
+    NOBODY,
+    Alerts,
+    Brain,
+    Claim,
+    Contact,
+    Health,
+    Identity,
+    Movement,
+    Order,
+    Position,
+    Route,
+    Script,
+    Senses,
+    Stats,
+    Step,
+    Threat,
+    Weapon,
+)
+from defilade.ecs.model import Model
+from defilade.ecs.schedule import BETWEEN_TICKS
+from defilade.ecs.tables import Change, Effect, EventRow, Field, Intent, Node, Plan, PlanTerm, Queue, Squad, Team
+from defilade.ecs.workspace import Chooser, Workspace
+from defilade.errors import DefiladeError
 from defilade.grid.moves import NOWHERE, Grid, point_of
 from defilade.grid.sight import Views
-from defilade.grid.terrain import Terrain, Tile
 from defilade.influence.spread import Spread
 
 SECTOR_BITS = 4
-_HEAT_GRAIN = 2.0**-24
+MOST_NODES = 4096  # in one tree
 _MOST_ROUTE_STEPS = 2**22
-_NO_CELL = ("goal", "aim", "claim", "gathers_at", "destination")
+_LEAST_ROUTE_ROOM = 64
+
+_UNITS, _THREATS = Rows("slot_count"), Rows("threat_count")
+_UNIT_SCRATCH = Rows("slot_count", hashed=False)
+_CELLS = Rows("cells", grows=False, hashed=False)
+_TEAM_CELLS = Rows("cells", "team_count", grows=False, hashed=False)
+_TEAM_BOARDS = Rows("board_words", "team_count", grows=False)
 
 
-def _columns_of(table: Table[Any]) -> SimpleNamespace:
-    return SimpleNamespace(**{name: table[name].data for name in np.asarray(table).dtype.names or ()})
+class Loans(Struct):
+    """What Python lends one battle's kernels. A copy of the battle has none of it."""
+
+    log: F32  # of position queries; empty unless someone is listening
+    log_length: int
+    layers: F64  # whole maps, one after another
+    places: I32  # of each team's layers among those, 64 to a team
+    lent: I64  # for each team, a bit for each layer that is up to date
+    tick: int  # in whose decisions they are
+
+    def __init__(self, teams: int) -> None:
+        self.log, self.layers, self.tick = np.zeros(0, np.float32), np.zeros(0), -1
+        self.places, self.lent = np.zeros((teams, 64), np.int32), np.zeros(teams, np.int64)
 
 
-class State(Struct):
+NO_LOANS = Loans(0)
+
+
+class State(Block):
+    """Everything that the engine's systems carry from one tick to the next.
+
+    Arrays that are not hashed are scratch, or follow from those that are.
+    """
+
     tick: int
     seed: int
-    cells: int
-    cover: float
-    memory: int
-    recovery: float
+    phase: int
+    cursor: int  # the slot at which a paused system goes on
+    wanted_layers: int
+    reason: int  # why the battle ended, or 0
+    winner: int
+    decided_at: int
+    next_entity: int
 
+    # Units
+    slot_count: int
+    first_free: int
+    gone: int  # slots that are yet to be freed
+    has_spawned: int  # since old bodies were last cleared
+    identity: Annotated[Table[Identity], _UNITS]
+    position: Annotated[Table[Position], _UNITS]
+    health: Annotated[Table[Health], _UNITS]
+    senses: Annotated[Table[Senses], _UNITS]
+    weapon: Annotated[Table[Weapon], _UNITS]
+    movement: Annotated[Table[Movement], _UNITS]
+    stats: Annotated[Table[Stats], _UNITS]
+    order: Annotated[Table[Order], _UNITS]
+    alerts: Annotated[Table[Alerts], _UNITS]
+    brain: Annotated[Table[Brain], _UNITS]
+    script: Annotated[Table[Script], _UNITS]
+    claim: Annotated[Table[Claim], _UNITS]
+    route: Annotated[Table[Route], _UNITS]
+    route_room: int
+    steps: Annotated[Table[Step], Rows("slot_count", "route_room", hashed=False)]  # see `route_checksum`
+    contacts: Annotated[Table[Contact], Rows("slot_count", "team_count")]
+    effect_count: int
+    next_expiry: int
+    effects: Annotated[Table[Effect], Rows("effect_count")]
+
+    # Threats
+    threat_count: int
+    first_free_threat: int
+    threats_changed_at: int
+    harmful: int
+    threats: Annotated[Table[Threat], _THREATS]
+    turrets: Annotated[Table[Weapon], _THREATS]
+
+    # Teams and squads
+    team_count: int
+    teams: Annotated[Table[Team], Rows("team_count", grows=False)]
+    squad_count: int
+    squads: Annotated[Table[Squad], Rows("squad_count")]
+    has_signals: int  # from trees
+    has_mail: int  # signals that Python holds
+    next_arrival: int  # in the model's schedule
+    arrivals_from: int  # the teams whose reinforcements come
+    arrivals_due: int
+    objective_count: int
+    holders: Annotated[I32, Rows("objective_count", grows=False)]
+    queue_count: int
+    queues: Annotated[Table[Queue], Rows("queue_count", grows=False)]
+    field_count: int
+    fields: Annotated[Table[Field], Rows("field_count")]
+    field_labels: Annotated[F64, Rows("field_count", "cells", hashed=False)]
+    board_words: int
+    visible: Annotated[I64, _TEAM_BOARDS]
+    explored: Annotated[I64, _TEAM_BOARDS]
+
+    # Terrain
+    cells: int
+    map_key: int  # the same only for the same tiles
+    next_change: int  # in the model's schedule
+    tiles: Annotated[U8, Rows("cells", grows=False)]
+    change_count: int
+    changes: Annotated[Table[Change], Rows("change_count")]
+
+    # The last tick's events and this one's
+    event_count: int
+    events_dropped: int
+    events: Annotated[Table[EventRow], Rows("event_count")]
+    reader_count: int
+    events_read: Annotated[I64, Rows("reader_count", grows=False)]  # by each plugin's system
+
+    # Queries and trees in use
+    plan_count: int
+    plans: Annotated[Table[Plan], Rows("plan_count")]
+    term_count: int
+    terms: Annotated[Table[PlanTerm], Rows("term_count")]
+    point_count: int
+    points: Annotated[I32, Rows("point_count")]
+    node_count: int
+    nodes: Annotated[Table[Node], Rows("node_count")]
+    takes_turns: int  # some tree does
+    turns_counted_at: int
+    most_spots: int
+    most_terms: int
+
+    # Derived
+    occupant: Annotated[I32, _CELLS]
+    danger: Annotated[F64, _CELLS]  # damage a tick, from hazards and from blasts yet to come
+    harm: Annotated[F64, _CELLS]  # damage this tick
+    harmed_by: Annotated[I32, _CELLS]  # the threat that does most of it
+    heat: Annotated[F64, _TEAM_CELLS]
+    cost: Annotated[F64, _TEAM_CELLS]
+    claims: Annotated[I32, _TEAM_CELLS]  # a slot plus 1
+    presence: Annotated[I64, Rows("board_words", "team_count", grows=False, hashed=False)]
+    anyone: Annotated[I64, Rows("board_words", grows=False, hashed=False)]  # the presence of all teams
+    sectors_across: int
+    sectors_down: int
+    sector_count: int
+    sectors: Annotated[I32, Rows("sector_count", "team_count", grows=False, hashed=False)]  # first enemies, plus 1
+
+    # Scratch
+    listed: int
+    listing: Annotated[I32, _UNIT_SCRATCH]  # slots that a system is working on, or hands to Python
+    intents: Annotated[Table[Intent], _UNIT_SCRATCH]
+    chose_at: Annotated[I32, _UNIT_SCRATCH]  # the tick of each unit's last query, for a recording
+    expired: Annotated[I64, Rows("threat_count", hashed=False)]  # entities of threats, for Python
+    expired_count: int
+    marks: int  # words of `begun` that are in use
+    begun_words: int
+    begun: Annotated[I64, Rows("begun_words", grows=False, hashed=False)]  # a bit for each node of a tree
+
+    model: Model
+    loans: Loans
+    work: Workspace
+    # Parts of the workspace, within easy reach.
     grid: Grid
     views: Views
     spread: Spread
-    ground: F64  # the cost of each cell without heat
+    ground: F64
     shelter: U8
-    terrain_changed_at: int
-    threats_changed_at: int
+    chooser: Chooser
 
-    kinds: Table[Kind]
-    teams: Table[TeamRow]
-    units: Table[UnitRow]
-    threats: Table[ThreatRow]
-    threat_count: int
-    shots: Table[Shot]  # this tick's
-    shot_count: int
-    routes: Table[Step]
-    route_room: int
-    occupant: I32
-    danger: F64  # damage a tick, from hazards and from blasts yet to come
-
-    # These have a part for each team.
-    heat: F64
-    cost: F64
-    claims: I32
-    contacts: Table[Contact]
-    sectors: I32  # the first known enemy in each square of the map
-    sectors_across: int
-    sectors_down: int
-    board_words: int
-    visible: I64
-    explored: I64
-    presence: I64  # and one more part, for all teams together
-
-    def __init__(
-        self, terrain: Terrain, rules: Rules, kinds: Table[Kind], teams: Table[TeamRow], units: Table[UnitRow]
-    ) -> None:
-        """`units` have their team, kind and cell, and are ordered by team."""
-        self.terrain, self.rules = terrain, rules
-        self.cells = terrain.tiles.size
-        self.cover, self.memory, self.recovery = rules.cover, rules.memory, rules.recovery
-        self.grid = Grid(terrain.walkable, rules.neighbours)
-        self.views = Views(terrain)
-        self.spread = Spread(terrain, rules.neighbours, grain=_HEAT_GRAIN)
-        self._read_tiles()
-        self.kinds, self.teams, self.units = kinds, teams, units
-        self.threats = ThreatRow.table(0)
-        self.shots = Shot.table(len(units))
-        self.route_room = min(2 * (terrain.width + terrain.height), max(64, _MOST_ROUTE_STEPS // max(len(units), 1)))
-        self.routes = Step.table(len(units) * self.route_room)
-        self.danger = np.zeros(terrain.shape)
-        self.heat = np.zeros((len(teams), *terrain.shape))
-        self.cost = np.repeat(self.ground[None], len(teams), axis=0)
-        self.claims = np.zeros((len(teams), *terrain.shape), np.int32)  # a unit's row plus 1
-        self.contacts = Contact.table(len(teams) * len(units))
-        self.contacts["seen_at"] = UNSEEN
+    def __init__(self, model: Model, units: int, readers: int = 0) -> None:
+        """A battle at tick 0 with no units yet, and room for so many."""
+        terrain, teams = model.terrain, len(model.team_names)
+        self.model, self.loans = model, NO_LOANS
         self.sectors_across, self.sectors_down = (((side - 1) >> SECTOR_BITS) + 1 for side in terrain.shape[::-1])
-        self.sectors = np.zeros((len(teams), self.sectors_down, self.sectors_across), np.int32)
-        self.board_words = terrain.height * self.views.row_words
-        self.visible = np.zeros((len(teams), terrain.height, self.views.row_words), np.int64)
-        self.explored = np.zeros_like(self.visible)
-        for name in _NO_CELL:
-            units[name] = NOWHERE
-        units["target"] = units["quarry"] = NOBODY
-        units["ends_at"] = units["check_at"] = units["think_at"] = NEVER
-        self.index_positions()
+        fixed = {
+            "cells": terrain.tiles.size,
+            "team_count": teams,
+            "queue_count": 2 * teams,
+            "objective_count": len(model.objectives),
+            "board_words": terrain.height * ((terrain.width + 63) // 64),
+            "sector_count": self.sectors_across * self.sectors_down,
+            "reader_count": readers,
+            "begun_words": MOST_NODES // 64,
+            "route_room": min(2 * (terrain.width + terrain.height), route_room_for(units)),
+        }
+        for name, value in fixed.items():
+            setattr(self, name, value)
+        empty = dict.fromkeys(("effect_count", "threat_count", "field_count", "change_count", "point_count"), 0)
+        self.allocate(
+            **fixed, **empty, slot_count=units, event_count=4 * units + 16, squad_count=4, plan_count=4, term_count=16,
+            node_count=16,
+        )  # fmt: skip
+        self.phase, self.next_entity, self.next_expiry, self.arrivals_from = BETWEEN_TICKS, 1, NEVER, -1
+        self.winner = self.first_free = self.first_free_threat = NOBODY
+        self.tiles[:], self.teams["heat_weight"] = terrain.tiles.ravel(), model.heat_weights
+        self.occupant[:] = self.holders[:] = self.queues["first"] = NOBODY
+        self._borrow(model.workspace())
+        self.cost.reshape(teams, -1)[:] = self.attached().ground.ravel()
 
-    def index_positions(self) -> None:
-        """Work out who is where from the units' cells."""
-        rows = np.flatnonzero(self.units["alive"])
-        cells, teams = self.units["cell"][rows].astype(np.int64), self.units["team"][rows]
-        self.occupant = np.full(self.terrain.shape, NOBODY, np.int32)
-        self.occupant.put(cells, rows)
-        self.presence = np.zeros((len(self.teams) + 1, *self.visible.shape[1:]), np.int64)
-        y, x = np.divmod(cells, self.terrain.width)
-        for part in (teams, -1):
-            np.bitwise_or.at(self.presence, (part, y, x >> 6), 1 << (x & 63))  # type: ignore[arg-type]
+    # The thread that is running the battle, if one is.
+    runner = None  # type: int | None
 
-    def follow_terrain(self) -> None:
-        self.grid.rebuild(self.terrain.walkable)
-        self.views.follow(self.terrain)
-        self.spread.follow(self.terrain)
-        self._read_tiles()
-        self.terrain_changed_at = self.tick
+    def attached(self) -> "State":
+        """Itself, ready for a kernel: with this thread's workspace, and that on this battle's map."""
+        work = self.model.workspace()
+        if work is not self.work:
+            self.require_this_thread()
+            self._borrow(work)
+        if work.map_key != self.map_key:
+            work.switch_map(self.tiles, self.map_key)
+        return self
 
-    def trade_caches(self, earlier: "State") -> None:
-        """Take over what an earlier battle on the same map has worked out about sight and heat."""
-        self.views.cache, earlier.views.cache = earlier.views.cache, self.views.cache
-        self.spread.cache, earlier.spread.cache = earlier.spread.cache, self.spread.cache
-        for area in earlier.terrain.changes_since(0):
-            for cache in (self.views.cache, self.spread.cache, earlier.views.cache, earlier.spread.cache):
-                cache.forget(area, margin=1)
+    def copy(self) -> "State":
+        twin = super().copy()
+        if twin.loans is not NO_LOANS:
+            twin.loans = NO_LOANS
+        return twin
 
-    def _read_tiles(self) -> None:
-        self.ground = np.where(self.terrain.tiles == Tile.SLOW, float(self.rules.slow_cost), 1.0)
-        self.shelter = shelter_masks(self.terrain.tiles == Tile.COVER)
+    def load(self, contents: Contents) -> None:
+        super().load(contents)
+        self.chooser.make_room(self.most_spots, self.most_terms)
 
-    def grow_threats(self, count: int) -> None:
-        if count > len(self.threats):
-            threats, shots = ThreatRow.table(2 * count), Shot.table(len(self.units) + 2 * count)
-            threats[: len(self.threats)], shots[: len(self.shots)] = self.threats, self.shots
-            self.threats, self.shots = threats, shots
-        self.threat_count = count
+    def require_this_thread(self) -> None:
+        if self.runner not in (None, threading.get_ident()):
+            raise DefiladeError("another thread is running this battle; give each thread a fork of its own")
 
-    @cached_property
-    def column(self) -> Any:
-        """The units' columns as `column.name[row]`, which gives plain numbers several times faster than numpy."""
-        return _columns_of(self.units)
+    def borrowed(self) -> Loans:
+        """This battle's own loans, to be changed."""
+        if self.loans is NO_LOANS:
+            self.loans = Loans(self.team_count)
+        return self.loans
 
-    @cached_property
-    def contact_column(self) -> Any:
-        return _columns_of(self.contacts)
+    @property
+    def in_tick(self) -> bool:
+        return self.phase != BETWEEN_TICKS
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if not name.endswith("column")}
+    @property
+    def now(self) -> int:
+        """The tick that a change belongs to: this one, or between ticks the next."""
+        return self.tick + (self.phase == BETWEEN_TICKS)
+
+    def _borrow(self, work: Workspace) -> None:
+        self.work, self.grid, self.views, self.spread = work, work.grid, work.views, work.spread
+        self.ground, self.shelter, self.chooser = work.ground, work.shelter, work.chooser
+        work.chooser.make_room(self.most_spots, self.most_terms)
+
+
+def route_room_for(units: int) -> int:
+    """The most steps that a route can hold. A longer trip is planned again on the way."""
+    return max(_LEAST_ROUTE_ROOM, _MOST_ROUTE_STEPS // max(units, 1))
+
+
+@inline
+def now(state: State) -> int:
+    """As `State.now`."""
+    return state.tick + (state.phase == BETWEEN_TICKS)
 
 
 @inline
@@ -160,13 +301,28 @@ def team_board(state: State, boards: I64, team: int) -> I64:
 
 
 @inline
-def contact_of(state: State, team: int, row: int) -> Contact:
-    return state.contacts[team * len(state.units) + row]
+def team_of(state: State, slot: int) -> int:
+    return state.identity[slot].team
 
 
 @inline
-def route_of(state: State, row: int) -> Table[Step]:
-    return window(state.routes, row * state.route_room, state.route_room)
+def cell_of(state: State, slot: int) -> int:
+    return state.position[slot].cell
+
+
+@inline
+def contact_of(state: State, team: int, slot: int) -> Contact:
+    return state.contacts[slot * state.team_count + team]
+
+
+@inline
+def steps_of(state: State, slot: int) -> Table[Step]:
+    return window(state.steps, slot * state.route_room, state.route_room)
+
+
+@inline
+def has_step(route: Route) -> bool:
+    return route.index < route.length
 
 
 @helper
@@ -174,7 +330,7 @@ def flip_presence(state: State, team: int, cell: int) -> None:
     x, y = point_of(cell, state.grid)
     word = y * state.views.row_words + (x >> 6)
     state.presence[team * state.board_words + word] ^= 1 << (x & 63)
-    state.presence[len(state.teams) * state.board_words + word] ^= 1 << (x & 63)
+    state.anyone[word] ^= 1 << (x & 63)
 
 
 @inline
@@ -183,29 +339,54 @@ def claimant(state: State, team: int, cell: int) -> int:
 
 
 @helper
-def set_claim(state: State, row: int, cell: int) -> None:
+def set_claim(state: State, slot: int, cell: int) -> None:
     """Take `cell`, which no friend has claimed, for a unit; NOWHERE gives its claim up."""
-    unit = state.units[row]
-    if unit.claim != NOWHERE:
-        state.claims[unit.team * state.cells + unit.claim] = 0
+    claim, first = state.claim[slot], team_of(state, slot) * state.cells
+    if claim.cell != NOWHERE:
+        state.claims[first + claim.cell] = 0
     if cell != NOWHERE:
-        state.claims[unit.team * state.cells + cell] = row + 1
-    unit.claim, unit.gathers_at = cell, NOWHERE
+        state.claims[first + cell] = slot + 1
+    claim.cell, claim.gathers_at = cell, NOWHERE
 
 
 @helper
-def head_for(unit: UnitRow, cell: int) -> None:
+def head_for(state: State, slot: int, cell: int) -> None:
     """Leave it to the navigation system to bring a unit to `cell`; NOWHERE halts it."""
-    if cell == unit.cell:
+    route = state.route[slot]
+    if cell == cell_of(state, slot):
         cell = NOWHERE
-    if unit.destination != cell:
-        unit.destination = cell
-        unit.route_index = unit.route_length = unit.waited = unit.reversals = 0
+    if route.destination != cell:
+        route.destination = cell
+        route.index = route.length = route.reversals = state.movement[slot].waited = 0
+
+
+@helper
+def halt(state: State, slot: int) -> None:
+    set_claim(state, slot, NOWHERE)
+    head_for(state, slot, NOWHERE)
+
+
+@helper
+def leave_map(state: State, slot: int) -> None:
+    """Take a living unit off its cell."""
+    state.occupant[cell_of(state, slot)] = NOBODY
+    flip_presence(state, team_of(state, slot), cell_of(state, slot))
+    halt(state, slot)
+    state.route[slot].index = state.route[slot].length = 0
 
 
 @helper
 def holds_seen_enemy(state: State, team: int, cell: int) -> bool:
     other = state.occupant[cell]
-    if other == NOBODY or state.units[other].team == team:
+    if other == NOBODY or team_of(state, other) == team:
         return False
     return contact_of(state, team, other).seen_at == state.tick
+
+
+@inline
+def lacks_layers(state: State, slot: int, layers: int) -> bool:
+    """Whether Python must first make some of these layers for a unit's team. If so, they are asked for."""
+    if layers == 0 or (state.loans.tick == state.tick and not layers & ~state.loans.lent[team_of(state, slot)]):
+        return False
+    state.wanted_layers = layers
+    return True

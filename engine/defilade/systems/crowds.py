@@ -1,9 +1,9 @@
 """What a unit does about another in its way: go round it, ask it aside, trade claims, or change places."""
 
-from defilade.compiled import helper, inline
+from defilade.compiled import helper
 from defilade.ecs.chance import mirror_of
-from defilade.ecs.columns import NOBODY, UnitRow
-from defilade.ecs.state import State, claimant, head_for, route_of, set_claim
+from defilade.ecs.components import NOBODY
+from defilade.ecs.state import State, cell_of, claimant, head_for, set_claim, steps_of, team_of
 from defilade.grid.cover import direction_of
 from defilade.grid.moves import NOWHERE, Grid, mirrored, point_of, squared_distance, step_offset
 
@@ -21,59 +21,54 @@ def direction_of_step(grid: Grid, cell: int, next_cell: int) -> int:
     return direction if grid.moves[cell] & (1 << direction) else NOWHERE
 
 
-@inline
-def has_step(unit: UnitRow) -> bool:
-    return unit.route_index < unit.route_length
-
-
 @helper
-def _free_neighbour(state: State, row: int, turn: int, instead_of: int) -> int:
+def _free_neighbour(state: State, slot: int, turn: int, instead_of: int) -> int:
     """A cell beside a unit that is empty and hardly worse than `instead_of`, or NOWHERE."""
-    unit, direction = state.units[row], mirrored(turn, mirror_of(state.seed, row))
-    if not state.grid.moves[unit.cell] & (1 << direction):
+    here, direction = cell_of(state, slot), mirrored(turn, mirror_of(state.seed, state.identity[slot].key))
+    if not state.grid.moves[here] & (1 << direction):
         return NOWHERE
-    cell, first = unit.cell + step_offset(state.grid.width, direction), unit.team * state.cells
+    cell, first = here + step_offset(state.grid.width, direction), team_of(state, slot) * state.cells
     if state.occupant[cell] != NOBODY or state.cost[first + cell] > 1.5 * state.cost[first + instead_of] + 0.5:
         return NOWHERE
     return cell
 
 
 @helper
-def sidestep(state: State, row: int) -> None:
+def sidestep(state: State, slot: int) -> None:
     """Bend a unit's route round its next cell, if a free cell brings it nearer to the one after."""
-    unit, route, grid = state.units[row], route_of(state, row), state.grid
-    if unit.route_index + 1 >= unit.route_length:
+    route, steps, grid = state.route[slot], steps_of(state, slot), state.grid
+    if route.index + 1 >= route.length:
         return
-    blocked, beyond = route[unit.route_index].cell, route[unit.route_index + 1].cell
-    best, least, rejoins = NOWHERE, squared_distance(unit.cell, beyond, grid), False
+    blocked, beyond = steps[route.index].cell, steps[route.index + 1].cell
+    best, least, rejoins = NOWHERE, squared_distance(cell_of(state, slot), beyond, grid), False
     for turn in range(grid.neighbours):
-        cell = _free_neighbour(state, row, turn, blocked)
+        cell = _free_neighbour(state, slot, turn, blocked)
         if cell == NOWHERE or squared_distance(cell, beyond, grid) >= least:
             continue
         skips = cell == beyond or direction_of_step(grid, cell, beyond) != NOWHERE
-        if skips or (unit.route_index > 0 and direction_of_step(grid, cell, blocked) != NOWHERE):
+        if skips or (route.index > 0 and direction_of_step(grid, cell, blocked) != NOWHERE):
             best, least, rejoins = cell, squared_distance(cell, beyond, grid), skips
     if best == beyond:
-        unit.route_index += 1
+        route.index += 1
     elif best != NOWHERE:
-        cost = route[unit.route_index].cost
-        unit.route_index -= not rejoins
-        route[unit.route_index].cell, route[unit.route_index].cost = best, cost
+        cost = steps[route.index].cost
+        route.index -= not rejoins
+        steps[route.index].cell, steps[route.index].cost = best, cost
 
 
 @helper
 def _step_aside(state: State, idler: int, mover: int) -> bool:
-    unit, passer, route = state.units[idler], state.units[mover], route_of(state, mover)
+    passing, steps = state.route[mover], steps_of(state, mover)
     for turn in range(state.grid.neighbours):
-        cell = _free_neighbour(state, idler, turn, unit.cell)
-        is_clear = cell != NOWHERE and claimant(state, unit.team, cell) == NOBODY
-        for index in range(passer.route_index, min(passer.route_index + 4, passer.route_length)):
-            is_clear &= route[index].cell != cell
+        cell = _free_neighbour(state, idler, turn, cell_of(state, idler))
+        is_clear = cell != NOWHERE and claimant(state, team_of(state, idler), cell) == NOBODY
+        for index in range(passing.index, min(passing.index + 4, passing.length)):
+            is_clear &= steps[index].cell != cell
         if is_clear:
-            head_for(unit, cell)
-            step = route_of(state, idler)[0]
+            head_for(state, idler, cell)
+            step = steps_of(state, idler)[0]
             step.cell, step.cost = cell, 0
-            unit.route_length, unit.planned_at = 1, state.tick
+            state.route[idler].length, state.route[idler].planned_at = 1, state.tick
             return True
     return False
 
@@ -81,24 +76,23 @@ def _step_aside(state: State, idler: int, mover: int) -> bool:
 @helper
 def _trade_claims(state: State, mover: int, settled: int) -> None:
     """In a gathering any place is as good as another, so the one in the way moves on to the newcomer's."""
-    unit, friend = state.units[mover], state.units[settled]
-    place, goal = unit.claim, unit.gathers_at
+    place, goal, route = state.claim[mover].cell, state.claim[mover].gathers_at, state.route[mover]
     set_claim(state, mover, NOWHERE)
     set_claim(state, settled, place)
-    set_claim(state, mover, friend.cell)
-    unit.gathers_at = friend.gathers_at = goal
-    unit.destination, unit.route_length = friend.cell, unit.route_index + 1
-    head_for(friend, place)
+    set_claim(state, mover, cell_of(state, settled))
+    state.claim[mover].gathers_at = state.claim[settled].gathers_at = goal
+    route.destination, route.length = cell_of(state, settled), route.index + 1
+    head_for(state, settled, place)
 
 
 @helper
-def _has_room_ahead(state: State, row: int) -> bool:
-    unit, route = state.units[row], route_of(state, row)
-    for index in range(unit.route_index, min(unit.route_index + _LOOK_AHEAD, unit.route_length)):
-        other = state.occupant[route[index].cell]
-        if other == NOBODY or route[index].cell == unit.claim:
+def _has_room_ahead(state: State, slot: int) -> bool:
+    route, steps = state.route[slot], steps_of(state, slot)
+    for index in range(route.index, min(route.index + _LOOK_AHEAD, route.length)):
+        other = state.occupant[steps[index].cell]
+        if other == NOBODY or steps[index].cell == state.claim[slot].cell:
             return True
-        if state.units[other].team != unit.team:
+        if team_of(state, other) != team_of(state, slot):
             break
     return False
 
@@ -106,15 +100,15 @@ def _has_room_ahead(state: State, row: int) -> bool:
 @helper
 def must_change_places(state: State, mover: int, settled: int) -> bool:
     """Deal with a friend at rest in a unit's way. True if the only way past is to change places."""
-    unit, friend = state.units[mover], state.units[settled]
-    if friend.gathers_at != NOWHERE and friend.claim == friend.cell:
-        if unit.claim == NOWHERE and friend.gathers_at == unit.destination:
-            unit.crowded = True
+    mine, theirs = state.claim[mover], state.claim[settled]
+    if theirs.gathers_at != NOWHERE and theirs.cell == cell_of(state, settled):
+        if mine.cell == NOWHERE and theirs.gathers_at == state.route[mover].destination:
+            state.order[mover].crowded = True
             return False
-        if friend.gathers_at == unit.gathers_at:
+        if theirs.gathers_at == mine.gathers_at:
             _trade_claims(state, mover, settled)
             return False
-    if friend.target != NOBODY:
+    if state.weapon[settled].target != NOBODY:
         # A friend in a firing position is worth disturbing only to get somewhere.
         return _has_room_ahead(state, mover)
     return not _step_aside(state, settled, mover)

@@ -1,123 +1,121 @@
-"""Waking scripts whose orders have ended, and passing their next orders to the compiled half."""
+"""Each unit's order moves on. When one ends, its tree picks the next, or its script is listed to be woken."""
 
-from array import array
-from typing import NamedTuple
+from defilade.compiled import helper, inline, kernel
+from defilade.ecs.components import FOREVER, NEVER, NONE, WAIT
+from defilade.ecs.events import has_room
+from defilade.ecs.interrupts import CHECK, ENDINGS, NEWS
+from defilade.ecs.schedule import NEEDS_LAYERS, NEEDS_ROOM, WAKE_SCRIPTS
+from defilade.ecs.state import State, lacks_layers
+from defilade.systems.orders import OrderCode, carry_out, give_order, rest
+from defilade.systems.system import System
+from defilade.systems.trees import START, end_visit, next_check, reason_to_think, think, update_turns
 
-import esper
-
-from defilade.behaviours.orders import SQUADS_TARGETING, Order, wait
-from defilade.behaviours.roster import Roster
-from defilade.behaviours.script import Running
-from defilade.behaviours.views import goal_cell
-from defilade.compiled import direct
-from defilade.ecs.columns import NOBODY, WAIT
-from defilade.ecs.events import DONE, SIGNAL
-from defilade.errors import DefiladeError, ScriptError
-from defilade.grid.moves import NOWHERE
-from defilade.systems.orders import NEEDS_LAYERS, RESUME, Orders, carry_out, give_order
-from defilade.tactics.chooser import NO_QUERY
-
-MOST_ORDERS_A_TICK = 100
-_REST = wait()
+# In place of an order's kind. With TREE, the order's plan is the root.
+TREE, RESUME, FINISH, AWAIT_SCRIPT = -1, -2, -3, -4
 
 
-class Decision(NamedTuple):
-    """A journal entry: a unit's new order, and how the last one ended."""
-
-    tick: int
-    row: int
-    doing: str
-    order: Order
-    after: int
+@helper
+def _finish(state: State, slot: int) -> None:
+    state.order[slot].finished = True
+    rest(state, slot, FOREVER)
 
 
-class DecisionSystem(esper.Processor):
-    def __init__(self, roster: Roster, scripts: list[Running]) -> None:
-        self.roster, self.scripts = roster, scripts
-        self.orders = Orders(roster.state, roster.planner)
-        self._give_order = direct(give_order, self.orders, 0, (0,) * 11)
-        self._carry = direct(carry_out, self.orders, 0, False)
-        self.journal: list[Decision] | None = None
-        self.woken = array("q", [0])  # a buffer, so that the profiler can watch it like the kernels' counts
-        self._replacements: dict[int, Running] = {}
-        roster.state.units["ends_at"] = 0  # so that every script starts in the first tick
-
-    def __getstate__(self) -> dict[str, object]:
-        """A copy is not being recorded."""
-        return vars(self) | {"journal": None}
-
-    def replace(self, script: Running) -> None:
-        """Give a unit another script from the next tick."""
-        self._replacements[script.unit.row] = script
-
-    def process(self, battle: object) -> None:
-        roster = self.roster
-        roster.planner.tidy()
-        if roster.outbox:
-            self._deliver_signals()
-        while self._replacements:
-            row, script = self._replacements.popitem()
-            self.scripts[row].stop()
-            self.scripts[row] = script
-            roster.state.column.ends_at[row] = roster.state.column.finished[row] = 0
-        if count := self._carry(self.orders, NOBODY, False):
-            woken = self.orders.woken[:count]
-            for row, outcome in zip(woken[:, 0].tolist(), woken[:, 1].tolist(), strict=True):
-                self.wake(row, outcome)
-
-    def wake(self, row: int, outcome: int) -> None:
-        script, column = self.scripts[row], self.roster.state.column
-        if not column.alive[row]:
-            column.finished[row] = True
-            script.stop()
-            return
-        try:
-            if outcome == NEEDS_LAYERS:
-                outcome = self._carry_out(script, row)
-            for _ in range(MOST_ORDERS_A_TICK):
-                if not outcome:
-                    return
-                self.woken[0] += 1
-                order = script.resume(outcome)
-                if order is None:
-                    column.finished[row] = True
-                self._give(script, order or _REST, outcome)
-                outcome = self._carry_out(script, row)
-        except ScriptError:
-            raise
-        except DefiladeError as error:
-            raise script.fault(str(error)) from error
-        hint = " Yield wait(1) between them." if outcome & DONE else " Check how each ends, or yield wait(1)."
-        raise script.fault(f"{MOST_ORDERS_A_TICK} orders in a row have ended at once, so it would loop for ever.{hint}")
-
-    def _give(self, script: Running, order: Order, after: int) -> None:
-        roster, row = self.roster, script.unit.row
-        kind, goal, reach, target, query, every, until, ticks, targeting, watch, check_every, resumed, _ = order
-        if resumed:
-            kind = cell = plan = RESUME
-        else:
-            plan = NO_QUERY if query is None else roster.planner.plan(query)
-            cell = NOWHERE if kind == WAIT else goal_cell(roster, row, goal)
-            if self.journal is not None:
-                self.journal.append(Decision(roster.state.tick, row, script.doing(), order, after))
-        if targeting == SQUADS_TARGETING:
-            targeting = roster.squad_of[row].targeting
-        self._give_order(
-            self.orders, row, (kind, cell, reach, target, plan, every, ticks, until, watch, check_every, targeting)
-        )
-
-    def _carry_out(self, script: Running, row: int) -> int:
-        outcome = self._carry(self.orders, row, False)
+@inline
+def _attend(state: State, slot: int) -> int:
+    """Returns 0 or a request. What its script should hear of is left in its Script."""
+    order, brain, script, alerts = state.order[slot], state.brain[slot], state.script[slot], state.alerts[slot]
+    while True:
+        if brain.pending:
+            if not has_room(state, 1):
+                return NEEDS_ROOM
+            if lacks_layers(state, slot, state.nodes[brain.root].layers):
+                return NEEDS_LAYERS
+            outcome = think(state, slot)
+            if outcome:
+                break
+        outcome = carry_out(state, slot)
         if outcome == NEEDS_LAYERS:
-            assert script.order is not None and script.order.query is not None
-            self.roster.planner.lend_layers(script.order.query, self.roster.squad_of[row].team)
-            outcome = self._carry(self.orders, row, True)
-        return outcome
+            return NEEDS_LAYERS
+        news, alerts.news = alerts.news, 0
+        outcome |= news & order.until
+        if outcome:
+            order.ended = outcome
+        if script.watch:
+            script.news |= (news | (CHECK if script.check_at <= state.tick else 0)) & script.watch
+        if brain.node == NONE:
+            break
+        if outcome:
+            script.news |= CHECK & script.watch
+        brain.pending = reason_to_think(state, slot, outcome, news & NEWS != 0)
+        if not brain.pending:
+            break
+    if outcome and script.running:
+        script.news |= outcome
+    elif outcome:
+        _finish(state, slot)
+    return 0
 
-    def _deliver_signals(self) -> None:
-        roster = self.roster
-        for rows, signal in dict.fromkeys(roster.outbox):
-            roster.state.units["events"][rows.start : rows.stop] |= SIGNAL
-            for row in rows:
-                roster.inboxes.setdefault(row, set()).add(signal)
-        roster.outbox.clear()
+
+@helper
+def decide_for(state: State, first: int, end: int) -> int:
+    for slot in range(first, end):
+        script = state.script[slot]
+        if state.health[slot].alive:
+            request = _attend(state, slot)
+            if request:
+                state.cursor = slot
+                return request
+            end_visit(state)
+        elif script.running:
+            script.news = ENDINGS
+        if script.news:
+            state.listing[state.listed] = slot
+            state.listed += 1
+    return 0
+
+
+@helper
+def decide(state: State) -> int:
+    if state.takes_turns and state.turns_counted_at != state.tick:
+        state.turns_counted_at = state.tick
+        update_turns(state)
+    request = decide_for(state, state.cursor, state.slot_count)
+    return request if request else WAKE_SCRIPTS if state.listed else 0
+
+
+@helper
+def instruct(state: State, slot: int, code: OrderCode, watch: int, check_every: int) -> None:
+    """Pass on what a script or a command says. There must be room for one event."""
+    kind, order, brain, script = code[0], state.order[slot], state.brain[slot], state.script[slot]
+    script.watch, script.check_at, script.news = watch, next_check(state, slot, check_every), 0
+    if kind == RESUME:
+        return
+    brain.node, brain.pending, brain.look_at, brain.turn, order.finished = NONE, 0, NEVER, NEVER, False
+    if kind == FINISH:
+        script.running = False
+        _finish(state, slot)
+    elif kind == TREE:
+        brain.root, brain.node, brain.pending = code[4], 0, START
+    elif kind == AWAIT_SCRIPT:
+        # It walks on meanwhile, so that a change of behaviour costs no step.
+        order.kind, order.ends_at, order.until = WAIT, NEVER, 0
+        script.running, script.news = True, CHECK
+    else:
+        give_order(state, slot, code)
+
+
+@kernel
+def replace_behaviour(state: State, slot: int, code: OrderCode) -> None:
+    state.script[slot].running, state.order[slot].ended, state.brain[slot].root = False, 0, NONE
+    news = state.alerts[slot].news
+    instruct(state, slot, code, 0, 0)
+    state.alerts[slot].news |= news
+
+
+DECISIONS = System(
+    "decisions",
+    decide,
+    reads="identity position health senses occupant teams plans terms points nodes heat cost danger sectors",
+    writes="order brain script alerts weapon claim claims route movement contacts explored squads events listing "
+    "begun chose_at",
+)

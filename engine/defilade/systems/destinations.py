@@ -4,8 +4,8 @@ import math
 
 from defilade.compiled import I32, helper, lowest_bit
 from defilade.ecs.chance import EXPLORE, POSITION, draw, key_for
-from defilade.ecs.columns import NOBODY
-from defilade.ecs.state import State, claimant, holds_seen_enemy, team_board
+from defilade.ecs.components import NOBODY
+from defilade.ecs.state import State, cell_of, claimant, holds_seen_enemy, team_board, team_of
 from defilade.grid.front import Front, flood, restart, seed
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.paths.goals import goals_within, nearest_reach
@@ -15,11 +15,11 @@ _TIE_BREAK = 1e-3
 
 
 @helper
-def nearest_reachable(state: State, row: int, goal: int, scratch: I32) -> int:
-    grid, start = state.grid, state.units[row].cell
+def nearest_reachable(state: State, slot: int, goal: int, scratch: I32) -> int:
+    grid, start = state.grid, cell_of(state, slot)
     if grid.regions[goal] == grid.regions[start]:
         return goal
-    key = key_for(state.seed, POSITION, 0, row)
+    key = key_for(state.seed, POSITION, 0, state.identity[slot].key)
     best, least = start, math.inf
     for index in range(goals_within(grid, start, goal, nearest_reach(grid, start, goal), scratch)):
         rank = squared_distance(start, scratch[index], grid) + draw(key, scratch[index])
@@ -29,9 +29,10 @@ def nearest_reachable(state: State, row: int, goal: int, scratch: I32) -> int:
 
 
 @helper
-def gathering_place(state: State, row: int, goal: int, front: Front) -> int:
+def gathering_place(state: State, slot: int, goal: int, front: Front) -> int:
     """The free cell that is the shortest walk from `goal`."""
-    unit, key = state.units[row], key_for(state.seed, POSITION, 0, row)
+    team, here = team_of(state, slot), cell_of(state, slot)
+    key = key_for(state.seed, POSITION, 0, state.identity[slot].key)
     restart(front, False, 0)
     seed(front, goal, 0.0)
     best, least, limit = NOWHERE, math.inf, 0.0
@@ -40,12 +41,12 @@ def gathering_place(state: State, row: int, goal: int, front: Front) -> int:
         flood(front, state.grid, state.ground, 1.0, limit)
         for index in range(front.seen_count):
             cell = front.seen[index]
-            owner = claimant(state, unit.team, cell)
-            if (front.labels[cell] > limit and not was_exhausted) or owner not in (NOBODY, row):
+            owner = claimant(state, team, cell)
+            if (front.labels[cell] > limit and not was_exhausted) or owner not in (NOBODY, slot):
                 continue
-            rank = front.labels[cell] + _OWN_SIDE * math.sqrt(squared_distance(cell, unit.cell, state.grid))
+            rank = front.labels[cell] + _OWN_SIDE * math.sqrt(squared_distance(cell, here, state.grid))
             rank += _TIE_BREAK * draw(key, cell)
-            if rank < least and not holds_seen_enemy(state, unit.team, cell):
+            if rank < least and not holds_seen_enemy(state, team, cell):
                 best, least = cell, rank
         if was_exhausted:
             break
@@ -54,15 +55,16 @@ def gathering_place(state: State, row: int, goal: int, front: Front) -> int:
 
 
 @helper
-def unexplored_cell(state: State, row: int) -> int:
+def unexplored_cell(state: State, slot: int) -> int:
     """A cell that the team has not seen, near a random point by the unit, so that hunters fan out.
 
     When there is none the team starts over, and this returns NOWHERE.
     """
-    unit, grid, row_words = state.units[row], state.grid, state.views.row_words
-    explored, key = team_board(state, state.explored, unit.team), key_for(state.seed, EXPLORE, state.tick, row)
-    spread = 4 * math.sqrt(state.kinds[unit.kind].sight_reach) + 8
-    here_x, here_y = point_of(unit.cell, grid)
+    team, here = team_of(state, slot), cell_of(state, slot)
+    grid, row_words = state.grid, state.views.row_words
+    explored, key = team_board(state, state.explored, team), key_for(state.seed, EXPLORE, state.tick, state.identity[slot].key)
+    spread = 4 * math.sqrt(state.senses[slot].reach) + 8
+    here_x, here_y = point_of(here, grid)
     near_x = min(max(here_x + spread * (draw(key, -1) - 0.5), 0.0), grid.width - 1.0)
     near_y = min(max(here_y + spread * (draw(key, -2) - 0.5), 0.0), grid.height - 1.0)
     best, least = NOWHERE, math.inf
@@ -81,7 +83,7 @@ def unexplored_cell(state: State, row: int) -> int:
                 cell, distance = y * grid.width + x, (x - near_x) * (x - near_x) + down
                 if x >= grid.width or not grid.open[cell]:
                     explored[y * row_words + word] |= 1 << bit  # no need to look at it again
-                elif distance < least and grid.regions[cell] == grid.regions[unit.cell] and state.danger[cell] == 0:
+                elif distance < least and grid.regions[cell] == grid.regions[here] and state.danger[cell] == 0:
                     best, least = cell, distance
     if best == NOWHERE:
         for word in range(len(explored)):

@@ -4,106 +4,87 @@ Heat is kept in exact multiples of a small grain. Taking a source's old heat awa
 gives the very map that a rebuild from nothing would, for the price of the sources that changed.
 """
 
-import esper
-import numpy as np
-
-from defilade.compiled import I32, Struct, direct, helper, kernel, window
+from defilade.compiled import helper, kernel, window
+from defilade.ecs.components import ABSENT
 from defilade.ecs.contacts import FADE_LEVELS, fade_level
 from defilade.ecs.state import State, contact_of, team_part
 from defilade.influence.spread import add_heat, fetch_footprint
-from defilade.tactics.planner import Planner
-
-
-class Influence(Struct):
-    state: State
-    # For each row of the map, the columns whose heat has changed.
-    changed_from: I32
-    changed_to: I32
-    sources: int
-
-    def __init__(self, state: State) -> None:
-        self.state = state
-        self.changed_from = np.full(state.grid.height, state.grid.width, np.int32)
-        self.changed_to = np.zeros(state.grid.height, np.int32)
+from defilade.systems.system import System
 
 
 @helper
-def _add(influence: Influence, team: int, cell: int, strength: float, decay: float, scale: float) -> None:
-    if scale == 0 or strength == 0:
-        return
-    state = influence.state
-    footprint = add_heat(state.spread, team_part(state, state.heat, team), cell, strength, decay, scale)
-    left, right, changed_from, changed_to = (
-        footprint.left,
-        footprint.right + 1,
-        influence.changed_from,
-        influence.changed_to,
-    )
-    for y in range(footprint.top, footprint.bottom + 1):
-        changed_from[y], changed_to[y] = min(changed_from[y], left), max(changed_to[y], right)
-    influence.sources += 1
+def mark_changed(state: State, left: int, top: int, right: int, bottom: int) -> None:
+    """Note cells, edges included, whose cost `update_cost` must work out again."""
+    changed_from, changed_to = state.work.changed_from, state.work.changed_to
+    for y in range(top, bottom + 1):
+        changed_from[y], changed_to[y] = min(changed_from[y], left), max(changed_to[y], right + 1)
 
 
 @helper
-def _update_cost(influence: Influence, team: int) -> None:
-    state, width, weight = influence.state, influence.state.grid.width, influence.state.teams[team].heat_weight
+def _add(state: State, team: int, cell: int, strength: float, decay: float, reach: int, scale: float) -> None:
+    if scale != 0 and strength != 0:
+        box = add_heat(state.spread, team_part(state, state.heat, team), cell, strength, decay, reach, scale)
+        mark_changed(state, box.left, box.top, box.right, box.bottom)
+        state.work.heat_sources += 1
+
+
+@helper
+def add_threat_heat(state: State, team: int, slot: int, scale: float) -> None:
+    threat = state.threats[slot]
+    if (threat.known_to >> team) & 1:
+        _add(state, team, threat.cell, threat.strength, threat.decay, state.turrets[slot].reach, scale)
+
+
+@helper
+def set_enemy_heat(state: State, team: int, slot: int, level: int) -> None:
+    """Bring an enemy's heat to this level, at the cell where the team believes it to be."""
+    contact, kind = contact_of(state, team, slot), state.model.kinds[state.identity[slot].kind]
+    strength, decay, reach = kind.heat_strength, kind.heat_decay, kind.heat_reach
+    before = contact.heat_level / FADE_LEVELS
+    if contact.cell != contact.heat_cell:
+        fetch_footprint(state.spread, contact.cell, strength, decay, reach)
+        _add(state, team, contact.heat_cell, strength, decay, reach, -before)
+        before = 0.0
+    _add(state, team, contact.cell, strength, decay, reach, level / FADE_LEVELS - before)
+    contact.heat_cell, contact.heat_level = contact.cell, level
+
+
+@helper
+def update_cost(state: State, team: int) -> None:
+    work, width, weight = state.work, state.grid.width, state.teams[team].heat_weight
     for y in range(state.grid.height):
-        first, count = y * width + influence.changed_from[y], influence.changed_to[y] - influence.changed_from[y]
+        first, count = y * width + work.changed_from[y], work.changed_to[y] - work.changed_from[y]
         if count > 0:
-            influence.changed_from[y], influence.changed_to[y] = width, 0
+            work.changed_from[y], work.changed_to[y] = width, 0
             ground, heat = window(state.ground, first, count), window(state.heat, team * state.cells + first, count)
             cost = window(state.cost, team * state.cells + first, count)
-            for index in range(count if weight else 0):
+            for index in range(count):
                 cost[index] = ground[index] + weight * heat[index]
 
 
-@kernel
-def update_heat(influence: Influence) -> None:
-    state = influence.state
-    for team in range(len(state.teams)):
-        for row in range(state.threat_count):
-            threat = state.threats[row]
-            if (threat.known_to >> team) & 1:
-                _add(
-                    influence,
-                    team,
-                    threat.cell,
-                    threat.strength,
-                    threat.decay,
-                    1.0 * (threat.stage != 0) - threat.heating,
-                )
-        for row in range(len(state.units)):
-            contact = contact_of(state, team, row)
+@helper
+def spread_heat(state: State) -> int:
+    for team in range(state.team_count):
+        sources = state.work.heat_sources
+        for slot in range(state.threat_count):
+            threat = state.threats[slot]
+            if threat.heating != (threat.stage != ABSENT):
+                add_threat_heat(state, team, slot, 1.0 - 2 * threat.heating)
+        for slot in range(state.slot_count):
+            contact = contact_of(state, team, slot)
             level = fade_level(state, contact)
-            if level == contact.heat_level and (level == 0 or contact.cell == contact.heat_cell):
-                continue
-            kind, before = state.kinds[state.units[row].kind], contact.heat_level / FADE_LEVELS
-            if contact.cell != contact.heat_cell:
-                fetch_footprint(state.spread, contact.cell, kind.heat_strength, kind.heat_decay)
-                _add(influence, team, contact.heat_cell, kind.heat_strength, kind.heat_decay, -before)
-                before = 0.0
-            _add(influence, team, contact.cell, kind.heat_strength, kind.heat_decay, level / FADE_LEVELS - before)
-            contact.heat_cell, contact.heat_level = contact.cell, level
-        _update_cost(influence, team)
-    for row in range(state.threat_count):
-        state.threats[row].heating = state.threats[row].stage != 0
+            if level != contact.heat_level or (level != 0 and contact.cell != contact.heat_cell):
+                set_enemy_heat(state, team, slot, level)
+        if state.work.heat_sources != sources:
+            update_cost(state, team)
+    for slot in range(state.threat_count):
+        state.threats[slot].heating = state.threats[slot].stage != ABSENT
+    return 0
 
 
-def clear_heat(state: State) -> None:
-    """Start again from nothing, as when terrain has changed the shape of every source's heat."""
-    state.heat[...] = 0
-    state.cost[...] = state.ground
-    state.contacts["heat_level"] = state.threats["heating"] = 0
+@kernel
+def update_heat(state: State) -> None:
+    spread_heat(state)
 
 
-class InfluenceSystem(esper.Processor):
-    def __init__(self, state: State, planner: Planner) -> None:
-        self.state, self.planner = state, planner
-        self.influence = Influence(state)
-        self._update_heat = direct(update_heat, self.influence)
-
-    def process(self, battle: object) -> None:
-        if self.state.terrain_changed_at == self.state.tick > 0:
-            clear_heat(self.state)
-        self._update_heat(self.influence)
-        self.planner.forget_layers()
+INFLUENCE = System("influence", spread_heat, reads="identity turrets teams", writes="contacts threats heat cost")

@@ -4,36 +4,15 @@ All moves of a tick are bids on the same state. A contested cell goes by lot, a 
 the cells that it leaves, and friends who block each other in a ring all move at once.
 """
 
-import numpy as np
-
-from defilade.compiled import I32, Int32, Record, Struct, Table, helper, inline, kernel
+from defilade.compiled import helper, inline
 from defilade.ecs.chance import RIGHT_OF_WAY, key_for
-from defilade.ecs.columns import NOBODY, UnitRow
-from defilade.ecs.state import State, flip_presence, head_for, route_of
+from defilade.ecs.components import NOBODY
+from defilade.ecs.state import State, cell_of, flip_presence, has_step, head_for, steps_of, team_of
 from defilade.grid.moves import DIAGONAL, NOWHERE, STRAIGHT
-from defilade.systems.compiled import CompiledSystem
-from defilade.systems.crowds import direction_of_step, has_step, must_change_places, sidestep
+from defilade.systems.crowds import direction_of_step, must_change_places, sidestep
+from defilade.systems.system import System
 
 _ROUNDING = 1e-9
-
-
-class _Intent(Record):
-    cell: Int32  # where a unit is ready to step now, or NOWHERE
-    trail: Int32  # the unit whose chain of blockers led here, plus 1
-
-
-class Traffic(Struct):
-    state: State
-    movers: I32
-    intents: Table[_Intent]
-    bids: I32  # for each cell, the winning row plus 1
-
-    def __init__(self, state: State) -> None:
-        self.state = state
-        self.movers = np.zeros(len(state.units), np.int32)
-        self.intents = _Intent.table(len(state.units))
-        self.intents["cell"] = NOWHERE
-        self.bids = np.zeros(state.cells, np.int32)
 
 
 @inline
@@ -42,150 +21,156 @@ def _price(state: State, direction: int, cell: int) -> float:
 
 
 @helper
-def _ready_step(state: State, row: int) -> int:
+def _ready_step(state: State, slot: int) -> int:
     """The next cell of a unit's route, if it has made the progress to enter it; else NOWHERE."""
-    unit = state.units[row]
-    if not has_step(unit) or unit.progress + _ROUNDING < 1:
+    route, progress = state.route[slot], state.movement[slot].progress + _ROUNDING
+    if not has_step(route) or progress < 1:
         return NOWHERE
-    cell = route_of(state, row)[unit.route_index].cell
-    direction = direction_of_step(state.grid, unit.cell, cell)
+    cell = steps_of(state, slot)[route.index].cell
+    direction = direction_of_step(state.grid, cell_of(state, slot), cell)
     if direction == NOWHERE:  # the terrain has changed
-        unit.route_index = unit.route_length = 0
+        route.index = route.length = 0
         return NOWHERE
-    return cell if unit.progress + _ROUNDING >= _price(state, direction, cell) else NOWHERE
+    return cell if progress >= _price(state, direction, cell) else NOWHERE
 
 
 @helper
-def _place(state: State, row: int, cell: int) -> None:
+def _place(state: State, slot: int, cell: int) -> None:
     """Move a unit by one step. The caller sees to the cell that it leaves."""
-    unit = state.units[row]
-    direction = direction_of_step(state.grid, unit.cell, cell)
-    flip_presence(state, unit.team, unit.cell)
-    flip_presence(state, unit.team, cell)
-    state.occupant[cell] = row
-    unit.progress -= _price(state, direction, cell)
-    unit.cell, unit.facing, unit.moved_at, unit.waited = cell, direction, state.tick, 0
-    unit.route_index += has_step(unit)
-    if cell == unit.destination:
-        head_for(unit, NOWHERE)
+    position, movement, route = state.position[slot], state.movement[slot], state.route[slot]
+    direction = direction_of_step(state.grid, position.cell, cell)
+    flip_presence(state, team_of(state, slot), position.cell)
+    flip_presence(state, team_of(state, slot), cell)
+    state.occupant[cell] = slot
+    movement.progress -= _price(state, direction, cell)
+    position.cell, position.facing, movement.moved_at, movement.waited = cell, direction, state.tick, 0
+    route.index += has_step(route)
+    if cell == route.destination:
+        head_for(state, slot, NOWHERE)
+    movement.under_way = route.destination != NOWHERE
 
 
 @inline
-def _is_worth_passing(state: State, unit: UnitRow, other: UnitRow) -> bool:
-    kind = state.kinds[unit.kind]
-    is_slower = state.kinds[other.kind].speed < kind.speed
-    return other.team != unit.team or not has_step(other) or is_slower or 2 * unit.waited >= kind.step_ticks
+def _is_worth_passing(state: State, slot: int, other: int) -> bool:
+    movement = state.movement[slot]
+    is_slower, is_late = state.movement[other].speed < movement.speed, 2 * movement.waited >= movement.step_ticks
+    return team_of(state, other) != team_of(state, slot) or not has_step(state.route[other]) or is_slower or is_late
+
+
+@inline
+def _right_of_way(state: State, slot: int) -> int:
+    return key_for(state.seed, RIGHT_OF_WAY, state.tick, state.identity[slot].key)
 
 
 @helper
-def _bid(traffic: Traffic, row: int) -> None:
-    state = traffic.state
-    cell = _ready_step(state, row)
+def _bid(state: State, slot: int) -> None:
+    cell = _ready_step(state, slot)
     other = NOBODY if cell == NOWHERE else state.occupant[cell]
-    if other != NOBODY and _is_worth_passing(state, state.units[row], state.units[other]):
-        sidestep(state, row)
-        cell = _ready_step(state, row)
-    traffic.intents[row].cell, traffic.intents[row].trail = cell, 0
+    if other != NOBODY and _is_worth_passing(state, slot, other):
+        sidestep(state, slot)
+        cell = _ready_step(state, slot)
+    state.intents[slot].cell, state.intents[slot].trail = cell, 0
     if cell == NOWHERE:
         return
-    rival = traffic.bids[cell] - 1
-    if rival == NOBODY or key_for(state.seed, RIGHT_OF_WAY, state.tick, row) > key_for(
-        state.seed, RIGHT_OF_WAY, state.tick, rival
-    ):
-        traffic.bids[cell] = row + 1
+    rival = state.work.bids[cell] - 1
+    if rival == NOBODY or _right_of_way(state, slot) > _right_of_way(state, rival):
+        state.work.bids[cell] = slot + 1
 
 
 @helper
-def _fill(traffic: Traffic, cell: int) -> None:
+def _fill(state: State, cell: int) -> None:
     """Let the winner into an empty cell, then the winner of the cell that it left, and so on."""
-    state = traffic.state
-    while state.occupant[cell] == NOBODY and traffic.bids[cell]:
-        row = traffic.bids[cell] - 1
-        left = state.units[row].cell
-        traffic.bids[cell], traffic.intents[row].cell, state.occupant[left] = 0, NOWHERE, NOBODY
-        _place(state, row, cell)
+    bids = state.work.bids
+    while state.occupant[cell] == NOBODY and bids[cell]:
+        slot = bids[cell] - 1
+        left = cell_of(state, slot)
+        bids[cell], state.intents[slot].cell, state.occupant[left] = 0, NOWHERE, NOBODY
+        _place(state, slot, cell)
         cell = left
 
 
 @helper
-def _unblock(traffic: Traffic, first: int) -> None:
+def _unblock(state: State, first: int) -> None:
     """Follow a blocked unit's chain of friends to its end: a ring to turn, or a friend at rest to deal with."""
-    state, intents, team = traffic.state, traffic.intents, traffic.state.units[first].team
-    row = first
-    while intents[row].cell != NOWHERE and intents[row].trail == 0:
-        intents[row].trail = first + 1
-        cell = intents[row].cell
+    intents, bids, team = state.intents, state.work.bids, team_of(state, first)
+    slot = first
+    while intents[slot].cell != NOWHERE and intents[slot].trail == 0:
+        intents[slot].trail = first + 1
+        cell = intents[slot].cell
         other = int(state.occupant[cell])
-        friend = state.units[other]
-        if friend.team != team:
+        if team_of(state, other) != team:
             return
-        if friend.destination == NOWHERE:
-            can_move = state.kinds[friend.kind].speed > 0 and friend.progress >= 0 and friend.moved_at != state.tick
-            if can_move and must_change_places(state, row, other):
-                traffic.bids[cell], intents[row].cell = 0, NOWHERE
-                _place(state, other, state.units[row].cell)
-                _place(state, row, cell)
+        if state.route[other].destination == NOWHERE:
+            friend = state.movement[other]
+            can_move = friend.speed > 0 and friend.progress >= 0 and friend.moved_at != state.tick
+            if can_move and must_change_places(state, slot, other):
+                bids[cell], intents[slot].cell = 0, NOWHERE
+                _place(state, other, cell_of(state, slot))
+                _place(state, slot, cell)
             return
-        row = other
-    if intents[row].trail == first + 1:
-        while intents[row].cell != NOWHERE:
-            cell = intents[row].cell
+        slot = other
+    if intents[slot].trail == first + 1:
+        while intents[slot].cell != NOWHERE:
+            cell = intents[slot].cell
             ahead = int(state.occupant[cell])
-            traffic.bids[cell], intents[row].cell = 0, NOWHERE
-            _place(state, row, cell)
-            row = ahead
+            bids[cell], intents[slot].cell = 0, NOWHERE
+            _place(state, slot, cell)
+            slot = ahead
 
 
 @helper
-def _move_round(traffic: Traffic, count: int) -> None:
-    state, movers, intents = traffic.state, traffic.movers, traffic.intents
+def _move_round(state: State, count: int) -> None:
+    movers, intents = state.listing, state.intents
     for index in range(count):
-        _bid(traffic, movers[index])
+        _bid(state, movers[index])
     for index in range(count):
         if intents[movers[index]].cell != NOWHERE:
-            _fill(traffic, intents[movers[index]].cell)
+            _fill(state, intents[movers[index]].cell)
     for index in range(count):
-        _unblock(traffic, movers[index])
+        _unblock(state, movers[index])
     for index in range(count):
-        intent, unit = intents[movers[index]], state.units[movers[index]]
+        intent, movement = intents[movers[index]], state.movement[movers[index]]
         if intent.cell != NOWHERE:
-            unit.waited += 1
-            unit.progress = min(
-                unit.progress, _price(state, direction_of_step(state.grid, unit.cell, intent.cell), intent.cell)
-            )
-            traffic.bids[intent.cell], intent.cell = 0, NOWHERE
+            direction = direction_of_step(state.grid, cell_of(state, movers[index]), intent.cell)
+            movement.waited += 1
+            movement.progress = min(movement.progress, _price(state, direction, intent.cell))
+            state.work.bids[intent.cell], intent.cell = 0, NOWHERE
         intent.trail = 0
 
 
-@kernel
-def _move_units(traffic: Traffic) -> None:
-    state, movers = traffic.state, traffic.movers
-    count = 0
-    for row in range(len(state.units)):
-        unit = state.units[row]
-        unit.progress += state.kinds[unit.kind].speed * (1 - unit.suppression / 2)
-        if not has_step(unit):
-            unit.progress = min(unit.progress, 0.0)  # nothing is saved up at rest, but a nudge is paid off
-        elif unit.progress + _ROUNDING >= 1:
-            movers[count] = row
-            count += 1
+@helper
+def move_units(state: State) -> int:
+    movers, count = state.listing, 0
+    for slot in range(state.slot_count):
+        movement = state.movement[slot]
+        progress = movement.progress + movement.speed * (1 - state.health[slot].suppression / 2)
+        if has_step(state.route[slot]):
+            movement.progress, movement.under_way = progress, True
+            movers[count] = slot
+            count += progress + _ROUNDING >= 1 and movement.speed > 0
+        else:
+            # At rest nothing is saved up. A step that was cut short is kept, and a nudge is paid off.
+            movement.progress = min(progress, max(movement.progress, 0.0) if movement.under_way else 0.0)
     steps = 0
     while count:
-        _move_round(traffic, count)
+        _move_round(state, count)
         steps += 1
         faster = 0
         for index in range(count):
-            unit = state.units[movers[index]]
-            speed = state.kinds[unit.kind].speed
-            if unit.moved_at == state.tick and unit.waited == 0:
-                if steps < speed:
+            movement = state.movement[movers[index]]
+            if movement.moved_at == state.tick and movement.waited == 0:
+                if steps < movement.speed:
                     movers[faster] = movers[index]
                     faster += 1
                 else:
-                    unit.progress = min(unit.progress, speed)
+                    movement.progress = min(movement.progress, movement.speed)
         count = faster
+    return 0
 
 
-class MovementSystem(CompiledSystem):
-    def __init__(self, state: State) -> None:
-        super().__init__(_move_units, Traffic(state))
+MOVEMENT = System(
+    "movement",
+    move_units,
+    reads="identity health weapon cost",
+    writes="position movement route steps order claim claims occupant presence anyone listing intents",
+)

@@ -4,141 +4,109 @@ Each team has its own budget and two first-come queues, one for short trips and 
 and none waits for the other side. A search that overdraws the budget is paid off over the next ticks.
 """
 
-import numpy as np
-
-from defilade.compiled import Record, Struct, Table, helper, kernel, window
+from defilade.compiled import helper, window
 from defilade.ecs.chance import mirror_of
-from defilade.ecs.columns import NOBODY, STEERED
-from defilade.ecs.state import State, claimant, head_for, set_claim, team_part
+from defilade.ecs.components import NOBODY, STEERED
+from defilade.ecs.state import State, cell_of, claimant, halt, head_for, set_claim, team_of, team_part
 from defilade.grid.front import descend
 from defilade.grid.moves import NOWHERE, squared_distance
-from defilade.paths.ibp import Search, find_path
-from defilade.systems.compiled import CompiledSystem
+from defilade.paths.ibp import find_path
 from defilade.systems.routes import IDLE, PATIENCE, offer_route, reason_to_plan, scale_blockers
-from defilade.systems.shared_fields import SHORT_TRIP, SharedFields, field_for
+from defilade.systems.shared_fields import SHORT_TRIP, field_for
+from defilade.systems.system import System
 
 _BLOCKED = 1024.0  # a power of two, so that it can be taken off again exactly
 
 
-class _Queue(Record):
-    first: int
-    last: int
-    credit: int
-    budget: int
-
-
-class Navigator(Struct):
-    state: State
-    search: Search
-    queues: Table[_Queue]
-    shared: SharedFields
-    searches: int
-    expanded: int
-
-    def __init__(self, state: State) -> None:
-        self.state = state
-        self.search = Search(state.cells)
-        self.queues = _Queue.table(2 * len(state.teams))
-        self.queues["first"] = NOBODY
-        budgets = 2000 + state.cells // 16 + 20 * state.teams["size"]
-        self.queues["budget"] = state.rules.path_budget or np.repeat(budgets, 2)
-        self.shared = SharedFields(state)
-
-
 @helper
-def _ask(navigator: Navigator, row: int, reason: int) -> None:
-    state = navigator.state
-    unit = state.units[row]
-    if unit.queued == IDLE:
-        is_long = squared_distance(unit.cell, unit.destination, state.grid) > SHORT_TRIP
-        queue = navigator.queues[2 * unit.team + is_long]
+def _ask(state: State, slot: int, reason: int) -> None:
+    route = state.route[slot]
+    if route.queued == IDLE:
+        is_long = squared_distance(cell_of(state, slot), route.destination, state.grid) > SHORT_TRIP
+        queue = state.queues[2 * team_of(state, slot) + is_long]
         if queue.first == NOBODY:
-            queue.first = row
+            queue.first = slot
         else:
-            state.units[queue.last].next_in_queue = row
-        queue.last, unit.next_in_queue = row, NOBODY
-    unit.queued = max(unit.queued, reason)
+            state.route[queue.last].next_in_queue = slot
+        queue.last, route.next_in_queue = slot, NOBODY
+    route.queued = max(route.queued, reason)
 
 
 @helper
-def _settle(state: State, row: int) -> None:
+def _settle(state: State, slot: int) -> None:
     """A unit at rest claims its cell, or goes back to the one that it was nudged from."""
-    unit = state.units[row]
-    if unit.claim == NOWHERE:
-        if claimant(state, unit.team, unit.cell) == NOBODY:
-            set_claim(state, row, unit.cell)
-    elif state.tick - unit.moved_at > PATIENCE * state.kinds[unit.kind].step_ticks:
-        other = state.occupant[unit.claim]
-        if other == NOBODY or (state.units[other].team == unit.team and state.units[other].destination == NOWHERE):
-            head_for(unit, unit.claim)
+    team, claim, movement = team_of(state, slot), state.claim[slot].cell, state.movement[slot]
+    if claim == NOWHERE:
+        if claimant(state, team, cell_of(state, slot)) == NOBODY:
+            set_claim(state, slot, cell_of(state, slot))
+    elif state.tick - movement.moved_at > PATIENCE * movement.step_ticks:
+        other = state.occupant[claim]
+        if other == NOBODY or (team_of(state, other) == team and state.route[other].destination == NOWHERE):
+            head_for(state, slot, claim)
 
 
 @helper
-def _find_way(navigator: Navigator, row: int) -> int:
+def _find_way(state: State, slot: int) -> int:
     """Put a path in the search, and return its length."""
-    state, search = navigator.state, navigator.search
-    unit = state.units[row]
-    cost, mirror = team_part(state, state.cost, unit.team), mirror_of(state.seed, row)
-    is_blocked = unit.waited >= PATIENCE * state.kinds[unit.kind].step_ticks
-    made = navigator.shared.made
-    field = NOWHERE if is_blocked else field_for(navigator.shared, state, unit, search.backward)
+    work, search, here, movement = state.work, state.work.search, cell_of(state, slot), state.movement[slot]
+    cost, mirror = team_part(state, state.cost, team_of(state, slot)), mirror_of(state.seed, state.identity[slot].key)
+    is_blocked, made = movement.waited >= PATIENCE * movement.step_ticks, work.fields
+    field = NOWHERE if is_blocked else field_for(state, slot, search.backward)
     if field != NOWHERE:
-        search.path[0] = unit.cell
+        search.path[0] = here
         rest = window(search.path, 1, min(state.route_room, state.cells))
-        count = 1 + descend(
-            state.grid, team_part(state, navigator.shared.labels, field), cost, unit.cell, True, mirror, rest
-        )
-        navigator.expanded += count // 4 + (search.backward.expanded if navigator.shared.made > made else 0)
+        count = 1 + descend(state.grid, team_part(state, state.field_labels, field), cost, here, True, mirror, rest)
+        work.expanded += count // 4 + (search.backward.expanded if work.fields > made else 0)
         return count
     if is_blocked:
-        scale_blockers(state, unit, _BLOCKED)
-    search.goals[0] = search.aim = unit.destination
-    count = find_path(search, state.grid, cost, unit.cell, 1, mirror)
+        scale_blockers(state, slot, _BLOCKED)
+    search.goals[0] = search.aim = state.route[slot].destination
+    count = find_path(search, state.grid, cost, here, 1, mirror)
     if is_blocked:
-        scale_blockers(state, unit, 1 / _BLOCKED)
-    navigator.searches += 1
-    navigator.expanded += search.expanded + 1
+        scale_blockers(state, slot, 1 / _BLOCKED)
+    work.searches += 1
+    work.expanded += search.expanded + 1
     return count
 
 
 @helper
-def _plan(navigator: Navigator, row: int, reason: int) -> None:
-    state = navigator.state
-    unit = state.units[row]
-    if state.grid.regions[unit.cell] != state.grid.regions[unit.destination]:
-        set_claim(state, row, NOWHERE)
-        head_for(unit, NOWHERE)
-        return
-    offer_route(state, row, window(navigator.search.path, 0, _find_way(navigator, row)), reason)
+def _plan(state: State, slot: int, reason: int) -> None:
+    if state.grid.regions[cell_of(state, slot)] != state.grid.regions[state.route[slot].destination]:
+        halt(state, slot)
+    else:
+        offer_route(state, slot, window(state.work.search.path, 0, _find_way(state, slot)), reason)
 
 
-@kernel
-def _navigate(navigator: Navigator) -> None:
-    state = navigator.state
-    for row in range(len(state.units)):
-        unit = state.units[row]
-        if not unit.alive or unit.order == STEERED:
+@helper
+def navigate(state: State) -> int:
+    for slot in range(state.slot_count):
+        route = state.route[slot]
+        if not state.health[slot].alive or state.order[slot].kind == STEERED:
             continue
-        if unit.destination == NOWHERE and unit.claim != unit.cell:
-            _settle(state, row)
-        if unit.destination != NOWHERE and state.kinds[unit.kind].speed > 0:
-            reason = reason_to_plan(state, row)
+        if route.destination == NOWHERE and state.claim[slot].cell != cell_of(state, slot):
+            _settle(state, slot)
+        if route.destination != NOWHERE and state.movement[slot].speed > 0:
+            reason = reason_to_plan(state, slot)
             if reason != IDLE:
-                _ask(navigator, row, reason)
-    for number in range(len(navigator.queues)):
-        queue = navigator.queues[number]
-        queue.credit = min(queue.credit + queue.budget, queue.budget)
+                _ask(state, slot, reason)
+    for number in range(state.queue_count):
+        queue = state.queues[number]
+        budget = state.model.path_budget or 2000 + state.cells // 16 + 20 * state.teams[number >> 1].members
+        queue.credit = min(queue.credit + budget, budget)
         while queue.credit > 0 and queue.first != NOBODY:
-            row = queue.first
-            unit = state.units[row]
-            queue.first, reason, unit.queued = unit.next_in_queue, unit.queued, IDLE
-            if unit.alive and unit.destination != NOWHERE:
-                before = navigator.expanded
-                _plan(navigator, row, reason)
-                queue.credit -= navigator.expanded - before
+            slot = queue.first
+            route = state.route[slot]
+            queue.first, reason, route.queued = route.next_in_queue, route.queued, IDLE
+            if route.destination != NOWHERE:
+                before = state.work.expanded
+                _plan(state, slot, reason)
+                queue.credit -= state.work.expanded - before
+    return 0
 
 
-class NavigationSystem(CompiledSystem):
-    def __init__(self, state: State) -> None:
-        self.navigator = Navigator(state)
-        super().__init__(_navigate, self.navigator)
+NAVIGATION = System(
+    "navigation",
+    navigate,
+    reads="identity position health weapon order contacts teams squads occupant",
+    writes="route steps movement claim claims queues fields field_labels cost",
+)

@@ -1,220 +1,215 @@
-"""Carrying out orders: the compiled half of the decisions phase."""
+"""Giving an order, and carrying it out."""
 
 import math
 
-import numpy as np
-
-from defilade.compiled import I32, Struct, helper, inline, kernel
+from defilade.compiled import helper, inline
 from defilade.ecs.chance import STAGGER, draw, key_for
-from defilade.ecs.columns import ADVANCE, ATTACK, HOLD, HUNT, MOVE, NEVER, NOBODY, STEERED, TAKE, WAIT, UnitRow
-from defilade.ecs.contacts import nearest_enemy
-from defilade.ecs.events import CHECK, DONE, ENDINGS, ENEMY_LOST, ENEMY_SEEN, FAILED, TERRAIN_CHANGED, TIMEOUT
-from defilade.ecs.state import State, claimant, contact_of, head_for, holds_seen_enemy, set_claim, team_board
+from defilade.ecs.components import (
+    ADVANCE,
+    ATTACK,
+    FOREVER,
+    HOLD,
+    HUNT,
+    MOVE,
+    NEVER,
+    NOBODY,
+    NONE,
+    STEERED,
+    TAKE,
+    USUAL_TARGETING,
+    WAIT,
+)
+from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
+from defilade.ecs.events import ORDER, emit
+from defilade.ecs.interrupts import DONE, ENEMY_LOST, ENEMY_SEEN, FAILED, TIMEOUT
+from defilade.ecs.schedule import NEEDS_LAYERS
+from defilade.ecs.state import (
+    State,
+    cell_of,
+    claimant,
+    contact_of,
+    halt,
+    head_for,
+    holds_seen_enemy,
+    lacks_layers,
+    now,
+    set_claim,
+    team_board,
+    team_of,
+)
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.grid.sight import bit_at
 from defilade.systems.destinations import gathering_place, nearest_reachable, unexplored_cell
-from defilade.tactics.chooser import NO_QUERY, Chooser
-from defilade.tactics.planner import Planner
-from defilade.tactics.scoring import ANY_DISTANCE, FINALISTS, choose
+from defilade.tactics.candidates import AT_TARGET, resolve
+from defilade.tactics.scoring import FINALISTS, choose
 
-NEEDS_LAYERS = 1 << 16  # in place of an outcome: Python must first make the layers that the order's query reads
-RESUME = -1
+# Its kind, goal, reach, target, plan, how often it thinks, ticks, interrupts and targeting.
+OrderCode = tuple[int, int, int, int, int, int, int, int, int]
 _BESIDE = 2
 _ENGAGE_BEYOND_SIGHT = 3
 _REST_AFTER_FULL_SEARCH = 50
 
 
-class Orders(Struct):
-    state: State
-    chooser: Chooser
-    plan_of: I32
-    woken: I32  # pairs of a row and an outcome
-
-    def __init__(self, state: State, planner: Planner) -> None:
-        self.state, self.chooser, self.plan_of = state, planner.chooser, planner.plan_of
-        self.woken = np.zeros((len(state.units) + 1, 2), np.int32)
-
-
-@kernel
-def give_order(orders: Orders, row: int, order: tuple[int, ...]) -> None:
-    """A `kind` of RESUME keeps the unit's order, and changes only what wakes its script and how it fires."""
-    kind, goal, reach, target, plan, every, ticks, until, watch, check_every, targeting = order
-    state = orders.state
-    unit = state.units[row]
-    if kind != RESUME:
-        unit.order, unit.goal, unit.goal_reach, unit.quarry = kind, goal, reach, target
-        unit.aim, unit.crowded, unit.think_every = NOWHERE, False, every
-        unit.gathers_at = unit.gathers_at if kind == WAIT else NOWHERE
-        unit.think_at = NEVER if kind == WAIT else state.tick
-        unit.ends_at = NEVER if ticks < 0 else min(state.tick + ticks, NEVER)
-        unit.ordered_at, orders.plan_of[row] = state.tick, plan
-    if kind == WAIT and unit.claim != unit.cell:
-        _halt(state, row)
-    unit.wake_on, unit.targeting = until | watch, targeting
-    unit.events = until & (ENEMY_SEEN if unit.sees_enemy else ENEMY_LOST)  # what it waits for may already be so
-    # Units take turns to look again, so that they do not all wake in one tick.
-    unit.check_at = state.tick + check_every - (state.tick + row) % check_every if check_every else NEVER
+@helper
+def _begin(state: State, slot: int, code: OrderCode) -> None:
+    kind, goal, reach, target, plan, every, ticks, until, targeting = code
+    order, weapon, tick = state.order[slot], state.weapon[slot], now(state)
+    nearest = nearest_enemy(state, slot, ANY_DISTANCE) if target == AT_TARGET or goal == AT_TARGET else NOBODY
+    order.kind, order.goal_reach, order.quarry = kind, reach, nearest if target == AT_TARGET else target
+    order.goal = resolve(state, slot, goal, nearest, state.identity[slot].goal)
+    order.aim, order.crowded, order.think_every, order.plan, order.until = NOWHERE, False, every, plan, until
+    order.given_at, order.ticks, order.think_at = tick, ticks, NEVER if kind == WAIT else tick
+    order.ends_at = NEVER if ticks == FOREVER else min(tick + ticks, NEVER)
+    weapon.targeting = weapon.usual_targeting if targeting == USUAL_TARGETING else targeting
+    if kind != WAIT:
+        state.claim[slot].gathers_at = NOWHERE
+    elif state.claim[slot].cell != cell_of(state, slot):
+        halt(state, slot)
+    # What it waits for may already be so.
+    state.alerts[slot].news = until & (ENEMY_SEEN if state.senses[slot].sees_enemy else ENEMY_LOST)
 
 
 @helper
-def _halt(state: State, row: int) -> None:
-    set_claim(state, row, NOWHERE)
-    head_for(state.units[row], NOWHERE)
+def give_order(state: State, slot: int, code: OrderCode) -> None:
+    """There must be room for one event."""
+    _begin(state, slot, code)
+    order = state.order[slot]
+    event = emit(state, ORDER, slot, order.kind, 0.0)
+    event.origin, event.source_known_to = order.goal if order.kind != HUNT else NOWHERE, event.known_to
+    if order.quarry != NOBODY:
+        event.source_slot, event.source = order.quarry, state.identity[order.quarry].key
 
 
 @helper
-def _go_to_goal(orders: Orders, row: int) -> int:
-    state, grid = orders.state, orders.state.grid
-    unit = state.units[row]
-    if unit.aim == NOWHERE:
-        unit.aim = nearest_reachable(state, row, unit.goal, orders.chooser.scratch)
-    if unit.gathers_at != unit.aim or holds_seen_enemy(state, unit.team, unit.claim):
-        in_reach = squared_distance(unit.cell, unit.goal, grid) <= unit.goal_reach
-        place = unit.cell
-        if not (in_reach and claimant(state, unit.team, place) in (NOBODY, row)):
-            if not (in_reach or unit.crowded or squared_distance(unit.cell, unit.aim, grid) <= _BESIDE):
-                set_claim(state, row, NOWHERE)
-                head_for(unit, unit.aim)
+def rest(state: State, slot: int, ticks: int) -> None:
+    """Stay and fire, for want of an order."""
+    _begin(state, slot, (WAIT, NOWHERE, 0, NOBODY, NONE, 0, ticks, 0, USUAL_TARGETING))
+
+
+@helper
+def _go_to_goal(state: State, slot: int) -> int:
+    order, claim, grid = state.order[slot], state.claim[slot], state.grid
+    team, here = team_of(state, slot), cell_of(state, slot)
+    if order.aim == NOWHERE:
+        order.aim = nearest_reachable(state, slot, order.goal, state.chooser.scratch)
+    if claim.gathers_at != order.aim or not grid.open[claim.cell] or holds_seen_enemy(state, team, claim.cell):
+        in_reach = squared_distance(here, order.goal, grid) <= order.goal_reach
+        place = here
+        if not (in_reach and claimant(state, team, place) in (NOBODY, slot)):
+            if not (in_reach or order.crowded or squared_distance(here, order.aim, grid) <= _BESIDE):
+                set_claim(state, slot, NOWHERE)
+                head_for(state, slot, order.aim)
                 return 0
-            place = gathering_place(state, row, unit.aim, orders.chooser.walk)
-        set_claim(state, row, place)
+            place = gathering_place(state, slot, order.aim, state.chooser.walk)
+        set_claim(state, slot, place)
         if place == NOWHERE:
             return FAILED
-        unit.gathers_at = unit.aim
-    head_for(unit, unit.claim)
-    if unit.cell != unit.claim:
+        claim.gathers_at = order.aim
+    head_for(state, slot, claim.cell)
+    if here != claim.cell:
         return 0
-    return DONE if squared_distance(unit.aim, unit.goal, grid) <= unit.goal_reach else FAILED
+    return DONE if squared_distance(order.aim, order.goal, grid) <= order.goal_reach else FAILED
 
 
 @helper
-def _take_position(orders: Orders, row: int, target: int) -> bool:
-    state = orders.state
-    unit = state.units[row]
-    cell = choose(orders.chooser, row, orders.plan_of[row], target, unit.goal, FINALISTS)
+def _take_position(state: State, slot: int, target: int) -> bool:
+    cell = choose(state, slot, state.order[slot].plan, target, state.order[slot].goal, FINALISTS)
     if cell != NOWHERE:
-        set_claim(state, row, cell)
-        head_for(unit, cell)
+        set_claim(state, slot, cell)
+        head_for(state, slot, cell)
     return cell != NOWHERE
 
 
 @helper
-def _engage(orders: Orders, row: int, enemy: int) -> bool:
+def _engage(state: State, slot: int, enemy: int) -> bool:
     """Take a firing position against an enemy, or else close with it. False if the unit can do neither."""
-    state, grid = orders.state, orders.state.grid
-    unit = state.units[row]
-    contact = contact_of(state, unit.team, enemy)
-    distance, in_view = squared_distance(unit.cell, contact.cell, grid), contact.seen_at == state.tick
-    worth_asking = state.kinds[unit.kind].range + orders.chooser.plans[orders.plan_of[row]].reach
-    if in_view and distance <= worth_asking * worth_asking and _take_position(orders, row, enemy):
+    order, grid, here = state.order[slot], state.grid, cell_of(state, slot)
+    contact = contact_of(state, team_of(state, slot), enemy)
+    distance, in_view = squared_distance(here, contact.cell, grid), contact.seen_at == state.tick
+    worth_asking = state.weapon[slot].range + state.plans[order.plan].radius
+    if in_view and distance <= worth_asking * worth_asking and _take_position(state, slot, enemy):
         return True
-    if unit.order == ADVANCE and state.grid.regions[contact.cell] != state.grid.regions[unit.cell]:
+    if order.kind == ADVANCE and grid.regions[contact.cell] != grid.regions[here]:
         return False
-    spot = nearest_reachable(state, row, contact.cell, orders.chooser.scratch)
-    if not in_view and squared_distance(unit.cell, spot, grid) <= _BESIDE:
+    spot, destination = nearest_reachable(state, slot, contact.cell, state.chooser.scratch), state.route[slot].destination
+    if not in_view and squared_distance(here, spot, grid) <= _BESIDE:
         contact.known = False  # the trail is cold
-    set_claim(state, row, NOWHERE)
+    set_claim(state, slot, NOWHERE)
     # A small shift in a distant enemy is not worth a new path.
-    if unit.destination == NOWHERE or 16 * squared_distance(unit.destination, spot, grid) > distance:
-        head_for(unit, spot)
+    if destination == NOWHERE or 16 * squared_distance(destination, spot, grid) > distance:
+        head_for(state, slot, spot)
     return True
 
 
 @helper
-def _explore(state: State, row: int) -> None:
-    unit = state.units[row]
-    x, y = point_of(max(unit.aim, 0), state.grid)
-    if unit.aim == NOWHERE or bit_at(team_board(state, state.explored, unit.team), state.views.row_words, x, y):
-        unit.aim = unexplored_cell(state, row)
-    if unit.aim == NOWHERE:
-        unit.think_at += _REST_AFTER_FULL_SEARCH
+def _explore(state: State, slot: int) -> None:
+    order, explored = state.order[slot], team_board(state, state.explored, team_of(state, slot))
+    x, y = point_of(max(order.aim, 0), state.grid)
+    if order.aim == NOWHERE or bit_at(explored, state.views.row_words, x, y):
+        order.aim = unexplored_cell(state, slot)
+    if order.aim == NOWHERE:
+        order.think_at += _REST_AFTER_FULL_SEARCH
     else:
-        set_claim(state, row, NOWHERE)
-    head_for(unit, unit.aim)
+        set_claim(state, slot, NOWHERE)
+    head_for(state, slot, order.aim)
 
 
 @inline
-def _put_off_thinking(state: State, row: int, unit: UnitRow) -> None:
+def _put_off_thinking(state: State, slot: int) -> None:
     """A unit with nothing to shoot at thinks again sooner. The jitter spreads a squad's thinking over ticks."""
-    delay = float(unit.think_every)
-    if unit.target == NOBODY and unit.order != HOLD:
-        delay = min(delay, 2.0 * state.kinds[unit.kind].step_ticks)
-    jitter = 0.75 + 0.5 * draw(key_for(state.seed, STAGGER, state.tick, row), 0)
-    unit.think_at = min(state.tick + math.ceil(delay * jitter), NEVER)
+    order = state.order[slot]
+    delay = float(order.think_every)
+    if state.weapon[slot].target == NOBODY and order.kind != HOLD:
+        delay = min(delay, 2.0 * state.movement[slot].step_ticks)
+    jitter = 0.75 + 0.5 * draw(key_for(state.seed, STAGGER, state.tick, state.identity[slot].key), 0)
+    order.think_at = min(state.tick + math.ceil(delay * jitter), NEVER)
 
 
 @helper
-def _think(orders: Orders, row: int) -> int:
-    state = orders.state
-    unit = state.units[row]
-    kind = state.kinds[unit.kind]
-    if unit.order in (MOVE, TAKE):
-        unit.think_at = NEVER
-        return FAILED if unit.order == TAKE and not _take_position(orders, row, unit.quarry) else 0
-    _put_off_thinking(state, row, unit)
-    if unit.order == HOLD:
-        _take_position(orders, row, NOBODY)
+def _think(state: State, slot: int) -> int:
+    order, weapon = state.order[slot], state.weapon[slot]
+    if order.kind in (MOVE, TAKE):
+        order.think_at = NEVER
+        return FAILED if order.kind == TAKE and not _take_position(state, slot, order.quarry) else 0
+    _put_off_thinking(state, slot)
+    if order.kind == HOLD:
+        _take_position(state, slot, NOBODY)
         return 0
-    if unit.order != ATTACK:
-        near = math.sqrt(kind.view_reach) + _ENGAGE_BEYOND_SIGHT
-        reach = ANY_DISTANCE if unit.order == HUNT else int(near * near)
-        unit.quarry = nearest_enemy(state, row, reach) if kind.weapon_reach or unit.order == HUNT else NOBODY
-    if unit.quarry != NOBODY and not _engage(orders, row, unit.quarry):
-        unit.quarry = NOBODY
-    if unit.quarry != NOBODY:
-        unit.crowded = False
-    elif unit.order == HUNT:
-        if state.teams[unit.team].size == len(state.units):
+    if order.kind != ATTACK:
+        near = math.sqrt(weapon.view_reach) + _ENGAGE_BEYOND_SIGHT
+        reach = ANY_DISTANCE if order.kind == HUNT else int(near * near)
+        order.quarry = nearest_enemy(state, slot, reach) if weapon.reach or order.kind == HUNT else NOBODY
+    if order.quarry != NOBODY and not _engage(state, slot, order.quarry):
+        order.quarry = NOBODY
+    if order.quarry != NOBODY:
+        order.crowded = False
+    elif order.kind == HUNT:
+        if state.team_count == 1:
             return DONE
-        _explore(state, row)
+        _explore(state, slot)
     return 0
 
 
-@helper
-def _progress(orders: Orders, row: int, has_layers: bool) -> int:
-    """Move one unit's order on, and return how it has ended, if it has."""
-    state = orders.state
-    unit = state.units[row]
-    if unit.ends_at <= state.tick:
-        return DONE if unit.order == WAIT else TIMEOUT
-    if unit.order in (WAIT, STEERED):
+@inline
+def carry_out(state: State, slot: int) -> int:
+    """Move a unit's order on. Returns how it has ended, or 0, or NEEDS_LAYERS."""
+    order = state.order[slot]
+    if order.ends_at <= state.tick:
+        return DONE if order.kind == WAIT else TIMEOUT
+    if order.kind in (WAIT, STEERED):
         return 0
-    if unit.order == ATTACK and not contact_of(state, unit.team, unit.quarry).known:
-        return DONE if contact_of(state, unit.team, unit.quarry).killed else FAILED
-    if unit.events & TERRAIN_CHANGED:
-        unit.aim = NOWHERE
-    is_fighting = unit.order not in (MOVE, TAKE)
-    if unit.events & TERRAIN_CHANGED or (is_fighting and unit.events & ENEMY_SEEN):
-        unit.think_at = state.tick
-    if unit.think_at <= state.tick:
-        plan = orders.plan_of[row]
-        if plan != NO_QUERY and orders.chooser.plans[plan].needs_layers and not has_layers:
+    if order.goal == NOWHERE or (order.kind == ATTACK and order.quarry == NOBODY):
+        return FAILED
+    if order.kind == ATTACK and not contact_of(state, team_of(state, slot), order.quarry).known:
+        return DONE if contact_of(state, team_of(state, slot), order.quarry).killed else FAILED
+    if order.kind not in (MOVE, TAKE) and state.alerts[slot].news & ENEMY_SEEN:
+        order.think_at = state.tick
+    if order.think_at <= state.tick:
+        if order.plan != NONE and lacks_layers(state, slot, state.plans[order.plan].layers):
             return NEEDS_LAYERS
-        ending = _think(orders, row)
+        ending = _think(state, slot)
         if ending:
             return ending
-    if unit.order == MOVE or (unit.order == ADVANCE and unit.quarry == NOBODY):
-        return _go_to_goal(orders, row)
-    return DONE if unit.order == TAKE and unit.cell == unit.claim else 0
-
-
-@kernel
-def carry_out(orders: Orders, only: int, has_layers: bool) -> int:
-    """Run one row's order and return its outcome; or for NOBODY run all, list those to wake and count them."""
-    state = orders.state
-    count = 0
-    for row in range(max(only, 0), len(state.units)):
-        unit = state.units[row]
-        if unit.alive:
-            outcome = _progress(orders, row, has_layers)
-            if outcome != NEEDS_LAYERS:
-                outcome |= (unit.events | (CHECK if unit.check_at <= state.tick else 0)) & unit.wake_on
-                unit.events = 0
-        else:
-            outcome = 0 if unit.finished else ENDINGS
-        if only != NOBODY:
-            return outcome
-        if outcome:
-            orders.woken[2 * count], orders.woken[2 * count + 1] = row, outcome
-            count += 1
-    return count
+    if order.kind == MOVE or (order.kind == ADVANCE and order.quarry == NOBODY):
+        return _go_to_goal(state, slot)
+    return DONE if order.kind == TAKE and cell_of(state, slot) == state.claim[slot].cell else 0

@@ -1,46 +1,36 @@
-"""Damage lands, objectives score, and the battle may be decided."""
+"""Damage lands and objectives score. Once plugins have had their say, the referee judges."""
 
-from defilade.compiled import Struct, Table, helper, kernel
-from defilade.ecs.columns import NEVER, NOBODY, WAIT, Objective
-from defilade.ecs.events import HURT
-from defilade.ecs.state import State, flip_presence, set_claim
+from defilade.compiled import helper
+from defilade.ecs.components import NEVER, NOBODY, WAIT
+from defilade.ecs.events import DEATH, SCORE, emit, emit_blow, has_room
+from defilade.ecs.interrupts import HURT
+from defilade.ecs.model import Objective
+from defilade.ecs.schedule import NEEDS_ROOM
+from defilade.ecs.state import State, leave_map, team_of
 from defilade.grid.moves import NOWHERE
-from defilade.systems.compiled import CompiledSystem
+from defilade.systems.system import System
 
 REASONS = ("", "elimination", "objective", "time", "done")
-UNDECIDED, ELIMINATION, OBJECTIVE, TIME, ORDERS_DONE = range(len(REASONS))
+UNDECIDED, ELIMINATION, OBJECTIVE, TIME, ORDERS_DONE, DECLARED = range(len(REASONS) + 1)
 CONTESTED = -2
 _DEAD_BELOW = 1e-9
 
 
-class Referee(Struct):
-    state: State
-    objectives: Table[Objective]
-    max_ticks: int
-    score_to_win: int
-    reason: int
-    winner: int
-
-
 @helper
-def _land_damage(state: State) -> None:
-    for row in range(len(state.units)):
-        unit = state.units[row]
-        if unit.suppression or unit.pressure:
-            unit.suppression = min(max(unit.suppression - state.recovery, 0.0) + unit.pressure, 1.0)
-        damage, unit.incoming, unit.pressure = min(unit.incoming, unit.health), 0.0, 0.0
-        if damage == 0 or not unit.alive:
-            continue
-        unit.health -= damage
-        unit.events |= HURT
-        state.teams[unit.team].damage_taken += damage
-        if unit.health < _DEAD_BELOW:
-            unit.health, unit.alive, unit.sees_enemy = 0.0, False, False
-            state.teams[unit.team].alive -= 1
-            state.occupant[unit.cell] = NOBODY
-            flip_presence(state, unit.team, unit.cell)
-            set_claim(state, row, NOWHERE)
-            unit.destination, unit.route_index, unit.route_length = NOWHERE, 0, 0
+def _land_damage(state: State, slot: int) -> None:
+    health, side = state.health[slot], state.teams[team_of(state, slot)]
+    damage = min(health.incoming, health.points)
+    health.points -= damage
+    side.damage_taken += damage
+    state.alerts[slot].news |= HURT
+    if health.points < _DEAD_BELOW:
+        emit_blow(state, DEATH, slot, health.blow_cause, 0.0, health.blow_slot, health.blow_from)
+        health.points, health.alive, health.died_at = 0.0, False, state.tick
+        state.senses[slot].sees_enemy = False
+        side.alive -= 1
+        side.lost += 1
+        leave_map(state, slot)
+    health.incoming = health.blow = 0.0
 
 
 @helper
@@ -48,64 +38,91 @@ def _holder(state: State, objective: Objective) -> int:
     holder = NOBODY
     for y in range(objective.top, objective.top + objective.height):
         for x in range(objective.left, objective.left + objective.width):
-            row = state.occupant[y * state.grid.width + x]
-            if row != NOBODY:
-                if holder not in (NOBODY, state.units[row].team):
+            slot = state.occupant[y * state.grid.width + x]
+            if slot != NOBODY:
+                if holder not in (NOBODY, team_of(state, slot)):
                     return CONTESTED
-                holder = state.units[row].team
+                holder = team_of(state, slot)
     return holder
 
 
 @helper
+def _is_scoring(state: State, objective: int) -> bool:
+    holder = state.holders[objective]
+    return bool(holder >= 0 and (state.model.objectives[objective].open_to >> holder) & 1)
+
+
+@helper
+def settle(state: State) -> int:
+    for slot in range(state.cursor, state.slot_count):
+        health = state.health[slot]
+        if health.incoming:
+            if not has_room(state, 1):
+                state.cursor = slot
+                return NEEDS_ROOM
+            _land_damage(state, slot)
+        if health.suppression or health.pressure:
+            health.suppression = min(max(health.suppression - state.model.recovery, 0.0) + health.pressure, 1.0)
+            health.pressure = 0.0
+    if not has_room(state, state.objective_count):
+        state.cursor = state.slot_count
+        return NEEDS_ROOM
+    for number in range(state.objective_count):
+        objective = state.model.objectives[number]
+        holder = state.holders[number] = _holder(state, objective)
+        if _is_scoring(state, number) and objective.points:
+            state.teams[holder].score += objective.points
+            emit(state, SCORE, NOBODY, holder, float(objective.points)).origin = number
+    return 0
+
+
+@helper
 def _orders_are_done(state: State) -> bool:
-    """Some script has ended, and every other is standing for good."""
+    """Some behaviour has ended, and every other is standing for good."""
     any_finished = False
-    for row in range(len(state.units)):
-        unit = state.units[row]
-        if unit.alive:
-            if unit.order != WAIT or unit.ends_at != NEVER or unit.wake_on or unit.destination != NOWHERE:
+    for slot in range(state.slot_count):
+        if state.health[slot].alive:
+            order, script, brain = state.order[slot], state.script[slot], state.brain[slot]
+            can_wake = order.until or script.watch or script.news or brain.pending or brain.look_at != NEVER
+            is_busy = order.kind != WAIT or order.ends_at != NEVER or state.route[slot].destination != NOWHERE
+            if can_wake or is_busy or brain.turn != NEVER:
                 return False
-            any_finished |= unit.finished != 0
+            any_finished |= order.finished != 0
     return any_finished
 
 
-@kernel
-def _judge(referee: Referee) -> None:
-    state = referee.state
-    _land_damage(state)
-    for number in range(len(referee.objectives)):
-        objective = referee.objectives[number]
-        objective.holder = _holder(state, objective)
-        if objective.holder >= 0 and (objective.open_to >> objective.holder) & 1:
-            state.teams[objective.holder].score += objective.points
-    if referee.reason != UNDECIDED:
+@helper
+def judge(state: State) -> None:
+    if state.reason != UNDECIDED:
         return
+    model = state.model
     sides = standing = 0
     survivor = leader = NOBODY
     top_score, is_scoring = -1, False
-    for team in range(len(state.teams)):
+    for team in range(state.team_count):
         side = state.teams[team]
-        sides += side.size > 0
+        sides += side.spawned > 0
         if side.alive:
             standing, survivor = standing + 1, team
         if side.score >= top_score:
             leader, top_score = team if side.score > top_score else NOBODY, side.score
-    for number in range(len(referee.objectives)):
-        holder = referee.objectives[number].holder
-        is_scoring |= holder >= 0 and (referee.objectives[number].open_to >> holder) & 1 != 0
-    if top_score >= referee.score_to_win:
-        referee.reason, referee.winner = OBJECTIVE, leader
-    elif standing == 0 or (standing == 1 and sides > 1):
-        referee.reason, referee.winner = ELIMINATION, survivor
-    elif sides == 1 and not is_scoring and _orders_are_done(state):
-        referee.reason = ORDERS_DONE
-    elif state.tick >= referee.max_ticks:
-        referee.reason = TIME
+    for number in range(state.objective_count):
+        is_scoring |= _is_scoring(state, number)
+    can_end = state.arrivals_due == 0 and model.elimination != 0
+    if top_score >= model.score_to_win:
+        state.reason, state.winner = OBJECTIVE, leader
+    elif can_end and standing <= 1 and sides > standing:
+        state.reason, state.winner = ELIMINATION, survivor
+    elif can_end and state.team_count == 1 and not is_scoring and _orders_are_done(state):
+        state.reason = ORDERS_DONE
+    elif state.tick >= model.max_ticks:
+        state.reason = TIME
+    state.decided_at = state.tick if state.reason else 0
 
 
-class OutcomeSystem(CompiledSystem):
-    def __init__(self, state: State, objectives: Table[Objective], max_ticks: int, score_to_win: int) -> None:
-        referee = self.referee = Referee()
-        referee.state, referee.objectives, referee.winner = state, objectives, NOBODY
-        referee.max_ticks, referee.score_to_win = max_ticks, score_to_win
-        super().__init__(_judge, referee)
+OUTCOME = System(
+    "outcome",
+    settle,
+    reads="identity position contacts",
+    writes="health senses alerts teams holders events occupant presence anyone claim claims route movement",
+)

@@ -1,49 +1,193 @@
-"""Doors that open and walls that fall."""
+"""Doors that open and walls that fall. A cell is never closed on a unit: it closes once the unit has left."""
 
-import esper
+import hashlib
+import math
+from collections.abc import Iterable, Iterator
 
-from defilade.ecs.columns import NOBODY
-from defilade.ecs.events import TERRAIN_CHANGED
-from defilade.ecs.state import State
-from defilade.grid.checks import Area, Point
+import numpy as np
+from numpy.typing import NDArray
+
+from defilade.compiled import I64, flat, helper, inline, kernel
+from defilade.ecs.components import ADVANCE, MOVE, NOBODY, TAKE
+from defilade.ecs.events import TERRAIN, emit
+from defilade.ecs.interrupts import TERRAIN_CHANGED
+from defilade.ecs.schedule import CHANGE_TERRAIN
+from defilade.ecs.state import State, cell_of, contact_of, has_step, now, steps_of, team_of, team_part
+from defilade.ecs.tables import Change
+from defilade.ecs.workspace import NO_MAP
+from defilade.grid.checks import Area
+from defilade.grid.moves import DIAGONAL, NOWHERE, point_of, squared_distance
 from defilade.grid.terrain import Tile
+from defilade.systems.influence import add_threat_heat, mark_changed, set_enemy_heat, spread_heat, update_cost
+from defilade.systems.system import System
+from defilade.systems.threats import clear_harm, map_harm
+
+Edit = tuple[Area, int]  # and its tile
+_NUMBERS = 5  # to an edit, for a kernel: the area and the tile
+_WALKABLE = (Tile.OPEN.value, Tile.SLOW.value)
+_RETHINK_BEYOND_SIGHT = 8
 
 
-class TerrainSystem(esper.Processor):
-    """A cell is never closed on a unit: it closes once the unit has left."""
+@helper
+def await_changes(state: State) -> int:
+    is_due = state.model.change_ticks[state.next_change] <= state.tick
+    for number in range(state.change_count):
+        change = state.changes[number]
+        is_due |= not change.held or state.occupant[change.top * state.grid.width + change.left] == NOBODY
+    return CHANGE_TERRAIN if is_due else 0
 
-    def __init__(self, state: State) -> None:
-        self.state = state
-        self.changes: dict[int, list[tuple[Area, Tile]]] = {}  # by tick
-        self.closing: dict[Point, Tile] = {}
-        self._version = state.terrain.version
 
-    def schedule(self, tick: int, area: Area, tile: Tile) -> None:
-        self.changes.setdefault(max(tick, self.state.tick + 1), []).append((area, tile))
+def put_off(state: State, area: Area, tile: int, held: bool = False) -> None:
+    """Leave a change for the next terrain phase."""
+    left, top, width, height = area
+    state.append("changes", Change.row(left=left, top=top, width=width, height=height, tile=tile, held=held))
 
-    def process(self, battle: object) -> None:
-        state, terrain = self.state, self.state.terrain
-        for area, tile in self.changes.pop(state.tick, ()):
-            left, top, width, height = area
-            self.closing = {
-                (x, y): waiting
-                for (x, y), waiting in self.closing.items()
-                if not (left <= x < left + width and top <= y < top + height)
-            }
-            terrain.set(area, tile)
-        if self.closing:
-            for x, y in [(x, y) for x, y in self.closing if state.occupant[y, x] == NOBODY]:
-                terrain.set((x, y), self.closing.pop((x, y)))
-        if terrain.version != self._version:
-            self._reopen_under_units()
-            self._version = terrain.version
-            state.follow_terrain()
-            state.units["events"] |= TERRAIN_CHANGED
 
-    def _reopen_under_units(self) -> None:
-        state, terrain = self.state, self.state.terrain
-        cells = state.units["cell"][state.units["alive"] != 0]
-        for cell in cells[~terrain.walkable.take(cells)].tolist():
-            y, x = divmod(cell, terrain.width)
-            self.closing[x, y] = Tile(terrain.tiles[y, x])
-            terrain.set((x, y), Tile.SLOW if state.ground[y, x] > 1 else Tile.OPEN)
+def runs_of(cells: NDArray[np.bool_], left: int, top: int) -> Iterator[Area]:
+    """The true cells, as areas one row high."""
+    y, x = np.nonzero(np.diff(np.pad(cells, ((0, 0), (1, 1))), axis=1))
+    for row, start, end in zip(y[::2].tolist(), x[::2].tolist(), x[1::2].tolist(), strict=True):
+        yield left + start, top + row, end - start, 1
+
+
+def change_terrain(state: State, edits: Iterable[Edit], with_waiting: bool) -> list[Edit]:
+    """Make changes now, after the ones that are waiting if `with_waiting`. Returns the changes that were made."""
+    waiting = [((left, top, width, height), tile, held) for left, top, width, height, tile, held in state.in_use("changes").tolist()]
+    due = [(area, tile) for area, tile, _ in waiting] if with_waiting else []
+    kept = [] if with_waiting else [(area, tile) for area, tile, held in waiting if not held]
+    held = {} if with_waiting else {area[:2]: tile for area, tile, is_held in waiting if is_held}
+    shape = state.attached().model.terrain.shape
+    tiles, occupant, made = state.tiles.reshape(shape), state.occupant.reshape(shape), []
+    for area, tile in (*due, *edits):
+        left, top, width, height = area
+        box = np.s_[top : top + height, left : left + width]
+        if width * height == 1:
+            held.pop((left, top), None)
+        elif held:
+            held = {(x, y): each for (x, y), each in held.items() if not (0 <= x - left < width and 0 <= y - top < height)}
+        differs, areas = tiles[box] != tile, [area]
+        if tile not in _WALKABLE and (in_use := occupant[box] != NOBODY).any():
+            held |= {(left + x, top + y): tile for y, x in np.argwhere(in_use).tolist()}
+            differs &= ~in_use
+            areas = list(runs_of(differs, left, top))
+        if differs.any():
+            tiles[box][differs] = tile
+            made += [(each, tile) for each in areas]
+    state.change_count = 0
+    for (x, y), tile in held.items():
+        put_off(state, (x, y, 1, 1), tile, held=True)
+    for area, tile in kept:
+        put_off(state, area, tile)
+    if made:
+        _follow(state, made)
+    return made
+
+
+def _follow(state: State, made: list[Edit]) -> None:
+    """Bring all that follows from the tiles up to date. The workspace still has the map as it was."""
+    edits, work = np.array([(*area, tile) for area, tile in made], np.int64), state.work
+    state.make_room("event_count", len(edits))
+    had_harm = _lift_heat(state, edits)
+    history = hashlib.blake2b(state.map_key.to_bytes(8, "little") + edits.astype("<i8").tobytes(), digest_size=8)
+    state.map_key, work.map_key = int.from_bytes(history.digest(), "little") >> 1, NO_MAP
+    for area, tile in made:
+        work.terrain.set(area, Tile(tile))
+    work.follow_terrain(state.map_key)
+    _settle(state, edits, had_harm)
+
+
+@inline
+def _gap(state: State, edits: I64, at: int, cell: int) -> int:
+    """The fewest steps from a cell to an edit's area, or to beside it, where it changes what moves are legal."""
+    x, y = point_of(cell, state.grid)
+    across = max(edits[at] - 1 - x, x - edits[at] - edits[at + 2])
+    return int(max(across, edits[at + 1] - 1 - y, y - edits[at + 1] - edits[at + 3], 0))
+
+
+@helper
+def _is_near(state: State, edits: I64, cell: int, radius: float) -> bool:
+    for at in range(0, len(edits), _NUMBERS):  # noqa: SIM110  a kernel has no `any`
+        if _gap(state, edits, at, cell) <= radius:
+            return True
+    return False
+
+
+@kernel
+def _lift_heat(state: State, edit_rows: I64) -> bool:
+    """Take away the heat that the edits may reshape. Returns whether the maps of harm were emptied too."""
+    edits, has_harm = flat(edit_rows), False
+    for team in range(state.team_count):
+        for slot in range(state.threat_count):
+            threat = state.threats[slot]
+            radius = max(threat.strength / threat.decay, state.turrets[slot].range)
+            if threat.stage and _is_near(state, edits, threat.cell, radius):
+                add_threat_heat(state, team, slot, -1.0 * threat.heating)
+                threat.heating &= team < state.team_count - 1
+                has_harm |= threat.mapped != 0
+            elif threat.heating and not threat.stage:
+                add_threat_heat(state, team, slot, -1.0)
+                threat.heating = team < state.team_count - 1
+        for slot in range(state.slot_count):
+            contact = contact_of(state, team, slot)
+            if contact.heat_level:
+                kind = state.model.kinds[state.identity[slot].kind]
+                radius = max(kind.heat_strength / kind.heat_decay, math.sqrt(kind.heat_reach))
+                if _is_near(state, edits, contact.heat_cell, radius):
+                    set_enemy_heat(state, team, slot, 0)
+        update_cost(state, team)
+    if has_harm:
+        clear_harm(state)
+    return has_harm
+
+
+@helper
+def _spoils_route(state: State, edits: I64, slot: int) -> bool:
+    """Whether an edit lies on a unit's route, or has opened ground that could give a cheaper one."""
+    route, steps, here = state.route[slot], steps_of(state, slot), cell_of(state, slot)
+    cost, cell, left = team_part(state, state.cost, team_of(state, slot)), here, 0.0
+    for index in range(route.index, route.length):
+        left += cost[steps[index].cell] * (DIAGONAL if squared_distance(cell, steps[index].cell, state.grid) > 1 else 1.0)
+        cell = steps[index].cell
+    left += math.sqrt(squared_distance(cell, route.destination, state.grid))
+    for at in range(0, len(edits), _NUMBERS):
+        if _gap(state, edits, at, here) + _gap(state, edits, at, route.destination) > left:
+            continue
+        if edits[at + 4] in _WALKABLE or _gap(state, edits, at, here) == 0:
+            return True
+        for index in range(route.index, route.length):
+            if _gap(state, edits, at, steps[index].cell) == 0:
+                return True
+    return False
+
+
+@kernel
+def _settle(state: State, edit_rows: I64, had_harm: bool) -> None:
+    edits, width = flat(edit_rows), state.grid.width
+    for team in range(state.team_count):
+        for at in range(0, len(edits), _NUMBERS):
+            mark_changed(state, edits[at], edits[at + 1], edits[at] + edits[at + 2] - 1, edits[at + 1] + edits[at + 3] - 1)
+        update_cost(state, team)
+    for at in range(0, len(edits), _NUMBERS):
+        event = emit(state, TERRAIN, NOBODY, edits[at + 4], 0.0)
+        event.origin = edits[at + 1] * width + edits[at]
+        event.cell = event.origin + (edits[at + 3] - 1) * width + edits[at + 2] - 1
+    spread_heat(state)
+    if had_harm:
+        map_harm(state)
+    for slot in range(state.slot_count):
+        if not state.health[slot].alive:
+            continue
+        order, route, cell = state.order[slot], state.route[slot], cell_of(state, slot)
+        state.alerts[slot].news |= TERRAIN_CHANGED
+        if route.destination != NOWHERE and has_step(route):
+            is_cut_off = state.grid.regions[route.destination] != state.grid.regions[cell]
+            route.stale |= is_cut_off or _spoils_route(state, edits, slot)
+        if order.kind in (MOVE, ADVANCE) or route.stale or not has_step(route):
+            order.aim = NOWHERE
+        radius = math.sqrt(state.weapon[slot].view_reach) + _RETHINK_BEYOND_SIGHT
+        is_unplanned = order.kind == TAKE and not has_step(route)
+        if route.stale or is_unplanned or _is_near(state, edits, cell, radius):
+            order.think_at = min(order.think_at, now(state))
+
+
+TERRAIN_SYSTEM = System("terrain", await_changes, reads="changes occupant", writes="")

@@ -1,157 +1,187 @@
 """Hazards, timed blasts and turrets."""
 
-import esper
-import numpy as np
 
-from defilade.compiled import F64, Struct, helper, kernel, with_row
-from defilade.ecs.columns import NEAREST, NEVER, NOBODY, ThreatRow
-from defilade.ecs.components import Hazard
-from defilade.ecs.kinds import decay_for, heat_of, kind_fields
-from defilade.ecs.specs import Threat, UnitType, Weapon
-from defilade.ecs.state import State
+from defilade.compiled import helper, inline, kernel
+from defilade.ecs import specs
+from defilade.ecs.components import (
+    ABSENT,
+    EVERY_TEAM,
+    FREE,
+    HARMING,
+    NEAREST,
+    NEVER,
+    NOBODY,
+    PRESENT,
+    WAITING,
+    Threat,
+)
+from defilade.ecs.events import BY_HAZARD, has_room
+from defilade.ecs.model import decay_for, heat_of, weapon_row
+from defilade.ecs.schedule import NEEDS_ROOM
+from defilade.ecs.state import State, cell_of
 from defilade.errors import DefiladeError
+from defilade.grid.cache import Entry
 from defilade.influence.spread import add_heat, value_at
 from defilade.limits import MAX_THREATS
-from defilade.systems.weapons import fire, pick_target
+from defilade.systems.system import System
+from defilade.systems.weapons import fire, has_room_to_fire, pick_target, strike
 
-EVERY_TEAM = -1
-ABSENT, WAITING, HARMING = range(3)
 _DEFAULT_HEAT = (6.0, 5.0)
 
 
-class Hazards(Struct):
-    state: State
-    harm: F64  # damage to a unit in each cell, this tick
-    harmful: int
+def team_bit(team: int) -> int:
+    """As a signed 64-bit number."""
+    return (1 << team) - (1 << 64 if team == 63 else 0)
 
-    def __init__(self, state: State) -> None:
-        self.state, self.harm = state, np.zeros(state.cells)
+
+def add_threat(state: State, threat: specs.Threat, cell: int, known_to: int, is_initial: bool = False) -> int:
+    """Add a threat whose `starts` and `ends` count from this tick, and return its entity.
+
+    It appears in the next tick at the earliest, unless it `is_initial`; no threat does harm before then.
+    """
+    tick, model = state.tick, state.model
+    strength, radius = heat_of(specs.UnitType(weapon=threat.weapon)) if threat.weapon else _DEFAULT_HEAT
+    strength, radius = threat.strength or strength, threat.radius or radius
+    starts = tick + max(threat.starts, not is_initial)
+    harms = max(tick + threat.starts + (threat.fuse or 0), tick + 1)
+    spared = NOBODY if threat.team is None else model.team_names.index(threat.team)
+    row = Threat.row(
+        entity=state.next_entity,
+        status=PRESENT,
+        cell=cell,
+        strength=strength,
+        decay=decay_for(strength, radius, model.rules.neighbours),
+        damage=threat.damage,
+        starts_at=min(starts, NEVER),
+        harms_at=min(harms, NEVER),
+        ends_at=min(NEVER if threat.ends is None else tick + threat.ends, NEVER if threat.fuse is None else harms + 1, NEVER),
+        known_to=known_to if spared == NOBODY else known_to & ~team_bit(spared),
+        team=spared,
+        stage=WAITING if starts == tick else ABSENT,
+    )
+    if (slot := state.first_free_threat) != NOBODY:
+        state.first_free_threat = int(state.threats["next_free"][slot])
+        state.threats[slot] = row
+    elif state.threat_count < MAX_THREATS:
+        slot = state.append("threats", row)
+    else:
+        raise DefiladeError(f"a battle can hold {MAX_THREATS:,} threats at a time")
+    state.turrets[slot] = weapon_row(threat.weapon, 0)
+    state.next_entity += 1
+    return state.next_entity - 1
 
 
 @helper
-def _stage(threat: ThreatRow, tick: int) -> int:
+def free_ended_threats(state: State) -> None:
+    """A tick after a threat ends its heat is gone, and its slot can serve another. Its entity is listed for Python."""
+    for slot in range(state.threat_count):
+        threat = state.threats[slot]
+        if threat.ends_at < state.tick and threat.status == PRESENT and not (threat.stage or threat.heating):
+            threat.status, threat.next_free, state.first_free_threat = FREE, state.first_free_threat, slot
+            state.expired[state.expired_count], threat.entity = threat.entity, 0
+            state.expired_count += 1
+
+
+@helper
+def _spread_harm(state: State, threat: Threat) -> Entry:
+    """Put one threat's damage in `one_harm`, for the caller to take out again."""
+    peak = max(value_at(state.spread, 0, threat.strength, threat.decay), 1e-300)
+    scale = min(threat.damage / peak, 1e300)
+    return add_heat(state.spread, state.work.one_harm, threat.cell, threat.strength, threat.decay, 0, scale)
+
+
+@helper
+def _paint_harm(state: State, slot: int, is_adding: bool) -> None:
+    threat, work = state.threats[slot], state.work
+    box = _spread_harm(state, threat)
+    for y in range(box.top, box.bottom + 1):
+        for cell in range(y * state.grid.width + box.left, y * state.grid.width + box.right + 1):
+            damage, work.one_harm[cell] = work.one_harm[cell], 0.0
+            if not is_adding:
+                state.danger[cell] = state.harm[cell] = work.worst_harm[cell] = 0.0
+                continue
+            state.danger[cell] += damage * (threat.known_to == EVERY_TEAM)
+            if threat.stage == HARMING and damage > 0:
+                if state.harm[cell] == 0 or damage > work.worst_harm[cell]:
+                    state.harmed_by[cell], work.worst_harm[cell] = slot, damage
+                state.harm[cell] += damage
+
+
+@helper
+def clear_harm(state: State) -> None:
+    """Empty the maps of danger and harm, where they are not empty. Do it before the terrain changes."""
+    for slot in range(state.threat_count):
+        if state.threats[slot].mapped:
+            _paint_harm(state, slot, False)
+            state.threats[slot].mapped = False
+    state.harmful = False
+
+
+@helper
+def map_harm(state: State) -> None:
+    clear_harm(state)
+    for slot in range(state.threat_count):
+        threat = state.threats[slot]
+        if threat.stage != ABSENT and threat.damage > 0:
+            _paint_harm(state, slot, True)
+            threat.mapped = True
+            state.harmful |= threat.stage == HARMING
+
+
+@kernel
+def update_harm(state: State) -> None:
+    map_harm(state)
+
+
+@inline
+def _stage(threat: Threat, tick: int) -> int:
     if not threat.starts_at <= tick < threat.ends_at:
         return ABSENT
     return HARMING if tick >= threat.harms_at else WAITING
 
 
-@kernel
-def map_harm(hazards: Hazards) -> None:
-    state = hazards.state
-    for cell in range(state.cells):
-        hazards.harm[cell] = state.danger[cell] = 0.0
-    hazards.harmful = False
-    for row in range(state.threat_count):
-        threat = state.threats[row]
-        peak = value_at(state.spread, 0, threat.strength, threat.decay)
-        if threat.stage == ABSENT or threat.damage == 0 or peak == 0:
-            continue
-        if threat.known_to == EVERY_TEAM:
-            add_heat(state.spread, state.danger, threat.cell, threat.strength, threat.decay, threat.damage / peak)
-        if threat.stage == HARMING:
-            add_heat(state.spread, hazards.harm, threat.cell, threat.strength, threat.decay, threat.damage / peak)
-            hazards.harmful = True
-
-
-@kernel
-def _run_threats(hazards: Hazards) -> bool:
-    """Returns whether any threat has come, gone or gone off."""
-    state = hazards.state
-    changed, remap = False, state.terrain_changed_at == state.tick
-    for row in range(state.threat_count):
-        threat = state.threats[row]
+@helper
+def _update_stages(state: State) -> None:
+    remap = False
+    for slot in range(state.threat_count):
+        threat = state.threats[slot]
         stage = _stage(threat, state.tick)
         if stage != threat.stage:
-            threat.stage, changed = stage, True
+            threat.stage, state.threats_changed_at = stage, state.tick
             remap |= threat.damage > 0
-        if stage == HARMING and threat.weapon != NOBODY and threat.ready_at <= state.tick:
-            kind = state.kinds[threat.weapon]
-            target = pick_target(state, -1 - row, threat.cell, threat.team, kind, NEAREST)
-            if target != NOBODY:
-                fire(state, -1 - row, threat.cell, threat.team, kind, target)
-                threat.ready_at = state.tick + kind.cooldown
     if remap:
-        map_harm(hazards)
-    if hazards.harmful:
-        for row in range(len(state.units)):
-            if state.units[row].alive:
-                state.units[row].incoming += hazards.harm[state.units[row].cell]
-    return changed
+        map_harm(state)
 
 
-class ThreatSystem(esper.Processor):
-    def __init__(self, state: State) -> None:
-        self.state = state
-        self.hazards = Hazards(state)
-        self._entities: dict[int, int] = {}  # by row
-        self._free_rows: list[int] = []
-        self._ending = False
-        self._weapons: dict[Weapon, int] = {}
-
-    def add(self, threat: Threat, cell: int, spared: int, known_to: int, now: int) -> int:
-        """Add a threat whose `starts` and `ends` count from `now`, and return its entity."""
-        state = self.state
-        if self._free_rows:
-            row = self._free_rows.pop()
-        elif (row := state.threat_count) < MAX_THREATS:
-            state.grow_threats(row + 1)
-        else:
-            raise DefiladeError(f"a battle can hold {MAX_THREATS:,} threats at a time")
-        strength, radius = heat_of(UnitType(weapon=threat.weapon)) if threat.weapon else _DEFAULT_HEAT
-        strength, radius = threat.strength or strength, threat.radius or radius
-        starts = max(now + threat.starts, state.tick + 1)
-        harms = starts if threat.fuse is None else max(now + threat.starts + threat.fuse, starts)
-        ends = min(NEVER if threat.ends is None else now + threat.ends, NEVER if threat.fuse is None else harms + 1)
-        fields = {
-            "cell": cell,
-            "strength": strength,
-            "decay": decay_for(strength, radius, state.grid.neighbours),
-            "damage": threat.damage,
-            "starts_at": min(starts, NEVER),
-            "harms_at": min(harms, NEVER),
-            "ends_at": ends,
-            "known_to": known_to if spared == NOBODY else known_to & ~team_bit(spared),
-            "weapon": self._kind_for(threat.weapon) if threat.weapon else NOBODY,
-            "team": spared,
-            "ready_at": 0,
-        }
-        for name, value in fields.items():
-            state.threats[name][row] = value
-        self._entities[row] = esper.create_entity(Hazard(row))
-        return self._entities[row]
-
-    def remove(self, entity: int) -> None:
-        """End a threat after this tick. One that has already ended is left alone."""
-        if hazard := esper.try_component(entity, Hazard):
-            self.state.threats["ends_at"][hazard.row] = self.state.tick + 1
-            self._ending = True
-
-    def process(self, battle: object) -> None:
-        state = self.state
-        state.shot_count = 0
-        if self._ending:
-            self._free_ended()
-        if state.threat_count and _run_threats(self.hazards):
-            state.threats_changed_at = state.tick
-            self._ending = True
-
-    def _free_ended(self) -> None:
-        """A tick after a threat ends, its heat is gone and its row can serve another."""
-        ends, tick = self.state.threats["ends_at"][: self.state.threat_count], self.state.tick
-        for row in np.flatnonzero(ends < tick).tolist():
-            if row in self._entities:
-                esper.delete_entity(self._entities.pop(row), immediate=True)
-                self._free_rows.append(row)
-        self._ending = bool((ends == tick).any())
-
-    def _kind_for(self, weapon: Weapon) -> int:
-        if weapon not in self._weapons:
-            self._weapons[weapon] = len(self.state.kinds)
-            fields = kind_fields(UnitType(weapon=weapon, sight=0), self.state.grid.neighbours)
-            self.state.kinds = with_row(self.state.kinds, **fields)
-        return self._weapons[weapon]
+@helper
+def run_threats(state: State) -> int:
+    """The cursor counts the threats, and then the units."""
+    count = state.threat_count
+    if count == 0:
+        return 0
+    _update_stages(state)
+    for slot in range(state.cursor, count):
+        threat, turret = state.threats[slot], state.turrets[slot]
+        if threat.stage == HARMING and turret.reach and turret.ready_at <= state.tick:
+            if not has_room_to_fire(state, turret):
+                state.cursor = slot
+                return NEEDS_ROOM
+            target = pick_target(state, -1 - slot, threat.cell, threat.team, turret, NEAREST)
+            if target != NOBODY:
+                fire(state, -1 - slot, threat.cell, threat.team, turret, target)
+    for slot in range(max(state.cursor - count, 0), state.slot_count if state.harmful else 0):
+        cell = cell_of(state, slot)
+        if state.harm[cell] and state.health[slot].alive:
+            if not has_room(state, 1):
+                state.cursor = count + slot
+                return NEEDS_ROOM
+            strike(state, slot, state.harm[cell], BY_HAZARD, NOBODY, -state.threats[state.harmed_by[cell]].entity)
+    return 0
 
 
-def team_bit(team: int) -> int:
-    """As a signed 64-bit number."""
-    return int(np.int64(1) << team)
+THREATS = System(
+    "threats",
+    run_threats,
+    reads="identity position order occupant presence anyone",
+    writes="threats turrets danger harm harmed_by health contacts teams events",
+)

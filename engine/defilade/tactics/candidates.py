@@ -3,24 +3,35 @@
 import math
 
 from defilade.compiled import F64, helper, inline
-from defilade.ecs.columns import NOBODY
-from defilade.ecs.state import claimant, contact_of, holds_seen_enemy
+from defilade.ecs.components import NOBODY
+from defilade.ecs.state import State, cell_of, claimant, contact_of, holds_seen_enemy, team_of
+from defilade.ecs.tables import Plan
 from defilade.grid.front import Front, flood, restart, seed
 from defilade.grid.moves import NOWHERE, point_of
-from defilade.tactics.chooser import NO_WAY, PASSED, TAKEN, Chooser, Plan
-from defilade.tactics.terms import COVER_SPOTS, GOAL, POINTS, REACHABLE, SELF, TARGET
+from defilade.tactics.terms import COVER_SPOTS, GOAL, HOME, POINTS, REACHABLE, SELF, TARGET
 
-_SELF, _TARGET, _GOAL = SELF.value, TARGET.value, GOAL.value
+PASSED, TAKEN, NO_WAY = -1, -2, -3  # a verdict is one of these, or the number of the term that rejected the cell
+FIXED_VERDICTS = {TAKEN: "a claim or an enemy there", NO_WAY: "no way there"}
+AT_SELF, AT_TARGET, AT_GOAL, AT_HOME = SELF.value, TARGET.value, GOAL.value, HOME.value
 _FLOOD_STRIDE = 4.0
 
 
 @helper
-def cell_of(chooser: Chooser, place: int) -> int:
-    """A plan's place as a cell; NOWHERE for the target when no enemy is known."""
-    unit = chooser.state.units[chooser.row]
-    if place == _TARGET:
-        return NOWHERE if chooser.target == NOBODY else contact_of(chooser.state, unit.team, chooser.target).cell
-    return unit.cell if place == _SELF else chooser.goal if place == _GOAL else place
+def resolve(state: State, slot: int, place: int, target: int, goal: int) -> int:
+    """A place as a cell; NOWHERE for the target when there is none."""
+    if place == AT_TARGET:
+        return NOWHERE if target == NOBODY else contact_of(state, team_of(state, slot), target).cell
+    if place == AT_SELF:
+        return cell_of(state, slot)
+    if place == AT_GOAL and goal != NOWHERE:
+        return goal
+    return state.identity[slot].home if place in (AT_GOAL, AT_HOME) else place
+
+
+@inline
+def place_cell(state: State, place: int) -> int:
+    """A place of the running query."""
+    return resolve(state, state.chooser.slot, place, state.chooser.target, state.chooser.goal)
 
 
 @inline
@@ -30,34 +41,37 @@ def cosine_between(x: int, y: int, other_x: int, other_y: int) -> float:
 
 
 @helper
-def flood_to_spots(chooser: Chooser, front: Front, cost: F64, most: float) -> float:
+def flood_to_spots(state: State, front: Front, cost: F64, most: float) -> float:
     """Spread a seeded front until it has settled every passing spot, or to `most`. Returns how far it went."""
+    chooser = state.chooser
     limit = 0.0
     for index in range(chooser.passing_count):
         cell = chooser.spots[chooser.passing[index]].cell
         while front.labels[cell] > limit and limit < most and front.waiting:
             limit = min(limit + _FLOOD_STRIDE, most)
-            flood(front, chooser.state.grid, cost, 1.0, limit)
+            flood(front, state.grid, cost, 1.0, limit)
     return limit if front.waiting else math.inf
 
 
 @helper
-def start_walk(chooser: Chooser) -> None:
+def start_walk(state: State) -> None:
+    chooser = state.chooser
     restart(chooser.walk, False, 0)
-    seed(chooser.walk, chooser.state.units[chooser.row].cell, 0.0)
+    seed(chooser.walk, cell_of(state, chooser.slot), 0.0)
     chooser.has_walked = True
 
 
 @inline
-def _add(chooser: Chooser, cell: int) -> None:
+def _add(state: State, cell: int) -> None:
+    chooser = state.chooser
     chooser.spots[chooser.spot_count].cell = cell
     chooser.spot_count += 1
 
 
 @helper
-def _add_ring(chooser: Chooser, plan: Plan) -> None:
-    state, grid = chooser.state, chooser.state.grid
-    centre, towards = cell_of(chooser, plan.centre), cell_of(chooser, plan.towards)
+def _add_ring(state: State, plan: Plan) -> None:
+    grid = state.grid
+    centre, towards = place_cell(state, plan.centre), place_cell(state, plan.towards)
     if centre == NOWHERE or (towards == NOWHERE and plan.towards != NOWHERE):
         return
     centre_x, centre_y = point_of(centre, grid)
@@ -70,35 +84,36 @@ def _add_ring(chooser: Chooser, plan: Plan) -> None:
                 continue
             in_arc = cosine_between(dx, dy, ahead_x - centre_x, ahead_y - centre_y) >= plan.least_cosine
             if in_arc and (plan.source != COVER_SPOTS or state.shelter[cell]):
-                _add(chooser, cell)
+                _add(state, cell)
 
 
 @helper
-def list_candidates(chooser: Chooser, plan: Plan) -> None:
-    state, grid = chooser.state, chooser.state.grid
+def list_candidates(state: State, plan: Plan) -> None:
+    chooser = state.chooser
+    grid = state.grid
     chooser.spot_count = chooser.has_walked = 0
     if plan.source == REACHABLE:
-        start_walk(chooser)
+        start_walk(state)
         flood(chooser.walk, grid, state.ground, 1.0, plan.outer - 1)  # a step costs at least 1
         chooser.walk_limit = plan.outer
         for index in range(chooser.walk.seen_count):
             if chooser.walk.labels[chooser.walk.seen[index]] <= plan.outer:
-                _add(chooser, chooser.walk.seen[index])
+                _add(state, chooser.walk.seen[index])
     elif plan.source == POINTS:
         for index in range(plan.first_point, plan.first_point + plan.point_count):
-            _add(chooser, chooser.points[index])
+            _add(state, state.points[index])
     else:
-        _add_ring(chooser, plan)
+        _add_ring(state, plan)
 
-    row = chooser.row
-    team, region = state.units[row].team, grid.regions[state.units[row].cell]
+    slot = chooser.slot
+    team, region = team_of(state, slot), grid.regions[cell_of(state, slot)]
     passing = 0
     for index in range(chooser.spot_count):
         spot = chooser.spots[index]
         spot.x, spot.y = point_of(spot.cell, grid)
         spot.score = 0.0
         owner = claimant(state, team, spot.cell)
-        taken = (owner != NOBODY and owner != row) or holds_seen_enemy(state, team, spot.cell)
+        taken = (owner != NOBODY and owner != slot) or holds_seen_enemy(state, team, spot.cell)
         spot.verdict = NO_WAY if grid.regions[spot.cell] != region else TAKEN if taken else PASSED
         chooser.passing[passing] = index
         passing += spot.verdict == PASSED

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from defilade.compiled import F32
-from defilade.tactics.chooser import FIXED_VERDICTS, PASSED
+from defilade.tactics.candidates import FIXED_VERDICTS, PASSED
 from defilade.tactics.query import Candidate, Explanation, Query
 from defilade.tactics.scoring import LOG_HEAD
 from defilade.tactics.terms import FILTER

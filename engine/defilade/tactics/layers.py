@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from defilade.compiled import F64, flat, kernel
+from defilade.compiled import F64, flat, helper, kernel
 from defilade.ecs.contacts import FADE_LEVELS, fade_level
-from defilade.ecs.state import State, contact_of, team_board
+from defilade.ecs.schedule import BETWEEN_TICKS, DECISIONS
+from defilade.ecs.state import NO_LOANS, State, cell_of, contact_of, team_board, team_of
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_numbers
 from defilade.grid.front import flood, restart, seed
@@ -28,21 +29,29 @@ BUILT_IN_LAYERS = {
 }
 
 
+@helper
+def add_own_heat(state: State, slot: int, cells: F64, scale: float) -> None:
+    kind = state.model.kinds[state.identity[slot].kind]
+    add_heat(state.spread, cells, cell_of(state, slot), kind.heat_strength, kind.heat_decay, kind.heat_reach, scale)
+
+
+@kernel
+def take_own_heat(state: State, slot: int, layer: F64) -> None:
+    add_own_heat(state, slot, flat(layer), -1.0)
+
+
 @kernel
 def _add_friends(state: State, team: int, layer: F64) -> None:
-    side = state.teams[team]
-    for row in range(side.first, side.first + side.size):
-        unit = state.units[row]
-        kind = state.kinds[unit.kind]
-        if unit.alive:
-            add_heat(state.spread, flat(layer), unit.cell, kind.heat_strength, kind.heat_decay, 1.0)
+    for slot in range(state.slot_count):
+        if state.health[slot].alive and team_of(state, slot) == team:
+            add_own_heat(state, slot, flat(layer), 1.0)
 
 
 @kernel
 def _add_exposure(state: State, team: int, layer: F64) -> None:
     width, cells = state.grid.width, flat(layer)
-    for row in range(len(state.units)):
-        contact, kind = contact_of(state, team, row), state.kinds[state.units[row].kind]
+    for slot in range(state.slot_count):
+        contact, kind = contact_of(state, team, slot), state.model.kinds[state.identity[slot].kind]
         if not (contact.known and kind.weapon_reach):
             continue
         view, weight = view_from(state.views, contact.cell, kind.weapon_reach), fade_level(state, contact) / FADE_LEVELS
@@ -55,11 +64,11 @@ def _add_exposure(state: State, team: int, layer: F64) -> None:
 def _add_lost(state: State, team: int, layer: F64) -> None:
     """Share each lost enemy evenly among the unseen cells that it could have walked to."""
     front, visible, cells = state.spread.front, team_board(state, state.visible, team), flat(layer)
-    for row in range(len(state.units)):
-        contact = contact_of(state, team, row)
+    for slot in range(state.slot_count):
+        contact = contact_of(state, team, slot)
         if not contact.known or contact.seen_at == state.tick:
             continue
-        walked = 1.5 + state.kinds[state.units[row].kind].speed * (state.tick - contact.noticed_at)
+        walked = 1.5 + state.model.kinds[state.identity[slot].kind].speed * (state.tick - contact.noticed_at)
         restart(front, False, 0)
         seed(front, contact.cell, 0.0)
         flood(front, state.grid, state.ground, 1.0, walked)
@@ -77,61 +86,88 @@ _SUMS = {"friendly": _add_friends, "exposure": _add_exposure, "lost": _add_lost}
 
 
 class Layers:
-    """One team's layers. `own` are a user's: functions of no arguments, by name."""
+    """One battle's layers. Those made in a tick stay apart from those made between ticks, so looking changes nothing.
 
-    def __init__(self, state: State, team: int, own: dict[str, Callable[[], Any]]) -> None:
-        self._state, self._team, self._own = state, team, own
-        self._made: dict[str, F64] = {}
-        self._making: set[str] = set()
+    `make_own` gives a user's layer, from a team's number and the layer's name.
+    """
 
-    @property
-    def names(self) -> list[str]:
-        return [*BUILT_IN_LAYERS, *self._own]
+    def __init__(self, state: State, make_own: Callable[[int, str], Any] | None = None) -> None:
+        self._state, self._make_own = state, make_own
+        self._made: dict[tuple[int, str], F64] = {}
+        self._making: set[tuple[int, str]] = set()
+        self._places: dict[tuple[int, int], int] = {}
+        self._made_in: tuple[int, int] | None = None
 
     def forget(self) -> None:
-        """Drop what was made; the battle has moved on."""
-        self._made.clear()
+        """Drop what was made; the battle has been changed."""
+        self._made_in = None
+        if self._state.loans is not NO_LOANS:
+            self._state.loans.tick = -1
 
-    def get(self, name: str) -> F64:
-        if name not in self._made:
-            layer = self._make(name)
+    def get(self, team: int, name: str) -> F64:
+        self._keep_up()
+        if (team, name) not in self._made:
+            layer = self._make(team, name).reshape(self._state.model.terrain.shape)
             layer.flags.writeable = False
-            self._made[name] = layer
-        return self._made[name]
+            self._made[team, name] = layer
+        return self._made[team, name]
 
-    def _make(self, name: str) -> F64:
-        state, team = self._state, self._team
+    def lend(self, team: int, layers: int) -> None:
+        """Put layers, given as a bit for each of the model's names, where kernels look for them."""
+        state, loans = self._state, self._state.borrowed()
+        self._keep_up()
+        for number, name in enumerate(state.model.layer_names):
+            if (layers & ~int(loans.lent[team])) >> number & 1:
+                layer, place = self.get(team, name), self._places.setdefault((team, number), len(self._places))
+                if (place + 1) * state.cells > len(loans.layers):
+                    loans.layers = np.pad(loans.layers, (0, state.cells))
+                loans.layers[place * state.cells :][: state.cells] = layer.ravel()
+                loans.places[team, number] = place
+                loans.lent[team] |= 1 << number
+        loans.tick = state.tick if DECISIONS <= state.phase < BETWEEN_TICKS else -1
+
+    def _keep_up(self) -> None:
+        state = self._state
+        moment = state.tick, (state.phase >= DECISIONS) + (state.phase == BETWEEN_TICKS)
+        if moment != self._made_in:
+            self._made.clear()
+            self._made_in, state.borrowed().lent[:] = moment, 0
+
+    def _make(self, team: int, name: str) -> F64:
+        state = self._state.attached()
         if name in _SUMS:
-            layer = np.zeros(state.terrain.shape)
+            layer = np.zeros(state.cells)
             _SUMS[name](state, team, layer)
             return layer
         match name:
             case "threat":
-                return np.array(state.heat[team])
+                return np.array(state.heat.reshape(state.team_count, -1)[team])
             case "danger":
                 return state.danger.copy()
             case "terrain":
                 return state.ground.copy()
             case "front":
-                return np.minimum(self.get("threat"), self.get("friendly"))
+                return np.minimum(self.get(team, "threat"), self.get(team, "friendly"))
             case "cover":
                 return np.bitwise_count(state.shelter) * state.grid.open / 8
             case "visible":
-                return unpack_board(state.visible[team], state.terrain.width).astype(np.float64)
-        if name not in self._own:
-            raise DefiladeError(unknown("layer", name, self.names))
-        return self._make_own(name)
+                board = state.visible.reshape(state.team_count, state.grid.height, -1)[team]
+                return unpack_board(board, state.grid.width).astype(np.float64)
+        if name not in state.model.layer_names:
+            raise DefiladeError(unknown("layer", name, state.model.layer_names))
+        return self._users(team, name)
 
-    def _make_own(self, name: str) -> F64:
-        if name in self._making:
+    def _users(self, team: int, name: str) -> F64:
+        assert self._make_own is not None
+        if (team, name) in self._making:
             raise DefiladeError(f"layer {name!r} is made from itself")
-        self._making.add(name)
+        self._making.add((team, name))
         try:
-            layer = np.array(as_numbers(self._own[name](), f"layer {name!r}"), np.float64, order="C")
+            layer = np.array(as_numbers(self._make_own(team, name), f"layer {name!r}"), np.float64, order="C")
         finally:
-            self._making.discard(name)
-        if layer.shape != self._state.terrain.shape:
-            raise DefiladeError(f"layer {name!r} has shape {layer.shape}, not the map's {self._state.terrain.shape}")
+            self._making.discard((team, name))
+        if layer.shape != (shape := self._state.model.terrain.shape):
+            raise DefiladeError(f"layer {name!r} has shape {layer.shape}, not the map's {shape}")
         if not np.isfinite(layer).all():
             raise DefiladeError(f"layer {name!r} holds {layer[~np.isfinite(layer)][0]}; its values must be finite")
         return layer

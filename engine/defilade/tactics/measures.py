@@ -3,17 +3,19 @@
 import math
 
 from defilade.compiled import F64, count_bits, helper, inline, window
-from defilade.ecs.columns import NOBODY
-from defilade.ecs.state import claimant, contact_of, team_part
+from defilade.ecs.components import NOBODY
+from defilade.ecs.state import State, cell_of, claimant, contact_of, team_of, team_part
+from defilade.ecs.tables import PlanTerm
+from defilade.ecs.workspace import Spot
 from defilade.grid.cover import is_shielded
 from defilade.grid.front import flood, restart, seed
 from defilade.grid.moves import NOWHERE, point_of, squared_distance, step_x, step_y
 from defilade.grid.sight import in_view, view_from
-from defilade.influence.spread import add_heat
-from defilade.tactics.candidates import cell_of, cosine_between, flood_to_spots, start_walk
-from defilade.tactics.chooser import Chooser, PlanTerm, Spot
+from defilade.tactics.candidates import cosine_between, flood_to_spots, place_cell, start_walk
+from defilade.tactics.layers import add_own_heat
 from defilade.tactics.terms import (
     COVER,
+    ENDED, HEALTH, HEARD, KNOWS_ENEMY, PROGRESS, SEES_ENEMY, SUPPRESSION, TARGET_IN_VIEW,
     COVER_SIDE,
     DANGER,
     DISTANCE,
@@ -47,30 +49,31 @@ def _degrees(cosine: float) -> float:
 
 
 @helper
-def _look_up(chooser: Chooser, cells: F64, values: F64) -> None:
+def _look_up(state: State, cells: F64, values: F64) -> None:
+    chooser = state.chooser
     for index in range(chooser.passing_count):
         which = chooser.passing[index]
         values[which] = cells[chooser.spots[which].cell]
 
 
 @helper
-def _about_place(chooser: Chooser, term: PlanTerm, values: F64) -> None:
+def _about_place(state: State, term: PlanTerm, values: F64) -> None:
     """Sight, distance, cover and angle. With no target to measure from, all are 0."""
-    state, measure, place = chooser.state, term.measure, cell_of(chooser, term.place)
-    unit = state.units[chooser.row]
-    kind = state.kinds[unit.kind]
+    chooser = state.chooser
+    measure, place = term.measure, place_cell(state, term.place)
+    weapon = state.weapon[chooser.slot]
     place_x, place_y = point_of(max(place, 0), state.grid)
     front_x = front_y = 0
     if measure == FLANK and term.other != NOWHERE:
-        front_x, front_y = point_of(max(cell_of(chooser, term.other), 0), state.grid)
+        front_x, front_y = point_of(max(place_cell(state, term.other), 0), state.grid)
         front_x, front_y = front_x - place_x, front_y - place_y
-    elif measure == FLANK and place != NOWHERE:
-        facing = contact_of(state, unit.team, chooser.target).facing
+    elif measure == FLANK and chooser.target != NOBODY:
+        facing = contact_of(state, team_of(state, chooser.slot), chooser.target).facing
         front_x, front_y = step_x(facing), step_y(facing)
     needs_view = measure in (SIGHT, LINE_OF_FIRE) and place != NOWHERE
     # Sight is symmetric, so the place's one view answers for every candidate.
-    view = view_from(state.views, place, kind.view_reach) if needs_view else state.views.cache.entries[0]
-    reach = kind.sight_reach if measure == SIGHT else kind.weapon_reach
+    view = view_from(state.views, place, weapon.view_reach) if needs_view else state.views.cache.entries[0]
+    reach = state.senses[chooser.slot].reach if measure == SIGHT else weapon.reach
     for index in range(chooser.passing_count):
         which = chooser.passing[index]
         spot = chooser.spots[which]
@@ -84,13 +87,14 @@ def _about_place(chooser: Chooser, term: PlanTerm, values: F64) -> None:
         elif measure == FLANK:
             values[which] = _degrees(cosine_between(dx, dy, front_x, front_y))
         else:
-            values[which] = math.sqrt(dx * dx + dy * dy) / (max(kind.range, 1.0) if measure == RANGE else 1.0)
+            values[which] = math.sqrt(dx * dx + dy * dy) / (max(weapon.range, 1.0) if measure == RANGE else 1.0)
 
 
 @helper
-def _spacing(chooser: Chooser, most: float, values: F64) -> None:
-    state, grid, row = chooser.state, chooser.state.grid, chooser.row
-    team, margin = state.units[row].team, int(most)
+def _spacing(state: State, most: float, values: F64) -> None:
+    chooser = state.chooser
+    grid, slot = state.grid, chooser.slot
+    team, margin = team_of(state, slot), int(most)
     left, top, right, bottom = grid.width, grid.height, 0, 0
     for index in range(chooser.passing_count):
         spot = chooser.spots[chooser.passing[index]]
@@ -101,9 +105,9 @@ def _spacing(chooser: Chooser, most: float, values: F64) -> None:
             friend = claimant(state, team, y * grid.width + x)
             if friend == NOBODY:
                 friend = state.occupant[y * grid.width + x]
-                if friend == NOBODY or state.units[friend].team != team or state.units[friend].claim != NOWHERE:
+                if friend == NOBODY or team_of(state, friend) != team or state.claim[friend].cell != NOWHERE:
                     continue
-            if friend != row:
+            if friend != slot:
                 friends[count] = (y << 16) | x
                 count += 1
     for index in range(chooser.passing_count):
@@ -116,8 +120,8 @@ def _spacing(chooser: Chooser, most: float, values: F64) -> None:
 
 
 @helper
-def _openness(chooser: Chooser, spot: Spot) -> float:
-    state, grid = chooser.state, chooser.state.grid
+def _openness(state: State, spot: Spot) -> float:
+    grid = state.grid
     view = view_from(state.views, spot.cell, _OPENNESS_RADIUS * _OPENNESS_RADIUS)
     count = 0
     for y in range(view.top, view.bottom + 1):
@@ -127,46 +131,47 @@ def _openness(chooser: Chooser, spot: Spot) -> float:
 
 
 @helper
-def _walk(chooser: Chooser) -> None:
+def _walk(state: State) -> None:
+    chooser = state.chooser
     if not chooser.has_walked:
-        start_walk(chooser)
-        chooser.walk_limit = flood_to_spots(chooser, chooser.walk, chooser.state.ground, math.inf)
+        start_walk(state)
+        chooser.walk_limit = flood_to_spots(state, chooser.walk, state.ground, math.inf)
 
 
 @helper
-def _travel(chooser: Chooser, values: F64) -> None:
+def _travel(state: State, values: F64) -> None:
     """Heat would send a free flood far into cool ground first, so it is kept to the cells within walking reach."""
-    state, walk, front = chooser.state, chooser.walk, chooser.other_front
-    unit = state.units[chooser.row]
-    cost = team_part(state, state.cost, unit.team)
+    chooser = state.chooser
+    walk, front = chooser.walk, chooser.other_front
+    cost, here = team_part(state, state.cost, team_of(state, chooser.slot)), cell_of(state, chooser.slot)
     for index in range(walk.seen_count):
         if walk.labels[walk.seen[index]] <= chooser.walk_limit:
             chooser.local_cost[walk.seen[index]] = cost[walk.seen[index]]
     restart(front, False, 0)
-    seed(front, unit.cell, 0.0)
-    flood(front, state.grid, chooser.local_cost, 4 * cost[unit.cell], math.inf)
+    seed(front, here, 0.0)
+    flood(front, state.grid, chooser.local_cost, 4 * cost[here], math.inf)
     for index in range(walk.seen_count):
         chooser.local_cost[walk.seen[index]] = math.inf
-    _look_up(chooser, front.labels, values)
+    _look_up(state, front.labels, values)
 
 
 @helper
-def _race(chooser: Chooser, term: PlanTerm, values: F64) -> None:
+def _race(state: State, term: PlanTerm, values: F64) -> None:
     """The enemy's walk to each spot, and how much sooner the unit is there. All are as fast as the fastest."""
-    state, front, grid = chooser.state, chooser.other_front, chooser.state.grid
-    unit = state.units[chooser.row]
+    chooser = state.chooser
+    front, grid, here = chooser.other_front, state.grid, cell_of(state, chooser.slot)
     restart(front, False, 0)
     fastest, furthest = _SLOWEST, 0
     for index in range(chooser.passing_count):
-        furthest = max(furthest, squared_distance(unit.cell, chooser.spots[chooser.passing[index]].cell, grid))
+        furthest = max(furthest, squared_distance(here, chooser.spots[chooser.passing[index]].cell, grid))
     relevant = math.sqrt(furthest) + term.number
-    for other in range(len(state.units)):
-        contact = contact_of(state, unit.team, other)
-        if contact.known and squared_distance(unit.cell, contact.cell, grid) <= relevant * relevant:
+    for other in range(state.slot_count):
+        contact = contact_of(state, team_of(state, chooser.slot), other)
+        if contact.known and squared_distance(here, contact.cell, grid) <= relevant * relevant:
             seed(front, contact.cell, 0.0)
-            fastest = max(fastest, state.kinds[state.units[other].kind].speed)
-    flood_to_spots(chooser, front, state.ground, term.number)
-    speed = max(state.kinds[unit.kind].speed, _SLOWEST)
+            fastest = max(fastest, state.model.kinds[state.identity[other].kind].speed)
+    flood_to_spots(state, front, state.ground, term.number)
+    speed = max(state.movement[chooser.slot].speed, _SLOWEST)
     for index in range(chooser.passing_count):
         which = chooser.passing[index]
         cell = chooser.spots[which].cell
@@ -176,39 +181,84 @@ def _race(chooser: Chooser, term: PlanTerm, values: F64) -> None:
 
 
 @helper
-def measure_spots(chooser: Chooser, term: PlanTerm, values: F64) -> None:
-    state, measure = chooser.state, term.measure
-    unit = state.units[chooser.row]
+def _progress(state: State, term: PlanTerm, values: F64) -> None:
+    chooser = state.chooser
+    front, here, place = chooser.other_front, cell_of(state, chooser.slot), place_cell(state, term.place)
+    restart(front, True, 0)
+    if place != NOWHERE and state.grid.regions[place] == state.grid.regions[here]:
+        seed(front, place, 0.0)
+        limit = flood_to_spots(state, front, state.ground, math.inf)
+        while front.labels[here] > limit and front.waiting:
+            limit += 1
+            flood(front, state.grid, state.ground, 1.0, limit)
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        values[which] = front.labels[here] - front.labels[chooser.spots[which].cell] if front.seen_count else 0.0
+
+
+@helper
+def _about_unit(state: State, term: PlanTerm) -> float:
+    chooser = state.chooser
+    slot, measure, target = chooser.slot, term.measure, chooser.target
+    if measure == HEALTH:
+        return state.health[slot].points / state.model.kinds[state.identity[slot].kind].health
+    if measure == SUPPRESSION:
+        return state.health[slot].suppression
+    holds = True
+    if measure == SEES_ENEMY:
+        holds = state.senses[slot].sees_enemy != 0
+    elif measure == KNOWS_ENEMY:
+        holds = target != NOBODY
+    elif measure == TARGET_IN_VIEW:
+        holds = target != NOBODY and contact_of(state, team_of(state, slot), target).seen_at == state.tick
+    elif measure == HEARD:
+        holds = (state.alerts[slot].heard >> term.layer) & 1 != 0
+    elif measure == ENDED:
+        holds = state.order[slot].ended & int(term.number) != 0
+    return 1.0 * holds
+
+
+@helper
+def measure_spots(state: State, term: PlanTerm, values: F64) -> None:
+    chooser = state.chooser
+    measure = term.measure
     if measure in (WALK, TRAVEL, HEAD_START):
-        _walk(chooser)
+        _walk(state)
     if measure in (SIGHT, LINE_OF_FIRE, DISTANCE, RANGE, COVER, FLANK):
-        _about_place(chooser, term, values)
+        _about_place(state, term, values)
     elif measure in (ENEMY_DISTANCE, HEAD_START):
-        _race(chooser, term, values)
+        _race(state, term, values)
+    elif measure >= HEALTH:
+        value = _about_unit(state, term)
+        for index in range(chooser.passing_count):
+            values[chooser.passing[index]] = value
+    elif measure == PROGRESS:
+        _progress(state, term, values)
     elif measure == TRAVEL:
-        _travel(chooser, values)
+        _travel(state, values)
     elif measure == SPACING:
-        _spacing(chooser, term.number, values)
+        _spacing(state, term.number, values)
     elif measure in (OPENNESS, COVER_SIDE, SHELTER):
         for index in range(chooser.passing_count):
             which = chooser.passing[index]
             spot = chooser.spots[which]
             if measure == OPENNESS:
-                values[which] = _openness(chooser, spot)
+                values[which] = _openness(state, spot)
             elif measure == SHELTER:
                 values[which] = count_bits(state.shelter[spot.cell]) / 8
             else:
                 values[which] = (state.shelter[spot.cell] >> int(term.number)) & 1
     elif measure == WALK:
-        _look_up(chooser, chooser.walk.labels, values)
+        _look_up(state, chooser.walk.labels, values)
     elif measure == THREAT:
-        _look_up(chooser, team_part(state, state.heat, unit.team), values)
+        _look_up(state, team_part(state, state.heat, team_of(state, chooser.slot)), values)
     elif measure in (DANGER, GROUND):
-        _look_up(chooser, state.danger if measure == DANGER else state.ground, values)
+        _look_up(state, state.danger if measure == DANGER else state.ground, values)
     else:
-        cells, kind = window(chooser.layers, term.layer * state.cells, state.cells), state.kinds[unit.kind]
+        place = state.loans.places[64 * team_of(state, chooser.slot) + term.layer]
+        cells = window(state.loans.layers, place * state.cells, state.cells)
         if measure == FRIENDS_LAYER:
-            add_heat(state.spread, cells, unit.cell, kind.heat_strength, kind.heat_decay, -1.0)
-        _look_up(chooser, cells, values)
+            add_own_heat(state, chooser.slot, cells, -1.0)
+        _look_up(state, cells, values)
         if measure == FRIENDS_LAYER:
-            add_heat(state.spread, cells, unit.cell, kind.heat_strength, kind.heat_decay, 1.0)
+            add_own_heat(state, chooser.slot, cells, 1.0)

@@ -2,22 +2,22 @@
 
 import math
 
-from defilade.compiled import helper, inline, kernel, window
+from defilade.compiled import helper, inline, window
 from defilade.ecs.chance import POSITION, draw, key_for
-from defilade.ecs.columns import NOBODY
-from defilade.ecs.contacts import nearest_enemy
-from defilade.grid.moves import NOWHERE
-from defilade.tactics.candidates import list_candidates
-from defilade.tactics.chooser import PASSED, Chooser, Plan, PlanTerm
+from defilade.ecs.components import NOBODY
+from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
+from defilade.ecs.state import State, cell_of
+from defilade.ecs.tables import Plan, PlanTerm
+from defilade.grid.moves import NOWHERE, point_of
+from defilade.tactics.candidates import PASSED, list_candidates
 from defilade.tactics.measures import measure_spots
 from defilade.tactics.terms import FILTER, PEAK, RAW
 
-ANY_DISTANCE = 2**31
 _TIE_BREAK = 1e-7
 
 # An entry of the log is this head, then three numbers for each spot (cell, verdict, score), then for each
 # finalist its place in that list and, for each term, its measured value and its share of the score.
-LOG_HEAD = ("row", "plan", "spots", "finalists", "terms")
+LOG_HEAD = ("slot", "plan", "spots", "finalists", "terms")
 _HEAD_LENGTH = len(LOG_HEAD)
 FINALISTS = 4
 
@@ -36,14 +36,15 @@ def _share(term: PlanTerm, value: float) -> float:
 
 
 @helper
-def _apply_terms(chooser: Chooser, plan: Plan) -> None:
+def _apply_terms(state: State, plan: Plan) -> None:
+    chooser = state.chooser
     spots, passing = chooser.spots, chooser.passing
     for number in range(plan.term_count):
         if chooser.passing_count == 0:
             return
-        term = chooser.terms[plan.first_term + number]
+        term = state.terms[plan.first_term + number]
         values = window(chooser.values, number * chooser.spot_count, chooser.spot_count)
-        measure_spots(chooser, term, values)
+        measure_spots(state, term, values)
         kept = 0
         for index in range(chooser.passing_count):
             which = passing[index]
@@ -59,10 +60,11 @@ def _apply_terms(chooser: Chooser, plan: Plan) -> None:
 
 
 @helper
-def _rank(chooser: Chooser, plan: Plan, places: int) -> None:
+def _rank(state: State, plan: Plan, places: int) -> None:
     """Bring the best `places` passing spots to the front, in order."""
-    state, passing = chooser.state, chooser.passing
-    claim, key = state.units[chooser.row].claim, key_for(state.seed, POSITION, 0, chooser.row)
+    chooser = state.chooser
+    passing = chooser.passing
+    claim, key = state.claim[chooser.slot].cell, key_for(state.seed, POSITION, 0, state.identity[chooser.slot].key)
     for place in range(places):
         best, highest = place, -math.inf
         for index in range(place, chooser.passing_count):
@@ -76,14 +78,15 @@ def _rank(chooser: Chooser, plan: Plan, places: int) -> None:
 
 
 @helper
-def _write_log(chooser: Chooser, plan: Plan, finalists: int) -> None:
+def _write_log(state: State, plan: Plan, finalists: int) -> None:
+    chooser = state.chooser
     count = chooser.spot_count
     length = _HEAD_LENGTH + 3 * count + finalists * (1 + 2 * plan.term_count)
-    if chooser.log_length + length > len(chooser.log):
+    if state.loans.log_length + length > len(state.loans.log):
         return
-    entry = window(chooser.log, chooser.log_length, length)
-    chooser.log_length += length
-    entry[0], entry[1], entry[2], entry[3], entry[4] = chooser.row, chooser.plan, count, finalists, plan.term_count
+    entry = window(state.loans.log, state.loans.log_length, length)
+    state.loans.log_length += length
+    entry[0], entry[1], entry[2], entry[3], entry[4] = chooser.slot, chooser.plan, count, finalists, plan.term_count
     for index in range(count):
         spot = chooser.spots[index]
         entry[_HEAD_LENGTH + index] = spot.cell
@@ -94,30 +97,54 @@ def _write_log(chooser: Chooser, plan: Plan, finalists: int) -> None:
         entry[at] = which = chooser.passing[place]
         at += 1
         for number in range(plan.term_count):
-            term, value = chooser.terms[plan.first_term + number], chooser.values[number * count + which]
+            term, value = state.terms[plan.first_term + number], chooser.values[number * count + which]
             entry[at], entry[at + 1] = value, 0.0 if term.curve == FILTER else _share(term, value)
             at += 2
 
 
-@kernel
-def choose(chooser: Chooser, row: int, plan_number: int, target: int, goal: int, finalists: int) -> int:
+@helper
+def choose(state: State, slot: int, plan_number: int, target: int, goal: int, finalists: int) -> int:
     """The cell that a query, or the first of its fallbacks to find one, picks for a unit; else NOWHERE.
 
     If there is a log, each run is written to it with the terms of its best `finalists` spots.
     """
-    chooser.row, chooser.goal, chooser.plan = row, goal, plan_number
-    chooser.target = nearest_enemy(chooser.state, row, ANY_DISTANCE) if target == NOBODY else target
-    chooser.chose_at[row] = chooser.state.tick
+    chooser = state.chooser
+    chooser.slot, chooser.goal, chooser.plan = slot, goal, plan_number
+    chooser.target = nearest_enemy(state, slot, ANY_DISTANCE) if target == NOBODY else target
+    state.chose_at[slot] = state.tick
     while True:
-        plan = chooser.plans[chooser.plan]
-        list_candidates(chooser, plan)
-        _apply_terms(chooser, plan)
-        places = min(finalists if len(chooser.log) else 1, chooser.passing_count)
-        _rank(chooser, plan, places)
-        _write_log(chooser, plan, places)
-        chooser.runs += 1
+        plan = state.plans[chooser.plan]
+        list_candidates(state, plan)
+        _apply_terms(state, plan)
+        places = min(finalists if len(state.loans.log) else 1, chooser.passing_count)
+        _rank(state, plan, places)
+        _write_log(state, plan, places)
+        state.work.queries += 1
         if places:
             return chooser.spots[int(chooser.passing[0])].cell
         if not plan.has_fallback:
             return NOWHERE
         chooser.plan += 1
+
+
+@helper
+def consider_own_cell(state: State, slot: int) -> None:
+    """Make a unit's own cell the one candidate, for `score_here`."""
+    chooser = state.chooser
+    chooser.slot, chooser.goal = slot, state.identity[slot].goal
+    chooser.target = nearest_enemy(state, slot, ANY_DISTANCE)
+    chooser.spot_count = chooser.passing_count = 1
+    chooser.passing[0] = chooser.has_walked = 0
+    spot = chooser.spots[0]
+    spot.cell = cell_of(state, slot)
+    spot.x, spot.y = point_of(spot.cell, state.grid)
+
+
+@helper
+def score_here(state: State, term: PlanTerm) -> float:
+    """A term's share of a score; for a filter, its weight if it passes and else 0."""
+    chooser = state.chooser
+    measure_spots(state, term, chooser.values)
+    if term.curve == FILTER:
+        return term.weight * (term.low <= chooser.values[0] <= term.high)
+    return _share(term, chooser.values[0])

@@ -4,8 +4,11 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
-from typing import Literal
+from typing import Annotated, Literal
 
+from msgspec import Meta
+
+from defilade.ecs.interrupts import Event
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import Point, PointLike, as_cell, as_number
 from defilade.limits import MAX_SIDE
@@ -16,13 +19,14 @@ class Anchor(Enum):
 
     SELF = -2
     TARGET = -3  # the order's target, or else the nearest known enemy, where it was last seen
-    GOAL = -4  # the order's `goal=`, or else the squad's goal, or else where the unit began
+    GOAL = -4  # the order's `goal=`, or else the unit's goal, or else where it began
+    HOME = -5  # where the unit began
 
     def __str__(self) -> str:
         return self.name.lower()
 
 
-SELF, TARGET, GOAL = Anchor.SELF, Anchor.TARGET, Anchor.GOAL
+SELF, TARGET, GOAL, HOME = Anchor.SELF, Anchor.TARGET, Anchor.GOAL, Anchor.HOME
 Place = Anchor | Point
 Compass = Literal["east", "west", "south", "north", "southeast", "southwest", "northeast", "northwest"]
 COMPASS = ("east", "west", "south", "north", "southeast", "southwest", "northeast", "northwest")
@@ -30,20 +34,24 @@ COMPASS = ("east", "west", "south", "north", "southeast", "southwest", "northeas
 REACHABLE, RING, COVER_SPOTS, POINTS = range(4)
 (
     LAYER, FRIENDS_LAYER, THREAT, DANGER, GROUND, SHELTER, SIGHT, LINE_OF_FIRE, DISTANCE, RANGE, COVER, COVER_SIDE,
-    FLANK, SPACING, OPENNESS, WALK, TRAVEL, ENEMY_DISTANCE, HEAD_START,
-) = range(19)  # fmt: skip
+    FLANK, SPACING, OPENNESS, WALK, TRAVEL, ENEMY_DISTANCE, HEAD_START, PROGRESS,
+    # These are about the unit, and so are the same for every candidate.
+    HEALTH, SUPPRESSION, SEES_ENEMY, KNOWS_ENEMY, TARGET_IN_VIEW, HEARD, ENDED, CONSTANT,
+) = range(28)  # fmt: skip
 RAW, RISING, PEAK, FILTER = range(4)
 _BUILT_IN_LAYERS = {"threat": THREAT, "danger": DANGER, "terrain": GROUND, "cover": SHELTER}
 _HUGE = 1e12
+# Queries come back from replays too, so their fields say what kernels can take.
+_Size = Annotated[float, Meta(ge=0, le=_HUGE)]
 
 
-def _as_point(point: PointLike) -> Point:
+def as_point(point: PointLike) -> Point:
     y, x = divmod(as_cell(point, MAX_SIDE, MAX_SIDE, "point"), MAX_SIDE)
     return x, y
 
 
-def _as_place(place: Anchor | PointLike) -> Place:
-    return place if isinstance(place, Anchor) else _as_point(place)
+def as_place(place: Anchor | PointLike) -> Place:
+    return place if isinstance(place, Anchor) else as_point(place)
 
 
 def _number(value: float, name: str) -> float:
@@ -52,16 +60,18 @@ def _number(value: float, name: str) -> float:
 
 @dataclass(frozen=True)
 class Candidates:
-    source: int
+    """The cells that a query chooses among. Get them from `reachable`, `ring`, `arc`, `cover_spots` or `points`."""
+
+    source: Annotated[int, Meta(ge=REACHABLE, le=POINTS)]
     centre: Place = SELF
-    inner: float = 0
-    outer: float = 0
+    inner: _Size = 0
+    outer: _Size = 0
     towards: Place | None = None
     least_cosine: float = -1
     points: tuple[Point, ...] = ()
 
     @property
-    def reach(self) -> float:
+    def radius(self) -> float:
         """How far from the unit they can lie."""
         return self.outer if self.source != POINTS and self.centre is SELF else math.inf
 
@@ -74,7 +84,7 @@ def reachable(within: float) -> Candidates:
 def ring(centre: Anchor | PointLike, inner: float, outer: float) -> Candidates:
     """The cells from `inner` to `outer` away from `centre`."""
     inner = as_number(inner, "inner")
-    return Candidates(RING, _as_place(centre), inner, as_number(outer, "outer", inner, 2 * MAX_SIDE))
+    return Candidates(RING, as_place(centre), inner, as_number(outer, "outer", inner, 2 * MAX_SIDE))
 
 
 def arc(
@@ -83,7 +93,7 @@ def arc(
     """The part of a ring, `degrees` wide, that faces `towards`."""
     # Rounded, because the last bits of a cosine differ from one platform to another.
     cosine = round(math.cos(math.radians(as_number(degrees, "degrees", most=360) / 2)), 9) - 1e-9
-    return replace(ring(centre, inner, outer), towards=_as_place(towards), least_cosine=cosine)
+    return replace(ring(centre, inner, outer), towards=as_place(towards), least_cosine=cosine)
 
 
 def cover_spots(centre: Anchor | PointLike, within: float) -> Candidates:
@@ -93,28 +103,43 @@ def cover_spots(centre: Anchor | PointLike, within: float) -> Candidates:
 
 def points(places: Iterable[PointLike]) -> Candidates:
     """A designer's own list of (x, y)."""
-    return Candidates(POINTS, points=tuple(dict.fromkeys(map(_as_point, places))))
+    return Candidates(POINTS, points=tuple(dict.fromkeys(map(as_point, places))))
+
+
+class _Logic:
+    def __and__(self, other: "Term | Condition") -> "Condition":
+        return Condition("all", parts=(as_condition(self), as_condition(other)))
+
+    def __or__(self, other: "Term | Condition") -> "Condition":
+        return Condition("any", parts=(as_condition(self), as_condition(other)))
+
+    def __invert__(self) -> "Condition":
+        return Condition("not", parts=(as_condition(self),))
 
 
 @dataclass(frozen=True)
-class Term:
+class Term(_Logic):
     """A measure of a candidate. As it stands it adds its value to the score; multiply it to weigh it.
 
     `rising`, `falling` and `near` put it through a curve from 0 to 1. `at_least`, `at_most`, `between` and
-    `required` make it a filter.
+    `required` make it a filter, as do `<`, `<=`, `>` and `>=`.
+
+    A behaviour tree measures it at the unit's own cell, as a score or as a condition. As a condition it holds if
+    it passes its filter, or else if it is above 0; join conditions with `&`, `|` and `~`.
     """
 
     name: str
-    measure: int
+    measure: Annotated[int, Meta(ge=LAYER, le=CONSTANT)]
     place: Place | None = None
     other: Place | None = None
-    number: float = 0
+    number: _Size = 0
     layer: str = ""
+    signal: str = ""
     weight: float = 1
-    curve: int = RAW
+    curve: Annotated[int, Meta(ge=RAW, le=FILTER)] = RAW
     low: float = 0
     high: float = 0
-    power: int = 1
+    power: Annotated[int, Meta(ge=1, le=8)] = 1
 
     def __mul__(self, weight: float) -> "Term":
         if self.curve == FILTER:
@@ -125,6 +150,20 @@ class Term:
 
     def __neg__(self) -> "Term":
         return self * -1
+
+    def __le__(self, high: float) -> "Condition":
+        return Condition("term", self.at_most(high))
+
+    def __ge__(self, low: float) -> "Condition":
+        return Condition("term", self.at_least(low))
+
+    def __lt__(self, high: float) -> "Condition":
+        below = math.nextafter(_number(high, "high"), -math.inf)
+        return Condition("term", self._shaped(FILTER, f" < {high}", -math.inf, below))
+
+    def __gt__(self, low: float) -> "Condition":
+        above = math.nextafter(_number(low, "low"), math.inf)
+        return Condition("term", self._shaped(FILTER, f" > {low}", above, math.inf))
 
     def rising(self, low: float, high: float, power: int = 1) -> "Term":
         """0 at `low`, 1 at `high`, and level beyond them. A `power` of 2 or 3 bends the line."""
@@ -159,8 +198,40 @@ class Term:
         return replace(self, name=self.name + suffix, curve=curve, low=low, high=high, power=power)
 
 
+@dataclass(frozen=True)
+class Condition(_Logic):
+    """What a behaviour tree tests, such as `(health() < 0.5) & sees_enemy()`. Join them with `&`, `|` and `~`."""
+
+    operator: Literal["term", "not", "all", "any"]
+    term: Term | None = None
+    parts: "tuple[Condition, ...]" = ()
+
+    def __post_init__(self) -> None:
+        if (self.term is not None, len(self.parts)) != {"term": (True, 0), "not": (False, 1)}.get(
+            self.operator, (False, 2)
+        ):
+            raise DefiladeError("make a condition from terms, with <, >, &, | and ~")
+
+    def __bool__(self) -> bool:
+        raise DefiladeError(f"{self} is tested later, by a tree: write &, | and ~ in place of and, or and not")
+
+    def __str__(self) -> str:
+        if self.term is not None:
+            return self.term.name
+        words = [f"({part})" if len(part.parts) > 1 and part.operator != self.operator else str(part) for part in self.parts]
+        return f"not {words[0]}" if self.operator == "not" else (" and " if self.operator == "all" else " or ").join(words)
+
+
+def as_condition(condition: object) -> Condition:
+    if isinstance(condition, Condition):
+        return condition
+    if not isinstance(condition, Term):
+        raise DefiladeError(f"{condition!r} is not a condition, such as health() < 0.5; a tree runs no Python")
+    return Condition("term", condition)
+
+
 def _about(name: str, measure: int, place: Anchor | PointLike) -> Term:
-    return Term(f"{name}({_as_place(place)})", measure, _as_place(place))
+    return Term(f"{name}({as_place(place)})", measure, as_place(place))
 
 
 def layer(name: str, *, without_self: bool = False) -> Term:
@@ -207,7 +278,7 @@ def flank_angle(place: Anchor | PointLike = TARGET, *, front: Anchor | PointLike
     """
     if front is None and place is not TARGET:
         front = SELF
-    return replace(_about("flank_angle", FLANK, place), other=None if front is None else _as_place(front))
+    return replace(_about("flank_angle", FLANK, place), other=None if front is None else as_place(front))
 
 
 def spacing(up_to: float = 3) -> Term:
@@ -238,3 +309,50 @@ def enemy_distance(up_to: float = 40) -> Term:
 def head_start(up_to: float = 40) -> Term:
     """By how many ticks the unit gets there before any known enemy that is `up_to` this far from it."""
     return Term("head_start()", HEAD_START, number=as_number(up_to, "up_to", most=_HUGE))
+
+
+def progress_to(place: Anchor | PointLike = GOAL) -> Term:
+    """By how much the walk to `place` is shorter from the candidate than from the unit; 0 if there is no way."""
+    return _about("progress_to", PROGRESS, place)
+
+
+def health() -> Term:
+    """The unit's share of its full health, from 0 to 1."""
+    return Term("health()", HEALTH)
+
+
+def suppression() -> Term:
+    """How pinned down the unit is, from 0 to 1."""
+    return Term("suppression()", SUPPRESSION)
+
+
+def sees_enemy() -> Term:
+    """1 if the unit itself sees an enemy, else 0."""
+    return Term("sees_enemy()", SEES_ENEMY)
+
+
+def knows_enemy() -> Term:
+    """1 if the team sees or remembers an enemy, so that there is a TARGET, else 0."""
+    return Term("knows_enemy()", KNOWS_ENEMY)
+
+
+def target_in_view() -> Term:
+    """1 if the team sees TARGET now, else 0."""
+    return Term("target_in_view()", TARGET_IN_VIEW)
+
+
+def heard(signal: str) -> Term:
+    """1 from when this signal comes until `tree.forget` or `Unit.heard` clears it, else 0."""
+    return Term(f"heard({signal})", HEARD, signal=str(signal))
+
+
+def ended(event: Event) -> Term:
+    """1 if the unit's last order to end did so with any of these events, such as `Event.TIMEOUT`, else 0."""
+    if not isinstance(event, Event):
+        raise DefiladeError(f"ended takes events, such as Event.DONE | Event.TIMEOUT, not {event!r}")
+    return Term(f"ended({event})", ENDED, number=int(event))
+
+
+def constant(value: float) -> Term:
+    """The same score always, as a baseline for `tree.utility`."""
+    return Term(f"{value}", CONSTANT, weight=_number(value, "value"))

@@ -1,0 +1,202 @@
+"""A Struct that owns its arrays, in memory without pointers, so that a copy of it is a copy of bytes."""
+
+import functools
+from collections.abc import Iterator
+from typing import Annotated, Any, ClassVar, NamedTuple, Self, cast, get_args, get_origin
+
+import numpy as np
+
+from defilade.compiled.span import I64, U8
+from defilade.compiled.struct import Struct
+
+_ALIGNMENT = 64
+Capacities = tuple[tuple[str, int], ...]
+
+
+class Rows(NamedTuple):
+    """Marks an array that a Block owns, as in `Annotated[Table[Position], Rows("slot_count")]`.
+
+    `count` names the number field that says how many rows are in use, and `per` one that multiplies it. An array
+    that `grows` is kept apart from the others, so that making room never copies a map.
+    """
+
+    count: str
+    per: str | None = None
+    grows: bool = True
+    hashed: bool = True
+
+
+class Contents(NamedTuple):
+    """A copy of all that a Block owns."""
+
+    capacities: Capacities
+    numbers: I64
+    parts: tuple[U8, U8]
+
+
+class _Arrangement:
+    """Where each owned array lies, for given capacities."""
+
+    def __init__(self, owned: dict[str, "_Owned"], capacities: Capacities) -> None:
+        self.capacities, self.room = capacities, dict(capacities)
+        self.places: dict[str, slice] = {}
+        self.sizes = [0, 0]
+        words: tuple[list[int], list[int]] = ([], [])
+        for name, array in owned.items():
+            length = self.room[array.rows.count] * self.room.get(array.rows.per or "", 1)
+            start = self.sizes[array.part]
+            self.places[name] = slice(start, start + length * array.dtype.itemsize)
+            self.sizes[array.part] = -(-self.places[name].stop // _ALIGNMENT) * _ALIGNMENT
+            words[array.part].extend((start, length))
+        self.words = np.array(words[0] + words[1], np.int64)
+        self.offsets = [np.array(part[::2], np.int64) for part in words]
+
+
+class _Owned:
+    """Gives an owned array as numpy, made on first use."""
+
+    def __init__(self, name: str, dtype: np.dtype[Any], rows: Rows) -> None:
+        self.name, self.dtype, self.rows, self.part = name, dtype, rows, int(not rows.grows)
+
+    def __get__(self, block: Any, owner: Any = None) -> Any:
+        if block is None:
+            return self
+        array = block._parts[self.part][block._arrangement.places[self.name]].view(self.dtype)
+        vars(block)[self.name] = array
+        return array
+
+
+class _Columns:
+    """`columns.table.field[row]` gives plain numbers several times faster than numpy."""
+
+    def __init__(self, source: Any) -> None:
+        self._source = source
+
+    def __getattr__(self, name: str) -> Any:
+        found = self._source(name)
+        vars(self)[name] = made = _Columns(found.__getitem__) if found.dtype.names else found.data
+        return made
+
+
+@functools.lru_cache(maxsize=256)
+def _arrange(cls: "type[Block]", capacities: Capacities) -> _Arrangement:
+    return _Arrangement(cls.owned, capacities)
+
+
+class Block(Struct):
+    """Its number fields and its `Rows` arrays are its contents. Other fields refer to things that it only uses.
+
+    Kernels keep the same address for it when it grows. An array taken from it is stale after `make_room`.
+    """
+
+    owned: ClassVar[dict[str, _Owned]]
+    _numbers: ClassVar[slice]
+    _spans: ClassVar[slice]
+    _pointers: ClassVar[tuple[slice, slice]]
+    _references: ClassVar[tuple[str, ...]]
+    _words: I64
+    _parts: tuple[U8, U8]
+    _arrangement: _Arrangement
+
+    @classmethod
+    def _lay_out(cls, hints: dict[str, Any]) -> None:
+        if cls.__module__ == __name__:
+            return
+        marks = {name: get_args(hint)[1] for name, hint in hints.items() if get_origin(hint) is Annotated}
+        marks = dict(sorted(marks.items(), key=lambda pair: not pair[1].grows))
+        numbers = {name: hint for name, hint in hints.items() if hint in (int, float)}
+        references = {name: hint for name, hint in hints.items() if name not in numbers and name not in marks}
+        super()._lay_out(numbers | {name: get_args(hints[name])[0] for name in marks} | references)
+        cls.owned = {name: _Owned(name, vars(cls)[name].dtype, rows) for name, rows in marks.items()}
+        for name, array in cls.owned.items():
+            setattr(cls, name, array)
+        first, growing = 2 * len(numbers), 2 * sum(rows.grows for rows in marks.values())
+        cls._numbers, cls._spans = slice(0, first), slice(first, first + 2 * len(marks))
+        cls._pointers = slice(first, first + growing, 2), slice(first + growing, cls._spans.stop, 2)
+        cls._references = tuple(references)
+
+    def allocate(self, **capacities: int) -> None:
+        """Start with zeroed arrays. There must be a capacity for each name that a `Rows` uses."""
+        arrangement = _arrange(type(self), tuple(capacities.items()))
+        self._adopt(arrangement, (np.zeros(arrangement.sizes[0], np.uint8), np.zeros(arrangement.sizes[1], np.uint8)))
+
+    def make_room(self, count: str, more: int = 1) -> None:
+        """Let the arrays that `count` counts take `more` rows."""
+        needed = getattr(self, count) + more
+        if needed > self._arrangement.room[count]:
+            self.resize(**{count: max(needed, 2 * self._arrangement.room[count])})
+
+    def resize(self, **capacities: int) -> None:
+        """Change the capacities of arrays that grow, keeping as much of the start of each as fits."""
+        old, rows = self._arrangement, self._parts[0]
+        new = _arrange(type(self), tuple((old.room | capacities).items()))
+        grown = np.zeros(new.sizes[0], np.uint8)
+        for name, array in self.owned.items():
+            if array.rows.grows:
+                source, target = rows[old.places[name]], grown[new.places[name]]
+                target[: len(source)] = source[: len(target)]
+        self._adopt(new, (grown, self._parts[1]))
+
+    def append(self, table: str, row: tuple[Any, ...]) -> int:
+        """Add a row to a table, and return its number."""
+        count = self.owned[table].rows.count
+        self.make_room(count)
+        number = getattr(self, count)
+        getattr(self, table)[number] = row
+        setattr(self, count, number + 1)
+        return int(number)
+
+    def in_use(self, name: str) -> np.ndarray[Any, Any]:
+        """The rows of an owned array that are counted."""
+        return cast(np.ndarray[Any, Any], getattr(self, name)[: self._length(self.owned[name].rows)])
+
+    def hashed_bytes(self) -> Iterator[memoryview]:
+        """The numbers, and the rows in use of each hashed array. Spare room is left out."""
+        yield self._words[self._numbers].data
+        parts, places = [part.data for part in self._parts], self._arrangement.places
+        lengths: dict[Rows, int] = {}
+        for name, array in self.owned.items():
+            if array.rows.hashed:
+                if array.rows not in lengths:
+                    lengths[array.rows] = self._length(array.rows)
+                start = places[name].start
+                yield parts[array.part][start : start + lengths[array.rows] * array.dtype.itemsize]
+
+    def save(self) -> Contents:
+        rows, fixed = self._parts
+        return Contents(self._arrangement.capacities, self._words[self._numbers].copy(), (rows.copy(), fixed.copy()))
+
+    def load(self, contents: Contents) -> None:
+        self._words[self._numbers] = contents.numbers
+        rows, fixed = contents.parts
+        if contents.capacities == self._arrangement.capacities:
+            self._parts[0][:], self._parts[1][:] = rows, fixed
+        else:
+            self._adopt(_arrange(type(self), contents.capacities), (rows.copy(), fixed.copy()))
+
+    def copy(self) -> Self:
+        """The same contents in memory of its own, and the same references."""
+        twin, mine = Struct.__new__(type(self)), vars(self)
+        twin._words[:] = self._words
+        vars(twin).update({name: mine[name] for name in self._references if name in mine})
+        twin._point_at(self._arrangement, (self._parts[0].copy(), self._parts[1].copy()))
+        return twin
+
+    @functools.cached_property
+    def columns(self) -> Any:
+        parts, places, owned = self._parts, self._arrangement.places, self.owned
+        return _Columns(lambda name: parts[owned[name].part][places[name]].view(owned[name].dtype))
+
+    def _length(self, rows: Rows) -> int:
+        return int(getattr(self, rows.count) * (getattr(self, rows.per) if rows.per else 1))
+
+    def _adopt(self, arrangement: _Arrangement, parts: tuple[U8, U8]) -> None:
+        for name in (*self.owned, "columns"):
+            vars(self).pop(name, None)
+        self._words[self._spans] = arrangement.words
+        self._point_at(arrangement, parts)
+
+    def _point_at(self, arrangement: _Arrangement, parts: tuple[U8, U8]) -> None:
+        self._arrangement, self._parts = arrangement, parts
+        for pointers, offsets, part in zip(self._pointers, arrangement.offsets, parts, strict=True):
+            np.add(offsets, part.ctypes.data, self._words[pointers])

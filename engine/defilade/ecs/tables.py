@@ -1,0 +1,148 @@
+"""The rows of a battle's other tables: those that are not about one unit or threat."""
+
+from defilade.compiled import Int8, Int32, Record
+
+
+class Team(Record):
+    heat_weight: float
+    spawned: int  # the number in the name of its newest unit
+    members: int  # the dead too
+    alive: int
+    lost: int
+    known: int
+    score: int
+    shots: int
+    hits: int
+    damage_dealt: float
+    damage_taken: float
+
+
+class Squad(Record):
+    team: Int8
+    targeting: Int8
+    goal: Int32
+    joined: Int32
+    members: Int32
+    turn: Int32  # the earliest that any of its units has yet to take
+    signals: int  # sent by trees, to arrive next tick
+
+
+class Queue(Record):
+    """Units that wait for a path."""
+
+    first: int
+    last: int
+    credit: int
+
+
+class Field(Record):
+    """A distance field that a large squad shares."""
+
+    goal: int
+    made_at: int
+    used_at: int
+    map_key: int
+    checksum: int  # stands for its labels in the state hash
+
+
+class Effect(Record):
+    """A change to one of a unit's stats that wears off."""
+
+    slot: Int32
+    stat: Int32
+    ends_at: Int32
+    value: float
+
+
+class Change(Record):
+    """A change of terrain that is yet to be made."""
+
+    left: Int32
+    top: Int32
+    width: Int32
+    height: Int32
+    tile: Int32
+    held: Int32  # it is one cell, and waits for the unit in it to leave
+
+
+class EventRow(Record):
+    """See events.py for what each kind keeps where."""
+
+    tick: Int32
+    kind: Int8
+    detail: Int8
+    slot: Int32
+    unit: int  # a key, or 0
+    source_slot: Int32
+    source: int  # a key, minus a threat's entity, or 0
+    cell: Int32
+    origin: Int32
+    amount: float
+    known_to: int
+    source_known_to: int
+
+
+class Intent(Record):
+    cell: Int32  # where a unit is ready to step now, or NOWHERE
+    trail: Int32  # the unit whose chain of blockers led here, plus 1
+
+
+class Plan(Record):
+    """One query of a chain. A place is a cell, NOWHERE, or an Anchor's value."""
+
+    source: int
+    centre: int
+    towards: int
+    inner: float
+    outer: float
+    least_cosine: float
+    margin: float
+    first_point: int
+    point_count: int
+    first_term: int
+    term_count: int
+    has_fallback: int  # the next plan
+    layers: int  # a bit for each that Python must make first
+    radius: float  # how far from the unit the chain's candidates can lie
+
+
+class PlanTerm(Record):
+    measure: Int32
+    place: Int32
+    other: Int32
+    layer: Int32
+    curve: Int32
+    power: Int32
+    number: float
+    weight: float
+    low: float
+    high: float
+    # In a tree's condition: the term to test next, or a verdict.
+    if_true: Int32
+    if_false: Int32
+
+
+class Node(Record):
+    """One node of a behaviour tree. A tree's rows are in depth-first order, and are counted from its root."""
+
+    kind: Int8
+    idles: Int8  # a choice with no option that can act waits, where otherwise it fails
+    takes_turns: Int8  # it is, or is inside, a node that does
+    parent: Int32
+    end: Int32  # one past its last descendant
+    first_term: Int32  # of its condition or its score
+    term_count: Int32
+    number: Int32  # a signal's bit, or the groups that take turns
+    look_every: Int32  # while the unit rests here; 0 if nothing above can cut in
+    margin: float
+    layers: int  # of the root: those that the tree's conditions read
+    # An order
+    order: Int8
+    targeting: Int8
+    goal: Int32
+    goal_reach: Int32
+    target: Int32
+    plan: Int32
+    think_every: Int32
+    ticks: Int32
+    until: Int32

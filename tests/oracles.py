@@ -63,20 +63,37 @@ def curved_heat(walkable, source, strength, decay, neighbours, diagonal=1):
     return strength * (1 / (distance**2 + 1) - 1 / (strength**2 + 1))
 
 
-def line_is_clear(transparent, start, end):
-    """Whether the line between two cell centres is clear, where a wall is a diamond. None if it grazes one."""
+def line_is_clear(transparent, start, end, sealed_corners=True):
+    """Whether the line between two cell centres is clear.
+
+    A wall is a diamond, and a line may graze diamonds on one of its sides but not on both.
+    """
     (x, y), (end_x, end_y) = start, end
     if abs(end_x - x) < abs(end_y - y):
-        return line_is_clear(transparent.T, (y, x), (end_y, end_x))
-    clear = True
+        return line_is_clear(transparent.T, (y, x), (end_y, end_x), sealed_corners)
+    grazed = set()
     for column in range(min(x, end_x) + 1, max(x, end_x)):
         row = y + Fraction((column - x) * (end_y - y), end_x - x)
-        if row.denominator != 2:
-            if not transparent[round(row), column]:
-                return False
-        elif not (transparent[math.floor(row), column] and transparent[math.ceil(row), column]):
-            clear = None
-    return clear
+        if row.denominator == 2:
+            grazed |= {side for side in (math.floor, math.ceil) if not transparent[side(row), column]}
+        elif not transparent[round(row), column]:
+            return False
+    return len(grazed) < 2 and not (sealed_corners and passes_between_walls(transparent, start, end))
+
+
+def passes_between_walls(transparent, start, end):
+    """Whether a line crosses one that joins the centres of two walls which touch at a corner."""
+
+    def turn(a, b, c):
+        return (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
+
+    return any(
+        turn(start, end, a) * turn(start, end, b) < 0 and turn(a, b, start) * turn(a, b, end) < 0
+        for x in range(min(start[0], end[0]), max(start[0], end[0]))
+        for y in range(min(start[1], end[1]), max(start[1], end[1]))
+        for a, b in (((x, y), (x + 1, y + 1)), ((x + 1, y), (x, y + 1)))
+        if not transparent[a[1], a[0]] and not transparent[b[1], b[0]]
+    )
 
 
 def random_walkable(rng, most=24):

@@ -3,6 +3,8 @@ from scipy import ndimage
 
 import defilade as dl
 from defilade.grid.regions import label_regions
+from defilade.grid.sight import Views, sees
+from defilade.maps import parse_rows
 from oracles import line_is_clear, open_points, random_walkable
 
 
@@ -18,7 +20,36 @@ def test_sight_is_symmetric_and_follows_straight_lines():
                 seen = views[x, y][other[1], other[0]]
                 assert seen == views[other][y, x]
                 near = np.hypot(x - other[0], y - other[1]) <= radius
-                assert (near and line_is_clear(walkable, (x, y), other)) in (seen, None)
+                assert seen == (near and line_is_clear(walkable, (x, y), other))
+
+
+def test_nothing_is_seen_across_a_wall_that_feet_cannot_cross():
+    rng = np.random.default_rng(3)
+    for _ in range(60):
+        walkable = rng.random(rng.integers(2, 40, 2)) > rng.choice([0.1, 0.4])
+        walkable &= ~np.eye(*walkable.shape, rng.integers(-3, 4), bool)[:: rng.choice([1, -1])]
+        sight, regions = dl.Sight(dl.Terrain(walkable)), ndimage.label(walkable)[0]
+        for y, x in np.argwhere(walkable)[::5]:
+            assert (regions[sight.field_of_view((x, y)) & walkable] == regions[y, x]).all()
+
+
+def test_one_corner_hides_nothing_and_the_corners_of_a_room_are_seen():
+    assert dl.Sight(parse_rows(".#\n..")).sees((0, 0), (1, 1))
+    assert not dl.Sight(parse_rows(".#\n#.")).sees((0, 0), (1, 1))
+    assert dl.Sight(parse_rows("####\n#..#\n#..#\n####")).field_of_view((1, 1)).all()
+
+
+def test_unsealed_corners_let_lines_between_walls():
+    rng = np.random.default_rng(4)
+    leaks = 0
+    for _ in range(40):
+        walkable = random_walkable(rng, 13)
+        views, width = Views(dl.Terrain(walkable), sealed_corners=False), walkable.shape[1]
+        for start, end in open_points(rng, walkable, 200).reshape(-1, 2, 2).tolist():
+            seen = sees(views, start[1] * width + start[0], end[1] * width + end[0], 999)
+            assert seen == line_is_clear(walkable, start, end, sealed_corners=False)
+            leaks += seen and not line_is_clear(walkable, start, end)
+    assert leaks > 20
 
 
 def test_views_cross_word_boundaries_mirror_and_follow_terrain():

@@ -42,15 +42,19 @@ class _Wedge(Record):
 
 
 class Views(Struct):
+    """What each cell sees, cached. Without `sealed_corners`, lines pass between walls that touch at a corner."""
+
     width: int
     height: int
     row_factor: int
     row_words: int
     clear: U8
+    sealed_corners: int
     wedges: Table[_Wedge]
     cache: CellCache
 
-    def __init__(self, terrain: Terrain) -> None:
+    def __init__(self, terrain: Terrain, *, sealed_corners: bool = True) -> None:
+        self.sealed_corners = bool(sealed_corners)
         self.height, self.width = terrain.shape
         self.row_factor = row_factor(terrain.width)
         self.row_words = (terrain.width + 63) // 64
@@ -107,6 +111,7 @@ def _cast_quadrant(views: Views, view: Entry, x: int, y: int, reach: int, direct
         deepest, least, most = view.right - x if out_x > 0 else x - view.left, view.top - y, view.bottom - y
     else:
         deepest, least, most = view.bottom - y if out_y > 0 else y - view.top, view.left - x, view.right - x
+    outward, sideways, sealed_corners = out_x + out_y * width, side_x + side_y * width, views.sealed_corners
     row_words = words_across(view)
     first_word = view.start - view.top * row_words - (view.left >> 6)
     count = _push(views, 0, 1, -1, 1, 1, 1)
@@ -123,14 +128,19 @@ def _cast_quadrant(views: Views, view: Entry, x: int, y: int, reach: int, direct
         was_clear = False
         for side in range(first, last + 1):
             cell_x, cell_y = x + depth * out_x + side * side_x, y + depth * out_y + side * side_y
-            is_clear = clear[cell_y * width + cell_x] != 0
+            cell = cell_y * width + cell_x
+            is_wall = clear[cell] == 0
+            is_clear = not is_wall
+            # With walls on both of its sides that face the origin, any light would have come between them.
+            if not clear[cell - outward] and sealed_corners and side:
+                is_clear &= clear[cell - sideways if side > 0 else cell + sideways] != 0
             if is_clear != was_clear and side > first:
                 if is_clear:
                     low_rise, low_run = 2 * side - 1, 2 * depth
                 else:
                     count = _push(views, count, depth + 1, low_rise, low_run, 2 * side - 1, 2 * depth)
             lit = (side * low_run >= depth * low_rise) & (side * high_run <= depth * high_rise)
-            words[first_word + cell_y * row_words + (cell_x >> 6)] |= (lit | (not is_clear)) << (cell_x & 63)
+            words[first_word + cell_y * row_words + (cell_x >> 6)] |= ((lit & is_clear) | is_wall) << (cell_x & 63)
             was_clear = is_clear
         if was_clear:
             count = _push(views, count, depth + 1, low_rise, low_run, high_rise, high_run)

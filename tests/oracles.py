@@ -63,6 +63,22 @@ def curved_heat(walkable, source, strength, decay, neighbours, diagonal=1):
     return strength * (1 / (distance**2 + 1) - 1 / (strength**2 + 1))
 
 
+def armed_heat(terrain, source, strength, decay, neighbours, weapon_reach, grain):
+    """The heat of a source that can shoot, in multiples of `grain`."""
+
+    def value(distance):
+        lost = np.minimum(distance * decay, strength)
+        return np.rint(strength * (1 / (lost**2 + 1) - 1 / (strength**2 + 1)) / grain) * grain
+
+    distance = 1e6 - linear_heat(terrain.walkable, source, 1e6, 1, neighbours)
+    last_warm = np.count_nonzero(value(np.arange(math.ceil(strength / decay)))) - 1
+    for y, x in np.argwhere(terrain.walkable).tolist():
+        squared = (x - source[0]) ** 2 + (y - source[1]) ** 2
+        if weapon_reach and squared <= weapon_reach and line_is_clear(terrain.transparent, source, (x, y)):
+            distance[y, x] = min(distance[y, x], round(neighbours * math.sqrt(squared)), last_warm)
+    return value(distance)
+
+
 def line_is_clear(transparent, start, end, sealed_corners=True):
     """Whether the line between two cell centres is clear.
 

@@ -56,7 +56,7 @@ def key_of(cell: int, reach: int) -> int:
 
 @inline
 def entry_index(cache: CellCache, cell: int, reach: int) -> int:
-    return (cell + reach * 0x9E3779B1) & (len(cache.entries) - 1)
+    return (cell + (reach * 0x9E3779B1 >> 13)) & (len(cache.entries) - 1)
 
 
 @inline

@@ -31,8 +31,9 @@ def _add_sources(spread: Spread, heat: F64, points_array: I64, strengths: F64, d
         decay = flat(decays)[min(index, len(decays) - 1)]
         if strength > 0:
             after = min(index + 1, count - 1)
-            fetch_footprint(spread, points[2 * after + 1] * grid.width + points[2 * after], strength, decay)
-            add_heat(spread, flat(heat), points[2 * index + 1] * grid.width + points[2 * index], strength, decay, scale)
+            fetch_footprint(spread, points[2 * after + 1] * grid.width + points[2 * after], strength, decay, 0)
+            source = points[2 * index + 1] * grid.width + points[2 * index]
+            add_heat(spread, flat(heat), source, strength, decay, 0, scale)
     return True
 
 

@@ -2,9 +2,12 @@
 
 Leaving a cell costs heat in proportion to its open neighbours, so the fixed point is a shortest-path problem.
 Its distances depend on terrain alone, not on strength, and are cached as a footprint for each source cell.
+
+A source with a weapon also heats every walkable cell that it can shoot at, as if across open ground.
 """
 
 import math
+import sys
 
 import numpy as np
 
@@ -12,6 +15,7 @@ from defilade.compiled import F64, Struct, helper, inline, prefetch, top_bit, wi
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, key_of
 from defilade.grid.front import Front, flood, restart, seed
 from defilade.grid.moves import Grid, point_of
+from defilade.grid.sight import Views, in_view, view_from
 from defilade.grid.terrain import Terrain
 
 # With round contours a diagonal is 7/5 of a straight step, so distances are whole fifths.
@@ -22,24 +26,40 @@ _DISTANCE = (1 << _DISTANCE_BITS) - 1
 _MOST_OFFSET = 1 << (31 - _DISTANCE_BITS)
 _LINES_FETCHED = 20
 _FARTHEST = 2**30
+_MOST_WEAPON_REACH = 2**25 - 1  # all that a key has room for
+_FAINTEST = sys.float_info.min
 
 
 class Spread(Struct):
+    """The footprints of heat on one terrain. Sources with weapons need `views`, which its owner keeps up to date."""
+
     grid: Grid
+    views: Views
+    has_views: int
     open_neighbours: F64
     front: Front
-    cache: CellCache  # each half word of a footprint is an offset from its first row, above a distance
+    cache: CellCache  # each half word of a footprint is an offset from its first row, above a place in `curve`
     parts: int  # distances are whole numbers of 1 / parts
     linear: int
     grain: float  # if not 0, values are multiples of it, so that adding and taking away are exact
-    # The value at each distance, for the last strength and decay used.
+    # For the last strength and decay used, the value at each distance on foot; then at each distance under fire.
     curve: F64
     curve_strength: float
     curve_decay: float
+    curve_has_fire: int
 
     def __init__(
-        self, terrain: Terrain, neighbours: int, *, linear: bool = False, rounded: bool = False, grain: float = 0
+        self,
+        terrain: Terrain,
+        neighbours: int,
+        *,
+        views: Views | None = None,
+        linear: bool = False,
+        rounded: bool = False,
+        grain: float = 0,
     ) -> None:
+        if views is not None:
+            self.views, self.has_views = views, True
         self.grid = Grid(terrain.walkable, neighbours, _ROUND_DIAGONAL if rounded else 1)
         self.front = Front(terrain.tiles.size)
         self.cache = CellCache(terrain.tiles.size, words_a_cell=512)
@@ -63,10 +83,42 @@ class Spread(Struct):
             self.version = terrain.version
 
 
+@inline
+def _shape_of(reach: int, weapon_reach: int) -> int:
+    """All that a footprint depends on but its source, as one number. Those too great to cache share one."""
+    return min(reach, _DISTANCE + 1) + (min(weapon_reach, _MOST_WEAPON_REACH) << (_DISTANCE_BITS + 1))
+
+
 @helper
-def _trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int) -> bool:
+def _mark_fire(spread: Spread, footprint: Entry, source: int, reach: int, weapon_reach: int) -> None:
+    """Add to the front the cells that the source can shoot at, and make their labels negative: -1 - distance."""
+    if not spread.has_views:
+        raise ValueError("a source with a weapon needs a Spread with views")
+    front, grid, view = spread.front, spread.grid, view_from(spread.views, source, weapon_reach)
+    source_x, source_y = point_of(source, grid)
+    for y in range(view.top, view.bottom + 1):
+        for x in range(view.left, view.right + 1):
+            cell = y * grid.width + x
+            if grid.open[cell] and in_view(spread.views, view, x, y):
+                if front.labels[cell] == math.inf:
+                    front.seen[front.seen_count] = cell
+                    front.seen_count += 1
+                line = math.sqrt((x - source_x) * (x - source_x) + (y - source_y) * (y - source_y))
+                front.labels[cell] = -1 - min(front.labels[cell], np.rint(grid.neighbours * line), reach)
+    # A change anywhere in the view's box may open a line of fire.
+    footprint.left, footprint.top = min(footprint.left, view.left), min(footprint.top, view.top)
+    footprint.right, footprint.bottom = max(footprint.right, view.right), max(footprint.bottom, view.bottom)
+
+
+@inline
+def _distance_of(spread: Spread, label: float) -> int:
+    return int((-1 - label if label < 0 else label) * spread.parts + 0.5)
+
+
+@helper
+def _trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int, weapon_reach: int) -> bool:
     """Flood from a source and cache the result. False if it is too wide to cache, and is only in the front."""
-    front, grid = spread.front, spread.grid
+    front, grid, cold = spread.front, spread.grid, reach * spread.parts
     restart(front, True, 0)
     seed(front, source, 0.0)
     flood(front, grid, spread.open_neighbours, grid.neighbours, reach - 1)  # a step costs at least 1
@@ -74,18 +126,23 @@ def _trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int) 
     for index in range(front.seen_count):
         x, y = point_of(front.seen[index], grid)
         left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+    footprint.key = footprint.length = 0
     footprint.left, footprint.top, footprint.right, footprint.bottom = left, top, right, bottom
-    if reach * spread.parts > _DISTANCE or (bottom + 1 - top) * grid.width > _MOST_OFFSET:
-        footprint.key = footprint.length = 0
+    if weapon_reach:
+        _mark_fire(spread, footprint, source, reach, weapon_reach)
+    first, end = footprint.top * grid.width, (footprint.bottom + 1) * grid.width
+    last_place = 2 * cold + 1 if weapon_reach else cold
+    if last_place > _DISTANCE or end - first > _MOST_OFFSET or weapon_reach >= _MOST_WEAPON_REACH:
         return False
-    allot(spread.cache, footprint, key_of(source, reach), front.seen_count // 2 + 2)
+    allot(spread.cache, footprint, key_of(source, _shape_of(reach, weapon_reach)), front.seen_count // 2 + 2)
     steps, count = window(spread.cache.halves, 2 * footprint.start, 2 * footprint.length), 0
     for index in range(front.seen_count):
         cell = front.seen[index]
-        steps[count] = ((cell - top * grid.width) << _DISTANCE_BITS) + int(front.labels[cell] * spread.parts + 0.5)
-        count += front.labels[cell] < reach
+        label = front.labels[cell]
+        steps[count] = ((cell - first) << _DISTANCE_BITS) + _distance_of(spread, label) + (label < 0) * (cold + 1)
+        count += label < reach
     while count & 3:  # filled out to fours with steps too far to be warm
-        steps[count] = reach * spread.parts
+        steps[count] = cold
         count += 1
     spread.cache.used, footprint.length = footprint.start + count // 2, count
     return True
@@ -110,9 +167,25 @@ def _cached_reach(strength: float, decay: float) -> int:
 
 
 @helper
-def fetch_footprint(spread: Spread, source: int, strength: float, decay: float) -> None:
+def _last_warmth(spread: Spread, strength: float, decay: float, cold: int) -> float:
+    """The value at the greatest distance below `cold` that has any: the least that a cell under fire gets."""
+    if strength == 0:
+        return 0.0
+    warm, least = -1, spread.grain if spread.grain else _FAINTEST  # for a source too weak to warm its own cell
+    while warm + 1 < cold:
+        middle = (warm + cold) >> 1
+        value = value_at(spread, middle, strength, decay)
+        if value > 0:
+            warm, least = middle, value
+        else:
+            cold = middle
+    return least
+
+
+@helper
+def fetch_footprint(spread: Spread, source: int, strength: float, decay: float, weapon_reach: int) -> None:
     """Start bringing a footprint into the processor's cache, to be added shortly."""
-    footprint = entry_for(spread.cache, source, _cached_reach(strength, decay))
+    footprint = entry_for(spread.cache, source, _shape_of(_cached_reach(strength, decay), weapon_reach))
     for line in range(_LINES_FETCHED):
         prefetch(spread.cache.words, footprint.start + 8 * line)
 
@@ -123,24 +196,51 @@ def _combine(heat: F64, cell: int, value: float, scale: float) -> None:
 
 
 @helper
-def add_heat(spread: Spread, heat: F64, source: int, strength: float, decay: float, scale: float) -> Entry:
-    """Add `scale` times one source's heat, or with a scale of 0 keep the greater. Returns the footprint."""
-    reach = _cached_reach(strength, decay)
-    footprint = entry_for(spread.cache, source, reach)
-    if footprint.key == key_of(source, reach):
-        spread.cache.hits += 1
-    elif not _trace_footprint(spread, footprint, source, reach):
-        for index in range(spread.front.seen_count):
-            cell = spread.front.seen[index]
-            distance = int(spread.front.labels[cell] * spread.parts + 0.5)
-            _combine(heat, cell, value_at(spread, distance, strength, decay), scale)
-        return footprint
-    steps, curve = window(spread.cache.halves, 2 * footprint.start, footprint.length), spread.curve
+def _add_front(spread: Spread, heat: F64, strength: float, decay: float, cold: int, scale: float) -> None:
+    """Add a footprint that is only in the front."""
+    front, least = spread.front, _last_warmth(spread, strength, decay, cold)
+    for index in range(front.seen_count):
+        cell = front.seen[index]
+        label = front.labels[cell]
+        distance = _distance_of(spread, label)
+        value = value_at(spread, distance, strength, decay) if distance < cold else 0.0
+        _combine(heat, cell, max(value, least) if label < 0 else value, scale)
+
+
+@inline
+def _prepare_curve(spread: Spread, strength: float, decay: float, cold: int, weapon_reach: int) -> None:
+    curve = spread.curve
     if strength != spread.curve_strength or decay != spread.curve_decay:
-        spread.curve_strength, spread.curve_decay = strength, decay
-        for distance in range(reach * spread.parts):
+        spread.curve_strength, spread.curve_decay, spread.curve_has_fire = strength, decay, False
+        for distance in range(cold):
             curve[distance] = value_at(spread, distance, strength, decay)
-        curve[reach * spread.parts] = 0.0
+        curve[cold] = 0.0
+    if weapon_reach and not spread.curve_has_fire:
+        spread.curve_has_fire = True
+        least = _last_warmth(spread, strength, decay, cold)
+        for distance in range(cold + 1):
+            curve[cold + 1 + distance] = max(curve[distance], least)
+
+
+@helper
+def add_heat(
+    spread: Spread, heat: F64, source: int, strength: float, decay: float, weapon_reach: int, scale: float
+) -> Entry:
+    """Add `scale` times one source's heat, or with a scale of 0 keep the greater.
+
+    `weapon_reach` is a squared distance, or 0 for heat that goes only on foot. Above 0 this may call `view_from`,
+    so hold no view across it. Returns the footprint, whose box holds every heated cell.
+    """
+    reach = _cached_reach(strength, decay)
+    shape = _shape_of(reach, weapon_reach)
+    footprint = entry_for(spread.cache, source, shape)
+    if footprint.key == key_of(source, shape):
+        spread.cache.hits += 1
+    elif not _trace_footprint(spread, footprint, source, reach, weapon_reach):
+        _add_front(spread, heat, strength, decay, reach * spread.parts, scale)
+        return footprint
+    _prepare_curve(spread, strength, decay, reach * spread.parts, weapon_reach)
+    steps, curve = window(spread.cache.halves, 2 * footprint.start, footprint.length), spread.curve
     first = footprint.top * spread.grid.width
     rows = window(heat, first, len(heat) - first)
     for index in range(0, len(steps) if scale else 0, 4):

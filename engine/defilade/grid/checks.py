@@ -98,6 +98,11 @@ def as_cell(point: Any, width: int, height: int, name: str) -> int:
 
 def as_area(area: Any, width: int, height: int, name: str) -> Area:
     """An (x, y, width, height), or an (x, y) for one cell, that lies wholly on the map."""
+    if type(area) in (tuple, list) and len(area) in (2, 4):
+        x, y, across, down = area if len(area) == 4 else (*area, 1, 1)
+        is_plain = type(x) is type(y) is type(across) is type(down) is int
+        if is_plain and 0 <= x < x + across <= width and 0 <= y < y + down <= height:
+            return x, y, across, down
     array = as_numbers(area, name)
     if array.shape not in ((2,), (4,)):
         raise DefiladeError(f"{name} must be (x, y) or (x, y, width, height), not {reprlib.repr(area)}")

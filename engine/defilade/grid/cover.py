@@ -4,7 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.compiled import U8, helper
+from defilade.grid.areas import cells_of
+from defilade.grid.checks import Area
 from defilade.grid.moves import STEPS, STRAIGHT, Grid, point_of
+from defilade.grid.terrain import Tile
+
+_COVER = np.uint8(Tile.COVER)
+# For cover at each step from a cell, the directions that it shields.
+_SHIELDED = {
+    step: np.uint8(sum(1 << turn for turn, (dx, dy) in enumerate(STEPS) if step in ((dx, dy), (dx, 0), (0, dy))))
+    for step in STEPS
+}
 
 
 def shelter_masks(cover: NDArray[np.bool_]) -> U8:
@@ -13,12 +23,20 @@ def shelter_masks(cover: NDArray[np.bool_]) -> U8:
     Cover to one side shields that side and the two diagonals beside it. Cover on a diagonal shields only that.
     """
     height, width = cover.shape
-    padded = np.pad(cover, 1).view(np.uint8)
     masks = np.zeros(cover.shape, np.uint8)
-    for direction, (dx, dy) in enumerate(STEPS):
-        for x, y in {(dx, dy), (dx, 0), (0, dy)} - {(0, 0)}:
-            masks |= padded[1 + y : 1 + y + height, 1 + x : 1 + x + width] * np.uint8(1 << direction)
+    if np.count_nonzero(cover):
+        padded = np.zeros((height + 2, width + 2), np.uint8)
+        padded[1:-1, 1:-1] = cover
+        for (x, y), directions in _SHIELDED.items():
+            masks |= padded[1 + y : 1 + y + height, 1 + x : 1 + x + width] * directions
     return masks
+
+
+def update_shelter(shelter: U8, tiles: U8, area: Area) -> None:
+    """Bring the masks of `shelter_masks` up to date, in place, after the `tiles` in `area` have changed."""
+    x, y, width, height = area
+    masks = shelter_masks(tiles[cells_of(area, margin=2)] == _COVER)
+    shelter[cells_of(area, margin=1)] = masks[cells_of((min(x, 2), min(y, 2), width, height), margin=1)]
 
 
 @helper

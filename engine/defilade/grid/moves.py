@@ -1,12 +1,16 @@
 """The legal moves out of each cell. A cell is its flat index, `y * width + x`."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import I32, U8, Struct, inline
+from defilade.compiled import I32, I64, U8, Struct, flat, inline, kernel
+from defilade.grid.areas import cells_of
+from defilade.grid.checks import Area
+from defilade.grid.mending import Mender, flip_cell
 from defilade.grid.regions import label_regions
 
 # Numbered so that a mirror image is an exclusive or; see `mirrored`.
@@ -17,6 +21,8 @@ NOWHERE = -1
 DIAGONAL = round(math.sqrt(2) * 2**30) / 2**30
 
 _ROW_BITS = 40
+_MOST_LABEL = 2**30
+_LEAST_BUDGET = 256  # cells that mending may visit, on a map so small that a share of it would be fewer
 _STEPS_X = sum((dx + 1) << (2 * direction) for direction, (dx, _) in enumerate(STEPS))
 _STEPS_Y = sum((dy + 1) << (2 * direction) for direction, (_, dy) in enumerate(STEPS))
 _MIRRORED = np.array(
@@ -33,7 +39,9 @@ class Grid(Struct):
     diagonal: float  # the length of a diagonal step
     open: U8
     moves: U8  # a bit for each legal direction
-    regions: I32
+    open_count: int
+    regions: I32  # equal within a region, different between regions, and 0 on blocked cells
+    mender: Mender
     # For each mirror image and each value of `moves`, the eight steps as offsets; 0 for one that is not legal.
     offsets: I32
 
@@ -44,22 +52,68 @@ class Grid(Struct):
         self.diagonal = diagonal
         steps = np.array([dx + dy * self.width for dx, dy in STEPS], np.int32)
         self.offsets = np.ascontiguousarray(steps[_MIRRORED][:, None] * _IS_LEGAL, np.int32)
+        self.open, self.moves = np.zeros(walkable.shape, np.uint8), np.zeros(walkable.shape, np.uint8)
+        self.regions = np.zeros(walkable.shape, np.int32)
+        self.mender = Mender(self.width)
         self.rebuild(walkable)
 
     def rebuild(self, walkable: NDArray[np.bool_]) -> None:
-        height, width = walkable.shape
-        padded = np.zeros((height + 2, width + 2), np.uint8)
-        padded[1:-1, 1:-1] = walkable
+        """Work everything out afresh, in place."""
+        self.open[...] = walkable
+        _list_moves(self, 0, 0, self.width, self.height)
+        self._label_regions()
 
-        def shifted(dx: int, dy: int) -> U8:
-            return padded[1 + dy : 1 + dy + height, 1 + dx : 1 + dx + width]
+    def update(self, walkable: NDArray[np.bool_], areas: Sequence[Area]) -> None:
+        """Follow `walkable`, which has changed only within `areas`: in place, at a cost that goes by the change."""
+        for area in areas:
+            cells = cells_of(area)
+            self.open[cells] = walkable[cells]
+        for area in areas:
+            _list_moves(self, *area)
+        if areas and not _mend_regions(self, np.array(areas, np.int64)):
+            self._label_regions()
 
-        moves = np.zeros((height, width), np.uint8)
-        for direction, (dx, dy) in enumerate(STEPS[: self.neighbours]):
-            moves |= (shifted(dx, dy) & shifted(dx, 0) & shifted(0, dy)) * np.uint8(1 << direction)
-        self.open = shifted(0, 0).copy()
-        self.moves = moves * self.open
-        self.regions = label_regions(walkable)
+    def _label_regions(self) -> None:
+        self.mender.last_label = self.open.size
+        self.regions[...] = label_regions(self.open.view(np.bool_))
+        self.open_count = int(np.count_nonzero(self.open))
+
+
+@kernel
+def _list_moves(grid: Grid, left: int, top: int, across: int, down: int) -> None:
+    """Set the moves of an area and the cells round it. The bits are in the order of STEPS."""
+    is_open, width, allowed = grid.open, grid.width, (1 << grid.neighbours) - 1
+    for y in range(max(top - 1, 0), min(top + down + 1, grid.height)):
+        # A step off the map is an offset of 0, so that reading it needs no branch.
+        below, above = width * (y + 1 < grid.height), -width * (y > 0)
+        for x in range(max(left - 1, 0), min(left + across + 1, width)):
+            cell, after, before = y * width + x, int(x + 1 < width), -int(x > 0)
+            east, west = is_open[cell + after] & (after != 0), is_open[cell + before] & (before != 0)
+            south, north = is_open[cell + below] & (below != 0), is_open[cell + above] & (above != 0)
+            moves = east | west << 1 | south << 2 | north << 3
+            moves |= (south & east & is_open[cell + below + after]) << 4
+            moves |= (south & west & is_open[cell + below + before]) << 5
+            moves |= (north & east & is_open[cell + above + after]) << 6
+            moves |= (north & west & is_open[cell + above + before]) << 7
+            grid.moves[cell] = (moves & allowed) * is_open[cell]
+
+
+@kernel
+def _mend_regions(grid: Grid, areas_array: I64) -> bool:
+    """Make the regions agree with the open cells in some areas. False if it is quicker to label them afresh."""
+    areas, mender = flat(areas_array), grid.mender
+    budget = mender.visited + max(len(grid.open) // 4, _LEAST_BUDGET)
+    # Cells open before any close, so that no region is split only to be merged again.
+    for is_open in range(1, -1, -1):
+        for at in range(0, len(areas), 4):
+            for y in range(areas[at + 1], areas[at + 1] + areas[at + 3]):
+                for cell in range(y * grid.width + areas[at], y * grid.width + areas[at] + areas[at + 2]):
+                    if grid.open[cell] == is_open and (grid.regions[cell] != 0) != is_open:
+                        if mender.visited > budget or mender.last_label > _MOST_LABEL:
+                            return False
+                        flip_cell(mender, grid.regions, cell)
+                        grid.open_count += 2 * is_open - 1
+    return True
 
 
 @inline

@@ -25,6 +25,7 @@ from defilade.compiled import (
     lowest_bit,
     window,
 )
+from defilade.grid.areas import cells_of
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, key_of
 from defilade.grid.checks import PointLike, as_cell, as_number, as_output
 from defilade.grid.moves import STRAIGHT, point_of, row_factor, step_x, step_y
@@ -65,11 +66,15 @@ class Views(Struct):
         self.version = terrain.version
 
     def follow(self, terrain: Terrain) -> None:
-        if self.version != terrain.version:
+        """Catch up with the terrain's changes, at a cost that goes by what they touch."""
+        version = terrain.version
+        if self.version != version:
+            transparent = terrain.transparent
             for area in terrain.changes_since(self.version):
                 self.cache.forget(area, margin=0)
-            self.clear[...] = terrain.transparent
-            self.version = terrain.version
+                cells = cells_of(area)
+                self.clear[cells] = transparent[cells]
+            self.version = version
 
 
 @functools.lru_cache(maxsize=256)
@@ -152,7 +157,7 @@ def _cast(views: Views, view: Entry, cell: int, reach: int) -> None:
     radius = int(math.sqrt(reach))
     view.left, view.right = max(x - radius, 0), min(x + radius, views.width - 1)
     view.top, view.bottom = max(y - radius, 0), min(y + radius, views.height - 1)
-    allot(views.cache, view, key_of(cell, reach), (view.bottom - view.top + 1) * words_across(view))
+    allot(views.cache, cell, reach, (view.bottom - view.top + 1) * words_across(view))
     words = window(views.cache.words, view.start, view.length)
     for index in range(len(words)):
         words[index] = 0

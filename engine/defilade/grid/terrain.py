@@ -1,6 +1,6 @@
 """The map: one tile a cell."""
 
-from collections import deque
+import array as packed
 from enum import IntEnum
 from typing import Any, Self
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from defilade.errors import DefiladeError, unknown
+from defilade.grid.areas import cells_of
 from defilade.grid.checks import Area, as_area, as_numbers, check_size
 
 
@@ -32,7 +33,7 @@ class Tile(IntEnum):
 SYMBOLS = {".": Tile.OPEN, "#": Tile.WALL, ",": Tile.SLOW, "~": Tile.WATER, "o": Tile.COVER, "+": Tile.DOOR}
 _WALKABLE = np.array([tile in (Tile.OPEN, Tile.SLOW) for tile in Tile])
 _TRANSPARENT = np.array([tile not in (Tile.WALL, Tile.DOOR) for tile in Tile])
-_CHANGES_KEPT = 64
+_CHANGES_KEPT = 2**14  # at least; at most twice as many, in 8 bytes each
 
 
 def _as_grid(values: ArrayLike, name: str) -> NDArray[Any]:
@@ -85,7 +86,8 @@ class Terrain:
         self._tiles = np.array(tiles, np.uint8, order="C")
         self._walkable = _WALKABLE[self._tiles]
         self._transparent = _TRANSPARENT[self._tiles]
-        self._changes: deque[Area] = deque(maxlen=_CHANGES_KEPT)
+        # A version, and the areas changed since. One pair, so that another thread never reads half of it.
+        self._changes = 0, packed.array("H")
         self.height: int = tiles.shape[0]
         self.width: int = tiles.shape[1]
         self.shape = (self.height, self.width)
@@ -108,10 +110,10 @@ class Terrain:
 
     def set(self, area: ArrayLike, tile: Tile | str) -> None:
         """Put `tile` at an (x, y), or all over an (x, y, width, height)."""
-        x, y, width, height = changed = as_area(area, self.width, self.height, "area")
-        tile = Tile.named(tile)
-        if (self._tiles[y : y + height, x : x + width] != tile).any():
-            self._write(changed, np.uint8(tile))
+        changed = as_area(area, self.width, self.height, "area")
+        value = np.uint8(int(Tile.named(tile)))
+        if np.count_nonzero(self._tiles[cells_of(changed)] != value):
+            self._write(changed, value)
 
     def assign(self, tiles: ArrayLike) -> None:
         """Replace every tile at once, from an array of `Tile` values of the same shape."""
@@ -124,22 +126,25 @@ class Terrain:
             self._write((x, y, width, height), checked[y : y + height, x : x + width])
 
     def _write(self, area: Area, tiles: Any) -> None:
-        x, y, width, height = area
-        cells = np.s_[y : y + height, x : x + width]
+        cells = cells_of(area)
         self._tiles[cells], self._walkable[cells], self._transparent[cells] = (
             tiles,
             _WALKABLE[tiles],
             _TRANSPARENT[tiles],
         )
-        self._changes.append(area)
+        oldest, numbers = self._changes
+        numbers.extend(area)
+        if len(numbers) >= 8 * _CHANGES_KEPT:
+            self._changes = oldest + _CHANGES_KEPT, numbers[4 * _CHANGES_KEPT :]
         self.version += 1
 
     def changes_since(self, version: int) -> list[Area]:
-        """Areas that hold every cell changed since `version`."""
-        count = self.version - version
-        if count > len(self._changes):
+        """Areas that hold every cell changed since `version`, each once. Past 16,384 changes it may be the map."""
+        oldest, numbers = self._changes
+        if version < oldest:
             return [(0, 0, self.width, self.height)]
-        return list(self._changes)[len(self._changes) - count :]
+        each = iter(numbers[4 * (version - oldest) :])
+        return list(dict.fromkeys(zip(each, each, each, each, strict=True)))
 
     def copy(self) -> Self:
         return self.from_tiles(self._tiles)

@@ -12,6 +12,7 @@ import sys
 import numpy as np
 
 from defilade.compiled import F64, Struct, helper, inline, prefetch, top_bit, window
+from defilade.grid.areas import cells_of
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, key_of
 from defilade.grid.front import Front, flood, restart, seed
 from defilade.grid.moves import Grid, point_of
@@ -28,6 +29,8 @@ _LINES_FETCHED = 20
 _FARTHEST = 2**30
 _MOST_WEAPON_REACH = 2**25 - 1  # all that a key has room for
 _FAINTEST = sys.float_info.min
+# For each value of a cell's moves. At least 1, or a sealed cell would offer itself steps that cost nothing.
+_OPEN_NEIGHBOURS = np.bitwise_count(np.arange(256)).clip(1).astype(np.float64)
 
 
 class Spread(Struct):
@@ -67,20 +70,20 @@ class Spread(Struct):
         self.linear = linear
         self.grain = grain
         self.curve = np.zeros(_DISTANCE + 1)
-        self._count_neighbours()
+        self.open_neighbours = _OPEN_NEIGHBOURS.take(self.grid.moves)
         self.version = terrain.version
 
-    def _count_neighbours(self) -> None:
-        # At least 1, or a sealed cell would offer itself steps that cost nothing.
-        self.open_neighbours = np.bitwise_count(self.grid.moves).clip(1).astype(np.float64)
-
     def follow(self, terrain: Terrain) -> None:
-        if self.version != terrain.version:
-            for area in terrain.changes_since(self.version):
+        """Catch up with the terrain's changes, at a cost that goes by what they touch. The views are left alone."""
+        version = terrain.version
+        if self.version != version:
+            areas = terrain.changes_since(self.version)
+            self.grid.update(terrain.walkable, areas)
+            for area in areas:
                 self.cache.forget(area, margin=1)  # a cell's moves depend on its neighbours
-            self.grid.rebuild(terrain.walkable)
-            self._count_neighbours()
-            self.version = terrain.version
+                cells = cells_of(area, margin=1)
+                self.open_neighbours[cells] = _OPEN_NEIGHBOURS.take(self.grid.moves[cells])
+            self.version = version
 
 
 @inline
@@ -134,7 +137,7 @@ def _trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int, 
     last_place = 2 * cold + 1 if weapon_reach else cold
     if last_place > _DISTANCE or end - first > _MOST_OFFSET or weapon_reach >= _MOST_WEAPON_REACH:
         return False
-    allot(spread.cache, footprint, key_of(source, _shape_of(reach, weapon_reach)), front.seen_count // 2 + 2)
+    allot(spread.cache, source, _shape_of(reach, weapon_reach), front.seen_count // 2 + 2)
     steps, count = window(spread.cache.halves, 2 * footprint.start, 2 * footprint.length), 0
     for index in range(front.seen_count):
         cell = front.seen[index]

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from defilade.compiled import F64, Struct, kernel
 from defilade.errors import DefiladeError
@@ -41,9 +41,6 @@ class Costs(Struct):
         self.suit_buckets = ratio <= _WIDEST_FOR_BUCKETS
         # Wide buckets make for full batches. They must also let the ring span the dearest step.
         self.bucket_width = max(2.0 ** round(math.log2(self.mean / 2)), 2 * ratio / BUCKETS)
-
-    def passable(self) -> NDArray[np.bool_]:
-        return np.isfinite(self.scaled)
 
 
 @kernel

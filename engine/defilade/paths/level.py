@@ -8,8 +8,9 @@ pre-explores to both sides of each cell by one look-up. The pruning rule is that
 import numpy as np
 
 from defilade.compiled import I16, I32, Int32, Record, Struct, Table, helper, inline, kernel, lowest_bit, window
+from defilade.grid.checks import Area
 from defilade.grid.front import enqueue, next_bucket, restart, seed, take_newest
-from defilade.grid.moves import STRAIGHT, Grid, diagonal_shortcut, open_distance, point_of, step_offset
+from defilade.grid.moves import STRAIGHT, Grid, diagonal_shortcut, open_distance, point_of, step_offset, step_x, step_y
 from defilade.paths.ibp import ROUNDING, Search, reverse
 
 _ACROSS, _DOWN = 0b0011, 0b1100  # sets of directions
@@ -27,11 +28,24 @@ class Corners(Struct):
     ahead: I16
     turns: Table[_Turn]
     goal: int
+    count: int
+    measured: int  # entries of `ahead` worked out so far
 
     def __init__(self, grid: Grid) -> None:
         self.ahead = np.zeros((grid.open.size, grid.neighbours // 2), np.int16)
         self.turns = _Turn.table(grid.open.size)
-        self.are_sparse = _measure(self, grid) <= _MOST_CORNERS * int(np.count_nonzero(grid.open)) * grid.neighbours / 4
+        self.update(grid, (0, 0, grid.width, grid.height))
+
+    def update(self, grid: Grid, area: Area) -> None:
+        """Follow a change of the grid's open cells within `area`."""
+        x, y, width, height = area
+        # An entry depends on the next cell's moves, and those on that cell's neighbours.
+        left, top = max(x - 2, 0), max(y - 2, 0)
+        _measure(self, grid, left, top, min(x + width + 1, grid.width - 1), min(y + height + 1, grid.height - 1))
+
+    def are_sparse(self, grid: Grid) -> bool:
+        """Whether runs from corner to corner are long enough to pay."""
+        return self.count <= _MOST_CORNERS * grid.open_count * grid.neighbours / 4
 
 
 @inline
@@ -40,20 +54,33 @@ def _openings(grid: Grid, cell: int, behind: int, direction: int) -> int:
     return int(grid.moves[cell] & ~grid.moves[behind] & (_DOWN if direction < 2 else _ACROSS))
 
 
+@inline
+def _measure_cell(corners: Corners, grid: Grid, cell: int, direction: int) -> bool:
+    """Work out one entry from the next cell's, and say whether it has changed."""
+    ahead, lanes, offset, steps = corners.ahead, grid.neighbours // 2, step_offset(grid.width, direction), 0
+    if grid.moves[cell] & (1 << direction):
+        onward = ahead[(cell + offset) * lanes + direction]
+        steps = 1 if _openings(grid, cell + offset, cell, direction) else onward + (1 if onward > 0 else -1)
+    before, ahead[cell * lanes + direction] = ahead[cell * lanes + direction], steps
+    corners.count += int(steps == 1) - int(before == 1)
+    corners.measured += 1
+    return bool(steps != before)
+
+
 @kernel
-def _measure(corners: Corners, grid: Grid) -> int:
-    ahead, lanes, cells = corners.ahead, grid.neighbours // 2, len(grid.moves)
-    count = 0
-    for direction in range(lanes):
-        offset = step_offset(grid.width, direction)
-        for index in range(cells):
-            cell = cells - 1 - index if offset > 0 else index
-            if grid.moves[cell] & (1 << direction):
-                onward = ahead[(cell + offset) * lanes + direction]
-                is_corner = _openings(grid, cell + offset, cell, direction) != 0
-                ahead[cell * lanes + direction] = 1 if is_corner else onward + (1 if onward > 0 else -1)
-                count += is_corner
-    return count
+def _measure(corners: Corners, grid: Grid, left: int, top: int, right: int, bottom: int) -> None:
+    """Work out the entries of a box, edges included, and of the runs that lead into it."""
+    for direction in range(grid.neighbours // 2):
+        dx, dy = step_x(direction), step_y(direction)
+        for row in range(bottom - top + 1):
+            for column in range(right - left + 1):
+                x, y = right - column if dx > 0 else left + column, bottom - row if dy > 0 else top + row
+                while _measure_cell(corners, grid, y * grid.width + x, direction):
+                    x, y = x - dx, y - dy
+                    if (left <= x <= right and top <= y <= bottom) or not (
+                        0 <= x < grid.width and 0 <= y < grid.height
+                    ):
+                        break
 
 
 @helper

@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from defilade.compiled import F64, direct
 from defilade.errors import DefiladeError, unknown
-from defilade.grid.checks import PointLike, as_cell, as_cells, as_neighbours, as_number, as_output
+from defilade.grid.areas import cells_of
+from defilade.grid.checks import Area, PointLike, as_cell, as_cells, as_neighbours, as_number, as_output
 from defilade.grid.moves import NOWHERE, Grid
 from defilade.grid.sight import reach_of
 from defilade.grid.terrain import Terrain, as_terrain
+from defilade.limits import MAX_SIDE
 from defilade.paths import classic, published, queries
 from defilade.paths.clearance import open_squares
 from defilade.paths.costs import Costs
@@ -65,11 +67,12 @@ class Pathfinder:
             raise DefiladeError(f"algorithm {algorithm!r} counts steps, so it works on 4 neighbours, not 8")
         if as_number(size, "size", least=1) % 1:
             raise DefiladeError(f"size must be a whole number of cells, not {size}")
-        self._algorithm, self._size = algorithm, size
+        self._algorithm, self._size = algorithm, int(min(size, MAX_SIDE + 1))
         self._width, self._height = terrain.width, terrain.height
         self._version = terrain.version
         costs = Costs(None, terrain.shape)
-        self._query = queries.Query(Grid(self._open_cells(costs), int(neighbours)), costs)
+        self._open = np.array(self._open_cells(costs, (0, 0, self._width, self._height)))
+        self._query = queries.Query(Grid(self._open, int(neighbours)), costs)
         self._search = self._query.search
         self._search.tolerance = as_number(tolerance, "tolerance", most=1e6)
         self._adopt(costs)
@@ -82,7 +85,9 @@ class Pathfinder:
         had_walls = self._query.costs.infinite
         self._adopt(costs)
         if had_walls or costs.infinite:
-            self._follow_terrain()
+            self._open[...] = self._open_cells(costs, (0, 0, self._width, self._height))
+            if not np.array_equal(self._open, self._query.grid.open):
+                self._query.grid.rebuild(self._open)
 
     def find(self, start: PointLike, goal: PointLike, *, within: float = 0, nearest: bool = False) -> Path:
         """The best path from `start` to `goal`, or to any cell `within` that distance of it.
@@ -170,26 +175,38 @@ class Pathfinder:
         self._query.costs = costs
         self._search.bucket_width = costs.bucket_width
         self._in_one_call = self._algorithm == "ibp-b*" and costs.suit_buckets
-        self._forget_corners()
-
-    def _forget_corners(self) -> None:
-        self._query.has_corners = False
-        self._corners_due = self._in_one_call and bool(self._query.costs.is_level)
+        self._query.has_corners = self._query.keeps_corners = False
+        self._corners_due = self._in_one_call and bool(costs.is_level)
 
     def _measure_corners(self) -> None:
-        self._query.corners = Corners(self._query.grid)
-        self._query.has_corners, self._corners_due = self._query.corners.are_sparse, False
+        query = self._query
+        query.corners = Corners(query.grid)
+        query.keeps_corners, self._corners_due = True, False
+        query.has_corners = query.corners.are_sparse(query.grid)
 
-    def _open_cells(self, costs: Costs) -> NDArray[np.bool_]:
-        walkable = self.terrain.walkable & costs.passable() if costs.infinite else self.terrain.walkable
-        return walkable if self._size == 1 else open_squares(walkable) >= self._size
+    def _open_cells(self, costs: Costs, area: Area) -> NDArray[np.bool_]:
+        """Where in `area` the unit can stand."""
+        x, y, width, height = area
+        covered = cells_of((x, y, width + self._size - 1, height + self._size - 1))
+        walkable = self.terrain.walkable[covered]
+        if costs.infinite:
+            walkable = walkable & np.isfinite(costs.scaled[covered])
+        return walkable if self._size == 1 else open_squares(walkable)[:height, :width] >= self._size
 
     def _follow_terrain(self) -> None:
-        walkable, grid = self._open_cells(self._query.costs), self._query.grid
-        if not np.array_equal(walkable, grid.open):
-            grid.rebuild(walkable)
-            self._forget_corners()
-        self._version = self.terrain.version
+        query, version, areas = self._query, self.terrain.version, []
+        for x, y, width, height in self.terrain.changes_since(self._version):
+            # A wide unit covers a changed cell from above it and to its left.
+            left, top = max(x + 1 - self._size, 0), max(y + 1 - self._size, 0)
+            area = left, top, x + width - left, y + height - top
+            self._open[cells_of(area)] = self._open_cells(query.costs, area)
+            areas.append(area)
+        query.grid.update(self._open, areas)
+        if query.keeps_corners:
+            for area in areas:
+                query.corners.update(query.grid, area)
+            query.has_corners = query.corners.are_sparse(query.grid)
+        self._version = version
 
     @cached_property
     def _answer(self) -> Callable[..., tuple[int, float, int, int]]:

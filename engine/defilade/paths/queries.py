@@ -30,6 +30,7 @@ class Query(Struct):
 
     def __init__(self, grid: Grid, costs: Costs) -> None:
         self.grid, self.costs = grid, costs
+        self.keeps_corners = False  # they are measured, sparse or not, and must follow the grid
         self.search = Search(grid.open.size)
         self.points = np.zeros((grid.open.size + 1, 2), np.int64)
 

@@ -1,0 +1,128 @@
+"""Keeping regions right as single cells open and close.
+
+A flood starts from each side of the cell, and the floods take turns. Those that meet are a team. When only one
+team is still running, every other has covered a whole region, and only those need a new label. So a split or a
+merge costs by its smaller side, and a closed cell that splits nothing costs by the way round it.
+"""
+
+from defilade.compiled import I32, Int32, Record, Struct, Table, helper, inline, lowest_bit
+
+_SIDES = 4
+_DONE = -1
+
+
+class _Flood(Record):
+    """The cells that it has reached are a chain from `first` to `last`; those from `next` on are its queue."""
+
+    first: Int32
+    next: Int32
+    last: Int32
+    label: Int32  # of the region that it started in
+    team: Int32  # a bit for each flood that it has met, and for itself
+
+
+class Mender(Struct):
+    width: int
+    floods: Table[_Flood]
+    last_label: int  # no region has a greater one
+    visited: int  # cells flipped or flooded so far
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self.floods = _Flood.table(_SIDES)
+
+
+@inline
+def _mark(flood: int, following: int) -> int:
+    """What a flooded cell holds in place of its label, so that floods need no memory of their own. It is negative."""
+    return ~(following * _SIDES + flood)
+
+
+@inline
+def _following(mark: int) -> int:
+    return ~mark // _SIDES
+
+
+@inline
+def _beside(labels: I32, width: int, cell: int, side: int) -> int:
+    """The cell to one side, or at the map's edge the cell itself."""
+    if side < 2:
+        return cell + 1 - 2 * side if cell % width != (0 if side else width - 1) else cell
+    other = cell + width if side == 2 else cell - width
+    return other if 0 <= other < len(labels) else cell
+
+
+@helper
+def _advance(mender: Mender, labels: I32, index: int, count: int) -> None:
+    flood = mender.floods[index]
+    cell = flood.next
+    for side in range(_SIDES):
+        other = _beside(labels, mender.width, cell, side)
+        if labels[other] > 0:
+            labels[flood.last] = labels[other] = _mark(index, other)
+            flood.last = other
+        elif labels[other] < 0 and not flood.team & (1 << (~labels[other] % _SIDES)):
+            team = flood.team | mender.floods[~labels[other] % _SIDES].team
+            for member in range(count):
+                if team & (1 << member):
+                    mender.floods[member].team = team
+    flood.next = _DONE if cell == flood.last else _following(labels[cell])
+    mender.visited += 1
+
+
+@helper
+def _start_floods(mender: Mender, labels: I32, cell: int, one_a_region: bool) -> int:
+    count = 0
+    for side in range(_SIDES):
+        other = _beside(labels, mender.width, cell, side)
+        is_wanted = labels[other] > 0
+        for index in range(count if one_a_region else 0):
+            is_wanted &= mender.floods[index].label != labels[other]
+        if is_wanted:
+            flood = mender.floods[count]
+            flood.first = flood.next = flood.last = other
+            flood.label, flood.team, labels[other] = labels[other], 1 << count, _mark(count, other)
+            count += 1
+    return count
+
+
+@helper
+def _race(mender: Mender, labels: I32, count: int) -> int:
+    """Advance the floods in turn until one team is left running, and return a flood of that team."""
+    running, index = (1 << count) - 1, 0
+    while running & ~mender.floods[lowest_bit(running)].team:
+        if running & (1 << index):
+            _advance(mender, labels, index, count)
+            running ^= (mender.floods[index].next == _DONE) << index
+        index = (index + 1) % _SIDES
+    return lowest_bit(running)
+
+
+@helper
+def _new_label(mender: Mender) -> int:
+    mender.last_label += 1
+    return mender.last_label
+
+
+@helper
+def flip_cell(mender: Mender, labels: I32, cell: int) -> None:
+    """Open a blocked cell or block an open one, merging or splitting the regions beside it."""
+    opens, labels[cell] = labels[cell] == 0, 0
+    mender.visited += 1
+    count = _start_floods(mender, labels, cell, opens)
+    if count == 0:
+        labels[cell] = _new_label(mender) if opens else 0
+        return
+    winner = mender.floods[_race(mender, labels, count)]
+    for index in range(count):
+        flood = mender.floods[index]
+        leader = lowest_bit(flood.team)
+        if opens or flood.team == winner.team:
+            flood.label = winner.label
+        else:
+            flood.label = _new_label(mender) if leader == index else mender.floods[leader].label
+        reached = flood.first
+        while labels[reached] < 0:  # the last cell follows itself
+            following = _following(labels[reached])
+            labels[reached], reached = flood.label, following
+    labels[cell] = winner.label if opens else 0

@@ -8,7 +8,8 @@ merge costs by its smaller side, and a closed cell that splits nothing costs by 
 from defilade.compiled import I32, Int32, Record, Struct, Table, helper, inline, lowest_bit
 
 _SIDES = 4
-_DONE = -1
+_DONE = _GAVE_UP = -1
+_MOST_LABEL = 2**30
 
 
 class _Flood(Record):
@@ -26,6 +27,7 @@ class Mender(Struct):
     floods: Table[_Flood]
     last_label: int  # no region has a greater one
     visited: int  # cells flipped or flooded so far
+    budget: int  # the value of `visited` at which to give up
 
     def __init__(self, width: int) -> None:
         self.width = width
@@ -88,9 +90,11 @@ def _start_floods(mender: Mender, labels: I32, cell: int, one_a_region: bool) ->
 
 @helper
 def _race(mender: Mender, labels: I32, count: int) -> int:
-    """Advance the floods in turn until one team is left running, and return a flood of that team."""
+    """Advance the floods in turn until one team is left running, and return a flood of that team, or _GAVE_UP."""
     running, index = (1 << count) - 1, 0
     while running & ~mender.floods[lowest_bit(running)].team:
+        if mender.visited > mender.budget:
+            return _GAVE_UP
         if running & (1 << index):
             _advance(mender, labels, index, count)
             running ^= (mender.floods[index].next == _DONE) << index
@@ -105,24 +109,42 @@ def _new_label(mender: Mender) -> int:
 
 
 @helper
-def flip_cell(mender: Mender, labels: I32, cell: int) -> None:
-    """Open a blocked cell or block an open one, merging or splitting the regions beside it."""
-    opens, labels[cell] = labels[cell] == 0, 0
+def _relabel(mender: Mender, labels: I32, count: int) -> None:
+    """Give each flood's label to the cells that it has reached."""
+    for index in range(count):
+        flood = mender.floods[index]
+        cell = flood.first
+        while labels[cell] < 0:  # the last cell follows itself
+            following = _following(labels[cell])
+            labels[cell], cell = flood.label, following
+
+
+@helper
+def flip_cell(mender: Mender, labels: I32, cell: int) -> bool:
+    """Open a blocked cell or block an open one, merging or splitting the regions beside it.
+
+    False, with the labels as they were, if the budget or the numbers for labels run out.
+    """
+    if mender.visited > mender.budget or mender.last_label > _MOST_LABEL:
+        return False
     mender.visited += 1
+    label, labels[cell] = labels[cell], 0
+    opens = label == 0
     count = _start_floods(mender, labels, cell, opens)
     if count == 0:
         labels[cell] = _new_label(mender) if opens else 0
-        return
-    winner = mender.floods[_race(mender, labels, count)]
-    for index in range(count):
-        flood = mender.floods[index]
-        leader = lowest_bit(flood.team)
-        if opens or flood.team == winner.team:
-            flood.label = winner.label
-        else:
-            flood.label = _new_label(mender) if leader == index else mender.floods[leader].label
-        reached = flood.first
-        while labels[reached] < 0:  # the last cell follows itself
-            following = _following(labels[reached])
-            labels[reached], reached = flood.label, following
-    labels[cell] = winner.label if opens else 0
+        return True
+    last_running = _race(mender, labels, count)
+    if last_running != _GAVE_UP:
+        winner = mender.floods[last_running]
+        for index in range(count):
+            flood = mender.floods[index]
+            leader = lowest_bit(flood.team)
+            if opens or flood.team == winner.team:
+                flood.label = winner.label
+            else:
+                flood.label = _new_label(mender) if leader == index else mender.floods[leader].label
+        label = winner.label if opens else 0
+    _relabel(mender, labels, count)
+    labels[cell] = label
+    return last_running != _GAVE_UP

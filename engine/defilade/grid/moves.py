@@ -21,8 +21,8 @@ NOWHERE = -1
 DIAGONAL = round(math.sqrt(2) * 2**30) / 2**30
 
 _ROW_BITS = 40
-_MOST_LABEL = 2**30
-_LEAST_BUDGET = 256  # cells that mending may visit, on a map so small that a share of it would be fewer
+# Mending may visit one cell in so many, and a few on any map; past that, labelling afresh is quicker.
+_BUDGET_SHARE, _LEAST_BUDGET = 16, 256
 _STEPS_X = sum((dx + 1) << (2 * direction) for direction, (dx, _) in enumerate(STEPS))
 _STEPS_Y = sum((dy + 1) << (2 * direction) for direction, (_, dy) in enumerate(STEPS))
 _MIRRORED = np.array(
@@ -102,16 +102,15 @@ def _list_moves(grid: Grid, left: int, top: int, across: int, down: int) -> None
 def _mend_regions(grid: Grid, areas_array: I64) -> bool:
     """Make the regions agree with the open cells in some areas. False if it is quicker to label them afresh."""
     areas, mender = flat(areas_array), grid.mender
-    budget = mender.visited + max(len(grid.open) // 4, _LEAST_BUDGET)
+    mender.budget = mender.visited + max(len(grid.open) // _BUDGET_SHARE, _LEAST_BUDGET)
     # Cells open before any close, so that no region is split only to be merged again.
     for is_open in range(1, -1, -1):
         for at in range(0, len(areas), 4):
             for y in range(areas[at + 1], areas[at + 1] + areas[at + 3]):
                 for cell in range(y * grid.width + areas[at], y * grid.width + areas[at] + areas[at + 2]):
                     if grid.open[cell] == is_open and (grid.regions[cell] != 0) != is_open:
-                        if mender.visited > budget or mender.last_label > _MOST_LABEL:
+                        if not flip_cell(mender, grid.regions, cell):
                             return False
-                        flip_cell(mender, grid.regions, cell)
                         grid.open_count += 2 * is_open - 1
     return True
 

@@ -33,6 +33,7 @@ class Tile(IntEnum):
 SYMBOLS = {".": Tile.OPEN, "#": Tile.WALL, ",": Tile.SLOW, "~": Tile.WATER, "o": Tile.COVER, "+": Tile.DOOR}
 _WALKABLE = np.array([tile in (Tile.OPEN, Tile.SLOW) for tile in Tile])
 _TRANSPARENT = np.array([tile not in (Tile.WALL, Tile.DOOR) for tile in Tile])
+_VALUES = [np.uint8(tile) for tile in Tile]
 _CHANGES_KEPT = 2**14  # at least; at most twice as many, in 8 bytes each
 
 
@@ -51,6 +52,12 @@ def _read_only(array: NDArray[Any]) -> NDArray[Any]:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def _index_of(area: Area) -> tuple[int, int] | tuple[slice, slice]:
+    """numpy reaches one cell several times faster by numbers than by slices."""
+    x, y, width, height = area
+    return (y, x) if width == height == 1 else cells_of(area)
 
 
 class Terrain:
@@ -111,8 +118,9 @@ class Terrain:
     def set(self, area: ArrayLike, tile: Tile | str) -> None:
         """Put `tile` at an (x, y), or all over an (x, y, width, height)."""
         changed = as_area(area, self.width, self.height, "area")
-        value = np.uint8(int(Tile.named(tile)))
-        if np.count_nonzero(self._tiles[cells_of(changed)] != value):
+        value = _VALUES[Tile.named(tile)]
+        differs = self._tiles[_index_of(changed)] != value
+        if differs.any() if differs.ndim else differs:
             self._write(changed, value)
 
     def assign(self, tiles: ArrayLike) -> None:
@@ -126,7 +134,7 @@ class Terrain:
             self._write((x, y, width, height), checked[y : y + height, x : x + width])
 
     def _write(self, area: Area, tiles: Any) -> None:
-        cells = cells_of(area)
+        cells = cells_of(area) if isinstance(tiles, np.ndarray) else _index_of(area)
         self._tiles[cells], self._walkable[cells], self._transparent[cells] = (
             tiles,
             _WALKABLE[tiles],

@@ -10,7 +10,7 @@ import numpy as np
 from defilade.compiled import I16, I32, Int32, Record, Struct, Table, helper, inline, kernel, lowest_bit, window
 from defilade.grid.checks import Area
 from defilade.grid.front import enqueue, next_bucket, restart, seed, take_newest
-from defilade.grid.moves import STRAIGHT, Grid, diagonal_shortcut, open_distance, point_of, step_offset, step_x, step_y
+from defilade.grid.moves import STRAIGHT, Grid, diagonal_shortcut, open_distance, point_of, step_offset
 from defilade.paths.ibp import ROUNDING, Search, reverse
 
 _ACROSS, _DOWN = 0b0011, 0b1100  # sets of directions
@@ -55,32 +55,42 @@ def _openings(grid: Grid, cell: int, behind: int, direction: int) -> int:
 
 
 @inline
-def _measure_cell(corners: Corners, grid: Grid, cell: int, direction: int) -> bool:
-    """Work out one entry from the next cell's, and say whether it has changed."""
-    ahead, lanes, offset, steps = corners.ahead, grid.neighbours // 2, step_offset(grid.width, direction), 0
+def _measure_cell(ahead: I16, grid: Grid, lanes: int, cell: int, direction: int, offset: int) -> tuple[int, int]:
+    """Work out one entry from the next cell's. Returns what it was, and what it is."""
+    before, steps = ahead[cell * lanes + direction], 0
     if grid.moves[cell] & (1 << direction):
         onward = ahead[(cell + offset) * lanes + direction]
         steps = 1 if _openings(grid, cell + offset, cell, direction) else onward + (1 if onward > 0 else -1)
-    before, ahead[cell * lanes + direction] = ahead[cell * lanes + direction], steps
-    corners.count += int(steps == 1) - int(before == 1)
-    corners.measured += 1
-    return bool(steps != before)
+    ahead[cell * lanes + direction] = steps
+    return before, steps
 
 
 @kernel
 def _measure(corners: Corners, grid: Grid, left: int, top: int, right: int, bottom: int) -> None:
     """Work out the entries of a box, edges included, and of the runs that lead into it."""
-    for direction in range(grid.neighbours // 2):
-        dx, dy = step_x(direction), step_y(direction)
-        for row in range(bottom - top + 1):
-            for column in range(right - left + 1):
-                x, y = right - column if dx > 0 else left + column, bottom - row if dy > 0 else top + row
-                while _measure_cell(corners, grid, y * grid.width + x, direction):
-                    x, y = x - dx, y - dy
-                    if (left <= x <= right and top <= y <= bottom) or not (
-                        0 <= x < grid.width and 0 <= y < grid.height
-                    ):
-                        break
+    ahead, lanes, width, across, down = corners.ahead, grid.neighbours // 2, grid.width, right - left, bottom - top
+    count, measured = 0, lanes * (across + 1) * (down + 1)
+    for direction in range(lanes):
+        offset = step_offset(width, direction)
+        # Against the direction, so that the next cell's entry is ready.
+        first, back = (bottom * width + right, -1) if offset > 0 else (top * width + left, 1)
+        for row in range(down + 1):
+            for column in range(across + 1):
+                before, steps = _measure_cell(
+                    ahead, grid, lanes, first + back * (row * width + column), direction, offset
+                )
+                count += int(steps == 1) - int(before == 1)
+        # Then back along each run, until an entry is as it was.
+        for line in range(down + 1 if direction < 2 else across + 1):
+            cell = first + back * (line * width + across if direction < 2 else down * width + line)
+            while grid.moves[cell] & (1 << (direction ^ 1)):
+                cell, measured = cell - offset, measured + 1
+                before, steps = _measure_cell(ahead, grid, lanes, cell, direction, offset)
+                count += int(steps == 1) - int(before == 1)
+                if steps == before:
+                    break
+    corners.count += count
+    corners.measured += measured
 
 
 @helper

@@ -125,7 +125,6 @@ def test_a_pathfinder_follows_changes(size, cost_walls):
     for neighbours in (4, 8) * 4:
         terrain = dl.Terrain(np.ones(rng.integers(8, 24, 2)))
         cost = np.where(rng.random(terrain.shape) < cost_walls, np.inf, 1.0)
-        cost[0, 0] = 1
         finder = dl.Pathfinder(terrain, neighbours, size=size)
         finder.set_cost(cost)
         for _ in range(10):

@@ -1,4 +1,5 @@
 import math
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -8,18 +9,37 @@ from oracles import least_costs, open_points, random_walkable, walked_cost
 
 
 def random_cost(rng, terrain, neighbours):
+    """Level, varied or extreme costs; perhaps with walls of inf, and perhaps with odd costs on blocked cells."""
     heat = dl.HeatMap(terrain, neighbours).rebuild(open_points(rng, terrain.walkable, 4), 10, radius=6)
     shape = terrain.shape
-    return [
-        1 + 4 * heat,
-        1 + 0.001 * heat,
-        (1 + heat) / 1000,
-        np.ones(shape),
-        rng.integers(1, 4, shape).astype(float),
-        np.where(rng.random(shape) < 0.1, np.inf, 1 + heat),
-        np.where(rng.random(shape) < 0.3, 9e4, 1.0),
-        10 ** rng.uniform(-9, 9, shape),
-    ][rng.integers(8)]
+    level = [np.full(shape, value) for value in (1.0, 0.3, 7e40)]
+    varied = [1 + 4 * heat, 1 + 0.001 * heat, (1 + heat) / 1000, rng.integers(1, 4, shape).astype(float)]
+    varied.append(np.where(rng.random(shape) < 0.3, 9e4, 1.0))
+    extreme = [10 ** rng.uniform(-9, 9, shape), np.where(rng.random(shape) < 0.3, 1e30, 1.0)]
+    kind = [level, level, varied, varied, extreme][rng.integers(5)]
+    cost = kind[rng.integers(len(kind))]
+    if rng.random() < 0.4:
+        cost[~terrain.walkable] *= rng.choice([1e-9, 1e-3, 1e3, 1e9, np.inf])
+    if rng.random() < 0.6:
+        cost[rng.random(shape) < rng.choice([0.02, 0.15])] = np.inf
+        if rng.random() < 0.5:
+            cost[0, 0] = np.inf
+    return cost
+
+
+def special_path(finder):
+    """Which search the finder has been using, and where its infinite costs are."""
+    query, costs = finder._query, finder._query.costs
+    search = (
+        "corners" if query.has_corners else "level" if costs.is_level else "buckets" if costs.suit_buckets else "heap"
+    )
+    return search, "first cell" if np.isinf(costs.scaled[0, 0]) else "elsewhere" if costs.infinite else "nowhere"
+
+
+def assert_all_reached(reached, searches=("corners", "level", "buckets", "heap")):
+    for search in searches:
+        for infinite in ("first cell", "elsewhere", "nowhere"):
+            assert reached[search, infinite] >= 3, (search, infinite)
 
 
 def random_case(seed, neighbours, **options):
@@ -35,8 +55,8 @@ def random_case(seed, neighbours, **options):
 @pytest.mark.parametrize("neighbours", [4, 8])
 @pytest.mark.parametrize("algorithm", ["ibp-b*", "a*"])
 def test_paths_match_dijkstra(neighbours, algorithm):
-    found = 0
-    for seed in range(150):
+    found, reached = 0, Counter()
+    for seed in range(250):
         rng, walkable, cost, finder = random_case(seed, neighbours, algorithm=algorithm)
         starts, goals = open_points(rng, walkable, 16), open_points(rng, walkable, 16)
         fields = least_costs(walkable, cost, neighbours, starts)
@@ -47,12 +67,15 @@ def test_paths_match_dijkstra(neighbours, algorithm):
                 found += 1
                 assert (path.cells[[0, -1]] == [start, goal]).all()
                 assert walked_cost(walkable, cost, neighbours, path.cells) == pytest.approx(best, rel=1e-7)
-    assert found > 1500
+        reached[special_path(finder)] += 1
+    assert found > 2000
+    assert_all_reached(reached, ("level", "buckets", "heap") + ("corners",) * (algorithm == "ibp-b*"))
 
 
 @pytest.mark.parametrize("neighbours", [4, 8])
 def test_fields_and_sets_of_goals_match_dijkstra(neighbours):
-    for seed in range(120):
+    reached = Counter()
+    for seed in range(250):
         rng, walkable, cost, finder = random_case(seed, neighbours)
         if not (walkable & np.isfinite(cost)).any():
             continue
@@ -75,6 +98,8 @@ def test_fields_and_sets_of_goals_match_dijkstra(neighbours):
         path = finder.find(start, centre, nearest=True)
         assert path.cost == pytest.approx(field[distance <= closest + 1e-9].min(), rel=1e-7)
         assert path.status == ("nearest" if closest else "found")
+        reached[special_path(finder)] += 1
+    assert_all_reached(reached)
 
 
 @pytest.mark.parametrize("neighbours", [4, 8])

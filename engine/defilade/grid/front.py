@@ -32,7 +32,8 @@ class Front(Struct):
     labels: F64  # the least cost found so far between each cell and the front's seeds
     backward: int  # true if the seeds are where paths end, so that a step pays for the cell it leaves
     mirror: int
-    is_level: int  # every cell costs the same, so the first one stands for all and the rest need not be fetched
+    is_level: int  # every open cell costs 1, so no cost need be fetched
+    level_cost: F64  # a 1, which stands in for all the costs then
     links: Table[_Link]
     bucket: int  # the lowest that may hold a cell
     last_bucket: int
@@ -47,6 +48,7 @@ class Front(Struct):
 
     def __init__(self, cells: int) -> None:
         self.labels = np.full(cells, math.inf)
+        self.level_cost = np.ones(1)
         self.links = _Link.table(_FIRST_CELL + cells)
         for end in ("before", "after"):
             self.links[end][:_FIRST_CELL] = np.arange(_FIRST_CELL)
@@ -161,7 +163,7 @@ def branch(front: Front, grid: Grid, cost: F64, batch_size: int) -> int:
     labels, improved, batch, diagonal = front.labels, front.improved, front.batch, grid.diagonal
     offsets = window(grid.offsets, front.mirror * 256 * 8, 256 * 8)
     has_diagonals, entering = grid.neighbours > STRAIGHT, 0 if front.backward or front.is_level else -1
-    cell_mask = 0 if front.is_level else -1
+    cost, cell_mask = (front.level_cost, 0) if front.is_level else (cost, -1)
     count = 0
     # Oldest first, so that the newest cell's moves end up at the head of their bucket.
     for index in range(batch_size - 1, -1, -1):

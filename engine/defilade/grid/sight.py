@@ -28,6 +28,7 @@ from defilade.compiled import (
 from defilade.grid.areas import cells_of
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, key_of
 from defilade.grid.checks import PointLike, as_cell, as_number, as_output
+from defilade.grid.lock import Lock
 from defilade.grid.moves import STRAIGHT, point_of, row_factor, step_x, step_y
 from defilade.grid.terrain import Terrain, as_terrain
 
@@ -55,6 +56,7 @@ class Views(Struct):
     cache: CellCache
 
     def __init__(self, terrain: Terrain, *, sealed_corners: bool = True) -> None:
+        self.version = terrain.version
         self.sealed_corners = bool(sealed_corners)
         self.height, self.width = terrain.shape
         self.row_factor = row_factor(terrain.width)
@@ -63,7 +65,6 @@ class Views(Struct):
         # Waiting wedges do not overlap, and each was split off by a wall of its own.
         self.wedges = _Wedge.table(self.clear.size // 2 + 2)
         self.cache = CellCache(self.clear.size, words_a_cell=128)
-        self.version = terrain.version
 
     def follow(self, terrain: Terrain) -> None:
         """Catch up with the terrain's changes, at a cost that goes by what they touch."""
@@ -225,7 +226,7 @@ class Sight:
 
     def __init__(self, terrain: Terrain) -> None:
         self.terrain = as_terrain(terrain)
-        self._views = Views(terrain)
+        self._views, self._lock = Views(terrain), Lock()
         self._fill = direct(_fill_view, self._views, 0, 0, np.zeros((1, 1), np.bool_))
 
     def __reduce__(self) -> tuple[type["Sight"], tuple[Terrain]]:
@@ -242,16 +243,18 @@ class Sight:
             out = np.zeros(terrain.shape, np.bool_)
         else:
             as_output(out, terrain.shape, np.bool_).fill(False)
-        if self._views.version != terrain.version:
-            self._views.follow(terrain)
-        self._fill(self._views, cell, reach, out)
+        with self._lock:
+            if self._views.version != terrain.version:
+                self._views.follow(terrain)
+            self._fill(self._views, cell, reach, out)
         return out
 
     def sees(self, origin: PointLike, target: PointLike) -> bool:
         """Whether nothing blocks the line between two cells, however long."""
         width, height = self.terrain.width, self.terrain.height
         cell, other = as_cell(origin, width, height, "origin"), as_cell(target, width, height, "target")
-        self._views.follow(self.terrain)
         # A power of two, so that targets at like distances share one cached view.
         reach = 1 << ((cell % width - other % width) ** 2 + (cell // width - other // width) ** 2).bit_length()
-        return sees(self._views, cell, other, reach)
+        with self._lock:
+            self._views.follow(self.terrain)
+            return sees(self._views, cell, other, reach)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from defilade.compiled import F64, I64, direct, flat, kernel
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_cells, as_neighbours, as_numbers, as_output, points_at
+from defilade.grid.lock import Lock
 from defilade.grid.terrain import Terrain, as_terrain
 from defilade.influence.spread import Spread, add_heat, fetch_footprint
 
@@ -81,6 +82,7 @@ class HeatMap:
         self._neighbours = as_neighbours(neighbours)
         self._scale = _scale_for(combine)
         self._spread = Spread(terrain, self._neighbours, linear=curve == "linear", rounded=rounded)
+        self._lock = Lock()
 
     @cached_property
     def _add_sources(self) -> Callable[..., bool]:
@@ -118,9 +120,10 @@ class HeatMap:
             raise DefiladeError("give decay or radius, not both")
         scale = self._scale if combine is None else _scale_for(combine)
         out = np.empty(terrain.shape) if out is None else as_output(out, terrain.shape, np.float64)
-        self._spread.follow(terrain)
-        if not self._add_sources(self._spread, out, points, strengths, decays, scale):
-            _as_points(points, terrain)  # raises, naming the point
+        with self._lock:
+            self._spread.follow(terrain)
+            if not self._add_sources(self._spread, out, points, strengths, decays, scale):
+                _as_points(points, terrain)  # raises, naming the point
         return out
 
 

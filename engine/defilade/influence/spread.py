@@ -61,6 +61,7 @@ class Spread(Struct):
         rounded: bool = False,
         grain: float = 0,
     ) -> None:
+        self.version = terrain.version
         if views is not None:
             self.views, self.has_views = views, True
         self.grid = Grid(terrain.walkable, neighbours, _ROUND_DIAGONAL if rounded else 1)
@@ -71,7 +72,6 @@ class Spread(Struct):
         self.grain = grain
         self.curve = np.zeros(_DISTANCE + 1)
         self.open_neighbours = _OPEN_NEIGHBOURS.take(self.grid.moves)
-        self.version = terrain.version
 
     def follow(self, terrain: Terrain) -> None:
         """Catch up with the terrain's changes, at a cost that goes by what they touch. The views are left alone."""

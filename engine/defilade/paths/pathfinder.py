@@ -12,6 +12,7 @@ from defilade.compiled import F64, direct
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.areas import cells_of
 from defilade.grid.checks import Area, PointLike, as_cell, as_cells, as_neighbours, as_number, as_output
+from defilade.grid.lock import Lock
 from defilade.grid.moves import NOWHERE, Grid
 from defilade.grid.sight import reach_of
 from defilade.grid.terrain import Terrain, as_terrain
@@ -30,6 +31,7 @@ _FAILURES = {
     queries.BLOCKED_GOAL: Status.BLOCKED_GOAL,
 }
 _FOUND = (Status.FOUND, Status.NEAREST)
+_MADE_ON_DEMAND = ("_answer", "_tree", "_explorers")
 
 
 def _no_path(status: Status, expanded: int = 0) -> Path:
@@ -40,7 +42,7 @@ class Pathfinder:
     """Least-cost paths on a terrain. A step costs its length times the cost of the cell that it enters.
 
     With `tolerance=0.1` the default algorithm may stop at a path up to 10% dearer than the best. A unit of
-    `size` 2 fills a square of 2×2 cells, and its position is the top left one. Use one Pathfinder a thread.
+    `size` 2 fills a square of 2×2 cells, and its position is the top left one. Threads that share one take turns.
 
     >>> finder = Pathfinder(Terrain([[1, 0, 1], [1, 1, 1]]), neighbours=4)
     >>> path = finder.find((0, 0), (2, 0))
@@ -69,7 +71,7 @@ class Pathfinder:
             raise DefiladeError(f"size must be a whole number of cells, not {size}")
         self._algorithm, self._size = algorithm, int(min(size, MAX_SIDE + 1))
         self._width, self._height = terrain.width, terrain.height
-        self._version = terrain.version
+        self._version, self._lock = terrain.version, Lock()
         costs = Costs(None, terrain.shape)
         self._open = np.array(self._open_cells(costs, (0, 0, self._width, self._height)))
         self._query = queries.Query(Grid(self._open, int(neighbours)), costs)
@@ -82,12 +84,13 @@ class Pathfinder:
         if cost is not None and self._ignores_costs:
             raise DefiladeError(f"algorithm {self._algorithm!r} ignores costs; use 'ibp-b*' or 'a*'")
         costs = Costs(cost, self.terrain.shape)
-        had_walls = self._query.costs.infinite
-        self._adopt(costs)
-        if had_walls or costs.infinite:
-            self._open[...] = self._open_cells(costs, (0, 0, self._width, self._height))
-            if not np.array_equal(self._open, self._query.grid.open):
-                self._query.grid.rebuild(self._open)
+        with self._lock:
+            had_walls = self._query.costs.infinite
+            self._adopt(costs)
+            if had_walls or costs.infinite:
+                self._open[...] = self._open_cells(costs, (0, 0, self._width, self._height))
+                if not np.array_equal(self._open, self._query.grid.open):
+                    self._query.grid.rebuild(self._open)
 
     def find(self, start: PointLike, goal: PointLike, *, within: float = 0, nearest: bool = False) -> Path:
         """The best path from `start` to `goal`, or to any cell `within` that distance of it.
@@ -97,22 +100,23 @@ class Pathfinder:
         origin = as_cell(start, self._width, self._height, "start")
         target = as_cell(goal, self._width, self._height, "goal")
         reach = 0 if type(within) is int and not within else reach_of(as_number(within, "within"))
-        if self._version != self.terrain.version:
-            self._follow_terrain()
-        if self._in_one_call:
-            if self._corners_due:
-                self._measure_corners()
-            count, cost, fell_short, expanded = self._answer(self._query, origin, target, reach, nearest)
-            if count > 0:
-                return Path(self._query.points[:count].copy(), cost, _FOUND[fell_short], expanded)
-            return self._path(count)
-        goal_count = queries.list_goals(self._query, origin, target, reach, bool(nearest))
-        if self._algorithm in _PUBLISHED:
-            if reach or nearest:
-                raise DefiladeError(f"algorithm {self._algorithm!r} needs one goal cell: drop within= and nearest=")
-            if goal_count >= 0:
-                return self._explore(origin)
-        return self._path(self._search_goals(origin, goal_count) if goal_count > 0 else goal_count)
+        with self._lock:
+            if self._version != self.terrain.version:
+                self._follow_terrain()
+            if self._in_one_call:
+                if self._corners_due:
+                    self._measure_corners()
+                count, cost, fell_short, expanded = self._answer(self._query, origin, target, reach, nearest)
+                if count > 0:
+                    return Path(self._query.points[:count].copy(), cost, _FOUND[fell_short], expanded)
+                return self._path(count)
+            goal_count = queries.list_goals(self._query, origin, target, reach, bool(nearest))
+            if self._algorithm in _PUBLISHED:
+                if reach or nearest:
+                    raise DefiladeError(f"algorithm {self._algorithm!r} needs one goal cell: drop within= and nearest=")
+                if goal_count >= 0:
+                    return self._explore(origin)
+            return self._path(self._search_goals(origin, goal_count) if goal_count > 0 else goal_count)
 
     def find_any(self, start: PointLike, goals: ArrayLike) -> Path:
         """The best path from `start` to whichever of `goals`, an (n, 2) array, is cheapest to reach."""
@@ -120,24 +124,25 @@ class Pathfinder:
         targets = np.unique(as_cells(goals, self._width, self._height, "goal"))
         if self._algorithm in _PUBLISHED:
             raise DefiladeError(f"algorithm {self._algorithm!r} needs one goal cell: use find")
-        if self._version != self.terrain.version:
-            self._follow_terrain()
-        regions = self._query.grid.regions.ravel()
-        if not regions[origin]:
-            return _no_path(Status.BLOCKED_START)
-        reachable = targets[regions[targets] == regions[origin]]
-        if not len(reachable):
-            all_blocked = len(targets) and not regions[targets].any()
-            return _no_path(Status.BLOCKED_GOAL if all_blocked else Status.UNREACHABLE)
-        self._search.goals[: len(reachable)] = reachable
-        rows, columns = np.divmod(reachable, self._width)
-        self._search.aim = int(
-            reachable[np.hypot(columns - origin % self._width, rows - origin // self._width).argmin()]
-        )
-        self._query.fell_short = False
-        if self._corners_due:
-            self._measure_corners()
-        return self._path(self._search_goals(origin, len(reachable)))
+        with self._lock:
+            if self._version != self.terrain.version:
+                self._follow_terrain()
+            regions = self._query.grid.regions.ravel()
+            if not regions[origin]:
+                return _no_path(Status.BLOCKED_START)
+            reachable = targets[regions[targets] == regions[origin]]
+            if not len(reachable):
+                all_blocked = len(targets) and not regions[targets].any()
+                return _no_path(Status.BLOCKED_GOAL if all_blocked else Status.UNREACHABLE)
+            self._search.goals[: len(reachable)] = reachable
+            rows, columns = np.divmod(reachable, self._width)
+            self._search.aim = int(
+                reachable[np.hypot(columns - origin % self._width, rows - origin // self._width).argmin()]
+            )
+            self._query.fell_short = False
+            if self._corners_due:
+                self._measure_corners()
+            return self._path(self._search_goals(origin, len(reachable)))
 
     def find_many(self, starts: ArrayLike, goals: ArrayLike, *, within: float = 0, nearest: bool = False) -> list[Path]:
         """One path for each pair of a start and a goal, from two (n, 2) arrays."""
@@ -156,19 +161,20 @@ class Pathfinder:
         cells = as_cells(sources, self._width, self._height, "source")
         limit = math.inf if as_number(limit, "limit") >= 1e308 else float(limit)
         field = np.empty(self.terrain.shape) if out is None else as_output(out, self.terrain.shape, np.float64)
-        if self._version != self.terrain.version:
-            self._follow_terrain()
-        query, costs = self._query, self._query.costs
-        if len(cells) > len(self._search.goals):
-            cells = np.unique(cells)
-        cells = cells[query.grid.open.take(cells) != 0]
-        self._search.goals[: len(cells)] = cells
-        if costs.suit_buckets:
-            queries.fill_field(query, len(cells), 4 * costs.bucket_width, limit, field)
-        else:
-            classic.a_star(self._tree, self._search, query.grid, costs.scaled, NOWHERE, len(cells))
-            field[...] = classic.labels_of(self._tree).reshape(field.shape) * costs.cheapest
-            field[field > limit] = math.inf
+        with self._lock:
+            if self._version != self.terrain.version:
+                self._follow_terrain()
+            query, costs = self._query, self._query.costs
+            if len(cells) > len(self._search.goals):
+                cells = np.unique(cells)
+            cells = cells[query.grid.open.take(cells) != 0]
+            self._search.goals[: len(cells)] = cells
+            if costs.suit_buckets:
+                queries.fill_field(query, len(cells), 4 * costs.bucket_width, limit, field)
+            else:
+                classic.a_star(self._tree, self._search, query.grid, costs.scaled, NOWHERE, len(cells))
+                field[...] = classic.labels_of(self._tree).reshape(field.shape) * costs.cheapest
+                field[field > limit] = math.inf
         return field
 
     def _adopt(self, costs: Costs) -> None:
@@ -213,7 +219,8 @@ class Pathfinder:
         return direct(queries.answer, self._query, 0, 0, 0, False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_answer"}
+        # Scratch memory is left out, as another thread may be in the middle of a search.
+        return {name: value for name, value in dict(vars(self)).items() if name not in _MADE_ON_DEMAND}
 
     @cached_property
     def _tree(self) -> classic.Tree:

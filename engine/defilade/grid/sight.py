@@ -25,8 +25,10 @@ from defilade.compiled import (
     lowest_bit,
     window,
 )
+from defilade.grid.areas import cells_of
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, key_of
 from defilade.grid.checks import PointLike, as_cell, as_number, as_output
+from defilade.grid.lock import Lock
 from defilade.grid.moves import STRAIGHT, point_of, row_factor, step_x, step_y
 from defilade.grid.terrain import Terrain, as_terrain
 
@@ -42,15 +44,20 @@ class _Wedge(Record):
 
 
 class Views(Struct):
+    """What each cell sees, cached. Without `sealed_corners`, lines pass between walls that touch at a corner."""
+
     width: int
     height: int
     row_factor: int
     row_words: int
     clear: U8
+    sealed_corners: int
     wedges: Table[_Wedge]
     cache: CellCache
 
-    def __init__(self, terrain: Terrain) -> None:
+    def __init__(self, terrain: Terrain, *, sealed_corners: bool = True) -> None:
+        self.version = terrain.version
+        self.sealed_corners = bool(sealed_corners)
         self.height, self.width = terrain.shape
         self.row_factor = row_factor(terrain.width)
         self.row_words = (terrain.width + 63) // 64
@@ -58,14 +65,17 @@ class Views(Struct):
         # Waiting wedges do not overlap, and each was split off by a wall of its own.
         self.wedges = _Wedge.table(self.clear.size // 2 + 2)
         self.cache = CellCache(self.clear.size, words_a_cell=128)
-        self.version = terrain.version
 
     def follow(self, terrain: Terrain) -> None:
-        if self.version != terrain.version:
+        """Catch up with the terrain's changes, at a cost that goes by what they touch."""
+        version = terrain.version
+        if self.version != version:
+            transparent = terrain.transparent
             for area in terrain.changes_since(self.version):
                 self.cache.forget(area, margin=0)
-            self.clear[...] = terrain.transparent
-            self.version = terrain.version
+                cells = cells_of(area)
+                self.clear[cells] = transparent[cells]
+            self.version = version
 
 
 @functools.lru_cache(maxsize=256)
@@ -107,6 +117,7 @@ def _cast_quadrant(views: Views, view: Entry, x: int, y: int, reach: int, direct
         deepest, least, most = view.right - x if out_x > 0 else x - view.left, view.top - y, view.bottom - y
     else:
         deepest, least, most = view.bottom - y if out_y > 0 else y - view.top, view.left - x, view.right - x
+    outward, sideways, sealed_corners = out_x + out_y * width, side_x + side_y * width, views.sealed_corners
     row_words = words_across(view)
     first_word = view.start - view.top * row_words - (view.left >> 6)
     count = _push(views, 0, 1, -1, 1, 1, 1)
@@ -123,14 +134,19 @@ def _cast_quadrant(views: Views, view: Entry, x: int, y: int, reach: int, direct
         was_clear = False
         for side in range(first, last + 1):
             cell_x, cell_y = x + depth * out_x + side * side_x, y + depth * out_y + side * side_y
-            is_clear = clear[cell_y * width + cell_x] != 0
+            cell = cell_y * width + cell_x
+            is_wall = clear[cell] == 0
+            is_clear = not is_wall
+            # With walls on both of its sides that face the origin, any light would have come between them.
+            if not clear[cell - outward] and sealed_corners and side:
+                is_clear &= clear[cell - sideways if side > 0 else cell + sideways] != 0
             if is_clear != was_clear and side > first:
                 if is_clear:
                     low_rise, low_run = 2 * side - 1, 2 * depth
                 else:
                     count = _push(views, count, depth + 1, low_rise, low_run, 2 * side - 1, 2 * depth)
             lit = (side * low_run >= depth * low_rise) & (side * high_run <= depth * high_rise)
-            words[first_word + cell_y * row_words + (cell_x >> 6)] |= (lit | (not is_clear)) << (cell_x & 63)
+            words[first_word + cell_y * row_words + (cell_x >> 6)] |= ((lit & is_clear) | is_wall) << (cell_x & 63)
             was_clear = is_clear
         if was_clear:
             count = _push(views, count, depth + 1, low_rise, low_run, high_rise, high_run)
@@ -142,7 +158,7 @@ def _cast(views: Views, view: Entry, cell: int, reach: int) -> None:
     radius = int(math.sqrt(reach))
     view.left, view.right = max(x - radius, 0), min(x + radius, views.width - 1)
     view.top, view.bottom = max(y - radius, 0), min(y + radius, views.height - 1)
-    allot(views.cache, view, key_of(cell, reach), (view.bottom - view.top + 1) * words_across(view))
+    allot(views.cache, cell, reach, (view.bottom - view.top + 1) * words_across(view))
     words = window(views.cache.words, view.start, view.length)
     for index in range(len(words)):
         words[index] = 0
@@ -210,7 +226,7 @@ class Sight:
 
     def __init__(self, terrain: Terrain) -> None:
         self.terrain = as_terrain(terrain)
-        self._views = Views(terrain)
+        self._views, self._lock = Views(terrain), Lock()
         self._fill = direct(_fill_view, self._views, 0, 0, np.zeros((1, 1), np.bool_))
 
     def __reduce__(self) -> tuple[type["Sight"], tuple[Terrain]]:
@@ -227,16 +243,18 @@ class Sight:
             out = np.zeros(terrain.shape, np.bool_)
         else:
             as_output(out, terrain.shape, np.bool_).fill(False)
-        if self._views.version != terrain.version:
-            self._views.follow(terrain)
-        self._fill(self._views, cell, reach, out)
+        with self._lock:
+            if self._views.version != terrain.version:
+                self._views.follow(terrain)
+            self._fill(self._views, cell, reach, out)
         return out
 
     def sees(self, origin: PointLike, target: PointLike) -> bool:
         """Whether nothing blocks the line between two cells, however long."""
         width, height = self.terrain.width, self.terrain.height
         cell, other = as_cell(origin, width, height, "origin"), as_cell(target, width, height, "target")
-        self._views.follow(self.terrain)
         # A power of two, so that targets at like distances share one cached view.
         reach = 1 << ((cell % width - other % width) ** 2 + (cell // width - other // width) ** 2).bit_length()
-        return sees(self._views, cell, other, reach)
+        with self._lock:
+            self._views.follow(self.terrain)
+            return sees(self._views, cell, other, reach)

@@ -8,6 +8,7 @@ pre-explores to both sides of each cell by one look-up. The pruning rule is that
 import numpy as np
 
 from defilade.compiled import I16, I32, Int32, Record, Struct, Table, helper, inline, kernel, lowest_bit, window
+from defilade.grid.checks import Area
 from defilade.grid.front import enqueue, next_bucket, restart, seed, take_newest
 from defilade.grid.moves import STRAIGHT, Grid, diagonal_shortcut, open_distance, point_of, step_offset
 from defilade.paths.ibp import ROUNDING, Search, reverse
@@ -27,11 +28,24 @@ class Corners(Struct):
     ahead: I16
     turns: Table[_Turn]
     goal: int
+    count: int
+    measured: int  # entries of `ahead` worked out so far
 
     def __init__(self, grid: Grid) -> None:
         self.ahead = np.zeros((grid.open.size, grid.neighbours // 2), np.int16)
         self.turns = _Turn.table(grid.open.size)
-        self.are_sparse = _measure(self, grid) <= _MOST_CORNERS * int(np.count_nonzero(grid.open)) * grid.neighbours / 4
+        self.update(grid, (0, 0, grid.width, grid.height))
+
+    def update(self, grid: Grid, area: Area) -> None:
+        """Follow a change of the grid's open cells within `area`."""
+        x, y, width, height = area
+        # An entry depends on the next cell's moves, and those on that cell's neighbours.
+        left, top = max(x - 2, 0), max(y - 2, 0)
+        _measure(self, grid, left, top, min(x + width + 1, grid.width - 1), min(y + height + 1, grid.height - 1))
+
+    def are_sparse(self, grid: Grid) -> bool:
+        """Whether runs from corner to corner are long enough to pay."""
+        return self.count <= _MOST_CORNERS * grid.open_count * grid.neighbours / 4
 
 
 @inline
@@ -40,20 +54,43 @@ def _openings(grid: Grid, cell: int, behind: int, direction: int) -> int:
     return int(grid.moves[cell] & ~grid.moves[behind] & (_DOWN if direction < 2 else _ACROSS))
 
 
+@inline
+def _measure_cell(ahead: I16, grid: Grid, lanes: int, cell: int, direction: int, offset: int) -> tuple[int, int]:
+    """Work out one entry from the next cell's. Returns what it was, and what it is."""
+    before, steps = ahead[cell * lanes + direction], 0
+    if grid.moves[cell] & (1 << direction):
+        onward = ahead[(cell + offset) * lanes + direction]
+        steps = 1 if _openings(grid, cell + offset, cell, direction) else onward + (1 if onward > 0 else -1)
+    ahead[cell * lanes + direction] = steps
+    return before, steps
+
+
 @kernel
-def _measure(corners: Corners, grid: Grid) -> int:
-    ahead, lanes, cells = corners.ahead, grid.neighbours // 2, len(grid.moves)
-    count = 0
+def _measure(corners: Corners, grid: Grid, left: int, top: int, right: int, bottom: int) -> None:
+    """Work out the entries of a box, edges included, and of the runs that lead into it."""
+    ahead, lanes, width, across, down = corners.ahead, grid.neighbours // 2, grid.width, right - left, bottom - top
+    count, measured = 0, lanes * (across + 1) * (down + 1)
     for direction in range(lanes):
-        offset = step_offset(grid.width, direction)
-        for index in range(cells):
-            cell = cells - 1 - index if offset > 0 else index
-            if grid.moves[cell] & (1 << direction):
-                onward = ahead[(cell + offset) * lanes + direction]
-                is_corner = _openings(grid, cell + offset, cell, direction) != 0
-                ahead[cell * lanes + direction] = 1 if is_corner else onward + (1 if onward > 0 else -1)
-                count += is_corner
-    return count
+        offset = step_offset(width, direction)
+        # Against the direction, so that the next cell's entry is ready.
+        first, back = (bottom * width + right, -1) if offset > 0 else (top * width + left, 1)
+        for row in range(down + 1):
+            for column in range(across + 1):
+                before, steps = _measure_cell(
+                    ahead, grid, lanes, first + back * (row * width + column), direction, offset
+                )
+                count += int(steps == 1) - int(before == 1)
+        # Then back along each run, until an entry is as it was.
+        for line in range(down + 1 if direction < 2 else across + 1):
+            cell = first + back * (line * width + across if direction < 2 else down * width + line)
+            while grid.moves[cell] & (1 << (direction ^ 1)):
+                cell, measured = cell - offset, measured + 1
+                before, steps = _measure_cell(ahead, grid, lanes, cell, direction, offset)
+                count += int(steps == 1) - int(before == 1)
+                if steps == before:
+                    break
+    corners.count += count
+    corners.measured += measured
 
 
 @helper

@@ -1,16 +1,19 @@
 """The scripting API, and the stock behaviours that are written on it."""
 
+from defilade.behaviours import tree
 from defilade.behaviours.combine import priority, sequence, utility, wait_for, when
+from defilade.behaviours.nodes import Tree
 from defilade.behaviours.orders import FIRING_POSITION, Order, Script, advance, attack, hold, hunt, move, take, wait
 from defilade.behaviours.script import behaviour
 from defilade.behaviours.views import Enemy, Squad, Team, Unit
-from defilade.ecs.events import Event
+from defilade.ecs.interrupts import Event
 from defilade.ecs.specs import Targeting
 
 # Last, because the stock behaviours import the names above.
 from defilade.behaviours import stock  # isort: skip
 
 __all__ = [
-    "FIRING_POSITION", "Enemy", "Event", "Order", "Script", "Squad", "Targeting", "Team", "Unit", "advance", "attack",
-    "behaviour", "hold", "hunt", "move", "priority", "sequence", "stock", "take", "utility", "wait", "wait_for", "when",
+    "FIRING_POSITION", "Enemy", "Event", "Order", "Script", "Squad", "Targeting", "Team", "Tree", "Unit", "advance",
+    "attack", "behaviour", "hold", "hunt", "move", "priority", "sequence", "stock", "take", "tree", "utility", "wait",
+    "wait_for", "when",
 ]  # fmt: skip

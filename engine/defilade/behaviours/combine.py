@@ -1,16 +1,16 @@
-"""Making one behaviour of several. Use each with `yield from`."""
+"""Making one generator of several, with conditions in Python. Use each with `yield from`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from defilade.behaviours.nodes import Tree
 from defilade.behaviours.orders import Order, Script, as_ticks, wait
 from defilade.behaviours.script import EVENTS, not_an_order
 from defilade.behaviours.views import Unit
-from defilade.ecs.events import CHECK, ENDINGS, ENEMY_LOST, ENEMY_SEEN, HURT, SIGNAL, Event
+from defilade.ecs.interrupts import CHECK, ENDINGS, NEWS, Event
 from defilade.errors import DefiladeError
 
-Action = Callable[[Unit], Script]
-_NEWS = HURT | ENEMY_SEEN | ENEMY_LOST | SIGNAL | CHECK
+Action = Callable[[Unit], Script | Tree]
 
 
 class Option(NamedTuple):
@@ -88,7 +88,7 @@ def _arbitrate(unit: Unit, actions: list[Action], ranked: Callable[[int], Iterab
             resumed = False
             if chosen != running:
                 script.close()
-                running, script, began_at[chosen] = chosen, actions[chosen](unit), unit.tick
+                running, script, began_at[chosen] = chosen, iter(actions[chosen](unit)), unit.tick
                 following = _next_order(script, None)
             elif its_own := outcome & (ENDINGS | order.until | order.watch):
                 following = _next_order(script, EVENTS[its_own])
@@ -100,10 +100,11 @@ def _arbitrate(unit: Unit, actions: list[Action], ranked: Callable[[int], Iterab
             order = following
             outcome = int((yield Order(
                 *order[:9],
-                order.watch | _NEWS,
+                order.watch | NEWS | CHECK,
                 min(order.check_every or every, every),
                 resumed or order.resumed,
                 (script, *order.via),
+                order.tree,
             )))  # fmt: skip
     finally:
         script.close()

@@ -1,4 +1,6 @@
-"""The orders that a script yields. Compiled systems carry them out while the script sleeps.
+"""The orders that a script yields, or a tree holds. Compiled systems carry them out.
+
+A goal is an (x, y), or GOAL, HOME, SELF or TARGET, which is read when the order is given.
 
 Every order takes:
 
@@ -11,19 +13,17 @@ import math
 from collections.abc import Generator
 from typing import Any, NamedTuple, TypedDict, Unpack
 
-from defilade.behaviours.views import Enemy, row_of
-from defilade.ecs import columns
-from defilade.ecs.columns import HOLD_FIRE, NOBODY, TARGETING_NAMES
-from defilade.ecs.events import Event
+from defilade.behaviours.views import Enemy, Unit
+from defilade.ecs import components
+from defilade.ecs.components import FOREVER, HOLD_FIRE, NOBODY, TARGETING_NAMES, USUAL_TARGETING
+from defilade.ecs.interrupts import Event
 from defilade.ecs.specs import Targeting
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import PointLike, as_number
 from defilade.grid.sight import reach_of
 from defilade.limits import MAX_TICKS
 from defilade.tactics.query import Query
-from defilade.tactics.terms import TARGET, cover_from, layer, line_of_fire, range_to, reachable, travel_cost
-
-FOREVER = SQUADS_TARGETING = -1
+from defilade.tactics.terms import TARGET, Anchor, cover_from, layer, line_of_fire, range_to, reachable, travel_cost
 
 FIRING_POSITION = Query(
     reachable(4),
@@ -37,11 +37,17 @@ FIRING_POSITION = Query(
 )
 
 
+Goal = PointLike | Anchor
+Target = Enemy | Unit | Anchor
+
+
 class Order(NamedTuple):
+    """What `wait`, `move`, `take`, `hold`, `attack`, `advance` and `hunt` give. Yield it, or put it in a tree."""
+
     kind: int
-    goal: PointLike | None
+    goal: Goal | None
     reach: int
-    target: int
+    target: int  # a unit's key, TARGET's value or NOBODY
     query: Query | None
     think_every: int
     until: int
@@ -52,6 +58,7 @@ class Order(NamedTuple):
     check_every: int = 0
     resumed: bool = False
     via: tuple[Any, ...] = ()
+    tree: Any = None  # that an order of kind TREE runs
 
 
 Script = Generator[Order, Event, Any]
@@ -73,16 +80,24 @@ def _limits(
     until: Event | None = None, ticks: float | None = None, fire: bool | Targeting = True
 ) -> tuple[int, int, int]:
     if until is ticks is None and fire is True:
-        return 0, FOREVER, SQUADS_TARGETING
+        return 0, FOREVER, USUAL_TARGETING
     if until is not None and type(until) is not Event:
         raise DefiladeError(f"until must be events, such as Event.HURT | Event.ENEMY_SEEN, not {until!r}")
     if isinstance(fire, bool):
-        targeting = SQUADS_TARGETING if fire else HOLD_FIRE
+        targeting = USUAL_TARGETING if fire else HOLD_FIRE
     elif fire in TARGETING_NAMES:
         targeting = TARGETING_NAMES.index(fire)
     else:
         raise DefiladeError(unknown("targeting", fire, TARGETING_NAMES))
     return 0 if until is None else int(until), FOREVER if ticks is None else as_ticks(ticks, "ticks"), targeting
+
+
+def target_code(target: Target | None) -> int:
+    if isinstance(target, Enemy | Unit):
+        return target.key
+    if target is not None and target is not TARGET:
+        raise DefiladeError(f"a target must be one of unit.enemies, or TARGET, not {target!r}")
+    return NOBODY if target is None else int(TARGET.value)
 
 
 def _required(value: Any, name: str) -> Any:
@@ -93,46 +108,49 @@ def _required(value: Any, name: str) -> Any:
 
 def wait(ticks: float | None = None, *, until: Event | None = None, fire: bool | Targeting = True) -> Order:
     """Stay here and shoot. DONE after `ticks`."""
-    return Order(columns.WAIT, None, 0, NOBODY, None, 0, *_limits(until, ticks, fire))
+    return Order(components.WAIT, None, 0, NOBODY, None, 0, *_limits(until, ticks, fire))
 
 
-def move(goal: PointLike, *, within: float = 0, **limits: Unpack[Limits]) -> Order:
+def move(goal: Goal, *, within: float = 0, **limits: Unpack[Limits]) -> Order:
     """Go to `goal`, shooting on the way; if friends are there, to the nearest free cell.
 
     DONE on arrival. If there is no way, it goes as near as it can and is FAILED.
     """
     reach = reach_of(as_number(within, "within")) if within else 0
-    return Order(columns.MOVE, _required(goal, "the goal"), reach, NOBODY, None, 0, *_limits(**limits))
+    return Order(components.MOVE, _required(goal, "the goal"), reach, NOBODY, None, 0, *_limits(**limits))
 
 
 def take(
-    query: Query, *, target: Enemy | None = None, goal: PointLike | None = None, **limits: Unpack[Limits]
+    query: Query, *, target: Target | None = None, goal: Goal | None = None, **limits: Unpack[Limits]
 ) -> Order:
     """Claim the query's best cell and go there. DONE on arrival; FAILED at once if none is found."""
-    return Order(columns.TAKE, goal, 0, row_of(target), _required(query, "the query"), 0, *_limits(**limits))
+    return Order(components.TAKE, goal, 0, target_code(target), _required(query, "the query"), 0, *_limits(**limits))
 
 
-def hold(query: Query, *, goal: PointLike | None = None, every: int = 20, **limits: Unpack[Limits]) -> Order:
+def hold(query: Query, *, goal: Goal | None = None, every: int = 20, **limits: Unpack[Limits]) -> Order:
     """Keep to the query's best cell, asking again `every` so many ticks. It does not end by itself."""
-    return _fight(columns.HOLD, goal, NOBODY, query, every, limits)
+    return _fight(components.HOLD, goal, NOBODY, query, every, limits)
 
 
-def attack(enemy: Enemy, *, position: Query = FIRING_POSITION, every: int = 20, **limits: Unpack[Limits]) -> Order:
-    """Close with one enemy and shoot it. DONE when it is seen to die; FAILED when it is lost."""
-    return _fight(columns.ATTACK, None, row_of(_required(enemy, "the enemy")), position, every, limits)
+def attack(enemy: Target, *, position: Query = FIRING_POSITION, every: int = 20, **limits: Unpack[Limits]) -> Order:
+    """Close with one enemy and shoot it. DONE when it is seen to die; FAILED when it is lost.
+
+    TARGET stands for the nearest known enemy.
+    """
+    return _fight(components.ATTACK, None, target_code(_required(enemy, "the enemy")), position, every, limits)
 
 
-def advance(goal: PointLike, *, position: Query = FIRING_POSITION, every: int = 20, **limits: Unpack[Limits]) -> Order:
+def advance(goal: Goal, *, position: Query = FIRING_POSITION, every: int = 20, **limits: Unpack[Limits]) -> Order:
     """Fight to `goal`: like `move`, but it first deals with each enemy that it comes near."""
-    return _fight(columns.ADVANCE, _required(goal, "the goal"), NOBODY, position, every, limits)
+    return _fight(components.ADVANCE, _required(goal, "the goal"), NOBODY, position, every, limits)
 
 
 def hunt(*, position: Query = FIRING_POSITION, every: int = 20, **limits: Unpack[Limits]) -> Order:
     """Fight the nearest known enemy, and search the map when none is known. DONE only with no enemy team."""
-    return _fight(columns.HUNT, None, NOBODY, position, every, limits)
+    return _fight(components.HUNT, None, NOBODY, position, every, limits)
 
 
-def _fight(kind: int, goal: PointLike | None, target: int, query: Query, every: int, limits: Limits) -> Order:
+def _fight(kind: int, goal: Goal | None, target: int, query: Query, every: int, limits: Limits) -> Order:
     until, ticks, targeting = _limits(**limits)
     return Order(
         kind, goal, 0, target, _required(query, "the query"), as_ticks(every, "every", 1), until, ticks, targeting

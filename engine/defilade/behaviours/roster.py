@@ -1,76 +1,181 @@
 """Who is in a battle, and what their scripts share. It holds no view, so views make no reference cycles."""
 
+import operator
 import random
 import weakref
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from defilade.ecs.specs import UnitType
+import numpy as np
+
+from defilade.ecs.components import PRESENT, TEAM_BITS
+from defilade.ecs.events import BattleEvent, EventReader, unit_name
 from defilade.ecs.state import State
-from defilade.ecs.world import World
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import Point
-from defilade.tactics.planner import Planner
+from defilade.tactics.layers import Layers
+
+if TYPE_CHECKING:
+    from defilade.battle.battle import Battle
+    from defilade.behaviours.catalogue import Librarian
+
+Group = tuple[str, str]  # "unit", "squad" or "team", and its name
+PLUGINS = 0  # in place of a unit's key, as the owner of a random generator
 
 
-@dataclass
-class SquadEntry:
-    team: int
-    rows: range
-    type_name: str
-    type: UnitType
-    goal: Point | None
-    targeting: int
-    board: dict[Any, Any] = field(default_factory=dict)
+class Board(dict[Any, Any]):
+    """A blackboard: a dict that a squad or a team shares."""
+
+    __slots__ = ("owner",)
+    owner: Group
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (), None, None, iter(self.items())
+
+
+class _Slots(dict[int, int]):
+    """The slot of each unit, by key. It is filled when first asked."""
+
+    __slots__ = ("is_filled", "state")
+
+    def __init__(self, state: State) -> None:
+        self.state, self.is_filled = state, False
+
+    def find(self, key: int) -> int | None:
+        if not self.is_filled:
+            units = self.state.in_use("identity")
+            slots = np.flatnonzero(units["status"] == PRESENT)
+            self.update(zip(units["key"][slots].tolist(), slots.tolist(), strict=True))
+            self.is_filled = True
+        return self.get(key)
+
+    def __missing__(self, key: int) -> int:
+        slot = self.find(key)
+        if slot is None:
+            raise DefiladeError(f"{unit_name(key, self.state.model.team_names)} is no longer in the battle")
+        return slot
 
 
 class Roster:
-    world: "weakref.ref[World]"
+    def __init__(self, state: State, librarian: "Librarian", battle: "Battle") -> None:
+        self.state, self.model, self.librarian, self._battle = state, state.model, librarian, weakref.ref(battle)
+        self.slots = _Slots(state)
+        self._members: dict[tuple[str, int], list[tuple[int, int]]] = {}
+        self.boards: dict[Group, Board] = {}
+        self.generators: dict[int, random.Random] = {}
+        self.outbox: list[tuple[Group, str, Any]] = []
+        self.messages: dict[int, dict[str, Any]] = {}  # by key: the data of the latest signal of each name
 
-    def __init__(self, state: State, team_names: list[str], squads: list[SquadEntry]) -> None:
-        self.state, self.team_names, self.squads = state, team_names, squads
-        self.planner = Planner(state)
-        self.squad_of = [squad for squad in squads for _ in squad.rows]
-        firsts_and_sizes = state.teams["first"].tolist(), state.teams["size"].tolist()
-        self._team_rows = [range(first, first + size) for first, size in zip(*firsts_and_sizes, strict=True)]
-        self.homes: list[int] = state.units["cell"].tolist()
-        self.team_boards: list[dict[Any, Any]] = [{} for _ in team_names]
-        self.outbox: list[tuple[range, str]] = []
-        self.inboxes: dict[int, set[str]] = {}
-        self.generators: dict[object, random.Random] = {}
+    def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+        """A view that is copied beside its Simulation belongs to the copy."""
+        return operator.attrgetter("battle.roster"), (self.battle.simulation(),)
 
-    def living_world(self) -> World:
-        world = self.world()
-        if world is None:
-            raise DefiladeError("this unit's Simulation is gone, and its components with it")
-        return world
+    @property
+    def battle(self) -> "Battle":
+        return _alive(self._battle)
 
-    def random_for(self, owner: object) -> random.Random:
+    @cached_property
+    def layers(self) -> Layers:
+        battle = self._battle
+        return Layers(self.state, lambda team, name: _alive(battle).make_layer(team, name))
+
+    def forget_layers(self) -> None:
+        if "layers" in vars(self):
+            self.layers.forget()
+
+    def note_arrival(self, key: int, slot: int) -> None:
+        self.slots[key] = slot
+        self._members.clear()
+
+    def note_departure(self, key: int) -> None:
+        for kept in (self.slots, self.generators, self.messages, self.librarian.inboxes):
+            kept.pop(key, None)
+        self._members.clear()
+
+    def forget_slots(self) -> None:
+        """The state was replaced."""
+        self.slots.clear()
+        self.slots.is_filled = False
+        self._members.clear()
+        self.forget_layers()
+
+    def members(self, field: str = "status", value: int = PRESENT) -> list[tuple[int, int]]:
+        """The key and slot of each unit, living or dead, whose Identity has this value; in order of entity."""
+        if (field, value) not in self._members:
+            units = self.state.in_use("identity")
+            slots = np.flatnonzero((units[field] == value) & (units["status"] == PRESENT))
+            slots = slots[np.argsort(units["entity"][slots])]
+            self._members[field, value] = list(zip(units["key"][slots].tolist(), slots.tolist(), strict=True))
+        return self._members[field, value]
+
+    def living(self, group: Group | None = None) -> list[tuple[int, int]]:
+        """The key and slot of each living unit of a group, or of the battle."""
+        if group is None:
+            members = self.members()
+        elif group[0] == "unit":
+            key = self.key_named(group[1])
+            members = [(key, self.slots[key])]
+        else:
+            members = self.members(group[0], (self.team_number if group[0] == "team" else self.squad_number)(group[1]))
+        alive = self.state.columns.health.alive
+        return [member for member in members if alive[member[1]]]
+
+    def board(self, owner: Group) -> Board:
+        if owner not in self.boards:
+            self.boards[owner] = Board()
+            self.boards[owner].owner = owner
+        return self.boards[owner]
+
+    def random_for(self, owner: int) -> random.Random:
         if owner not in self.generators:
-            self.generators[owner] = random.Random(f"{self.state.seed} {owner}")
+            self.generators[owner] = random.Random(self.random_seed(owner))
         return self.generators[owner]
 
+    def random_seed(self, owner: int) -> str:
+        return f"{self.state.seed} {owner}"
+
+    def events(self, first: int | None = None, end: int = 0, team: int | None = None) -> list[BattleEvent]:
+        """Rows of the table of events; by default those of the last whole tick."""
+        state, model = self.state, self.model
+        rows = state.in_use("events")
+        rows = rows[rows["tick"] == state.now - 1] if first is None else rows[first:end]
+        return EventReader(model.team_names, model.type_names, model.terrain.width).read(rows, team)
+
     def team_number(self, name: str) -> int:
-        if name not in self.team_names:
-            raise DefiladeError(unknown("team", name, self.team_names))
-        return self.team_names.index(name)
+        if name not in self.model.team_names:
+            raise DefiladeError(unknown("team", name, self.model.team_names))
+        return self.model.team_names.index(name)
 
-    def rows_of(self, team: int) -> range:
-        return self._team_rows[team]
+    def squad_number(self, name: str) -> int:
+        squads = self.librarian.catalogue.squads
+        if not isinstance(name, str) or name not in squads:
+            raise DefiladeError(unknown("squad", name, squads))
+        return squads[name]
 
-    def name_of(self, row: int) -> str:
-        team = self.squad_of[row].team
-        return f"{self.team_names[team]}-{row - self.rows_of(team).start + 1}"
+    def name_of(self, key: int) -> str:
+        return unit_name(key, self.model.team_names)
 
-    def row_named(self, name: str) -> int:
-        team, _, number = str(name).rpartition("-")
-        if team not in self.team_names:
-            raise DefiladeError(unknown("unit", name, (f"{team}-1" for team in self.team_names)))
-        rows = self.rows_of(self.team_number(team))
-        if not (number.isdecimal() and len(number) < 10 and 1 <= int(number) <= len(rows)):
-            raise DefiladeError(f"unknown unit {name!r}; team {team!r} has {team}-1 to {team}-{len(rows)}")
-        return rows[int(number) - 1]
+    def key_named(self, name: str) -> int:
+        """Of a unit that is in the battle, living or dead."""
+        (team, _, number), teams = str(name).rpartition("-"), self.model.team_names
+        if team not in teams:
+            raise DefiladeError(unknown("unit", name, (f"{team}-1" for team in teams)))
+        spawned = self.state.columns.teams.spawned[teams.index(team)]
+        if not (number.isdecimal() and len(number) < 18 and 1 <= int(number) <= spawned):
+            has = f"{team}-1 to {team}-{spawned}" if spawned else "no units yet"
+            raise DefiladeError(f"unknown unit {name!r}; team {team!r} has {has}")
+        key = int(number) << TEAM_BITS | teams.index(team)
+        self.slots[key]  # raises for one that is gone
+        return key
 
     def point_at(self, cell: int) -> Point:
-        y, x = divmod(cell, self.state.terrain.width)
+        y, x = divmod(cell, self.model.terrain.width)
         return x, y
+
+
+def _alive(battle: "weakref.ref[Battle]") -> "Battle":
+    found = battle()
+    if found is None:
+        raise DefiladeError("this view's Simulation is gone; keep a reference to it")
+    return found

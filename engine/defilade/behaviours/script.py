@@ -1,40 +1,56 @@
 """Marking a function as a behaviour, running one, and saying where one went wrong."""
 
-import copy
+import functools
+import inspect
 import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FrameType, GeneratorType
 from typing import Any, TypeVar, overload
 
+from defilade.behaviours.nodes import Tree
 from defilade.behaviours.orders import Order, Script
 from defilade.behaviours.views import Unit
-from defilade.ecs.events import CHECK, Event
+from defilade.ecs.interrupts import CHECK, Event
+from defilade.ecs.nodes import NAMED
 from defilade.errors import DefiladeError, ScriptError
 
-Behaviour = Callable[..., Script]
+Behaviour = Callable[..., Script | Tree]
 Marked = TypeVar("Marked", bound=Behaviour)
 EVENTS = [Event(bits) for bits in range(2 * CHECK)]
 _ENGINE = Path(__file__).parent.parent
-_MOST_OUTCOMES_KEPT = 64
 
 
 @overload
 def behaviour(function: Marked, /) -> Marked: ...
 @overload
-def behaviour(*, fixed: bool = False, needs_goal: bool = False) -> Callable[[Marked], Marked]: ...
-def behaviour(function: Any = None, /, *, fixed: bool = False, needs_goal: bool = False) -> Any:
-    """Let scenarios name this generator function. It takes a `Unit`, then the squad's `params`.
+def behaviour(*, needs_goal: bool = False) -> Callable[[Marked], Marked]: ...
+def behaviour(function: Any = None, /, *, needs_goal: bool = False) -> Any:
+    """Let scenarios name this function. It takes a `Unit`, then the squad's `params`.
 
-    `fixed` promises that its orders follow from its parameters, the unit's goal, home and type, and how its
-    earlier orders ended, and that it changes nothing else. A fork can then copy it rather than rerun the battle.
+    Either it is a generator that yields orders, or it returns a behaviour tree, and is called once for each unit.
+    With `needs_goal`, a unit that has no goal is refused.
     """
 
     def mark(function: Any) -> Any:
-        function.defilade_behaviour = {"fixed": fixed, "needs_goal": needs_goal}
-        return function
+        marked = function if inspect.isgeneratorfunction(function) else _naming_its_tree(function)
+        marked.defilade_behaviour = {"needs_goal": needs_goal}
+        return marked
 
     return mark if function is None else mark(function)
+
+
+def _naming_its_tree(function: Behaviour) -> Behaviour:
+    @functools.wraps(function)
+    def build(*args: Any, **params: Any) -> Script | Tree:
+        made = function(*args, **params)
+        return Tree(NAMED, (made,), name=name_of(function)) if isinstance(made, Tree) else made
+
+    return build
+
+
+def name_of(function: Behaviour) -> str:
+    return str(getattr(function, "__name__", "behaviour"))
 
 
 def _place(frames: list[tuple[FrameType, int]]) -> str:
@@ -54,46 +70,36 @@ def blame(who: str, error: BaseException) -> ScriptError:
 
 
 def not_an_order(yielded: object) -> str:
-    hint = "; to run another behaviour, write `yield from`" if isinstance(yielded, GeneratorType) else ""
+    hint = "; to run another behaviour, write `yield from`" if isinstance(yielded, GeneratorType | Tree) else ""
     return f"it yielded {yielded!r}, not an order such as wait(1){hint}"
 
 
-class Running:
-    """One unit's script."""
+def begin(unit: Unit, name: str, function: Behaviour, params: dict[str, Any]) -> Script | Tree:
+    """Call a behaviour for a unit."""
+    try:
+        made = function(unit, **params)
+        if not isinstance(made, GeneratorType | Tree):
+            raise DefiladeError(f"behaviour {name!r} must yield its orders or return a tree; it returned {made!r}")
+    except (Exception, SystemExit) as error:
+        raise blame(f"unit {unit.name}, tick {unit.tick}", error) from error
+    return made
 
-    __slots__ = ("function", "generator", "name", "order", "outcomes", "params", "unit")
+
+class Running:
+    """One unit's generator, and what it takes to start it again."""
+
+    __slots__ = ("function", "generator", "name", "order", "params", "unit")
 
     def __init__(self, unit: Unit, name: str, function: Behaviour, params: dict[str, Any]) -> None:
         self.unit, self.name, self.function, self.params = unit, name, function, params
         self.generator: Script | None = None
         self.order: Order | None = None
-        # How each order ended, for as long as that is enough to rebuild the generator.
-        self.outcomes: list[int] | None = [] if getattr(function, "defilade_behaviour", {}).get("fixed") else None
-
-    @property
-    def can_be_copied(self) -> bool:
-        return self.generator is None or self.outcomes is not None
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Running":
-        """A new generator, brought to the same point by hearing how each order ended."""
-        unit = Unit(copy.deepcopy(self.unit._roster, memo), self.unit.row)
-        twin = Running(unit, self.name, self.function, copy.deepcopy(self.params, memo) if self.params else {})
-        for outcome in (self.outcomes or ()) if self.generator else ():
-            twin.resume(outcome)
-        return twin
 
     def resume(self, outcome: int) -> Order | None:
         """The next order, or None if the script has ended."""
-        if self.outcomes is not None:
-            self.outcomes.append(outcome)
-            if len(self.outcomes) > _MOST_OUTCOMES_KEPT:
-                self.outcomes = None
+        assert self.generator is not None
         try:
-            if self.generator is None:
-                self.generator = self._start()
-                order = next(self.generator)
-            else:
-                order = self.generator.send(EVENTS[outcome])
+            order = next(self.generator) if self.order is None else self.generator.send(EVENTS[outcome])
         except StopIteration:
             self.generator = self.order = None
             return None
@@ -123,11 +129,13 @@ class Running:
         frames = [(each.gi_frame, each.gi_frame.f_lineno) for each in self._generators() if each.gi_frame]
         return ScriptError(f"{self._who()}{_place(frames)}: {problem}")
 
-    def _start(self) -> Script:
-        generator = self.function(self.unit, **self.params)
-        if type(generator) is not GeneratorType:
-            raise DefiladeError(f"behaviour {self.name!r} must yield its orders; it returned {generator!r}")
-        return generator
+    def variables(self) -> list[dict[str, Any]]:
+        """The local variables of each of its generators. Those of enclosing functions count as globals."""
+        frames = (each.gi_frame for each in self._generators() if each.gi_frame)
+        return [
+            {name: value for name, value in sorted(frame.f_locals.items()) if name not in frame.f_code.co_freevars}
+            for frame in frames
+        ]
 
     def _generators(self) -> Iterator[Any]:
         for generator in (self.generator, *(self.order.via if self.order else ())):

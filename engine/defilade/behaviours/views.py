@@ -1,48 +1,50 @@
-"""What a script can see and touch: its unit, its squad, its team, and the enemies that the team knows of."""
+"""What a script can see and touch: its unit, its squad, its team, and the enemies that the team knows of.
+
+A view knows its subject by name, so it shows the battle as it now is, after a restore too.
+"""
 
 import builtins
 import math
 import random
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-import esper
 import numpy as np
 
-from defilade.behaviours.roster import Roster, SquadEntry
-from defilade.compiled import F64, flat, kernel
-from defilade.ecs.columns import NOBODY
-from defilade.ecs.contacts import nearest_enemy
+from defilade.behaviours.roster import Group, Roster
+from defilade.compiled import F64, kernel
+from defilade.ecs.components import NOBODY, TEAM_BITS
+from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
+from defilade.ecs.events import BattleEvent
 from defilade.ecs.specs import UnitType
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
-from defilade.grid.checks import Point, PointLike, as_cell
+from defilade.grid.checks import Point, PointLike
 from defilade.grid.moves import NOWHERE, STEPS
 from defilade.grid.terrain import Terrain
-from defilade.influence.spread import add_heat
+from defilade.tactics.layers import take_own_heat
+from defilade.tactics.plans import account_of, ask, place_code
 from defilade.tactics.query import Explanation, Query
-from defilade.tactics.scoring import ANY_DISTANCE, FINALISTS
+from defilade.tactics.scoring import FINALISTS
 from defilade.tactics.terms import FRIENDS_LAYER
 from defilade.tactics.terms import layer as layer_term
 
+if TYPE_CHECKING:
+    from typing import Self
+
 Component = TypeVar("Component")
+_TEAM = (1 << TEAM_BITS) - 1
 
 
 @kernel
-def _nearest_enemy(state: State, row: int) -> int:
-    return nearest_enemy(state, row, ANY_DISTANCE)
-
-
-@kernel
-def _take_own_heat(state: State, row: int, layer: F64) -> None:
-    unit = state.units[row]
-    kind = state.kinds[unit.kind]
-    add_heat(state.spread, flat(layer), unit.cell, kind.heat_strength, kind.heat_decay, -1.0)
+def _nearest_enemy(state: State, slot: int) -> int:
+    return nearest_enemy(state, slot, ANY_DISTANCE)
 
 
 class Enemy(NamedTuple):
     """An enemy as the team last knew it. It is a snapshot: ask again after a `yield`."""
 
-    row: int
+    key: int
     team: str
     type_name: str
     type: UnitType
@@ -52,173 +54,244 @@ class Enemy(NamedTuple):
     visible: bool
     age: int  # ticks since it was seen or heard
 
-
-def row_of(enemy: Enemy | None) -> int:
-    if enemy is not None and not isinstance(enemy, Enemy):
-        raise DefiladeError(f"a target must be one of unit.enemies, not {enemy!r}")
-    return NOBODY if enemy is None else enemy.row
-
-
-class Team:
-    __slots__ = ("_number", "_roster")
-
-    def __init__(self, roster: Roster, number: int) -> None:
-        self._roster, self._number = roster, number
-
     @property
     def name(self) -> str:
-        return self._roster.team_names[self._number]
+        """Such as "red-3"."""
+        return f"{self.team}-{self.key >> TEAM_BITS}"
+
+    def as_data(self) -> list[Any]:
+        return [self.name, *self[4:]]
+
+
+def _enemy(roster: Roster, team: int, slot: int) -> Enemy:
+    model, columns, tick = roster.model, roster.state.columns, roster.state.tick
+    key, kind, contact = columns.identity.key[slot], columns.identity.kind[slot], columns.contacts
+    index = slot * len(model.team_names) + team
+    return Enemy(
+        key,
+        model.team_names[key & _TEAM],
+        model.type_names[kind],
+        model.types[kind],
+        roster.point_at(contact.cell[index]),
+        STEPS[contact.facing[index]],
+        contact.health[index],
+        contact.seen_at[index] == tick,
+        tick - contact.noticed_at[index],
+    )
+
+
+class _Group:
+    __slots__ = ("_roster", "name")
+    _kind: str
+
+    def __init__(self, roster: Roster, name: str) -> None:
+        self._roster, self.name = roster, name
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Group) and (self._roster, self.group) == (other._roster, other.group)
+
+    def __hash__(self) -> int:
+        return _hash_of(self.name)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}>"
+
+    def __reduce__(self) -> tuple[Callable[..., "Self"], tuple[Roster, str]]:
+        return type(self), (self._roster, self.name)
+
+    def as_data(self) -> str:
+        return self.name
+
+    @property
+    def group(self) -> Group:
+        return self._kind, self.name
 
     @property
     def board(self) -> dict[Any, Any]:
-        """A blackboard that the whole team shares."""
-        return self._roster.team_boards[self._number]
-
-    @property
-    def terrain(self) -> Terrain:
-        return self._roster.state.terrain
+        """A blackboard that all its units share."""
+        roster = self._roster
+        if not roster.state.in_tick:
+            roster.battle.watch_board(self.group)
+        return roster.board(self.group)
 
     @property
     def units(self) -> list["Unit"]:
-        """The living."""
-        return living(self._roster, self._roster.rows_of(self._number))
+        """The living, in the order that they joined the battle."""
+        return [Unit(self._roster, key) for key, _ in self._roster.living(self.group)]
+
+
+def _hash_of(name: str) -> int:
+    """The same in every process, unlike a string's, so that a set of views has the same order."""
+    return hash(tuple(map(ord, name)))
+
+
+class Team(_Group):
+    """A live view of one team, and of what it knows. Two views of one team are equal."""
+
+    __slots__ = ()
+    _kind = "team"
+
+    @property
+    def terrain(self) -> Terrain:
+        """The map, which every team knows."""
+        return self._roster.battle.terrain
+
+    @property
+    def squads(self) -> list["Squad"]:
+        """All that it has had, in order."""
+        roster = self._roster
+        numbers = np.flatnonzero(roster.state.in_use("squads")["team"] == self._number)
+        return [Squad(roster, roster.librarian.catalogue.squad_names[number]) for number in numbers]
 
     @property
     def enemies(self) -> list[Enemy]:
         """Those that the team sees or remembers."""
-        state = self._roster.state
-        count = len(state.units)
-        known = state.contacts["known"][self._number * count : (self._number + 1) * count]
-        return [self._enemy(row) for row in np.flatnonzero(known).tolist()]
+        roster, team = self._roster, self._number
+        known = roster.state.in_use("contacts")["known"][team :: len(roster.model.team_names)]
+        return [_enemy(roster, team, slot) for slot in known.nonzero()[0].tolist()]
+
+    @property
+    def events(self) -> list[BattleEvent]:
+        """Those of the last whole tick that the team could know of. A source that it could not know is None."""
+        return self._roster.events(team=self._number)
 
     def layer(self, name: str) -> F64:
         """A read-only array [y, x], made once a tick at most."""
-        return self._roster.planner.layers[self._number].get(name)
-
-    def _enemy(self, row: int) -> Enemy:
-        roster = self._roster
-        state, squad, index = roster.state, roster.squad_of[row], self._number * len(roster.squad_of) + row
-        contact, tick = state.contact_column, state.tick
-        return Enemy(
-            row,
-            roster.team_names[squad.team],
-            squad.type_name,
-            squad.type,
-            roster.point_at(contact.cell[index]),
-            STEPS[contact.facing[index]],
-            contact.health[index],
-            contact.seen_at[index] == tick,
-            tick - contact.noticed_at[index],
-        )
-
-
-class Squad:
-    __slots__ = ("_entry", "_roster")
-
-    def __init__(self, roster: Roster, entry: SquadEntry) -> None:
-        self._roster, self._entry = roster, entry
+        return self._roster.layers.get(self._number, name)
 
     @property
-    def board(self) -> dict[Any, Any]:
-        """A blackboard that the squad shares."""
-        return self._entry.board
+    def _number(self) -> int:
+        return self._roster.team_number(self.name)
 
-    @property
-    def units(self) -> list["Unit"]:
-        """The living."""
-        return living(self._roster, self._entry.rows)
 
-    def signal(self, name: str) -> None:
-        """Tell the whole squad, the sender too. It arrives next tick; see `Unit.heard`."""
-        self._roster.outbox.append((self._entry.rows, str(name)))
+class Squad(_Group):
+    """A live view of one squad. Two views of one squad are equal."""
+
+    __slots__ = ()
+    _kind = "squad"
+
+    def signal(self, name: str, data: Any = None) -> None:
+        """Tell the whole squad, the sender too. It arrives next tick; see `Unit.heard` and `Unit.message`."""
+        self._roster.battle.signal(self, name, data)
 
 
 class Unit:
-    """A live view of one unit. Two views of one unit are equal."""
+    """A live view of one unit. Two views of one unit are equal.
 
-    __slots__ = ("_roster", "row")
+    Once the unit is removed, `alive` is false and `name` still answers; anything else raises a DefiladeError.
+    """
 
-    def __init__(self, roster: Roster, row: int) -> None:
-        self._roster, self.row = roster, row
+    __slots__ = ("_roster", "key")
+
+    def __init__(self, roster: Roster, key: int) -> None:
+        self._roster, self.key = roster, key
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Unit) and (self._roster, self.row) == (other._roster, other.row)
+        return isinstance(other, Unit) and self.key == other.key and self._roster is other._roster
 
     def __hash__(self) -> int:
-        return self.row
+        return self.key
 
     def __repr__(self) -> str:
         return f"<Unit {self.name}>"
 
+    def __reduce__(self) -> tuple[Callable[..., "Unit"], tuple[Roster, int]]:
+        return Unit, (self._roster, self.key)
+
+    def as_data(self) -> str:
+        return self.name
+
+    @property
+    def slot(self) -> int:
+        """Its row in the battle's tables and in a replay's frames. Another unit may have it after this one has gone."""
+        return self._roster.slots[self.key]
+
     @property
     def name(self) -> str:
-        """Such as "blue-3"."""
-        return self._roster.name_of(self.row)
+        """Such as "blue-3". No other unit of the battle ever has it."""
+        return self._roster.name_of(self.key)
 
     @property
     def entity(self) -> int:
-        return self.row + 1
+        """Its id in the esper world."""
+        return int(self._roster.state.columns.identity.entity[self.slot])
 
     @property
     def team(self) -> Team:
-        return Team(self._roster, self._roster.state.column.team[self.row])
+        """The team that it fights for."""
+        return Team(self._roster, self._roster.model.team_names[self.key & _TEAM])
 
     @property
     def squad(self) -> Squad:
-        return Squad(self._roster, self._roster.squad_of[self.row])
+        """The squad that it belongs to."""
+        roster = self._roster
+        return Squad(roster, roster.librarian.catalogue.squad_names[roster.state.columns.identity.squad[self.slot]])
 
     @property
     def index(self) -> int:
         """Its place in its squad, from 0."""
-        return self.row - self._roster.squad_of[self.row].rows.start
+        return int(self._roster.state.columns.identity.index[self.slot])
 
     @property
     def type(self) -> UnitType:
-        return self._roster.squad_of[self.row].type
+        """Its type as the scenario has it, before any `modify`."""
+        roster = self._roster
+        return roster.model.types[int(roster.state.columns.identity.kind[roster.slots[self.key]])]
 
     @property
     def type_name(self) -> str:
-        return self._roster.squad_of[self.row].type_name
+        """The name of its type."""
+        return self._roster.model.type_names[int(self._roster.state.columns.identity.kind[self.slot])]
 
     @property
     def home(self) -> Point:
         """Where it began."""
-        return self._roster.point_at(self._roster.homes[self.row])
+        return self._roster.point_at(self._roster.state.columns.identity.home[self.slot])
 
     @property
     def goal(self) -> Point | None:
-        """Its squad's."""
-        return self._roster.squad_of[self.row].goal
+        """The goal that its squad has in the scenario, or that it was given by `spawn` or `assign`."""
+        goal = self._roster.state.columns.identity.goal[self.slot]
+        return None if goal == NOWHERE else self._roster.point_at(goal)
 
     @property
     def tick(self) -> int:
+        """The battle's tick."""
         return self._roster.state.tick
 
     @property
     def random(self) -> random.Random:
         """Its own generator, seeded from the battle's seed."""
-        return self._roster.random_for(self.row)
+        self.slot  # noqa: B018  one that is gone must not get a new generator
+        return self._roster.random_for(self.key)
 
     @property
     def position(self) -> Point:
-        return self._roster.point_at(self._roster.state.column.cell[self.row])
+        """Its (x, y), or where it died."""
+        roster = self._roster
+        return roster.point_at(roster.state.columns.position.cell[roster.slots[self.key]])
 
     @property
     def alive(self) -> bool:
-        return bool(self._roster.state.column.alive[self.row])
+        """False if it is dead or has been removed."""
+        slot = self._roster.slots.find(self.key)
+        return slot is not None and bool(self._roster.state.columns.health.alive[slot])
 
     @property
     def health(self) -> float:
-        return float(self._roster.state.column.health[self.row])
+        """The damage that it can still take."""
+        roster = self._roster
+        return float(roster.state.columns.health.points[roster.slots[self.key]])
 
     @property
     def suppression(self) -> float:
         """From 0 to 1. It costs that share of the unit's accuracy, and half that share of its speed."""
-        return float(self._roster.state.column.suppression[self.row])
+        return float(self._roster.state.columns.health.suppression[self.slot])
 
     @property
     def sees_enemy(self) -> bool:
-        return bool(self._roster.state.column.sees_enemy[self.row])
+        """Whether it sees one with its own eyes."""
+        return bool(self._roster.state.columns.senses.sees_enemy[self.slot])
 
     @property
     def enemies(self) -> list[Enemy]:
@@ -229,8 +302,8 @@ class Unit:
     @property
     def nearest_enemy(self) -> Enemy | None:
         """The nearest known enemy; one in view counts as half as far as one remembered."""
-        row = _nearest_enemy(self._roster.state, self.row)
-        return None if row == NOBODY else self.team._enemy(row)
+        slot = _nearest_enemy(self._roster.state, self.slot)
+        return None if slot == NOBODY else _enemy(self._roster, self.key & _TEAM, slot)
 
     def distance_to(self, other: "PointLike | Enemy | Unit") -> float:
         """In a straight line."""
@@ -239,44 +312,54 @@ class Unit:
 
     def heard(self, signal: str) -> bool:
         """Whether this signal has come since the unit last asked about it."""
-        inbox = self._roster.inboxes.get(self.row, set())
+        librarian = self._roster.librarian
+        if signal in librarian.catalogue.signals:
+            heard, bit = self._roster.state.columns.alerts.heard, 1 << librarian.catalogue.signals.index(signal)
+            came = bool(heard[self.slot] & bit)
+            heard[self.slot] &= ~bit
+            return came
+        inbox = librarian.inboxes.get(self.key, set())
         came = signal in inbox
         inbox.discard(signal)
         return came
+
+    def message(self, signal: str) -> Any:
+        """The data that last came with this signal, or None."""
+        return self._roster.messages.get(self.key, {}).get(signal)
 
     def layer(self, name: str, *, without_self: bool = False) -> F64:
         """One of the team's layers. `without_self` takes the unit's own share out of "friendly"."""
         layer = self.team.layer(name)
         if layer_term(name, without_self=without_self).measure == FRIENDS_LAYER and self.alive:
             layer = layer.copy()
-            _take_own_heat(self._roster.state, self.row, layer)
+            take_own_heat(self._roster.state.attached(), self.slot, layer)
         return layer
 
     def best(self, query: Query, *, target: Enemy | None = None, goal: PointLike | None = None) -> Point | None:
         """The cell that `query` would choose, or None. It claims nothing; the orders `take` and `hold` do."""
-        cell = self._roster.planner.best(
-            self.row, query, row_of(target), goal_cell(self._roster, self.row, goal), FINALISTS
-        )
+        state = self._roster.state
+        cell = ask(state, self.slot, *self._question(query, target, goal), FINALISTS, state.in_tick)
         return None if cell == NOWHERE else self._roster.point_at(cell)
 
     def explain(self, query: Query, *, target: Enemy | None = None, goal: PointLike | None = None) -> Explanation:
         """Each candidate's score, term by term, or the filter that rejected it."""
-        return self._roster.planner.explain(self.row, query, row_of(target), goal_cell(self._roster, self.row, goal))
+        return account_of(self._roster.state, self.slot, query, *self._question(query, target, goal))
 
     def component(self, kind: builtins.type[Component]) -> Component | None:
-        """Its component of a plugin's class, if it has one."""
-        with self._roster.living_world():
-            return esper.try_component(self.entity, kind)
+        """Its component of a plugin's class or a built-in one, if it has one."""
+        return self._roster.battle.world.entities.get(self.entity, {}).get(kind)
 
-
-def living(roster: Roster, rows: range) -> list[Unit]:
-    alive = roster.state.column.alive
-    return [Unit(roster, row) for row in rows if alive[row]]
-
-
-def goal_cell(roster: Roster, row: int, goal: PointLike | None) -> int:
-    """An order's goal, or else the squad's, or else where the unit began."""
-    if goal is None:
-        goal = roster.squad_of[row].goal
-    terrain = roster.state.terrain
-    return roster.homes[row] if goal is None else as_cell(goal, terrain.width, terrain.height, "goal")
+    def _question(self, query: Query, target: Enemy | None, goal: PointLike | None) -> tuple[int, int, int]:
+        """A plan, a target and a goal, with the state ready to be asked."""
+        roster, state = self._roster, self._roster.state
+        if target is not None and not isinstance(target, Enemy):
+            raise DefiladeError(f"a target must be one of unit.enemies, not {target!r}")
+        for name in query.layers if isinstance(query, Query) else ():
+            self.team.layer(name)  # first, because a user's layer may run queries of its own
+        state.attached()
+        plan = roster.librarian.plan(query) if state.in_tick else roster.librarian.trial_plan(query)
+        if query.layers:
+            roster.layers.lend(self.key & _TEAM, state.columns.plans.layers[plan])
+        slot = None if target is None else roster.slots.find(target.key)
+        cell = state.columns.identity.goal[self.slot] if goal is None else place_code(roster.model, goal, "goal")  # type: ignore[arg-type]
+        return plan, NOBODY if slot is None else slot, cell

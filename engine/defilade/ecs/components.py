@@ -13,6 +13,7 @@ TEAM_BITS = 6  # a unit's key is the number in its name, above its team in this 
 
 FREE, PRESENT, GONE = range(3)  # a slot is GONE from its unit's removal until nothing refers to it
 WAIT, MOVE, TAKE, HOLD, ATTACK, ADVANCE, HUNT, STEERED = range(8)  # a steered unit is an RL agent
+TREE = -1  # in place of an order's kind: a script hands over to a behaviour tree
 ORDER_NAMES = ("wait", "move", "take", "hold", "attack", "advance", "hunt")
 NEAREST, WEAKEST, RANDOM, FOCUS, HOLD_FIRE = range(5)
 TARGETING_NAMES = ("nearest", "weakest", "random", "focus")
@@ -114,7 +115,8 @@ class Order(Record):
     think_at: Int32
     think_every: Int32
     until: Int32
-    ended: Int32  # how the order before it ended
+    ended: Int32  # how the last order to end did so
+    after: Int32  # what last made the unit choose
 
 
 class Alerts(Record):

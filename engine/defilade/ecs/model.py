@@ -5,7 +5,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from defilade.compiled import I32, Int32, Record, Struct, Table
+from defilade.compiled import Int32, Record, Struct, Table
 from defilade.ecs import specs
 from defilade.ecs.components import (
     NEVER,
@@ -29,8 +29,6 @@ from defilade.ecs.workspace import Workspace
 from defilade.grid.moves import NOWHERE
 from defilade.grid.sight import reach_of
 from defilade.grid.terrain import Terrain
-
-import numpy as np
 
 LONGEST_STEP = 10_000
 _UNARMED = specs.Weapon(range=0, damage=0, accuracy=0)
@@ -109,9 +107,6 @@ class Model(Struct):
     max_ticks: int
     score_to_win: int
     objectives: Table[Objective]
-    # The ticks of scheduled terrain changes and of reinforcements, in order and ending with NEVER.
-    change_ticks: I32
-    arrival_ticks: I32
 
     kinds: Table[Kind]
     # A new unit's components: a row for each kind,
@@ -139,7 +134,7 @@ class Model(Struct):
         *,
         sealed_corners: bool = True,
     ) -> None:
-        """`heat_weights` are by team. The caller fills in the objectives, the endings and the schedule."""
+        """`heat_weights` are by team. The caller fills in the objectives and the endings."""
         self.terrain, self.rules, self._sealed_corners = terrain.copy(), rules, sealed_corners
         self.type_names, self.types = list(types), list(types.values())
         self.team_names, self.heat_weights = list(heat_weights), list(heat_weights.values())
@@ -147,7 +142,6 @@ class Model(Struct):
         self.cover, self.memory, self.recovery = rules.cover, rules.memory, rules.recovery
         self.bodies, self.path_budget, self.elimination = rules.bodies, rules.path_budget or 0, rules.elimination
         self.objectives = Objective.table(0)
-        self.change_ticks = self.arrival_ticks = np.array([NEVER], np.int32)
         self.kinds = Kind.table_of([_kind_row(each, rules.neighbours) for each in self.types])
         self.health = Health.table_of([Health.row(alive=True, points=each.health) for each in self.types])
         self.weapon = Weapon.table_of([weapon_row(each.weapon, each.sight) for each in self.types])

@@ -121,9 +121,8 @@ class State(Block):
     squads: Annotated[Table[Squad], Rows("squad_count")]
     has_signals: int  # from trees
     has_mail: int  # signals that Python holds
-    next_arrival: int  # in the model's schedule
+    next_arrival: int  # the tick of the next reinforcements
     arrivals_from: int  # the teams whose reinforcements come
-    arrivals_due: int
     objective_count: int
     holders: Annotated[I32, Rows("objective_count", grows=False)]
     queue_count: int
@@ -138,7 +137,7 @@ class State(Block):
     # Terrain
     cells: int
     map_key: int  # the same only for the same tiles
-    next_change: int  # in the model's schedule
+    next_change: int  # the tick of the scenario's next change
     tiles: Annotated[U8, Rows("cells", grows=False)]
     change_count: int
     changes: Annotated[Table[Change], Rows("change_count")]
@@ -224,7 +223,8 @@ class State(Block):
             **fixed, **empty, slot_count=units, event_count=4 * units + 16, squad_count=4, plan_count=4, term_count=16,
             node_count=16,
         )  # fmt: skip
-        self.phase, self.next_entity, self.next_expiry, self.arrivals_from = BETWEEN_TICKS, 1, NEVER, -1
+        self.phase, self.next_entity = BETWEEN_TICKS, 1
+        self.next_expiry = self.next_arrival = self.next_change = NEVER
         self.winner = self.first_free = self.first_free_threat = NOBODY
         self.tiles[:], self.teams["heat_weight"] = terrain.tiles.ravel(), model.heat_weights
         self.occupant[:] = self.holders[:] = self.queues["first"] = NOBODY

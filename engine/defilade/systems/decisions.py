@@ -1,7 +1,7 @@
 """Each unit's order moves on. When one ends, its tree picks the next, or its script is listed to be woken."""
 
 from defilade.compiled import helper, inline, kernel
-from defilade.ecs.components import FOREVER, NEVER, NONE, WAIT
+from defilade.ecs.components import FOREVER, NEVER, NONE, TREE, WAIT
 from defilade.ecs.events import has_room
 from defilade.ecs.interrupts import CHECK, ENDINGS, NEWS
 from defilade.ecs.schedule import NEEDS_LAYERS, NEEDS_ROOM, WAKE_SCRIPTS
@@ -10,8 +10,8 @@ from defilade.systems.orders import OrderCode, carry_out, give_order, rest
 from defilade.systems.system import System
 from defilade.systems.trees import START, end_visit, next_check, reason_to_think, think, update_turns
 
-# In place of an order's kind. With TREE, the order's plan is the root.
-TREE, RESUME, FINISH, AWAIT_SCRIPT = -1, -2, -3, -4
+# In place of an order's kind, as is TREE, whose root takes the place of the plan.
+RESUME, FINISH, AWAIT_SCRIPT = -2, -3, -4
 
 
 @helper
@@ -39,9 +39,10 @@ def _attend(state: State, slot: int) -> int:
         news, alerts.news = alerts.news, 0
         outcome |= news & order.until
         if outcome:
-            order.ended = outcome
+            order.ended = order.after = outcome
         if script.watch:
             script.news |= (news | (CHECK if script.check_at <= state.tick else 0)) & script.watch
+            order.after = outcome or script.news
         if brain.node == NONE:
             break
         if outcome:
@@ -49,6 +50,7 @@ def _attend(state: State, slot: int) -> int:
         brain.pending = reason_to_think(state, slot, outcome, news & NEWS != 0)
         if not brain.pending:
             break
+        order.after = outcome or news & NEWS
     if outcome and script.running:
         script.news |= outcome
     elif outcome:
@@ -106,7 +108,8 @@ def instruct(state: State, slot: int, code: OrderCode, watch: int, check_every: 
 
 @kernel
 def replace_behaviour(state: State, slot: int, code: OrderCode) -> None:
-    state.script[slot].running, state.order[slot].ended, state.brain[slot].root = False, 0, NONE
+    state.script[slot].running, state.brain[slot].root = False, NONE
+    state.order[slot].ended = state.order[slot].after = 0
     news = state.alerts[slot].news
     instruct(state, slot, code, 0, 0)
     state.alerts[slot].news |= news

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from defilade.compiled import helper, long_kernel
 from defilade.ecs.components import NOBODY
-from defilade.ecs.events import drop_old_events, has_room
+from defilade.ecs.events import drop_old_events
 from defilade.ecs.schedule import BETWEEN_TICKS, CLOSING, NEEDS_LAYERS, NEEDS_ROOM
 from defilade.ecs.state import State
 from defilade.systems.combat import COMBAT
@@ -62,8 +62,6 @@ def _run_ticks(state: State, last_tick: int, last_phase: int) -> int:
 @helper
 def _obey(state: State, slot: int, code: OrderCode, watch: int, check_every: int) -> int:
     if code[0] != CARRY_ON:
-        if not has_room(state, 1):
-            return NEEDS_ROOM - 100
         state.script[slot].wakes += 1
         instruct(state, slot, code, watch, check_every)
     request = 0 if code[0] == RESUME else decide_for(state, slot, slot + 1)

@@ -108,7 +108,7 @@ def judge(state: State) -> None:
             leader, top_score = team if side.score > top_score else NOBODY, side.score
     for number in range(state.objective_count):
         is_scoring |= _is_scoring(state, number)
-    can_end = state.arrivals_due == 0 and model.elimination != 0
+    can_end = state.next_arrival == NEVER and model.elimination != 0
     if top_score >= model.score_to_win:
         state.reason, state.winner = OBJECTIVE, leader
     elif can_end and standing <= 1 and sides > standing:

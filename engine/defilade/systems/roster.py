@@ -239,7 +239,7 @@ def keep_roster(state: State) -> int:
     if state.has_signals:
         _deliver_signals(state)
     free_ended_threats(state)
-    has_arrivals = state.model.arrival_ticks[state.next_arrival] <= state.tick
+    has_arrivals = state.next_arrival <= state.tick
     return UPDATE_ROSTER if has_arrivals or state.listed or state.expired_count or state.has_mail else 0
 
 

@@ -30,7 +30,7 @@ _RETHINK_BEYOND_SIGHT = 8
 
 @helper
 def await_changes(state: State) -> int:
-    is_due = state.model.change_ticks[state.next_change] <= state.tick
+    is_due = state.next_change <= state.tick
     for number in range(state.change_count):
         change = state.changes[number]
         is_due |= not change.held or state.occupant[change.top * state.grid.width + change.left] == NOBODY

@@ -5,7 +5,7 @@ No node is begun twice in one visit to a unit by the choice or the loop that hol
 
 import math
 
-from defilade.behaviours.nodes import (
+from defilade.ecs.nodes import (
     ATTEMPT,
     BRANCH,
     CHECK,

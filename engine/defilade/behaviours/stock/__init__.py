@@ -1,4 +1,4 @@
-"""The behaviours that every scenario can name. They use only what users' scripts can."""
+"""The behaviours that every scenario can name. Each returns a tree, made with what users' scripts can use."""
 
 from defilade.behaviours.stock.assault import assault, focus_fire
 from defilade.behaviours.stock.flank import flank

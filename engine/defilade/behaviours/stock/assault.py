@@ -1,27 +1,37 @@
 """Taking the fight to the enemy."""
 
-from defilade.behaviours import FIRING_POSITION, Event, Script, Targeting, Unit, advance, behaviour, hunt, wait
-from defilade.tactics import Query
+import functools
+
+from defilade.behaviours import FIRING_POSITION, Event, Targeting, Tree, Unit, advance, behaviour, hunt, wait
+from defilade.behaviours.tree import fallback, repeat, sequence
+from defilade.tactics import GOAL, Query, ended
 
 
+@functools.lru_cache(maxsize=64)
 def fight_through(
-    unit: Unit, position: Query = FIRING_POSITION, every: int = 20, fire: bool | Targeting = True
-) -> Script:
+    has_goal: bool, position: Query = FIRING_POSITION, every: int = 20, fire: bool | Targeting = True
+) -> Tree:
     """An assault with a query of one's own for the firing position."""
-    while unit.goal and Event.FAILED in (yield advance(unit.goal, position=position, every=every, fire=fire)):
-        # The way is shut, so fight from here until it opens.
-        if Event.DONE in (yield hunt(position=position, every=every, fire=fire, until=Event.TERRAIN_CHANGED)):
-            yield wait(until=Event.TERRAIN_CHANGED)
-    yield hunt(position=position, every=every, fire=fire)
+    fight = hunt(position=position, every=every, fire=fire)
+    if not has_goal:
+        return sequence(fight)
+    # If the way is shut, fight from here until it opens. With nobody to fight, the hunt is DONE at once.
+    meanwhile = sequence(
+        hunt(position=position, every=every, fire=fire, until=Event.TERRAIN_CHANGED),
+        ended(Event.DONE),
+        wait(until=Event.TERRAIN_CHANGED),
+    )
+    push_on = fallback(advance(GOAL, position=position, every=every, fire=fire), meanwhile)
+    return sequence(repeat(push_on, until=ended(Event.DONE)), fight)
 
 
-@behaviour(fixed=True)
-def assault(unit: Unit) -> Script:
+@behaviour
+def assault(unit: Unit) -> Tree:
     """Fight to the goal, if there is one, and then hunt."""
-    yield from fight_through(unit)
+    return fight_through(unit.goal is not None)
 
 
-@behaviour(fixed=True)
-def focus_fire(unit: Unit) -> Script:
+@behaviour
+def focus_fire(unit: Unit) -> Tree:
     """Assault, with all shooting the weakest enemy until enough shots are aimed at it to kill it."""
-    yield from fight_through(unit, fire="focus")
+    return fight_through(unit.goal is not None, fire="focus")

@@ -2,11 +2,11 @@
 
 import functools
 
-from defilade.behaviours import Event, Script, Unit, attack, behaviour, hunt, move, take
-from defilade.tactics import SELF, TARGET, Query, flank_angle, layer, line_of_fire, range_to, ring, spacing, travel_cost
+from defilade.behaviours import Event, Tree, Unit, attack, behaviour, hunt, move, take
+from defilade.behaviours.tree import attempt, branch, named, sequence
+from defilade.tactics import GOAL, knows_enemy, SELF, TARGET, Query, flank_angle, layer, line_of_fire, range_to, ring, spacing, travel_cost
 
 
-@functools.lru_cache(maxsize=64)
 def _flank_position(weapon_range: float, degrees: float) -> Query:
     return Query(
         ring(TARGET, weapon_range / 2, weapon_range),
@@ -22,14 +22,18 @@ def _flank_position(weapon_range: float, degrees: float) -> Query:
     )
 
 
+@functools.lru_cache(maxsize=64)
+def _go_round(has_goal: bool, weapon_range: float, degrees: float) -> Tree:
+    steps = [attempt(move(GOAL, until=Event.ENEMY_SEEN))] if has_goal else []
+    steps.append(branch(~knows_enemy(), hunt(until=Event.ENEMY_SEEN)))
+    if weapon_range:
+        go_round = named("going round", attempt(take(_flank_position(weapon_range, degrees), target=TARGET)))
+        steps.append(attempt(sequence(knows_enemy(), go_round, attack(TARGET))))
+    return sequence(*steps, hunt())
+
+
 @behaviour
-def flank(unit: Unit, degrees: float = 100) -> Script:
+def flank(unit: Unit, degrees: float = 100) -> Tree:
     """Head for the goal. On finding an enemy, go at least `degrees` round it by a safe way, then attack."""
-    if unit.goal:
-        yield move(unit.goal, until=Event.ENEMY_SEEN)
-    if not unit.nearest_enemy:
-        yield hunt(until=Event.ENEMY_SEEN)
-    if unit.type.weapon and (enemy := unit.nearest_enemy):
-        yield take(_flank_position(unit.type.weapon.range, degrees), target=enemy)
-        yield attack(enemy)
-    yield hunt()
+    weapon = unit.type.weapon
+    return _go_round(unit.goal is not None, weapon.range if weapon else 0, degrees)

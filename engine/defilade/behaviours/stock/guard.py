@@ -3,7 +3,8 @@
 import functools
 
 from defilade import behaviours as orders
-from defilade.behaviours import Script, Unit, behaviour
+from defilade.behaviours import Tree, Unit, behaviour
+from defilade.behaviours.tree import attempt, sequence
 from defilade.tactics import (
     GOAL,
     TARGET,
@@ -35,17 +36,19 @@ def _on_guard(radius: float) -> Query:
     return _near_goal("guard", radius, 6 * line_of_fire(TARGET), 2 * cover_from(TARGET), -0.4 * distance_to(GOAL))
 
 
-@behaviour(fixed=True)
-def hold(unit: Unit, radius: float = 5) -> Script:
+@functools.lru_cache(maxsize=64)
+def _defend(has_goal: bool, radius: float, position: Query, every: int) -> Tree:
+    go_there = [attempt(orders.move(GOAL, within=radius))] if has_goal else []
+    return sequence(*go_there, orders.hold(position, every=every))
+
+
+@behaviour
+def hold(unit: Unit, radius: float = 5) -> Tree:
     """Fight from the best cover within `radius` of the goal, or of home."""
-    if unit.goal:
-        yield orders.move(unit.goal, within=radius)
-    yield orders.hold(_dug_in(radius))
+    return _defend(unit.goal is not None, radius, _dug_in(radius), 20)
 
 
-@behaviour(fixed=True)
-def guard(unit: Unit, radius: float = 6) -> Script:
+@behaviour
+def guard(unit: Unit, radius: float = 6) -> Tree:
     """Stay by the goal, or home. Go up to `radius` from it for a shot at an intruder, then return."""
-    if unit.goal:
-        yield orders.move(unit.goal, within=radius)
-    yield orders.hold(_on_guard(radius), every=10)
+    return _defend(unit.goal is not None, radius, _on_guard(radius), 10)

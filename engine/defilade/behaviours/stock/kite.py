@@ -1,6 +1,6 @@
 """Shooting from beyond the enemy's reach."""
 
-from defilade.behaviours import Script, Unit, behaviour
+from defilade.behaviours import Tree, Unit, behaviour
 from defilade.behaviours.stock.assault import fight_through
 from defilade.tactics import (
     TARGET,
@@ -28,7 +28,7 @@ KITE = Query(
 )
 
 
-@behaviour(fixed=True)
-def kite(unit: Unit) -> Script:
+@behaviour
+def kite(unit: Unit) -> Tree:
     """Assault from the edge of its range, giving ground towards open space as the enemy closes."""
-    yield from fight_through(unit, KITE, every=3)
+    return fight_through(unit.goal is not None, KITE, every=3)

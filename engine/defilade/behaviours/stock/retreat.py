@@ -1,7 +1,8 @@
 """Getting away."""
 
-from defilade.behaviours import Event, Script, Unit, behaviour, move, take, wait
-from defilade.tactics import Query, enemy_distance, head_start, layer, openness, reachable, travel_cost
+from defilade.behaviours import Event, Tree, Unit, behaviour, move, take, wait
+from defilade.behaviours.tree import attempt, branch, repeat, sequence
+from defilade.tactics import knows_enemy, sees_enemy, Query, enemy_distance, head_start, layer, openness, reachable, travel_cost
 
 _SAFE = -20 * layer("danger").rising(0, 0.5)
 # It looks far ahead, and only where it gets to first, so a dead end shows as the short run that it is.
@@ -16,15 +17,16 @@ ESCAPE = Query(
     name="escape",
     otherwise=Query(reachable(6), enemy_distance(20), _SAFE, name="cornered"),
 )
+_KEEP_AWAY = repeat(
+    sequence(
+        branch(knows_enemy(), attempt(take(ESCAPE, ticks=24))),
+        branch(sees_enemy(), wait(1, until=Event.HURT), wait(12, until=Event.HURT)),
+    )
+)
 
 
 @behaviour
-def retreat(unit: Unit, to: tuple[int, int] | None = None) -> Script:
+def retreat(unit: Unit, to: tuple[int, int] | None = None) -> Tree:
     """Fall back to `to` or the goal by the coolest way. With neither, keep away from every known enemy."""
-    if refuge := to or unit.goal:
-        yield move(refuge)
-        return
-    while True:
-        if unit.nearest_enemy:
-            yield take(ESCAPE, ticks=24)
-        yield wait(1 if unit.sees_enemy else 12, until=Event.HURT)
+    refuge = to or unit.goal
+    return sequence(move(refuge)) if refuge else _KEEP_AWAY

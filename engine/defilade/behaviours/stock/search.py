@@ -1,7 +1,8 @@
 """Looking for an enemy that has slipped away."""
 
-from defilade.behaviours import Event, Script, Unit, attack, behaviour, hunt, take, wait
-from defilade.tactics import TARGET, Query, layer, ring, spacing, walk_cost
+from defilade.behaviours import Event, Tree, Unit, attack, behaviour, hunt, take, wait
+from defilade.behaviours.tree import attempt, branch, repeat, sequence
+from defilade.tactics import ended, knows_enemy, target_in_view, TARGET, Query, layer, ring, spacing, walk_cost
 
 LIKELY_SPOT = Query(
     ring(TARGET, 0, 16),
@@ -12,18 +13,20 @@ LIKELY_SPOT = Query(
     -20 * layer("danger").rising(0, 0.5),
     name="search",
 )
+_CLOSE_IN = branch(
+    target_in_view(), attack(TARGET, ticks=20), take(LIKELY_SPOT, target=TARGET, until=Event.ENEMY_SEEN, ticks=20)
+)
+# A hunt is DONE only where there is no enemy team.
+_SEARCH = repeat(
+    sequence(
+        branch(knows_enemy(), repeat(sequence(attempt(_CLOSE_IN), wait(1)), until=~knows_enemy())),
+        hunt(until=Event.ENEMY_SEEN, ticks=40),
+    ),
+    until=ended(Event.DONE),
+)
 
 
 @behaviour
-def search(unit: Unit) -> Script:
+def search(unit: Unit) -> Tree:
     """Attack what the team sees. Fan out over where a lost enemy may be, or with none lost, over the map."""
-    while True:
-        enemy = unit.nearest_enemy
-        if enemy is None:
-            if Event.DONE in (yield hunt(until=Event.ENEMY_SEEN, ticks=40)):
-                return
-        elif enemy.visible:
-            yield attack(enemy, ticks=20)
-        else:
-            yield take(LIKELY_SPOT, target=enemy, until=Event.ENEMY_SEEN, ticks=20)
-        yield wait(1)
+    return _SEARCH

@@ -1,27 +1,39 @@
 """Staying put, and going places."""
 
-import itertools
+import functools
 
 from defilade import behaviours as orders
-from defilade.behaviours import Event, Script, Unit, behaviour
+from defilade.behaviours import Event, Tree, Unit, behaviour
+from defilade.behaviours.tree import attempt, fallback, repeat, sequence
+from defilade.tactics import GOAL, HOME, ended
+from defilade.tactics.terms import Place, as_place
+
+_STAND = sequence(orders.wait())
 
 
-@behaviour(fixed=True)
-def stand(unit: Unit) -> Script:
+@functools.lru_cache(maxsize=64)
+def travel_to(place: Place) -> Tree:
+    return repeat(fallback(orders.move(place), orders.wait(until=Event.TERRAIN_CHANGED)), until=ended(Event.DONE))
+
+
+@functools.lru_cache(maxsize=64)
+def _round_of(places: tuple[Place, ...], pause: int) -> Tree:
+    return repeat(sequence(*(sequence(attempt(orders.advance(place)), orders.wait(pause)) for place in places)))
+
+
+@behaviour
+def stand(unit: Unit) -> Tree:
     """Stay and fire."""
-    yield orders.wait()
+    return _STAND
 
 
-@behaviour(fixed=True, needs_goal=True)
-def move(unit: Unit, to: tuple[int, int] | None = None) -> Script:
+@behaviour(needs_goal=True)
+def move(unit: Unit, to: tuple[int, int] | None = None) -> Tree:
     """Travel to the goal and gather there. If the way is shut, wait by it until it opens."""
-    while Event.FAILED in (yield orders.move(to or unit.goal or unit.home)):
-        yield orders.wait(until=Event.TERRAIN_CHANGED)
+    return travel_to(GOAL if to is None else as_place(to))
 
 
-@behaviour(fixed=True)
-def patrol(unit: Unit, points: list[tuple[int, int]] | None = None, pause: int = 8) -> Script:
+@behaviour
+def patrol(unit: Unit, points: list[tuple[int, int]] | None = None, pause: int = 8) -> Tree:
     """Go round `points`, or between home and the goal, fighting what it meets and pausing at each."""
-    for point in itertools.cycle(points or [unit.goal or unit.home, unit.home]):
-        yield orders.advance(point)
-        yield orders.wait(max(pause, 1))
+    return _round_of(tuple(map(as_place, points or ())) or (GOAL, HOME), max(pause, 1))

@@ -2,18 +2,13 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
-
-import esper
+from typing import Any, TypeVar
 
 from defilade.behaviours.script import blame
 from defilade.behaviours.views import Team
 from defilade.ecs.schedule import PHASES, Phase
 from defilade.errors import DefiladeError, ScriptError, unknown
 from defilade.tactics.layers import BUILT_IN_LAYERS
-
-if TYPE_CHECKING:
-    from defilade.systems.battle import Battle
 
 Marked = TypeVar("Marked")
 
@@ -24,7 +19,7 @@ def _mark(marked: Marked, name: str, value: object) -> Marked:
 
 
 def component(cls: type[Marked]) -> type[Marked]:
-    """Let scenarios set this dataclass on units, by its name. It is part of forks and of the state hash."""
+    """Let scenarios set this dataclass on units, by its name. It is part of copies, replays and the state hash."""
     if not dataclasses.is_dataclass(cls):
         raise DefiladeError(f"component {cls.__name__} must be a dataclass: put @dataclass below @component")
     return _mark(cls, "defilade_component", True)
@@ -36,9 +31,7 @@ def system(phase: Phase) -> Callable[[Marked], Marked]:
         raise DefiladeError(unknown("phase", getattr(phase, "__name__", phase), PHASES))
 
     def mark(marked: Any) -> Any:
-        # esper knows a processor by its class, so each system gets one of its own.
-        marked.defilade_system, marked.defilade_processor = phase, type(marked.__name__, (PluginSystem,), {})
-        return marked
+        return _mark(marked, "defilade_system", phase)
 
     return mark
 
@@ -57,22 +50,3 @@ def make_layer(function: Callable[[Team], object], team: Team) -> object:
         raise
     except Exception as error:
         raise blame(f"layer {function.__name__}", error) from error
-
-
-class PluginSystem(esper.Processor):
-    """Runs a user's system, and says where it failed."""
-
-    def __init__(self, marked: Any) -> None:
-        self.name: str = marked.__name__
-        try:
-            self.run = marked().process if isinstance(marked, type) else marked
-        except Exception as error:
-            raise blame(f"system {self.name}", error) from error
-
-    def process(self, battle: "Battle") -> None:
-        try:
-            self.run(battle)
-        except ScriptError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise blame(f"system {self.name}, tick {battle.tick}", error) from error

@@ -1,0 +1,75 @@
+"""A behaviour tree as data. `tree.py` has the functions that make one."""
+
+from typing import Annotated, ClassVar
+
+from msgspec import Meta, Struct
+
+from defilade.behaviours.orders import Order, Script
+from defilade.ecs.components import FOREVER, HOLD_FIRE, HUNT, MOVE, NOBODY, TREE, USUAL_TARGETING, WAIT
+from defilade.ecs.interrupts import CHECK as CHECK_EVENT
+from defilade.ecs.nodes import BRANCH, CHECK, LEAF, NODE_NAMES, TURNS, UTILITY, WHEN
+from defilade.errors import DefiladeError
+from defilade.limits import MAX_TICKS
+from defilade.tactics.query import Query
+from defilade.tactics.terms import Condition, Place, Term, as_place
+
+_Ticks = Annotated[int, Meta(ge=0, le=MAX_TICKS)]
+
+
+class OrderData(Struct, frozen=True):
+    """An Order that can be hashed and stored. It may come from a replay, so its fields say what kernels can take."""
+
+    kind: Annotated[int, Meta(ge=WAIT, le=HUNT)]
+    goal: Place | None
+    reach: Annotated[int, Meta(ge=0, le=2**30)]
+    target: int
+    query: Query | None
+    think_every: _Ticks
+    until: Annotated[int, Meta(ge=0, lt=2 * CHECK_EVENT)]
+    ticks: Annotated[int, Meta(ge=FOREVER, le=MAX_TICKS)]
+    targeting: Annotated[int, Meta(ge=USUAL_TARGETING, le=HOLD_FIRE)]
+
+    def __post_init__(self) -> None:
+        if (self.query is None) != (self.kind in (WAIT, MOVE)) or not isinstance(self.query, Query | None):
+            raise DefiladeError(f"expected a Query, not {self.query!r}")
+
+    @classmethod
+    def of(cls, order: Order) -> "OrderData":
+        if type(order) is not Order or order.kind == TREE:
+            raise DefiladeError(f"{order!r} is not an order, such as move((3, 4))")
+        return cls(order.kind, None if order.goal is None else as_place(order.goal), *order[2:9])
+
+
+class Tree(Struct, frozen=True, cache_hash=True):
+    """A behaviour as data, made with the functions of `defilade.tree`. It runs compiled, and is copied for free.
+
+    Return one from a `@behaviour` function, or pass one to `assign`. In a generator, `yield from` runs it to its
+    end, and gives `Event.DONE` if it succeeded or else `Event.FAILED`.
+    """
+
+    is_immutable: ClassVar[bool] = True
+
+    kind: Annotated[int, Meta(ge=LEAF, le=UTILITY)]
+    children: "tuple[Tree, ...]" = ()
+    order: OrderData | None = None
+    condition: Condition | None = None
+    scores: tuple[Term, ...] = ()
+    name: str = ""  # its own, or a signal's
+    number: _Ticks = 0  # how often it looks again, or the groups that take turns
+    margin: float = 0
+
+    def __post_init__(self) -> None:
+        kind, count = self.kind, len(self.children)
+        fits = count == 0 if kind < WHEN else count == 1 if kind < BRANCH else 1 <= count <= (2 if kind == BRANCH else count)
+        lacks_condition = self.condition is None and kind in (CHECK, WHEN, BRANCH)
+        if not fits or lacks_condition or (self.order is None) == (kind == LEAF) or (kind == TURNS and not self.number):
+            raise DefiladeError(f"{NODE_NAMES[kind]} needs something to do")
+
+    def __iter__(self) -> Script:
+        return (yield Order(TREE, None, 0, NOBODY, None, 0, 0, FOREVER, USUAL_TARGETING, tree=self))
+
+    def __repr__(self) -> str:
+        return f"<Tree {self.name or NODE_NAMES[self.kind]}>"
+
+    def as_data(self) -> str:
+        return repr(self)

@@ -1,0 +1,133 @@
+"""Behaviour trees: behaviours as data, which run compiled and cost nothing to copy.
+
+A child is a tree, an order, or a condition. An order succeeds unless it ends with `Event.FAILED`, and a condition
+succeeds if it holds. When the whole tree ends, its unit stays and fires.
+
+>>> import defilade as dl
+>>> COVER = dl.Query(dl.reachable(8), 4 * dl.cover_from(), -dl.layer("threat"), name="cover")
+>>> @dl.behaviour
+... def careful(unit):
+...     return dl.tree.priority(dl.tree.when(dl.health() < 0.5, dl.hold(COVER)), dl.stock.assault(unit))
+"""
+
+from collections.abc import Iterable
+
+from defilade.behaviours.nodes import OrderData, Tree
+from defilade.behaviours.orders import Order, as_ticks, wait
+from defilade.ecs import nodes
+from defilade.ecs.interrupts import Event
+from defilade.errors import DefiladeError
+from defilade.grid.checks import as_number
+from defilade.tactics.terms import Condition, Term, as_condition, constant, heard
+
+__all__ = [
+    "attempt", "branch", "fallback", "forget", "named", "priority", "repeat", "sequence", "signal", "take_turns",
+    "utility", "wait_for", "when",
+]  # fmt: skip
+
+Child = Tree | Order | Condition | Term
+
+
+def _tree(child: object) -> Tree:
+    if isinstance(child, Tree):
+        return child
+    if isinstance(child, Condition | Term):
+        return Tree(nodes.CHECK, condition=as_condition(child))
+    if not isinstance(child, Order):
+        hint = "; call it with the unit" if hasattr(child, "defilade_behaviour") else "; a tree runs no Python"
+        raise DefiladeError(f"{child!r} is not a tree, an order or a condition{hint}")
+    if child.target > 0:
+        raise DefiladeError("a tree outlives any one enemy, so its orders take TARGET, the nearest that is known")
+    return Tree(nodes.LEAF, order=OrderData.of(child))
+
+
+def _trees(children: Iterable[object]) -> tuple[Tree, ...]:
+    return tuple(map(_tree, children))
+
+
+def sequence(*children: Child) -> Tree:
+    """Each in turn. It fails as soon as one fails."""
+    return Tree(nodes.SEQUENCE, _trees(children))
+
+
+def fallback(*children: Child) -> Tree:
+    """Each in turn until one succeeds. It fails if they all do."""
+    return Tree(nodes.FALLBACK, _trees(children))
+
+
+def attempt(child: Child) -> Tree:
+    """`child`, which counts as a success however it ends."""
+    return Tree(nodes.ATTEMPT, (_tree(child),))
+
+
+def branch(condition: Condition | Term, then: Child, otherwise: Child | None = None) -> Tree:
+    """Test `condition` once, and run one child or the other. With nothing to run, it succeeds."""
+    children = _trees([then] if otherwise is None else [then, otherwise])
+    return Tree(nodes.BRANCH, children, condition=as_condition(condition))
+
+
+def when(condition: Condition | Term, child: Child, *, every: int = 10) -> Tree:
+    """`child` for as long as `condition` holds; it fails when that does not.
+
+    It looks again when an order ends, when the unit is hurt, sees or loses an enemy or gets a signal, and `every`
+    so many ticks.
+    """
+    return Tree(nodes.WHEN, (_tree(child),), condition=as_condition(condition), number=as_ticks(every, "every", 1))
+
+
+def repeat(child: Child, *, until: Condition | Term | None = None) -> Tree:
+    """`child` again and again, however it ends, and at most once a tick. It succeeds if `until` holds after a run."""
+    return Tree(nodes.REPEAT, (_tree(child),), condition=None if until is None else as_condition(until))
+
+
+def priority(*options: Child, every: int = 10) -> Tree:
+    """The first option that can act, acts, and cuts short any below it. It looks again as `when` does.
+
+    One that ends in the tick that it began is passed over for that tick. If none can act the unit stays and fires,
+    or, inside another priority list or utility choice, this one fails. Otherwise it never ends.
+    """
+    return Tree(nodes.PRIORITY, _trees(options), number=as_ticks(every, "every", 1))
+
+
+def utility(*options: tuple[Term | float | list[Term], Child], margin: float = 0.1, every: int = 10) -> Tree:
+    """Of pairs (score, child), the highest score acts until another beats it by `margin`; otherwise as `priority`.
+
+    A score is a number, a term such as `2 * health()`, or a list of terms to add up.
+    """
+    children = []
+    for option in options:
+        if type(option) is not tuple or len(option) != 2:
+            raise DefiladeError(f"an option of utility is a pair (score, child), not {option!r}")
+        scores = option[0] if isinstance(option[0], list) else [option[0]]
+        terms = tuple(each if isinstance(each, Term) else constant(each) for each in scores)
+        children.append(Tree(nodes.OPTION, (_tree(option[1]),), scores=terms))
+    return Tree(nodes.UTILITY, tuple(children), number=as_ticks(every, "every", 1), margin=as_number(margin, "margin"))
+
+
+def take_turns(child: Child, *, groups: int = 2) -> Tree:
+    """The squad splits into `groups` by `Unit.index`. One group runs `child` while the others stay and fire.
+
+    When all of that group have finished it is the next one's turn. It goes on until `child` fails for this unit.
+    """
+    return Tree(nodes.TURNS, (_tree(child),), number=as_ticks(groups, "groups", 1))
+
+
+def named(name: str, child: Child) -> Tree:
+    """`child`, with a name that `why` and the inspector show while it runs."""
+    return Tree(nodes.NAMED, (_tree(child),), name=str(name))
+
+
+def signal(name: str) -> Tree:
+    """Tell the whole squad, the sender too, and succeed. It arrives next tick; test it with `heard(name)`."""
+    return Tree(nodes.SEND, name=str(name))
+
+
+def forget(name: str) -> Tree:
+    """Clear `heard(name)` for this unit, and succeed."""
+    return Tree(nodes.FORGET, name=str(name))
+
+
+def wait_for(name: str) -> Tree:
+    """Stay and fire until this signal has come, and then forget it."""
+    listen = repeat(wait(until=Event.SIGNAL), until=heard(name))
+    return named(f"wait_for({name})", sequence(fallback(heard(name), listen), forget(name)))

@@ -1,0 +1,12 @@
+"""The kinds of node in a behaviour tree, and the verdicts of a condition."""
+
+NODE_NAMES = (
+    "order", "condition", "signal", "forget",  # no children
+    "when", "repeat", "attempt", "take_turns", "named", "option",  # one
+    "branch", "sequence", "fallback", "priority", "utility",
+)  # fmt: skip
+(
+    LEAF, CHECK, SEND, FORGET, WHEN, REPEAT, ATTEMPT, TURNS, NAMED, OPTION, BRANCH, SEQUENCE, FALLBACK, PRIORITY,
+    UTILITY,
+) = range(len(NODE_NAMES))  # fmt: skip
+HOLDS, DOES_NOT_HOLD = -1, -2

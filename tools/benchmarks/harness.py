@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 Made = TypeVar("Made")
+OURS = "Defilade"
+PEER_TARGET = 2  # times the fastest peer, where a row has no higher target
 
 
 @dataclass
@@ -35,23 +37,28 @@ def timed(work: Callable[[], Made]) -> tuple[float, Made]:
 
 
 def race(
-    runners: Mapping[str, Callable[[Any], Any]], batches: Iterable[Sequence[Any]]
-) -> tuple[dict[str, float], dict[str, list[Any]]]:
-    """Give each batch of jobs to each runner in turn, once. Returns the mean seconds a job, and the answers."""
+    runners: Mapping[str, Callable[[Any], Any]],
+    batches: Iterable[Sequence[Any]],
+    check: Callable[[Any, dict[str, Any]], None],
+) -> dict[str, float]:
+    """Give each batch of jobs to each runner in turn, once. Returns each runner's mean seconds a job.
+
+    `check` gets every job with each runner's answer to it, off the clock. Keep batches small: their answers are all
+    held at once, and a runner that must fetch new memory for each is slower than it would be in use.
+    """
     seconds = dict.fromkeys(runners, 0.0)
-    answers: dict[str, list[Any]] = {name: [] for name in runners}
     count = 0
     for jobs in batches:
         count += len(jobs)
+        answers = {}
         for name, run in runners.items():
             gc.collect(0)
             start = time.perf_counter()
-            for job in jobs:
-                answer = run(job)
-                if job is jobs[0]:
-                    answers[name].append(answer)
+            answers[name] = [run(job) for job in jobs]
             seconds[name] += time.perf_counter() - start
-    return {name: total / count for name, total in seconds.items()}, answers
+        for index, job in enumerate(jobs):
+            check(job, {name: given[index] for name, given in answers.items()})
+    return {name: total / count for name, total in seconds.items()}
 
 
 def in_batches(jobs: Sequence[Any], size: int) -> list[Sequence[Any]]:
@@ -78,5 +85,21 @@ def verdict(met: bool) -> str:
     return "met" if met else "MISSED"
 
 
+def times(theirs: float, ours: float) -> str:
+    """Rounded down, so that a miss never reads as its target."""
+    digits = 2 if theirs < 2 * ours else 1
+    return f"{math.floor(10**digits * theirs / ours) / 10**digits:.{digits}f}×"
+
+
 def ratio(theirs: float, ours: float, target: float) -> tuple[str, str]:
-    return f"{math.floor(10 * theirs / ours) / 10}×", f"{target:g}×: {verdict(theirs / ours >= target)}"
+    return times(theirs, ours), f"{target:g}×: {verdict(theirs / ours >= target)}"
+
+
+def under(seconds: float, limit: float) -> str:
+    return f"{span(limit)}: {verdict(seconds < limit)}"
+
+
+def against_fastest(means: Mapping[str, float], target: float) -> tuple[str, str, str, str]:
+    """The cells for our time, the fastest peer's, their ratio and the target."""
+    best = min(means.keys() - {OURS}, key=means.__getitem__)
+    return span(means[OURS]), f"{best} {span(means[best])}", *ratio(means[best], means[OURS], target)

@@ -1,81 +1,22 @@
-"""Exact paths, against pyastar2d and w9-pathfinding."""
+"""Exact paths, on costs that stay and on costs that change, against pyastar2d, w9-pathfinding and dijkstra3d."""
 
 import tracemalloc
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyastar2d
 from numpy.typing import NDArray
-from w9_pathfinding import envs, pf
 
 import defilade as dl
-from benchmarks import scenes
-from benchmarks.harness import Section, in_batches, race, ratio, span, timed
+from benchmarks import checks, scenes
+from benchmarks.harness import OURS, Section, against_fastest, in_batches, race, span, timed
+from benchmarks.path_peers import Job, peers
 
-Job = tuple[tuple[int, int], tuple[int, int]]
-OURS = "Defilade"
-
-
-def _asking(find: Callable[..., Any]) -> Callable[[Job], Any]:
-    return lambda job: find(*job)
-
-
-def _peers(terrain: dl.Terrain, cost: NDArray[np.float64], neighbours: int) -> dict[str, Callable[[Job], Any]]:
-    diagonals = envs.DiagonalMovement.only_when_no_obstacle if neighbours == 8 else envs.DiagonalMovement.never
-    grid = envs.Grid(np.where(terrain.walkable, cost, -1), diagonal_movement=diagonals)
-    grid.diagonal_movement_cost_multiplier = 2**0.5
-    peers: dict[str, Callable[[Job], Any]] = {}
-    for name in ("AStar", "BiAStar", "BiDijkstra"):
-        peers[f"w9 {name}"] = _asking(getattr(pf, name)(grid).find_path)
-    if neighbours == 4:
-        # Transposed, so that it takes and gives (x, y) with no work in between.
-        weights = np.ascontiguousarray(np.where(terrain.walkable, cost, np.inf).T, np.float32)
-        peers["pyastar2d"] = lambda job: pyastar2d.astar_path(weights, *job)
-    return peers
-
-
-def _cost_of(cells: Any, cost: NDArray[np.float64]) -> float:
-    points = np.asarray(cells)
-    return float((np.hypot(*np.diff(points, axis=0).T) * cost[points[1:, 1], points[1:, 0]]).sum())
-
-
-def _compare(
-    section: Section, title: str, terrains: list[dl.Terrain], queries: int, hot: bool, neighbours: int
-) -> None:
-    rng = np.random.default_rng(len(title))
-    totals: dict[str, float] = {}
-    disagree: set[str] = set()
-    set_up = 0.0
-    tracemalloc.start()
-    _finder(terrains[0], np.ones(terrains[0].shape) if hot else None, neighbours)
-    memory = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    for terrain in terrains:
-        cost = scenes.heat_cost(terrain, rng, neighbours) if hot else np.ones(terrain.shape)
-        points = [(x, y) for x, y in scenes.connected_points(terrain, rng, 2 * queries).tolist()]
-        jobs = [job for job in zip(points[::2], points[1::2], strict=True) if job[0] != job[1]]
-        seconds, finder = timed(lambda: _finder(terrain, cost if hot else None, neighbours))  # noqa: B023
-        set_up += seconds / len(terrains)
-        runners = {OURS: _asking(finder.find), **_peers(terrain, cost, neighbours)}
-        means, answers = race(runners, in_batches(jobs, max(queries // 20, 1)))
-        for name, mean in means.items():
-            totals[name] = totals.get(name, 0) + mean / len(terrains)
-            if name != OURS:
-                for ours, theirs in zip(answers[OURS], answers[name], strict=True):
-                    assert ours.cost <= _cost_of(theirs, cost) * (1 + 1e-7), f"{name} found a cheaper path on {title}"
-                    if _cost_of(theirs, cost) > ours.cost * 1.001:
-                        disagree.add(name)
-    ours = totals.pop(OURS)
-    best = min(totals.keys() - disagree, key=totals.__getitem__)
-    row = (title, "yes" if hot else "no", neighbours, span(ours), f"{best} {span(totals[best])}")
-    section.add(
-        *row,
-        *ratio(totals[best], ours, 3),
-        span(set_up),
-        f"{memory / 2**20:.2g} MB" if memory < 10**7 else f"{memory / 2**20:.0f} MB",
-    )
+_TARGET = 3
+_FEW, _MANY = 48, 400
+_COST_GRIDS = 3  # taken in turn, where costs change
 
 
 def _finder(terrain: dl.Terrain, cost: NDArray[np.float64] | None, neighbours: int) -> dl.Pathfinder:
@@ -85,23 +26,90 @@ def _finder(terrain: dl.Terrain, cost: NDArray[np.float64] | None, neighbours: i
     return finder
 
 
+def _race(terrain: dl.Terrain, queries: int, grids: int, neighbours: int, inexact: set[str]) -> dict[str, float]:
+    """Mean times, taking `grids` of heat in turn; with none, on level ground. Adds to the `inexact` peers."""
+    rng = np.random.default_rng(int(terrain.walkable.sum()))
+    heats = [scenes.heat_cost(terrain, rng, neighbours) for _ in range(grids)]
+    costs = [np.where(terrain.walkable, cost, np.inf) for cost in heats or [1.0]]
+    finder = _finder(terrain, heats[0] if heats else None, neighbours)
+    points = scenes.as_tuples(scenes.connected_points(terrain, rng, 2 * queries + 2))
+    pairs = [pair for pair in zip(points[::2], points[1::2], strict=True) if pair[0] != pair[1]]
+    first, *jobs = [(*pair, number % len(costs)) for number, pair in enumerate(pairs)]
+
+    def with_new_costs(job: Job) -> dl.Path:
+        finder.set_cost(heats[job[2]])
+        return finder.find(job[0], job[1])
+
+    def check(job: Job, answers: dict[str, Any]) -> None:
+        inexact.update(checks.inexact_peers(job[:2], answers, costs[job[2]], neighbours))
+
+    runners = {OURS: with_new_costs if grids > 1 else lambda job: finder.find(job[0], job[1])}
+    runners |= peers(costs, neighbours)
+    race(runners, [[first]], check)  # so that nobody pays for touching its memory for the first time
+    return race(runners, in_batches(jobs, max(queries // 10, 5)), check)
+
+
+def _compare(terrains: Sequence[dl.Terrain], queries: int, grids: int, neighbours: int) -> tuple[str, ...]:
+    totals: Counter[str] = Counter()
+    inexact: set[str] = set()
+    for terrain in terrains:
+        totals.update(_race(terrain, queries, grids, neighbours, inexact))
+    means = {name: total / len(terrains) for name, total in totals.items()}
+    exact = {name: mean for name, mean in means.items() if name not in inexact}
+    ours, peer, *rest = against_fastest(exact, _TARGET)
+    fastest = min(means.keys() - {OURS}, key=means.__getitem__)
+    return ours, f"{peer} ({fastest}, not exact: {span(means[fastest])})" if fastest in inexact else peer, *rest
+
+
+def _set_up(terrain: dl.Terrain, hot: bool, neighbours: int) -> tuple[str, str]:
+    cost = scenes.heat_cost(terrain, np.random.default_rng(0), neighbours) if hot else None
+    tracemalloc.start()
+    _finder(terrain, cost, neighbours)
+    megabytes = tracemalloc.get_traced_memory()[1] / 2**20
+    tracemalloc.stop()
+    seconds, _ = timed(lambda: _finder(terrain, cost, neighbours))
+    return span(seconds), f"{megabytes:.2g} MB" if megabytes < 10 else f"{megabytes:.0f} MB"
+
+
+def _queries(terrains: Sequence[dl.Terrain]) -> int:
+    """For each map. The slowest peers take a tenth of a second for one on the largest."""
+    return (_FEW if terrains[0].tiles.size > 10**5 else _MANY) // min(len(terrains), 4)
+
+
 def run(shared: Path | None) -> Iterator[Section]:
+    towns = {"60×40 towns": [scenes.town(seed) for seed in range(100, 120)]}
+    real = {file.stem: [dl.load_map(file)] for file in sorted(shared.glob("maps/movingai/*.map"))} if shared else {}
+    cases = [(title, terrains, True) for title, terrains in towns.items()]
+    cases.append(("1000×1000, 20% walls", [scenes.scattered(seed) for seed in (1, 2)], False))
+    cases += [(title, terrains, hot) for title, terrains in real.items() for hot in (False, True)]
+
     section = Section(
         "Paths",
-        "Mean time of `Pathfinder.find` between random connected cells, each pair asked once, against the fastest peer "
-        "whose costs agree to 0.1%. Heat is `1 + 4 × heat`, from a source of strength 10 and radius 10 for every 100 "
-        "open cells. Set-up is `Pathfinder` and `set_cost`; the peers' own is left out. "
-        "Memory is what a Pathfinder reserves.",
-        ["Map", "Heat", "Neighbours", "Defilade", "Fastest peer", "Ratio", "Target", "Set-up", "Memory"],
+        "Mean time of `Pathfinder.find` between random connected cells, each pair asked once, on costs that stay the "
+        f"same: {_FEW} pairs for a row of over 100,000 cells, and at least {_MANY} for the others. "
+        "Every timed path is checked for legal moves and against every peer's, and the ratio is to the fastest "
+        "peer that is always within 0.1% of the best cost. Heat is `1 + 4 × heat`, from a source of strength 10 and "
+        "radius 10 for every 100 open cells. Without heat ours prunes as jump point search does, which none of these "
+        "peers do. Set-up is `Pathfinder` and `set_cost`, and is left out of the time, as is w9's grid; pyastar2d and "
+        "dijkstra3d have none, and make their tables in each call. Memory is what a Pathfinder reserves.",
+        ["Map", "Defilade", "Fastest peer", "Ratio", "Target", "Set-up", "Memory"],
     )
-    _finder(scenes.town(0), None, 8)
-    for neighbours in (4, 8):
-        _compare(section, "60×40 towns", [scenes.town(seed) for seed in range(100, 120)], 100, True, neighbours)
-    for neighbours in (4, 8):
-        _compare(section, "1000×1000, 20% walls", [scenes.scattered(seed) for seed in (1, 2)], 100, False, neighbours)
-    for file in sorted(shared.glob("maps/movingai/*.map")) if shared else ():
-        terrain = dl.load_map(file)
-        for hot in (False, True):
-            for neighbours in (4, 8):
-                _compare(section, file.stem, [terrain], 100 if terrain.tiles.size > 10**5 else 400, hot, neighbours)
+    for title, terrains, hot in cases:
+        for neighbours in (4, 8):
+            figures = _compare(terrains, _queries(terrains), int(hot), neighbours)
+            name = f"{title}{', heat' if hot else ''}, {neighbours} neighbours"
+            section.add(name, *figures, *_set_up(terrains[0], hot, neighbours))
+    yield section
+
+    section = Section(
+        "Paths on changing costs",
+        "Half as many pairs, with heat, and other costs before every query: `set_cost` and then `find`, against w9's "
+        "new weights and search, or one call of pyastar2d or dijkstra3d. Ours also checks and copies the costs. Each "
+        "peer has them in its own form beforehand.",
+        ["Map", "Defilade", "Fastest peer", "Ratio", "Target"],
+    )
+    for title, terrains in (towns | real).items():
+        for neighbours in (4, 8):
+            figures = _compare(terrains, _queries(terrains) // 2, _COST_GRIDS, neighbours)
+            section.add(f"{title}, {neighbours} neighbours", *figures)
     yield section

@@ -1,13 +1,17 @@
 """The maps, heat and battles that benchmarks run on."""
 
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 from scipy.sparse import csr_matrix
 
 import defilade as dl
-from defilade.grid.regions import label_regions
+import defilade_scenarios
 
 Points = NDArray[np.int64]
+Point = tuple[int, int]
 
 
 def town(seed: int, width: int = 60, height: int = 40) -> dl.Terrain:
@@ -18,8 +22,21 @@ def scattered(seed: int, side: int = 1000, walls: float = 0.2) -> dl.Terrain:
     return dl.Terrain(np.random.default_rng(seed).random((side, side)) >= walls)
 
 
+def without_diagonal_gaps(terrain: dl.Terrain) -> dl.Terrain:
+    """What blocks sight, with a wall added wherever two touch only at a corner: libraries differ on seeing through."""
+    clear = terrain.transparent.copy()
+    a, b, c, d = clear[:-1, :-1], clear[:-1, 1:], clear[1:, :-1], clear[1:, 1:]
+    while (gaps := (a == d) & (b == c) & (a != b)).any():
+        a[gaps] = b[gaps] = False
+    return dl.Terrain(clear)
+
+
+def as_tuples(points: Points) -> list[Point]:
+    return [(x, y) for x, y in points.tolist()]
+
+
 def largest_region(terrain: dl.Terrain) -> Points:
-    regions = label_regions(terrain.walkable)
+    regions, _ = ndimage.label(terrain.walkable)  # a diagonal step needs both sides open, so it joins nothing new
     return np.argwhere(regions == 1 + np.bincount(regions.ravel())[1:].argmax())[:, ::-1]
 
 
@@ -54,13 +71,38 @@ def cost_graph(walkable: NDArray[np.bool_], cost: NDArray[np.float64], neighbour
     return csr_matrix((lengths * cost.ravel()[heads], (tails, heads)), shape=(walkable.size,) * 2)
 
 
-def armies(units: int, width: int, height: int, seed: int, behaviour: str = "assault", head: str = "") -> dl.Scenario:
-    """Two equal armies of riflemen on a mirrored town, each bound for the far side, in squads of up to 250."""
+def wandering(terrain: dl.Terrain, rng: np.random.Generator, ticks: int) -> list[Points]:
+    """100 points, each of which steps to another cell at every tick."""
+    tails, heads, _ = legal_moves(terrain.walkable, 8)
+    order = np.argsort(tails)
+    firsts, counts = np.searchsorted(tails[order], np.arange(terrain.tiles.size)), np.bincount(tails)
+    cells = connected_points(terrain, rng, 100) @ (1, terrain.width)
+    frames = []
+    for _ in range(ticks):
+        cells = heads[order][firsts[cells] + rng.integers(counts[cells])]
+        frames.append(np.column_stack((cells % terrain.width, cells // terrain.width)))
+    return frames
+
+
+def bundled(name: str) -> dl.Scenario:
+    return dl.load_scenario(defilade_scenarios.find(name))
+
+
+def script_key(name: str) -> str:
+    """The line of a scenario that loads one of the benchmarks' scripts."""
+    return f"scripts = ['{Path(__file__).with_name('scripts') / name}.py']"
+
+
+def armies(units: int, width: int, height: int, seed: int, script: str = "") -> dl.Scenario:
+    """Two equal armies of riflemen on a mirrored town, each bound for the far side, in squads of up to 250.
+
+    They are on `assault`, or on the behaviour that has the name of its `script`.
+    """
     terrain = dl.generate_map("town", width, height, seed=seed, mirror="x")
     squads, depth = -(-units // 500), width // 4
     band = height // squads
     open_cells = np.argwhere(terrain.walkable)[:, ::-1]
-    text = f"""{head}
+    text = f"""{script_key(script) if script else ""}
         max_ticks = 100000
         [map]
         generate = {{ kind = "town", width = {width}, height = {height}, seed = {seed}, mirror = "x" }}
@@ -76,7 +118,7 @@ def armies(units: int, width: int, height: int, seed: int, behaviour: str = "ass
                 unit = "rifleman"
                 count = {units // 2 // squads}
                 area = [{width - depth - width // 8 if is_right else width // 8}, {squad * band}, {depth}, {band}]
-                behaviour = "{behaviour}"
+                behaviour = "{script or "assault"}"
                 goal = [{width - 1 - x if is_right else x}, {y}]
             """
     return dl.parse_scenario(text)

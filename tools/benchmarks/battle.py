@@ -1,125 +1,119 @@
-"""Whole ticks, position queries and scale."""
+"""Whole ticks and position queries, against the baseline."""
 
-import tempfile
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import defilade as dl
-from benchmarks import scenes
-from benchmarks.harness import Section, ratio, span, timed, verdict
-from benchmarks.rl import magent_steps
+from benchmarks import baseline, scenes, workloads
+from benchmarks.harness import Section, ratio, span, under, verdict
+from benchmarks.magent import Magent
 
-_SCRIPT = """
-import defilade as dl
+_SURVIVORS = 0.75
+_MOST_TICKS = 2000
 
-COVER = dl.Query(dl.reachable(5), 3 * dl.cover_from(), dl.line_of_fire(), -dl.layer("threat"), -0.1 * dl.walk_cost())
 
-def duck(unit):
-    yield dl.take(COVER, ticks=20)
-    yield dl.wait(unit.random.randint(4, 12))
+class _Ticks(NamedTuple):
+    old: list[float]  # the seconds of each step
+    new: list[float]
+    run: float  # the mean tick in sim.run()
 
-def fight(unit):
-    yield dl.attack(unit.nearest_enemy, until=dl.Event.HURT, ticks=30)
 
-def march(unit):
-    yield dl.move(unit.goal)
-    yield dl.hunt()
+class _Versions(NamedTuple):
+    old: Callable[..., Any]
+    new: Callable[..., Any]
 
-@dl.behaviour
-def skirmish(unit):
-    yield from dl.priority(
-        unit,
-        dl.when(lambda unit: unit.health < 50 and unit.sees_enemy, duck),
-        dl.when(lambda unit: unit.sees_enemy, fight),
-        march,
+    def ticks(self, loads: Sequence[workloads.Load], survivors: float = _SURVIVORS) -> _Ticks:
+        old, new, run = [], [], 0.0
+        for seed, load in enumerate(loads):
+            old += self.old(workloads.stepped, load, seed, survivors, _MOST_TICKS).seconds
+            steps = self.new(workloads.stepped, load, seed, survivors, _MOST_TICKS)
+            new += steps.seconds
+            run += self.new(workloads.run_seconds, load, seed, steps)
+        return _Ticks(old, new, run / len(new))
+
+
+def _row(section: Section, title: str, old: float, new: float, also: str = "", run: float | None = None) -> None:
+    speed, target = ratio(old, new, 1)
+    section.add(title, span(old), span(new), speed, f"{target}; {also}" if also else target, span(run) if run else "")
+
+
+def _mean_row(section: Section, title: str, ticks: _Ticks, also: str = "") -> None:
+    _row(section, title, float(np.mean(ticks.old)), float(np.mean(ticks.new)), also, ticks.run)
+
+
+def _armies(section: Section, versions: _Versions, title: str, script: str, battles: int) -> float:
+    first, *loads = [partial(scenes.armies, 162, 60, 40, 199 + number, script) for number in range(battles + 1)]
+    versions.ticks([first])  # loads the kernels
+    ticks = versions.ticks(loads)
+    _mean_row(section, f"162 units on {title}", ticks)
+    old, new = (float(np.percentile(seconds, 99)) for seconds in (ticks.old, ticks.new))
+    _row(section, f"162 units on {title}, 99th percentile", old, new, under(new, 1e-3))
+    return float(np.mean(ticks.new))
+
+
+def _bundled(section: Section, versions: _Versions, folder: Path) -> None:
+    for file in sorted(folder.glob("scenarios/*/*.toml")):
+        load, is_large = partial(dl.load_scenario, file), file.stem == "big_battle"
+        if not is_large:  # which uses no kernel that the armies have not loaded
+            versions.ticks([load], 0)
+        _mean_row(section, f"`{file.stem}`", versions.ticks([load] * (2 if is_large else 20), 0))
+
+
+def _scale(section: Section, versions: _Versions) -> None:
+    few = versions.ticks([partial(scenes.armies, 2000, 162, 162, 222)] * 4)
+    _mean_row(section, "2,000 units on 162×162", few)
+    many = versions.ticks([partial(scenes.armies, 20_000, 512, 512, 222)] * 2)
+    mean = float(np.mean(many.new))
+    _mean_row(section, "20,000 units on 512×512", many, f"30 a second: {verdict(1 / mean >= 30)}")
+    old, new = (np.mean(large) / np.mean(small) / 10 for large, small in ((many.old, few.old), (many.new, few.new)))
+    row = f"{old:.2f} times", f"{new:.2f} times", "", f"1.5 times: {verdict(new <= 1.5)}", ""
+    section.add("A unit's cost among 20,000, over its cost among 2,000", *row)
+
+
+def _query(section: Section, versions: _Versions) -> None:
+    rounds = [[version(workloads.best_seconds, seed) for version in versions] for seed in range(6)][1:]
+    old, new = (float(np.concatenate(seconds).mean()) for seconds in zip(*rounds, strict=True))
+    _row(section, "`unit.best`: six terms, 180 to 240 candidates, warm caches", old, new, under(new, 20e-6))
+
+
+def _beside_magent(tick: float) -> Section:
+    section = Section(
+        "The tick beside MAgent2",
+        "These are not the same job, so there is no ratio. Neither makes observations. For equal work, see "
+        "[reinforcement learning](#reinforcement-learning).",
+        ["162 units", "Mean tick", "Does"],
     )
-"""
-
-
-def tick_seconds(scenario: dl.Scenario, seed: int, fewest: int, most_ticks: int = 2000) -> list[float]:
-    """The time of each tick of a new Simulation, from the first, while at least `fewest` units live."""
-    sim, seconds = dl.Simulation(scenario, seed), []
-    alive = sim.battle.state.teams["alive"]
-    while alive.sum() >= fewest and sim.tick < most_ticks:
-        start = time.perf_counter()
-        sim.step()
-        seconds.append(time.perf_counter() - start)
-    return seconds
-
-
-def _p99_row(section: Section, title: str, seconds: list[float]) -> None:
-    worst = float(np.percentile(seconds, 99))
-    section.add(title, span(worst), "", "", f"1 ms: {verdict(worst < 1e-3)}")
-
-
-def _ticks(section: Section) -> None:
-    tick_seconds(scenes.armies(162, 60, 40, 0), 0, 120)
-    ours, theirs = [], []
-    for seed in range(200, 220):
-        ours += tick_seconds(scenes.armies(162, 60, 40, seed), seed, 120)
-        theirs += magent_steps(seed, 50)
-    mean, peer = float(np.mean(ours)), float(np.mean(theirs))
-    section.add("162 units on `assault`, mean tick", span(mean), f"MAgent2 {span(peer)}", *ratio(peer, mean, 2))
-    _p99_row(section, "The same, 99th percentile", ours)
-    with tempfile.TemporaryDirectory() as folder:
-        script = Path(folder, "skirmish.py")
-        script.write_text(_SCRIPT)
-        scripted = [scenes.armies(162, 60, 40, seed, "skirmish", f"scripts = ['{script}']") for seed in range(200, 211)]
-    tick_seconds(scripted.pop(), 0, 120)
-    seconds = [tick for scenario in scripted for tick in tick_seconds(scenario, 1, 120)]
-    _p99_row(section, "162 units on a user's priority list, 99th percentile", seconds)
-
-
-def _query(section: Section) -> None:
-    query = dl.Query(
-        dl.reachable(11),
-        dl.layer("danger").at_most(0),
-        dl.sight_of(),
-        2 * dl.cover_from(),
-        dl.distance_to().near(6, 4),
-        -dl.layer("threat"),
-        -0.1 * dl.travel_cost(),
+    magent = Magent()
+    bare = float(np.mean([magent.bare(magent.play(seed, 200)).step for seed in range(6)][1:]))
+    section.add(
+        "Defilade's `sim.step()`, on `assault`", span(tick), "sight, heat, position choice, paths, moves, shots"
     )
-    sim = dl.Simulation(scenes.armies(40, 60, 40, 221))
-    seconds, counts = [], []
-    while sim.result is None and sim.tick < 150:
-        sim.step()
-        for unit in sim.team("blue").units if sim.tick % 10 == 0 else ():
-            if unit.nearest_enemy and 180 <= (count := len(unit.explain(query).candidates)) <= 240:
-                counts.append(count)
-                seconds.append(timed(lambda: unit.best(query))[0])  # noqa: B023
-    mean = float(np.mean(seconds))
-    title = f"`unit.best`: six terms, {np.mean(counts):.0f} candidates"
-    section.add(title, span(mean), "", "", f"20 µs: {verdict(mean < 20e-6)}")
-
-
-def _scale(section: Section) -> None:
-    a_unit = {}
-    for units, side in ((2000, 162), (20_000, 512)):
-        seconds = tick_seconds(scenes.armies(units, side, side, 222), 1, units * 3 // 4)
-        a_unit[units] = float(np.mean(seconds)) / units
-        rate = 1 / float(np.mean(seconds))
-        target = f"30 a second: {verdict(rate >= 30)}" if units > 2000 else ""
-        section.add(
-            f"{units:,} units on {side}×{side}, mean tick", f"{span(1 / rate)}, {rate:.0f} a second", "", "", target
-        )
-    growth = a_unit[20_000] / a_unit[2000]
-    row = (span(a_unit[20_000]), f"ours at 2,000: {span(a_unit[2000])}", f"{growth:.2f}× the cost")
-    section.add("A unit's share of a tick at 20,000", *row, f"1.5×: {verdict(growth <= 1.5)}")
+    section.add("MAgent2's bare step, on random legal actions", span(bare), "moves and attacks, with no AI")
+    return section
 
 
 def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "The tick",
-        "Two armies on mirrored towns, with sight, heat, position choice and paths. Each battle is a new Simulation "
-        "with empty caches, timed from its first tick until a quarter of the units are dead. The two large battles "
-        "have the same units a cell. MAgent2 is one `battle_v4` step of 162 agents through PettingZoo.",
-        ["Work", "Defilade", "Against", "Ratio", "Target"],
+        f"Mean time of a tick, with sight, heat, position choice and paths. {baseline.METHOD} On both, every battle "
+        "begins with empty caches, and is timed from its first tick. Two armies on mirrored towns fight until a "
+        "quarter of the units are dead; the two large battles have the same units a cell. The named scenarios are the "
+        f"baseline's own files, fought to the end or for {_MOST_TICKS:,} ticks. Rules differ a little between the "
+        "versions, so one seed need not give both the same battle. The ratio is of `sim.step()` on both; the last "
+        "column is the same ticks in one `sim.run()`, which must end on the same hash.",
+        ["Work", "Baseline", "`sim.step()`", "Ratio", "Target", "`sim.run()`"],
     )
-    _ticks(section)
-    _query(section)
-    _scale(section)
+    folder = baseline.export()
+    with baseline.worker(folder) as old, baseline.worker() as new:
+        versions = _Versions(old, new)
+        tick = _armies(section, versions, "`assault`", "", 20)
+        _armies(section, versions, "a user's priority list", "skirmish", 10)
+        _bundled(section, versions, folder)
+        _scale(section, versions)
+        _query(section, versions)
     yield section
+    yield _beside_magent(tick)

@@ -11,6 +11,14 @@ from benchmarks import scenes
 from benchmarks.harness import Section, resident_megabytes, verdict
 
 _FLAT = 5  # MB
+_RECRUITS = """
+    max_ticks = 100000
+    map.generate = { kind = "scatter", width = 32, height = 32, density = 0 }
+    units.rifleman = { health = 1e9, weapon = { range = 8 } }
+    units.recruit = { health = 1e9, weapon = { range = 8 } }
+    teams.blue.squads = [{ unit = "rifleman", count = 5, area = [10, 12, 3, 8] }]
+    teams.red.squads = [{ unit = "rifleman", area = [28, 12, 3, 8] }]
+"""
 
 
 def _large_battle() -> float:
@@ -35,15 +43,32 @@ def _long_battle() -> tuple[float, float]:
 
 
 def _many_simulations() -> tuple[float, float]:
-    scenario = dl.load_scenario(defilade_scenarios.find("minefield"))
+    scenario = scenes.bundled("minefield")
     return _growth(lambda seed: dl.Simulation(scenario, seed).step(), 10_000)
+
+
+def _many_spawns(count: int = 100_000) -> tuple[float, float]:
+    sim = dl.Simulation(dl.parse_scenario(scenes.script_key("recruits") + _RECRUITS))
+    spawned = 0
+
+    def step_until_spawned(number: int) -> None:
+        nonlocal spawned
+        while spawned <= number:
+            sim.step()
+            spawned += sum(event.kind == "spawn" for event in sim.events)
+            assert sim.result is None, "the battle ended before all had spawned"
+
+    megabytes = _growth(step_until_spawned, count)
+    assert sim.figures()["red"]["alive"] < 200, "the recruits were not removed"
+    return megabytes
 
 
 def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "Memory",
         "Resident memory of the whole process. Growth is from a tenth of the way to the end, and flat is under "
-        f"{_FLAT} MB. In the long battle nobody can die, so the fight goes on.",
+        f"{_FLAT} MB. In the long battle nobody can die, so the fight goes on. The plugin replaces 50 "
+        "units on `assault` every five ticks.",
         ["Work", "Defilade", "Target"],
     )
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
@@ -54,6 +79,7 @@ def run(shared: Path | None) -> Iterator[Section]:
         for title, work in (
             ("100,000 ticks", _long_battle),
             ("10,000 Simulations made and dropped", _many_simulations),
+            ("100,000 spawns and removals by a plugin", _many_spawns),
         ):
             early, late = pool.submit(work).result()
             section.add(title, f"{early:.0f} MB to {late:.0f} MB", f"flat: {verdict(late - early < _FLAT)}")

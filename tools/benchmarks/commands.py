@@ -12,7 +12,7 @@ from PIL import Image
 
 import defilade as dl
 from benchmarks import scenes
-from benchmarks.harness import Section, median_seconds, span, timed, verdict
+from benchmarks.harness import Section, median_seconds, span, timed, under
 from defilade.replay import load_replay, record, verify, why
 from defilade.rl import ArrayEnv
 from defilade_tools.starter import write_starter
@@ -54,7 +54,7 @@ def _start_up(folder: Path) -> Section:
     ]
     rows["`load_map`, 1024×1024: the slowest of ASCII, Moving AI, `.npy`, PNG and TMX"] = max(loads), 1
     for title, (seconds, target) in rows.items():
-        section.add(title, span(seconds), f"{target:g} s: {verdict(seconds < target)}")
+        section.add(title, span(seconds), under(seconds, target))
     return section
 
 
@@ -101,7 +101,8 @@ def _growth(folder: Path) -> Section:
     section = Section(
         "Growth",
         "Each call on 162×162 with 1,000 units or 200 points, and on ten times as much of everything. A ratio somewhat "
-        "over 10 comes from outgrowing the processor's cache, and in a battle from paths three times as long.",
+        "over 10 comes from outgrowing the processor's cache, and in a battle from paths three times as long. "
+        "A call is repeated on one Scenario, so the caches of sight and heat are warm.",
         ["Call", "Small", "Ten times larger", "Ratio"],
     )
     small, large = _calls(1, folder), _calls(10, folder)

@@ -7,7 +7,7 @@ import numpy as np
 
 import defilade as dl
 from benchmarks import scenes
-from benchmarks.harness import Section, span, timed
+from benchmarks.harness import Section, span, timed, times
 from defilade.paths import ibp
 from defilade.paths.pathfinder import Algorithm
 
@@ -125,15 +125,16 @@ def _rerun() -> Iterator[Section]:
     best = [path.cost for _, path in runs["bfs"]]
     total = {name: sum(seconds for seconds, _ in each) for name, each in runs.items()}
     for name, title in _ALGORITHMS.items():
-        section.add(
-            title, *_figures(runs[name], best), f"{total['a*'] / total[name]:,.1f}×", *_TABLE_3.get(name, ("", ""))
-        )
+        # Giving up early is not speed.
+        speed = times(total["a*"], total[name]) if all(path for _, path in runs[name]) else "not the same job"
+        section.add(title, *_figures(runs[name], best), speed, *_TABLE_3.get(name, ("", "")))
     yield section
 
     section = Section(
         "The paper, rerun: no path",
-        "One such map, cut in two by a wall. BFS, A* and ours look at region labels first, so they expand nothing; "
-        "the paper's BFS and A* flood the map (its Table 2). The published rules can only give up.",
+        "One such map, cut in two by a wall. BFS, A* and ours look at region labels first, so they expand nothing, "
+        "and the time to make the labels is left out; the paper's BFS and A* flood the map (its Table 2). "
+        "The published rules can only give up.",
         ["Algorithm", "Time", "Cells expanded", "Answer", "Paper: time", "Paper: cells"],
     )
     ends = _far_corners(terrains[0])

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import Section, span, timed, verdict
+from benchmarks.harness import Section, ratio, span, timed
 from defilade_tools.sweep import SweepResult, sweep
 
 _TARGET = 1.8
@@ -27,6 +27,5 @@ def run(shared: Path | None, seeds: int = 200) -> Iterator[Section]:
     _timed_sweep(1, 1)
     (one, serial), (two, parallel) = _timed_sweep(seeds, 1), _timed_sweep(seeds, 2)
     assert serial.rows == parallel.rows and not serial.failures
-    met = verdict(one / two >= _TARGET)
-    section.add(f"{len(serial.rows):,}", span(one), span(two), f"{one / two:.2f}×", f"{_TARGET}×: {met}")
+    section.add(f"{len(serial.rows):,}", span(one), span(two), *ratio(one, two, _TARGET))
     yield section

@@ -26,8 +26,9 @@ def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "Tactics",
         "Blue's win rate over 200 seeds, each fought from both sides, with 95% intervals. `kite` and `flank` are the "
-        "bundled scenarios; the other two are in `tools/benchmarks/duels`. Each scenario suits its tactic.",
-        ["Contest", "Naive", "With the tactic"],
+        "bundled scenarios; the other two are in `tools/benchmarks/duels`. Each rate comes from one scenario "
+        "built for its tactic, so it shows that the tactic can pay, and not how often it does in other battles.",
+        ["Contest, on one scenario built for the tactic", "Naive", "With the tactic"],
     )
     for name in CONTESTS:
         rates = [summary.teams["blue"].win_rate for summary in contest(name, 200).summaries]

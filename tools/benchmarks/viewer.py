@@ -10,9 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-import defilade as dl
-import defilade_scenarios
-from benchmarks.harness import Section, span, timed, verdict
+from benchmarks import scenes
+from benchmarks.harness import Section, span, timed, under, verdict
 from defilade_tools.viewer.context import open_window
 from defilade_tools.viewer.player import NORMAL_SPEED, Player
 from defilade_tools.viewer.scene import Scene
@@ -21,7 +20,7 @@ _SIZE, _FPS = (1280, 800), 30
 
 
 def _player(name: str) -> Player:
-    return Player(lambda: dl.load_scenario(defilade_scenarios.find(name)))
+    return Player(lambda: scenes.bundled(name))
 
 
 def _frame_rate(display: str, ticks: int) -> float:
@@ -84,5 +83,5 @@ def run(shared: Path | None, ticks: int = 400) -> Iterator[Section]:
     section.add("`ambush`, frames a second", f"{rate:.0f}", f"30: {verdict(rate >= 30)}")
     for title, layer in (("with heat", "auto"), ("with no layer", "none")):
         mean = float(np.mean(compose_seconds(ticks, layer)))
-        section.add(f"`big_battle`, 2,000 units, {title}: Python a frame", span(mean), f"2 ms: {verdict(mean < 2e-3)}")
+        section.add(f"`big_battle`, 2,000 units, {title}: Python a frame", span(mean), under(mean, 2e-3))
     yield section

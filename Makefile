@@ -19,8 +19,9 @@ check: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# SUITES="paths rl" measures only those, and keeps the rest of the page.
 bench: $(VENV)/.installed-bench
-	PYTHONPATH=tools $(BIN)/python -m benchmarks --out docs/benchmarks.md $(if $(SHARED),--shared $(SHARED))
+	PYTHONPATH=tools $(BIN)/python -m benchmarks $(SUITES) --out docs/benchmarks.md $(if $(SHARED),--shared $(SHARED))
 
 install: $(VENV)/.installed-dev
 

@@ -6,37 +6,50 @@ import importlib
 import importlib.metadata
 import os
 import platform
+import sys
+import time
+import traceback
 from pathlib import Path
 
-SUITES = ("paths", "arrays", "battle", "replays", "viewer", "sweeps", "rl", "commands", "memory", "paper", "tactics")
+from benchmarks import page
+
 _PACKAGES = ("numba", "numpy", "scipy", "pyastar2d", "w9-pathfinding", "dijkstra3d", "tcod", "magent2")
+
+
+def _machine() -> str:
+    versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in _PACKAGES)
+    return (
+        f"{os.cpu_count()} {platform.machine()} cores under {platform.system()}, with Python "
+        f"{platform.python_version()}, {versions}"
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Run Defilade beside its peers.")
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)}; by default, all")
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(page.SUITES)}; by default, all")
     parser.add_argument("--shared", type=Path, help="a folder with maps/movingai and papers")
-    parser.add_argument("--out", type=Path, help="write the figures here, as Markdown")
+    parser.add_argument("--out", type=Path, help="a Markdown page: these suites' figures are replaced, the rest kept")
     options = parser.parse_args()
-    if strays := set(options.suites) - set(SUITES):
+    if strays := set(options.suites) - set(page.SUITES):
         parser.error(f"no suite called {', '.join(strays)}")
-    versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in _PACKAGES)
-    page = [
-        "# Benchmarks\n",
-        "`make bench SHARED=FOLDER` writes this page in one run; `FOLDER/maps/movingai` holds Moving AI "
-        "maps (N. Sturtevant, "
-        '"Benchmarks for Grid-Based Pathfinding", 2012). Every figure is through the public Python API with default '
-        "settings, unless its section says otherwise. Trust the ratios more than the times.\n",
-        f"Measured on {os.cpu_count()} {platform.machine()} cores under {platform.system()}, with Python "
-        f"{platform.python_version()}, {versions}.\n",
-    ]
-    for suite in options.suites or SUITES:
-        print(suite)
+    machine, failed = _machine(), []
+    for suite in options.suites or page.SUITES:
+        print(suite, flush=True)
+        start = time.perf_counter()
         gc.collect()
         gc.freeze()  # or one suite's leftovers make a collection in the next take 100 ms, on either side
-        page += [section.markdown() for section in importlib.import_module(f"benchmarks.{suite}").run(options.shared)]
-    if options.out:
-        options.out.write_text("\n".join(page), encoding="utf-8")
+        try:
+            sections = list(importlib.import_module(f"benchmarks.{suite}").run(options.shared))
+        except Exception:  # the other suites' minutes are not lost with it
+            traceback.print_exc()
+            failed.append(suite)
+            continue
+        print(f"  took {time.perf_counter() - start:.0f} s")
+        if options.out:
+            before = options.out.read_text("utf-8") if options.out.exists() else ""
+            options.out.write_text(page.updated(before, suite, machine, sections), "utf-8")
+    if failed:
+        sys.exit(f"These suites failed, so their figures were not replaced: {' '.join(failed)}")
 
 
 main()

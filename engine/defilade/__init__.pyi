@@ -6,6 +6,8 @@ from .behaviours import (
     Script,
     Squad,
     Team,
+    Tree,
+    tree,
     Unit,
     advance,
     attack,
@@ -32,11 +34,15 @@ from .paths.path import Path, Status
 from .paths.pathfinder import Pathfinder
 from .scenario.load import load_scenario, parse_scenario
 from .scenario.scenario import Scenario
-from .simulation import Result, Simulation
-from .systems.battle import Battle
-from .systems.plugins import component, system, team_layer
+from .simulation import Simulation
+from .battle.battle import Battle
+from .battle.entities import Hazard, Health, Movement, Position, Senses, Weapon
+from .battle.outcome import Result
+from .battle.snapshots import Snapshot
+from .ecs.events import BattleEvent
+from .behaviours.plugins import component, system, team_layer
 from .tactics import (
-    GOAL,
+    GOAL, HOME, Condition, Term, constant, ended, health, heard, knows_enemy, progress_to, sees_enemy, suppression, target_in_view,
     SELF,
     TARGET,
     Explanation,
@@ -62,12 +68,14 @@ from .tactics import (
 )
 
 __all__ = [
-    "FIRING_POSITION", "GOAL", "SELF", "TARGET", "Battle", "DefiladeError", "Enemy", "Event", "Explanation",
-    "HeatMap", "Order", "Path", "Pathfinder", "Query", "Result", "Scenario", "Script", "ScriptError", "Sight",
-    "Simulation", "Squad", "Status", "Team", "Terrain", "Tile", "Unit", "advance", "arc", "attack", "behaviour",
-    "clearance", "component", "cover_from", "cover_spots", "distance_to", "enemy_distance", "flank_angle",
-    "generate_map", "head_start", "hold", "hunt", "layer", "line_of_fire", "load_map", "load_scenario", "move",
-    "openness", "parse_scenario", "points", "priority", "range_to", "reachable", "ring", "sequence", "sight_of",
-    "spacing", "stock", "system", "take", "team_layer", "travel_cost", "utility", "wait", "wait_for", "walk_cost",
-    "when",
+    "FIRING_POSITION", "GOAL", "HOME", "SELF", "TARGET", "Battle", "BattleEvent", "Condition", "DefiladeError", "Enemy",
+    "Event", "Explanation", "Hazard", "Health", "HeatMap", "Movement", "Order", "Path", "Pathfinder", "Position",
+    "Query", "Result", "Scenario", "Script", "ScriptError", "Senses", "Sight", "Simulation", "Snapshot", "Squad",
+    "Status", "Team", "Term", "Terrain", "Tile", "Tree", "Unit", "Weapon", "advance", "arc", "attack", "behaviour",
+    "clearance", "component", "constant", "cover_from", "cover_spots", "distance_to", "ended", "enemy_distance",
+    "flank_angle", "generate_map", "head_start", "health", "heard", "hold", "hunt", "knows_enemy", "layer",
+    "line_of_fire", "load_map", "load_scenario", "move", "openness", "parse_scenario", "points", "priority",
+    "progress_to", "range_to", "reachable", "ring", "sees_enemy", "sequence", "sight_of", "spacing", "stock",
+    "suppression", "system", "take", "target_in_view", "team_layer", "travel_cost", "tree", "utility", "wait",
+    "wait_for", "walk_cost", "when",
 ]  # fmt: skip

@@ -1,59 +1,67 @@
-"""The class that ties a battle together."""
+"""The class that a program holds a battle by."""
 
-import copy
 import numbers
+import os
 import weakref
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, overload
 
-import esper
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from defilade.behaviours.views import Team, Unit
-from defilade.ecs.columns import NOBODY
-from defilade.ecs.digest import digest
-from defilade.ecs.world import World
+from defilade.battle import snapshots
+from defilade.battle.battle import Battle, as_seed
+from defilade.battle.commands import Command, KeepKnown, Reseed
+from defilade.battle.controls import Controls
+from defilade.battle.digest import state_hash
+from defilade.battle.outcome import Result, figures_of
+from defilade.battle.runner import Runner, require_whole
+from defilade.battle.snapshots import Snapshot
+from defilade.behaviours.nodes import Tree
+from defilade.behaviours.script import Behaviour
+from defilade.ecs.events import BattleEvent
+from defilade.ecs.world import Visit
 from defilade.errors import DefiladeError
-from defilade.grid.checks import Point, PointLike, as_area, as_cell, points_at
-from defilade.grid.terrain import Terrain, Tile
-from defilade.scenario.commands import AddThreat, Command, OrderMove, SetTile
+from defilade.grid.checks import points_at
+from defilade.grid.terrain import Terrain
+from defilade.limits import MAX_TICKS
 from defilade.scenario.scenario import Scenario
-from defilade.scenario.setup import set_up
-from defilade.systems.battle import Battle, as_plain, as_threat
-from defilade.systems.outcome import REASONS
 
 
-@dataclass(frozen=True)
-class Result:
-    """`reason` is "elimination", "objective", "time" or "done". `teams` has each team's figures, by name."""
+class Simulation(Controls):
+    """One battle. The same scenario, seed, commands and version give the same state at every tick.
 
-    winner: str | None
-    reason: str
-    ticks: int
-    hash: str
-    teams: dict[str, dict[str, float]]
+    It can be forked, pickled and deep-copied. Any number can run at once, each in one thread at a time.
+    """
 
-
-class Simulation:
-    """One battle. The same scenario, seed and version give the same state at every tick."""
+    battle: Battle
 
     def __init__(self, scenario: Scenario, seed: int = 0) -> None:
         if not isinstance(scenario, Scenario):
             raise DefiladeError(f"expected a Scenario from load_scenario, not {scenario!r}")
-        if not isinstance(seed, numbers.Integral) or not -(2**63) <= int(seed) < 2**64:
-            raise DefiladeError(f"seed must be a whole number of at most 64 bits, not {seed!r}")
-        self.scenario: Scenario = scenario
-        self.seed: int = int(seed)
-        self.commands: list[Command] = []
-        self.result: Result | None = None  # as of the tick that decided the battle
-        self.world: World = World()
-        self.battle: Battle = set_up(scenario, (self.seed + 2**63) % 2**64 - 2**63, self.world)
-        self._broken_at: int | None = None
-        with self.world:
-            for system in self.battle.systems.values():
-                esper.add_processor(system, 1)  # ahead of any that a program adds at esper's default of 0
+        self._hold(Battle(scenario)).start(seed)
+
+    @classmethod
+    def resume(
+        cls,
+        file: str | os.PathLike[str],
+        tick: int | None = None,
+        *,
+        scripts: str | os.PathLike[str] | None = None,
+        using: Sequence[Any] = (),
+    ) -> "Simulation":
+        """The battle of a replay, as `restore(tick)` would leave it; by default, as it was when recording ended.
+
+        It is run again and checked against the replay. A replay holds no code: if the battle had any, give the
+        folder of its `scripts`, which will be run, and in `using` what the program itself defined.
+        """
+        from defilade.replay.rerun import resume, scenario_of
+        from defilade.replay.replay import load_replay
+
+        replay = load_replay(file)
+        sim = cls(scenario_of(replay, scripts, using), replay.header.seed)
+        resume(sim.battle, replay, tick)
+        return sim
 
     @property
     def tick(self) -> int:
@@ -61,129 +69,151 @@ class Simulation:
         return self.battle.state.tick
 
     @property
+    def seed(self) -> int:
+        """That of the dice now in use."""
+        return self.battle.seed
+
+    @property
+    def result(self) -> Result | None:
+        """As of the moment that the battle was decided; None until then."""
+        return self.battle.result
+
+    @property
     def terrain(self) -> Terrain:
+        """The map. A change made with its `set` is a command that holds at once."""
         return self.battle.terrain
+
+    @property
+    def events(self) -> list[BattleEvent]:
+        """The last tick's, in order. Each has a `kind`, such as "shot". A command's are among the next tick's."""
+        return self.roster.events()
+
+    @property
+    def commands(self) -> list[Command]:
+        """Those given so far, as data."""
+        return list(self.battle.history.since())
+
+    @property
+    def world(self) -> Visit:
+        """Inside `with sim.world:`, esper's functions act on this battle's entities."""
+        return Visit(self.battle.world)
 
     def step(self) -> None:
         """Run one tick, whether or not the battle is decided."""
-        battle = self.battle
-        self._require_whole()
-        self._broken_at = battle.state.tick = battle.state.tick + 1
-        # Layers made between ticks stay apart from those made in one, so that looking changes nothing.
-        battle.roster.planner.forget_layers()
-        with self.world:
-            esper.process(battle)
-        battle.roster.planner.forget_layers()
-        self._broken_at = None
-        referee = battle.outcome.referee
-        if self.result is None and referee.reason:
-            winner = None if referee.winner == NOBODY else battle.roster.team_names[referee.winner]
-            self.result = Result(winner, REASONS[referee.reason], self.tick, self.state_hash(), self.figures())
+        Runner(self.battle).run(1)
 
-    def run(self, each_tick: Callable[["Simulation"], object] | None = None) -> Result:
-        """Run until the battle is decided, calling `each_tick` after every step."""
-        while self.result is None:
-            self.step()
+    @overload
+    def run(self, each_tick: Callable[["Simulation"], object] | None = None) -> Result: ...
+    @overload
+    def run(self, each_tick: Callable[["Simulation"], object] | None = None, *, ticks: int) -> Result | None: ...
+    def run(self, each_tick: Callable[["Simulation"], object] | None = None, *, ticks: int | None = None) -> Result | None:
+        """Run until the battle is decided, or for at most `ticks`, and return `result`.
+
+        `each_tick` is called after every tick. Without it, ticks run compiled and other threads can run meanwhile.
+        """
+        battle = self.battle
+        last = 2 * MAX_TICKS if ticks is None else battle.tick + _whole(ticks, "ticks", MAX_TICKS)
+        while battle.result is None and battle.tick < last:
+            Runner(battle).run(last - battle.tick if each_tick is None else 1)
             if each_tick is not None:
                 each_tick(self)
-        return self.result
+        return battle.result
 
     def positions(self, team: str) -> NDArray[np.int64]:
         """The (x, y) of each living unit of a team, by entity id."""
-        roster = self.battle.roster
-        rows = roster.rows_of(roster.team_number(team))
-        units = self.battle.state.units[rows.start : rows.stop]
-        return points_at(units["cell"][units["alive"] != 0], self.terrain.width)
-
-    def team(self, name: str) -> Team:
-        return self.battle.team(name)
-
-    def unit(self, name: str) -> Unit:
-        """A unit by its name, such as "blue-3", living or dead."""
-        return Unit(self.battle.roster, self.battle.roster.row_named(name))
+        state, slots = self.battle.state, [slot for _, slot in self.roster.living(("team", team))]
+        return points_at(state.position["cell"][slots], state.model.terrain.width)
 
     def figures(self) -> dict[str, dict[str, float]]:
         """For each team: alive, lost, damage_taken, damage_dealt, shots, hits and score, so far."""
-        teams = self.battle.state.teams
-        columns = {"alive": teams["alive"], "lost": teams["size"] - teams["alive"]}
-        columns |= {name: teams[name] for name in ("damage_taken", "damage_dealt", "shots", "hits", "score")}
-        return {
-            team: {name: column[number].item() for name, column in columns.items()}
-            for number, team in enumerate(self.battle.roster.team_names)
-        }
+        return figures_of(self.battle.state)
 
     def state_hash(self) -> str:
-        """A digest of the terrain, units, knowledge, threats and plugins' components."""
-        return digest(self.battle.state, self.world.entities())
+        """A digest of all that bears on later ticks, but for a program's globals and what it added to esper itself."""
+        return state_hash(self.battle)
 
-    def set_tile(self, area: ArrayLike, tile: Tile | str) -> None:
-        """Change an (x, y) or an (x, y, width, height) at the start of the next tick."""
-        box = as_area(area, self.terrain.width, self.terrain.height, "area")
-        self.command(SetTile(self.tick, box, Tile.named(tile).name.lower()))
+    def snapshot(self) -> Snapshot:
+        """The battle as it is now, to `restore` later."""
+        return snapshots.take(self.battle)
 
-    def add_threat(self, at: PointLike, **fields: Any) -> None:
-        """Add a threat, with the keys of a scenario's, from the next tick. `starts` and `ends` count from now."""
-        point = self._point(at)
-        as_threat(point, fields)
-        self.command(AddThreat(self.tick, point, as_plain(fields)))
+    def restore(self, point: Snapshot | int) -> None:
+        """Go back, or forward, to a snapshot; or back to the end of a tick, by running the battle again.
 
-    def order_move(self, unit: str, to: PointLike) -> None:
-        """Replace a unit's behaviour by a move."""
-        self.command(OrderMove(self.tick, unit, self._point(to)))
-
-    def command(self, command: Command) -> None:
-        command.apply(self.battle)
-        self.commands.append(command)
-
-    def fork(self) -> "Simulation":
-        """An independent twin, which goes on exactly as this battle would.
-
-        A running generator cannot be copied. If every script is `fixed` or has ended, the state is copied;
-        otherwise the battle is run again up to now, and checked against this one.
+        Going back to a tick drops the commands given since, but never those given before tick 1. Views stay valid.
         """
-        self._require_whole()
-        if all(script.can_be_copied for script in self.battle.decisions.scripts):
-            twin = copy.copy(self)
-            twin.battle, twin.world, twin.commands = copy.deepcopy((self.battle, self.world, self.commands))
-            twin.battle.roster.world = weakref.ref(twin.world)
-        else:
-            twin = self._rerun(self.tick, self.commands)
-        self._require_same(twin)
+        battle = self._unless_running()
+        if not isinstance(point, Snapshot):
+            self._restore_tick(_whole(point, "tick", battle.tick - battle.state.in_tick))
+            return
+        if point.scenario is not self.scenario:
+            point = snapshots.for_scenario(point, self.scenario)
+        if point.expected is not None:
+            snapshots.require_repeatable(battle, "a generator was running")
+            self._from(point)  # if it does not repeat itself, this battle is left as it was
+        snapshots.put(battle, point)
+
+    def reset(self, seed: int | None = None) -> None:
+        """Start again at tick 0, with no commands; by default, from the seed that it first had."""
+        self._unless_running().start(self.battle.first_seed if seed is None else seed)
+
+    def fork(
+        self, seed: int | None = None, *, known_to: str | None = None, assume: str | Behaviour | Tree = "assault"
+    ) -> "Simulation":
+        """An independent twin, which goes on exactly as this battle would, or with a `seed` on other dice.
+
+        One that is `known_to` a team is built only from what that team knows, with seed 0 unless one is given.
+        Enemies that it knows of are where it believes them to be, with the behaviour `assume`; the rest are absent.
+        """
+        battle = self.battle
+        snapshot = snapshots.take(battle, with_contents=False)
+        twin = self._from(snapshot, None if snapshot.expected else Battle(self.scenario, battle.state.copy()))
+        if seed is not None or known_to is not None:
+            twin.command(Reseed(twin.tick, 0 if seed is None else as_seed(seed)))
+        if known_to is not None:
+            twin.command(KeepKnown(twin.tick, known_to))
+            for team in self.scenario.spec.teams:
+                if team != known_to:
+                    twin.assign(twin.team(team), assume)
         return twin
 
-    def restore(self, tick: int) -> None:
-        """Go back to an earlier tick, by running the battle again. Commands given since are dropped."""
-        latest = self.tick - (self._broken_at is not None)
-        if not isinstance(tick, numbers.Integral) or not 0 <= int(tick) <= latest:
-            raise DefiladeError(f"tick must be a whole number from 0 to {latest}, not {tick!r}")
-        if self.scenario.sources and self._broken_at is None:  # only a user's code can fail to repeat itself
-            self._require_same(self._rerun(self.tick, self.commands))
-        earlier = self._rerun(tick, [command for command in self.commands if command.tick < tick])
-        vars(self).update(vars(earlier))
+    def __copy__(self) -> "Simulation":
+        return self.fork()
 
-    def _rerun(self, tick: int, commands: list[Command]) -> "Simulation":
-        if len(self.world.processors()) > len(self.battle.systems):
-            raise DefiladeError(
-                "a processor was added through esper, so the battle cannot be run again; use @dl.system"
-            )
-        again = Simulation(self.scenario, self.seed)
-        for command in (*commands, None):
-            while again.tick < (tick if command is None else command.tick):
-                again.step()
-            if command is not None:
-                again.command(command)
-        return again
+    def __deepcopy__(self, memo: object) -> "Simulation":
+        return self.fork()
 
-    def _require_same(self, other: "Simulation") -> None:
-        if other.state_hash() != self.state_hash():
-            raise DefiladeError(
-                f"the battle did not repeat itself up to tick {self.tick}, so it cannot be forked or restored. Scripts "
-                "must draw only from unit.random and keep no state in globals, and outside changes must be commands"
-            )
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self)._from, (self.snapshot(),)
 
-    def _point(self, point: PointLike) -> Point:
-        return self.battle.roster.point_at(as_cell(point, self.terrain.width, self.terrain.height, "point"))
+    def __repr__(self) -> str:
+        return f"<Simulation {self.scenario.name}, seed {self.seed}, tick {self.tick}>"
 
-    def _require_whole(self) -> None:
-        if self._broken_at is not None:
-            raise DefiladeError(f"tick {self._broken_at} was cut short by an error; restore() an earlier tick to go on")
+    def _hold(self, battle: Battle) -> Battle:
+        self.battle, self.roster, self.scenario, battle.owner = battle, battle.roster, battle.scenario, weakref.ref(self)
+        return battle
+
+    @classmethod
+    def _from(cls, snapshot: Snapshot, battle: Battle | None = None) -> "Simulation":
+        sim = cls.__new__(cls)
+        snapshots.put(sim._hold(battle or Battle(snapshot.scenario)), snapshot)
+        return sim
+
+    def _unless_running(self) -> Battle:
+        if self.battle.state.runner is not None:
+            require_whole(self.battle)
+        return self.battle
+
+    def _restore_tick(self, tick: int) -> None:
+        battle = self.battle
+        snapshots.require_repeatable(battle, "a tick was asked for")
+        if not battle.state.in_tick:
+            battle.note_board_changes()
+            if snapshots.has_objects(battle) or self.scenario.sources:  # only a user's code can fail to repeat itself
+                self._from(snapshots.to_run_again(battle))
+        snapshots.run_again(battle, snapshots.given_before(battle.history.since(), tick), tick)
+
+
+def _whole(number: object, name: str, most: int) -> int:
+    if not (type(number) is int or isinstance(number, numbers.Integral)) or not 0 <= int(number) <= most:
+        raise DefiladeError(f"{name} must be a whole number from 0 to {most}, not {number!r}")
+    return int(number)

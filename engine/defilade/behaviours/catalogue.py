@@ -53,7 +53,7 @@ class Librarian:
     def __init__(self, state: State, catalogue: Catalogue) -> None:
         self._state, self.catalogue = state, catalogue
         self.inboxes: dict[int, set[str]] = {}  # by key: signals that no tree names, and that are yet to be heard
-        self._on_trial: tuple[Query, tuple[int, ...], int] | None = None
+        self._on_trial: tuple[Query, object, int] | None = None
 
     def adopt(self, catalogue: Catalogue) -> None:
         self.catalogue, self._on_trial = catalogue, None
@@ -80,15 +80,14 @@ class Librarian:
         if plan is not None:
             return plan
         state, signals = self._state, self.catalogue.signals
-        marks = id(state.plans), id(state.chooser)
-        if self._on_trial is None or self._on_trial[:2] != (query, marks):
+        if self._on_trial is None or self._on_trial[:2] != (query, state.chooser):
             counts, self._on_trial = [getattr(state, name) for name in _COUNTS], None
             try:
                 plan = write_plan(state, query, lambda name: signals.index(name) if name in signals else MOST_SIGNALS)
             finally:
                 for name, count in zip(_COUNTS, counts, strict=True):
                     setattr(state, name, count)
-            self._on_trial = query, (id(state.plans), id(state.chooser)), plan
+            self._on_trial = query, state.chooser, plan
         return self._on_trial[2]
 
     def root(self, tree: Tree) -> int:
@@ -134,10 +133,13 @@ class Librarian:
 
     def tidy(self) -> None:
         """Between ticks, keep only the queries and trees in use: a script may make a new one each time."""
-        state, old = self._state, self.catalogue
+        self.rewrite_from(self.catalogue.copy())
+
+    def rewrite_from(self, old: Catalogue) -> None:
+        """Write afresh, in order of slot, the queries and trees that units know by their numbers in `old`."""
+        state, catalogue, queries = self._state, self.own(), old.queries
         trees = {root: tree for tree, root in old.roots.items()}
-        catalogue = self.own()
-        queries, catalogue.queries, catalogue.plans, catalogue.roots, catalogue.branches = old.queries, [], {}, {}, []
+        catalogue.queries, catalogue.plans, catalogue.roots, catalogue.branches = [], {}, {}, []
         for name in _COUNTS:
             setattr(state, name, 0)
         roots = [NONE if root == NONE else self.root(trees[root]) for root in state.in_use("brain")["root"].tolist()]

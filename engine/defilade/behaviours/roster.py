@@ -64,7 +64,7 @@ class Roster:
         self._members: dict[tuple[str, int], list[tuple[int, int]]] = {}
         self.boards: dict[Group, Board] = {}
         self.generators: dict[int, random.Random] = {}
-        self.outbox: list[tuple[Group, str, Any]] = []
+        self.outbox: list[tuple[int, Group, str, Any]] = []  # each signal's tick, hearers, name and data
         self.messages: dict[int, dict[str, Any]] = {}  # by key: the data of the latest signal of each name
 
     def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
@@ -109,15 +109,17 @@ class Roster:
             self._members[field, value] = list(zip(units["key"][slots].tolist(), slots.tolist(), strict=True))
         return self._members[field, value]
 
-    def living(self, group: Group | None = None) -> list[tuple[int, int]]:
-        """The key and slot of each living unit of a group, or of the battle."""
+    def living(self, group: Group | None = None, is_sure: bool = True) -> list[tuple[int, int]]:
+        """The key and slot of each living unit of a group, or of the battle. Unless `is_sure`, a unit may be gone."""
         if group is None:
             members = self.members()
         elif group[0] == "unit":
-            key = self.key_named(group[1])
-            members = [(key, self.slots[key])]
+            key = self.key_named(group[1], is_sure)
+            members = [] if (slot := self.slots.find(key)) is None else [(key, slot)]
+        elif group[0] == "team":
+            members = self.members("team", self.team_number(group[1]))
         else:
-            members = self.members(group[0], (self.team_number if group[0] == "team" else self.squad_number)(group[1]))
+            members = self.members("squad", self.squad_number(group[1]))
         alive = self.state.columns.health.alive
         return [member for member in members if alive[member[1]]]
 
@@ -156,8 +158,8 @@ class Roster:
     def name_of(self, key: int) -> str:
         return unit_name(key, self.model.team_names)
 
-    def key_named(self, name: str) -> int:
-        """Of a unit that is in the battle, living or dead."""
+    def key_named(self, name: str, is_sure: bool = True) -> int:
+        """Of a unit that is in the battle, living or dead; unless `is_sure`, it may be gone."""
         (team, _, number), teams = str(name).rpartition("-"), self.model.team_names
         if team not in teams:
             raise DefiladeError(unknown("unit", name, (f"{team}-1" for team in teams)))
@@ -166,7 +168,8 @@ class Roster:
             has = f"{team}-1 to {team}-{spawned}" if spawned else "no units yet"
             raise DefiladeError(f"unknown unit {name!r}; team {team!r} has {has}")
         key = int(number) << TEAM_BITS | teams.index(team)
-        self.slots[key]  # raises for one that is gone
+        if is_sure:
+            self.slots[key]  # raises for one that is gone
         return key
 
     def point_at(self, cell: int) -> Point:

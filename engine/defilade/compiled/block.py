@@ -120,6 +120,9 @@ class Block(Struct):
         arrangement = _arrange(type(self), tuple(capacities.items()))
         self._adopt(arrangement, (np.zeros(arrangement.sizes[0], np.uint8), np.zeros(arrangement.sizes[1], np.uint8)))
 
+    def clear_numbers(self) -> None:
+        self._words[self._numbers] = 0
+
     def make_room(self, count: str, more: int = 1) -> None:
         """Let the arrays that `count` counts take `more` rows."""
         needed = getattr(self, count) + more
@@ -169,7 +172,7 @@ class Block(Struct):
     def load(self, contents: Contents) -> None:
         self._words[self._numbers] = contents.numbers
         rows, fixed = contents.parts
-        if contents.capacities == self._arrangement.capacities:
+        if "_arrangement" in vars(self) and contents.capacities == self._arrangement.capacities:
             self._parts[0][:], self._parts[1][:] = rows, fixed
         else:
             self._adopt(_arrange(type(self), contents.capacities), (rows.copy(), fixed.copy()))

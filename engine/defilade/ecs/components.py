@@ -24,6 +24,11 @@ ABSENT, WAITING, HARMING = range(3)  # a threat's stage
 EVERY_TEAM = -1  # as a set of teams, which has a bit for each
 
 
+def team_bit(team: int) -> int:
+    """As a signed 64-bit number."""
+    return (1 << team) - (1 << 64 if team == 63 else 0)
+
+
 class Identity(Record):
     key: int  # never used for another unit, so a handle that holds it cannot go astray
     entity: int

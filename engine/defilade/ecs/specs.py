@@ -1,6 +1,6 @@
 """What a scenario says about units, threats and rules. The JSON Schema and the reference page come from these."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct
 
@@ -24,6 +24,8 @@ Components = Annotated[dict[str, dict[str, Any]], about("Plugin components by cl
 
 
 class Spec(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    is_immutable: ClassVar[bool] = True
+
     def __deepcopy__(self, memo: object) -> "Spec":
         return self
 

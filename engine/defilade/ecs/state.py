@@ -200,10 +200,15 @@ class State(Block):
     shelter: U8
     chooser: Chooser
 
-    def __init__(self, model: Model, units: int, readers: int = 0) -> None:
-        """A battle at tick 0 with no units yet, and room for so many."""
-        terrain, teams = model.terrain, len(model.team_names)
+    def __init__(self, model: Model) -> None:
+        """It holds nothing until it is started or loaded."""
         self.model, self.loans = model, NO_LOANS
+        self._borrow(model.workspace())
+
+    def start(self, units: int, readers: int = 0) -> None:
+        """Become a battle at tick 0 with no units yet, and room for so many."""
+        model, terrain, teams = self.model, self.model.terrain, len(self.model.team_names)
+        self.clear_numbers()
         self.sectors_across, self.sectors_down = (((side - 1) >> SECTOR_BITS) + 1 for side in terrain.shape[::-1])
         fixed = {
             "cells": terrain.tiles.size,
@@ -228,8 +233,19 @@ class State(Block):
         self.winner = self.first_free = self.first_free_threat = NOBODY
         self.tiles[:], self.teams["heat_weight"] = terrain.tiles.ravel(), model.heat_weights
         self.occupant[:] = self.holders[:] = self.queues["first"] = NOBODY
-        self._borrow(model.workspace())
         self.cost.reshape(teams, -1)[:] = self.attached().ground.ravel()
+
+    def index_units(self) -> None:
+        """Work out who is where, and who has claimed what, in a state whose indexes are empty."""
+        slots = np.flatnonzero(self.in_use("health")["alive"])
+        cells, teams = self.position["cell"][slots].astype(np.int64), self.identity["team"][slots].astype(np.int64)
+        self.occupant[cells] = slots
+        y, x = np.divmod(cells, self.grid.width)
+        words, bits = y * self.views.row_words + (x >> 6), 1 << (x & 63)
+        np.bitwise_or.at(self.anyone, words, bits)
+        np.bitwise_or.at(self.presence, teams * self.board_words + words, bits)
+        claims = self.claim["cell"][slots]
+        self.claims[(teams * self.cells + claims)[claims != NOWHERE]] = slots[claims != NOWHERE] + 1
 
     # The thread that is running the battle, if one is.
     runner = None  # type: int | None

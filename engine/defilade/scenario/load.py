@@ -4,7 +4,7 @@ import functools
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,29 +19,30 @@ from defilade.maps.files import MIB, blaming, read_text
 from defilade.scenario.letter_case import respell, spelling
 from defilade.scenario.mistakes import Key, Mistake, at, convert, line_of
 from defilade.scenario.overrides import apply_override
-from defilade.scenario.scenario import Scenario, check_head_count, map_rules, squads_of
-from defilade.scenario.schema import FORMAT, Map, ScenarioSpec
+from defilade.scenario.scenario import Scenario, check_head_count, map_rules
+from defilade.scenario.schema import FORMAT, Map, ScenarioSpec, squads_of
 
 MAX_SCENARIO_BYTES = 8 * MIB
 MAX_NESTING = 32
 _TILED_KEYS = ("walls", "cover", "slow", "water")
 
 
-def load_scenario(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Scenario:
+def load_scenario(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None, *, using: Sequence[Any] = ()) -> Scenario:
     """Read and check a TOML scenario. This runs the Python files that it names.
 
-    `overrides` replaces values by dotted key, as in `{"teams.blue.heat_weight": 8}`.
+    `overrides` replaces values by dotted key, as in `{"teams.blue.heat_weight": 8}`. `using` are behaviours,
+    components, systems and layers of the calling program, which the scenario can name as it does its scripts'.
     """
     if not isinstance(path, str | os.PathLike):
         raise DefiladeError(f"a scenario's path must be a string or a Path, not {path!r}")
     file = Path(path)
     with blaming(file):
         text = read_text(file, MAX_SCENARIO_BYTES)
-    return parse_scenario(text, overrides, file=file)
+    return parse_scenario(text, overrides, file=file, using=using)
 
 
-def parse_scenario(text: str, overrides: Mapping[str, Any] | None = None, *, file: Path | None = None) -> Scenario:
-    """A scenario from TOML text. Files that it names are relative to `file`, or else to the working folder."""
+def parse_scenario(text: str, overrides: Mapping[str, Any] | None = None, *, file: Path | None = None, using: Sequence[Any] = ()) -> Scenario:
+    """As `load_scenario`, from TOML text. Files that it names are relative to `file`, or else the working folder."""
     label = file or "scenario"
     try:
         data = tomllib.loads(text)
@@ -59,7 +60,7 @@ def parse_scenario(text: str, overrides: Mapping[str, Any] | None = None, *, fil
         for dotted, value in (overrides or {}).items():
             _check_nesting(value)
             overridden += apply_override(data, dotted, value)
-        return _from_data(respell(data, _schema()) if overridden else data, file)
+        return _from_data(respell(data, _schema()) if overridden else data, file, using)
     except Mistake as mistake:
         if any(key[: len(mistake.key)] == mistake.key[: len(key)] for key in overridden if mistake.key):
             raise DefiladeError(f"{label}, as overridden: {mistake}") from None
@@ -90,7 +91,7 @@ def _check_nesting(value: Any, depth: int = 0) -> None:
             _check_nesting(inner, depth + 1)
 
 
-def _from_data(data: dict[str, Any], file: Path | None) -> Scenario:
+def _from_data(data: dict[str, Any], file: Path | None, using: Sequence[Any]) -> Scenario:
     if isinstance(data.get("format"), int) and data["format"] > FORMAT:
         raise Mistake(("format",), f"{data['format']} is newer than this Defilade reads ({FORMAT}); upgrade it")
     spec = _with_names_respelt(convert(data, ScenarioSpec))
@@ -111,7 +112,7 @@ def _from_data(data: dict[str, Any], file: Path | None) -> Scenario:
         with at("scripts", number), blaming(script):
             sources[str(script)] = read_text(script, MAX_SCENARIO_BYTES)
     files = (*([file] if file else ()), *map(Path, sources), *(loaded.files if loaded else ()))
-    return Scenario(spec, terrain, marks, sources, file.stem if file else "scenario", files)
+    return Scenario(spec, terrain, marks, sources, file.stem if file else "scenario", files, using)
 
 
 def _beside(folder: Path, name: str) -> Path:

@@ -58,6 +58,13 @@ class Places:
         return count or (len(self.marks[area]) if isinstance(area, str) else 1)
 
 
+def draw_cells(seed: int, lot: int, cells: I64, count: int) -> I64:
+    """Up to `count` of these cells, at random."""
+    ranks = np.zeros(len(cells))
+    draw_for_cells(seed, lot, cells, ranks)
+    return cells[np.argsort(ranks, kind="stable")[:count]]
+
+
 def spawn(places: Places, squads: Sequence[tuple[Key, Area | str, int]], seed: int | None) -> list[I64]:
     """A cell for each unit of each (key, area, count), by lot.
 

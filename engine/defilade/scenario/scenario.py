@@ -1,6 +1,6 @@
 """A checked scenario, complete in itself."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,18 +13,13 @@ from defilade.ecs.schedule import PHASES
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.regions import label_regions
 from defilade.grid.terrain import Terrain, Tile
-from defilade.limits import MAX_CONTACTS, MAX_TEAM_CELLS, MAX_THREATS, MAX_UNITS
+from defilade.limits import MAX_CONTACTS, MAX_OWN_LAYERS, MAX_TEAM_CELLS, MAX_THREATS, MAX_UNITS
+from defilade.scenario.blueprint import Blueprint, check_squad_name, squad_name
 from defilade.scenario.budgets import parse_budgets
 from defilade.scenario.mistakes import Key, Mistake, at
 from defilade.scenario.places import Marks, Places, spawn
-from defilade.scenario.schema import ScenarioSpec, Squad
+from defilade.scenario.schema import ScenarioSpec, Squad, squads_of
 from defilade.scenario.scripts import Library
-
-
-def squads_of(spec: ScenarioSpec) -> Iterator[tuple[Key, Squad]]:
-    for name, team in spec.teams.items():
-        for number, squad in enumerate(team.squads):
-            yield ("teams", name, "squads", number), squad
 
 
 def map_rules(spec: ScenarioSpec) -> Iterator[tuple[Key, str]]:
@@ -50,6 +45,8 @@ class Scenario:
     Making one runs its scripts. Simulations never change it.
     """
 
+    is_immutable = True
+
     def __init__(
         self,
         spec: ScenarioSpec,
@@ -58,23 +55,27 @@ class Scenario:
         sources: Mapping[str, str],
         name: str = "scenario",
         files: tuple[Path, ...] = (),
+        using: Sequence[Any] = (),
     ) -> None:
         self.spec, self.terrain, self.sources, self.name, self.files = spec, terrain, dict(sources), name, files
         self.places = Places(terrain, marks)
         self.counts = [self.places.head_count(squad.area, squad.count) for _, squad in squads_of(spec)]
         self._check_size()
-        self.library = Library(sources)
+        self.using = tuple(using) if isinstance(using, list | tuple) else (using,)
+        self.library = Library(sources, self.using)
+        self._blueprint: Blueprint | None = None
         plugins = [f"{system.defilade_system}/{system.__name__}" for system in self.library.systems.values()]
         self.system_names = [*PHASES, *plugins]
         with at("budgets"):
             self.budgets = parse_budgets(spec.budgets, self.system_names)  # in microseconds
         self._check_the_rest()
         self.arguments = [self._check_squad(key, squad) for key, squad in squads_of(spec)]
+        self._check_names()
         self.spawn(None)
         self._check_goals()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Scenario, (self.spec, self.terrain, self.places.marks, self.sources, self.name, self.files)
+        return Scenario, (self.spec, self.terrain, self.places.marks, self.sources, self.name, self.files, self.using)
 
     def __deepcopy__(self, memo: object) -> "Scenario":
         return self
@@ -83,9 +84,28 @@ class Scenario:
         return f"<Scenario {self.name}>"
 
     def spawn(self, seed: int | None) -> list[I64]:
-        """The starting cells of each squad."""
+        """The cells of each squad that is there from the start."""
         squads = zip(squads_of(self.spec), self.counts, strict=True)
-        return spawn(self.places, [(key, squad.area, count) for (key, squad), count in squads], seed)
+        return spawn(self.places, [(key, squad.area, count) for (key, squad), count in squads if not squad.arrives], seed)
+
+    @property
+    def blueprint(self) -> Blueprint:
+        """What its battles share."""
+        if self._blueprint is None or self._blueprint.terrain_version != self.terrain.version:
+            self._blueprint = Blueprint(self)
+        return self._blueprint
+
+    def _check_names(self) -> None:
+        taken = set()
+        for key, squad in squads_of(self.spec):
+            with at(*key, "name"):
+                name = squad_name(key, squad)
+                if name in taken:
+                    raise DefiladeError(f"another squad is called {name!r}")
+                check_squad_name(name, list(self.spec.teams))
+                taken.add(name)
+        if len(self.library.layers) > MAX_OWN_LAYERS:
+            raise Mistake(("scripts",), f"{len(self.library.layers)} layers are too many; the limit is {MAX_OWN_LAYERS}")
 
     def _check_size(self) -> None:
         teams = len(self.spec.teams)
@@ -101,6 +121,8 @@ class Scenario:
                 raise DefiladeError(unknown("unit", squad.unit, self.spec.units))
         with at(*key, "area"):
             self.places.box(squad.area)
+        if squad.arrives > self.spec.max_ticks:
+            raise Mistake((*key, "arrives"), f"{squad.arrives} is after max_ticks, which is {self.spec.max_ticks}")
         with at(*key, "behaviour"):
             marks = getattr(self.library.behaviour(squad.behaviour), "defilade_behaviour")  # noqa: B009
             if marks["needs_goal"] and squad.goal is None:
@@ -164,7 +186,7 @@ class Scenario:
             assert squad.goal is not None
             with at(*key, "goal"):
                 x, y = self.places.point(squad.goal)
-                cells = self.places.open_cells(squad.area)
+                cells = self.places.cells(squad.area) if squad.arrives else self.places.open_cells(squad.area)
                 if regions[y, x] and (regions.take(cells) == regions[y, x]).any():
                     continue
                 rows, columns = np.nonzero(np.isin(regions, regions.take(cells)))

@@ -1,5 +1,6 @@
 """The keys of a scenario file. The JSON Schema and the reference page come from these."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
@@ -47,10 +48,12 @@ class Squad(Spec, frozen=True):
     targeting: Annotated[Targeting, about("`random` is drawn anew each shot; `focus` avoids overkill.")] = "nearest"
     params: Annotated[dict[str, Any], about("Keyword arguments of the behaviour.")] = {}
     components: Components = {}
+    name: Annotated[Name | None, about("For `sim.squad(name)`. By default `TEAM-squad-N`, counted from 1.")] = None
+    arrives: Annotated[Tick, about("Makes it reinforcements, which come at this tick.")] = 0
 
 
 class Team(Spec, frozen=True):
-    squads: Annotated[list[Squad], Meta(min_length=1), about("Units that share a type and a behaviour.")]
+    squads: Annotated[list[Squad], about("Units that share a type and a behaviour. Empty if all will be spawned.")]
     heat_weight: Annotated[float, about("A cell costs its terrain plus this times its heat.", 0, 10_000)] = 4
 
 
@@ -84,3 +87,10 @@ class ScenarioSpec(Spec, frozen=True):
     budgets: Annotated[
         dict[str, str], about('For `defilade profile`: `tick` or a system, and a time such as "1ms".')
     ] = {}
+
+
+def squads_of(spec: ScenarioSpec) -> Iterator[tuple[tuple[str | int, ...], Squad]]:
+    """Each squad, with its key in the file."""
+    for name, team in spec.teams.items():
+        for number, squad in enumerate(team.squads):
+            yield ("teams", name, "squads", number), squad

@@ -6,7 +6,7 @@ import inspect
 import linecache
 import sys
 import typing
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -43,7 +43,7 @@ def _run_file(file: str, source: str, earlier: dict[str, ModuleType]) -> ModuleT
 class Library:
     """The behaviours, components, systems and layers that a scenario can name."""
 
-    def __init__(self, sources: Mapping[str, str]) -> None:
+    def __init__(self, sources: Mapping[str, str], using: Sequence[Any] = ()) -> None:
         self.behaviours: dict[str, Behaviour] = {name: getattr(stock, name) for name in stock.__all__}
         self.components: dict[str, type] = {}
         self.systems: dict[str, Any] = {}
@@ -56,7 +56,16 @@ class Library:
             "layer": self.layers,
         }
         owners: dict[tuple[str, str], str] = {}
-        modules: dict[str, ModuleType] = {}
+        modules = self.modules = dict[str, ModuleType]()
+        for value in using:
+            kinds = [kind for kind in shelves if getattr(value, f"defilade_{kind}", None) and callable(value)]
+            if not kinds:
+                raise DefiladeError(
+                    f"using={value!r}: mark it with @dl.behaviour, @dl.component, @dl.system or @dl.team_layer"
+                )
+            if (kinds[0], value.__name__) in owners:
+                raise DefiladeError(f"using= has two of the {kinds[0]} {value.__name__!r}")
+            shelves[kinds[0]][value.__name__], owners[kinds[0], value.__name__] = value, "using="
         for file, source in sources.items():
             known = [each for shelf in shelves.values() for each in shelf.values()]
             modules[Path(file).stem] = module = _run_file(file, source, modules)

@@ -4,7 +4,7 @@ Heat is kept in exact multiples of a small grain. Taking a source's old heat awa
 gives the very map that a rebuild from nothing would, for the price of the sources that changed.
 """
 
-from defilade.compiled import helper, kernel, window
+from defilade.compiled import helper, window
 from defilade.ecs.components import ABSENT
 from defilade.ecs.contacts import FADE_LEVELS, fade_level
 from defilade.ecs.state import State, contact_of, team_part
@@ -80,11 +80,6 @@ def spread_heat(state: State) -> int:
     for slot in range(state.threat_count):
         state.threats[slot].heating = state.threats[slot].stage != ABSENT
     return 0
-
-
-@kernel
-def update_heat(state: State) -> None:
-    spread_heat(state)
 
 
 INFLUENCE = System("influence", spread_heat, reads="identity turrets teams", writes="contacts threats heat cost")

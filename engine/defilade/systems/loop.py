@@ -2,26 +2,28 @@
 
 from collections.abc import Callable, Sequence
 
-from defilade.compiled import helper, long_kernel
+from defilade.compiled import direct, helper, long_kernel
 from defilade.ecs.components import NOBODY
 from defilade.ecs.events import drop_old_events
 from defilade.ecs.schedule import BETWEEN_TICKS, CLOSING, NEEDS_LAYERS, NEEDS_ROOM
 from defilade.ecs.state import State
 from defilade.systems.combat import COMBAT
 from defilade.systems.decisions import DECISIONS, RESUME, decide_for, instruct
-from defilade.systems.influence import INFLUENCE
+from defilade.systems.influence import INFLUENCE, spread_heat
 from defilade.systems.movement import MOVEMENT
 from defilade.systems.navigation import NAVIGATION
 from defilade.systems.orders import OrderCode
 from defilade.systems.outcome import OUTCOME, judge
-from defilade.systems.perception import PERCEPTION
+from defilade.systems.perception import PERCEPTION, perceive
 from defilade.systems.roster import ROSTER
 from defilade.systems.system import System
 from defilade.systems.terrain import TERRAIN_SYSTEM
-from defilade.systems.threats import THREATS
+from defilade.systems.threats import THREATS, map_harm
 
 SCHEDULE = (TERRAIN_SYSTEM, ROSTER, THREATS, PERCEPTION, INFLUENCE, DECISIONS, NAVIGATION, MOVEMENT, COMBAT, OUTCOME)
 CARRY_ON = -5  # in place of an order's kind, after a request has been met
+NO_ORDER = (0,) * 9, 0, 0
+_LOOK_AROUND = -2
 
 
 def _chain(systems: Sequence[System]) -> Callable[[State, int], int]:
@@ -76,8 +78,26 @@ def advance(state: State, last_tick: int, last_phase: int, slot: int, order: tup
     That is after `last_phase` of this tick; or with CLOSING, after `last_tick` or the tick that decides the battle.
 
     Given a `slot`, it does one thing instead: it passes on a script's order, with what the script watches for and
-    how often it checks, and returns how that has ended at once. Sharing this entry spares compiling queries twice.
+    how often it checks, and returns how that has ended at once. Sharing one entry spares compiling systems twice.
     """
     if slot == NOBODY:
         return _run_ticks(state, last_tick, last_phase)
+    if slot == _LOOK_AROUND:
+        map_harm(state)
+        return perceive(state) + spread_heat(state)
     return _obey(state, slot, order[0], order[1], order[2])
+
+
+_entries: list[Callable[..., int]] = []
+
+
+def entry_to(state: State) -> Callable[..., int]:
+    """`advance`, without the check of its arguments' types."""
+    if not _entries:
+        _entries.append(direct(advance, state, 0, 0, 0, NO_ORDER))
+    return _entries[0]
+
+
+def look_around(state: State) -> None:
+    """Bring danger, sight and heat up to date without running a tick."""
+    entry_to(state)(state, 0, 0, _LOOK_AROUND, NO_ORDER)

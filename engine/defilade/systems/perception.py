@@ -1,6 +1,6 @@
 """What each team sees and remembers."""
 
-from defilade.compiled import helper, kernel, prefetch, window
+from defilade.compiled import helper, prefetch, window
 from defilade.ecs.components import PRESENT
 from defilade.ecs.contacts import sector_index
 from defilade.ecs.interrupts import ENEMY_LOST, ENEMY_SEEN
@@ -32,7 +32,7 @@ def _look(state: State, slot: int) -> bool:
 
 
 @helper
-def _update_fog(state: State) -> None:
+def update_fog(state: State) -> None:
     visible, explored, count = state.visible, state.explored, state.slot_count
     for word in range(len(visible)):
         visible[word] = 0
@@ -85,15 +85,10 @@ def _update_contacts(state: State, team: int) -> None:
 
 @helper
 def perceive(state: State) -> int:
-    _update_fog(state)
+    update_fog(state)
     for team in range(state.team_count):
         _update_contacts(state, team)
     return 0
-
-
-@kernel
-def update_fog(state: State) -> None:
-    _update_fog(state)
 
 
 PERCEPTION = System(

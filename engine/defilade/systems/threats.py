@@ -1,7 +1,7 @@
 """Hazards, timed blasts and turrets."""
 
 
-from defilade.compiled import helper, inline, kernel
+from defilade.compiled import helper, inline
 from defilade.ecs import specs
 from defilade.ecs.components import (
     ABSENT,
@@ -14,6 +14,7 @@ from defilade.ecs.components import (
     PRESENT,
     WAITING,
     Threat,
+    team_bit,
 )
 from defilade.ecs.events import BY_HAZARD, has_room
 from defilade.ecs.model import decay_for, heat_of, weapon_row
@@ -29,13 +30,8 @@ from defilade.systems.weapons import fire, has_room_to_fire, pick_target, strike
 _DEFAULT_HEAT = (6.0, 5.0)
 
 
-def team_bit(team: int) -> int:
-    """As a signed 64-bit number."""
-    return (1 << team) - (1 << 64 if team == 63 else 0)
-
-
 def add_threat(state: State, threat: specs.Threat, cell: int, known_to: int, is_initial: bool = False) -> int:
-    """Add a threat whose `starts` and `ends` count from this tick, and return its entity.
+    """Add a threat whose `starts` and `ends` count from this tick, with the next entity, and return its slot.
 
     It appears in the next tick at the earliest, unless it `is_initial`; no threat does harm before then.
     """
@@ -68,7 +64,7 @@ def add_threat(state: State, threat: specs.Threat, cell: int, known_to: int, is_
         raise DefiladeError(f"a battle can hold {MAX_THREATS:,} threats at a time")
     state.turrets[slot] = weapon_row(threat.weapon, 0)
     state.next_entity += 1
-    return state.next_entity - 1
+    return slot
 
 
 @helper
@@ -126,11 +122,6 @@ def map_harm(state: State) -> None:
             _paint_harm(state, slot, True)
             threat.mapped = True
             state.harmful |= threat.stage == HARMING
-
-
-@kernel
-def update_harm(state: State) -> None:
-    map_harm(state)
 
 
 @inline

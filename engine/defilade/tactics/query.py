@@ -26,6 +26,8 @@ class Query:
     than `margin` above it.
     """
 
+    is_immutable = True
+
     def __init__(
         self,
         candidates: Candidates,

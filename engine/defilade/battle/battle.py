@@ -1,0 +1,354 @@
+"""The whole truth of a battle, and the owner of all that is in it. Systems receive it; scripts do not."""
+
+import numbers
+import random
+import weakref
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import esper
+
+from defilade.battle import commands
+from defilade.battle.changes import behaviour_of, carry_out
+from defilade.battle.commands import Command, Held, History, held_in
+from defilade.battle.controls import Controls
+from defilade.battle.digest import state_hash
+from defilade.battle.entities import BUILT_IN, Hazard, fill_world
+from defilade.battle.minds import Minds
+from defilade.battle.outcome import Result, figures_of
+from defilade.battle.processors import ENGINE_SYSTEMS, PluginSystem, is_added, make_plugins
+from defilade.battle.runner import Runner, require_whole
+from defilade.battle.setup import populate
+from defilade.battle.terrain import BattleTerrain
+from defilade.behaviours.catalogue import Catalogue, Librarian
+from defilade.behaviours.plugins import make_layer
+from defilade.behaviours.roster import PLUGINS, Board, Group, Roster
+from defilade.behaviours.views import Team, Unit
+from defilade.ecs.components import NOBODY
+from defilade.ecs.events import BattleEvent
+from defilade.ecs.frozen import Frozen, freeze
+from defilade.ecs.plain import component_data, outline
+from defilade.ecs.state import State
+from defilade.ecs.world import Components, World
+from defilade.errors import DefiladeError
+from defilade.grid.checks import PointLike, as_number
+from defilade.grid.moves import NOWHERE
+from defilade.grid.terrain import Terrain
+from defilade.scenario.scenario import Scenario
+from defilade.systems.loop import look_around
+from defilade.systems.outcome import DECLARED, REASONS
+from defilade.systems.terrain import Edit, change_terrain
+
+if TYPE_CHECKING:
+    from defilade.simulation import Simulation
+
+Component = TypeVar("Component")
+Answer = TypeVar("Answer")
+
+
+def as_seed(seed: object) -> int:
+    if not isinstance(seed, numbers.Integral) or not -(2**63) <= int(seed) < 2**64:
+        raise DefiladeError(f"seed must be a whole number of at most 64 bits, not {seed!r}")
+    return int(seed)
+
+
+class Battle(Controls):
+    """What a plugin's system is given. It sees everything, and has the same ways to change it as a Simulation.
+
+    esper's own functions work on its entities too, and list them in order.
+    """
+
+    result: Result | None = None
+    history = History()
+    reason = ""  # that `end` was given
+    first_seed = seed = 0
+    has_world = False
+    is_recorded = False
+    epoch = 0  # how often the state has been replaced
+    unread: tuple[int, int] | None = None  # the events that the running plugin has not seen
+    owner: "weakref.ref[Simulation] | None" = None
+
+    def __init__(self, scenario: Scenario, state: State | None = None) -> None:
+        """With no `state` it is blank, and needs `start` or a snapshot."""
+        self.scenario, self.blueprint = scenario, scenario.blueprint
+        self._systems = list(dict.fromkeys(scenario.library.systems.values()))
+        self.state = State(self.blueprint.model) if state is None else state
+        self.roster = Roster(self.state, Librarian(self.state, _NOTHING), self)
+        self.minds = Minds(self.roster)
+        self.plugins: list[PluginSystem] = []
+        self.start_plugins()
+        self.watched: dict[Group, Frozen] = {}  # boards that were handed out between ticks, as they last were
+
+    # What a plugin reads
+
+    @property
+    def tick(self) -> int:
+        """The tick that is running, or else the last one run."""
+        return self.state.tick
+
+    @cached_property
+    def terrain(self) -> Terrain:
+        """The map. A change made with its `set` holds at once; `set_tile` waits for the next tick."""
+        return BattleTerrain(self.roster)
+
+    @property
+    def random(self) -> random.Random:
+        """A generator for plugins, seeded from the battle's seed."""
+        return self.roster.random_for(PLUGINS)
+
+    @property
+    def units(self) -> list[Unit]:
+        """The living, of every team, in order of entity."""
+        roster = self.roster
+        return [Unit(roster, key) for key, _ in roster.living()]
+
+    @property
+    def bodies(self) -> list[Unit]:
+        """The dead that are still there to be revived, in order of entity."""
+        roster, alive = self.roster, self.state.columns.health.alive
+        return [Unit(roster, key) for key, slot in roster.members() if not alive[slot]]
+
+    @property
+    def events(self) -> list[BattleEvent]:
+        """In a system, all that has happened since it last ran, so that it reads each once. Else the last tick's."""
+        if self.unread is None:
+            return self.roster.events()
+        first, end = (max(count - self.state.events_dropped, 0) for count in self.unread)
+        return self.roster.events(first, end) if first < end else []
+
+    def each(self, kind: type[Component]) -> list[tuple[Unit, Component]]:
+        """Each living unit that has a component of this class, with the component, in order of entity."""
+        found = (self.world.entities[entity] for entity in self.world.owners.get(kind, ()))
+        return [(each[Unit], each[kind]) for each in found if Unit in each and each[Unit].alive]
+
+    def entities(self, kind: type[Component]) -> list[tuple[int, Component]]:
+        """Each entity that has a component of this class, with the component, in order."""
+        entities = self.world.entities
+        return [(entity, entities[entity][kind]) for entity in self.world.owners.get(kind, ())]
+
+    def near(self, point: PointLike, radius: float = 0) -> list[Unit]:
+        """The living units within `radius` of `point`, through walls, in order of entity."""
+        (x, y), state = self._point(point), self.state
+        reach, identity = int(min(as_number(radius, "radius"), 2**15)), state.columns.identity
+        occupant = state.occupant.reshape(state.model.terrain.shape)
+        square = occupant[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1]
+        slots = sorted(square[square != NOBODY].tolist(), key=identity.entity.__getitem__)
+        units = (Unit(self.roster, identity.key[slot]) for slot in slots)
+        return [unit for unit in units if unit.distance_to((x, y)) <= radius]
+
+    # Starting and changing
+
+    def start(self, seed: int) -> None:
+        """Become the scenario at tick 0. Processors and handlers that a program added to the world stay."""
+        roster, seed = self.roster, as_seed(seed)
+        self.minds.scripts.clear()
+        units = sum(plan.size for plan in self.blueprint.squads if not plan.spec.arrives)
+        self.state.start(units, len(self._systems))
+        self.set_seed(seed)
+        self.first_seed, self.history, self.result, self.reason = self.seed, History(), None, ""
+        for kept in (*roster.boards.values(), roster.generators, roster.outbox, roster.messages, roster.librarian.inboxes):
+            kept.clear()
+        roster.librarian.adopt(Catalogue())
+        self.state_was_replaced()
+        if self.has_world:
+            self.world.empty()
+        self.start_plugins()
+        populate(self)
+        self.check_components()
+        self.watch_boards_again()
+
+    def start_plugins(self) -> None:
+        if self._systems:
+            self.plugins = make_plugins(self._systems)
+            if self.has_world:
+                self.set_added_processors(self.added_processors())
+
+    def set_seed(self, seed: int) -> None:
+        self.seed = as_seed(seed)
+        self.state.seed = (self.seed + 2**63) % 2**64 - 2**63
+
+    def state_was_replaced(self) -> None:
+        self.epoch += 1
+        self.roster.forget_slots()
+        if isinstance(terrain := vars(self).get("terrain"), BattleTerrain):
+            terrain.catch_up()
+
+    def look_around(self) -> None:
+        """Bring sight, heat and danger up to date, so that teams know at once what they can see."""
+        look_around(self.state.attached())
+
+    def command(self, command: Command) -> Any:
+        """Carry out a command, and between ticks keep it."""
+        state = self.state
+        if state.runner is not None or self._is_commanding:
+            state.require_this_thread()
+            return carry_out(command, self)
+        require_whole(self)
+        if self.watched:
+            self.note_board_changes()
+        held = held_in(command)
+        for each in held:
+            each.seal(self.name_of_part)
+        self._is_commanding = True  # what a script's `finally` block then does is part of this command
+        try:
+            answer = carry_out(command, self)
+        finally:
+            self._is_commanding = False
+        for each in held:
+            each.release()
+        self.history = self.history.add(command)
+        self.roster.forget_layers()
+        if self.watched:
+            self.watch_boards_again()
+        if self.result is None and state.reason:
+            self.note_result()
+        return answer
+
+    _is_commanding = False
+
+    def squad_has_goal(self, squad: object) -> bool:
+        number = self.roster.librarian.catalogue.squads.get(squad) if isinstance(squad, str) else None
+        return number is not None and self.state.columns.squads.goal[number] != NOWHERE
+
+    def check_assignment(self, command: commands.Assign, has_goal: bool) -> None:
+        behaviour_of(command, self, has_goal)
+
+    def change_terrain(self, edits: list[Edit], with_waiting: bool) -> None:
+        made = change_terrain(self.state, edits, with_waiting)
+        if made and isinstance(terrain := vars(self).get("terrain"), BattleTerrain):
+            terrain.show(made)
+
+    @property
+    def runner(self) -> Runner:
+        return Runner(self)
+
+    def note_result(self) -> None:
+        state = self.state
+        winner = None if state.winner == NOBODY else state.model.team_names[state.winner]
+        reason = self.reason if state.reason == DECLARED else REASONS[state.reason]
+        self.result = Result(winner, reason, state.decided_at, state_hash(self), figures_of(state))
+
+    def make_layer(self, team: int, name: str) -> object:
+        function = self.scenario.library.layers[name]
+        return make_layer(function, Team(self.roster, self.state.model.team_names[team]))
+
+    # The esper world, which is built when someone first needs it
+
+    @cached_property
+    def world(self) -> World:
+        battle = weakref.proxy(self)
+        world = World(self.state, lambda *args: battle._on_delete(*args), lambda entity: battle._on_doom(entity))
+        fill_world(world, self.roster)
+        world.set_processors(self.systems.values())
+        self.has_world = True
+        return world
+
+    @property
+    def systems(self) -> dict[str, esper.Processor]:
+        """By name, in the order that they run."""
+        return {each.name: each for each in sorted((*ENGINE_SYSTEMS, *self.plugins), key=lambda each: each.phase)}
+
+    @property
+    def has_added_processors(self) -> bool:
+        return self.stand_in is not None or len(self.world.processors) > len(ENGINE_SYSTEMS) + len(self.plugins)
+
+    @property
+    def needs_world(self) -> bool:
+        """For a whole tick."""
+        return bool(self.plugins or self.world.doomed) or self.has_added_processors
+
+    # A processor that runs `systems` in their place, as the profiler's does. It is no part of the battle.
+    stand_in: esper.Processor | None = None
+
+    def added_processors(self) -> list[esper.Processor]:
+        return [each for each in self.world.processors if is_added(each) and each is not self.stand_in]
+
+    def set_added_processors(self, added: list[esper.Processor]) -> None:
+        self.world.set_processors([*(self.systems.values() if self.stand_in is None else [self.stand_in]), *added])
+
+    def in_world(self, function: Callable[[], Answer]) -> Answer:
+        return self.world.call(function)
+
+    def owner_of(self, entity: int) -> str:
+        unit = self.world.entities[entity].get(Unit)
+        return f"entity {entity}" if unit is None else str(unit.name)
+
+    def check_components(self) -> None:
+        """Refuse a component that is not data now, and not at the battle's end. A class's first stands for all."""
+        for kind, owners in self.world.owners.items() if self.has_world else ():
+            if kind not in BUILT_IN and owners:
+                entity = min(set.__iter__(owners))
+                component_data(self.world.entities[entity][kind], self.owner_of(entity))
+
+    def _on_delete(self, entity: int, components: Components) -> None:
+        if Unit in components:
+            self.remove(components[Unit])
+        elif Hazard in components:
+            self.command(commands.RemoveThreat(self.tick, entity, with_entity=True))
+
+    def _on_doom(self, entity: int) -> None:
+        """Between ticks, a unit or a threat goes at once, so that its going is a command."""
+        if self.state.runner is None and not BUILT_IN.isdisjoint(self.world.entities.get(entity, ())):
+            self.world.doomed.discard(entity)
+            esper.delete_entity(entity, immediate=True)
+
+    # Users' objects
+
+    def simulation(self) -> "Simulation":
+        sim = None if self.owner is None else self.owner()
+        if sim is None:
+            raise DefiladeError("this battle's Simulation is gone; keep a reference to it")
+        return sim
+
+    def name_of_part(self, value: object) -> Hashable | None:
+        """What to call a part of this battle, so that a copy can refer to its own in its place."""
+        if type(value) is Board:
+            return value.owner if self.roster.boards.get(value.owner) is value else None
+        if value is self.roster or value is self or value is vars(self).get("terrain"):
+            return type(value).__name__
+        return "Simulation" if self.owner is not None and value is self.owner() else None
+
+    def part_named(self, name: Any) -> object:
+        if isinstance(name, tuple):
+            return self.roster.board(name)
+        if name == "Simulation":
+            return self.simulation()
+        return {"Roster": self.roster, "Battle": self}.get(name) or self.terrain
+
+    def copier(self, params: dict[str, Any]) -> Callable[[], dict[str, Any]]:
+        """Makes copies of a behaviour's arguments, so that units do not share them."""
+        if not params:
+            return dict
+        frozen = freeze(params, self.name_of_part)
+        return lambda: frozen.thaw(self.part_named)
+
+    def watch_board(self, owner: Group) -> None:
+        """A board is being handed out between ticks. What is then written to it becomes a command."""
+        if owner not in self.watched and not self._is_commanding:
+            self.watched[owner] = _NOT_SEEN
+            self.watch_boards_again([owner])
+
+    def watch_boards_again(self, owners: list[Group] | None = None) -> None:
+        for owner in owners or list(self.watched):
+            try:
+                self.watched[owner] = freeze(dict(self.roster.board(owner)), self.name_of_part)
+            except DefiladeError:
+                del self.watched[owner]  # a battle that is run again without it is found to differ
+
+    def note_board_changes(self) -> None:
+        before = dict(self.watched)
+        self.watch_boards_again()
+        for owner, frozen in self.watched.items():
+            if frozen.data != before[owner].data or any(a is not b and type(a) is not tuple for a, b in zip(frozen.shared, before[owner].shared, strict=True)):
+                old, new = before[owner].thaw(self.part_named), self.roster.board(owner)
+                written = {key: value for key, value in new.items() if key not in old or outline(value) != outline(old[key])}
+                changes = Held(([key for key in old if key not in new], written))
+                changes.seal(self.name_of_part)
+                changes.release()
+                self.history = self.history.add(commands.WriteBoard(self.tick, owner, changes))
+
+
+_NOTHING = Catalogue()
+_NOTHING.is_shared = True
+_NOT_SEEN = Frozen(b"", ())

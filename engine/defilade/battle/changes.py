@@ -1,0 +1,310 @@
+"""What each command does. One that is refused changes nothing."""
+
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+
+from defilade.battle import commands
+from defilade.battle.entities import add_threat_entity
+from defilade.battle.knowledge import keep_known
+from defilade.battle.units import add_squad, enlist, forget_unit, free_cell_near, require_room, set_stat
+from defilade.behaviours.nodes import Tree
+from defilade.behaviours.script import Behaviour
+from defilade.behaviours.stock.travel import travel_to
+from defilade.behaviours.tree import named
+from defilade.behaviours.views import Unit
+from defilade.compiled import kernel
+from defilade.ecs import specs
+from defilade.ecs.components import EVERY_TEAM, NOBODY, STAT_NAMES, TARGETING_NAMES, team_bit
+from defilade.ecs.events import BY_PLUGIN
+from defilade.ecs.state import State
+from defilade.errors import DefiladeError, unknown
+from defilade.grid.checks import Area, Point, as_area, as_cell, as_number
+from defilade.grid.moves import NOWHERE, STEPS
+from defilade.grid.terrain import Tile
+from defilade.limits import MAX_SIGHT
+from defilade.scenario.blueprint import check_squad_name
+from defilade.scenario.letter_case import spelling
+from defilade.systems.outcome import DECLARED
+from defilade.systems.roster import lift_unit, put_unit, remove_unit
+from defilade.systems.terrain import put_off
+from defilade.systems.threats import add_threat
+from defilade.systems.weapons import strike
+
+if TYPE_CHECKING:
+    from defilade.battle.battle import Battle
+
+_MOST = {"speed": 100, "sight": MAX_SIGHT, "accuracy": 1, "damage": 1e9}
+_LEAST_HEALTH = 1e-6
+_DOERS: dict[type, Callable[[Any, "Battle"], Any]] = {}
+
+
+def carry_out(command: commands.Command, battle: "Battle") -> Any:
+    if type(command) not in _DOERS:
+        raise DefiladeError(f"{command!r} is not a command")
+    return _DOERS[type(command)](command, battle)
+
+
+def _does(function: Callable[[Any, "Battle"], Any]) -> Callable[[Any, "Battle"], Any]:
+    _DOERS[function.__annotations__["command"]] = function
+    return function
+
+
+def _cell(battle: "Battle", point: Point) -> int:
+    return as_cell(point, battle.state.model.terrain.width, battle.state.model.terrain.height, "point")
+
+
+def _area(battle: "Battle", area: Area) -> Area:
+    return as_area(area, battle.state.model.terrain.width, battle.state.model.terrain.height, "area")
+
+
+def _living(battle: "Battle", name: str, hint: str = "") -> Unit:
+    unit = battle.unit(name)
+    if not unit.alive:
+        raise DefiladeError(f"{name} is dead{hint}")
+    return unit
+
+
+def _members(battle: "Battle", who: commands.Group) -> list[tuple[int, int]]:
+    if who[0] == "unit":
+        _living(battle, who[1])
+    return battle.roster.living(who)
+
+
+@_does
+def _set_tile(command: commands.SetTile, battle: "Battle") -> None:
+    put_off(battle.state, _area(battle, command.area), Tile.named(command.tile))
+
+
+@_does
+def _edit_terrain(command: commands.EditTerrain, battle: "Battle") -> None:
+    edits = [(_area(battle, area), Tile.named(tile).value) for area, tile in command.edits]
+    battle.change_terrain(edits, with_waiting=False)
+
+
+@_does
+def _add_threat(command: commands.AddThreat, battle: "Battle") -> int:
+    state, roster = battle.state, battle.roster
+    try:
+        threat = msgspec.convert({**command.fields, "at": command.at}, specs.Threat)
+    except msgspec.ValidationError as error:
+        raise DefiladeError(f"threat {command.fields}: {error}") from None
+    threat.check(roster.model.team_names)
+    known_to = EVERY_TEAM if command.known_to is None else team_bit(roster.team_number(command.known_to))
+    slot = add_threat(state, threat, _cell(battle, command.at), known_to)
+    if battle.has_world:
+        add_threat_entity(battle.world, roster, slot, state.next_entity - 1)
+    return state.next_entity - 1
+
+
+@_does
+def _remove_threat(command: commands.RemoveThreat, battle: "Battle") -> None:
+    state, threats = battle.state, battle.state.in_use("threats")
+    for slot in np.flatnonzero(threats["entity"] == command.entity) if command.entity else ():
+        threats["ends_at"][slot] = min(threats["ends_at"][slot], state.tick + 1)
+        if command.with_entity:
+            threats["entity"][slot] = 0
+            if battle.has_world:
+                battle.world.discard(command.entity)
+
+
+@_does
+def _spawn(command: commands.Spawn, battle: "Battle") -> Unit:
+    state, roster, model = battle.state, battle.roster, battle.state.model
+    unit_type, team = spelling(command.unit_type, model.type_names), roster.team_number(command.team)
+    if unit_type not in model.type_names:
+        raise DefiladeError(unknown("unit type", unit_type, model.type_names))
+    if command.targeting not in (None, *TARGETING_NAMES):
+        raise DefiladeError(unknown("targeting", command.targeting, TARGETING_NAMES))
+    name, kind = f"{command.team}-spawned" if command.squad is None else command.squad, model.type_names.index(unit_type)
+    check_squad_name(name, model.team_names)
+    squad = roster.librarian.catalogue.squads.get(name)
+    if squad is not None and state.columns.squads.team[squad] != team:
+        raise DefiladeError(f"the squad {name!r} is not of the team {command.team!r}")
+    own, given = model.types[kind].components, msgspec.convert(command.components, dict[str, Any])
+    if not all(isinstance(fields, dict) for fields in given.values()):
+        raise DefiladeError(f"components are tables of fields by class name, not {given!r}")
+    components = {each: own.get(each, {}) | given.get(each, {}) for each in own | given}
+    battle.scenario.library.make_components(components)
+    goal = None if command.goal is None else _cell(battle, command.goal)
+    cell = free_cell_near(state, _cell(battle, command.at))
+    require_room(state, 1)
+    squad = add_squad(battle, name, team) if squad is None else squad
+    goal = state.columns.squads.goal[squad] if goal is None else goal
+    (unit,) = enlist(battle, kind, squad, np.array([cell]), goal, components)
+    if command.targeting is not None:
+        weapons = state.columns.weapon
+        weapons.targeting[unit.slot] = weapons.usual_targeting[unit.slot] = TARGETING_NAMES.index(command.targeting)
+    return unit
+
+
+@_does
+def _remove(command: commands.Remove, battle: "Battle") -> None:
+    unit, state = battle.unit(command.unit), battle.state
+    battle.minds.dismiss(unit.key)
+    state.make_room("event_count")
+    remove_unit(state.attached(), slot := unit.slot)
+    forget_unit(battle, slot)
+
+
+@_does
+def _move(command: commands.Move, battle: "Battle") -> None:
+    state, slot, cell = battle.state, _living(battle, command.unit).slot, _cell(battle, command.to)
+    lift_unit(state.attached(), slot)
+    put_unit(state, slot, free_cell_near(state, cell), 0.0)
+
+
+@_does
+def _revive(command: commands.Revive, battle: "Battle") -> None:
+    state, unit = battle.state, battle.unit(command.unit)
+    if unit.alive:
+        raise DefiladeError(f"{unit.name} is alive")
+    health = as_number(unit.type.health if command.health is None else command.health, "health", _LEAST_HEALTH)
+    cell = free_cell_near(state, _cell(battle, unit.position))
+    state.make_room("event_count")
+    put_unit(state, unit.slot, cell, min(health, unit.type.health))
+    battle.minds.restart(unit)
+
+
+@_does
+def _modify(command: commands.Modify, battle: "Battle") -> None:
+    if not command.stats:
+        raise DefiladeError(f"give at least one of {', '.join(STAT_NAMES)}")
+    for name, value in command.stats.items():
+        if name not in STAT_NAMES:
+            raise DefiladeError(unknown("stat", name, STAT_NAMES))
+        as_number(value, name, most=_MOST[name])
+    slots = [battle.unit(command.who[1]).slot] if command.who[0] == "unit" else [slot for _, slot in _members(battle, command.who)]
+    for slot in slots:
+        for name, value in command.stats.items():
+            set_stat(battle.state, slot, name, value, command.ticks)
+
+
+@kernel
+def _strike(state: State, slot: int, damage: float, source_slot: int, source: int) -> None:
+    strike(state, slot, damage, BY_PLUGIN, source_slot, source)
+
+
+@_does
+def _hurt(command: commands.Hurt, battle: "Battle") -> None:
+    state, unit, damage = battle.state, battle.unit(command.unit), as_number(command.damage, "damage")
+    source = None if command.by is None else battle.unit(command.by)
+    if unit.alive:
+        state.make_room("event_count")
+        _strike(state, unit.slot, damage, NOBODY if source is None else source.slot, 0 if source is None else source.key)
+        if source is not None:
+            state.columns.teams.damage_dealt[state.columns.identity.team[source.slot]] += damage
+
+
+@_does
+def _heal(command: commands.Heal, battle: "Battle") -> None:
+    unit = _living(battle, command.unit, ", so it cannot be healed; revive it, or check unit.alive first")
+    health = unit.health + as_number(command.health, "health")
+    battle.state.columns.health.points[unit.slot] = min(health, unit.type.health)
+
+
+@_does
+def _set_condition(command: commands.SetCondition, battle: "Battle") -> None:
+    unit, columns = _living(battle, command.unit), battle.state.columns
+    if command.health is not None:
+        columns.health.points[unit.slot] = min(max(as_number(command.health, "health"), _LEAST_HEALTH), unit.type.health)
+    if command.suppression is not None:
+        columns.health.suppression[unit.slot] = as_number(command.suppression, "suppression", most=1)
+    if command.facing in STEPS:
+        columns.position.facing[unit.slot] = STEPS.index(command.facing)
+
+
+@_does
+def _give_order(command: commands.GiveOrder, battle: "Battle") -> None:
+    battle.minds.order(_members(battle, command.who), command.order)
+
+
+@_does
+def _order_move(command: commands.OrderMove, battle: "Battle") -> None:
+    battle.minds.assign([_living(battle, command.unit)], "move", named("move", travel_to(command.to)), {})
+
+
+def behaviour_of(command: commands.Assign, battle: "Battle", has_goal: bool) -> tuple[Behaviour | Tree, dict[str, Any]]:
+    """The behaviour that a command names, and its checked arguments."""
+    library = battle.scenario.library
+    params = {} if command.params is None else command.params.get(battle.part_named)
+    if command.tree is not None:
+        if params:
+            raise DefiladeError("a tree takes no params")
+        return command.tree, {}
+    if not isinstance(params, dict):
+        raise DefiladeError(f"params must be a dict, not {params!r}")
+    if command.function is not None and command.function.is_here:
+        function = command.function.get(battle.part_named)
+        try:
+            inspect.signature(function).bind(None, **params)
+        except (TypeError, ValueError) as error:
+            raise DefiladeError(f"behaviour {command.name!r} takes a unit and then its params: {error}") from None
+    elif command.function is not None and command.name not in library.behaviours:
+        raise DefiladeError(f"{command.name!r} is a function that the battle was given; pass it again, in using=[...]")
+    else:
+        function, params = library.behaviour(command.name), library.arguments(command.name, params)
+    if getattr(function, "defilade_behaviour", {}).get("needs_goal") and not has_goal and not params.get("to"):
+        raise DefiladeError(f"{command.name!r} needs a goal=(x, y)")
+    return function, params
+
+
+@_does
+def _assign(command: commands.Assign, battle: "Battle") -> None:
+    state, members = battle.state, _members(battle, command.who)
+    slots = [slot for _, slot in members]
+    before = [state.columns.identity.goal[slot] for slot in slots]
+    behaviour, params = behaviour_of(command, battle, command.goal is not None or NOWHERE not in before)
+    if command.goal is not None:
+        state.identity["goal"][slots] = _cell(battle, command.goal)
+    try:
+        battle.minds.assign([Unit(battle.roster, key) for key, _ in members], command.name, behaviour, params)
+    except DefiladeError:
+        state.identity["goal"][slots] = before
+        raise
+
+
+@_does
+def _signal(command: commands.Signal, battle: "Battle") -> None:
+    roster, (kind, name) = battle.roster, command.who
+    {"team": roster.team_number, "squad": roster.squad_number}.get(kind, roster.key_named)(name)
+    data = None if command.data is None else command.data.get(battle.part_named)
+    roster.outbox.append((battle.tick, command.who, command.name, data))
+    battle.state.has_mail = True
+
+
+@_does
+def _end(command: commands.End, battle: "Battle") -> None:
+    state = battle.state
+    winner = NOBODY if command.winner is None else battle.roster.team_number(command.winner)
+    if battle.result is not None and not state.in_tick:
+        raise DefiladeError(f"the battle was decided at tick {battle.result.ticks}")
+    if not state.reason:
+        state.reason, state.winner, state.decided_at, battle.reason = DECLARED, winner, state.tick, command.reason
+
+
+@_does
+def _write_board(command: commands.WriteBoard, battle: "Battle") -> None:
+    board = battle.roster.board(command.owner)
+    try:
+        gone, written = command.changes.get(battle.part_named)
+        for key in gone:
+            board.pop(key, None)
+        board.update(written)
+    except (TypeError, ValueError) as error:
+        raise DefiladeError(f"a blackboard cannot be written: {error}") from None
+
+
+@_does
+def _reseed(command: commands.Reseed, battle: "Battle") -> None:
+    battle.set_seed(command.seed)
+    for owner, generator in battle.roster.generators.items():
+        generator.seed(battle.roster.random_seed(owner))
+
+
+@_does
+def _keep_known(command: commands.KeepKnown, battle: "Battle") -> None:
+    keep_known(battle, battle.roster.team_number(command.team))

@@ -1,0 +1,258 @@
+"""What can be done to a battle, as data. Those given from outside are kept, so that they can be given again.
+
+They are stored in replays: change none without a new replay format. Each may come from a file, so `changes.py`
+trusts no field beyond what its annotation says.
+"""
+
+import ast
+import zlib
+from collections.abc import Iterator
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+
+from defilade.behaviours.nodes import OrderData, Tree
+from defilade.ecs.frozen import Frozen, NameOf, PartNamed, freeze
+from defilade.ecs.specs import Area, Point, Targeting
+from defilade.errors import DefiladeError
+from defilade.limits import MAX_TICKS
+from defilade.tactics.query import Query, QueryParts, parts_of, query_from
+
+Group = tuple[str, str]
+_BATCH = 256
+_LONGEST_LITERAL = 2**20
+_NOT_HERE = object()
+
+
+class Held:
+    """A Python object in a command. It is used as it is the first time, and a copy is kept for any later time."""
+
+    is_immutable: ClassVar[bool] = True
+
+    def __init__(self, value: Any = _NOT_HERE) -> None:
+        self._value = value
+        self._frozen: Frozen | None = None
+        self.literal: str | None = None  # what a replay stores, if it is made of Python's literals
+        self.fault = "a replay cannot hold code, or data other than numbers, text and containers"
+
+    def seal(self, name_of: NameOf) -> None:
+        if self._value is _NOT_HERE:
+            return
+        try:
+            self._frozen = freeze(self._value, name_of)
+        except DefiladeError as error:
+            self.fault = str(error)
+        with np.printoptions(legacy="1.25"):  # numpy's numbers as plain ones
+            literal = repr(self._value)
+        try:
+            if len(literal) <= _LONGEST_LITERAL and (ast.literal_eval(literal) == self._value) is True:
+                self.literal = literal
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            self.literal = None
+
+    def release(self) -> None:
+        self._value = _NOT_HERE
+
+    @property
+    def is_here(self) -> bool:
+        return self._value is not _NOT_HERE or self._frozen is not None or self.literal is not None
+
+    def get(self, part_named: PartNamed) -> Any:
+        if self._value is not _NOT_HERE:
+            return self._value
+        if self._frozen is not None:
+            return self._frozen.thaw(part_named)
+        try:
+            return ast.literal_eval(self.literal or "")
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            raise DefiladeError(f"a command cannot be given again: {self.fault}") from None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_value"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _value=_NOT_HERE)
+
+
+class _Command(msgspec.Struct, frozen=True, tag=True, omit_defaults=True):
+    tick: Annotated[int, Meta(ge=0, le=2 * MAX_TICKS)]  # the last one run when it was given
+
+
+class SetTile(_Command, frozen=True):
+    area: Area
+    tile: str
+
+
+class EditTerrain(_Command, frozen=True):
+    """A change made to the terrain itself, which holds at once."""
+
+    edits: tuple[tuple[Area, str], ...]
+
+
+class AddThreat(_Command, frozen=True):
+    at: Point
+    fields: dict[str, Any]
+    known_to: str | None = None
+
+
+class RemoveThreat(_Command, frozen=True):
+    entity: Annotated[int, Meta(ge=0, lt=2**63)]
+    with_entity: bool = False  # its entity goes at once
+
+
+class Spawn(_Command, frozen=True):
+    unit_type: str
+    team: str
+    at: Point
+    squad: str | None = None
+    goal: Point | None = None
+    targeting: Targeting | None = None
+    components: dict[str, dict[str, Any]] = {}
+
+
+class Remove(_Command, frozen=True):
+    unit: str
+
+
+class Move(_Command, frozen=True):
+    unit: str
+    to: Point
+
+
+class Revive(_Command, frozen=True):
+    unit: str
+    health: float | None = None
+
+
+class Modify(_Command, frozen=True):
+    who: Group
+    stats: dict[str, float]
+    ticks: Annotated[int, Meta(ge=1, le=MAX_TICKS)] | None = None
+
+
+class Hurt(_Command, frozen=True):
+    unit: str
+    damage: float
+    by: str | None = None
+
+
+class Heal(_Command, frozen=True):
+    unit: str
+    health: float
+
+
+class SetCondition(_Command, frozen=True):
+    """What a built-in component can set, other than stats and the position."""
+
+    unit: str
+    health: float | None = None
+    suppression: float | None = None
+    facing: Point | None = None
+
+
+class GiveOrder(_Command, frozen=True):
+    who: Group
+    order: OrderData
+
+
+class OrderMove(_Command, frozen=True):
+    unit: str
+    to: Point
+
+
+class Assign(_Command, frozen=True):
+    """A behaviour that the scenario knows by `name`, unless a `tree` or a `function` is given."""
+
+    who: Group
+    name: str
+    tree: Tree | None = None
+    function: Held | None = None
+    params: Held | None = None
+    goal: Point | None = None
+
+
+class Signal(_Command, frozen=True):
+    who: Group
+    name: str
+    data: Held | None = None
+
+
+class End(_Command, frozen=True):
+    winner: str | None
+    reason: str
+
+
+class WriteBoard(_Command, frozen=True):
+    """Entries that were found changed between ticks: a list of the keys that went, and a dict of the rest."""
+
+    owner: Group
+    changes: Held
+
+
+class Reseed(_Command, frozen=True):
+    seed: int
+
+
+class KeepKnown(_Command, frozen=True):
+    """Replace the battle by what one team knows of it."""
+
+    team: str
+
+
+Command = (
+    SetTile | EditTerrain | AddThreat | RemoveThreat | Spawn | Remove | Move | Revive | Modify | Hurt | Heal
+    | SetCondition | GiveOrder | OrderMove | Assign | Signal | End | WriteBoard | Reseed | KeepKnown
+)  # fmt: skip
+
+
+def held_in(command: Command) -> list[Held]:
+    return [value for value in msgspec.structs.astuple(command) if isinstance(value, Held)]
+
+
+def to_stored(command: Command) -> Any:
+    """As a replay holds it."""
+    return msgspec.to_builtins(
+        command, enc_hook=lambda value: parts_of(value) if isinstance(value, Query) else [value.literal]
+    )
+
+
+def from_stored(stored: Any) -> list[Command]:
+    def decode(kind: type, value: Any) -> Any:
+        if kind is Query:
+            return query_from(msgspec.convert(value, QueryParts, dec_hook=decode))
+        held = Held()
+        (held.literal,) = msgspec.convert(value, tuple[Annotated[str, Meta(max_length=_LONGEST_LITERAL)] | None])
+        return held
+
+    try:
+        return msgspec.convert(stored, list[Command], dec_hook=decode)
+    except (msgspec.ValidationError, RecursionError) as error:
+        raise DefiladeError(f"the replay is damaged: a command: {error}") from None
+
+
+class History(NamedTuple):
+    """The commands given from outside. It never changes, so copies share it, and all but the latest are packed."""
+
+    batches: tuple[tuple[bytes, tuple[object, ...]], ...] = ()
+    latest: tuple[Command, ...] = ()
+
+    @property
+    def length(self) -> int:
+        return _BATCH * len(self.batches) + len(self.latest)
+
+    def add(self, command: Command) -> "History":
+        latest = (*self.latest, command)
+        if len(latest) < _BATCH:
+            return History(self.batches, latest)
+        objects: list[object] = []
+        packed = msgspec.msgpack.encode(latest, enc_hook=lambda value: objects.append(value) or len(objects) - 1)  # type: ignore[func-returns-value]
+        return History((*self.batches, (zlib.compress(packed, 1), tuple(objects))))
+
+    def since(self, first: int = 0) -> Iterator[Command]:
+        for number in range(first // _BATCH, len(self.batches)):
+            packed, objects = self.batches[number]
+            decoder = msgspec.msgpack.Decoder(list[Command], dec_hook=lambda _, place: objects[place])  # noqa: B023
+            yield from decoder.decode(zlib.decompress(packed))[max(first - number * _BATCH, 0) :]
+        yield from self.latest[max(first - _BATCH * len(self.batches), 0) :]

@@ -1,0 +1,229 @@
+"""The ways to change a battle, which a Simulation and a plugin's Battle have in common."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from defilade.battle import commands
+from defilade.battle.commands import Command, Held
+from defilade.behaviours.nodes import OrderData, Tree
+from defilade.behaviours.orders import Order, as_ticks
+from defilade.behaviours.roster import Group, Roster
+from defilade.behaviours.script import Behaviour, name_of
+from defilade.behaviours.views import Squad, Team, Unit
+from defilade.ecs.specs import Targeting
+from defilade.errors import DefiladeError
+from defilade.grid.checks import Point, PointLike, as_area, as_cell, as_number
+from defilade.grid.terrain import Tile
+from defilade.scenario.scenario import Scenario
+
+Who = Unit | Squad | Team | str
+
+
+def _plain(value: Any) -> Any:
+    if not isinstance(value, np.generic | np.ndarray):
+        raise TypeError(f"{value!r} is not a number")
+    return value.tolist()
+
+
+def _as_plain(fields: Any, what: str) -> Any:
+    """A copy with numpy's numbers as Python's."""
+    try:
+        return msgspec.to_builtins(fields, enc_hook=_plain)
+    except (TypeError, RecursionError) as error:
+        raise DefiladeError(f"{what} {fields}: {error}") from None
+
+
+class Controls:
+    """Between ticks each of these is a command, which replays, forks and restores keep. In a plugin it is not.
+
+    A unit, a squad or a team may be given as its view or its name. A change holds at once unless it says otherwise.
+    """
+
+    roster: Roster
+    scenario: Scenario
+
+    def command(self, command: Command) -> Any:
+        """Carry out a command, such as one of another battle's `commands`."""
+        return self.roster.battle.command(command)
+
+    def unit(self, name: str) -> Unit:
+        """A unit by its name, such as "blue-3", living or dead."""
+        return Unit(self.roster, self.roster.key_named(name))
+
+    def squad(self, name: str) -> Squad:
+        """A squad by its name."""
+        self.roster.squad_number(name)
+        return Squad(self.roster, name)
+
+    def team(self, name: str) -> Team:
+        """A team by its name."""
+        self.roster.team_number(name)
+        return Team(self.roster, name)
+
+    def spawn(
+        self,
+        unit_type: str,
+        *,
+        team: str | Team,
+        at: PointLike,
+        behaviour: str | Behaviour | Tree = "stand",
+        goal: PointLike | None = None,
+        params: Mapping[str, Any] | None = None,
+        squad: str | Squad | None = None,
+        targeting: Targeting | None = None,
+        components: Mapping[str, Mapping[str, Any]] | None = None,
+    ) -> Unit:
+        """Add a unit of one of the scenario's types, on the free cell nearest `at`, and return it.
+
+        The keywords are those of a scenario's squad. It joins `squad`, which is made if it is new and is by default
+        "TEAM-spawned". A squad that is in the scenario lends it its goal and targeting.
+        """
+        tick, point = self._tick, None if goal is None else self._point(goal)
+        squad, team = getattr(squad, "name", squad), str(getattr(team, "name", team))
+        assign = self._assignment(("team", team), behaviour, None, params)
+        has_goal = point is not None or self.roster.battle.squad_has_goal(squad)
+        self.roster.battle.check_assignment(assign, has_goal)
+        own = _as_plain(dict(components or {}), "components")
+        unit: Unit = self.command(commands.Spawn(tick, unit_type, team, self._point(at), squad, point, targeting, own))  # type: ignore[arg-type]
+        try:
+            self.command(msgspec.structs.replace(assign, who=("unit", unit.name)))
+        except DefiladeError:
+            self.remove(unit)
+            raise
+        return unit
+
+    def remove(self, unit: Unit | str) -> None:
+        """Take a unit, living or dead, out of the battle for good, with its entity. It does not count as lost."""
+        self.command(commands.Remove(self._tick, self._name(unit)))
+
+    def move(self, unit: Unit | str, to: PointLike) -> None:
+        """Put a living unit on the free cell nearest `to`, without walking. It carries on with its order from there."""
+        self.command(commands.Move(self._tick, self._name(unit), self._point(to)))
+
+    def revive(self, unit: Unit | str, health: float | None = None) -> None:
+        """Bring a dead unit back, on the free cell nearest its body, by default at full health.
+
+        Its behaviour starts again. The rule `bodies` says for how long a body is sure to be there.
+        """
+        points = None if health is None else as_number(health, "health")
+        self.command(commands.Revive(self._tick, self._name(unit), points))
+
+    def modify(
+        self,
+        who: Who,
+        *,
+        speed: float | None = None,
+        sight: float | None = None,
+        accuracy: float | None = None,
+        damage: float | None = None,
+        ticks: int | None = None,
+    ) -> None:
+        """Set stats of a unit, or of the living of a squad or a team, for good or for the next `ticks`.
+
+        Of changes for a time, the latest that has not worn off holds. Enemies go on judging a unit by its type.
+        """
+        given = {"speed": speed, "sight": sight, "accuracy": accuracy, "damage": damage}
+        stats = {name: as_number(value, name) for name, value in given.items() if value is not None}
+        lasts = None if ticks is None else as_ticks(ticks, "ticks", 1)
+        self.command(commands.Modify(self._tick, self._group(who), stats, lasts))
+
+    def hurt(self, unit: Unit | str, damage: float, *, by: Unit | str | None = None) -> None:
+        """Damage lands with the tick's shots, at the start of the outcome phase. `by` is named in its events."""
+        source = None if by is None else self._name(by)
+        self.command(commands.Hurt(self._tick, self._name(unit), as_number(damage, "damage"), source))
+
+    def heal(self, unit: Unit | str, health: float) -> None:
+        """Give a living unit health, up to its type's. For the dead there is `revive`."""
+        self.command(commands.Heal(self._tick, self._name(unit), as_number(health, "health")))
+
+    def order(self, who: Who, order: Order) -> None:
+        """Replace the behaviour of a unit, a squad or a team by one order. When that ends, it stays and fires."""
+        self.command(commands.GiveOrder(self._tick, self._group(who), OrderData.of(order)))
+
+    def order_move(self, unit: Unit | str, to: PointLike) -> None:
+        """Replace a unit's behaviour by the stock `move`."""
+        self.command(commands.OrderMove(self._tick, self._name(unit), self._point(to)))
+
+    def assign(
+        self,
+        who: Who,
+        behaviour: str | Behaviour | Tree,
+        *,
+        goal: PointLike | None = None,
+        params: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Give a unit, a squad or a team another behaviour: a name, a function or a tree. It starts when they next decide.
+
+        `goal` replaces their goal, and `params` are the behaviour's keyword arguments.
+        """
+        self.command(self._assignment(self._group(who), behaviour, goal, params))
+
+    def signal(self, who: Who, name: str, data: Any = None) -> None:
+        """Signal a unit, a squad or a team. It arrives next tick; see `Unit.heard` and `Unit.message`."""
+        self.command(commands.Signal(self._tick, self._group(who), str(name), None if data is None else Held(data)))
+
+    def end(self, winner: str | Team | None, reason: str = "ended") -> None:
+        """Decide the battle: now, or in a plugin when the tick is over. With no `winner` it is a draw."""
+        self.command(commands.End(self._tick, getattr(winner, "name", winner), str(reason)))  # type: ignore[arg-type]
+
+    def set_tile(self, area: ArrayLike, tile: Tile | str) -> None:
+        """Change an (x, y) or an (x, y, width, height) at the start of the next tick."""
+        terrain = self.roster.model.terrain
+        box = as_area(area, terrain.width, terrain.height, "area")
+        self.command(commands.SetTile(self._tick, box, Tile.named(tile).name.lower()))
+
+    def add_threat(self, at: PointLike, *, known_to: str | None = None, **fields: Any) -> int:
+        """Add a threat from the next tick, and return its entity.
+
+        `fields` are those of a scenario's threat, with `starts` and `ends` counted from now. If it is `known_to`
+        one team, only that team feels its heat.
+        """
+        return int(self.command(commands.AddThreat(self._tick, self._point(at), _as_plain(fields, "threat"), known_to)))
+
+    def remove_threat(self, entity: int) -> None:
+        """End a threat after this tick. One that has already ended is left alone."""
+        self.command(commands.RemoveThreat(self._tick, int(as_number(entity, "entity", most=2**53))))
+
+    @property
+    def _tick(self) -> int:
+        return self.roster.state.tick
+
+    def _point(self, point: PointLike) -> Point:
+        terrain = self.roster.model.terrain
+        return self.roster.point_at(as_cell(point, terrain.width, terrain.height, "point"))
+
+    def _name(self, unit: object) -> str:
+        if not isinstance(unit, Unit | str):
+            raise DefiladeError(f"expected a unit or its name, such as 'blue-3', not {unit!r}")
+        return unit.name if isinstance(unit, Unit) else unit
+
+    def _group(self, who: Who) -> Group:
+        if isinstance(who, Squad | Team):
+            return who.group
+        if isinstance(who, str) and who in self.roster.librarian.catalogue.squads:
+            return "squad", who
+        if isinstance(who, str) and who in self.roster.model.team_names:
+            return "team", who
+        name = self._name(who)
+        return ("unit" if name.rpartition("-")[2].isdecimal() else "squad"), name
+
+    def _assignment(
+        self, who: Group, behaviour: object, goal: PointLike | None, params: Mapping[str, Any] | None
+    ) -> commands.Assign:
+        if not isinstance(params, Mapping | None):
+            raise DefiladeError(f"params must be a dict of the behaviour's keyword arguments, not {params!r}")
+        given: dict[str, Any] = {"goal": None if goal is None else self._point(goal)}
+        given["params"] = Held(dict(params)) if params else None
+        if isinstance(behaviour, Tree):
+            return commands.Assign(self._tick, who, behaviour.name or "tree", tree=behaviour, **given)
+        if isinstance(behaviour, str):
+            return commands.Assign(self._tick, who, behaviour, **given)
+        if not callable(behaviour):
+            hint = "; for one order there is `order`" if isinstance(behaviour, Order) else ""
+            raise DefiladeError(f"a behaviour is a name, a function of a unit or a tree, not {behaviour!r}{hint}")
+        is_known = self.scenario.library.behaviours.get(name_of(behaviour)) is behaviour
+        return commands.Assign(self._tick, who, name_of(behaviour), function=None if is_known else Held(behaviour), **given)

@@ -1,0 +1,68 @@
+"""The state hash."""
+
+import hashlib
+from typing import TYPE_CHECKING
+
+from defilade.battle.entities import own_components
+from defilade.compiled import kernel
+from defilade.ecs.chance import mix
+from defilade.ecs.plain import component_data, outline
+from defilade.ecs.state import State, steps_of
+
+if TYPE_CHECKING:
+    from defilade.battle.battle import Battle
+
+
+@kernel
+def route_checksum(state: State) -> int:
+    """Stands for the steps still to be walked, which are few beside the room that is kept for them."""
+    total = 0
+    for slot in range(state.slot_count):
+        steps = steps_of(state, slot)
+        for index in range(state.route[slot].index, state.route[slot].length):
+            total = mix(total, steps[index].cost << 32 | steps[index].cell)
+    return total
+
+
+def digests(battle: "Battle") -> dict[str, bytes]:
+    """One for each part of the battle that is not empty, by what an error should call it."""
+    state, roster, catalogue = battle.state, battle.roster, battle.roster.librarian.catalogue
+    hasher = hashlib.sha256(repr((route_checksum(state), catalogue.signals, catalogue.squad_names, battle.reason)).encode())
+    for part in state.hashed_bytes():
+        hasher.update(part)
+    parts: dict[str, object] = {
+        "blackboards": sorted(((owner, dict(board)) for owner, board in roster.boards.items() if board), key=_first),
+        "random generators": [
+            (owner, generator)
+            for owner, generator in sorted(roster.generators.items())
+            if generator.getstate() != type(generator)(roster.random_seed(owner)).getstate()
+        ],
+        "signals": [
+            *roster.outbox,
+            *((key, sorted(inbox)) for key, inbox in sorted(roster.librarian.inboxes.items()) if inbox),
+            *((key, data) for key, data in sorted(roster.messages.items()) if data),
+        ],
+        "scripts' variables": [
+            (key, script.name, script.params, script.variables()) for key, script in sorted(battle.minds.scripts.items())
+        ],
+        "plugins' systems": [plugin.instance for plugin in battle.plugins if plugin.instance is not None],
+    }
+    if battle.has_world:
+        parts["components"] = [
+            *(
+                (entity, sorted((kind.__name__, component_data(each, battle.owner_of(entity))) for kind, each in own.items()))
+                for entity, own in own_components(battle.world).items()
+            ),
+            *battle.world.doomed,
+        ]
+    return {name: hashlib.sha256(outline(part)).digest() for name, part in parts.items() if part} | {
+        "units, terrain and threats": hasher.digest()
+    }
+
+
+def _first(pair: tuple[tuple[str, str], object]) -> tuple[str, str]:
+    return pair[0]
+
+
+def state_hash(battle: "Battle") -> str:
+    return hashlib.sha256(b"".join(name.encode() + each for name, each in digests(battle).items())).hexdigest()[:32]

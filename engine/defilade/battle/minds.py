@@ -1,0 +1,144 @@
+"""Giving units their behaviours, and waking the ones that are generators."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from defilade.behaviours.nodes import OrderData, Tree
+from defilade.behaviours.orders import Order
+from defilade.behaviours.roster import Roster
+from defilade.behaviours.script import Behaviour, Running, begin
+from defilade.behaviours.views import Unit
+from defilade.ecs.components import NOBODY, NONE, TREE
+from defilade.ecs.interrupts import DONE
+from defilade.ecs.schedule import NEEDS_LAYERS
+from defilade.errors import DefiladeError, ScriptError
+from defilade.systems.decisions import AWAIT_SCRIPT, FINISH, RESUME, replace_behaviour
+from defilade.systems.loop import CARRY_ON, entry_to
+from defilade.systems.orders import OrderCode
+from defilade.tactics.candidates import AT_TARGET
+
+MOST_ORDERS_A_TICK = 100
+
+
+@functools.lru_cache(maxsize=256)
+def _code(kind: int, root: int = 0) -> OrderCode:
+    return kind, 0, 0, 0, root, 0, 0, 0, 0
+
+
+class Minds:
+    """`scripts` holds, by key, each unit whose behaviour is a generator, even one that has ended."""
+
+    def __init__(self, roster: Roster) -> None:
+        self._roster, self._state = roster, roster.state
+        self.scripts: dict[int, Running] = {}
+
+    def assign(self, units: Sequence[Unit], name: str, behaviour: Behaviour | Tree, params: dict[str, Any]) -> None:
+        """If it fails for one unit, it is given to none."""
+        roster, state, librarian = self._roster, self._state, self._roster.librarian
+        if isinstance(behaviour, Tree):
+            made = [behaviour] * len(units)
+        else:
+            copy = roster.battle.copier(params)
+            made = [begin(unit, name, behaviour, copy()) for unit in units]  # type: ignore[misc]
+        with librarian.all_or_nothing():
+            codes = [_code(TREE, librarian.root(each)) if isinstance(each, Tree) else _code(AWAIT_SCRIPT) for each in made]
+        for unit, each, code in zip(units, made, codes, strict=True):
+            self.dismiss(unit.key)
+            replace_behaviour(state, unit.slot, code)
+            if not isinstance(each, Tree):
+                assert not isinstance(behaviour, Tree)
+                script = self.scripts[unit.key] = Running(unit, name, behaviour, params)
+                script.generator = each
+                roster.battle.world  # noqa: B018  scripts run in it, and the first tick is the busiest
+
+    def order(self, members: Sequence[tuple[int, int]], order: OrderData) -> None:
+        code = self.code_of(order)
+        self._state.make_room("event_count", len(members))
+        for key, slot in members:
+            self.dismiss(key)
+            replace_behaviour(self._state, slot, code)
+
+    def restart(self, unit: Unit) -> None:
+        """Begin a unit's behaviour again, as when it is revived."""
+        state, script = self._state, self.scripts.get(unit.key)
+        root = state.columns.brain.root[unit.slot]
+        if script is not None:
+            self.assign([unit], script.name, script.function, script.params)
+        else:
+            replace_behaviour(state, unit.slot, _code(FINISH) if root == NONE else _code(TREE, root))
+
+    def dismiss(self, key: int) -> None:
+        """End a unit's script where it is; its `finally` blocks run."""
+        if script := self.scripts.pop(key, None):
+            self._roster.battle.in_world(script.stop)
+
+    def code_of(self, order: Order | OrderData) -> OrderCode:
+        target = order.target
+        if target > 0:
+            slot = self._roster.slots.find(target)
+            target = NOBODY if slot is None else slot
+        elif target != NOBODY:
+            target = AT_TARGET
+        return self._roster.librarian.order_code(order, target)
+
+    def doing(self, slot: int) -> str:
+        """The generators and the branch of a tree that a unit is in, outermost first."""
+        columns, branches = self._state.columns, self._roster.librarian.catalogue.branches
+        script, node = self.scripts.get(columns.identity.key[slot]), columns.brain.node[slot]
+        parts = ("" if script is None else script.doing()), "" if node == NONE else branches[columns.brain.root[slot] + node]
+        return " > ".join(filter(None, parts))
+
+    def wake_listed(self) -> None:
+        state = self._state
+        slots, state.listed = state.listing[: state.listed].tolist(), 0
+        state.work.wakes += len(slots)
+        for slot in slots:
+            columns = state.columns
+            script, news = self.scripts.get(columns.identity.key[slot]), columns.script.news[slot]
+            if script is None or not news:
+                continue  # another's script has removed it, or given it an order
+            if columns.health.alive[slot]:
+                self.wake(script, slot, news)
+            else:
+                columns.script.running[slot] = columns.script.news[slot] = 0
+                script.stop()
+
+    def wake(self, script: Running, slot: int, outcome: int) -> None:
+        state, advance = self._state, entry_to(self._state)
+        try:
+            for _ in range(MOST_ORDERS_A_TICK):
+                order = script.resume(outcome)
+                if self.scripts.get(script.unit.key) is not script:
+                    return
+                if order is None:
+                    message = _code(FINISH), 0, 0
+                elif order.resumed:
+                    message = _code(RESUME), order.watch, order.check_every
+                elif order.kind == TREE:
+                    message = _code(TREE, self._roster.librarian.root(order.tree)), order.watch, order.check_every
+                else:
+                    message = self.code_of(order), order.watch, order.check_every
+                if state.event_count == len(state.events):
+                    state.make_room("event_count")
+                while (outcome := advance(state.attached(), 0, 0, slot, message)) < 0:
+                    meet_pause(self._roster, outcome, slot)
+                    message = _code(CARRY_ON), 0, 0
+                if not outcome:
+                    return
+        except ScriptError:
+            raise
+        except DefiladeError as error:
+            raise script.fault(str(error)) from error
+        hint = " Yield wait(1) between them." if outcome & DONE else " Check how each ends, or yield wait(1)."
+        raise script.fault(f"{MOST_ORDERS_A_TICK} orders in a row have ended at once, so it would loop for ever.{hint}")
+
+
+def meet_pause(roster: Roster, request: int, slot: int) -> None:
+    """Give a system that has paused at `slot` the room or the layers that it needs."""
+    state = roster.state
+    if request == NEEDS_LAYERS:
+        layers, state.wanted_layers = state.wanted_layers, 0
+        roster.layers.lend(state.columns.identity.team[slot], layers)
+    else:
+        state.make_room("event_count", len(state.events) - state.event_count + 1)

@@ -1,0 +1,29 @@
+"""How a battle stands, and how it ended."""
+
+from dataclasses import dataclass
+
+from defilade.ecs.state import State
+
+_FIGURES = ("alive", "lost", "damage_taken", "damage_dealt", "shots", "hits", "score")
+
+
+@dataclass(frozen=True)
+class Result:
+    """`reason` is "elimination", "objective", "time", "done", or what was passed to `end`.
+
+    `winner` is None in a draw. `hash` is the state hash at that moment. `teams` has each team's figures, by name.
+    """
+
+    winner: str | None
+    reason: str
+    ticks: int
+    hash: str
+    teams: dict[str, dict[str, float]]
+
+
+def figures_of(state: State) -> dict[str, dict[str, float]]:
+    columns = state.columns.teams
+    return {
+        team: {name: getattr(columns, name)[number] for name in _FIGURES}
+        for number, team in enumerate(state.model.team_names)
+    }

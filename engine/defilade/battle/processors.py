@@ -1,0 +1,73 @@
+"""Systems as esper's processors."""
+
+from typing import TYPE_CHECKING, Any
+
+import esper
+
+from defilade.behaviours.script import blame
+from defilade.ecs.schedule import PHASES
+from defilade.errors import ScriptError
+
+if TYPE_CHECKING:
+    from defilade.battle.battle import Battle
+
+
+class _Own(esper.Processor):
+    priority = 1  # ahead of any that a program adds at esper's default of 0
+    name: str
+    phase: int
+
+
+class EngineSystem(_Own):
+    """Runs the compiled schedule to the end of one phase."""
+
+    def process(self, battle: "Battle") -> None:
+        battle.runner.run_to(self.phase)
+
+
+class PluginSystem(_Own):
+    """Runs a user's system, and says where it failed. `instance` is theirs, if the system is a class."""
+
+    def __init__(self, marked: Any, reader: int) -> None:
+        self._marked, self.reader = marked, reader
+        self.phase, self.name = PHASES.index(marked.defilade_system), f"{marked.defilade_system}/{marked.__name__}"
+        try:
+            self.instance = marked() if isinstance(marked, type) else None
+        except Exception as error:
+            raise blame(f"system {marked.__name__}", error) from error
+
+    def process(self, battle: "Battle") -> None:
+        state = battle.state
+        read, total = state.columns.events_read, state.events_dropped + state.event_count
+        battle.unread, read[self.reader] = (read[self.reader], total), total
+        try:
+            if self.instance is None:
+                self._marked(battle)
+            else:
+                self.instance.process(battle)
+        except ScriptError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise blame(f"system {self._marked.__name__}, tick {battle.tick}", error) from error
+        finally:
+            battle.unread = None
+
+
+# esper knows a processor by its class, so each system has one of its own.
+ENGINE_SYSTEMS = [
+    type(f"{name.title()}System", (EngineSystem,), {"name": name, "phase": phase})() for phase, name in enumerate(PHASES)
+]
+
+
+def make_plugins(systems: list[Any]) -> list[PluginSystem]:
+    """In the order that they run."""
+    in_order = sorted(systems, key=lambda marked: PHASES.index(marked.defilade_system))
+    for marked in in_order:
+        if "defilade_processor" not in vars(marked):
+            marked.defilade_processor = type(marked.__name__, (PluginSystem,), {})
+    return [marked.defilade_processor(marked, reader) for reader, marked in enumerate(in_order)]
+
+
+def is_added(processor: esper.Processor) -> bool:
+    """Whether a program added it to the world by itself."""
+    return not isinstance(processor, _Own)

@@ -1,0 +1,138 @@
+"""Running ticks: the compiled loop, and what it returns to Python for."""
+
+import bisect
+import threading
+from typing import TYPE_CHECKING
+
+import esper
+
+from defilade.battle.minds import meet_pause
+from defilade.battle.units import bring_reinforcements, forget_unit
+from defilade.ecs.components import NEVER, NOBODY
+from defilade.ecs.interrupts import SIGNAL
+from defilade.ecs.schedule import BETWEEN_TICKS, CHANGE_TERRAIN, CLOSING, UPDATE_ROSTER, WAKE_SCRIPTS
+from defilade.errors import DefiladeError
+from defilade.systems.loop import NO_ORDER, entry_to
+
+if TYPE_CHECKING:
+    from defilade.battle.battle import Battle
+
+_OPENING = -1  # as the last phase to run: begin the tick, and run none
+_UNIT_TICKS_AT_ONCE = 200_000  # so that Ctrl-C is heard in about a tenth of a second
+_CHECK_COMPONENTS_EVERY = 16
+
+
+class Runner:
+    """It is made for one call, so that it may hold the battle without making a cycle."""
+
+    __slots__ = ("_advance", "_battle", "_state")
+
+    def __init__(self, battle: "Battle") -> None:
+        self._battle, self._state, self._advance = battle, battle.state, entry_to(battle.state)
+
+    def run(self, ticks: int) -> None:
+        """Stops early after a tick that decides the battle."""
+        battle, state = self._battle, self._state
+        if state.runner is not None or state.phase != BETWEEN_TICKS:
+            require_whole(battle)
+        if battle.watched:
+            battle.note_board_changes()
+        state.runner, last = threading.get_ident(), state.tick + ticks
+        try:
+            while True:
+                if battle.roster.librarian.is_untidy:
+                    battle.roster.librarian.tidy()
+                if battle.plugins or (battle.has_world and battle.needs_world):
+                    battle.world.call(self._tick_in_world)
+                elif ticks == 1:
+                    self.run_to(CLOSING)
+                else:
+                    self.run_to(CLOSING, min(last, state.tick + 1 + _UNIT_TICKS_AT_ONCE // (state.slot_count + 16)))
+                if battle.has_world and state.tick % _CHECK_COMPONENTS_EVERY == 1:
+                    battle.check_components()
+                if battle.result is None and state.reason:
+                    battle.note_result()
+                    return
+                if state.tick >= last:
+                    return
+        finally:
+            state.runner = None
+            if battle.watched:
+                battle.watch_boards_again()
+
+    def run_to(self, last_phase: int, last_tick: int = 0) -> None:
+        state = self._state
+        while request := self._advance(state.attached(), last_tick, last_phase, NOBODY, NO_ORDER):
+            last_tick = 0  # what Python does may need the next tick to be run another way
+            if request == WAKE_SCRIPTS:
+                self._battle.world.call(self._battle.minds.wake_listed)
+            elif request == CHANGE_TERRAIN:
+                self._change_terrain()
+            elif request == UPDATE_ROSTER:
+                self._update_roster()
+            else:
+                meet_pause(self._battle.roster, request, state.cursor)
+
+    def _tick_in_world(self) -> None:
+        battle, world = self._battle, self._battle.world
+        if world.doomed or battle.has_added_processors:
+            self.run_to(_OPENING)
+            for entity in list(world.doomed):
+                esper.delete_entity(entity, immediate=True)
+            world.doomed.clear()
+        if battle.has_added_processors:
+            esper.process(battle)
+        else:
+            for plugin in battle.plugins:
+                self.run_to(plugin.phase)
+                plugin.process(battle)
+        self.run_to(CLOSING)
+
+    def _change_terrain(self) -> None:
+        state, blueprint, edits = self._state, self._battle.blueprint, []
+        if state.next_change <= state.tick:
+            edits, ticks = blueprint.changes[state.next_change], blueprint.change_ticks
+            place = bisect.bisect_right(ticks, state.tick)
+            state.next_change = ticks[place] if place < len(ticks) else NEVER
+        self._battle.change_terrain(edits, with_waiting=True)
+
+    def _update_roster(self) -> None:
+        battle, state = self._battle, self._state
+        for slot in state.listing[: state.listed].tolist():
+            forget_unit(battle, slot)
+        for entity in state.expired[: state.expired_count].tolist() if battle.has_world else ():
+            battle.world.discard(entity)
+        state.listed = state.expired_count = 0
+        if state.next_arrival <= state.tick:
+            bring_reinforcements(battle)
+        if state.has_mail:
+            self._deliver_signals()
+
+    def _deliver_signals(self) -> None:
+        roster, state = self._battle.roster, self._state
+        alerts, named, inboxes = state.columns.alerts, roster.librarian.catalogue.signals, roster.librarian.inboxes
+        due = [letter for letter in roster.outbox if letter[0] < state.tick]
+        roster.outbox[:] = roster.outbox[len(due) :]
+        state.has_mail = bool(roster.outbox)
+        # A whole squad often sends itself one signal at once, and only the last data is kept.
+        for (group, name), data in {(group, name): data for _, group, name, data in due}.items():
+            for key, slot in roster.living(group, is_sure=False):
+                alerts.news[slot] |= SIGNAL
+                if name in named:
+                    alerts.heard[slot] |= 1 << named.index(name)
+                else:
+                    inboxes.setdefault(key, set()).add(name)
+                if data is not None:
+                    roster.messages.setdefault(key, {})[name] = data
+                elif key in roster.messages:
+                    roster.messages[key].pop(name, None)
+
+
+def require_whole(battle: "Battle") -> None:
+    """Refuse a battle that is not between ticks."""
+    state = battle.state
+    state.require_this_thread()
+    if state.runner is not None:
+        raise DefiladeError(f"tick {state.tick} is under way; a battle is run, copied or restored between ticks")
+    if state.in_tick:
+        raise DefiladeError(f"tick {state.tick} was cut short by an error; restore() an earlier tick to go on")

@@ -1,0 +1,35 @@
+"""From a blank battle to its scenario at tick 0."""
+
+from typing import TYPE_CHECKING
+
+from defilade.battle.entities import add_threat_entity
+from defilade.battle.units import add_squad, enlist, schedule_arrivals, start_squad
+from defilade.ecs.components import EVERY_TEAM, NEVER
+from defilade.systems.threats import add_threat
+
+if TYPE_CHECKING:
+    from defilade.battle.battle import Battle
+
+
+def populate(battle: "Battle") -> None:
+    state, scenario, blueprint = battle.state, battle.scenario, battle.blueprint
+    for plan in blueprint.squads:
+        add_squad(battle, plan.name, plan.team, plan.goal, plan.targeting)
+    present = [(number, plan) for number, plan in enumerate(blueprint.squads) if not plan.spec.arrives]
+    squads = [
+        (plan, enlist(battle, plan.kind, number, cells, plan.goal, plan.components, is_news=False))
+        for (number, plan), cells in zip(present, scenario.spawn(state.seed), strict=True)
+    ]
+    for components in scenario.spec.entities:
+        battle.world.add(state.next_entity, {type(each): each for each in scenario.library.make_components(components)})
+        state.next_entity += 1
+    for threat in scenario.spec.threats:
+        for cell in scenario.places.middles(threat.at):
+            slot = add_threat(state, threat, cell, EVERY_TEAM, is_initial=True)
+            if battle.has_world:
+                add_threat_entity(battle.world, battle.roster, slot, state.next_entity - 1)
+    state.arrivals_from, state.next_change = EVERY_TEAM, next(iter(blueprint.change_ticks), NEVER)
+    schedule_arrivals(battle)
+    battle.look_around()
+    for plan, units in squads:
+        start_squad(battle, plan, units)

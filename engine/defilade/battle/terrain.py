@@ -1,0 +1,46 @@
+"""The Terrain that a battle shows."""
+
+from typing import Any
+
+import numpy as np
+
+from defilade.battle.commands import EditTerrain
+from defilade.behaviours.roster import Roster
+from defilade.grid.checks import Area
+from defilade.grid.terrain import Terrain, Tile
+from defilade.systems.terrain import Edit, runs_of
+
+
+class BattleTerrain(Terrain):
+    """It mirrors the state's tiles. A change to it is passed to the battle, which shows it the changes that it made."""
+
+    def __init__(self, roster: Roster) -> None:
+        self._roster = roster
+        self._adopt(roster.state.tiles.reshape(roster.model.terrain.shape))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Terrain.from_tiles, (self._tiles,)
+
+    @classmethod
+    def from_tiles(cls, tiles: Any) -> Any:
+        """A copy is a plain Terrain."""
+        return Terrain.from_tiles(tiles)
+
+    def show(self, edits: list[Edit]) -> None:
+        for area, tile in edits:
+            super()._write(area, np.uint8(tile))
+
+    def catch_up(self) -> None:
+        tiles = self._roster.state.tiles.reshape(self.shape)
+        if not np.array_equal(tiles, self._tiles):
+            self.show(self._edits((0, 0, self.width, self.height), tiles))
+
+    def _write(self, area: Area, tiles: Any) -> None:
+        edits = self._edits(area, tiles) if np.ndim(tiles) else [(area, int(tiles))]
+        battle = self._roster.battle
+        battle.command(EditTerrain(battle.tick, tuple((each, Tile(tile).name.lower()) for each, tile in edits)))
+
+    def _edits(self, area: Area, tiles: Any) -> list[Edit]:
+        x, y, width, height = area
+        differs = self._tiles[y : y + height, x : x + width] != tiles
+        return [(run, tile) for tile in np.unique(tiles[differs]).tolist() for run in runs_of(differs & (tiles == tile), x, y)]

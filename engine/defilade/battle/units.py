@@ -1,0 +1,135 @@
+"""Adding units to a battle and taking them out: the Python half of the roster."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from defilade.battle.entities import add_unit_entity
+from defilade.behaviours.views import Unit
+from defilade.compiled import I64
+from defilade.ecs.components import NEVER, NOBODY, STAT_NAMES
+from defilade.ecs.state import State, route_room_for
+from defilade.ecs.tables import Effect, Squad
+from defilade.errors import DefiladeError
+from defilade.grid.moves import NOWHERE
+from defilade.limits import MAX_CONTACTS, MAX_UNITS
+from defilade.scenario.blueprint import SquadPlan
+from defilade.scenario.places import draw_cells
+from defilade.systems.roster import add_units, apply_stats, nearest_free
+from defilade.systems.shared_fields import CROWD, make_room_for_fields
+
+if TYPE_CHECKING:
+    from defilade.battle.battle import Battle
+
+
+def add_squad(battle: "Battle", name: str, team: int, goal: int = NOWHERE, targeting: int = 0) -> int:
+    catalogue = battle.roster.librarian.own()
+    number = battle.state.append("squads", Squad.row(team=team, goal=goal, targeting=targeting, turn=NEVER))
+    catalogue.squads[name] = number
+    catalogue.squad_names.append(name)
+    return number
+
+
+def free_cell_near(state: State, cell: int) -> int:
+    found = nearest_free(state.attached(), cell)
+    if found == NOWHERE:
+        raise DefiladeError("there is no free cell on the map")
+    return found
+
+
+def require_room(state: State, count: int) -> None:
+    most = min(MAX_UNITS, MAX_CONTACTS // state.team_count)
+    if state.slot_count + count > most and int(state.teams["members"].sum()) + state.gone + count > most:
+        raise DefiladeError(f"this battle can hold {most:,} units at a time, counting bodies and those just removed")
+
+
+def enlist(
+    battle: "Battle", kind: int, squad: int, cells: I64, goal: int, components: dict[str, Any], is_news: bool = True
+) -> list[Unit]:
+    """Put units with no behaviour on these free cells."""
+    state, roster, slots = battle.state, battle.roster, np.array(cells, np.int64)
+    require_room(state, len(slots))
+    if len(slots) > 1 or state.first_free == NOBODY:
+        _shorten_routes(state, state.slot_count + len(slots))
+        state.make_room("slot_count", len(slots))
+    state.make_room("event_count", len(slots) * is_news)
+    add_units(state.attached(), kind, squad, slots, goal, is_news)
+    if state.columns.squads.members[squad] >= CROWD:
+        make_room_for_fields(state)
+    units, keys = [], state.columns.identity.key
+    for slot in slots.tolist():
+        roster.note_arrival(keys[slot], slot)
+        units.append(unit := Unit(roster, keys[slot]))
+        if battle.has_world:
+            add_unit_entity(battle.world, unit)
+        if components:
+            made = battle.scenario.library.make_components(components)
+            battle.world.add(unit.entity, {type(each): each for each in made})
+    return units
+
+
+def _shorten_routes(state: State, slots: int) -> None:
+    """A battle that has outgrown its start keeps less of each route."""
+    room = route_room_for(slots)
+    if state.route_room >= 2 * room:
+        kept, routes = state.in_use("steps").reshape(-1, state.route_room)[:, :room].copy(), state.in_use("route")
+        routes["length"] = routes["length"].clip(max=room)
+        routes["index"] = np.minimum(routes["index"], routes["length"])
+        state.resize(route_room=room)
+        state.route_room = room
+        state.in_use("steps")[:] = kept.ravel()
+
+
+def start_squad(battle: "Battle", plan: SquadPlan, units: Iterable[Unit]) -> None:
+    function = battle.scenario.library.behaviour(plan.spec.behaviour)
+    battle.minds.assign(list(units), plan.spec.behaviour, function, plan.arguments)
+
+
+def schedule_arrivals(battle: "Battle") -> None:
+    state = battle.state
+    later = (
+        tick
+        for tick, plans in battle.blueprint.arrivals.items()
+        if tick > state.tick and any(state.arrivals_from >> plan.team & 1 for plan in plans)
+    )
+    state.next_arrival = next(later, NEVER)
+
+
+def bring_reinforcements(battle: "Battle") -> None:
+    """They take free cells of their area by lot, and if those run out, the free cells nearest it."""
+    state, places = battle.state, battle.scenario.places
+    for plan in battle.blueprint.arrivals[state.next_arrival]:
+        if not state.arrivals_from >> plan.team & 1:
+            continue
+        squad, area = battle.roster.squad_number(plan.name), places.cells(plan.spec.area)
+        free = area[(state.attached().grid.open.take(area) != 0) & (state.occupant[area] == NOBODY)]
+        cells = draw_cells(state.seed, state.tick << 20 | squad, free, plan.size)
+        units = enlist(battle, plan.kind, squad, cells, plan.goal, plan.components)
+        middle = int(area[len(area) // 2])
+        while len(units) < plan.size and (cell := nearest_free(state.attached(), middle)) != NOWHERE:
+            units += enlist(battle, plan.kind, squad, np.array([cell]), plan.goal, plan.components)
+        start_squad(battle, plan, units)
+    schedule_arrivals(battle)
+
+
+def forget_unit(battle: "Battle", slot: int) -> None:
+    """Drop what Python holds of a unit that the state has removed."""
+    identity = battle.state.columns.identity
+    key, entity = identity.key[slot], identity.entity[slot]
+    if battle.has_world:
+        battle.world.discard(entity)
+    battle.roster.note_departure(key)
+    battle.minds.scripts.pop(key, None)
+
+
+def set_stat(state: State, slot: int, name: str, value: float, ticks: int | None) -> None:
+    if ticks is None:
+        getattr(state.columns.stats, name)[slot] = value
+        apply_stats(state, slot, -1, 0.0)
+        return
+    ends_at, stat = min(state.tick + 1 + ticks, NEVER), STAT_NAMES.index(name)
+    state.append("effects", Effect.row(slot=slot, stat=stat, ends_at=ends_at, value=value))
+    state.columns.stats.effects[slot] += 1
+    state.next_expiry = min(state.next_expiry, ends_at)
+    apply_stats(state, slot, stat, value)

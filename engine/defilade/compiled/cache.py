@@ -6,14 +6,20 @@ numba's own cache looks at a kernel's file alone. This one also looks at every e
 import contextlib
 import functools
 import hashlib
+import pickle
 import re
 import sys
 from pathlib import Path
 from typing import Any
 
-from numba.core import caching, config
+import numba
+from numba.core import caching, config, event, serialize
+
+from defilade.errors import DefiladeError
 
 BOUNDS_CHECKED = bool(config.BOUNDSCHECK)
+LOADING = "defilade:load"  # the kind of numba event that spans a look in the cache
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 _PACKAGE = Path(__file__).parent.parent
 _IMPORT = re.compile(rb"^from defilade\.([\w.]+) import ", re.MULTILINE)
 
@@ -36,21 +42,64 @@ def sources_digest(file: Path) -> bytes:
     return hashlib.sha256(b"".join(_read(known)[0] for known in files)).digest()
 
 
+class _Entries:
+    """A file for each signature and CPU type, named after them and checksummed.
+
+    numba numbers its files through a shared index, so two processes can give different code the same name.
+    """
+
+    def __init__(self, folder: Path, kernel: str, digest: str) -> None:
+        self._folder, self._kernel, self._current = folder, kernel, f"{kernel}-{digest}"
+
+    def _file(self, key: Any) -> Path:
+        name = hashlib.sha256(repr((numba.__version__, key)).encode()).hexdigest()[:16]
+        return self._folder / f"{self._current}-{name}.nbc"
+
+    def load(self, key: Any) -> Any:
+        try:
+            content = self._file(key).read_bytes()
+        except OSError:
+            return None
+        checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+        if hashlib.sha256(payload).digest() != checksum:  # damaged, or still being written
+            return None
+        saved_key, code = pickle.loads(payload)
+        return code if saved_key == key else None
+
+    def save(self, key: Any, code: Any) -> None:
+        payload = serialize.dumps((key, code))
+        self._file(key).write_bytes(hashlib.sha256(payload).digest() + payload)
+        for file in self._folder.glob(f"{self._kernel}-*"):
+            if not file.name.startswith(self._current):
+                file.unlink(missing_ok=True)
+
+
+def _require_jit() -> None:
+    """Every kernel asks its cache before it first runs, so this is where to refuse."""
+    if config.DISABLE_JIT:
+        raise DefiladeError("NUMBA_DISABLE_JIT is set, but Defilade's kernels run only when compiled; unset it")
+
+
 class _SourcesCache(caching.FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Any) -> None:
         super().__init__(function)
         digest = sources_digest(Path(function.__code__.co_filename)).hex()[:16]
-        self._stem = f"{function.__module__}.{function.__name__}-{sys.implementation.cache_tag}-{int(BOUNDS_CHECKED)}"
-        # The digest is in the name because numba unpickles an index before it looks at its stamp.
-        self._current = f"{self._stem}-{digest}"
-        self._cache_file = caching.IndexDataCacheFile(self._cache_path, self._current, digest)
+        kernel = f"{function.__module__}.{function.__name__}-{sys.implementation.cache_tag}-{int(BOUNDS_CHECKED)}"
+        self._cache_file = _Entries(Path(self._cache_path), kernel, digest)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        _require_jit()
+        with event.trigger_event(LOADING):
+            return super().load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(OSError):  # a full disk costs only the next start's time
-            for file in Path(self._cache_path).glob(f"{self._stem}-*"):
-                if not file.name.startswith(self._current):
-                    file.unlink()
             super().save_overload(signature, compiled)
+
+
+class _NoCache(caching.NullCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _require_jit()
 
 
 def cache_for(function: Any) -> Any:
@@ -58,4 +107,4 @@ def cache_for(function: Any) -> Any:
     try:
         return _SourcesCache(function)
     except RuntimeError:
-        return caching.NullCache()
+        return _NoCache()

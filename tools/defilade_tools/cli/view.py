@@ -148,6 +148,8 @@ def render_command(
         first, last = _pair(ticks, "N?:N?", "write --ticks as FIRST:LAST, such as 100:250")
         if first is not None and last is not None and last < first:
             raise DefiladeError(f"--ticks {ticks} ends before it begins")
+    if kind == ".mp4":
+        film.require_ffmpeg()
     middle = None if centre is None else _pair(centre, "N, ?N", "write --centre as X,Y, such as 30,20")
 
     replay, live = _recording(battle, seed=seed, set=settings), None

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import math
+import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -11,12 +12,18 @@ import numpy as np
 from PIL import GifImagePlugin, Image
 
 from defilade.compiled import U8
+from defilade.errors import DefiladeError
 from defilade_tools.viewer.offscreen import photograph
 from defilade_tools.viewer.view import View
 
 _SAMPLES = 8
 _UNCHANGED = 255  # the GIF's transparent colour
 _LAST_FRAME_SECONDS = 1
+# Left alone, ffmpeg converts with BT.601 and says nothing, while players assume BT.709 of a large picture.
+_COLOURS = (
+    "scale=out_color_matrix=bt709:out_range=tv:flags=accurate_rnd,format=yuv420p,"
+    "setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1:range=tv"
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,7 +86,19 @@ def write_gif(file: Path, film: Film, show_progress: Callable[[int], None]) -> N
         stream.write(b";")
 
 
+def require_ffmpeg() -> None:
+    """Refuse an MP4 that could not be encoded, so that a caller can know before the battle."""
+    try:
+        imageio_ffmpeg.get_ffmpeg_version()
+    except (RuntimeError, OSError, subprocess.CalledProcessError) as error:
+        raise DefiladeError(
+            f"an MP4 needs ffmpeg, which did not start ({error}). Install it, or set IMAGEIO_FFMPEG_EXE to its path. "
+            "A GIF needs none"
+        ) from None
+
+
 def write_mp4(file: Path, film: Film, show_progress: Callable[[int], None]) -> None:
+    """H.264, tagged with its colour space. It needs ffmpeg: see `require_ffmpeg`."""
     width, height = film.size
     size = width + width % 2, height + height % 2  # H.264 needs even sides
     encoder = imageio_ffmpeg.write_frames(
@@ -90,7 +109,7 @@ def write_mp4(file: Path, film: Film, show_progress: Callable[[int], None]) -> N
         codec="libx264",
         macro_block_size=2,
         ffmpeg_log_level="error",
-        output_params=["-preset", "veryfast", "-movflags", "+faststart"],
+        output_params=["-vf", _COLOURS, "-preset", "veryfast", "-movflags", "+faststart"],
     )
     with contextlib.closing(encoder):
         encoder.send(None)

@@ -37,12 +37,12 @@ class Viewer:
     def run(self) -> None:
         """Until the window is closed, or Ctrl-C."""
         self.window.set_visible()
-        pyglet.clock.schedule_interval(self.next_frame, _FRAME_SECONDS)
+        # pyglet calls this at each interval. Given no interval, it would poll every 0.1 ms on Apple silicon.
+        self.window.draw = self.next_frame  # type: ignore[method-assign, assignment]
         try:
             with contextlib.suppress(KeyboardInterrupt):
-                pyglet.app.run(None)
+                pyglet.app.run(_FRAME_SECONDS)
         finally:
-            pyglet.clock.unschedule(self.next_frame)
             self.window.close()
 
     def next_frame(self, seconds: float) -> None:

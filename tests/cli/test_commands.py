@@ -1,14 +1,21 @@
 import json
+import ntpath
 import os
+import shlex
 import signal
 import subprocess
 import sys
 import time
+import tomllib
+from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 import defilade_scenarios
+from defilade.errors import DefiladeError
 from defilade.replay import load_replay
+from defilade_tools.starter import write_starter
 
 DEFILADE = [sys.executable, "-m", "defilade_tools"]
 
@@ -71,6 +78,110 @@ def test_new_writes_a_battle_that_runs_and_never_overwrites(tmp_path):
 def test_new_makes_a_battle_on_a_real_map(tmp_path, shared, arguments):
     defilade("new", tmp_path, "--map", shared / "maps" / arguments[0], *arguments[1:])
     assert json.loads(defilade("run", tmp_path, "--json").stdout)["reason"] == "elimination"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="limits the size of files")
+def test_a_failed_new_leaves_nothing_in_the_way(tmp_path):
+    import resource
+
+    done = defilade("new", tmp_path, status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)))
+    assert "cannot be written" in done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_new_takes_back_its_first_file_if_the_second_fails(tmp_path, monkeypatch):
+    replace = Path.replace
+    monkeypatch.setattr(Path, "replace", lambda a, b: replace(a, b / "no" if b.suffix == ".py" else b))
+    with pytest.raises(DefiladeError, match=r"tactics\.py: cannot be written"):
+        write_starter(tmp_path, None, {})
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file name that is not Unicode")
+def test_new_refuses_a_map_whose_name_a_scenario_cannot_hold(tmp_path):
+    (tmp_path / "\udcff.txt").write_text("....\n....\n")
+    assert "UTF-8" in defilade("new", tmp_path / "fight", "--map", tmp_path / "\udcff.txt", status=1).stderr
+    assert not (tmp_path / "fight").exists()
+
+
+def test_new_names_a_map_on_another_drive_in_full(tmp_path, monkeypatch):
+    (tmp_path / "map.txt").write_text("....\n....\n")
+    with monkeypatch.context() as windows:
+        windows.setattr(os.path, "relpath", lambda *_: ntpath.relpath("C:/map.txt", "D:/fight"))
+        scenario = write_starter(tmp_path / "fight", tmp_path / "map.txt", {})
+    assert tomllib.loads(scenario.read_text())["map"]["file"] == (tmp_path / "map.txt").as_posix()
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--json a --trace a", "--json and --trace both name"),
+        ("--trace ./a.png --plot A.png", "--plot and --trace both name"),
+        ("--json a --trace link", "both name"),
+        ("--json no/a", "no such folder"),
+    ],
+)
+def test_profile_checks_its_outputs_before_the_battle(tmp_path, options, words):
+    (tmp_path / "link").symlink_to("a")
+    done = defilade("profile", "kite", *options.split(), status=1, cwd=tmp_path)
+    assert (done.stdout, words in done.stderr, list(tmp_path.iterdir())) == ("", True, [tmp_path / "link"])
+
+
+def test_only_a_new_profile_may_replace_the_one_compared(tmp_path):
+    command = "profile", "kite", "--ticks", 2
+    defilade(*command, "--json", "a", cwd=tmp_path)
+    assert "overwrite" in defilade(*command, "--compare", "a", "--trace", "a", status=1, cwd=tmp_path).stderr
+    defilade(*command, "--compare", "a", "--json", "a", cwd=tmp_path)
+
+
+def in_shell(command, folder, **variables):
+    line = f"{shlex.join(DEFILADE)} {command}"
+    return subprocess.run(line, shell=True, cwd=folder, env=os.environ | variables, capture_output=True, text=True)
+
+
+def test_an_output_may_not_be_standard_output_too(tmp_path):
+    assert "standard output and --json" in in_shell("profile kite --json a > a", tmp_path).stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize(("redirection", "words"), [(">/dev/full", "No space left on device"), (">&-", "it is closed")])
+@pytest.mark.parametrize("command", ["--help", "list", "profile kite --ticks 2 --json p.json"])
+def test_an_unwritable_standard_output_is_one_error_and_loses_no_file(
+    tmp_path, command, redirection, words, unbuffered
+):
+    done = in_shell(f"{command} {redirection}", tmp_path, PYTHONUNBUFFERED=unbuffered)
+    lines = [line for line in done.stderr.splitlines() if not line.startswith("Compiling")]
+    assert (done.returncode, lines) == (1, [f"error: standard output cannot be written: {words}"])
+    assert (tmp_path / "p.json").exists() == ("p.json" in command)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize("redirection", ["2>/dev/full", "2>&-"])
+def test_an_unwritable_standard_error_stops_nothing(tmp_path, redirection):
+    done = in_shell(f"sweep kite --seeds 1 {redirection}", tmp_path)
+    assert (done.returncode, "Win rate" in done.stdout) == (0, True)
+
+
+def test_a_reader_that_has_gone_is_not_an_error_to_report():
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([*DEFILADE, "schema"], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (1, b"")
+
+
+@pytest.mark.parametrize("command", ["run kite", "sweep kite", "new fight"])
+def test_disabling_the_compiler_is_a_clear_error(tmp_path, command):
+    done = defilade(*command.split(), status=1, cwd=tmp_path, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
+    assert "NUMBA_DISABLE_JIT is set" in done.stderr
+
+
+def test_dependencies_rule_out_installations_that_break():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))["project"]
+    versions = {each.name: each.specifier for each in map(Requirement, project["dependencies"])}
+    assert "psutil" in versions
+    assert "0.17.5" not in versions["typer"]
 
 
 def test_names_are_shown_as_text(tmp_path):

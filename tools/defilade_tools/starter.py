@@ -1,5 +1,6 @@
 """A first scenario, with two squads at opposite ends of a map."""
 
+import contextlib
 import json
 import os
 import string
@@ -12,6 +13,7 @@ import defilade as dl
 from defilade.compiled import I64
 from defilade.grid.checks import points_at
 from defilade.grid.regions import label_regions
+from defilade.output import replacing, uninterrupted
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _TOWN: dict[str, Any] = {"kind": "town", "width": 60, "height": 40, "seed": 1, "mirror": "x"}
@@ -79,6 +81,23 @@ def _sides(terrain: dl.Terrain) -> dict[str, Any]:
     }
 
 
+def _path_from(folder: Path, file: Path) -> str:
+    try:
+        return Path(os.path.relpath(file.resolve(), folder.resolve())).as_posix()
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return file.resolve().as_posix()
+
+
+def _write_all_or_none(contents: dict[Path, bytes]) -> None:
+    """A file left behind would block the next try."""
+    with uninterrupted(), contextlib.ExitStack() as undo:
+        for file, content in contents.items():
+            with replacing(file) as scratch:
+                scratch.write_bytes(content)
+            undo.callback(file.unlink)
+        undo.pop_all()
+
+
 def write_starter(folder: Path, map_file: Path | None, map_keys: dict[str, Any]) -> Path:
     """Write scenario.toml and tactics.py, never over an existing file, and return the scenario's path."""
     keys: dict[str, Any]
@@ -86,7 +105,7 @@ def write_starter(folder: Path, map_file: Path | None, map_keys: dict[str, Any])
         terrain, keys = dl.generate_map(**_TOWN), {"generate": _TOWN}
     else:
         terrain = dl.load_map(map_file, **map_keys)
-        keys = {"file": Path(os.path.relpath(map_file.resolve(), folder.resolve())).as_posix(), **map_keys}
+        keys = {"file": _path_from(folder, map_file), **map_keys}
     values = {name: _toml(value) for name, value in _sides(terrain).items()}
     values["map"] = "\n".join(f"{key} = {_toml(value)}" for key, value in keys.items())
     files = {folder / name: (_TEMPLATES / f"{name}.txt").read_text("utf-8") for name in ("scenario.toml", "tactics.py")}
@@ -94,9 +113,11 @@ def write_starter(folder: Path, map_file: Path | None, map_keys: dict[str, Any])
         for file in files:
             if os.path.lexists(file):
                 raise dl.DefiladeError(f"{file} is already there; choose another folder")
+        contents = {file: string.Template(text).substitute(values).encode() for file, text in files.items()}
         folder.mkdir(parents=True, exist_ok=True)
-        for file, template in files.items():
-            file.write_text(string.Template(template).substitute(values), "utf-8")
+        _write_all_or_none(contents)
+    except UnicodeEncodeError:
+        raise dl.DefiladeError(f"{map_file}: a scenario can hold only names that are UTF-8; rename it") from None
     except OSError as error:
         raise dl.DefiladeError(f"{error.filename or folder}: cannot be written: {error.strerror}") from None
     return folder / "scenario.toml"

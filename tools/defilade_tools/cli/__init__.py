@@ -12,6 +12,7 @@ from defilade_tools.cli.profile import profile_command
 from defilade_tools.cli.replay import verify_command, why_command
 from defilade_tools.cli.run import list_command, run_command
 from defilade_tools.cli.schema import schema_command
+from defilade_tools.cli.streams import guard
 from defilade_tools.cli.sweep import sweep_command
 from defilade_tools.cli.view import render_command, view_command
 from defilade_tools.terminal import say
@@ -37,11 +38,18 @@ app.command("schema")(schema_command)
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    """Run the command in `sys.argv`, and exit."""
+    output = guard("stdout")
+    guard("stderr")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that files in progress are finished
     try:
         app(prog_name="defilade")
     except DefiladeError as error:
         say(f"error: {error}")
         sys.exit(1)
+    finally:
+        sys.stdout.flush()
+        if output.failure:
+            if not isinstance(output.failure, BrokenPipeError):  # a reader such as `head` has all that it wants
+                say(f"error: standard output cannot be written: {output.failure.strerror}")
+            sys.exit(1)

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from defilade_tools.cli.outputs import check_outputs
+
 if TYPE_CHECKING:
     from defilade.grid.terrain import Terrain
     from defilade.maps.tiled.model import TiledMap
@@ -63,7 +65,6 @@ def map_command(
     """Show what a map holds, the rules that may fit it, and its connected regions."""
     import numpy as np
 
-    from defilade.errors import DefiladeError
     from defilade.grid.terrain import Terrain
     from defilade.maps.files import blaming, printable
     from defilade.maps.load import TILED_EXTENSIONS, read_map
@@ -75,19 +76,20 @@ def map_command(
         with blaming(file):
             tiled = read_tiled(file)
         terrain, format_name = Terrain(np.ones((tiled.height, tiled.width), np.bool_)), "Tiled"
+        inputs = tiled.files
         ending = ["Give --walls RULE to see the walls and the connected regions."]
     else:
         loaded = read_map(file, **keys)
         terrain, format_name, tiled = loaded.terrain, loaded.format, loaded.tiled
+        inputs = loaded.files
         ending = list(_describe_terrain(terrain))
+    check_outputs({"--preview": preview}, inputs)
     heading = f"{file}: {format_name} map, {terrain.width}×{terrain.height} cells"
     for line in [heading, *(_describe_tiled(tiled) if tiled else ()), "", *ending]:
         typer.echo(printable(line))
     if preview:
         from defilade_tools.map_preview import write_preview
 
-        if preview.exists() and preview.samefile(file):
-            raise DefiladeError(f"{preview}: the preview would overwrite the map; give it another name")
         layers = tiled.object_layers if tiled else []
         write_preview(preview, terrain, (entry.outline for layer in layers for entry in layer.objects))
         typer.echo(printable(f"Wrote {preview}"))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from defilade_tools.cli.options import SeedOption, SetOption, open_scenario
+from defilade_tools.cli.outputs import check_outputs
 from defilade_tools.terminal import plain, print_table, progress, say
 
 if TYPE_CHECKING:
@@ -37,15 +38,20 @@ def profile_command(
     earlier = None if compare is None else load_profile(compare)
     if plot is not None:
         check_figure_name(plot)
+    outputs = {"--json": json_file, "--plot": plot, "--trace": trace}
+    if compare is not None:  # --json may replace it, to be the next run's baseline
+        check_outputs({"--plot": plot, "--trace": trace}, [compare])
     writers = [(json_file, _write_json), (plot, export.write_plot), (trace, export.write_trace)]
     with contextlib.ExitStack() as stack:
         if scenario.lower().endswith(".json"):
             inputs: tuple[Path, ...] = (Path(scenario),)
+            check_outputs(outputs, inputs)
             measured = load_profile(scenario)
             measured.budgets |= parse_budgets(budgets, measured.times)
         else:
             loaded = open_scenario(scenario, settings)
             inputs = loaded.files
+            check_outputs(outputs, inputs)
             with progress(loaded.name, ticks or loaded.spec.max_ticks) as show_progress:
                 measured = profile(loaded, seed, ticks=ticks, budgets=budgets, on_progress=show_progress)
         _print_profile(measured)

@@ -46,7 +46,9 @@ def test_endings_are_counted_apart_and_differences_are_paired():
     plan = make_plan("kite", {"max_ticks": [1, 2]}, {}, swap_sides=True)
 
     def ending(reason, winner=None, lost=0):
-        return Outcome(reason, winner, teams={"blue": {"lost": lost}, "red": {"lost": 0}})
+        return Outcome(
+            reason, winner, teams={"blue": {"lost": lost, "alive": 6 - lost}, "red": {"lost": 0, "alive": 6}}
+        )
 
     win, loss = ending("elimination", "blue", 1), ending("elimination", "red", 5)
     settings = [
@@ -63,6 +65,37 @@ def test_endings_are_counted_apart_and_differences_are_paired():
     assert (first.teams["blue"].win_rate.value, first.teams["blue"].win_rate_difference) == (0.5, None)
     assert (second.battles, second.draws, second.timeouts, second.failures) == (6, 1, 1, 1)
     blue = second.teams["blue"]
-    assert (blue.wins, blue.win_rate.value, blue.lost.value) == (3, 0.5, 2)
-    assert blue.win_rate_difference.value == 0.25
-    assert blue.lost_difference == (-2, -2, -2)
+    assert (blue.wins, blue.win_rate.value, blue.lost.value) == (3, 0.5, 2.5)
+    assert (blue.win_rate_difference.value, blue.lost_difference.value) == (0, -0.5)
+
+
+def blue_summaries(*settings):
+    """Each setting is a word with a letter a seed: Won, Lost or Failed."""
+    plan = make_plan("kite", {"max_ticks": [1, 2]}, {}, swap_sides=False)
+    endings = {
+        letter: Outcome("elimination", winner, teams={key: {"lost": lost, "alive": 4 - lost} for key in plan.teams})
+        for letter, winner, lost in (("W", "blue", 0), ("L", "red", 4))
+    } | {"F": Outcome("failed")}
+    rows = [
+        Row.of(plan.arms[setting, False], seed, endings[letter])
+        for setting, word in enumerate(settings)
+        for seed, letter in enumerate(word)
+    ]
+    return [summary.teams["blue"] for summary in summarise(plan, rows)]
+
+
+def test_a_setting_that_fails_instead_of_losing_looks_no_better():
+    honest, failing = "WWWLLLLLLL" * 3, "WWWFFFFFFF" * 3
+    truth, second = blue_summaries(honest, failing)
+    assert (second.win_rate, second.lost) == (truth.win_rate, truth.lost)
+    assert (second.win_rate_difference.value, second.lost_difference.value) == (0, 0)
+
+
+@pytest.mark.parametrize("settings", [("WFFFFF" * 5, "WWWWWL" * 5), ("WWWWWL" * 5, "WFFFFF" * 5), ("FFF", "WWW")])
+def test_failures_flatter_neither_side_of_a_comparison(settings):
+    reported = blue_summaries(*settings)[1].win_rate_difference
+    for letters in ("WW", "WL", "LW", "LL"):
+        mended = (word.replace("F", letter) for word, letter in zip(settings, letters, strict=True))
+        truth = blue_summaries(*mended)[1].win_rate_difference
+        assert reported.value <= truth.value
+        assert reported.low <= truth.low <= truth.high <= reported.high

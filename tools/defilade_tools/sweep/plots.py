@@ -15,7 +15,7 @@ from defilade.grid.terrain import Tile
 from defilade.output import replacing
 from defilade_tools.figures import check_figure_name, new_figure
 from defilade_tools.sweep.plan import Plan
-from defilade_tools.sweep.summary import SweepResult
+from defilade_tools.sweep.summary import Summary, SweepResult
 from defilade_tools.terminal import plain
 
 if TYPE_CHECKING:
@@ -54,6 +54,10 @@ def _label(text: str, width: int = 36) -> str:
     return textwrap.fill(plain(text), width, max_lines=3, placeholder="…")
 
 
+def _failures(summary: Summary, treatment: str) -> str:
+    return f"\n({summary.failures:,} of {summary.battles:,} failed: {treatment})" if summary.failures else ""
+
+
 def _colours(teams: list[str]) -> list[str]:
     """A team called red is never drawn in blue."""
     spare = [colour for colour in _COLOURS if colour not in map(_COLOURS_BY_NAME.get, map(str.lower, teams))]
@@ -73,7 +77,9 @@ def plot_rates(result: SweepResult, file: str | Path) -> None:
             _draw_estimates(axes, result, name, scale)
             axes.set_xlabel(title)
         row[0].set_xlim(-3, 103)
-        row[0].set_yticks(range(len(summaries)), [_label(summary.label) for summary in summaries])
+        row[0].set_yticks(
+            range(len(summaries)), [_label(each.label) + _failures(each, "counted as lost") for each in summaries]
+        )
         row[0].set_ylim(len(summaries) - 0.5, -0.5)
         row[0].set_ylabel("\n".join(map(_label, plan.keys)))
         name = _label(plan.arms[0, False].scenario.name)
@@ -117,7 +123,8 @@ def plot_deaths(result: SweepResult, file: str | Path) -> None:
             axes.imshow(greys[arm.scenario.terrain.tiles], cmap="gray", vmin=0, vmax=1, interpolation="nearest")
             rate = rates.get((setting, swapped, team), np.zeros(arm.scenario.terrain.shape))
             image = axes.imshow(np.ma.masked_equal(rate, 0), cmap=colours, norm=scale, interpolation="nearest")
-            axes.set_title(_label(f"{arm.label}: {team}{', sides swapped' * swapped}"), fontsize=10)
+            title = _label(f"{arm.label}: {team}{', sides swapped' * swapped}")
+            axes.set_title(title + _failures(result.summaries[setting], "deaths unknown"), fontsize=10)
             axes.tick_params(labelsize=7)
         figure.colorbar(image, ax=grid, label="Deaths a battle in the cell", aspect=15 * len(grid), shrink=0.8)
         figure.suptitle(_label(", by ".join(filter(None, ["Where units died", ", ".join(plan.keys)])), 80))

@@ -47,6 +47,8 @@ def print_report(result: SweepResult) -> None:
     print_table(
         [heading, *counts], ([each.label, *(getattr(each, name) for name in counts.values())] for each in summaries)
     )
+    if result.failures:
+        print("\nA failed battle counts as not won, with every unit lost. Differences show the worst case.")
 
 
 def print_failures(failures: list[Row]) -> None:

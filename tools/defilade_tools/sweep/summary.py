@@ -2,22 +2,23 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from defilade_tools.sweep import intervals
 from defilade_tools.sweep.intervals import Estimate
 from defilade_tools.sweep.plan import Plan
 from defilade_tools.sweep.rows import FAILED, Outcome, Row
 
-_BySeed = Mapping[int, list[Outcome]]
-
 
 @dataclass(frozen=True)
 class TeamSummary:
-    """`lost` is units a battle. Differences are from the first setting. None means that no seed gave a figure."""
+    """`lost` is units a battle. Differences are from the first setting. None means that no battle gave a figure.
+
+    A failed battle never helps its setting: it counts as not won, and as costing the team every unit.
+    """
 
     wins: int
     win_rate: Estimate | None
@@ -55,14 +56,14 @@ class SweepResult:
 def summarise(plan: Plan, rows: list[Row]) -> list[Summary]:
     """`rows` are in their final order."""
     settings = [list(group) for _, group in itertools.groupby(rows, lambda row: row.setting)]
-    baseline = _whole_seeds(settings[0])
     summaries = []
     for setting, own in enumerate(settings):
-        arm, seeds = plan.arms[setting, False], _whole_seeds(own)
+        arm = plan.arms[setting, False]
         wins = Counter(row.outcome.winner for row in own)
         unwon = Counter(row.outcome.reason for row in own if row.outcome.winner is None)
+        baseline = plan.arms[0, False].scenario.spec.teams if setting else {}
         teams = {
-            team: _team_summary(team, wins[team], seeds, baseline if setting else {})
+            team: _team_summary(team, wins[team], own, settings[0] if team in baseline else [])
             for team in arm.scenario.spec.teams
         }
         timeouts, done, failures = (unwon.pop(reason, 0) for reason in ("time", "done", FAILED))
@@ -71,29 +72,47 @@ def summarise(plan: Plan, rows: list[Row]) -> list[Summary]:
     return summaries
 
 
-def _whole_seeds(rows: list[Row]) -> _BySeed:
-    """Half a seed would favour one side, so a failure takes its twin out too."""
-    seeds = {seed: list(group) for seed, group in itertools.groupby(rows, lambda row: row.seed)}
-    return {seed: [row.outcome for row in own] for seed, own in seeds.items() if not any(row.failed for row in own)}
-
-
-def _team_summary(team: str, wins: int, seeds: _BySeed, baseline: _BySeed) -> TeamSummary:
-    if not seeds:
-        return TeamSummary(wins, None, None, None, None)
-
-    def samples(measure: Callable[[Outcome], float]) -> tuple[list[float], list[float]]:
-        own, first = (
-            {seed: fmean(map(measure, outcomes)) for seed, outcomes in setting.items() if team in outcomes[0].teams}
-            for setting in (seeds, baseline)
-        )
-        return list(own.values()), [own[seed] - first[seed] for seed in own if seed in first]
-
-    won, more_won = samples(lambda outcome: outcome.winner == team)
-    lost, more_lost = samples(lambda outcome: outcome.teams[team]["lost"])
+def _team_summary(team: str, wins: int, rows: list[Row], baseline: list[Row]) -> TeamSummary:
+    won, first_won = (_samples(each, lambda outcome: outcome.winner == team, 0, 1) for each in (rows, baseline))
+    lost, first_lost = (_losses(team, each) for each in (rows, baseline))
     return TeamSummary(
         wins,
-        intervals.rate(won, battles_a_seed=max(map(len, seeds.values()))),
-        intervals.mean(lost, least=0),
-        intervals.rate_difference(more_won) if more_won else None,
-        intervals.mean(more_lost) if more_lost else None,
+        intervals.rate(won.worst, battles_a_seed=len(rows) // len(won.worst)),
+        intervals.mean(lost.worst, least=0) if lost else None,
+        _difference(intervals.rate_difference, won, first_won) if baseline else None,
+        _difference(intervals.mean, lost, first_lost) if lost and first_lost else None,
     )
+
+
+class _Samples(NamedTuple):
+    """Each seed's mean, had its failed battles gone as badly as they could for a team, and as well."""
+
+    worst: list[float]
+    best: list[float]
+
+
+def _samples(rows: list[Row], measure: Callable[[Outcome], float], worst: float, best: float) -> _Samples:
+    seeds = [list(group) for _, group in itertools.groupby(rows, lambda row: row.seed)]
+
+    def means(failure: float) -> list[float]:
+        return [fmean([failure if row.failed else measure(row.outcome) for row in seed]) for seed in seeds]
+
+    return _Samples(means(worst), means(best))
+
+
+def _losses(team: str, rows: list[Row]) -> _Samples | None:
+    """None if no battle finished, to show how many units the team has."""
+    figures = [row.outcome.teams[team] for row in rows if not row.failed]
+    if not figures:
+        return None
+    everyone = max(each["alive"] + each["lost"] for each in figures)
+    return _samples(rows, lambda outcome: outcome.teams[team]["lost"], everyone, 0)
+
+
+def _difference(estimate: Callable[[list[float]], Estimate], own: _Samples, first: _Samples) -> Estimate:
+    """The worst case for `own`. The interval reaches to its best case, or its failures would flatter `first`."""
+    worst, best = (
+        estimate([one - other for one, other in zip(ours, theirs, strict=True)])
+        for ours, theirs in ((own.worst, first.best), (own.best, first.worst))
+    )
+    return Estimate(worst.value, min(worst.low, best.low), max(worst.high, best.high))

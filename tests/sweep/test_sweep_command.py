@@ -59,12 +59,30 @@ def test_a_picture_is_checked_before_the_battles(tmp_path, name, words):
 
 def test_failures_are_reported_after_the_results(tmp_path):
     file = write_duel(tmp_path, each_battle="raise ValueError('\\x1b[2J')")
-    result = run(file, "--seeds", 2, "--workers", 1, "--plot", tmp_path / "a.png", "--deaths", tmp_path / "b.png")
+    result = run(file, "--seeds", 2, "--workers", 1, "--plot", tmp_path / "a.svg", "--deaths", tmp_path / "b.svg")
     assert result.exit_code == 1
     assert "2 of 2 battles failed" in str(result.exception)
     assert "Failures" in result.stdout
     assert "\\x1b[2J" in result.stderr
     assert "defilade run" in result.stderr
+    assert all("2 of 2 failed" in (tmp_path / name).read_text("utf-8") for name in ("a.svg", "b.svg"))
+
+
+def test_the_time_limit_is_an_option(tmp_path):
+    result = run(write_duel(tmp_path, each_battle="while True: pass"), "--seeds", 1, "--time-limit", 0.5)
+    assert "time limit of 0.5 s" in result.stderr
+
+
+def customised(folder, code):
+    """An environment in which every Python process first runs `code`."""
+    (folder / "sitecustomize.py").write_text(code)
+    return os.environ | {"PYTHONPATH": os.pathsep.join([str(folder), *sys.path])}
+
+
+def test_a_sweep_ends_even_if_joblib_cannot_kill_its_workers(tmp_path):
+    environment = customised(tmp_path, "import sys; sys.modules['psutil'] = None") | {"PATH": str(tmp_path)}
+    command = [sys.executable, "-m", "defilade_tools", "sweep", "kite", "--seeds", "1"]
+    subprocess.run(command, env=environment, check=True, timeout=120)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
@@ -74,7 +92,8 @@ def test_a_stopped_sweep_leaves_no_workers_and_resumes(tmp_path, stop):
     stall = f"if seed == 5 and not os.path.exists({str(go)!r}): os.mkdir({str(stuck)!r}); time.sleep(600)"
     file = write_duel(tmp_path, each_battle=stall)
     command = [sys.executable, "-m", "defilade_tools", "sweep", file, "--seeds", "8", "--workers", "1", "--out", out]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    as_on_windows = customised(tmp_path, "import os; parent = os.getppid(); os.getppid = lambda: parent")
+    with subprocess.Popen(command, env=as_on_windows, stderr=subprocess.PIPE, text=True) as process:
         while not stuck.exists() and process.poll() is None:
             time.sleep(0.05)
         process.send_signal(getattr(signal, stop))

@@ -1,7 +1,11 @@
+import inspect
+import os
+import py_compile
 import shutil
 import socket
 import sys
 
+import psutil
 import pytest
 from distributed import LocalCluster
 
@@ -66,6 +70,69 @@ def test_a_battle_that_always_kills_its_worker_fails_alone(tmp_path, two_workers
     result = sweep(write_duel(tmp_path, each_battle="if seed == 4: os._exit(9)"), seeds=12, **two_workers)
     assert [(row.seed, row.outcome.error) for row in result.failures] == [(4, "its worker process died twice")]
     assert len(result.rows) == 12
+
+
+def test_a_dask_worker_that_dies_loses_nothing(tmp_path, cluster):
+    kill_parent = f"assert os.getppid() != {os.getpid()}; os.kill(os.getppid(), 9); time.sleep(600)"
+    kill = die_once(tmp_path / "died", seed=5).replace("os._exit(9)", kill_parent)
+    notes = []
+    result = sweep(
+        write_duel(tmp_path, each_battle=kill), seeds=12, scheduler=cluster.scheduler_address, on_note=notes.append
+    )
+    assert any("A worker died" in note for note in notes)
+    assert (len(result.rows), result.failures) == (12, [])
+
+
+def test_a_battle_that_never_ends_fails_alone(tmp_path, two_workers):
+    # The second loop is in C, and never lets another thread run.
+    stall = "time.sleep(600) if seed == 9 else sum(range(10**15)) if seed == 20 else None"
+    result = sweep(write_duel(tmp_path, each_battle=stall), seeds=40, time_limit=2, **two_workers)
+    assert [row.seed for row in result.failures] == [9, 20]
+    place = f"time limit of 2 s at {tmp_path / 'tactics.py'} line 14, in hook"
+    assert all(place in row.outcome.error for row in result.failures)
+    healthy = sweep(write_duel(tmp_path), seeds=40, workers=1, time_limit=None)
+    assert [row for row in result.rows if not row.failed] == [row for row in healthy.rows if row.seed not in (9, 20)]
+
+
+def test_each_battle_has_the_whole_limit_and_compiling_is_free(tmp_path):
+    # The overload's body runs while numba compiles.
+    slow_to_compile = (
+        "import numba.extending; stub = lambda: 0; "
+        "numba.extending.overload(stub)(lambda: time.sleep(3) or (lambda: 0)); "
+        "seed or numba.njit(lambda: stub())(); time.sleep(0.3)"
+    )
+    assert not sweep(write_duel(tmp_path, each_battle=slow_to_compile), seeds=8, workers=1, time_limit=2).failures
+
+
+def test_the_time_limit_is_on_by_default_and_checked():
+    assert inspect.signature(sweep).parameters["time_limit"].default == 60
+    for limit in (0, -1, float("nan"), "5", True):
+        with pytest.raises(DefiladeError, match="time limit"):
+            sweep("kite", time_limit=limit)
+
+
+def test_no_process_outlives_its_sweep(tmp_path, two_workers):
+    mark = f"open(os.path.join({str(tmp_path)!r}, f'{{os.getpid()}}.pid'), 'w').close()"
+    sweep(write_duel(tmp_path, each_battle=mark), seeds=4, **two_workers)
+    assert {psutil.pid_exists(int(file.stem)) for file in tmp_path.glob("*.pid")} == {False}
+
+
+def test_a_second_sweep_uses_an_edited_module(tmp_path, two_workers):
+    use = f"import sys; sys.path.append({str(tmp_path)!r}); import knob; assert knob.ON"
+    file, module = write_duel(tmp_path, each_battle=use), tmp_path / "knob.py"
+    for value in (0, 1):
+        module.write_text(f"ON = {value}")
+        os.utime(module, (1e9, 1e9))  # so that Python takes the first bytecode to be current
+        if not value:
+            py_compile.compile(module)
+        assert len(sweep(file, seeds=4, **two_workers).failures) == 4 * (1 - value)
+
+
+def test_a_worker_with_another_copy_of_a_module_is_refused(tmp_path, two_workers):
+    (tmp_path / "knob.py").write_text("ON = 1")
+    file = write_duel(tmp_path, each_battle=f"import sys; sys.path.append({str(tmp_path)!r}); import knob")
+    with pytest.raises(DefiladeError, match="differs from the module knob"):
+        sweep(file, seeds=2, on_progress=lambda _: (tmp_path / "knob.py").write_text("ON = 2"), **two_workers)
 
 
 def test_a_failed_battle_is_saved_and_tried_again(tmp_path):

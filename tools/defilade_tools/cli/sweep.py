@@ -1,7 +1,6 @@
 """`defilade sweep`."""
 
 import logging
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +10,7 @@ import typer
 
 from defilade.errors import DefiladeError
 from defilade_tools.cli.options import ScenarioArgument, announce_compiling, parse_overrides
+from defilade_tools.cli.outputs import check_outputs
 from defilade_tools.terminal import progress, say
 
 _INTERRUPTED = 130
@@ -44,6 +44,9 @@ def sweep_command(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Save rows to this CSV file, or resume it.")] = None,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes. By default, one a core.")] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster.")] = None,
+    time_limit: Annotated[
+        float, typer.Option(metavar="SECONDS", help="Fail a battle that takes longer. inf means no limit.")
+    ] = 60,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Plot win rates and losses.")] = None,
     deaths: Annotated[Path | None, typer.Option(metavar="FILE", help="Map where units died.")] = None,
 ) -> None:
@@ -54,12 +57,11 @@ def sweep_command(
     from defilade_tools.sweep.report import print_failures, print_report
     from defilade_tools.sweep.values import parse_variations
 
-    files = [os.path.realpath(file) for file in (out, plot, deaths) if file]
-    if len(set(files)) < len(files):
-        raise DefiladeError("--out, --plot and --deaths must name different files")
     announce_compiling()
     logging.getLogger("distributed.client").disabled = True  # it logs tracebacks for faults that the sweep reports
     plan = make_plan(scenario, parse_variations(vary or ()), parse_overrides(settings), swap_sides)
+    inputs = {file for arm in plan.arms.values() for file in arm.scenario.files}
+    check_outputs({"--out": out, "--plot": plot, "--deaths": deaths}, inputs)
     pictures = [(file, draw) for file, draw in ((plot, plot_rates), (deaths, plot_deaths)) if file]
     for file, _ in pictures:
         check_picture(file, plan)
@@ -67,7 +69,7 @@ def sweep_command(
         total = len(plan.arms) * seeds
         with progress("Battles", total) as show_bar:
             show_progress = show_bar if sys.stderr.isatty() else _log_each_tenth(total)
-            result = carry_out(plan, seeds, out, workers, scheduler, show_progress, say)
+            result = carry_out(plan, seeds, out, workers, scheduler, time_limit, show_progress, say)
     except KeyboardInterrupt:
         say(
             f"Interrupted. The same command resumes from {out}."
@@ -81,5 +83,5 @@ def sweep_command(
         draw(result, file)
     if result.failures:
         raise DefiladeError(
-            f"{len(result.failures):,} of {len(result.rows):,} battles failed; the rates leave out their seeds"
+            f"{len(result.failures):,} of {len(result.rows):,} battles failed; the rates count them as not won"
         )

@@ -1,16 +1,46 @@
 """Workers on a Dask cluster."""
 
 import contextlib
+import multiprocessing
+import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import CancelledError, Executor, Future
 from typing import Any
 
 from defilade.errors import DefiladeError
-from defilade_tools.sweep.battles import Report
+from defilade_tools.sweep.battles import Job, Report
+from defilade_tools.sweep.worker import Worker
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 120
+
+_workers: dict[str, dict[str, Worker]] = {}  # in a Dask worker's process: by sweep, then by address
+_STARTING = threading.Lock()  # Dask workers may share a process
+
+
+def _fight_on_cluster(sweep: str, address: str, job: Job) -> Report | None:
+    """In a process apart, since Dask's own may hold old modules, and ending it would end others' tasks too."""
+    with _STARTING:
+        own = _workers.setdefault(sweep, {})
+        if address not in own:
+            own[address] = Worker()
+        worker = own[address]
+        # Dask's processes are daemons, which may have no children lest those outlive them. A Worker does not.
+        process = multiprocessing.current_process()
+        was_daemon, process.daemon = process.daemon, False
+        try:
+            future = worker.submit(job)
+        finally:
+            process.daemon = was_daemon
+    return worker.report(job, future)
+
+
+def _close_on_cluster(sweep: str) -> None:
+    with _STARTING:
+        for worker in _workers.pop(sweep, {}).values():
+            worker.close()
 
 
 class ClusterPool:
@@ -21,7 +51,8 @@ class ClusterPool:
             import distributed
         except ImportError:
             raise DefiladeError("a scheduler needs Dask: pip install 'defilade[dask]'") from None
-        self.death: type[Exception] = distributed.KilledWorker
+        self._death: type[Exception] = distributed.KilledWorker
+        self._sweep = uuid.uuid4().hex
         self._address, self._on_note = address, on_note
         connect: Any = distributed.Client
         try:
@@ -44,10 +75,16 @@ class ClusterPool:
         with self._connected():
             return list(self._client.nthreads())
 
-    def submit(self, worker: str, function: Callable[..., Report], *arguments: Any) -> Future[Report]:
+    def submit(self, worker: str, job: Job) -> Future[Report | None]:
         with self._connected():
             executor: Executor = self._client.get_executor(workers=[worker], pure=False)
-            return executor.submit(function, *arguments)
+            return executor.submit(_fight_on_cluster, self._sweep, worker, job)
+
+    def report(self, worker: str, job: Job, future: Future[Report | None]) -> Report | None:
+        try:
+            return future.result()
+        except (self._death, CancelledError):
+            return None
 
     @contextlib.contextmanager
     def _connected(self) -> Iterator[None]:
@@ -57,4 +94,6 @@ class ClusterPool:
             raise DefiladeError(f"lost the Dask scheduler at {self._address}") from error
 
     def close(self) -> None:
+        with contextlib.suppress(DefiladeError), self._connected():
+            self._client.run(_close_on_cluster, self._sweep, on_error="ignore")
         self._client.close()

@@ -3,15 +3,16 @@
 A worker has one batch at a time, so a death casts doubt on that batch alone.
 """
 
+import functools
 import pickle
 from collections import deque
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from defilade.errors import DefiladeError
-from defilade_tools.sweep.battles import Report, fight_batch
+from defilade_tools.sweep.battles import Job, Report
 from defilade_tools.sweep.fingerprint import engine_digest
 from defilade_tools.sweep.plan import Arm
 from defilade_tools.sweep.rows import FAILED, Outcome, Row
@@ -21,12 +22,16 @@ _ROLL_CALL_SECONDS = 0.5
 
 
 class Pool(Protocol):
-    death: type[Exception]  # what a future raises if its worker died
+    """Where battles are fought."""
 
     def workers(self) -> Collection[Hashable]:
         """Those alive now: at least one."""
 
-    def submit(self, worker: Any, function: Callable[..., Report], *arguments: Any) -> Future[Report]: ...
+    def submit(self, worker: Any, job: Job) -> Future[Any]:
+        """Start a job on a worker that has none."""
+
+    def report(self, worker: Any, job: Job, future: Future[Any]) -> Report | None:
+        """What came of a job whose future is done. None if the worker died."""
 
 
 @dataclass(frozen=True)
@@ -53,26 +58,44 @@ class _Backlog:
         return replace(batch, seeds=batch.seeds[:size])
 
 
-def dispatch(pool: Pool, seeds: Mapping[Arm, list[int]], on_note: Callable[[str], object]) -> Iterator[list[Row]]:
+def dispatch(
+    pool: Pool,
+    seeds: Mapping[Arm, list[int]],
+    modules: Mapping[str, str],
+    time_limit: float,
+    on_note: Callable[[str], object],
+) -> Iterator[list[Row]]:
     """Fight each arm's seeds, and give the rows as they finish."""
     backlog = _Backlog(seeds)
-    running: dict[Hashable, tuple[_Batch, Future[Report]]] = {}
+    running: dict[Hashable, tuple[_Batch, Job, Future[Any]]] = {}
+    note_once = functools.cache(on_note)
     while backlog.waiting or running:
         workers = pool.workers()
         for worker in workers:
             if worker not in running and backlog.waiting:
                 batch = backlog.take(len(workers))
-                job = pickle.dumps(batch.arm.scenario), batch.seeds, engine_digest()
-                running[worker] = batch, pool.submit(worker, fight_batch, *job)
-        wait([future for _, future in running.values()], _ROLL_CALL_SECONDS, FIRST_COMPLETED)
-        for worker, (batch, future) in list(running.items()):
+                scenario = batch.arm.scenario
+                job = Job(
+                    pickle.dumps(scenario),
+                    tuple(scenario.sources),
+                    batch.seeds,
+                    engine_digest(),
+                    tuple(modules.items()),
+                    time_limit,
+                )
+                running[worker] = batch, job, pool.submit(worker, job)
+        wait([future for *_, future in running.values()], _ROLL_CALL_SECONDS, FIRST_COMPLETED)
+        for worker, (batch, job, future) in list(running.items()):
             if worker in workers and not future.done():
                 continue
             del running[worker]
-            if report := _report(pool, future):
-                outcomes, seconds = report
-                backlog.seconds_each[batch.arm] = max(seconds / len(outcomes), 1e-6)
-                yield [Row.of(batch.arm, *pair) for pair in zip(batch.seeds, outcomes, strict=True)]
+            if report := _report(pool, worker, job, future):
+                for note in _notes(report, time_limit):
+                    note_once(note)
+                backlog.seconds_each[batch.arm] = max(report.seconds / len(report.outcomes), 1e-6)
+                if rest := [seed for seed in batch.seeds if seed not in report.outcomes]:
+                    backlog.waiting.append(replace(batch, seeds=rest))
+                yield [Row.of(batch.arm, *pair) for pair in report.outcomes.items()]
             elif batch.is_suspect:
                 death = Outcome(FAILED, error="its worker process died twice")
                 yield [Row.of(batch.arm, seed, death) for seed in batch.seeds]
@@ -81,14 +104,22 @@ def dispatch(pool: Pool, seeds: Mapping[Arm, list[int]], on_note: Callable[[str]
                 backlog.waiting.extend(_Batch(batch.arm, [seed], is_suspect=True) for seed in batch.seeds)
 
 
-def _report(pool: Pool, future: Future[Report]) -> Report | None:
+def _notes(report: Report, time_limit: float) -> Iterator[str]:
+    if report.overran:
+        yield f"A battle failed by taking over {time_limit:g} s. If it needs longer, raise --time-limit."
+    for name in sorted(report.unforeseen_modules):
+        yield (
+            f"A script imported {name} in a way that a sweep cannot foresee, so resuming will not notice if it "
+            "changes. Name it in an import statement at the top of the script."
+        )
+
+
+def _report(pool: Pool, worker: Hashable, job: Job, future: Future[Any]) -> Report | None:
     """None if the worker died."""
     if not future.done():
         future.cancel()
         return None
     try:
-        return future.result()
-    except (pool.death, CancelledError):
-        return None
+        return pool.report(worker, job, future)
     except Exception as error:
         raise DefiladeError(f"a worker could not fight its battles: {str(error) or type(error).__name__}") from error

@@ -1,6 +1,7 @@
 """A sweep from start to finish."""
 
 import contextlib
+import math
 import numbers
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -34,6 +35,7 @@ def sweep(
     out: str | Path | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    time_limit: float | None = 60,
     on_progress: Callable[[int], object] = _ignore,
     on_note: Callable[[str], object] = _ignore,
 ) -> SweepResult:
@@ -41,6 +43,7 @@ def sweep(
 
     `scenario` is a bundled name or a path, and `overrides` apply to every setting. Rows are saved to the CSV file
     `out`, and those already there are not fought again. Battles that fail are in the result's `failures`.
+    One that takes more than `time_limit` seconds, compiling apart, fails; None means no limit.
     `on_progress` is told how many battles are done, and `on_note` anything that a user should hear of.
     """
     if not isinstance(scenario, str | os.PathLike):
@@ -51,7 +54,8 @@ def sweep(
         if not isinstance(table, Mapping | None):
             raise DefiladeError(f"{name} must be a dictionary with keys such as teams.blue.heat_weight, not {table!r}")
     plan = make_plan(scenario, vary or {}, overrides or {}, swap_sides)
-    return carry_out(plan, seeds, None if out is None else Path(out), workers, scheduler, on_progress, on_note)
+    file, seconds = None if out is None else Path(out), math.inf if time_limit is None else time_limit
+    return carry_out(plan, seeds, file, workers, scheduler, seconds, on_progress, on_note)
 
 
 def carry_out(
@@ -60,10 +64,13 @@ def carry_out(
     out: Path | None,
     workers: int | None,
     scheduler: str | None,
+    time_limit: float,
     on_progress: Callable[[int], object],
     on_note: Callable[[str], object],
 ) -> SweepResult:
     _require_count("seeds", seeds, MAX_BATTLES // len(plan.arms))
+    if isinstance(time_limit, bool) or not isinstance(time_limit, numbers.Real) or not float(time_limit) > 0:
+        raise DefiladeError(f"the time limit must be a number of seconds above 0, or inf, not {time_limit!r}")
     if workers is not None:
         _require_count("workers", workers, MAX_WORKERS)
         if scheduler is not None:
@@ -86,7 +93,7 @@ def carry_out(
         pool = LocalPool(workers) if scheduler is None else ClusterPool(scheduler, on_note)
         saving = file.adding_to(rows.values()) if file else contextlib.nullcontext(_ignore)
         with contextlib.closing(pool), saving as save:
-            for finished in dispatch(pool, missing, on_note):
+            for finished in dispatch(pool, missing, plan.modules, float(time_limit), on_note):
                 save(finished)
                 rows |= {row.key: row for row in finished}
                 done += len(finished)

@@ -10,7 +10,12 @@ from defilade.scenario.scenario import Scenario
 from defilade_tools.sweep.plan import Plan
 
 _NOT_IN_BATTLES = ("replay", "rl")
-_PARTS = ("other settings (--vary, --set or --swap-sides)", "another scenario, map or script", "another engine version")
+_PARTS = (
+    "other settings (--vary, --set or --swap-sides)",
+    "another scenario, map or script",
+    "another engine version",
+    "another version of a module that its scripts import",
+)
 
 
 def digest(*things: object) -> str:
@@ -36,7 +41,7 @@ def _scenario_digest(scenario: Scenario) -> str:
 def fingerprint(plan: Plan) -> str:
     settings = digest(*((arm.varied, arm.swapped or sorted(arm.overrides.items())) for arm in plan.arms.values()))
     scenarios = digest(*(_scenario_digest(arm.scenario) for arm in plan.arms.values()))
-    return f"sweep-{settings}-{scenarios}-{engine_digest()}"
+    return f"sweep-{settings}-{scenarios}-{engine_digest()}-{digest(plan.modules)}"
 
 
 def difference(ours: str, theirs: str) -> str:

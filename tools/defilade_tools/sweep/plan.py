@@ -15,6 +15,7 @@ from defilade.maps.files import blaming
 from defilade.scenario.load import load_scenario
 from defilade.scenario.overrides import parse_value
 from defilade.scenario.scenario import Scenario
+from defilade_tools.sweep.imports import imported_modules
 from defilade_tools.sweep.swap import swap_overrides
 from defilade_tools.sweep.values import value_text
 
@@ -52,6 +53,7 @@ class Arm:
 class Plan:
     arms: dict[tuple[int, bool], Arm]  # by setting and whether swapped, in order
     notes: list[str]
+    modules: dict[str, str]  # the digest of each that the scripts import
 
     @property
     def keys(self) -> list[str]:
@@ -83,7 +85,8 @@ def make_plan(scenario: str | Path, vary: Mapping[str, Any], overrides: Mapping[
                 notes += [f"With sides swapped, {remark}." for remark in remarks]
         except DefiladeError as error:
             raise DefiladeError(f"with {named}: {error}" if named else str(error)) from error.__cause__
-    return Plan(arms, list(dict.fromkeys(notes)))
+    scripts = {name: text for arm in arms.values() for name, text in arm.scenario.sources.items()}
+    return Plan(arms, list(dict.fromkeys(notes)), imported_modules(scripts))
 
 
 def _settings(vary: Mapping[str, Any], fixed: Mapping[str, str]) -> list[dict[str, str]]:

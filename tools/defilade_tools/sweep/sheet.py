@@ -16,7 +16,7 @@ _NOT_READ_AS_TEXT = re.compile(f"{_FORMULA}|{_NUMBER_OR_DATE}|true|false", re.IG
 _READ_AS_MEANT = re.compile(r"-?\d+(\.\d+)?(e[+-]\d+)?|\[.*")  # a TOML number or list
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _PLACE = re.compile(r"x(\d+)y(\d+)")
-_FINGERPRINT = re.compile(r"sweep(-\w+){3}")
+_FINGERPRINT = re.compile(r"sweep(-\w+){3,}")
 
 
 def as_text(text: str) -> str:

@@ -1,3 +1,7 @@
+from .battle.battle import Battle
+from .battle.entities import Hazard, Health, Movement, Position, Senses, Weapon
+from .battle.outcome import Result
+from .battle.snapshots import Snapshot
 from .behaviours import (
     FIRING_POSITION,
     Enemy,
@@ -7,7 +11,6 @@ from .behaviours import (
     Squad,
     Team,
     Tree,
-    tree,
     Unit,
     advance,
     attack,
@@ -19,11 +22,14 @@ from .behaviours import (
     sequence,
     stock,
     take,
+    tree,
     utility,
     wait,
     wait_for,
     when,
 )
+from .behaviours.plugins import component, system, team_layer
+from .ecs.events import BattleEvent
 from .errors import DefiladeError, ScriptError
 from .grid.sight import Sight
 from .grid.terrain import Terrain, Tile
@@ -35,34 +41,40 @@ from .paths.pathfinder import Pathfinder
 from .scenario.load import load_scenario, parse_scenario
 from .scenario.scenario import Scenario
 from .simulation import Simulation
-from .battle.battle import Battle
-from .battle.entities import Hazard, Health, Movement, Position, Senses, Weapon
-from .battle.outcome import Result
-from .battle.snapshots import Snapshot
-from .ecs.events import BattleEvent
-from .behaviours.plugins import component, system, team_layer
 from .tactics import (
-    GOAL, HOME, Condition, Term, constant, ended, health, heard, knows_enemy, progress_to, sees_enemy, suppression, target_in_view,
+    GOAL,
+    HOME,
     SELF,
     TARGET,
+    Condition,
     Explanation,
     Query,
+    Term,
     arc,
+    constant,
     cover_from,
     cover_spots,
     distance_to,
+    ended,
     enemy_distance,
     flank_angle,
     head_start,
+    health,
+    heard,
+    knows_enemy,
     layer,
     line_of_fire,
     openness,
     points,
+    progress_to,
     range_to,
     reachable,
     ring,
+    sees_enemy,
     sight_of,
     spacing,
+    suppression,
+    target_in_view,
     travel_cost,
     walk_cost,
 )

@@ -55,8 +55,8 @@ class Simulation(Controls):
         It is run again and checked against the replay. A replay holds no code: if the battle had any, give the
         folder of its `scripts`, which will be run, and in `using` what the program itself defined.
         """
-        from defilade.replay.rerun import resume, scenario_of
         from defilade.replay.replay import load_replay
+        from defilade.replay.rerun import resume, scenario_of
 
         replay = load_replay(file)
         sim = cls(scenario_of(replay, scripts, using), replay.header.seed)
@@ -106,7 +106,9 @@ class Simulation(Controls):
     def run(self, each_tick: Callable[["Simulation"], object] | None = None) -> Result: ...
     @overload
     def run(self, each_tick: Callable[["Simulation"], object] | None = None, *, ticks: int) -> Result | None: ...
-    def run(self, each_tick: Callable[["Simulation"], object] | None = None, *, ticks: int | None = None) -> Result | None:
+    def run(
+        self, each_tick: Callable[["Simulation"], object] | None = None, *, ticks: int | None = None
+    ) -> Result | None:
         """Run until the battle is decided, or for at most `ticks`, and return `result`.
 
         `each_tick` is called after every tick. Without it, ticks run compiled and other threads can run meanwhile.
@@ -189,7 +191,12 @@ class Simulation(Controls):
         return f"<Simulation {self.scenario.name}, seed {self.seed}, tick {self.tick}>"
 
     def _hold(self, battle: Battle) -> Battle:
-        self.battle, self.roster, self.scenario, battle.owner = battle, battle.roster, battle.scenario, weakref.ref(self)
+        self.battle, self.roster, self.scenario, battle.owner = (
+            battle,
+            battle.roster,
+            battle.scenario,
+            weakref.ref(self),
+        )
         return battle
 
     @classmethod

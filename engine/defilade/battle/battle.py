@@ -3,7 +3,7 @@
 import numbers
 import random
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -139,22 +139,31 @@ class Battle(Controls):
 
     # Starting and changing
 
-    def start(self, seed: int) -> None:
-        """Become the scenario at tick 0. Processors and handlers that a program added to the world stay."""
+    def start(self, seed: int, without_behaviour: Sequence[int] = ()) -> None:
+        """Become the scenario at tick 0. Processors and handlers that a program added to the world stay.
+
+        The first units of the teams `without_behaviour` are left for an RL environment to steer.
+        """
         roster, seed = self.roster, as_seed(seed)
         self.minds.scripts.clear()
         units = sum(plan.size for plan in self.blueprint.squads if not plan.spec.arrives)
         self.state.start(units, len(self._systems))
         self.set_seed(seed)
         self.first_seed, self.history, self.result, self.reason = self.seed, History(), None, ""
-        for kept in (*roster.boards.values(), roster.generators, roster.outbox, roster.messages, roster.librarian.inboxes):
+        for kept in (
+            *roster.boards.values(),
+            roster.generators,
+            roster.outbox,
+            roster.messages,
+            roster.librarian.inboxes,
+        ):
             kept.clear()
         roster.librarian.adopt(Catalogue())
         self.state_was_replaced()
         if self.has_world:
             self.world.empty()
         self.start_plugins()
-        populate(self)
+        populate(self, without_behaviour)
         self.check_components()
         self.watch_boards_again()
 
@@ -340,9 +349,13 @@ class Battle(Controls):
         before = dict(self.watched)
         self.watch_boards_again()
         for owner, frozen in self.watched.items():
-            if frozen.data != before[owner].data or any(a is not b and type(a) is not tuple for a, b in zip(frozen.shared, before[owner].shared, strict=True)):
+            if frozen.data != before[owner].data or any(
+                a is not b and type(a) is not tuple for a, b in zip(frozen.shared, before[owner].shared, strict=True)
+            ):
                 old, new = before[owner].thaw(self.part_named), self.roster.board(owner)
-                written = {key: value for key, value in new.items() if key not in old or outline(value) != outline(old[key])}
+                written = {
+                    key: value for key, value in new.items() if key not in old or outline(value) != outline(old[key])
+                }
                 changes = Held(([key for key in old if key not in new], written))
                 changes.seal(self.name_of_part)
                 changes.release()

@@ -119,7 +119,10 @@ def _spawn(command: commands.Spawn, battle: "Battle") -> Unit:
         raise DefiladeError(unknown("unit type", unit_type, model.type_names))
     if command.targeting not in (None, *TARGETING_NAMES):
         raise DefiladeError(unknown("targeting", command.targeting, TARGETING_NAMES))
-    name, kind = f"{command.team}-spawned" if command.squad is None else command.squad, model.type_names.index(unit_type)
+    name, kind = (
+        f"{command.team}-spawned" if command.squad is None else command.squad,
+        model.type_names.index(unit_type),
+    )
     check_squad_name(name, model.team_names)
     squad = roster.librarian.catalogue.squads.get(name)
     if squad is not None and state.columns.squads.team[squad] != team:
@@ -177,7 +180,11 @@ def _modify(command: commands.Modify, battle: "Battle") -> None:
         if name not in STAT_NAMES:
             raise DefiladeError(unknown("stat", name, STAT_NAMES))
         as_number(value, name, most=_MOST[name])
-    slots = [battle.unit(command.who[1]).slot] if command.who[0] == "unit" else [slot for _, slot in _members(battle, command.who)]
+    slots = (
+        [battle.unit(command.who[1]).slot]
+        if command.who[0] == "unit"
+        else [slot for _, slot in _members(battle, command.who)]
+    )
     for slot in slots:
         for name, value in command.stats.items():
             set_stat(battle.state, slot, name, value, command.ticks)
@@ -194,7 +201,9 @@ def _hurt(command: commands.Hurt, battle: "Battle") -> None:
     source = None if command.by is None else battle.unit(command.by)
     if unit.alive:
         state.make_room("event_count")
-        _strike(state, unit.slot, damage, NOBODY if source is None else source.slot, 0 if source is None else source.key)
+        _strike(
+            state, unit.slot, damage, NOBODY if source is None else source.slot, 0 if source is None else source.key
+        )
         if source is not None:
             state.columns.teams.damage_dealt[state.columns.identity.team[source.slot]] += damage
 
@@ -210,7 +219,9 @@ def _heal(command: commands.Heal, battle: "Battle") -> None:
 def _set_condition(command: commands.SetCondition, battle: "Battle") -> None:
     unit, columns = _living(battle, command.unit), battle.state.columns
     if command.health is not None:
-        columns.health.points[unit.slot] = min(max(as_number(command.health, "health"), _LEAST_HEALTH), unit.type.health)
+        columns.health.points[unit.slot] = min(
+            max(as_number(command.health, "health"), _LEAST_HEALTH), unit.type.health
+        )
     if command.suppression is not None:
         columns.health.suppression[unit.slot] = as_number(command.suppression, "suppression", most=1)
     if command.facing in STEPS:

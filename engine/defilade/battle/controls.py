@@ -226,4 +226,6 @@ class Controls:
             hint = "; for one order there is `order`" if isinstance(behaviour, Order) else ""
             raise DefiladeError(f"a behaviour is a name, a function of a unit or a tree, not {behaviour!r}{hint}")
         is_known = self.scenario.library.behaviours.get(name_of(behaviour)) is behaviour
-        return commands.Assign(self._tick, who, name_of(behaviour), function=None if is_known else Held(behaviour), **given)
+        return commands.Assign(
+            self._tick, who, name_of(behaviour), function=None if is_known else Held(behaviour), **given
+        )

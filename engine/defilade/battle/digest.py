@@ -27,7 +27,9 @@ def route_checksum(state: State) -> int:
 def digests(battle: "Battle") -> dict[str, bytes]:
     """One for each part of the battle that is not empty, by what an error should call it."""
     state, roster, catalogue = battle.state, battle.roster, battle.roster.librarian.catalogue
-    hasher = hashlib.sha256(repr((route_checksum(state), catalogue.signals, catalogue.squad_names, battle.reason)).encode())
+    hasher = hashlib.sha256(
+        repr((route_checksum(state), catalogue.signals, catalogue.squad_names, battle.reason)).encode()
+    )
     for part in state.hashed_bytes():
         hasher.update(part)
     parts: dict[str, object] = {
@@ -43,14 +45,20 @@ def digests(battle: "Battle") -> dict[str, bytes]:
             *((key, data) for key, data in sorted(roster.messages.items()) if data),
         ],
         "scripts' variables": [
-            (key, script.name, script.params, script.variables()) for key, script in sorted(battle.minds.scripts.items())
+            (key, script.name, script.params, script.variables())
+            for key, script in sorted(battle.minds.scripts.items())
         ],
         "plugins' systems": [plugin.instance for plugin in battle.plugins if plugin.instance is not None],
     }
     if battle.has_world:
         parts["components"] = [
             *(
-                (entity, sorted((kind.__name__, component_data(each, battle.owner_of(entity))) for kind, each in own.items()))
+                (
+                    entity,
+                    sorted(
+                        (kind.__name__, component_data(each, battle.owner_of(entity))) for kind, each in own.items()
+                    ),
+                )
                 for entity, own in own_components(battle.world).items()
             ),
             *battle.world.doomed,

@@ -33,12 +33,14 @@ def keep_known(battle: "Battle", team: int) -> None:
     own = [slot for _, slot in roster.members("team", team)]
     contacts = old.in_use("contacts")[team :: old.team_count]
     seen_dying = (contacts["seen_at"] == old.tick) & (old.in_use("health")["alive"] == 0)
-    enemies = sorted(np.flatnonzero((contacts["known"] != 0) & ~seen_dying).tolist(), key=lambda slot: old.identity["key"][slot])
+    enemies = sorted(
+        np.flatnonzero((contacts["known"] != 0) & ~seen_dying).tolist(), key=lambda slot: old.identity["key"][slot]
+    )
     components = own_components(battle.world) if battle.has_world else {}
 
     _start_blank(state, old, team, len(own) + len(enemies))
     librarian.adopt(Catalogue())
-    roster.forget_slots()
+    battle.state_was_replaced()
     if battle.has_world:
         battle.world.empty()
     squads = _keep_squads(battle, old, catalogue, team)
@@ -98,7 +100,11 @@ def _keep_own(state: State, old: State, own: list[int], squads: NDArray[np.int64
     for name in _COPIED:
         state.in_use(name)[:] = getattr(old, name)[own]
     identity, health, routes = state.in_use("identity"), state.in_use("health"), state.in_use("route")
-    identity["entity"], identity["squad"], state.next_entity = np.arange(1, count + 1), squads[identity["squad"]], count + 1
+    identity["entity"], identity["squad"], state.next_entity = (
+        np.arange(1, count + 1),
+        squads[identity["squad"]],
+        count + 1,
+    )
     for field in ("incoming", "pressure", "blow", "blow_from", "blow_slot", "blow_cause"):
         health[field] = 0
     room = min(state.route_room, old.route_room)
@@ -137,7 +143,11 @@ def _keep_memories(battle: "Battle", team: int) -> None:
 
     def is_own(group: tuple[str, str]) -> bool:
         kind, who = group
-        return who in roster.librarian.catalogue.squads if kind == "squad" else name == (who if kind == "team" else who.rpartition("-")[0])
+        return (
+            who in roster.librarian.catalogue.squads
+            if kind == "squad"
+            else name == (who if kind == "team" else who.rpartition("-")[0])
+        )
 
     # An enemy's script is dropped before its boards are, because its `finally` blocks may write to them.
     kept: dict[int, Any]

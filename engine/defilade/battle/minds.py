@@ -42,7 +42,9 @@ class Minds:
             copy = roster.battle.copier(params)
             made = [begin(unit, name, behaviour, copy()) for unit in units]  # type: ignore[misc]
         with librarian.all_or_nothing():
-            codes = [_code(TREE, librarian.root(each)) if isinstance(each, Tree) else _code(AWAIT_SCRIPT) for each in made]
+            codes = [
+                _code(TREE, librarian.root(each)) if isinstance(each, Tree) else _code(AWAIT_SCRIPT) for each in made
+            ]
         for unit, each, code in zip(units, made, codes, strict=True):
             self.dismiss(unit.key)
             replace_behaviour(state, unit.slot, code)
@@ -86,7 +88,10 @@ class Minds:
         """The generators and the branch of a tree that a unit is in, outermost first."""
         columns, branches = self._state.columns, self._roster.librarian.catalogue.branches
         script, node = self.scripts.get(columns.identity.key[slot]), columns.brain.node[slot]
-        parts = ("" if script is None else script.doing()), "" if node == NONE else branches[columns.brain.root[slot] + node]
+        parts = (
+            ("" if script is None else script.doing()),
+            "" if node == NONE else branches[columns.brain.root[slot] + node],
+        )
         return " > ".join(filter(None, parts))
 
     def wake_listed(self) -> None:

@@ -55,7 +55,8 @@ class PluginSystem(_Own):
 
 # esper knows a processor by its class, so each system has one of its own.
 ENGINE_SYSTEMS = [
-    type(f"{name.title()}System", (EngineSystem,), {"name": name, "phase": phase})() for phase, name in enumerate(PHASES)
+    type(f"{name.title()}System", (EngineSystem,), {"name": name, "phase": phase})()
+    for phase, name in enumerate(PHASES)
 ]
 
 

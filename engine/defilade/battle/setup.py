@@ -1,5 +1,6 @@
 """From a blank battle to its scenario at tick 0."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from defilade.battle.entities import add_threat_entity
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from defilade.battle.battle import Battle
 
 
-def populate(battle: "Battle") -> None:
+def populate(battle: "Battle", without_behaviour: Sequence[int]) -> None:
     state, scenario, blueprint = battle.state, battle.scenario, battle.blueprint
     for plan in blueprint.squads:
         add_squad(battle, plan.name, plan.team, plan.goal, plan.targeting)
@@ -32,4 +33,5 @@ def populate(battle: "Battle") -> None:
     schedule_arrivals(battle)
     battle.look_around()
     for plan, units in squads:
-        start_squad(battle, plan, units)
+        if plan.team not in without_behaviour:
+            start_squad(battle, plan, units)

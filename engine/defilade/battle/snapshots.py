@@ -234,7 +234,9 @@ def require_repeatable(battle: "Battle", obstacle: str) -> None:
 def fingerprint(battle: "Battle") -> dict[str, bytes]:
     """The parts of the state hash, and the events that esper has handlers for."""
     handlers = battle.world.handlers() if battle.has_world else {}
-    counts = {"esper's handlers": repr({name: len(each) for name, each in handlers.items()}).encode()} if handlers else {}
+    counts = (
+        {"esper's handlers": repr({name: len(each) for name, each in handlers.items()}).encode()} if handlers else {}
+    )
     return counts | digests(battle)
 
 

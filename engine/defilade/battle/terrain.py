@@ -43,4 +43,8 @@ class BattleTerrain(Terrain):
     def _edits(self, area: Area, tiles: Any) -> list[Edit]:
         x, y, width, height = area
         differs = self._tiles[y : y + height, x : x + width] != tiles
-        return [(run, tile) for tile in np.unique(tiles[differs]).tolist() for run in runs_of(differs & (tiles == tile), x, y)]
+        return [
+            (run, tile)
+            for tile in np.unique(tiles[differs]).tolist()
+            for run in runs_of(differs & (tiles == tile), x, y)
+        ]

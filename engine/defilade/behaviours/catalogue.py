@@ -105,7 +105,9 @@ class Librarian:
     def order_code(self, order: Order | OrderData, target: int) -> tuple[int, int, int, int, int, int, int, int, int]:
         """An order as kernels take it, with the slot of its `target`."""
         goal: Any = order.goal
-        cell = NOWHERE if order.kind == WAIT else AT_GOAL if goal is None else place_code(self._state.model, goal, "goal")
+        cell = (
+            NOWHERE if order.kind == WAIT else AT_GOAL if goal is None else place_code(self._state.model, goal, "goal")
+        )
         plan = NONE if order.query is None else self.plan(order.query)
         return order.kind, cell, order.reach, target, plan, order.think_every, order.ticks, order.until, order.targeting
 
@@ -170,7 +172,13 @@ class Librarian:
         return signals.index(name)
 
     def _write_node(
-        self, rows: list[dict[str, Any]], tree: Tree, above: dict[str, Any], names: tuple[str, ...], depth: int, is_option: bool
+        self,
+        rows: list[dict[str, Any]],
+        tree: Tree,
+        above: dict[str, Any],
+        names: tuple[str, ...],
+        depth: int,
+        is_option: bool,
     ) -> None:
         state, kind = self._state, tree.kind
         if len(rows) == MOST_NODES or depth == _DEEPEST:
@@ -197,7 +205,9 @@ class Librarian:
         for term in terms:
             write_term(state, term, self._signal_bit)
         if tree.condition is not None:
-            _link(state.terms[row["first_term"] : state.term_count], tree.condition, 0, nodes.HOLDS, nodes.DOES_NOT_HOLD)
+            _link(
+                state.terms[row["first_term"] : state.term_count], tree.condition, 0, nodes.HOLDS, nodes.DOES_NOT_HOLD
+            )
         row["term_count"] = len(terms)
         rows[0]["layers"] |= layers_of(state.model, terms)
         state.takes_turns |= kind == nodes.TURNS
@@ -229,7 +239,9 @@ def _label(tree: Tree) -> list[str]:
 
 
 def _terms_of(condition: Condition) -> list[Term]:
-    return [term for part in condition.parts for term in _terms_of(part)] if condition.term is None else [condition.term]
+    return (
+        [term for part in condition.parts for term in _terms_of(part)] if condition.term is None else [condition.term]
+    )
 
 
 def _link(terms: Any, condition: Condition, first: int, if_true: int, if_false: int) -> None:

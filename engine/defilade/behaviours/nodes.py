@@ -60,7 +60,13 @@ class Tree(Struct, frozen=True, cache_hash=True):
 
     def __post_init__(self) -> None:
         kind, count = self.kind, len(self.children)
-        fits = count == 0 if kind < WHEN else count == 1 if kind < BRANCH else 1 <= count <= (2 if kind == BRANCH else count)
+        fits = (
+            count == 0
+            if kind < WHEN
+            else count == 1
+            if kind < BRANCH
+            else 1 <= count <= (2 if kind == BRANCH else count)
+        )
         lacks_condition = self.condition is None and kind in (CHECK, WHEN, BRANCH)
         if not fits or lacks_condition or (self.order is None) == (kind == LEAF) or (kind == TURNS and not self.number):
             raise DefiladeError(f"{NODE_NAMES[kind]} needs something to do")

@@ -120,9 +120,7 @@ def move(goal: Goal, *, within: float = 0, **limits: Unpack[Limits]) -> Order:
     return Order(components.MOVE, _required(goal, "the goal"), reach, NOBODY, None, 0, *_limits(**limits))
 
 
-def take(
-    query: Query, *, target: Target | None = None, goal: Goal | None = None, **limits: Unpack[Limits]
-) -> Order:
+def take(query: Query, *, target: Target | None = None, goal: Goal | None = None, **limits: Unpack[Limits]) -> Order:
     """Claim the query's best cell and go there. DONE on arrival; FAILED at once if none is found."""
     return Order(components.TAKE, goal, 0, target_code(target), _required(query, "the query"), 0, *_limits(**limits))
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from defilade.behaviours.roster import Group, Roster
 from defilade.compiled import F64, kernel
-from defilade.ecs.components import NOBODY, TEAM_BITS
+from defilade.ecs.components import NOBODY, TEAM_BITS, TEAM_MASK
 from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
 from defilade.ecs.events import BattleEvent
 from defilade.ecs.specs import UnitType
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from typing import Self
 
 Component = TypeVar("Component")
-_TEAM = (1 << TEAM_BITS) - 1
 
 
 @kernel
@@ -69,7 +68,7 @@ def _enemy(roster: Roster, team: int, slot: int) -> Enemy:
     index = slot * len(model.team_names) + team
     return Enemy(
         key,
-        model.team_names[key & _TEAM],
+        model.team_names[key & TEAM_MASK],
         model.type_names[kind],
         model.types[kind],
         roster.point_at(contact.cell[index]),
@@ -219,7 +218,7 @@ class Unit:
     @property
     def team(self) -> Team:
         """The team that it fights for."""
-        return Team(self._roster, self._roster.model.team_names[self.key & _TEAM])
+        return Team(self._roster, self._roster.model.team_names[self.key & TEAM_MASK])
 
     @property
     def squad(self) -> Squad:
@@ -303,7 +302,7 @@ class Unit:
     def nearest_enemy(self) -> Enemy | None:
         """The nearest known enemy; one in view counts as half as far as one remembered."""
         slot = _nearest_enemy(self._roster.state, self.slot)
-        return None if slot == NOBODY else _enemy(self._roster, self.key & _TEAM, slot)
+        return None if slot == NOBODY else _enemy(self._roster, self.key & TEAM_MASK, slot)
 
     def distance_to(self, other: "PointLike | Enemy | Unit") -> float:
         """In a straight line."""
@@ -359,7 +358,7 @@ class Unit:
         state.attached()
         plan = roster.librarian.plan(query) if state.in_tick else roster.librarian.trial_plan(query)
         if query.layers:
-            roster.layers.lend(self.key & _TEAM, state.columns.plans.layers[plan])
+            roster.layers.lend(self.key & TEAM_MASK, state.columns.plans.layers[plan])
         slot = None if target is None else roster.slots.find(target.key)
         cell = state.columns.identity.goal[self.slot] if goal is None else place_code(roster.model, goal, "goal")  # type: ignore[arg-type]
         return plan, NOBODY if slot is None else slot, cell

@@ -10,6 +10,7 @@ NOBODY = NONE = -1
 UNSEEN = -2
 NEVER = 2**31 - 1
 TEAM_BITS = 6  # a unit's key is the number in its name, above its team in this many bits
+TEAM_MASK = (1 << TEAM_BITS) - 1
 
 FREE, PRESENT, GONE = range(3)  # a slot is GONE from its unit's removal until nothing refers to it
 WAIT, MOVE, TAKE, HOLD, ATTACK, ADVANCE, HUNT, STEERED = range(8)  # a steered unit is an RL agent

@@ -6,9 +6,8 @@ from typing import Any, ClassVar, Literal
 
 from numpy.typing import NDArray
 
-from defilade.compiled import helper, inline, window
-from defilade.compiled import copy_items
-from defilade.ecs.components import NOBODY, ORDER_NAMES, TEAM_BITS
+from defilade.compiled import copy_items, helper, inline, window
+from defilade.ecs.components import NOBODY, ORDER_NAMES, TEAM_BITS, TEAM_MASK
 from defilade.ecs.state import State, cell_of, contact_of, now, team_of
 from defilade.ecs.tables import EventRow
 from defilade.grid.checks import Area, Point
@@ -19,7 +18,6 @@ SHOT, DAMAGE, DEATH, SPAWN, REVIVAL, REMOVAL, TERRAIN, SCORE, ORDER = range(9)
 BY_SHOT, BY_SPLASH, BY_HAZARD, BY_PLUGIN = range(4)
 Cause = Literal["shot", "splash", "hazard", "plugin"]
 CAUSES: tuple[Cause, ...] = ("shot", "splash", "hazard", "plugin")
-_TEAM = (1 << TEAM_BITS) - 1
 
 
 @inline
@@ -180,7 +178,7 @@ BattleEvent = Shot | Damage | Death | Spawn | Revival | Removal | TerrainChange 
 
 
 def unit_name(key: int, team_names: Sequence[str]) -> str:
-    return f"{team_names[key & _TEAM]}-{key >> TEAM_BITS}"
+    return f"{team_names[key & TEAM_MASK]}-{key >> TEAM_BITS}"
 
 
 class EventReader:
@@ -194,7 +192,9 @@ class EventReader:
         if team is not None:
             rows = rows[(rows["known_to"] >> team) & 1 != 0]
             rows["source"] *= (rows["source_known_to"] >> team) & 1
-        columns = (rows[name].tolist() for name in ("kind", "tick", "unit", "source", "cell", "origin", "detail", "amount"))
+        columns = (
+            rows[name].tolist() for name in ("kind", "tick", "unit", "source", "cell", "origin", "detail", "amount")
+        )
         return list(map(self._event, *columns))
 
     def _point(self, cell: int) -> Point:
@@ -214,7 +214,9 @@ class EventReader:
         if kind == DEATH:
             return Death(tick, unit, other, CAUSES[detail] if detail >= 0 else None, at)
         if kind == ORDER:
-            return OrderGiven(tick, unit, ORDER_NAMES[detail], None if origin == NOWHERE else self._point(origin), other)
+            return OrderGiven(
+                tick, unit, ORDER_NAMES[detail], None if origin == NOWHERE else self._point(origin), other
+            )
         if kind == SPAWN:
             return Spawn(tick, unit, self._types[int(amount)], at)
         if kind == SCORE:

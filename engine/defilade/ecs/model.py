@@ -76,7 +76,10 @@ def weapon_row(weapon: specs.Weapon | None, sight: float) -> tuple[Any, ...]:
         view_reach=reach_of(max(sight, weapon.range)),
         splash_reach=reach_of(weapon.splash),
         target=NOBODY,
-        **{name: getattr(weapon, name) for name in ("range", "damage", "accuracy", "cooldown", "falloff", "suppression")},
+        **{
+            name: getattr(weapon, name)
+            for name in ("range", "damage", "accuracy", "cooldown", "falloff", "suppression")
+        },
     )
 
 

@@ -9,6 +9,7 @@ import functools
 import pathlib
 import random
 import uuid
+from collections.abc import Callable
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -128,3 +129,18 @@ def component_data(component: object, owner: str) -> dict[str, Any]:
             "made of those"
         ) from None
     return data if isinstance(data, dict) else {"value": data}
+
+
+_SORTED = msgspec.msgpack.Encoder(order="deterministic")
+
+
+def pack_components(components: dict[str, list[tuple[int, Any]]], owner_of: Callable[[int], str]) -> bytes:
+    """Each class's entities and components, as MessagePack."""
+    packed = {}
+    for name, owners in components.items():
+        try:
+            packed[name] = msgspec.Raw(_SORTED.encode(owners))  # twenty times faster, where it knows every type
+        except (TypeError, ValueError, OverflowError, RecursionError):
+            data = [(entity, component_data(each, owner_of(entity))) for entity, each in owners]
+            packed[name] = msgspec.Raw(msgspec.msgpack.encode(data))
+    return msgspec.msgpack.encode(packed)

@@ -205,7 +205,7 @@ class State(Block):
         self.model, self.loans = model, NO_LOANS
         self._borrow(model.workspace())
 
-    def start(self, units: int, readers: int = 0) -> None:
+    def start(self, units: int, readers: int = 0, is_for_layers: bool = False) -> None:
         """Become a battle at tick 0 with no units yet, and room for so many."""
         model, terrain, teams = self.model, self.model.terrain, len(self.model.team_names)
         self.clear_numbers()
@@ -219,7 +219,7 @@ class State(Block):
             "sector_count": self.sectors_across * self.sectors_down,
             "reader_count": readers,
             "begun_words": MOST_NODES // 64,
-            "route_room": min(2 * (terrain.width + terrain.height), route_room_for(units)),
+            "route_room": 0 if is_for_layers else min(2 * (terrain.width + terrain.height), route_room_for(units)),
         }
         for name, value in fixed.items():
             setattr(self, name, value)

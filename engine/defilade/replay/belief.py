@@ -2,80 +2,111 @@
 
 import numpy as np
 
-from defilade.compiled import F64, I64
-from defilade.ecs.columns import UNSEEN, Kind, TeamRow, UnitRow
-from defilade.ecs.specs import Rules
+from defilade.compiled import F64, kernel
+from defilade.ecs.components import UNSEEN
+from defilade.ecs.model import Model
+from defilade.ecs.specs import Rules, UnitType, Weapon
 from defilade.ecs.state import State
-from defilade.grid.sight import reach_of
+from defilade.errors import DefiladeError
+from defilade.grid.sight import sees
 from defilade.grid.terrain import Terrain
-from defilade.replay.format import IN_VIEW, UNKNOWN, Header
+from defilade.replay.format import IN_VIEW, THREAT_FIELDS, UNKNOWN, Header
 from defilade.replay.frame import Frame
-from defilade.systems.influence import Influence, clear_heat, update_heat
+from defilade.systems.influence import spread_heat
 from defilade.systems.perception import update_fog
-from defilade.systems.threats import Hazards, map_harm
-from defilade.tactics.layers import Layers
+from defilade.systems.threats import map_harm
+from defilade.tactics.layers import BUILT_IN_LAYERS, Layers
+
+
+@kernel
+def _update_heat(state: State, with_harm: bool) -> None:
+    if with_harm:
+        map_harm(state)
+    spread_heat(state)
+
+
+@kernel
+def _update_fog(state: State) -> None:
+    update_fog(state)
+
+
+def _model_of(header: Header, terrain: Terrain) -> Model:
+    """Format 1 was fought with heat that spread only on foot, and sight that passed between corners."""
+    types = {
+        str(number): UnitType(
+            health=each.health, speed=each.speed, weapon=Weapon(range=each.range) if each.range else None
+        )
+        for number, each in enumerate(header.types)
+    }
+    rules = Rules(neighbours=8 if header.neighbours == 8 else 4, slow_cost=header.slow_cost, memory=header.memory)
+    teams = dict.fromkeys(map(str, range(len(header.teams))), 0.0)
+    model = Model(terrain, rules, types, teams, list(BUILT_IN_LAYERS), sealed_corners=header.version > 1)
+    for field in ("heat_strength", "heat_decay"):
+        model.kinds[field] = [getattr(each, field) for each in header.types]
+    model.kinds["heat_reach"] *= header.version > 1
+    return model
+
+
+def _threats_of(frame: Frame) -> F64:
+    return np.stack([frame.layout.column(frame.values, "threat", field) for field in THREAT_FIELDS])
 
 
 class Belief:
-    def __init__(self, header: Header, terrain: Terrain, unit_teams: I64, unit_types: I64) -> None:
-        kinds = Kind.table(len(header.types))
-        for field in ("speed", "heat_strength", "heat_decay"):
-            kinds[field] = [getattr(each, field) for each in header.types]
-        kinds["sight_reach"] = [reach_of(each.sight) for each in header.types]
-        kinds["weapon_reach"] = [reach_of(each.range) for each in header.types]
-        teams = TeamRow.table(len(header.teams))
-        teams["size"] = np.bincount(unit_teams, minlength=len(teams))
-        teams["first"] = np.cumsum(teams["size"]) - teams["size"]
-        units = UnitRow.table(len(unit_teams))
-        units["team"], units["kind"] = unit_teams, unit_types
-        rules = Rules(neighbours=8 if header.neighbours == 8 else 4, slow_cost=header.slow_cost, memory=header.memory)
-        state = self._state = State(terrain, rules, kinds, teams, units)
-        self._influence, self._hazards = Influence(state), Hazards(state)
-        self._layers = [Layers(state, team, {}) for team in range(len(teams))]
+    def __init__(self, header: Header, terrain: Terrain) -> None:
+        self._state = State(_model_of(header, terrain))
+        self._layers = Layers(self._state)
         self._frame: Frame | None = None
-        self._fogged: set[int] = set()
+        self._has_fog, self._map_key = False, 0
 
     def layer(self, frame: Frame, team: int, name: str) -> F64:
-        if self._frame is None or frame.tick != self._frame.tick:
-            self._load(frame)
-        if name in ("visible", "lost") and team not in self._fogged:
-            update_fog(self._state, team)
-            self._fogged.add(team)
-        return self._layers[team].get(name)
+        state = self._load(frame)
+        if not 0 <= team < state.team_count:
+            raise DefiladeError(f"a team's number must be from 0 to {state.team_count - 1}, not {team}")
+        if name in ("visible", "lost") and not self._has_fog:
+            _update_fog(state)
+            self._has_fog = True
+        return self._layers.get(int(team), name)
 
-    def _load(self, frame: Frame) -> None:
+    def sees(self, frame: Frame, cell: int, other: int) -> bool:
+        (x, y), (other_x, other_y) = frame.points(np.array([cell, other])).tolist()
+        return sees(self._load(frame).views, int(cell), int(other), (x - other_x) ** 2 + (y - other_y) ** 2)
+
+    def _load(self, frame: Frame) -> State:
         state, before = self._state, self._frame
+        if before is not None and frame.tick == before.tick:
+            return state.attached()
+        # Heat is moved by differences, which holds only while its sources and the terrain are the same.
+        is_new = (
+            before is None
+            or frame.tiles is not before.tiles
+            or not np.array_equal(frame.cast, before.cast)
+            or not np.array_equal(_threats_of(frame), _threats_of(before))
+        )
+        if is_new:
+            self._map_key += before is None or frame.tiles is not before.tiles
+            self._start(frame)
         state.tick = frame.tick
-        state.units["cell"], state.units["alive"] = frame.units("cell"), frame.units("alive")
-        known, noticed_at = frame.column("contact", "known"), frame.column("contact", "noticed_at")
-        contacts = state.contacts
-        contacts["known"], contacts["cell"] = known != UNKNOWN, frame.column("contact", "cell")
-        contacts["seen_at"] = np.where(known == IN_VIEW, frame.tick, UNSEEN)
-        contacts["noticed_at"] = np.where(known == IN_VIEW, frame.tick, noticed_at)
-        threats = slice(frame.layout.fixed_size, None)
-        new_terrain = before is None or frame.tiles is not before.tiles
-        if new_terrain:
-            self._load_terrain(frame)
-        if new_terrain or before is None or not np.array_equal(frame.values[threats], before.values[threats]):
-            self._load_threats(frame)
-        update_heat(self._influence)
-        self._frame = frame
-        self._fogged.clear()
-        for layers in self._layers:
-            layers.forget()
+        state.in_use("position")["cell"], state.in_use("health")["alive"] = frame.units("cell"), frame.units("alive")
+        state.in_use("senses")["reach"] = np.minimum(frame.units("sight"), 2**15) ** 2 + 1e-9
+        for team in range(state.team_count):
+            contacts, known = state.in_use("contacts")[team :: state.team_count], frame.contacts(team, "known")
+            contacts["known"], contacts["cell"] = known != UNKNOWN, frame.contacts(team, "cell")
+            contacts["seen_at"] = np.where(known == IN_VIEW, frame.tick, UNSEEN)
+            contacts["noticed_at"] = np.where(known == IN_VIEW, frame.tick, frame.contacts(team, "noticed_at"))
+        _update_heat(state.attached(), is_new)
+        self._frame, self._has_fog = frame, False
+        self._layers.forget()
+        return state
 
-    def _load_terrain(self, frame: Frame) -> None:
-        terrain = self._state.terrain
-        if not np.array_equal(terrain.tiles, frame.tiles):
-            terrain.assign(frame.tiles)
-            self._state.follow_terrain()
-
-    def _load_threats(self, frame: Frame) -> None:
+    def _start(self, frame: Frame) -> None:
         state, count = self._state, len(frame.threats("cell"))
-        state.grow_threats(count)
+        state.start(frame.cast.shape[1], is_for_layers=True)
+        state.tiles[:], state.map_key = frame.tiles.ravel(), self._map_key
+        state.make_room("threat_count", count)
+        state.slot_count, state.threat_count = frame.cast.shape[1], count
+        _, state.in_use("identity")["team"], state.in_use("identity")["kind"] = frame.cast
+        threats = state.in_use("threats")
         for field in ("cell", "strength", "damage", "stage"):
-            state.threats[field][:count] = frame.threats(field)
-        state.threats["decay"][:count] = frame.threats("decay").clip(1e-12)
-        state.threats["known_to"][:count] = frame.threats_known_to()
-        clear_heat(state)
-        map_harm(self._hazards)
+            threats[field] = frame.threats(field)
+        threats["decay"], threats["known_to"] = frame.threats("decay").clip(1e-12), frame.threats_known_to()
+        state.in_use("turrets")["reach"] = frame.threats("weapon_reach")

@@ -25,7 +25,10 @@ Block = TypeVar("Block")
 
 
 def pack(block: object) -> bytes:
-    return _COMPRESSOR.compress(msgspec.msgpack.encode(block), _COMPRESSOR.FLUSH_FRAME)
+    data = msgspec.msgpack.encode(block)
+    if len(data) > MAX_BLOCK_BYTES:
+        raise DefiladeError(f"one tick takes {len(data):,} bytes to record, and the limit is {MAX_BLOCK_BYTES:,}")
+    return _COMPRESSOR.compress(data, _COMPRESSOR.FLUSH_FRAME)
 
 
 def damaged(detail: object) -> DefiladeError:
@@ -66,7 +69,7 @@ def blocks(data: bytes) -> Iterator[memoryview]:
     if len(body) < start or _NUMBER.pack(zlib.crc32(body)) != data[len(body) :]:
         raise DefiladeError("the replay is cut short or damaged: its checksum does not match")
     (version,) = _NUMBER.unpack_from(data, len(SIGNATURE))
-    if version != VERSION:
+    if not 1 <= version <= VERSION:
         raise DefiladeError(f"the replay is of format {version}, and this Defilade reads up to {VERSION}; upgrade it")
     while start < len(body):
         end = start + _NUMBER.size + _NUMBER.unpack_from(data, start)[0]

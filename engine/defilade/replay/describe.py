@@ -1,50 +1,36 @@
 """Putting a scenario, an order or a command into a replay's own words."""
 
 import functools
+import re
 
 import msgspec
+import numpy as np
 
-from defilade.behaviours.orders import FOREVER, Order
-from defilade.behaviours.roster import Roster
-from defilade.ecs.columns import ADVANCE, ATTACK, HOLD, HOLD_FIRE, MOVE, ORDER_NAMES, TAKE, WAIT
-from defilade.ecs.events import Event
-from defilade.ecs.kinds import kind_fields
-from defilade.replay.format import Header, ObjectiveInfo, SquadInfo, TeamInfo, TypeInfo
-from defilade.scenario.commands import AddThreat, Command, SetTile
-from defilade.scenario.scenario import squads_of
-from defilade.simulation import Simulation
+from defilade.battle import commands
+from defilade.battle.battle import Battle
+from defilade.ecs.components import ADVANCE, ATTACK, FOREVER, HOLD, HOLD_FIRE, MOVE, NOBODY, ORDER_NAMES, TAKE, WAIT
+from defilade.ecs.interrupts import Event
+from defilade.grid.moves import NOWHERE
+from defilade.replay.format import VERSION, Header, ObjectiveInfo, SquadInfo, TeamInfo, TypeInfo
+
+_SPACE_BEFORE = r" \1"
 
 
-def header_of(sim: Simulation) -> Header:
-    scenario, spec = sim.scenario, sim.scenario.spec
+def header_of(battle: Battle) -> Header:
+    scenario, spec, state, model = battle.scenario, battle.scenario.spec, battle.state, battle.state.model
     types = []
-    for name, unit in spec.units.items():
-        kind = kind_fields(unit, spec.rules.neighbours)
-        splash = unit.weapon.splash if unit.weapon else 0
-        types.append(
-            TypeInfo(
-                name,
-                unit.health,
-                unit.speed,
-                unit.sight,
-                kind["range"],
-                splash,
-                kind["heat_strength"],
-                kind["heat_decay"],
-            )
-        )
-    type_numbers = {name: number for number, name in enumerate(spec.units)}
-    squads = [
-        SquadInfo(entry.team, type_numbers[squad.unit], len(entry.rows), squad.behaviour)
-        for (_, squad), entry in zip(squads_of(spec), sim.battle.roster.squads, strict=True)
-    ]
+    for name, unit, kind in zip(model.type_names, model.types, np.asarray(model.kinds), strict=True):
+        arms = (unit.weapon.range, unit.weapon.splash) if unit.weapon else (0, 0)
+        heat = float(kind["heat_strength"]), float(kind["heat_decay"])
+        types.append(TypeInfo(name, unit.health, unit.speed, unit.sight, *arms, *heat))
+    squads = [SquadInfo(plan.team, plan.kind, plan.size, plan.spec.behaviour) for plan in battle.blueprint.squads]
     return Header(
         name=scenario.name,
-        seed=sim.seed,
-        first_tick=sim.tick,
-        width=sim.terrain.width,
-        height=sim.terrain.height,
-        tiles=sim.terrain.tiles.tobytes(),
+        seed=battle.first_seed,
+        first_tick=state.tick,
+        width=model.terrain.width,
+        height=model.terrain.height,
+        tiles=state.tiles.tobytes(),
         neighbours=spec.rules.neighbours,
         slow_cost=spec.rules.slow_cost,
         memory=spec.rules.memory,
@@ -55,8 +41,11 @@ def header_of(sim: Simulation) -> Header:
         squads=squads,
         objectives=[ObjectiveInfo(each.name, scenario.places.box(each.area)) for each in spec.objectives],
         scenario=msgspec.to_builtins(spec),
-        first_tiles=scenario.terrain.tiles.tobytes() if sim.terrain.version else b"",
+        first_tiles=model.terrain.tiles.tobytes() if state.map_key else b"",
         marks={rule: [cells.tolist() for cells in objects] for rule, objects in scenario.places.marks.items()},
+        commands_before=battle.history.length,
+        using=[each.__name__ for each in scenario.using],
+        version=VERSION,
     )
 
 
@@ -65,22 +54,37 @@ def describe_events(events: int) -> str:
     return ", ".join(str(event.name).lower().replace("_", " ") for event in Event(events))
 
 
-def describe_order(order: Order, roster: Roster) -> str:
-    words = ORDER_NAMES[order.kind]
-    if order.kind in (MOVE, ADVANCE) and order.goal is not None:
-        words += f" to ({int(order.goal[0])}, {int(order.goal[1])})"
-    elif order.kind in (TAKE, HOLD) and order.query is not None:
-        words += f" the position that {order.query.name!r} chooses"
-    elif order.kind == ATTACK:
-        words += f" {roster.name_of(order.target)}"
-    if order.ticks != FOREVER:
-        words += f" for {'' if order.kind == WAIT else 'up to '}{order.ticks} ticks"
-    if order.until:
-        words += f", until {describe_events(order.until)}"
-    return words + ", holding fire" * (order.targeting == HOLD_FIRE)
+def describe_order(battle: Battle, slot: int) -> str:
+    roster, columns = battle.roster, battle.state.columns
+    order = columns.order
+    kind, ticks, until = order.kind[slot], order.ticks[slot], order.until[slot]
+    words = ORDER_NAMES[kind]
+    if kind in (MOVE, ADVANCE) and order.goal[slot] != NOWHERE:
+        words += f" to {roster.point_at(order.goal[slot])}"
+    elif kind in (TAKE, HOLD):
+        words += f" the position that {roster.librarian.catalogue.queries[order.plan[slot]].name!r} chooses"
+    elif kind == ATTACK and order.quarry[slot] != NOBODY:
+        words += f" {roster.name_of(columns.identity.key[order.quarry[slot]])}"
+    if ticks != FOREVER:
+        words += f" for {'' if kind == WAIT else 'up to '}{ticks} ticks"
+    if until:
+        words += f", until {describe_events(until)}"
+    return words + ", holding fire" * (columns.weapon.targeting[slot] == HOLD_FIRE)
 
 
-def describe_command(command: Command) -> str:
-    if isinstance(command, SetTile):
-        return f"{command.tile} at {command.area[:2]}"
-    return f"threat at {command.at}" if isinstance(command, AddThreat) else f"{command.unit} sent to {command.to}"
+def describe_command(command: commands.Command) -> str:
+    match command:
+        case commands.SetTile():
+            return f"{command.tile} at {command.area[:2]}"
+        case commands.AddThreat():
+            return f"threat at {command.at}"
+        case commands.OrderMove():
+            return f"{command.unit} sent to {command.to}"
+        case commands.Spawn():
+            return f"{command.unit_type} spawned at {command.at}"
+        case commands.GiveOrder():
+            return f"{command.who[1]} ordered to {ORDER_NAMES[command.order.kind]}"
+        case commands.Assign():
+            return f"{command.who[1]} assigned {command.name}"
+    subject = getattr(command, "unit", None) or getattr(command, "who", ("", ""))[1]
+    return f"{re.sub('(?<=.)([A-Z])', _SPACE_BEFORE, type(command).__name__).lower()} {subject}".strip()

@@ -2,35 +2,42 @@
 
 A battle's visible state is one vector of numbers, whose layout the header names. A chunk lists the entries that
 changed at each tick, starting from all zeros, so any chunk can be read alone.
+
+Format 1 has the fields marked _1, a fixed row for each unit of the header's squads, and shots in place of events.
 """
 
 from typing import Annotated, Any
 
+import numpy as np
 from msgspec import Meta, Struct
 
 from defilade.limits import MAX_SIDE, MAX_TEAMS, MAX_TICKS, MAX_UNITS
 
-VERSION = 1
+VERSION = 2
 
-BATTLE_FIELDS = ("threats", "movement progress", "timers")
+BATTLE_FIELDS_1 = ("threats", "movement progress", "timers")
+BATTLE_FIELDS = (*BATTLE_FIELDS_1, "units")
 TEAM_FIELDS = ("score",)
 OBJECTIVE_FIELDS = ("holder",)
-UNIT_FIELDS = (
+UNIT_FIELDS_1 = (
     "cell", "alive", "health", "facing", "suppression", "target", "quarry", "destination", "waiting",
     "route_index", "route_length", "planned_at", "ordered_at", "chose_at",
 )  # fmt: skip
+UNIT_FIELDS = (*UNIT_FIELDS_1, "number", "team", "type", "entity", "speed", "sight")  # number 0 is an empty row
 CONTACT_FIELDS = ("known", "cell", "noticed_at")
-THREAT_FIELDS = (
-    "cell",
-    "strength",
-    "decay",
-    "damage",
-    "stage",
-    "harms_at",
-    "ends_at",
-    "is_turret",
-    "known_low",
-    "known_high",
+THREAT_FIELDS_1 = (
+    "cell", "strength", "decay", "damage", "stage", "harms_at", "ends_at", "is_turret", "known_low", "known_high",
+)  # fmt: skip
+THREAT_FIELDS = (*THREAT_FIELDS_1, "weapon_reach")
+# The fields are those of `ecs/tables.py`, and the kinds those of `ecs/events.py`.
+EVENT = np.dtype(
+    [
+        *((name, "<i8") for name in ("unit", "source")),
+        ("amount", "<f8"),
+        *((name, "<i8") for name in ("known_to", "source_known_to")),
+        *((name, "<i4") for name in ("tick", "slot", "source_slot", "cell", "origin")),
+        *((name, "i1") for name in ("kind", "detail", "_spare0", "_spare1")),
+    ]
 )
 SHOT_FIELDS = ("origin", "impact", "shooter", "splash_reach", "hit")
 UNKNOWN, REMEMBERED, IN_VIEW = range(3)  # a contact's `known`
@@ -85,12 +92,15 @@ class Header(Struct):
     score_to_win: int
     teams: Annotated[list[TeamInfo], Meta(min_length=1, max_length=MAX_TEAMS)]
     types: list[TypeInfo]
-    squads: Annotated[list[SquadInfo], Meta(min_length=1)]
+    squads: list[SquadInfo]
     objectives: list[ObjectiveInfo]
-    # Only `verify` reads these.
+    # These are read only to run the battle again.
     scenario: Any
     first_tiles: bytes
     marks: dict[str, list[list[Count]]]
+    commands_before: Count = 0  # that had been given when the recording began
+    using: list[str] = []  # the names of the code that a program gave its scenario
+    version: Annotated[int, Meta(ge=1, le=VERSION)] = 1
 
 
 class OrderNote(Struct, array_like=True):
@@ -108,16 +118,17 @@ class Chunk(Struct):
     ends: Any  # int32 (ticks, 4)
     indices: Any  # int32
     values: Any  # float64
-    shots: Any  # int32 rows of SHOT_FIELDS
     routes: Any  # int32: a row, a length, the first cell, then the difference to each next cell
     queries: Any  # float32, as in tactics/scoring.py
     wordings: list[tuple[Tick, list[tuple[str, list[str], Count]]]]  # from a tick on: by plan, name, terms, filters
     orders: list[OrderNote]
     components: list[tuple[Tick, bytes]]  # from a tick on: MessagePack of {class: [[entity, fields]]}
+    events: Any = b""  # rows of EVENT
+    shots: Any = b""  # format 1: int32 rows of SHOT_FIELDS
 
 
 class Mark(Struct, array_like=True):
-    """Something for the timeline. `kind` is "death", "blast", "terrain", "command" or "end"."""
+    """Something for the timeline. `kind` is "death", "spawn", "blast", "terrain", "command" or "end"."""
 
     tick: Tick
     kind: str
@@ -127,7 +138,7 @@ class Mark(Struct, array_like=True):
 
 class Index(Struct):
     chunk_ends: list[Tick] = []  # the last tick of each
-    terrain: list[tuple[Tick, Box, bytes]] = []
+    terrain: list[tuple[Tick, Box, bytes]] = []  # a tile for each cell of the box, or one for all
     marks: list[Mark] = []
     commands: list[Any] = []
     result: dict[str, Any] | None = None

@@ -1,27 +1,44 @@
 """Recording a battle as it runs."""
 
+import collections
 import contextlib
 import dataclasses
+import itertools
 import os
+import shutil
 from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 
+from defilade.battle.battle import Battle
+from defilade.battle.commands import to_stored
+from defilade.battle.digest import state_hash
+from defilade.battle.outcome import Result
+from defilade.battle.runner import Runner, require_whole
 from defilade.compiled import direct
-from defilade.ecs.digest import encode
+from defilade.ecs.events import DEATH, SPAWN, TERRAIN, Death, EventReader, Spawn, TerrainChange
+from defilade.ecs.plain import pack_components
 from defilade.errors import DefiladeError
 from defilade.grid.moves import NOWHERE
+from defilade.grid.terrain import Tile
 from defilade.output import replacing, uninterrupted
+from defilade.replay import container
 from defilade.replay.container import Writer, pack
 from defilade.replay.describe import describe_command, describe_events, describe_order, header_of
 from defilade.replay.format import Chunk, Index, Mark, OrderNote
-from defilade.replay.replay import Replay
-from defilade.replay.tape import Tape, capture
-from defilade.simulation import Result, Simulation
-from defilade.systems.decisions import Decision
+from defilade.replay.replay import Replay, begins_as_replay
+from defilade.replay.tape import HAS_NEWS, HAS_ORDERS, IS_FULL, NEEDS_ROOM, Tape, capture
 from defilade.tactics.explain import Wording
 from defilade.tactics.query import Query
+
+if TYPE_CHECKING:
+    from defilade.simulation import Simulation
+
+_ENTRY_BYTES = 40  # at most, for an entry of the index but for its text
+_COMPONENT_BYTES_A_CHUNK = 2**24
 
 
 class Recorder:
@@ -30,53 +47,53 @@ class Recorder:
     Without a `writer` the recording is kept in memory, and `replay` follows it as it grows.
     """
 
-    def __init__(self, sim: Simulation, writer: Writer | None = None) -> None:
-        battle = self._battle = sim.battle
-        if battle.decisions.journal is not None:
+    def __init__(self, sim: "Simulation | Battle", writer: Writer | None = None) -> None:
+        battle = self._battle = sim if isinstance(sim, Battle) else sim.battle
+        if battle.is_recorded:
             raise DefiladeError("this Simulation is already being recorded")
-        self.sim, self._writer = sim, writer
-        header, self._index = header_of(sim), Index()
+        require_whole(battle)
+        battle.note_board_changes()
+        self.sim, self._writer, self._epoch, self._state = sim, writer, battle.epoch, battle.state
+        header, self._index = header_of(battle), Index()
         self._packed: list[bytes | memoryview] = []
         self.replay = Replay(header, self._index, self._packed, self._open_chunk if writer is None else None)
-        self.tape = Tape(
-            battle.state,
-            battle.roster.planner.chooser,
-            battle.outcome.referee.objectives,
-            self.replay.layout.fixed_size,
-        )
+        self.tape = Tape(battle.state, self.replay.layout)
         self._capture = direct(capture, self.tape, False)
-        self._journal: list[Decision] = []
-        battle.decisions.journal = self._journal
-        self._doing: dict[int, tuple[str, int]] = {}
-        self._terrain_version, self._commands = sim.terrain.version, 0
-        self._state, self._planner, self._terrain = battle.state, battle.roster.planner, sim.terrain
+        self._doing: dict[int, tuple[int, str, int]] = {}  # by slot: the unit's key, what it is doing, and since when
+        self._history, self._file_bytes, self._index_bytes = battle.history, 0, 0
+        self._store_commands(0)
         self._sim_tick = battle.state.watch("tick")
-        self._tick, self._classes = sim.tick - 1, sim.scenario.library.components
+        self._tick, self._classes = battle.tick - 1, battle.scenario.library.components
         self._begin_chunk()
-        if writer is not None:
-            writer.add(pack(header))
+        self._add_block(pack(header), is_chunk=False)
         self._note_tick(is_first=True)
+        battle.is_recorded = True
 
     def step(self) -> None:
         """Run and record one tick."""
-        sim = self.sim
-        if sim.battle is not self._battle or self._sim_tick[0] != self._tick:
+        if self._battle.epoch != self._epoch or self._sim_tick[0] != self._tick:
             raise DefiladeError("the Simulation was stepped or restored behind its Recorder's back")
         try:
-            sim.step()
+            # What is left of each limit is room for this tick, and for the index.
+            if 2 * self._index_bytes > container.MAX_BLOCK_BYTES or (
+                self._file_bytes + 2 * container.MAX_BLOCK_BYTES > container.MAX_FILE_BYTES
+            ):
+                raise DefiladeError(f"the replay is full at tick {self._tick}; go on in another")
+            Runner(self._battle).run(1)
+            self._note_tick(False)
         except DefiladeError as error:
             self._index.error = self._index.error or str(error)
             raise
-        self._note_tick(False)
 
     def run(self) -> Result:
-        while self.sim.result is None:
+        """Run and record until the battle is decided."""
+        while self._battle.result is None:
             self.step()
-        return self.sim.result
+        return self._battle.result
 
     def save(self, file: str | os.PathLike[str]) -> None:
-        """Write what an in-memory recording holds so far."""
-        with replacing(file, unless=self.sim.scenario.files) as scratch, scratch.open("wb") as stream:
+        """Write what an in-memory recording holds so far. The only file that it replaces is a replay."""
+        with _replacing_replay(file, self._battle) as scratch, scratch.open("wb") as stream:
             writer = Writer(stream)
             self._close_chunk()
             for block in (pack(self.replay.header), *self._packed):
@@ -85,122 +102,203 @@ class Recorder:
 
     def close(self, error: str = "") -> None:
         """Stop recording."""
-        self._close_chunk()
-        if self._writer is not None:
-            self._write_index(self._writer, error)
-        self._battle.decisions.journal = None
-        self.tape.chooser.log = np.zeros(0, np.float32)
+        try:
+            self._close_chunk()
+            if self._writer is not None:
+                self._write_index(self._writer, error)
+        finally:
+            loans = self._state.loans
+            self._battle.is_recorded, loans.log, loans.log_length = False, np.zeros(0, np.float32), 0
 
     def _write_index(self, writer: Writer, error: str) -> None:
-        error = self._index.error = self._index.error or error
-        self._index.commands = [msgspec.to_builtins(each) for each in self.sim.commands if each.tick <= self._tick]
-        self._index.hash = self.sim.state_hash() if not error and self.sim.tick == self._tick else ""
-        writer.add(pack(self._index))
+        battle, index = self._battle, self._index
+        index.error, index.hash = index.error or error, ""
+        if battle.epoch == self._epoch and battle.tick == self._tick and not battle.state.in_tick:
+            battle.note_board_changes()
+            self._note_commands()
+            self._note_result()
+            if not index.error:
+                try:
+                    index.hash = state_hash(battle)
+                except DefiladeError as fault:
+                    index.error = str(fault)
+        writer.add(pack(index))
         writer.finish()
 
     def _begin_chunk(self) -> None:
         self._orders: list[OrderNote] = []
         self._components: list[tuple[int, bytes]] = []
-        self._queries: list[tuple[int, list[Query]]] = [(0, self._planner.queries)]
+        self._component_bytes = 0
+        self._queries: list[tuple[int, list[Query]]] = []
 
     def _note_tick(self, is_first: bool) -> None:
-        sim, tape, tick = self.sim, self.tape, self._tick + 1
-        if self._state.threats is not tape.threats:
-            tape.make_room()
-        if self._planner.queries is not self._queries[-1][1]:
-            self._queries.append((tick, self._planner.queries))
-        if self._journal:
-            self._note_orders()
+        battle, tape, tick = self._battle, self.tape, self._tick + 1
         if self._classes:
-            self._note_components(tick)
-        if self._terrain.version != self._terrain_version or len(sim.commands) != self._commands:
-            self._note_changes(tick)
-        is_full, has_news = self._capture(tape, is_first)
-        if has_news:
-            self._mark_deaths_and_blasts(tick)
+            self._note_components(tick)  # first, because it may refuse the tick
+        queries = battle.roster.librarian.catalogue.queries
+        if not self._queries or queries is not self._queries[-1][1]:
+            self._queries.append((tick, queries))
+        if battle.history is not self._history:
+            self._note_commands()
+        if (flags := self._capture(tape, is_first)) == NEEDS_ROOM:
+            tape.make_room()
+            flags = self._capture(tape, is_first)
+        if flags & HAS_ORDERS:
+            self._note_orders(tick)
+        if flags & HAS_NEWS and not is_first:
+            self._note_news(tick)
         self._tick = self.replay.last_tick = tick
-        if sim.result is not None and self._index.result is None:
-            self._index.result = dataclasses.asdict(sim.result)
-            self._index.marks.append(Mark(sim.result.ticks, "end", -1, f"{sim.result.winner or 'nobody'} wins"))
-        if is_full:
+        if battle.result is not None:
+            self._note_result()
+        if flags & IS_FULL or self._component_bytes > _COMPONENT_BYTES_A_CHUNK:
             self._close_chunk()
 
+    def _note_result(self) -> None:
+        if (result := self._battle.result) is not None and self._index.result is None:
+            self._index.result = dataclasses.asdict(result)
+            self._mark(max(result.ticks, self._tick), "end", -1, f"{result.winner or 'nobody'} wins")
+
     def _note_components(self, tick: int) -> None:
-        components = encode({name: self._battle.entities(kind) for name, kind in self._classes.items()})
-        if not self._components or components != self._components[-1][1]:
-            self._components.append((tick, components))
+        battle = self._battle
+        data = pack_components({name: battle.entities(kind) for name, kind in self._classes.items()}, battle.owner_of)
+        if 4 * len(data) > container.MAX_BLOCK_BYTES:
+            raise DefiladeError(f"the components of tick {tick} take {len(data):,} bytes, which is too much to record")
+        if not self._components or data != self._components[-1][1]:
+            self._components.append((tick, data))
+            self._component_bytes += len(data)
 
-    def _note_orders(self) -> None:
-        for tick, row, doing, order, after in self._journal:
-            if row not in self._doing:
-                after = 0
-            if self._doing.get(row, (None,))[0] != doing:
-                self._doing[row] = doing, tick
-            words = describe_order(order, self._battle.roster)
-            self._orders.append(OrderNote(tick, row, *self._doing[row], words, describe_events(after)))
-        self._journal.clear()
+    def _note_orders(self, tick: int) -> None:
+        battle, columns = self._battle, self._state.columns
+        for slot in self.tape.ordered[: self.tape.ordered_count].tolist():
+            key, doing = columns.identity.key[slot], battle.minds.doing(slot)
+            if not doing and not columns.order.finished[slot]:
+                doing = "One order, given to it"
+            if self._doing.get(slot, ())[:2] != (key, doing):
+                self._doing[slot] = key, doing, tick
+            words, after = describe_order(battle, slot), describe_events(columns.order.after[slot])
+            self._orders.append(OrderNote(tick, slot, doing, self._doing[slot][2], words, after))
 
-    def _note_changes(self, tick: int) -> None:
-        terrain, index = self.sim.terrain, self._index
-        for command in self.sim.commands[self._commands :]:
-            index.marks.append(Mark(command.tick + 1, "command", -1, describe_command(command)))
-        if areas := terrain.changes_since(self._terrain_version):
-            index.marks.append(Mark(tick, "terrain", -1, f"terrain changes at {areas[0][:2]}"))
-        for x, y, width, height in areas:
-            index.terrain.append((tick, (x, y, width, height), terrain.tiles[y : y + height, x : x + width].tobytes()))
-        self._terrain_version, self._commands = terrain.version, len(self.sim.commands)
+    def _note_commands(self) -> None:
+        first, self._history = self._history.length, self._battle.history
+        for tick, given in itertools.groupby(self._history.since(first), lambda command: command.tick):
+            one, *others = given
+            self._mark(tick + 1, "command", -1, describe_command(one) + f", and {len(others)} more" * bool(others))
+        self._store_commands(first)
 
-    def _mark_deaths_and_blasts(self, tick: int) -> None:
-        roster, marks = self._battle.roster, self._index.marks
-        for row in self.tape.deaths[: self.tape.death_count].tolist():
-            marks.append(Mark(tick, "death", roster.squad_of[row].team, f"{roster.name_of(row)} dies"))
-        if self.tape.blast != NOWHERE:
-            marks.append(Mark(tick, "blast", -1, f"blast at {roster.point_at(self.tape.blast)}"))
+    def _store_commands(self, first: int) -> None:
+        for command in self._history.since(first):
+            self._index.commands.append(stored := to_stored(command))
+            self._index_bytes += len(msgspec.msgpack.encode(stored))
+
+    def _note_news(self, tick: int) -> None:
+        tape, model, roster = self.tape, self._state.model, self._battle.roster
+        rows = tape.events[tape.first_event : tape.event_count]
+        rows = rows[(rows["kind"] == DEATH) | (rows["kind"] == SPAWN) | (rows["kind"] == TERRAIN)]
+        arrivals, changes = collections.defaultdict[str, list[str]](list), len(self._index.terrain)
+        for event in EventReader(model.team_names, model.type_names, model.terrain.width).read(rows):
+            if isinstance(event, Death):
+                self._mark(tick, "death", roster.team_number(event.unit.rpartition("-")[0]), f"{event.unit} dies")
+            elif isinstance(event, Spawn):
+                arrivals[event.unit.rpartition("-")[0]].append(event.unit)
+            elif isinstance(event, TerrainChange):
+                self._index.terrain.append((tick, event.area, _TILE_BYTES[event.tile]))
+                self._index_bytes += _ENTRY_BYTES
+        for team, (one, *others) in arrivals.items():
+            self._mark(
+                tick,
+                "spawn",
+                roster.team_number(team),
+                f"{one} and {len(others)} more arrive" if others else f"{one} arrives",
+            )
+        if len(self._index.terrain) > changes:
+            self._mark(tick, "terrain", -1, f"terrain changes at {self._index.terrain[changes][1][:2]}")
+        if tape.blast != NOWHERE:
+            self._mark(tick, "blast", -1, f"blast at {roster.point_at(tape.blast)}")
+
+    def _mark(self, tick: int, kind: str, team: int, text: str) -> None:
+        self._index.marks.append(Mark(tick, kind, team, text))
+        self._index_bytes += _ENTRY_BYTES + len(text.encode())
 
     def _open_chunk(self) -> Chunk:
         tape = self.tape
         ends = tape.ends[: tape.ticks]
-        changes, shots, routes, log = ends[-1].tolist()
+        changes, events, routes, log = ends[-1].tolist()
         return Chunk(
             ends.reshape(-1).data,
             tape.indices[:changes].data,
             tape.values[:changes].data,
-            tape.shots[:shots].data,
             tape.routes[:routes].data,
-            tape.chooser.log[:log].data,
+            self._state.loans.log[:log].data,
             [(tick, [Wording.of(query) for query in queries]) for tick, queries in self._queries],  # type: ignore[misc]
             self._orders,
             self._components,
+            tape.events[:events].view(np.uint8).data,
         )
 
     def _close_chunk(self) -> None:
         if not self.tape.ticks:
             return
         with uninterrupted():
-            packed = pack(self._open_chunk())
-            self._index.chunk_ends.append(self._index_last() + self.tape.ticks)
+            packed, ends = pack(self._open_chunk()), self._index.chunk_ends
+            ends.append((ends[-1] if ends else self.replay.first_tick - 1) + self.tape.ticks)
             self.tape.rewind()
             self._begin_chunk()
-            if self._writer is None:
-                self._packed.append(packed)
-            else:
-                self._writer.add(packed)
+            self._add_block(packed, is_chunk=True)
 
-    def _index_last(self) -> int:
-        return self._index.chunk_ends[-1] if self._index.chunk_ends else self.replay.first_tick - 1
+    def _add_block(self, packed: bytes, is_chunk: bool) -> None:
+        self._file_bytes += len(packed) + 4
+        self._index_bytes += _ENTRY_BYTES
+        if self._writer is not None:
+            self._writer.add(packed)
+        elif is_chunk:
+            self._packed.append(packed)
+
+
+_TILE_BYTES = {tile.name.lower(): bytes([tile]) for tile in Tile}
+
+
+def _require_replay_or_nothing(file: str | os.PathLike[str]) -> None:
+    if os.path.isfile(file) and os.path.getsize(file) and not begins_as_replay(file):  # noqa: PTH113, PTH202
+        raise DefiladeError(f"{file} is there already, and is not a replay; give the recording another name")
 
 
 @contextlib.contextmanager
-def record(sim: Simulation, file: str | os.PathLike[str]) -> Iterator[Recorder]:
-    """Record into `file`, which appears whole when the block ends, even if an error or Ctrl-C ends it."""
-    failure = None
-    with replacing(file, unless=sim.scenario.files) as scratch, scratch.open("wb") as stream:
-        recorder = Recorder(sim, Writer(stream))
-        try:
-            yield recorder
-        except BaseException as error:
-            failure = error
-        with uninterrupted():
-            recorder.close("" if failure is None else str(failure) or "interrupted")
+def _replacing_replay(file: str | os.PathLike[str], battle: Battle) -> Iterator[Path]:
+    with replacing(file, unless=battle.scenario.files) as scratch:
+        _require_replay_or_nothing(file)
+        yield scratch
+        _require_replay_or_nothing(file)
+
+
+class _CutShortError(Exception):
+    """Leaves the file that was to be replaced as it was."""
+
+
+@contextlib.contextmanager
+def record(sim: "Simulation", file: str | os.PathLike[str]) -> Iterator[Recorder]:
+    """Record into `file`, which appears whole when the block ends. The only file that it replaces is a replay.
+
+    If an error or Ctrl-C ends the block, the ticks so far are kept: in `file` if that is new, and otherwise beside
+    it, with ".partial" before its suffix. A note on the exception then says so.
+    """
+    failure: BaseException | None = None
+    with contextlib.suppress(_CutShortError), _replacing_replay(file, sim.battle) as scratch:
+        with scratch.open("wb") as stream:
+            recorder = Recorder(sim, Writer(stream))
+            try:
+                yield recorder
+            except BaseException as error:
+                failure = error
+            with uninterrupted():
+                recorder.close("" if failure is None else str(failure) or "interrupted")
+        if failure is not None and begins_as_replay(file):
+            names = (
+                Path(file).with_suffix(f".partial{number}{Path(file).suffix}")
+                for number in itertools.chain([""], itertools.count(2))
+            )
+            aside = next(name for name in names if not os.path.lexists(name))
+            shutil.move(scratch, aside)
+            failure.add_note(f"{file} is as it was; the ticks so far are in {aside}")
+            raise _CutShortError
     if failure is not None:
         raise failure

@@ -9,15 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.compiled import F32, I32, I64
+from defilade.ecs import events
+from defilade.ecs.components import ORDER_NAMES, TEAM_BITS
+from defilade.grid.terrain import Tile
 from defilade.replay.container import damaged
-from defilade.replay.format import SHOT_FIELDS, Chunk, OrderNote
+from defilade.replay.format import EVENT, SHOT_FIELDS, Chunk, Header, OrderNote
 from defilade.replay.layout import Layout
 from defilade.tactics.explain import Wording, entries
 
-CHANGES, SHOTS, ROUTES, QUERIES = range(4)
+CHANGES, EVENTS, ROUTES, QUERIES = range(4)
+_SHOT_COLUMNS = ("origin", "cell", "source_slot", "amount", "detail")  # where an event keeps each of SHOT_FIELDS
 
 
-def _array(data: Any, dtype: str) -> NDArray[Any]:
+def _array(data: Any, dtype: Any) -> NDArray[Any]:
     try:
         return np.frombuffer(data, dtype)
     except (ValueError, TypeError) as error:
@@ -25,7 +29,7 @@ def _array(data: Any, dtype: str) -> NDArray[Any]:
 
 
 class Reel:
-    def __init__(self, chunk: Chunk, first_tick: int, last_tick: int) -> None:
+    def __init__(self, chunk: Chunk, first_tick: int, last_tick: int, version: int) -> None:
         self.chunk, self.first_tick, self.last_tick = chunk, first_tick, last_tick
         ends = _array(chunk.ends, "<i4")
         if len(ends) != 4 * (last_tick - first_tick + 1):
@@ -34,28 +38,58 @@ class Reel:
         self.indices, self.values = _array(chunk.indices, "<i4"), _array(chunk.values, "<f8")
         self.tapes = (
             self.indices,
-            _array(chunk.shots, "<i4"),
+            self._shots_as_events(_array(chunk.shots, "<i4")) if version == 1 else _array(chunk.events, EVENT),
             _array(chunk.routes, "<i4"),
             _array(chunk.queries, "<f4"),
         )
 
-    def check(self, layout: Layout, cells: int) -> None:
-        whole_shots = not (self.bounds[:, SHOTS] % len(SHOT_FIELDS)).any()
+    def _shots_as_events(self, numbers: I32) -> NDArray[Any]:
+        """Format 1's, which name nobody."""
+        if (self.bounds[:, EVENTS] % len(SHOT_FIELDS)).any() or len(numbers) % len(SHOT_FIELDS):
+            raise damaged("a chunk's ticks do not add up")
+        self.bounds[:, EVENTS] //= len(SHOT_FIELDS)
+        rows = np.zeros(len(numbers) // len(SHOT_FIELDS), EVENT)
+        for field, column in zip(_SHOT_COLUMNS, numbers.reshape(-1, len(SHOT_FIELDS)).T, strict=True):
+            rows[field] = column
+        rows["tick"] = self.first_tick - 1 + np.searchsorted(self.bounds[:, EVENTS], np.arange(len(rows)), side="right")
+        return rows
+
+    def check(self, layout: Layout, header: Header) -> None:
         in_order = (self.bounds[1:] >= self.bounds[:-1]).all()
-        if not (whole_shots and in_order and self.bounds[-1].tolist() == list(map(len, self.tapes))):
+        if not (in_order and self.bounds[-1].tolist() == list(map(len, self.tapes))):
             raise damaged("a chunk's ticks do not add up")
         layout.check(self.indices, self.values)
-        most = (cells - 1, cells - 1, layout.tables["unit"][2] - 1, 2**30, 1)
-        shots = self.tapes[SHOTS].reshape(-1, len(SHOT_FIELDS))
-        if ((shots < (0, 0, -1, 0, 0)) | (shots > most)).any():
-            raise damaged("a shot is off the map")
+        rows, cells, teams = self.tapes[EVENTS], header.width * header.height, len(header.teams)
+        details = {events.SHOT: 2, events.TERRAIN: len(Tile), events.SCORE: teams, events.ORDER: len(ORDER_NAMES)}
+        most_detail = np.array([details.get(kind, len(events.CAUSES)) for kind in range(events.ORDER + 1)])
+        kind, is_shot = rows["kind"], rows["kind"] == events.SHOT
+        is_sound = (
+            ((kind >= 0) & (kind <= events.ORDER)).all()
+            and ((rows["detail"] >= 0) & (rows["detail"] < most_detail[kind])).all()
+            and ((rows["cell"] >= is_shot - 1) & (rows["cell"] < cells)).all()
+            and ((rows["origin"] >= is_shot - 1) & ((rows["origin"] < cells) | (kind == events.SCORE))).all()
+            and ((rows["amount"] >= 0) & (rows["amount"] <= np.where(is_shot, 2**30, 1e308))).all()
+            and (rows["amount"][kind == events.SPAWN] < len(header.types)).all()
+            and (rows["source_slot"] >= -1).all()
+            and all((rows[name].clip(0) % (1 << TEAM_BITS) < teams).all() for name in ("unit", "source"))
+        )
+        if not is_sound:
+            raise damaged("an event is out of range")
 
     def span(self, tape: int, first: int, last: int) -> slice:
         """The part of a tape from one tick to another, both included."""
         return slice(self.bounds[first - self.first_tick, tape], self.bounds[last - self.first_tick + 1, tape])
 
+    def events(self, first: int, last: int) -> NDArray[Any]:
+        return self.tapes[EVENTS][self.span(EVENTS, first, last)]
+
     def shots(self, tick: int) -> I32:
-        return np.array(self.tapes[SHOTS][self.span(SHOTS, tick, tick)].reshape(-1, len(SHOT_FIELDS)))
+        rows = self.events(tick, tick)
+        rows = rows[rows["kind"] == events.SHOT]
+        shots = np.empty((len(rows), len(SHOT_FIELDS)), np.int32)
+        for place, field in enumerate(_SHOT_COLUMNS if len(rows) else ()):
+            shots[:, place] = rows[field]
+        return shots
 
     def route(self, row: int, tick: int) -> I64:
         tape, start = self.tapes[ROUTES][self.span(ROUTES, tick, tick)], 0
@@ -82,6 +116,6 @@ class Reel:
         first, last = (bisect.bisect_left(notes, edge, key=lambda note: note.tick) for edge in (tick, tick + 1))
         return (note for note in notes[first:last] if note.row == row)
 
-    def components(self, tick: int) -> dict[str, list[tuple[int, dict[str, Any]]]]:
+    def components(self, tick: int) -> dict[str, list[tuple[int, dict[Any, Any]]]]:
         packed = [data for since, data in self.chunk.components if since <= tick]
-        return msgspec.msgpack.decode(packed[-1], type=dict[str, list[tuple[int, dict[str, Any]]]]) if packed else {}
+        return msgspec.msgpack.decode(packed[-1], type=dict[str, list[tuple[int, dict[Any, Any]]]]) if packed else {}

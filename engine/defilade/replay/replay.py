@@ -13,16 +13,18 @@ import msgspec
 import numpy as np
 
 from defilade.compiled import F64, I64, U8
+from defilade.ecs.events import BattleEvent
 from defilade.errors import DefiladeError, unknown
-from defilade.grid.checks import as_area, as_neighbours
+from defilade.grid.checks import as_neighbours
 from defilade.grid.terrain import Terrain, Tile
 from defilade.maps.files import blaming, read_bytes
 from defilade.replay.belief import Belief
 from defilade.replay.container import MAX_FILE_BYTES, SIGNATURE, blocks, damaged, unpack
-from defilade.replay.format import THREAT_FIELDS, Chunk, Header, Index, Mark, OrderNote
+from defilade.replay.format import Chunk, Header, Index, Mark, OrderNote
 from defilade.replay.frame import Frame
 from defilade.replay.layout import Layout
 from defilade.replay.reel import CHANGES, Reel
+from defilade.replay.tables import Columns, events_of, table, table_parts
 from defilade.tactics.explain import explain
 from defilade.tactics.query import Explanation
 
@@ -46,7 +48,11 @@ def tiles_from(data: bytes, width: int, height: int) -> U8:
 
 
 class Replay:
-    """Units are known by row: `unit_names`, `unit_teams` and `unit_types` say who each is."""
+    """A recorded battle, from `first_tick` to `last_tick`. Get one from `load_replay`.
+
+    Units are known by row. `unit_names`, `unit_teams` and `unit_types` say who each is at the first tick; where units
+    come and go, ask a Frame.
+    """
 
     def __init__(
         self,
@@ -59,29 +65,33 @@ class Replay:
         self._packed, self._open_chunk = packed, open_chunk
         self.first_tick = header.first_tick
         self.last_tick = index.chunk_ends[-1] if index.chunk_ends else header.first_tick
-        counts = [squad.count for squad in header.squads]
-        self.unit_teams: I64 = np.repeat([squad.team for squad in header.squads], counts)
-        self.unit_types: I64 = np.repeat([squad.type for squad in header.squads], counts)
         self._reels: dict[int, Reel] = {}
         self._cursor: tuple[int, int, F64] = (-1, 0, np.zeros(0))  # a chunk, a tick in it, and the vector then
         self._tiles = 0, tiles_from(header.tiles, header.width, header.height)  # after so many changes
 
     @cached_property
+    def _first_frame(self) -> Frame:
+        return self.frame(self.first_tick)
+
+    @cached_property
     def unit_names(self) -> list[str]:
-        sizes = np.bincount(self.unit_teams, minlength=len(self.header.teams))
-        return [
-            f"{team.name}-{n + 1}" for team, size in zip(self.header.teams, sizes, strict=True) for n in range(size)
-        ]
+        return [self._first_frame.name_of(row) for row in range(len(self.unit_teams))]
+
+    @property
+    def unit_teams(self) -> I64:
+        return self._first_frame.units("team")
+
+    @property
+    def unit_types(self) -> I64:
+        return self._first_frame.units("type")
 
     @property
     def marks(self) -> list[Mark]:
-        """Deaths, blasts, terrain changes, commands and the end."""
+        """Deaths, spawns, blasts, terrain changes, commands and the end."""
         return self.index.marks
 
     def row_of(self, unit: str) -> int:
-        if unit not in self.unit_names:
-            raise DefiladeError(unknown("unit", unit, self.unit_names[:2000]))
-        return self.unit_names.index(unit)
+        return self._first_frame.row_of(unit)
 
     def team_number(self, team: str) -> int:
         names = [each.name for each in self.header.teams]
@@ -90,10 +100,7 @@ class Replay:
         return names.index(team)
 
     def frame(self, tick: int) -> Frame:
-        if not isinstance(tick, numbers.Integral) or not self.first_tick <= tick <= self.last_tick:
-            raise DefiladeError(
-                f"tick {tick!r} is not in the replay, which runs from {self.first_tick} to {self.last_tick}"
-            )
+        """The state at the end of a tick."""
         number, reel = self._reel(tick)
         at_chunk, at_tick, values = self._cursor
         if at_chunk != number or at_tick > tick:
@@ -102,11 +109,43 @@ class Replay:
         indices = reel.indices[changes]
         values = np.concatenate([values, np.zeros(max(int(indices.max(initial=0)) + 1 - len(values), 0))])
         values[indices] = reel.values[changes]  # where an entry changed twice, numpy keeps the later
-        if (missing := self.layout.fixed_size + int(values[0]) * len(THREAT_FIELDS) - len(values)) > 0:
+        if (missing := self.layout.size_of(values) - len(values)) > 0:
             values = np.concatenate([values, np.zeros(missing)])
         values.flags.writeable = False
         self._cursor = number, tick, values
-        return Frame(int(tick), self._tiles_at(tick), reel.shots(tick), values, self.layout)
+        frame = Frame(int(tick), self._tiles_at(tick), reel.shots(tick), values, self.layout)
+        others = frame.shots[:, 2], *(self.layout.column(values, "unit", field) for field in ("target", "quarry"))
+        if max(each.max(initial=-1) for each in others) >= len(others[-1]):
+            raise damaged("a unit's target is not there")
+        return frame
+
+    def events(self, tick: int, team: str | None = None) -> list[BattleEvent]:
+        """A tick's events, in order; with a `team`, those that it could know of. Format 1 has only shots and deaths."""
+        self._reel(tick)
+        return events_of(self, tick, tick, None if team is None else self.team_number(team))
+
+    def table(self, name: str, *, every: int = 1) -> Columns:
+        """Columns by name, the first being "tick", as `pandas.DataFrame` and `polars.DataFrame` take them.
+
+        `name` is "shots", "damage", "deaths", "spawns", "revivals", "removals", "terrain", "scores" or "orders",
+        with a row for each event; or "units" or "teams", with a row for each at `every` so many ticks.
+        """
+        return table(self, name, every)
+
+    def table_parts(self, name: str, *, every: int = 1) -> Iterator[Columns]:
+        """The same as `table`, a few ticks at a time, for one that is too large to hold."""
+        return table_parts(self, name, every)
+
+    def event_rows(self, first: int, last: int) -> Iterator[np.ndarray[Any, Any]]:
+        """As they are stored, a chunk at a time."""
+        while first <= last:
+            reel = self._reel(first)[1]
+            yield reel.events(first, min(last, reel.last_tick))
+            first = reel.last_tick + 1
+
+    def sees(self, frame: Frame, cell: int, other: int) -> bool:
+        """Whether the line between two cells was clear, by the rules that the battle was fought under."""
+        return self._belief.sees(frame, cell, other)
 
     def layer(self, frame: Frame, team: int, name: str) -> F64:
         """One of a team's built-in layers, worked out again from what the replay says that it knew."""
@@ -141,27 +180,31 @@ class Replay:
             runs = self._reel(tick)[1].query_runs(row, tick)
             return (tick, explain(runs, self.header.width)) if runs else None
 
-    def components(self, tick: int) -> dict[str, list[tuple[int, dict[str, Any]]]]:
-        """Plugins' components: by class name, each entity and its fields. A unit's entity is its row plus 1."""
+    def components(self, tick: int) -> dict[str, list[tuple[int, dict[Any, Any]]]]:
+        """Plugins' components: by class name, each entity and its fields. `frame.units("entity")` gives units'."""
         with _reading():
             return self._reel(tick)[1].components(tick)
 
     @cached_property
     def _belief(self) -> Belief:
-        return Belief(self.header, Terrain.from_tiles(self._tiles[1]), self.unit_teams, self.unit_types)
+        return Belief(self.header, Terrain.from_tiles(self._tiles[1]))
 
     def _reel(self, tick: int) -> tuple[int, Reel]:
-        ends = self.index.chunk_ends
+        if not isinstance(tick, numbers.Integral) or not self.first_tick <= tick <= self.last_tick:
+            raise DefiladeError(
+                f"tick {tick!r} is not in the replay, which runs from {self.first_tick} to {self.last_tick}"
+            )
+        ends, version = self.index.chunk_ends, self.header.version
         number = bisect.bisect_left(ends, tick)
         first = ends[number - 1] + 1 if number else self.first_tick
         if number == len(ends) and self._open_chunk is not None:
-            return number, Reel(self._open_chunk(), first, self.last_tick)
+            return number, Reel(self._open_chunk(), first, self.last_tick, version)
         if number >= len(self._packed):
             raise DefiladeError("this recording goes to a file; read it with load_replay once it is written")
         reel = self._reels.pop(number, None)
         if reel is None:
-            reel = Reel(unpack(self._packed[number], Chunk), first, ends[number])
-            reel.check(self.layout, self.header.width * self.header.height)
+            reel = Reel(unpack(self._packed[number], Chunk), first, ends[number], version)
+            reel.check(self.layout, self.header)
         self._reels = dict([*self._reels.items(), (number, reel)][-_REELS_KEPT:])
         return number, reel
 
@@ -172,9 +215,11 @@ class Replay:
             if due < done:
                 done, tiles = 0, tiles_from(header.tiles, header.width, header.height)
             tiles = tiles.copy()
-            for _, area, data in changes[done:due]:
-                x, y, width, height = as_area(area, header.width, header.height, "a change")
-                tiles[y : y + height, x : x + width] = tiles_from(data, width, height)
+            for _, (x, y, width, height), data in changes[done:due]:
+                if x + width > header.width or y + height > header.height:
+                    raise damaged("a change of terrain is off the map")
+                is_one_tile = len(data) == 1 and data[0] < len(Tile)
+                tiles[y : y + height, x : x + width] = data[0] if is_one_tile else tiles_from(data, width, height)
             tiles.flags.writeable = False
             self._tiles = due, tiles
         return tiles
@@ -182,8 +227,10 @@ class Replay:
 
 def is_replay(file: str | os.PathLike[str]) -> bool:
     """Whether a file is named as a replay, or begins as one."""
-    if Path(file).suffix.lower() == ".replay":
-        return True
+    return Path(file).suffix.lower() == ".replay" or begins_as_replay(file)
+
+
+def begins_as_replay(file: str | os.PathLike[str]) -> bool:
     if not os.path.isfile(file):  # noqa: PTH113  Path.is_file raises on names that are too long
         return False
     with contextlib.suppress(OSError), Path(file).open("rb") as stream:
@@ -192,18 +239,17 @@ def is_replay(file: str | os.PathLike[str]) -> bool:
 
 
 def load_replay(file: str | os.PathLike[str]) -> Replay:
+    """Open a replay of any released format. It runs no code, and a damaged file is refused."""
     with blaming(file):
         packed: list[bytes | memoryview] = list(blocks(read_bytes(Path(file), MAX_FILE_BYTES)))
         if len(packed) < 3:
             raise damaged("it has no ticks")
         header, index = unpack(packed[0], Header), unpack(packed[-1], Index)
-        ends, teams = [header.first_tick - 1, *index.chunk_ends], [squad.team for squad in header.squads]
+        ends = [header.first_tick - 1, *index.chunk_ends]
         if len(index.chunk_ends) != len(packed) - 2 or ends != sorted(set(ends)):
             raise damaged("its index does not match its chunks")
-        if (
-            teams != sorted(teams)
-            or teams[-1] >= len(header.teams)
-            or max(each.type for each in header.squads) >= len(header.types)
+        if not header.types or any(
+            each.team >= len(header.teams) or each.type >= len(header.types) for each in header.squads
         ):
             raise damaged("a squad has no team or no type")
         if any(not -1 <= mark.team < len(header.teams) for mark in index.marks):

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import F64, I8, I32, Struct, Table, helper, inline, kernel
-from defilade.ecs.columns import NOBODY, Objective
-from defilade.ecs.state import State, route_of
+from defilade.compiled import F64, I32, Struct, Table, copy_items, helper, inline, kernel, window
+from defilade.ecs.components import NOBODY, PRESENT, STEERED, TEAM_BITS
+from defilade.ecs.events import DEATH, SPAWN, TERRAIN
+from defilade.ecs.state import State, contact_of, has_step, steps_of
+from defilade.ecs.tables import EventRow
 from defilade.grid.moves import NOWHERE
 from defilade.replay.format import (
     BEHIND_SOMEONE,
@@ -15,70 +17,71 @@ from defilade.replay.format import (
     FOR_A_ROUTE,
     IN_VIEW,
     REMEMBERED,
-    SHOT_FIELDS,
     THREAT_FIELDS,
     UNIT_FIELDS,
 )
-from defilade.tactics.chooser import Chooser
+from defilade.replay.layout import Layout
 
 CHUNK_TICKS = 256
+NEEDS_ROOM, IS_FULL, HAS_NEWS, HAS_ORDERS = 1, 2, 4, 8
 _CHUNK_NUMBERS = 2**16
 _MOST_LOGGED_A_TICK = 2**23
-_SHOT_LENGTH, _UNIT_LENGTH, _CONTACT_LENGTH = len(SHOT_FIELDS), len(UNIT_FIELDS), len(CONTACT_FIELDS)
-_ALIVE = UNIT_FIELDS.index("alive")
+_UNIT_LENGTH, _CONTACT_LENGTH, _THREAT_LENGTH = len(UNIT_FIELDS), len(CONTACT_FIELDS), len(THREAT_FIELDS)
+_ALIVE, _NUMBER = UNIT_FIELDS.index("alive"), UNIT_FIELDS.index("number")
 
 
 class Tape(Struct):
     state: State
-    chooser: Chooser
-    objectives: Table[Objective]
+    fixed_size: int
+    stride: int
     latest: F64  # the vector
     ticks: int
     ends: I32
     indices: I32
     values: F64
     change_count: int
-    shots: I32
-    shot_count: int
+    events: Table[EventRow]
+    event_count: int
     routes: I32
     route_count: int
     full_at: int
-    # This tick's news, for the timeline.
-    was_alive: I8
-    deaths: I32
-    death_count: int
+    # This tick's news.
+    first_event: int
     blast: int
+    ordered: I32  # the slots that were given an order
+    ordered_count: int
 
-    def __init__(self, state: State, chooser: Chooser, objectives: Table[Objective], fixed_size: int) -> None:
-        self.state, self.chooser, self.objectives, self._fixed_size = state, chooser, objectives, fixed_size
+    def __init__(self, state: State, layout: Layout) -> None:
+        self.state, self.fixed_size, self.stride = state, layout.fixed_size, layout.stride
         self.ends = np.zeros((CHUNK_TICKS, 4), np.int32)
-        self.was_alive, self.deaths = state.units["alive"].copy(), np.zeros(len(state.units), np.int32)
-        self.full_at = _CHUNK_NUMBERS + 4 * fixed_size
-        # Room for every unit to weigh the whole map twice in one tick. Past that, a query goes unrecorded.
-        one_tick = min(8 * len(state.units) * (state.cells + 256), _MOST_LOGGED_A_TICK)
-        chooser.log, chooser.log_length = np.empty(4 * self.full_at + one_tick, np.float32), 0
-        self.routes = np.empty(self.full_at + len(state.routes) + 2 * len(state.units), np.int32)
         self.latest = self.values = np.zeros(0)
-        self.indices = self.shots = np.zeros(0, np.int32)
+        self.indices = self.routes = np.zeros(0, np.int32)
+        self.events = EventRow.table(0)
         self.make_room()
 
     def make_room(self) -> None:
-        """For one tick more than fills a chunk, with as many threats as there now are."""
-        self.threats = self.state.threats
-        size = self._fixed_size + len(THREAT_FIELDS) * len(self.threats)
-        self.latest = np.pad(self.latest, (0, size - len(self.latest)))
+        """For one tick more than fills a chunk, in a battle as large as the state now has room for."""
+        state, loans = self.state, self.state.borrowed()
+        size = self.fixed_size + self.stride * max(len(state.identity), len(state.threats))
+        self.full_at = max(self.full_at, _CHUNK_NUMBERS + 4 * size)
+        self.latest = np.pad(self.latest, (0, max(size - len(self.latest), 0)))
         self.indices = _grown(self.indices, self.change_count, self.full_at + size)
         self.values = _grown(self.values, self.change_count, self.full_at + size)
-        self.shots = _grown(self.shots, self.shot_count, self.full_at + _SHOT_LENGTH * len(self.state.shots))
+        self.events = _grown(self.events, self.event_count, self.full_at // 8 + len(state.events))  # type: ignore[arg-type, assignment]
+        self.routes = _grown(self.routes, self.route_count, self.full_at + len(state.steps) + 2 * len(state.identity))
+        self.ordered = np.zeros(len(state.identity), np.int32)
+        # Room for every unit to weigh the whole map twice in one tick. Past that, a query goes unrecorded.
+        one_tick = min(8 * max(len(state.identity), 8) * (state.cells + 256), _MOST_LOGGED_A_TICK)
+        loans.log = _grown(loans.log, loans.log_length, 4 * self.full_at + one_tick)
 
     def rewind(self) -> None:
         """Begin a chunk."""
-        self.ticks = self.change_count = self.shot_count = self.route_count = self.chooser.log_length = 0
+        self.ticks = self.change_count = self.event_count = self.route_count = self.state.loans.log_length = 0
         self.latest[:] = 0
 
 
 def _grown(array: NDArray[Any], used: int, size: int) -> NDArray[Any]:
-    grown = np.empty(size, array.dtype)
+    grown = np.empty(max(size, used), array.dtype)
     grown[:used] = array[:used]
     return grown
 
@@ -93,92 +96,125 @@ def _note(tape: Tape, at: int, value: float) -> int:
 
 
 @helper
-def _note_route(tape: Tape, row: int, length: int) -> None:
-    routes, route, at = tape.routes, route_of(tape.state, row), tape.route_count
-    routes[at], routes[at + 1] = row, length
+def _note_route(tape: Tape, slot: int, length: int) -> None:
+    routes, steps, at = tape.routes, steps_of(tape.state, slot), tape.route_count
+    routes[at], routes[at + 1] = slot, length
     last = 0
     for index in range(length):
-        routes[at + 2 + index] = route[index].cell - last
-        last = route[index].cell
+        routes[at + 2 + index] = steps[index].cell - last
+        last = steps[index].cell
     tape.route_count += 2 + length
 
 
 @helper
-def _note_units(tape: Tape, at: int, is_first: bool) -> int:
+def _note_unit(tape: Tape, slot: int, at: int, is_first: bool) -> None:
     state = tape.state
-    for row in range(len(state.units)):
-        unit = state.units[row]
-        if not unit.alive and tape.ticks and not tape.latest[at + _ALIVE]:  # the dead do not change
-            at += _UNIT_LENGTH
-            continue
-        is_queued = unit.alive != 0 and unit.queued != 0 and unit.route_index >= unit.route_length
-        at = _note(tape, at, float(unit.cell))
-        at = _note(tape, at, float(unit.alive))
-        at = _note(tape, at, unit.health)
-        at = _note(tape, at, float(unit.facing))
-        at = _note(tape, at, unit.suppression * unit.alive)
-        at = _note(tape, at, float(unit.target if unit.alive else NOBODY))
-        at = _note(tape, at, float(unit.quarry))
-        at = _note(tape, at, float(unit.destination))
-        at = _note(
-            tape, at, float(FOR_A_ROUTE if is_queued else BEHIND_SOMEONE if unit.alive and unit.waited > 1 else 0)
-        )
-        at = _note(tape, at, float(unit.route_index))
-        at = _note(tape, at, float(unit.route_length))
-        at = _note(tape, at, float(unit.planned_at))
-        at = _note(tape, at, float(unit.ordered_at))
-        at = _note(tape, at, float(tape.chooser.chose_at[row]))
-        if unit.route_length and (unit.planned_at == state.tick or is_first):
-            _note_route(tape, row, unit.route_length)
-    for index in range(len(state.contacts)):
-        contact = state.contacts[index]
-        if not (contact.known or tape.latest[at]):
-            at += _CONTACT_LENGTH
-            continue
-        is_remembered = contact.known != 0 and contact.seen_at != state.tick
-        at = _note(tape, at, float(REMEMBERED if is_remembered else IN_VIEW * contact.known))
-        at = _note(tape, at, float(contact.cell * contact.known))
-        at = _note(tape, at, float(contact.noticed_at * is_remembered))
-    return at
+    unit, health, route, order = state.identity[slot], state.health[slot], state.route[slot], state.order[slot]
+    number = float(unit.key >> TEAM_BITS if unit.status == PRESENT else 0)
+    if not (health.alive or tape.latest[at + _ALIVE]) and tape.latest[at + _NUMBER] == number == 0:
+        return
+    if number == 0:
+        for entry in range(at, at + _UNIT_LENGTH):
+            _note(tape, entry, 0.0)
+        return
+    is_new = is_first or tape.latest[at + _NUMBER] != number
+    is_queued = health.alive != 0 and route.queued != 0 and not has_step(route)
+    is_behind = health.alive != 0 and state.movement[slot].waited > 1
+    at = _note(tape, at, float(state.position[slot].cell))
+    at = _note(tape, at, float(health.alive))
+    at = _note(tape, at, health.points)
+    at = _note(tape, at, float(state.position[slot].facing))
+    at = _note(tape, at, health.suppression * health.alive)
+    at = _note(tape, at, float(state.weapon[slot].target if health.alive else NOBODY))
+    at = _note(tape, at, float(order.quarry))
+    at = _note(tape, at, float(route.destination))
+    at = _note(tape, at, float(FOR_A_ROUTE if is_queued else BEHIND_SOMEONE if is_behind else 0))
+    at = _note(tape, at, float(route.index))
+    at = _note(tape, at, float(route.length))
+    at = _note(tape, at, float(route.planned_at))
+    at = _note(tape, at, float(order.given_at))
+    at = _note(tape, at, float(state.chose_at[slot]))
+    at = _note(tape, at, number)
+    at = _note(tape, at, float(unit.team))
+    at = _note(tape, at, float(unit.kind))
+    at = _note(tape, at, float(unit.entity))
+    at = _note(tape, at, state.movement[slot].speed)
+    at = _note(tape, at, state.senses[slot].radius)
+    if route.length and (route.planned_at == state.tick or is_new):
+        _note_route(tape, slot, route.length)
+    if order.given_at == state.tick and order.kind != STEERED and not is_first:
+        tape.ordered[tape.ordered_count] = slot
+        tape.ordered_count += 1
+
+
+@inline
+def _note_contacts(tape: Tape, slot: int, at: int) -> None:
+    state = tape.state
+    for team in range(state.team_count):
+        contact, first = contact_of(state, team, slot), at + team * _CONTACT_LENGTH
+        if contact.known or tape.latest[first]:
+            is_remembered = contact.known != 0 and contact.seen_at != state.tick
+            _note(tape, first, float(REMEMBERED if is_remembered else IN_VIEW * contact.known))
+            _note(tape, first + 1, float(contact.cell * contact.known))
+            _note(tape, first + 2, float(contact.noticed_at * is_remembered))
+
+
+@helper
+def _note_threat(tape: Tape, slot: int, at: int) -> None:
+    threat, reach = tape.state.threats[slot], tape.state.turrets[slot].reach
+    if threat.harms_at == tape.state.tick == threat.ends_at - 1:
+        tape.blast = threat.cell
+    for value in (
+        float(threat.cell), threat.strength, threat.decay, threat.damage, float(threat.stage), float(threat.harms_at),
+        float(threat.ends_at), 1.0 * (reach > 0), float(threat.known_to & 0xFFFFFFFF),
+        float((threat.known_to >> 32) & 0xFFFFFFFF), float(reach),
+    ):  # fmt: skip
+        at = _note(tape, at, value)
+
+
+@helper
+def _note_events(tape: Tape) -> bool:
+    """Returns whether any belongs on the timeline."""
+    state, has_news = tape.state, False
+    tape.first_event = tape.event_count
+    for index in range(state.event_count):
+        if state.events[index].tick == state.tick:
+            copy_items(window(tape.events, tape.event_count, 1), window(state.events, index, 1))
+            tape.event_count += 1
+            has_news |= state.events[index].kind in (DEATH, SPAWN, TERRAIN)
+    return has_news
 
 
 @kernel
-def capture(tape: Tape, is_first: bool) -> tuple[bool, bool]:
-    """Note the tick just run, in the order of the fields in format.py. Returns: is the chunk full, is there news?"""
+def capture(tape: Tape, is_first: bool) -> int:
+    """Note the tick just run, in the order of the fields in format.py. Returns flags; after NEEDS_ROOM, call again."""
     state = tape.state
-    progress, timers, tape.death_count, tape.blast = 0.0, 0, 0, NOWHERE
-    for row in range(len(state.units)):
-        unit = state.units[row]
-        progress += unit.progress
-        timers += unit.ready_at + unit.think_at + unit.ends_at
-        if tape.was_alive[row] != unit.alive:
-            tape.was_alive[row], tape.deaths[tape.death_count] = unit.alive, row
-            tape.death_count += 1
-    at = _note(tape, _note(tape, _note(tape, 0, float(state.threat_count)), progress), float(timers))
-    for team in range(len(state.teams)):
+    size = tape.fixed_size + tape.stride * max(state.slot_count, state.threat_count)
+    if (
+        size > len(tape.latest)
+        or state.slot_count > len(tape.ordered)
+        or tape.event_count + state.event_count > len(tape.events)
+    ):
+        return NEEDS_ROOM
+    progress, timers, tape.blast, tape.ordered_count = 0.0, 0, NOWHERE, 0
+    for slot in range(state.slot_count):
+        progress += state.movement[slot].progress
+        timers += state.weapon[slot].ready_at + state.order[slot].think_at + state.order[slot].ends_at
+        _note_unit(tape, slot, tape.fixed_size + slot * tape.stride, is_first)
+        _note_contacts(tape, slot, tape.fixed_size + slot * tape.stride + _UNIT_LENGTH)
+    for slot in range(state.threat_count):
+        _note_threat(tape, slot, tape.fixed_size + (slot + 1) * tape.stride - _THREAT_LENGTH)
+    at = 0
+    for value in (float(state.threat_count), progress, float(timers), float(state.slot_count)):
+        at = _note(tape, at, value)
+    for team in range(state.team_count):
         at = _note(tape, at, float(state.teams[team].score))
-    for number in range(len(tape.objectives)):
-        at = _note(tape, at, float(tape.objectives[number].holder))
-    at = _note_units(tape, at, is_first)
-    for row in range(state.threat_count):
-        threat = state.threats[row]
-        if threat.harms_at == state.tick == threat.ends_at - 1:
-            tape.blast = threat.cell
-        for value in (
-            float(threat.cell), threat.strength, threat.decay, threat.damage, float(threat.stage),
-            float(threat.harms_at), float(threat.ends_at),
-            1.0 * (threat.weapon != NOBODY), float(threat.known_to & 0xFFFFFFFF),
-            float((threat.known_to >> 32) & 0xFFFFFFFF),
-        ):  # fmt: skip
-            at = _note(tape, at, value)
-    for index in range(state.shot_count):
-        shot = state.shots[index]
-        for number in (shot.origin, shot.impact, shot.shooter, shot.splash_reach, shot.hit):
-            tape.shots[tape.shot_count] = number
-            tape.shot_count += 1
-    ends = tape.change_count, tape.shot_count, tape.route_count, tape.chooser.log_length
+    for number in range(state.objective_count):
+        at = _note(tape, at, float(state.holders[number]))
+    has_news = _note_events(tape) or tape.blast != NOWHERE
+    ends = tape.change_count, tape.event_count, tape.route_count, state.loans.log_length
     for which in range(len(ends)):
         tape.ends[4 * tape.ticks + which] = ends[which]
     tape.ticks += 1
-    is_full = tape.ticks == CHUNK_TICKS or max(ends[0], ends[1], ends[2], ends[3] // 4) >= tape.full_at
-    return is_full, tape.death_count > 0 or tape.blast != NOWHERE
+    is_full = tape.ticks == CHUNK_TICKS or max(ends[0], 8 * ends[1], ends[2], ends[3] // 4) >= tape.full_at
+    return IS_FULL * is_full + HAS_NEWS * has_news + HAS_ORDERS * (tape.ordered_count > 0)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from defilade.compiled import F64, I64
+from defilade.ecs.events import Death
 from defilade.grid.checks import Point
-from defilade.grid.sight import Sight
 from defilade.grid.terrain import Terrain
 from defilade.paths.pathfinder import Pathfinder
 from defilade.replay.format import BEHIND_SOMEONE, FOR_A_ROUTE, IN_VIEW, REMEMBERED
@@ -62,17 +62,17 @@ def _doing(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
     if note is None:
         yield "No order was recorded before this tick."
     else:
-        yield f"{note.doing or 'Its script has ended'}, since tick {note.doing_since}"
+        yield f"{note.doing or 'Its behaviour has ended'}, since tick {note.doing_since}"
         yield f"Order: {note.order}, given at tick {note.tick}" + (f" (after: {note.after})" if note.after else "")
     for field, verb in (("quarry", "Engaging"), ("target", "Shooting at")):
         if (other := frame.units(field)[row]) >= 0:
-            yield f"{verb} {replay.unit_names[other]}"
+            yield f"{verb} {frame.name_of(other)}"
     if waiting := frame.units("waiting")[row]:
         yield {FOR_A_ROUTE: "Waiting its turn for a path", BEHIND_SOMEONE: "Queueing behind another unit"}[waiting]
 
 
-def _knew(replay: Replay, frame: Frame, row: int, terrain: Terrain) -> Iterator[str]:
-    team, names, here = replay.unit_teams[row], replay.unit_names, _point(frame, frame.units("cell")[row])
+def _knew(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
+    team, here = frame.units("team")[row], _point(frame, frame.units("cell")[row])
     known, believed = frame.contacts(team, "known"), frame.points(frame.contacts(team, "cell"))
     in_view, remembered = (known == IN_VIEW).sum(), (known == REMEMBERED).sum()
     heat = replay.layer(frame, team, "threat")[here[::-1]]
@@ -81,16 +81,17 @@ def _knew(replay: Replay, frame: Frame, row: int, terrain: Terrain) -> Iterator[
     for other in sorted(np.flatnonzero(known), key=lambda other: distances[other])[:_LISTED]:
         age = frame.tick - frame.contacts(team, "noticed_at")[other]
         seen = "in view" if known[other] == IN_VIEW else f"last noticed {age} ticks ago"
-        yield f"{names[other]} at {tuple(believed[other].tolist())}, {distances[other]:.1f} away, {seen}"
-    truth, sight = frame.points(frame.units("cell")), Sight(terrain)
+        yield f"{frame.name_of(other)} at {tuple(believed[other].tolist())}, {distances[other]:.1f} away, {seen}"
+    cells = frame.units("cell")
+    truth = frame.points(cells)
     distances = np.hypot(*(truth - here).T)
-    ranges = np.array([each.range for each in replay.header.types])[replay.unit_types]
-    hidden = (replay.unit_teams != team) & (frame.units("alive") > 0) & (known != IN_VIEW)
+    ranges = np.array([each.range for each in replay.header.types])[frame.units("type")]
+    hidden = (frame.units("team") != team) & (frame.units("alive") > 0) & (known != IN_VIEW)
     for other in sorted(np.flatnonzero(hidden & (distances <= 1.5 * ranges)), key=lambda other: distances[other])[
         :_LISTED
     ]:
-        has_shot = distances[other] <= ranges[other] and sight.sees(here, truth[other])
-        where = f"{names[other]} was at {tuple(truth[other].tolist())}, {distances[other]:.1f} away"
+        has_shot = distances[other] <= ranges[other] and replay.sees(frame, cells[row], cells[other])
+        where = f"{frame.name_of(other)} was at {tuple(truth[other].tolist())}, {distances[other]:.1f} away"
         yield f"Unseen enemy: {where}{', with a line of fire' if has_shot else ''}"
 
 
@@ -107,7 +108,7 @@ def _position(choice: tuple[int, Explanation] | None) -> Iterator[str]:
 
 
 def _path(replay: Replay, frame: Frame, row: int, terrain: Terrain) -> tuple[list[str], I64, I64]:
-    cells, team = replay.route(frame, row), replay.unit_teams[row]
+    cells, team = replay.route(frame, row), frame.units("team")[row]
     if len(cells) < 2:
         return (
             ["It is not going anywhere." if frame.units("destination")[row] < 0 else "It has no path yet."],
@@ -144,16 +145,26 @@ def _path(replay: Replay, frame: Frame, row: int, terrain: Terrain) -> tuple[lis
 
 def why(replay: Replay, unit: str, tick: int) -> Account:
     """The account of a unit, such as "blue-3", at the end of a tick. For a dead one, that of its last tick alive."""
-    row, frame = replay.row_of(unit), replay.frame(tick)
-    kind, death = replay.header.types[replay.unit_types[row]], ""
+    frame = replay.frame(tick)
+    row = frame.row_of(unit)
+    kind, death = replay.header.types[frame.units("type")[row]], ""
     if not frame.units("alive")[row]:
-        died = next((mark.tick for mark in replay.marks if mark.text == f"{unit} dies"), replay.first_tick)
-        frame, death = replay.frame(min(max(died - 1, replay.first_tick), tick)), f"; it died at tick {died}"
+        deaths = [mark.tick for mark in replay.marks if mark.tick <= tick and mark.text == f"{unit} dies"]
+        died = max(deaths, default=replay.first_tick)
+        before, death = replay.frame(max(died - 1, replay.first_tick)), f"; it died at tick {died}"
+        if row < before.cast.shape[1] and before.name_of(row) == unit:  # else it was spawned in that very tick
+            frame = before
+        killers = (
+            each.killer
+            for each in replay.events(max(died, replay.first_tick))
+            if isinstance(each, Death) and each.unit == unit
+        )
+        death += "".join(f", killed by {killer}" for killer in killers if killer)
     terrain, choice = Terrain.from_tiles(frame.tiles), replay.choice(frame, row)
     path_lines, path, shortest = _path(replay, frame, row, terrain)
     sections = {
         "Doing": list(_doing(replay, frame, row)),
-        "Knew": list(_knew(replay, frame, row, terrain)),
+        "Knew": list(_knew(replay, frame, row)),
         "Position": list(_position(choice)),
         "Path": path_lines,
     }

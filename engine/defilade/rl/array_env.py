@@ -15,7 +15,7 @@ from defilade.rl.actions import ACTION_COUNT, Agents, apply_actions, update_mask
 from defilade.rl.observations import CHANNELS, Observer, observe, terrain_channel
 from defilade.rl.rewards import Ledger, Rewards, pay
 from defilade.scenario.load import load_scenario
-from defilade.scenario.scenario import Scenario, squads_of
+from defilade.scenario.scenario import Scenario
 from defilade.simulation import Simulation
 
 _WIDEST_VIEW = 129
@@ -61,35 +61,40 @@ class ArrayEnv:
             raise DefiladeError(f"rewards must be a defilade.rl.Rewards, not {rewards!r}")
         self._rewards, self._seeds = rewards or Rewards(), random.Random()
         self.observation_shape = (int(view), int(view), len(CHANNELS))
-        unit_teams = np.repeat([key[1] for key, _ in squads_of(self.scenario.spec)], self.scenario.counts)
-        self._rows = np.flatnonzero(np.isin(unit_teams, chosen)).astype(np.int32)
-        self._over = False
+        self.sim: Simulation = Simulation(self.scenario)
+        state = self.sim.battle.state
+        self._teams = [names.index(team) for team in chosen]
+        self._slots = np.flatnonzero(np.isin(state.in_use("identity")["team"], self._teams)).astype(np.int32)
+        if not len(self._slots):
+            raise DefiladeError(f"there are no agents: {', '.join(chosen)} must have units from the start")
+        self._agents: Agents = Agents(state, self._slots)
+        self._observer = Observer(self._agents, self.observation_shape[0] // 2)
+        self._ledger: Ledger = Ledger(self._agents, self._rewards)
         self._begin(0)
         self._apply = direct(apply_actions, self._agents, np.zeros(0, np.int64))
-        self._pay = direct(pay, self._ledger, 0, np.zeros(0, np.float32), np.zeros(0, np.bool_))
+        self._pay = direct(pay, self._ledger, np.zeros(0, np.float32), np.zeros(0, np.bool_))
         self._observe = direct(observe, self._observer, np.zeros((1, 1, 1, 1), np.float32))
         self._update_masks = direct(update_masks, self._agents)
-        self.agents = [self.sim.battle.roster.name_of(row) for row in self._rows.tolist()]
+        self.agents = [self.sim.roster.name_of(key) for key in self._agents.keys.tolist()]
 
     def reset(self, seed: int | None = None) -> Transition:
         """Begin a battle. Without a seed, the next of a series that follows from the last seed given."""
-        earlier = self._agents.state
         self._begin(self._seeds.getrandbits(63) if seed is None else seed)
-        self._agents.state.trade_caches(earlier)
         if seed is not None:
             self._seeds.seed(self.sim.seed)
-        count = len(self._rows)
+        count = len(self._slots)
         return self._transition(np.zeros(count, np.float32), np.zeros(count, np.bool_), np.zeros(count, np.bool_), None)
 
     def step(self, actions: ArrayLike, *, out: F32 | None = None) -> Transition:
         """One action for each agent, in the order of `agents`. `out` may take the observations."""
-        count, numbers = len(self._rows), as_numbers(actions, "actions")
+        count, numbers = len(self._slots), as_numbers(actions, "actions")
         if self._over:
             raise DefiladeError("the battle is over; call reset()")
         if numbers.shape != (count,) or numbers.dtype.kind not in "iu":
             raise DefiladeError(f"actions must be {count} whole numbers, not {numbers.dtype} of shape {numbers.shape}")
         if out is not None:
             as_output(out, (count, *self.observation_shape), np.float32)
+        self._agents.state.attached()
         wrong = self._apply(self._agents, numbers.astype(np.int64))
         if wrong >= 0:
             raise DefiladeError(
@@ -101,10 +106,7 @@ class ArrayEnv:
             np.empty(count, np.bool_),
             np.zeros(count, np.bool_),
         )
-        living, result = (
-            self._pay(self._ledger, self.sim.battle.outcome.referee.winner, rewards, terminated),
-            self.sim.result,
-        )
+        living, result = self._pay(self._ledger, rewards, terminated), self.sim.result
         self._over = result is not None or not living
         if result is not None and result.reason == "time":
             truncated = ~terminated
@@ -120,11 +122,12 @@ class ArrayEnv:
     def state(self) -> F32:
         """The truth, as [y, x, channel]: terrain, then for each team its units' shares of their health."""
         state = self.sim.battle.state
-        picture = np.zeros((state.cells, 1 + len(state.teams)), np.float32)
-        picture[:, 0] = terrain_channel(state.terrain.tiles).ravel()
-        units = state.units[state.units["alive"] != 0]
-        picture[units["cell"], 1 + units["team"]] = units["health"] / state.kinds["health"][units["kind"]]
-        return picture.reshape(*state.terrain.shape, -1)
+        picture = np.zeros((state.cells, 1 + state.team_count), np.float32)
+        picture[:, 0] = terrain_channel(state.tiles)
+        slots = np.flatnonzero(state.in_use("health")["alive"])
+        shares = state.health["points"][slots] / state.model.kinds["health"][state.identity["kind"][slots]]
+        picture[state.position["cell"][slots], 1 + state.identity["team"][slots]] = shares
+        return picture.reshape(*state.model.terrain.shape, -1)
 
     def render(self) -> U8:
         """A plain picture [y, x, RGB] of the truth. It needs no OpenGL."""
@@ -136,17 +139,17 @@ class ArrayEnv:
         return picture.repeat(zoom, axis=0).repeat(zoom, axis=1)
 
     def _begin(self, seed: int) -> None:
-        self.sim: Simulation = Simulation(self.scenario, seed)
-        self._over = False
-        self._agents: Agents = Agents(self.sim.battle.state, self._rows)
-        self._observer = Observer(self._agents, self.observation_shape[0] // 2)
-        self._ledger: Ledger = Ledger(self._agents, self._rewards)
-        update_masks(self._agents)
+        battle, agents = self.sim.battle, self._agents
+        battle.start(seed, without_behaviour=self._teams)
+        self._over, agents.keys[:] = False, battle.state.identity["key"][self._slots]
+        agents.take_over()
+        self._ledger.reset()
+        update_masks(agents)
 
     def _transition(
         self, rewards: F32, terminated: NDArray[np.bool_], truncated: NDArray[np.bool_], out: F32 | None
     ) -> Transition:
-        if self._observer.version != self._agents.state.terrain.version:
+        if self._observer.map_key != self._agents.state.attached().map_key:
             self._observer.follow_terrain()
         observations = np.empty((len(rewards), *self.observation_shape), np.float32) if out is None else out
         self._observe(self._observer, observations)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from defilade.compiled import F32, I32, U8, Struct, copy_items, flat, helper, kernel, lowest_bit, window
-from defilade.ecs.columns import NOBODY
-from defilade.ecs.state import State, team_board, team_part
+from defilade.ecs.components import NOBODY, TEAM_MASK
+from defilade.ecs.state import State, cell_of, team_board, team_of, team_part
 from defilade.grid.moves import point_of
 from defilade.grid.terrain import Tile
-from defilade.rl.actions import Agents
+from defilade.rl.actions import Agents, is_playing
 
 CHANNELS = ("terrain", "friends", "enemies", "heat", "visible")
 _DEPTH = len(CHANNELS)
@@ -30,14 +30,15 @@ class Observer(Struct):
 
     def __init__(self, agents: Agents, radius: int) -> None:
         self.state, self.agents, self.radius = agents.state, agents, radius
-        height, width = self.state.terrain.shape
+        height, width = self.state.model.terrain.shape
         self.canvas = np.zeros((height + 2 * radius, width + 2 * radius, _DEPTH), np.float32)
         self.wanted_from, self.wanted_to = np.zeros((2, len(self.canvas)), np.int32)
         self.follow_terrain()
 
     def follow_terrain(self) -> None:
-        self.canvas[..., _TERRAIN] = np.pad(terrain_channel(self.state.terrain.tiles), self.radius, constant_values=1)
-        self.version = self.state.terrain.version
+        tiles = self.state.tiles.reshape(self.state.model.terrain.shape)
+        self.canvas[..., _TERRAIN] = np.pad(terrain_channel(tiles), self.radius, constant_values=1)
+        self.map_key = self.state.map_key
 
 
 @helper
@@ -46,7 +47,7 @@ def _paint_row(observer: Observer, team: int, y: int, left: int, right: int) -> 
     heat = window(team_part(state, state.heat, team), y * width, width)
     row_words = state.views.row_words
     visible = window(team_board(state, state.visible, team), y * row_words, row_words)
-    everyone = window(team_board(state, state.presence, len(state.teams)), y * row_words, row_words)
+    everyone = window(state.anyone, y * row_words, row_words)
     line = window(observer.canvas, ((y + radius) * (width + 2 * radius) + radius) * _DEPTH, width * _DEPTH)
     for x in range(left, right):
         line[x * _DEPTH + _FRIENDS] = line[x * _DEPTH + _ENEMIES] = 0.0
@@ -58,45 +59,47 @@ def _paint_row(observer: Observer, team: int, y: int, left: int, right: int) -> 
             bit = lowest_bit(present)
             present ^= 1 << bit
             x = 64 * word + bit
-            unit = state.units[state.occupant[y * width + x]]
-            if unit.team == team or (visible[word] >> bit) & 1:
-                line[x * _DEPTH + (_FRIENDS if unit.team == team else _ENEMIES)] = (
-                    unit.health / state.kinds[unit.kind].health
-                )
+            slot = state.occupant[y * width + x]
+            is_friend = team_of(state, slot) == team
+            if is_friend or (visible[word] >> bit) & 1:
+                share = state.health[slot].points / state.model.kinds[state.identity[slot].kind].health
+                line[x * _DEPTH + (_FRIENDS if is_friend else _ENEMIES)] = share
 
 
 @helper
-def _paint(observer: Observer, first: int, last: int) -> None:
-    state, radius, rows = observer.state, observer.radius, observer.agents.rows
+def _paint(observer: Observer, first: int, team: int) -> None:
+    state, radius, agents = observer.state, observer.radius, observer.agents
     wanted_from, wanted_to = observer.wanted_from, observer.wanted_to
     for y in range(len(wanted_from)):
         wanted_from[y], wanted_to[y] = state.grid.width, 0
-    for index in range(first, last):
-        x, top = point_of(state.units[rows[index]].cell, state.grid)
-        for y in range(top, top + 2 * radius + 1 if state.units[rows[index]].alive else 0):
+    for index in range(first, len(agents.slots)):
+        if agents.keys[index] & TEAM_MASK != team:
+            break
+        x, top = point_of(cell_of(state, agents.slots[index]), state.grid)
+        for y in range(top, top + 2 * radius + 1 if is_playing(agents, index) else 0):
             wanted_from[y], wanted_to[y] = min(wanted_from[y], x - radius), max(wanted_to[y], x + radius + 1)
     for y in range(state.grid.height):
         left, right = max(wanted_from[y + radius], 0), min(wanted_to[y + radius], state.grid.width)
         if left < right:
-            _paint_row(observer, state.units[rows[first]].team, y, left, right)
+            _paint_row(observer, team, y, left, right)
 
 
 @kernel
 def observe(observer: Observer, observations: F32) -> None:
     """Fill an array [agent, y, x, channel]. The dead see zeros."""
-    state, rows, side = observer.state, observer.agents.rows, 2 * observer.radius + 1
+    state, agents, side = observer.state, observer.agents, 2 * observer.radius + 1
     length, stride = side * _DEPTH, (state.grid.width + side - 1) * _DEPTH
     team = NOBODY
-    for index in range(len(rows)):
-        unit = state.units[rows[index]]
-        if unit.team != team:
-            team = unit.team
-            _paint(observer, index, index + state.teams[team].size)
+    for index in range(len(agents.slots)):
+        plays = is_playing(agents, index)
+        if agents.keys[index] & TEAM_MASK != team:
+            team = agents.keys[index] & TEAM_MASK
+            _paint(observer, index, team)
         view = window(flat(observations), index * side * length, side * length)
-        x, y = point_of(unit.cell, state.grid)
-        for line in range(side if unit.alive else 0):
+        x, y = point_of(cell_of(state, agents.slots[index]), state.grid)
+        for line in range(side if plays else 0):
             copy_items(
                 window(view, line * length, length), window(observer.canvas, (y + line) * stride + x * _DEPTH, length)
             )
-        for number in range(0 if unit.alive else len(view)):
+        for number in range(0 if plays else len(view)):
             view[number] = 0.0

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import F32, Record, Struct, Table, flat, kernel
-from defilade.ecs.columns import NOBODY
+from defilade.compiled import F32, F64, I64, Struct, flat, helper, kernel
+from defilade.ecs.components import NOBODY, TEAM_MASK
+from defilade.ecs.events import DAMAGE, SCORE
 from defilade.grid.checks import as_number
-from defilade.rl.actions import Agents
+from defilade.rl.actions import Agents, is_playing
+
+_OUT = 1 << 62
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Rewards:
 
     damage_dealt: float = 0.01
     damage_taken: float = -0.005
-    kill: float = 0.5  # to each unit whose shot hit a target that died in that tick
+    kill: float = 0.5  # to each unit whose shot or splash struck an enemy that died in that tick
     death: float = -0.5
     score: float = 0.01  # its team's points from objectives
     tick: float = 0
@@ -26,15 +29,12 @@ class Rewards:
     loss: float = -1
 
 
-class _Totals(Record):
-    health: float
-    damage_dealt: float
-    score: float
-
-
 class Ledger(Struct):
     agents: Agents
-    totals: Table[_Totals]
+    health: F64  # of each agent before the tick; 0 if it was dead
+    agent_in: I64  # for each slot that an agent began in, its index; else NOBODY
+    scored: F64  # by each team in the tick
+    earned: F64
     damage_dealt: float
     damage_taken: float
     kill: float
@@ -45,28 +45,51 @@ class Ledger(Struct):
     loss: float
 
     def __init__(self, agents: Agents, rewards: Rewards) -> None:
-        self.agents, self.totals = agents, _Totals.table(len(agents.rows))
-        self.totals["health"] = agents.state.units["health"][agents.rows]
+        self.agents, self.earned, self.scored = agents, np.zeros(len(agents.slots)), np.zeros(agents.state.team_count)
+        self.agent_in = np.full(agents.slots.max() + 1, NOBODY)
+        self.agent_in[agents.slots] = np.arange(len(agents.slots))
+        self.reset()
         for name, weight in dataclasses.asdict(rewards).items():
             setattr(self, name, as_number(weight, f"the reward for {name}", -1e30, 1e30))
 
+    def reset(self) -> None:
+        self.health = self.agents.state.health["points"][self.agents.slots]
+
+
+@helper
+def _read_events(ledger: Ledger) -> None:
+    state = ledger.agents.state
+    for number in range(state.event_count):
+        event = state.events[number]
+        if event.tick != state.tick:
+            continue
+        if event.kind == SCORE:
+            ledger.scored[event.detail] += event.amount
+        elif event.kind == DAMAGE and 0 <= event.source_slot < len(ledger.agent_in):
+            index = ledger.agent_in[event.source_slot]
+            if index != NOBODY and ledger.agents.keys[index] == event.source:
+                has_died = state.health[event.slot].died_at == state.tick
+                ledger.earned[index] += ledger.damage_dealt * event.amount + ledger.kill * has_died
+
 
 @kernel
-def pay(ledger: Ledger, winner: int, rewards: F32, dead: NDArray[np.bool_]) -> int:
+def pay(ledger: Ledger, rewards: F32, dead: NDArray[np.bool_]) -> int:
     """Fill in this tick's rewards and who is dead, and return how many agents live."""
-    state, rows, living = ledger.agents.state, ledger.agents.rows, 0
-    for index in range(len(rows)):
-        unit, before = state.units[rows[index]], ledger.totals[index]
-        score, reward = state.teams[unit.team].score, 0.0
-        if before.health > 0:
-            dealt = unit.damage_dealt - before.damage_dealt
-            reward = ledger.tick + ledger.damage_dealt * dealt + ledger.score * (score - before.score)
-            reward += ledger.damage_taken * max(before.health - unit.health, 0.0) + ledger.death * (not unit.alive)
-            if dealt > 0 and unit.target != NOBODY and not state.units[unit.target].alive:
-                reward += ledger.kill
-            if winner != NOBODY:
-                reward += ledger.win if winner == unit.team else ledger.loss
-        before.health, before.damage_dealt, before.score = unit.health, unit.damage_dealt, score
-        flat(rewards)[index], flat(dead)[index] = reward, not unit.alive
-        living += unit.alive
+    agents, state, living = ledger.agents, ledger.agents.state, 0
+    _read_events(ledger)
+    for index in range(len(agents.slots)):
+        team, plays, reward = agents.keys[index] & TEAM_MASK, is_playing(agents, index), 0.0
+        health = state.health[agents.slots[index]].points * plays
+        if ledger.health[index] > 0:
+            reward = ledger.tick + ledger.earned[index] + ledger.score * ledger.scored[team]
+            reward += ledger.damage_taken * max(ledger.health[index] - health, 0.0) + ledger.death * (not plays)
+            if state.winner != NOBODY:
+                reward += ledger.win if state.winner == team else ledger.loss
+        if not plays:
+            agents.keys[index] |= _OUT  # a unit that is revived goes on without its agent
+        ledger.health[index], ledger.earned[index] = health, 0.0
+        flat(rewards)[index], flat(dead)[index] = reward, not plays
+        living += plays
+    for team in range(state.team_count):
+        ledger.scored[team] = 0.0
     return living

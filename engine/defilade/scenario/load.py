@@ -27,7 +27,9 @@ MAX_NESTING = 32
 _TILED_KEYS = ("walls", "cover", "slow", "water")
 
 
-def load_scenario(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None, *, using: Sequence[Any] = ()) -> Scenario:
+def load_scenario(
+    path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None, *, using: Sequence[Any] = ()
+) -> Scenario:
     """Read and check a TOML scenario. This runs the Python files that it names.
 
     `overrides` replaces values by dotted key, as in `{"teams.blue.heat_weight": 8}`. `using` are behaviours,
@@ -41,7 +43,9 @@ def load_scenario(path: str | os.PathLike[str], overrides: Mapping[str, Any] | N
     return parse_scenario(text, overrides, file=file, using=using)
 
 
-def parse_scenario(text: str, overrides: Mapping[str, Any] | None = None, *, file: Path | None = None, using: Sequence[Any] = ()) -> Scenario:
+def parse_scenario(
+    text: str, overrides: Mapping[str, Any] | None = None, *, file: Path | None = None, using: Sequence[Any] = ()
+) -> Scenario:
     """As `load_scenario`, from TOML text. Files that it names are relative to `file`, or else the working folder."""
     label = file or "scenario"
     try:

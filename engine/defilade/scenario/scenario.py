@@ -86,7 +86,9 @@ class Scenario:
     def spawn(self, seed: int | None) -> list[I64]:
         """The cells of each squad that is there from the start."""
         squads = zip(squads_of(self.spec), self.counts, strict=True)
-        return spawn(self.places, [(key, squad.area, count) for (key, squad), count in squads if not squad.arrives], seed)
+        return spawn(
+            self.places, [(key, squad.area, count) for (key, squad), count in squads if not squad.arrives], seed
+        )
 
     @property
     def blueprint(self) -> Blueprint:
@@ -105,7 +107,9 @@ class Scenario:
                 check_squad_name(name, list(self.spec.teams))
                 taken.add(name)
         if len(self.library.layers) > MAX_OWN_LAYERS:
-            raise Mistake(("scripts",), f"{len(self.library.layers)} layers are too many; the limit is {MAX_OWN_LAYERS}")
+            raise Mistake(
+                ("scripts",), f"{len(self.library.layers)} layers are too many; the limit is {MAX_OWN_LAYERS}"
+            )
 
     def _check_size(self) -> None:
         teams = len(self.spec.teams)

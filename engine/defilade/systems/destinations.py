@@ -62,7 +62,10 @@ def unexplored_cell(state: State, slot: int) -> int:
     """
     team, here = team_of(state, slot), cell_of(state, slot)
     grid, row_words = state.grid, state.views.row_words
-    explored, key = team_board(state, state.explored, team), key_for(state.seed, EXPLORE, state.tick, state.identity[slot].key)
+    explored, key = (
+        team_board(state, state.explored, team),
+        key_for(state.seed, EXPLORE, state.tick, state.identity[slot].key),
+    )
     spread = 4 * math.sqrt(state.senses[slot].reach) + 8
     here_x, here_y = point_of(here, grid)
     near_x = min(max(here_x + spread * (draw(key, -1) - 0.5), 0.0), grid.width - 1.0)

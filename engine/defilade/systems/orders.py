@@ -131,7 +131,10 @@ def _engage(state: State, slot: int, enemy: int) -> bool:
         return True
     if order.kind == ADVANCE and grid.regions[contact.cell] != grid.regions[here]:
         return False
-    spot, destination = nearest_reachable(state, slot, contact.cell, state.chooser.scratch), state.route[slot].destination
+    spot, destination = (
+        nearest_reachable(state, slot, contact.cell, state.chooser.scratch),
+        state.route[slot].destination,
+    )
     if not in_view and squared_distance(here, spot, grid) <= _BESIDE:
         contact.known = False  # the trail is cold
     set_claim(state, slot, NOWHERE)

@@ -224,7 +224,11 @@ def keep_roster(state: State) -> int:
     """Lists the bodies that it clears, for Python to forget them too."""
     for slot in range(state.cursor, state.slot_count if state.has_spawned else 0):
         health = state.health[slot]
-        if not health.alive and state.identity[slot].status == PRESENT and state.tick - health.died_at > state.model.bodies:
+        if (
+            not health.alive
+            and state.identity[slot].status == PRESENT
+            and state.tick - health.died_at > state.model.bodies
+        ):
             if not has_room(state, 1):
                 state.cursor = slot
                 return NEEDS_ROOM

@@ -70,7 +70,11 @@ def scale_blockers(state: State, slot: int, factor: float) -> None:
             if _will_not_yield(state, team_of(state, slot), cell):
                 other = state.occupant[cell]
                 is_beside = max(abs(near_x - x), abs(near_y - y)) == 1
-                if is_beside or team_of(state, other) == team_of(state, slot) or holds_seen_enemy(state, team_of(state, slot), cell):
+                if (
+                    is_beside
+                    or team_of(state, other) == team_of(state, slot)
+                    or holds_seen_enemy(state, team_of(state, slot), cell)
+                ):
                     cost[cell] *= factor
 
 

@@ -26,7 +26,11 @@ def make_room_for_fields(state: State) -> None:
 @helper
 def field_for(state: State, slot: int, front: Front) -> int:
     """The number of a fresh field that leads to the unit's destination, or NOWHERE if a search is the better buy."""
-    goal, order, crowd = state.route[slot].destination, state.order[slot], state.squads[state.identity[slot].squad].members
+    goal, order, crowd = (
+        state.route[slot].destination,
+        state.order[slot],
+        state.squads[state.identity[slot].squad].members,
+    )
     distance = squared_distance(cell_of(state, slot), goal, state.grid)
     if crowd < CROWD or goal != order.aim or order.kind == HUNT or distance <= SHORT_TRIP:
         return NOWHERE

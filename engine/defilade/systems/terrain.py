@@ -52,7 +52,10 @@ def runs_of(cells: NDArray[np.bool_], left: int, top: int) -> Iterator[Area]:
 
 def change_terrain(state: State, edits: Iterable[Edit], with_waiting: bool) -> list[Edit]:
     """Make changes now, after the ones that are waiting if `with_waiting`. Returns the changes that were made."""
-    waiting = [((left, top, width, height), tile, held) for left, top, width, height, tile, held in state.in_use("changes").tolist()]
+    waiting = [
+        ((left, top, width, height), tile, held)
+        for left, top, width, height, tile, held in state.in_use("changes").tolist()
+    ]
     due = [(area, tile) for area, tile, _ in waiting] if with_waiting else []
     kept = [] if with_waiting else [(area, tile) for area, tile, held in waiting if not held]
     held = {} if with_waiting else {area[:2]: tile for area, tile, is_held in waiting if is_held}
@@ -64,7 +67,9 @@ def change_terrain(state: State, edits: Iterable[Edit], with_waiting: bool) -> l
         if width * height == 1:
             held.pop((left, top), None)
         elif held:
-            held = {(x, y): each for (x, y), each in held.items() if not (0 <= x - left < width and 0 <= y - top < height)}
+            held = {
+                (x, y): each for (x, y), each in held.items() if not (0 <= x - left < width and 0 <= y - top < height)
+            }
         differs, areas = tiles[box] != tile, [area]
         if tile not in _WALKABLE and (in_use := occupant[box] != NOBODY).any():
             held |= {(left + x, top + y): tile for y, x in np.argwhere(in_use).tolist()}
@@ -146,7 +151,9 @@ def _spoils_route(state: State, edits: I64, slot: int) -> bool:
     route, steps, here = state.route[slot], steps_of(state, slot), cell_of(state, slot)
     cost, cell, left = team_part(state, state.cost, team_of(state, slot)), here, 0.0
     for index in range(route.index, route.length):
-        left += cost[steps[index].cell] * (DIAGONAL if squared_distance(cell, steps[index].cell, state.grid) > 1 else 1.0)
+        left += cost[steps[index].cell] * (
+            DIAGONAL if squared_distance(cell, steps[index].cell, state.grid) > 1 else 1.0
+        )
         cell = steps[index].cell
     left += math.sqrt(squared_distance(cell, route.destination, state.grid))
     for at in range(0, len(edits), _NUMBERS):
@@ -165,7 +172,9 @@ def _settle(state: State, edit_rows: I64, had_harm: bool) -> None:
     edits, width = flat(edit_rows), state.grid.width
     for team in range(state.team_count):
         for at in range(0, len(edits), _NUMBERS):
-            mark_changed(state, edits[at], edits[at + 1], edits[at] + edits[at + 2] - 1, edits[at + 1] + edits[at + 3] - 1)
+            mark_changed(
+                state, edits[at], edits[at + 1], edits[at] + edits[at + 2] - 1, edits[at + 1] + edits[at + 3] - 1
+            )
         update_cost(state, team)
     for at in range(0, len(edits), _NUMBERS):
         event = emit(state, TERRAIN, NOBODY, edits[at + 4], 0.0)

@@ -1,6 +1,5 @@
 """Hazards, timed blasts and turrets."""
 
-
 from defilade.compiled import helper, inline
 from defilade.ecs import specs
 from defilade.ecs.components import (
@@ -50,7 +49,9 @@ def add_threat(state: State, threat: specs.Threat, cell: int, known_to: int, is_
         damage=threat.damage,
         starts_at=min(starts, NEVER),
         harms_at=min(harms, NEVER),
-        ends_at=min(NEVER if threat.ends is None else tick + threat.ends, NEVER if threat.fuse is None else harms + 1, NEVER),
+        ends_at=min(
+            NEVER if threat.ends is None else tick + threat.ends, NEVER if threat.fuse is None else harms + 1, NEVER
+        ),
         known_to=known_to if spared == NOBODY else known_to & ~team_bit(spared),
         team=spared,
         stage=WAITING if starts == tick else ABSENT,

@@ -5,6 +5,9 @@ No node is begun twice in one visit to a unit by the choice or the loop that hol
 
 import math
 
+from defilade.compiled import Table, helper, inline, window
+from defilade.ecs.components import FOREVER, NEVER, NONE
+from defilade.ecs.interrupts import DONE, FAILED
 from defilade.ecs.nodes import (
     ATTEMPT,
     BRANCH,
@@ -21,9 +24,6 @@ from defilade.ecs.nodes import (
     UTILITY,
     WHEN,
 )
-from defilade.compiled import Table, helper, inline, window
-from defilade.ecs.components import FOREVER, NEVER, NONE
-from defilade.ecs.interrupts import DONE, FAILED
 from defilade.ecs.state import State
 from defilade.ecs.tables import Node
 from defilade.systems.orders import give_order, rest

@@ -218,8 +218,12 @@ class Condition(_Logic):
     def __str__(self) -> str:
         if self.term is not None:
             return self.term.name
-        words = [f"({part})" if len(part.parts) > 1 and part.operator != self.operator else str(part) for part in self.parts]
-        return f"not {words[0]}" if self.operator == "not" else (" and " if self.operator == "all" else " or ").join(words)
+        words = [
+            f"({part})" if len(part.parts) > 1 and part.operator != self.operator else str(part) for part in self.parts
+        ]
+        return (
+            f"not {words[0]}" if self.operator == "not" else (" and " if self.operator == "all" else " or ").join(words)
+        )
 
 
 def as_condition(condition: object) -> Condition:

@@ -4,7 +4,20 @@ import functools
 
 from defilade.behaviours import Event, Tree, Unit, attack, behaviour, hunt, move, take
 from defilade.behaviours.tree import attempt, branch, named, sequence
-from defilade.tactics import GOAL, knows_enemy, SELF, TARGET, Query, flank_angle, layer, line_of_fire, range_to, ring, spacing, travel_cost
+from defilade.tactics import (
+    GOAL,
+    SELF,
+    TARGET,
+    Query,
+    flank_angle,
+    knows_enemy,
+    layer,
+    line_of_fire,
+    range_to,
+    ring,
+    spacing,
+    travel_cost,
+)
 
 
 def _flank_position(weapon_range: float, degrees: float) -> Query:

@@ -4,7 +4,21 @@ import functools
 
 from defilade.behaviours import Event, Tree, Unit, advance, attack, behaviour, hunt, take
 from defilade.behaviours.tree import attempt, branch, fallback, named, sequence, take_turns
-from defilade.tactics import GOAL, TARGET, Query, cover_from, distance_to, ended, layer, progress_to, range_to, reachable, spacing, target_in_view, travel_cost
+from defilade.tactics import (
+    GOAL,
+    TARGET,
+    Query,
+    cover_from,
+    distance_to,
+    ended,
+    layer,
+    progress_to,
+    range_to,
+    reachable,
+    spacing,
+    target_in_view,
+    travel_cost,
+)
 
 _ARRIVED = 4
 

@@ -2,7 +2,17 @@
 
 from defilade.behaviours import Event, Tree, Unit, behaviour, move, take, wait
 from defilade.behaviours.tree import attempt, branch, repeat, sequence
-from defilade.tactics import knows_enemy, sees_enemy, Query, enemy_distance, head_start, layer, openness, reachable, travel_cost
+from defilade.tactics import (
+    Query,
+    enemy_distance,
+    head_start,
+    knows_enemy,
+    layer,
+    openness,
+    reachable,
+    sees_enemy,
+    travel_cost,
+)
 
 _SAFE = -20 * layer("danger").rising(0, 0.5)
 # It looks far ahead, and only where it gets to first, so a dead end shows as the short run that it is.

@@ -2,7 +2,7 @@
 
 from defilade.behaviours import Event, Tree, Unit, attack, behaviour, hunt, take, wait
 from defilade.behaviours.tree import attempt, branch, repeat, sequence
-from defilade.tactics import ended, knows_enemy, target_in_view, TARGET, Query, layer, ring, spacing, walk_cost
+from defilade.tactics import TARGET, Query, ended, knows_enemy, layer, ring, spacing, target_in_view, walk_cost
 
 LIKELY_SPOT = Query(
     ring(TARGET, 0, 16),

@@ -1,0 +1,96 @@
+"""Running a recorded battle again, beside its recording."""
+
+import collections
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from defilade.battle.battle import Battle
+from defilade.battle.commands import from_stored
+from defilade.battle.digest import state_hash
+from defilade.battle.snapshots import given_before, run_again
+from defilade.errors import DefiladeError
+from defilade.grid.terrain import Terrain
+from defilade.maps.files import blaming, read_text
+from defilade.replay.container import damaged
+from defilade.replay.differences import Difference, differences
+from defilade.replay.recorder import Recorder
+from defilade.replay.replay import Replay, tiles_from
+from defilade.scenario.load import MAX_SCENARIO_BYTES
+from defilade.scenario.mistakes import convert
+from defilade.scenario.scenario import Scenario, map_rules
+from defilade.scenario.schema import ScenarioSpec
+
+
+def _read_scripts(names: list[str], folder: str | os.PathLike[str] | None) -> dict[str, str]:
+    if names and folder is None:
+        raise DefiladeError(
+            f"this battle ran {', '.join(names)}, and a replay holds no code. If you trust those scripts, "
+            "give the folder that holds them: --scripts FOLDER, or scripts= in Python"
+        )
+    root = Path(folder or ".")
+    root = root.parent if root.is_file() else root
+    sources = {}
+    for name in names:
+        relative = Path(name.replace("\\", "/"))
+        # The replay chose this name, so it may lead only to files in the folder that the user chose.
+        script = root / (relative.name if relative.anchor or ".." in relative.parts else relative)
+        with blaming(script):
+            sources[str(script)] = read_text(script, MAX_SCENARIO_BYTES)
+    return sources
+
+
+def scenario_of(replay: Replay, scripts: str | os.PathLike[str] | None, using: Sequence[Any]) -> Scenario:
+    header = replay.header
+    spec = convert(header.scenario, ScenarioSpec)
+    terrain = Terrain.from_tiles(tiles_from(header.first_tiles or header.tiles, header.width, header.height))
+    marks = {rule: [np.array(cells, np.int64) for cells in objects] for rule, objects in header.marks.items()}
+    for _, rule in map_rules(spec):
+        if not marks.get(rule) or not all(len(cells) and cells.max() < terrain.tiles.size for cells in marks[rule]):
+            raise damaged(f"the cells of {rule!r} are missing or off the map")
+    given = {getattr(each, "__name__", "") for each in (using if isinstance(using, list | tuple) else [using])}
+    if missing := [name for name in header.using if name not in given]:
+        raise DefiladeError(
+            f"this battle used {', '.join(missing)} of the program that ran it, and a replay holds no code; "
+            "in Python, pass them as using=[...]"
+        )
+    return Scenario(spec, terrain, marks, _read_scripts(spec.scripts, scripts), header.name, (), using)
+
+
+def rerun(battle: Battle, replay: Replay, tick: int | None) -> Difference | None:
+    """Run a battle from its start to `tick`, or through all that was recorded, or until it differs."""
+    header, commands = replay.header, from_stored(replay.index.commands)
+    before = header.commands_before if header.version > 1 else len(given_before(commands, header.first_tick))
+    if any(command.tick > header.first_tick for command in commands[:before]):
+        raise damaged("a command comes after its time")
+    later = collections.deque(commands[before:] if tick is None else given_before(commands[before:], tick))
+    run_again(battle, commands[:before], header.first_tick)
+    recorder = Recorder(battle)
+    try:
+        while True:
+            if difference := next(differences(replay, recorder.replay, battle.tick), None):
+                return difference
+            while later and later[0].tick <= battle.tick:
+                battle.command(later.popleft())
+            if battle.tick == (replay.last_tick if tick is None else tick):
+                break
+            recorder.step()
+    finally:
+        recorder.close()
+    # The hash of format 1 covers other things, so only its frames can be compared.
+    if tick is None and header.version > 1 and replay.index.hash not in ("", found := state_hash(battle)):
+        return Difference(battle.tick, "the state hash", replay.index.hash, found)
+    return None
+
+
+def resume(battle: Battle, replay: Replay, tick: int | None) -> None:
+    if tick is not None:
+        replay.frame(tick)  # refuses one that is not there
+    if difference := rerun(battle, replay, tick):
+        raise DefiladeError(
+            f"the battle cannot be resumed, because it does not go as it was recorded: at {difference}. It needs "
+            "the same scripts, and the version of Defilade that recorded it"
+        )

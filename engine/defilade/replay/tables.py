@@ -1,0 +1,143 @@
+"""A replay's events, units and teams as columns."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from defilade.ecs import events
+from defilade.ecs.components import TEAM_BITS
+from defilade.ecs.events import BattleEvent, EventReader
+from defilade.errors import DefiladeError, unknown
+from defilade.grid.checks import as_number
+from defilade.replay.format import EVENT
+from defilade.replay.frame import Frame
+
+if TYPE_CHECKING:
+    from defilade.replay.replay import Replay
+
+Columns = dict[str, NDArray[Any]]
+_EVENTS: dict[str, tuple[int, Any]] = {
+    "shots": (events.SHOT, events.Shot),
+    "damage": (events.DAMAGE, events.Damage),
+    "deaths": (events.DEATH, events.Death),
+    "spawns": (events.SPAWN, events.Spawn),
+    "revivals": (events.REVIVAL, events.Revival),
+    "removals": (events.REMOVAL, events.Removal),
+    "terrain": (events.TERRAIN, events.TerrainChange),
+    "scores": (events.SCORE, events.Score),
+    "orders": (events.ORDER, events.OrderGiven),
+}
+TABLES = (*_EVENTS, "units", "teams")
+TABLES_OF_FORMAT_1 = ("shots", "deaths", "units", "teams")
+_SPLIT = {
+    "at": ("x", "y"),
+    "origin": ("origin_x", "origin_y"),
+    "goal": ("goal_x", "goal_y"),
+    "area": ("x", "y", "width", "height"),
+}
+_DTYPES = {int: np.int64, float: np.float64, bool: np.bool_}
+
+
+def _reader(replay: "Replay") -> EventReader:
+    return EventReader(replay.layout.team_names, [each.name for each in replay.header.types], replay.header.width)
+
+
+def _rows_of_format_1(replay: "Replay", first: int, last: int) -> Iterator[NDArray[Any]]:
+    """It stores shots by cell and row, and deaths not at all, so the frames must say who was who."""
+    was_alive = replay.frame(max(first - 1, replay.first_tick)).units("alive") > 0
+    for tick in range(first, last + 1):
+        frame, (stored,) = replay.frame(tick), replay.event_rows(tick, tick)
+        cells, alive, keys = frame.units("cell"), frame.units("alive") > 0, frame.cast[0] << TEAM_BITS | frame.cast[1]
+        shots, dying = stored.copy(), np.flatnonzero(was_alive & ~alive)
+        standing = dict(zip(cells[was_alive].tolist(), keys[was_alive].tolist(), strict=True))
+        shots["unit"] = [standing.get(cell, 0) for cell in shots["cell"].tolist()]
+        shots["source"] = np.where(shots["source_slot"] < 0, 0, keys[shots["source_slot"]])
+        deaths = np.zeros(len(dying), EVENT)
+        deaths["kind"], deaths["tick"], deaths["detail"] = events.DEATH, tick, -1
+        deaths["unit"], deaths["cell"], was_alive = keys[dying], cells[dying], alive
+        yield np.concatenate([shots, deaths])
+
+
+def _rows(replay: "Replay", first: int, last: int) -> Iterator[NDArray[Any]]:
+    return _rows_of_format_1(replay, first, last) if replay.header.version == 1 else replay.event_rows(first, last)
+
+
+def events_of(replay: "Replay", first: int, last: int, team: int | None) -> list[BattleEvent]:
+    if team is not None and replay.header.version == 1:
+        raise DefiladeError("a replay of format 1 does not say who knew of an event")
+    return [event for rows in _rows(replay, first, last) for event in _reader(replay).read(rows, team)]
+
+
+def _event_columns(kind: Any, found: list[BattleEvent]) -> Columns:
+    """A point becomes two columns, with -1 for none. A name that is not known is empty."""
+    columns: Columns = {}
+    for field in dataclasses.fields(kind):
+        values = [getattr(event, field.name) for event in found]
+        if names := _SPLIT.get(field.name):
+            table = np.array([value or (-1,) * len(names) for value in values], np.int64).reshape(-1, len(names))
+            columns |= dict(zip(names, table.T.copy(), strict=True))
+        elif field.type in _DTYPES:
+            columns[field.name] = np.array(values, _DTYPES[field.type])
+        else:
+            columns[field.name] = np.array([value or "" for value in values], object)
+    return columns
+
+
+def _unit_columns(replay: "Replay", frame: Frame, names: NDArray[Any]) -> Columns:
+    rows = np.flatnonzero(frame.cast[0])
+    x, y = frame.points(frame.units("cell")[rows]).T
+    return {
+        "tick": np.full(len(rows), frame.tick),
+        "unit": names[rows],
+        "team": np.array(replay.layout.team_names, object)[frame.cast[1, rows]],
+        "type": np.array([each.name for each in replay.header.types], object)[frame.cast[2, rows]],
+        "x": x,
+        "y": y,
+        "alive": frame.units("alive")[rows] > 0,
+        "health": frame.units("health")[rows],
+        "suppression": frame.units("suppression")[rows],
+        "target": names[frame.units("target")[rows]],
+    }
+
+
+def _team_columns(replay: "Replay", frame: Frame) -> Columns:
+    names, teams = replay.layout.team_names, frame.units("team")
+    return {
+        "tick": np.full(len(names), frame.tick),
+        "team": np.array(names, object),
+        "alive": np.bincount(teams[frame.units("alive") > 0], minlength=len(names)),
+        "health": np.bincount(teams, frame.units("health"), minlength=len(names)).astype(np.float64),
+        "score": frame.column("team", "score"),
+    }
+
+
+def table_parts(replay: "Replay", name: str, every: int) -> Iterator[Columns]:
+    if name not in TABLES:
+        raise DefiladeError(unknown("table", name, TABLES))
+    if replay.header.version == 1 and name not in TABLES_OF_FORMAT_1:
+        raise DefiladeError(f"a replay of format 1 has no {name}; it has {', '.join(TABLES_OF_FORMAT_1)}")
+    if as_number(every, "every", 1, 2**31) % 1 or (name in _EVENTS and every != 1):
+        raise DefiladeError(f"every must be a whole number, and is for units and teams only, not {every} for {name}")
+    return _event_parts(replay, name) if name in _EVENTS else _frame_parts(replay, name, int(every))
+
+
+def _event_parts(replay: "Replay", name: str) -> Iterator[Columns]:
+    (number, kind), reader = _EVENTS[name], _reader(replay)
+    for rows in _rows(replay, replay.first_tick, replay.last_tick):
+        yield _event_columns(kind, reader.read(rows[rows["kind"] == number]))
+
+
+def _frame_parts(replay: "Replay", name: str, every: int) -> Iterator[Columns]:
+    cast, names = None, np.zeros(0, object)
+    for frame in map(replay.frame, range(replay.first_tick, replay.last_tick + 1, every)):
+        if name == "units" and (cast is None or not np.array_equal(cast, frame.cast)):
+            cast, names = frame.cast, np.array([*map(frame.name_of, range(frame.cast.shape[1])), ""], object)
+        yield _unit_columns(replay, frame, names) if name == "units" else _team_columns(replay, frame)
+
+
+def table(replay: "Replay", name: str, every: int) -> Columns:
+    parts = list(table_parts(replay, name, every))
+    return {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from defilade.battle import snapshots
 from defilade.battle.battle import Battle, as_seed
+from defilade.battle.boards import note_board_changes
 from defilade.battle.commands import Command, KeepKnown, Reseed
 from defilade.battle.controls import Controls
 from defilade.battle.digest import state_hash
@@ -214,7 +215,7 @@ class Simulation(Controls):
         battle = self.battle
         snapshots.require_repeatable(battle, "a tick was asked for")
         if not battle.state.in_tick:
-            battle.note_board_changes()
+            note_board_changes(battle)
             if snapshots.has_objects(battle) or self.scenario.sources:  # only a user's code can fail to repeat itself
                 self._from(snapshots.to_run_again(battle))
         snapshots.run_again(battle, snapshots.given_before(battle.history.since(), tick), tick)

@@ -3,37 +3,38 @@
 import numbers
 import random
 import weakref
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import esper
 
 from defilade.battle import commands
-from defilade.battle.changes import behaviour_of, carry_out
-from defilade.battle.commands import Command, Held, History, held_in
+from defilade.battle.boards import note_board_changes, watch_boards
+from defilade.battle.changes import carry_out
+from defilade.battle.commands import Command, History, held_in
 from defilade.battle.controls import Controls
 from defilade.battle.digest import state_hash
 from defilade.battle.entities import BUILT_IN, Hazard, fill_world
 from defilade.battle.minds import Minds
 from defilade.battle.outcome import Result, figures_of
+from defilade.battle.parts import Parts
 from defilade.battle.processors import ENGINE_SYSTEMS, PluginSystem, is_added, make_plugins
 from defilade.battle.runner import Runner, require_whole
 from defilade.battle.setup import populate
 from defilade.battle.terrain import BattleTerrain
 from defilade.behaviours.catalogue import Catalogue, Librarian
 from defilade.behaviours.plugins import make_layer
-from defilade.behaviours.roster import PLUGINS, Board, Group, Roster
+from defilade.behaviours.roster import PLUGINS, Group, Roster
 from defilade.behaviours.views import Team, Unit
 from defilade.ecs.components import NOBODY
 from defilade.ecs.events import BattleEvent
-from defilade.ecs.frozen import Frozen, freeze
-from defilade.ecs.plain import component_data, outline
+from defilade.ecs.frozen import Frozen
+from defilade.ecs.plain import component_data
 from defilade.ecs.state import State
 from defilade.ecs.world import Components, World
 from defilade.errors import DefiladeError
 from defilade.grid.checks import PointLike, as_number
-from defilade.grid.moves import NOWHERE
 from defilade.grid.terrain import Terrain
 from defilade.scenario.scenario import Scenario
 from defilade.systems.loop import look_around
@@ -63,7 +64,8 @@ class Battle(Controls):
     history = History()
     reason = ""  # that `end` was given
     first_seed = seed = 0
-    has_world = False
+    has_world = _is_commanding = False
+    runner: Runner | None = None  # while it runs processors
     is_recorded = False
     epoch = 0  # how often the state has been replaced
     unread: tuple[int, int] | None = None  # the events that the running plugin has not seen
@@ -165,7 +167,7 @@ class Battle(Controls):
         self.start_plugins()
         populate(self, without_behaviour)
         self.check_components()
-        self.watch_boards_again()
+        watch_boards(self)
 
     def start_plugins(self) -> None:
         if self._systems:
@@ -195,10 +197,10 @@ class Battle(Controls):
             return carry_out(command, self)
         require_whole(self)
         if self.watched:
-            self.note_board_changes()
+            note_board_changes(self)
         held = held_in(command)
         for each in held:
-            each.seal(self.name_of_part)
+            each.seal(self.parts)
         self._is_commanding = True  # what a script's `finally` block then does is part of this command
         try:
             answer = carry_out(command, self)
@@ -209,28 +211,15 @@ class Battle(Controls):
         self.history = self.history.add(command)
         self.roster.forget_layers()
         if self.watched:
-            self.watch_boards_again()
+            watch_boards(self)
         if self.result is None and state.reason:
             self.note_result()
         return answer
-
-    _is_commanding = False
-
-    def squad_has_goal(self, squad: object) -> bool:
-        number = self.roster.librarian.catalogue.squads.get(squad) if isinstance(squad, str) else None
-        return number is not None and self.state.columns.squads.goal[number] != NOWHERE
-
-    def check_assignment(self, command: commands.Assign, has_goal: bool) -> None:
-        behaviour_of(command, self, has_goal)
 
     def change_terrain(self, edits: list[Edit], with_waiting: bool) -> None:
         made = change_terrain(self.state, edits, with_waiting)
         if made and isinstance(terrain := vars(self).get("terrain"), BattleTerrain):
             terrain.show(made)
-
-    @property
-    def runner(self) -> Runner:
-        return Runner(self)
 
     def note_result(self) -> None:
         state = self.state
@@ -310,58 +299,15 @@ class Battle(Controls):
             raise DefiladeError("this battle's Simulation is gone; keep a reference to it")
         return sim
 
-    def name_of_part(self, value: object) -> Hashable | None:
-        """What to call a part of this battle, so that a copy can refer to its own in its place."""
-        if type(value) is Board:
-            return value.owner if self.roster.boards.get(value.owner) is value else None
-        if value is self.roster or value is self or value is vars(self).get("terrain"):
-            return type(value).__name__
-        return "Simulation" if self.owner is not None and value is self.owner() else None
-
-    def part_named(self, name: Any) -> object:
-        if isinstance(name, tuple):
-            return self.roster.board(name)
-        if name == "Simulation":
-            return self.simulation()
-        return {"Roster": self.roster, "Battle": self}.get(name) or self.terrain
-
-    def copier(self, params: dict[str, Any]) -> Callable[[], dict[str, Any]]:
-        """Makes copies of a behaviour's arguments, so that units do not share them."""
-        if not params:
-            return dict
-        frozen = freeze(params, self.name_of_part)
-        return lambda: frozen.thaw(self.part_named)
+    @property
+    def parts(self) -> Parts:
+        return Parts(self)
 
     def watch_board(self, owner: Group) -> None:
         """A board is being handed out between ticks. What is then written to it becomes a command."""
         if owner not in self.watched and not self._is_commanding:
-            self.watched[owner] = _NOT_SEEN
-            self.watch_boards_again([owner])
-
-    def watch_boards_again(self, owners: list[Group] | None = None) -> None:
-        for owner in owners or list(self.watched):
-            try:
-                self.watched[owner] = freeze(dict(self.roster.board(owner)), self.name_of_part)
-            except DefiladeError:
-                del self.watched[owner]  # a battle that is run again without it is found to differ
-
-    def note_board_changes(self) -> None:
-        before = dict(self.watched)
-        self.watch_boards_again()
-        for owner, frozen in self.watched.items():
-            if frozen.data != before[owner].data or any(
-                a is not b and type(a) is not tuple for a, b in zip(frozen.shared, before[owner].shared, strict=True)
-            ):
-                old, new = before[owner].thaw(self.part_named), self.roster.board(owner)
-                written = {
-                    key: value for key, value in new.items() if key not in old or outline(value) != outline(old[key])
-                }
-                changes = Held(([key for key in old if key not in new], written))
-                changes.seal(self.name_of_part)
-                changes.release()
-                self.history = self.history.add(commands.WriteBoard(self.tick, owner, changes))
+            watch_boards(self, [owner])
 
 
 _NOTHING = Catalogue()
 _NOTHING.is_shared = True
-_NOT_SEEN = Frozen(b"", ())

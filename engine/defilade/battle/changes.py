@@ -241,7 +241,7 @@ def _order_move(command: commands.OrderMove, battle: "Battle") -> None:
 def behaviour_of(command: commands.Assign, battle: "Battle", has_goal: bool) -> tuple[Behaviour | Tree, dict[str, Any]]:
     """The behaviour that a command names, and its checked arguments."""
     library = battle.scenario.library
-    params = {} if command.params is None else command.params.get(battle.part_named)
+    params = {} if command.params is None else command.params.get(battle.parts)
     if command.tree is not None:
         if params:
             raise DefiladeError("a tree takes no params")
@@ -249,7 +249,7 @@ def behaviour_of(command: commands.Assign, battle: "Battle", has_goal: bool) -> 
     if not isinstance(params, dict):
         raise DefiladeError(f"params must be a dict, not {params!r}")
     if command.function is not None and command.function.is_here:
-        function = command.function.get(battle.part_named)
+        function = command.function.get(battle.parts)
         try:
             inspect.signature(function).bind(None, **params)
         except (TypeError, ValueError) as error:
@@ -282,7 +282,7 @@ def _assign(command: commands.Assign, battle: "Battle") -> None:
 def _signal(command: commands.Signal, battle: "Battle") -> None:
     roster, (kind, name) = battle.roster, command.who
     {"team": roster.team_number, "squad": roster.squad_number}.get(kind, roster.key_named)(name)
-    data = None if command.data is None else command.data.get(battle.part_named)
+    data = None if command.data is None else command.data.get(battle.parts)
     roster.outbox.append((battle.tick, command.who, command.name, data))
     battle.state.has_mail = True
 
@@ -301,7 +301,7 @@ def _end(command: commands.End, battle: "Battle") -> None:
 def _write_board(command: commands.WriteBoard, battle: "Battle") -> None:
     board = battle.roster.board(command.owner)
     try:
-        gone, written = command.changes.get(battle.part_named)
+        gone, written = command.changes.get(battle.parts)
         for key in gone:
             board.pop(key, None)
         board.update(written)

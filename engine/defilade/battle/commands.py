@@ -13,8 +13,9 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
+from defilade.battle.parts import Parts
 from defilade.behaviours.nodes import OrderData, Tree
-from defilade.ecs.frozen import Frozen, NameOf, PartNamed, freeze
+from defilade.ecs.frozen import Frozen
 from defilade.ecs.specs import Area, Point, Targeting
 from defilade.errors import DefiladeError
 from defilade.limits import MAX_TICKS
@@ -37,11 +38,11 @@ class Held:
         self.literal: str | None = None  # what a replay stores, if it is made of Python's literals
         self.fault = "a replay cannot hold code, or data other than numbers, text and containers"
 
-    def seal(self, name_of: NameOf) -> None:
+    def seal(self, parts: Parts) -> None:
         if self._value is _NOT_HERE:
             return
         try:
-            self._frozen = freeze(self._value, name_of)
+            self._frozen = parts.freeze(self._value)
         except DefiladeError as error:
             self.fault = str(error)
         with np.printoptions(legacy="1.25"):  # numpy's numbers as plain ones
@@ -59,11 +60,11 @@ class Held:
     def is_here(self) -> bool:
         return self._value is not _NOT_HERE or self._frozen is not None or self.literal is not None
 
-    def get(self, part_named: PartNamed) -> Any:
+    def get(self, parts: Parts) -> Any:
         if self._value is not _NOT_HERE:
             return self._value
         if self._frozen is not None:
-            return self._frozen.thaw(part_named)
+            return parts.thaw(self._frozen)
         try:
             return ast.literal_eval(self.literal or "")
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
@@ -98,7 +99,7 @@ class AddThreat(_Command, frozen=True):
 
 
 class RemoveThreat(_Command, frozen=True):
-    entity: Annotated[int, Meta(ge=0, lt=2**63)]
+    entity: Annotated[int, Meta(ge=0, le=2**62)]
     with_entity: bool = False  # its entity goes at once
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from defilade.battle import commands
+from defilade.battle.changes import behaviour_of
 from defilade.battle.commands import Command, Held
 from defilade.behaviours.nodes import OrderData, Tree
 from defilade.behaviours.orders import Order, as_ticks
@@ -17,6 +18,7 @@ from defilade.behaviours.views import Squad, Team, Unit
 from defilade.ecs.specs import Targeting
 from defilade.errors import DefiladeError
 from defilade.grid.checks import Point, PointLike, as_area, as_cell, as_number
+from defilade.grid.moves import NOWHERE
 from defilade.grid.terrain import Tile
 from defilade.scenario.scenario import Scenario
 
@@ -85,8 +87,9 @@ class Controls:
         tick, point = self._tick, None if goal is None else self._point(goal)
         squad, team = getattr(squad, "name", squad), str(getattr(team, "name", team))
         assign = self._assignment(("team", team), behaviour, None, params)
-        has_goal = point is not None or self.roster.battle.squad_has_goal(squad)
-        self.roster.battle.check_assignment(assign, has_goal)
+        joins = self.roster.librarian.catalogue.squads.get(squad) if isinstance(squad, str) else None
+        has_goal = point is not None or (joins is not None and self.roster.state.columns.squads.goal[joins] != NOWHERE)
+        behaviour_of(assign, self.roster.battle, has_goal)  # so that the usual mistakes are refused before the spawn
         own = _as_plain(dict(components or {}), "components")
         unit: Unit = self.command(commands.Spawn(tick, unit_type, team, self._point(at), squad, point, targeting, own))  # type: ignore[arg-type]
         try:

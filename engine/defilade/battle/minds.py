@@ -39,7 +39,7 @@ class Minds:
         if isinstance(behaviour, Tree):
             made = [behaviour] * len(units)
         else:
-            copy = roster.battle.copier(params)
+            copy = roster.battle.parts.copier(params)
             made = [begin(unit, name, behaviour, copy()) for unit in units]  # type: ignore[misc]
         with librarian.all_or_nothing():
             codes = [

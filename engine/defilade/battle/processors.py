@@ -22,6 +22,7 @@ class EngineSystem(_Own):
     """Runs the compiled schedule to the end of one phase."""
 
     def process(self, battle: "Battle") -> None:
+        assert battle.runner is not None, "step the Simulation, not esper"
         battle.runner.run_to(self.phase)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import esper
 
+from defilade.battle.boards import note_board_changes, watch_boards
 from defilade.battle.minds import meet_pause
 from defilade.battle.units import bring_reinforcements, forget_unit
 from defilade.ecs.components import NEVER, NOBODY
@@ -36,7 +37,7 @@ class Runner:
         if state.runner is not None or state.phase != BETWEEN_TICKS:
             require_whole(battle)
         if battle.watched:
-            battle.note_board_changes()
+            note_board_changes(battle)
         state.runner, last = threading.get_ident(), state.tick + ticks
         try:
             while True:
@@ -56,9 +57,9 @@ class Runner:
                 if state.tick >= last:
                     return
         finally:
-            state.runner = None
+            state.runner = battle.runner = None
             if battle.watched:
-                battle.watch_boards_again()
+                watch_boards(battle)
 
     def run_to(self, last_phase: int, last_tick: int = 0) -> None:
         state = self._state
@@ -81,6 +82,7 @@ class Runner:
                 esper.delete_entity(entity, immediate=True)
             world.doomed.clear()
         if battle.has_added_processors:
+            battle.runner = self
             esper.process(battle)
         else:
             for plugin in battle.plugins:

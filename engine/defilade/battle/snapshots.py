@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from defilade.battle.boards import note_board_changes, watch_boards
 from defilade.battle.commands import Command, History
 from defilade.battle.digest import digests
 from defilade.battle.entities import fill_world, own_components
@@ -21,7 +22,7 @@ from defilade.behaviours.catalogue import Catalogue
 from defilade.behaviours.script import Running
 from defilade.behaviours.views import Unit
 from defilade.compiled import Contents
-from defilade.ecs.frozen import Frozen, freeze
+from defilade.ecs.frozen import Frozen
 from defilade.errors import DefiladeError
 from defilade.scenario.scenario import Scenario
 
@@ -150,13 +151,13 @@ def take(battle: "Battle", with_contents: bool = True) -> Snapshot:
     if battle.state.runner is not None or battle.state.in_tick:
         require_whole(battle)
     if battle.watched:
-        battle.note_board_changes()
+        note_board_changes(battle)
     frozen = None
     if has_objects(battle):
         obstacle = "a generator is running" if any(each.generator for each in battle.minds.scripts.values()) else ""
         try:
             if not obstacle and (objects := _objects_of(battle)):
-                frozen = freeze(objects, battle.name_of_part)
+                frozen = battle.parts.freeze(objects)
         except DefiladeError as error:
             obstacle = str(error)
         if obstacle:
@@ -208,9 +209,9 @@ def put(battle: "Battle", snapshot: Snapshot) -> None:
     battle.roster.librarian.adopt(snapshot.catalogue)
     battle.history, battle.result, battle.reason = snapshot.history, snapshot.result, snapshot.reason
     if snapshot.objects is not None or has_objects(battle):
-        _set_objects(battle, {} if snapshot.objects is None else snapshot.objects.thaw(battle.part_named))
+        _set_objects(battle, {} if snapshot.objects is None else battle.parts.thaw(snapshot.objects))
     if battle.watched:
-        battle.watch_boards_again()
+        watch_boards(battle)
 
 
 def run_again(battle: "Battle", commands: Iterable[Command], tick: int) -> None:

@@ -75,6 +75,11 @@ class Roster:
     def battle(self) -> "Battle":
         return _alive(self._battle)
 
+    @property
+    def is_orphan(self) -> bool:
+        """Its views have outlived their Simulation, and can only be read."""
+        return self._battle() is None
+
     @cached_property
     def layers(self) -> Layers:
         battle = self._battle

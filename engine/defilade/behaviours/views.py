@@ -109,7 +109,7 @@ class _Group:
     def board(self) -> dict[Any, Any]:
         """A blackboard that all its units share."""
         roster = self._roster
-        if not roster.state.in_tick:
+        if not (roster.state.in_tick or roster.is_orphan):
             roster.battle.watch_board(self.group)
         return roster.board(self.group)
 
@@ -133,7 +133,10 @@ class Team(_Group):
     @property
     def terrain(self) -> Terrain:
         """The map, which every team knows."""
-        return self._roster.battle.terrain
+        roster = self._roster
+        if roster.is_orphan:
+            return Terrain.from_tiles(roster.state.tiles.reshape(roster.model.terrain.shape))
+        return roster.battle.terrain
 
     @property
     def squads(self) -> list["Squad"]:

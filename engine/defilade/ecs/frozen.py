@@ -7,13 +7,22 @@ however deeply buried, becomes a reference to the battle that the value is thawe
 import io
 import pickle
 from collections.abc import Callable, Hashable
-from types import CellType, FunctionType, ModuleType
+from dataclasses import dataclass, field
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from defilade.errors import DefiladeError
 
 NameOf = Callable[[object], Hashable | None]  # of a part of the battle; None for anything else
 PartNamed = Callable[[Any], object]
+
+
+@dataclass(frozen=True)
+class _Code:
+    """All of a function but its closure and defaults, which would keep the battle that it came from alive."""
+
+    code: CodeType
+    names: dict[str, Any] = field(compare=False)
 
 
 def _shared(index: int) -> Any:
@@ -57,7 +66,7 @@ class _Freezer(pickle.Pickler):
                 return _shared, (self._share(value),)
             names = ("__defaults__", "__kwdefaults__", "__dict__", "__name__", "__qualname__")
             attributes = {name: getattr(value, name) for name in names}
-            code = self._share((value.__code__, value.__globals__))
+            code = self._share(_Code(value.__code__, value.__globals__))
             return _function_like, (code, value.__closure__), attributes, None, None, _set_attributes
         if type(value) is CellType:
             contents = {} if value == CellType() else {"cell_contents": value.cell_contents}
@@ -75,7 +84,9 @@ class _Thawer(pickle.Unpickler):
         self._supplied: dict[str, Any] = {
             "_shared": shared.__getitem__,
             "_part": part_named,
-            "_function_like": lambda index, closure: FunctionType(*shared[index], closure=closure),
+            "_function_like": lambda index, closure: FunctionType(
+                shared[index].code, shared[index].names, closure=closure
+            ),
         }
 
     def find_class(self, module: str, name: str) -> Any:
@@ -86,6 +97,10 @@ class _Thawer(pickle.Unpickler):
 class Frozen(NamedTuple):
     data: bytes
     shared: tuple[Any, ...]
+
+    def is_like(self, other: "Frozen") -> bool:
+        """True only if they hold the same."""
+        return self.data == other.data and self.shared == other.shared
 
     def thaw(self, part_named: PartNamed) -> Any:
         return _Thawer(self, part_named).load()

@@ -61,6 +61,10 @@ class Writer:
         self._checksum = zlib.crc32(data, self._checksum)
 
 
+def version_of(data: bytes) -> int:
+    return int(_NUMBER.unpack_from(data, len(SIGNATURE))[0])
+
+
 def blocks(data: bytes) -> Iterator[memoryview]:
     if not data or not data.startswith(SIGNATURE[: len(data)]):
         raise DefiladeError("not a Defilade replay; make one with `defilade run SCENARIO --record FILE`")
@@ -68,7 +72,7 @@ def blocks(data: bytes) -> Iterator[memoryview]:
     start = len(SIGNATURE) + _NUMBER.size
     if len(body) < start or _NUMBER.pack(zlib.crc32(body)) != data[len(body) :]:
         raise DefiladeError("the replay is cut short or damaged: its checksum does not match")
-    (version,) = _NUMBER.unpack_from(data, len(SIGNATURE))
+    version = version_of(data)
     if not 1 <= version <= VERSION:
         raise DefiladeError(f"the replay is of format {version}, and this Defilade reads up to {VERSION}; upgrade it")
     while start < len(body):

@@ -14,6 +14,7 @@ import msgspec
 import numpy as np
 
 from defilade.battle.battle import Battle
+from defilade.battle.boards import note_board_changes
 from defilade.battle.commands import to_stored
 from defilade.battle.digest import state_hash
 from defilade.battle.outcome import Result
@@ -52,7 +53,7 @@ class Recorder:
         if battle.is_recorded:
             raise DefiladeError("this Simulation is already being recorded")
         require_whole(battle)
-        battle.note_board_changes()
+        note_board_changes(battle)
         self.sim, self._writer, self._epoch, self._state = sim, writer, battle.epoch, battle.state
         header, self._index = header_of(battle), Index()
         self._packed: list[bytes | memoryview] = []
@@ -114,7 +115,7 @@ class Recorder:
         battle, index = self._battle, self._index
         index.error, index.hash = index.error or error, ""
         if battle.epoch == self._epoch and battle.tick == self._tick and not battle.state.in_tick:
-            battle.note_board_changes()
+            note_board_changes(battle)
             self._note_commands()
             self._note_result()
             if not index.error:

@@ -19,7 +19,7 @@ from defilade.grid.checks import as_neighbours
 from defilade.grid.terrain import Terrain, Tile
 from defilade.maps.files import blaming, read_bytes
 from defilade.replay.belief import Belief
-from defilade.replay.container import MAX_FILE_BYTES, SIGNATURE, blocks, damaged, unpack
+from defilade.replay.container import MAX_FILE_BYTES, SIGNATURE, blocks, damaged, unpack, version_of
 from defilade.replay.format import Chunk, Header, Index, Mark, OrderNote
 from defilade.replay.frame import Frame
 from defilade.replay.layout import Layout
@@ -241,10 +241,12 @@ def begins_as_replay(file: str | os.PathLike[str]) -> bool:
 def load_replay(file: str | os.PathLike[str]) -> Replay:
     """Open a replay of any released format. It runs no code, and a damaged file is refused."""
     with blaming(file):
-        packed: list[bytes | memoryview] = list(blocks(read_bytes(Path(file), MAX_FILE_BYTES)))
+        packed: list[bytes | memoryview] = list(blocks(data := read_bytes(Path(file), MAX_FILE_BYTES)))
         if len(packed) < 3:
             raise damaged("it has no ticks")
         header, index = unpack(packed[0], Header), unpack(packed[-1], Index)
+        if header.version != version_of(data):
+            raise damaged("its header is of another format")
         ends = [header.first_tick - 1, *index.chunk_ends]
         if len(index.chunk_ends) != len(packed) - 2 or ends != sorted(set(ends)):
             raise damaged("its index does not match its chunks")

@@ -16,10 +16,8 @@ class SystemClock(esper.Processor):
         self.names = list(sim.battle.systems)
         self._systems = [system.process for system in sim.battle.systems.values()]
         self._stamps: list[int] = []
-        with sim.world:
-            for system in sim.battle.systems.values():
-                esper.remove_processor(type(system))
-            esper.add_processor(self, 1)
+        sim.battle.stand_in, self.priority = self, 1
+        sim.battle.set_added_processors(sim.battle.added_processors())
 
     def process(self, battle: object) -> None:
         note, now = self._stamps.append, perf_counter_ns

@@ -7,6 +7,7 @@ from time import perf_counter_ns
 
 import numpy as np
 
+from defilade.behaviours.script import Running
 from defilade.compiled import F64, I64
 from defilade.errors import DefiladeError
 from defilade.scenario.budgets import parse_budgets
@@ -18,34 +19,35 @@ from defilade_tools.profiler.report import Profile, ScriptTime
 
 
 def _counters(sim: Simulation) -> dict[str, "memoryview[int]"]:
-    battle = sim.battle
-    navigator, views, footprints = battle.navigation.navigator, battle.state.views.cache, battle.state.spread.cache
+    work = sim.battle.state.work
+    views, footprints = work.views.cache, work.spread.cache
     return {
-        "path queries": navigator.watch("searches"),
-        "shared fields": navigator.shared.watch("made"),
-        "cells expanded": navigator.watch("expanded"),
-        "position queries": battle.roster.planner.chooser.watch("runs"),
-        "heat sources": battle.influence.influence.watch("sources"),
+        "path queries": work.watch("searches"),
+        "shared fields": work.watch("fields"),
+        "cells expanded": work.watch("expanded"),
+        "position queries": work.watch("queries"),
+        "heat sources": work.watch("heat_sources"),
         "heat cache hits": footprints.watch("hits"),
         "heat cache misses": footprints.watch("misses"),
         "sight cache hits": views.watch("hits"),
         "sight cache misses": views.watch("misses"),
-        "scripts woken": memoryview(battle.decisions.woken),
+        "tree steps": work.watch("tree_steps"),
+        "scripts woken": work.watch("wakes"),
     }
 
 
 def _time_scripts(sim: Simulation) -> dict[str, "array[int]"]:
     """For each behaviour, the start and end of each time that a script of it was woken."""
-    decisions, wake = sim.battle.decisions, sim.battle.decisions.wake
+    minds, wake = sim.battle.minds, sim.battle.minds.wake
     stamps: dict[str, array[int]] = collections.defaultdict(lambda: array("q"))
 
-    def timed_wake(row: int, outcome: int) -> None:
-        note = stamps[decisions.scripts[row].name].append
+    def timed_wake(script: Running, slot: int, outcome: int) -> None:
+        note = stamps[script.name].append
         note(perf_counter_ns())
-        wake(row, outcome)
+        wake(script, slot, outcome)
         note(perf_counter_ns())
 
-    decisions.wake = timed_wake  # type: ignore[method-assign]
+    minds.wake = timed_wake  # type: ignore[method-assign]
     return stamps
 
 

@@ -76,9 +76,7 @@ def _fight(scenario: Scenario, seed: int) -> Outcome:
     teams = {
         team: {name: round(figures[name], _DECIMALS) for name in FIGURES} for team, figures in result.teams.items()
     }
-    units, roster = sim.battle.state.units, sim.battle.roster
-    deaths = {}
-    for number, team in enumerate(roster.team_names):
-        cells = units["cell"][(units["team"] == number) & (units["alive"] == 0)].tolist()
-        deaths[team] = [(cell % sim.terrain.width, cell // sim.terrain.width) for cell in cells]
+    deaths: dict[str, list[tuple[int, int]]] = {team: [] for team in result.teams}
+    for body in sim.battle.bodies:
+        deaths[body.team.name].append(body.position)
     return Outcome(result.reason, result.winner, result.ticks, result.hash, teams, deaths)

@@ -161,7 +161,7 @@ def test_threats_that_come_and_go_reuse_their_rows():
     """
     sim = advance(battle(field(5, 1), script, blue=[squad("walker", (0, 0))]), 300)
     assert sim.battle.state.threat_count < 8
-    assert len(sim.world.entities()) == 1
+    assert len(sim.battle.world.entities) == 1
     assert not sim.team("blue").layer("threat").any()
 
 

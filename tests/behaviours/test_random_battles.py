@@ -64,13 +64,14 @@ def random_scenario(rng):
 def check_books(sim):
     one_to_a_cell(sim)
     state = sim.battle.state
-    rows = np.flatnonzero(state.units["alive"])
-    assert sorted(state.occupant[state.occupant >= 0]) == rows.tolist()
-    assert (state.occupant.take(state.units["cell"][rows]) == rows).all()
-    assert (unpack_board(state.presence[-1], sim.terrain.width) == (state.occupant >= 0)).all()
-    claimants = rows[state.units["claim"][rows] >= 0]
-    claims = state.claims.reshape(len(state.teams), -1)
-    assert (claims[state.units["team"][claimants], state.units["claim"][claimants]] == claimants + 1).all()
+    slots = np.flatnonzero(state.in_use("health")["alive"])
+    assert sorted(state.occupant[state.occupant >= 0]) == slots.tolist()
+    assert (state.occupant[state.position["cell"][slots]] == slots).all()
+    anyone = unpack_board(state.anyone.reshape(sim.terrain.height, -1), sim.terrain.width)
+    assert (anyone.ravel() == (state.occupant >= 0)).all()
+    claimants = slots[state.claim["cell"][slots] >= 0]
+    claims = state.claims.reshape(state.team_count, -1)
+    assert (claims[state.identity["team"][claimants], state.claim["cell"][claimants]] == claimants + 1).all()
     assert np.count_nonzero(claims) == len(claimants)
     assert state.heat.min() >= 0
 

@@ -3,7 +3,8 @@ import pytest
 
 import defilade as dl
 from battles import advance, battle, bundled, field, squad
-from defilade.ecs.kinds import heat_of
+from defilade.ecs.model import heat_of
+from oracles import armed_heat
 from oracles import curved_heat
 
 
@@ -31,7 +32,8 @@ def test_heat_kept_up_tick_by_tick_equals_a_rebuild():
         if sim.tick % 20 == 1:
             for enemy in sim.team("blue").enemies:
                 strength, radius = heat_of(enemy.type)
-                heat = dl.HeatMap(sim.terrain).rebuild([enemy.position], strength, radius=radius)
+                reach = enemy.type.weapon.range**2
+                heat = armed_heat(sim.terrain, enemy.position, strength, strength / (8 * radius), 8, reach, 2.0**-24)
                 expected += heat * (4 - enemy.age * 4 // 121) / 4
             heard = any(enemy.age == 0 and not enemy.visible for enemy in sim.team("blue").enemies)
             if not heard:  # a shot is heard after the heat is made

@@ -64,13 +64,13 @@ def test_a_small_budget_slows_planning_and_starves_no_one():
     goal = np.argwhere(dl.generate_map("town", 60, 40, seed=2).walkable)[-1, ::-1].tolist()
     squads = [squad("walker", (0, 0, 20, 40), 20, "move", goal=goal)]
     sim = battle(rows, blue=squads, rules={"path_budget": 60}, max_ticks=3000)
-    navigator = advance(sim, 20).battle.navigation.navigator
-    assert 0 < navigator.searches < 20
-    assert navigator.expanded < 60 * 20 + 2400
+    work = advance(sim, 20).battle.state.work
+    assert 0 < work.searches < 20
+    assert work.expanded < 60 * 20 + 2400
     assert sim.run().reason == "done"
 
 
 def test_a_large_squad_shares_one_field_and_a_small_one_searches():
-    small, large = (advance(crossing(count=count), 1).battle.navigation.navigator for count in (6, 40))
-    assert (small.searches, small.shared.made) == (6, 0)
-    assert (large.searches, large.shared.made) == (0, 1)
+    small, large = (advance(crossing(count=count), 1).battle.state.work for count in (6, 40))
+    assert (small.searches, small.fields) == (6, 0)
+    assert (large.searches, large.fields) == (0, 1)

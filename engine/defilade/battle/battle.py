@@ -152,14 +152,7 @@ class Battle(Controls):
         self.state.start(units, len(self._systems))
         self.set_seed(seed)
         self.first_seed, self.history, self.result, self.reason = self.seed, History(), None, ""
-        for kept in (
-            *roster.boards.values(),
-            roster.generators,
-            roster.outbox,
-            roster.messages,
-            roster.librarian.inboxes,
-        ):
-            kept.clear()
+        roster.forget_memories()
         roster.librarian.adopt(Catalogue())
         self.state_was_replaced()
         if self.has_world:

@@ -15,16 +15,16 @@ from defilade.ecs.state import MOST_NODES, State
 from defilade.ecs.tables import Node
 from defilade.errors import DefiladeError
 from defilade.grid.moves import NOWHERE
+from defilade.tactics.candidates import AT_GOAL, AT_TARGET
 from defilade.tactics.plans import layers_of, place_code, write_plan, write_term
 from defilade.tactics.query import Query
-from defilade.tactics.terms import GOAL, TARGET, Condition, Term
+from defilade.tactics.terms import Condition, Term
 
 MOST_SIGNALS = 63  # that trees name
 _DEEPEST = 100
-_ROWS_BEFORE_TIDYING = 512
+_ROWS_BEFORE_TIDYING = 256
 _COUNTS = ("plan_count", "term_count", "point_count", "node_count", "most_spots", "most_terms", "takes_turns")
 _CHOICES = (nodes.PRIORITY, nodes.UTILITY)
-AT_GOAL, AT_TARGET = int(GOAL.value), int(TARGET.value)
 
 
 class Catalogue:

@@ -98,6 +98,12 @@ class Roster:
             kept.pop(key, None)
         self._members.clear()
 
+    def forget_memories(self) -> None:
+        """Boards are emptied and not replaced, because a program may hold one."""
+        for board in self.boards.values():
+            board.clear()
+        self.generators, self.outbox, self.messages, self.librarian.inboxes = {}, [], {}, {}
+
     def forget_slots(self) -> None:
         """The state was replaced."""
         self.slots.clear()

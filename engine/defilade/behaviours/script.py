@@ -33,7 +33,7 @@ def behaviour(function: Any = None, /, *, needs_goal: bool = False) -> Any:
     """
 
     def mark(function: Any) -> Any:
-        marked = function if inspect.isgeneratorfunction(function) else _naming_its_tree(function)
+        marked: Any = function if inspect.isgeneratorfunction(function) else _naming_its_tree(function)
         marked.defilade_behaviour = {"needs_goal": needs_goal}
         return marked
 

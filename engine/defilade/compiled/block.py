@@ -1,7 +1,7 @@
 """A Struct that owns its arrays, in memory without pointers, so that a copy of it is a copy of bytes."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, ClassVar, NamedTuple, Self, cast, get_args, get_origin
 
 import numpy as np
@@ -16,11 +16,11 @@ Capacities = tuple[tuple[str, int], ...]
 class Rows(NamedTuple):
     """Marks an array that a Block owns, as in `Annotated[Table[Position], Rows("slot_count")]`.
 
-    `count` names the number field that says how many rows are in use, and `per` one that multiplies it. An array
+    `counted_by` names the number field that says how many rows are in use, and `per` one that multiplies it. An array
     that `grows` is kept apart from the others, so that making room never copies a map.
     """
 
-    count: str
+    counted_by: str
     per: str | None = None
     grows: bool = True
     hashed: bool = True
@@ -43,7 +43,7 @@ class _Arrangement:
         self.sizes = [0, 0]
         words: tuple[list[int], list[int]] = ([], [])
         for name, array in owned.items():
-            length = self.room[array.rows.count] * self.room.get(array.rows.per or "", 1)
+            length = self.room[array.rows.counted_by] * self.room.get(array.rows.per or "", 1)
             start = self.sizes[array.part]
             self.places[name] = slice(start, start + length * array.dtype.itemsize)
             self.sizes[array.part] = -(-self.places[name].stop // _ALIGNMENT) * _ALIGNMENT
@@ -78,9 +78,9 @@ class _Columns:
         return made
 
 
-@functools.lru_cache(maxsize=256)
-def _arrange(cls: "type[Block]", capacities: Capacities) -> _Arrangement:
-    return _Arrangement(cls.owned, capacities)
+_arrange: Callable[[Any, Capacities], _Arrangement] = functools.lru_cache(maxsize=256)(
+    lambda cls, capacities: _Arrangement(cls.owned, capacities)
+)
 
 
 class Block(Struct):
@@ -142,7 +142,7 @@ class Block(Struct):
 
     def append(self, table: str, row: tuple[Any, ...]) -> int:
         """Add a row to a table, and return its number."""
-        count = self.owned[table].rows.count
+        count = self.owned[table].rows.counted_by
         self.make_room(count)
         number = getattr(self, count)
         getattr(self, table)[number] = row
@@ -191,7 +191,7 @@ class Block(Struct):
         return _Columns(lambda name: parts[owned[name].part][places[name]].view(owned[name].dtype))
 
     def _length(self, rows: Rows) -> int:
-        return int(getattr(self, rows.count) * (getattr(self, rows.per) if rows.per else 1))
+        return int(getattr(self, rows.counted_by) * (getattr(self, rows.per) if rows.per else 1))
 
     def _adopt(self, arrangement: _Arrangement, parts: tuple[U8, U8]) -> None:
         for name in (*self.owned, "columns"):

@@ -20,7 +20,7 @@ class Event(IntFlag):
         return self.name or "nothing"
 
     def __format__(self, spec: str) -> str:
-        return format(str(self), spec)
+        return format(int(self) if spec[-1:] in tuple("bdoxX") else str(self), spec)
 
 
 # Kernels and hot loops use plain integers.

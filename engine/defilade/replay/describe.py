@@ -20,9 +20,9 @@ def header_of(battle: Battle) -> Header:
     scenario, spec, state, model = battle.scenario, battle.scenario.spec, battle.state, battle.state.model
     types = []
     for name, unit, kind in zip(model.type_names, model.types, np.asarray(model.kinds), strict=True):
-        arms = (unit.weapon.range, unit.weapon.splash) if unit.weapon else (0, 0)
+        reach, splash = (unit.weapon.range, unit.weapon.splash) if unit.weapon else (0, 0)
         heat = float(kind["heat_strength"]), float(kind["heat_decay"])
-        types.append(TypeInfo(name, unit.health, unit.speed, unit.sight, *arms, *heat))
+        types.append(TypeInfo(name, unit.health, unit.speed, unit.sight, reach, splash, *heat))
     squads = [SquadInfo(plan.team, plan.kind, plan.size, plan.spec.behaviour) for plan in battle.blueprint.squads]
     return Header(
         name=scenario.name,
@@ -58,7 +58,7 @@ def describe_order(battle: Battle, slot: int) -> str:
     roster, columns = battle.roster, battle.state.columns
     order = columns.order
     kind, ticks, until = order.kind[slot], order.ticks[slot], order.until[slot]
-    words = ORDER_NAMES[kind]
+    words: str = ORDER_NAMES[kind]
     if kind in (MOVE, ADVANCE) and order.goal[slot] != NOWHERE:
         words += f" to {roster.point_at(order.goal[slot])}"
     elif kind in (TAKE, HOLD):
@@ -69,7 +69,7 @@ def describe_order(battle: Battle, slot: int) -> str:
         words += f" for {'' if kind == WAIT else 'up to '}{ticks} ticks"
     if until:
         words += f", until {describe_events(until)}"
-    return words + ", holding fire" * (columns.weapon.targeting[slot] == HOLD_FIRE)
+    return f"{words}, holding fire" if columns.weapon.targeting[slot] == HOLD_FIRE else words
 
 
 def describe_command(command: commands.Command) -> str:

@@ -57,7 +57,7 @@ class Recorder:
         self.sim, self._writer, self._epoch, self._state = sim, writer, battle.epoch, battle.state
         header, self._index = header_of(battle), Index()
         self._packed: list[bytes | memoryview] = []
-        self.replay = Replay(header, self._index, self._packed, self._open_chunk if writer is None else None)
+        self.replay = Replay(header, self._index, self._packed, self._open_chunk)
         self.tape = Tape(battle.state, self.replay.layout)
         self._capture = direct(capture, self.tape, False)
         self._doing: dict[int, tuple[int, str, int]] = {}  # by slot: the unit's key, what it is doing, and since when
@@ -149,6 +149,8 @@ class Recorder:
         if flags & HAS_NEWS and not is_first:
             self._note_news(tick)
         self._tick = self.replay.last_tick = tick
+        if is_first:
+            self.replay.unit_teams  # noqa: B018  it keeps the first frame, which may soon be only in the file
         if battle.result is not None:
             self._note_result()
         if flags & IS_FULL or self._component_bytes > _COMPONENT_BYTES_A_CHUNK:

@@ -114,7 +114,10 @@ class Replay:
         values.flags.writeable = False
         self._cursor = number, tick, values
         frame = Frame(int(tick), self._tiles_at(tick), reel.shots(tick), values, self.layout)
-        others = frame.shots[:, 2], *(self.layout.column(values, "unit", field) for field in ("target", "quarry"))
+        others: list[Any] = [
+            frame.shots[:, 2],
+            *(self.layout.column(values, "unit", name) for name in ("target", "quarry")),
+        ]
         if max(each.max(initial=-1) for each in others) >= len(others[-1]):
             raise damaged("a unit's target is not there")
         return frame

@@ -78,7 +78,7 @@ def _knew(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
     heat = replay.layer(frame, team, "threat")[here[::-1]]
     yield f"{in_view} enemies in its team's view, {remembered} remembered; heat here {heat:.2f}"
     distances = np.hypot(*(believed - here).T)
-    for other in sorted(np.flatnonzero(known), key=lambda other: distances[other])[:_LISTED]:
+    for other in sorted(np.flatnonzero(known).tolist(), key=lambda other: distances[other])[:_LISTED]:
         age = frame.tick - frame.contacts(team, "noticed_at")[other]
         seen = "in view" if known[other] == IN_VIEW else f"last noticed {age} ticks ago"
         yield f"{frame.name_of(other)} at {tuple(believed[other].tolist())}, {distances[other]:.1f} away, {seen}"
@@ -87,9 +87,9 @@ def _knew(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
     distances = np.hypot(*(truth - here).T)
     ranges = np.array([each.range for each in replay.header.types])[frame.units("type")]
     hidden = (frame.units("team") != team) & (frame.units("alive") > 0) & (known != IN_VIEW)
-    for other in sorted(np.flatnonzero(hidden & (distances <= 1.5 * ranges)), key=lambda other: distances[other])[
-        :_LISTED
-    ]:
+    for other in sorted(
+        np.flatnonzero(hidden & (distances <= 1.5 * ranges)).tolist(), key=lambda other: distances[other]
+    )[:_LISTED]:
         has_shot = distances[other] <= ranges[other] and replay.sees(frame, cells[row], cells[other])
         where = f"{frame.name_of(other)} was at {tuple(truth[other].tolist())}, {distances[other]:.1f} away"
         yield f"Unseen enemy: {where}{', with a line of fire' if has_shot else ''}"

@@ -37,7 +37,7 @@ class Agents(Struct):
 def is_playing(agents: Agents, index: int) -> bool:
     """An agent's unit is alive, and has not given way to another in its slot."""
     slot = agents.slots[index]
-    return agents.state.health[slot].alive != 0 and agents.state.identity[slot].key == agents.keys[index]
+    return agents.state.health[slot].alive != 0 and agents.state.identity[slot].key == int(agents.keys[index])
 
 
 @kernel

@@ -70,6 +70,7 @@ class ArrayEnv:
         self._agents: Agents = Agents(state, self._slots)
         self._observer = Observer(self._agents, self.observation_shape[0] // 2)
         self._ledger: Ledger = Ledger(self._agents, self._rewards)
+        self._over = False
         self._begin(0)
         self._apply = direct(apply_actions, self._agents, np.zeros(0, np.int64))
         self._pay = direct(pay, self._ledger, np.zeros(0, np.float32), np.zeros(0, np.bool_))

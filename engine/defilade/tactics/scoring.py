@@ -146,5 +146,5 @@ def score_here(state: State, term: PlanTerm) -> float:
     chooser = state.chooser
     measure_spots(state, term, chooser.values)
     if term.curve == FILTER:
-        return term.weight * (term.low <= chooser.values[0] <= term.high)
+        return term.weight * (term.low <= float(chooser.values[0]) <= term.high)
     return _share(term, chooser.values[0])

@@ -1,0 +1,56 @@
+"""Each system says which arrays of the state it reads and writes."""
+
+import ast
+import inspect
+
+import pytest
+
+import defilade as dl
+from battles import bundled
+from defilade.battle.runner import Runner
+from defilade.ecs.schedule import PHASES
+from defilade.ecs.state import State
+from defilade.systems.loop import NO_ORDER, SCHEDULE, advance
+
+
+def arrays_named_by(helper, seen):
+    """By the helper, or by any that it calls."""
+    if helper in seen:
+        return set()
+    seen.add(helper)
+    nodes = list(ast.walk(ast.parse(inspect.getsource(helper.py_func))))
+    names = {node.attr for node in nodes if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "state"}
+    called = (helper.py_func.__globals__.get(node.id) for node in nodes if isinstance(node, ast.Name))
+    return (names & State.owned.keys()).union(
+        *(arrays_named_by(each, seen) for each in called if hasattr(each, "py_func"))
+    )
+
+
+def test_the_schedule_is_the_phases():
+    assert tuple(system.phase for system in SCHEDULE) == PHASES
+
+
+@pytest.mark.parametrize("system", SCHEDULE, ids=PHASES)
+def test_a_system_names_just_the_arrays_that_its_code_does(system):
+    assert sorted([*system.reads.split(), *system.writes.split()]) == sorted(arrays_named_by(system.run, set()))
+
+
+@pytest.mark.parametrize("name", ["ambush", "capture", "overwatch"])
+def test_a_system_changes_only_what_it_says_that_it_writes(name):
+    sim = dl.Simulation(bundled(name))
+    state, runner = sim.battle.state, Runner(sim.battle)
+    state.make_room("event_count", 1000)
+    for tick in range(400):
+        if tick % 4:
+            sim.step()
+            continue
+        runner.run_to(-1)
+        for phase, system in enumerate(SCHEDULE):
+            twin = state.copy().attached()
+            advance(twin, 0, phase, -1, NO_ORDER)
+            changed = {
+                array for array in State.owned if getattr(twin, array).tobytes() != getattr(state, array).tobytes()
+            }
+            assert changed <= set(system.writes.split()), system.phase
+            runner.run_to(phase)
+        runner.run_to(len(PHASES))

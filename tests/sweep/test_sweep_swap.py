@@ -30,7 +30,9 @@ def test_swapping_cancels_the_advantage_of_a_side(tmp_path):
     assert [team.wins for team in summary.teams.values()] == [5, 5]
 
 
-@pytest.mark.parametrize("name", ["ambush", "big_battle", "flank", "kite", "minefield", "overwatch", "two_doors"])
+@pytest.mark.parametrize(
+    "name", ["ambush", "big_battle", "flank", "kite", "minefield", "overwatch", "two_doors", "waves"]
+)
 def test_bundled_scenarios_swap_and_keep_their_forces(name):
     written, other = (arm.scenario for arm in make_plan(name, {}, {}, swap_sides=True).arms.values())
     assert other.counts == written.counts
@@ -93,6 +95,18 @@ def test_what_cannot_swap_is_refused(tmp_path):
     cell = {"teams.red.squads": [{"unit": "rifleman", "area": [11, 0, 1, 1]}], "teams.blue.squads.0.goal": [5, 0]}
     with pytest.raises(DefiladeError, match="cannot swap sides: there is no room for 2 units"):
         swapped(write_duel(tmp_path, text), cell)
+
+
+def test_reinforcements_keep_their_name_and_time_and_need_no_room(tmp_path):
+    late = {"unit": "rifleman", "count": 40, "area": [0, 0, 1, 1], "arrives": 9, "name": "the rest"}
+    scenario, notes = swapped(write_duel(tmp_path), {"teams.blue.squads": [late]})
+    (squad,) = scenario.spec.teams["blue"].squads
+    assert (squad.name, squad.arrives, squad.area, "blue needs" in notes) == ("the rest", 9, (10, 0, 2, 4), False)
+
+
+def test_a_team_with_no_squads_cannot_swap(tmp_path):
+    with pytest.raises(DefiladeError, match="cannot swap sides: the team 'red' has no squads"):
+        swapped(write_duel(tmp_path), {"teams.red.squads": []})
 
 
 def test_a_varied_goal_is_swapped_too_and_every_row_reruns(tmp_path):

@@ -5,8 +5,8 @@ import pytest
 
 from defilade.errors import DefiladeError
 from defilade.scenario.overrides import parse_value
+from defilade_tools.spreadsheet import as_text
 from defilade_tools.sweep import sweep
-from defilade_tools.sweep.sheet import as_text
 from defilade_tools.sweep.values import parse_variations, value_text
 
 

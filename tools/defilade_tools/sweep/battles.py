@@ -7,9 +7,11 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from defilade.ecs.events import Death
 from defilade.errors import DefiladeError
 from defilade.scenario.scenario import Scenario
 from defilade.simulation import Simulation
+from defilade_tools.spreadsheet import one_line
 from defilade_tools.sweep.fingerprint import engine_digest
 from defilade_tools.sweep.import_check import ImportCheck
 from defilade_tools.sweep.rows import FAILED, FIGURES, Outcome
@@ -72,11 +74,26 @@ def fight_batch(job: Job, log: Path) -> Report:
 
 def _fight(scenario: Scenario, seed: int) -> Outcome:
     sim = Simulation(scenario, seed)
-    result = sim.run()
+    deaths: dict[str, list[tuple[int, int]]] = {team: [] for team in scenario.spec.teams}
+
+    def note_deaths(sim: Simulation) -> None:
+        for event in sim.events:
+            if isinstance(event, Death):
+                deaths[event.unit.rpartition("-")[0]].append(event.at)
+
+    if _may_lose_bodies(sim):
+        result = sim.run(note_deaths)
+    else:  # the bodies tell all, so the whole battle can run compiled
+        result = sim.run()
+        for body in sim.battle.bodies:
+            deaths[body.team.name].append(body.position)
     teams = {
         team: {name: round(figures[name], _DECIMALS) for name in FIGURES} for team, figures in result.teams.items()
     }
-    deaths: dict[str, list[tuple[int, int]]] = {team: [] for team in result.teams}
-    for body in sim.battle.bodies:
-        deaths[body.team.name].append(body.position)
-    return Outcome(result.reason, result.winner, result.ticks, result.hash, teams, deaths)
+    return Outcome(one_line(result.reason), result.winner, result.ticks, result.hash, teams, deaths)
+
+
+def _may_lose_bodies(sim: Simulation) -> bool:
+    """Reinforcements clear old bodies, and a plugin or a generator may revive or remove one. A tree cannot."""
+    battle = sim.battle
+    return bool(battle.blueprint.arrivals or battle.plugins or battle.minds.scripts)

@@ -21,6 +21,11 @@ class Outcome:
     deaths: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
     error: str = ""
 
+    @property
+    def failed(self) -> bool:
+        """The reason alone cannot say, as a plugin may end a battle with any words."""
+        return self.reason == FAILED and not self.teams
+
 
 @dataclass(frozen=True)
 class Row:
@@ -44,4 +49,4 @@ class Row:
 
     @property
     def failed(self) -> bool:
-        return self.outcome.reason == FAILED
+        return self.outcome.failed

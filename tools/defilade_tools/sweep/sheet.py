@@ -4,30 +4,24 @@ import re
 from collections.abc import Mapping
 
 from defilade.errors import DefiladeError
-from defilade.maps.files import printable
+from defilade_tools.spreadsheet import as_text
 from defilade_tools.sweep.fingerprint import difference, digest, fingerprint
 from defilade_tools.sweep.plan import Plan
 from defilade_tools.sweep.rows import FAILED, FIGURES, Outcome, Row
 
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_FORMULA = r"[\s=+\-@'#＝＋－＠].*"
-_NUMBER_OR_DATE = rf"(?=.*\d)[\d\We]*(({_MONTH}|[ap]m?|t)[\d\W]*)?"
-_NOT_READ_AS_TEXT = re.compile(f"{_FORMULA}|{_NUMBER_OR_DATE}|true|false", re.IGNORECASE)
 _READ_AS_MEANT = re.compile(r"-?\d+(\.\d+)?(e[+-]\d+)?|\[.*")  # a TOML number or list
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _PLACE = re.compile(r"x(\d+)y(\d+)")
 _FINGERPRINT = re.compile(r"sweep(-\w+){3,}")
-
-
-def as_text(text: str) -> str:
-    """One line, behind an apostrophe if a spreadsheet would take it for a formula, a number or a date."""
-    line = _CONTROL.sub(lambda match: printable(match[0]), text)
-    return f"'{line}" if _NOT_READ_AS_TEXT.fullmatch(line) else line
 
 
 def _number(cell: str) -> float:
     number = float(cell)
     return int(number) if number.is_integer() else number
+
+
+def _reason_cell(outcome: Outcome) -> str:
+    """A plugin's own reason "failed" gets an apostrophe, so that a filter on the column finds only failures."""
+    return f"'{FAILED}" if outcome.reason == FAILED and not outcome.failed else as_text(outcome.reason)
 
 
 def _seal(row: Row) -> str:
@@ -65,7 +59,7 @@ class Sheet:
             "seed": row.seed,
             "swapped": int(row.swapped),
             "winner": as_text(outcome.winner or ""),
-            "reason": outcome.reason,
+            "reason": _reason_cell(outcome),
             "ticks": "" if row.failed else outcome.ticks,
             "hash": as_text(outcome.hash),
             "error": as_text(outcome.error),
@@ -96,7 +90,7 @@ class Sheet:
             return None
 
     def _outcome(self, cells: Mapping[str, str], teams: list[str]) -> Outcome:
-        if cells["reason"] == FAILED:
+        if cells["reason"] == FAILED and not cells["hash"]:  # the apostrophe may have been dropped
             return Outcome(FAILED, error=cells["error"].removeprefix("'"))
         figures, deaths = {}, {}
         for team in teams:
@@ -104,5 +98,5 @@ class Sheet:
             figures[team] = {name: _number(cells[columns[name]]) for name in FIGURES}
             deaths[team] = [(int(x), int(y)) for x, y in _PLACE.findall(cells[columns["deaths"]])]
         winner = self._teams[cells["winner"]] if cells["winner"] else None
-        ticks = int(_number(cells["ticks"]))
-        return Outcome(cells["reason"], winner, ticks, cells["hash"].removeprefix("'"), figures, deaths)
+        reason, state_hash = (cells[column].removeprefix("'") for column in ("reason", "hash"))
+        return Outcome(reason, winner, int(_number(cells["ticks"])), state_hash, figures, deaths)

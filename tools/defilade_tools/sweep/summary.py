@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from defilade.scenario.schema import squads_of
 from defilade_tools.sweep import intervals
 from defilade_tools.sweep.intervals import Estimate
 from defilade_tools.sweep.plan import Plan
-from defilade_tools.sweep.rows import FAILED, Outcome, Row
+from defilade_tools.sweep.rows import Outcome, Row
 
 
 @dataclass(frozen=True)
@@ -60,21 +61,21 @@ def summarise(plan: Plan, rows: list[Row]) -> list[Summary]:
     for setting, own in enumerate(settings):
         arm = plan.arms[setting, False]
         wins = Counter(row.outcome.winner for row in own)
-        unwon = Counter(row.outcome.reason for row in own if row.outcome.winner is None)
+        unwon = Counter(row.outcome.reason for row in own if row.outcome.winner is None and not row.failed)
         baseline = plan.arms[0, False].scenario.spec.teams if setting else {}
         teams = {
-            team: _team_summary(team, wins[team], own, settings[0] if team in baseline else [])
+            team: _team_summary(plan, team, wins[team], own, settings[0] if team in baseline else [])
             for team in arm.scenario.spec.teams
         }
-        timeouts, done, failures = (unwon.pop(reason, 0) for reason in ("time", "done", FAILED))
-        draws = unwon.total()
+        timeouts, done = (unwon.pop(reason, 0) for reason in ("time", "done"))
+        draws, failures = unwon.total(), sum(row.failed for row in own)
         summaries.append(Summary(setting, arm.label, arm.values, len(own), draws, timeouts, done, failures, teams))
     return summaries
 
 
-def _team_summary(team: str, wins: int, rows: list[Row], baseline: list[Row]) -> TeamSummary:
+def _team_summary(plan: Plan, team: str, wins: int, rows: list[Row], baseline: list[Row]) -> TeamSummary:
     won, first_won = (_samples(each, lambda outcome: outcome.winner == team, 0, 1) for each in (rows, baseline))
-    lost, first_lost = (_losses(team, each) for each in (rows, baseline))
+    lost, first_lost = (_losses(plan, team, each) for each in (rows, baseline))
     return TeamSummary(
         wins,
         intervals.rate(won.worst, battles_a_seed=len(rows) // len(won.worst)),
@@ -100,12 +101,20 @@ def _samples(rows: list[Row], measure: Callable[[Outcome], float], worst: float,
     return _Samples(means(worst), means(best))
 
 
-def _losses(team: str, rows: list[Row]) -> _Samples | None:
+def _losses(plan: Plan, team: str, rows: list[Row]) -> _Samples | None:
     """None if no battle finished, to show how many units the team has."""
-    figures = [row.outcome.teams[team] for row in rows if not row.failed]
-    if not figures:
+    finished = [row.outcome for row in rows if not row.failed]
+    if not finished:
         return None
-    everyone = max(each["alive"] + each["lost"] for each in figures)
+    scenario = plan.arms[rows[0].setting, False].scenario
+    squads = zip(squads_of(scenario.spec), scenario.counts, strict=True)
+    arrivals = [(squad.arrives, count) for (key, squad), count in squads if key[1] == team and squad.arrives]
+
+    def strength(outcome: Outcome) -> float:
+        still_due = sum(count for tick, count in arrivals if tick > outcome.ticks)
+        return outcome.teams[team]["alive"] + outcome.teams[team]["lost"] + still_due
+
+    everyone = max(map(strength, finished))
     return _samples(rows, lambda outcome: outcome.teams[team]["lost"], everyone, 0)
 
 

@@ -23,6 +23,9 @@ def swap_overrides(scenario: Scenario) -> tuple[dict[str, Any], list[str]]:
     spec = scenario.spec
     if len(spec.teams) != 2:
         raise DefiladeError(f"it needs exactly two teams, and this scenario has {len(spec.teams)}")
+    for name, team in spec.teams.items():
+        if not team.squads:
+            raise DefiladeError(f"the team {name!r} has no squads, and so no places to give the other")
     rival = dict(zip(spec.teams, reversed(spec.teams), strict=True))
     notes: list[str] = []
     edits = {team: list(_squad_edits(scenario, team, rival[team], notes)) for team in rival}
@@ -43,11 +46,12 @@ def _squad_edits(scenario: Scenario, team: str, rival: str, notes: list[str]) ->
     places, squads, theirs = scenario.places, scenario.spec.teams[team].squads, scenario.spec.teams[rival].squads
     counterparts = [theirs[number % len(theirs)] for number in range(len(squads))]
     counts = [places.head_count(squad.area, squad.count) for squad in squads]
-    arrivals: Counter[Area | str] = Counter()
-    for counterpart, count in zip(counterparts, counts, strict=True):
-        arrivals[counterpart.area] += count
+    starters: Counter[Area | str] = Counter()
+    for squad, counterpart, count in zip(squads, counterparts, counts, strict=True):
+        starters[counterpart.area] += 0 if squad.arrives else count
     for number, (squad, counterpart, count) in enumerate(zip(squads, counterparts, counts, strict=True)):
-        area = _with_room(places, counterpart.area, arrivals[counterpart.area])
+        # Reinforcements need no room: those that do not fit take the nearest free cells.
+        area = counterpart.area if squad.arrives else _with_room(places, counterpart.area, starters[counterpart.area])
         edit: dict[str, Any] = {"area": area}
         if area != counterpart.area:
             notes.append(f"{team} needs more room than {rival} had, and starts in {list(area)}")

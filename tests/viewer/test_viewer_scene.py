@@ -64,6 +64,18 @@ def test_a_decided_battle_still_answers_the_sandbox(yard):
     play(player, lambda: player.live.sim.unit("blue-1").position == (0, 11))
 
 
+def test_a_branch_keeps_the_commands_of_tick_0_as_a_restore_does(yard):
+    player = Player(lambda: dl.load_scenario(yard))
+    player.command(lambda sim: sim.set_tile((5, 10), "wall"))
+    player.command(lambda sim: sim.set_tile((6, 10), "wall"))
+    restored = player.live.sim.fork()
+    player.seek(0)
+    for give in (player.command, lambda command: (restored.restore(0), command(restored))):
+        give(lambda sim: sim.set_tile((7, 10), "wall"))
+    assert player.live.sim.commands == restored.commands
+    assert [command.area[0] for command in restored.commands] == [5, 7]
+
+
 def test_mending_a_script_that_has_never_loaded_reloads(yard):
     player, extra = Player(lambda: dl.load_scenario(yard)), yard.with_name("extra.py")
     extra.write_text("def (")
@@ -74,10 +86,11 @@ def test_mending_a_script_that_has_never_loaded_reloads(yard):
 
 
 @pytest.mark.parametrize("size", [(320, 240), (560, 330), (760, 400), (900, 520), (1280, 800), (1920, 1080)])
-@pytest.mark.parametrize("unit", [None, 40])
-def test_no_text_leaves_the_screen_or_lies_on_other_text(size, unit):
+@pytest.mark.parametrize("row", [None, 40])
+def test_no_text_leaves_the_screen_or_lies_on_other_text(size, row):
     replay = recorded(crowd(64, "Ünïcödé Жук and a very long name "), ticks=40).replay
     timings = Timings(tuple((f"combat/a_long_system_{number}", 1500.0) for number in range(20)), 1000)
+    unit = None if row is None else replay.unit_names[row]
     view = View(replay, 40, unit=unit, speed=1280, timings=timings, is_live=True, own_layers=("a_long_name" * 4,))
     panels = Scene(replay).compose(view, size).panels
     glyphs = panels[(panels[:, SHAPE] == Shape.GLYPH) & (panels[:, 3] > 0)]

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -66,7 +67,7 @@ def test_looking_around_never_changes_the_outcome(view, yard, tmp_path):
 
         desktop.press("Right", "Right", "Right", "Left", until="(view.tick, view.replay.last_tick) == (2, 3)")
         assert desktop.ask("scene.scale.problem"), "a plugin's layer has no past"
-        desktop.click(desktop.cell(*blue), until="view.unit == 0")
+        desktop.click(desktop.cell(*blue), until="view.unit == 'blue-1'")
         desktop.press("plus", "plus", "plus", "plus", "minus", until="view.speed == 160")
         desktop.press("space", until="player.live.sim.result and view.tick == view.replay.last_tick")
         desktop.wait("view.timings and 'combat' in dict(view.timings.systems)")
@@ -94,7 +95,7 @@ def test_scrubbing_and_inspecting_a_replay(view, yard, tmp_path):
         assert (desktop.pixels() == before).all()
 
         frame = replay.frame(70)
-        desktop.click(desktop.cell(*frame.points(frame.units("cell"))[3]), until="view.unit == 3")
+        desktop.click(desktop.cell(*frame.points(frame.units("cell"))[3]), until="view.unit == 'red-1'")
         assert desktop.ask("str(scene.study.account)") == str(why(replay, "red-1", 70))
         assert "Rations: days 3" in desktop.ask("scene.study.components")
         desktop.click(desktop.place("scene.layout.side.centre"), button=5, until="view.scroll > 0")
@@ -117,7 +118,9 @@ def test_sandbox_commands_are_recorded_and_branch(view, yard, tmp_path):
         assert after[warm[::-1]][0] > before[warm[::-1]][0] + 60
         assert after[wall[::-1]].min() > before[wall[::-1]].max() + 30
 
-        desktop.click(desktop.cell(*desktop.ask("player.live.sim.unit('blue-1').position")), until="view.unit == 0")
+        desktop.click(
+            desktop.cell(*desktop.ask("player.live.sim.unit('blue-1').position")), until="view.unit == 'blue-1'"
+        )
         desktop.click(desktop.cell(0, 11), button=3, until="view.tick == 23")
         assert desktop.ask("scene.study.account.path[-1].tolist()") == [0, 11]
 
@@ -179,3 +182,16 @@ def test_without_opengl_both_commands_say_so(display, tmp_path):
         assert done.returncode == 1
         assert "needs OpenGL 3.3" in done.stderr and "Traceback" not in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_replay_of_format_1_plays_to_its_end_with_the_inspector(view):
+    with view(Path(__file__).parents[1] / "replay/format-1.replay", "--unit", "blue-11", "--tick", 100) as desktop:
+        assert desktop.ask("scene.study.components")[-1].startswith("Medic: supplies")
+        desktop.press(*["plus"] * 6, "space", until="view.tick == view.replay.last_tick")
+        assert desktop.quit() == 0
+
+
+def test_a_unit_that_arrives_later_can_be_inspected_and_sent_somewhere(view):
+    with view("waves", "--unit", "red-3", "--tick", 12, *SMALL) as desktop:
+        desktop.click(desktop.cell(58, 2), button=3, until="view.tick == 13")
+        assert desktop.ask("scene.study.account.path[-1].tolist()") == [58, 2]

@@ -1,6 +1,5 @@
 """`defilade view` and `defilade render`."""
 
-import contextlib
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +8,7 @@ import typer
 
 from defilade.errors import DefiladeError
 from defilade_tools.cli.options import SeedOption, SetOption, announce_compiling, open_scenario
+from defilade_tools.cli.outputs import check_outputs
 from defilade_tools.terminal import progress, say
 
 if TYPE_CHECKING:
@@ -68,25 +68,28 @@ def view_command(
     record: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a replay when the window closes.")] = None,
 ) -> None:
     """Watch a battle in a window. H lists the keys."""
-    from defilade.output import replacing
+    from defilade.replay.recorder import _require_replay_or_nothing
     from defilade_tools.viewer.context import open_window
     from defilade_tools.viewer.player import Player
 
+    if record is not None:
+        check_outputs({"--record": record})
+        _require_replay_or_nothing(record)
     window = open_window(_size(size), needs_display=True)
     from defilade_tools.viewer.window import Viewer
 
     replay = _recording(battle, seed=seed, set=settings, record=record)
     player = Player(replay or (lambda: open_scenario(battle, settings)), seed)
-    player.view.choose(layer, team, belief, unit)
+    if player.live is not None:
+        check_outputs({"--record": record}, player.live.sim.scenario.files)
+        if tick is not None and unit is not None and unit not in player.view.replay.unit_names:
+            player.live.run_to(tick)  # it may have arrived by then
     if tick is not None:
         player.step(tick - player.view.tick)
-    with contextlib.ExitStack() as stack:
-        if record is not None and player.live is not None:
-            # Now, to learn early if it cannot be written.
-            scratch = stack.enter_context(replacing(record, unless=player.live.sim.scenario.files))
-        Viewer(window, player).run()
-        if record is not None and player.live is not None:
-            player.live.recorder.save(scratch)
+    player.view.choose(layer, team, belief, unit)
+    Viewer(window, player).run()
+    if record is not None and player.live is not None:
+        player.live.recorder.save(record)
 
 
 def _fight(live: "Live", last_tick: int | None) -> None:
@@ -157,7 +160,7 @@ def render_command(
         live = Live(open_scenario(battle, settings), seed)
         replay = live.replay
     view = live.view() if live and kind == ".png" else View(replay, replay.first_tick)
-    view.choose(layer, team, belief, unit)
+    view.choose(layer, team, belief, None)  # now, to learn of a mistake before the battle
     view.frame_up(panels, zoom, middle)
     offscreen.start_drawing()
     with replacing(out, unless=live.sim.scenario.files if live else [Path(battle)]) as scratch:
@@ -168,6 +171,7 @@ def render_command(
             is_own = layer in view.own_layers
             first = replay.first_tick if kind != ".png" else replay.last_tick if is_own else _thick_of_it(replay)
         view.tick = replay.frame(first).tick
+        view.choose(layer, team, belief, unit)  # the unit may have arrived since the start
         if kind == ".png":
             Image.fromarray(offscreen.photograph(view, pixels)).save(scratch, "PNG")
         else:

@@ -113,7 +113,7 @@ class Controls:
         view, goal = self.player.view, self._cell()
         if view.unit is None:
             raise DefiladeError("Click a unit first, then right-click where it should go.")
-        name = view.replay.unit_names[view.unit]
+        name = view.unit
         self.player.command(lambda sim: sim.order_move(name, goal))
 
     def wheel(self, point: complex, clicks: float) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from defilade.battle.snapshots import given_before
 from defilade.compiled import F64
 from defilade.errors import DefiladeError
 from defilade.replay import Recorder
@@ -43,7 +44,7 @@ class Live:
             except DefiladeError as error:
                 self.error = str(error)
 
-    def commanded(self, tick: int, command: Callable[[Simulation], None]) -> "Live":
+    def commanded(self, tick: int, command: Callable[[Simulation], object]) -> "Live":
         """This battle with a command given at `tick`: itself, or a branch if it has gone past that tick."""
         live = self if tick == self.sim.tick else self._branch(tick)
         command(live.sim)
@@ -60,12 +61,11 @@ class Live:
         return Timings(tuple(zip(self._clock.names, times, strict=True)), budget)
 
     def _branch(self, tick: int) -> "Live":
-        branch = Live(self.sim.scenario, self.sim.seed)
+        branch = Live(self.sim.scenario, self.replay.header.seed)
         branch._runs_until = tick
-        for command in self.sim.commands:
-            if command.tick < tick:
-                branch.run_to(command.tick)
-                branch.sim.command(command)
+        for command in given_before(self.sim.commands, tick):
+            branch.run_to(command.tick)
+            branch.sim.command(command)
         branch.run_to(tick)
         if branch.error:
             raise DefiladeError(branch.error)

@@ -108,7 +108,7 @@ class Player:
         if self.view.is_paused:
             self.seek(tick)
 
-    def command(self, command: Callable[[Simulation], None]) -> None:
+    def command(self, command: Callable[[Simulation], object]) -> None:
         """Give a sandbox command at the tick in view, and run the tick in which it takes effect."""
         tick = self.view.tick
         live = self._require_live().commanded(tick, command)
@@ -140,8 +140,7 @@ class Player:
         """Change battles, and keep as much of the view as still makes sense."""
         old, new = self.view, live.view()
         teams = [team.name for team in new.replay.header.teams]
-        team, names = old.replay.header.teams[old.team].name, new.replay.unit_names
-        unit = None if old.unit is None else old.replay.unit_names[old.unit]
+        team = old.replay.header.teams[old.team].name
         self.live, self._goal = live, None
         self.view = dataclasses.replace(
             old,
@@ -152,5 +151,6 @@ class Player:
             own_layer=new.own_layer,
             layer=old.layer if old.layer in (NO_LAYER, *new.layers) else AUTO,
             team=teams.index(team) if team in teams else 0,
-            unit=names.index(unit) if unit in names else None,
         )
+        if self.view.unit_team is None:
+            self.view.inspect(None)

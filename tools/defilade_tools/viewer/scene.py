@@ -7,27 +7,37 @@ from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
 
+from defilade.errors import DefiladeError
 from defilade.replay import Frame, Replay
 from defilade_tools.viewer.board import effects, landmarks, plans
 from defilade_tools.viewer.board.ground import ground_image
-from defilade_tools.viewer.board.history import Flags, History, Moment
+from defilade_tools.viewer.board.history import History
+from defilade_tools.viewer.board.moment import Flags, Moment
 from defilade_tools.viewer.board.overlay import Scale, blank_field, field_image
 from defilade_tools.viewer.board.units import Army, body_radius
 from defilade_tools.viewer.camera import Box, Lens
 from defilade_tools.viewer.drawing import Drawing
 from defilade_tools.viewer.fonts import Typesetter
 from defilade_tools.viewer.memo import Made, Memo, Same
-from defilade_tools.viewer.palette import TEXT
+from defilade_tools.viewer.palette import TEXT, liveries
 from defilade_tools.viewer.panels import cards, inspector, keys, overview, score, timeline
 from defilade_tools.viewer.panels.layout import PADDING, Layout, lay_out
 from defilade_tools.viewer.panels.legend import legend
 from defilade_tools.viewer.panels.timings import timing_bar
 from defilade_tools.viewer.pen import Action, Pen
 from defilade_tools.viewer.sprites import Sprites, joined
+from defilade_tools.viewer.tally import Tally
 from defilade_tools.viewer.view import View
 
 Shown = ParamSpec("Shown")
 typesetter_for = functools.cache(Typesetter)
+
+
+def _row_of(frame: Frame, unit: str | None) -> int | None:
+    try:
+        return None if unit is None else frame.row_of(unit)
+    except DefiladeError:
+        return None  # it has yet to arrive, or has gone
 
 
 class Scene:
@@ -40,12 +50,13 @@ class Scene:
 
     def __init__(self, replay: Replay, pixel_scale: int = 1) -> None:
         self.replay, self.typesetter = replay, typesetter_for(pixel_scale)
-        self.army, self._history, self._memo = Army(replay), History(replay), Memo()
+        self._liveries = liveries(replay.layout.team_names)
+        self._history, self._tally, self._memo = History(replay), Tally(replay), Memo()
         self.buttons: list[tuple[Box, Action]] = []
         self.study: inspector.Study | None = None
         self.cell_values: list[tuple[str, str]] = []
         self.most_scroll = 0
-        self._marks = timeline.Marks(replay, self.army.liveries)
+        self._marks = timeline.Marks(replay, self._liveries)
         self._areas = [(each.name, Box(*each.area)) for each in replay.header.objectives]
 
     def compose(self, view: View, size: tuple[int, int], renew_words: bool = True) -> Drawing:
@@ -63,21 +74,24 @@ class Scene:
         field, self.scale = memo(
             "field", (outlook, view.layer, is_latest, patch), lambda: field_image(view, now.frame, patch, blank)
         )
-        shown = memo("shown", outlook, lambda: self.army.in_sight(view, now))
-        self.study = None if view.unit is None else self._study(now.frame, view.unit)
-        board = joined(list(self._board(view, now, shown)))
+        self._army = memo("army", Same(now.cast), lambda: Army(header, self._liveries, now.cast))
+        shown = memo("shown", outlook, lambda: self._army.in_sight(view, now))
+        row = memo("row", (Same(now.cast), view.unit), lambda: _row_of(now.frame, view.unit))
+        self.study = None if view.unit is None else self._study(now.frame, view.unit, row)
+        board = joined(list(self._board(view, now, shown, row)))
         panels = joined([*self._bars(view, now), *self._side(view), *self._cards(view, now, shown, screen)])
         return Drawing(size, lens, ground, field, board, panels, self.typesetter)
 
-    def unit_at(self, pixel: complex) -> int | None:
-        """The nearest unit that is drawn there, the living before the dead."""
+    def unit_at(self, pixel: complex) -> str | None:
+        """The name of the nearest unit that is drawn there, the living before the dead."""
         gaps = abs(self._pixels - pixel)
         near = np.flatnonzero(self._shown & (gaps <= 1.3 * body_radius(self.lens) + 3))
-        alive = self._history.moments[0].alive
-        return min(near.tolist(), key=lambda row: (not alive[row], gaps[row]), default=None)
+        now = self._history.moments[0]
+        row = min(near.tolist(), key=lambda row: (not now.alive[row], gaps[row]), default=None)
+        return None if row is None else now.frame.name_of(row)
 
-    def _study(self, frame: Frame, row: int) -> inspector.Study:
-        return self._words("study", row, lambda: inspector.study(self.replay, frame, row))
+    def _study(self, frame: Frame, unit: str, row: int | None) -> inspector.Study:
+        return self._words("study", (unit, row), lambda: inspector.study(self.replay, frame, unit, row))
 
     def _words(self, name: str, key: object, make: Callable[[], Made]) -> Made:
         return self._memo.lagging(name, key, self._tick, self._renews_words, make)
@@ -92,40 +106,41 @@ class Scene:
         self.buttons += buttons
         return drawn
 
-    def _board(self, view: View, now: Moment, shown: Flags) -> Iterator[Sprites]:
-        army, history, lens, frame = self.army, self._history, self.lens, now.frame
+    def _board(self, view: View, now: Moment, shown: Flags, row: int | None) -> Iterator[Sprites]:
+        army, history, lens, frame = self._army, self._history, self.lens, now.frame
         pixels = lens.pixels(history.positions(view.phase, view.glide))
         self._pixels, self._shown = pixels, shown
         if self._areas:
             holders = frame.column("objective", "holder").tolist()
-            yield self._panel(landmarks.objectives, lens, self._areas, holders, army.liveries)
+            yield self._panel(landmarks.objectives, lens, self._areas, holders, self._liveries)
         yield army.wrecks(now, shown, lens)
-        if (study := self.study) is not None and view.unit is not None:
+        if (study := self.study) is not None and row is not None:
             yield self._memo("query", (Same(study), lens), lambda: joined([*plans.candidates(study.account, lens)]))
-            if shown[view.unit]:
-                yield from plans.intentions(self.replay, frame, view.unit, pixels, lens)
+            if shown[row]:
+                yield from plans.intentions(self.replay, frame, row, pixels, lens)
         yield from landmarks.threats(view, frame, history, lens)
         if view.belief:
             yield army.ghosts(view, now, lens)
         yield army.living(now, shown, pixels, lens)
         yield from effects.shots(view, history, army, pixels, lens)
-        yield from effects.deaths(view, history, army, shown, lens)
+        yield from effects.deaths(view, history, army, lens)
+        yield from effects.arrivals(view, history, shown, pixels, lens)
         yield from effects.blasts(view, history, lens)
         if cell := lens.cell_at(view.pointer):
             yield from plans.hovered(frame, cell, lens)
 
     def _bars(self, view: View, now: Moment) -> Iterator[Sprites]:
-        layout, replay, header, teams = self.layout, self.replay, self.replay.header, self.army.liveries
+        layout, replay, header, teams = self.layout, self.replay, self.replay.header, self._liveries
         track = self.track = timeline.Track.of(view, layout.timeline)
         if not layout.score.height:
             return
         name = layout.score._replace(width=min(layout.score.width // 4 + 20, 300))
         yield self._panel(score.title, name, header, view.is_live)
-        counts = np.bincount(2 * replay.unit_teams + now.alive, minlength=2 * len(teams)).reshape(-1, 2).tolist()
+        counts = self._memo("counts", view.tick, lambda: self._tally.at(now))
         scores = now.frame.column("team", "score").tolist()
         standings = [
-            score.Standing(team.name, livery, alive, dead + alive, points)
-            for team, livery, (dead, alive), points in zip(header.teams, teams, counts, scores, strict=True)
+            score.Standing(team.name, livery, alive, alive + lost, points)
+            for team, livery, (alive, lost), points in zip(header.teams, teams, counts, scores, strict=True)
         ]
         box = layout.score._replace(x=name.right, width=layout.score.width - name.right)
         yield self._panel(score.score_line, box, standings, view.team, header.score_to_win if self._areas else None)
@@ -137,22 +152,22 @@ class Scene:
             yield self._panel(keys.hints, layout.hints, view.is_live)
 
     def _side(self, view: View) -> Iterator[Sprites]:
-        box, replay, teams = self.layout.side.inset(PADDING, 0), self.replay, self.army.liveries
+        box, replay, teams = self.layout.side.inset(PADDING, 0), self.replay, self._liveries
         if not box.height:
             return
-        if (study := self.study) is not None and view.unit is not None:
-            colour = teams[replay.unit_teams[view.unit]].colour
+        if (study := self.study) is not None and (team := view.unit_team) is not None:
+            colour = teams[team].colour
             rows = self._memo(
                 "rows", (Same(study), box), lambda: inspector.rows_of(self.typesetter, box, study, colour)
             )
             self.most_scroll = inspector.most_scroll(box, rows)
             yield self._panel(inspector.inspector, box, rows, view.scroll, study.account.choice is not None)
         else:
-            layers, key, events = overview.split(box, len(view.layers), replay.header)
+            layers, key, events = overview.split(box, len(view.layers), len(self._army.types))
             if layers.height:
                 yield self._panel(overview.layer_buttons, layers, view.layers, self.scale.layer, view.speed is not None)
             if key.height:
-                yield self._panel(overview.map_key, key, replay.header, teams)
+                yield self._panel(overview.map_key, key, replay.header, self._army.types, teams)
             if events.height:
                 tick = self._words("events", None, lambda: view.tick)
                 last = bisect.bisect_right(replay.marks, tick, key=lambda mark: mark.tick)
@@ -180,7 +195,7 @@ class Scene:
         if error := view.error or replay.index.error * is_last:
             yield self._panel(cards.error_card, box, error, view.is_live)
         elif result is not None and view.tick == result.get("ticks") and view.panels != "none":
-            teams = zip(replay.header.teams, self.army.liveries, strict=True)
+            teams = zip(replay.header.teams, self._liveries, strict=True)
             colour = next((livery.colour for team, livery in teams if team.name == result.get("winner")), TEXT)
             yield self._panel(cards.result_card, box, result, colour)
         if view.notice:

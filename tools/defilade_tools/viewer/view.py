@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal, cast, get_args
 
 from defilade.compiled import F64
@@ -28,7 +29,7 @@ class View:
     layer: str = AUTO
     team: int = 0
     belief: bool = False
-    unit: int | None = None  # the row under inspection
+    unit: str | None = None  # the name of the one under inspection, which may not be there at every tick
     panels: Panels = "all"
     camera: Camera = Camera()  # noqa: RUF009  it is immutable
     phase: float = 1  # how much of the tick has been shown
@@ -57,7 +58,7 @@ class View:
             raise DefiladeError(unknown("layer", layer, (AUTO, NO_LAYER, *self.layers)))
         self.layer = layer
         if unit is not None:
-            self.inspect(self.replay.row_of(unit))
+            self.inspect(self._known_unit(unit))
         if team is not None:
             self.team = self.replay.team_number(team)
         self.belief = belief
@@ -73,7 +74,28 @@ class View:
             middle = complex(x + 0.5, y + 0.5)
         self.panels, self.camera = cast(Panels, panels), Camera(zoom, middle)
 
-    def inspect(self, row: int | None) -> None:
-        self.unit, self.scroll = row, 0
-        if row is not None and not self.belief:
-            self.team = int(self.replay.unit_teams[row])
+    def inspect(self, unit: str | None) -> None:
+        self.unit, self.scroll = unit, 0
+        if self.unit_team is not None and not self.belief:
+            self.team = self.unit_team
+
+    @property
+    def unit_team(self) -> int | None:
+        """That of the unit under inspection, if the battle has such a team."""
+        teams, team = self.replay.layout.team_names, (self.unit or "").rpartition("-")[0]
+        return teams.index(team) if team in teams else None
+
+    def _known_unit(self, unit: str) -> str:
+        """Refuse a name that no unit has at any tick so far."""
+        replay, frame = self.replay, self.replay.frame(self.tick)
+        try:
+            return frame.name_of(frame.row_of(unit))
+        except DefiladeError:
+            arrivals = replay.table_parts("spawns") if replay.header.version > 1 else ()
+            if (
+                isinstance(unit, str)
+                and unit
+                and unit in chain(replay.unit_names, *(each["unit"] for each in arrivals))
+            ):
+                return unit
+            raise

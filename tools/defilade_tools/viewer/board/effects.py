@@ -1,17 +1,18 @@
-"""Tracers, hits, blasts and deaths."""
+"""Tracers, hits, blasts, deaths and arrivals."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from defilade_tools.viewer.board.history import TICKS, Flags, History, Points
+from defilade_tools.viewer.board.history import TICKS, History
+from defilade_tools.viewer.board.moment import Flags, Points, points_of
 from defilade_tools.viewer.board.units import Army, body_radius
 from defilade_tools.viewer.camera import Lens
 from defilade_tools.viewer.palette import ACCENT, FIRE, WHITE
 from defilade_tools.viewer.sprites import ROUND, Shape, Sprites, fade, lines, sprites
 from defilade_tools.viewer.view import View
 
-_SHOT_TICKS, _DEATH_TICKS = 3, 5
+_SHOT_TICKS, _DEATH_TICKS, _ARRIVAL_TICKS = 3, 5, 6
 
 
 def shots(view: View, history: History, army: Army, pixels: Points, lens: Lens) -> Iterator[Sprites]:
@@ -20,18 +21,22 @@ def shots(view: View, history: History, army: Army, pixels: Points, lens: Lens) 
     if not len(table):
         return
     ends = lens.pixels(np.concatenate([moment.shot_ends for moment in recent]))
-    ages = np.repeat(np.arange(len(recent)) + view.phase, [len(moment.shot_ends) for moment in recent])
+    teams = np.concatenate([moment.shot_teams for moment in recent])
+    ticks_ago = np.repeat(np.arange(len(recent)), [len(moment.shot_ends) for moment in recent])
     if view.belief:
         seen = view.replay.layer(recent[0].frame, view.team, "visible").ravel()[table[:, :2]].any(axis=1)
-        table, ends, ages = table[seen], ends[seen], ages[seen]
+        table, ends, teams, ticks_ago = table[seen], ends[seen], teams[seen], ticks_ago[seen]
     _, cell, shooter, splash, hit = table.T
-    by_unit, radius, life = shooter >= 0, body_radius(lens), 1 - ages / (_SHOT_TICKS + 0.5)
+    ages = ticks_ago + view.phase
+    radius, life = body_radius(lens), 1 - ages / (_SHOT_TICKS + 0.5)
+    # A tracer stays with its shooter, unless that has since been moved or removed.
+    is_attached = (shooter >= 0) & (history.ticks_on_foot()[shooter] > ticks_ago)
+    start, end = np.where(is_attached, pixels[shooter], ends[:, 0]), ends[:, 1]
     # A miss goes a little wide, to a side that is the same in every frame.
-    start, end = np.where(by_unit, pixels[shooter], ends[:, 0]), ends[:, 1]
     heading = np.exp(1j * np.angle(end - start))
     start, end = start + 1.5 * radius * heading, end + (1 - hit) * radius * heading * (1 + 2.6j * (cell % 2 - 0.5))
     head, tail = (start + (end - start) * (ages * pace + lead).clip(0, 1) for pace, lead in ((0.7, 0.3), (0.3, -0.25)))
-    colours = np.where(by_unit[:, None], army.colours[shooter], ACCENT)
+    colours = np.where(teams[:, None] >= 0, army.team_colours[teams], ACCENT)
     yield fade(lines(tail, head, max(0.16 * lens.cell, 1.4), colours, Shape.STREAK), np.minimum(2.2 * life, 1))
     if lens.cell >= 6:
         yield sprites(Shape.GLOW, start[ages <= 1], 0.9 * radius, ACCENT)
@@ -49,11 +54,24 @@ def blasts(view: View, history: History, lens: Lens) -> Iterator[Sprites]:
             yield fade(sprites(Shape.BOX, at, reach, WHITE, ROUND, 1 + 3 * (1 - grown)), 0.9 - 0.9 * grown)
 
 
-def deaths(view: View, history: History, army: Army, shown: Flags, lens: Lens) -> Iterator[Sprites]:
-    recent = history.moments[: _DEATH_TICKS + 1]
-    rows = np.flatnonzero(recent[-1].alive & ~recent[0].alive & shown)
-    if len(rows):
-        ticks_dead = len(recent) - np.sum([moment.alive[rows] for moment in recent], axis=0)
-        grown = (ticks_dead - 1 + view.phase) / (_DEATH_TICKS + 0.5)
-        at, reach = lens.pixels(recent[0].points[rows]), body_radius(lens) * (1 + 1.8 * grown)
-        yield fade(sprites(Shape.BOX, at, reach, army.colours[rows], ROUND, 2), 1 - grown)
+def deaths(view: View, history: History, army: Army, lens: Lens) -> Iterator[Sprites]:
+    recent, frame = [moment.deaths for moment in history.moments[:_DEATH_TICKS]], history.moments[0].frame
+    counts = [len(each.cells) for each in recent]
+    if not any(counts):
+        return
+    cells, teams = map(np.concatenate, zip(*recent, strict=True))
+    grown = np.repeat((np.arange(len(recent)) + view.phase) / (_DEATH_TICKS + 0.5), counts)
+    if view.belief:
+        seen = (teams == view.team) | (view.replay.layer(frame, view.team, "visible").ravel()[cells] > 0)
+        cells, teams, grown = cells[seen], teams[seen], grown[seen]
+    at, reach = lens.pixels(points_of(frame, cells)), body_radius(lens) * (1 + 1.8 * grown)
+    yield fade(sprites(Shape.BOX, at, reach, army.team_colours[teams], ROUND, 2), 1 - grown)
+
+
+def arrivals(view: View, history: History, shown: Flags, pixels: Points, lens: Lens) -> Iterator[Sprites]:
+    """A ring closes on a unit that was spawned, revived or moved."""
+    ticks_ago = history.ticks_on_foot()
+    rows = np.flatnonzero(ticks_ago < _ARRIVAL_TICKS)
+    if len(rows) and len(rows := rows[shown[rows] & history.moments[0].alive[rows]]):
+        left = 1 - (ticks_ago[rows] + view.phase) / (_ARRIVAL_TICKS + 0.5)
+        yield fade(sprites(Shape.BOX, pixels[rows], body_radius(lens) * (1.2 + 2.5 * left), WHITE, ROUND, 2), left)

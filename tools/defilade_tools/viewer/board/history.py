@@ -1,72 +1,80 @@
 """The last few ticks, which gliding, tracers and blasts are drawn from. So a seek shows what playing would."""
 
-import bisect
+import itertools
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from defilade.compiled import F32
-from defilade.replay import Frame, Replay
+from defilade.compiled import I64
+from defilade.replay import Replay
+from defilade_tools.viewer.board.moment import Moment, Points, moment_at
 
-Points = NDArray[np.complex64]
-Flags = NDArray[np.bool_]
 TICKS = 8
 _LONGEST_STEP = 6  # ticks
 
 
-def points_of(frame: Frame, cells: NDArray[np.generic]) -> Points:
-    cells, width = cells.astype(np.int32), frame.tiles.shape[1]
-    points, y = np.empty(len(cells), np.complex64), cells // width
-    points.real, points.imag = cells - y * width, y
-    return points
+class _Steps(NamedTuple):
+    """How far each row's unit walked in one tick, and the rows whose unit was put where it is instead."""
+
+    offsets: Points
+    placed: I64
 
 
-def threat_radii(replay: Replay, frame: Frame) -> F32:
-    """How far each threat's heat reaches in the open."""
-    radii = frame.threats("strength") / (replay.header.neighbours * frame.threats("decay").clip(1e-12))
-    return np.asarray(radii.clip(0, sum(frame.tiles.shape)), np.float32)
-
-
-class Moment(NamedTuple):
-    frame: Frame
-    points: Points
-    alive: Flags
-    shot_ends: Points  # each shot's origin and impact
-    blasts: list[tuple[complex, float]]
-
-
-def _moment(replay: Replay, tick: int) -> Moment:
-    frame, marks = replay.frame(tick), replay.marks
-    first, last = (bisect.bisect_left(marks, edge, key=lambda mark: mark.tick) for edge in (tick, tick + 1))
-    blasts = []
-    if any(mark.kind == "blast" for mark in marks[first:last]):
-        going_off = (frame.threats("harms_at") == tick) & (frame.threats("ends_at") == tick + 1)
-        points, radii = points_of(frame, frame.threats("cell")), threat_radii(replay, frame)
-        blasts = list(zip(points[going_off].tolist(), radii[going_off].tolist(), strict=True))
-    shot_ends = points_of(frame, frame.shots[:, :2].ravel()).reshape(-1, 2)
-    return Moment(frame, points_of(frame, frame.units("cell")), frame.units("alive") > 0, shot_ends, blasts)
+def _steps(before: Moment, now: Moment) -> _Steps:
+    rows = slice(min(len(before.points), len(now.points)))
+    offsets = now.points[rows] - before.points[rows]
+    # A replay does not say that a unit was moved, but it cannot have walked further than its speed allows.
+    longest = np.maximum(before.speeds[rows], now.speeds[rows]) + 2
+    is_placed = (now.alive[rows] > before.alive[rows]) | (np.maximum(abs(offsets.real), abs(offsets.imag)) >= longest)
+    if now.cast is not before.cast:
+        is_placed |= (now.cast[:, rows] != before.cast[:, rows]).any(axis=0)
+    return _Steps(offsets, np.concatenate([np.flatnonzero(is_placed), np.arange(rows.stop, len(now.points))]))
 
 
 class History:
     def __init__(self, replay: Replay) -> None:
         self._replay = replay
         self.moments: list[Moment] = []  # the latest first, so an index is an age
-        speeds = np.array([kind.speed for kind in replay.header.types], np.float32)
-        self._paces = speeds.clip(1 / _LONGEST_STEP, 1)[replay.unit_types]
+        self._steps: dict[int, _Steps] = {}  # by tick
+        self._trail: tuple[Points, I64] | None = None
 
     def seek(self, tick: int) -> Moment:
-        kept = {moment.frame.tick: moment for moment in self.moments}
-        ticks = range(max(tick - TICKS + 1, min(self._replay.first_tick, tick)), tick + 1)
-        self.moments = [kept.get(each) or _moment(self._replay, each) for each in ticks][::-1]
+        if self.moments and self.moments[0].frame.tick == tick:
+            return self.moments[0]
+        kept, moments = {moment.frame.tick: moment for moment in self.moments}, list[Moment]()
+        for each in range(max(tick - TICKS + 1, min(self._replay.first_tick, tick)), tick + 1):
+            neighbour = moments[-1] if moments else kept.get(each + 1)
+            moments.append(kept.get(each) or moment_at(self._replay, each, neighbour))
+        self.moments, self._trail = moments[::-1], None
         return self.moments[0]
 
     def positions(self, phase: float, glide: float) -> Points:
         """A step is spread over the ticks after it, as a live battle has no future to aim at."""
-        points = self.moments[0].points
+        now = self.moments[0]
         if not glide or len(self.moments) == 1:
-            return points
-        trail = np.array([moment.points for moment in self.moments[: _LONGEST_STEP + 1]])
-        ages = np.arange(len(trail) - 1, dtype=np.float32)[:, None] + phase
-        to_go = np.maximum(1 - ages * self._paces, 0)
-        return np.asarray(points - glide * ((trail[:-1] - trail[1:]) * to_go).sum(axis=0))
+            return now.points
+        steps = self._follow_trails()[0]
+        ages = np.arange(len(steps), dtype=np.float32)[:, None] + phase
+        to_go = np.maximum(1 - ages * now.speeds.clip(1 / _LONGEST_STEP, 1), 0)
+        return np.asarray(now.points - glide * (steps * to_go).sum(axis=0))
+
+    def ticks_on_foot(self) -> I64:
+        """For each row, the ticks since its unit was spawned, revived or moved: TICKS if not lately, -1 if empty."""
+        return self._follow_trails()[1]
+
+    def _follow_trails(self) -> tuple[Points, I64]:
+        """The steps [age, row] that each unit has walked since it was last spawned, revived or moved."""
+        if self._trail is None:
+            moments, known, count = self.moments[: _LONGEST_STEP + 1], self._steps, len(self.moments[0].points)
+            self._steps = {
+                now.frame.tick: known.get(now.frame.tick) or _steps(before, now)
+                for now, before in itertools.pairwise(moments)
+            }
+            steps, on_foot = np.zeros((len(self._steps), count), np.complex64), np.full(count, TICKS)
+            for age, (offsets, placed) in reversed(list(enumerate(self._steps.values()))):
+                steps[age, : len(offsets)] = offsets[:count]
+                if len(placed := placed[placed < count]):
+                    steps[age:, placed], on_foot[placed] = 0, age
+            on_foot[~moments[0].present] = -1
+            self._trail = steps, on_foot
+        return self._trail

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from defilade.ecs.components import ABSENT, WAITING
 from defilade.replay import Frame
 from defilade.systems.outcome import CONTESTED
-from defilade.systems.threats import ABSENT, WAITING
-from defilade_tools.viewer.board.history import History, points_of, threat_radii
+from defilade_tools.viewer.board.history import History
+from defilade_tools.viewer.board.moment import points_of, threat_radii
 from defilade_tools.viewer.board.units import body_radius
 from defilade_tools.viewer.camera import Box, Lens
 from defilade_tools.viewer.fonts import HEADING

@@ -10,7 +10,7 @@ from defilade.grid.cover import shelter_masks
 from defilade.grid.moves import STEPS
 from defilade.grid.terrain import Tile
 from defilade.replay import Account, Frame, Replay
-from defilade_tools.viewer.board.history import Points
+from defilade_tools.viewer.board.moment import Points
 from defilade_tools.viewer.board.units import body_radius
 from defilade_tools.viewer.camera import Lens
 from defilade_tools.viewer.palette import ACCENT, ALARM, BLACK, MUTED, WHITE, faded
@@ -45,7 +45,7 @@ def candidates(account: Account, lens: Lens) -> Iterator[Sprites]:
 def intentions(replay: Replay, frame: Frame, row: int, pixels: Points, lens: Lens) -> Iterator[Sprites]:
     here, radius = pixels[row], body_radius(lens)
     if frame.units("alive")[row]:
-        if reach := replay.header.types[replay.unit_types[row]].range * lens.cell:
+        if reach := replay.header.types[frame.cast[2, row]].range * lens.cell:
             # Segments, as a ring's sprite would shade every pixel within it.
             ring = here + reach * np.exp(1j * np.linspace(0, 2 * np.pi, 65))
             yield lines(ring[:-1], ring[1:], 1, faded(WHITE, 0.3))
@@ -54,7 +54,7 @@ def intentions(replay: Replay, frame: Frame, row: int, pixels: Points, lens: Len
             yield lines(route[:-1], route[1:], 4.5, BLACK)
             yield lines(route[:-1], route[1:], 2, WHITE)
             yield sprites(Shape.BOX, route[-1], 0.6 * radius + 1, WHITE, ROUND)
-        if (target := frame.units("target")[row]) >= 0:
+        if (target := frame.units("target")[row]) >= 0 and frame.cast[0, target]:
             yield sprites(Shape.DASHED, pixels[target], 1.5 * radius + 3, ALARM, ROUND, 2, 4)
     yield sprites(Shape.BOX, here, 1.5 * radius + 4, BLACK, ROUND, 4)
     yield sprites(Shape.BOX, here, 1.5 * radius + 3, WHITE, ROUND, 2)

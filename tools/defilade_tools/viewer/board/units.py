@@ -4,11 +4,10 @@ import numpy as np
 
 from defilade.compiled import I64
 from defilade.grid.moves import STEPS
-from defilade.replay import Replay
-from defilade.replay.format import IN_VIEW, REMEMBERED
-from defilade_tools.viewer.board.history import Flags, Moment, Points, points_of
+from defilade.replay.format import IN_VIEW, REMEMBERED, Header
+from defilade_tools.viewer.board.moment import Flags, Moment, Points, points_of
 from defilade_tools.viewer.camera import Lens
-from defilade_tools.viewer.palette import MUTED, liveries
+from defilade_tools.viewer.palette import MUTED, Livery
 from defilade_tools.viewer.sprites import ANGLE, DETAILS, UNIT_REACH, Shape, Sprites, fade, sprites
 from defilade_tools.viewer.view import View
 
@@ -21,26 +20,28 @@ def body_radius(lens: Lens) -> float:
 
 
 class Army:
-    """What never changes about the units of a replay."""
+    """How the units of one cast look. `types` has the first team to field each type, in the scenario or the cast."""
 
-    def __init__(self, replay: Replay) -> None:
-        types, self._teams = replay.header.types, replay.unit_teams
-        self.liveries = liveries([team.name for team in replay.header.teams])
-        self.colours = np.array([livery.colour for livery in self.liveries], np.float32)[self._teams]
-        self.full_health = np.array([kind.health for kind in types])[replay.unit_types]
-        emblems = np.array([livery.emblem for livery in self.liveries])[self._teams]
-        armed = np.array([kind.range > 0 for kind in types])[replay.unit_types]
+    def __init__(self, header: Header, liveries: list[Livery], cast: I64) -> None:
+        numbers, self._teams, types = cast
+        self.team_colours = np.array([livery.colour for livery in liveries], np.float32)
+        self._full_health = np.array([kind.health for kind in header.types])[types]
+        colours, emblems = self.team_colours[self._teams], np.array([each.emblem for each in liveries])[self._teams]
+        armed = np.array([kind.range > 0 for kind in header.types])[types]
         nowhere = np.zeros(len(armed))
-        self._bodies = sprites(Shape.UNIT, nowhere, 0, self.colours, 1, replay.unit_types % FORMS, emblems, armed)
-        self._wrecks = fade(sprites(Shape.CROSS, nowhere, 0, 0.7 * self.colours + 0.3 * np.array(MUTED)), 0.7)
+        self._bodies = sprites(Shape.UNIT, nowhere, 0, colours, 1, types % FORMS, emblems, armed)
+        self._wrecks = fade(sprites(Shape.CROSS, nowhere, 0, 0.7 * colours + 0.3 * np.array(MUTED)), 0.7)
+        fielded, rows = np.unique(types[numbers > 0], return_index=True)
+        self.types: dict[int, int] = dict(zip(fielded.tolist(), self._teams[numbers > 0][rows].tolist(), strict=True))
+        self.types |= {squad.type: squad.team for squad in reversed(header.squads)}
 
     def in_sight(self, view: View, now: Moment) -> Flags:
         """The units, living or dead, that are drawn where they are."""
         if not view.belief:
-            return np.ones(len(self._teams), bool)
+            return now.present
         sees_cell = view.replay.layer(now.frame, view.team, "visible").ravel()[now.frame.units("cell")] > 0
         sees_unit = now.frame.contacts(view.team, "known") == IN_VIEW
-        return np.asarray((self._teams == view.team) | np.where(now.alive, sees_unit, sees_cell))
+        return np.asarray(now.present & ((self._teams == view.team) | np.where(now.alive, sees_unit, sees_cell)))
 
     def wrecks(self, now: Moment, shown: Flags, lens: Lens) -> Sprites:
         rows = np.flatnonzero(shown & ~now.alive)
@@ -48,7 +49,7 @@ class Army:
 
     def living(self, now: Moment, shown: Flags, pixels: Points, lens: Lens) -> Sprites:
         self._bodies[:, ANGLE] = _ANGLES[now.frame.units("facing")]
-        self._bodies[:, DETAILS] = now.frame.units("health") / self.full_health
+        self._bodies[:, DETAILS] = now.frame.units("health") / self._full_health
         rows = np.flatnonzero(shown & now.alive)
         return _placed(self._bodies, rows, pixels[rows], UNIT_REACH * body_radius(lens))
 

@@ -8,7 +8,8 @@ import numpy as np
 from defilade.errors import DefiladeError
 from defilade.grid.terrain import Tile
 from defilade.replay.format import Mark
-from defilade_tools.viewer.board.history import Flags, Moment
+from defilade_tools.endings import ending
+from defilade_tools.viewer.board.moment import Flags, Moment
 from defilade_tools.viewer.board.overlay import layer_values
 from defilade_tools.viewer.camera import Box
 from defilade_tools.viewer.fonts import BODY, SMALL, STRONG, TITLE
@@ -16,15 +17,14 @@ from defilade_tools.viewer.palette import ALARM, MUTED, TEXT, Colour
 from defilade_tools.viewer.pen import Pen
 from defilade_tools.viewer.view import View
 
-_ENDINGS = {"elimination": " by elimination", "objective": " on points", "time": " on time"}
 _MOST_MARKS = 5
 
 
 def cell_values(view: View, now: Moment, shown: Flags, cell: tuple[int, int]) -> list[tuple[str, str]]:
     (x, y), frame = cell, now.frame
     rows = [(str(cell), Tile(frame.tiles[y, x]).name.lower())]
-    for row in np.flatnonzero(shown & now.alive & (now.points == complex(x, y))):
-        rows.append((view.replay.unit_names[row], f"{np.ceil(frame.units('health')[row]):g} hp"))
+    for row in np.flatnonzero(shown & now.alive & (now.points == complex(x, y))).tolist():
+        rows.append((frame.name_of(row), f"{np.ceil(frame.units('health')[row]):g} hp"))
     for name in view.layers:
         with contextlib.suppress(DefiladeError):  # choosing the layer shows why
             rows.append((name, f"{layer_values(view, frame, name)[y, x]:.3g}"))
@@ -66,12 +66,11 @@ def error_card(pen: Pen, box: Box, error: str, is_live: bool) -> None:
 
 
 def result_card(pen: Pen, box: Box, result: dict[str, Any], colour: Colour) -> None:
-    ending = _ENDINGS.get(str(result.get("reason")), "")
-    words = f"{result['winner']} wins" if result.get("winner") else "A draw" if ending else "All orders are done"
-    width = pen.width(words + ending, TITLE, box.width - 48) + 32
+    words = ending(result.get("winner"), str(result.get("reason", "")), capital=True)
+    width = pen.width(words, TITLE, box.width - 48) + 32
     card = Box(box.x + (box.width - width) // 2, box.y + 12, width, 38)
     pen.card(card, colour)
-    pen.text(words + ending, card.x + 16, card.centre.imag, colour, TITLE, box.width - 48)
+    pen.text(words, card.x + 16, card.centre.imag, colour, TITLE, box.width - 48)
 
 
 def notice_card(pen: Pen, box: Box, notice: str) -> None:

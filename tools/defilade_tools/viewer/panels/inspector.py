@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from defilade.replay import Account, Frame, Replay, why
 from defilade_tools.viewer.board.plans import SCORE_COLOURS
 from defilade_tools.viewer.camera import Box
@@ -32,22 +34,31 @@ def _number(value: object) -> str:
     return f"{value:.6g}" if isinstance(value, float) else repr(value)
 
 
-def study(replay: Replay, frame: Frame, row: int) -> Study:
-    kind = replay.header.types[replay.unit_types[row]]
+def _stat(frame: Frame, row: int, name: str, usual: float) -> str:
+    value = frame.units(name)[row]
+    return f"{name} {value:g}" + f" (usually {usual:g})" * bool(value != usual)
+
+
+def study(replay: Replay, frame: Frame, unit: str, row: int | None) -> Study:
+    if row is None:
+        no_path = np.zeros((0, 2), np.int64)
+        return Study(Account(f"{unit} is not in the battle at tick {frame.tick}", {}, no_path, no_path, None), [])
+    kind, own_entity = replay.header.types[frame.cast[2, row]], frame.units("entity")[row]
+    speed, sight = _stat(frame, row, "speed", kind.speed), _stat(frame, row, "sight", kind.sight)
     components = [
-        f"Type: speed {kind.speed:g}, sight {kind.sight:g}, " + (f"range {kind.range:g}" if kind.range else "unarmed"),
+        f"Stats: {speed}, {sight}, " + (f"range {kind.range:g}" if kind.range else "unarmed"),
         f"State: facing {_FACINGS[frame.units('facing')[row]]}, suppression {frame.units('suppression')[row]:.2f}",
     ]
     for name, owners in replay.components(frame.tick).items():
-        for fields in (fields for entity, fields in owners if entity == row + 1):
+        for fields in (fields for entity, fields in owners if entity == own_entity):
             components.append(f"{name}: " + ", ".join(f"{key} {_number(value)}" for key, value in fields.items()))
-    return Study(why(replay, replay.unit_names[row], frame.tick), components)
+    return Study(why(replay, unit, frame.tick), components)
 
 
 def rows_of(typesetter: Typesetter, box: Box, found: Study, colour: Colour) -> list[Row]:
     rows = [Row(text, STRONG, colour) for text in typesetter.wrap(found.account.title, STRONG, box.width)]
     for heading, lines in (*found.account.sections.items(), ("Components", found.components)):
-        rows += [Row(""), Row(heading, HEADING)]
+        rows += [Row(""), Row(heading, HEADING)] if lines else []
         for line in lines:
             indent, ink = _INDENT * line.startswith(" "), ACCENT if line.startswith(_VERDICTS) else TEXT
             for number, text in enumerate(typesetter.wrap(line.strip(), SMALL, box.width - indent - _INDENT)):

@@ -15,9 +15,9 @@ _HEADING = 34
 _MOST_LAYERS, _MOST_TYPES = 15, 7
 
 
-def split(box: Box, layers: int, header: Header) -> list[Box]:
+def split(box: Box, layers: int, types: int) -> list[Box]:
     """Boxes for the three parts. One that does not fit has no height."""
-    entries = 8 + min(len({squad.type for squad in header.squads}), _MOST_TYPES)
+    entries = 8 + min(types, _MOST_TYPES)
     boxes, y = [], box.y
     for wanted in (26 * -(-min(layers, _MOST_LAYERS) // 3), ROW * -(-entries // _key_columns(box))):
         height = wanted + _HEADING if y + wanted + _HEADING <= box.bottom else 0
@@ -43,7 +43,8 @@ def layer_buttons(pen: Pen, box: Box, layers: tuple[str, ...], shown: str, has_k
         pen.buttons.append((button, ("layer", name)))
 
 
-def map_key(pen: Pen, box: Box, header: Header, teams: list[Livery]) -> None:
+def map_key(pen: Pen, box: Box, header: Header, types: dict[int, int], teams: list[Livery]) -> None:
+    """Each of `types` is shown in the colours of the team that it maps to."""
     pen.heading("Key", box, box.y + 18)
     columns = _key_columns(box)
     width, count = box.width // columns, 0
@@ -60,8 +61,7 @@ def map_key(pen: Pen, box: Box, header: Header, teams: list[Livery]) -> None:
     pen.shape(Shape.WARNING, entry("threat"), 9, ACCENT)
     pen.shape(Shape.CROSS, entry("wreck"), 5.5, MUTED)
     pen.shape(Shape.UNIT, entry("last seen"), 13, MUTED, -1)
-    first_to_field = {squad.type: squad.team for squad in reversed(header.squads)}
-    for number, team in sorted(first_to_field.items())[:_MOST_TYPES]:
+    for number, team in sorted(types.items())[:_MOST_TYPES]:
         pen.badge(entry(header.types[number].name), teams[team], number % FORMS)
 
 

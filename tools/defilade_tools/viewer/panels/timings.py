@@ -4,9 +4,11 @@ from itertools import cycle
 
 from defilade_tools.viewer.camera import Box
 from defilade_tools.viewer.fonts import SMALL
-from defilade_tools.viewer.palette import ALARM, DISTINCT, MUTED, RAISED, TEXT, WHITE
+from defilade_tools.viewer.palette import ALARM, DISTINCT, MUTED, RAISED, TEXT, WHITE, faded
 from defilade_tools.viewer.pen import Pen
 from defilade_tools.viewer.view import Timings
+
+_COLOURS = (*DISTINCT, MUTED, *(faded(colour, 0.5) for colour in DISTINCT))  # there are more systems than hues
 
 
 def _time(microseconds: float) -> str:
@@ -22,7 +24,7 @@ def timing_bar(pen: Pen, box: Box, timings: Timings) -> None:
     bar, pixels = Box(box.x, box.y + 44, box.width, 10), box.width / max(total, timings.budget)
     pen.box(bar, RAISED, 2)
     rows, width, done = (box.height - 66) // 16, box.width // 2 + 6, 0.0
-    for number, ((name, time), colour) in enumerate(zip(timings.systems, cycle((*DISTINCT, MUTED)))):
+    for number, ((name, time), colour) in enumerate(zip(timings.systems, cycle(_COLOURS))):
         left, done = round(done * pixels), done + time
         pen.box(Box(bar.x + left, bar.y, round(done * pixels) - left, bar.height), colour)
         if number < 2 * rows:

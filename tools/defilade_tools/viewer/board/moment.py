@@ -1,0 +1,97 @@
+"""One tick of a replay, as the arrays that it is drawn from."""
+
+import bisect
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from defilade.compiled import F32, I64
+from defilade.ecs.components import TEAM_MASK
+from defilade.ecs.events import DEATH, SHOT, Death
+from defilade.replay import Frame, Replay
+
+Points = NDArray[np.complex64]
+Flags = NDArray[np.bool_]
+_NO_CELLS: I64 = np.zeros(0, np.int64)
+
+
+def points_of(frame: Frame, cells: NDArray[np.generic]) -> Points:
+    cells, width = cells.astype(np.int32), frame.tiles.shape[1]
+    points, y = np.empty(len(cells), np.complex64), cells // width
+    points.real, points.imag = cells - y * width, y
+    return points
+
+
+def threat_radii(replay: Replay, frame: Frame) -> F32:
+    """How far each threat's heat reaches in the open."""
+    radii = frame.threats("strength") / (replay.header.neighbours * frame.threats("decay").clip(1e-12))
+    return np.asarray(radii.clip(0, sum(frame.tiles.shape)), np.float32)
+
+
+class Deaths(NamedTuple):
+    cells: I64
+    teams: I64
+
+
+class Moment(NamedTuple):
+    frame: Frame
+    cast: I64  # the frame's, but the same object from tick to tick until a unit comes or goes
+    present: Flags  # the rows that hold a unit, living or dead
+    alive: Flags
+    points: Points
+    speeds: F32
+    shot_ends: Points  # each shot's origin and impact
+    shot_teams: I64  # -1 for a turret
+    deaths: Deaths
+    blasts: list[tuple[complex, float]]
+
+
+def _deaths(replay: Replay, tick: int) -> Deaths:
+    """From events, as a unit may be revived or removed in the tick that it dies."""
+    if replay.header.version > 1:  # the stored rows spare making an object of each shot and order
+        (events,) = replay.event_rows(tick, tick)
+        is_death = events["kind"] == DEATH
+        return Deaths(events["cell"][is_death].astype(np.int64), events["unit"][is_death] & TEAM_MASK)
+    deaths = [event for event in replay.events(tick) if isinstance(event, Death)]
+    cells = [event.at[1] * replay.header.width + event.at[0] for event in deaths]
+    teams = [replay.team_number(event.unit.rpartition("-")[0]) for event in deaths]
+    return Deaths(np.array(cells, np.int64), np.array(teams, np.int64))
+
+
+def _shot_teams(replay: Replay, frame: Frame) -> I64:
+    shooters = frame.shots[:, 2]
+    numbers, teams = frame.cast[:2, shooters]
+    if not numbers[shooters >= 0].all():  # one was removed in the tick that it fired, and its row is empty
+        (events,) = replay.event_rows(frame.tick, frame.tick)
+        teams = events["source"][events["kind"] == SHOT].clip(0) & TEAM_MASK
+    return np.where(shooters >= 0, teams, -1)
+
+
+def _blasts(replay: Replay, frame: Frame) -> list[tuple[complex, float]]:
+    going_off = (frame.threats("harms_at") == frame.tick) & (frame.threats("ends_at") == frame.tick + 1)
+    points, radii = points_of(frame, frame.threats("cell")), threat_radii(replay, frame)
+    return list(zip(points[going_off].tolist(), radii[going_off].tolist(), strict=True))
+
+
+def moment_at(replay: Replay, tick: int, neighbour: Moment | None) -> Moment:
+    """It shares its cast with `neighbour`, if they have the same units."""
+    frame, marks = replay.frame(tick), replay.marks
+    first, last = (bisect.bisect_left(marks, edge, key=lambda mark: mark.tick) for edge in (tick, tick + 1))
+    news = {mark.kind for mark in marks[first:last]}
+    if neighbour is not None and np.array_equal(neighbour.cast, frame.cast):
+        cast, present = neighbour.cast, neighbour.present
+    else:
+        cast, present = frame.cast, frame.cast[0] > 0
+    return Moment(
+        frame=frame,
+        cast=cast,
+        present=present,
+        alive=frame.units("alive") > 0,
+        points=points_of(frame, frame.units("cell")),
+        speeds=frame.units("speed").astype(np.float32),
+        shot_ends=points_of(frame, frame.shots[:, :2].ravel()).reshape(-1, 2),
+        shot_teams=_shot_teams(replay, frame),
+        deaths=_deaths(replay, tick) if "death" in news else Deaths(_NO_CELLS, _NO_CELLS),
+        blasts=_blasts(replay, frame) if "blast" in news else [],
+    )

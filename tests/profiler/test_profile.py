@@ -1,18 +1,47 @@
 import itertools
+from pathlib import Path
 
 import pytest
 from numba.core.compiler_lock import global_compiler_lock
+from typer.testing import CliRunner
 
 import defilade as dl
 from battles import bundled, field, scenario, squad
+from defilade_tools.cli import app
 from defilade_tools.profiler import clock, measure, pauses, profile
 
 
-@pytest.mark.parametrize("name", ["ambush", "minefield"])
+@pytest.mark.parametrize("name", ["ambush", "minefield", "waves"])
 def test_profiling_never_changes_the_outcome(name):
     result, measured = dl.Simulation(bundled(name), 4).run(), profile(bundled(name), 4)
     assert (measured.hash, len(measured.collecting)) == (result.hash, result.ticks)
     assert all(sum(measured.counts[work]) > 0 for work in ("path queries", "heat sources", "sight cache hits"))
+
+
+def test_work_is_still_counted_once_spawns_have_grown_the_battle():
+    late = squad("rifleman", (20, 0, 10, 20), 150, "assault", goal=(0, 0), arrives=10)
+    measured = profile(scenario(field(30, 20), blue=[squad("post", (0, 0))], red=[late]), ticks=30)
+    assert (measured.scripts, len(measured.times["roster"])) == ({}, 30)
+    assert sum(measured.counts["tree steps"][9:]) >= 150 > sum(measured.counts["tree steps"][:9])
+    assert sum(measured.counts["sight cache misses"][10:]) > 0 <= min(map(min, measured.counts.values()))
+
+
+def printed(*arguments):
+    done = CliRunner().invoke(app, ["profile", *map(str, arguments)], catch_exceptions=False)
+    assert done.exit_code == 0
+    return done.stdout
+
+
+def test_the_table_of_generators_is_left_out_when_there_are_none():
+    assert ["Generator" in printed(name, "--ticks", 3) for name in ("kite", "minefield")] == [False, True]
+
+
+def test_a_profile_without_the_roster_phase_loads_and_compares():
+    released = Path(__file__).with_name("released.json")
+    assert "roster" not in printed(released)
+    rows = map(str.split, printed("kite", "--ticks", 3, "--compare", released).partition("Against")[2].splitlines())
+    figures = {row[0]: len(row) - 1 for row in rows if row}
+    assert (figures["roster"], figures["combat"], figures["tick"]) == (2, 6, 6)
 
 
 def test_time_goes_to_its_system_or_behaviour_and_compiling_is_kept_apart(monkeypatch):

@@ -89,19 +89,20 @@ def _print_profile(profile: "Profile") -> None:
             for name, each in profile.counts.items()
         ),
     )
-    print()
-    print_table(
-        ["Behaviour", "Wakes", "µs in all", "µs a wake"],
-        (
-            [name, f"{each.wakes:,}", f"{each.total:,.0f}", f"{each.total / each.wakes:,.1f}"]
-            for name, each in sorted(profile.scripts.items(), key=lambda pair: -pair[1].total)
-        ),
-    )
+    if profile.scripts:
+        print("\nBehaviours that are generators. Trees run compiled, as part of decisions, and count as tree steps.\n")
+        print_table(
+            ["Generator", "Wakes", "µs in all", "µs a wake"],
+            (
+                [name, f"{each.wakes:,}", f"{each.total:,.0f}", f"{each.total / each.wakes:,.1f}"]
+                for name, each in sorted(profile.scripts.items(), key=lambda pair: -pair[1].total)
+            ),
+        )
     print(plain("\n".join(["", "Worst ticks", *profile.worst_ticks()])))
 
 
 def _print_comparison(earlier: "Profile", now: "Profile") -> None:
-    same = "the same battle" if earlier.hash == now.hash else "a different battle"
+    same = "the same battle" if earlier.hash == now.hash else "a different battle or version"
     print(plain(f"\nAgainst {earlier.scenario}, seed {earlier.seed}, which was {same}\n"))
     before, after = earlier.summaries(), now.summaries()
     rows = []

@@ -37,7 +37,7 @@ def _counters(sim: Simulation) -> dict[str, "memoryview[int]"]:
 
 
 def _time_scripts(sim: Simulation) -> dict[str, "array[int]"]:
-    """For each behaviour, the start and end of each time that a script of it was woken."""
+    """For each behaviour that is a generator, the start and end of each time that it was woken."""
     minds, wake = sim.battle.minds, sim.battle.minds.wake
     stamps: dict[str, array[int]] = collections.defaultdict(lambda: array("q"))
 

@@ -19,6 +19,12 @@ def say(message: str) -> None:
     print(plain(message), file=sys.stderr, flush=True)
 
 
+def say_notes(error: BaseException) -> None:
+    """What was added to an error on its way up, such as where a partial replay was put."""
+    for note in getattr(error, "__notes__", ()):
+        say(f"note: {note}")
+
+
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
     """The first `text_columns` are set to the left, and the rest to the right."""
     from rich import box

@@ -2,21 +2,23 @@
 
 import contextlib
 import dataclasses
+import functools
 import json
 import sys
 import tomllib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from defilade_tools.cli.options import ScenarioArgument, SeedOption, SetOption, open_scenario
-from defilade_tools.terminal import plain, print_table, progress
+from defilade_tools.terminal import plain, print_table, progress, say_notes
 
 if TYPE_CHECKING:
-    from defilade.simulation import Result
+    from defilade import Result
 
-_ENDINGS = {"elimination": "by elimination", "objective": "on points", "time": "on time"}
+_TICKS_AT_ONCE = 100  # enough to stay in the compiled loop, and few enough for the progress bar to move
 
 
 def list_command() -> None:
@@ -38,11 +40,11 @@ def run_command(
     """Fight a battle without a window."""
     from defilade.simulation import Simulation
 
-    with contextlib.ExitStack() as stack:
+    with _noting_interruption(), contextlib.ExitStack() as stack:
         if as_json:
             stack.enter_context(contextlib.redirect_stdout(sys.stderr))  # a script may print
         sim = Simulation(open_scenario(scenario, settings), seed)
-        step = sim.step
+        step: Callable[[], object] = functools.partial(sim.run, ticks=_TICKS_AT_ONCE)
         if record is not None:
             from defilade.replay import record as recording
 
@@ -57,12 +59,20 @@ def run_command(
         _print_result(f"{sim.scenario.name}, seed {seed}", sim.result)
 
 
+@contextlib.contextmanager
+def _noting_interruption() -> Iterator[None]:
+    """typer turns Ctrl-C into an exit status, and drops its notes."""
+    try:
+        yield
+    except KeyboardInterrupt as interruption:
+        say_notes(interruption)
+        raise
+
+
 def _print_result(title: str, result: "Result") -> None:
-    if result.reason == "done":
-        ending = "all orders were done"
-    else:
-        ending = f"{'a draw' if result.winner is None else f'{result.winner} wins'} {_ENDINGS[result.reason]}"
-    print(plain(f"{title}: {ending} after {result.ticks:,} ticks\n"))
+    from defilade_tools.endings import ending
+
+    print(plain(f"{title}: {ending(result.winner, result.reason)} after {result.ticks:,} ticks\n"))
     figures = ["alive", "lost", "damage_dealt", "damage_taken", "shots", "hits"]
     figures += ["score"] * any(team["score"] for team in result.teams.values())
     print_table(

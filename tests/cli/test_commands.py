@@ -2,6 +2,7 @@ import json
 import ntpath
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -206,6 +207,43 @@ def test_an_interrupted_run_leaves_its_replay(tmp_path, stop):
     assert process.returncode == 130
     replay = load_replay(tmp_path / "a.replay")
     assert replay.frame(replay.last_tick).tick > 256
+
+
+def write_plugin(folder, statement):
+    """A scenario whose plugin runs `statement` in every tick."""
+    (folder / "p.py").write_text(f"import defilade as dl\n@dl.system('outcome')\ndef act(battle):\n    {statement}\n")
+    squads = "teams.blue.squads = [{ unit = 'u', area = [0, 0, 1, 1] }]"
+    (folder / "s.toml").write_text(f"scripts = ['p.py']\nmap.rows = '.'\nunits.u = {{}}\n{squads}")
+    return folder / "s.toml"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (r"'blue', 'held\n\x1b[2J'", r"blue wins (held\n\x1b[2J) after 130 ticks"),
+        ("'blue', 'done'", "blue wins (done) after"),
+        ("None, 'a truce'", "a draw (a truce) after"),
+    ],
+)
+def test_run_prints_a_plugins_own_ending(tmp_path, arguments, words):
+    assert words in defilade("run", write_plugin(tmp_path, f"battle.tick == 130 and battle.end({arguments})")).stdout
+
+
+@pytest.mark.parametrize("command", ["run", "view"])
+def test_a_recording_never_replaces_another_scenario(tmp_path, command):
+    other = Path(shutil.copy(defilade_scenarios.find("flank"), tmp_path))
+    no_display = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
+    assert "is not a replay" in defilade(command, "kite", "--record", other, status=1, env=no_display).stderr
+    assert (list(tmp_path.iterdir()), other.read_bytes()) == ([other], defilade_scenarios.find("flank").read_bytes())
+
+
+@pytest.mark.parametrize(("statement", "status"), [("1 / 0", 1), ("raise KeyboardInterrupt", 130)])
+def test_a_run_that_stops_at_tick_1_keeps_the_earlier_replay_and_says_so(tmp_path, statement, status):
+    file = tmp_path / "a.replay"
+    earlier = Path(shutil.copy(Path(__file__).parents[1] / "replay/format-1.replay", file)).read_bytes()
+    done = defilade("run", write_plugin(tmp_path, statement), "--record", file, status=status)
+    assert done.stderr.endswith(f"note: {file} is as it was; the ticks so far are in {tmp_path / 'a.partial.replay'}\n")
+    assert (file.read_bytes(), load_replay(tmp_path / "a.partial.replay").last_tick) == (earlier, 0)
 
 
 def test_profile_writes_its_files_compares_and_fails_over_budget(tmp_path):

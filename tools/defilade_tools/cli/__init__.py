@@ -6,6 +6,7 @@ import sys
 import typer
 
 from defilade.errors import DefiladeError
+from defilade_tools.cli.export import export_command
 from defilade_tools.cli.map import map_command
 from defilade_tools.cli.new import new_command
 from defilade_tools.cli.profile import profile_command
@@ -15,7 +16,7 @@ from defilade_tools.cli.schema import schema_command
 from defilade_tools.cli.streams import guard
 from defilade_tools.cli.sweep import sweep_command
 from defilade_tools.cli.view import render_command, view_command
-from defilade_tools.terminal import say
+from defilade_tools.terminal import say, say_notes
 
 app = typer.Typer(
     help="Defilade: a tactical AI simulation engine.",
@@ -32,6 +33,7 @@ app.command("view")(view_command)
 app.command("render")(render_command)
 app.command("verify")(verify_command)
 app.command("why")(why_command)
+app.command("export")(export_command)
 app.command("sweep")(sweep_command)
 app.command("profile")(profile_command)
 app.command("schema")(schema_command)
@@ -46,6 +48,7 @@ def main() -> None:
         app(prog_name="defilade")
     except DefiladeError as error:
         say(f"error: {error}")
+        say_notes(error)
         sys.exit(1)
     finally:
         sys.stdout.flush()

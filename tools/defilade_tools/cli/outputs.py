@@ -1,6 +1,5 @@
 """Checking the files that a command will write, before it does the work."""
 
-import contextlib
 import os
 import sys
 import tempfile
@@ -23,9 +22,21 @@ def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path] = (
         _check_writable(file)
         if any(_is_same_file(file, source) for source in inputs):
             raise DefiladeError(f"{file}: {option} would overwrite a file that the command reads; give it another name")
-        with contextlib.suppress(OSError):  # a caller may have replaced the stream with one that is no file
-            if _is_same_file(file, sys.stdout.fileno()):
-                raise DefiladeError(f"standard output and {option} both go to {file}; give them different files")
+        if _is_standard_output(file):
+            raise DefiladeError(f"standard output and {option} both go to {file}; give them different files")
+
+
+def check_standard_output(source: Path) -> None:
+    """Refuse to print onto the end of the file that the command reads."""
+    if _is_standard_output(source):
+        raise DefiladeError(f"standard output goes to {source}, which the command reads; send it somewhere else")
+
+
+def _is_standard_output(file: Path) -> bool:
+    try:
+        return _is_same_file(file, sys.stdout.fileno())
+    except OSError:  # a caller may have replaced the stream with one that is no file
+        return False
 
 
 def _is_same_file(file: Path, other: Path | int) -> bool:

@@ -42,6 +42,12 @@ class _Closed(io.FileIO):
         raise OSError(0, "it is closed")
 
 
+def output_has_failed() -> bool:
+    """Whether what is printed now goes nowhere, so that a long listing can stop."""
+    outlet = getattr(sys.stdout.buffer, "raw", None)
+    return isinstance(outlet, Outlet) and outlet.failure is not None
+
+
 def guard(name: Literal["stdout", "stderr"]) -> Outlet:
     """Put an Outlet under one of `sys`'s streams, and escape whatever its encoding lacks."""
     stream = getattr(sys, name)

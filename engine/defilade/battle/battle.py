@@ -1,7 +1,9 @@
 """The whole truth of a battle, and the owner of all that is in it. Systems receive it; scripts do not."""
 
+import math
 import numbers
 import random
+import threading
 import weakref
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
 
 Component = TypeVar("Component")
 Answer = TypeVar("Answer")
+_SMALL_RADIUS = 3
 
 
 def as_seed(seed: object) -> int:
@@ -67,6 +70,7 @@ class Battle(Controls):
     has_world = _is_commanding = False
     runner: Runner | None = None  # while it runs processors
     is_recorded = False
+    _views: tuple[object, list[tuple[Unit, int]]] = None, []  # of the members that the roster last listed
     epoch = 0  # how often the state has been replaced
     unread: tuple[int, int] | None = None  # the events that the running plugin has not seen
     owner: "weakref.ref[Simulation] | None" = None
@@ -102,8 +106,10 @@ class Battle(Controls):
     @property
     def units(self) -> list[Unit]:
         """The living, of every team, in order of entity."""
-        roster = self.roster
-        return [Unit(roster, key) for key, _ in roster.living()]
+        members, alive = self.roster.members(), self.state.columns.health.alive
+        if members is not self._views[0]:
+            self._views = members, [(Unit(self.roster, key), slot) for key, slot in members]
+        return [unit for unit, slot in self._views[1] if alive[slot]]
 
     @property
     def bodies(self) -> list[Unit]:
@@ -126,18 +132,30 @@ class Battle(Controls):
 
     def entities(self, kind: type[Component]) -> list[tuple[int, Component]]:
         """Each entity that has a component of this class, with the component, in order."""
-        entities = self.world.entities
-        return [(entity, entities[entity][kind]) for entity in self.world.owners.get(kind, ())]
+        if self.unread is not None and self.world.is_current:
+            return list(esper.get_component(kind))
+        return self.world.call(lambda: list(esper.get_component(kind)))
 
     def near(self, point: PointLike, radius: float = 0) -> list[Unit]:
         """The living units within `radius` of `point`, through walls, in order of entity."""
         (x, y), state = self._point(point), self.state
-        reach, identity = int(min(as_number(radius, "radius"), 2**15)), state.columns.identity
-        occupant = state.occupant.reshape(state.model.terrain.shape)
-        square = occupant[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1]
-        slots = sorted(square[square != NOBODY].tolist(), key=identity.entity.__getitem__)
-        units = (Unit(self.roster, identity.key[slot]) for slot in slots)
-        return [unit for unit in units if unit.distance_to((x, y)) <= radius]
+        reach, columns, width = int(min(as_number(radius, "radius"), 2**15)), state.columns, self.roster.width
+        left, top, bottom = max(x - reach, 0), max(y - reach, 0), min(y + reach + 1, state.model.terrain.height)
+        if reach <= _SMALL_RADIUS:  # too few cells to repay numpy
+            rows = (
+                columns.occupant[row * width + left : row * width + min(x + reach + 1, width)]
+                for row in range(top, bottom)
+            )
+            slots = [slot for row in rows for slot in row if slot != NOBODY]
+        else:
+            square = state.occupant.reshape(-1, width)[top:bottom, left : x + reach + 1]
+            slots = square[square != NOBODY].tolist()
+        cells, identity = columns.position.cell, columns.identity
+        return [
+            Unit(self.roster, identity.key[slot])
+            for slot in sorted(slots, key=identity.entity.__getitem__)
+            if math.sqrt((cells[slot] % width - x) ** 2 + (cells[slot] // width - y) ** 2) <= radius
+        ]
 
     # Starting and changing
 
@@ -185,8 +203,7 @@ class Battle(Controls):
     def command(self, command: Command) -> Any:
         """Carry out a command, and between ticks keep it."""
         state = self.state
-        if state.runner is not None or self._is_commanding:
-            state.require_this_thread()
+        if state.runner == threading.get_ident() or self._is_commanding:
             return carry_out(command, self)
         require_whole(self)
         if self.watched:

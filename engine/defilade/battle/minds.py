@@ -26,6 +26,9 @@ def _code(kind: int, root: int = 0) -> OrderCode:
     return kind, 0, 0, 0, root, 0, 0, 0, 0
 
 
+_RESUME = _code(RESUME)
+
+
 class Minds:
     """`scripts` holds, by key, each unit whose behaviour is a generator, even one that has ended."""
 
@@ -95,7 +98,7 @@ class Minds:
         return " > ".join(filter(None, parts))
 
     def wake_listed(self) -> None:
-        state = self._state
+        state, self._advance = self._state, entry_to(self._state)
         slots, state.listed = state.listing[: state.listed].tolist(), 0
         state.work.wakes += len(slots)
         for slot in slots:
@@ -110,7 +113,7 @@ class Minds:
                 script.stop()
 
     def wake(self, script: Running, slot: int, outcome: int) -> None:
-        state, advance = self._state, entry_to(self._state)
+        state, advance = self._state, self._advance
         try:
             for _ in range(MOST_ORDERS_A_TICK):
                 order = script.resume(outcome)
@@ -119,7 +122,8 @@ class Minds:
                 if order is None:
                     message = _code(FINISH), 0, 0
                 elif order.resumed:
-                    message = _code(RESUME), order.watch, order.check_every
+                    advance(state, 0, 0, slot, (_RESUME, order.watch, order.check_every))
+                    return
                 elif order.kind == TREE:
                     message = _code(TREE, self._roster.librarian.root(order.tree)), order.watch, order.check_every
                 else:

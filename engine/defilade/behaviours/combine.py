@@ -1,6 +1,6 @@
 """Making one generator of several, with conditions in Python. Use each with `yield from`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 from defilade.behaviours.nodes import Tree
@@ -42,10 +42,13 @@ def priority(unit: Unit, *options: Option | Action, every: int = 10) -> Script:
     """
     listed = [option if isinstance(option, tuple) else Option(bool, option) for option in options]
 
-    def ranked(running: int) -> Iterator[int]:
-        return (number for number, (condition, _) in enumerate(listed) if condition(unit))
+    def choose(running: int, passed_over: Container[int]) -> int:
+        for number, (condition, _) in enumerate(listed):
+            if condition(unit) and (number == running or number not in passed_over):
+                return number
+        return len(listed)
 
-    yield from _arbitrate(unit, [action for _, action in listed], ranked, every)
+    yield from _arbitrate(unit, [action for _, action in listed], choose, every)
 
 
 def utility(
@@ -53,11 +56,12 @@ def utility(
 ) -> Script:
     """Of pairs (score, action), the highest score acts, until another beats it by `margin`. It never ends."""
 
-    def ranked(running: int) -> list[int]:
+    def choose(running: int, passed_over: Container[int]) -> int:
         scores = [score(unit) + (margin if number == running else 0) for number, (score, _) in enumerate(options)]
-        return sorted(range(len(options)), key=lambda number: -scores[number])
+        able = [number for number in range(len(options)) if number == running or number not in passed_over]
+        return max(able, key=scores.__getitem__, default=len(options))
 
-    yield from _arbitrate(unit, [action for _, action in options], ranked, every)
+    yield from _arbitrate(unit, [action for _, action in options], choose, every)
 
 
 def _idle(unit: Unit) -> Script:
@@ -75,36 +79,37 @@ def _next_order(script: Script, outcome: Event | None) -> Order | None:
     return order
 
 
-def _arbitrate(unit: Unit, actions: list[Action], ranked: Callable[[int], Iterable[int]], every: int) -> Script:
+def _arbitrate(unit: Unit, actions: list[Action], choose: Callable[[int, set[int]], int], every: int) -> Script:
+    """`choose` is given the running action and those to pass over. It returns one past the last if none can act."""
     every = as_ticks(every, "every", 1)
     actions = [*actions, _idle]
     # An action that ends in the tick that it began had nothing to do, and is passed over for the rest of it.
-    began_at = [-1] * len(actions)
-    running, script, order, outcome = -1, _idle(unit), wait(), 0
+    begun: set[int] = set()
+    running, script, order, outcome, tick = -1, _idle(unit), wait(), 0, -1
+    passed_on = order
     try:
         while True:
-            chosen = next((n for n in ranked(running) if n == running or began_at[n] != unit.tick), len(actions) - 1)
-            following: Order | None = order
-            resumed = False
+            if begun and unit.tick != tick:
+                begun.clear()
+            chosen = choose(running, begun)
             if chosen != running:
                 script.close()
-                running, script, began_at[chosen] = chosen, iter(actions[chosen](unit)), unit.tick
+                begun.add(chosen)
+                running, script, tick = chosen, iter(actions[chosen](unit)), unit.tick
                 following = _next_order(script, None)
             elif its_own := outcome & (ENDINGS | order.until | order.watch):
                 following = _next_order(script, EVENTS[its_own])
             else:
-                resumed = True
+                if not passed_on.resumed:
+                    passed_on = Order(*passed_on[:11], True, *passed_on[12:])
+                outcome = int((yield passed_on))
+                continue
             if following is None:
                 running = -1
                 continue
             order = following
-            outcome = int((yield Order(
-                *order[:9],
-                order.watch | NEWS | CHECK,
-                min(order.check_every or every, every),
-                resumed or order.resumed,
-                (script, *order.via),
-                order.tree,
-            )))  # fmt: skip
+            watch, check_every = order.watch | NEWS | CHECK, min(order.check_every or every, every)
+            passed_on = Order(*order[:9], watch, check_every, order.resumed, (script, *order.via), order.tree)
+            outcome = int((yield passed_on))
     finally:
         script.close()

@@ -1,10 +1,10 @@
 """Who is in a battle, and what their scripts share. It holds no view, so views make no reference cycles."""
 
+import functools
 import operator
 import random
 import weakref
 from collections.abc import Callable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +22,18 @@ if TYPE_CHECKING:
 
 Group = tuple[str, str]  # "unit", "squad" or "team", and its name
 PLUGINS = 0  # in place of a unit's key, as the owner of a random generator
+
+
+_name_of = functools.lru_cache(maxsize=4096)(unit_name)
+
+
+@functools.lru_cache(maxsize=4096)
+def _key_of(name: str, teams: tuple[str, ...]) -> int:
+    """0 if it cannot be a unit's name."""
+    team, _, number = name.rpartition("-")
+    return (
+        int(number) << TEAM_BITS | teams.index(team) if team in teams and number.isdecimal() and len(number) < 18 else 0
+    )
 
 
 class Board(dict[Any, Any]):
@@ -60,7 +72,7 @@ class _Slots(dict[int, int]):
 class Roster:
     def __init__(self, state: State, librarian: "Librarian", battle: "Battle") -> None:
         self.state, self.model, self.librarian, self._battle = state, state.model, librarian, weakref.ref(battle)
-        self.slots = _Slots(state)
+        self.slots, self.width, self._teams = _Slots(state), state.model.terrain.width, tuple(state.model.team_names)
         self._members: dict[tuple[str, int], list[tuple[int, int]]] = {}
         self.boards: dict[Group, Board] = {}
         self.generators: dict[int, random.Random] = {}
@@ -80,7 +92,7 @@ class Roster:
         """Its views have outlived their Simulation, and can only be read."""
         return self._battle() is None
 
-    @cached_property
+    @functools.cached_property
     def layers(self) -> Layers:
         battle = self._battle
         return Layers(self.state, lambda team, name: _alive(battle).make_layer(team, name))
@@ -167,25 +179,25 @@ class Roster:
         return squads[name]
 
     def name_of(self, key: int) -> str:
-        return unit_name(key, self.model.team_names)
+        return _name_of(key, self._teams)
 
     def key_named(self, name: str, is_sure: bool = True) -> int:
         """Of a unit that is in the battle, living or dead; unless `is_sure`, it may be gone."""
-        (team, _, number), teams = str(name).rpartition("-"), self.model.team_names
+        if type(name) is str and (key := _key_of(name, self._teams)) in self.slots:
+            return key
+        team, teams = str(name).rpartition("-")[0], self.model.team_names
         if team not in teams:
             raise DefiladeError(unknown("unit", name, (f"{team}-1" for team in teams)))
         spawned = self.state.columns.teams.spawned[teams.index(team)]
-        if not (number.isdecimal() and len(number) < 18 and 1 <= int(number) <= spawned):
+        if not 1 <= (key := _key_of(str(name), self._teams)) >> TEAM_BITS <= spawned:
             has = f"{team}-1 to {team}-{spawned}" if spawned else "no units yet"
             raise DefiladeError(f"unknown unit {name!r}; team {team!r} has {has}")
-        key = int(number) << TEAM_BITS | teams.index(team)
         if is_sure:
             self.slots[key]  # raises for one that is gone
         return key
 
     def point_at(self, cell: int) -> Point:
-        y, x = divmod(cell, self.model.terrain.width)
-        return x, y
+        return cell % self.width, cell // self.width
 
 
 def _alive(battle: "weakref.ref[Battle]") -> "Battle":

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from defilade.behaviours.roster import Group, Roster
-from defilade.compiled import F64, kernel
+from defilade.compiled import F64, entry, kernel
 from defilade.ecs.components import NOBODY, TEAM_BITS, TEAM_MASK
 from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
 from defilade.ecs.events import BattleEvent
@@ -271,7 +271,8 @@ class Unit:
     def position(self) -> Point:
         """Its (x, y), or where it died."""
         roster = self._roster
-        return roster.point_at(roster.state.columns.position.cell[roster.slots[self.key]])
+        cell = roster.state.columns.position.cell[roster.slots[self.key]]
+        return cell % roster.width, cell // roster.width
 
     @property
     def alive(self) -> bool:
@@ -293,7 +294,8 @@ class Unit:
     @property
     def sees_enemy(self) -> bool:
         """Whether it sees one with its own eyes."""
-        return bool(self._roster.state.columns.senses.sees_enemy[self.slot])
+        roster = self._roster
+        return bool(roster.state.columns.senses.sees_enemy[roster.slots[self.key]])
 
     @property
     def enemies(self) -> list[Enemy]:
@@ -304,7 +306,8 @@ class Unit:
     @property
     def nearest_enemy(self) -> Enemy | None:
         """The nearest known enemy; one in view counts as half as far as one remembered."""
-        slot = _nearest_enemy(self._roster.state, self.slot)
+        state = self._roster.state
+        slot = entry(_nearest_enemy, state, 0)(state, self.slot)
         return None if slot == NOBODY else _enemy(self._roster, self.key & TEAM_MASK, slot)
 
     def distance_to(self, other: "PointLike | Enemy | Unit") -> float:
@@ -340,7 +343,8 @@ class Unit:
     def best(self, query: Query, *, target: Enemy | None = None, goal: PointLike | None = None) -> Point | None:
         """The cell that `query` would choose, or None. It claims nothing; the orders `take` and `hold` do."""
         state = self._roster.state
-        cell = ask(state, self.slot, *self._question(query, target, goal), FINALISTS, state.in_tick)
+        plan, enemy, aim = self._question(query, target, goal)
+        cell = entry(ask, state, 0, 0, 0, 0, 0, False)(state, self.slot, plan, enemy, aim, FINALISTS, state.in_tick)
         return None if cell == NOWHERE else self._roster.point_at(cell)
 
     def explain(self, query: Query, *, target: Enemy | None = None, goal: PointLike | None = None) -> Explanation:

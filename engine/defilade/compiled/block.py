@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator
+from types import SimpleNamespace
 from typing import Annotated, Any, ClassVar, NamedTuple, Self, cast, get_args, get_origin
 
 import numpy as np
@@ -55,27 +56,28 @@ class _Arrangement:
 class _Owned:
     """Gives an owned array as numpy, made on first use."""
 
-    def __init__(self, name: str, dtype: np.dtype[Any], rows: Rows) -> None:
+    def __init__(self, name: str, dtype: np.dtype[Any], rows: Rows, as_columns: bool = False) -> None:
         self.name, self.dtype, self.rows, self.part = name, dtype, rows, int(not rows.grows)
+        self._as_columns = as_columns
 
     def __get__(self, block: Any, owner: Any = None) -> Any:
         if block is None:
             return self
         array = block._parts[self.part][block._arrangement.places[self.name]].view(self.dtype)
-        vars(block)[self.name] = array
-        return array
+        made = vars(block)[self.name] = _columns_of(array) if self._as_columns else array
+        return made
+
+
+def _columns_of(array: np.ndarray[Any, Any]) -> Any:
+    names = array.dtype.names
+    return SimpleNamespace(**{name: array[name].data for name in names}) if names else array.data
 
 
 class _Columns:
-    """`columns.table.field[row]` gives plain numbers several times faster than numpy."""
+    """`columns.table.field[row]` gives plain numbers several times faster than numpy. Each Block has a subclass."""
 
-    def __init__(self, source: Any) -> None:
-        self._source = source
-
-    def __getattr__(self, name: str) -> Any:
-        found = self._source(name)
-        vars(self)[name] = made = _Columns(found.__getitem__) if found.dtype.names else found.data
-        return made
+    def __init__(self, parts: tuple[U8, U8], arrangement: _Arrangement) -> None:
+        self._parts, self._arrangement = parts, arrangement
 
 
 _arrange: Callable[[Any, Capacities], _Arrangement] = functools.lru_cache(maxsize=256)(
@@ -90,6 +92,7 @@ class Block(Struct):
     """
 
     owned: ClassVar[dict[str, _Owned]]
+    _columns: ClassVar[type[_Columns]]
     _numbers: ClassVar[slice]
     _spans: ClassVar[slice]
     _pointers: ClassVar[tuple[slice, slice]]
@@ -110,6 +113,8 @@ class Block(Struct):
         cls.owned = {name: _Owned(name, vars(cls)[name].dtype, rows) for name, rows in marks.items()}
         for name, array in cls.owned.items():
             setattr(cls, name, array)
+        as_columns = {name: _Owned(name, each.dtype, each.rows, True) for name, each in cls.owned.items()}
+        cls._columns = type("Columns", (_Columns,), as_columns)
         first, growing = 2 * len(numbers), 2 * sum(rows.grows for rows in marks.values())
         cls._numbers, cls._spans = slice(0, first), slice(first, first + 2 * len(marks))
         cls._pointers = slice(first, first + growing, 2), slice(first + growing, cls._spans.stop, 2)
@@ -187,8 +192,7 @@ class Block(Struct):
 
     @functools.cached_property
     def columns(self) -> Any:
-        parts, places, owned = self._parts, self._arrangement.places, self.owned
-        return _Columns(lambda name: parts[owned[name].part][places[name]].view(owned[name].dtype))
+        return self._columns(self._parts, self._arrangement)
 
     def _length(self, rows: Rows) -> int:
         return int(getattr(self, rows.counted_by) * (getattr(self, rows.per) if rows.per else 1))

@@ -14,6 +14,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without numba's runtime a kernel cannot allocate, and pays for no reference counts.
 _OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
+_ENTRIES: dict[int, Any] = {}
+
 
 class _Helper(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Any, forceinline: bool) -> None:
@@ -44,6 +46,14 @@ def direct(compiled: Function, *examples: Any) -> Function:
     """A kernel's entry for arguments of exactly these types. It skips the half microsecond that checks them."""
     dispatcher = cast(Any, compiled)
     return cast(Function, dispatcher.compile(tuple(map(dispatcher.typeof_pyval, examples))))
+
+
+def entry(compiled: Function, *examples: Any) -> Function:
+    """`direct`, made once, for a kernel that is only ever called with arguments of these types."""
+    found = _ENTRIES.get(id(compiled))
+    if found is None:
+        found = _ENTRIES[id(compiled)] = direct(compiled, *examples)
+    return found  # type: ignore[no-any-return]
 
 
 def helper(function: Function) -> Function:

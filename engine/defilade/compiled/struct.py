@@ -84,17 +84,18 @@ class Record:
         return cast(Table[Self], np.array(rows, cls.dtype))
 
 
-class _Number:
-    """An int or float field. It lives in the struct's block, where kernels can change it."""
+def _number(word: int, is_int: bool) -> property:
+    """An int or float field. It lives in the struct's own words, where kernels can change it."""
 
-    def __init__(self, word: int, view: str) -> None:
-        self.word, self.view = word, view
+    def set_int(struct: Any, value: int) -> None:
+        struct._ints[word] = value
 
-    def __get__(self, struct: Any, owner: Any = None) -> Any:
-        return self if struct is None else struct.__dict__[self.view][self.word]
+    def set_float(struct: Any, value: float) -> None:
+        struct._floats[word] = value
 
-    def __set__(self, struct: Any, value: Any) -> None:
-        struct.__dict__[self.view][self.word] = value
+    if is_int:
+        return property(lambda struct: struct._ints[word], set_int)
+    return property(lambda struct: struct._floats[word], set_float)
 
 
 class _Reference:
@@ -128,9 +129,9 @@ class Struct:
         cls._layout = {}
         for index, (name, hint) in enumerate(hints.items()):
             word = 2 * index
-            field: _Number | _Reference
+            field: property | _Reference
             if hint in (int, float):
-                field = _Number(word, "_ints" if hint is int else "_floats")
+                field = _number(word, hint is int)
                 kind = types.int64 if hint is int else types.float64
             elif get_origin(hint) is None:
                 field, kind = _Reference(name, word, None), hint._numba_type_
@@ -159,7 +160,7 @@ class Struct:
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name not in _BLOCK}
         return state | {
-            name: getattr(self, name) for name in self._layout if isinstance(getattr(type(self), name), _Number)
+            name: getattr(self, name) for name in self._layout if isinstance(getattr(type(self), name), property)
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:

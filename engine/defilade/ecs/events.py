@@ -76,7 +76,7 @@ def drop_old_events(state: State) -> None:
 class Shot:
     """`shooter`, at `origin`, fired at `target`. A turret is named "threat-ENTITY"."""
 
-    kind: ClassVar[str] = "shot"
+    kind: ClassVar[Literal["shot"]] = "shot"
     tick: int
     shooter: str | None
     target: str | None
@@ -89,7 +89,7 @@ class Shot:
 class Damage:
     """`unit` was struck for `amount`, overkill included. `source` is a unit, "threat-ENTITY", or None if unknown."""
 
-    kind: ClassVar[str] = "damage"
+    kind: ClassVar[Literal["damage"]] = "damage"
     tick: int
     unit: str
     source: str | None
@@ -102,7 +102,7 @@ class Damage:
 class Death:
     """`unit` died. `killer` and `cause` are those of the heaviest blow of the tick; a tie goes by lot."""
 
-    kind: ClassVar[str] = "death"
+    kind: ClassVar[Literal["death"]] = "death"
     tick: int
     unit: str
     killer: str | None
@@ -114,7 +114,7 @@ class Death:
 class Spawn:
     """`unit` joined the battle. Those that are there from the start have no such event."""
 
-    kind: ClassVar[str] = "spawn"
+    kind: ClassVar[Literal["spawn"]] = "spawn"
     tick: int
     unit: str
     type: str
@@ -125,7 +125,7 @@ class Spawn:
 class Revival:
     """`unit` came back to life."""
 
-    kind: ClassVar[str] = "revival"
+    kind: ClassVar[Literal["revival"]] = "revival"
     tick: int
     unit: str
     at: Point
@@ -135,7 +135,7 @@ class Revival:
 class Removal:
     """`unit`, or its body, left the battle for good."""
 
-    kind: ClassVar[str] = "removal"
+    kind: ClassVar[Literal["removal"]] = "removal"
     tick: int
     unit: str
     at: Point
@@ -145,7 +145,7 @@ class Removal:
 class TerrainChange:
     """Every cell of `area`, an (x, y, width, height), is now `tile`."""
 
-    kind: ClassVar[str] = "terrain"
+    kind: ClassVar[Literal["terrain"]] = "terrain"
     tick: int
     area: Area
     tile: str
@@ -155,7 +155,7 @@ class TerrainChange:
 class Score:
     """`team` scored at an objective, which is known by its place in the scenario's list."""
 
-    kind: ClassVar[str] = "score"
+    kind: ClassVar[Literal["score"]] = "score"
     tick: int
     team: str
     objective: int
@@ -166,7 +166,7 @@ class Score:
 class OrderGiven:
     """`unit` began an order, such as "advance"."""
 
-    kind: ClassVar[str] = "order"
+    kind: ClassVar[Literal["order"]] = "order"
     tick: int
     unit: str
     order: str

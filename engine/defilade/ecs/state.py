@@ -252,11 +252,10 @@ class State(Block):
 
     def attached(self) -> "State":
         """Itself, ready for a kernel: with this thread's workspace, and that on this battle's map."""
-        work = self.model.workspace()
-        if work is not self.work:
+        if self.work.thread != threading.get_ident():
             self.require_this_thread()
-            self._borrow(work)
-        if work.map_key != self.map_key:
+            self._borrow(self.model.workspace())
+        if (work := self.work).map_key != self.map_key:
             work.switch_map(self.tiles, self.map_key)
         return self
 

@@ -1,6 +1,7 @@
 """What battles on one scenario share within a thread: caches by terrain, and scratch. No result depends on it."""
 
 import math
+import threading
 
 import numpy as np
 
@@ -88,6 +89,7 @@ class Workspace(Struct):
 
     def __init__(self, terrain: Terrain, rules: Rules, sealed_corners: bool) -> None:
         self.terrain, self.map_key, self._slow_cost = terrain.copy(), 0, float(rules.slow_cost)
+        self.thread = threading.get_ident()  # a later thread with this number may take it over
         self._version, cells = self.terrain.version, terrain.tiles.size
         self.grid = Grid(terrain.walkable, rules.neighbours)
         self.views = Views(self.terrain, sealed_corners=sealed_corners)

@@ -1,5 +1,6 @@
 """Recording a battle as it runs."""
 
+import bisect
 import collections
 import contextlib
 import dataclasses
@@ -20,7 +21,7 @@ from defilade.battle.digest import state_hash
 from defilade.battle.outcome import Result
 from defilade.battle.runner import Runner, require_whole
 from defilade.compiled import direct
-from defilade.ecs.events import DEATH, SPAWN, TERRAIN, Death, EventReader, Spawn, TerrainChange
+from defilade.ecs.events import ORDER, Death, EventReader, Revival, Spawn, TerrainChange
 from defilade.ecs.plain import pack_components
 from defilade.errors import DefiladeError
 from defilade.grid.moves import NOWHERE
@@ -31,7 +32,7 @@ from defilade.replay.container import Writer, pack
 from defilade.replay.describe import describe_command, describe_events, describe_order, header_of
 from defilade.replay.format import Chunk, Index, Mark, OrderNote
 from defilade.replay.replay import Replay, begins_as_replay
-from defilade.replay.tape import HAS_NEWS, HAS_ORDERS, IS_FULL, NEEDS_ROOM, Tape, capture
+from defilade.replay.tape import HAS_NEWS, HAS_ORDERS, IS_FULL, NEEDS_ROOM, NEWS, Tape, capture
 from defilade.tactics.explain import Wording
 from defilade.tactics.query import Query
 
@@ -40,6 +41,8 @@ if TYPE_CHECKING:
 
 _ENTRY_BYTES = 40  # at most, for an entry of the index but for its text
 _COMPONENT_BYTES_A_CHUNK = 2**24
+_IS_NEWS = np.isin(np.arange(ORDER + 1), NEWS)
+_TILE_BYTES = {tile.name.lower(): bytes([tile]) for tile in Tile}
 
 
 class Recorder:
@@ -196,11 +199,13 @@ class Recorder:
     def _note_news(self, tick: int) -> None:
         tape, model, roster = self.tape, self._state.model, self._battle.roster
         rows = tape.events[tape.first_event : tape.event_count]
-        rows = rows[(rows["kind"] == DEATH) | (rows["kind"] == SPAWN) | (rows["kind"] == TERRAIN)]
+        rows = rows[_IS_NEWS[rows["kind"]]]
         arrivals, changes = collections.defaultdict[str, list[str]](list), len(self._index.terrain)
         for event in EventReader(model.team_names, model.type_names, model.terrain.width).read(rows):
             if isinstance(event, Death):
                 self._mark(tick, "death", roster.team_number(event.unit.rpartition("-")[0]), f"{event.unit} dies")
+            elif isinstance(event, Revival):
+                self._mark(tick, "spawn", roster.team_number(event.unit.rpartition("-")[0]), f"{event.unit} is revived")
             elif isinstance(event, Spawn):
                 arrivals[event.unit.rpartition("-")[0]].append(event.unit)
             elif isinstance(event, TerrainChange):
@@ -219,7 +224,7 @@ class Recorder:
             self._mark(tick, "blast", -1, f"blast at {roster.point_at(tape.blast)}")
 
     def _mark(self, tick: int, kind: str, team: int, text: str) -> None:
-        self._index.marks.append(Mark(tick, kind, team, text))
+        bisect.insort(self._index.marks, Mark(tick, kind, team, text), key=lambda mark: mark.tick)
         self._index_bytes += _ENTRY_BYTES + len(text.encode())
 
     def _open_chunk(self) -> Chunk:
@@ -257,10 +262,7 @@ class Recorder:
             self._packed.append(packed)
 
 
-_TILE_BYTES = {tile.name.lower(): bytes([tile]) for tile in Tile}
-
-
-def _require_replay_or_nothing(file: str | os.PathLike[str]) -> None:
+def require_replay_or_nothing(file: str | os.PathLike[str]) -> None:
     if os.path.isfile(file) and os.path.getsize(file) and not begins_as_replay(file):  # noqa: PTH113, PTH202
         raise DefiladeError(f"{file} is there already, and is not a replay; give the recording another name")
 
@@ -268,9 +270,9 @@ def _require_replay_or_nothing(file: str | os.PathLike[str]) -> None:
 @contextlib.contextmanager
 def _replacing_replay(file: str | os.PathLike[str], battle: Battle) -> Iterator[Path]:
     with replacing(file, unless=battle.scenario.files) as scratch:
-        _require_replay_or_nothing(file)
+        require_replay_or_nothing(file)
         yield scratch
-        _require_replay_or_nothing(file)
+        require_replay_or_nothing(file)
 
 
 class _CutShortError(Exception):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from defilade.compiled import F64, I32, Struct, Table, copy_items, helper, inline, kernel, window
 from defilade.ecs.components import NOBODY, PRESENT, STEERED, TEAM_BITS
-from defilade.ecs.events import DEATH, SPAWN, TERRAIN
+from defilade.ecs.events import DEATH, REVIVAL, SPAWN, TERRAIN
 from defilade.ecs.state import State, contact_of, has_step, steps_of
 from defilade.ecs.tables import EventRow
 from defilade.grid.moves import NOWHERE
@@ -24,10 +24,11 @@ from defilade.replay.layout import Layout
 
 CHUNK_TICKS = 256
 NEEDS_ROOM, IS_FULL, HAS_NEWS, HAS_ORDERS = 1, 2, 4, 8
+NEWS = (DEATH, SPAWN, REVIVAL, TERRAIN)  # the events that the timeline shows
 _CHUNK_NUMBERS = 2**16
 _MOST_LOGGED_A_TICK = 2**23
 _UNIT_LENGTH, _CONTACT_LENGTH, _THREAT_LENGTH = len(UNIT_FIELDS), len(CONTACT_FIELDS), len(THREAT_FIELDS)
-_ALIVE, _NUMBER = UNIT_FIELDS.index("alive"), UNIT_FIELDS.index("number")
+_NUMBER = UNIT_FIELDS.index("number")
 
 
 class Tape(Struct):
@@ -95,6 +96,11 @@ def _note(tape: Tape, at: int, value: float) -> int:
     return at + 1
 
 
+@inline
+def _if_present(state: State, slot: int) -> float:
+    return float(slot if slot != NOBODY and state.identity[slot].status == PRESENT else NOBODY)
+
+
 @helper
 def _note_route(tape: Tape, slot: int, length: int) -> None:
     routes, steps, at = tape.routes, steps_of(tape.state, slot), tape.route_count
@@ -111,10 +117,8 @@ def _note_unit(tape: Tape, slot: int, at: int, is_first: bool) -> None:
     state = tape.state
     unit, health, route, order = state.identity[slot], state.health[slot], state.route[slot], state.order[slot]
     number = float(unit.key >> TEAM_BITS if unit.status == PRESENT else 0)
-    if not (health.alive or tape.latest[at + _ALIVE]) and tape.latest[at + _NUMBER] == number == 0:
-        return
     if number == 0:
-        for entry in range(at, at + _UNIT_LENGTH):
+        for entry in range(at, at + _UNIT_LENGTH if tape.latest[at + _NUMBER] else at):
             _note(tape, entry, 0.0)
         return
     is_new = is_first or tape.latest[at + _NUMBER] != number
@@ -125,8 +129,8 @@ def _note_unit(tape: Tape, slot: int, at: int, is_first: bool) -> None:
     at = _note(tape, at, health.points)
     at = _note(tape, at, float(state.position[slot].facing))
     at = _note(tape, at, health.suppression * health.alive)
-    at = _note(tape, at, float(state.weapon[slot].target if health.alive else NOBODY))
-    at = _note(tape, at, float(order.quarry))
+    at = _note(tape, at, _if_present(state, state.weapon[slot].target if health.alive else NOBODY))
+    at = _note(tape, at, _if_present(state, order.quarry))
     at = _note(tape, at, float(route.destination))
     at = _note(tape, at, float(FOR_A_ROUTE if is_queued else BEHIND_SOMEONE if is_behind else 0))
     at = _note(tape, at, float(route.index))
@@ -181,7 +185,7 @@ def _note_events(tape: Tape) -> bool:
         if state.events[index].tick == state.tick:
             copy_items(window(tape.events, tape.event_count, 1), window(state.events, index, 1))
             tape.event_count += 1
-            has_news |= state.events[index].kind in (DEATH, SPAWN, TERRAIN)
+            has_news |= state.events[index].kind in NEWS
     return has_news
 
 

@@ -40,6 +40,18 @@ def _run_file(file: str, source: str, earlier: dict[str, ModuleType]) -> ModuleT
     return module
 
 
+def _with_defaults(value: Any) -> Any:
+    """msgspec leaves a dataclass's defaults on its class, where hashing and recording would miss them."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        for field in dataclasses.fields(value):
+            if hasattr(value, field.name):
+                object.__setattr__(value, field.name, _with_defaults(getattr(value, field.name)))
+    elif isinstance(value, list | tuple | dict):
+        for inner in value.values() if isinstance(value, dict) else value:
+            _with_defaults(inner)
+    return value
+
+
 class Library:
     """The behaviours, components, systems and layers that a scenario can name."""
 
@@ -117,5 +129,5 @@ class Library:
                 known = [field.name for field in dataclasses.fields(self.components[name])]
                 for stray in fields.keys() - known:
                     raise Mistake((stray,), unknown("field", stray, known))
-                made.append(convert(copy.deepcopy(fields), self.components[name]))
+                made.append(_with_defaults(convert(copy.deepcopy(fields), self.components[name])))
         return made

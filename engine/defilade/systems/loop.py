@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from defilade.compiled import direct, helper, long_kernel
+from defilade.compiled import entry, helper, long_kernel
 from defilade.ecs.components import NOBODY
 from defilade.ecs.events import drop_old_events
 from defilade.ecs.schedule import BETWEEN_TICKS, CLOSING, NEEDS_LAYERS, NEEDS_ROOM
@@ -22,7 +22,7 @@ from defilade.systems.threats import THREATS, map_harm
 
 SCHEDULE = (TERRAIN_SYSTEM, ROSTER, THREATS, PERCEPTION, INFLUENCE, DECISIONS, NAVIGATION, MOVEMENT, COMBAT, OUTCOME)
 CARRY_ON = -5  # in place of an order's kind, after a request has been met
-NO_ORDER = (0,) * 9, 0, 0
+NO_ORDER = (0, 0, 0, 0, 0, 0, 0, 0, 0), 0, 0
 _LOOK_AROUND = -2
 
 
@@ -88,14 +88,9 @@ def advance(state: State, last_tick: int, last_phase: int, slot: int, order: tup
     return _obey(state, slot, order[0], order[1], order[2])
 
 
-_entries: list[Callable[..., int]] = []
-
-
-def entry_to(state: State) -> Callable[..., int]:
+def entry_to(state: State) -> Callable[[State, int, int, int, tuple[OrderCode, int, int]], int]:
     """`advance`, without the check of its arguments' types."""
-    if not _entries:
-        _entries.append(direct(advance, state, 0, 0, 0, NO_ORDER))
-    return _entries[0]
+    return entry(advance, state, 0, 0, 0, NO_ORDER)
 
 
 def look_around(state: State) -> None:

@@ -1,6 +1,6 @@
 """What each team sees and remembers."""
 
-from defilade.compiled import helper, prefetch, window
+from defilade.compiled import helper, inline, prefetch, window
 from defilade.ecs.components import PRESENT
 from defilade.ecs.contacts import sector_index
 from defilade.ecs.interrupts import ENEMY_LOST, ENEMY_SEEN
@@ -53,41 +53,46 @@ def update_fog(state: State) -> None:
         explored[word] |= visible[word]
 
 
-@helper
-def _update_contacts(state: State, team: int) -> None:
-    visible, grid, tick, known = team_board(state, state.visible, team), state.grid, state.tick, 0
-    for sector in range(sector_index(state, team, 0, 0), sector_index(state, team + 1, 0, 0)):
-        state.sectors[sector] = 0
-    for slot in range(state.slot_count):
-        if team_of(state, slot) == team or state.identity[slot].status != PRESENT:
-            continue
-        position, health, contact = state.position[slot], state.health[slot], contact_of(state, team, slot)
-        x, y = point_of(position.cell, grid)
-        in_view = bit_at(visible, state.views.row_words, x, y)
-        if in_view and health.alive:
-            contact.known, contact.cell, contact.facing = True, position.cell, position.facing
-            contact.health, contact.killed = health.points, False
-            contact.seen_at = contact.noticed_at = tick
-        elif not contact.known:
-            continue
-        elif not health.alive and (in_view or contact.seen_at == tick - 1):
-            contact.known, contact.killed = False, True
-        elif tick - contact.noticed_at > state.model.memory:
-            contact.known = False
-        if contact.known:
-            x, y = point_of(contact.cell, grid)
-            sector = sector_index(state, team, x >> SECTOR_BITS, y >> SECTOR_BITS)
-            contact.next_in_sector = state.sectors[sector] - 1
-            state.sectors[sector] = slot + 1
-            known += 1
-    state.teams[team].known = known
+@inline
+def _update_contact(state: State, team: int, slot: int) -> None:
+    position, health, contact, tick = (
+        state.position[slot],
+        state.health[slot],
+        contact_of(state, team, slot),
+        state.tick,
+    )
+    x, y = point_of(position.cell, state.grid)
+    in_view = bit_at(team_board(state, state.visible, team), state.views.row_words, x, y)
+    if in_view and health.alive:
+        contact.known, contact.cell, contact.facing = True, position.cell, position.facing
+        contact.health, contact.killed = health.points, False
+        contact.seen_at = contact.noticed_at = tick
+    elif not contact.known:
+        return
+    elif not health.alive and (in_view or contact.seen_at == tick - 1):
+        contact.known, contact.killed = False, True
+    elif tick - contact.noticed_at > state.model.memory:
+        contact.known = False
+    if contact.known:
+        x, y = point_of(contact.cell, state.grid)
+        sector = sector_index(state, team, x >> SECTOR_BITS, y >> SECTOR_BITS)
+        contact.next_in_sector = state.sectors[sector] - 1
+        state.sectors[sector] = slot + 1
+        state.teams[team].known += 1
 
 
 @helper
 def perceive(state: State) -> int:
     update_fog(state)
+    sectors = state.sectors
+    for sector in range(len(sectors)):
+        sectors[sector] = 0
     for team in range(state.team_count):
-        _update_contacts(state, team)
+        state.teams[team].known = 0
+    for slot in range(state.slot_count):
+        for team in range(state.team_count if state.identity[slot].status == PRESENT else 0):
+            if team != team_of(state, slot):
+                _update_contact(state, team, slot)
     return 0
 
 

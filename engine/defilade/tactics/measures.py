@@ -10,7 +10,7 @@ from defilade.ecs.workspace import Spot
 from defilade.grid.cover import is_shielded
 from defilade.grid.front import flood, restart, seed
 from defilade.grid.moves import NOWHERE, point_of, squared_distance, step_x, step_y
-from defilade.grid.sight import in_view, view_from
+from defilade.grid.sight import in_view, view_from, word_index
 from defilade.tactics.candidates import cosine_between, flood_to_spots, place_cell, start_walk
 from defilade.tactics.layers import add_own_heat
 from defilade.tactics.terms import (
@@ -130,10 +130,14 @@ def _spacing(state: State, most: float, values: F64) -> None:
 def _openness(state: State, spot: Spot) -> float:
     grid = state.grid
     view = view_from(state.views, spot.cell, _OPENNESS_RADIUS * _OPENNESS_RADIUS)
-    count = 0
+    words, shift, count = state.views.cache.words, view.left & 63, 0
     for y in range(view.top, view.bottom + 1):
-        for x in range(view.left, view.right + 1):
-            count += grid.open[y * grid.width + x] & in_view(state.views, view, x, y)
+        seen = (words[word_index(view, view.left, y)] >> shift) & ~(-2 << (63 - shift))
+        if view.right >> 6 != view.left >> 6:
+            seen |= words[word_index(view, view.right, y)] << (64 - shift)
+        row = window(grid.open, y * grid.width + view.left, view.right + 1 - view.left)
+        for x in range(len(row)):
+            count += row[x] & (seen >> x)
     return count / _CELLS_IN_OPENNESS
 
 

@@ -68,13 +68,13 @@ def view_command(
     record: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a replay when the window closes.")] = None,
 ) -> None:
     """Watch a battle in a window. H lists the keys."""
-    from defilade.replay.recorder import _require_replay_or_nothing
+    from defilade.replay.recorder import require_replay_or_nothing
     from defilade_tools.viewer.context import open_window
     from defilade_tools.viewer.player import Player
 
     if record is not None:
         check_outputs({"--record": record})
-        _require_replay_or_nothing(record)
+        require_replay_or_nothing(record)
     window = open_window(_size(size), needs_display=True)
     from defilade_tools.viewer.window import Viewer
 

@@ -199,16 +199,17 @@ BUILT_IN = frozenset((Unit, Position, Health, Movement, Senses, Weapon, Hazard))
 
 def add_unit_entity(world: World, unit: Unit) -> None:
     kinds = (Position, Health, Movement, Senses, Weapon)[: 5 if unit.type.weapon else 4]
-    world.add(unit.entity, {Unit: unit} | {kind: kind(unit) for kind in kinds}, BUILT_IN)
+    world.add(unit.entity, {Unit: unit} | {kind: kind(unit) for kind in kinds})
 
 
 def add_threat_entity(world: World, roster: Roster, slot: int, entity: int) -> None:
-    world.add(entity, {Hazard: Hazard(roster, slot, entity)}, BUILT_IN)
+    world.add(entity, {Hazard: Hazard(roster, slot, entity)})
 
 
 def fill_world(world: World, roster: Roster) -> None:
     """Give it an entity for each unit and threat, and no other."""
     world.empty()
+    world.protect(BUILT_IN)
     for key, _ in roster.members():
         add_unit_entity(world, Unit(roster, key))
     for slot, entity in enumerate(roster.state.in_use("threats")["entity"].tolist()):

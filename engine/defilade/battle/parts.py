@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any
 
 from defilade.behaviours.roster import Board
-from defilade.ecs.frozen import Frozen, freeze
+from defilade.ecs.frozen import Frozen, freeze, ids_in
 
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
@@ -19,6 +19,9 @@ class Parts:
 
     def thaw(self, frozen: Frozen) -> Any:
         return frozen.thaw(self._named)
+
+    def ids_in(self, value: object) -> set[int]:
+        return ids_in(value, self._name_of)
 
     def copier(self, params: dict[str, Any]) -> Callable[[], dict[str, Any]]:
         """Makes copies of a behaviour's arguments, so that units do not share them."""

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from defilade.battle.boards import note_board_changes, watch_boards
-from defilade.battle.commands import Command, History
+from defilade.battle.commands import Command, History, Reseed
 from defilade.battle.digest import digests
 from defilade.battle.entities import fill_world, own_components
 from defilade.battle.outcome import Result
@@ -92,6 +92,7 @@ def has_objects(battle: "Battle") -> bool:
     roster = battle.roster
     return bool(
         battle.has_world
+        or battle.plugins
         or roster.boards
         or roster.generators
         or roster.outbox
@@ -143,7 +144,8 @@ def _set_objects(battle: "Battle", objects: dict[str, Any]) -> None:
     for entity, components in objects.get("components", {}).items():
         battle.world.add(entity, components)
     battle.world.doomed.update(objects.get("doomed", ()))
-    battle.world.set_handlers(objects.get("handlers", {}))
+    handlers = objects.pop("handlers", {})
+    battle.world.set_handlers(handlers, battle.parts.ids_in(objects) if handlers else ())
     battle.set_added_processors(objects.get("processors", []))
 
 
@@ -191,8 +193,10 @@ def for_scenario(snapshot: Snapshot, scenario: Scenario) -> Snapshot:
 
 
 def given_before(commands: Iterable[Command], tick: int) -> list[Command]:
-    """Those that lead up to the end of a tick. Any given before tick 1 are part of the start."""
-    return [command for command in commands if command.tick < max(tick, 1)]
+    """Those that lead up to the end of a tick. Any given at tick 0, or where a fork took new dice, are its start."""
+    given = [command for command in commands if command.tick <= tick]
+    is_a_start = tick == 0 or any(type(command) is Reseed and command.tick == tick for command in given)
+    return [command for command in given if is_a_start or command.tick < tick]
 
 
 def put(battle: "Battle", snapshot: Snapshot) -> None:

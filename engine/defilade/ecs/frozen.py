@@ -106,11 +106,20 @@ class Frozen(NamedTuple):
         return _Thawer(self, part_named).load()
 
 
-def freeze(value: object, name_of: NameOf) -> Frozen:
-    stream = io.BytesIO()
+def _walk(value: object, stream: io.BytesIO, name_of: NameOf) -> _Freezer:
     freezer = _Freezer(stream, name_of)
     try:
         freezer.dump(value)
     except (pickle.PicklingError, TypeError, AttributeError, ValueError, RecursionError) as error:
         raise DefiladeError(f"it holds something that cannot be copied: {error}") from None
+    return freezer
+
+
+def ids_in(value: object, name_of: NameOf) -> set[int]:
+    """Those of the objects that `value` holds, however deeply."""
+    return set(_walk(value, io.BytesIO(), name_of).memo.copy())
+
+
+def freeze(value: object, name_of: NameOf) -> Frozen:
+    freezer = _walk(value, stream := io.BytesIO(), name_of)
     return Frozen(stream.getvalue(), tuple(freezer.shared))

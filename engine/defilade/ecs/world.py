@@ -7,7 +7,7 @@ containers, and lends them to esper while it is visited. This file is all that k
 import itertools
 import threading
 import weakref
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from types import MethodType
 from typing import Any, NoReturn, TypeVar
 
@@ -18,6 +18,8 @@ from defilade.errors import DefiladeError
 
 Answer = TypeVar("Answer")
 Components = dict[type, Any]  # by class, or by the alias that it was added under
+Handler = Callable[..., object]
+_Ref = Callable[[], Handler | None]
 _LOCK = threading.RLock()  # only one world can be current in a process
 _NUMBERS = itertools.count()
 _IS_DIRTY = 8  # the place of that flag in esper's record of a world
@@ -31,15 +33,85 @@ class _InOrder(set[int]):
 
 
 class _Owners(dict[type, set[int]]):
+    """esper changes this first and an entity's components after, so what those refuse must be undone here."""
+
+    built_in: Collection[type] = ()
+    ids: "_Ids"
+
     def __setitem__(self, kind: type, entities: set[int]) -> None:
         super().__setitem__(kind, _InOrder(entities))
 
+    def enter(self, entity: int, kinds: Iterable[type]) -> None:
+        for kind in kinds:
+            if kind not in self:
+                self[kind] = set()
+            self[kind].add(entity)
+
+    def strike_off(self, entity: int, kinds: Iterable[type]) -> None:
+        for kind in kinds:
+            self[kind].discard(entity)
+            if not self[kind]:
+                del self[kind]
+
     def clear(self) -> NoReturn:
+        vars(esper)["_entity_count"] = self.ids  # it has begun to count afresh
         raise DefiladeError("a battle's world cannot be cleared; delete the entities that you mean")
 
 
+def _built_in(kind: type) -> DefiladeError:
+    return DefiladeError(
+        f"{kind.__name__} is built in, and cannot be added or taken off: change its fields, or delete the whole entity"
+    )
+
+
+class _Guarded(Components):
+    """One entity's components. The engine's own come with the entity, and stay for as long as it does."""
+
+    __slots__ = ("entity", "owners")
+    entity: int
+    owners: _Owners
+
+    def __setitem__(self, kind: type, component: Any) -> None:
+        if kind in self.owners.built_in:
+            self.owners.strike_off(self.entity, {kind} - self.keys())
+            raise _built_in(kind)
+        super().__setitem__(kind, component)
+
+    def pop(self, kind: type, *default: Any) -> Any:
+        if kind in self.owners.built_in and kind in self:
+            self.owners.enter(self.entity, [kind])
+            raise _built_in(kind)
+        return super().pop(kind, *default)
+
+
+class _NoSuchEntityError(DefiladeError, KeyError):
+    """esper promises a KeyError."""
+
+    __str__ = DefiladeError.__str__
+
+
 class _Entities(dict[int, Components]):
+    owners: _Owners
     on_delete: Callable[[int, Components], None]
+
+    def open(self, entity: int) -> Components:
+        """An entity's components, which are none if it is new."""
+        if entity not in self:
+            guarded = _Guarded()
+            guarded.entity, guarded.owners = entity, self.owners
+            super().__setitem__(entity, guarded)
+        return self[entity]
+
+    def __setitem__(self, entity: int, components: Components) -> None:
+        for kind in components:
+            if kind in self.owners.built_in:
+                self.owners.strike_off(entity, components)
+                raise _built_in(kind)
+        self.open(entity).update(components)
+
+    def __missing__(self, entity: int) -> NoReturn:
+        self.owners.strike_off(entity, list(self.owners))
+        raise _NoSuchEntityError(f"entity {entity!r} is not in the battle")
 
     def __delitem__(self, entity: int) -> None:
         self.on_delete(entity, self.pop(entity))
@@ -59,26 +131,36 @@ class _Doomed(set[int]):
         return (entity for entity in sorted(super().__iter__()) if entity in self.entities)
 
 
-class _Guarded(Components):
-    """The components of a unit or a threat. The engine's own stay for as long as the entity."""
+class _Handlers:
+    """In place of esper's set of weak references, whose order a copy would not share.
 
-    __slots__ = ("entity", "fixed", "owners")
-    entity: int
-    fixed: Iterable[type]
-    owners: _Owners
+    esper's references take themselves off whichever world is current when they die, so these are new ones.
+    """
 
-    def __setitem__(self, kind: type, component: Any) -> None:
-        self._refuse_fixed(kind)
-        super().__setitem__(kind, component)
+    def __init__(self) -> None:
+        self._refs: list[_Ref] = []
 
-    def pop(self, kind: type, *default: Any) -> Any:  # type: ignore[override]
-        self._refuse_fixed(kind)
-        return super().pop(kind, *default)
+    def add(self, ref: _Ref) -> None:
+        if ref not in self and (function := ref()) is not None:
+            self._refs = [*self, _weakly(function)]
 
-    def _refuse_fixed(self, kind: type) -> None:
-        if kind in self.fixed:
-            self.owners[kind] = {*self.owners.get(kind, ()), self.entity}  # esper has struck it off already
-            raise DefiladeError(f"{kind.__name__} is built in: change its fields, or delete the whole entity")
+    def remove(self, ref: _Ref) -> None:
+        self._refs = [each for each in self if each != ref]
+
+    def __iter__(self) -> Iterator[_Ref]:
+        return (ref for ref in self._refs if ref() is not None)
+
+    def __bool__(self) -> bool:
+        return any(self)
+
+
+def _weakly(function: Handler) -> _Ref:
+    return weakref.WeakMethod(function) if isinstance(function, MethodType) else weakref.ref(function)
+
+
+class _Registry(dict[str, _Handlers]):
+    def __setitem__(self, name: str, empty: object) -> None:
+        super().__setitem__(name, _Handlers())
 
 
 class _Ids:
@@ -101,13 +183,14 @@ class World:
         self._name = f"defilade-{next(_NUMBERS)}"
         self.entities, self.owners, self.doomed = _Entities(), _Owners(), _Doomed()
         self.entities.on_delete, self.doomed.on_add, self.doomed.entities = on_delete, on_doom, self.entities
+        self.entities.owners, self.owners.ids = self.owners, _Ids(state)
         self.processors: list[esper.Processor] = []
         self._by_class: dict[type, esper.Processor] = {}
         self._caches: tuple[dict[Any, Any], dict[Any, Any]] = {}, {}
-        self._registry: dict[str, set[Any]] = {}
-        self._kept: list[Any] = []
-        self._record = (
-            _Ids(state), self.owners, self.entities, self.doomed, *self._caches, self.processors, self._by_class,
+        self._registry = _Registry()
+        self._kept: list[Handler] = []
+        self._record: tuple[Any, ...] = (
+            self.owners.ids, self.owners, self.entities, self.doomed, *self._caches, self.processors, self._by_class,
             False, {}, self._registry,
         )  # fmt: skip
 
@@ -132,7 +215,7 @@ class World:
                 self._leave(earlier, is_outermost)
 
     def _enter(self) -> None:
-        esper._context_map.setdefault(self._name, self._record)  # type: ignore[arg-type]
+        esper._context_map.setdefault(self._name, self._record)
         esper.switch_world(self._name)
 
     def _leave(self, earlier: str, is_outermost: bool) -> None:
@@ -140,24 +223,19 @@ class World:
         if is_outermost and esper._context_map.pop(self._name, self._record)[_IS_DIRTY]:
             self._forget_queries()
 
-    def add(self, entity: int, components: Components, fixed: Iterable[type] = ()) -> None:
-        """Add an entity, or more components to one. Those of the classes in `fixed` cannot be taken off again."""
-        if fixed:
-            guarded = self.entities[entity] = _Guarded()
-            guarded.entity, guarded.fixed, guarded.owners = entity, fixed, self.owners
-        dict.update(self.entities.setdefault(entity, {}), components)
-        for kind in components:
-            if kind not in self.owners:
-                self.owners[kind] = set()
-            self.owners[kind].add(entity)
+    def protect(self, built_in: Collection[type]) -> None:
+        """Components of these classes cannot be added or taken off through esper."""
+        self.owners.built_in = built_in
+
+    def add(self, entity: int, components: Components) -> None:
+        """Add an entity, or more components to one."""
+        self.entities.open(entity).update(components)
+        self.owners.enter(entity, components)
         self._forget_queries()
 
     def discard(self, entity: int) -> None:
         """Delete an entity, if it is there, and tell nobody."""
-        for kind in self.entities.pop(entity, ()):
-            self.owners[kind].discard(entity)
-            if not self.owners[kind]:
-                del self.owners[kind]
+        self.owners.strike_off(entity, self.entities.pop(entity, ()))
         self._forget_queries()
 
     def empty(self) -> None:
@@ -173,18 +251,18 @@ class World:
         self._by_class.update({type(processor): processor for processor in self.processors})
 
     def handlers(self) -> dict[str, list[Any]]:
-        """The living handlers of each of esper's events."""
-        alive = {name: [ref() for ref in refs if ref() is not None] for name, refs in sorted(self._registry.items())}
-        return {name: each for name, each in alive.items() if each}
+        """The living handlers of each of esper's events, in the order that they were set and are called."""
+        return {name: [ref() for ref in refs] for name, refs in sorted(self._registry.items()) if refs}
 
-    def set_handlers(self, handlers: dict[str, list[Any]]) -> None:
-        """esper holds handlers weakly, and nobody else has these copies, so the world keeps them alive."""
-        self._kept = list(handlers.values())
+    def set_handlers(self, handlers: dict[str, list[Handler]], held: Collection[int]) -> None:
+        """esper holds handlers weakly, so the world keeps these alive, but for those of objects whose id is `held`."""
+        self._kept = [
+            each for some in handlers.values() for each in some if id(getattr(each, "__self__", each)) not in held
+        ]
         self._registry.clear()
         for name, functions in handlers.items():
-            self._registry[name] = {
-                weakref.WeakMethod(each) if isinstance(each, MethodType) else weakref.ref(each) for each in functions
-            }
+            for function in functions:
+                self._registry.setdefault(name, _Handlers()).add(_weakly(function))
 
     def _forget_queries(self) -> None:
         self._caches[0].clear()

@@ -3,11 +3,14 @@
 import hashlib
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from defilade.battle.entities import own_components
 from defilade.compiled import kernel
 from defilade.ecs.chance import mix
 from defilade.ecs.plain import component_data, outline
 from defilade.ecs.state import State, steps_of
+from defilade.ecs.world import Components
 
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
@@ -33,7 +36,7 @@ def digests(battle: "Battle") -> dict[str, bytes]:
     for part in state.hashed_bytes():
         hasher.update(part)
     parts: dict[str, object] = {
-        "blackboards": sorted(((owner, dict(board)) for owner, board in roster.boards.items() if board), key=_first),
+        "blackboards": [(owner, dict(board)) for owner, board in sorted(roster.boards.items()) if board],
         "random generators": [
             (owner, generator)
             for owner, generator in sorted(roster.generators.items())
@@ -52,15 +55,7 @@ def digests(battle: "Battle") -> dict[str, bytes]:
     }
     if battle.has_world:
         parts["components"] = [
-            *(
-                (
-                    entity,
-                    sorted(
-                        (kind.__name__, component_data(each, battle.owner_of(entity))) for kind, each in own.items()
-                    ),
-                )
-                for entity, own in own_components(battle.world).items()
-            ),
+            *(_components_data(battle, entity, own) for entity, own in own_components(battle.world).items()),
             *battle.world.doomed,
         ]
     return {name: hashlib.sha256(outline(part)).digest() for name, part in parts.items() if part} | {
@@ -68,8 +63,12 @@ def digests(battle: "Battle") -> dict[str, bytes]:
     }
 
 
-def _first(pair: tuple[tuple[str, str], object]) -> tuple[str, str]:
-    return pair[0]
+def _components_data(battle: "Battle", entity: int, components: Components) -> bytes:
+    owner = battle.owner_of(entity)
+    each = (
+        msgspec.msgpack.encode((kind.__name__, component_data(one, owner, True))) for kind, one in components.items()
+    )
+    return msgspec.msgpack.encode((entity, sorted(each)))
 
 
 def state_hash(battle: "Battle") -> str:

@@ -1,6 +1,7 @@
 """Users' Python objects as plain data, which is the same in every process, for the state hash and for replays."""
 
 import collections
+import dataclasses
 import datetime
 import decimal
 import enum
@@ -17,6 +18,7 @@ import msgspec
 import numpy as np
 
 from defilade.errors import DefiladeError
+from defilade.grid.terrain import Terrain
 
 _DEEPEST = 64
 _AS_TEXT = (
@@ -36,6 +38,19 @@ def _slots_of(cls: type) -> tuple[str, ...]:
     return tuple(name for each in names for name in ((each,) if isinstance(each, str) else each) if name[:2] != "__")
 
 
+@functools.cache
+def _is_tool(cls: type) -> bool:
+    """One of the engine's own objects, such as a Pathfinder. What it holds is caches and addresses."""
+    is_record = dataclasses.is_dataclass(cls) or issubclass(cls, msgspec.Struct)
+    return not is_record and any(each.__module__.startswith("defilade.") for each in cls.__mro__)
+
+
+@functools.cache
+def _can_change(cls: type) -> bool:
+    is_frozen = getattr(getattr(cls, "__dataclass_params__", None), "frozen", False)
+    return not (is_frozen or issubclass(cls, tuple | frozenset | FunctionType) or getattr(cls, "is_immutable", False))
+
+
 def _hashable(data: Any) -> Any:
     if isinstance(data, dict):
         data = list(data.items())
@@ -43,13 +58,15 @@ def _hashable(data: Any) -> Any:
 
 
 class _Walk:
-    def __init__(self, is_strict: bool) -> None:
-        self._is_strict = is_strict
+    """One that `is_strict` refuses what is not data. One that `is_exact` also tells apart what only looks alike."""
+
+    def __init__(self, is_strict: bool, is_exact: bool) -> None:
+        self._is_strict, self._is_exact = is_strict, is_exact
         self._open: dict[int, int] = {}  # the objects being walked, and their depths
         self._done: dict[int, tuple[object, int]] = {}
 
     def data(self, value: Any) -> Any:
-        kind = type(value)
+        kind: type = type(value)
         if value is None or kind in (float, bool, bytes) or (kind is int and -(2**63) <= value < 2**63):
             return value
         if kind is str:
@@ -59,14 +76,14 @@ class _Walk:
         if isinstance(value, int):
             return hex(value)
         if hasattr(kind, "as_data"):
-            return value.as_data()
+            return self.data(value.as_data())
         if isinstance(value, np.ndarray | np.generic):
             return value.tolist() if value.dtype.kind in "bif" else self.data(value.tolist())
         if isinstance(value, (*_AS_TEXT, str)):
             return str(value)
         if id(value) in self._open:
             return f"<{len(self._open) - self._open[id(value)]} levels up>"
-        if id(value) in self._done and not isinstance(value, tuple | frozenset) and not self._is_strict:
+        if id(value) in self._done:
             return f"<object {self._done[id(value)][1]}>"
         if len(self._open) == _DEEPEST:
             return self._refuse(f"data nested over {_DEEPEST} deep")
@@ -75,14 +92,17 @@ class _Walk:
             return self._contents(value)
         finally:
             del self._open[id(value)]
-            if not isinstance(value, tuple | frozenset):
+            if not self._is_strict and _can_change(kind):
                 self._done[id(value)] = value, len(self._done)
 
     def _contents(self, value: Any) -> Any:
+        kind: type = type(value)
+        if isinstance(value, dict) and self._is_exact:
+            return {"items": [(self.data(key), self.data(inner)) for key, inner in value.items()]}
         if isinstance(value, dict):
             return {_hashable(self.data(key)): self.data(inner) for key, inner in value.items()}
         if isinstance(value, set | frozenset):
-            return sorted((_Walk(self._is_strict).data(each) for each in value), key=repr)
+            return sorted((_Walk(self._is_strict, self._is_exact).data(each) for each in value), key=repr)
         if isinstance(value, list | tuple | collections.deque | bytearray):
             return [self.data(each) for each in value]
         if isinstance(value, random.Random):
@@ -93,13 +113,18 @@ class _Walk:
             return value.__qualname__
         if isinstance(value, FunctionType | MethodType):
             return self._refuse("a function", value.__qualname__)
-        if isinstance(value, ModuleType) or not type(value).__flags__ & _HEAP_TYPE:
-            return self._refuse(f"a {type(value).__name__}")
-        names = getattr(value, "__struct_fields__", None) or _slots_of(type(value))
+        if isinstance(value, Terrain):
+            return value.tiles.tobytes()
+        if _is_tool(kind) and not _can_change(kind):
+            return f"{kind.__name__} {getattr(value, 'name', '')}"
+        if isinstance(value, ModuleType) or not kind.__flags__ & _HEAP_TYPE or _is_tool(kind):
+            return self._refuse(f"a {kind.__name__}")
+        names = getattr(value, "__struct_fields__", None) or _slots_of(kind)
         fields = {name: getattr(value, name, None) for name in names} | getattr(value, "__dict__", {})
         if not fields and not hasattr(value, "__dict__") and not hasattr(value, "__slots__"):
-            return self._refuse(f"a {type(value).__name__}")
-        return {name: self._field(name, inner) for name, inner in fields.items()}
+            return self._refuse(f"a {kind.__name__}")
+        data = {name: self._field(name, inner) for name, inner in fields.items()}
+        return {kind.__name__: data} if self._is_exact else data
 
     def _field(self, name: str, value: Any) -> Any:
         try:
@@ -115,13 +140,13 @@ class _Walk:
 
 def outline(value: object) -> bytes:
     """Bytes that differ when the data in `value` does. What is not data, such as a function, counts by its name."""
-    return msgspec.msgpack.encode(_Walk(is_strict=False).data(value))
+    return msgspec.msgpack.encode(_Walk(is_strict=False, is_exact=True).data(value))
 
 
-def component_data(component: object, owner: str) -> dict[str, Any]:
-    """A component's fields. One that is not data is refused by name."""
+def component_data(component: object, owner: str, is_exact: bool = False) -> dict[str, Any]:
+    """A component's fields. One that is not data is refused by name. If `is_exact`, with the names of classes."""
     try:
-        data = _Walk(is_strict=True).data(component)
+        data = _Walk(True, is_exact).data(component)
     except _NotDataError as error:
         raise DefiladeError(
             f"component {type(component).__name__}{error.args[1]}, of {owner}, holds {error.args[0]}. A component "

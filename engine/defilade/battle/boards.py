@@ -1,11 +1,11 @@
 """Noticing what a program writes to blackboards between ticks, so that it can be written again in a rerun."""
 
+import itertools
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from defilade.battle.commands import Held, WriteBoard
 from defilade.behaviours.roster import Group
-from defilade.ecs.plain import outline
 from defilade.errors import DefiladeError
 
 if TYPE_CHECKING:
@@ -22,6 +22,12 @@ def watch_boards(battle: "Battle", owners: Iterable[Group] | None = None) -> Non
             battle.watched.pop(owner, None)  # a battle that is run again without it is found to differ
 
 
+def _still_in_order(old: Iterable[Any], new: Iterable[Any]) -> set[Any]:
+    """The keys that need not be taken out and put back, to give a dict the order of `new`."""
+    remaining = iter(old)
+    return set(itertools.takewhile(lambda key: key in remaining, new))
+
+
 def note_board_changes(battle: "Battle") -> None:
     """Keep, as commands, the entries that have changed since the boards were last noted."""
     before, parts = dict(battle.watched), battle.parts
@@ -30,8 +36,15 @@ def note_board_changes(battle: "Battle") -> None:
         if frozen.is_like(before[owner]):
             continue
         old, new = parts.thaw(before[owner]), battle.roster.board(owner)
-        written = {key: value for key, value in new.items() if key not in old or outline(value) != outline(old[key])}
-        changes = Held(([key for key in old if key not in new], written))
+        kept = _still_in_order(old, new)
+        # Both sides are copies, so that they differ only where what they hold does, in a closure too.
+        copies = dict(zip(new, parts.thaw(frozen).values(), strict=True))
+        written = {
+            key: value
+            for key, value in new.items()
+            if key not in kept or not parts.freeze(copies[key]).is_like(parts.freeze(old[key]))
+        }
+        changes = Held(([key for key in old if key not in kept], written))
         changes.seal(parts)
         changes.release()
         battle.history = battle.history.add(WriteBoard(battle.tick, owner, changes))

@@ -90,7 +90,7 @@ def _add_threat(command: commands.AddThreat, battle: "Battle") -> int:
     state, roster = battle.state, battle.roster
     try:
         threat = msgspec.convert({**command.fields, "at": command.at}, specs.Threat)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, UnicodeError) as error:
         raise DefiladeError(f"threat {command.fields}: {error}") from None
     threat.check(roster.model.team_names)
     known_to = EVERY_TEAM if command.known_to is None else team_bit(roster.team_number(command.known_to))
@@ -127,8 +127,8 @@ def _spawn(command: commands.Spawn, battle: "Battle") -> Unit:
     squad = roster.librarian.catalogue.squads.get(name)
     if squad is not None and state.columns.squads.team[squad] != team:
         raise DefiladeError(f"the squad {name!r} is not of the team {command.team!r}")
-    own, given = model.types[kind].components, msgspec.convert(command.components, dict[str, Any])
-    if not all(isinstance(fields, dict) for fields in given.values()):
+    own, given = model.types[kind].components, command.components
+    if not all(isinstance(each, str) and isinstance(fields, dict) for each, fields in given.items()):
         raise DefiladeError(f"components are tables of fields by class name, not {given!r}")
     components = {each: own.get(each, {}) | given.get(each, {}) for each in own | given}
     battle.scenario.library.make_components(components)
@@ -218,12 +218,10 @@ def _heal(command: commands.Heal, battle: "Battle") -> None:
 @_does
 def _set_condition(command: commands.SetCondition, battle: "Battle") -> None:
     unit, columns = _living(battle, command.unit), battle.state.columns
-    if command.health is not None:
-        columns.health.points[unit.slot] = min(
-            max(as_number(command.health, "health"), _LEAST_HEALTH), unit.type.health
-        )
-    if command.suppression is not None:
-        columns.health.suppression[unit.slot] = as_number(command.suppression, "suppression", most=1)
+    health = as_number(unit.health if command.health is None else command.health, "health")
+    suppression = unit.suppression if command.suppression is None else command.suppression
+    columns.health.suppression[unit.slot] = as_number(suppression, "suppression", most=1)
+    columns.health.points[unit.slot] = min(max(health, min(unit.health, _LEAST_HEALTH)), unit.type.health)
     if command.facing in STEPS:
         columns.position.facing[unit.slot] = STEPS.index(command.facing)
 
@@ -249,7 +247,7 @@ def behaviour_of(command: commands.Assign, battle: "Battle", has_goal: bool) -> 
     if not isinstance(params, dict):
         raise DefiladeError(f"params must be a dict, not {params!r}")
     if command.function is not None and command.function.is_here:
-        function = command.function.get(battle.parts)
+        function = command.function.original(battle.parts)
         try:
             inspect.signature(function).bind(None, **params)
         except (TypeError, ValueError) as error:

@@ -28,7 +28,7 @@ _NOT_HERE = object()
 
 
 class Held:
-    """A Python object in a command. It is used as it is the first time, and a copy is kept for any later time."""
+    """A Python object in a command. Once that is sealed it gives copies, so that the giver cannot change it later."""
 
     is_immutable: ClassVar[bool] = True
 
@@ -48,7 +48,7 @@ class Held:
         with np.printoptions(legacy="1.25"):  # numpy's numbers as plain ones
             literal = repr(self._value)
         try:
-            if len(literal) <= _LONGEST_LITERAL and (ast.literal_eval(literal) == self._value) is True:
+            if len(literal) <= _LONGEST_LITERAL and [ast.literal_eval(literal)] == [self._value]:
                 self.literal = literal
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             self.literal = None
@@ -60,11 +60,15 @@ class Held:
     def is_here(self) -> bool:
         return self._value is not _NOT_HERE or self._frozen is not None or self.literal is not None
 
+    def original(self, parts: Parts) -> Any:
+        """The very object, the first time that the command is given."""
+        return self.get(parts) if self._value is _NOT_HERE else self._value
+
     def get(self, parts: Parts) -> Any:
-        if self._value is not _NOT_HERE:
-            return self._value
         if self._frozen is not None:
             return parts.thaw(self._frozen)
+        if self._value is not _NOT_HERE:
+            return self._value
         try:
             return ast.literal_eval(self.literal or "")
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

@@ -1,5 +1,6 @@
 """The ways to change a battle, which a Simulation and a plugin's Battle have in common."""
 
+import contextlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -25,6 +26,18 @@ from defilade.scenario.scenario import Scenario
 Who = Unit | Squad | Team | str
 
 
+def _text(text: object, what: str) -> Any:
+    """As a plain string that a replay can hold."""
+    if isinstance(text, str):
+        with contextlib.suppress(UnicodeError):
+            return text.encode().decode()
+    raise DefiladeError(f"{what} must be text, not {text!r}")
+
+
+def _name_or_none(named: object, what: str) -> Any:
+    return None if named is None else _text(named.name if isinstance(named, Squad | Team) else named, what)
+
+
 def _plain(value: Any) -> Any:
     if not isinstance(value, np.generic | np.ndarray):
         raise TypeError(f"{value!r} is not a number")
@@ -35,8 +48,14 @@ def _as_plain(fields: Any, what: str) -> Any:
     """A copy with numpy's numbers as Python's."""
     try:
         return msgspec.to_builtins(fields, enc_hook=_plain)
-    except (TypeError, RecursionError) as error:
+    except (TypeError, ValueError, RecursionError) as error:
         raise DefiladeError(f"{what} {fields}: {error}") from None
+
+
+def _as_dict(given: object, name: str, of: str) -> dict[str, Any]:
+    if not isinstance(given, Mapping | None):
+        raise DefiladeError(f"{name} must be a dict of {of}, not {given!r}")
+    return dict(given or {})
 
 
 class Controls:
@@ -50,6 +69,10 @@ class Controls:
 
     def command(self, command: Command) -> Any:
         """Carry out a command, such as one of another battle's `commands`."""
+        if not isinstance(command, Command):
+            raise DefiladeError(f"{command!r} is not a command")
+        if command.tick != self._tick:
+            command = msgspec.structs.replace(command, tick=self._tick)
         return self.roster.battle.command(command)
 
     def unit(self, name: str) -> Unit:
@@ -58,12 +81,12 @@ class Controls:
 
     def squad(self, name: str) -> Squad:
         """A squad by its name."""
-        self.roster.squad_number(name)
+        self.roster.squad_number(name := _text(name, "a squad's name"))
         return Squad(self.roster, name)
 
     def team(self, name: str) -> Team:
         """A team by its name."""
-        self.roster.team_number(name)
+        self.roster.team_number(name := _text(name, "a team's name"))
         return Team(self.roster, name)
 
     def spawn(
@@ -82,16 +105,30 @@ class Controls:
         """Add a unit of one of the scenario's types, on the free cell nearest `at`, and return it.
 
         The keywords are those of a scenario's squad. It joins `squad`, which is made if it is new and is by default
-        "TEAM-spawned". A squad that is in the scenario lends it its goal and targeting.
+        "TEAM-spawned". A squad that is in the scenario lends it its goal and targeting. If its behaviour fails
+        when it is called, the unit is removed again.
         """
-        tick, point = self._tick, None if goal is None else self._point(goal)
-        squad, team = getattr(squad, "name", squad), str(getattr(team, "name", team))
-        assign = self._assignment(("team", team), behaviour, None, params)
-        joins = self.roster.librarian.catalogue.squads.get(squad) if isinstance(squad, str) else None
-        has_goal = point is not None or (joins is not None and self.roster.state.columns.squads.goal[joins] != NOWHERE)
-        behaviour_of(assign, self.roster.battle, has_goal)  # so that the usual mistakes are refused before the spawn
-        own = _as_plain(dict(components or {}), "components")
-        unit: Unit = self.command(commands.Spawn(tick, unit_type, team, self._point(at), squad, point, targeting, own))  # type: ignore[arg-type]
+        roster, point = self.roster, None if goal is None else self._point(goal)
+        spawn = commands.Spawn(
+            self._tick,
+            _text(unit_type, "a unit type"),
+            _text(team.name if isinstance(team, Team) else team, "team"),
+            self._point(at),
+            _name_or_none(squad, "squad"),
+            point,
+            _name_or_none(targeting, "targeting"),
+            _as_plain(_as_dict(components, "components", "tables of fields by class name"), "components"),
+        )
+        assign = self._assignment(("team", spawn.team), behaviour, None, params)
+        joins = roster.librarian.catalogue.squads.get(spawn.squad or "")
+        has_goal = point is not None or (joins is not None and roster.state.columns.squads.goal[joins] != NOWHERE)
+        # All that can be checked without the unit is, so that a mistake leaves no trace.
+        behaviour_of(assign, roster.battle, has_goal)
+        roster.state.require_this_thread()
+        with roster.librarian.all_or_nothing():
+            if assign.tree is not None:
+                roster.librarian.root(assign.tree)
+            unit: Unit = self.command(spawn)
         try:
             self.command(msgspec.structs.replace(assign, who=("unit", unit.name)))
         except DefiladeError:
@@ -159,19 +196,23 @@ class Controls:
         goal: PointLike | None = None,
         params: Mapping[str, Any] | None = None,
     ) -> None:
-        """Give a unit, a squad or a team another behaviour: a name, a function or a tree. It starts when they next decide.
+        """Give a unit, a squad or a team another behaviour: a name, a function or a tree.
 
-        `goal` replaces their goal, and `params` are the behaviour's keyword arguments.
+        It starts when they next decide. `goal` replaces their goal, and `params` are its keyword arguments.
         """
         self.command(self._assignment(self._group(who), behaviour, goal, params))
 
     def signal(self, who: Who, name: str, data: Any = None) -> None:
-        """Signal a unit, a squad or a team. It arrives next tick; see `Unit.heard` and `Unit.message`."""
-        self.command(commands.Signal(self._tick, self._group(who), str(name), None if data is None else Held(data)))
+        """Signal a unit, a squad or a team. It arrives next tick; see `Unit.heard` and `Unit.message`.
+
+        Between ticks, it is a copy of `data` that is sent.
+        """
+        held = None if data is None else Held(data)
+        self.command(commands.Signal(self._tick, self._group(who), _text(str(name), "a signal"), held))
 
     def end(self, winner: str | Team | None, reason: str = "ended") -> None:
         """Decide the battle: now, or in a plugin when the tick is over. With no `winner` it is a draw."""
-        self.command(commands.End(self._tick, getattr(winner, "name", winner), str(reason)))  # type: ignore[arg-type]
+        self.command(commands.End(self._tick, _name_or_none(winner, "winner"), _text(str(reason), "reason")))
 
     def set_tile(self, area: ArrayLike, tile: Tile | str) -> None:
         """Change an (x, y) or an (x, y, width, height) at the start of the next tick."""
@@ -185,7 +226,8 @@ class Controls:
         `fields` are those of a scenario's threat, with `starts` and `ends` counted from now. If it is `known_to`
         one team, only that team feels its heat.
         """
-        return int(self.command(commands.AddThreat(self._tick, self._point(at), _as_plain(fields, "threat"), known_to)))
+        team = _name_or_none(known_to, "known_to")
+        return int(self.command(commands.AddThreat(self._tick, self._point(at), _as_plain(fields, "threat"), team)))
 
     def remove_threat(self, entity: int) -> None:
         """End a threat after this tick. One that has already ended is left alone."""
@@ -202,29 +244,28 @@ class Controls:
     def _name(self, unit: object) -> str:
         if not isinstance(unit, Unit | str):
             raise DefiladeError(f"expected a unit or its name, such as 'blue-3', not {unit!r}")
-        return unit.name if isinstance(unit, Unit) else unit
+        return unit.name if isinstance(unit, Unit) else str(_text(unit, "a name"))
 
     def _group(self, who: Who) -> Group:
         if isinstance(who, Squad | Team):
             return who.group
-        if isinstance(who, str) and who in self.roster.librarian.catalogue.squads:
-            return "squad", who
-        if isinstance(who, str) and who in self.roster.model.team_names:
-            return "team", who
         name = self._name(who)
+        if name in self.roster.librarian.catalogue.squads:
+            return "squad", name
+        if name in self.roster.model.team_names:
+            return "team", name
         return ("unit" if name.rpartition("-")[2].isdecimal() else "squad"), name
 
     def _assignment(
         self, who: Group, behaviour: object, goal: PointLike | None, params: Mapping[str, Any] | None
     ) -> commands.Assign:
-        if not isinstance(params, Mapping | None):
-            raise DefiladeError(f"params must be a dict of the behaviour's keyword arguments, not {params!r}")
+        params = _as_dict(params, "params", "the behaviour's keyword arguments")
         given: dict[str, Any] = {"goal": None if goal is None else self._point(goal)}
-        given["params"] = Held(dict(params)) if params else None
+        given["params"] = Held(params) if params else None
         if isinstance(behaviour, Tree):
             return commands.Assign(self._tick, who, behaviour.name or "tree", tree=behaviour, **given)
         if isinstance(behaviour, str):
-            return commands.Assign(self._tick, who, behaviour, **given)
+            return commands.Assign(self._tick, who, _text(behaviour, "a behaviour's name"), **given)
         if not callable(behaviour):
             hint = "; for one order there is `order`" if isinstance(behaviour, Order) else ""
             raise DefiladeError(f"a behaviour is a name, a function of a unit or a tree, not {behaviour!r}{hint}")

@@ -9,7 +9,7 @@ from defilade.battle.entities import fill_world, own_components
 from defilade.battle.units import add_squad, enlist, free_cell_near, schedule_arrivals
 from defilade.behaviours.catalogue import Catalogue
 from defilade.behaviours.views import Unit
-from defilade.ecs.components import ABSENT, NEVER, NOBODY, NONE, TEAM_BITS, team_bit
+from defilade.ecs.components import ABSENT, NEVER, NOBODY, NONE, TEAM_BITS, TEAM_MASK, team_bit
 from defilade.ecs.state import State
 from defilade.ecs.tables import Effect
 from defilade.grid.moves import NOWHERE
@@ -27,6 +27,9 @@ _COPIED = (
 def keep_known(battle: "Battle", team: int) -> None:
     """The team keeps its own units as they are. Known enemies stand where it believes them to be, as new ones would."""
     state, roster, librarian = battle.state, battle.roster, battle.roster.librarian
+    # First, while their `finally` blocks still have their units and boards.
+    for key in [key for key in battle.minds.scripts if key & TEAM_MASK != team]:
+        battle.minds.dismiss(key)
     _post_trees_signals(battle)
     librarian.unname_signals(0)
     old, catalogue = state.copy(), librarian.catalogue
@@ -137,7 +140,7 @@ def _keep_threats(state: State, old: State, team: int) -> None:
 
 def _keep_memories(battle: "Battle", team: int) -> None:
     """Of what Python holds, only what is the team's own."""
-    roster, scripts = battle.roster, battle.minds.scripts
+    roster = battle.roster
     own = {key for key, _ in roster.members()}
     name = roster.model.team_names[team]
 
@@ -149,9 +152,8 @@ def _keep_memories(battle: "Battle", team: int) -> None:
             else name == (who if kind == "team" else who.rpartition("-")[0])
         )
 
-    # An enemy's script is dropped before its boards are, because its `finally` blocks may write to them.
     kept: dict[int, Any]
-    for kept in (scripts, roster.generators, roster.messages, roster.librarian.inboxes):
+    for kept in (roster.generators, roster.messages, roster.librarian.inboxes):
         for key in [key for key in kept if key not in own]:
             del kept[key]
     for owner, board in roster.boards.items():
@@ -164,9 +166,10 @@ def _keep_memories(battle: "Battle", team: int) -> None:
 def _add_enemy(battle: "Battle", old: State, team: int, earlier: int, contact: Any) -> int:
     state, model = battle.state, battle.state.model
     key, side, kind = (int(old.identity[field][earlier]) for field in ("key", "team", "kind"))
-    name = f"{model.team_names[side]}-known"
-    squad = battle.roster.librarian.catalogue.squads.get(name)
-    squad = add_squad(battle, name, side) if squad is None else squad
+    name, squads = f"{model.team_names[side]}-known", battle.roster.librarian.catalogue.squads
+    while name in squads and state.squads["team"][squads[name]] != side:
+        name += "-too"
+    squad = squads[name] if name in squads else add_squad(battle, name, side)
     state.teams["spawned"][side] = (key >> TEAM_BITS) - 1  # so that it keeps its name
     cell = np.array([free_cell_near(state, int(contact["cell"]))])
     (unit,) = enlist(battle, kind, squad, cell, NOWHERE, model.types[kind].components, is_news=False)

@@ -228,6 +228,7 @@ def keep_roster(state: State) -> int:
             not health.alive
             and state.identity[slot].status == PRESENT
             and state.tick - health.died_at > state.model.bodies
+            and not state.script[slot].running  # its `finally` blocks are yet to run
         ):
             if not has_room(state, 1):
                 state.cursor = slot

@@ -7,13 +7,14 @@ from msgspec import Meta, Struct
 from defilade.behaviours.orders import Order, Script
 from defilade.ecs.components import FOREVER, HOLD_FIRE, HUNT, MOVE, NOBODY, TREE, USUAL_TARGETING, WAIT
 from defilade.ecs.interrupts import CHECK as CHECK_EVENT
-from defilade.ecs.nodes import BRANCH, CHECK, LEAF, NODE_NAMES, TURNS, UTILITY, WHEN
+from defilade.ecs.nodes import BRANCH, CHECK, LEAF, NODE_NAMES, OPTION, TURNS, UTILITY, WHEN
 from defilade.errors import DefiladeError
 from defilade.limits import MAX_TICKS
 from defilade.tactics.query import Query
 from defilade.tactics.terms import Condition, Place, Term, as_place
 
 _Ticks = Annotated[int, Meta(ge=0, le=MAX_TICKS)]
+_MOST_GROUPS = 1000  # a turn is counted in 32 bits
 
 
 class OrderData(Struct, frozen=True):
@@ -70,6 +71,11 @@ class Tree(Struct, frozen=True, cache_hash=True):
         lacks_condition = self.condition is None and kind in (CHECK, WHEN, BRANCH)
         if not fits or lacks_condition or (self.order is None) == (kind == LEAF) or (kind == TURNS and not self.number):
             raise DefiladeError(f"{NODE_NAMES[kind]} needs something to do")
+        if self.scores and kind != OPTION:
+            raise DefiladeError("only an option of utility has a score")
+        if kind == TURNS and self.number > _MOST_GROUPS:
+            raise DefiladeError(f"at most {_MOST_GROUPS:,} groups can take turns, not {self.number:,}")
+        hash(self)  # it is kept, so hashing a deep tree does not overflow the C stack
 
     def __iter__(self) -> Script:
         return (yield Order(TREE, None, 0, NOBODY, None, 0, 0, FOREVER, USUAL_TARGETING, tree=self))

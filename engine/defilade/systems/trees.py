@@ -88,7 +88,7 @@ def _best_option(state: State, slot: int, choice: int, running: int) -> int:
             score = nodes[choice].margin * (option == running)
             for term in range(nodes[option].first_term, nodes[option].first_term + nodes[option].term_count):
                 score += score_here(state, state.terms[term])
-            if score > highest:
+            if best == NONE or score > highest:
                 best, highest = option, score
         option = nodes[option].end
     return best
@@ -175,9 +175,11 @@ def _look(state: State, slot: int) -> int:
             if option == running:
                 break
             _mark_begun(state, option)
+            turn = state.brain[slot].turn
             onward = _walk(state, slot, option, ENTER, option)
             if onward >= 0:
                 return onward
+            state.brain[slot].turn = turn  # the running option goes on as it was
         if running == NONE:
             return _UNCHANGED
         at = running

@@ -149,6 +149,25 @@ def test_a_copy_has_espers_handlers_and_type_aliases(behaviour, copy_of):
     assert twin.team("blue").board["rung"] == [4, 5, 6, 7]
 
 
+@dl.system("combat")
+class Sexton(esper.Processor):
+    def __init__(self):
+        self.bell = Bell()
+        self.entity = esper.create_entity(Armour())
+        esper.set_handler("toll", self.bell.ring)
+
+    def process(self, battle):
+        esper.dispatch_event("toll")
+        battle.team("blue").board["seen"] = len(self.bell.log), self.entity, len(battle.entities(Armour))
+
+
+@every_copy
+def test_a_plugin_is_made_in_its_battles_world(behaviour, copy_of):
+    sim = skirmish(behaviour, [Sexton])
+    advance(sim, 1).reset()
+    assert advance(copy_of(advance(sim, 2)), 1).team("blue").board["seen"] == (3, 7, 1)
+
+
 def test_a_reset_silences_the_handlers_of_the_old_plugins():
     sim = advance(skirmish(using=[Belfry]), 3).fork()
     expected = sim.state_hash()

@@ -16,10 +16,11 @@ def blocks(page):
     return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
-def test_the_tutorial_from_first_script_to_first_plugin(tmp_path):
+@pytest.mark.parametrize("page", ["docs/tutorial.md", "tests/released/tutorial.md"])
+def test_the_tutorial_from_first_script_to_first_plugin(page, tmp_path):
     """A block that begins with a file's name is added to that file. Each `$` command prints the lines under it."""
     commands = 0
-    for language, block in blocks(ROOT / "docs/tutorial.md"):
+    for language, block in blocks(ROOT / page):
         if language != "console":
             with (tmp_path / block.split()[1]).open("a", encoding="utf-8") as file:
                 file.write(block)
@@ -46,6 +47,9 @@ def test_the_tutorial_from_first_script_to_first_plugin(tmp_path):
         "docs/arrays.md",
         "docs/queries.md",
         "docs/scripting.md",
+        "docs/trees.md",
+        "docs/plugins.md",
+        "docs/copies.md",
         "docs/replays.md",
         "docs/rl.md",
         "docs/profiling.md",
@@ -56,6 +60,11 @@ def test_python_examples(name, tmp_path):
     assert code
     (tmp_path / "example.py").write_text(code, "utf-8")
     subprocess.run([sys.executable, "example.py"], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("program", sorted((ROOT / "tests/released").glob("*.txt")), ids=lambda program: program.stem)
+def test_the_programs_of_the_first_manual_run_unchanged(program, tmp_path):
+    subprocess.run([sys.executable, program], cwd=tmp_path, check=True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

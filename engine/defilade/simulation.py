@@ -173,7 +173,7 @@ class Simulation(Controls):
         if seed is not None or known_to is not None:
             twin.command(Reseed(twin.tick, 0 if seed is None else as_seed(seed)))
         if known_to is not None:
-            twin.command(KeepKnown(twin.tick, known_to))
+            twin.command(KeepKnown(twin.tick, twin.team(known_to).name))
             for team in self.scenario.spec.teams:
                 if team != known_to:
                     twin.assign(twin.team(team), assume)

@@ -1,6 +1,5 @@
 """Whatever is written must open, and nothing that was there is lost."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +7,11 @@ import pytest
 
 import defilade as dl
 from battles import advance, battle, field, squad
+from defilade.battle.commands import from_stored
 from defilade.ecs.tables import EventRow
-from defilade.replay import Recorder, container, load_replay, record, verify, why
+from defilade.replay import TABLES, Recorder, container, load_replay, record, verify, why
 from defilade.replay.format import EVENT
+from defilade.tactics.layers import BUILT_IN_LAYERS
 
 HERE = Path(__file__).parent
 HOLDER = """
@@ -116,7 +117,7 @@ def test_only_a_replay_is_replaced(tmp_path):
         pass
     with pytest.raises(dl.DefiladeError, match="is not a replay"):
         Recorder(walker()).save(file)
-    assert (file.read_text(), os.listdir(tmp_path)) == ("max_ticks = 5", ["other.toml"])
+    assert (file.read_text(), list(tmp_path.iterdir())) == ("max_ticks = 5", [file])
 
 
 def test_a_run_that_fails_leaves_an_earlier_replay_alone(tmp_path):
@@ -128,13 +129,13 @@ def test_a_run_that_fails_leaves_an_earlier_replay_alone(tmp_path):
             recorder.run()
         assert name in caught.value.__notes__[0]
         assert (load_replay(tmp_path / "a.replay").last_tick, load_replay(tmp_path / name).last_tick) == (7, 0)
-    assert len(os.listdir(tmp_path)) == 3
+    assert len(list(tmp_path.iterdir())) == 3
 
 
 def test_a_frame_names_the_fields_that_it_has():
     frame = Recorder(walker()).replay.frame(0)
     for ask in (frame.units, frame.threats, lambda field: frame.contacts(0, field)):
-        with pytest.raises(dl.DefiladeError, match="unknown field of a .* 'nope'.*cell"):
+        with pytest.raises(dl.DefiladeError, match=r"unknown field of a .* 'nope'.*cell"):
             ask("nope")
 
 
@@ -162,4 +163,18 @@ def test_a_replay_of_format_1_gives_the_tables_that_it_can():
 
 
 def test_events_are_stored_as_the_state_holds_them():
-    assert EVENT == EventRow.dtype
+    assert EventRow.dtype == EVENT
+
+
+def test_the_stored_replay_of_format_2_opens_whole():
+    replay = load_replay(HERE / "format-2.replay")
+    rows = {name: len(replay.table(name)["tick"]) for name in TABLES}
+    assert min(rows.values()) > 0
+    assert replay.table("spawns")["unit"].tolist() == ["red-3", "red-4", "blue-3"]
+    assert replay.table("removals")["unit"].tolist() == ["red-3"]
+    assert replay.frame(6).row_of("red-3") == replay.frame(20).row_of("blue-3")
+    assert rows["shots"] == sum(team["shots"] for team in replay.index.result["teams"].values())
+    assert replay.frame(31).tiles[0, 9] == dl.Tile.WALL != replay.frame(30).tiles[0, 9]
+    assert all(replay.layer(replay.frame(25), 0, name).shape == (6, 20) for name in BUILT_IN_LAYERS)
+    assert "when health() < 2" in str(why(replay, "blue-3", 25))
+    assert len(from_stored(replay.index.commands)) == len(replay.index.commands) == 11

@@ -4,8 +4,7 @@ import pytest
 import defilade as dl
 from battles import advance, battle, bundled, field, squad
 from defilade.ecs.model import heat_of
-from oracles import armed_heat
-from oracles import curved_heat
+from oracles import armed_heat, curved_heat
 
 
 def test_a_teams_heat_is_its_hazards_and_the_enemies_that_it_knows_of():

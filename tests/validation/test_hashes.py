@@ -8,14 +8,15 @@ import sys
 import pytest
 
 PINNED = {
-    "ambush": "6b5d10adee077b1e3663df45db05216c",
-    "big_battle": "d3fbd1e2cfbbcd8406f8926df8771f9e",
-    "capture": "85ed751512fd4df0db4576308ab48ef0",
-    "flank": "390c54e3d290cfd13c6b1df616dd9634",
-    "kite": "65360f20db15f19c8f2370e12b222266",
-    "minefield": "d97e45bed4cceff4cd69b4f9ff3d6807",
-    "overwatch": "dae2c832c91a2a9322e5c26fc312e661",
-    "two_doors": "132a0afc1bf7c37b2d2c1f2d52693a65",
+    "ambush": "65afeda23ef06a918245eb82c7e83ae0",
+    "big_battle": "066188097c908ce36c629fe19c1671df",
+    "capture": "94ca0cf3ef77ec05a245d7f162085232",
+    "flank": "3fade0e42e689584e80d9798b2fd4fc9",
+    "kite": "0981f2cb917aa321a81458f4a60b471a",
+    "minefield": "d2e5fd511e5909d0b0bbdc9300f00c5d",
+    "overwatch": "4f57a615a4ae35bc40803130f4e7c5e3",
+    "two_doors": "2a24d767ec861ddb56af27eabb418e32",
+    "waves": "73190902d059ffcb6206d905cca87c56",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

@@ -22,7 +22,7 @@ from defilade.battle.minds import Minds
 from defilade.battle.outcome import Result, figures_of
 from defilade.battle.parts import Parts
 from defilade.battle.processors import ENGINE_SYSTEMS, PluginSystem, is_added, make_plugins
-from defilade.battle.runner import Runner, require_whole
+from defilade.battle.runner import CHECK_COMPONENTS_EVERY, Runner, require_whole
 from defilade.battle.setup import populate
 from defilade.battle.terrain import BattleTerrain
 from defilade.behaviours.catalogue import Catalogue, Librarian
@@ -82,8 +82,7 @@ class Battle(Controls):
         self.state = State(self.blueprint.model) if state is None else state
         self.roster = Roster(self.state, Librarian(self.state, _NOTHING), self)
         self.minds = Minds(self.roster)
-        self.plugins: list[PluginSystem] = []
-        self.start_plugins()
+        self.plugins: list[PluginSystem] = make_plugins(self._systems) if self._systems else []
         self.watched: dict[Group, Frozen] = {}  # boards that were handed out between ticks, as they last were
 
     # What a plugin reads
@@ -127,8 +126,9 @@ class Battle(Controls):
 
     def each(self, kind: type[Component]) -> list[tuple[Unit, Component]]:
         """Each living unit that has a component of this class, with the component, in order of entity."""
-        found = (self.world.entities[entity] for entity in self.world.owners.get(kind, ()))
-        return [(each[Unit], each[kind]) for each in found if Unit in each and each[Unit].alive]
+        entities = self.world.entities
+        pairs = [(entities[entity].get(Unit), component) for entity, component in self.entities(kind)]
+        return [(unit, component) for unit, component in pairs if unit is not None and unit.alive]
 
     def entities(self, kind: type[Component]) -> list[tuple[int, Component]]:
         """Each entity that has a component of this class, with the component, in order."""
@@ -142,11 +142,9 @@ class Battle(Controls):
         reach, columns, width = int(min(as_number(radius, "radius"), 2**15)), state.columns, self.roster.width
         left, top, bottom = max(x - reach, 0), max(y - reach, 0), min(y + reach + 1, state.model.terrain.height)
         if reach <= _SMALL_RADIUS:  # too few cells to repay numpy
-            rows = (
-                columns.occupant[row * width + left : row * width + min(x + reach + 1, width)]
-                for row in range(top, bottom)
-            )
-            slots = [slot for row in rows for slot in row if slot != NOBODY]
+            occupant, across = columns.occupant, min(x + reach + 1, width) - left
+            firsts = range(top * width + left, bottom * width, width)
+            slots = [slot for first in firsts for slot in occupant[first : first + across] if slot != NOBODY]
         else:
             square = state.occupant.reshape(-1, width)[top:bottom, left : x + reach + 1]
             slots = square[square != NOBODY].tolist()
@@ -175,16 +173,14 @@ class Battle(Controls):
         self.state_was_replaced()
         if self.has_world:
             self.world.empty()
-        self.start_plugins()
         populate(self, without_behaviour)
+        self.start_plugins()
         self.check_components()
         watch_boards(self)
 
     def start_plugins(self) -> None:
-        if self._systems:
-            self.plugins = make_plugins(self._systems)
-            if self.has_world:
-                self.set_added_processors(self.added_processors())
+        for plugin in self.plugins:
+            plugin.start(self)
 
     def set_seed(self, seed: int) -> None:
         self.seed = as_seed(seed)
@@ -283,10 +279,10 @@ class Battle(Controls):
         return f"entity {entity}" if unit is None else str(unit.name)
 
     def check_components(self) -> None:
-        """Refuse a component that is not data now, and not at the battle's end. A class's first stands for all."""
+        """Refuse a component that is not data now, and not at the battle's end. Each is looked at in its turn."""
         for kind, owners in self.world.owners.items() if self.has_world else ():
             if kind not in BUILT_IN and owners:
-                entity = min(set.__iter__(owners))
+                entity = list(owners)[self.tick // CHECK_COMPONENTS_EVERY % len(owners)]
                 component_data(self.world.entities[entity][kind], self.owner_of(entity))
 
     def _on_delete(self, entity: int, components: Components) -> None:

@@ -61,11 +61,16 @@ def _area(battle: "Battle", area: Area) -> Area:
     return as_area(area, battle.state.model.terrain.width, battle.state.model.terrain.height, "area")
 
 
-def _living(battle: "Battle", name: str, hint: str = "") -> Unit:
-    unit = battle.unit(name)
-    if not unit.alive:
+def _living_slot(battle: "Battle", name: str, hint: str = "") -> int:
+    slot = battle.roster.slots[battle.roster.key_named(name)]
+    if not battle.state.columns.health.alive[slot]:
         raise DefiladeError(f"{name} is dead{hint}")
-    return unit
+    return slot
+
+
+def _living(battle: "Battle", name: str) -> Unit:
+    _living_slot(battle, name)
+    return battle.unit(name)
 
 
 def _members(battle: "Battle", who: commands.Group) -> list[tuple[int, int]]:
@@ -210,9 +215,10 @@ def _hurt(command: commands.Hurt, battle: "Battle") -> None:
 
 @_does
 def _heal(command: commands.Heal, battle: "Battle") -> None:
-    unit = _living(battle, command.unit, ", so it cannot be healed; revive it, or check unit.alive first")
-    health = unit.health + as_number(command.health, "health")
-    battle.state.columns.health.points[unit.slot] = min(health, unit.type.health)
+    slot = _living_slot(battle, command.unit, ", so it cannot be healed; revive it, or check unit.alive first")
+    columns = battle.state.columns
+    points, full = columns.health.points, battle.roster.model.types[columns.identity.kind[slot]].health
+    points[slot] = min(points[slot] + as_number(command.health, "health"), full)
 
 
 @_does

@@ -242,9 +242,11 @@ class Controls:
         return self.roster.point_at(as_cell(point, terrain.width, terrain.height, "point"))
 
     def _name(self, unit: object) -> str:
-        if not isinstance(unit, Unit | str):
+        if isinstance(unit, Unit):
+            return unit.name
+        if not isinstance(unit, str):
             raise DefiladeError(f"expected a unit or its name, such as 'blue-3', not {unit!r}")
-        return unit.name if isinstance(unit, Unit) else str(_text(unit, "a name"))
+        return str(_text(unit, "a name"))
 
     def _group(self, who: Who) -> Group:
         if isinstance(who, Squad | Team):

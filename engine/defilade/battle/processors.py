@@ -32,10 +32,15 @@ class PluginSystem(_Own):
     def __init__(self, marked: Any, reader: int) -> None:
         self._marked, self.reader = marked, reader
         self.phase, self.name = PHASES.index(marked.defilade_system), f"{marked.defilade_system}/{marked.__name__}"
+        self.instance: Any = None
+
+    def start(self, battle: "Battle") -> None:
+        """Make a new instance, in the battle's world, where it may set handlers and create entities."""
         try:
-            self.instance = marked() if isinstance(marked, type) else None
+            if isinstance(self._marked, type):
+                self.instance = battle.in_world(self._marked)
         except Exception as error:
-            raise blame(f"system {marked.__name__}", error) from error
+            raise blame(f"system {self._marked.__name__}", error) from error
 
     def process(self, battle: "Battle") -> None:
         state = battle.state

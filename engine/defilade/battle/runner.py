@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _OPENING = -1  # as the last phase to run: begin the tick, and run none
 _UNIT_TICKS_AT_ONCE = 200_000  # so that Ctrl-C is heard in about a tenth of a second
-_CHECK_COMPONENTS_EVERY = 16
+CHECK_COMPONENTS_EVERY = 16
 
 
 class Runner:
@@ -49,7 +49,7 @@ class Runner:
                     self.run_to(CLOSING)
                 else:
                     self.run_to(CLOSING, min(last, state.tick + 1 + _UNIT_TICKS_AT_ONCE // (state.slot_count + 16)))
-                if battle.has_world and state.tick % _CHECK_COMPONENTS_EVERY == 1:
+                if battle.has_world and state.tick % CHECK_COMPONENTS_EVERY == 1:
                     battle.check_components()
                 if battle.result is None and state.reason:
                     battle.note_result()
@@ -76,12 +76,13 @@ class Runner:
 
     def _tick_in_world(self) -> None:
         battle, world = self._battle, self._battle.world
-        if world.doomed or battle.has_added_processors:
+        through_esper = battle.has_added_processors
+        if world.doomed or through_esper:
             self.run_to(_OPENING)
             for entity in list(world.doomed):
                 esper.delete_entity(entity, immediate=True)
             world.doomed.clear()
-        if battle.has_added_processors:
+        if through_esper:
             battle.runner = self
             esper.process(battle)
         else:

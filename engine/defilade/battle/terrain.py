@@ -10,13 +10,20 @@ from defilade.grid.checks import Area
 from defilade.grid.terrain import Terrain, Tile
 from defilade.systems.terrain import Edit, runs_of
 
+_VERSIONS_KEPT = 4096
+
 
 class BattleTerrain(Terrain):
-    """It mirrors the state's tiles. A change to it is passed to the battle, which shows it the changes that it made."""
+    """It mirrors the state's tiles. A change to it is passed to the battle, which shows it what was really changed.
+
+    Its `version` is the state's key for the map, and not a count, so that it means the same in every copy.
+    """
 
     def __init__(self, roster: Roster) -> None:
         self._roster = roster
         self._adopt(roster.state.tiles.reshape(roster.model.terrain.shape))
+        self.version = roster.state.map_key
+        self._writes_at = {self.version: 0}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Terrain.from_tiles, (self._tiles,)
@@ -29,10 +36,17 @@ class BattleTerrain(Terrain):
     def show(self, edits: list[Edit]) -> None:
         for area, tile in edits:
             super()._write(area, np.uint8(tile))
+        if len(self._writes_at) == _VERSIONS_KEPT:
+            del self._writes_at[next(iter(self._writes_at))]
+        self.version = self._roster.state.map_key
+        self._writes_at[self.version] = self._writes
+
+    def changes_since(self, version: int) -> list[Area]:
+        return super().changes_since(self._writes_at.get(version, -1))
 
     def catch_up(self) -> None:
         tiles = self._roster.state.tiles.reshape(self.shape)
-        if not np.array_equal(tiles, self._tiles):
+        if self.version != self._roster.state.map_key:
             self.show(self._edits((0, 0, self.width, self.height), tiles))
 
     def _write(self, area: Area, tiles: Any) -> None:

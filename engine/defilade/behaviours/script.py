@@ -114,7 +114,7 @@ class Running:
         """End the script where it is; its `finally` blocks run."""
         generator, self.generator, self.order = self.generator, None, None
         try:
-            if generator is not None:
+            if generator is not None and not generator.gi_running:  # type: ignore[attr-defined]
                 generator.close()
         except Exception as error:
             raise blame(self._who(), error) from error

@@ -221,7 +221,8 @@ class Unit:
     @property
     def team(self) -> Team:
         """The team that it fights for."""
-        return Team(self._roster, self._roster.model.team_names[self.key & TEAM_MASK])
+        roster = self._roster
+        return Team(roster, roster.model.team_names[self.key & TEAM_MASK])
 
     @property
     def squad(self) -> Squad:
@@ -238,7 +239,8 @@ class Unit:
     def type(self) -> UnitType:
         """Its type as the scenario has it, before any `modify`."""
         roster = self._roster
-        return roster.model.types[int(roster.state.columns.identity.kind[roster.slots[self.key]])]
+        kind: int = roster.state.columns.identity.kind[roster.slots[self.key]]
+        return roster.model.types[kind]
 
     @property
     def type_name(self) -> str:
@@ -284,7 +286,8 @@ class Unit:
     def health(self) -> float:
         """The damage that it can still take."""
         roster = self._roster
-        return float(roster.state.columns.health.points[roster.slots[self.key]])
+        points: float = roster.state.columns.health.points[roster.slots[self.key]]
+        return points
 
     @property
     def suppression(self) -> float:
@@ -353,7 +356,9 @@ class Unit:
 
     def component(self, kind: builtins.type[Component]) -> Component | None:
         """Its component of a plugin's class or a built-in one, if it has one."""
-        return self._roster.battle.world.entities.get(self.entity, {}).get(kind)
+        roster = self._roster
+        components = roster.battle.world.entities.get(roster.state.columns.identity.entity[roster.slots[self.key]])
+        return components.get(kind) if components else None
 
     def _question(self, query: Query, target: Enemy | None, goal: PointLike | None) -> tuple[int, int, int]:
         """A plan, a target and a goal, with the state ready to be asked."""

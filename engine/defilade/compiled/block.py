@@ -11,6 +11,7 @@ from defilade.compiled.span import I64, U8
 from defilade.compiled.struct import Struct
 
 _ALIGNMENT = 64
+_LEAST_GROWN = 32
 Capacities = tuple[tuple[str, int], ...]
 
 
@@ -132,7 +133,7 @@ class Block(Struct):
         """Let the arrays that `count` counts take `more` rows."""
         needed = getattr(self, count) + more
         if needed > self._arrangement.room[count]:
-            self.resize(**{count: max(needed, 2 * self._arrangement.room[count])})
+            self.resize(**{count: max(needed, 2 * self._arrangement.room[count], _LEAST_GROWN)})
 
     def resize(self, **capacities: int) -> None:
         """Change the capacities of arrays that grow, keeping as much of the start of each as fits."""

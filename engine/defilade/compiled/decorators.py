@@ -53,7 +53,7 @@ def entry(compiled: Function, *examples: Any) -> Function:
     found = _ENTRIES.get(id(compiled))
     if found is None:
         found = _ENTRIES[id(compiled)] = direct(compiled, *examples)
-    return found  # type: ignore[no-any-return]
+    return found
 
 
 def helper(function: Function) -> Function:

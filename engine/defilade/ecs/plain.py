@@ -57,6 +57,11 @@ def _hashable(data: Any) -> Any:
     return tuple(map(_hashable, data)) if isinstance(data, list | tuple) else data
 
 
+@functools.lru_cache(maxsize=1024)
+def _is_leaf(kind: type) -> bool:
+    return hasattr(kind, "as_data") or issubclass(kind, (enum.Enum, int, str, np.ndarray, np.generic, *_AS_TEXT))
+
+
 class _Walk:
     """One that `is_strict` refuses what is not data. One that `is_exact` also tells apart what only looks alike."""
 
@@ -71,16 +76,8 @@ class _Walk:
             return value
         if kind is str:
             return value if value.isascii() else value.encode(errors="backslashreplace").decode()
-        if isinstance(value, enum.Enum):
-            return self.data(value.value)
-        if isinstance(value, int):
-            return hex(value)
-        if hasattr(kind, "as_data"):
-            return self.data(value.as_data())
-        if isinstance(value, np.ndarray | np.generic):
-            return value.tolist() if value.dtype.kind in "bif" else self.data(value.tolist())
-        if isinstance(value, (*_AS_TEXT, str)):
-            return str(value)
+        if _is_leaf(kind):
+            return self._leaf(value)
         if id(value) in self._open:
             return f"<{len(self._open) - self._open[id(value)]} levels up>"
         if id(value) in self._done:
@@ -95,6 +92,17 @@ class _Walk:
             if not self._is_strict and _can_change(kind):
                 self._done[id(value)] = value, len(self._done)
 
+    def _leaf(self, value: Any) -> Any:
+        if isinstance(value, enum.Enum):
+            return self.data(value.value)
+        if isinstance(value, int):
+            return hex(value)
+        if hasattr(type(value), "as_data"):
+            return self.data(value.as_data())
+        if isinstance(value, np.ndarray | np.generic):
+            return value.tolist() if value.dtype.kind in "bif" else self.data(value.tolist())
+        return str(value)
+
     def _contents(self, value: Any) -> Any:
         kind: type = type(value)
         if isinstance(value, dict) and self._is_exact:
@@ -106,7 +114,8 @@ class _Walk:
         if isinstance(value, list | tuple | collections.deque | bytearray):
             return [self.data(each) for each in value]
         if isinstance(value, random.Random):
-            return self.data(value.getstate())
+            _, words, spare = value.getstate()
+            return [np.array(words, "<u4").tobytes(), spare]
         if isinstance(value, np.random.Generator):
             return self.data(value.bit_generator.state)
         if isinstance(value, type):

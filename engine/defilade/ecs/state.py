@@ -267,7 +267,7 @@ class State(Block):
 
     def load(self, contents: Contents) -> None:
         super().load(contents)
-        self.chooser.make_room(self.most_spots, self.most_terms)
+        self._borrow(self.model.workspace())
 
     def require_this_thread(self) -> None:
         if self.runner not in (None, threading.get_ident()):

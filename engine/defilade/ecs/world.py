@@ -194,6 +194,10 @@ class World:
             False, {}, self._registry,
         )  # fmt: skip
 
+    @property
+    def is_current(self) -> bool:
+        return esper.current_world == self._name
+
     def call(self, function: Callable[..., Answer], *args: Any) -> Answer:
         """Call a function with this as esper's current world."""
         with _LOCK:  # taken and given back by the interpreter, so that Ctrl-C cannot come between

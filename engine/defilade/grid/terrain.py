@@ -98,7 +98,7 @@ class Terrain:
         self.height: int = tiles.shape[0]
         self.width: int = tiles.shape[1]
         self.shape = (self.height, self.width)
-        self.version = 0
+        self.version = self._writes = 0
 
     @property
     def tiles(self) -> NDArray[np.uint8]:
@@ -144,12 +144,12 @@ class Terrain:
         numbers.extend(area)
         if len(numbers) >= 8 * _CHANGES_KEPT:
             self._changes = oldest + _CHANGES_KEPT, numbers[4 * _CHANGES_KEPT :]
-        self.version += 1
+        self.version = self._writes = self._writes + 1
 
     def changes_since(self, version: int) -> list[Area]:
         """Areas that hold every cell changed since `version`, each once. Past 16,384 changes it may be the map."""
         oldest, numbers = self._changes
-        if version < oldest:
+        if not oldest <= version <= self._writes:
             return [(0, 0, self.width, self.height)]
         each = iter(numbers[4 * (version - oldest) :])
         return list(dict.fromkeys(zip(each, each, each, each, strict=True)))

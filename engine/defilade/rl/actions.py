@@ -36,7 +36,7 @@ class Agents(Struct):
 @inline
 def is_playing(agents: Agents, index: int) -> bool:
     """An agent's unit is alive, and has not given way to another in its slot."""
-    slot = agents.slots[index]
+    slot = int(agents.slots[index])
     return agents.state.health[slot].alive != 0 and agents.state.identity[slot].key == int(agents.keys[index])
 
 

@@ -173,3 +173,14 @@ def test_a_new_query_each_tick_does_not_pile_up():
 def test_a_bad_declaration_is_refused(declare):
     with pytest.raises(dl.DefiladeError):
         declare()
+
+
+def test_openness_counts_the_open_cells_in_view_across_word_boundaries():
+    walkable = np.random.default_rng(0).random((9, 140)) > 0.2
+    walkable[4] = True
+    rows = "\n".join("".join(".#"[int(not cell)] for cell in row) for row in walkable)
+    sim, sight = battle(rows, blue=[squad("walker", (0, 4))]), dl.Sight(dl.Terrain(walkable))
+    found = sim.unit("blue-1").explain(dl.Query(dl.points([(x, 4) for x in range(140)]), dl.openness())).candidates
+    assert len(found) == 140
+    for candidate in found:
+        assert candidate.score == pytest.approx((sight.field_of_view(candidate.point, 4) & walkable).sum() / 49)

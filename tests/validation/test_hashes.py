@@ -8,15 +8,15 @@ import sys
 import pytest
 
 PINNED = {
-    "ambush": "65afeda23ef06a918245eb82c7e83ae0",
-    "big_battle": "066188097c908ce36c629fe19c1671df",
-    "capture": "94ca0cf3ef77ec05a245d7f162085232",
-    "flank": "3fade0e42e689584e80d9798b2fd4fc9",
-    "kite": "0981f2cb917aa321a81458f4a60b471a",
-    "minefield": "d2e5fd511e5909d0b0bbdc9300f00c5d",
-    "overwatch": "4f57a615a4ae35bc40803130f4e7c5e3",
-    "two_doors": "2a24d767ec861ddb56af27eabb418e32",
-    "waves": "73190902d059ffcb6206d905cca87c56",
+    "ambush": "bd3e05233516be145d019da6a511febc",
+    "big_battle": "7c46e51cb72b3d17d95e7e9774be9fb6",
+    "capture": "b32bad8c4ff62d211c88a442ef5814ff",
+    "flank": "9a6d40894fc0d7af897ee3b273d79bae",
+    "kite": "6f02e7e41223a2ddee001540f3f5924b",
+    "minefield": "eb7989edc983b6aa631fae90a901a62f",
+    "overwatch": "2c0b2422b4339f2beec3086b99cce8c1",
+    "two_doors": "99daf67c1e5e28830523f28ed8e7d8a7",
+    "waves": "3b93d3c6a67ff3e6f68cd0ad204f11dc",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

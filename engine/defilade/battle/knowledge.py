@@ -103,11 +103,8 @@ def _keep_own(state: State, old: State, own: list[int], squads: NDArray[np.int64
     for name in _COPIED:
         state.in_use(name)[:] = getattr(old, name)[own]
     identity, health, routes = state.in_use("identity"), state.in_use("health"), state.in_use("route")
-    identity["entity"], identity["squad"], state.next_entity = (
-        np.arange(1, count + 1),
-        squads[identity["squad"]],
-        count + 1,
-    )
+    identity["serial"], identity["entity"] = np.arange(count), np.arange(1, count + 1)
+    identity["squad"], state.next_serial, state.next_entity = squads[identity["squad"]], count, count + 1
     for field in ("incoming", "pressure", "blow", "blow_from", "blow_slot", "blow_cause"):
         health[field] = 0
     room = min(state.route_room, old.route_room)

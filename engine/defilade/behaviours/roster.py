@@ -24,10 +24,10 @@ Group = tuple[str, str]  # "unit", "squad" or "team", and its name
 PLUGINS = 0  # in place of a unit's key, as the owner of a random generator
 
 
-_name_of = functools.lru_cache(maxsize=4096)(unit_name)
+_name_of = functools.lru_cache(maxsize=512)(unit_name)
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=512)
 def _key_of(name: str, teams: tuple[str, ...]) -> int:
     """0 if it cannot be a unit's name."""
     team, _, number = name.rpartition("-")
@@ -158,7 +158,7 @@ class Roster:
         return self.generators[owner]
 
     def random_seed(self, owner: int) -> str:
-        return f"{self.state.seed} {owner}"
+        return f"{self.state.seed} {owner or 'plugins'}"
 
     def events(self, first: int | None = None, end: int = 0, team: int | None = None) -> list[BattleEvent]:
         """Rows of the table of events; by default those of the last whole tick."""

@@ -1,7 +1,7 @@
 """Randomness without state.
 
 A draw is a hash of the seed and of what it is for, so no result depends on the order in which units are visited.
-A unit is known to it by its key, which follows from its name and not from its slot.
+A unit is known to it by its serial, which no other unit has, and not by its slot.
 """
 
 import numpy as np
@@ -22,8 +22,8 @@ def mix(key: int, value: int) -> int:
 
 
 @helper
-def key_for(seed: int, purpose: int, tick: int, key: int) -> int:
-    return mix(mix(mix(seed, purpose), tick), key)
+def key_for(seed: int, purpose: int, tick: int, serial: int) -> int:
+    return mix(mix(mix(seed, purpose), tick), serial)
 
 
 @helper
@@ -33,9 +33,9 @@ def draw(key: int, index: int) -> float:
 
 
 @inline
-def mirror_of(seed: int, key: int) -> int:
+def mirror_of(seed: int, serial: int) -> int:
     """The way that a unit breaks ties between directions, for a whole battle."""
-    return key_for(seed, MIRROR, 0, key) & 3
+    return key_for(seed, MIRROR, 0, serial) & 3
 
 
 @kernel

@@ -32,6 +32,7 @@ def team_bit(team: int) -> int:
 
 class Identity(Record):
     key: int  # never used for another unit, so a handle that holds it cannot go astray
+    serial: int  # its place among all the battle's spawns, which its dice are drawn by
     entity: int
     status: Int8
     team: Int8

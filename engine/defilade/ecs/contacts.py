@@ -34,7 +34,7 @@ def nearest_enemy(state: State, slot: int, reach: int) -> int:
         return NOBODY
     x, y = point_of(cell, grid)
     across, down = x >> SECTOR_BITS, y >> SECTOR_BITS
-    key = key_for(state.seed, NEAREST_ENEMY, 0, state.identity[slot].key)
+    key = key_for(state.seed, NEAREST_ENEMY, 0, state.identity[slot].serial)
     nearest, least = NOBODY, math.inf
     for ring in range(max(state.sectors_across, state.sectors_down)):
         gap = max(ring - 1, 0) << SECTOR_BITS
@@ -50,7 +50,7 @@ def nearest_enemy(state: State, slot: int, reach: int) -> int:
                     distance = squared_distance(cell, contact.cell, grid)
                     rank = float(distance if contact.seen_at == state.tick else distance * _UNSEEN_PENALTY)
                     if contact.known and distance <= reach and rank < least:
-                        rank += draw(key, state.identity[other].key)
+                        rank += draw(key, state.identity[other].serial)
                         if rank < least:
                             nearest, least = other, rank
                     other = contact.next_in_sector

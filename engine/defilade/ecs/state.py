@@ -84,6 +84,7 @@ class State(Block):
     # Units
     slot_count: int
     first_free: int
+    next_serial: int
     gone: int  # slots that are yet to be freed
     has_spawned: int  # since old bodies were last cleared
     identity: Annotated[Table[Identity], _UNITS]

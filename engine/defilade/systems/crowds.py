@@ -24,7 +24,7 @@ def direction_of_step(grid: Grid, cell: int, next_cell: int) -> int:
 @helper
 def _free_neighbour(state: State, slot: int, turn: int, instead_of: int) -> int:
     """A cell beside a unit that is empty and hardly worse than `instead_of`, or NOWHERE."""
-    here, direction = cell_of(state, slot), mirrored(turn, mirror_of(state.seed, state.identity[slot].key))
+    here, direction = cell_of(state, slot), mirrored(turn, mirror_of(state.seed, state.identity[slot].serial))
     if not state.grid.moves[here] & (1 << direction):
         return NOWHERE
     cell, first = here + step_offset(state.grid.width, direction), team_of(state, slot) * state.cells

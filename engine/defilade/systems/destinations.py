@@ -19,7 +19,7 @@ def nearest_reachable(state: State, slot: int, goal: int, scratch: I32) -> int:
     grid, start = state.grid, cell_of(state, slot)
     if grid.regions[goal] == grid.regions[start]:
         return goal
-    key = key_for(state.seed, POSITION, 0, state.identity[slot].key)
+    key = key_for(state.seed, POSITION, 0, state.identity[slot].serial)
     best, least = start, math.inf
     for index in range(goals_within(grid, start, goal, nearest_reach(grid, start, goal), scratch)):
         rank = squared_distance(start, scratch[index], grid) + draw(key, scratch[index])
@@ -32,7 +32,7 @@ def nearest_reachable(state: State, slot: int, goal: int, scratch: I32) -> int:
 def gathering_place(state: State, slot: int, goal: int, front: Front) -> int:
     """The free cell that is the shortest walk from `goal`."""
     team, here = team_of(state, slot), cell_of(state, slot)
-    key = key_for(state.seed, POSITION, 0, state.identity[slot].key)
+    key = key_for(state.seed, POSITION, 0, state.identity[slot].serial)
     restart(front, False, 0)
     seed(front, goal, 0.0)
     best, least, limit = NOWHERE, math.inf, 0.0
@@ -64,7 +64,7 @@ def unexplored_cell(state: State, slot: int) -> int:
     grid, row_words = state.grid, state.views.row_words
     explored, key = (
         team_board(state, state.explored, team),
-        key_for(state.seed, EXPLORE, state.tick, state.identity[slot].key),
+        key_for(state.seed, EXPLORE, state.tick, state.identity[slot].serial),
     )
     spread = 4 * math.sqrt(state.senses[slot].reach) + 8
     here_x, here_y = point_of(here, grid)

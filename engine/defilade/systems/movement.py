@@ -59,7 +59,7 @@ def _is_worth_passing(state: State, slot: int, other: int) -> bool:
 
 @inline
 def _right_of_way(state: State, slot: int) -> int:
-    return key_for(state.seed, RIGHT_OF_WAY, state.tick, state.identity[slot].key)
+    return key_for(state.seed, RIGHT_OF_WAY, state.tick, state.identity[slot].serial)
 
 
 @helper

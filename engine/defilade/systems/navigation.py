@@ -49,7 +49,10 @@ def _settle(state: State, slot: int) -> None:
 def _find_way(state: State, slot: int) -> int:
     """Put a path in the search, and return its length."""
     work, search, here, movement = state.work, state.work.search, cell_of(state, slot), state.movement[slot]
-    cost, mirror = team_part(state, state.cost, team_of(state, slot)), mirror_of(state.seed, state.identity[slot].key)
+    cost, mirror = (
+        team_part(state, state.cost, team_of(state, slot)),
+        mirror_of(state.seed, state.identity[slot].serial),
+    )
     is_blocked, made = movement.waited >= PATIENCE * movement.step_ticks, work.fields
     field = NOWHERE if is_blocked else field_for(state, slot, search.backward)
     if field != NOWHERE:

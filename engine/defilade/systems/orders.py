@@ -164,7 +164,7 @@ def _put_off_thinking(state: State, slot: int) -> None:
     delay = float(order.think_every)
     if state.weapon[slot].target == NOBODY and order.kind != HOLD:
         delay = min(delay, 2.0 * state.movement[slot].step_ticks)
-    jitter = 0.75 + 0.5 * draw(key_for(state.seed, STAGGER, state.tick, state.identity[slot].key), 0)
+    jitter = 0.75 + 0.5 * draw(key_for(state.seed, STAGGER, state.tick, state.identity[slot].serial), 0)
     order.think_at = min(state.tick + math.ceil(delay * jitter), NEVER)
 
 

@@ -137,6 +137,7 @@ def add_units(state: State, kind: int, squad_number: int, cell_array: I64, goal:
         unit.key, unit.entity, unit.status = (side.spawned << TEAM_BITS) | squad.team, state.next_entity, PRESENT
         unit.team, unit.kind, unit.squad, unit.index = squad.team, kind, squad_number, squad.joined
         unit.home, unit.goal, unit.gone_at, unit.next_free = cells[index], goal, 0, 0
+        unit.serial, state.next_serial = state.next_serial, state.next_serial + 1
         state.next_entity, squad.joined, squad.members = state.next_entity + 1, squad.joined + 1, squad.members + 1
         state.weapon[slot].targeting = state.weapon[slot].usual_targeting = squad.targeting
         _enter_map(state, slot, cells[index])

@@ -43,7 +43,7 @@ def _tree_of(state: State, slot: int) -> Table[Node]:
 @inline
 def next_check(state: State, slot: int, every: int) -> int:
     """Units take turns to look again, so that they do not all wake in one tick."""
-    return state.tick + every - (state.tick + state.identity[slot].index) % every if every else NEVER
+    return state.tick + every - (state.tick + state.identity[slot].serial) % every if every else NEVER
 
 
 @inline

@@ -24,7 +24,7 @@ def _aimed_at(state: State, team: int, slot: int) -> float:
 
 @inline
 def _dice_key(state: State, shooter: int) -> int:
-    return state.identity[shooter].key if shooter >= 0 else shooter
+    return state.identity[shooter].serial if shooter >= 0 else shooter
 
 
 @inline
@@ -81,7 +81,7 @@ def pick_target(state: State, shooter: int, cell: int, team: int, weapon: Weapon
                     rank = left if left > 0 else _ALREADY_DOOMED - left
                 if rank < least:
                     key = key or key_for(state.seed, TARGET, state.tick, _dice_key(state, shooter))
-                    rank += _TIE_BREAK * draw(key, state.identity[other].key)
+                    rank += _TIE_BREAK * draw(key, state.identity[other].serial)
                     if rank < least:
                         best, least = other, rank
     return best
@@ -94,7 +94,7 @@ def strike(state: State, slot: int, damage: float, cause: int, source_slot: int,
         return
     health = state.health[slot]
     health.incoming += damage
-    lot = key_for(state.seed, BLAME, state.tick, state.identity[slot].key)
+    lot = key_for(state.seed, BLAME, state.tick, state.identity[slot].serial)
     if damage > health.blow or (damage == health.blow and draw(lot, source) > draw(lot, health.blow_from)):
         health.blow, health.blow_from, health.blow_slot, health.blow_cause = damage, source, source_slot, cause
     emit_blow(state, DAMAGE, slot, cause, damage, source_slot, source)

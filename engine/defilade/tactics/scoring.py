@@ -64,7 +64,7 @@ def _rank(state: State, plan: Plan, places: int) -> None:
     """Bring the best `places` passing spots to the front, in order."""
     chooser = state.chooser
     passing = chooser.passing
-    claim, key = state.claim[chooser.slot].cell, key_for(state.seed, POSITION, 0, state.identity[chooser.slot].key)
+    claim, key = state.claim[chooser.slot].cell, key_for(state.seed, POSITION, 0, state.identity[chooser.slot].serial)
     for place in range(places):
         best, highest = place, -math.inf
         for index in range(place, chooser.passing_count):

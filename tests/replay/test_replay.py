@@ -66,7 +66,7 @@ def test_verify_passes_with_commands_and_from_mid_battle(tmp_path):
     with record(advance(sim, 20), tmp_path / "a.replay") as recorder:
         for number in range(30):
             advance(recorder, 10).sim.add_threat((number, 20), damage=1)
-        sim.order_move("red-20", (59, 39))
+        sim.order_move(sim.battle.units[-1].name, (59, 39))
         advance(recorder, 10)
     replay = load_replay(tmp_path / "a.replay")
     assert (replay.first_tick, replay.last_tick, verify(replay)) == (40, 350, None)

@@ -9,7 +9,7 @@ import pytest
 
 PINNED = {
     "ambush": "bd3e05233516be145d019da6a511febc",
-    "big_battle": "7c46e51cb72b3d17d95e7e9774be9fb6",
+    "big_battle": "0b5c5fe4b5bf270aab176468edb38ca9",
     "capture": "b32bad8c4ff62d211c88a442ef5814ff",
     "flank": "9a6d40894fc0d7af897ee3b273d79bae",
     "kite": "6f02e7e41223a2ddee001540f3f5924b",

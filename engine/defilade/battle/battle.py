@@ -21,7 +21,7 @@ from defilade.battle.entities import BUILT_IN, Hazard, fill_world
 from defilade.battle.minds import Minds
 from defilade.battle.outcome import Result, figures_of
 from defilade.battle.parts import Parts
-from defilade.battle.processors import ENGINE_SYSTEMS, PluginSystem, is_added, make_plugins
+from defilade.battle.processors import ENGINE_SYSTEMS, OwnSystem, PluginSystem, is_added, make_plugins
 from defilade.battle.runner import CHECK_COMPONENTS_EVERY, Runner, require_whole
 from defilade.battle.setup import populate
 from defilade.battle.terrain import BattleTerrain
@@ -39,7 +39,7 @@ from defilade.errors import DefiladeError
 from defilade.grid.checks import PointLike, as_number
 from defilade.grid.terrain import Terrain
 from defilade.scenario.scenario import Scenario
-from defilade.systems.loop import look_around
+from defilade.systems.loop import entry_to, look_around
 from defilade.systems.outcome import DECLARED, REASONS
 from defilade.systems.terrain import Edit, change_terrain
 
@@ -81,7 +81,7 @@ class Battle(Controls):
         self._systems = list(dict.fromkeys(scenario.library.systems.values()))
         self.state = State(self.blueprint.model) if state is None else state
         self.roster = Roster(self.state, Librarian(self.state, _NOTHING), self)
-        self.minds = Minds(self.roster)
+        self.minds, self.advance = Minds(self.roster), entry_to(self.state)
         self.plugins: list[PluginSystem] = make_plugins(self._systems) if self._systems else []
         self.watched: dict[Group, Frozen] = {}  # boards that were handed out between ticks, as they last were
 
@@ -249,27 +249,24 @@ class Battle(Controls):
         return world
 
     @property
-    def systems(self) -> dict[str, esper.Processor]:
+    def systems(self) -> dict[str, OwnSystem]:
         """By name, in the order that they run."""
         return {each.name: each for each in sorted((*ENGINE_SYSTEMS, *self.plugins), key=lambda each: each.phase)}
 
     @property
     def has_added_processors(self) -> bool:
-        return self.stand_in is not None or len(self.world.processors) > len(ENGINE_SYSTEMS) + len(self.plugins)
+        return len(self.world.processors) > len(ENGINE_SYSTEMS) + len(self.plugins)
 
     @property
     def needs_world(self) -> bool:
         """For a whole tick."""
         return bool(self.plugins or self.world.doomed) or self.has_added_processors
 
-    # A processor that runs `systems` in their place, as the profiler's does. It is no part of the battle.
-    stand_in: esper.Processor | None = None
-
     def added_processors(self) -> list[esper.Processor]:
-        return [each for each in self.world.processors if is_added(each) and each is not self.stand_in]
+        return [each for each in self.world.processors if is_added(each)]
 
     def set_added_processors(self, added: list[esper.Processor]) -> None:
-        self.world.set_processors([*(self.systems.values() if self.stand_in is None else [self.stand_in]), *added])
+        self.world.set_processors([*self.systems.values(), *added])
 
     def in_world(self, function: Callable[[], Answer]) -> Answer:
         return self.world.call(function)

@@ -9,8 +9,10 @@ from defilade.battle.entities import own_components
 from defilade.compiled import kernel
 from defilade.ecs.chance import mix
 from defilade.ecs.plain import component_data, outline
-from defilade.ecs.state import State, steps_of
+from defilade.ecs.state import State, steps_of, team_part
 from defilade.ecs.world import Components
+from defilade.grid.moves import NOWHERE
+from defilade.systems.shared_fields import FIELD_LIFE
 
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
@@ -18,12 +20,18 @@ if TYPE_CHECKING:
 
 @kernel
 def route_checksum(state: State) -> int:
-    """Stands for the steps still to be walked, which are few beside the room that is kept for them."""
+    """Stands for the steps still to be walked and the fields still fresh, which fill little of the room kept for them."""
     total = 0
     for slot in range(state.slot_count):
         steps = steps_of(state, slot)
         for index in range(state.route[slot].index, state.route[slot].length):
             total = mix(total, steps[index].cost << 32 | steps[index].cell)
+    for number in range(state.field_count):
+        if state.fields[number].goal != NOWHERE and state.fields[number].made_at > state.tick - FIELD_LIFE:
+            labels = team_part(state, state.field_labels, number)
+            for cell in range(len(labels)):
+                total += int(min(labels[cell], 1e9) * 2**20) * (2 * cell + 1)
+            total = mix(total, number)
     return total
 
 

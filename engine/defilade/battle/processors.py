@@ -1,24 +1,26 @@
 """Systems as esper's processors."""
 
+from time import perf_counter_ns
 from typing import TYPE_CHECKING, Any
 
 import esper
 
 from defilade.behaviours.script import blame
-from defilade.ecs.schedule import PHASES
+from defilade.ecs.schedule import CLOSING, PHASES
 from defilade.errors import ScriptError
 
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
 
 
-class _Own(esper.Processor):
+class OwnSystem(esper.Processor):
     priority = 1  # ahead of any that a program adds at esper's default of 0
     name: str
     phase: int
+    stamp: int  # its place among the stamps of a battle that is being timed
 
 
-class EngineSystem(_Own):
+class EngineSystem(OwnSystem):
     """Runs the compiled schedule to the end of one phase."""
 
     def process(self, battle: "Battle") -> None:
@@ -26,11 +28,11 @@ class EngineSystem(_Own):
         battle.runner.run_to(self.phase)
 
 
-class PluginSystem(_Own):
+class PluginSystem(OwnSystem):
     """Runs a user's system, and says where it failed. `instance` is theirs, if the system is a class."""
 
     def __init__(self, marked: Any, reader: int) -> None:
-        self._marked, self.reader = marked, reader
+        self._marked, self.reader, self.stamp = marked, reader, CLOSING + 1 + reader
         self.phase, self.name = PHASES.index(marked.defilade_system), f"{marked.defilade_system}/{marked.__name__}"
         self.instance: Any = None
 
@@ -44,6 +46,8 @@ class PluginSystem(_Own):
 
     def process(self, battle: "Battle") -> None:
         state = battle.state
+        if len(state.loans.stamps):
+            state.loans.stamps[self.stamp] = perf_counter_ns()
         read, total = state.columns.events_read, state.events_dropped + state.event_count
         battle.unread, read[self.reader] = (read[self.reader], total), total
         try:
@@ -61,7 +65,7 @@ class PluginSystem(_Own):
 
 # esper knows a processor by its class, so each system has one of its own.
 ENGINE_SYSTEMS = [
-    type(f"{name.title()}System", (EngineSystem,), {"name": name, "phase": phase})()
+    type(f"{name.title()}System", (EngineSystem,), {"name": name, "phase": phase, "stamp": phase})()
     for phase, name in enumerate(PHASES)
 ]
 
@@ -77,4 +81,4 @@ def make_plugins(systems: list[Any]) -> list[PluginSystem]:
 
 def is_added(processor: esper.Processor) -> bool:
     """Whether a program added it to the world by itself."""
-    return not isinstance(processor, _Own)
+    return not isinstance(processor, OwnSystem)

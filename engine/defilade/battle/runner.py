@@ -13,7 +13,7 @@ from defilade.ecs.components import NEVER, NOBODY
 from defilade.ecs.interrupts import SIGNAL
 from defilade.ecs.schedule import BETWEEN_TICKS, CHANGE_TERRAIN, CLOSING, UPDATE_ROSTER, WAKE_SCRIPTS
 from defilade.errors import DefiladeError
-from defilade.systems.loop import NO_ORDER, entry_to
+from defilade.systems.loop import NO_ORDER
 
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
@@ -29,11 +29,11 @@ class Runner:
     __slots__ = ("_advance", "_battle", "_state")
 
     def __init__(self, battle: "Battle") -> None:
-        self._battle, self._state, self._advance = battle, battle.state, entry_to(battle.state)
+        self._battle, self._state, self._advance = battle, battle.state, battle.advance
 
     def run(self, ticks: int) -> None:
         """Stops early after a tick that decides the battle."""
-        battle, state = self._battle, self._state
+        battle, state, librarian = self._battle, self._state, self._battle.roster.librarian
         if state.runner is not None or state.phase != BETWEEN_TICKS:
             require_whole(battle)
         if battle.watched:
@@ -41,8 +41,8 @@ class Runner:
         state.runner, last = threading.get_ident(), state.tick + ticks
         try:
             while True:
-                if battle.roster.librarian.is_untidy:
-                    battle.roster.librarian.tidy()
+                if librarian.is_untidy:
+                    librarian.tidy()
                 if battle.plugins or (battle.has_world and battle.needs_world):
                     battle.world.call(self._tick_in_world)
                 elif ticks == 1:

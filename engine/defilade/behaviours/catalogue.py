@@ -76,19 +76,20 @@ class Librarian:
 
     def trial_plan(self, query: Query) -> int:
         """A plan that holds until the next is written. It lies past the rows in use, so it leaves no trace."""
+        if (trial := self._on_trial) is not None and trial[0] is query and trial[1] is self._state.chooser:
+            return trial[2]
         plan = self.catalogue.plans.get(query) if isinstance(query, Query) else _not_a_query(query)
         if plan is not None:
             return plan
         state, signals = self._state, self.catalogue.signals
-        if self._on_trial is None or self._on_trial[:2] != (query, state.chooser):
-            counts, self._on_trial = [getattr(state, name) for name in _COUNTS], None
-            try:
-                plan = write_plan(state, query, lambda name: signals.index(name) if name in signals else MOST_SIGNALS)
-            finally:
-                for name, count in zip(_COUNTS, counts, strict=True):
-                    setattr(state, name, count)
-            self._on_trial = query, state.chooser, plan
-        return self._on_trial[2]
+        counts, self._on_trial = [getattr(state, name) for name in _COUNTS], None
+        try:
+            plan = write_plan(state, query, lambda name: signals.index(name) if name in signals else MOST_SIGNALS)
+        finally:
+            for name, count in zip(_COUNTS, counts, strict=True):
+                setattr(state, name, count)
+        self._on_trial = query, state.chooser, plan
+        return plan
 
     def root(self, tree: Tree) -> int:
         root = self.catalogue.roots.get(tree)

@@ -16,6 +16,7 @@ from defilade.compiled import F64, entry, kernel
 from defilade.ecs.components import NOBODY, TEAM_BITS, TEAM_MASK
 from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
 from defilade.ecs.events import BattleEvent
+from defilade.ecs.schedule import BETWEEN_TICKS
 from defilade.ecs.specs import UnitType
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
@@ -345,14 +346,13 @@ class Unit:
 
     def best(self, query: Query, *, target: Enemy | None = None, goal: PointLike | None = None) -> Point | None:
         """The cell that `query` would choose, or None. It claims nothing; the orders `take` and `hold` do."""
-        state = self._roster.state
-        plan, enemy, aim = self._question(query, target, goal)
-        cell = entry(ask, state, 0, 0, 0, 0, 0, False)(state, self.slot, plan, enemy, aim, FINALISTS, state.in_tick)
-        return None if cell == NOWHERE else self._roster.point_at(cell)
+        roster, question = self._roster, self._question(query, target, goal)
+        cell = entry(ask, roster.state, 0, 0, 0, 0, 0)(roster.state, *question, FINALISTS)
+        return None if cell == NOWHERE else (cell % roster.width, cell // roster.width)
 
     def explain(self, query: Query, *, target: Enemy | None = None, goal: PointLike | None = None) -> Explanation:
         """Each candidate's score, term by term, or the filter that rejected it."""
-        return account_of(self._roster.state, self.slot, query, *self._question(query, target, goal))
+        return account_of(self._roster.state, query, *self._question(query, target, goal))
 
     def component(self, kind: builtins.type[Component]) -> Component | None:
         """Its component of a plugin's class or a built-in one, if it has one."""
@@ -360,17 +360,17 @@ class Unit:
         components = roster.battle.world.entities.get(roster.state.columns.identity.entity[roster.slots[self.key]])
         return components.get(kind) if components else None
 
-    def _question(self, query: Query, target: Enemy | None, goal: PointLike | None) -> tuple[int, int, int]:
-        """A plan, a target and a goal, with the state ready to be asked."""
+    def _question(self, query: Query, target: Enemy | None, goal: PointLike | None) -> tuple[int, int, int, int]:
+        """A slot, a plan, a target and a goal, with the state ready to be asked."""
         roster, state = self._roster, self._roster.state
         if target is not None and not isinstance(target, Enemy):
             raise DefiladeError(f"a target must be one of unit.enemies, not {target!r}")
-        for name in query.layers if isinstance(query, Query) else ():
+        for name in getattr(query, "layers", ()):
             self.team.layer(name)  # first, because a user's layer may run queries of its own
-        state.attached()
-        plan = roster.librarian.plan(query) if state.in_tick else roster.librarian.trial_plan(query)
+        slot, in_tick = roster.slots[self.key], state.attached().phase != BETWEEN_TICKS
+        plan = roster.librarian.plan(query) if in_tick else roster.librarian.trial_plan(query)
         if query.layers:
             roster.layers.lend(self.key & TEAM_MASK, state.columns.plans.layers[plan])
-        slot = None if target is None else roster.slots.find(target.key)
-        cell = state.columns.identity.goal[self.slot] if goal is None else place_code(roster.model, goal, "goal")  # type: ignore[arg-type]
-        return plan, NOBODY if slot is None else slot, cell
+        enemy = None if target is None else roster.slots.find(target.key)
+        cell = state.columns.identity.goal[slot] if goal is None else place_code(roster.model, goal, "goal")  # type: ignore[arg-type]
+        return slot, plan, NOBODY if enemy is None else enemy, cell

@@ -1,5 +1,6 @@
 """The ways to mark a function as compiled."""
 
+import gc
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -30,9 +31,21 @@ class _Helper(CPUDispatcher):  # type: ignore[misc]
         raise TypeError(f"{self.py_func.__name__} can be called only from a kernel")
 
 
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def compile(self, signature: Any) -> Any:
+        # Compiling makes millions of objects and frees few, so collecting meanwhile would add a tenth to its time.
+        was_collecting = gc.isenabled()
+        try:
+            gc.disable()
+            return super().compile(signature)
+        finally:
+            if was_collecting:
+                gc.enable()
+
+
 def kernel(function: Function, **options: bool) -> Function:
     """Compile, on first use, a function that Python calls. The machine code is cached on disk."""
-    compiled = CPUDispatcher(function, targetoptions=_OPTIONS | options)
+    compiled = _Kernel(function, targetoptions=_OPTIONS | options)
     compiled._cache = cache_for(function)
     return cast(Function, compiled)
 

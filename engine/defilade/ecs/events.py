@@ -181,6 +181,12 @@ def unit_name(key: int, team_names: Sequence[str]) -> str:
     return f"{team_names[key & TEAM_MASK]}-{key >> TEAM_BITS}"
 
 
+def area_between(first: int, last: int, width: int) -> Area:
+    """From the cells at its top left and bottom right, as an event of terrain has them."""
+    (top, left), (bottom, right) = divmod(first, width), divmod(last, width)
+    return left, top, right + 1 - left, bottom + 1 - top
+
+
 class EventReader:
     """Turns rows of the table, from a battle or a replay, into events."""
 
@@ -222,6 +228,5 @@ class EventReader:
         if kind == SCORE:
             return Score(tick, self._teams[detail], origin, int(amount))
         if kind == TERRAIN:
-            (left, top), (right, bottom) = self._point(origin), at
-            return TerrainChange(tick, (left, top, right + 1 - left, bottom + 1 - top), Tile(detail).name.lower())
+            return TerrainChange(tick, area_between(origin, cell, self._width), Tile(detail).name.lower())
         return Revival(tick, unit, at) if kind == REVIVAL else Removal(tick, unit, at)

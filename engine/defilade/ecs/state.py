@@ -56,9 +56,13 @@ class Loans(Struct):
     places: I32  # of each team's layers among those, 64 to a team
     lent: I64  # for each team, a bit for each layer that is up to date
     tick: int  # in whose decisions they are
+    clock: int  # the address of one, if the battle is being timed
+    stamps: I64  # when each phase last began, then the closing, then each plugin's system
+    stamped: int  # the phase of the latest
 
     def __init__(self, teams: int) -> None:
         self.log, self.layers, self.tick = np.zeros(0, np.float32), np.zeros(0), -1
+        self.stamps, self.stamped = np.zeros(0, np.int64), -1
         self.places, self.lent = np.zeros((teams, 64), np.int32), np.zeros(teams, np.int64)
 
 
@@ -130,7 +134,7 @@ class State(Block):
     queues: Annotated[Table[Queue], Rows("queue_count", grows=False)]
     field_count: int
     fields: Annotated[Table[Field], Rows("field_count")]
-    field_labels: Annotated[F64, Rows("field_count", "cells", hashed=False)]
+    field_labels: Annotated[F64, Rows("field_count", "cells", hashed=False)]  # see `route_checksum`
     board_words: int
     visible: Annotated[I64, _TEAM_BOARDS]
     explored: Annotated[I64, _TEAM_BOARDS]
@@ -268,7 +272,10 @@ class State(Block):
 
     def load(self, contents: Contents) -> None:
         super().load(contents)
-        self._borrow(self.model.workspace())
+        if self.work.thread == threading.get_ident():  # another thread's workspace may be in use
+            self.chooser.make_room(self.most_spots, self.most_terms)
+        else:
+            self._borrow(self.model.workspace())
 
     def require_this_thread(self) -> None:
         if self.runner not in (None, threading.get_ident()):

@@ -42,7 +42,6 @@ class Field(Record):
     made_at: int
     used_at: int
     map_key: int
-    checksum: int  # stands for its labels in the state hash
 
 
 class Effect(Record):

@@ -21,18 +21,18 @@ from defilade.battle.digest import state_hash
 from defilade.battle.outcome import Result
 from defilade.battle.runner import Runner, require_whole
 from defilade.compiled import direct
-from defilade.ecs.events import ORDER, Death, EventReader, Revival, Spawn, TerrainChange
+from defilade.ecs.components import TEAM_MASK
+from defilade.ecs.events import DEATH, SPAWN, TERRAIN, area_between
 from defilade.ecs.plain import pack_components
 from defilade.errors import DefiladeError
 from defilade.grid.moves import NOWHERE
-from defilade.grid.terrain import Tile
 from defilade.output import replacing, uninterrupted
 from defilade.replay import container
 from defilade.replay.container import Writer, pack
 from defilade.replay.describe import describe_command, describe_events, describe_order, header_of
-from defilade.replay.format import Chunk, Index, Mark, OrderNote
+from defilade.replay.format import EVENT, Chunk, Index, Mark, OrderNote
 from defilade.replay.replay import Replay, begins_as_replay
-from defilade.replay.tape import HAS_NEWS, HAS_ORDERS, IS_FULL, NEEDS_ROOM, NEWS, Tape, capture
+from defilade.replay.tape import HAS_NEWS, HAS_ORDERS, IS_FULL, NEEDS_ROOM, Tape, capture
 from defilade.tactics.explain import Wording
 from defilade.tactics.query import Query
 
@@ -41,8 +41,7 @@ if TYPE_CHECKING:
 
 _ENTRY_BYTES = 40  # at most, for an entry of the index but for its text
 _COMPONENT_BYTES_A_CHUNK = 2**24
-_IS_NEWS = np.isin(np.arange(ORDER + 1), NEWS)
-_TILE_BYTES = {tile.name.lower(): bytes([tile]) for tile in Tile}
+_EVENT_FIELDS = EVENT.names or ()
 
 
 class Recorder:
@@ -197,27 +196,22 @@ class Recorder:
             self._index_bytes += len(msgspec.msgpack.encode(stored))
 
     def _note_news(self, tick: int) -> None:
-        tape, model, roster = self.tape, self._state.model, self._battle.roster
-        rows = tape.events[tape.first_event : tape.event_count]
-        rows = rows[_IS_NEWS[rows["kind"]]]
-        arrivals, changes = collections.defaultdict[str, list[str]](list), len(self._index.terrain)
-        for event in EventReader(model.team_names, model.type_names, model.terrain.width).read(rows):
-            if isinstance(event, Death):
-                self._mark(tick, "death", roster.team_number(event.unit.rpartition("-")[0]), f"{event.unit} dies")
-            elif isinstance(event, Revival):
-                self._mark(tick, "spawn", roster.team_number(event.unit.rpartition("-")[0]), f"{event.unit} is revived")
-            elif isinstance(event, Spawn):
-                arrivals[event.unit.rpartition("-")[0]].append(event.unit)
-            elif isinstance(event, TerrainChange):
-                self._index.terrain.append((tick, event.area, _TILE_BYTES[event.tile]))
+        tape, roster = self.tape, self._battle.roster
+        arrivals, changes = collections.defaultdict[int, list[str]](list), len(self._index.terrain)
+        for place in tape.news[: tape.news_count].tolist():
+            event = dict(zip(_EVENT_FIELDS, tape.events[place].item(), strict=True))  # type: ignore[attr-defined]
+            kind, team = event["kind"], event["unit"] & TEAM_MASK
+            if kind == TERRAIN:
+                area = area_between(event["origin"], event["cell"], roster.width)
+                self._index.terrain.append((tick, area, bytes([event["detail"]])))
                 self._index_bytes += _ENTRY_BYTES
+            elif kind == SPAWN:
+                arrivals[team].append(roster.name_of(event["unit"]))
+            else:
+                mark, verb = ("death", "dies") if kind == DEATH else ("spawn", "is revived")
+                self._mark(tick, mark, team, f"{roster.name_of(event['unit'])} {verb}")
         for team, (one, *others) in arrivals.items():
-            self._mark(
-                tick,
-                "spawn",
-                roster.team_number(team),
-                f"{one} and {len(others)} more arrive" if others else f"{one} arrives",
-            )
+            self._mark(tick, "spawn", team, f"{one} and {len(others)} more arrive" if others else f"{one} arrives")
         if len(self._index.terrain) > changes:
             self._mark(tick, "terrain", -1, f"terrain changes at {self._index.terrain[changes][1][:2]}")
         if tape.blast != NOWHERE:

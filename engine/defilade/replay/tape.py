@@ -24,11 +24,11 @@ from defilade.replay.layout import Layout
 
 CHUNK_TICKS = 256
 NEEDS_ROOM, IS_FULL, HAS_NEWS, HAS_ORDERS = 1, 2, 4, 8
-NEWS = (DEATH, SPAWN, REVIVAL, TERRAIN)  # the events that the timeline shows
+_NEWS = (DEATH, SPAWN, REVIVAL, TERRAIN)  # the events that the timeline shows
 _CHUNK_NUMBERS = 2**16
 _MOST_LOGGED_A_TICK = 2**23
 _UNIT_LENGTH, _CONTACT_LENGTH, _THREAT_LENGTH = len(UNIT_FIELDS), len(CONTACT_FIELDS), len(THREAT_FIELDS)
-_NUMBER = UNIT_FIELDS.index("number")
+_ALIVE, _NUMBER, _ENTITY, _SPEED, _SIGHT = map(UNIT_FIELDS.index, ("alive", "number", "entity", "speed", "sight"))
 
 
 class Tape(Struct):
@@ -47,7 +47,8 @@ class Tape(Struct):
     route_count: int
     full_at: int
     # This tick's news.
-    first_event: int
+    news: I32  # the places of its events that the timeline shows
+    news_count: int
     blast: int
     ordered: I32  # the slots that were given an order
     ordered_count: int
@@ -70,6 +71,7 @@ class Tape(Struct):
         self.values = _grown(self.values, self.change_count, self.full_at + size)
         self.events = _grown(self.events, self.event_count, self.full_at // 8 + len(state.events))  # type: ignore[arg-type, assignment]
         self.routes = _grown(self.routes, self.route_count, self.full_at + len(state.steps) + 2 * len(state.identity))
+        self.news = np.zeros(len(self.events) + 1, np.int32)
         self.ordered = np.zeros(len(state.identity), np.int32)
         # Room for every unit to weigh the whole map twice in one tick. Past that, a query goes unrecorded.
         one_tick = min(8 * max(len(state.identity), 8) * (state.cells + 256), _MOST_LOGGED_A_TICK)
@@ -121,6 +123,10 @@ def _note_unit(tape: Tape, slot: int, at: int, is_first: bool) -> None:
         for entry in range(at, at + _UNIT_LENGTH if tape.latest[at + _NUMBER] else at):
             _note(tape, entry, 0.0)
         return
+    speed, sight, latest = state.movement[slot].speed, state.senses[slot].radius, tape.latest
+    was_dead = not latest[at + _ALIVE] and latest[at + _NUMBER] == number and latest[at + _ENTITY] == unit.entity
+    if was_dead and not health.alive and latest[at + _SPEED] == speed and latest[at + _SIGHT] == sight:
+        return  # nothing else of the dead can change
     is_new = is_first or tape.latest[at + _NUMBER] != number
     is_queued = health.alive != 0 and route.queued != 0 and not has_step(route)
     is_behind = health.alive != 0 and state.movement[slot].waited > 1
@@ -130,7 +136,7 @@ def _note_unit(tape: Tape, slot: int, at: int, is_first: bool) -> None:
     at = _note(tape, at, float(state.position[slot].facing))
     at = _note(tape, at, health.suppression * health.alive)
     at = _note(tape, at, _if_present(state, state.weapon[slot].target if health.alive else NOBODY))
-    at = _note(tape, at, _if_present(state, order.quarry))
+    at = _note(tape, at, _if_present(state, order.quarry if health.alive else NOBODY))
     at = _note(tape, at, float(route.destination))
     at = _note(tape, at, float(FOR_A_ROUTE if is_queued else BEHIND_SOMEONE if is_behind else 0))
     at = _note(tape, at, float(route.index))
@@ -142,8 +148,8 @@ def _note_unit(tape: Tape, slot: int, at: int, is_first: bool) -> None:
     at = _note(tape, at, float(unit.team))
     at = _note(tape, at, float(unit.kind))
     at = _note(tape, at, float(unit.entity))
-    at = _note(tape, at, state.movement[slot].speed)
-    at = _note(tape, at, state.senses[slot].radius)
+    at = _note(tape, at, speed)
+    at = _note(tape, at, sight)
     if route.length and (route.planned_at == state.tick or is_new):
         _note_route(tape, slot, route.length)
     if order.given_at == state.tick and order.kind != STEERED and not is_first:
@@ -179,14 +185,14 @@ def _note_threat(tape: Tape, slot: int, at: int) -> None:
 @helper
 def _note_events(tape: Tape) -> bool:
     """Returns whether any belongs on the timeline."""
-    state, has_news = tape.state, False
-    tape.first_event = tape.event_count
+    state, tape.news_count = tape.state, 0
     for index in range(state.event_count):
         if state.events[index].tick == state.tick:
             copy_items(window(tape.events, tape.event_count, 1), window(state.events, index, 1))
+            tape.news[tape.news_count] = tape.event_count
+            tape.news_count += state.events[index].kind in _NEWS
             tape.event_count += 1
-            has_news |= state.events[index].kind in NEWS
-    return has_news
+    return tape.news_count > 0
 
 
 @kernel

@@ -23,8 +23,10 @@ def _give_away(state: State, shooter: int, team: int) -> None:
 @helper
 def fight(state: State) -> int:
     for slot in range(state.cursor, state.slot_count):
-        weapon = state.weapon[slot]
-        if not (weapon.ready_at <= state.tick and weapon.reach and state.health[slot].alive):
+        weapon, senses = state.weapon[slot], state.senses[slot]
+        # Most of a large army has nothing to do here, and is passed over without reading its other components.
+        is_idle = not senses.sees_enemy and weapon.reach <= senses.reach and weapon.target == NOBODY
+        if is_idle or not (weapon.ready_at <= state.tick and weapon.reach and state.health[slot].alive):
             continue
         target, cell, team = NOBODY, cell_of(state, slot), team_of(state, slot)
         if weapon.targeting != HOLD_FIRE and may_have_target(state, slot):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from defilade.compiled import entry, helper, long_kernel
+from defilade.compiled.clock import read_clock
 from defilade.ecs.components import NOBODY
 from defilade.ecs.events import drop_old_events
 from defilade.ecs.schedule import BETWEEN_TICKS, CLOSING, NEEDS_LAYERS, NEEDS_ROOM
@@ -28,11 +29,12 @@ _LOOK_AROUND = -2
 
 def _chain(systems: Sequence[System]) -> Callable[[State, int], int]:
     """A helper that runs one of the systems, by its place among them."""
-    first = systems[0].run
     if len(systems) == 1:
-        return helper(lambda state, number: first(state))
-    others = _chain(systems[1:])
-    return helper(lambda state, number: first(state) if number == 0 else others(state, number - 1))
+        run = systems[0].run
+        return helper(lambda state, number: run(state))
+    half = len(systems) // 2
+    early, late = _chain(systems[:half]), _chain(systems[half:])
+    return helper(lambda state, number: early(state, number) if number < half else late(state, number - half))
 
 
 _run_system = _chain(SCHEDULE)
@@ -47,6 +49,9 @@ def _run_ticks(state: State, last_tick: int, last_phase: int) -> int:
             drop_old_events(state)
         if state.phase > last_phase:
             return 0
+        loans = state.loans
+        if loans.clock and loans.stamped != state.phase:
+            loans.stamps[state.phase], loans.stamped = read_clock(loans.clock), state.phase
         if state.phase == CLOSING:
             judge(state)
             state.phase = BETWEEN_TICKS

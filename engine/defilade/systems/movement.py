@@ -4,7 +4,7 @@ All moves of a tick are bids on the same state. A contested cell goes by lot, a 
 the cells that it leaves, and friends who block each other in a ring all move at once.
 """
 
-from defilade.compiled import helper, inline
+from defilade.compiled import helper, inline, prefetch
 from defilade.ecs.chance import RIGHT_OF_WAY, key_for
 from defilade.ecs.components import NOBODY
 from defilade.ecs.state import State, cell_of, flip_presence, has_step, head_for, steps_of, team_of
@@ -13,6 +13,8 @@ from defilade.systems.crowds import direction_of_step, must_change_places, sides
 from defilade.systems.system import System
 
 _ROUNDING = 1e-9
+_CACHED_MOVERS = 64
+_AHEAD = 6
 
 
 @inline
@@ -118,10 +120,24 @@ def _unblock(state: State, first: int) -> None:
             slot = ahead
 
 
+@inline
+def _fetch_ahead(state: State, soon: int, later: int) -> None:
+    """A large army outgrows the processor's cache: fetch a unit's step, and later that cell, ahead of time."""
+    prefetch(state.steps, later * state.route_room + state.route[later].index)
+    cell = state.steps[soon * state.route_room + min(state.route[soon].index, state.route_room - 1)].cell
+    prefetch(state.occupant, cell)
+    prefetch(state.work.bids, cell)
+    prefetch(state.ground, cell)
+    prefetch(state.occupant, cell_of(state, soon))
+    prefetch(state.grid.moves, cell_of(state, soon))
+
+
 @helper
 def _move_round(state: State, count: int) -> None:
     movers, intents = state.listing, state.intents
     for index in range(count):
+        if count > _CACHED_MOVERS and index + 2 * _AHEAD < count:
+            _fetch_ahead(state, movers[index + _AHEAD], movers[index + 2 * _AHEAD])
         _bid(state, movers[index])
     for index in range(count):
         if intents[movers[index]].cell != NOWHERE:

@@ -35,6 +35,8 @@ def _ask(state: State, slot: int, reason: int) -> None:
 @helper
 def _settle(state: State, slot: int) -> None:
     """A unit at rest claims its cell, or goes back to the one that it was nudged from."""
+    if not state.health[slot].alive or state.order[slot].kind == STEERED:
+        return
     team, claim, movement = team_of(state, slot), state.claim[slot].cell, state.movement[slot]
     if claim == NOWHERE:
         if claimant(state, team, cell_of(state, slot)) == NOBODY:
@@ -84,8 +86,6 @@ def _plan(state: State, slot: int, reason: int) -> None:
 def navigate(state: State) -> int:
     for slot in range(state.slot_count):
         route = state.route[slot]
-        if not state.health[slot].alive or state.order[slot].kind == STEERED:
-            continue
         if route.destination == NOWHERE and state.claim[slot].cell != cell_of(state, slot):
             _settle(state, slot)
         if route.destination != NOWHERE and state.movement[slot].speed > 0:

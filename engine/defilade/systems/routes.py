@@ -45,13 +45,17 @@ def _is_stuck(state: State, slot: int) -> bool:
 
 
 @inline
+def _minds_heat(state: State, slot: int) -> bool:
+    return state.teams[team_of(state, slot)].heat_weight > 0
+
+
+@inline
 def reason_to_plan(state: State, slot: int) -> int:
     route, order = state.route[slot], state.order[slot]
-    minds_heat = state.teams[team_of(state, slot)].heat_weight > 0
-    has_news = route.stale or (minds_heat and state.threats_changed_at == state.tick)
+    has_news = route.stale or (state.threats_changed_at == state.tick and _minds_heat(state, slot))
     if not has_step(route) or has_news or _is_stuck(state, slot):
         return REPLAN
-    if not minds_heat or (state.tick - route.planned_at) % _CHECK_EVERY:
+    if (state.tick - route.planned_at) % _CHECK_EVERY or not _minds_heat(state, slot):
         return IDLE
     if order.kind == ADVANCE and order.quarry == NOBODY and state.weapon[slot].reach:
         return IDLE  # enemies ahead are what it came for: two armies that each went round the other would never meet

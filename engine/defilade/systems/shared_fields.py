@@ -2,7 +2,7 @@
 
 import math
 
-from defilade.compiled import helper
+from defilade.compiled import copy_items, helper
 from defilade.ecs.components import HUNT
 from defilade.ecs.state import State, cell_of, team_of, team_part
 from defilade.grid.front import Front, flood, restart, seed
@@ -10,8 +10,9 @@ from defilade.grid.moves import NOWHERE, squared_distance
 
 SHORT_TRIP = 12 * 12
 CROWD = 32
-_FIELD_LIFE = 60
+FIELD_LIFE = 60
 _FIELD_KEPT = 8
+_BUCKET_WIDTH = 4.0
 _MOST_FIELD_CELLS = 2**23
 
 
@@ -34,7 +35,7 @@ def field_for(state: State, slot: int, front: Front) -> int:
     distance = squared_distance(cell_of(state, slot), goal, state.grid)
     if crowd < CROWD or goal != order.aim or order.kind == HUNT or distance <= SHORT_TRIP:
         return NOWHERE
-    stale_at = max(state.tick - _FIELD_LIFE, state.threats_changed_at - 1)
+    stale_at = max(state.tick - FIELD_LIFE, state.threats_changed_at - 1)
     a_team = state.field_count // state.team_count
     spare = first = team_of(state, slot) * a_team
     for number in range(first, first + a_team):
@@ -49,12 +50,9 @@ def field_for(state: State, slot: int, front: Front) -> int:
         return NOWHERE
     restart(front, True, 0)
     seed(front, goal, 0.0)
-    flood(front, state.grid, team_part(state, state.cost, team_of(state, slot)), 4.0, math.inf)
-    labels, checksum = team_part(state, state.field_labels, spare), 0
-    for cell in range(state.cells):
-        labels[cell] = front.labels[cell]
-        checksum += int(min(labels[cell], 1e9) * 2**20) * (2 * cell + 1)
+    flood(front, state.grid, team_part(state, state.cost, team_of(state, slot)), _BUCKET_WIDTH, math.inf)
+    copy_items(team_part(state, state.field_labels, spare), front.labels)
     field.goal, field.made_at, field.used_at = goal, state.tick, state.tick
-    field.map_key, field.checksum = state.map_key, checksum
+    field.map_key = state.map_key
     state.work.fields += 1
     return spare

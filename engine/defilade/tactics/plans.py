@@ -6,6 +6,7 @@ import numpy as np
 
 from defilade.compiled import kernel
 from defilade.ecs.model import Model
+from defilade.ecs.schedule import BETWEEN_TICKS
 from defilade.ecs.state import State
 from defilade.ecs.tables import Plan, PlanTerm
 from defilade.errors import DefiladeError, unknown
@@ -13,7 +14,7 @@ from defilade.grid.checks import as_cell
 from defilade.grid.moves import NOWHERE
 from defilade.tactics.explain import Wording, entries, explain
 from defilade.tactics.query import Explanation, Query
-from defilade.tactics.scoring import LOG_HEAD, choose
+from defilade.tactics.scoring import FINALISTS, LOG_HEAD, choose
 from defilade.tactics.terms import FRIENDS_LAYER, HEARD, LAYER, POINTS, Anchor, Place, Term
 
 SignalBit = Callable[[str], int]
@@ -89,25 +90,25 @@ def write_plan(state: State, query: Query, signal_bit: SignalBit) -> int:
 
 
 @kernel
-def ask(state: State, slot: int, plan: int, target: int, goal: int, finalists: int, is_noted: bool) -> int:
-    """The cell that a plan chooses. Unless it `is_noted`, a recording takes no notice."""
+def ask(state: State, slot: int, plan: int, target: int, goal: int, finalists: int) -> int:
+    """The cell that a plan chooses. Between ticks a recording takes no notice, unless every finalist is wanted."""
     chose_at, log_length = state.chose_at[slot], state.loans.log_length
     cell = choose(state, slot, plan, target, goal, finalists)
-    if not is_noted:
+    if state.phase == BETWEEN_TICKS and finalists == FINALISTS:
         state.chose_at[slot] = chose_at
         if len(state.loans.log):
             state.loans.log_length = log_length
     return cell
 
 
-def account_of(state: State, slot: int, query: Query, plan: int, target: int, goal: int) -> Explanation:
+def account_of(state: State, query: Query, slot: int, plan: int, target: int, goal: int) -> Explanation:
     """Run a plan for its account alone, with every candidate's terms."""
     loans = state.borrowed()
     room = sum(len(LOG_HEAD) + most_spots(state, link) * (4 + 2 * len(link.terms)) for link in query.chain)
     kept = loans.log, loans.log_length, state.chose_at[slot]
     try:
         loans.log, loans.log_length = np.zeros(room, np.float32), 0
-        ask(state.attached(), slot, plan, target, goal, len(state.chooser.spots), True)
+        ask(state.attached(), slot, plan, target, goal, len(state.chooser.spots) + FINALISTS)
         log = loans.log[: loans.log_length]
     finally:
         loans.log, loans.log_length, state.chose_at[slot] = kept

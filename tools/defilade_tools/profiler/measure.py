@@ -70,6 +70,7 @@ def profile(
         totals = [b"".join(views)]
         for tick in range(1, 1 + (ticks or scenario.spec.max_ticks)):
             sim.step()
+            clock.note()
             totals.append(b"".join(views))
             if ticks is None and sim.result is not None:
                 break

@@ -41,6 +41,7 @@ class Live:
         while self.sim.tick < tick and self.can_go_on and time.perf_counter() < deadline:
             try:
                 self.recorder.step()
+                self._clock.note()
             except DefiladeError as error:
                 self.error = str(error)
 

@@ -8,15 +8,15 @@ import sys
 import pytest
 
 PINNED = {
-    "ambush": "bd3e05233516be145d019da6a511febc",
-    "big_battle": "0b5c5fe4b5bf270aab176468edb38ca9",
+    "ambush": "c003b5ebce4d7883d07026ff45b7bd1d",
+    "big_battle": "90e02c6477d6b9db10e7dd9bfd411010",
     "capture": "b32bad8c4ff62d211c88a442ef5814ff",
-    "flank": "9a6d40894fc0d7af897ee3b273d79bae",
+    "flank": "b988e89d4d31a85db3ae47a2ff44cf7d",
     "kite": "6f02e7e41223a2ddee001540f3f5924b",
     "minefield": "eb7989edc983b6aa631fae90a901a62f",
     "overwatch": "2c0b2422b4339f2beec3086b99cce8c1",
     "two_doors": "99daf67c1e5e28830523f28ed8e7d8a7",
-    "waves": "3b93d3c6a67ff3e6f68cd0ad204f11dc",
+    "waves": "3dce1422862b5c2579e097e8180285d6",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

@@ -1,6 +1,5 @@
 """The whole truth of a battle, and the owner of all that is in it. Systems receive it; scripts do not."""
 
-import math
 import numbers
 import random
 import threading
@@ -13,7 +12,7 @@ import esper
 
 from defilade.battle import commands
 from defilade.battle.boards import note_board_changes, watch_boards
-from defilade.battle.changes import carry_out
+from defilade.battle.changes import carry_out, heal
 from defilade.battle.commands import Command, History, held_in
 from defilade.battle.controls import Controls
 from defilade.battle.digest import state_hash
@@ -29,18 +28,20 @@ from defilade.behaviours.catalogue import Catalogue, Librarian
 from defilade.behaviours.plugins import make_layer
 from defilade.behaviours.roster import PLUGINS, Group, Roster
 from defilade.behaviours.views import Team, Unit
+from defilade.compiled import entry
 from defilade.ecs.components import NOBODY
 from defilade.ecs.events import BattleEvent
 from defilade.ecs.frozen import Frozen
-from defilade.ecs.plain import component_data
+from defilade.ecs.plain import pack_components
 from defilade.ecs.state import State
 from defilade.ecs.world import Components, World
 from defilade.errors import DefiladeError
-from defilade.grid.checks import PointLike, as_number
+from defilade.grid.checks import PointLike, as_cell, as_number
 from defilade.grid.terrain import Terrain
 from defilade.scenario.scenario import Scenario
 from defilade.systems.loop import entry_to, look_around
 from defilade.systems.outcome import DECLARED, REASONS
+from defilade.systems.roster import list_near
 from defilade.systems.terrain import Edit, change_terrain
 
 if TYPE_CHECKING:
@@ -48,7 +49,6 @@ if TYPE_CHECKING:
 
 Component = TypeVar("Component")
 Answer = TypeVar("Answer")
-_SMALL_RADIUS = 3
 
 
 def as_seed(seed: object) -> int:
@@ -138,24 +138,22 @@ class Battle(Controls):
 
     def near(self, point: PointLike, radius: float = 0) -> list[Unit]:
         """The living units within `radius` of `point`, through walls, in order of entity."""
-        (x, y), state = self._point(point), self.state
-        reach, columns, width = int(min(as_number(radius, "radius"), 2**15)), state.columns, self.roster.width
-        left, top, bottom = max(x - reach, 0), max(y - reach, 0), min(y + reach + 1, state.model.terrain.height)
-        if reach <= _SMALL_RADIUS:  # too few cells to repay numpy
-            occupant, across = columns.occupant, min(x + reach + 1, width) - left
-            firsts = range(top * width + left, bottom * width, width)
-            slots = [slot for first in firsts for slot in occupant[first : first + across] if slot != NOBODY]
-        else:
-            square = state.occupant.reshape(-1, width)[top:bottom, left : x + reach + 1]
-            slots = square[square != NOBODY].tolist()
-        cells, identity = columns.position.cell, columns.identity
-        return [
-            Unit(self.roster, identity.key[slot])
-            for slot in sorted(slots, key=identity.entity.__getitem__)
-            if math.sqrt((cells[slot] % width - x) ** 2 + (cells[slot] // width - y) ** 2) <= radius
-        ]
+        roster, terrain = self.roster, self.roster.model.terrain
+        centre = as_cell(point, terrain.width, terrain.height, "point")
+        count = entry(list_near, self.state, 0, 0.0)(self.state, centre, min(as_number(radius, "radius"), 2.0**15))
+        identity = self.state.columns.identity
+        slots = sorted(self.state.columns.found[:count], key=identity.entity.__getitem__)
+        return [Unit(roster, identity.key[slot]) for slot in slots]
 
     # Starting and changing
+
+    def heal(self, unit: Unit | str, health: float) -> None:
+        """Give a living unit health, up to its type's. For the dead there is `revive`."""
+        # Systems heal many units every tick, and what a system does need not be made into a command.
+        if self.unread is not None and type(unit) is Unit and self.state.runner == threading.get_ident():
+            heal(self, self.roster.slots[unit.key], as_number(health, "health"))
+        else:
+            super().heal(unit, health)
 
     def start(self, seed: int, without_behaviour: Sequence[int] = ()) -> None:
         """Become the scenario at tick 0. Processors and handlers that a program added to the world stay.
@@ -280,7 +278,7 @@ class Battle(Controls):
         for kind, owners in self.world.owners.items() if self.has_world else ():
             if kind not in BUILT_IN and owners:
                 entity = list(owners)[self.tick // CHECK_COMPONENTS_EVERY % len(owners)]
-                component_data(self.world.entities[entity][kind], self.owner_of(entity))
+                pack_components({"": [(entity, self.world.entities[entity][kind])]}, self.owner_of)
 
     def _on_delete(self, entity: int, components: Components) -> None:
         if Unit in components:

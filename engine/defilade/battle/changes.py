@@ -43,9 +43,10 @@ _DOERS: dict[type, Callable[[Any, "Battle"], Any]] = {}
 
 
 def carry_out(command: commands.Command, battle: "Battle") -> Any:
-    if type(command) not in _DOERS:
+    doer = _DOERS.get(type(command))
+    if doer is None:
         raise DefiladeError(f"{command!r} is not a command")
-    return _DOERS[type(command)](command, battle)
+    return doer(command, battle)
 
 
 def _does(function: Callable[[Any, "Battle"], Any]) -> Callable[[Any, "Battle"], Any]:
@@ -61,16 +62,11 @@ def _area(battle: "Battle", area: Area) -> Area:
     return as_area(area, battle.state.model.terrain.width, battle.state.model.terrain.height, "area")
 
 
-def _living_slot(battle: "Battle", name: str, hint: str = "") -> int:
-    slot = battle.roster.slots[battle.roster.key_named(name)]
-    if not battle.state.columns.health.alive[slot]:
-        raise DefiladeError(f"{name} is dead{hint}")
-    return slot
-
-
 def _living(battle: "Battle", name: str) -> Unit:
-    _living_slot(battle, name)
-    return battle.unit(name)
+    unit = battle.unit(name)
+    if not unit.alive:
+        raise DefiladeError(f"{name} is dead")
+    return unit
 
 
 def _members(battle: "Battle", who: commands.Group) -> list[tuple[int, int]]:
@@ -215,10 +211,16 @@ def _hurt(command: commands.Hurt, battle: "Battle") -> None:
 
 @_does
 def _heal(command: commands.Heal, battle: "Battle") -> None:
-    slot = _living_slot(battle, command.unit, ", so it cannot be healed; revive it, or check unit.alive first")
+    heal(battle, battle.unit(command.unit).slot, as_number(command.health, "health"))
+
+
+def heal(battle: "Battle", slot: int, health: float) -> None:
     columns = battle.state.columns
+    if not columns.health.alive[slot]:
+        name = battle.roster.name_of(columns.identity.key[slot])
+        raise DefiladeError(f"{name} is dead, so it cannot be healed; revive it, or check unit.alive first")
     points, full = columns.health.points, battle.roster.model.types[columns.identity.kind[slot]].health
-    points[slot] = min(points[slot] + as_number(command.health, "health"), full)
+    points[slot] = min(points[slot] + health, full)
 
 
 @_does

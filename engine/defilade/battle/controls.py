@@ -239,7 +239,8 @@ class Controls:
 
     def _point(self, point: PointLike) -> Point:
         terrain = self.roster.model.terrain
-        return self.roster.point_at(as_cell(point, terrain.width, terrain.height, "point"))
+        y, x = divmod(as_cell(point, terrain.width, terrain.height, "point"), terrain.width)
+        return x, y
 
     def _name(self, unit: object) -> str:
         if isinstance(unit, Unit):

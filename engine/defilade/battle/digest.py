@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 @kernel
 def route_checksum(state: State) -> int:
-    """Stands for the steps still to be walked and the fields still fresh, which fill little of the room kept for them."""
+    """Stands for the steps still to be walked and the fields still fresh, which fill little of their arrays."""
     total = 0
     for slot in range(state.slot_count):
         steps = steps_of(state, slot)

@@ -103,6 +103,10 @@ class _Group:
         return self.name
 
     @property
+    def _number(self) -> int:
+        return (self._roster.team_number if self._kind == "team" else self._roster.squad_number)(self.name)
+
+    @property
     def group(self) -> Group:
         return self._kind, self.name
 
@@ -117,7 +121,9 @@ class _Group:
     @property
     def units(self) -> list["Unit"]:
         """The living, in the order that they joined the battle."""
-        return [Unit(self._roster, key) for key, _ in self._roster.living(self.group)]
+        roster = self._roster
+        alive = roster.state.columns.health.alive
+        return [Unit(roster, key) for key, slot in roster.members(self._kind, self._number) if alive[slot]]
 
 
 def _hash_of(name: str) -> int:
@@ -161,10 +167,6 @@ class Team(_Group):
     def layer(self, name: str) -> F64:
         """A read-only array [y, x], made once a tick at most."""
         return self._roster.layers.get(self._number, name)
-
-    @property
-    def _number(self) -> int:
-        return self._roster.team_number(self.name)
 
 
 class Squad(_Group):

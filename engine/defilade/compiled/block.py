@@ -98,6 +98,7 @@ class Block(Struct):
     _spans: ClassVar[slice]
     _pointers: ClassVar[tuple[slice, slice]]
     _references: ClassVar[tuple[str, ...]]
+    columns: Any
     _words: I64
     _parts: tuple[U8, U8]
     _arrangement: _Arrangement
@@ -191,20 +192,16 @@ class Block(Struct):
         twin._point_at(self._arrangement, (self._parts[0].copy(), self._parts[1].copy()))
         return twin
 
-    @functools.cached_property
-    def columns(self) -> Any:
-        return self._columns(self._parts, self._arrangement)
-
     def _length(self, rows: Rows) -> int:
         return int(getattr(self, rows.counted_by) * (getattr(self, rows.per) if rows.per else 1))
 
     def _adopt(self, arrangement: _Arrangement, parts: tuple[U8, U8]) -> None:
-        for name in (*self.owned, "columns"):
+        for name in self.owned:
             vars(self).pop(name, None)
         self._words[self._spans] = arrangement.words
         self._point_at(arrangement, parts)
 
     def _point_at(self, arrangement: _Arrangement, parts: tuple[U8, U8]) -> None:
-        self._arrangement, self._parts = arrangement, parts
+        self._arrangement, self._parts, self.columns = arrangement, parts, self._columns(parts, arrangement)
         for pointers, offsets, part in zip(self._pointers, arrangement.offsets, parts, strict=True):
             np.add(offsets, part.ctypes.data, self._words[pointers])

@@ -18,6 +18,8 @@ def fade_level(state: State, contact: Contact) -> int:
     """FADE_LEVELS for an enemy in view, falling to 0 as it is forgotten."""
     if not contact.known:
         return 0
+    if contact.noticed_at == state.tick:
+        return FADE_LEVELS
     return FADE_LEVELS - (state.tick - contact.noticed_at) * FADE_LEVELS // (state.model.memory + 1)
 
 

@@ -62,6 +62,12 @@ def _is_leaf(kind: type) -> bool:
     return hasattr(kind, "as_data") or issubclass(kind, (enum.Enum, int, str, np.ndarray, np.generic, *_AS_TEXT))
 
 
+@functools.lru_cache(maxsize=1024)
+def _is_record(kind: type) -> bool:
+    """A plain dataclass, as most components are."""
+    return dataclasses.is_dataclass(kind) and kind.__bases__ == (object,) and not _is_tool(kind)
+
+
 class _Walk:
     """One that `is_strict` refuses what is not data. One that `is_exact` also tells apart what only looks alike."""
 
@@ -105,6 +111,10 @@ class _Walk:
 
     def _contents(self, value: Any) -> Any:
         kind: type = type(value)
+        if kind is tuple or kind is list:
+            return [self.data(each) for each in value]
+        if _is_record(kind):
+            return self._fields(value)
         if isinstance(value, dict) and self._is_exact:
             return {"items": [(self.data(key), self.data(inner)) for key, inner in value.items()]}
         if isinstance(value, dict):
@@ -128,6 +138,10 @@ class _Walk:
             return f"{kind.__name__} {getattr(value, 'name', '')}"
         if isinstance(value, ModuleType) or not kind.__flags__ & _HEAP_TYPE or _is_tool(kind):
             return self._refuse(f"a {kind.__name__}")
+        return self._fields(value)
+
+    def _fields(self, value: Any) -> Any:
+        kind: type = type(value)
         names = getattr(value, "__struct_fields__", None) or _slots_of(kind)
         fields = {name: getattr(value, name, None) for name in names} | getattr(value, "__dict__", {})
         if not fields and not hasattr(value, "__dict__") and not hasattr(value, "__slots__"):

@@ -186,6 +186,7 @@ class State(Block):
     # Scratch
     listed: int
     listing: Annotated[I32, _UNIT_SCRATCH]  # slots that a system is working on, or hands to Python
+    found: Annotated[I32, _UNIT_SCRATCH]  # the answer to a question from Python
     intents: Annotated[Table[Intent], _UNIT_SCRATCH]
     chose_at: Annotated[I32, _UNIT_SCRATCH]  # the tick of each unit's last query, for a recording
     expired: Annotated[I64, Rows("threat_count", hashed=False)]  # entities of threats, for Python

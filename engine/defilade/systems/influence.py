@@ -64,14 +64,15 @@ def update_cost(state: State, team: int) -> None:
 
 @helper
 def spread_heat(state: State) -> int:
-    for team in range(state.team_count):
+    contacts, teams = state.contacts, state.team_count
+    for team in range(teams):
         sources = state.work.heat_sources
         for slot in range(state.threat_count):
             threat = state.threats[slot]
             if threat.heating != (threat.stage != ABSENT):
                 add_threat_heat(state, team, slot, 1.0 - 2 * threat.heating)
         for slot in range(state.slot_count):
-            contact = contact_of(state, team, slot)
+            contact = contacts[slot * teams + team]
             level = fade_level(state, contact)
             if level != contact.heat_level or (level != 0 and contact.cell != contact.heat_cell):
                 set_enemy_heat(state, team, slot, level)

@@ -158,6 +158,8 @@ def _move_round(state: State, count: int) -> None:
 def move_units(state: State) -> int:
     movers, count = state.listing, 0
     for slot in range(state.slot_count):
+        if not state.health[slot].alive:
+            continue
         movement = state.movement[slot]
         progress = movement.progress + movement.speed * (1 - state.health[slot].suppression / 2)
         if has_step(state.route[slot]):

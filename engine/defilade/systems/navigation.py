@@ -35,7 +35,7 @@ def _ask(state: State, slot: int, reason: int) -> None:
 @helper
 def _settle(state: State, slot: int) -> None:
     """A unit at rest claims its cell, or goes back to the one that it was nudged from."""
-    if not state.health[slot].alive or state.order[slot].kind == STEERED:
+    if state.order[slot].kind == STEERED:
         return
     team, claim, movement = team_of(state, slot), state.claim[slot].cell, state.movement[slot]
     if claim == NOWHERE:
@@ -86,7 +86,7 @@ def _plan(state: State, slot: int, reason: int) -> None:
 def navigate(state: State) -> int:
     for slot in range(state.slot_count):
         route = state.route[slot]
-        if route.destination == NOWHERE and state.claim[slot].cell != cell_of(state, slot):
+        if route.destination == NOWHERE and state.health[slot].alive and state.claim[slot].cell != cell_of(state, slot):
             _settle(state, slot)
         if route.destination != NOWHERE and state.movement[slot].speed > 0:
             reason = reason_to_plan(state, slot)

@@ -1,7 +1,6 @@
 """What each team sees and remembers."""
 
 from defilade.compiled import helper, inline, prefetch, window
-from defilade.ecs.components import PRESENT
 from defilade.ecs.contacts import sector_index
 from defilade.ecs.interrupts import ENEMY_LOST, ENEMY_SEEN
 from defilade.ecs.state import SECTOR_BITS, State, cell_of, contact_of, team_board, team_of
@@ -38,7 +37,7 @@ def update_fog(state: State) -> None:
         visible[word] = 0
     for slot in range(count):
         # A large army's views outgrow the processor's cache: fetch an entry, and later its words, ahead of time.
-        if count > _CACHED_VIEWS and slot + 2 * _AHEAD < count:
+        if count > _CACHED_VIEWS and slot + 2 * _AHEAD < count and state.health[slot + _AHEAD].alive:
             cache, soon, later = state.views.cache, slot + _AHEAD, slot + 2 * _AHEAD
             prefetch(cache.entries, entry_index(cache, cell_of(state, later), state.senses[later].reach))
             view = entry_for(cache, cell_of(state, soon), state.senses[soon].reach)
@@ -61,6 +60,8 @@ def _update_contact(state: State, team: int, slot: int) -> None:
         contact_of(state, team, slot),
         state.tick,
     )
+    if not (health.alive or contact.known):
+        return
     x, y = point_of(position.cell, state.grid)
     in_view = bit_at(team_board(state, state.visible, team), state.views.row_words, x, y)
     if in_view and health.alive:
@@ -84,14 +85,15 @@ def _update_contact(state: State, team: int, slot: int) -> None:
 @helper
 def perceive(state: State) -> int:
     update_fog(state)
-    sectors = state.sectors
+    sectors, teams = state.sectors, state.team_count
     for sector in range(len(sectors)):
         sectors[sector] = 0
     for team in range(state.team_count):
         state.teams[team].known = 0
     for slot in range(state.slot_count):
-        for team in range(state.team_count if state.identity[slot].status == PRESENT else 0):
-            if team != team_of(state, slot):
+        own = team_of(state, slot)
+        for team in range(teams):
+            if team != own:
                 _update_contact(state, team, slot)
     return 0
 

@@ -91,6 +91,23 @@ def nearest_free(state: State, centre: int) -> int:
     return NOWHERE
 
 
+@kernel
+def list_near(state: State, centre: int, radius: float) -> int:
+    """Put in `found` the slots of the living within `radius` of a cell, and return how many."""
+    grid, reach, count = state.grid, int(radius), 0
+    centre_x, centre_y = point_of(centre, grid)
+    for y in range(max(centre_y - reach, 0), min(centre_y + reach + 1, grid.height)):
+        for x in range(max(centre_x - reach, 0), min(centre_x + reach + 1, grid.width)):
+            slot = state.occupant[y * grid.width + x]
+            if (
+                slot != NOBODY
+                and math.sqrt((x - centre_x) * (x - centre_x) + (y - centre_y) * (y - centre_y)) <= radius
+            ):
+                state.found[count] = slot
+                count += 1
+    return count
+
+
 @helper
 def _enter_map(state: State, slot: int, cell: int) -> None:
     state.position[slot].cell, state.occupant[cell] = cell, slot

@@ -1,4 +1,7 @@
+import ctypes
 import itertools
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -7,6 +10,7 @@ from typer.testing import CliRunner
 
 import defilade as dl
 from battles import bundled, field, scenario, squad
+from defilade.battle import processors
 from defilade_tools.cli import app
 from defilade_tools.profiler import clock, measure, pauses, profile
 
@@ -46,8 +50,16 @@ def test_a_profile_without_the_roster_phase_loads_and_compares():
 
 def test_time_goes_to_its_system_or_behaviour_and_compiling_is_kept_apart(monkeypatch):
     now = [0]
-    for module in (clock, measure, pauses):
+    for module in (processors, measure, pauses):
         monkeypatch.setattr(module, "perf_counter_ns", lambda: now[0])
+
+    @ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.POINTER(ctypes.c_int64))
+    def kernels_clock(answer):
+        if sys.version_info >= (3, 13):
+            answer[0] = now[0]
+        return now[0]
+
+    monkeypatch.setattr(clock, "clock_address", lambda: ctypes.cast(kernels_clock, ctypes.c_void_p).value)
     script = """
         @dl.system("combat")
         def slow(battle):
@@ -77,3 +89,13 @@ def test_time_goes_to_its_system_or_behaviour_and_compiling_is_kept_apart(monkey
     )
     assert list(measured.over_budget()) == ["combat/slow"]
     assert measured.worst_ticks()[0].startswith("Tick 40: 700 µs. combat/slow took 700")
+
+
+def test_kernels_and_python_stamp_one_clock_in_order():
+    sim = dl.Simulation(bundled("minefield"))
+    timer, before = clock.SystemClock(sim), time.perf_counter_ns()
+    sim.step()
+    timer.note()
+    stamps = [before, *timer.take()[0].tolist(), time.perf_counter_ns()]
+    assert stamps == sorted(stamps)
+    assert len(stamps) == len(sim.battle.systems) + 3

@@ -199,7 +199,7 @@ class Recorder:
         tape, roster = self.tape, self._battle.roster
         arrivals, changes = collections.defaultdict[int, list[str]](list), len(self._index.terrain)
         for place in tape.news[: tape.news_count].tolist():
-            event = dict(zip(_EVENT_FIELDS, tape.events[place].item(), strict=True))  # type: ignore[attr-defined]
+            event = dict(zip(_EVENT_FIELDS, tape.events[place].item(), strict=True))
             kind, team = event["kind"], event["unit"] & TEAM_MASK
             if kind == TERRAIN:
                 area = area_between(event["origin"], event["cell"], roster.width)

@@ -178,3 +178,14 @@ def test_the_stored_replay_of_format_2_opens_whole():
     assert all(replay.layer(replay.frame(25), 0, name).shape == (6, 20) for name in BUILT_IN_LAYERS)
     assert "when health() < 2" in str(why(replay, "blue-3", 25))
     assert len(from_stored(replay.index.commands)) == len(replay.index.commands) == 11
+
+
+def test_why_still_answers_for_the_dead_once_their_bodies_are_cleared():
+    sim = battle(field(9, 1), blue=[squad("walker", (0, 0, 2, 1), 2)], rules={"bodies": 1})
+    recorder = advance(Recorder(sim), 2)
+    sim.hurt("blue-1", 500, by="blue-2")
+    advance(recorder, 5)
+    sim.spawn("walker", team="blue", at=(5, 0))
+    advance(recorder, 5)
+    assert sim.battle.bodies == []
+    assert why(recorder.replay, "blue-1", 12).title.endswith("it died at tick 3, killed by blue-2")

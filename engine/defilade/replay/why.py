@@ -146,10 +146,12 @@ def _path(replay: Replay, frame: Frame, row: int, terrain: Terrain) -> tuple[lis
 def why(replay: Replay, unit: str, tick: int) -> Account:
     """The account of a unit, such as "blue-3", at the end of a tick. For a dead one, that of its last tick alive."""
     frame = replay.frame(tick)
+    deaths = [mark.tick for mark in replay.marks if mark.tick <= tick and mark.text == f"{unit} dies"]
+    if deaths and unit not in map(frame.name_of, range(frame.cast.shape[1])):  # its body has been cleared
+        frame = replay.frame(deaths[-1])
     row = frame.row_of(unit)
     kind, death = replay.header.types[frame.units("type")[row]], ""
     if not frame.units("alive")[row]:
-        deaths = [mark.tick for mark in replay.marks if mark.tick <= tick and mark.text == f"{unit} dies"]
         died = max(deaths, default=replay.first_tick)
         before, death = replay.frame(max(died - 1, replay.first_tick)), f"; it died at tick {died}"
         if row < before.cast.shape[1] and before.name_of(row) == unit:  # else it was spawned in that very tick

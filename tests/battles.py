@@ -7,7 +7,7 @@ import numpy as np
 import defilade as dl
 import defilade_scenarios
 from defilade.maps import parse_rows
-from defilade.scenario.mistakes import convert
+from defilade.mistakes import convert
 from defilade.scenario.schema import ScenarioSpec
 
 UNITS = {

@@ -17,8 +17,8 @@ import defilade as dl
 from battles import one_to_a_cell, squad
 from defilade.ecs.components import PRESENT
 from defilade.maps import parse_rows
+from defilade.mistakes import convert
 from defilade.replay import load_replay, record
-from defilade.scenario.mistakes import convert
 from defilade.scenario.schema import ScenarioSpec
 from defilade.systems.loop import look_around
 

@@ -4,7 +4,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from defilade.errors import DefiladeError
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 from defilade_tools.cli.map import map_command
 from defilade_tools.map_preview import COLOURS, CUT_OFF
 from maps.tiled_files import csv_layer, write_tmx

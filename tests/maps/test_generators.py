@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 from defilade.errors import DefiladeError
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 from defilade.maps import generate_map
 from defilade.maps.generators import KINDS, MIRRORS
 

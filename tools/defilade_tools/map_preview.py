@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw
 
 from defilade.errors import DefiladeError
 from defilade.grid.regions import label_regions
-from defilade.grid.terrain import Terrain, Tile
+from defilade.grid.terrain import Terrain
+from defilade.grid.tiles import Tile
 from defilade.maps.tiled.model import Outline
 from defilade_tools.viewer.palette import TILE_COLOURS
 

@@ -24,7 +24,7 @@ from defilade.ecs.state import State
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import Area, Point, as_area, as_cell, as_number
 from defilade.grid.moves import NOWHERE, STEPS
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 from defilade.limits import MAX_SIGHT
 from defilade.scenario.blueprint import check_squad_name
 from defilade.scenario.letter_case import spelling

@@ -20,7 +20,7 @@ from defilade.ecs.specs import Targeting
 from defilade.errors import DefiladeError
 from defilade.grid.checks import Point, PointLike, as_area, as_cell, as_number
 from defilade.grid.moves import NOWHERE
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 from defilade.scenario.scenario import Scenario
 
 Who = Unit | Squad | Team | str

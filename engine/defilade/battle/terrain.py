@@ -7,7 +7,8 @@ import numpy as np
 from defilade.battle.commands import EditTerrain
 from defilade.behaviours.roster import Roster
 from defilade.grid.checks import Area
-from defilade.grid.terrain import Terrain, Tile
+from defilade.grid.terrain import Terrain
+from defilade.grid.tiles import Tile
 from defilade.systems.terrain import Edit, runs_of
 
 _VERSIONS_KEPT = 4096
@@ -21,17 +22,13 @@ class BattleTerrain(Terrain):
 
     def __init__(self, roster: Roster) -> None:
         self._roster = roster
-        self._adopt(roster.state.tiles.reshape(roster.model.terrain.shape))
+        first = roster.model.terrain
+        self._adopt(roster.state.tiles.reshape(first.shape), first.heights, first.tileset)
         self.version = roster.state.map_key
         self._writes_at = {self.version: 0}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Terrain.from_tiles, (self._tiles,)
-
-    @classmethod
-    def from_tiles(cls, tiles: Any) -> Any:
-        """A copy is a plain Terrain."""
-        return Terrain.from_tiles(tiles)
+        return Terrain.copy, (self.copy(),)
 
     def show(self, edits: list[Edit]) -> None:
         for area, tile in edits:

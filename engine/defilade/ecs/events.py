@@ -12,7 +12,7 @@ from defilade.ecs.state import State, cell_of, contact_of, now, team_of
 from defilade.ecs.tables import EventRow
 from defilade.grid.checks import Area, Point
 from defilade.grid.moves import NOWHERE
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 
 SHOT, DAMAGE, DEATH, SPAWN, REVIVAL, REMOVAL, TERRAIN, SCORE, ORDER = range(9)
 BY_SHOT, BY_SPLASH, BY_HAZARD, BY_PLUGIN = range(4)

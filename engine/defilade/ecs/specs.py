@@ -1,17 +1,14 @@
 """What a scenario says about units, threats and rules. The JSON Schema and the reference page come from these."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 
 from defilade.errors import DefiladeError, unknown
 from defilade.limits import MAX_SIGHT, MAX_TICKS
+from defilade.spec import Spec, about
 
 _LARGE = 1e9
-
-
-def about(description: str, least: float | None = None, most: float | None = None) -> Meta:
-    return Meta(description=description, ge=least, le=most)
 
 
 Point = tuple[int, int]
@@ -21,13 +18,6 @@ Strength = Annotated[float, Meta(ge=0.001, le=10_000)]
 Radius = Annotated[float, Meta(ge=0.001, le=10_000)]
 Targeting = Literal["nearest", "weakest", "random", "focus"]
 Components = Annotated[dict[str, dict[str, Any]], about("Plugin components by class name, each a table of fields.")]
-
-
-class Spec(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    is_immutable: ClassVar[bool] = True
-
-    def __deepcopy__(self, memo: object) -> "Spec":
-        return self
 
 
 class Weapon(Spec, frozen=True):

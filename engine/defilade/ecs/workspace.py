@@ -11,7 +11,8 @@ from defilade.grid.cover import shelter_masks, update_shelter
 from defilade.grid.front import Front
 from defilade.grid.moves import Grid
 from defilade.grid.sight import Views
-from defilade.grid.terrain import Terrain, Tile
+from defilade.grid.terrain import Terrain
+from defilade.grid.tiles import Tile
 from defilade.influence.spread import Spread
 from defilade.paths.ibp import Search
 

@@ -7,7 +7,7 @@ from defilade.compiled import U8, helper
 from defilade.grid.areas import cells_of
 from defilade.grid.checks import Area
 from defilade.grid.moves import STEPS, STRAIGHT, Grid, point_of
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 
 _COVER = np.uint8(Tile.COVER)
 # For cover at each step from a cell, the directions that it shields.

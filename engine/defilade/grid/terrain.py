@@ -1,39 +1,18 @@
 """The map: one tile a cell."""
 
 import array as packed
-from enum import IntEnum
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from defilade.errors import DefiladeError, unknown
-from defilade.grid.areas import cells_of
+from defilade.errors import DefiladeError
+from defilade.grid.areas import box_round, cells_of
 from defilade.grid.checks import Area, as_area, as_numbers, check_size
+from defilade.grid.mobility import ON_FOOT
+from defilade.grid.relief import as_heights
+from defilade.grid.tiles import BUILT_IN_TILES, SMOKE, Tile, Tileset
 
-
-class Tile(IntEnum):
-    OPEN = 0
-    WALL = 1
-    SLOW = 2  # costs more to cross
-    WATER = 3  # stops feet, not sight
-    COVER = 4  # stops feet, not sight, and shields those beside it
-    DOOR = 5  # a wall until it is set to OPEN
-
-    @classmethod
-    def named(cls, tile: "Tile | str") -> "Tile":
-        """A Tile, from itself or from its name in any letter case."""
-        if isinstance(tile, Tile):
-            return tile
-        if not isinstance(tile, str) or tile.upper() not in cls.__members__:
-            raise DefiladeError(unknown("tile", tile, map(str.lower, cls.__members__)))
-        return cls[tile.upper()]
-
-
-SYMBOLS = {".": Tile.OPEN, "#": Tile.WALL, ",": Tile.SLOW, "~": Tile.WATER, "o": Tile.COVER, "+": Tile.DOOR}
-_WALKABLE = np.array([tile in (Tile.OPEN, Tile.SLOW) for tile in Tile])
-_TRANSPARENT = np.array([tile not in (Tile.WALL, Tile.DOOR) for tile in Tile])
-_VALUES = [np.uint8(tile) for tile in Tile]
 _CHANGES_KEPT = 2**14  # at least; at most twice as many, in 8 bytes each
 
 
@@ -45,6 +24,23 @@ def _as_grid(values: ArrayLike, name: str) -> NDArray[Any]:
     if array.dtype.kind == "f" and np.isnan(array).any():
         y, x = np.argwhere(np.isnan(array))[0]
         raise DefiladeError(f"{name} is nan at ({x}, {y})")
+    return array
+
+
+def _as_tileset(tileset: object) -> Tileset:
+    if not isinstance(tileset, Tileset):
+        raise DefiladeError(f"tileset must be a Tileset, not {type(tileset).__name__}; wrap a dict in Tileset(...)")
+    return tileset
+
+
+def _as_tiles(tiles: ArrayLike, tileset: Tileset) -> NDArray[Any]:
+    array = _as_grid(tiles, "tiles")
+    wrong = (array < 0) | (array >= len(tileset))
+    if array.dtype.kind == "f":
+        wrong |= array != np.floor(array)
+    if wrong.any():
+        y, x = np.argwhere(wrong)[0]
+        raise DefiladeError(f"{array[y, x]} at ({x}, {y}) is not a tile; tiles are 0 to {len(tileset) - 1}")
     return array
 
 
@@ -61,9 +57,10 @@ def _index_of(area: Area) -> tuple[int, int] | tuple[slice, slice]:
 
 
 class Terrain:
-    """A grid of tiles. Points are (x, y) and arrays are [y, x].
+    """A grid of tiles, and of heights if it is not level. Points are (x, y) and arrays are [y, x].
 
-    Change it with `set`; each HeatMap, Pathfinder and Sight made on it follows.
+    Change it with `set`; each HeatMap, Pathfinder and Sight made on it follows. `heights` are in cell widths, are
+    kept to 1/65,536 of one, and never change.
 
     >>> terrain = Terrain([[1, 1, 1], [1, 0, 1]])
     >>> terrain.set((0, 0), "water")
@@ -72,74 +69,105 @@ class Terrain:
     .#.
     """
 
-    def __init__(self, walkable: ArrayLike) -> None:
-        self._adopt(_as_grid(walkable, "walkable") == 0)
+    def __init__(
+        self, walkable: ArrayLike, *, heights: ArrayLike | None = None, tileset: Tileset = BUILT_IN_TILES
+    ) -> None:
+        self._begin(_as_grid(walkable, "walkable") == 0, heights, tileset)
 
     @classmethod
-    def from_tiles(cls, tiles: ArrayLike) -> Self:
-        """Terrain from a 2-D array of `Tile` values."""
-        array = _as_grid(tiles, "tiles")
-        wrong = (array < 0) | (array >= len(Tile))
-        if array.dtype.kind == "f":
-            wrong |= array != np.floor(array)
-        if wrong.any():
-            y, x = np.argwhere(wrong)[0]
-            raise DefiladeError(f"{array[y, x]} at ({x}, {y}) is not a tile; tiles are 0 to {len(Tile) - 1}")
-        terrain = cls.__new__(cls)
-        terrain._adopt(array)
+    def from_tiles(
+        cls, tiles: ArrayLike, *, heights: ArrayLike | None = None, tileset: Tileset = BUILT_IN_TILES
+    ) -> "Terrain":
+        """Terrain from a 2-D array of `Tile` values, or of the numbers of a `tileset`'s tiles."""
+        terrain = Terrain.__new__(Terrain)
+        terrain._begin(_as_tiles(tiles, _as_tileset(tileset)), heights, tileset)
         return terrain
 
-    def _adopt(self, tiles: NDArray[Any]) -> None:
-        self._tiles = np.array(tiles, np.uint8, order="C")
-        self._walkable = _WALKABLE[self._tiles]
-        self._transparent = _TRANSPARENT[self._tiles]
+    def with_codes(self, codes: NDArray[np.uint8]) -> "Terrain":
+        """A new Terrain with this one's tileset and heights, from another's `codes`."""
+        terrain = Terrain.__new__(Terrain)
+        terrain._adopt(codes.reshape(self.shape), self._heights, self.tileset)
+        return terrain
+
+    def _begin(self, tiles: NDArray[Any], heights: ArrayLike | None, tileset: Tileset) -> None:
+        checked = None if heights is None else as_heights(heights, tiles.shape)
+        self._adopt(tiles, checked, _as_tileset(tileset))
+
+    def _adopt(self, codes: NDArray[Any], heights: NDArray[np.float64] | None, tileset: Tileset) -> None:
+        self.tileset, self._heights = tileset, heights
+        self._codes = np.array(codes, np.uint8, order="C")
+        self._tiles = self._codes & (SMOKE - 1)
+        self._walkable = tileset.walkable[self._codes]
+        self._transparent = tileset.transparent[self._codes]
         # A version, and the areas changed since. One pair, so that another thread never reads half of it.
         self._changes = 0, packed.array("H")
-        self.height: int = tiles.shape[0]
-        self.width: int = tiles.shape[1]
+        self.height: int = codes.shape[0]
+        self.width: int = codes.shape[1]
         self.shape = (self.height, self.width)
         self.version = self._writes = 0
 
     @property
     def tiles(self) -> NDArray[np.uint8]:
-        """Each cell's `Tile`. A read-only view."""
+        """Each cell's `Tile`, or the number of its tile in `tileset`. A read-only view."""
         return _read_only(self._tiles)
 
     @property
+    def codes(self) -> NDArray[np.uint8]:
+        """`tiles`, plus 128 where there is smoke: what a Tileset's arrays are indexed by. A read-only view."""
+        return _read_only(self._codes)
+
+    @property
+    def smoke(self) -> NDArray[np.bool_]:
+        """True where a battle's smoke lies."""
+        return self._codes >= SMOKE
+
+    @property
+    def heights(self) -> NDArray[np.float64] | None:
+        """Each cell's height in cell widths, read-only; or None if it was given none."""
+        return None if self._heights is None else _read_only(self._heights)
+
+    @property
     def walkable(self) -> NDArray[np.bool_]:
-        """True where a unit can stand. A read-only view."""
+        """True where a unit on foot can stand. A read-only view."""
         return _read_only(self._walkable)
 
     @property
     def transparent(self) -> NDArray[np.bool_]:
-        """True where sight and shots pass. A read-only view."""
+        """True where sight goes on past the cell. A read-only view."""
         return _read_only(self._transparent)
+
+    @property
+    def cost(self) -> NDArray[np.float64]:
+        """What it costs to enter each cell on foot, by its tile and its slope; inf where feet are stopped."""
+        cost: NDArray[np.float64] = self.tileset.cost[self._codes]
+        factors = ON_FOOT.slope_factors(self._heights)
+        return cost if factors is None else cost * factors
 
     def set(self, area: ArrayLike, tile: Tile | str) -> None:
         """Put `tile` at an (x, y), or all over an (x, y, width, height)."""
         changed = as_area(area, self.width, self.height, "area")
-        value = _VALUES[Tile.named(tile)]
+        value = np.uint8(self.tileset.number(tile))
         differs = self._tiles[_index_of(changed)] != value
         if differs.any() if differs.ndim else differs:
             self._write(changed, value)
 
     def assign(self, tiles: ArrayLike) -> None:
-        """Replace every tile at once, from an array of `Tile` values of the same shape."""
-        checked = self.from_tiles(tiles)._tiles
+        """Replace every tile at once, from an array like `tiles`."""
+        checked = _as_tiles(tiles, self.tileset).astype(np.uint8)
         if checked.shape != self.shape:
             raise DefiladeError(f"tiles must have the terrain's shape {self.shape}, not {checked.shape}")
-        rows, columns = np.nonzero(checked != self._tiles)
-        if len(rows):
-            x, y, width, height = int(columns.min()), int(rows.min()), int(np.ptp(columns)) + 1, int(np.ptp(rows)) + 1
-            self._write((x, y, width, height), checked[y : y + height, x : x + width])
+        if area := box_round(checked != self._tiles):
+            self._write(area, checked[cells_of(area)])
 
     def _write(self, area: Area, tiles: Any) -> None:
         cells = cells_of(area) if isinstance(tiles, np.ndarray) else _index_of(area)
-        self._tiles[cells], self._walkable[cells], self._transparent[cells] = (
-            tiles,
-            _WALKABLE[tiles],
-            _TRANSPARENT[tiles],
-        )
+        self.write_codes(area, self._codes[cells] & SMOKE | tiles)
+
+    def write_codes(self, area: Area, codes: Any) -> None:
+        """Show an area of another's `codes`. Nothing is checked."""
+        cells, tileset = cells_of(area) if isinstance(codes, np.ndarray) else _index_of(area), self.tileset
+        self._codes[cells], self._tiles[cells] = codes, codes & (SMOKE - 1)
+        self._walkable[cells], self._transparent[cells] = tileset.walkable[codes], tileset.transparent[codes]
         oldest, numbers = self._changes
         numbers.extend(area)
         if len(numbers) >= 8 * _CHANGES_KEPT:
@@ -154,12 +182,13 @@ class Terrain:
         each = iter(numbers[4 * (version - oldest) :])
         return list(dict.fromkeys(zip(each, each, each, each, strict=True)))
 
-    def copy(self) -> Self:
-        return self.from_tiles(self._tiles)
+    def copy(self) -> "Terrain":
+        """A Terrain that can be changed apart from this one."""
+        return self.with_codes(self._codes)
 
     def __str__(self) -> str:
-        symbols = np.array([ord(symbol) for symbol in sorted(SYMBOLS, key=SYMBOLS.__getitem__)], np.uint8)
-        return "\n".join(row.tobytes().decode() for row in symbols[self._tiles])
+        symbols = np.array([ord(tile.symbol or "?") for tile in self.tileset.types], "<u4")
+        return "\n".join(row.tobytes().decode("utf-32-le") for row in symbols[self._tiles])
 
     def __repr__(self) -> str:
         return f"<Terrain {self.width}×{self.height}>"

@@ -4,7 +4,7 @@ import reprlib
 from collections.abc import Mapping
 
 from defilade.errors import DefiladeError
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 from defilade.maps.files import blaming
 
 Legend = Mapping[str, str | Tile]

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from defilade.errors import DefiladeError
-from defilade.grid.terrain import SYMBOLS, Terrain, Tile
+from defilade.grid.terrain import Terrain
+from defilade.grid.tiles import BUILT_IN_TILES, Tile
 from defilade.maps.files import MIB, blaming, read_bytes, read_text
 from defilade.maps.legend import Legend, as_legend
 from defilade.maps.loaded import LoadedMap
@@ -104,4 +105,4 @@ def _read_grid(file: Path, extension: str, legend: Legend | None) -> tuple[Terra
     text = read_text(file, MAX_TEXT_BYTES)
     if is_movingai(text):
         return read_movingai(text, legend), "Moving AI"
-    return read_rows(text, SYMBOLS, legend), "ASCII"
+    return read_rows(text, BUILT_IN_TILES.symbols, legend), "ASCII"

@@ -4,7 +4,8 @@ import re
 
 from defilade.errors import DefiladeError
 from defilade.grid.checks import check_size
-from defilade.grid.terrain import Terrain, Tile
+from defilade.grid.terrain import Terrain
+from defilade.grid.tiles import Tile
 from defilade.maps.legend import Legend
 from defilade.maps.rows import read_rows
 

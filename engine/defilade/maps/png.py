@@ -10,7 +10,8 @@ from PIL.PngImagePlugin import PngImageFile
 
 from defilade.errors import DefiladeError
 from defilade.grid.checks import check_size
-from defilade.grid.terrain import Terrain, Tile
+from defilade.grid.terrain import Terrain
+from defilade.grid.tiles import Tile
 from defilade.maps.files import listing
 from defilade.maps.legend import NO_TILE, Legend, as_legend
 

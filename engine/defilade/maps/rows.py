@@ -8,7 +8,8 @@ import numpy as np
 
 from defilade.errors import DefiladeError
 from defilade.grid.checks import check_size
-from defilade.grid.terrain import SYMBOLS, Terrain, Tile
+from defilade.grid.terrain import Terrain
+from defilade.grid.tiles import BUILT_IN_TILES
 from defilade.maps.files import blaming, listing
 from defilade.maps.legend import NO_TILE, Legend, as_legend
 
@@ -27,10 +28,10 @@ def parse_rows(text: str, *, legend: Legend | None = None, source: str = "map") 
     with blaming(source):
         if not isinstance(text, str):
             raise DefiladeError(f"rows must be one string, not {reprlib.repr(text)}")
-        return read_rows(text.removeprefix("\ufeff"), SYMBOLS, legend)
+        return read_rows(text.removeprefix("\ufeff"), BUILT_IN_TILES.symbols, legend)
 
 
-def read_rows(text: str, symbols: Mapping[str, Tile], legend: Legend | None, start: int = 0) -> Terrain:
+def read_rows(text: str, symbols: Mapping[str, int], legend: Legend | None, start: int = 0) -> Terrain:
     """Terrain from the rows that follow position `start` of `text`."""
     symbols = {**symbols, **as_legend(legend)}
     for symbol in symbols:

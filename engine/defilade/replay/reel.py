@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from defilade.compiled import F32, I32, I64
 from defilade.ecs import events
 from defilade.ecs.components import ORDER_NAMES, TEAM_BITS
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 from defilade.replay.container import damaged
 from defilade.replay.format import EVENT, SHOT_FIELDS, Chunk, Header, OrderNote
 from defilade.replay.layout import Layout

@@ -16,7 +16,8 @@ from defilade.compiled import F64, I64, U8
 from defilade.ecs.events import BattleEvent
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_neighbours
-from defilade.grid.terrain import Terrain, Tile
+from defilade.grid.terrain import Terrain
+from defilade.grid.tiles import Tile
 from defilade.maps.files import blaming, read_bytes
 from defilade.replay.belief import Belief
 from defilade.replay.container import MAX_FILE_BYTES, SIGNATURE, blocks, damaged, unpack, version_of

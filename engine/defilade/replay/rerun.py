@@ -15,12 +15,12 @@ from defilade.battle.snapshots import given_before, run_again
 from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain
 from defilade.maps.files import blaming, read_text
+from defilade.mistakes import convert
 from defilade.replay.container import damaged
 from defilade.replay.differences import Difference, differences
 from defilade.replay.recorder import Recorder
 from defilade.replay.replay import Replay, tiles_from
 from defilade.scenario.load import MAX_SCENARIO_BYTES
-from defilade.scenario.mistakes import convert
 from defilade.scenario.scenario import Scenario, map_rules
 from defilade.scenario.schema import ScenarioSpec
 

@@ -6,7 +6,7 @@ from defilade.compiled import F32, I32, U8, Struct, copy_items, flat, helper, ke
 from defilade.ecs.components import NOBODY, TEAM_MASK
 from defilade.ecs.state import State, cell_of, team_board, team_of, team_part
 from defilade.grid.moves import point_of
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 from defilade.rl.actions import Agents, is_playing
 
 CHANNELS = ("terrain", "friends", "enemies", "heat", "visible")

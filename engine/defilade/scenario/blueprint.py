@@ -8,8 +8,8 @@ from defilade.ecs.model import Model, Objective
 from defilade.errors import DefiladeError
 from defilade.grid.checks import Area
 from defilade.grid.moves import NOWHERE
-from defilade.grid.terrain import Tile
-from defilade.scenario.mistakes import Key
+from defilade.grid.tiles import Tile
+from defilade.mistakes import Key
 from defilade.scenario.schema import Squad, squads_of
 from defilade.tactics.layers import BUILT_IN_LAYERS
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from defilade.errors import DefiladeError, unknown
-from defilade.scenario.mistakes import at
+from defilade.mistakes import at
 
 WHOLE_TICK = "tick"
 DEFAULT_TICK_BUDGET = 1000.0

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import inspect as kinds
 
-from defilade.scenario.mistakes import choices_of
+from defilade.mistakes import choices_of
 
 
 def spelling(name: Any, known: Collection[str]) -> Any:

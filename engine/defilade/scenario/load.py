@@ -16,8 +16,8 @@ from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain
 from defilade.maps import LoadedMap, generate_map, parse_rows, read_map
 from defilade.maps.files import MIB, blaming, read_text
+from defilade.mistakes import Key, Mistake, at, convert, line_of
 from defilade.scenario.letter_case import respell, spelling
-from defilade.scenario.mistakes import Key, Mistake, at, convert, line_of
 from defilade.scenario.overrides import apply_override
 from defilade.scenario.scenario import Scenario, check_head_count, map_rules
 from defilade.scenario.schema import FORMAT, Map, ScenarioSpec, squads_of

@@ -6,7 +6,7 @@ import tomllib
 from typing import Any
 
 from defilade.errors import DefiladeError, unknown
-from defilade.scenario.mistakes import Key
+from defilade.mistakes import Key
 
 _NAMED_TABLES = (("teams",), ("units",))
 

@@ -8,7 +8,7 @@ from defilade.compiled import I64
 from defilade.ecs.chance import draw_for_cells
 from defilade.grid.checks import Area, Point, as_area, as_cell
 from defilade.grid.terrain import Terrain
-from defilade.scenario.mistakes import Key, Mistake
+from defilade.mistakes import Key, Mistake
 
 Marks = Mapping[str, list[I64]]  # for each map rule, the cells of each object that it matches
 

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import inspect as kinds
 
-from defilade.scenario.mistakes import bare, choices_of, describe, show
+from defilade.mistakes import bare, choices_of, describe, show
 from defilade.scenario.schema import ScenarioSpec
 
 

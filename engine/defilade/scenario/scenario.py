@@ -12,11 +12,12 @@ from defilade.compiled import I64
 from defilade.ecs.schedule import PHASES
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.regions import label_regions
-from defilade.grid.terrain import Terrain, Tile
+from defilade.grid.terrain import Terrain
+from defilade.grid.tiles import Tile
 from defilade.limits import MAX_CONTACTS, MAX_OWN_LAYERS, MAX_TEAM_CELLS, MAX_THREATS, MAX_UNITS
+from defilade.mistakes import Key, Mistake, at
 from defilade.scenario.blueprint import Blueprint, check_squad_name, squad_name
 from defilade.scenario.budgets import parse_budgets
-from defilade.scenario.mistakes import Key, Mistake, at
 from defilade.scenario.places import Marks, Places, spawn
 from defilade.scenario.schema import ScenarioSpec, Squad, squads_of
 from defilade.scenario.scripts import Library

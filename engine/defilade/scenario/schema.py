@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
 
-from defilade.ecs.specs import Area, Components, Point, Rules, Spec, Targeting, Threat, Tick, UnitType, about
+from defilade.ecs.specs import Area, Components, Point, Rules, Targeting, Threat, Tick, UnitType
 from defilade.limits import MAX_SIDE, MAX_TEAMS, MAX_THREATS, MAX_TICKS, MAX_UNITS
+from defilade.spec import Spec, about
 
 FORMAT = 1
 TileName = Literal["open", "wall", "slow", "water", "cover", "door"]

@@ -14,8 +14,8 @@ from typing import Any
 from defilade.behaviours import stock
 from defilade.behaviours.script import Behaviour, blame
 from defilade.errors import DefiladeError, ScriptError, unknown
+from defilade.mistakes import Mistake, at, convert
 from defilade.scenario.letter_case import spelling
-from defilade.scenario.mistakes import Mistake, at, convert
 
 
 def _run_file(file: str, source: str, earlier: dict[str, ModuleType]) -> ModuleType:

@@ -17,7 +17,7 @@ from defilade.ecs.tables import Change
 from defilade.ecs.workspace import NO_MAP
 from defilade.grid.checks import Area
 from defilade.grid.moves import DIAGONAL, NOWHERE, point_of, squared_distance
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 from defilade.systems.influence import add_threat_heat, mark_changed, set_enemy_heat, spread_heat, update_cost
 from defilade.systems.system import System
 from defilade.systems.threats import clear_harm, map_harm

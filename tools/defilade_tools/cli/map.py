@@ -124,7 +124,7 @@ def _describe_terrain(terrain: "Terrain") -> Iterator[str]:
     import numpy as np
 
     from defilade.grid.regions import label_regions
-    from defilade.grid.terrain import Tile
+    from defilade.grid.tiles import Tile
 
     counts = np.bincount(terrain.tiles.ravel(), minlength=len(Tile))
     yield "Cells: " + ", ".join(f"{counts[tile]:,} {tile.name.lower()}" for tile in Tile if counts[tile])

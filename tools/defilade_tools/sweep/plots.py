@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from defilade.errors import DefiladeError
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 from defilade.output import replacing
 from defilade_tools.figures import check_figure_name, new_figure
 from defilade_tools.sweep.plan import Plan

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, get_args
 
 from defilade.errors import DefiladeError
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 from defilade_tools.viewer.camera import Camera, Lens
 from defilade_tools.viewer.player import Player
 from defilade_tools.viewer.scene import Scene

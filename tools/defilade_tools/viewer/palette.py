@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 
 Colour = tuple[float, float, float, float]
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 from defilade.maps.generators.noise import highest, smooth_noise
 
 _GRAIN = 4

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.grid.terrain import Terrain, Tile
+from defilade.grid.terrain import Terrain
+from defilade.grid.tiles import Tile
 
 _LEAST_REGION = 16  # smaller pockets are not worth a tunnel
 _TUNNEL_WIDTH = 2

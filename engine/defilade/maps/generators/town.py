@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 
 Tiles = NDArray[np.uint8]
 

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.errors import DefiladeError
-from defilade.grid.terrain import Terrain, Tile
+from defilade.grid.terrain import Terrain
+from defilade.grid.tiles import Tile
 from defilade.maps.tiled.budget import Budget, Limit
 from defilade.maps.tiled.footprint import Footprint, footprint, footprint_cost
 from defilade.maps.tiled.model import MapObject, TiledMap

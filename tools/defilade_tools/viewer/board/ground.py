@@ -4,7 +4,7 @@ import numpy as np
 
 from defilade.compiled import U8
 from defilade.grid.moves import STEPS
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 from defilade_tools.viewer.camera import Patch
 
 

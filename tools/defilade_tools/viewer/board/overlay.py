@@ -8,7 +8,7 @@ from matplotlib import colormaps
 
 from defilade.compiled import F64, U8
 from defilade.errors import DefiladeError
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 from defilade.replay import Frame, Replay
 from defilade.tactics.layers import BUILT_IN_LAYERS
 from defilade_tools.viewer.camera import Patch

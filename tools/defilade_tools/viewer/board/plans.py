@@ -8,7 +8,7 @@ from matplotlib import colormaps
 from defilade.compiled import I64
 from defilade.grid.cover import shelter_masks
 from defilade.grid.moves import STEPS
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 from defilade.replay import Account, Frame, Replay
 from defilade_tools.viewer.board.moment import Points
 from defilade_tools.viewer.board.units import body_radius

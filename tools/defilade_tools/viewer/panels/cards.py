@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from defilade.errors import DefiladeError
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 from defilade.replay.format import Mark
 from defilade_tools.endings import ending
 from defilade_tools.viewer.board.moment import Flags, Moment

@@ -1,6 +1,6 @@
 """The side panel while no unit is inspected: the layers, a key to the map, and the latest events."""
 
-from defilade.grid.terrain import Tile
+from defilade.grid.tiles import Tile
 from defilade.replay.format import Header, Mark
 from defilade_tools.viewer.board.units import FORMS
 from defilade_tools.viewer.camera import Box

@@ -34,7 +34,7 @@ def spell(key: Key) -> str:
 
 @contextlib.contextmanager
 def at(*key: str | int) -> Iterator[None]:
-    """Lay any DefiladeError at the door of `key`."""
+    """Report any DefiladeError of the block as a mistake in `key`."""
     try:
         yield
     except Mistake as mistake:

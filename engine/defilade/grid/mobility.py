@@ -1,0 +1,64 @@
+"""A way of moving: what each tile and slope costs, and what stops it."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+
+from defilade.compiled import F64, U8
+from defilade.errors import DefiladeError
+from defilade.grid.relief import cliff_moves, steepness
+from defilade.grid.tiles import MAX_TILES, MOST_COST, Cost, Tileset
+from defilade.mistakes import at
+from defilade.spec import Spec, about
+
+OPENING_COST = 2  # what opening a door adds to the step into it
+
+
+class Mobility(Spec, frozen=True, kw_only=True):
+    """How something moves. A scenario's unit types have these same keys. The default is a walker.
+
+    >>> boat = Mobility(costs={"water": 1, "open": math.inf, "slow": math.inf})
+    """
+
+    costs: Annotated[dict[str, Cost], about("Its own, by tile, up to 1,000; `inf` for one that it cannot enter.")] = {}
+    opens: Annotated[list[str], about('The tiles that it may open, such as `["door"]`.')] = []
+    climb: Annotated[float, about("A greater difference in height between neighbours is a cliff to it.", 0)] = 1
+    slope_cost: Annotated[float, about("A cell's cost is multiplied by 1 + this × its slope.", 0, 100)] = 2
+    flies: Annotated[bool, about("Every tile that `costs` leaves out costs 1, and heights do not hinder it.")] = False
+
+    def standing_costs(self, tileset: Tileset) -> F64:
+        """By code: the cost of each tile as it is; inf for one that it cannot stand on."""
+        costs = np.ones(len(tileset.cost)) if self.flies else tileset.cost.copy()
+        for name, cost in self.costs.items():
+            with at("costs", name):
+                if MOST_COST < cost < math.inf:
+                    raise DefiladeError(f"{cost:g} is over {MOST_COST:,}; for a tile that it cannot enter, write inf")
+                costs[tileset.number(name) :: MAX_TILES] = cost
+        return costs
+
+    def route_costs(self, tileset: Tileset) -> F64:
+        """As `standing_costs`, but a tile that it may open costs what it opens to, and a little more."""
+        standing = self.standing_costs(tileset)
+        costs = standing.copy()
+        for name in self.opens:
+            with at("opens"):
+                if not tileset[name].opens_to:
+                    raise DefiladeError(f"the tile {name!r} does not open; give it an opens_to")
+                if standing[number := tileset.number(name)] == math.inf:
+                    costs[number::MAX_TILES] = standing[tileset.number(tileset[name].opens_to)] + OPENING_COST
+        return costs
+
+    def cliffs(self, heights: F64 | None) -> U8 | None:
+        """For each cell, a bit for each move that is too steep for it. None if there is no such move."""
+        return None if heights is None or self.flies else cliff_moves(heights, self.climb)
+
+    def slope_factors(self, heights: F64 | None) -> NDArray[np.float64] | None:
+        """For each cell, what its slope multiplies its cost by. None if that is 1 everywhere."""
+        if heights is None or self.flies or not self.slope_cost:
+            return None
+        return 1 + self.slope_cost * steepness(heights, self.climb)
+
+
+ON_FOOT = Mobility()

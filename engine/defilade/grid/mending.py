@@ -5,7 +5,7 @@ team is still running, every other has covered a whole region, and only those ne
 merge costs by its smaller side, and a closed cell that splits nothing costs by the way round it.
 """
 
-from defilade.compiled import I32, Int32, Record, Struct, Table, helper, inline, lowest_bit
+from defilade.compiled import I32, U8, Int32, Record, Struct, Table, helper, inline, lowest_bit
 
 _SIDES = 4
 _DONE = _GAVE_UP = -1
@@ -24,13 +24,14 @@ class _Flood(Record):
 
 class Mender(Struct):
     width: int
+    cliffs: U8  # as a Grid's
     floods: Table[_Flood]
     last_label: int  # no region has a greater one
     visited: int  # cells flipped or flooded so far
     budget: int  # the value of `visited` at which to give up
 
-    def __init__(self, width: int) -> None:
-        self.width = width
+    def __init__(self, width: int, cliffs: U8) -> None:
+        self.width, self.cliffs = width, cliffs
         self.floods = _Flood.table(_SIDES)
 
 
@@ -46,8 +47,11 @@ def _following(mark: int) -> int:
 
 
 @inline
-def _beside(labels: I32, width: int, cell: int, side: int) -> int:
-    """The cell to one side, or at the map's edge the cell itself."""
+def _beside(mender: Mender, labels: I32, cell: int, side: int) -> int:
+    """The cell to one side, or at a cliff or the map's edge the cell itself."""
+    if len(mender.cliffs) and mender.cliffs[cell] & (1 << side):
+        return cell
+    width = mender.width
     if side < 2:
         return cell + 1 - 2 * side if cell % width != (0 if side else width - 1) else cell
     other = cell + width if side == 2 else cell - width
@@ -59,7 +63,7 @@ def _advance(mender: Mender, labels: I32, index: int, count: int) -> None:
     flood = mender.floods[index]
     cell = flood.next
     for side in range(_SIDES):
-        other = _beside(labels, mender.width, cell, side)
+        other = _beside(mender, labels, cell, side)
         if labels[other] > 0:
             labels[flood.last] = labels[other] = _mark(index, other)
             flood.last = other
@@ -76,7 +80,7 @@ def _advance(mender: Mender, labels: I32, index: int, count: int) -> None:
 def _start_floods(mender: Mender, labels: I32, cell: int, one_a_region: bool) -> int:
     count = 0
     for side in range(_SIDES):
-        other = _beside(labels, mender.width, cell, side)
+        other = _beside(mender, labels, cell, side)
         is_wanted = labels[other] > 0
         for index in range(count if one_a_region else 0):
             is_wanted &= mender.floods[index].label != labels[other]

@@ -11,7 +11,7 @@ from defilade.compiled import I32, I64, U8, Struct, flat, inline, kernel
 from defilade.grid.areas import cells_of
 from defilade.grid.checks import Area
 from defilade.grid.mending import Mender, flip_cell
-from defilade.grid.regions import label_regions
+from defilade.grid.regions import NO_CLIFFS, label_regions
 
 # Numbered so that a mirror image is an exclusive or; see `mirrored`.
 STEPS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
@@ -39,13 +39,16 @@ class Grid(Struct):
     diagonal: float  # the length of a diagonal step
     open: U8
     moves: U8  # a bit for each legal direction
+    cliffs: U8  # a bit for each direction that is too steep; empty if there is none on the map
     open_count: int
     regions: I32  # equal within a region, different between regions, and 0 on blocked cells
     mender: Mender
     # For each mirror image and each value of `moves`, the eight steps as offsets; 0 for one that is not legal.
     offsets: I32
 
-    def __init__(self, walkable: NDArray[np.bool_], neighbours: int, diagonal: float = DIAGONAL) -> None:
+    def __init__(
+        self, walkable: NDArray[np.bool_], neighbours: int, diagonal: float = DIAGONAL, cliffs: U8 | None = None
+    ) -> None:
         self.height, self.width = walkable.shape
         self.row_factor = row_factor(self.width)
         self.neighbours = neighbours
@@ -54,7 +57,8 @@ class Grid(Struct):
         self.offsets = np.ascontiguousarray(steps[_MIRRORED][:, None] * _IS_LEGAL, np.int32)
         self.open, self.moves = np.zeros(walkable.shape, np.uint8), np.zeros(walkable.shape, np.uint8)
         self.regions = np.zeros(walkable.shape, np.int32)
-        self.mender = Mender(self.width)
+        self.cliffs = NO_CLIFFS if cliffs is None else cliffs.reshape(walkable.shape)
+        self.mender = Mender(self.width, self.cliffs)
         self.rebuild(walkable)
 
     def rebuild(self, walkable: NDArray[np.bool_]) -> None:
@@ -75,7 +79,7 @@ class Grid(Struct):
 
     def _label_regions(self) -> None:
         self.mender.last_label = self.open.size
-        self.regions[...] = label_regions(self.open.view(np.bool_))
+        self.regions[...] = label_regions(self.open.view(np.bool_), self.cliffs if self.cliffs.size else None)
         self.open_count = int(np.count_nonzero(self.open))
 
 
@@ -96,6 +100,9 @@ def _list_moves(grid: Grid, left: int, top: int, across: int, down: int) -> None
             moves |= (north & east & is_open[cell + above + after]) << 6
             moves |= (north & west & is_open[cell + above + before]) << 7
             grid.moves[cell] = (moves & allowed) * is_open[cell]
+        if len(grid.cliffs):
+            for cell in range(y * width + max(left - 1, 0), y * width + min(left + across + 1, width)):
+                grid.moves[cell] &= ~grid.cliffs[cell]
 
 
 @kernel

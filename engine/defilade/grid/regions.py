@@ -5,6 +5,9 @@ from numpy.typing import NDArray
 
 from defilade.compiled import I32, U8, flat, helper, kernel
 
+NO_CLIFFS = np.zeros(0, np.uint8)  # what kernels are given in place of None
+_WEST, _NORTH = 1 << 1, 1 << 3
+
 
 @helper
 def _root(parents: I32, label: int) -> int:
@@ -15,21 +18,22 @@ def _root(parents: I32, label: int) -> int:
 
 
 @kernel
-def _label(walkable_grid: U8, labels_grid: I32, parents_array: I32) -> None:
+def _label(walkable_grid: U8, cliffs_array: U8, labels_grid: I32, parents_array: I32) -> None:
     width = walkable_grid.shape[1]
     walkable, labels, parents = flat(walkable_grid), flat(labels_grid), flat(parents_array)
-    runs = 0
+    cliffs, runs = flat(cliffs_array), 0
     for row_start in range(0, len(labels), width):
         run = joined = 0
         for cell in range(row_start, row_start + width):
             if not walkable[cell]:
                 run = joined = 0
                 continue
-            if run == 0:
-                runs += 1
+            stopped = cliffs[cell] if len(cliffs) else 0
+            if run == 0 or stopped & _WEST:
+                runs, joined = runs + 1, 0
                 run = parents[runs] = runs
             labels[cell] = run
-            above = labels[cell - width] if row_start else 0
+            above = labels[cell - width] if row_start and not stopped & _NORTH else 0
             if above and above != joined:
                 joined = above
                 mine, theirs = _root(parents, run), _root(parents, above)
@@ -43,8 +47,8 @@ def _label(walkable_grid: U8, labels_grid: I32, parents_array: I32) -> None:
         labels[cell] = parents[labels[cell]]
 
 
-def label_regions(walkable: NDArray[np.bool_]) -> I32:
-    """Number the connected regions from 1; blocked cells get 0.
+def label_regions(walkable: NDArray[np.bool_], cliffs: U8 | None = None) -> I32:
+    """Number the connected regions from 1; blocked cells get 0. `cliffs`, from `Mobility.cliffs`, part them too.
 
     No move cuts a corner, so the regions are the same on four neighbours and on eight.
 
@@ -54,5 +58,7 @@ def label_regions(walkable: NDArray[np.bool_]) -> I32:
     """
     height, width = walkable.shape
     labels = np.zeros((height, width), np.int32)
-    _label(np.array(walkable, np.uint8, order="C"), labels, np.zeros(height * (width + 1) // 2 + 2, np.int32))
+    most_runs = height * (width + 1) // 2 if cliffs is None else labels.size
+    stopped = NO_CLIFFS if cliffs is None else cliffs.reshape(labels.size).copy()
+    _label(np.array(walkable, np.uint8, order="C"), stopped, labels, np.zeros(most_runs + 2, np.int32))
     return labels

@@ -1,7 +1,7 @@
 """Heights, and the cliffs and slopes that follow from them."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from defilade.compiled import F64, U8
 from defilade.errors import DefiladeError
@@ -9,6 +9,7 @@ from defilade.grid.checks import as_numbers
 
 HEIGHT_GRAIN = 2**-16  # heights are multiples of this, so that sight is worked out in whole numbers
 MAX_HEIGHT = 16_000
+_HALF_LIT_SLOPE = 0.6
 
 
 def as_heights(heights: ArrayLike, shape: tuple[int, int]) -> F64:
@@ -36,12 +37,24 @@ def _rises(heights: F64) -> tuple[F64, F64]:
     return np.abs(np.diff(heights, axis=1)), np.abs(np.diff(heights, axis=0))
 
 
+def _is_cliff(rise: F64, climb: float) -> NDArray[np.bool_]:
+    # A rise of exactly `climb` may have grown by a grain in rounding.
+    return rise > climb + HEIGHT_GRAIN
+
+
+def count_edges(heights: F64, climb: float) -> tuple[int, int]:
+    """How many edges between neighbours are not level, and how many of those are cliffs."""
+    rises = _rises(heights)
+    sloping = sum(int(np.count_nonzero(rise)) for rise in rises)
+    return sloping, sum(int(np.count_nonzero(_is_cliff(rise, climb))) for rise in rises)
+
+
 def cliff_moves(heights: F64, climb: float) -> U8 | None:
     """For each cell, a bit for each move that a cliff stops, in the order of STEPS. None if there is no cliff.
 
     A diagonal needs all four edges that it passes between, so regions are the same on four neighbours and on eight.
     """
-    east, south = (rise > climb + HEIGHT_GRAIN for rise in _rises(heights))
+    east, south = (_is_cliff(rise, climb) for rise in _rises(heights))
     if not (east.any() or south.any()):
         return None
     corner = east[:-1] | east[1:] | south[:, :-1] | south[:, 1:]
@@ -57,10 +70,28 @@ def cliff_moves(heights: F64, climb: float) -> U8 | None:
 
 def steepness(heights: F64, climb: float) -> F64:
     """For each cell, the greatest difference in height to one of its four neighbours, cliffs apart."""
-    east, south = (np.where(rise > climb + HEIGHT_GRAIN, 0, rise) for rise in _rises(heights))
+    east, south = (np.where(_is_cliff(rise, climb), 0, rise) for rise in _rises(heights))
     steepest = np.zeros(heights.shape)
     for cells, rise in (
         (steepest[:, :-1], east), (steepest[:, 1:], east), (steepest[:-1], south), (steepest[1:], south)
     ):  # fmt: skip
         np.maximum(cells, rise, out=cells)
     return steepest
+
+
+def hillshade(heights: F64) -> F64:
+    """A brightness for each cell, to multiply its colour by: from 0.4 to 1, and 1 all over a level map.
+
+    Slopes that face the top left are lit, and high ground is lighter than low. It is for pictures only.
+
+    >>> hillshade(np.array([[0.0, 1, 2, 1, 0]])).round(1)
+    array([[0.7, 0.9, 0.8, 0.5, 0.5]])
+    """
+    span = np.ptp(heights)
+    if not span:
+        return np.ones(heights.shape)
+    padded = np.pad(heights, 1, mode="edge")
+    towards_light = (padded[1:-1, 2:] - padded[1:-1, :-2] + padded[2:, 1:-1] - padded[:-2, 1:-1]) / 2
+    lit = towards_light / np.hypot(towards_light, _HALF_LIT_SLOPE)  # from -1 to 1
+    brightness: F64 = 0.6 + 0.2 * lit + 0.2 * (heights - heights.min()) / span
+    return brightness

@@ -27,7 +27,7 @@ def _as_grid(values: ArrayLike, name: str) -> NDArray[Any]:
     return array
 
 
-def _as_tileset(tileset: object) -> Tileset:
+def as_tileset(tileset: object) -> Tileset:
     if not isinstance(tileset, Tileset):
         raise DefiladeError(f"tileset must be a Tileset, not {type(tileset).__name__}; wrap a dict in Tileset(...)")
     return tileset
@@ -80,7 +80,7 @@ class Terrain:
     ) -> "Terrain":
         """Terrain from a 2-D array of `Tile` values, or of the numbers of a `tileset`'s tiles."""
         terrain = Terrain.__new__(Terrain)
-        terrain._begin(_as_tiles(tiles, _as_tileset(tileset)), heights, tileset)
+        terrain._begin(_as_tiles(tiles, as_tileset(tileset)), heights, tileset)
         return terrain
 
     def with_codes(self, codes: NDArray[np.uint8]) -> "Terrain":
@@ -91,7 +91,7 @@ class Terrain:
 
     def _begin(self, tiles: NDArray[Any], heights: ArrayLike | None, tileset: Tileset) -> None:
         checked = None if heights is None else as_heights(heights, tiles.shape)
-        self._adopt(tiles, checked, _as_tileset(tileset))
+        self._adopt(tiles, checked, as_tileset(tileset))
 
     def _adopt(self, codes: NDArray[Any], heights: NDArray[np.float64] | None, tileset: Tileset) -> None:
         self.tileset, self._heights = tileset, heights

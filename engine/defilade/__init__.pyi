@@ -37,6 +37,7 @@ from .grid.terrain import Terrain
 from .grid.tiles import Tile, Tileset, TileType
 from .influence.heatmap import HeatMap
 from .maps import generate_map, load_map
+from .maps.heights import load_heights
 from .paths.clearance import clearance
 from .paths.path import Path, Status
 from .paths.pathfinder import Pathfinder
@@ -145,6 +146,7 @@ __all__ = [
     "knows_enemy",
     "layer",
     "line_of_fire",
+    "load_heights",
     "load_map",
     "load_scenario",
     "move",

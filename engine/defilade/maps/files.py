@@ -1,5 +1,7 @@
 """Reading files within a limit, and naming them in errors."""
 
+import os
+import reprlib
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,6 +10,9 @@ from pathlib import Path
 from defilade.errors import DefiladeError
 
 MIB = 1 << 20
+# Room for the largest map at three bytes a character, and at eight bytes a number or pixel.
+MAX_TEXT_BYTES = 50 * MIB
+MAX_BINARY_BYTES = 130 * MIB
 _MOST_LISTED = 30
 
 
@@ -30,6 +35,13 @@ def listing(items: Iterable[str]) -> str:
     every = list(items)
     rest = f" and {len(every) - _MOST_LISTED} more" if len(every) > _MOST_LISTED else ""
     return (", ".join(printable(item[:100]) for item in every[:_MOST_LISTED]) or "none") + rest
+
+
+def as_path(path: str | os.PathLike[str], owner: str) -> Path:
+    try:
+        return Path(path)
+    except TypeError:
+        raise DefiladeError(f"{owner}'s path must be a string or a Path, not {reprlib.repr(path)}") from None
 
 
 def read_bytes(path: Path, most: int) -> bytes:

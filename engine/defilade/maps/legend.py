@@ -4,14 +4,15 @@ import reprlib
 from collections.abc import Mapping
 
 from defilade.errors import DefiladeError
-from defilade.grid.tiles import Tile
+from defilade.grid.tiles import Tile, Tileset
 from defilade.maps.files import blaming
 
 Legend = Mapping[str, str | Tile]
 NO_TILE = 255
 
 
-def as_legend(legend: Legend | None) -> dict[str, Tile]:
+def as_legend(legend: Legend | None, tileset: Tileset) -> dict[str, int]:
+    """The number of the tile that each character or colour stands for."""
     if legend is None:
         return {}
     if not isinstance(legend, Mapping) or not all(isinstance(key, str) for key in legend):
@@ -19,5 +20,5 @@ def as_legend(legend: Legend | None) -> dict[str, Tile]:
     tiles = {}
     for key, name in legend.items():
         with blaming(f"legend {key!r}"):
-            tiles[key] = Tile.named(name)
+            tiles[key] = tileset.number(name)
     return tiles

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False)
 class LoadedMap:
     terrain: Terrain
-    files: tuple[Path, ...]  # the map, then its tilesets and templates
+    files: tuple[Path, ...]  # the map, then its tilesets and templates, then the heights
     format: str
     tiled: "TiledMap | None" = None
 

@@ -5,7 +5,7 @@ import re
 from defilade.errors import DefiladeError
 from defilade.grid.checks import check_size
 from defilade.grid.terrain import Terrain
-from defilade.grid.tiles import Tile
+from defilade.grid.tiles import Tile, Tileset
 from defilade.maps.legend import Legend
 from defilade.maps.rows import read_rows
 
@@ -21,13 +21,13 @@ def is_movingai(text: str) -> bool:
     return _FIRST_LINE.match(text) is not None
 
 
-def read_movingai(text: str, legend: Legend | None) -> Terrain:
+def read_movingai(text: str, legend: Legend | None, tileset: Tileset) -> Terrain:
     header = _HEADER.match(text)
     if header is None or None in header.groups():
         raise DefiladeError("a Moving AI map starts with the lines 'type octile', 'height H', 'width W', 'map'")
     width, height = int(header["width"]), int(header["height"])
     check_size(width, height)
-    terrain = read_rows(text, _SYMBOLS, legend, header.end())
+    terrain = read_rows(text, _SYMBOLS, legend, tileset, header.end())
     if terrain.shape != (height, width):
         raise DefiladeError(
             f"the header says {width}×{height} cells but the rows hold {terrain.width}×{terrain.height}"

@@ -2,17 +2,18 @@
 
 import io
 import warnings
+from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy_format
+from numpy.typing import NDArray
 
 from defilade.errors import DefiladeError
 from defilade.grid.checks import check_size
-from defilade.grid.terrain import Terrain
 
 
-def read_npy(content: bytes) -> Terrain:
-    """Terrain that is walkable where the array is true or non-zero."""
+def read_npy(content: bytes) -> NDArray[Any]:
+    """A 2-D array of numbers, no larger than a map."""
     stream = io.BytesIO(content)
     try:
         major, _ = npy_format.read_magic(stream)
@@ -30,4 +31,4 @@ def read_npy(content: bytes) -> Terrain:
     if len(content) - stream.tell() < width * height * dtype.itemsize:
         raise DefiladeError(f"the header says {width}×{height} cells but the file ends before them")
     values = np.frombuffer(content, dtype, width * height, stream.tell())
-    return Terrain(values.reshape((height, width), order="F" if column_major else "C"))
+    return values.reshape((height, width), order="F" if column_major else "C")

@@ -8,18 +8,20 @@ import numpy as np
 
 from defilade.errors import DefiladeError
 from defilade.grid.checks import check_size
-from defilade.grid.terrain import Terrain
-from defilade.grid.tiles import BUILT_IN_TILES
+from defilade.grid.terrain import Terrain, as_tileset
+from defilade.grid.tiles import BUILT_IN_TILES, Tileset
 from defilade.maps.files import blaming, listing
 from defilade.maps.legend import NO_TILE, Legend, as_legend
 
 _ROW = re.compile(r"\S[^\r\n]*")
 
 
-def parse_rows(text: str, *, legend: Legend | None = None, source: str = "map") -> Terrain:
+def parse_rows(
+    text: str, *, legend: Legend | None = None, tileset: Tileset = BUILT_IN_TILES, source: str = "map"
+) -> Terrain:
     """Terrain from rows of characters. Blank lines, and blanks round a row, are ignored.
 
-    `legend` gives tiles to further characters, and errors start with `source`.
+    The characters are the symbols of `tileset`, and `legend` gives tiles to more. Errors start with `source`.
 
     >>> print(parse_rows("..T\\n~.#", legend={"T": "cover"}))
     ..o
@@ -28,12 +30,14 @@ def parse_rows(text: str, *, legend: Legend | None = None, source: str = "map") 
     with blaming(source):
         if not isinstance(text, str):
             raise DefiladeError(f"rows must be one string, not {reprlib.repr(text)}")
-        return read_rows(text.removeprefix("\ufeff"), BUILT_IN_TILES.symbols, legend)
+        return read_rows(text.removeprefix("\ufeff"), as_tileset(tileset).symbols, legend, tileset)
 
 
-def read_rows(text: str, symbols: Mapping[str, int], legend: Legend | None, start: int = 0) -> Terrain:
+def read_rows(
+    text: str, symbols: Mapping[str, int], legend: Legend | None, tileset: Tileset, start: int = 0
+) -> Terrain:
     """Terrain from the rows that follow position `start` of `text`."""
-    symbols = {**symbols, **as_legend(legend)}
+    symbols = {**symbols, **as_legend(legend, tileset)}
     for symbol in symbols:
         if len(symbol) != 1 or symbol.isspace():
             raise DefiladeError(f"legend {symbol!r} must be one character, and not a blank")
@@ -46,11 +50,11 @@ def read_rows(text: str, symbols: Mapping[str, int], legend: Legend | None, star
     y, x = divmod(int(tiles.argmax()), tiles.shape[1])
     if tiles[y, x] == NO_TILE:
         line, column = _line_and_column(text, starts[y] + x)
-        known = listing(f"{symbol!r} {tile.name.lower()}" for symbol, tile in symbols.items())
+        known = listing(f"{symbol!r} {tileset.names[tile]}" for symbol, tile in symbols.items())
         raise DefiladeError(
             f"line {line}, column {column}: unknown map character {rows[y][x]!r}; use {known}, or add it to the legend"
         )
-    return Terrain.from_tiles(tiles)
+    return Terrain.from_tiles(tiles, tileset=tileset)
 
 
 def _split(text: str, start: int) -> tuple[list[int], list[str]]:

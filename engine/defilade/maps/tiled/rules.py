@@ -1,7 +1,7 @@
 """Rules, which say what in a Tiled map is a wall, a spawn area and so on."""
 
 import reprlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain
-from defilade.grid.tiles import Tile
+from defilade.grid.tiles import Tile, Tileset
 from defilade.maps.tiled.budget import Budget, Limit
 from defilade.maps.tiled.footprint import Footprint, footprint, footprint_cost
 from defilade.maps.tiled.model import MapObject, TiledMap
@@ -19,15 +19,14 @@ from defilade.maps.tiled.survey import survey
 _FORMS = "layer:GLOB, property:NAME or objects:NAME"
 
 
-def paint_terrain(tiled: TiledMap, rules: Mapping[Tile, Sequence[str]]) -> Terrain:
-    """Open ground with each tile painted, in order, where its rules match."""
-    if not any(rules.values()):
+def paint_terrain(tiled: TiledMap, rules: Sequence[tuple[int, str]], tileset: Tileset) -> Terrain:
+    """Open ground with each tile painted, in order, where its rule matches."""
+    if not rules:
         raise _with_contents(tiled, f"Tiled maps mark walls in no one way, so give walls a rule: {_FORMS}")
     tiles = np.full((tiled.height, tiled.width), Tile.OPEN, np.uint8)
-    for tile, its_rules in rules.items():
-        for rule in its_rules:
-            tiles[_union(tiled, _match(tiled, rule))] = tile
-    return Terrain.from_tiles(tiles)
+    for tile, rule in rules:
+        tiles[_union(tiled, _match(tiled, rule))] = tile
+    return Terrain.from_tiles(tiles, tileset=tileset)
 
 
 def find_places(tiled: TiledMap, rule: str) -> list[NDArray[np.int64]]:

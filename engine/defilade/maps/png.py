@@ -32,7 +32,7 @@ def read_png(content: bytes, legend: Legend | None, tileset: Tileset) -> Terrain
         if (colours == _colour_named(colour)).any():
             names = [tileset.names[tile] for tile in rivals]
             raise DefiladeError(
-                f'the tiles {listing(names)} share the colour {colour}; '
+                f"the tiles {listing(names)} share the colour {colour}; "
                 f'choose in the legend, as in "{colour}" = "{names[0]}"'
             )
     tiles = tile_of_colour[colours]

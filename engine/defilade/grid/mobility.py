@@ -1,8 +1,9 @@
 """A way of moving: what each tile and slope costs, and what stops it."""
 
 import math
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,8 +11,11 @@ from defilade.compiled import F64, U8
 from defilade.errors import DefiladeError
 from defilade.grid.relief import cliff_moves, steepness
 from defilade.grid.tiles import MAX_TILES, MOST_COST, Cost, Tileset
-from defilade.mistakes import at
+from defilade.mistakes import at, convert
 from defilade.spec import Spec, about
+
+if TYPE_CHECKING:
+    from defilade.grid.terrain import Terrain
 
 OPENING_COST = 2  # what opening a door adds to the step into it
 
@@ -60,5 +64,36 @@ class Mobility(Spec, frozen=True, kw_only=True):
             return None
         return 1 + self.slope_cost * steepness(heights, self.climb)
 
+    def cost_on(self, terrain: "Terrain") -> NDArray[np.float64]:
+        """What it pays to enter each cell, by the tile and the slope; inf where it cannot. A new array [y, x].
+
+        A tile that it may open costs what it opens to, plus 2. Cliffs lie between cells, so they are not in it.
+        """
+        from defilade.grid.terrain import as_terrain
+
+        mobility, codes = as_mobility(self), as_terrain(terrain).codes
+        return cell_costs(codes, mobility.route_costs(terrain.tileset), mobility.slope_factors(terrain.heights))
+
 
 ON_FOOT = Mobility()
+
+
+def cell_costs(codes: U8, tile_costs: F64, slope_factors: F64 | None) -> F64:
+    """The cost of each cell, from a Mobility's costs by code and its factors by cell."""
+    costs: F64 = tile_costs.take(codes)
+    return costs if slope_factors is None else costs * slope_factors
+
+
+def as_mobility(mobility: object) -> Mobility:
+    """A Mobility whose values are within their limits, which its constructor does not check."""
+    if mobility is ON_FOOT:
+        return ON_FOOT
+    if not isinstance(mobility, Mobility):
+        raise DefiladeError(f"mobility must be a Mobility, not {type(mobility).__name__}")
+    keys = {key: getattr(mobility, key) for key in Mobility.__struct_fields__}
+    with at("mobility"):
+        return convert(msgspec.to_builtins(keys, enc_hook=_plain_value), Mobility)
+
+
+def _plain_value(value: object) -> object:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else repr(value)

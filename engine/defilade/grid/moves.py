@@ -11,12 +11,13 @@ from defilade.compiled import I32, I64, U8, Struct, flat, inline, kernel
 from defilade.grid.areas import cells_of
 from defilade.grid.checks import Area
 from defilade.grid.mending import Mender, flip_cell
-from defilade.grid.regions import NO_CLIFFS, label_regions
+from defilade.grid.regions import label_regions
 
 # Numbered so that a mirror image is an exclusive or; see `mirrored`.
 STEPS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
 STRAIGHT = 4  # directions below this are not diagonal
 NOWHERE = -1
+NO_CLIFFS = np.zeros(0, np.uint8)  # what kernels are given in place of None
 # √2 cut to 30 bits, so that equal paths add up to equal sums in any order.
 DIAGONAL = round(math.sqrt(2) * 2**30) / 2**30
 

@@ -5,8 +5,7 @@ from numpy.typing import NDArray
 
 from defilade.compiled import I32, U8, flat, helper, kernel
 
-NO_CLIFFS = np.zeros(0, np.uint8)  # what kernels are given in place of None
-_WEST, _NORTH = 1 << 1, 1 << 3
+_WEST, _NORTH = 1 << 1, 1 << 3  # bits of `cliffs`
 
 
 @helper
@@ -18,17 +17,17 @@ def _root(parents: I32, label: int) -> int:
 
 
 @kernel
-def _label(walkable_grid: U8, cliffs_array: U8, labels_grid: I32, parents_array: I32) -> None:
+def _label(walkable_grid: U8, cliffs: U8 | None, labels_grid: I32, parents_array: I32) -> None:
     width = walkable_grid.shape[1]
     walkable, labels, parents = flat(walkable_grid), flat(labels_grid), flat(parents_array)
-    cliffs, runs = flat(cliffs_array), 0
+    runs = 0
     for row_start in range(0, len(labels), width):
         run = joined = 0
         for cell in range(row_start, row_start + width):
             if not walkable[cell]:
                 run = joined = 0
                 continue
-            stopped = cliffs[cell] if len(cliffs) else 0
+            stopped = 0 if cliffs is None else cliffs[cell]
             if run == 0 or stopped & _WEST:
                 runs, joined = runs + 1, 0
                 run = parents[runs] = runs
@@ -59,6 +58,6 @@ def label_regions(walkable: NDArray[np.bool_], cliffs: U8 | None = None) -> I32:
     height, width = walkable.shape
     labels = np.zeros((height, width), np.int32)
     most_runs = height * (width + 1) // 2 if cliffs is None else labels.size
-    stopped = NO_CLIFFS if cliffs is None else cliffs.reshape(labels.size).copy()
+    stopped = None if cliffs is None else cliffs.reshape(labels.size).copy()
     _label(np.array(walkable, np.uint8, order="C"), stopped, labels, np.zeros(most_runs + 2, np.int32))
     return labels

@@ -139,9 +139,7 @@ class Terrain:
     @property
     def cost(self) -> NDArray[np.float64]:
         """What it costs to enter each cell on foot, by its tile and its slope; inf where feet are stopped."""
-        cost: NDArray[np.float64] = self.tileset.cost[self._codes]
-        factors = ON_FOOT.slope_factors(self._heights)
-        return cost if factors is None else cost * factors
+        return ON_FOOT.cost_on(self)
 
     def set(self, area: ArrayLike, tile: Tile | str) -> None:
         """Put `tile` at an (x, y), or all over an (x, y, width, height)."""

@@ -3,29 +3,39 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import I32, kernel
+from defilade.compiled import I32, U8, flat, kernel
+from defilade.grid.mobility import ON_FOOT, Mobility, as_mobility
+from defilade.grid.moves import NO_CLIFFS, STEPS
 from defilade.grid.terrain import Terrain, as_terrain
+from defilade.paths.ground import Ground
+
+# This move is stopped just when a cliff runs through the 2×2 cells that it crosses.
+_SOUTH_EAST = 1 << STEPS.index((1, 1))
 
 
 @kernel
-def _grow_squares(sizes: I32) -> None:
+def _grow_squares(sizes: I32, cliffs_array: U8) -> None:
+    cliffs = flat(cliffs_array)
     for y in range(sizes.shape[0] - 2, -1, -1):
         for x in range(sizes.shape[1] - 2, -1, -1):
-            if sizes[y, x]:
+            if sizes[y, x] and not (len(cliffs) and cliffs[y * sizes.shape[1] + x] & _SOUTH_EAST):
                 sizes[y, x] = 1 + min(sizes[y + 1, x], sizes[y, x + 1], sizes[y + 1, x + 1])
 
 
-def open_squares(walkable: NDArray[np.bool_]) -> I32:
+def open_squares(walkable: NDArray[np.bool_], cliffs: U8 | None = None) -> I32:
     sizes = np.array(walkable, np.int32, order="C")
-    _grow_squares(sizes)
+    _grow_squares(sizes, NO_CLIFFS if cliffs is None else cliffs.ravel())
     return sizes
 
 
-def clearance(terrain: Terrain) -> I32:
+def clearance(terrain: Terrain, *, mobility: Mobility = ON_FOOT) -> I32:
     """For each cell, the side of the largest open square that has it as its top left corner.
+
+    `mobility` can enter every cell of such a square, and no cliff runs through it.
 
     >>> clearance(Terrain([[1, 1, 1], [1, 1, 0]]))
     array([[2, 1, 1],
            [1, 1, 0]], dtype=int32)
     """
-    return open_squares(as_terrain(terrain).walkable)
+    ground = Ground(as_terrain(terrain), as_mobility(mobility))
+    return open_squares(ground.passable.view(np.bool_), ground.cliffs)

@@ -25,11 +25,10 @@ class Costs(Struct):
     is_level: int  # the finite costs are all the same
 
     def __init__(self, cost: ArrayLike | None, shape: tuple[int, int]) -> None:
-        self.given = cost is not None
         array = np.ones(shape) if cost is None else as_numbers(cost, "cost")
         if array.shape != shape:
             raise DefiladeError(f"cost must have the terrain's shape {shape}, not {array.shape}")
-        self.scaled = np.array(array, np.float64, order="C")
+        self.scaled = array if cost is None else np.array(array, np.float64, order="C")
         wrong = _scale(self)
         if wrong >= 0:
             y, x = divmod(wrong, shape[1])

@@ -1,6 +1,7 @@
 """The public face of the searches."""
 
 import math
+import reprlib
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -13,6 +14,7 @@ from defilade.errors import DefiladeError, unknown
 from defilade.grid.areas import cells_of
 from defilade.grid.checks import Area, PointLike, as_cell, as_cells, as_neighbours, as_number, as_output
 from defilade.grid.lock import Lock
+from defilade.grid.mobility import ON_FOOT, Mobility, as_mobility
 from defilade.grid.moves import NOWHERE, Grid
 from defilade.grid.sight import reach_of
 from defilade.grid.terrain import Terrain, as_terrain
@@ -20,6 +22,7 @@ from defilade.limits import MAX_SIDE
 from defilade.paths import classic, published, queries
 from defilade.paths.clearance import open_squares
 from defilade.paths.costs import Costs
+from defilade.paths.ground import Ground
 from defilade.paths.level import Corners
 from defilade.paths.path import Path, Status
 
@@ -41,6 +44,9 @@ def _no_path(status: Status, expanded: int = 0) -> Path:
 class Pathfinder:
     """Least-cost paths on a terrain. A step costs its length times the cost of the cell that it enters.
 
+    Until `set_cost`, costs are the ground's own, `mobility.cost_on(terrain)`, and follow the terrain's changes.
+    `mobility` also says which tiles can be entered and what is a cliff; the default is a walker.
+
     With `tolerance=0.1` the default algorithm may stop at a path up to 10% dearer than the best. A unit of
     `size` 2 fills a square of 2×2 cells, and its position is the top left one. Threads that share one take turns.
 
@@ -58,6 +64,7 @@ class Pathfinder:
         algorithm: Algorithm = "ibp-b*",
         tolerance: float = 0,
         size: int = 1,
+        mobility: Mobility = ON_FOOT,
     ) -> None:
         self.terrain = as_terrain(terrain)
         if algorithm not in get_args(Algorithm):
@@ -72,22 +79,38 @@ class Pathfinder:
         self._algorithm, self._size = algorithm, int(min(size, MAX_SIDE + 1))
         self._width, self._height = terrain.width, terrain.height
         self._version, self._lock = terrain.version, Lock()
-        costs = Costs(None, terrain.shape)
+        self._ground = Ground(terrain, as_mobility(mobility))
+        self._pays_ground, self._has_cost_walls = not self._ignores_costs, False
+        costs = self._ground.costs() if self._pays_ground else Costs(None, terrain.shape)
         self._open = np.array(self._open_cells(costs, (0, 0, self._width, self._height)))
-        self._query = queries.Query(Grid(self._open, int(neighbours)), costs)
+        # A wide unit never stands across a cliff, and its squares overlap from step to step, so it crosses none.
+        cliffs = self._ground.cliffs if self._size == 1 else None
+        self._query = queries.Query(Grid(self._open, int(neighbours), cliffs=cliffs), costs)
         self._search = self._query.search
         self._search.tolerance = as_number(tolerance, "tolerance", most=1e6)
+        # Runs from corner to corner are exact only where every obstacle is a whole cell.
+        self._may_use_corners = cliffs is None
         self._adopt(costs)
 
-    def set_cost(self, cost: ArrayLike | None) -> None:
-        """Set the cost of entering each cell, from a copy of `cost`. None means 1, and inf is a wall."""
+    def set_cost(self, cost: ArrayLike | Literal["ground"] | None) -> None:
+        """Set the cost of entering each cell, from a copy of `cost`. None means 1, and inf is a wall.
+
+        It takes the place of the ground's cost, and "ground" brings that back. Whatever the costs, cliffs and the
+        tiles that the mobility cannot enter still stop it.
+        """
+        pays_ground = False
+        if isinstance(cost, str):
+            if cost != "ground":
+                raise DefiladeError(f"cost must be an array, None or 'ground', not {reprlib.repr(cost)}")
+            cost, pays_ground = None, not self._ignores_costs
         if cost is not None and self._ignores_costs:
             raise DefiladeError(f"algorithm {self._algorithm!r} ignores costs; use 'ibp-b*' or 'a*'")
-        costs = Costs(cost, self.terrain.shape)
         with self._lock:
-            had_walls = self._query.costs.infinite
+            costs = self._ground.costs() if pays_ground else Costs(cost, self.terrain.shape)
+            had_walls = self._has_cost_walls
+            self._pays_ground, self._has_cost_walls = pays_ground, bool(costs.infinite) and not pays_ground
             self._adopt(costs)
-            if had_walls or costs.infinite:
+            if had_walls or self._has_cost_walls:
                 self._open[...] = self._open_cells(costs, (0, 0, self._width, self._height))
                 if not np.array_equal(self._open, self._query.grid.open):
                     self._query.grid.rebuild(self._open)
@@ -182,7 +205,7 @@ class Pathfinder:
         self._search.bucket_width = costs.bucket_width
         self._in_one_call = self._algorithm == "ibp-b*" and costs.suit_buckets
         self._query.has_corners = self._query.keeps_corners = False
-        self._corners_due = self._in_one_call and bool(costs.is_level)
+        self._corners_due = self._in_one_call and self._may_use_corners and bool(costs.is_level)
 
     def _measure_corners(self) -> None:
         query = self._query
@@ -194,20 +217,32 @@ class Pathfinder:
         """Where in `area` the unit can stand."""
         x, y, width, height = area
         covered = cells_of((x, y, width + self._size - 1, height + self._size - 1))
-        walkable = self.terrain.walkable[covered]
-        if costs.infinite:
+        walkable = self._ground.passable[covered].view(np.bool_)
+        if self._has_cost_walls:
             walkable = walkable & np.isfinite(costs.scaled[covered])
-        return walkable if self._size == 1 else open_squares(walkable)[:height, :width] >= self._size
+        if self._size == 1:
+            return walkable
+        cliffs = self._ground.cliffs
+        return open_squares(walkable, None if cliffs is None else cliffs[covered])[:height, :width] >= self._size
+
+    def _covering(self, area: Area) -> Area:
+        """Where the unit covers some of `area`: in it, and if it is wide, above it and to its left."""
+        x, y, width, height = area
+        left, top = max(x + 1 - self._size, 0), max(y + 1 - self._size, 0)
+        return left, top, x + width - left, y + height - top
 
     def _follow_terrain(self) -> None:
-        query, version, areas = self._query, self.terrain.version, []
-        for x, y, width, height in self.terrain.changes_since(self._version):
-            # A wide unit covers a changed cell from above it and to its left.
-            left, top = max(x + 1 - self._size, 0), max(y + 1 - self._size, 0)
-            area = left, top, x + width - left, y + height - top
-            self._open[cells_of(area)] = self._open_cells(query.costs, area)
-            areas.append(area)
-        query.grid.update(self._open, areas)
+        query, version, ground = self._query, self.terrain.version, self._ground
+        areas = self.terrain.changes_since(self._version)
+        if not ground.follow(areas, query.costs, self._pays_ground):
+            self._adopt(ground.costs())
+        if self._size == 1 and not self._has_cost_walls:
+            query.grid.update(ground.passable.view(np.bool_), areas)
+        else:
+            areas = [self._covering(area) for area in areas]
+            for area in areas:
+                self._open[cells_of(area)] = self._open_cells(query.costs, area)
+            query.grid.update(self._open, areas)
         if query.keeps_corners:
             for area in areas:
                 query.corners.update(query.grid, area)

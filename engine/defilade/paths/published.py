@@ -79,13 +79,14 @@ def _greedy_direction(cell: int, target: int, grid: Grid) -> int:
 
 @helper
 def _wall_within(grid: Grid, cell: int, direction: int, steps: int) -> bool:
-    """Whether an obstacle, as opposed to the map's edge, lies this way."""
+    """Whether an obstacle or a cliff, as opposed to the map's edge, lies this way."""
     x, y = point_of(cell, grid)
     for _ in range(steps):
+        can_step = grid.moves[y * grid.width + x] & (1 << direction)
         x, y = x + step_x(direction), y + step_y(direction)
         if not (0 <= x < grid.width and 0 <= y < grid.height):
             return False
-        if not grid.open[y * grid.width + x]:
+        if not can_step:
             return True
     return False
 

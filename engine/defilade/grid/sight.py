@@ -1,16 +1,17 @@
-"""Symmetric line of sight: if one open cell sees another, that one sees it.
+"""Symmetric line of sight: if one cell that a unit can stand in sees another, that one sees it.
 
-A view is a set of bits, 64 cells of a row to a word, aligned with the map's own columns. Fog and "which enemies
-can I see" are then a few ors and ands for each row.
+A view is what shadowcasting lights, less what forests hide.
 """
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from defilade.compiled import (
+    F64,
     I64,
     U8,
     Int32,
@@ -28,9 +29,17 @@ from defilade.compiled import (
 from defilade.grid.areas import cells_of
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, key_of
 from defilade.grid.checks import PointLike, as_cell, as_number, as_output
+from defilade.grid.forests import Forests, hide_behind_forests
+from defilade.grid.indirect import address_of, call_at
 from defilade.grid.lock import Lock
 from defilade.grid.moves import STRAIGHT, point_of, row_factor, step_x, step_y
+from defilade.grid.relief import MAX_HEIGHT
 from defilade.grid.terrain import Terrain, as_terrain
+from defilade.grid.view import word_index as word_index
+from defilade.grid.view import words_across as words_across
+
+DEFAULT_EYE = 0.2  # in cell widths above the ground
+_CLEAR, _SOLID = 1, 2  # kinds of cell. Kind 0 is opaque, but can be stood in.
 
 
 class _Wedge(Record):
@@ -44,37 +53,70 @@ class _Wedge(Record):
 
 
 class Views(Struct):
-    """What each cell sees, cached. Without `sealed_corners`, lines pass between walls that touch at a corner."""
+    """What each cell sees, cached.
+
+    `depths` is each cell code's sight depth, by default the tileset's: inf is clear, 1 is opaque, and a cell of 2 to
+    16 uses up that fraction of each line through it. An opaque code that is `solid` is seen if any part of it is lit;
+    by default those are the ones that stop feet. Any other cell is seen if its centre is. Both ends of a line are
+    `eye` above the ground, and None ignores heights. Without `sealed_corners`, lines pass between opaque cells that
+    touch at a corner.
+    """
 
     width: int
     height: int
     row_factor: int
     row_words: int
-    clear: U8
+    kinds: U8
     sealed_corners: int
     wedges: Table[_Wedge]
     cache: CellCache
+    forests: Forests
+    hide_behind_forests: int  # the kernel's address, or 0 if no tile is a forest
 
-    def __init__(self, terrain: Terrain, *, sealed_corners: bool = True) -> None:
+    def __init__(
+        self,
+        terrain: Terrain,
+        *,
+        depths: F64 | None = None,
+        solid: NDArray[np.bool_] | None = None,
+        eye: float | None = DEFAULT_EYE,
+        sealed_corners: bool = True,
+    ) -> None:
         self.version = terrain.version
         self.sealed_corners = bool(sealed_corners)
         self.height, self.width = terrain.shape
         self.row_factor = row_factor(terrain.width)
         self.row_words = (terrain.width + 63) // 64
-        self.clear = terrain.transparent.astype(np.uint8)
+        depths = terrain.tileset.sight_depth if depths is None else depths
+        solid = ~terrain.tileset.walkable if solid is None else solid
+        self._kind_by_code = np.where(depths > 1, _CLEAR, solid * _SOLID).astype(np.uint8)
+        self.kinds = self._kind_by_code[terrain.codes]
         # Waiting wedges do not overlap, and each was split off by a wall of its own.
-        self.wedges = _Wedge.table(self.clear.size // 2 + 2)
-        self.cache = CellCache(self.clear.size, words_a_cell=128)
+        self.wedges = _Wedge.table(self.kinds.size // 2 + 2)
+        self.cache = CellCache(self.kinds.size, words_a_cell=128)
+        if ((depths > 1) & (depths < math.inf)).any():
+            self.forests = Forests(depths, terrain.codes)
+        self._find_kernels()
+
+    def _find_kernels(self) -> None:
+        if "forests" in vars(self):
+            self.hide_behind_forests = address_of(hide_behind_forests, self.forests, self.cache, 0, 0)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._find_kernels()  # the addresses may be another process's
 
     def follow(self, terrain: Terrain) -> None:
         """Catch up with the terrain's changes, at a cost that goes by what they touch."""
         version = terrain.version
         if self.version != version:
-            transparent = terrain.transparent
+            codes = terrain.codes
             for area in terrain.changes_since(self.version):
                 self.cache.forget(area, margin=0)
                 cells = cells_of(area)
-                self.clear[cells] = transparent[cells]
+                self.kinds[cells] = self._kind_by_code.take(codes[cells])
+                if self.hide_behind_forests:
+                    self.forests.shares[cells] = self.forests.share_by_code.take(codes[cells])
             self.version = version
 
 
@@ -90,16 +132,6 @@ def _floor_divide(top: int, bottom: int) -> int:
 
 
 @inline
-def words_across(view: Entry) -> int:
-    return (view.right >> 6) - (view.left >> 6) + 1
-
-
-@inline
-def word_index(view: Entry, x: int, y: int) -> int:
-    return view.start + (y - view.top) * words_across(view) + (x >> 6) - (view.left >> 6)
-
-
-@inline
 def _push(views: Views, count: int, depth: int, low_rise: int, low_run: int, high_rise: int, high_run: int) -> int:
     wedge = views.wedges[count]
     wedge.depth = depth
@@ -109,8 +141,8 @@ def _push(views: Views, count: int, depth: int, low_rise: int, low_run: int, hig
 
 @helper
 def _cast_quadrant(views: Views, view: Entry, x: int, y: int, reach: int, direction: int) -> None:
-    """Shadowcasting in which an open cell is seen if its centre is lit, and a wall if any of it is."""
-    words, clear, width = views.cache.words, views.clear, views.width
+    """Shadowcasting in which a solid cell is seen if any of it is lit, and any other if its centre is."""
+    words, kinds, width = views.cache.words, views.kinds, views.width
     out_x, out_y = step_x(direction), step_y(direction)
     side_x, side_y = abs(out_y), abs(out_x)
     if out_x:
@@ -135,18 +167,19 @@ def _cast_quadrant(views: Views, view: Entry, x: int, y: int, reach: int, direct
         for side in range(first, last + 1):
             cell_x, cell_y = x + depth * out_x + side * side_x, y + depth * out_y + side * side_y
             cell = cell_y * width + cell_x
-            is_wall = clear[cell] == 0
-            is_clear = not is_wall
+            kind, is_reached = kinds[cell], True
             # With walls on both of its sides that face the origin, any light would have come between them.
-            if not clear[cell - outward] and sealed_corners and side:
-                is_clear &= clear[cell - sideways if side > 0 else cell + sideways] != 0
+            if kinds[cell - outward] != _CLEAR and sealed_corners and side:
+                is_reached = kinds[cell - sideways if side > 0 else cell + sideways] == _CLEAR
+            is_clear = is_reached & (kind == _CLEAR)
             if is_clear != was_clear and side > first:
                 if is_clear:
                     low_rise, low_run = 2 * side - 1, 2 * depth
                 else:
                     count = _push(views, count, depth + 1, low_rise, low_run, 2 * side - 1, 2 * depth)
             lit = (side * low_run >= depth * low_rise) & (side * high_run <= depth * high_rise)
-            words[first_word + cell_y * row_words + (cell_x >> 6)] |= ((lit & is_clear) | is_wall) << (cell_x & 63)
+            is_seen = (lit & is_reached) | (kind == _SOLID)
+            words[first_word + cell_y * row_words + (cell_x >> 6)] |= is_seen << (cell_x & 63)
             was_clear = is_clear
         if was_clear:
             count = _push(views, count, depth + 1, low_rise, low_run, high_rise, high_run)
@@ -165,6 +198,8 @@ def _cast(views: Views, view: Entry, cell: int, reach: int) -> None:
     views.cache.words[word_index(view, x, y)] = 1 << (x & 63)
     for direction in range(STRAIGHT):
         _cast_quadrant(views, view, x, y, reach, direction)
+    if views.hide_behind_forests:
+        call_at(views.hide_behind_forests, (views.forests, views.cache, cell, reach))
 
 
 @inline
@@ -215,7 +250,7 @@ def sees(views: Views, cell: int, other: int, reach: int) -> bool:
 
 
 class Sight:
-    """Fields of view on a terrain.
+    """Fields of view on a terrain. Where it has heights, both ends of a line are `eye` cell widths above the ground.
 
     >>> terrain = Terrain([[1, 1, 0, 1, 1], [1, 1, 0, 1, 1], [1, 1, 1, 1, 1]])
     >>> Sight(terrain).field_of_view((0, 0), radius=9).astype(int)
@@ -224,13 +259,18 @@ class Sight:
            [1, 1, 1, 0, 0]])
     """
 
-    def __init__(self, terrain: Terrain) -> None:
-        self.terrain = as_terrain(terrain)
-        self._views, self._lock = Views(terrain), Lock()
+    def __init__(self, terrain: Terrain, eye: float = DEFAULT_EYE) -> None:
+        self.terrain, self._eye = as_terrain(terrain), as_number(eye, "eye", most=MAX_HEIGHT)
+        self._views, self._lock = Views(terrain, eye=self._eye), Lock()
         self._fill = direct(_fill_view, self._views, 0, 0, np.zeros((1, 1), np.bool_))
 
-    def __reduce__(self) -> tuple[type["Sight"], tuple[Terrain]]:
-        return Sight, (self.terrain,)
+    def __reduce__(self) -> tuple[type["Sight"], tuple[Terrain, float]]:
+        return Sight, (self.terrain, self._eye)
+
+    @property
+    def eye(self) -> float:
+        """How far above the ground both ends of a line are, in cell widths."""
+        return self._eye
 
     def field_of_view(
         self, origin: PointLike, radius: float = math.inf, *, out: NDArray[np.bool_] | None = None

@@ -1,0 +1,43 @@
+"""Calling a kernel by its address.
+
+A kernel is compiled together with all that it calls by name. Called by address, the code for forests and heights is
+compiled once and not into every kernel that looks at a view, and only when a map has them.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, cast
+
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from defilade.compiled import direct
+
+
+def address_of(compiled: Callable[..., None], *examples: Any) -> int:
+    """Where a kernel's code for arguments of these types is, in this process only."""
+    direct(compiled, *examples)
+    dispatcher = cast(Any, compiled)
+    code = dispatcher.overloads[tuple(map(dispatcher.typeof_pyval, examples))]
+    return int(code.library.get_pointer_to_function(code.fndesc.llvm_func_name))
+
+
+def _call_at(typing: Any, address: Any, kinds: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        convention = context.call_conv
+        function = builder.inttoptr(args[0], convention.get_function_type(types.none, tuple(kinds)).as_pointer())
+        values = cgutils.unpack_tuple(builder, args[1])
+        status, _ = convention.call_function(builder, function, types.none, tuple(kinds), values)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, kinds), emit
+
+
+if TYPE_CHECKING:
+
+    def call_at(address: int, arguments: tuple[Any, ...]) -> None:
+        """Run the kernel at `address`. Nothing checks that the arguments have the types given to `address_of`."""
+
+else:
+    call_at = intrinsic(_call_at)

@@ -1,0 +1,29 @@
+"""A view: the cells seen from one place, as bits in a cache entry's box.
+
+There are 64 cells of a row to a word, aligned with the map's own columns. Fog and "which enemies can I see" are then
+a few ors and ands for each row.
+"""
+
+from defilade.compiled import inline
+from defilade.grid.cache import Entry
+
+
+@inline
+def words_across(view: Entry) -> int:
+    """How many words hold one row of a view."""
+    return (view.right >> 6) - (view.left >> 6) + 1
+
+
+@inline
+def word_index(view: Entry, x: int, y: int) -> int:
+    """Which of the cache's words holds a cell of the view's box. Its bit is `x & 63`."""
+    return view.start + (y - view.top) * words_across(view) + (x >> 6) - (view.left >> 6)
+
+
+@inline
+def line_axes(across: int, down: int, width: int) -> tuple[int, int, int, int]:
+    """A line's length along its major axis and along its minor one, then a step along each as a change of cell."""
+    x_step, y_step = 1 if across > 0 else -1, width if down > 0 else -width
+    if abs(across) >= abs(down):
+        return abs(across), abs(down), x_step, y_step
+    return abs(down), abs(across), y_step, x_step

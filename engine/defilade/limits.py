@@ -8,7 +8,9 @@ MAX_THREATS = 100_000
 MAX_OWN_LAYERS = 50
 MAX_SIGHT = 1000
 MAX_TICKS = 1_000_000_000
-# Every team has its own heat and cost for each cell.
+MAX_WEAPON_NAMES = 120
+MAX_MOBILITIES = 64
+# Every team has its own heat for each cell, and its own cost for each way of moving.
 MAX_TEAM_CELLS = 8 * MAX_CELLS
 # Every team remembers each enemy.
 MAX_CONTACTS = 16 * MAX_UNITS

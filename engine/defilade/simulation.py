@@ -20,6 +20,7 @@ from defilade.battle.runner import Runner, require_whole
 from defilade.battle.snapshots import Snapshot
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import Behaviour
+from defilade.ecs.components import NOBODY
 from defilade.ecs.events import BattleEvent
 from defilade.ecs.world import Visit
 from defilade.errors import DefiladeError
@@ -166,6 +167,7 @@ class Simulation(Controls):
 
         One that is `known_to` a team is built only from what that team knows, with seed 0 unless one is given.
         Enemies that it knows of are where it believes them to be, with the behaviour `assume`; the rest are absent.
+        Its allies are kept as they are, and the neutrals that it sees stand still.
         """
         battle = self.battle
         snapshot = snapshots.take(battle, with_contents=False)
@@ -174,8 +176,9 @@ class Simulation(Controls):
             twin.command(Reseed(twin.tick, 0 if seed is None else as_seed(seed)))
         if known_to is not None:
             twin.command(KeepKnown(twin.tick, twin.team(known_to).name))
-            for team in self.scenario.spec.teams:
-                if team != known_to:
+            model = battle.state.model
+            for number, team in enumerate(model.team_names):
+                if model.sides[number] not in (NOBODY, model.sides[twin.roster.team_number(known_to)]):
                     twin.assign(twin.team(team), assume)
         return twin
 

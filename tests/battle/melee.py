@@ -307,5 +307,5 @@ def check_invariants(sim):
 def _rebuild_maps(state):
     state.heat[:] = state.danger[:] = state.harm[:] = 0
     state.contacts["heat_level"] = state.threats["heating"] = state.threats["mapped"] = 0
-    state.cost.reshape(state.team_count, -1)[:] = state.attached().ground.ravel()
+    state.reset_costs()
     look_around(state)

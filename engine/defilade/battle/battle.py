@@ -37,12 +37,13 @@ from defilade.ecs.state import State
 from defilade.ecs.world import Components, World
 from defilade.errors import DefiladeError
 from defilade.grid.checks import PointLike, as_cell, as_number
+from defilade.grid.edits import Edit
 from defilade.grid.terrain import Terrain
 from defilade.scenario.scenario import Scenario
 from defilade.systems.loop import entry_to, look_around
 from defilade.systems.outcome import DECLARED, REASONS
 from defilade.systems.roster import list_near
-from defilade.systems.terrain import Edit, change_terrain
+from defilade.systems.terrain import change_terrain
 
 if TYPE_CHECKING:
     from defilade.simulation import Simulation
@@ -229,7 +230,12 @@ class Battle(Controls):
         state = self.state
         winner = None if state.winner == NOBODY else state.model.team_names[state.winner]
         reason = self.reason if state.reason == DECLARED else REASONS[state.reason]
-        self.result = Result(winner, reason, state.decided_at, state_hash(self), figures_of(state))
+        winners = (
+            ()
+            if winner is None
+            else tuple(state.model.team_names[team] for team in state.model.allies_of(state.winner))
+        )
+        self.result = Result(winner, reason, state.decided_at, state_hash(self), figures_of(state), winners)
 
     def make_layer(self, team: int, name: str) -> object:
         function = self.scenario.library.layers[name]

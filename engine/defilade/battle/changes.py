@@ -10,7 +10,7 @@ import numpy as np
 from defilade.battle import commands
 from defilade.battle.entities import add_threat_entity
 from defilade.battle.knowledge import keep_known
-from defilade.battle.units import add_squad, enlist, forget_unit, free_cell_near, require_room, set_stat
+from defilade.battle.units import add_squad, enlist, forget_unit, free_cell_near, require_room, set_stat, turn_all
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import Behaviour
 from defilade.behaviours.stock.travel import travel_to
@@ -18,13 +18,14 @@ from defilade.behaviours.tree import named
 from defilade.behaviours.views import Unit
 from defilade.compiled import kernel
 from defilade.ecs import specs
-from defilade.ecs.components import EVERY_TEAM, NOBODY, STAT_NAMES, TARGETING_NAMES, team_bit
+from defilade.ecs.components import EVERY_TEAM, NEVER, NOBODY, NONE, STAT_NAMES, TARGETING_NAMES, TEAM_MASK, team_bit
 from defilade.ecs.events import BY_PLUGIN
+from defilade.ecs.schedule import PHASES
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError, unknown
+from defilade.grid.angles import HEADINGS
 from defilade.grid.checks import Area, Point, as_area, as_cell, as_number
 from defilade.grid.moves import NOWHERE, STEPS
-from defilade.grid.tiles import Tile
 from defilade.limits import MAX_SIGHT
 from defilade.scenario.blueprint import check_squad_name
 from defilade.scenario.letter_case import spelling
@@ -77,12 +78,12 @@ def _members(battle: "Battle", who: commands.Group) -> list[tuple[int, int]]:
 
 @_does
 def _set_tile(command: commands.SetTile, battle: "Battle") -> None:
-    put_off(battle.state, _area(battle, command.area), Tile.named(command.tile))
+    put_off(battle.state, _area(battle, command.area), battle.state.model.terrain.tileset.number(command.tile))
 
 
 @_does
 def _edit_terrain(command: commands.EditTerrain, battle: "Battle") -> None:
-    edits = [(_area(battle, area), Tile.named(tile).value) for area, tile in command.edits]
+    edits = [(_area(battle, area), battle.state.model.terrain.tileset.number(tile)) for area, tile in command.edits]
     battle.change_terrain(edits, with_waiting=False)
 
 
@@ -134,11 +135,12 @@ def _spawn(command: commands.Spawn, battle: "Battle") -> Unit:
     components = {each: own.get(each, {}) | given.get(each, {}) for each in own | given}
     battle.scenario.library.make_components(components)
     goal = None if command.goal is None else _cell(battle, command.goal)
-    cell = free_cell_near(state, _cell(battle, command.at))
+    cell = free_cell_near(state, _cell(battle, command.at), kind)
     require_room(state, 1)
     squad = add_squad(battle, name, team) if squad is None else squad
     goal = state.columns.squads.goal[squad] if goal is None else goal
     (unit,) = enlist(battle, kind, squad, np.array([cell]), goal, components)
+    turn_all(state, [unit], NONE if command.heading is None else command.heading)
     if command.targeting is not None:
         weapons = state.columns.weapon
         weapons.targeting[unit.slot] = weapons.usual_targeting[unit.slot] = TARGETING_NAMES.index(command.targeting)
@@ -158,7 +160,7 @@ def _remove(command: commands.Remove, battle: "Battle") -> None:
 def _move(command: commands.Move, battle: "Battle") -> None:
     state, slot, cell = battle.state, _living(battle, command.unit).slot, _cell(battle, command.to)
     lift_unit(state.attached(), slot)
-    put_unit(state, slot, free_cell_near(state, cell), 0.0)
+    put_unit(state, slot, free_cell_near(state, cell, state.columns.identity.kind[slot]), 0.0)
 
 
 @_does
@@ -167,7 +169,7 @@ def _revive(command: commands.Revive, battle: "Battle") -> None:
     if unit.alive:
         raise DefiladeError(f"{unit.name} is alive")
     health = as_number(unit.type.health if command.health is None else command.health, "health", _LEAST_HEALTH)
-    cell = free_cell_near(state, _cell(battle, unit.position))
+    cell = free_cell_near(state, _cell(battle, unit.position), state.columns.identity.kind[unit.slot])
     state.make_room("event_count")
     put_unit(state, unit.slot, cell, min(health, unit.type.health))
     battle.minds.restart(unit)
@@ -189,6 +191,17 @@ def _modify(command: commands.Modify, battle: "Battle") -> None:
     for slot in slots:
         for name, value in command.stats.items():
             set_stat(battle.state, slot, name, value, command.ticks)
+
+
+@_does
+def _reveal(command: commands.Reveal, battle: "Battle") -> None:
+    state, model, team = battle.state, battle.state.model, battle.roster.team_number(command.to)
+    members = _members(battle, command.who)
+    if any(not model.stances["watchers"][key & TEAM_MASK] >> team & 1 for key, _ in members):
+        raise DefiladeError(f"{command.who[1]} is no enemy of {command.to}, so there is nothing to reveal")
+    first = state.tick + (state.phase > PHASES.index("perception"))
+    until = state.in_use("contacts")["revealed_until"].reshape(-1, state.team_count)
+    until[np.ix_([slot for _, slot in members], model.allies_of(team))] = min(first + command.ticks, NEVER)
 
 
 @kernel
@@ -231,7 +244,7 @@ def _set_condition(command: commands.SetCondition, battle: "Battle") -> None:
     columns.health.suppression[unit.slot] = as_number(suppression, "suppression", most=1)
     columns.health.points[unit.slot] = min(max(health, min(unit.health, _LEAST_HEALTH)), unit.type.health)
     if command.facing in STEPS:
-        columns.position.facing[unit.slot] = STEPS.index(command.facing)
+        turn_all(battle.state, [unit], HEADINGS[STEPS.index(command.facing)])
 
 
 @_does

@@ -18,6 +18,7 @@ from defilade.behaviours.nodes import OrderData, Tree
 from defilade.ecs.frozen import Frozen
 from defilade.ecs.specs import Area, Point, Targeting
 from defilade.errors import DefiladeError
+from defilade.grid.angles import FULL_CIRCLE
 from defilade.limits import MAX_TICKS
 from defilade.tactics.query import Query, QueryParts, parts_of, query_from
 
@@ -115,6 +116,7 @@ class Spawn(_Command, frozen=True):
     goal: Point | None = None
     targeting: Targeting | None = None
     components: dict[str, dict[str, Any]] = {}
+    heading: Annotated[int, Meta(ge=0, lt=FULL_CIRCLE)] | None = None
 
 
 class Remove(_Command, frozen=True):
@@ -135,6 +137,12 @@ class Modify(_Command, frozen=True):
     who: Group
     stats: dict[str, float]
     ticks: Annotated[int, Meta(ge=1, le=MAX_TICKS)] | None = None
+
+
+class Reveal(_Command, frozen=True):
+    who: Group
+    to: str
+    ticks: Annotated[int, Meta(ge=0, le=MAX_TICKS)]
 
 
 class Hurt(_Command, frozen=True):
@@ -208,7 +216,7 @@ class KeepKnown(_Command, frozen=True):
 
 Command = (
     SetTile | EditTerrain | AddThreat | RemoveThreat | Spawn | Remove | Move | Revive | Modify | Hurt | Heal
-    | SetCondition | GiveOrder | OrderMove | Assign | Signal | End | WriteBoard | Reseed | KeepKnown
+    | SetCondition | GiveOrder | OrderMove | Assign | Signal | End | WriteBoard | Reseed | KeepKnown | Reveal
 )  # fmt: skip
 
 

@@ -18,6 +18,7 @@ from defilade.behaviours.script import Behaviour, name_of
 from defilade.behaviours.views import Squad, Team, Unit
 from defilade.ecs.specs import Targeting
 from defilade.errors import DefiladeError
+from defilade.grid.angles import Compass, as_heading
 from defilade.grid.checks import Point, PointLike, as_area, as_cell, as_number
 from defilade.grid.moves import NOWHERE
 from defilade.grid.tiles import Tile
@@ -101,6 +102,7 @@ class Controls:
         squad: str | Squad | None = None,
         targeting: Targeting | None = None,
         components: Mapping[str, Mapping[str, Any]] | None = None,
+        facing: Compass | float | None = None,
     ) -> Unit:
         """Add a unit of one of the scenario's types, on the free cell nearest `at`, and return it.
 
@@ -118,6 +120,7 @@ class Controls:
             point,
             _name_or_none(targeting, "targeting"),
             _as_plain(_as_dict(components, "components", "tables of fields by class name"), "components"),
+            None if facing is None else as_heading(facing),
         )
         assign = self._assignment(("team", spawn.team), behaviour, None, params)
         joins = roster.librarian.catalogue.squads.get(spawn.squad or "")
@@ -171,6 +174,14 @@ class Controls:
         lasts = None if ticks is None else as_ticks(ticks, "ticks", 1)
         self.command(commands.Modify(self._tick, self._group(who), stats, lasts))
 
+    def reveal(self, who: Who, *, to: str | Team, ticks: int = 1) -> None:
+        """Let a team and its allies see an enemy unit, squad or team wherever it goes, as a radar or a spy would.
+
+        It holds from the next perception phase for so many `ticks`, after which they remember it as usual; 0 ends
+        it. A shot still needs a line of fire.
+        """
+        self.command(commands.Reveal(self._tick, self._group(who), _name_or_none(to, "to"), as_ticks(ticks, "ticks")))
+
     def hurt(self, unit: Unit | str, damage: float, *, by: Unit | str | None = None) -> None:
         """Damage lands with the tick's shots, at the start of the outcome phase. `by` is named in its events."""
         source = None if by is None else self._name(by)
@@ -218,7 +229,7 @@ class Controls:
         """Change an (x, y) or an (x, y, width, height) at the start of the next tick."""
         terrain = self.roster.model.terrain
         box = as_area(area, terrain.width, terrain.height, "area")
-        self.command(commands.SetTile(self._tick, box, Tile.named(tile).name.lower()))
+        self.command(commands.SetTile(self._tick, box, terrain.tileset[tile].name))
 
     def add_threat(self, at: PointLike, *, known_to: str | None = None, **fields: Any) -> int:
         """Add a threat from the next tick, and return its entity.

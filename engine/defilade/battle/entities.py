@@ -70,7 +70,7 @@ class Position(_OfUnit):
     @property
     def facing(self) -> Point:
         """One of the eight steps, such as (1, 0) for east."""
-        return STEPS[int(self._read("position", "facing"))]
+        return self.unit.facing
 
     @facing.setter
     def facing(self, step: Point) -> None:
@@ -131,7 +131,7 @@ class Senses(_OfUnit):
 
 
 class Weapon(_OfUnit):
-    """Only an armed unit has this."""
+    """A unit's main weapon. Only an armed unit has this."""
 
     __slots__ = ()
     accuracy: float = _stat("weapon", "accuracy", "accuracy", "The chance to hit in the open.")
@@ -198,7 +198,7 @@ BUILT_IN = frozenset((Unit, Position, Health, Movement, Senses, Weapon, Hazard))
 
 
 def add_unit_entity(world: World, unit: Unit) -> None:
-    kinds = (Position, Health, Movement, Senses, Weapon)[: 5 if unit.type.weapon else 4]
+    kinds = (Position, Health, Movement, Senses, Weapon)[: 5 if unit.type.main_weapon else 4]
     world.add(unit.entity, {Unit: unit} | {kind: kind(unit) for kind in kinds})
 
 

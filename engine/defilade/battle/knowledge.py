@@ -6,12 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.battle.entities import fill_world, own_components
-from defilade.battle.units import add_squad, enlist, free_cell_near, schedule_arrivals
+from defilade.battle.units import add_squad, enlist, free_cell_near, schedule_arrivals, turn_all
 from defilade.behaviours.catalogue import Catalogue
 from defilade.behaviours.views import Unit
 from defilade.ecs.components import ABSENT, NEVER, NOBODY, NONE, TEAM_BITS, TEAM_MASK, team_bit
+from defilade.ecs.contacts import bystanders_of
+from defilade.ecs.events import OPENING, USED
 from defilade.ecs.state import State
 from defilade.ecs.tables import Effect
+from defilade.grid.angles import HEADINGS
 from defilade.grid.moves import NOWHERE
 from defilade.systems.shared_fields import CROWD, make_room_for_fields
 
@@ -20,43 +23,49 @@ if TYPE_CHECKING:
 
 _COPIED = (
     "identity", "position", "health", "senses", "weapon", "movement", "stats", "order", "alerts", "brain", "script",
-    "claim", "route",
+    "claim", "route", "spares", "vision", "hearing",
 )  # fmt: skip
 
 
 def keep_known(battle: "Battle", team: int) -> None:
-    """The team keeps its own units as they are. Known enemies stand where it believes them to be, as new ones would."""
+    """Its side keeps its units as they are. Known enemies stand where it believes them to be, as new ones would."""
     state, roster, librarian = battle.state, battle.roster, battle.roster.librarian
+    allies = state.model.allies_of(team)
     # First, while their `finally` blocks still have their units and boards.
-    for key in [key for key in battle.minds.scripts if key & TEAM_MASK != team]:
+    for key in [key for key in battle.minds.scripts if key & TEAM_MASK not in allies]:
         battle.minds.dismiss(key)
     _post_trees_signals(battle)
     librarian.unname_signals(0)
     old, catalogue = state.copy(), librarian.catalogue
-    own = [slot for _, slot in roster.members("team", team)]
+    own = [slot for key, slot in roster.members() if key & TEAM_MASK in allies]
     contacts = old.in_use("contacts")[team :: old.team_count]
     seen_dying = (contacts["seen_at"] == old.tick) & (old.in_use("health")["alive"] == 0)
     enemies = sorted(
         np.flatnonzero((contacts["known"] != 0) & ~seen_dying).tolist(), key=lambda slot: old.identity["key"][slot]
     )
+    bystanders = bystanders_of(old, team)
     components = own_components(battle.world) if battle.has_world else {}
 
-    _start_blank(state, old, team, len(own) + len(enemies))
+    _start_blank(state, old, allies, len(own) + len(enemies) + len(bystanders))
     librarian.adopt(Catalogue())
     battle.state_was_replaced()
     if battle.has_world:
         battle.world.empty()
-    squads = _keep_squads(battle, old, catalogue, team)
+    squads = _keep_squads(battle, old, catalogue, allies)
     _keep_own(state, old, own, squads)
-    _keep_threats(state, old, team)
-    _keep_memories(battle, team)
+    _keep_threats(state, old, team, own)
+    _keep_memories(battle, allies)
     if battle.has_world:
         fill_world(battle.world, roster)
         for slot, earlier in enumerate(own):
             if kept := components.get(int(old.identity["entity"][earlier])):
                 battle.world.add(Unit(roster, int(state.identity["key"][slot])).entity, kept)
     slots = np.full(old.slot_count + 1, NOBODY)  # from old to new; the last stands for NOBODY
-    slots[enemies] = [_add_enemy(battle, old, team, slot, contacts[slot]) for slot in enemies]
+    slots[own] = np.arange(len(own))
+    slots[enemies] = [_add_enemy(battle, old, allies, slot, contacts[slot]) for slot in enemies]
+    for slot in bystanders:
+        slots[slot] = _add_stranger(battle, old, slot, old.position[slot], old.health["points"][slot])
+    _keep_deeds(state, old, allies, slots)
     for table, field in (("order", "quarry"), ("weapon", "target")):
         column = getattr(state, table)[field][: len(own)]
         column[:] = slots[column]
@@ -76,22 +85,26 @@ def _post_trees_signals(battle: "Battle") -> None:
     squads["signals"] = 0
 
 
-def _start_blank(state: State, old: State, team: int, units: int) -> None:
+def _start_blank(state: State, old: State, allies: list[int], units: int) -> None:
     state.start(units, old.reader_count)
     for name in ("tick", "seed", "map_key", "reason", "winner", "decided_at"):
         setattr(state, name, getattr(old, name))
-    state.tiles[:], state.arrivals_from = old.tiles, old.arrivals_from & team_bit(team)
-    state.cost.reshape(state.team_count, -1)[:] = state.attached().ground.ravel()
-    state.teams["score"], state.teams[team] = old.teams["score"], old.teams[team]
+    state.tiles[:], state.arrivals_from = old.tiles, old.arrivals_from & sum(map(team_bit, allies))
+    state.reset_costs()
+    state.make_room("cloud_count", old.cloud_count)
+    state.cloud_count, state.smoke_until[:] = old.cloud_count, old.smoke_until
+    state.in_use("clouds")[:] = old.in_use("clouds")
+    state.teams["score"] = old.teams["score"]
+    state.in_use("teams")[allies] = old.in_use("teams")[allies]
     state.teams["damage_dealt"] = 0  # it counts splash on enemies that were not seen
-    state.explored.reshape(state.team_count, -1)[team] = old.explored.reshape(state.team_count, -1)[team]
+    state.explored.reshape(state.team_count, -1)[allies] = old.explored.reshape(state.team_count, -1)[allies]
 
 
-def _keep_squads(battle: "Battle", old: State, catalogue: Catalogue, team: int) -> NDArray[np.int64]:
+def _keep_squads(battle: "Battle", old: State, catalogue: Catalogue, allies: list[int]) -> NDArray[np.int64]:
     """Returns the new number of each."""
     numbers = np.full(old.squad_count, NONE)
-    for earlier in np.flatnonzero(old.in_use("squads")["team"] == team).tolist():
-        numbers[earlier] = add_squad(battle, catalogue.squad_names[earlier], team)
+    for earlier in np.flatnonzero(np.isin(old.in_use("squads")["team"], allies)).tolist():
+        numbers[earlier] = add_squad(battle, catalogue.squad_names[earlier], int(old.squads["team"][earlier]))
         battle.state.squads[int(numbers[earlier])] = old.squads[earlier]
     if (battle.state.in_use("squads")["members"] >= CROWD).any():
         make_room_for_fields(battle.state)
@@ -101,7 +114,8 @@ def _keep_squads(battle: "Battle", old: State, catalogue: Catalogue, team: int) 
 def _keep_own(state: State, old: State, own: list[int], squads: NDArray[np.int64]) -> None:
     count = state.slot_count = len(own)
     for name in _COPIED:
-        state.in_use(name)[:] = getattr(old, name)[own]
+        rows = old.in_use(name)
+        state.in_use(name)[:] = rows.reshape(old.slot_count, len(rows) // max(old.slot_count, 1))[own].ravel()
     identity, health, routes = state.in_use("identity"), state.in_use("health"), state.in_use("route")
     identity["serial"], identity["entity"] = np.arange(count), np.arange(1, count + 1)
     identity["squad"], state.next_serial, state.next_entity = squads[identity["squad"]], count, count + 1
@@ -122,9 +136,19 @@ def _keep_own(state: State, old: State, own: list[int], squads: NDArray[np.int64
     state.index_units()
 
 
-def _keep_threats(state: State, old: State, team: int) -> None:
+def _keep_deeds(state: State, old: State, allies: list[int], slots: NDArray[np.int64]) -> None:
+    """What its side threw or opened in the last tick, which has yet to take effect."""
+    events = old.in_use("events")
+    is_own = np.isin(events["kind"], (USED, OPENING)) & np.isin(events["unit"] & TEAM_MASK, allies)
+    for event in events[is_own & (events["tick"] == old.tick)]:
+        event["slot"], event["known_to"] = slots[event["slot"]], sum(map(team_bit, allies))
+        state.append("events", event.item())
+        state.has_impacts = True
+
+
+def _keep_threats(state: State, old: State, team: int, own: list[int]) -> None:
     threats = old.in_use("threats")
-    is_known = (threats["known_to"] >> team & 1 != 0) | (threats["team"] == team)
+    is_known = (threats["known_to"] >> team & 1 != 0) | np.isin(threats["team"], old.model.allies_of(team))
     slots = np.flatnonzero(is_known & (threats["stage"] != ABSENT) & (threats["entity"] != 0))
     slots = slots[np.argsort(threats["entity"][slots])]
     state.make_room("threat_count", len(slots))
@@ -132,21 +156,25 @@ def _keep_threats(state: State, old: State, team: int) -> None:
     kept, turrets = state.in_use("threats"), state.in_use("turrets")
     kept[:], turrets[:] = threats[slots], old.turrets[slots]
     kept["entity"], state.next_entity = state.next_entity + np.arange(len(slots)), state.next_entity + len(slots)
-    kept["heating"] = kept["mapped"] = kept["next_free"] = turrets["ready_at"] = 0
+    kept["heating"] = kept["mapped"] = kept["next_free"] = 0
+    turrets["ready_at"], turrets["fired_at"], turrets["loaded"] = NEVER * (turrets["uses"] == 0), -1, turrets["ammo"]
+    places = dict(zip(old.identity["key"][own].tolist(), range(len(own)), strict=True))
+    kept["thrower_slot"] = [places.get(key, NOBODY) for key in kept["thrower"].tolist()]
+    kept["thrower"] *= kept["thrower_slot"] != NOBODY
 
 
-def _keep_memories(battle: "Battle", team: int) -> None:
-    """Of what Python holds, only what is the team's own."""
+def _keep_memories(battle: "Battle", allies: list[int]) -> None:
+    """Of what Python holds, only what is the side's own."""
     roster = battle.roster
     own = {key for key, _ in roster.members()}
-    name = roster.model.team_names[team]
+    names = [roster.model.team_names[team] for team in allies]
 
     def is_own(group: tuple[str, str]) -> bool:
         kind, who = group
         return (
             who in roster.librarian.catalogue.squads
             if kind == "squad"
-            else name == (who if kind == "team" else who.rpartition("-")[0])
+            else (who if kind == "team" else who.rpartition("-")[0]) in names
         )
 
     kept: dict[int, Any]
@@ -160,7 +188,8 @@ def _keep_memories(battle: "Battle", team: int) -> None:
     battle.state.has_mail = bool(roster.outbox)
 
 
-def _add_enemy(battle: "Battle", old: State, team: int, earlier: int, contact: Any) -> int:
+def _add_stranger(battle: "Battle", old: State, earlier: int, place: Any, health: float) -> int:
+    """`place` has a cell and a facing."""
     state, model = battle.state, battle.state.model
     key, side, kind = (int(old.identity[field][earlier]) for field in ("key", "team", "kind"))
     name, squads = f"{model.team_names[side]}-known", battle.roster.librarian.catalogue.squads
@@ -168,10 +197,15 @@ def _add_enemy(battle: "Battle", old: State, team: int, earlier: int, contact: A
         name += "-too"
     squad = squads[name] if name in squads else add_squad(battle, name, side)
     state.teams["spawned"][side] = (key >> TEAM_BITS) - 1  # so that it keeps its name
-    cell = np.array([free_cell_near(state, int(contact["cell"]))])
+    cell = np.array([free_cell_near(state, int(place["cell"]), kind)])
     (unit,) = enlist(battle, kind, squad, cell, NOWHERE, model.types[kind].components, is_news=False)
-    slot, index = unit.slot, unit.slot * state.team_count + team
-    state.health["points"][slot], state.position["facing"][slot] = contact["health"], contact["facing"]
-    for field in ("known", "facing", "cell", "seen_at", "noticed_at", "health"):
-        state.contacts[field][index] = contact[field]
+    state.health["points"][unit.slot] = health
+    turn_all(state, [unit], HEADINGS[place["facing"]])
+    return unit.slot
+
+
+def _add_enemy(battle: "Battle", old: State, allies: list[int], earlier: int, contact: Any) -> int:
+    state, slot = battle.state, _add_stranger(battle, old, earlier, contact, contact["health"])
+    for field in ("known", "facing", "cell", "seen_at", "noticed_at", "health", "error", "revealed_until"):
+        state.contacts[field][slot * state.team_count + np.array(allies)] = contact[field]
     return slot

@@ -9,13 +9,12 @@ from defilade.behaviours.orders import Order
 from defilade.behaviours.roster import Roster
 from defilade.behaviours.script import Behaviour, Running, begin
 from defilade.behaviours.views import Unit
-from defilade.ecs.components import NOBODY, NONE, TREE
+from defilade.ecs.components import NOBODY, NONE, TREE, OrderCode
 from defilade.ecs.interrupts import DONE
 from defilade.ecs.schedule import NEEDS_LAYERS
 from defilade.errors import DefiladeError, ScriptError
 from defilade.systems.decisions import AWAIT_SCRIPT, FINISH, RESUME, replace_behaviour
 from defilade.systems.loop import CARRY_ON, entry_to
-from defilade.systems.orders import OrderCode
 from defilade.tactics.candidates import AT_TARGET
 
 MOST_ORDERS_A_TICK = 100
@@ -23,7 +22,7 @@ MOST_ORDERS_A_TICK = 100
 
 @functools.lru_cache(maxsize=256)
 def _code(kind: int, root: int = 0) -> OrderCode:
-    return kind, 0, 0, 0, root, 0, 0, 0, 0
+    return kind, 0, 0, 0, root, 0, 0, 0, 0, 0
 
 
 _RESUME = _code(RESUME)

@@ -11,7 +11,8 @@ _FIGURES = ("alive", "lost", "damage_taken", "damage_dealt", "shots", "hits", "s
 class Result:
     """`reason` is "elimination", "objective", "time", "done", or what was passed to `end`.
 
-    `winner` is None in a draw. `hash` is the state hash at that moment. `teams` has each team's figures, by name.
+    `winner` is None in a draw. Allies win together: `winners` has them all, and `winner` is the first in the scenario.
+    `hash` is the state hash at that moment. `teams` has each team's figures, by name.
     """
 
     winner: str | None
@@ -19,6 +20,7 @@ class Result:
     ticks: int
     hash: str
     teams: dict[str, dict[str, float]]
+    winners: tuple[str, ...] = ()
 
 
 def figures_of(state: State) -> dict[str, dict[str, float]]:

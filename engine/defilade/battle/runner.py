@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 import esper
 
 from defilade.battle.boards import note_board_changes, watch_boards
+from defilade.battle.entities import add_threat_entity
 from defilade.battle.minds import meet_pause
 from defilade.battle.units import bring_reinforcements, forget_unit
 from defilade.ecs.components import NEVER, NOBODY
 from defilade.ecs.interrupts import SIGNAL
 from defilade.ecs.schedule import BETWEEN_TICKS, CHANGE_TERRAIN, CLOSING, UPDATE_ROSTER, WAKE_SCRIPTS
 from defilade.errors import DefiladeError
+from defilade.systems.impacts import take_impacts
 from defilade.systems.loop import NO_ORDER
 
 if TYPE_CHECKING:
@@ -92,12 +94,15 @@ class Runner:
         self.run_to(CLOSING)
 
     def _change_terrain(self) -> None:
-        state, blueprint, edits = self._state, self._battle.blueprint, []
+        battle, state, blueprint = self._battle, self._state, self._battle.blueprint
+        edits, grenades = take_impacts(state)
+        for slot in grenades if battle.has_world else ():
+            add_threat_entity(battle.world, battle.roster, slot, state.columns.threats.entity[slot])
         if state.next_change <= state.tick:
-            edits, ticks = blueprint.changes[state.next_change], blueprint.change_ticks
+            edits, ticks = edits + blueprint.changes[state.next_change], blueprint.change_ticks
             place = bisect.bisect_right(ticks, state.tick)
             state.next_change = ticks[place] if place < len(ticks) else NEVER
-        self._battle.change_terrain(edits, with_waiting=True)
+        battle.change_terrain(edits, with_waiting=True)
 
     def _update_roster(self) -> None:
         battle, state = self._battle, self._state

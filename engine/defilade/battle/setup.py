@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from defilade.battle.entities import add_threat_entity
-from defilade.battle.units import add_squad, enlist, schedule_arrivals, start_squad
+from defilade.battle.units import add_squad, enlist, schedule_arrivals, start_squad, turn_all
 from defilade.ecs.components import EVERY_TEAM, NEVER
 from defilade.systems.threats import add_threat
 
@@ -21,6 +21,8 @@ def populate(battle: "Battle", without_behaviour: Sequence[int]) -> None:
         (plan, enlist(battle, plan.kind, number, cells, plan.goal, plan.components, is_news=False))
         for (number, plan), cells in zip(present, scenario.spawn(state.seed), strict=True)
     ]
+    for plan, units in squads:
+        turn_all(state, units, plan.heading)
     for components in scenario.spec.entities:
         battle.world.add(state.next_entity, {type(each): each for each in scenario.library.make_components(components)})
         state.next_entity += 1

@@ -6,10 +6,10 @@ import numpy as np
 
 from defilade.battle.commands import EditTerrain
 from defilade.behaviours.roster import Roster
+from defilade.grid.areas import cells_of
 from defilade.grid.checks import Area
+from defilade.grid.edits import Edit, edits_between
 from defilade.grid.terrain import Terrain
-from defilade.grid.tiles import Tile
-from defilade.systems.terrain import Edit, runs_of
 
 _VERSIONS_KEPT = 4096
 
@@ -31,8 +31,9 @@ class BattleTerrain(Terrain):
         return Terrain.copy, (self.copy(),)
 
     def show(self, edits: list[Edit]) -> None:
-        for area, tile in edits:
-            super()._write(area, np.uint8(tile))
+        codes = self._roster.state.tiles.reshape(self.shape)
+        for area, _ in edits:
+            self.write_codes(area, codes[cells_of(area)])
         if len(self._writes_at) == _VERSIONS_KEPT:
             del self._writes_at[next(iter(self._writes_at))]
         self.version = self._roster.state.map_key
@@ -42,20 +43,10 @@ class BattleTerrain(Terrain):
         return super().changes_since(self._writes_at.get(version, -1))
 
     def catch_up(self) -> None:
-        tiles = self._roster.state.tiles.reshape(self.shape)
         if self.version != self._roster.state.map_key:
-            self.show(self._edits((0, 0, self.width, self.height), tiles))
+            self.show(edits_between(self._codes, self._roster.state.tiles.reshape(self.shape)))
 
     def _write(self, area: Area, tiles: Any) -> None:
-        edits = self._edits(area, tiles) if np.ndim(tiles) else [(area, int(tiles))]
+        edits = edits_between(self.tiles[cells_of(area)], tiles, *area[:2]) if np.ndim(tiles) else [(area, int(tiles))]
         battle = self._roster.battle
-        battle.command(EditTerrain(battle.tick, tuple((each, Tile(tile).name.lower()) for each, tile in edits)))
-
-    def _edits(self, area: Area, tiles: Any) -> list[Edit]:
-        x, y, width, height = area
-        differs = self._tiles[y : y + height, x : x + width] != tiles
-        return [
-            (run, tile)
-            for tile in np.unique(tiles[differs]).tolist()
-            for run in runs_of(differs & (tiles == tile), x, y)
-        ]
+        battle.command(EditTerrain(battle.tick, tuple((each, self.tileset.names[tile]) for each, tile in edits)))

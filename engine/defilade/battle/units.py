@@ -8,7 +8,7 @@ import numpy as np
 from defilade.battle.entities import add_unit_entity
 from defilade.behaviours.views import Unit
 from defilade.compiled import I64
-from defilade.ecs.components import NEVER, NOBODY, STAT_NAMES
+from defilade.ecs.components import NEVER, NOBODY, NONE, STAT_NAMES
 from defilade.ecs.state import State, route_room_for
 from defilade.ecs.tables import Effect, Squad
 from defilade.errors import DefiladeError
@@ -16,6 +16,7 @@ from defilade.grid.moves import NOWHERE
 from defilade.limits import MAX_CONTACTS, MAX_UNITS
 from defilade.scenario.blueprint import SquadPlan
 from defilade.scenario.places import draw_cells
+from defilade.systems.facing import turn_at_once
 from defilade.systems.roster import add_units, apply_stats, nearest_free
 from defilade.systems.shared_fields import CROWD, make_room_for_fields
 
@@ -31,10 +32,10 @@ def add_squad(battle: "Battle", name: str, team: int, goal: int = NOWHERE, targe
     return number
 
 
-def free_cell_near(state: State, cell: int) -> int:
-    found = nearest_free(state.attached(), cell)
+def free_cell_near(state: State, cell: int, kind: int) -> int:
+    found = nearest_free(state.attached(), cell, kind)
     if found == NOWHERE:
-        raise DefiladeError("there is no free cell on the map")
+        raise DefiladeError(f"there is no free cell on the map for a {state.model.type_names[kind]}")
     return found
 
 
@@ -81,6 +82,12 @@ def _shorten_routes(state: State, slots: int) -> None:
         state.in_use("steps")[:] = kept.ravel()
 
 
+def turn_all(state: State, units: Iterable[Unit], heading: int) -> None:
+    """NONE leaves them facing the middle of the map."""
+    for unit in units if heading != NONE else ():
+        turn_at_once(state, unit.slot, heading)
+
+
 def start_squad(battle: "Battle", plan: SquadPlan, units: Iterable[Unit]) -> None:
     function = battle.scenario.library.behaviour(plan.spec.behaviour)
     battle.minds.assign(list(units), plan.spec.behaviour, function, plan.arguments)
@@ -88,12 +95,14 @@ def start_squad(battle: "Battle", plan: SquadPlan, units: Iterable[Unit]) -> Non
 
 def schedule_arrivals(battle: "Battle") -> None:
     state = battle.state
-    later = (
-        tick
+    later = [
+        plan
         for tick, plans in battle.blueprint.arrivals.items()
-        if tick > state.tick and any(state.arrivals_from >> plan.team & 1 for plan in plans)
-    )
-    state.next_arrival = next(later, NEVER)
+        for plan in plans
+        if tick > state.tick and state.arrivals_from >> plan.team & 1
+    ]
+    state.next_arrival = later[0].spec.arrives if later else NEVER
+    state.awaits_fighters = any(state.model.sides[plan.team] != NOBODY for plan in later)
 
 
 def bring_reinforcements(battle: "Battle") -> None:
@@ -103,12 +112,14 @@ def bring_reinforcements(battle: "Battle") -> None:
         if not state.arrivals_from >> plan.team & 1:
             continue
         squad, area = battle.roster.squad_number(plan.name), places.cells(plan.spec.area)
-        free = area[(state.attached().grid.open.take(area) != 0) & (state.occupant[area] == NOBODY)]
+        can_stand = state.model.can_stand[state.model.kinds["nav"][plan.kind]]
+        free = area[can_stand[state.tiles[area]] & (state.occupant[area] == NOBODY)]
         cells = draw_cells(state.seed, state.tick << 20 | squad, free, plan.size)
         units = enlist(battle, plan.kind, squad, cells, plan.goal, plan.components)
         middle = int(area[len(area) // 2])
-        while len(units) < plan.size and (cell := nearest_free(state.attached(), middle)) != NOWHERE:
+        while len(units) < plan.size and (cell := nearest_free(state.attached(), middle, plan.kind)) != NOWHERE:
             units += enlist(battle, plan.kind, squad, np.array([cell]), plan.goal, plan.components)
+        turn_all(state, units, plan.heading)
         start_squad(battle, plan, units)
     schedule_arrivals(battle)
 

@@ -3,7 +3,21 @@
 from defilade.behaviours import tree
 from defilade.behaviours.combine import priority, sequence, utility, wait_for, when
 from defilade.behaviours.nodes import Tree
-from defilade.behaviours.orders import FIRING_POSITION, Order, Script, advance, attack, hold, hunt, move, take, wait
+from defilade.behaviours.orders import (
+    FIRING_POSITION,
+    Order,
+    Script,
+    advance,
+    attack,
+    face,
+    hold,
+    hunt,
+    move,
+    open_door,
+    take,
+    use,
+    wait,
+)
 from defilade.behaviours.script import behaviour
 from defilade.behaviours.views import Enemy, Squad, Team, Unit
 from defilade.ecs.interrupts import Event
@@ -14,6 +28,6 @@ from defilade.behaviours import stock  # isort: skip
 
 __all__ = [
     "FIRING_POSITION", "Enemy", "Event", "Order", "Script", "Squad", "Targeting", "Team", "Tree", "Unit", "advance",
-    "attack", "behaviour", "hold", "hunt", "move", "priority", "sequence", "stock", "take", "tree", "utility", "wait",
-    "wait_for", "when",
+    "attack", "behaviour", "face", "hold", "hunt", "move", "open_door", "priority", "sequence", "stock", "take", "tree",
+    "use", "utility", "wait", "wait_for", "when",
 ]  # fmt: skip

@@ -10,11 +10,10 @@ import numpy as np
 from defilade.behaviours.nodes import OrderData, Tree
 from defilade.behaviours.orders import Order
 from defilade.ecs import nodes
-from defilade.ecs.components import NOBODY, NONE, WAIT
+from defilade.ecs.components import NOBODY, NONE, USE, WAIT, OrderCode
 from defilade.ecs.state import MOST_NODES, State
 from defilade.ecs.tables import Node
 from defilade.errors import DefiladeError
-from defilade.grid.moves import NOWHERE
 from defilade.tactics.candidates import AT_GOAL, AT_TARGET
 from defilade.tactics.plans import layers_of, place_code, write_plan, write_term
 from defilade.tactics.query import Query
@@ -103,14 +102,25 @@ class Librarian:
                     state.append("nodes", Node.row(**row))
         return root
 
-    def order_code(self, order: Order | OrderData, target: int) -> tuple[int, int, int, int, int, int, int, int, int]:
+    def order_code(self, order: Order | OrderData, target: int) -> OrderCode:
         """An order as kernels take it, with the slot of its `target`."""
+        model, kind = self._state.model, order.kind
         goal: Any = order.goal
-        cell = (
-            NOWHERE if order.kind == WAIT else AT_GOAL if goal is None else place_code(self._state.model, goal, "goal")
-        )
+        cell = AT_GOAL if goal is None and WAIT < kind < USE else place_code(model, goal, "goal")
+        reach = model.weapon_number(order.weapon) if kind == USE else order.reach
         plan = NONE if order.query is None else self.plan(order.query)
-        return order.kind, cell, order.reach, target, plan, order.think_every, order.ticks, order.until, order.targeting
+        return (
+            kind,
+            cell,
+            reach,
+            target,
+            plan,
+            order.think_every,
+            order.ticks,
+            order.until,
+            order.targeting,
+            int(order.sneak),
+        )
 
     @contextlib.contextmanager
     def all_or_nothing(self) -> Iterator[None]:
@@ -213,7 +223,18 @@ class Librarian:
         rows[0]["layers"] |= layers_of(state.model, terms)
         state.takes_turns |= kind == nodes.TURNS
         if tree.order is not None:
-            fields = ("order", "goal", "goal_reach", "target", "plan", "think_every", "ticks", "until", "targeting")
+            fields = (
+                "order",
+                "goal",
+                "goal_reach",
+                "target",
+                "plan",
+                "think_every",
+                "ticks",
+                "until",
+                "targeting",
+                "sneaks",
+            )
             code = self.order_code(tree.order, AT_TARGET if tree.order.target == AT_TARGET else NOBODY)
             row |= zip(fields, code, strict=True)
         for place, child in enumerate(tree.children):

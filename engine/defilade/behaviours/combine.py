@@ -109,7 +109,7 @@ def _arbitrate(unit: Unit, actions: list[Action], choose: Callable[[int, set[int
                 continue
             order = following
             watch, check_every = order.watch | NEWS | CHECK, min(order.check_every or every, every)
-            passed_on = Order(*order[:9], watch, check_every, order.resumed, (script, *order.via), order.tree)
+            passed_on = Order(*order[:9], watch, check_every, order.resumed, (script, *order.via), *order[13:])
             outcome = int((yield passed_on))
     finally:
         script.close()

@@ -1,15 +1,17 @@
 """The orders that a script yields, or a tree holds. Compiled systems carry them out.
 
-A goal is an (x, y), or GOAL, HOME, SELF or TARGET, which is read when the order is given.
+A goal is an (x, y), or GOAL, HOME, SELF, TARGET or NOISE, which is read when the order is given.
 
 Every order takes:
 
 - `until`: events that end it early, such as `Event.HURT | Event.ENEMY_SEEN`;
 - `ticks`: a time after which it ends with `Event.TIMEOUT`;
-- `fire`: False to hold fire, or a way to pick targets in place of the squad's.
+- `fire`: False to hold fire, or a way to pick targets in place of the squad's;
+- `sneak`, if it can move: True to go at half speed, without a sound.
 """
 
 import math
+import numbers
 from collections.abc import Generator
 from typing import Any, NamedTuple, TypedDict, Unpack
 
@@ -19,6 +21,7 @@ from defilade.ecs.components import FOREVER, HOLD_FIRE, NOBODY, TARGETING_NAMES,
 from defilade.ecs.interrupts import Event
 from defilade.ecs.specs import Targeting
 from defilade.errors import DefiladeError, unknown
+from defilade.grid.angles import Compass, as_heading
 from defilade.grid.checks import PointLike, as_number
 from defilade.grid.sight import reach_of
 from defilade.limits import MAX_TICKS
@@ -42,7 +45,7 @@ Target = Enemy | Unit | Anchor
 
 
 class Order(NamedTuple):
-    """What `wait`, `move`, `take`, `hold`, `attack`, `advance` and `hunt` give. Yield it, or put it in a tree."""
+    """What `wait`, `move`, `attack`, `use` and the rest give. Yield it, or put it in a tree."""
 
     kind: int
     goal: Goal | None
@@ -59,6 +62,8 @@ class Order(NamedTuple):
     resumed: bool = False
     via: tuple[Any, ...] = ()
     tree: Any = None  # that an order of kind TREE runs
+    weapon: str = ""
+    sneak: bool = False
 
 
 Script = Generator[Order, Event, Any]
@@ -68,6 +73,7 @@ class Limits(TypedDict, total=False):
     until: Event | None
     ticks: float | None
     fire: bool | Targeting
+    sneak: bool
 
 
 def as_ticks(ticks: float, name: str, least: int = 0) -> int:
@@ -90,6 +96,15 @@ def _limits(
     else:
         raise DefiladeError(unknown("targeting", fire, TARGETING_NAMES))
     return 0 if until is None else int(until), FOREVER if ticks is None else as_ticks(ticks, "ticks"), targeting
+
+
+def _order(
+    kind: int, goal: Goal | None, reach: int, target: int, query: Query | None, every: int, weapon: str = "", /, *,
+    sneak: bool = False, **limits: Any,
+) -> Order:  # fmt: skip
+    if not isinstance(sneak, bool):
+        raise DefiladeError(f"sneak must be True or False, not {sneak!r}")
+    return Order(kind, goal, reach, target, query, every, *_limits(**limits), 0, 0, False, (), None, weapon, sneak)
 
 
 def target_code(target: Target | None) -> int:
@@ -117,12 +132,12 @@ def move(goal: Goal, *, within: float = 0, **limits: Unpack[Limits]) -> Order:
     DONE on arrival. If there is no way, it goes as near as it can and is FAILED.
     """
     reach = reach_of(as_number(within, "within")) if within else 0
-    return Order(components.MOVE, _required(goal, "the goal"), reach, NOBODY, None, 0, *_limits(**limits))
+    return _order(components.MOVE, _required(goal, "the goal"), reach, NOBODY, None, 0, **limits)
 
 
 def take(query: Query, *, target: Target | None = None, goal: Goal | None = None, **limits: Unpack[Limits]) -> Order:
     """Claim the query's best cell and go there. DONE on arrival; FAILED at once if none is found."""
-    return Order(components.TAKE, goal, 0, target_code(target), _required(query, "the query"), 0, *_limits(**limits))
+    return _order(components.TAKE, goal, 0, target_code(target), _required(query, "the query"), 0, **limits)
 
 
 def hold(query: Query, *, goal: Goal | None = None, every: int = 20, **limits: Unpack[Limits]) -> Order:
@@ -144,12 +159,48 @@ def advance(goal: Goal, *, position: Query = FIRING_POSITION, every: int = 20, *
 
 
 def hunt(*, position: Query = FIRING_POSITION, every: int = 20, **limits: Unpack[Limits]) -> Order:
-    """Fight the nearest known enemy, and search the map when none is known. DONE only with no enemy team."""
+    """Fight the nearest known enemy, and search the map when none is known. DONE only with no other side."""
     return _fight(components.HUNT, None, NOBODY, position, every, limits)
 
 
+def use(weapon: str, at: Goal | Target = TARGET, **limits: Unpack[Limits]) -> Order:
+    """Use one of the unit's weapons once: throw a grenade or smoke, heal, or fire. `at` is a place or a unit.
+
+    It first goes to the nearest cell from which it can, turns, and waits for the weapon to be ready. Then it is
+    DONE. It is FAILED if the unit has no such weapon left, or can get no shot. For a weapon that heals, TARGET is
+    the friend within the unit's sight range, or itself, that has the least share of its health.
+    """
+    if not isinstance(weapon, str) or not weapon:
+        raise DefiladeError(f"use takes a weapon's name, not {weapon!r}")
+    goal, target = _aim(_required(at, "at"))
+    return _order(components.USE, goal, 0, target, None, 0, weapon, **limits)
+
+
+def face(towards: Compass | float | Goal | Target, **limits: Unpack[Limits]) -> Order:
+    """Stop and turn: to a direction such as "north", to degrees clockwise from east, or to a place or a unit.
+
+    DONE once it faces that way. It turns back to it after each distraction, for as long as it stays on that cell.
+    """
+    if isinstance(towards, str | numbers.Real):
+        return _order(components.FACE, None, as_heading(towards) + 1, NOBODY, None, 0, **limits)
+    goal, target = _aim(_required(towards, "towards"))
+    return _order(components.FACE, goal, 0, target, None, 0, **limits)
+
+
+def open_door(at: Goal, **limits: Unpack[Limits]) -> Order:
+    """Go up to a door and open it, without going through. DONE once it is open; FAILED if the unit may not open it.
+
+    No order is needed to open the doors on a route.
+    """
+    return _order(components.OPEN, _required(at, "the door"), 0, NOBODY, None, 0, **limits)
+
+
+def _aim(at: Goal | Target) -> tuple[Goal | None, int]:
+    """A unit is followed as it moves; a place is not."""
+    if at is TARGET or isinstance(at, Enemy | Unit):
+        return None, target_code(at)
+    return at, NOBODY
+
+
 def _fight(kind: int, goal: Goal | None, target: int, query: Query, every: int, limits: Limits) -> Order:
-    until, ticks, targeting = _limits(**limits)
-    return Order(
-        kind, goal, 0, target, _required(query, "the query"), as_ticks(every, "every", 1), until, ticks, targeting
-    )
+    return _order(kind, goal, 0, target, _required(query, "the query"), as_ticks(every, "every", 1), **limits)

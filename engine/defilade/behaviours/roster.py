@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from defilade.ecs.components import PRESENT, TEAM_BITS
-from defilade.ecs.events import BattleEvent, EventReader, unit_name
+from defilade.ecs.events import BattleEvent, EventReader, Names, unit_name
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import Point
@@ -163,9 +163,10 @@ class Roster:
     def events(self, first: int | None = None, end: int = 0, team: int | None = None) -> list[BattleEvent]:
         """Rows of the table of events; by default those of the last whole tick."""
         state, model = self.state, self.model
+        names = Names(model.team_names, model.type_names, model.weapon_names, model.terrain.tileset.names)
         rows = state.in_use("events")
         rows = rows[rows["tick"] == state.now - 1] if first is None else rows[first:end]
-        return EventReader(model.team_names, model.type_names, model.terrain.width).read(rows, team)
+        return EventReader(names, model.terrain.width).read(rows, team)
 
     def team_number(self, name: str) -> int:
         if name not in self.model.team_names:

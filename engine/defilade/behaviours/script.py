@@ -11,13 +11,13 @@ from typing import Any, TypeVar, overload
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.orders import Order, Script
 from defilade.behaviours.views import Unit
-from defilade.ecs.interrupts import CHECK, Event
+from defilade.ecs.interrupts import EVERY_EVENT, Event
 from defilade.ecs.nodes import NAMED
 from defilade.errors import DefiladeError, ScriptError
 
 Behaviour = Callable[..., Script | Tree]
 Marked = TypeVar("Marked", bound=Behaviour)
-EVENTS = [Event(bits) for bits in range(2 * CHECK)]
+EVENTS = [Event(bits) for bits in range(EVERY_EVENT + 1)]
 _ENGINE = Path(__file__).parent.parent
 
 

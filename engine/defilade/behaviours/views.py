@@ -13,13 +13,14 @@ import numpy as np
 
 from defilade.behaviours.roster import Group, Roster
 from defilade.compiled import F64, entry, kernel
-from defilade.ecs.components import NOBODY, TEAM_BITS, TEAM_MASK
-from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
-from defilade.ecs.events import BattleEvent
+from defilade.ecs.components import NOBODY, NONE, TEAM_BITS, TEAM_MASK
+from defilade.ecs.contacts import ANY_DISTANCE, bystanders_of, nearest_enemy
+from defilade.ecs.events import SOUNDS, BattleEvent, Sound
 from defilade.ecs.schedule import BETWEEN_TICKS
 from defilade.ecs.specs import UnitType
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
+from defilade.grid.angles import FULL_CIRCLE, HEADINGS
 from defilade.grid.checks import Point, PointLike
 from defilade.grid.moves import NOWHERE, STEPS
 from defilade.grid.terrain import Terrain
@@ -27,8 +28,9 @@ from defilade.tactics.layers import take_own_heat
 from defilade.tactics.plans import account_of, ask, place_code
 from defilade.tactics.query import Explanation, Query
 from defilade.tactics.scoring import FINALISTS
-from defilade.tactics.terms import FRIENDS_LAYER
+from defilade.tactics.terms import AMMO, COOLDOWN, FRIENDS_LAYER, USES_LEFT
 from defilade.tactics.terms import layer as layer_term
+from defilade.tactics.unit_measures import ENDLESS, about_weapon
 
 if TYPE_CHECKING:
     from typing import Self
@@ -39,6 +41,27 @@ Component = TypeVar("Component")
 @kernel
 def _nearest_enemy(state: State, slot: int) -> int:
     return nearest_enemy(state, slot, ANY_DISTANCE)
+
+
+@kernel
+def _about_weapon(state: State, slot: int, name: int, measure: int) -> float:
+    return about_weapon(state, slot, name, measure)
+
+
+class WeaponState(NamedTuple):
+    """One of a unit's weapons as it now is. Each is `math.inf` if there is no limit, or no end to the wait."""
+
+    ammo: float  # shots before it must reload; 0 while it does
+    uses: float  # shots left in the whole battle
+    cooldown: float  # ticks until it can fire
+
+
+class Noise(NamedTuple):
+    """The last thing that a unit heard."""
+
+    position: Point  # where it seemed to come from
+    cause: Sound
+    age: int  # ticks since
 
 
 class Enemy(NamedTuple):
@@ -53,6 +76,7 @@ class Enemy(NamedTuple):
     health: float
     visible: bool
     age: int  # ticks since it was seen or heard
+    uncertainty: int = 0  # if it was only heard, the most cells by which `position` was then out
 
     @property
     def name(self) -> str:
@@ -77,6 +101,7 @@ def _enemy(roster: Roster, team: int, slot: int) -> Enemy:
         contact.health[index],
         contact.seen_at[index] == tick,
         tick - contact.noticed_at[index],
+        contact.error[index],
     )
 
 
@@ -142,7 +167,7 @@ class Team(_Group):
         """The map, which every team knows."""
         roster = self._roster
         if roster.is_orphan:
-            return Terrain.from_tiles(roster.state.tiles.reshape(roster.model.terrain.shape))
+            return roster.model.terrain.with_codes(roster.state.tiles)
         return roster.battle.terrain
 
     @property
@@ -158,6 +183,27 @@ class Team(_Group):
         roster, team = self._roster, self._number
         known = roster.state.in_use("contacts")["known"][team :: len(roster.model.team_names)]
         return [_enemy(roster, team, slot) for slot in known.nonzero()[0].tolist()]
+
+    @property
+    def allies(self) -> list["Team"]:
+        """The other teams of its side. They share their sight with it."""
+        roster = self._roster
+        names = [roster.model.team_names[team] for team in roster.model.allies_of(self._number)]
+        return [Team(roster, name) for name in names if name != self.name]
+
+    @property
+    def is_neutral(self) -> bool:
+        """Whether it is nobody's target. Its `enemies` are then all the fighters that it knows of."""
+        return self._roster.model.sides[self._number] == NOBODY
+
+    @property
+    def bystanders(self) -> dict[str, Point]:
+        """The neutral units of other teams that it sees: the position of each, by name."""
+        roster = self._roster
+        slots, columns = bystanders_of(roster.state, self._number), roster.state.columns
+        return {
+            roster.name_of(columns.identity.key[slot]): roster.point_at(columns.position.cell[slot]) for slot in slots
+        }
 
     @property
     def events(self) -> list[BattleEvent]:
@@ -280,6 +326,44 @@ class Unit:
         return cell % roster.width, cell // roster.width
 
     @property
+    def facing(self) -> Point:
+        """The nearest of the eight steps to where it faces, such as (1, 0) for east."""
+        return STEPS[int(self._roster.state.columns.position.facing[self.slot])]
+
+    @property
+    def heading(self) -> int:
+        """Where it faces, in degrees clockwise from east: 90 is south."""
+        if self.type.fov == FULL_CIRCLE:
+            return HEADINGS[STEPS.index(self.facing)]
+        return int(self._roster.state.columns.vision.heading[self.slot])
+
+    @property
+    def weapons(self) -> dict[str, WeaponState]:
+        """Each of its type's, by name, spent ones too."""
+        return {name: self._weapon(self._roster.model.weapon_number(name)) for name in self.type.arsenal}
+
+    @property
+    def ammo(self) -> float:
+        """The shots that its main weapon has before it must reload: `math.inf` if it never must."""
+        return self._weapon(NONE).ammo
+
+    @property
+    def cooldown(self) -> float:
+        """The ticks until its main weapon can fire, reloading included: 0 if it is ready."""
+        return self._weapon(NONE).cooldown
+
+    @property
+    def noise(self) -> Noise | None:
+        """The last that it heard, if any. A unit type needs `hearing` to hear."""
+        roster, slot = self._roster, self.slot
+        hearing = roster.state.columns.hearing
+        if not (roster.state.has_hearing and hearing.heard_at[slot]):
+            return None
+        return Noise(
+            roster.point_at(hearing.cell[slot]), SOUNDS[hearing.cause[slot]], self.tick - hearing.heard_at[slot]
+        )
+
+    @property
     def alive(self) -> bool:
         """False if it is dead or has been removed."""
         slot = self._roster.slots.find(self.key)
@@ -361,6 +445,12 @@ class Unit:
         roster = self._roster
         components = roster.battle.world.entities.get(roster.state.columns.identity.entity[roster.slots[self.key]])
         return components.get(kind) if components else None
+
+    def _weapon(self, name: int) -> WeaponState:
+        values = (
+            _about_weapon(self._roster.state, self.slot, name, measure) for measure in (AMMO, USES_LEFT, COOLDOWN)
+        )
+        return WeaponState(*(math.inf if value == ENDLESS else int(value) for value in values))
 
     def _question(self, query: Query, target: Enemy | None, goal: PointLike | None) -> tuple[int, int, int, int]:
         """A slot, a plan, a target and a goal, with the state ready to be asked."""

@@ -39,7 +39,8 @@ def widened(kind: Any) -> Any:
 
 
 class SpanType(types.Type):  # type: ignore[misc]
-    def __init__(self, stored: Any, item_size: int) -> None:
+    def __init__(self, stored: Any, item_size: int, holds_structs: bool = False) -> None:
+        self.holds_structs = holds_structs  # by their addresses
         self.stored, self.item, self.item_size = stored, widened(stored), item_size
         self.holds_rows = not isinstance(stored, types.Number | types.Boolean)
         super().__init__(f"Span[{stored}]")
@@ -85,6 +86,8 @@ def _read(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     kind = signature.args[0]
     _require(context, builder, "<", args[1], args[0])
     address = _address(context, builder, kind, *args)
+    if kind.holds_structs:
+        return builder.load(builder.bitcast(address, cgutils.voidptr_t.as_pointer()))
     if kind.holds_rows:
         return address
     return context.cast(builder, context.unpack_value(builder, kind.stored, address), kind.stored, kind.item)

@@ -115,8 +115,17 @@ class _Reference:
         struct.__dict__[self.name] = value
 
 
+class _References(_Reference):
+    """A field that is a tuple of structs."""
+
+    def __set__(self, struct: Any, value: Any) -> None:
+        addresses = struct.__dict__[f"_{self.name}_addresses"] = np.array([each._address for each in value], np.int64)
+        super().__set__(struct, addresses)
+        struct.__dict__[self.name] = value
+
+
 class Struct:
-    """Fields are `int`, `float`, arrays such as `I32`, a `Table[...]` or other Structs."""
+    """Fields are `int`, `float`, arrays such as `I32`, a `Table[...]`, other Structs, or a `tuple[...]` of them."""
 
     _layout: ClassVar[Layout]
     _numba_type_: ClassVar[Any]
@@ -135,6 +144,9 @@ class Struct:
                 kind = types.int64 if hint is int else types.float64
             elif get_origin(hint) is None:
                 field, kind = _Reference(name, word, None), hint._numba_type_
+            elif get_origin(hint) is tuple:
+                field = _References(name, word, np.dtype(np.int64))
+                kind = SpanType(get_args(hint)[0]._numba_type_, _WORD, holds_structs=True)
             else:
                 item = get_args(hint)[-1]
                 is_table = isinstance(item, type) and issubclass(item, Record)

@@ -13,12 +13,14 @@ TEAM_BITS = 6  # a unit's key is the number in its name, above its team in this 
 TEAM_MASK = (1 << TEAM_BITS) - 1
 
 FREE, PRESENT, GONE = range(3)  # a slot is GONE from its unit's removal until nothing refers to it
-WAIT, MOVE, TAKE, HOLD, ATTACK, ADVANCE, HUNT, STEERED = range(8)  # a steered unit is an RL agent
+WAIT, MOVE, TAKE, HOLD, ATTACK, ADVANCE, HUNT, USE, FACE, OPEN, STEERED = range(11)  # a steered unit is an RL agent
 TREE = -1  # in place of an order's kind: a script hands over to a behaviour tree
-ORDER_NAMES = ("wait", "move", "take", "hold", "attack", "advance", "hunt")
+ORDER_NAMES = ("wait", "move", "take", "hold", "attack", "advance", "hunt", "use", "face", "open_door")
+# An order's kind, goal, reach, target, plan, how often it thinks, ticks, interrupts, targeting, and whether it sneaks.
+OrderCode = tuple[int, int, int, int, int, int, int, int, int, int]
 NEAREST, WEAKEST, RANDOM, FOCUS, HOLD_FIRE = range(5)
 TARGETING_NAMES = ("nearest", "weakest", "random", "focus")
-FOREVER = USUAL_TARGETING = -1
+FOREVER = USUAL_TARGETING = UNLIMITED = -1
 SPEED, SIGHT, ACCURACY, DAMAGE = range(4)
 STAT_NAMES = ("speed", "sight", "accuracy", "damage")
 ABSENT, WAITING, HARMING = range(3)  # a threat's stage
@@ -70,14 +72,47 @@ class Senses(Record):
     sees_enemy: Int8
 
 
-class Weapon(Record):
-    """A unit's or a turret's."""
+class Vision(Record):
+    """Only a battle in which some unit has a cone has these."""
 
-    reach: Int32  # 0 if unarmed
+    fov: Int32
+    turn: Int32
+    heading: Int32
+    post: Int32  # the heading that it goes back to when nothing draws its eye
+    post_at: Int32  # while it is on this cell
+    wanted: Int32  # the heading that its order needs, or NONE
+
+
+class Hearing(Record):
+    """The last noise that a unit heard. Only a battle in which some unit can hear has these."""
+
+    heard_at: Int32
+    cell: Int32  # where it seemed to come from
+    cause: Int8
+    loudness: float  # the range that it had left
+
+
+class Weapon(Record):
+    """A unit's main weapon, one of its others, or a turret's. The target and the targeting are in the main one."""
+
+    name: Int8  # its place among the model's names
+    automatic: Int8
+    indirect: Int8
+    least_reach: Int32
+    reach: Int32  # 0 if there is no such weapon, or it is spent
     view_reach: Int32  # the greater of this and its owner's sight: one cached view serves both
     splash_reach: Int32
     cooldown: Int32
     ready_at: Int32
+    fired_at: Int32
+    ammo: Int32  # 0 if it has no magazine
+    reload: Int32
+    loaded: Int32
+    uses: Int32  # left, or UNLIMITED
+    noise: Int32
+    fuse: Int32
+    smoke: Int32
+    heal: float
     target: Int32
     targeting: Int8
     usual_targeting: Int8
@@ -94,6 +129,9 @@ class Movement(Record):
     step_ticks: Int32  # to cross one open cell
     moved_at: Int32
     waited: Int32
+    heard_at: Int32  # the tick in which its last running step can be heard
+    nav: Int8  # its NavGrid
+    sneaks: Int8
     under_way: Int8  # it has not come to the end of its route, so a halt keeps its progress
 
 
@@ -114,7 +152,7 @@ class Order(Record):
     given_at: Int32
     goal: Int32
     aim: Int32  # the nearest cell to the goal that it can get to
-    goal_reach: Int32
+    goal_reach: Int32  # for USE, a weapon's name; for FACE, a heading plus 1
     quarry: Int32
     plan: Int32
     ticks: Int32
@@ -180,6 +218,8 @@ class Contact(Record):
     cell: Int32
     seen_at: Int32  # UNSEEN if it has only been heard
     noticed_at: Int32
+    revealed_until: Int32  # the first tick in which a plugin no longer shows it
+    error: Int8  # how many cells away it may have been, if it was last noticed by ear
     health: float
     killed: Int8  # was seen to die
     # Its heat as last added to the team's map.
@@ -206,6 +246,9 @@ class Threat(Record):
     ends_at: Int32  # the first tick without it
     known_to: int
     team: Int8  # that a turret spares
+    blast_reach: Int32  # of the tiles that a blast destroys; 0 for other threats
+    thrower: int  # the key of the unit whose grenade it is, or 0
+    thrower_slot: Int32
     heating: Int8  # its heat is in the teams' maps
     mapped: Int8  # its damage is in the maps of danger and harm
     stage: Int8

@@ -2,9 +2,11 @@
 
 import math
 
-from defilade.compiled import helper, inline
+import numpy as np
+
+from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.chance import NEAREST_ENEMY, draw, key_for
-from defilade.ecs.components import NOBODY, Contact
+from defilade.ecs.components import NOBODY, UNSEEN, Contact
 from defilade.ecs.state import SECTOR_BITS, State, cell_of, contact_of, team_of
 from defilade.grid.moves import point_of, squared_distance
 
@@ -26,6 +28,22 @@ def fade_level(state: State, contact: Contact) -> int:
 @inline
 def sector_index(state: State, team: int, across: int, down: int) -> int:
     return (team * state.sectors_down + down) * state.sectors_across + across
+
+
+@helper
+def notice(state: State, team: int, slot: int, cell: int, error: int) -> None:
+    """Tell a team and its allies that an enemy is at `cell`, give or take `error` cells, unless they see it."""
+    teams = state.model.stances[team].allies
+    while teams:
+        contact = contact_of(state, lowest_bit(teams), slot)
+        teams &= teams - 1
+        if contact.seen_at != state.tick:
+            contact.known, contact.cell, contact.error = True, cell, error
+            contact.noticed_at, contact.killed = state.tick, False
+            if error == 0:
+                contact.facing = state.position[slot].facing
+            if contact.seen_at == UNSEEN:
+                contact.health = state.model.kinds[state.identity[slot].kind].health
 
 
 @helper
@@ -57,3 +75,12 @@ def nearest_enemy(state: State, slot: int, reach: int) -> int:
                             nearest, least = other, rank
                     other = contact.next_in_sector
     return nearest
+
+
+def bystanders_of(state: State, team: int) -> list[int]:
+    """The slots of the living neutrals of other teams that a team sees, in order of key."""
+    units, is_neutral = state.in_use("identity"), state.model.stances["is_neutral"] != 0
+    slots = np.flatnonzero(is_neutral[units["team"]] & (units["team"] != team) & (state.in_use("health")["alive"] != 0))
+    y, x = np.divmod(state.position["cell"][slots].astype(np.int64), state.grid.width)
+    slots = slots[state.visible[team * state.board_words + y * state.views.row_words + (x >> 6)] >> (x & 63) & 1 != 0]
+    return list(map(int, slots[np.argsort(units["key"][slots])]))

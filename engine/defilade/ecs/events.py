@@ -1,20 +1,26 @@
 """What happened in a tick: one ordered table that systems write, and the objects that its rows are read as."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from numpy.typing import NDArray
 
 from defilade.compiled import copy_items, helper, inline, window
 from defilade.ecs.components import NOBODY, ORDER_NAMES, TEAM_BITS, TEAM_MASK
-from defilade.ecs.state import State, cell_of, contact_of, now, team_of
+from defilade.ecs.specs import MAIN
+from defilade.ecs.state import State, cell_of, contact_of, now, team_of, team_sees
 from defilade.ecs.tables import EventRow
 from defilade.grid.checks import Area, Point
 from defilade.grid.moves import NOWHERE
-from defilade.grid.tiles import Tile
 
-SHOT, DAMAGE, DEATH, SPAWN, REVIVAL, REMOVAL, TERRAIN, SCORE, ORDER = range(9)
+SHOT, DAMAGE, DEATH, SPAWN, REVIVAL, REMOVAL, TERRAIN, SCORE, ORDER, USED, HEAL, BLAST, OPENING, HEARD, SMOKING = range(
+    15
+)
+OF_SHOT, OF_BLAST, OF_STEPS = range(3)
+Sound = Literal["shot", "blast", "steps"]
+SOUNDS: tuple[Sound, ...] = ("shot", "blast", "steps")
 BY_SHOT, BY_SPLASH, BY_HAZARD, BY_PLUGIN = range(4)
 Cause = Literal["shot", "splash", "hazard", "plugin"]
 CAUSES: tuple[Cause, ...] = ("shot", "splash", "hazard", "plugin")
@@ -28,8 +34,8 @@ def has_room(state: State, events: int) -> bool:
 
 @helper
 def witnesses(state: State, slot: int) -> int:
-    """A unit's own team, and those that have it in view."""
-    teams = 1 << team_of(state, slot)
+    """A unit's own side, and the teams that have it in view."""
+    teams = state.model.stances[team_of(state, slot)].allies
     for team in range(state.team_count):
         teams |= (contact_of(state, team, slot).seen_at == state.tick) << team
     return teams
@@ -42,6 +48,7 @@ def emit(state: State, kind: int, slot: int, detail: int, amount: float) -> Even
     state.event_count += 1
     event.tick, event.kind, event.detail, event.amount, event.slot = now(state), kind, detail, amount, slot
     event.source_slot, event.source, event.origin, event.source_known_to = NOBODY, 0, NOWHERE, 0
+    event.weapon = 0
     if slot == NOBODY:
         event.unit, event.cell, event.known_to = 0, NOWHERE, -1
     else:
@@ -61,6 +68,26 @@ def emit_blow(state: State, kind: int, slot: int, cause: int, amount: float, sou
 
 
 @helper
+def emit_deed(state: State, kind: int, slot: int, cell: int) -> EventRow:
+    """Something that a unit has done to a cell, which its witnesses know of and the next terrain phase carries out."""
+    event = emit(state, kind, slot, 0, 0.0)
+    event.origin, event.cell, event.known_to = event.cell, cell, witnesses(state, slot)
+    state.has_impacts = True
+    return event
+
+
+@helper
+def emit_blast(state: State, cell: int, reach: int, damage: float, source_slot: int, source: int) -> None:
+    """A team knows of it if it sees the cell or the source."""
+    event = emit(state, BLAST, NOBODY, 0, damage)
+    event.cell, event.origin, event.source_slot, event.source = cell, reach, source_slot, source
+    event.known_to = event.source_known_to = 0 if source_slot == NOBODY else witnesses(state, source_slot)
+    for team in range(state.team_count):
+        event.known_to |= team_sees(state, team, cell) << team
+    state.has_impacts |= damage >= state.model.least_toughness
+
+
+@helper
 def drop_old_events(state: State) -> None:
     """Keep the last tick's, which a plugin that runs early in this one has yet to read."""
     old = 0
@@ -74,7 +101,7 @@ def drop_old_events(state: State) -> None:
 
 @dataclass(frozen=True, slots=True)
 class Shot:
-    """`shooter`, at `origin`, fired at `target`. A turret is named "threat-ENTITY"."""
+    """`shooter`, at `origin`, fired at `target`, or at an empty cell. A turret is named "threat-ENTITY"."""
 
     kind: ClassVar[Literal["shot"]] = "shot"
     tick: int
@@ -83,6 +110,7 @@ class Shot:
     origin: Point
     at: Point
     hit: bool
+    weapon: str = MAIN
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,7 +202,86 @@ class OrderGiven:
     target: str | None
 
 
-BattleEvent = Shot | Damage | Death | Spawn | Revival | Removal | TerrainChange | Score | OrderGiven
+@dataclass(frozen=True, slots=True)
+class Use:
+    """`unit`, at `origin`, threw a grenade or smoke, which lands `at` this cell."""
+
+    kind: ClassVar[Literal["use"]] = "use"
+    tick: int
+    unit: str
+    weapon: str
+    origin: Point
+    at: Point
+
+
+@dataclass(frozen=True, slots=True)
+class Heal:
+    """`unit` got `amount` of health back from a weapon of `source`."""
+
+    kind: ClassVar[Literal["heal"]] = "heal"
+    tick: int
+    unit: str
+    source: str | None
+    amount: float
+    at: Point
+
+
+@dataclass(frozen=True, slots=True)
+class Blast:
+    """A blast went off, or a splash landed. Within `radius` it destroys the tiles that `damage` is enough for."""
+
+    kind: ClassVar[Literal["blast"]] = "blast"
+    tick: int
+    source: str | None
+    at: Point
+    radius: float
+    damage: float
+
+
+@dataclass(frozen=True, slots=True)
+class Opening:
+    """`unit` opened the door `at` this cell. The tile changes at the start of the next tick."""
+
+    kind: ClassVar[Literal["opening"]] = "opening"
+    tick: int
+    unit: str
+    at: Point
+
+
+@dataclass(frozen=True, slots=True)
+class Noise:
+    """`unit` heard something, which seemed to come from `at`. Of a tick's noises it is the loudest."""
+
+    kind: ClassVar[Literal["noise"]] = "noise"
+    tick: int
+    unit: str
+    cause: Sound
+    at: Point
+
+
+@dataclass(frozen=True, slots=True)
+class Smoke:
+    """Smoke came to `area`, an (x, y, width, height), or `cleared` from it."""
+
+    kind: ClassVar[Literal["smoke"]] = "smoke"
+    tick: int
+    area: Area
+    cleared: bool
+
+
+BattleEvent = (
+    Shot | Damage | Death | Spawn | Revival | Removal | TerrainChange | Score | OrderGiven | Use | Heal | Blast
+    | Opening | Noise | Smoke
+)  # fmt: skip
+
+
+class Names(NamedTuple):
+    """What the numbers in events stand for."""
+
+    teams: Sequence[str]
+    types: Sequence[str]
+    weapons: Sequence[str]
+    tiles: Sequence[str]
 
 
 def unit_name(key: int, team_names: Sequence[str]) -> str:
@@ -190,18 +297,17 @@ def area_between(first: int, last: int, width: int) -> Area:
 class EventReader:
     """Turns rows of the table, from a battle or a replay, into events."""
 
-    def __init__(self, team_names: Sequence[str], type_names: Sequence[str], width: int) -> None:
-        self._teams, self._types, self._width = team_names, type_names, width
+    def __init__(self, names: Names, width: int) -> None:
+        (self._teams, self._types, weapons, self._tiles), self._width = names, width
+        self._weapons = [MAIN, *weapons]
 
     def read(self, rows: NDArray[Any], team: int | None = None) -> list[BattleEvent]:
         """With a `team`, only what that team could know."""
         if team is not None:
             rows = rows[(rows["known_to"] >> team) & 1 != 0]
             rows["source"] *= (rows["source_known_to"] >> team) & 1
-        columns = (
-            rows[name].tolist() for name in ("kind", "tick", "unit", "source", "cell", "origin", "detail", "amount")
-        )
-        return list(map(self._event, *columns))
+        fields = ("kind", "tick", "unit", "source", "cell", "origin", "detail", "amount", "weapon")
+        return list(map(self._event, *(rows[name].tolist() for name in fields)))
 
     def _point(self, cell: int) -> Point:
         return cell % self._width, cell // self._width
@@ -210,11 +316,20 @@ class EventReader:
         return unit_name(key, self._teams) if key > 0 else f"threat-{-key}" if key else None
 
     def _event(
-        self, kind: int, tick: int, key: int, source: int, cell: int, origin: int, detail: int, amount: float
+        self,
+        kind: int,
+        tick: int,
+        key: int,
+        source: int,
+        cell: int,
+        origin: int,
+        detail: int,
+        amount: float,
+        weapon: int,
     ) -> BattleEvent:
         unit, other, at = self._name(key) or "", self._name(source), self._point(cell)
         if kind == SHOT:
-            return Shot(tick, other, unit or None, self._point(origin), at, bool(detail))
+            return Shot(tick, other, unit or None, self._point(origin), at, bool(detail), self._weapons[weapon])
         if kind == DAMAGE:
             return Damage(tick, unit, other, CAUSES[detail], amount, at)
         if kind == DEATH:
@@ -228,5 +343,17 @@ class EventReader:
         if kind == SCORE:
             return Score(tick, self._teams[detail], origin, int(amount))
         if kind == TERRAIN:
-            return TerrainChange(tick, area_between(origin, cell, self._width), Tile(detail).name.lower())
+            return TerrainChange(tick, area_between(origin, cell, self._width), self._tiles[detail])
+        if kind == SMOKING:
+            return Smoke(tick, area_between(origin, cell, self._width), bool(detail))
+        if kind == USED:
+            return Use(tick, unit, self._weapons[weapon], self._point(origin), at)
+        if kind == HEAL:
+            return Heal(tick, unit, other, amount, at)
+        if kind == BLAST:
+            return Blast(tick, other, at, math.sqrt(origin), amount)
+        if kind == OPENING:
+            return Opening(tick, unit, at)
+        if kind == HEARD:
+            return Noise(tick, unit, SOUNDS[detail], at)
         return Revival(tick, unit, at) if kind == REVIVAL else Removal(tick, unit, at)

@@ -15,6 +15,7 @@ class Event(IntFlag):
     SIGNAL = 64
     TERRAIN_CHANGED = 128
     CHECK = 256  # time for a priority list or a utility choice to look again
+    NOISE = 512  # the unit has heard a blast, or an enemy that its team does not see
 
     def __str__(self) -> str:
         return self.name or "nothing"
@@ -24,6 +25,7 @@ class Event(IntFlag):
 
 
 # Kernels and hot loops use plain integers.
-DONE, FAILED, TIMEOUT, HURT, ENEMY_SEEN, ENEMY_LOST, SIGNAL, TERRAIN_CHANGED, CHECK = (int(event) for event in Event)
+DONE, FAILED, TIMEOUT, HURT, ENEMY_SEEN, ENEMY_LOST, SIGNAL, TERRAIN_CHANGED, CHECK, NOISE = map(int, Event)
+EVERY_EVENT = 2 * NOISE - 1
 ENDINGS = DONE | FAILED | TIMEOUT
-NEWS = HURT | ENEMY_SEEN | ENEMY_LOST | SIGNAL  # what makes a priority list or a utility choice look again
+NEWS = HURT | ENEMY_SEEN | ENEMY_LOST | SIGNAL | NOISE  # what makes a priority list or a utility choice look again

@@ -2,15 +2,18 @@
 
 import math
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from defilade.compiled import Int32, Record, Struct, Table
+import numpy as np
+
+from defilade.compiled import F64, Int32, Record, Struct, Table
 from defilade.ecs import specs
 from defilade.ecs.components import (
     NEVER,
     NOBODY,
     NONE,
+    UNLIMITED,
     UNSEEN,
     Alerts,
     Brain,
@@ -25,7 +28,12 @@ from defilade.ecs.components import (
     Stats,
     Weapon,
 )
-from defilade.ecs.workspace import Workspace
+from defilade.ecs.navgrid import Footing, distinct_mobilities
+from defilade.ecs.sides import Stance, stances_of
+from defilade.ecs.workspace import Needs, Workspace
+from defilade.errors import DefiladeError, unknown
+from defilade.grid.angles import FULL_CIRCLE
+from defilade.grid.mobility import ON_FOOT
 from defilade.grid.moves import NOWHERE
 from defilade.grid.sight import reach_of
 from defilade.grid.terrain import Terrain
@@ -41,10 +49,14 @@ class Kind(Record):
 
     health: float
     speed: float
-    weapon_reach: int
+    hearing: float
+    noise: Int32
+    fov: Int32
+    turn: Int32
+    nav: Int32
     heat_strength: float
     heat_decay: float
-    heat_reach: int  # of the lines of fire that its heat follows
+    heat_reach: int  # of the lines of fire that its heat follows; negative for indirect fire
 
 
 class Objective(Record):
@@ -60,8 +72,9 @@ def heat_of(unit_type: specs.UnitType) -> tuple[float, float]:
     """Strength and radius. Strength is the root of damage a tick, as the curve grows sharper with strength."""
     if unit_type.heat is not None:
         return unit_type.heat.strength, unit_type.heat.radius
-    weapon = unit_type.weapon or _UNARMED
-    damage_a_tick = weapon.damage * weapon.accuracy / weapon.cooldown
+    weapon = unit_type.main_weapon or _UNARMED
+    reloading = max(weapon.reload - weapon.cooldown, 0) / weapon.ammo if weapon.ammo else 0
+    damage_a_tick = weapon.damage * weapon.accuracy / (weapon.cooldown + reloading)
     return min(_HEAT_FOR_DAMAGE * math.sqrt(damage_a_tick), 10), weapon.range + _HEAT_BEYOND_RANGE
 
 
@@ -69,39 +82,56 @@ def decay_for(strength: float, radius: float, neighbours: int) -> float:
     return strength / (neighbours * radius) or 1.0
 
 
-def weapon_row(weapon: specs.Weapon | None, sight: float) -> tuple[Any, ...]:
+def weapon_row(weapon: specs.Weapon | None, sight: float, name: int = NONE, automatic: bool = True) -> tuple[Any, ...]:
     weapon = weapon or _UNARMED
+    copied = ("range", "accuracy", "cooldown", "falloff", "suppression", "reload", "indirect", "noise", "heal")
     return Weapon.row(
+        **{field: getattr(weapon, field) for field in copied},
+        **{field: getattr(weapon, field) or 0 for field in ("ammo", "fuse", "smoke")},
+        name=name,
+        automatic=automatic,
+        damage=0 if weapon.smoke or weapon.heal else weapon.damage,
+        least_reach=math.ceil(weapon.min_range**2 - 1e-9),
         reach=reach_of(weapon.range),
         view_reach=reach_of(max(sight, weapon.range)),
-        splash_reach=reach_of(weapon.splash),
+        splash_reach=reach_of(weapon.splash_radius),
         target=NOBODY,
-        **{
-            name: getattr(weapon, name)
-            for name in ("range", "damage", "accuracy", "cooldown", "falloff", "suppression")
-        },
+        fired_at=-1,
+        loaded=weapon.ammo or 0,
+        uses=weapon.uses or UNLIMITED,
     )
 
 
-def _kind_row(unit_type: specs.UnitType, neighbours: int) -> tuple[Any, ...]:
-    (strength, radius), reach = heat_of(unit_type), reach_of((unit_type.weapon or _UNARMED).range)
+def _weapon_rows(unit_type: specs.UnitType, names: Sequence[str]) -> list[tuple[Any, ...]]:
+    """Its main weapon, which is a blank if it is unarmed, and then its others."""
+    rows = [
+        weapon_row(weapon, unit_type.sight, names.index(name), unit_type.fires_unasked(name))
+        for name, weapon in unit_type.arsenal.items()
+    ]
+    return rows if unit_type.main_weapon else [weapon_row(None, unit_type.sight), *rows]
+
+
+def _kind_row(unit_type: specs.UnitType, neighbours: int, nav: int) -> tuple[Any, ...]:
+    (strength, radius), weapon = heat_of(unit_type), unit_type.main_weapon or _UNARMED
     return Kind.row(
-        health=unit_type.health,
-        speed=unit_type.speed,
-        weapon_reach=reach,
+        **{field: getattr(unit_type, field) for field in ("health", "speed", "hearing", "noise", "fov", "turn")},
+        nav=nav,
         heat_strength=strength,
         heat_decay=decay_for(strength, radius, neighbours),
-        heat_reach=reach,
+        heat_reach=reach_of(weapon.range) * (-1 if weapon.indirect else 1),
     )
 
 
 def _stats_row(unit_type: specs.UnitType) -> tuple[Any, ...]:
-    weapon = unit_type.weapon or _UNARMED
+    weapon = unit_type.main_weapon or _UNARMED
     return Stats.row(speed=unit_type.speed, sight=unit_type.sight, accuracy=weapon.accuracy, damage=weapon.damage)
 
 
+def weapon_names_of(types: Iterable[specs.UnitType]) -> list[str]:
+    return list(dict.fromkeys([specs.MAIN, *(name for each in types for name in each.weapons)]))
+
+
 class Model(Struct):
-    cover: float
     memory: int
     recovery: float
     bodies: int
@@ -110,11 +140,22 @@ class Model(Struct):
     max_ticks: int
     score_to_win: int
     objectives: Table[Objective]
+    stances: Table[Stance]
+    side_count: int  # neutrals apart
+    has_allies: int
+    blast_noise: int
+    best_hearing: float
+    cheapest: float  # no step of any unit costs less
+    cover: F64  # by code
+    least_toughness: float  # of the tiles that can be destroyed
+    heights: F64  # empty on level ground
+    has_doors: int  # some unit type opens them
 
     kinds: Table[Kind]
     # A new unit's components: a row for each kind,
     health: Table[Health]
     weapon: Table[Weapon]
+    spares: Table[Weapon]  # `spare_count` to a kind
     stats: Table[Stats]
     # or one row for all.
     senses: Table[Senses]
@@ -133,21 +174,24 @@ class Model(Struct):
         rules: specs.Rules,
         types: Mapping[str, specs.UnitType],
         heat_weights: Mapping[str, float],
+        sides: Sequence[int],
         layer_names: Sequence[str],
         *,
         sealed_corners: bool = True,
     ) -> None:
-        """`heat_weights` are by team. The caller fills in the objectives and the endings."""
-        self.terrain, self.rules, self._sealed_corners = terrain.copy(), rules, sealed_corners
+        """`heat_weights` and `sides` are by team. The caller fills in the objectives and the endings."""
+        self.terrain, self.rules = terrain.copy(), rules
         self.type_names, self.types = list(types), list(types.values())
         self.team_names, self.heat_weights = list(heat_weights), list(heat_weights.values())
         self.layer_names = list(layer_names)
-        self.cover, self.memory, self.recovery = rules.cover, rules.memory, rules.recovery
+        self.memory, self.recovery, self.blast_noise = rules.memory, rules.recovery, rules.blast_noise
         self.bodies, self.path_budget, self.elimination = rules.bodies, rules.path_budget or 0, rules.elimination
         self.objectives = Objective.table(0)
-        self.kinds = Kind.table_of([_kind_row(each, rules.neighbours) for each in self.types])
+        self.sides, self.stances, self.side_count = list(sides), stances_of(sides), len(set(sides) - {NOBODY})
+        self.has_allies = any(side not in (team, NOBODY) for team, side in enumerate(sides))
+        self._arm()
+        self._survey(sealed_corners)
         self.health = Health.table_of([Health.row(alive=True, points=each.health) for each in self.types])
-        self.weapon = Weapon.table_of([weapon_row(each.weapon, each.sight) for each in self.types])
         self.stats = Stats.table_of([_stats_row(each) for each in self.types])
         self.senses, self.movement, self.alerts = Senses.table(1), Movement.table(1), Alerts.table(1)
         self.order = Order.table_of(
@@ -160,10 +204,49 @@ class Model(Struct):
         self.contact = Contact.table_of([Contact.row(seen_at=UNSEEN)])
         self._threads = threading.local()
 
+    def _arm(self) -> None:
+        self.weapon_names = weapon_names_of(self.types)
+        rows, blank = [_weapon_rows(each, self.weapon_names) for each in self.types], weapon_row(None, 0)
+        self.spare_count = max(map(len, rows), default=1) - 1
+        self.weapon = Weapon.table_of([main for main, *_ in rows])
+        padded = [[*others, *[blank] * (self.spare_count - len(others))] for _, *others in rows]
+        self.spares = Weapon.table_of([row for others in padded for row in others])
+        self.has_smoke = any(weapon.smoke for each in self.types for weapon in each.weapons.values())
+
+    def _survey(self, sealed_corners: bool) -> None:
+        """Work out what the unit types make of the terrain."""
+        terrain, tileset = self.terrain, self.terrain.tileset
+        mobilities, navs = distinct_mobilities(self.types, terrain, len(self.team_names))
+        self.footings = [Footing.of(each, terrain) for each in mobilities]
+        self.can_stand = np.array([footing.standing < math.inf for footing in self.footings])  # by NavGrid and code
+        self.cheapest = min(footing.cheapest for footing in self.footings)
+        self.kinds = Kind.table_of(
+            [_kind_row(each, self.rules.neighbours, nav) for each, nav in zip(self.types, navs, strict=True)]
+        )
+        self.best_hearing = max((each.hearing for each in self.types), default=0)
+        self.has_cones = any(each.fov < FULL_CIRCLE for each in self.types)
+        self.has_doors = any(each.opens for each in self.types)
+        self.cover, self.heights = tileset.column("cover"), np.zeros(0) if terrain.heights is None else terrain.heights
+        self.toughness, self.destroyed_to = tileset.column("toughness"), tileset.column("destroyed_to").astype(np.int64)
+        self.least_toughness = float(self.toughness[self.destroyed_to >= 0].min(initial=np.inf))
+        climber = max((each for each in self.types if not each.flies), key=lambda each: each.climb, default=ON_FOOT)
+        self._needs = Needs(
+            self.footings, climber.cliffs(terrain.heights), self.has_smoke, self.best_hearing > 0, sealed_corners
+        )
+
+    def weapon_number(self, name: str) -> int:
+        if name not in self.weapon_names:
+            raise DefiladeError(unknown("weapon", name, self.weapon_names))
+        return self.weapon_names.index(name)
+
+    def allies_of(self, team: int) -> list[int]:
+        """The teams of its side, itself among them."""
+        return [other for other in range(len(self.sides)) if self.stances["allies"][team] >> other & 1]
+
     def workspace(self) -> Workspace:
         """The calling thread's."""
         try:
             work: Workspace = self._threads.work
         except AttributeError:
-            work = self._threads.work = Workspace(self.terrain, self.rules, self._sealed_corners)
+            work = self._threads.work = Workspace(self.terrain, self.rules, self._needs)
         return work

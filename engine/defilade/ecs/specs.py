@@ -5,10 +5,15 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from defilade.errors import DefiladeError, unknown
+from defilade.grid.mobility import Mobility
+from defilade.grid.sight import DEFAULT_EYE
 from defilade.limits import MAX_SIGHT, MAX_TICKS
+from defilade.mistakes import Mistake, at
 from defilade.spec import Spec, about
 
 _LARGE = 1e9
+MAIN = "main"  # the name of a unit type's `weapon`
+MOST_WEAPONS = 16
 
 
 Point = tuple[int, int]
@@ -16,6 +21,8 @@ Area = tuple[int, int, int, int]
 Tick = Annotated[int, Meta(ge=0, le=MAX_TICKS)]
 Strength = Annotated[float, Meta(ge=0.001, le=10_000)]
 Radius = Annotated[float, Meta(ge=0.001, le=10_000)]
+_Count = Annotated[int, Meta(ge=1, le=MAX_TICKS)]
+Name = Annotated[str, Meta(min_length=1, max_length=100)]
 Targeting = Literal["nearest", "weakest", "random", "focus"]
 Components = Annotated[dict[str, dict[str, Any]], about("Plugin components by class name, each a table of fields.")]
 
@@ -24,10 +31,44 @@ class Weapon(Spec, frozen=True):
     range: Annotated[float, about("Cells, in a straight line. 1.5 reaches all eight neighbours.", 1, MAX_SIGHT)] = 8
     damage: Annotated[float, about("Health lost to one hit.", 0, _LARGE)] = 20
     accuracy: Annotated[float, about("The chance to hit in the open.", 0, 1)] = 0.6
-    cooldown: Annotated[int, about("Ticks from one shot to the next; 1 fires every tick.", 1, MAX_TICKS)] = 5
+    cooldown: Annotated[int, about("Ticks until its owner can fire again; 1 fires every tick.", 1, MAX_TICKS)] = 5
     falloff: Annotated[float, about("The share of accuracy that is lost at full range.", 0, 1)] = 0
     suppression: Annotated[float, about("Added to the target's suppression by each shot, hit or miss.", 0, 1)] = 0
     splash: Annotated[float, about("A hit also strikes enemies this near the target, in or out of cover.", 0, 100)] = 0
+    ammo: Annotated[_Count | None, about("Shots in a magazine. By default it never needs reloading.")] = None
+    reload: Annotated[Tick, about("Ticks from a magazine's last shot to the first of the next.")] = 30
+    uses: Annotated[_Count | None, about("Shots in the whole battle. By default there is no limit.")] = None
+    min_range: Annotated[float, about("It cannot fire at anything nearer.", 0, MAX_SIGHT)] = 0
+    indirect: Annotated[bool, about("It fires over walls, crests and smoke, at what its team sees.")] = False
+    noise: Annotated[int, about("Cells that the sound of a shot carries.", 0, MAX_SIGHT)] = 20
+    fuse: Annotated[
+        Annotated[int, Meta(ge=2, le=MAX_TICKS)] | None,
+        about("Makes it a grenade: a blast, this many ticks later, that harms friends too."),
+    ] = None
+    smoke: Annotated[_Count | None, about("In place of damage, it lays smoke for this many ticks.")] = None
+    heal: Annotated[float, about("In place of damage, it gives a friend this much health.", 0, _LARGE)] = 0
+    automatic: Annotated[
+        bool | None, about("It fires unasked. By default one of `weapons` does, unless it has `uses` or an effect.")
+    ] = None
+
+    @property
+    def effects(self) -> list[str]:
+        """Those of `fuse`, `smoke` and `heal` that it has."""
+        return [key for key in ("fuse", "smoke", "heal") if getattr(self, key)]
+
+    @property
+    def splash_radius(self) -> float:
+        """`splash`; but a grenade or smoke that gives none has 2."""
+        return self.splash or 2.0 * bool(self.fuse or self.smoke)
+
+    def check(self) -> None:
+        """Refuse keys that do not go together."""
+        if len(self.effects) > 1:
+            raise Mistake((self.effects[1],), f"a weapon has one effect, not {' and '.join(self.effects)}")
+        if self.min_range > self.range:
+            raise Mistake(("min_range",), f"{self.min_range:g} is beyond its range, which is {self.range:g}")
+        if self.automatic and (self.smoke or self.heal):
+            raise Mistake(("automatic",), f"{self.effects[0]} is never automatic; a behaviour orders it with use()")
 
 
 class Heat(Spec, frozen=True):
@@ -35,13 +76,54 @@ class Heat(Spec, frozen=True):
     radius: Annotated[Radius, about("Its reach in open ground.")]
 
 
-class UnitType(Spec, frozen=True):
+class UnitType(Mobility, frozen=True):
     health: Annotated[float, about("Damage that it takes to kill.", 0.001, _LARGE)] = 100
     speed: Annotated[float, about("Cells a tick.", 0, 100)] = 0.25
     sight: Annotated[float, about("Cells, in a straight line.", 0, MAX_SIGHT)] = 12
-    weapon: Annotated[Weapon | None, about("Without one it is unarmed.")] = None
+    weapon: Annotated[Weapon | None, about("Its main one, which `use` knows as `main`.")] = None
+    weapons: Annotated[
+        dict[Name, Weapon], Meta(max_length=MOST_WEAPONS), about("Others, by name, each with the keys of `weapon`.")
+    ] = {}
+    fov: Annotated[int, about("Degrees that it sees and fires in, round its heading.", 1, 360)] = 360
+    turn: Annotated[int, about("Degrees that it turns a tick. With all-round sight it turns at once.", 0, 180)] = 15
+    hearing: Annotated[float, about("It hears noises at this share of their range: 0 is deaf.", 0, 10)] = 0
+    noise: Annotated[int, about("Cells that the sound of its running carries.", 0, MAX_SIGHT)] = 5
     heat: Annotated[Heat | None, about("What its enemies feel. By default it follows from the weapon.")] = None
     components: Components = {}
+
+    @property
+    def arsenal(self) -> dict[str, Weapon]:
+        """All its weapons by name: those that fire unasked, in order of preference, and then the rest."""
+        weapons = self.weapons if self.weapon is None else {MAIN: self.weapon, **self.weapons}
+        return dict(sorted(weapons.items(), key=lambda pair: not self.fires_unasked(pair[0])))
+
+    @property
+    def main_weapon(self) -> Weapon | None:
+        """The first that fires unasked, which its heat and its firing positions go by."""
+        return next((weapon for name, weapon in self.arsenal.items() if self.fires_unasked(name)), None)
+
+    def fires_unasked(self, name: str) -> bool:
+        """Whether the weapon of this name is automatic."""
+        weapon = self.weapons.get(name)
+        if weapon is None:
+            return self.weapon is not None and self.weapon.automatic is not False
+        return not (weapon.uses or weapon.effects) if weapon.automatic is None else weapon.automatic
+
+    def check(self) -> None:
+        """Refuse keys that do not go together."""
+        if self.weapon is not None:
+            with at("weapon"):
+                self.weapon.check()
+            if self.weapon.smoke or self.weapon.heal:
+                effect = self.weapon.effects[0]
+                raise Mistake(
+                    ("weapon", effect), f"give it a name to be used by, as in weapons.NAME = {{ {effect} = ... }}"
+                )
+            if MAIN in self.weapons:
+                raise Mistake(("weapons", MAIN), f"{MAIN!r} is the name of its `weapon`; call this one something else")
+        for name, weapon in self.weapons.items():
+            with at("weapons", name):
+                weapon.check()
 
 
 class Threat(Spec, frozen=True):
@@ -53,7 +135,7 @@ class Threat(Spec, frozen=True):
     ends: Annotated[Tick | None, about("The first tick without it. By default it stays.")] = None
     fuse: Annotated[Tick | None, about("Makes it a blast: heat for this many ticks, then `damage` once.")] = None
     weapon: Annotated[Weapon | None, about("Makes it a turret, which shoots the nearest unit that it sees.")] = None
-    team: Annotated[str | None, about("The team that a turret spares.")] = None
+    team: Annotated[str | None, about("The team that a turret spares, with its allies.")] = None
 
     def check(self, teams: list[str]) -> None:
         """Refuse keys that do not go together."""
@@ -63,6 +145,11 @@ class Threat(Spec, frozen=True):
             raise DefiladeError(f"only a turret spares a team: give it a weapon, or drop team = {self.team!r}")
         if self.weapon is not None and (self.damage or self.fuse is not None):
             raise DefiladeError("a turret has no damage or fuse of its own; set weapon.damage")
+        if self.weapon is not None:
+            with at("weapon"):
+                self.weapon.check()
+                for key in (*self.weapon.effects, *["automatic"] * (self.weapon.automatic is False)):
+                    raise Mistake((key,), "a turret's weapon only shoots, and needs no order; drop this key")
         if self.ends is not None and self.ends <= (acts_at := self.starts + (self.fuse or 0)):
             raise DefiladeError(f"ends = {self.ends} is before it can act; give more than {acts_at}")
 
@@ -71,9 +158,13 @@ class Rules(Spec, frozen=True):
     neighbours: Annotated[Literal[4, 8], about("Moves out of a cell.")] = 8
     slow_cost: Annotated[float, about("The cost, and time, of slow ground against open ground.", 1, 1000)] = 2
     cover: Annotated[float, about("The share of hits that low cover stops.", 0, 1)] = 0.6
+    eye: Annotated[float, about("The height of eyes and weapons above the ground, in cell widths.", 0, 1000)] = (
+        DEFAULT_EYE
+    )
+    blast_noise: Annotated[int, about("Cells that the sound of a blast or a splash carries.", 0, MAX_SIGHT)] = 30
     memory: Annotated[Tick, about("Ticks until a team forgets an enemy that it no longer sees.")] = 120
     recovery: Annotated[float, about("Suppression that wears off each tick.", 0, 1)] = 0.02
-    elimination: Annotated[bool, about("Whether the battle ends when at most one team is left.")] = True
+    elimination: Annotated[bool, about("Whether the battle ends when at most one side is left.")] = True
     bodies: Annotated[Tick, about("Ticks that the dead can surely be revived. After that a spawn clears them.")] = 300
     path_budget: Annotated[
         Annotated[int, Meta(ge=1, le=10**12)] | None,

@@ -5,7 +5,22 @@ from typing import Annotated
 
 import numpy as np
 
-from defilade.compiled import F32, F64, I32, I64, U8, Block, Contents, Rows, Struct, Table, helper, inline, window
+from defilade.compiled import (
+    F32,
+    F64,
+    I32,
+    I64,
+    U8,
+    Block,
+    Contents,
+    Rows,
+    Struct,
+    Table,
+    helper,
+    inline,
+    lowest_bit,
+    window,
+)
 from defilade.ecs.components import (
     NEVER,
     NOBODY,
@@ -14,6 +29,7 @@ from defilade.ecs.components import (
     Claim,
     Contact,
     Health,
+    Hearing,
     Identity,
     Movement,
     Order,
@@ -24,15 +40,18 @@ from defilade.ecs.components import (
     Stats,
     Step,
     Threat,
+    Vision,
     Weapon,
 )
 from defilade.ecs.model import Model
+from defilade.ecs.navgrid import NavGrid
 from defilade.ecs.schedule import BETWEEN_TICKS
-from defilade.ecs.tables import Change, Effect, EventRow, Field, Intent, Node, Plan, PlanTerm, Queue, Squad, Team
+from defilade.ecs.tables import Change, Cloud, Effect, EventRow, Field, Intent, Node, Plan, PlanTerm, Queue, Squad, Team
 from defilade.ecs.workspace import Chooser, Workspace
 from defilade.errors import DefiladeError
+from defilade.grid.angles import FULL_CIRCLE
 from defilade.grid.moves import NOWHERE, Grid, point_of
-from defilade.grid.sight import Views
+from defilade.grid.sight import Views, bit_at
 from defilade.influence.spread import Spread
 
 SECTOR_BITS = 4
@@ -96,6 +115,12 @@ class State(Block):
     health: Annotated[Table[Health], _UNITS]
     senses: Annotated[Table[Senses], _UNITS]
     weapon: Annotated[Table[Weapon], _UNITS]
+    spare_count: int
+    spares: Annotated[Table[Weapon], Rows("slot_count", "spare_count")]  # its other weapons
+    has_cones: int
+    vision: Annotated[Table[Vision], Rows("slot_count", "has_cones")]
+    has_hearing: int
+    hearing: Annotated[Table[Hearing], Rows("slot_count", "has_hearing")]
     movement: Annotated[Table[Movement], _UNITS]
     stats: Annotated[Table[Stats], _UNITS]
     order: Annotated[Table[Order], _UNITS]
@@ -127,6 +152,7 @@ class State(Block):
     has_signals: int  # from trees
     has_mail: int  # signals that Python holds
     next_arrival: int  # the tick of the next reinforcements
+    awaits_fighters: int  # some that are yet to come are not neutral
     arrivals_from: int  # the teams whose reinforcements come
     objective_count: int
     holders: Annotated[I32, Rows("objective_count", grows=False)]
@@ -143,7 +169,12 @@ class State(Block):
     cells: int
     map_key: int  # the same only for the same tiles
     next_change: int  # the tick of the scenario's next change
-    tiles: Annotated[U8, Rows("cells", grows=False)]
+    tiles: Annotated[U8, Rows("cells", grows=False)]  # as codes
+    has_impacts: int  # some of the last tick's events change the terrain, or add a blast
+    smoke_cells: int
+    smoke_until: Annotated[I32, Rows("smoke_cells", grows=False)]
+    cloud_count: int
+    clouds: Annotated[Table[Cloud], Rows("cloud_count")]
     change_count: int
     changes: Annotated[Table[Change], Rows("change_count")]
 
@@ -174,8 +205,11 @@ class State(Block):
     harm: Annotated[F64, _CELLS]  # damage this tick
     harmed_by: Annotated[I32, _CELLS]  # the threat that does most of it
     heat: Annotated[F64, _TEAM_CELLS]
-    cost: Annotated[F64, _TEAM_CELLS]
-    claims: Annotated[I32, _TEAM_CELLS]  # a slot plus 1
+    nav_count: int
+    cost_count: int
+    cost: Annotated[F64, Rows("cells", "cost_count", grows=False, hashed=False)]  # for each team, for each NavGrid
+    claims: Annotated[I32, _TEAM_CELLS]  # by side: a slot plus 1
+    # For each team, the units that it does not count as enemies.
     presence: Annotated[I64, Rows("board_words", "team_count", grows=False, hashed=False)]
     anyone: Annotated[I64, Rows("board_words", grows=False, hashed=False)]  # the presence of all teams
     sectors_across: int
@@ -199,10 +233,9 @@ class State(Block):
     loans: Loans
     work: Workspace
     # Parts of the workspace, within easy reach.
-    grid: Grid
+    grid: Grid  # a walker's; for a unit's own moves, see `nav_of`
     views: Views
     spread: Spread
-    ground: F64
     shelter: U8
     chooser: Chooser
 
@@ -224,22 +257,33 @@ class State(Block):
             "board_words": terrain.height * ((terrain.width + 63) // 64),
             "sector_count": self.sectors_across * self.sectors_down,
             "reader_count": readers,
+            "spare_count": model.spare_count,
+            "has_cones": int(model.has_cones),
+            "has_hearing": int(model.best_hearing > 0),
+            "smoke_cells": terrain.tiles.size * model.has_smoke,
+            "nav_count": len(model.footings),
+            "cost_count": teams * len(model.footings),
             "begun_words": MOST_NODES // 64,
             "route_room": 0 if is_for_layers else min(2 * (terrain.width + terrain.height), route_room_for(units)),
         }
         for name, value in fixed.items():
             setattr(self, name, value)
-        empty = dict.fromkeys(("effect_count", "threat_count", "field_count", "change_count", "point_count"), 0)
+        empty = dict.fromkeys(("effect_count", "threat_count", "field_count", "change_count", "cloud_count"), 0)
         self.allocate(
             **fixed, **empty, slot_count=units, event_count=4 * units + 16, squad_count=4, plan_count=4, term_count=16,
-            node_count=16,
+            node_count=16, point_count=0,
         )  # fmt: skip
         self.phase, self.next_entity = BETWEEN_TICKS, 1
         self.next_expiry = self.next_arrival = self.next_change = NEVER
         self.winner = self.first_free = self.first_free_threat = NOBODY
-        self.tiles[:], self.teams["heat_weight"] = terrain.tiles.ravel(), model.heat_weights
+        self.tiles[:], self.teams["heat_weight"] = terrain.codes.ravel(), model.heat_weights
         self.occupant[:] = self.holders[:] = self.queues["first"] = NOBODY
-        self.cost.reshape(teams, -1)[:] = self.attached().ground.ravel()
+        self.reset_costs()
+
+    def reset_costs(self) -> None:
+        """To those of the ground, in a state without heat."""
+        for number, nav in enumerate(self.attached().work.navs):
+            self.cost.reshape(self.team_count, self.nav_count, -1)[:, number] = nav.ground.ravel()
 
     def index_units(self) -> None:
         """Work out who is where, and who has claimed what, in a state whose indexes are empty."""
@@ -249,9 +293,14 @@ class State(Block):
         y, x = np.divmod(cells, self.grid.width)
         words, bits = y * self.views.row_words + (x >> 6), 1 << (x & 63)
         np.bitwise_or.at(self.anyone, words, bits)
-        np.bitwise_or.at(self.presence, teams * self.board_words + words, bits)
+        stances = self.model.stances[teams]
+        for team in range(self.team_count):
+            shown = stances["others"] >> team & 1 != 0
+            np.bitwise_or.at(self.presence, team * self.board_words + words[shown], bits[shown])
         claims = self.claim["cell"][slots]
-        self.claims[(teams * self.cells + claims)[claims != NOWHERE]] = slots[claims != NOWHERE] + 1
+        self.claims[(stances["side"].astype(np.int64) * self.cells + claims)[claims != NOWHERE]] = (
+            slots[claims != NOWHERE] + 1
+        )
 
     # The thread that is running the battle, if one is.
     runner = None  # type: int | None
@@ -298,8 +347,8 @@ class State(Block):
         return self.tick + (self.phase == BETWEEN_TICKS)
 
     def _borrow(self, work: Workspace) -> None:
-        self.work, self.grid, self.views, self.spread = work, work.grid, work.views, work.spread
-        self.ground, self.shelter, self.chooser = work.ground, work.shelter, work.chooser
+        self.work, self.grid, self.views, self.spread = work, work.navs[0].grid, work.views, work.spread
+        self.shelter, self.chooser = work.shelter, work.chooser
         work.chooser.make_room(self.most_spots, self.most_terms)
 
 
@@ -330,6 +379,54 @@ def team_of(state: State, slot: int) -> int:
 
 
 @inline
+def side_of(state: State, slot: int) -> int:
+    return state.model.stances[team_of(state, slot)].side
+
+
+@inline
+def is_foe(state: State, team: int, slot: int) -> bool:
+    return bool((state.model.stances[team_of(state, slot)].foes >> team) & 1)
+
+
+@inline
+def is_watched(state: State, team: int, slot: int) -> bool:
+    """Whether a team keeps a contact for a unit. A neutral team does for all who fight."""
+    return bool((state.model.stances[team_of(state, slot)].watchers >> team) & 1)
+
+
+@inline
+def is_neutral(state: State, slot: int) -> bool:
+    return state.model.stances[team_of(state, slot)].is_neutral != 0
+
+
+@inline
+def has_cone(state: State, slot: int) -> bool:
+    return state.has_cones != 0 and state.vision[slot].fov < FULL_CIRCLE
+
+
+@inline
+def nav_of(state: State, slot: int) -> NavGrid:
+    return state.work.navs[state.movement[slot].nav]
+
+
+@inline
+def cost_of(state: State, slot: int) -> F64:
+    """Of each cell, to this unit, with its team's heat."""
+    return team_part(state, state.cost, team_of(state, slot) * state.nav_count + state.movement[slot].nav)
+
+
+@inline
+def can_stand(state: State, nav: NavGrid, cell: int) -> bool:
+    return bool(nav.can_stand[state.tiles[cell]])
+
+
+@inline
+def team_sees(state: State, team: int, cell: int) -> bool:
+    x, y = point_of(cell, state.grid)
+    return bit_at(team_board(state, state.visible, team), state.views.row_words, x, y) != 0
+
+
+@inline
 def cell_of(state: State, slot: int) -> int:
     return state.position[slot].cell
 
@@ -353,19 +450,22 @@ def has_step(route: Route) -> bool:
 def flip_presence(state: State, team: int, cell: int) -> None:
     x, y = point_of(cell, state.grid)
     word = y * state.views.row_words + (x >> 6)
-    state.presence[team * state.board_words + word] ^= 1 << (x & 63)
     state.anyone[word] ^= 1 << (x & 63)
+    teams = state.model.stances[team].others
+    while teams:
+        state.presence[lowest_bit(teams) * state.board_words + word] ^= 1 << (x & 63)
+        teams &= teams - 1
 
 
 @inline
-def claimant(state: State, team: int, cell: int) -> int:
-    return int(state.claims[team * state.cells + cell] - 1)
+def claimant(state: State, side: int, cell: int) -> int:
+    return int(state.claims[side * state.cells + cell] - 1)
 
 
 @helper
 def set_claim(state: State, slot: int, cell: int) -> None:
     """Take `cell`, which no friend has claimed, for a unit; NOWHERE gives its claim up."""
-    claim, first = state.claim[slot], team_of(state, slot) * state.cells
+    claim, first = state.claim[slot], side_of(state, slot) * state.cells
     if claim.cell != NOWHERE:
         state.claims[first + claim.cell] = 0
     if cell != NOWHERE:
@@ -400,11 +500,14 @@ def leave_map(state: State, slot: int) -> None:
 
 
 @helper
-def holds_seen_enemy(state: State, team: int, cell: int) -> bool:
+def holds_seen_stranger(state: State, team: int, cell: int) -> bool:
+    """Whether a team sees a unit of another side in a cell."""
     other = state.occupant[cell]
-    if other == NOBODY or team_of(state, other) == team:
+    if other == NOBODY or side_of(state, other) == state.model.stances[team].side:
         return False
-    return contact_of(state, team, other).seen_at == state.tick
+    if is_watched(state, team, other):
+        return contact_of(state, team, other).seen_at == state.tick
+    return team_sees(state, team, cell)
 
 
 @inline
@@ -414,3 +517,12 @@ def lacks_layers(state: State, slot: int, layers: int) -> bool:
         return False
     state.wanted_layers = layers
     return True
+
+
+@inline
+def is_free_for(state: State, slot: int, cell: int) -> bool:
+    """Whether a unit could stand on a cell, and knows of no other that has or holds it."""
+    owner = claimant(state, side_of(state, slot), cell)
+    if owner not in (NOBODY, slot) or not can_stand(state, nav_of(state, slot), cell):
+        return False
+    return state.occupant[cell] == NOBODY or not holds_seen_stranger(state, team_of(state, slot), cell)

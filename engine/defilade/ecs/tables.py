@@ -38,6 +38,7 @@ class Queue(Record):
 class Field(Record):
     """A distance field that a large squad shares."""
 
+    nav: int
     goal: int
     made_at: int
     used_at: int
@@ -64,12 +65,23 @@ class Change(Record):
     held: Int32  # it is one cell, and waits for the unit in it to leave
 
 
+class Cloud(Record):
+    """The box round one weapon's smoke."""
+
+    left: Int32
+    top: Int32
+    width: Int32
+    height: Int32
+    ends_at: Int32
+
+
 class EventRow(Record):
     """See events.py for what each kind keeps where."""
 
     tick: Int32
     kind: Int8
     detail: Int8
+    weapon: Int8  # its name plus 1, or 0
     slot: Int32
     unit: int  # a key, or 0
     source_slot: Int32
@@ -109,7 +121,7 @@ class PlanTerm(Record):
     measure: Int32
     place: Int32
     other: Int32
-    layer: Int32
+    layer: Int32  # or a signal's bit, or a weapon's name
     curve: Int32
     power: Int32
     number: float
@@ -138,6 +150,7 @@ class Node(Record):
     # An order
     order: Int8
     targeting: Int8
+    sneaks: Int8
     goal: Int32
     goal_reach: Int32
     target: Int32

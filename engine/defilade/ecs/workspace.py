@@ -1,24 +1,40 @@
 """What battles on one scenario share within a thread: caches by terrain, and scratch. No result depends on it."""
 
+import itertools
 import math
 import threading
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from defilade.compiled import F64, I32, U8, Int32, Record, Struct, Table
+from defilade.ecs.navgrid import Footing, NavGrid
 from defilade.ecs.specs import Rules
+from defilade.grid.areas import box_round, cells_of, runs_of
+from defilade.grid.checks import Area
 from defilade.grid.cover import shelter_masks, update_shelter
 from defilade.grid.front import Front
-from defilade.grid.moves import Grid
 from defilade.grid.sight import Views
 from defilade.grid.terrain import Terrain
-from defilade.grid.tiles import Tile
-from defilade.influence.spread import Spread
+from defilade.grid.tiles import CODES, SMOKE
+from defilade.influence.spread import Lines, Spread
 from defilade.paths.ibp import Search
 
 _HEAT_GRAIN = 2.0**-24
 NO_MAP = -1  # the key of a map that is being changed
 _MOST_SET_SINGLY = 1000
+
+
+class Needs(NamedTuple):
+    """What a scenario's unit types need of a Workspace."""
+
+    footings: list[Footing]  # a walker's first
+    cliffs: U8 | None  # that stop heat
+    has_smoke: bool
+    has_hearing: bool
+    sealed_corners: bool
 
 
 class Spot(Record):
@@ -65,10 +81,12 @@ class Chooser(Struct):
 class Workspace(Struct):
     """Its map is that of the last battle to use it. Its scratch is blank, or of no account, between kernels."""
 
-    grid: Grid
-    views: Views
+    navs: tuple[NavGrid, ...]
+    sound: NavGrid
+    views: Views  # of sight
+    lines: Views  # of aimed fire, which needs a clear line for both sight and shots
+    walls: Views  # of splashes and smoke, which only the tiles that stop shots hold in
     spread: Spread
-    ground: F64  # the cost of each cell without heat
     shelter: U8
     chooser: Chooser
     search: Search
@@ -88,44 +106,71 @@ class Workspace(Struct):
     tree_steps: int
     wakes: int
 
-    def __init__(self, terrain: Terrain, rules: Rules, sealed_corners: bool) -> None:
-        self.terrain, self.map_key, self._slow_cost = terrain.copy(), 0, float(rules.slow_cost)
+    def __init__(self, terrain: Terrain, rules: Rules, needs: Needs) -> None:
+        self.terrain, self.map_key = terrain.copy(), 0
         self.thread = threading.get_ident()  # a later thread with this number may take it over
-        self._version, cells = self.terrain.version, terrain.tiles.size
-        self.grid = Grid(terrain.walkable, rules.neighbours)
-        self.views = Views(self.terrain, sealed_corners=sealed_corners)
-        self.spread = Spread(self.terrain, rules.neighbours, views=self.views, grain=_HEAT_GRAIN)
-        self.ground = self._ground_of(terrain.tiles)
-        self.shelter = shelter_masks(terrain.tiles == Tile.COVER)
+        self._version, cells, tileset = self.terrain.version, terrain.tiles.size, terrain.tileset
+        self.navs = tuple(NavGrid(footing, terrain, rules.neighbours) for footing in needs.footings)
+        self._grids = list(self.navs)
+        self.sound = self.navs[0]
+        if needs.has_hearing:
+            carries = 1 + tileset.column("muffles")
+            self.sound = NavGrid(Footing(carries, carries), terrain, neighbours=8)
+            self._grids.append(self.sound)
+        inhabited = np.min([footing.standing for footing in needs.footings], axis=0) < math.inf
+        self._make_views(rules, needs, inhabited)
+        self.spread = Spread(
+            self.terrain,
+            rules.neighbours,
+            lines=Lines(self.lines, self.walls, inhabited),
+            cliffs=needs.cliffs,
+            grain=_HEAT_GRAIN,
+        )
+        self.shelter = shelter_masks(terrain.codes, tileset)
         self.chooser, self.search = Chooser(cells), Search(cells)
         self.bids = np.zeros(cells, np.int32)
         self.one_harm, self.worst_harm = np.zeros(cells), np.zeros(cells)
         self.changed_from = np.full(terrain.height, terrain.width, np.int32)
         self.changed_to = np.zeros(terrain.height, np.int32)
 
+    def _make_views(self, rules: Rules, needs: Needs, inhabited: NDArray[np.bool_]) -> None:
+        """Kinds of line that the same things stop share one cache."""
+        terrain, tileset = self.terrain, self.terrain.tileset
+        possible = (np.arange(CODES) < SMOKE) | needs.has_smoke
+        made: dict[tuple[bytes, float | None], Views] = {}
+
+        def views_of(depths: F64, eye: float | None) -> Views:
+            key = depths[possible].tobytes(), None if terrain.heights is None else eye
+            if key not in made:
+                solid = (depths == 1) & ~inhabited & ((tileset.column("sight_depth") == 1) | tileset.blocks_shots)
+                made[key] = Views(terrain, depths=depths, solid=solid, eye=eye, sealed_corners=needs.sealed_corners)
+            return made[key]
+
+        self.views = views_of(tileset.sight_depth, rules.eye)
+        self.lines = views_of(np.where(tileset.blocks_shots, 1, tileset.sight_depth), rules.eye)
+        self.walls = views_of(np.where(tileset.blocks_shots, 1, math.inf), None)
+        self._all_views = list(made.values())
+
     def switch_map(self, tiles: U8, map_key: int) -> None:
         """Take up another battle's tiles, keeping all that was worked out away from where they differ."""
         terrain, self.map_key = self.terrain, NO_MAP
-        cells = np.flatnonzero(tiles != terrain.tiles.ravel())
-        if len(cells) > _MOST_SET_SINGLY:
-            terrain.assign(tiles.reshape(terrain.shape))
-        else:
-            for cell in cells.tolist():
-                terrain.set((cell % terrain.width, cell // terrain.width), Tile(tiles[cell]))
-        self.follow_terrain(map_key)
+        codes = tiles.reshape(terrain.shape)
+        differs = codes != terrain.codes
+        areas = list(itertools.islice(runs_of(differs, 0, 0), _MOST_SET_SINGLY))
+        self.show(codes, areas if len(areas) < _MOST_SET_SINGLY else [box_round(differs) or areas[0]], map_key)
 
-    def follow_terrain(self, map_key: int) -> None:
-        """Catch up with changes to `terrain`, which then is the map that `map_key` stands for."""
-        terrain = self.terrain
-        areas, tiles = terrain.changes_since(self._version), terrain.tiles
-        self.grid.update(terrain.walkable, areas)
-        self.views.follow(terrain)
-        self.spread.follow(terrain)
+    def show(self, codes: U8, areas: Sequence[Area], map_key: int, only_smoke: bool = False) -> None:
+        """Copy some areas of a battle's tiles, after which this is the map that `map_key` stands for."""
+        terrain, self.map_key = self.terrain, NO_MAP
         for area in areas:
-            x, y, width, height = area
-            self.ground[y : y + height, x : x + width] = self._ground_of(tiles[y : y + height, x : x + width])
-            update_shelter(self.shelter, tiles, area)
+            terrain.write_codes(area, codes[cells_of(area)])
+        areas, codes = terrain.changes_since(self._version), terrain.codes
+        for views in self._all_views:
+            views.follow(terrain)
+        self.spread.follow(terrain)
+        if not only_smoke:
+            for nav in self._grids:
+                nav.follow(codes, areas)
+            for area in areas:
+                update_shelter(self.shelter, codes, terrain.tileset, area)
         self._version, self.map_key = terrain.version, map_key
-
-    def _ground_of(self, tiles: U8) -> F64:
-        return np.where(tiles == Tile.SLOW.value, self._slow_cost, 1.0)

@@ -1,5 +1,7 @@
 """Rectangles of cells."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,3 +20,21 @@ def box_round(cells: NDArray[np.bool_]) -> Area | None:
     if not len(rows):
         return None
     return int(columns[0]), int(rows[0]), int(columns[-1] - columns[0]) + 1, int(rows[-1] - rows[0]) + 1
+
+
+def box_of(areas: Sequence[Area]) -> Area:
+    """The least area that holds all of these."""
+    left, top = min(area[0] for area in areas), min(area[1] for area in areas)
+    return (
+        left,
+        top,
+        max(x + width for x, _, width, _ in areas) - left,
+        max(y + height for _, y, _, height in areas) - top,
+    )
+
+
+def runs_of(cells: NDArray[np.bool_], left: int, top: int) -> Iterator[Area]:
+    """The true cells, as areas one row high. The array's first cell is at (left, top)."""
+    y, x = np.nonzero(np.diff(cells, axis=1, prepend=False, append=False))
+    for row, start, end in zip(y[::2].tolist(), x[::2].tolist(), x[1::2].tolist(), strict=True):
+        yield left + start, top + row, end - start, 1

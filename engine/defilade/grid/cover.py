@@ -1,15 +1,15 @@
 """Low cover, which protects by direction."""
 
-import numpy as np
-from numpy.typing import NDArray
+import functools
 
-from defilade.compiled import U8, helper
+import numpy as np
+
+from defilade.compiled import F64, U8, helper
 from defilade.grid.areas import cells_of
 from defilade.grid.checks import Area
-from defilade.grid.moves import STEPS, STRAIGHT, Grid, point_of
-from defilade.grid.tiles import Tile
+from defilade.grid.moves import STEPS, STRAIGHT, Grid, point_of, step_x, step_y
+from defilade.grid.tiles import Tileset
 
-_COVER = np.uint8(Tile.COVER)
 # For cover at each step from a cell, the directions that it shields.
 _SHIELDED = {
     step: np.uint8(sum(1 << turn for turn, (dx, dy) in enumerate(STEPS) if step in ((dx, dy), (dx, 0), (0, dy))))
@@ -17,13 +17,20 @@ _SHIELDED = {
 }
 
 
-def shelter_masks(cover: NDArray[np.bool_]) -> U8:
+@functools.lru_cache(maxsize=16)
+def _cover_by_code(tileset: Tileset) -> tuple[U8, U8]:
+    """1 for the tiles that shield those behind them; and every direction for those that shield those in them."""
+    covers = tileset.column("cover") > 0
+    return (covers & ~tileset.walkable).view(np.uint8), (covers & tileset.walkable) * np.uint8(255)
+
+
+def shelter_masks(codes: U8, tileset: Tileset) -> U8:
     """For each cell, a bit for each direction that it is shielded from.
 
     Cover to one side shields that side and the two diagonals beside it. Cover on a diagonal shields only that.
     """
-    height, width = cover.shape
-    masks = np.zeros(cover.shape, np.uint8)
+    (height, width), (behind, inside) = codes.shape, _cover_by_code(tileset)
+    masks, cover = inside[codes], behind[codes]
     if np.count_nonzero(cover):
         padded = np.zeros((height + 2, width + 2), np.uint8)
         padded[1:-1, 1:-1] = cover
@@ -32,10 +39,10 @@ def shelter_masks(cover: NDArray[np.bool_]) -> U8:
     return masks
 
 
-def update_shelter(shelter: U8, tiles: U8, area: Area) -> None:
-    """Bring the masks of `shelter_masks` up to date, in place, after the `tiles` in `area` have changed."""
+def update_shelter(shelter: U8, codes: U8, tileset: Tileset, area: Area) -> None:
+    """Bring the masks of `shelter_masks` up to date, in place, after the tiles in `area` have changed."""
     x, y, width, height = area
-    masks = shelter_masks(tiles[cells_of(area, margin=2)] == _COVER)
+    masks = shelter_masks(codes[cells_of(area, margin=2)], tileset)
     shelter[cells_of(area, margin=1)] = masks[cells_of((min(x, 2), min(y, 2), width, height), margin=1)]
 
 
@@ -60,3 +67,16 @@ def direction_between(cell: int, other: int, grid: Grid) -> int:
 def is_shielded(shelter: int, dx: int, dy: int) -> bool:
     """Whether a cell is in cover from a shooter at offset (dx, dy). Nothing shields from a neighbour."""
     return shelter != 0 and max(abs(dx), abs(dy)) > 1 and (shelter >> direction_of(dx, dy)) & 1 != 0
+
+
+@helper
+def best_cover(codes: U8, cover: F64, can_stand: U8, grid: Grid, cell: int, direction: int) -> float:
+    """The share of hits from a direction that the best of a cell's cover stops. `can_stand` is a walker's."""
+    x, y = point_of(cell, grid)
+    dx, dy, best = step_x(direction), step_y(direction), 0.0
+    for near_x, near_y in ((x, y), (x + dx, y), (x, y + dy), (x + dx, y + dy)):
+        if 0 <= near_x < grid.width and 0 <= near_y < grid.height:
+            code = codes[near_y * grid.width + near_x]
+            if can_stand[code] == (near_x == x and near_y == y):
+                best = max(best, cover[code])
+    return best

@@ -11,6 +11,7 @@ from defilade.compiled import F64, I64, direct, flat, kernel
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_cells, as_neighbours, as_numbers, as_output, points_at
 from defilade.grid.lock import Lock
+from defilade.grid.mobility import ON_FOOT
 from defilade.grid.terrain import Terrain, as_terrain
 from defilade.influence.spread import Spread, add_heat, fetch_footprint
 
@@ -56,7 +57,7 @@ def _for_each_source(values: ArrayLike, count: int, name: str, least: float) -> 
 
 
 class HeatMap:
-    """Heat that carries far down corridors, fades in the open and never crosses a wall.
+    """Heat that carries far down corridors, fades in the open and never crosses a wall or a cliff.
 
     `combine` is how sources add up. `curve="linear"` gives the field before the inverse-square curve.
     `rounded=True` makes diagonal steps dearer, for rounder contours on eight neighbours.
@@ -81,7 +82,8 @@ class HeatMap:
         self.terrain = as_terrain(terrain)
         self._neighbours = as_neighbours(neighbours)
         self._scale = _scale_for(combine)
-        self._spread = Spread(terrain, self._neighbours, linear=curve == "linear", rounded=rounded)
+        cliffs = ON_FOOT.cliffs(terrain.heights)
+        self._spread = Spread(terrain, self._neighbours, cliffs=cliffs, linear=curve == "linear", rounded=rounded)
         self._lock = Lock()
 
     @cached_property

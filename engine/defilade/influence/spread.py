@@ -3,15 +3,18 @@
 Leaving a cell costs heat in proportion to its open neighbours, so the fixed point is a shortest-path problem.
 Its distances depend on terrain alone, not on strength, and are cached as a footprint for each source cell.
 
-A source with a weapon also heats every walkable cell that it can shoot at, as if across open ground.
+A source with a weapon also heats every cell that it can shoot at, as if across open ground. Where a crest, smoke
+or foliage hides a cell that no wall does, its heat is that of a cell several times as far.
 """
 
 import math
 import sys
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from defilade.compiled import F64, Struct, helper, inline, prefetch, top_bit, window
+from defilade.compiled import F64, U8, Struct, helper, inline, prefetch, top_bit, window
 from defilade.grid.areas import cells_of
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, key_of
 from defilade.grid.front import Front, flood, restart, seed
@@ -27,18 +30,30 @@ _DISTANCE = (1 << _DISTANCE_BITS) - 1
 _MOST_OFFSET = 1 << (31 - _DISTANCE_BITS)
 _LINES_FETCHED = 20
 _FARTHEST = 2**30
-_MOST_WEAPON_REACH = 2**25 - 1  # all that a key has room for
+_DEAD_GROUND = 4  # times as far
+_MOST_WEAPON_REACH = 2**24 - 1  # all that a key has room for
 _FAINTEST = sys.float_info.min
 # For each value of a cell's moves. At least 1, or a sealed cell would offer itself steps that cost nothing.
 _OPEN_NEIGHBOURS = np.bitwise_count(np.arange(256)).clip(1).astype(np.float64)
 
 
+class Lines(NamedTuple):
+    """What sources with weapons need. The owner keeps the views up to date."""
+
+    fire: Views
+    walls: Views  # the same, but for what only hides
+    inhabited: NDArray[np.bool_]  # by code: some unit can stand there
+
+
 class Spread(Struct):
-    """The footprints of heat on one terrain. Sources with weapons need `views`, which its owner keeps up to date."""
+    """The footprints of heat on one terrain."""
 
     grid: Grid
     views: Views
+    walls: Views
     has_views: int
+    has_dead_ground: int
+    inhabited: U8
     open_neighbours: F64
     front: Front
     cache: CellCache  # each half word of a footprint is an offset from its first row, above a place in `curve`
@@ -56,15 +71,20 @@ class Spread(Struct):
         terrain: Terrain,
         neighbours: int,
         *,
-        views: Views | None = None,
+        lines: Lines | None = None,
+        cliffs: U8 | None = None,
         linear: bool = False,
         rounded: bool = False,
         grain: float = 0,
     ) -> None:
         self.version = terrain.version
-        if views is not None:
-            self.views, self.has_views = views, True
-        self.grid = Grid(terrain.walkable, neighbours, _ROUND_DIAGONAL if rounded else 1)
+        self._inhabited = self._passes = terrain.tileset.walkable
+        if lines is not None:
+            self.views, self.walls, self._inhabited = lines
+            self.has_views, self.has_dead_ground = True, lines.fire is not lines.walls
+            self._passes = self._passes | (lines.inhabited & ~terrain.tileset.blocks_shots)
+        self._open, self.inhabited = self._passes[terrain.codes], self._inhabited[terrain.codes].view(np.uint8)
+        self.grid = Grid(self._open, neighbours, _ROUND_DIAGONAL if rounded else 1, cliffs=cliffs)
         self.front = Front(terrain.tiles.size)
         self.cache = CellCache(terrain.tiles.size, words_a_cell=512)
         self.parts = _ROUND_PARTS if rounded else 1
@@ -78,7 +98,11 @@ class Spread(Struct):
         version = terrain.version
         if self.version != version:
             areas = terrain.changes_since(self.version)
-            self.grid.update(terrain.walkable, areas)
+            for area in areas:
+                cells = cells_of(area)
+                codes = terrain.codes[cells]
+                self._open[cells], self.inhabited[cells] = self._passes[codes], self._inhabited[codes]
+            self.grid.update(self._open, areas)
             for area in areas:
                 self.cache.forget(area, margin=1)  # a cell's moves depend on its neighbours
                 cells = cells_of(area, margin=1)
@@ -89,28 +113,48 @@ class Spread(Struct):
 @inline
 def _shape_of(reach: int, weapon_reach: int) -> int:
     """All that a footprint depends on but its source, as one number. Those too great to cache share one."""
-    return min(reach, _DISTANCE + 1) + (min(weapon_reach, _MOST_WEAPON_REACH) << (_DISTANCE_BITS + 1))
+    weapon = 2 * min(abs(weapon_reach), _MOST_WEAPON_REACH) + (weapon_reach < 0)
+    return min(reach, _DISTANCE + 1) + (weapon << (_DISTANCE_BITS + 1))
+
+
+@inline
+def _take_in(footprint: Entry, view: Entry) -> None:
+    """A change anywhere in a view's box may open a line of fire."""
+    footprint.left, footprint.top = min(footprint.left, view.left), min(footprint.top, view.top)
+    footprint.right, footprint.bottom = max(footprint.right, view.right), max(footprint.bottom, view.bottom)
+
+
+@helper
+def _cool_dead_ground(spread: Spread, footprint: Entry, source: int, reach: int, weapon_reach: int) -> None:
+    front, radius = spread.front, min(reach // spread.grid.neighbours + 1, 2**12)
+    # Two views can be held at once, as they are in different caches.
+    fire = view_from(spread.views, source, max(weapon_reach, radius * radius))
+    walls = view_from(spread.walls, source, max(weapon_reach, radius * radius))
+    for index in range(front.seen_count):
+        x, y = point_of(front.seen[index], spread.grid)
+        if in_view(spread.walls, walls, x, y) and not in_view(spread.views, fire, x, y):
+            front.labels[front.seen[index]] = min(_DEAD_GROUND * front.labels[front.seen[index]], reach)
+    _take_in(footprint, fire)
 
 
 @helper
 def _mark_fire(spread: Spread, footprint: Entry, source: int, reach: int, weapon_reach: int) -> None:
     """Add to the front the cells that the source can shoot at, and make their labels negative: -1 - distance."""
     if not spread.has_views:
-        raise ValueError("a source with a weapon needs a Spread with views")
-    front, grid, view = spread.front, spread.grid, view_from(spread.views, source, weapon_reach)
+        raise ValueError("a source with a weapon needs a Spread with lines")
+    if spread.has_dead_ground and weapon_reach > 0:
+        _cool_dead_ground(spread, footprint, source, reach, weapon_reach)
+    front, grid, view = spread.front, spread.grid, view_from(spread.views, source, abs(weapon_reach))
     source_x, source_y = point_of(source, grid)
     for y in range(view.top, view.bottom + 1):
         for x in range(view.left, view.right + 1):
-            cell = y * grid.width + x
-            if grid.open[cell] and in_view(spread.views, view, x, y):
+            cell, distance = y * grid.width + x, (x - source_x) * (x - source_x) + (y - source_y) * (y - source_y)
+            if spread.inhabited[cell] and (distance <= -weapon_reach or in_view(spread.views, view, x, y)):
                 if front.labels[cell] == math.inf:
                     front.seen[front.seen_count] = cell
                     front.seen_count += 1
-                line = math.sqrt((x - source_x) * (x - source_x) + (y - source_y) * (y - source_y))
-                front.labels[cell] = -1 - min(front.labels[cell], np.rint(grid.neighbours * line), reach)
-    # A change anywhere in the view's box may open a line of fire.
-    footprint.left, footprint.top = min(footprint.left, view.left), min(footprint.top, view.top)
-    footprint.right, footprint.bottom = max(footprint.right, view.right), max(footprint.bottom, view.bottom)
+                front.labels[cell] = -1 - min(front.labels[cell], np.rint(grid.neighbours * math.sqrt(distance)), reach)
+    _take_in(footprint, view)
 
 
 @inline
@@ -135,7 +179,7 @@ def _trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int, 
         _mark_fire(spread, footprint, source, reach, weapon_reach)
     first, end = footprint.top * grid.width, (footprint.bottom + 1) * grid.width
     last_place = 2 * cold + 1 if weapon_reach else cold
-    if last_place > _DISTANCE or end - first > _MOST_OFFSET or weapon_reach >= _MOST_WEAPON_REACH:
+    if last_place > _DISTANCE or end - first > _MOST_OFFSET or abs(weapon_reach) >= _MOST_WEAPON_REACH:
         return False
     allot(spread.cache, source, _shape_of(reach, weapon_reach), front.seen_count // 2 + 2)
     steps, count = window(spread.cache.halves, 2 * footprint.start, 2 * footprint.length), 0
@@ -231,8 +275,8 @@ def add_heat(
 ) -> Entry:
     """Add `scale` times one source's heat, or with a scale of 0 keep the greater.
 
-    `weapon_reach` is a squared distance, or 0 for heat that goes only on foot. Above 0 this may call `view_from`,
-    so hold no view across it. Returns the footprint, whose box holds every heated cell.
+    `weapon_reach` is a squared distance, negative for indirect fire, or 0 for heat that goes only on foot. Unless it
+    is 0 this may call `view_from`, so hold no view across it. Returns the footprint, whose box holds every heated cell.
     """
     reach = _cached_reach(strength, decay)
     shape = _shape_of(reach, weapon_reach)

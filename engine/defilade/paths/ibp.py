@@ -2,7 +2,7 @@
 
 Two fronts run at each other. A move's rank is what it gives away against a straight run over the cheapest
 ground, so a move of rank 0 is the paper's greedy step. Moves that the paper drops are deferred at their rank.
-Costs are scaled so that none is below 1.
+No cost may be below the search's `cheapest`.
 """
 
 import math
@@ -42,10 +42,11 @@ class Search(Struct):
     backward: Front
     mechanisms: int
     tolerance: float
+    cheapest: float
     bucket_width: float
     start: int
     aim: int  # the goal, or one cell of a set of goals
-    distance: float  # between them, over open ground
+    distance: float  # between them, as a cost over the cheapest ground
     buckets_a_cost: float
     widening: float
     lead: float  # the most by which a goal is nearer the start than `aim` is
@@ -59,7 +60,7 @@ class Search(Struct):
         self.forward, self.backward = Front(cells), Front(cells)
         self.runner = Runner(cells)
         self.mechanisms = ALL_MECHANISMS
-        self.bucket_width = 0.5
+        self.bucket_width, self.cheapest = 0.5, 1.0
         self.goals = np.zeros(cells, np.int32)
         self.path = np.zeros(cells + 1, np.int32)
 
@@ -85,7 +86,7 @@ def defer(search: Search, front: Front, other: Front, grid: Grid, cost: F64, cou
     """Queue each improved cell at its rank, and note where the fronts meet."""
     shortcut, scale, best = diagonal_shortcut(grid), search.buckets_a_cost, search.best
     start, aim = point_of(search.start, grid), point_of(search.aim, grid)
-    half = -0.5 if front.backward else 0.5
+    half = search.cheapest * (-0.5 if front.backward else 0.5)
     least = search.distance / 2 - (search.lead if front.backward else 0.0)
     furthest, in_touch = front.furthest, _SLACK - other.furthest
     for index in range(count):
@@ -133,22 +134,22 @@ def choose_front(search: Search) -> tuple[Front, Front]:
 
 @helper
 def _plant(search: Search, grid: Grid, start: int, goal_count: int, mirror: int) -> None:
-    shortcut = diagonal_shortcut(grid)
+    shortcut, cheapest = diagonal_shortcut(grid), search.cheapest
     restart(search.forward, False, mirror)
     restart(search.backward, True, mirror)
     home, target = point_of(start, grid), point_of(search.aim, grid)
     search.start, search.best, search.meeting = start, math.inf, NOWHERE
-    search.distance = open_distance(home[0] - target[0], home[1] - target[1], shortcut)
+    search.distance = cheapest * open_distance(home[0] - target[0], home[1] - target[1], shortcut)
     search.lead, search.widening = 0.0, _WIDENING / (search.distance + 1)
     for index in range(goal_count):
         x, y = point_of(search.goals[index], grid)
-        search.lead = max(search.lead, (search.distance + _way_left(x, y, home, target, shortcut)) / 2)
+        search.lead = max(search.lead, (search.distance + cheapest * _way_left(x, y, home, target, shortcut)) / 2)
     search.forward.furthest, search.backward.furthest = search.distance / 2, search.distance / 2 - search.lead
     search.buckets_a_cost = 1 / search.bucket_width
     seed(search.forward, start, 0.0)
     for index in range(goal_count):
         x, y = point_of(search.goals[index], grid)
-        rank = search.lead - (search.distance + _way_left(x, y, home, target, shortcut)) / 2
+        rank = search.lead - (search.distance + cheapest * _way_left(x, y, home, target, shortcut)) / 2
         seed(search.backward, search.goals[index], rank / search.bucket_width)
     if search.backward.labels[start] == 0:
         search.best, search.meeting = 0.0, start
@@ -178,7 +179,7 @@ def find_path(search: Search, grid: Grid, cost: F64, start: int, goal_count: int
     `search.aim` guides the fronts; any cell gives the same cost.
     """
     search.runner.steps = 0
-    if search.mechanisms & GREEDY_RUN and goal_count == 1:
+    if search.mechanisms & GREEDY_RUN and goal_count == 1 and search.cheapest == 1:
         length = greedy_run(search.runner, grid, cost, start, search.goals[0], search.path)
         search.expanded = search.runner.steps
         if length:

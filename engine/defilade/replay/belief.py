@@ -5,13 +5,12 @@ import numpy as np
 from defilade.compiled import F64, kernel
 from defilade.ecs.components import UNSEEN
 from defilade.ecs.model import Model
-from defilade.ecs.specs import Rules, UnitType, Weapon
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
 from defilade.grid.sight import sees
-from defilade.grid.terrain import Terrain
 from defilade.replay.format import IN_VIEW, THREAT_FIELDS, UNKNOWN, Header
 from defilade.replay.frame import Frame
+from defilade.replay.setting import Setting
 from defilade.systems.influence import spread_heat
 from defilade.systems.perception import update_fog
 from defilade.systems.threats import map_harm
@@ -30,17 +29,19 @@ def _update_fog(state: State) -> None:
     update_fog(state)
 
 
-def _model_of(header: Header, terrain: Terrain) -> Model:
+def _model_of(header: Header, setting: Setting) -> Model:
     """Format 1 was fought with heat that spread only on foot, and sight that passed between corners."""
-    types = {
-        str(number): UnitType(
-            health=each.health, speed=each.speed, weapon=Weapon(range=each.range) if each.range else None
-        )
-        for number, each in enumerate(header.types)
-    }
-    rules = Rules(neighbours=8 if header.neighbours == 8 else 4, slow_cost=header.slow_cost, memory=header.memory)
+    types = {str(number): each for number, each in enumerate(setting.types)}
     teams = dict.fromkeys(map(str, range(len(header.teams))), 0.0)
-    model = Model(terrain, rules, types, teams, list(BUILT_IN_LAYERS), sealed_corners=header.version > 1)
+    model = Model(
+        setting.terrain,
+        setting.rules,
+        types,
+        teams,
+        setting.sides,
+        list(BUILT_IN_LAYERS),
+        sealed_corners=header.version > 1,
+    )
     for field in ("heat_strength", "heat_decay"):
         model.kinds[field] = [getattr(each, field) for each in header.types]
     model.kinds["heat_reach"] *= header.version > 1
@@ -52,8 +53,8 @@ def _threats_of(frame: Frame) -> F64:
 
 
 class Belief:
-    def __init__(self, header: Header, terrain: Terrain) -> None:
-        self._state = State(_model_of(header, terrain))
+    def __init__(self, header: Header, setting: Setting) -> None:
+        self._state = State(_model_of(header, setting))
         self._layers = Layers(self._state)
         self._frame: Frame | None = None
         self._has_fog, self._map_key = False, 0
@@ -69,7 +70,7 @@ class Belief:
 
     def sees(self, frame: Frame, cell: int, other: int) -> bool:
         (x, y), (other_x, other_y) = frame.points(np.array([cell, other])).tolist()
-        return sees(self._load(frame).views, int(cell), int(other), (x - other_x) ** 2 + (y - other_y) ** 2)
+        return sees(self._load(frame).work.lines, int(cell), int(other), (x - other_x) ** 2 + (y - other_y) ** 2)
 
     def _load(self, frame: Frame) -> State:
         state, before = self._state, self._frame
@@ -88,9 +89,13 @@ class Belief:
         state.tick = frame.tick
         state.in_use("position")["cell"], state.in_use("health")["alive"] = frame.units("cell"), frame.units("alive")
         state.in_use("senses")["reach"] = np.minimum(frame.units("sight"), 2**15) ** 2 + 1e-9
+        if state.has_cones:
+            vision = state.in_use("vision")
+            vision["fov"], vision["heading"] = state.model.kinds["fov"][frame.cast[2]], frame.units("heading")
         for team in range(state.team_count):
             contacts, known = state.in_use("contacts")[team :: state.team_count], frame.contacts(team, "known")
             contacts["known"], contacts["cell"] = known != UNKNOWN, frame.contacts(team, "cell")
+            contacts["error"] = frame.contacts(team, "error")
             contacts["seen_at"] = np.where(known == IN_VIEW, frame.tick, UNSEEN)
             contacts["noticed_at"] = np.where(known == IN_VIEW, frame.tick, frame.contacts(team, "noticed_at"))
         _update_heat(state.attached(), is_new)
@@ -101,7 +106,7 @@ class Belief:
     def _start(self, frame: Frame) -> None:
         state, count = self._state, len(frame.threats("cell"))
         state.start(frame.cast.shape[1], is_for_layers=True)
-        state.tiles[:], state.map_key = frame.tiles.ravel(), self._map_key
+        state.tiles[:], state.map_key = frame.codes.ravel(), self._map_key
         state.make_room("threat_count", count)
         state.slot_count, state.threat_count = frame.cast.shape[1], count
         _, state.in_use("identity")["team"], state.in_use("identity")["kind"] = frame.cast

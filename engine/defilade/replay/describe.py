@@ -8,9 +8,25 @@ import numpy as np
 
 from defilade.battle import commands
 from defilade.battle.battle import Battle
-from defilade.ecs.components import ADVANCE, ATTACK, FOREVER, HOLD, HOLD_FIRE, MOVE, NOBODY, ORDER_NAMES, TAKE, WAIT
+from defilade.ecs.components import (
+    ADVANCE,
+    ATTACK,
+    FACE,
+    FOREVER,
+    HOLD,
+    HOLD_FIRE,
+    MOVE,
+    NOBODY,
+    OPEN,
+    ORDER_NAMES,
+    TAKE,
+    USE,
+    WAIT,
+)
 from defilade.ecs.interrupts import Event
+from defilade.grid.angles import COMPASS, HEADINGS
 from defilade.grid.moves import NOWHERE
+from defilade.grid.relief import HEIGHT_GRAIN
 from defilade.replay.format import VERSION, Header, ObjectiveInfo, SquadInfo, TeamInfo, TypeInfo
 
 _SPACE_BEFORE = r" \1"
@@ -20,7 +36,7 @@ def header_of(battle: Battle) -> Header:
     scenario, spec, state, model = battle.scenario, battle.scenario.spec, battle.state, battle.state.model
     types = []
     for name, unit, kind in zip(model.type_names, model.types, np.asarray(model.kinds), strict=True):
-        reach, splash = (unit.weapon.range, unit.weapon.splash) if unit.weapon else (0, 0)
+        reach, splash = (unit.main_weapon.range, unit.main_weapon.splash) if unit.main_weapon else (0, 0)
         heat = float(kind["heat_strength"]), float(kind["heat_decay"])
         types.append(TypeInfo(name, unit.health, unit.speed, unit.sight, reach, splash, *heat))
     squads = [SquadInfo(plan.team, plan.kind, plan.size, plan.spec.behaviour) for plan in battle.blueprint.squads]
@@ -46,6 +62,7 @@ def header_of(battle: Battle) -> Header:
         commands_before=battle.history.length,
         using=[each.__name__ for each in scenario.using],
         version=VERSION,
+        heights=np.rint(model.heights / HEIGHT_GRAIN).astype("<i4").tobytes(),
     )
 
 
@@ -54,21 +71,36 @@ def describe_events(events: int) -> str:
     return ", ".join(str(event.name).lower().replace("_", " ") for event in Event(events))
 
 
+def _describe_aim(battle: Battle, slot: int) -> str:
+    roster, order = battle.roster, battle.state.columns.order
+    kind, reach, goal, quarry = order.kind[slot], order.goal_reach[slot], order.goal[slot], order.quarry[slot]
+    if kind == FACE and reach:
+        return f" {COMPASS[HEADINGS.index(reach - 1)] if reach - 1 in HEADINGS else f'{reach - 1}°'}"
+    aim = "nothing" if goal == NOWHERE else str(roster.point_at(goal))
+    if quarry != NOBODY:
+        aim = roster.name_of(battle.state.columns.identity.key[quarry])
+    return f" {roster.model.weapon_names[reach]} at {aim}" if kind == USE else f" {'at ' * (kind == OPEN)}{aim}"
+
+
 def describe_order(battle: Battle, slot: int) -> str:
     roster, columns = battle.roster, battle.state.columns
     order = columns.order
     kind, ticks, until = order.kind[slot], order.ticks[slot], order.until[slot]
-    words: str = ORDER_NAMES[kind]
+    words: str = ORDER_NAMES[kind].replace("_", " the ")
     if kind in (MOVE, ADVANCE) and order.goal[slot] != NOWHERE:
         words += f" to {roster.point_at(order.goal[slot])}"
     elif kind in (TAKE, HOLD):
         words += f" the position that {roster.librarian.catalogue.queries[order.plan[slot]].name!r} chooses"
     elif kind == ATTACK and order.quarry[slot] != NOBODY:
         words += f" {roster.name_of(columns.identity.key[order.quarry[slot]])}"
+    elif kind in (USE, FACE, OPEN):
+        words += _describe_aim(battle, slot)
     if ticks != FOREVER:
         words += f" for {'' if kind == WAIT else 'up to '}{ticks} ticks"
     if until:
         words += f", until {describe_events(until)}"
+    if columns.movement.sneaks[slot]:
+        words += ", sneaking"
     return f"{words}, holding fire" if columns.weapon.targeting[slot] == HOLD_FIRE else words
 
 
@@ -84,6 +116,8 @@ def describe_command(command: commands.Command) -> str:
             return f"{command.unit_type} spawned at {command.at}"
         case commands.GiveOrder():
             return f"{command.who[1]} ordered to {ORDER_NAMES[command.order.kind]}"
+        case commands.Reveal():
+            return f"{command.who[1]} revealed to {command.to}"
         case commands.Assign():
             return f"{command.who[1]} assigned {command.name}"
     subject = getattr(command, "unit", None) or getattr(command, "who", ("", ""))[1]

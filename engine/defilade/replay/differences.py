@@ -52,8 +52,8 @@ def _in_vector(recorded: Frame, rerun: Frame) -> Iterator[Difference]:
 def differences(replay: Replay, again: Replay, tick: int) -> Iterator[Difference]:
     recorded, rerun = replay.frame(tick), again.frame(tick)
     if recorded.tiles is not rerun.tiles:
-        for y, x in np.argwhere(recorded.tiles != rerun.tiles)[:1].tolist():
-            yield Difference(tick, f"the tile at ({x}, {y})", recorded.tiles[y, x], rerun.tiles[y, x])
+        for y, x in np.argwhere(recorded.codes != rerun.codes)[:1].tolist():
+            yield Difference(tick, f"the tile at ({x}, {y})", recorded.codes[y, x], rerun.codes[y, x])
     yield from _in_vector(recorded, rerun)
     if not np.array_equal(recorded.shots, rerun.shots):
         yield Difference(tick, "shots", recorded.shots.tolist(), rerun.shots.tolist())

@@ -4,6 +4,7 @@ A battle's visible state is one vector of numbers, whose layout the header names
 changed at each tick, starting from all zeros, so any chunk can be read alone.
 
 Format 1 has the fields marked _1, a fixed row for each unit of the header's squads, and shots in place of events.
+Format 2 has those marked _2. Both have only the built-in tiles, on level ground, and each team is a side of its own.
 """
 
 from typing import Annotated, Any
@@ -13,7 +14,7 @@ from msgspec import Meta, Struct
 
 from defilade.limits import MAX_SIDE, MAX_TEAMS, MAX_TICKS, MAX_UNITS
 
-VERSION = 2
+VERSION = 3
 
 BATTLE_FIELDS_1 = ("threats", "movement progress", "timers")
 BATTLE_FIELDS = (*BATTLE_FIELDS_1, "units")
@@ -23,8 +24,10 @@ UNIT_FIELDS_1 = (
     "cell", "alive", "health", "facing", "suppression", "target", "quarry", "destination", "waiting",
     "route_index", "route_length", "planned_at", "ordered_at", "chose_at",
 )  # fmt: skip
-UNIT_FIELDS = (*UNIT_FIELDS_1, "number", "team", "type", "entity", "speed", "sight")  # number 0 is an empty row
-CONTACT_FIELDS = ("known", "cell", "noticed_at")
+UNIT_FIELDS_2 = (*UNIT_FIELDS_1, "number", "team", "type", "entity", "speed", "sight")  # number 0 is an empty row
+UNIT_FIELDS = (*UNIT_FIELDS_2, "heading", "ammo")  # of its main weapon; -1 if that has no magazine
+CONTACT_FIELDS_2 = ("known", "cell", "noticed_at")
+CONTACT_FIELDS = (*CONTACT_FIELDS_2, "error")
 THREAT_FIELDS_1 = (
     "cell", "strength", "decay", "damage", "stage", "harms_at", "ends_at", "is_turret", "known_low", "known_high",
 )  # fmt: skip
@@ -36,7 +39,7 @@ EVENT = np.dtype(
         ("amount", "<f8"),
         *((name, "<i8") for name in ("known_to", "source_known_to")),
         *((name, "<i4") for name in ("tick", "slot", "source_slot", "cell", "origin")),
-        *((name, "i1") for name in ("kind", "detail", "_spare0", "_spare1")),
+        *((name, "i1") for name in ("kind", "detail", "weapon", "_spare0")),
     ]
 )
 SHOT_FIELDS = ("origin", "impact", "shooter", "splash_reach", "hit")
@@ -84,7 +87,7 @@ class Header(Struct):
     first_tick: Tick
     width: Side
     height: Side
-    tiles: bytes
+    tiles: bytes  # as codes
     neighbours: int
     slow_cost: Annotated[float, Meta(ge=1, le=1e6)]
     memory: Tick
@@ -94,13 +97,14 @@ class Header(Struct):
     types: list[TypeInfo]
     squads: list[SquadInfo]
     objectives: list[ObjectiveInfo]
-    # These are read only to run the battle again.
-    scenario: Any
+    scenario: Any  # from format 3, tiles, unit types and rules are read from it
+    # The next four are read only to run the battle again.
     first_tiles: bytes
     marks: dict[str, list[list[Count]]]
     commands_before: Count = 0  # that had been given when the recording began
     using: list[str] = []  # the names of the code that a program gave its scenario
     version: Annotated[int, Meta(ge=1, le=VERSION)] = 1
+    heights: bytes = b""  # int32, in 65,536ths of a cell width
 
 
 class OrderNote(Struct, array_like=True):
@@ -138,7 +142,7 @@ class Mark(Struct, array_like=True):
 
 class Index(Struct):
     chunk_ends: list[Tick] = []  # the last tick of each
-    terrain: list[tuple[Tick, Box, bytes]] = []  # a tile for each cell of the box, or one for all
+    terrain: list[tuple[Tick, Box, bytes]] = []  # a tile for each cell of the box, or one edit for all
     marks: list[Mark] = []
     commands: list[Any] = []
     result: dict[str, Any] | None = None

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from defilade.compiled import F64, I32, I64, U8
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import points_at
+from defilade.grid.tiles import SMOKE
 from defilade.replay.layout import Layout
 
 _FRACTIONAL = ("health", "suppression", "strength", "decay", "damage", "speed", "sight")
@@ -20,7 +21,7 @@ class Frame:
     """The state at the end of a tick. Cells are flat indices, and `points` turns them into (x, y).
 
     A unit keeps its row until it is removed; then the row's `number` is 0 until a new unit takes it.
-    The fields of each table are listed in format.py. Frames share one `tiles` array until the terrain changes.
+    The fields of each table are listed in format.py. Frames share one `tiles` array until `codes` changes.
     """
 
     tick: int
@@ -28,6 +29,12 @@ class Frame:
     shots: I32  # a row of SHOT_FIELDS for each shot of this tick
     values: F64
     layout: Layout
+    codes: U8  # `tiles`, plus 128 where there is smoke
+
+    @property
+    def smoke(self) -> NDArray[np.bool_]:
+        """True where smoke lies."""
+        return self.codes >= SMOKE
 
     def column(self, table: str, field: str) -> NDArray[Any]:
         """A field of each row of "battle", "team", "objective", "unit" or "threat"."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from defilade.compiled import F64, I32
 from defilade.errors import DefiladeError, unknown
+from defilade.grid.angles import FULL_CIRCLE, HEADINGS
 from defilade.grid.checks import check_size
 from defilade.limits import MAX_CONTACTS, MAX_SIGHT, MAX_TEAM_CELLS, MAX_THREATS, MAX_UNITS
 from defilade.replay import format as fields
@@ -14,6 +15,7 @@ from defilade.replay.container import damaged
 from defilade.replay.format import Header
 
 _THREATS, _UNITS = (fields.BATTLE_FIELDS.index(name) for name in ("threats", "units"))
+_BEFORE_IT_WAS_STORED = {("threat", "weapon_reach"): 0.0, ("unit", "ammo"): -1.0, ("contact", "error"): 0.0}
 
 
 class Place(NamedTuple):
@@ -29,7 +31,7 @@ class Place(NamedTuple):
 class Layout:
     """The battle, the teams and the objectives come first.
 
-    In format 2 there follow any number of rows, each with one unit, each team's contact with it, and one threat.
+    From format 2 there follow any number of rows, each with one unit, each team's contact with it, and one threat.
     In format 1 there follow all the units, then all of each team's contacts, then any number of threats.
     """
 
@@ -46,19 +48,24 @@ class Layout:
         self._add("battle", fields.BATTLE_FIELDS_1 if is_old else fields.BATTLE_FIELDS, 1)
         self._add("team", fields.TEAM_FIELDS, teams)
         self._add("objective", fields.OBJECTIVE_FIELDS, len(header.objectives))
-        contact = len(fields.CONTACT_FIELDS)
+        units_have, contacts_have = (
+            (fields.UNIT_FIELDS, fields.CONTACT_FIELDS)
+            if header.version > 2
+            else (fields.UNIT_FIELDS_2, fields.CONTACT_FIELDS_2)
+        )
+        contact = len(contacts_have)
         self._implied: dict[tuple[str, str], F64] = {}
         if is_old:
             self._add("unit", fields.UNIT_FIELDS_1, units)
-            self._add("contact", fields.CONTACT_FIELDS, units, teams)
+            self._add("contact", contacts_have, units, teams)
             self.stride = len(fields.THREAT_FIELDS_1)
             self.tables["threat"] = Place(self.fixed_size, self.stride, fields.THREAT_FIELDS_1)
             self._imply_units(header)
         else:
-            contacts = self.fixed_size + len(fields.UNIT_FIELDS)
-            self.stride = len(fields.UNIT_FIELDS) + teams * contact + len(fields.THREAT_FIELDS)
-            self.tables["unit"] = Place(self.fixed_size, self.stride, fields.UNIT_FIELDS)
-            self.tables["contact"] = Place(contacts, self.stride, fields.CONTACT_FIELDS, None, contact)
+            contacts = self.fixed_size + len(units_have)
+            self.stride = len(units_have) + teams * contact + len(fields.THREAT_FIELDS)
+            self.tables["unit"] = Place(self.fixed_size, self.stride, units_have)
+            self.tables["contact"] = Place(contacts, self.stride, contacts_have, None, contact)
             self.tables["threat"] = Place(contacts + teams * contact, self.stride, fields.THREAT_FIELDS)
         self._is_old = is_old
         self._limits = {
@@ -68,6 +75,9 @@ class Layout:
             "quarry": (-1, self.most_units),
             "holder": (-2, teams - 1),
             "facing": (0, 7),
+            "heading": (0, FULL_CIRCLE - 1),
+            "ammo": (-1, 2**31 - 1),
+            "error": (0, 127),
             "threats": (0, MAX_THREATS),
             "units": (0, self.most_units),
             "team": (0, teams - 1),
@@ -114,8 +124,10 @@ class Layout:
         if field in names:
             start += names.index(field) + team * team_stride
             return values[start : start + rows * stride : stride]
-        if (table, field) == ("threat", "weapon_reach"):
-            return np.zeros(rows)  # in format 1 a turret's heat spread on foot
+        if (table, field) in _BEFORE_IT_WAS_STORED:
+            return np.full(rows, _BEFORE_IT_WAS_STORED[table, field])
+        if (table, field) == ("unit", "heading"):
+            return np.array(HEADINGS, np.float64)[self.column(values, table, "facing").astype(np.int64)]
         if (table, field) not in self._implied:
             known = [*names, *(name for owner, name in self._implied if owner == table)]
             raise DefiladeError(unknown(f"field of a {table}", field, known))

@@ -22,10 +22,12 @@ from defilade.battle.outcome import Result
 from defilade.battle.runner import Runner, require_whole
 from defilade.compiled import direct
 from defilade.ecs.components import TEAM_MASK
-from defilade.ecs.events import DEATH, SPAWN, TERRAIN, area_between
+from defilade.ecs.events import DEATH, SMOKING, SPAWN, TERRAIN, area_between
 from defilade.ecs.plain import pack_components
 from defilade.errors import DefiladeError
+from defilade.grid.edits import ADD_SMOKE
 from defilade.grid.moves import NOWHERE
+from defilade.grid.tiles import SMOKE
 from defilade.output import replacing, uninterrupted
 from defilade.replay import container
 from defilade.replay.container import Writer, pack
@@ -161,7 +163,7 @@ class Recorder:
     def _note_result(self) -> None:
         if (result := self._battle.result) is not None and self._index.result is None:
             self._index.result = dataclasses.asdict(result)
-            self._mark(max(result.ticks, self._tick), "end", -1, f"{result.winner or 'nobody'} wins")
+            self._mark(max(result.ticks, self._tick), "end", -1, f"{' with '.join(result.winners) or 'nobody'} wins")
 
     def _note_components(self, tick: int) -> None:
         battle = self._battle
@@ -201,9 +203,9 @@ class Recorder:
         for place in tape.news[: tape.news_count].tolist():
             event = dict(zip(_EVENT_FIELDS, tape.events[place].item(), strict=True))
             kind, team = event["kind"], event["unit"] & TEAM_MASK
-            if kind == TERRAIN:
+            if kind in (TERRAIN, SMOKING):
                 area = area_between(event["origin"], event["cell"], roster.width)
-                self._index.terrain.append((tick, area, bytes([event["detail"]])))
+                self._index.terrain.append((tick, area, bytes([event["detail"] + SMOKE * (kind == SMOKING)])))
                 self._index_bytes += _ENTRY_BYTES
             elif kind == SPAWN:
                 arrivals[team].append(roster.name_of(event["unit"]))
@@ -212,8 +214,9 @@ class Recorder:
                 self._mark(tick, mark, team, f"{roster.name_of(event['unit'])} {verb}")
         for team, (one, *others) in arrivals.items():
             self._mark(tick, "spawn", team, f"{one} and {len(others)} more arrive" if others else f"{one} arrives")
-        if len(self._index.terrain) > changes:
-            self._mark(tick, "terrain", -1, f"terrain changes at {self._index.terrain[changes][1][:2]}")
+        for what, edits in (("terrain changes", range(SMOKE)), ("smoke", [ADD_SMOKE])):
+            for area in [area for _, area, (edit,) in self._index.terrain[changes:] if edit in edits][:1]:
+                self._mark(tick, "terrain", -1, f"{what} at {area[:2]}")
         if tape.blast != NOWHERE:
             self._mark(tick, "blast", -1, f"blast at {roster.point_at(tape.blast)}")
 

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from defilade.compiled import F32, I32, I64
 from defilade.ecs import events
 from defilade.ecs.components import ORDER_NAMES, TEAM_BITS
-from defilade.grid.tiles import Tile
 from defilade.replay.container import damaged
 from defilade.replay.format import EVENT, SHOT_FIELDS, Chunk, Header, OrderNote
 from defilade.replay.layout import Layout
+from defilade.replay.setting import Setting
 from defilade.tactics.explain import Wording, entries
 
 CHANGES, EVENTS, ROUTES, QUERIES = range(4)
@@ -54,20 +54,30 @@ class Reel:
         rows["tick"] = self.first_tick - 1 + np.searchsorted(self.bounds[:, EVENTS], np.arange(len(rows)), side="right")
         return rows
 
-    def check(self, layout: Layout, header: Header) -> None:
+    def check(self, layout: Layout, header: Header, setting: Setting) -> None:
         in_order = (self.bounds[1:] >= self.bounds[:-1]).all()
         if not (in_order and self.bounds[-1].tolist() == list(map(len, self.tapes))):
             raise damaged("a chunk's ticks do not add up")
         layout.check(self.indices, self.values)
         rows, cells, teams = self.tapes[EVENTS], header.width * header.height, len(header.teams)
-        details = {events.SHOT: 2, events.TERRAIN: len(Tile), events.SCORE: teams, events.ORDER: len(ORDER_NAMES)}
-        most_detail = np.array([details.get(kind, len(events.CAUSES)) for kind in range(events.ORDER + 1)])
-        kind, is_shot = rows["kind"], rows["kind"] == events.SHOT
+        details = {
+            events.SHOT: 2,
+            events.SCORE: teams,
+            events.ORDER: len(ORDER_NAMES),
+            events.HEARD: len(events.SOUNDS),
+        }
+        details |= dict.fromkeys((events.TERRAIN, events.OPENING), len(setting.names.tiles))
+        most_detail = np.array([details.get(kind, len(events.CAUSES)) for kind in range(events.SMOKING + 1)])
+        kind, is_shot, is_blast = rows["kind"], rows["kind"] == events.SHOT, rows["kind"] == events.BLAST
         is_sound = (
-            ((kind >= 0) & (kind <= events.ORDER)).all()
+            ((kind >= 0) & (kind <= events.SMOKING)).all()
             and ((rows["detail"] >= 0) & (rows["detail"] < most_detail[kind])).all()
             and ((rows["cell"] >= is_shot - 1) & (rows["cell"] < cells)).all()
-            and ((rows["origin"] >= is_shot - 1) & ((rows["origin"] < cells) | (kind == events.SCORE))).all()
+            and (
+                (rows["origin"] >= (is_shot | is_blast) - 1)
+                & ((rows["origin"] < cells) | is_blast | (kind == events.SCORE))
+            ).all()
+            and ((rows["weapon"] >= 0) & (rows["weapon"] <= len(setting.names.weapons))).all()
             and ((rows["amount"] >= 0) & (rows["amount"] <= np.where(is_shot, 2**30, 1e308))).all()
             and (rows["amount"][kind == events.SPAWN] < len(header.types)).all()
             and (rows["source_slot"] >= -1).all()

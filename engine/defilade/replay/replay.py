@@ -15,9 +15,11 @@ import numpy as np
 from defilade.compiled import F64, I64, U8
 from defilade.ecs.events import BattleEvent
 from defilade.errors import DefiladeError, unknown
+from defilade.grid.areas import cells_of
 from defilade.grid.checks import as_neighbours
+from defilade.grid.edits import ADD_SMOKE, CLEAR_SMOKE, edited
 from defilade.grid.terrain import Terrain
-from defilade.grid.tiles import Tile
+from defilade.grid.tiles import SMOKE
 from defilade.maps.files import blaming, read_bytes
 from defilade.replay.belief import Belief
 from defilade.replay.container import MAX_FILE_BYTES, SIGNATURE, blocks, damaged, unpack, version_of
@@ -25,6 +27,7 @@ from defilade.replay.format import Chunk, Header, Index, Mark, OrderNote
 from defilade.replay.frame import Frame
 from defilade.replay.layout import Layout
 from defilade.replay.reel import CHANGES, Reel
+from defilade.replay.setting import codes_from, setting_of
 from defilade.replay.tables import Columns, events_of, table, table_parts
 from defilade.tactics.explain import explain
 from defilade.tactics.query import Explanation
@@ -41,18 +44,11 @@ def _reading() -> Iterator[None]:
         raise damaged(error) from None
 
 
-def tiles_from(data: bytes, width: int, height: int) -> U8:
-    tiles = np.frombuffer(data, np.uint8)
-    if len(tiles) != width * height or tiles.max() >= len(Tile):
-        raise damaged("its map is not one of tiles")
-    return tiles.reshape(height, width)
-
-
 class Replay:
     """A recorded battle, from `first_tick` to `last_tick`. Get one from `load_replay`.
 
     Units are known by row. `unit_names`, `unit_teams` and `unit_types` say who each is at the first tick; where units
-    come and go, ask a Frame.
+    come and go, ask a Frame. `setting` has its first terrain, its rules, its unit types and its sides.
     """
 
     def __init__(
@@ -68,7 +64,8 @@ class Replay:
         self.last_tick = index.chunk_ends[-1] if index.chunk_ends else header.first_tick
         self._reels: dict[int, Reel] = {}
         self._cursor: tuple[int, int, F64] = (-1, 0, np.zeros(0))  # a chunk, a tick in it, and the vector then
-        self._tiles = 0, tiles_from(header.tiles, header.width, header.height)  # after so many changes
+        self.setting = setting_of(header)
+        self._codes = 0, self.setting.terrain.codes, self.setting.terrain.tiles  # after so many changes
 
     @cached_property
     def _first_frame(self) -> Frame:
@@ -114,7 +111,8 @@ class Replay:
             values = np.concatenate([values, np.zeros(missing)])
         values.flags.writeable = False
         self._cursor = number, tick, values
-        frame = Frame(int(tick), self._tiles_at(tick), reel.shots(tick), values, self.layout)
+        codes, tiles = self._codes_at(tick)
+        frame = Frame(int(tick), tiles, reel.shots(tick), values, self.layout, codes)
         others: list[Any] = [
             frame.shots[:, 2],
             *(self.layout.column(values, "unit", name) for name in ("target", "quarry")),
@@ -122,6 +120,10 @@ class Replay:
         if max(each.max(initial=-1) for each in others) >= len(others[-1]):
             raise damaged("a unit's target is not there")
         return frame
+
+    def terrain(self, frame: Frame) -> Terrain:
+        """A copy of the map at that tick, with its tileset, heights and smoke."""
+        return self.setting.terrain.with_codes(frame.codes)
 
     def events(self, tick: int, team: str | None = None) -> list[BattleEvent]:
         """A tick's events, in order; with a `team`, those that it could know of. Format 1 has only shots and deaths."""
@@ -131,8 +133,9 @@ class Replay:
     def table(self, name: str, *, every: int = 1) -> Columns:
         """Columns by name, the first being "tick", as `pandas.DataFrame` and `polars.DataFrame` take them.
 
-        `name` is "shots", "damage", "deaths", "spawns", "revivals", "removals", "terrain", "scores" or "orders",
-        with a row for each event; or "units" or "teams", with a row for each at `every` so many ticks.
+        `name` is "shots", "damage", "deaths", "spawns", "revivals", "removals", "terrain", "scores", "orders",
+        "uses", "heals", "blasts", "openings", "noises" or "smoke", with a row for each event; or "units" or "teams",
+        with a row for each at `every` so many ticks.
         """
         return table(self, name, every)
 
@@ -148,7 +151,7 @@ class Replay:
             first = reel.last_tick + 1
 
     def sees(self, frame: Frame, cell: int, other: int) -> bool:
-        """Whether the line between two cells was clear, by the rules that the battle was fought under."""
+        """Whether the line of fire between two cells was clear, by the rules that the battle was fought under."""
         return self._belief.sees(frame, cell, other)
 
     def layer(self, frame: Frame, team: int, name: str) -> F64:
@@ -191,7 +194,7 @@ class Replay:
 
     @cached_property
     def _belief(self) -> Belief:
-        return Belief(self.header, Terrain.from_tiles(self._tiles[1]))
+        return Belief(self.header, self.setting)
 
     def _reel(self, tick: int) -> tuple[int, Reel]:
         if not isinstance(tick, numbers.Integral) or not self.first_tick <= tick <= self.last_tick:
@@ -208,25 +211,28 @@ class Replay:
         reel = self._reels.pop(number, None)
         if reel is None:
             reel = Reel(unpack(self._packed[number], Chunk), first, ends[number], version)
-            reel.check(self.layout, self.header)
+            reel.check(self.layout, self.header, self.setting)
         self._reels = dict([*self._reels.items(), (number, reel)][-_REELS_KEPT:])
         return number, reel
 
-    def _tiles_at(self, tick: int) -> U8:
-        (done, tiles), changes, header = self._tiles, self.index.terrain, self.header
+    def _codes_at(self, tick: int) -> tuple[U8, U8]:
+        """And the tiles."""
+        (done, codes, tiles), changes, first = self._codes, self.index.terrain, self.setting.terrain
         due = bisect.bisect_right(changes, tick, key=lambda change: change[0])
         if due != done:
-            if due < done:
-                done, tiles = 0, tiles_from(header.tiles, header.width, header.height)
-            tiles = tiles.copy()
-            for _, (x, y, width, height), data in changes[done:due]:
-                if x + width > header.width or y + height > header.height:
+            done, codes = (0, first.codes.copy()) if due < done else (done, codes.copy())
+            for _, area, data in changes[done:due]:
+                (x, y, width, height), cells = area, cells_of(area)
+                if x + width > first.width or y + height > first.height:
                     raise damaged("a change of terrain is off the map")
-                is_one_tile = len(data) == 1 and data[0] < len(Tile)
-                tiles[y : y + height, x : x + width] = data[0] if is_one_tile else tiles_from(data, width, height)
-            tiles.flags.writeable = False
-            self._tiles = due, tiles
-        return tiles
+                is_edit = len(data) == 1 and (data[0] < len(first.tileset) or data[0] in (ADD_SMOKE, CLEAR_SMOKE))
+                codes[cells] = (
+                    edited(codes[cells], data[0]) if is_edit else codes_from(data, width, height, first.tileset)
+                )
+            tiles = codes & np.uint8(SMOKE - 1)
+            codes.flags.writeable = tiles.flags.writeable = False
+            self._codes = due, codes, tiles
+        return codes, tiles
 
 
 def is_replay(file: str | os.PathLike[str]) -> bool:

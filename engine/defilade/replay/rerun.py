@@ -18,8 +18,10 @@ from defilade.maps.files import blaming, read_text
 from defilade.mistakes import convert
 from defilade.replay.container import damaged
 from defilade.replay.differences import Difference, differences
+from defilade.replay.format import VERSION
 from defilade.replay.recorder import Recorder
-from defilade.replay.replay import Replay, tiles_from
+from defilade.replay.replay import Replay
+from defilade.replay.setting import codes_from
 from defilade.scenario.load import MAX_SCENARIO_BYTES
 from defilade.scenario.scenario import Scenario, map_rules
 from defilade.scenario.schema import ScenarioSpec
@@ -46,7 +48,9 @@ def _read_scripts(names: list[str], folder: str | os.PathLike[str] | None) -> di
 def scenario_of(replay: Replay, scripts: str | os.PathLike[str] | None, using: Sequence[Any]) -> Scenario:
     header = replay.header
     spec = convert(header.scenario, ScenarioSpec)
-    terrain = Terrain.from_tiles(tiles_from(header.first_tiles or header.tiles, header.width, header.height))
+    first = replay.setting.terrain
+    tiles = codes_from(header.first_tiles or header.tiles, header.width, header.height, first.tileset)
+    terrain = Terrain.from_tiles(tiles, heights=first.heights, tileset=first.tileset)
     marks = {rule: [np.array(cells, np.int64) for cells in objects] for rule, objects in header.marks.items()}
     for _, rule in map_rules(spec):
         if not marks.get(rule) or not all(len(cells) and cells.max() < terrain.tiles.size for cells in marks[rule]):
@@ -80,8 +84,8 @@ def rerun(battle: Battle, replay: Replay, tick: int | None) -> Difference | None
             recorder.step()
     finally:
         recorder.close()
-    # The hash of format 1 covers other things, so only its frames can be compared.
-    if tick is None and header.version > 1 and replay.index.hash not in ("", found := state_hash(battle)):
+    # The hash of an older format covers other things, so only its frames can be compared.
+    if tick is None and header.version == VERSION and replay.index.hash not in ("", found := state_hash(battle)):
         return Difference(battle.tick, "the state hash", replay.index.hash, found)
     return None
 

@@ -29,6 +29,12 @@ _EVENTS: dict[str, tuple[int, Any]] = {
     "terrain": (events.TERRAIN, events.TerrainChange),
     "scores": (events.SCORE, events.Score),
     "orders": (events.ORDER, events.OrderGiven),
+    "uses": (events.USED, events.Use),
+    "heals": (events.HEAL, events.Heal),
+    "blasts": (events.BLAST, events.Blast),
+    "openings": (events.OPENING, events.Opening),
+    "noises": (events.HEARD, events.Noise),
+    "smoke": (events.SMOKING, events.Smoke),
 }
 TABLES = (*_EVENTS, "units", "teams")
 TABLES_OF_FORMAT_1 = ("shots", "deaths", "units", "teams")
@@ -42,7 +48,7 @@ _DTYPES = {int: np.int64, float: np.float64, bool: np.bool_}
 
 
 def _reader(replay: "Replay") -> EventReader:
-    return EventReader(replay.layout.team_names, [each.name for each in replay.header.types], replay.header.width)
+    return EventReader(replay.setting.names, replay.header.width)
 
 
 def _rows_of_format_1(replay: "Replay", first: int, last: int) -> Iterator[NDArray[Any]]:
@@ -100,6 +106,8 @@ def _unit_columns(replay: "Replay", frame: Frame, names: NDArray[Any]) -> Column
         "health": frame.units("health")[rows],
         "suppression": frame.units("suppression")[rows],
         "target": names[frame.units("target")[rows]],
+        "heading": frame.units("heading")[rows],
+        "ammo": frame.units("ammo")[rows],
     }
 
 

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.compiled import F64, I32, Struct, Table, copy_items, helper, inline, kernel, window
+from defilade.ecs.arms import shots_loaded
 from defilade.ecs.components import NOBODY, PRESENT, STEERED, TEAM_BITS
-from defilade.ecs.events import DEATH, REVIVAL, SPAWN, TERRAIN
+from defilade.ecs.events import DEATH, REVIVAL, SMOKING, SPAWN, TERRAIN
 from defilade.ecs.state import State, contact_of, has_step, steps_of
 from defilade.ecs.tables import EventRow
 from defilade.grid.moves import NOWHERE
@@ -21,10 +22,11 @@ from defilade.replay.format import (
     UNIT_FIELDS,
 )
 from defilade.replay.layout import Layout
+from defilade.systems.facing import heading_of_unit
 
 CHUNK_TICKS = 256
 NEEDS_ROOM, IS_FULL, HAS_NEWS, HAS_ORDERS = 1, 2, 4, 8
-_NEWS = (DEATH, SPAWN, REVIVAL, TERRAIN)  # the events that the timeline shows
+_NEWS = (DEATH, SPAWN, REVIVAL, TERRAIN, SMOKING)  # the events that the index holds
 _CHUNK_NUMBERS = 2**16
 _MOST_LOGGED_A_TICK = 2**23
 _UNIT_LENGTH, _CONTACT_LENGTH, _THREAT_LENGTH = len(UNIT_FIELDS), len(CONTACT_FIELDS), len(THREAT_FIELDS)
@@ -150,6 +152,9 @@ def _note_unit(tape: Tape, slot: int, at: int, is_first: bool) -> None:
     at = _note(tape, at, float(unit.entity))
     at = _note(tape, at, speed)
     at = _note(tape, at, sight)
+    at = _note(tape, at, float(heading_of_unit(state, slot)))
+    weapon = state.weapon[slot]
+    at = _note(tape, at, float(shots_loaded(weapon, state.tick) if weapon.ammo else -1))
     if route.length and (route.planned_at == state.tick or is_new):
         _note_route(tape, slot, route.length)
     if order.given_at == state.tick and order.kind != STEERED and not is_first:
@@ -167,6 +172,7 @@ def _note_contacts(tape: Tape, slot: int, at: int) -> None:
             _note(tape, first, float(REMEMBERED if is_remembered else IN_VIEW * contact.known))
             _note(tape, first + 1, float(contact.cell * contact.known))
             _note(tape, first + 2, float(contact.noticed_at * is_remembered))
+            _note(tape, first + 3, float(contact.error * is_remembered))
 
 
 @helper

@@ -8,16 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from defilade.compiled import F64, I64
-from defilade.ecs.events import Death
+from defilade.ecs.components import NOBODY
+from defilade.ecs.events import Death, Noise
+from defilade.grid.angles import FULL_CIRCLE, cone_bits
 from defilade.grid.checks import Point
 from defilade.grid.terrain import Terrain
 from defilade.paths.pathfinder import Pathfinder
 from defilade.replay.format import BEHIND_SOMEONE, FOR_A_ROUTE, IN_VIEW, REMEMBERED
 from defilade.replay.frame import Frame
 from defilade.replay.replay import Replay
+from defilade.replay.tables import events_of
 from defilade.tactics.query import Explanation
 
 _LISTED = 4
+_NOISES_WITHIN = 60  # ticks
 _NO_HEAT = 0.05
 _CLEARLY = 0.9
 _CAUTIOUS_WEIGHT = 1000
@@ -67,6 +71,10 @@ def _doing(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
     for field, verb in (("quarry", "Engaging"), ("target", "Shooting at")):
         if (other := frame.units(field)[row]) >= 0:
             yield f"{verb} {frame.name_of(other)}"
+    if (fov := replay.setting.types[frame.units("type")[row]].fov) < FULL_CIRCLE:
+        yield f"Facing {frame.units('heading')[row]}°, with a cone of {fov}°"
+    if (ammo := frame.units("ammo")[row]) >= 0:
+        yield f"{ammo} in its magazine" if ammo else "Its magazine is empty"
     if waiting := frame.units("waiting")[row]:
         yield {FOR_A_ROUTE: "Waiting its turn for a path", BEHIND_SOMEONE: "Queueing behind another unit"}[waiting]
 
@@ -81,18 +89,33 @@ def _knew(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
     for other in sorted(np.flatnonzero(known).tolist(), key=lambda other: distances[other])[:_LISTED]:
         age = frame.tick - frame.contacts(team, "noticed_at")[other]
         seen = "in view" if known[other] == IN_VIEW else f"last noticed {age} ticks ago"
+        if error := frame.contacts(team, "error")[other]:
+            seen = f"heard {age} ticks ago, give or take {error} cells"
         yield f"{frame.name_of(other)} at {tuple(believed[other].tolist())}, {distances[other]:.1f} away, {seen}"
     cells = frame.units("cell")
     truth = frame.points(cells)
     distances = np.hypot(*(truth - here).T)
     ranges = np.array([each.range for each in replay.header.types])[frame.units("type")]
-    hidden = (frame.units("team") != team) & (frame.units("alive") > 0) & (known != IN_VIEW)
+    sides = np.array(replay.setting.sides)
+    is_enemy = (sides[frame.units("team")] != sides[team]) & (sides[frame.units("team")] != NOBODY)
+    hidden = is_enemy & (frame.units("alive") > 0) & (known != IN_VIEW)
     for other in sorted(
         np.flatnonzero(hidden & (distances <= 1.5 * ranges)).tolist(), key=lambda other: distances[other]
     )[:_LISTED]:
         has_shot = distances[other] <= ranges[other] and replay.sees(frame, cells[row], cells[other])
         where = f"{frame.name_of(other)} was at {tuple(truth[other].tolist())}, {distances[other]:.1f} away"
-        yield f"Unseen enemy: {where}{', with a line of fire' if has_shot else ''}"
+        heading, fov = frame.units("heading")[row], replay.setting.types[frame.units("type")[row]].fov
+        is_behind = not cone_bits(heading, fov, *(truth[other] - here)) & 1
+        yield f"Unseen enemy: {where}{', outside its cone' * is_behind}{', with a line of fire' if has_shot else ''}"
+    yield from _heard(replay, frame, row)
+
+
+def _heard(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
+    if replay.setting.types[frame.units("type")[row]].hearing:
+        events = events_of(replay, max(frame.tick - _NOISES_WITHIN, replay.first_tick), frame.tick, None)
+        for noise in [each for each in events if isinstance(each, Noise) and each.unit == frame.name_of(row)][-1:]:
+            what = noise.cause if noise.cause == "steps" else f"a {noise.cause}"
+            yield f"Heard {what} from about {noise.at} at tick {noise.tick}"
 
 
 def _position(choice: tuple[int, Explanation] | None) -> Iterator[str]:
@@ -115,8 +138,9 @@ def _path(replay: Replay, frame: Frame, row: int, terrain: Terrain) -> tuple[lis
             cells,
             cells,
         )
-    ground, heat = (replay.layer(frame, team, name) for name in ("terrain", "threat"))
-    finder, weight = Pathfinder(terrain, replay.header.neighbours), replay.header.teams[team].heat_weight
+    mobility, weight = replay.setting.types[frame.units("type")[row]], replay.header.teams[team].heat_weight
+    ground, heat = np.nan_to_num(mobility.cost_on(terrain), posinf=1), replay.layer(frame, team, "threat")
+    finder = Pathfinder(terrain, replay.header.neighbours, mobility=mobility)
 
     def best(heat_weight: float) -> _Way:
         finder.set_cost(ground + heat_weight * heat)
@@ -162,7 +186,7 @@ def why(replay: Replay, unit: str, tick: int) -> Account:
             if isinstance(each, Death) and each.unit == unit
         )
         death += "".join(f", killed by {killer}" for killer in killers if killer)
-    terrain, choice = Terrain.from_tiles(frame.tiles), replay.choice(frame, row)
+    terrain, choice = replay.terrain(frame), replay.choice(frame, row)
     path_lines, path, shortest = _path(replay, frame, row, terrain)
     sections = {
         "Doing": list(_doing(replay, frame, row)),

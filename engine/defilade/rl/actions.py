@@ -4,10 +4,11 @@ import numpy as np
 
 from defilade.compiled import I8, I32, I64, Struct, flat, inline, kernel, window
 from defilade.ecs.components import HOLD_FIRE, NEAREST, NOBODY, STEERED, WEAKEST
-from defilade.ecs.state import State, cell_of, has_step, steps_of, team_of
+from defilade.ecs.state import State, cell_of, has_step, nav_of, steps_of
+from defilade.grid.angles import COMPASS
 from defilade.grid.moves import step_offset
-from defilade.systems.weapons import ANY_TARGET, may_have_target, pick_target
-from defilade.tactics.terms import COMPASS
+from defilade.systems.combat import choose_shot
+from defilade.systems.targets import ANY_TARGET
 
 ACTIONS = ("nothing", *COMPASS, "fire at nearest", "fire at weakest")
 ACTION_COUNT = len(ACTIONS)
@@ -53,14 +54,18 @@ def update_masks(agents: Agents) -> None:
         )
         if plays and has_step(route) and state.occupant[steps_of(state, slot)[0].cell] != NOBODY:
             route.length = 0  # another has taken the cell
-        legal = state.grid.moves[cell] if plays and state.movement[slot].speed > 0 and not has_step(route) else 0
+        legal = (
+            nav_of(state, slot).grid.moves[cell]
+            if plays and state.movement[slot].speed > 0 and not has_step(route)
+            else 0
+        )
         mask[0] = True
         for direction in range(8):
             is_legal = (legal >> direction) & 1
             is_free = state.occupant[cell + is_legal * step_offset(state.grid.width, direction)] == NOBODY
             mask[_FIRST_MOVE + direction] = is_legal & is_free
-        is_ready = plays and weapon.ready_at <= state.tick + 1 and may_have_target(state, slot)
-        can_fire = is_ready and pick_target(state, slot, cell, team_of(state, slot), weapon, ANY_TARGET) != NOBODY
+        is_ready = plays and weapon.ready_at <= state.tick + 1
+        can_fire = is_ready and choose_shot(state, slot, ANY_TARGET, state.tick + 1)[2]
         mask[_FIRE_AT_NEAREST] = mask[_FIRE_AT_WEAKEST] = can_fire
         code = 0
         for action in range(ACTION_COUNT):

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from defilade.compiled import F32, I8, I32, U8, direct
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_number, as_numbers, as_output
+from defilade.grid.tiles import Tile
 from defilade.rl.actions import ACTION_COUNT, Agents, apply_actions, update_masks
 from defilade.rl.observations import CHANNELS, Observer, observe, terrain_channel
 from defilade.rl.rewards import Ledger, Rewards, pay
@@ -20,9 +21,10 @@ from defilade.simulation import Simulation
 
 _WIDEST_VIEW = 129
 _PICTURE_SIDE = 720
-_TILE_COLOURS = np.array(
-    [(222, 220, 208), (52, 54, 62), (190, 178, 140), (140, 180, 215), (128, 140, 104), (140, 100, 60)], np.uint8
-)
+_TILE_COLOURS = {
+    Tile.OPEN: (222, 220, 208), Tile.WALL: (52, 54, 62), Tile.SLOW: (190, 178, 140), Tile.WATER: (140, 180, 215),
+    Tile.COVER: (128, 140, 104), Tile.DOOR: (140, 100, 60),
+}  # fmt: skip
 # Okabe and Ito's, which colour-blind viewers can tell apart.
 _TEAM_COLOURS = np.array([(0, 114, 178), (213, 94, 0), (0, 158, 115), (204, 121, 167), (230, 159, 0)], np.uint8)
 
@@ -124,7 +126,7 @@ class ArrayEnv:
         """The truth, as [y, x, channel]: terrain, then for each team its units' shares of their health."""
         state = self.sim.battle.state
         picture = np.zeros((state.cells, 1 + state.team_count), np.float32)
-        picture[:, 0] = terrain_channel(state.tiles)
+        picture[:, 0] = terrain_channel(state).ravel()
         slots = np.flatnonzero(state.in_use("health")["alive"])
         shares = state.health["points"][slots] / state.model.kinds["health"][state.identity["kind"][slots]]
         picture[state.position["cell"][slots], 1 + state.identity["team"][slots]] = shares
@@ -132,7 +134,7 @@ class ArrayEnv:
 
     def render(self) -> U8:
         """A plain picture [y, x, RGB] of the truth. It needs no OpenGL."""
-        picture = _TILE_COLOURS[self.sim.terrain.tiles]
+        picture = self.sim.terrain.tileset.colours(_TILE_COLOURS)[self.sim.terrain.tiles]
         for number, team in enumerate(self.scenario.spec.teams):
             x, y = self.sim.positions(team).T
             picture[y, x] = _TEAM_COLOURS[number % len(_TEAM_COLOURS)]

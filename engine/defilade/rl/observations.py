@@ -1,22 +1,35 @@
 """What an agent sees: a square of its team's picture, centred on itself."""
 
+import math
+
 import numpy as np
 
-from defilade.compiled import F32, I32, U8, Struct, copy_items, flat, helper, kernel, lowest_bit, window
+from defilade.compiled import F32, I32, Struct, copy_items, flat, helper, kernel, lowest_bit, window
 from defilade.ecs.components import NOBODY, TEAM_MASK
-from defilade.ecs.state import State, cell_of, team_board, team_of, team_part
+from defilade.ecs.state import State, cell_of, is_watched, side_of, team_board, team_part
 from defilade.grid.moves import point_of
-from defilade.grid.tiles import Tile
+from defilade.grid.tiles import SMOKE, Tile, TileType
 from defilade.rl.actions import Agents, is_playing
 
 CHANNELS = ("terrain", "friends", "enemies", "heat", "visible")
 _DEPTH = len(CHANNELS)
 _TERRAIN, _FRIENDS, _ENEMIES, _HEAT, _VISIBLE = range(_DEPTH)
-_OBSTRUCTION = {Tile.OPEN: 0, Tile.SLOW: 0.25, Tile.WATER: 0.5, Tile.COVER: 0.75, Tile.WALL: 1, Tile.DOOR: 1}
+_OBSTRUCTION = {Tile.OPEN: 0, Tile.SLOW: 0.25, Tile.WATER: 0.5, Tile.COVER: 0.75, Tile.WALL: 1}
 
 
-def terrain_channel(tiles: U8) -> F32:
-    return np.array([_OBSTRUCTION[tile] for tile in Tile], np.float32)[tiles]
+def _obstruction(tile: TileType) -> float:
+    """That of the built-in tile that it acts most like."""
+    if tile.blocks_sight or tile.blocks_shots:
+        return _OBSTRUCTION[Tile.WALL]
+    if tile.cost == math.inf:
+        return _OBSTRUCTION[Tile.COVER if tile.cover or tile.like == Tile.COVER else Tile.WATER]
+    return _OBSTRUCTION[Tile.SLOW if tile.cost > 1 or tile.like == Tile.SLOW else Tile.OPEN]
+
+
+def terrain_channel(state: State) -> F32:
+    terrain = state.model.terrain
+    by_tile = np.array([_obstruction(tile) for tile in terrain.tileset.types], np.float32)
+    return by_tile.take(state.tiles & (SMOKE - 1)).reshape(terrain.shape)
 
 
 class Observer(Struct):
@@ -36,8 +49,7 @@ class Observer(Struct):
         self.follow_terrain()
 
     def follow_terrain(self) -> None:
-        tiles = self.state.tiles.reshape(self.state.model.terrain.shape)
-        self.canvas[..., _TERRAIN] = np.pad(terrain_channel(tiles), self.radius, constant_values=1)
+        self.canvas[..., _TERRAIN] = np.pad(terrain_channel(self.state), self.radius, constant_values=1)
         self.map_key = self.state.map_key
 
 
@@ -60,8 +72,8 @@ def _paint_row(observer: Observer, team: int, y: int, left: int, right: int) -> 
             present ^= 1 << bit
             x = 64 * word + bit
             slot = state.occupant[y * width + x]
-            is_friend = team_of(state, slot) == team
-            if is_friend or (visible[word] >> bit) & 1:
+            is_friend = side_of(state, slot) == state.model.stances[team].side
+            if is_friend or ((visible[word] >> bit) & 1 and is_watched(state, team, slot)):
                 share = state.health[slot].points / state.model.kinds[state.identity[slot].kind].health
                 line[x * _DEPTH + (_FRIENDS if is_friend else _ENEMIES)] = share
 

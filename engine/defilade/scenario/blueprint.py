@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from defilade.ecs.components import EVERY_TEAM, TARGETING_NAMES, team_bit
+from defilade.ecs.components import EVERY_TEAM, NONE, TARGETING_NAMES, team_bit
 from defilade.ecs.model import Model, Objective
 from defilade.errors import DefiladeError
+from defilade.grid.angles import as_heading
 from defilade.grid.checks import Area
 from defilade.grid.moves import NOWHERE
-from defilade.grid.tiles import Tile
 from defilade.mistakes import Key
 from defilade.scenario.schema import Squad, squads_of
 from defilade.tactics.layers import BUILT_IN_LAYERS
@@ -25,6 +25,7 @@ class SquadPlan(NamedTuple):
     size: int
     goal: int
     targeting: int
+    heading: int  # or NONE
     arguments: dict[str, Any]
     components: dict[str, dict[str, Any]]
 
@@ -48,7 +49,12 @@ class Blueprint:
         self.terrain_version = scenario.terrain.version
         weights = {name: team.heat_weight for name, team in spec.teams.items()}
         model = self.model = Model(
-            scenario.terrain, spec.rules, spec.units, weights, [*BUILT_IN_LAYERS, *scenario.library.layers]
+            scenario.terrain,
+            spec.rules,
+            spec.units,
+            weights,
+            scenario.sides,
+            [*BUILT_IN_LAYERS, *scenario.library.layers],
         )
         model.max_ticks, model.score_to_win = spec.max_ticks, spec.score_to_win
         objectives = []
@@ -68,6 +74,7 @@ class Blueprint:
                 count,
                 NOWHERE if squad.goal is None else places.middles(squad.goal)[0],
                 TARGETING_NAMES.index(squad.targeting),
+                NONE if squad.facing is None else as_heading(squad.facing),
                 arguments,
                 scenario.components_of(squad),
             )
@@ -78,6 +85,6 @@ class Blueprint:
             self.arrivals.setdefault(plan.spec.arrives, []).append(plan)
         self.changes: dict[int, list[tuple[Area, int]]] = {}
         for change in spec.changes:
-            edits = [(area, Tile.named(change.to).value) for area in places.boxes(change.area)]
+            edits = [(area, scenario.terrain.tileset.number(change.to)) for area in places.boxes(change.area)]
             self.changes.setdefault(max(change.tick, 1), []).extend(edits)
         self.change_ticks = sorted(self.changes)

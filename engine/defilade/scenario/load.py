@@ -14,17 +14,18 @@ from msgspec.structs import replace
 
 from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain
-from defilade.maps import LoadedMap, generate_map, parse_rows, read_map
+from defilade.grid.tiles import Tileset
+from defilade.maps import LoadedMap, generate_map, load_heights, parse_rows, read_map, scale_heights
 from defilade.maps.files import MIB, blaming, read_text
 from defilade.mistakes import Key, Mistake, at, convert, line_of
 from defilade.scenario.letter_case import respell, spelling
 from defilade.scenario.overrides import apply_override
 from defilade.scenario.scenario import Scenario, check_head_count, map_rules
-from defilade.scenario.schema import FORMAT, Map, ScenarioSpec, squads_of
+from defilade.scenario.schema import FORMAT, Map, ScenarioSpec, squads_of, tileset_of
 
 MAX_SCENARIO_BYTES = 8 * MIB
 MAX_NESTING = 32
-_TILED_KEYS = ("walls", "cover", "slow", "water")
+_TILED_KEYS = ("walls", "cover", "slow", "water", "rules")
 
 
 def load_scenario(
@@ -81,6 +82,7 @@ def _with_names_respelt(spec: ScenarioSpec) -> ScenarioSpec:
     """The lists are changed in place, as nothing else has seen them yet."""
     for team in spec.teams.values():
         team.squads[:] = [replace(squad, unit=spelling(squad.unit, spec.units)) for squad in team.squads]
+        team.allies[:] = [spelling(name, spec.teams) for name in team.allies]
     spec.threats[:] = [replace(threat, team=spelling(threat.team, spec.teams)) for threat in spec.threats]
     for objective in spec.objectives:
         objective.teams[:] = [spelling(name, spec.teams) for name in objective.teams]
@@ -101,8 +103,10 @@ def _from_data(data: dict[str, Any], file: Path | None, using: Sequence[Any]) ->
     spec = _with_names_respelt(convert(data, ScenarioSpec))
     check_head_count(sum(squad.count or 1 for _, squad in squads_of(spec)), len(spec.teams))
     folder = file.parent if file else Path()
+    tileset = tileset_of(spec)
     with at("map"):
-        terrain, loaded = _read_terrain(spec.map, folder)
+        terrain, loaded = _read_terrain(spec.map, folder, tileset)
+        terrain = _with_heights(terrain, spec.map, folder)
     marks = {}
     for key, rule in map_rules(spec):
         with at(*key):
@@ -116,6 +120,7 @@ def _from_data(data: dict[str, Any], file: Path | None, using: Sequence[Any]) ->
         with at("scripts", number), blaming(script):
             sources[str(script)] = read_text(script, MAX_SCENARIO_BYTES)
     files = (*([file] if file else ()), *map(Path, sources), *(loaded.files if loaded else ()))
+    files += (_beside(folder, spec.map.heights),) if isinstance(spec.map.heights, str) else ()
     return Scenario(spec, terrain, marks, sources, file.stem if file else "scenario", files, using)
 
 
@@ -123,19 +128,37 @@ def _beside(folder: Path, name: str) -> Path:
     return folder / name.replace("\\", "/")
 
 
-def _read_terrain(source: Map, folder: Path) -> tuple[Terrain, LoadedMap | None]:
+def _with_heights(terrain: Terrain, source: Map, folder: Path) -> Terrain:
+    if source.heights is None:
+        if source.height_scale is not None:
+            raise Mistake(("height_scale",), "this key means nothing without heights; drop it")
+        return terrain
+    with at("heights"):
+        if terrain.heights is not None:
+            raise DefiladeError("the generated map has hills of its own; drop this key, or give it relief = 0")
+        if isinstance(source.heights, str):
+            heights = load_heights(_beside(folder, source.heights), source.height_scale)
+        else:
+            for number, row in enumerate(source.heights):
+                if len(row) != terrain.width:
+                    raise Mistake((number,), f"this row has {len(row)} heights, and the map is {terrain.width} wide")
+            heights = scale_heights(source.heights, source.height_scale)
+        return Terrain.from_tiles(terrain.tiles, heights=heights, tileset=terrain.tileset)
+
+
+def _read_terrain(source: Map, folder: Path, tileset: Tileset) -> tuple[Terrain, LoadedMap | None]:
     given = [key for key in ("file", "rows", "generate") if getattr(source, key) is not None]
     if len(given) != 1:
         raise DefiladeError(f"give one of file, rows and generate, not {' and '.join(given) or 'none'}")
     if source.file is not None:
         with at("file"):
             rules = {key: getattr(source, key) for key in _TILED_KEYS}
-            loaded = read_map(_beside(folder, source.file), legend=source.legend or None, **rules)
+            loaded = read_map(_beside(folder, source.file), legend=source.legend or None, tileset=tileset, **rules)
         return loaded.terrain, loaded
     for key in (*_TILED_KEYS, *(["legend"] if source.generate else ())):
         if getattr(source, key):
             raise Mistake((key,), f"this key means nothing with {given[0]}; drop it")
     with at(given[0]):
         if source.generate is not None:
-            return generate_map(**msgspec.structs.asdict(source.generate)), None
-        return parse_rows(source.rows or "", legend=source.legend or None, source="the map"), None
+            return generate_map(**msgspec.structs.asdict(source.generate), tileset=tileset), None
+        return parse_rows(source.rows or "", legend=source.legend or None, source="the map", tileset=tileset), None

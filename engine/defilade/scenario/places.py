@@ -7,6 +7,7 @@ import numpy as np
 from defilade.compiled import I64
 from defilade.ecs.chance import draw_for_cells
 from defilade.grid.checks import Area, Point, as_area, as_cell
+from defilade.grid.mobility import ON_FOOT, Mobility
 from defilade.grid.terrain import Terrain
 from defilade.mistakes import Key, Mistake
 
@@ -23,9 +24,9 @@ class Places:
         x, y, width, height = as_area(area, self.terrain.width, self.terrain.height, "the area")
         return (np.arange(y, y + height)[:, None] * self.terrain.width + np.arange(x, x + width)).ravel()
 
-    def open_cells(self, area: Area | str) -> I64:
+    def open_cells(self, area: Area | str, mobility: Mobility = ON_FOOT) -> I64:
         cells = self.cells(area)
-        return cells[self.terrain.walkable.take(cells)]
+        return cells[np.isfinite(mobility.standing_costs(self.terrain.tileset))[self.terrain.tiles.take(cells)]]
 
     def middles(self, place: Point | str) -> list[int]:
         """The point's cell; or for each object of a rule, its open cell that is nearest its middle."""
@@ -65,12 +66,12 @@ def draw_cells(seed: int, lot: int, cells: I64, count: int) -> I64:
     return cells[np.argsort(ranks, kind="stable")[:count]]
 
 
-def spawn(places: Places, squads: Sequence[tuple[Key, Area | str, int]], seed: int | None) -> list[I64]:
-    """A cell for each unit of each (key, area, count), by lot.
+def spawn(places: Places, squads: Sequence[tuple[Key, Area | str, int, Mobility]], seed: int | None) -> list[I64]:
+    """A cell for each unit of each (key, area, count, mobility), by lot.
 
     Where areas overlap and the lot leaves a squad short, or with no seed, cells that fewer squads want go first.
     """
-    areas = [places.open_cells(area) for _, area, _ in squads]
+    areas = [places.open_cells(area, mobility) for _, area, _, mobility in squads]
     taken = np.zeros(places.terrain.tiles.size, np.bool_)
     wanted = np.zeros(len(taken), np.int32)
     if seed is None:
@@ -78,15 +79,16 @@ def spawn(places: Places, squads: Sequence[tuple[Key, Area | str, int]], seed: i
             wanted[cells] += 1
     chosen = list(areas)
     for number in sorted(range(len(squads)), key=lambda number: len(areas[number])):
-        (key, area, count), free = squads[number], areas[number][~taken[areas[number]]]
+        (key, area, count, _), free = squads[number], areas[number][~taken[areas[number]]]
         if len(free) < count and seed is not None:
             return spawn(places, squads, None)
         if len(free) < count:
+            for_it = " that its units can enter" if squads[number][3].costs else ""
             shared = f", {len(free)} of them left by other squads" if len(free) < len(areas[number]) else ""
             raise Mistake(
                 (*key, "area"),
-                f"{list(area) if isinstance(area, tuple) else area} has {len(areas[number])} open cells{shared}, "
-                f"too few for {count} units; widen it or lower the count",
+                f"{list(area) if isinstance(area, tuple) else area} has {len(areas[number])} open cells"
+                f"{for_it}{shared}, too few for {count} units; widen it or lower the count",
             )
         ranks = wanted[free].astype(np.float64)
         if seed is not None:

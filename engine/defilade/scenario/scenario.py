@@ -1,25 +1,23 @@
 """A checked scenario, complete in itself."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from defilade.compiled import I64
+from defilade.ecs.model import weapon_names_of
+from defilade.ecs.navgrid import distinct_mobilities
 from defilade.ecs.schedule import PHASES
 from defilade.errors import DefiladeError, unknown
-from defilade.grid.regions import label_regions
 from defilade.grid.terrain import Terrain
-from defilade.grid.tiles import Tile
-from defilade.limits import MAX_CONTACTS, MAX_OWN_LAYERS, MAX_TEAM_CELLS, MAX_THREATS, MAX_UNITS
+from defilade.limits import MAX_CONTACTS, MAX_OWN_LAYERS, MAX_TEAM_CELLS, MAX_THREATS, MAX_UNITS, MAX_WEAPON_NAMES
 from defilade.mistakes import Key, Mistake, at
+from defilade.scenario.access import check_goals, check_threats
+from defilade.scenario.alliances import sides_of
 from defilade.scenario.blueprint import Blueprint, check_squad_name, squad_name
 from defilade.scenario.budgets import parse_budgets
 from defilade.scenario.places import Marks, Places, spawn
-from defilade.scenario.schema import ScenarioSpec, Squad, squads_of
+from defilade.scenario.schema import ScenarioSpec, Squad, squads_of, tileset_of
 from defilade.scenario.scripts import Library
 
 
@@ -58,10 +56,14 @@ class Scenario:
         files: tuple[Path, ...] = (),
         using: Sequence[Any] = (),
     ) -> None:
+        if (tileset := tileset_of(spec)) != terrain.tileset:
+            terrain = Terrain.from_tiles(terrain.tiles, heights=terrain.heights, tileset=tileset)
         self.spec, self.terrain, self.sources, self.name, self.files = spec, terrain, dict(sources), name, files
         self.places = Places(terrain, marks)
         self.counts = [self.places.head_count(squad.area, squad.count) for _, squad in squads_of(spec)]
+        self.sides = sides_of(spec.teams)
         self._check_size()
+        self._check_types()
         self.using = tuple(using) if isinstance(using, list | tuple) else (using,)
         self.library = Library(sources, self.using)
         self._blueprint: Blueprint | None = None
@@ -73,7 +75,7 @@ class Scenario:
         self.arguments = [self._check_squad(key, squad) for key, squad in squads_of(spec)]
         self._check_names()
         self.spawn(None)
-        self._check_goals()
+        check_goals(spec, self.places)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Scenario, (self.spec, self.terrain, self.places.marks, self.sources, self.name, self.files, self.using)
@@ -88,7 +90,13 @@ class Scenario:
         """The cells of each squad that is there from the start."""
         squads = zip(squads_of(self.spec), self.counts, strict=True)
         return spawn(
-            self.places, [(key, squad.area, count) for (key, squad), count in squads if not squad.arrives], seed
+            self.places,
+            [
+                (key, squad.area, count, self.spec.units[squad.unit])
+                for (key, squad), count in squads
+                if not squad.arrives
+            ],
+            seed,
         )
 
     @property
@@ -119,6 +127,16 @@ class Scenario:
             raise Mistake(
                 ("teams",), f"{teams} teams are too many for this map: teams × cells may be {MAX_TEAM_CELLS:,}"
             )
+
+    def _check_types(self) -> None:
+        for name, unit_type in self.spec.units.items():
+            with at("units", name):
+                unit_type.check()
+                unit_type.route_costs(self.terrain.tileset)
+        with at("units"):
+            distinct_mobilities(self.spec.units.values(), self.terrain, len(self.spec.teams))
+            if len(names := weapon_names_of(self.spec.units.values())) > MAX_WEAPON_NAMES:
+                raise DefiladeError(f"weapons have {len(names)} different names; the limit is {MAX_WEAPON_NAMES}")
 
     def _check_squad(self, key: Key, squad: Squad) -> dict[str, Any]:
         with at(*key, "unit"):
@@ -154,50 +172,18 @@ class Scenario:
                     self.places.box(entry.area)
                 for stray in sorted(set(getattr(entry, "teams", ())) - set(teams)):
                     raise Mistake((section, number, "teams"), unknown("team", stray, teams))
+        for number, change in enumerate(spec.changes):
+            with at("changes", number, "to"):
+                self.terrain.tileset.number(change.to)
         threats = 0
         for number, threat in enumerate(spec.threats):
             with at("threats", number):
                 threat.check(teams)
             with at("threats", number, "at"):
-                cells = self.places.middles(threat.at)
-                threats += len(cells)
-                for cell in np.compress(~self._ever_open.take(cells), cells)[:1].tolist():
-                    point = [cell % self.terrain.width, cell // self.terrain.width]
-                    raise DefiladeError(f"{point} is {self._obstacle(cell)}, where its heat cannot spread; move it")
+                threats += len(self.places.middles(threat.at))
+        check_threats(spec, self.places)
         if threats > MAX_THREATS:
             raise Mistake(("threats",), f"{threats:,} threats are too many; the limit is {MAX_THREATS:,}")
         for number, components in enumerate(spec.entities):
             with at("entities", number):
                 self.library.make_components(components)
-
-    @cached_property
-    def _ever_open(self) -> NDArray[np.bool_]:
-        """The walkable cells, once every door and scheduled change has opened."""
-        opened: NDArray[np.bool_] = self.terrain.walkable | (self.terrain.tiles == Tile.DOOR)
-        for change in self.spec.changes:
-            if change.to in ("open", "slow"):
-                opened.put(self.places.cells(change.area), True)
-        return opened
-
-    def _obstacle(self, cell: int) -> str:
-        return f"in {Tile(int(self.terrain.tiles.take(cell))).name.lower()}".replace("wall", "a wall")
-
-    def _check_goals(self) -> None:
-        goals = [(key, squad) for key, squad in squads_of(self.spec) if squad.goal is not None]
-        if not goals:
-            return
-        regions = label_regions(self._ever_open)
-        for key, squad in goals:
-            assert squad.goal is not None
-            with at(*key, "goal"):
-                x, y = self.places.point(squad.goal)
-                cells = self.places.cells(squad.area) if squad.arrives else self.places.open_cells(squad.area)
-                if regions[y, x] and (regions.take(cells) == regions[y, x]).any():
-                    continue
-                rows, columns = np.nonzero(np.isin(regions, regions.take(cells)))
-                nearest = np.argmin((columns - x) ** 2 + (rows - y) ** 2)
-                fault = "out of the squad's reach" if regions[y, x] else self._obstacle(y * self.terrain.width + x)
-                raise DefiladeError(
-                    f"[{x}, {y}] is {fault}; "
-                    f"the nearest cell that the squad can get to is [{columns[nearest]}, {rows[nearest]}]"
-                )

@@ -5,24 +5,30 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
 
-from defilade.ecs.specs import Area, Components, Point, Rules, Targeting, Threat, Tick, UnitType
+from defilade.ecs.specs import Area, Components, Name, Point, Rules, Targeting, Threat, Tick, UnitType
+from defilade.grid.angles import Compass
+from defilade.grid.relief import MAX_HEIGHT
+from defilade.grid.tiles import MAX_TILES, Tileset, TileSpec
 from defilade.limits import MAX_SIDE, MAX_TEAMS, MAX_THREATS, MAX_TICKS, MAX_UNITS
+from defilade.mistakes import at
 from defilade.spec import Spec, about
 
 FORMAT = 1
-TileName = Literal["open", "wall", "slow", "water", "cover", "door"]
-Name = Annotated[str, Meta(min_length=1, max_length=100)]
 Side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
 MapRules = str | list[str]
 
 
 class Generate(Spec, frozen=True):
-    kind: Annotated[Literal["town", "caves", "scatter"], about("The style of map.")]
+    kind: Annotated[Literal["town", "caves", "scatter", "hills"], about("The style of map.")]
     width: Annotated[Side, about("In cells.")] = 60
     height: Annotated[Side, about("In cells.")] = 40
     seed: Annotated[int, about("The map's own; a battle's seed does not change it.", 0)] = 0
     mirror: Annotated[Literal["x", "y", "xy"] | None, about("Left to right, top to bottom, or both.")] = None
     density: Annotated[Annotated[float, Meta(ge=0, le=1)] | None, about("How much is built on or blocked.")] = None
+    relief: Annotated[
+        Annotated[float, Meta(ge=0, le=MAX_HEIGHT)] | None,
+        about("The highest hill, in cell widths. By default 4 for `hills`, and 0 for the rest."),
+    ] = None
 
 
 class Map(Spec, frozen=True):
@@ -33,13 +39,21 @@ class Map(Spec, frozen=True):
     cover: Annotated[MapRules, about("Tiled: rules for low cover.")] = []
     slow: Annotated[MapRules, about("Tiled: rules for slow ground.")] = []
     water: Annotated[MapRules, about("Tiled: rules for water.")] = []
+    rules: Annotated[dict[str, MapRules], about("Tiled: rules for any tile, by name. They win over those above.")] = {}
     legend: Annotated[dict[str, str], about("The tile of each extra character, or PNG colour.")] = {}
+    heights: Annotated[
+        str | list[list[float]] | None, about("A PNG, TIFF or `.npy` file of the map's size, or a list of rows.")
+    ] = None
+    height_scale: Annotated[
+        Annotated[float, Meta(ge=0, le=MAX_HEIGHT)] | None, about("Cell widths in one unit of `heights`. By default 1.")
+    ] = None
 
 
 class Squad(Spec, frozen=True):
     unit: Annotated[str, about("A name from `units`.")]
     area: Annotated[
-        Area | str, about("`[x, y, width, height]`, or a map rule. Units start on random open cells of it.")
+        Area | str,
+        about("`[x, y, width, height]`, or a map rule. Units start on random cells of it that they can enter."),
     ]
     count: Annotated[
         Annotated[int, Meta(ge=1, le=MAX_UNITS)] | None, about("By default 1, or one for each object of a rule.")
@@ -51,35 +65,50 @@ class Squad(Spec, frozen=True):
     components: Components = {}
     name: Annotated[Name | None, about("For `sim.squad(name)`. By default `TEAM-squad-N`, counted from 1.")] = None
     arrives: Annotated[Tick, about("Makes it reinforcements, which come at this tick.")] = 0
+    facing: Annotated[
+        Compass | Annotated[float, Meta(ge=-360, le=360)] | None,
+        about("Or degrees clockwise from east. By default, towards the middle of the map."),
+    ] = None
 
 
 class Team(Spec, frozen=True):
     squads: Annotated[list[Squad], about("Units that share a type and a behaviour. Empty if all will be spawned.")]
     heat_weight: Annotated[float, about("A cell costs its terrain plus this times its heat.", 0, 10_000)] = 4
+    allies: Annotated[list[str], about("Teams on its side. It is mutual, and an ally's ally is an ally.")] = []
+    neutral: Annotated[bool, about("It fights nobody, is no target, and is not needed for an ending.")] = False
 
 
 class Change(Spec, frozen=True):
     tick: Annotated[Tick, about("When it happens.")]
     area: Annotated[Area | str, about("`[x, y, width, height]`, or a map rule.")]
-    to: Annotated[TileName, about("The new tile.")] = "open"
+    to: Annotated[str, about("The new tile: a built-in one, or one of `tiles`.")] = "open"
 
 
 class Objective(Spec, frozen=True):
     area: Annotated[Area | str, about("`[x, y, width, height]`, or a map rule for the box round its first object.")]
     name: Annotated[str, about("For the viewer.")] = ""
-    points: Annotated[int, about("Scored each tick by a team that is alone in it.", 0, 1_000_000)] = 1
+    points: Annotated[int, about("Scored each tick by a side that is alone in it.", 0, 1_000_000)] = 1
     teams: Annotated[list[str], about("Those that can score here. By default, all.")] = []
 
 
 class ScenarioSpec(Spec, frozen=True):
     map: Annotated[Map, about("The terrain.")]
     units: Annotated[dict[Name, UnitType], about("Unit types, by name.")]
-    teams: Annotated[dict[Name, Team], Meta(min_length=1, max_length=MAX_TEAMS), about("Each fights all others.")]
+    teams: Annotated[
+        dict[Name, Team],
+        Meta(min_length=1, max_length=MAX_TEAMS),
+        about("By name. Each fights all but its allies and neutrals."),
+    ]
     format: Annotated[Literal[1], about("The version of this format.")] = 1
     description: Annotated[str, about("Shown by `defilade list`.")] = ""
     max_ticks: Annotated[int, about("The battle is a draw if it lasts this long.", 1, MAX_TICKS)] = 2000
     score_to_win: Annotated[int, about("Points from objectives that end the battle.", 1, 10**15)] = 100
     scripts: Annotated[list[str], about("Python files with behaviours and plugins, relative to this file.")] = []
+    tiles: Annotated[
+        dict[Name, TileSpec],
+        Meta(max_length=MAX_TILES),
+        about("New kinds of ground, and changes to the built-in ones."),
+    ] = {}
     rules: Annotated[Rules, about("Numbers that hold for the whole battle.")] = field(default_factory=Rules)
     threats: Annotated[list[Threat], Meta(max_length=MAX_THREATS), about("Known to all teams.")] = []
     changes: Annotated[list[Change], about("Doors that open and walls that fall.")] = []
@@ -88,6 +117,11 @@ class ScenarioSpec(Spec, frozen=True):
     budgets: Annotated[
         dict[str, str], about('For `defilade profile`: `tick` or a system, and a time such as "1ms".')
     ] = {}
+
+
+def tileset_of(spec: ScenarioSpec) -> Tileset:
+    with at("tiles"):
+        return Tileset(spec.tiles, slow_cost=spec.rules.slow_cost, cover=spec.rules.cover)
 
 
 def squads_of(spec: ScenarioSpec) -> Iterator[tuple[tuple[str | int, ...], Squad]]:

@@ -3,7 +3,20 @@
 from defilade.compiled import helper
 from defilade.ecs.chance import mirror_of
 from defilade.ecs.components import NOBODY
-from defilade.ecs.state import State, cell_of, claimant, head_for, set_claim, steps_of, team_of
+from defilade.ecs.state import (
+    State,
+    can_stand,
+    cell_of,
+    claimant,
+    cost_of,
+    head_for,
+    is_foe,
+    nav_of,
+    set_claim,
+    side_of,
+    steps_of,
+    team_of,
+)
 from defilade.grid.cover import direction_of
 from defilade.grid.moves import NOWHERE, Grid, mirrored, point_of, squared_distance, step_offset
 
@@ -25,10 +38,11 @@ def direction_of_step(grid: Grid, cell: int, next_cell: int) -> int:
 def _free_neighbour(state: State, slot: int, turn: int, instead_of: int) -> int:
     """A cell beside a unit that is empty and hardly worse than `instead_of`, or NOWHERE."""
     here, direction = cell_of(state, slot), mirrored(turn, mirror_of(state.seed, state.identity[slot].serial))
-    if not state.grid.moves[here] & (1 << direction):
+    nav = nav_of(state, slot)
+    if not nav.grid.moves[here] & (1 << direction):
         return NOWHERE
-    cell, first = here + step_offset(state.grid.width, direction), team_of(state, slot) * state.cells
-    if state.occupant[cell] != NOBODY or state.cost[first + cell] > 1.5 * state.cost[first + instead_of] + 0.5:
+    cell, cost = here + step_offset(state.grid.width, direction), cost_of(state, slot)
+    if state.occupant[cell] != NOBODY or cost[cell] > 1.5 * cost[instead_of] + 0.5 or not can_stand(state, nav, cell):
         return NOWHERE
     return cell
 
@@ -36,7 +50,7 @@ def _free_neighbour(state: State, slot: int, turn: int, instead_of: int) -> int:
 @helper
 def sidestep(state: State, slot: int) -> None:
     """Bend a unit's route round its next cell, if a free cell brings it nearer to the one after."""
-    route, steps, grid = state.route[slot], steps_of(state, slot), state.grid
+    route, steps, grid = state.route[slot], steps_of(state, slot), nav_of(state, slot).grid
     if route.index + 1 >= route.length:
         return
     blocked, beyond = steps[route.index].cell, steps[route.index + 1].cell
@@ -61,7 +75,7 @@ def _step_aside(state: State, idler: int, mover: int) -> bool:
     passing, steps = state.route[mover], steps_of(state, mover)
     for turn in range(state.grid.neighbours):
         cell = _free_neighbour(state, idler, turn, cell_of(state, idler))
-        is_clear = cell != NOWHERE and claimant(state, team_of(state, idler), cell) == NOBODY
+        is_clear = cell != NOWHERE and claimant(state, side_of(state, idler), cell) == NOBODY
         for index in range(passing.index, min(passing.index + 4, passing.length)):
             is_clear &= steps[index].cell != cell
         if is_clear:
@@ -92,7 +106,7 @@ def _has_room_ahead(state: State, slot: int) -> bool:
         other = state.occupant[steps[index].cell]
         if other == NOBODY or steps[index].cell == state.claim[slot].cell:
             return True
-        if team_of(state, other) != team_of(state, slot):
+        if is_foe(state, team_of(state, slot), other):
             break
     return False
 
@@ -101,11 +115,15 @@ def _has_room_ahead(state: State, slot: int) -> bool:
 def must_change_places(state: State, mover: int, settled: int) -> bool:
     """Deal with a friend at rest in a unit's way. True if the only way past is to change places."""
     mine, theirs = state.claim[mover], state.claim[settled]
-    if theirs.gathers_at != NOWHERE and theirs.cell == cell_of(state, settled):
+    if (
+        theirs.gathers_at != NOWHERE
+        and theirs.cell == cell_of(state, settled)
+        and side_of(state, mover) == side_of(state, settled)
+    ):
         if mine.cell == NOWHERE and theirs.gathers_at == state.route[mover].destination:
             state.order[mover].crowded = True
             return False
-        if theirs.gathers_at == mine.gathers_at:
+        if theirs.gathers_at == mine.gathers_at and state.movement[mover].nav == state.movement[settled].nav:
             _trade_claims(state, mover, settled)
             return False
     if state.weapon[settled].target != NOBODY:

@@ -1,12 +1,12 @@
 """Each unit's order moves on. When one ends, its tree picks the next, or its script is listed to be woken."""
 
 from defilade.compiled import helper, inline, kernel
-from defilade.ecs.components import FOREVER, NEVER, NONE, TREE, WAIT
+from defilade.ecs.components import FOREVER, NEVER, NONE, TREE, WAIT, OrderCode
 from defilade.ecs.events import has_room
 from defilade.ecs.interrupts import CHECK, ENDINGS, NEWS
 from defilade.ecs.schedule import NEEDS_LAYERS, NEEDS_ROOM, WAKE_SCRIPTS
 from defilade.ecs.state import State, lacks_layers
-from defilade.systems.orders import OrderCode, carry_out, give_order, rest
+from defilade.systems.orders import carry_out, give_order, rest
 from defilade.systems.system import System
 from defilade.systems.trees import START, end_visit, next_check, reason_to_think, think, update_turns
 
@@ -34,8 +34,8 @@ def _attend(state: State, slot: int) -> int:
             if outcome:
                 break
         outcome = carry_out(state, slot)
-        if outcome == NEEDS_LAYERS:
-            return NEEDS_LAYERS
+        if outcome < 0:
+            return outcome
         news, alerts.news = alerts.news, 0
         outcome |= news & order.until
         if outcome:
@@ -118,7 +118,8 @@ def replace_behaviour(state: State, slot: int, code: OrderCode) -> None:
 DECISIONS = System(
     "decisions",
     decide,
-    reads="identity position health senses occupant teams plans terms points nodes heat cost danger sectors",
+    reads="identity senses hearing occupant threats turrets plans terms points nodes heat cost danger sectors "
+    "visible tiles",
     writes="order brain script alerts weapon claim claims route movement contacts explored squads events listing "
-    "begun chose_at",
+    "begun chose_at position health vision spares stats teams",
 )

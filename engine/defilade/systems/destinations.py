@@ -4,10 +4,10 @@ import math
 
 from defilade.compiled import I32, helper, lowest_bit
 from defilade.ecs.chance import EXPLORE, POSITION, draw, key_for
-from defilade.ecs.components import NOBODY
-from defilade.ecs.state import State, cell_of, claimant, holds_seen_enemy, team_board, team_of
+from defilade.ecs.state import State, cell_of, is_free_for, nav_of, team_board, team_of
 from defilade.grid.front import Front, flood, restart, seed
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
+from defilade.grid.sight import in_view, view_from
 from defilade.paths.goals import goals_within, nearest_reach
 
 _OWN_SIDE = 0.25  # how much a gathering unit prefers the side that it comes from
@@ -16,7 +16,7 @@ _TIE_BREAK = 1e-3
 
 @helper
 def nearest_reachable(state: State, slot: int, goal: int, scratch: I32) -> int:
-    grid, start = state.grid, cell_of(state, slot)
+    grid, start = nav_of(state, slot).grid, cell_of(state, slot)
     if grid.regions[goal] == grid.regions[start]:
         return goal
     key = key_for(state.seed, POSITION, 0, state.identity[slot].serial)
@@ -31,26 +31,47 @@ def nearest_reachable(state: State, slot: int, goal: int, scratch: I32) -> int:
 @helper
 def gathering_place(state: State, slot: int, goal: int, front: Front) -> int:
     """The free cell that is the shortest walk from `goal`."""
-    team, here = team_of(state, slot), cell_of(state, slot)
+    nav, here = nav_of(state, slot), cell_of(state, slot)
     key = key_for(state.seed, POSITION, 0, state.identity[slot].serial)
     restart(front, False, 0)
     seed(front, goal, 0.0)
     best, least, limit = NOWHERE, math.inf, 0.0
     while best == NOWHERE:
         was_exhausted = front.waiting == 0
-        flood(front, state.grid, state.ground, 1.0, limit)
+        flood(front, nav.grid, nav.ground, 1.0, limit)
         for index in range(front.seen_count):
             cell = front.seen[index]
-            owner = claimant(state, team, cell)
-            if (front.labels[cell] > limit and not was_exhausted) or owner not in (NOBODY, slot):
+            if front.labels[cell] > limit and not was_exhausted:
                 continue
             rank = front.labels[cell] + _OWN_SIDE * math.sqrt(squared_distance(cell, here, state.grid))
             rank += _TIE_BREAK * draw(key, cell)
-            if rank < least and not holds_seen_enemy(state, team, cell):
+            if rank < least and is_free_for(state, slot, cell):
                 best, least = cell, rank
         if was_exhausted:
             break
         limit += 1.5 + limit / 4
+    return best
+
+
+@helper
+def place_in_range(state: State, slot: int, target: int, least_reach: int, reach: int, needs_line: bool) -> int:
+    """The free cell that is the unit's shortest walk, of those within these reaches of `target`; or NOWHERE."""
+    nav, front, lines = nav_of(state, slot), state.chooser.walk, state.work.lines
+    key = key_for(state.seed, POSITION, 0, state.identity[slot].serial)
+    view = view_from(lines, target, reach)
+    restart(front, False, 0)
+    seed(front, cell_of(state, slot), 0.0)
+    best, least, limit = NOWHERE, math.inf, 0.0
+    while least > limit and front.waiting:
+        limit += 4 + limit / 2
+        flood(front, nav.grid, nav.ground, 1.0, limit)
+        for index in range(front.seen_count):
+            cell = front.seen[index]
+            x, y = point_of(cell, nav.grid)
+            if least_reach <= squared_distance(cell, target, nav.grid) <= reach and is_free_for(state, slot, cell):
+                rank = front.labels[cell] + _TIE_BREAK * draw(key, cell)
+                if rank < least and (not needs_line or in_view(lines, view, x, y)):
+                    best, least = cell, rank
     return best
 
 
@@ -61,7 +82,7 @@ def unexplored_cell(state: State, slot: int) -> int:
     When there is none the team starts over, and this returns NOWHERE.
     """
     team, here = team_of(state, slot), cell_of(state, slot)
-    grid, row_words = state.grid, state.views.row_words
+    grid, row_words = nav_of(state, slot).grid, state.views.row_words
     explored, key = (
         team_board(state, state.explored, team),
         key_for(state.seed, EXPLORE, state.tick, state.identity[slot].serial),
@@ -84,7 +105,7 @@ def unexplored_cell(state: State, slot: int) -> int:
                 unseen ^= 1 << bit
                 x = 64 * word + bit
                 cell, distance = y * grid.width + x, (x - near_x) * (x - near_x) + down
-                if x >= grid.width or not grid.open[cell]:
+                if x >= grid.width or not state.spread.inhabited[cell]:
                     explored[y * row_words + word] |= 1 << bit  # no need to look at it again
                 elif distance < least and grid.regions[cell] == grid.regions[here] and state.danger[cell] == 0:
                     best, least = cell, distance

@@ -56,10 +56,12 @@ def update_cost(state: State, team: int) -> None:
         first, count = y * width + work.changed_from[y], work.changed_to[y] - work.changed_from[y]
         if count > 0:
             work.changed_from[y], work.changed_to[y] = width, 0
-            ground, heat = window(state.ground, first, count), window(state.heat, team * state.cells + first, count)
-            cost = window(state.cost, team * state.cells + first, count)
-            for index in range(count):
-                cost[index] = ground[index] + weight * heat[index]
+            heat = window(state.heat, team * state.cells + first, count)
+            for nav in range(state.nav_count):
+                ground = window(work.navs[nav].ground, first, count)
+                cost = window(state.cost, (team * state.nav_count + nav) * state.cells + first, count)
+                for index in range(count):
+                    cost[index] = ground[index] + weight * heat[index]
 
 
 @helper

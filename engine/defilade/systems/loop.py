@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from defilade.compiled import entry, helper, long_kernel
 from defilade.compiled.clock import read_clock
-from defilade.ecs.components import NOBODY
+from defilade.ecs.components import NOBODY, OrderCode
 from defilade.ecs.events import drop_old_events
 from defilade.ecs.schedule import BETWEEN_TICKS, CLOSING, NEEDS_LAYERS, NEEDS_ROOM
 from defilade.ecs.state import State
@@ -13,7 +13,6 @@ from defilade.systems.decisions import DECISIONS, RESUME, decide_for, instruct
 from defilade.systems.influence import INFLUENCE, spread_heat
 from defilade.systems.movement import MOVEMENT
 from defilade.systems.navigation import NAVIGATION
-from defilade.systems.orders import OrderCode
 from defilade.systems.outcome import OUTCOME, judge
 from defilade.systems.perception import PERCEPTION, perceive
 from defilade.systems.roster import ROSTER
@@ -23,7 +22,7 @@ from defilade.systems.threats import THREATS, map_harm
 
 SCHEDULE = (TERRAIN_SYSTEM, ROSTER, THREATS, PERCEPTION, INFLUENCE, DECISIONS, NAVIGATION, MOVEMENT, COMBAT, OUTCOME)
 CARRY_ON = -5  # in place of an order's kind, after a request has been met
-NO_ORDER = (0, 0, 0, 0, 0, 0, 0, 0, 0), 0, 0
+NO_ORDER = (0, 0, 0, 0, 0, 0, 0, 0, 0, 0), 0, 0
 _LOOK_AROUND = -2
 
 

@@ -7,44 +7,69 @@ the cells that it leaves, and friends who block each other in a ring all move at
 from defilade.compiled import helper, inline, prefetch
 from defilade.ecs.chance import RIGHT_OF_WAY, key_for
 from defilade.ecs.components import NOBODY
-from defilade.ecs.state import State, cell_of, flip_presence, has_step, head_for, steps_of, team_of
+from defilade.ecs.events import has_room
+from defilade.ecs.schedule import NEEDS_ROOM
+from defilade.ecs.state import (
+    State,
+    can_stand,
+    cell_of,
+    flip_presence,
+    has_step,
+    head_for,
+    is_foe,
+    nav_of,
+    steps_of,
+    team_of,
+)
 from defilade.grid.moves import DIAGONAL, NOWHERE, STRAIGHT
 from defilade.systems.crowds import direction_of_step, must_change_places, sidestep
+from defilade.systems.doors import door_in_way, open_door
+from defilade.systems.facing import turn_units
 from defilade.systems.system import System
 
 _ROUNDING = 1e-9
+_SNEAKING = 0.5  # of its speed
 _CACHED_MOVERS = 64
 _AHEAD = 6
 
 
 @inline
-def _price(state: State, direction: int, cell: int) -> float:
-    return float(state.ground[cell] * (1.0 if direction < STRAIGHT else DIAGONAL))
+def _price(state: State, slot: int, direction: int, cell: int) -> float:
+    return float(nav_of(state, slot).ground[cell] * (1.0 if direction < STRAIGHT else DIAGONAL))
 
 
 @helper
 def _ready_step(state: State, slot: int) -> int:
     """The next cell of a unit's route, if it has made the progress to enter it; else NOWHERE."""
-    route, progress = state.route[slot], state.movement[slot].progress + _ROUNDING
-    if not has_step(route) or progress < 1:
+    route, progress, nav = state.route[slot], state.movement[slot].progress + _ROUNDING, nav_of(state, slot)
+    if not has_step(route) or progress < nav.cheapest:
         return NOWHERE
     cell = steps_of(state, slot)[route.index].cell
-    direction = direction_of_step(state.grid, cell_of(state, slot), cell)
+    direction = direction_of_step(nav.grid, cell_of(state, slot), cell)
     if direction == NOWHERE:  # the terrain has changed
         route.index = route.length = 0
         return NOWHERE
-    return cell if progress >= _price(state, direction, cell) else NOWHERE
+    if progress < _price(state, slot, direction, cell):
+        return NOWHERE
+    door = door_in_way(state, slot, direction) if nav.opens_doors else NOWHERE
+    if door == NOWHERE:
+        return cell
+    open_door(state, slot, door)
+    state.movement[slot].waited += 1
+    return NOWHERE
 
 
 @helper
 def _place(state: State, slot: int, cell: int) -> None:
     """Move a unit by one step. The caller sees to the cell that it leaves."""
     position, movement, route = state.position[slot], state.movement[slot], state.route[slot]
-    direction = direction_of_step(state.grid, position.cell, cell)
+    direction = direction_of_step(nav_of(state, slot).grid, position.cell, cell)
     flip_presence(state, team_of(state, slot), position.cell)
     flip_presence(state, team_of(state, slot), cell)
     state.occupant[cell] = slot
-    movement.progress -= _price(state, direction, cell)
+    movement.progress -= _price(state, slot, direction, cell)
+    if not movement.sneaks:
+        movement.heard_at = state.tick + 1
     position.cell, position.facing, movement.moved_at, movement.waited = cell, direction, state.tick, 0
     route.index += has_step(route)
     if cell == route.destination:
@@ -92,20 +117,27 @@ def _fill(state: State, cell: int) -> None:
 
 
 @helper
+def _can_step(state: State, slot: int, cell: int) -> bool:
+    nav = nav_of(state, slot)
+    direction = direction_of_step(nav.grid, cell_of(state, slot), cell)
+    return direction != NOWHERE and can_stand(state, nav, cell)
+
+
+@helper
 def _unblock(state: State, first: int) -> None:
     """Follow a blocked unit's chain of friends to its end: a ring to turn, or a friend at rest to deal with."""
-    intents, bids, team = state.intents, state.work.bids, team_of(state, first)
+    intents, bids = state.intents, state.work.bids
     slot = first
     while intents[slot].cell != NOWHERE and intents[slot].trail == 0:
         intents[slot].trail = first + 1
         cell = intents[slot].cell
         other = int(state.occupant[cell])
-        if team_of(state, other) != team:
+        if is_foe(state, team_of(state, slot), other):
             return
         if state.route[other].destination == NOWHERE:
             friend = state.movement[other]
             can_move = friend.speed > 0 and friend.progress >= 0 and friend.moved_at != state.tick
-            if can_move and must_change_places(state, slot, other):
+            if can_move and must_change_places(state, slot, other) and _can_step(state, other, cell_of(state, slot)):
                 bids[cell], intents[slot].cell = 0, NOWHERE
                 _place(state, other, cell_of(state, slot))
                 _place(state, slot, cell)
@@ -127,9 +159,9 @@ def _fetch_ahead(state: State, soon: int, later: int) -> None:
     cell = state.steps[soon * state.route_room + min(state.route[soon].index, state.route_room - 1)].cell
     prefetch(state.occupant, cell)
     prefetch(state.work.bids, cell)
-    prefetch(state.ground, cell)
+    prefetch(nav_of(state, soon).ground, cell)
     prefetch(state.occupant, cell_of(state, soon))
-    prefetch(state.grid.moves, cell_of(state, soon))
+    prefetch(nav_of(state, soon).grid.moves, cell_of(state, soon))
 
 
 @helper
@@ -145,27 +177,31 @@ def _move_round(state: State, count: int) -> None:
     for index in range(count):
         _unblock(state, movers[index])
     for index in range(count):
-        intent, movement = intents[movers[index]], state.movement[movers[index]]
+        slot = movers[index]
+        intent, movement = intents[slot], state.movement[slot]
         if intent.cell != NOWHERE:
-            direction = direction_of_step(state.grid, cell_of(state, movers[index]), intent.cell)
+            direction = direction_of_step(nav_of(state, slot).grid, cell_of(state, slot), intent.cell)
             movement.waited += 1
-            movement.progress = min(movement.progress, _price(state, direction, intent.cell))
+            movement.progress = min(movement.progress, _price(state, slot, direction, intent.cell))
             state.work.bids[intent.cell], intent.cell = 0, NOWHERE
         intent.trail = 0
 
 
 @helper
 def move_units(state: State) -> int:
-    movers, count = state.listing, 0
+    if state.model.has_doors and not has_room(state, state.slot_count):
+        return NEEDS_ROOM
+    movers, count, cheapest = state.listing, 0, state.model.cheapest
     for slot in range(state.slot_count):
         if not state.health[slot].alive:
             continue
         movement = state.movement[slot]
-        progress = movement.progress + movement.speed * (1 - state.health[slot].suppression / 2)
+        speed = movement.speed * _SNEAKING if movement.sneaks else movement.speed
+        progress = movement.progress + speed * (1 - state.health[slot].suppression / 2)
         if has_step(state.route[slot]):
             movement.progress, movement.under_way = progress, True
             movers[count] = slot
-            count += progress + _ROUNDING >= 1 and movement.speed > 0
+            count += progress + _ROUNDING >= cheapest and movement.speed > 0
         else:
             # At rest nothing is saved up. A step that was cut short is kept, and a nudge is paid off.
             movement.progress = min(progress, max(movement.progress, 0.0) if movement.under_way else 0.0)
@@ -177,18 +213,20 @@ def move_units(state: State) -> int:
         for index in range(count):
             movement = state.movement[movers[index]]
             if movement.moved_at == state.tick and movement.waited == 0:
-                if steps < movement.speed:
+                if steps * cheapest < movement.speed:
                     movers[faster] = movers[index]
                     faster += 1
                 else:
                     movement.progress = min(movement.progress, movement.speed)
         count = faster
+    if state.has_cones:
+        turn_units(state)
     return 0
 
 
 MOVEMENT = System(
     "movement",
     move_units,
-    reads="identity health weapon cost",
-    writes="position movement route steps order claim claims occupant presence anyone listing intents",
+    reads="identity health weapon hearing contacts sectors teams tiles cost",
+    writes="position movement route steps order claim claims occupant presence anyone listing intents vision events",
 )

@@ -7,7 +7,19 @@ and none waits for the other side. A search that overdraws the budget is paid of
 from defilade.compiled import helper, window
 from defilade.ecs.chance import mirror_of
 from defilade.ecs.components import NOBODY, STEERED
-from defilade.ecs.state import State, cell_of, claimant, halt, head_for, set_claim, team_of, team_part
+from defilade.ecs.state import (
+    State,
+    cell_of,
+    claimant,
+    cost_of,
+    halt,
+    head_for,
+    nav_of,
+    set_claim,
+    side_of,
+    team_of,
+    team_part,
+)
 from defilade.grid.front import descend
 from defilade.grid.moves import NOWHERE, squared_distance
 from defilade.paths.ibp import find_path
@@ -37,13 +49,13 @@ def _settle(state: State, slot: int) -> None:
     """A unit at rest claims its cell, or goes back to the one that it was nudged from."""
     if state.order[slot].kind == STEERED:
         return
-    team, claim, movement = team_of(state, slot), state.claim[slot].cell, state.movement[slot]
+    side, claim, movement = side_of(state, slot), state.claim[slot].cell, state.movement[slot]
     if claim == NOWHERE:
-        if claimant(state, team, cell_of(state, slot)) == NOBODY:
+        if claimant(state, side, cell_of(state, slot)) == NOBODY:
             set_claim(state, slot, cell_of(state, slot))
     elif state.tick - movement.moved_at > PATIENCE * movement.step_ticks:
         other = state.occupant[claim]
-        if other == NOBODY or (team_of(state, other) == team and state.route[other].destination == NOWHERE):
+        if other == NOBODY or (side_of(state, other) == side and state.route[other].destination == NOWHERE):
             head_for(state, slot, claim)
 
 
@@ -51,22 +63,20 @@ def _settle(state: State, slot: int) -> None:
 def _find_way(state: State, slot: int) -> int:
     """Put a path in the search, and return its length."""
     work, search, here, movement = state.work, state.work.search, cell_of(state, slot), state.movement[slot]
-    cost, mirror = (
-        team_part(state, state.cost, team_of(state, slot)),
-        mirror_of(state.seed, state.identity[slot].serial),
-    )
+    nav, cost, mirror = nav_of(state, slot), cost_of(state, slot), mirror_of(state.seed, state.identity[slot].serial)
     is_blocked, made = movement.waited >= PATIENCE * movement.step_ticks, work.fields
     field = NOWHERE if is_blocked else field_for(state, slot, search.backward)
     if field != NOWHERE:
         search.path[0] = here
         rest = window(search.path, 1, min(state.route_room, state.cells))
-        count = 1 + descend(state.grid, team_part(state, state.field_labels, field), cost, here, True, mirror, rest)
+        count = 1 + descend(nav.grid, team_part(state, state.field_labels, field), cost, here, True, mirror, rest)
         work.expanded += count // 4 + (search.backward.expanded if work.fields > made else 0)
         return count
     if is_blocked:
         scale_blockers(state, slot, _BLOCKED)
     search.goals[0] = search.aim = state.route[slot].destination
-    count = find_path(search, state.grid, cost, here, 1, mirror)
+    search.cheapest = nav.cheapest
+    count = find_path(search, nav.grid, cost, here, 1, mirror)
     if is_blocked:
         scale_blockers(state, slot, 1 / _BLOCKED)
     work.searches += 1
@@ -76,7 +86,8 @@ def _find_way(state: State, slot: int) -> int:
 
 @helper
 def _plan(state: State, slot: int, reason: int) -> None:
-    if state.grid.regions[cell_of(state, slot)] != state.grid.regions[state.route[slot].destination]:
+    regions = nav_of(state, slot).grid.regions
+    if regions[cell_of(state, slot)] != regions[state.route[slot].destination]:
         halt(state, slot)
     else:
         offer_route(state, slot, window(state.work.search.path, 0, _find_way(state, slot)), reason)
@@ -110,6 +121,6 @@ def navigate(state: State) -> int:
 NAVIGATION = System(
     "navigation",
     navigate,
-    reads="identity position health weapon order contacts teams squads occupant",
+    reads="identity position health weapon order contacts teams squads occupant visible",
     writes="route steps movement claim claims queues fields field_labels cost",
 )

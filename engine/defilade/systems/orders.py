@@ -16,8 +16,10 @@ from defilade.ecs.components import (
     NONE,
     STEERED,
     TAKE,
+    USE,
     USUAL_TARGETING,
     WAIT,
+    OrderCode,
 )
 from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
 from defilade.ecs.events import ORDER, emit
@@ -25,46 +27,51 @@ from defilade.ecs.interrupts import DONE, ENEMY_LOST, ENEMY_SEEN, FAILED, TIMEOU
 from defilade.ecs.schedule import NEEDS_LAYERS
 from defilade.ecs.state import (
     State,
+    can_stand,
     cell_of,
     claimant,
     contact_of,
-    halt,
     head_for,
-    holds_seen_enemy,
+    holds_seen_stranger,
     lacks_layers,
+    nav_of,
     now,
     set_claim,
+    side_of,
     team_board,
     team_of,
 )
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.grid.sight import bit_at
+from defilade.systems.actions import BESIDE, act, heals, neediest_friend, stay
 from defilade.systems.destinations import gathering_place, nearest_reachable, unexplored_cell
 from defilade.tactics.candidates import AT_TARGET, resolve
 from defilade.tactics.scoring import FINALISTS, choose
 
-# Its kind, goal, reach, target, plan, how often it thinks, ticks, interrupts and targeting.
-OrderCode = tuple[int, int, int, int, int, int, int, int, int]
-_BESIDE = 2
 _ENGAGE_BEYOND_SIGHT = 3
 _REST_AFTER_FULL_SEARCH = 50
 
 
 @helper
 def _begin(state: State, slot: int, code: OrderCode) -> None:
-    kind, goal, reach, target, plan, every, ticks, until, targeting = code
+    kind, goal, reach, target, plan, every, ticks, until, targeting, sneaks = code
     order, weapon, tick = state.order[slot], state.weapon[slot], now(state)
     nearest = nearest_enemy(state, slot, ANY_DISTANCE) if target == AT_TARGET or goal == AT_TARGET else NOBODY
+    if kind == USE and target == AT_TARGET and heals(state, slot, reach):
+        nearest = neediest_friend(state, slot)
     order.kind, order.goal_reach, order.quarry = kind, reach, nearest if target == AT_TARGET else target
     order.goal = resolve(state, slot, goal, nearest, state.identity[slot].goal)
     order.aim, order.crowded, order.think_every, order.plan, order.until = NOWHERE, False, every, plan, until
     order.given_at, order.ticks, order.think_at = tick, ticks, NEVER if kind == WAIT else tick
     order.ends_at = NEVER if ticks == FOREVER else min(tick + ticks, NEVER)
     weapon.targeting = weapon.usual_targeting if targeting == USUAL_TARGETING else targeting
-    if kind != WAIT:
+    state.movement[slot].sneaks = sneaks
+    if state.has_cones:
+        state.vision[slot].wanted = NONE
+    if kind == WAIT:
+        stay(state, slot)
+    else:
         state.claim[slot].gathers_at = NOWHERE
-    elif state.claim[slot].cell != cell_of(state, slot):
-        halt(state, slot)
     # What it waits for may already be so.
     state.alerts[slot].news = until & (ENEMY_SEEN if state.senses[slot].sees_enemy else ENEMY_LOST)
 
@@ -83,20 +90,24 @@ def give_order(state: State, slot: int, code: OrderCode) -> None:
 @helper
 def rest(state: State, slot: int, ticks: int) -> None:
     """Stay and fire, for want of an order."""
-    _begin(state, slot, (WAIT, NOWHERE, 0, NOBODY, NONE, 0, ticks, 0, USUAL_TARGETING))
+    _begin(state, slot, (WAIT, NOWHERE, 0, NOBODY, NONE, 0, ticks, 0, USUAL_TARGETING, 0))
 
 
 @helper
 def _go_to_goal(state: State, slot: int) -> int:
-    order, claim, grid = state.order[slot], state.claim[slot], state.grid
+    order, claim, nav, grid = state.order[slot], state.claim[slot], nav_of(state, slot), state.grid
     team, here = team_of(state, slot), cell_of(state, slot)
     if order.aim == NOWHERE:
         order.aim = nearest_reachable(state, slot, order.goal, state.chooser.scratch)
-    if claim.gathers_at != order.aim or not grid.open[claim.cell] or holds_seen_enemy(state, team, claim.cell):
+    if (
+        claim.gathers_at != order.aim
+        or not can_stand(state, nav, claim.cell)
+        or holds_seen_stranger(state, team, claim.cell)
+    ):
         in_reach = squared_distance(here, order.goal, grid) <= order.goal_reach
         place = here
-        if not (in_reach and claimant(state, team, place) in (NOBODY, slot)):
-            if not (in_reach or order.crowded or squared_distance(here, order.aim, grid) <= _BESIDE):
+        if not (in_reach and claimant(state, side_of(state, slot), place) in (NOBODY, slot)):
+            if not (in_reach or order.crowded or squared_distance(here, order.aim, grid) <= BESIDE):
                 set_claim(state, slot, NOWHERE)
                 head_for(state, slot, order.aim)
                 return 0
@@ -123,7 +134,7 @@ def _take_position(state: State, slot: int, target: int) -> bool:
 @helper
 def _engage(state: State, slot: int, enemy: int) -> bool:
     """Take a firing position against an enemy, or else close with it. False if the unit can do neither."""
-    order, grid, here = state.order[slot], state.grid, cell_of(state, slot)
+    order, grid, here = state.order[slot], nav_of(state, slot).grid, cell_of(state, slot)
     contact = contact_of(state, team_of(state, slot), enemy)
     distance, in_view = squared_distance(here, contact.cell, grid), contact.seen_at == state.tick
     worth_asking = state.weapon[slot].range + state.plans[order.plan].radius
@@ -135,7 +146,7 @@ def _engage(state: State, slot: int, enemy: int) -> bool:
         nearest_reachable(state, slot, contact.cell, state.chooser.scratch),
         state.route[slot].destination,
     )
-    if not in_view and squared_distance(here, spot, grid) <= _BESIDE:
+    if not in_view and squared_distance(here, spot, grid) <= BESIDE:
         contact.known = False  # the trail is cold
     set_claim(state, slot, NOWHERE)
     # A small shift in a distant enemy is not worth a new path.
@@ -187,7 +198,7 @@ def _think(state: State, slot: int) -> int:
     if order.quarry != NOBODY:
         order.crowded = False
     elif order.kind == HUNT:
-        if state.team_count == 1:
+        if state.model.side_count == 1:
             return DONE
         _explore(state, slot)
     return 0
@@ -195,12 +206,14 @@ def _think(state: State, slot: int) -> int:
 
 @inline
 def carry_out(state: State, slot: int) -> int:
-    """Move a unit's order on. Returns how it has ended, or 0, or NEEDS_LAYERS."""
+    """Move a unit's order on. Returns how it has ended, or 0, or a request."""
     order = state.order[slot]
     if order.ends_at <= state.tick:
         return DONE if order.kind == WAIT else TIMEOUT
     if order.kind in (WAIT, STEERED):
         return 0
+    if order.kind >= USE:
+        return act(state, slot)
     if order.goal == NOWHERE or (order.kind == ATTACK and order.quarry == NOBODY):
         return FAILED
     if order.kind == ATTACK and not contact_of(state, team_of(state, slot), order.quarry).known:

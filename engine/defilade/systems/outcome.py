@@ -1,12 +1,12 @@
 """Damage lands and objectives score. Once plugins have had their say, the referee judges."""
 
-from defilade.compiled import helper
+from defilade.compiled import helper, lowest_bit
 from defilade.ecs.components import NEVER, NOBODY, WAIT
 from defilade.ecs.events import DEATH, SCORE, emit, emit_blow, has_room
 from defilade.ecs.interrupts import HURT
 from defilade.ecs.model import Objective
 from defilade.ecs.schedule import NEEDS_ROOM
-from defilade.ecs.state import State, leave_map, team_of
+from defilade.ecs.state import State, is_neutral, leave_map, team_of
 from defilade.grid.moves import NOWHERE
 from defilade.systems.system import System
 
@@ -35,15 +35,17 @@ def _land_damage(state: State, slot: int) -> None:
 
 @helper
 def _holder(state: State, objective: Objective) -> int:
-    holder = NOBODY
+    """Of allies who share it, the first that can score there. Neutrals count for nothing."""
+    teams = 0
     for y in range(objective.top, objective.top + objective.height):
         for x in range(objective.left, objective.left + objective.width):
             slot = state.occupant[y * state.grid.width + x]
-            if slot != NOBODY:
-                if holder not in (NOBODY, team_of(state, slot)):
-                    return CONTESTED
-                holder = team_of(state, slot)
-    return holder
+            if slot != NOBODY and not is_neutral(state, slot):
+                teams |= 1 << team_of(state, slot)
+    if teams == 0:
+        return NOBODY
+    holder = lowest_bit(teams & objective.open_to or teams)
+    return CONTESTED if teams & state.model.stances[holder].foes else holder
 
 
 @helper
@@ -81,7 +83,7 @@ def _orders_are_done(state: State) -> bool:
     """Some behaviour has ended, and every other is standing for good."""
     any_finished = False
     for slot in range(state.slot_count):
-        if state.health[slot].alive:
+        if state.health[slot].alive and not is_neutral(state, slot):
             order, script, brain = state.order[slot], state.script[slot], state.brain[slot]
             can_wake = order.until or script.watch or script.news or brain.pending or brain.look_at != NEVER
             is_busy = order.kind != WAIT or order.ends_at != NEVER or state.route[slot].destination != NOWHERE
@@ -100,20 +102,26 @@ def judge(state: State) -> None:
     survivor = leader = NOBODY
     top_score, is_scoring = -1, False
     for team in range(state.team_count):
-        side = state.teams[team]
-        sides += side.spawned > 0
-        if side.alive:
+        if model.stances[team].side != team or model.stances[team].is_neutral:
+            continue
+        allies, spawned, alive, score = model.stances[team].allies, 0, 0, 0
+        while allies:
+            ally = state.teams[lowest_bit(allies)]
+            allies &= allies - 1
+            spawned, alive, score = spawned + ally.spawned, alive + ally.alive, score + ally.score
+        sides += spawned > 0
+        if alive:
             standing, survivor = standing + 1, team
-        if side.score >= top_score:
-            leader, top_score = team if side.score > top_score else NOBODY, side.score
+        if score >= top_score:
+            leader, top_score = team if score > top_score else NOBODY, score
     for number in range(state.objective_count):
         is_scoring |= _is_scoring(state, number)
-    can_end = state.next_arrival == NEVER and model.elimination != 0
+    can_end = not state.awaits_fighters and model.elimination != 0
     if top_score >= model.score_to_win:
         state.reason, state.winner = OBJECTIVE, leader
     elif can_end and standing <= 1 and sides > standing:
         state.reason, state.winner = ELIMINATION, survivor
-    elif can_end and state.team_count == 1 and not is_scoring and _orders_are_done(state):
+    elif can_end and model.side_count == 1 and not is_scoring and _orders_are_done(state):
         state.reason = ORDERS_DONE
     elif state.tick >= model.max_ticks:
         state.reason = TIME

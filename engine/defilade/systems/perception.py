@@ -1,12 +1,16 @@
 """What each team sees and remembers."""
 
-from defilade.compiled import helper, inline, prefetch, window
+from defilade.compiled import copy_items, helper, inline, prefetch, window
 from defilade.ecs.contacts import sector_index
+from defilade.ecs.events import has_room
 from defilade.ecs.interrupts import ENEMY_LOST, ENEMY_SEEN
-from defilade.ecs.state import SECTOR_BITS, State, cell_of, contact_of, team_board, team_of
+from defilade.ecs.schedule import BETWEEN_TICKS, NEEDS_ROOM
+from defilade.ecs.state import SECTOR_BITS, State, cell_of, contact_of, has_cone, side_of, team_board, team_of
+from defilade.grid.angles import cone_bits
 from defilade.grid.cache import entry_for, entry_index
 from defilade.grid.moves import point_of
 from defilade.grid.sight import bit_at, view_from, words_across
+from defilade.systems.hearing import listen
 from defilade.systems.system import System
 
 _CACHED_VIEWS = 512
@@ -15,12 +19,23 @@ _AHEAD = 6
 
 @helper
 def _look(state: State, slot: int) -> bool:
-    """Add a unit's view to its team's, and return whether an enemy is in it."""
+    """Add a unit's view to its side's, and return whether an enemy is in it."""
     views, stride, team = state.views, state.views.row_words, team_of(state, slot)
     view = view_from(views, cell_of(state, slot), state.senses[slot].reach)
-    visible, friends = team_board(state, state.visible, team), team_board(state, state.presence, team)
+    visible, friends = team_board(state, state.visible, side_of(state, slot)), team_board(state, state.presence, team)
     words, across, anyone = window(views.cache.words, view.start, view.length), words_across(view), state.anyone
     enemies = 0
+    if has_cone(state, slot):
+        vision, (x, y) = state.vision[slot], point_of(cell_of(state, slot), state.grid)
+        for index in range(len(words)):
+            row, column = view.top + index // across, (view.left >> 6) + index % across
+            seen, word = (
+                words[index] & cone_bits(vision.heading, vision.fov, 64 * column - x, row - y),
+                row * stride + column,
+            )
+            visible[word] |= seen
+            enemies |= seen & (anyone[word] ^ friends[word])
+        return enemies != 0
     for column in range(across):
         word = view.top * stride + (view.left >> 6) + column
         for index in range(column, len(words), across):
@@ -48,6 +63,10 @@ def update_fog(state: State) -> None:
             if sees_enemy != state.senses[slot].sees_enemy:
                 state.senses[slot].sees_enemy = sees_enemy
                 state.alerts[slot].news |= ENEMY_SEEN if sees_enemy else ENEMY_LOST
+    for team in range(state.team_count if state.model.has_allies else 0):
+        side = state.model.stances[team].side
+        if side != team:
+            copy_items(team_board(state, visible, team), team_board(state, visible, side))
     for word in range(len(visible)):
         explored[word] |= visible[word]
 
@@ -63,10 +82,11 @@ def _update_contact(state: State, team: int, slot: int) -> None:
     if not (health.alive or contact.known):
         return
     x, y = point_of(position.cell, state.grid)
-    in_view = bit_at(team_board(state, state.visible, team), state.views.row_words, x, y)
+    in_view = bit_at(team_board(state, state.visible, team), state.views.row_words, x, y) != 0
+    in_view |= tick < contact.revealed_until
     if in_view and health.alive:
         contact.known, contact.cell, contact.facing = True, position.cell, position.facing
-        contact.health, contact.killed = health.points, False
+        contact.health, contact.killed, contact.error = health.points, False, 0
         contact.seen_at = contact.noticed_at = tick
     elif not contact.known:
         return
@@ -84,16 +104,21 @@ def _update_contact(state: State, team: int, slot: int) -> None:
 
 @helper
 def perceive(state: State) -> int:
+    listens = state.has_hearing and state.phase != BETWEEN_TICKS
+    if listens and not has_room(state, state.slot_count):
+        return NEEDS_ROOM
     update_fog(state)
+    if listens:
+        listen(state)
     sectors, teams = state.sectors, state.team_count
     for sector in range(len(sectors)):
         sectors[sector] = 0
     for team in range(state.team_count):
         state.teams[team].known = 0
     for slot in range(state.slot_count):
-        own = team_of(state, slot)
+        watchers = state.model.stances[team_of(state, slot)].watchers
         for team in range(teams):
-            if team != own:
+            if (watchers >> team) & 1:
                 _update_contact(state, team, slot)
     return 0
 
@@ -101,6 +126,6 @@ def perceive(state: State) -> int:
 PERCEPTION = System(
     "perception",
     perceive,
-    reads="identity position health presence anyone",
-    writes="senses alerts visible explored contacts sectors teams",
+    reads="identity position health vision movement weapon spares threats turrets occupant presence anyone",
+    writes="senses alerts visible explored contacts sectors teams hearing events",
 )

@@ -10,8 +10,9 @@ from defilade.ecs.events import REMOVAL, REVIVAL, SPAWN, emit, has_room
 from defilade.ecs.interrupts import SIGNAL
 from defilade.ecs.model import LONGEST_STEP
 from defilade.ecs.schedule import NEEDS_ROOM, UPDATE_ROSTER
-from defilade.ecs.state import State, contact_of, flip_presence, leave_map, now, team_of
+from defilade.ecs.state import State, can_stand, contact_of, flip_presence, leave_map, now, team_of
 from defilade.grid.moves import NOWHERE, point_of
+from defilade.systems.facing import set_heading, set_post
 from defilade.systems.system import System
 from defilade.systems.threats import free_ended_threats
 
@@ -69,9 +70,10 @@ def apply_stats(state: State, slot: int, stat: int, value: float) -> None:
 
 
 @kernel
-def nearest_free(state: State, centre: int) -> int:
-    """The empty, walkable cell nearest `centre`, or NOWHERE. One that can be walked to from there comes first."""
-    grid, key = state.grid, key_for(state.seed, SPAWN_LOT, state.tick, -1)
+def nearest_free(state: State, centre: int, kind: int) -> int:
+    """The empty cell nearest `centre` for this kind of unit, or NOWHERE. One that it can get to from there is first."""
+    nav = state.work.navs[state.model.kinds[kind].nav]
+    grid, key = nav.grid, key_for(state.seed, SPAWN_LOT, state.tick, -1)
     centre_x, centre_y = point_of(centre, grid)
     for region in (int(grid.regions[centre]), 0):
         best, least = NOWHERE, math.inf
@@ -81,7 +83,7 @@ def nearest_free(state: State, centre: int) -> int:
             for y in range(max(centre_y - ring, 0), min(centre_y + ring + 1, grid.height)):
                 for x in range(centre_x - ring, centre_x + ring + 1, 1 if abs(y - centre_y) == ring else 2 * ring):
                     cell = y * grid.width + x
-                    if not (0 <= x < grid.width and grid.open[cell]) or state.occupant[cell] != NOBODY:
+                    if not (0 <= x < grid.width and can_stand(state, nav, cell)) or state.occupant[cell] != NOBODY:
                         continue
                     rank = (x - centre_x) * (x - centre_x) + (y - centre_y) * (y - centre_y) + draw(key, cell)
                     if rank < least and region in (0, grid.regions[cell]):
@@ -129,6 +131,14 @@ def _fill_slot(state: State, slot: int, kind: int) -> None:
     copy_items(window(state.script, slot, 1), model.script)
     copy_items(window(state.claim, slot, 1), model.claim)
     copy_items(window(state.route, slot, 1), model.route)
+    spares, state.movement[slot].nav = state.spare_count, model.kinds[kind].nav
+    copy_items(window(state.spares, slot * spares, spares), window(model.spares, kind * spares, spares))
+    if state.has_cones:
+        vision = state.vision[slot]
+        vision.fov, vision.turn, vision.wanted = model.kinds[kind].fov, model.kinds[kind].turn, NONE
+    if state.has_hearing:
+        hearing = state.hearing[slot]
+        hearing.heard_at, hearing.cell, hearing.cause, hearing.loudness = 0, NOWHERE, 0, 0.0
     for team in range(state.team_count):
         copy_items(window(state.contacts, slot * state.team_count + team, 1), model.contact)
     state.chose_at[slot] = 0
@@ -161,7 +171,9 @@ def add_units(state: State, kind: int, squad_number: int, cell_array: I64, goal:
         # It faces the middle of the map.
         x, y = point_of(cells[index], state.grid)
         across, down = state.grid.width - 1 - 2 * x, state.grid.height - 1 - 2 * y
-        state.position[slot].facing = int(across < 0) if abs(across) >= abs(down) else 2 + (down < 0)
+        heading = 180 * (across < 0) if abs(across) >= abs(down) else 90 + 180 * (down < 0)
+        set_heading(state, slot, heading)
+        set_post(state, slot, heading)
         if is_news:
             emit(state, SPAWN, slot, 0, float(kind))
         cells[index] = slot

@@ -2,7 +2,17 @@
 
 from defilade.compiled import F64, I32, helper, inline
 from defilade.ecs.components import ADVANCE, NOBODY
-from defilade.ecs.state import State, cell_of, has_step, holds_seen_enemy, steps_of, team_of, team_part
+from defilade.ecs.state import (
+    State,
+    cell_of,
+    cost_of,
+    has_step,
+    holds_seen_stranger,
+    is_foe,
+    side_of,
+    steps_of,
+    team_of,
+)
 from defilade.grid.moves import DIAGONAL, Grid, point_of, squared_distance
 
 IDLE, REVIEW, REPLAN = range(3)  # why a unit is queued: a review keeps the old route unless the new is clearly better
@@ -21,7 +31,7 @@ _BLOCKED_WITHIN = 3
 @helper
 def _heat_has_changed(state: State, slot: int) -> bool:
     route, steps = state.route[slot], steps_of(state, slot)
-    cost = team_part(state, state.cost, team_of(state, slot))
+    cost = cost_of(state, slot)
     now = planned = 0.0
     for index in range(route.index, min(route.length, route.index + _CHECK_AHEAD)):
         now += cost[steps[index].cell]
@@ -30,18 +40,21 @@ def _heat_has_changed(state: State, slot: int) -> bool:
 
 
 @helper
-def _will_not_yield(state: State, team: int, cell: int) -> bool:
+def _will_not_yield(state: State, slot: int, cell: int) -> bool:
     other = int(state.occupant[cell])
-    return other != NOBODY and (team_of(state, other) != team or state.movement[other].speed == 0)
+    if other == NOBODY:
+        return False
+    theirs = state.movement[other]
+    return is_foe(state, team_of(state, slot), other) or theirs.speed == 0 or theirs.nav != state.movement[slot].nav
 
 
 @inline
 def _is_stuck(state: State, slot: int) -> bool:
-    """Behind an enemy, or a friend who cannot move. Other friends are worth queueing for."""
+    """Behind an enemy, or a friend who may be unable to change places. Other friends are worth queueing for."""
     movement = state.movement[slot]
     if movement.waited == 0 or movement.waited % (PATIENCE * movement.step_ticks):
         return False
-    return _will_not_yield(state, team_of(state, slot), steps_of(state, slot)[state.route[slot].index].cell)
+    return _will_not_yield(state, slot, steps_of(state, slot)[state.route[slot].index].cell)
 
 
 @inline
@@ -66,18 +79,18 @@ def reason_to_plan(state: State, slot: int) -> int:
 @helper
 def scale_blockers(state: State, slot: int, factor: float) -> None:
     """Multiply the cost of the cells near a unit that it knows will not be cleared for it."""
-    grid, cost = state.grid, team_part(state, state.cost, team_of(state, slot))
+    grid, cost = state.grid, cost_of(state, slot)
     x, y = point_of(cell_of(state, slot), grid)
     for near_y in range(max(y - _BLOCKED_WITHIN, 0), min(y + _BLOCKED_WITHIN + 1, grid.height)):
         for near_x in range(max(x - _BLOCKED_WITHIN, 0), min(x + _BLOCKED_WITHIN + 1, grid.width)):
             cell = near_y * grid.width + near_x
-            if _will_not_yield(state, team_of(state, slot), cell):
+            if _will_not_yield(state, slot, cell):
                 other = state.occupant[cell]
                 is_beside = max(abs(near_x - x), abs(near_y - y)) == 1
                 if (
                     is_beside
-                    or team_of(state, other) == team_of(state, slot)
-                    or holds_seen_enemy(state, team_of(state, slot), cell)
+                    or side_of(state, other) == side_of(state, slot)
+                    or holds_seen_stranger(state, team_of(state, slot), cell)
                 ):
                     cost[cell] *= factor
 
@@ -91,7 +104,7 @@ def _step_cost(cost: F64, grid: Grid, cell: int, next_cell: int) -> float:
 def _is_worth_changing(state: State, slot: int, path: I32) -> bool:
     """Whether a unit should give up its route for a new path to the same place."""
     route, steps, grid = state.route[slot], steps_of(state, slot), state.grid
-    cost = team_part(state, state.cost, team_of(state, slot))
+    cost = cost_of(state, slot)
     old, cell = 0.0, cell_of(state, slot)
     for index in range(route.index, route.length):
         old += _step_cost(cost, grid, cell, steps[index].cell)
@@ -113,7 +126,7 @@ def _is_worth_changing(state: State, slot: int, path: I32) -> bool:
 def offer_route(state: State, slot: int, path: I32, reason: int) -> None:
     """Give a unit a new path, unless this was only a review and its route is nearly as good."""
     route, steps = state.route[slot], steps_of(state, slot)
-    cost = team_part(state, state.cost, team_of(state, slot))
+    cost = cost_of(state, slot)
     is_whole = has_step(route) and steps[route.length - 1].cell == route.destination
     if reason != REVIEW or not is_whole or _is_worth_changing(state, slot, path):
         route.index, route.length = 1, min(len(path), len(steps))

@@ -4,7 +4,7 @@ import math
 
 from defilade.compiled import copy_items, helper
 from defilade.ecs.components import HUNT
-from defilade.ecs.state import State, cell_of, team_of, team_part
+from defilade.ecs.state import State, cell_of, cost_of, nav_of, team_of, team_part
 from defilade.grid.front import Front, flood, restart, seed
 from defilade.grid.moves import NOWHERE, squared_distance
 
@@ -36,11 +36,11 @@ def field_for(state: State, slot: int, front: Front) -> int:
     if crowd < CROWD or goal != order.aim or order.kind == HUNT or distance <= SHORT_TRIP:
         return NOWHERE
     stale_at = max(state.tick - FIELD_LIFE, state.threats_changed_at - 1)
-    a_team = state.field_count // state.team_count
+    a_team, nav = state.field_count // state.team_count, state.movement[slot].nav
     spare = first = team_of(state, slot) * a_team
     for number in range(first, first + a_team):
         field = state.fields[number]
-        if field.goal == goal and field.made_at > stale_at and field.map_key == state.map_key:
+        if field.goal == goal and field.nav == nav and field.made_at > stale_at and field.map_key == state.map_key:
             field.used_at = state.tick
             return number
         if field.used_at < state.fields[spare].used_at:
@@ -50,9 +50,9 @@ def field_for(state: State, slot: int, front: Front) -> int:
         return NOWHERE
     restart(front, True, 0)
     seed(front, goal, 0.0)
-    flood(front, state.grid, team_part(state, state.cost, team_of(state, slot)), _BUCKET_WIDTH, math.inf)
+    flood(front, nav_of(state, slot).grid, cost_of(state, slot), _BUCKET_WIDTH, math.inf)
     copy_items(team_part(state, state.field_labels, spare), front.labels)
     field.goal, field.made_at, field.used_at = goal, state.tick, state.tick
-    field.map_key = state.map_key
+    field.nav, field.map_key = nav, state.map_key
     state.work.fields += 1
     return spare

@@ -1,36 +1,37 @@
-"""Doors that open and walls that fall. A cell is never closed on a unit: it closes once the unit has left."""
+"""Doors that open, walls that fall, and smoke. A cell is never closed on a unit: it closes once the unit has left."""
 
 import hashlib
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from defilade.compiled import I64, flat, helper, inline, kernel
 from defilade.ecs.components import ADVANCE, MOVE, NOBODY, TAKE
-from defilade.ecs.events import TERRAIN, emit
+from defilade.ecs.events import SMOKING, TERRAIN, emit
 from defilade.ecs.interrupts import TERRAIN_CHANGED
 from defilade.ecs.schedule import CHANGE_TERRAIN
-from defilade.ecs.state import State, cell_of, contact_of, has_step, now, steps_of, team_of, team_part
+from defilade.ecs.state import State, cell_of, contact_of, cost_of, has_step, nav_of, now, steps_of
 from defilade.ecs.tables import Change
-from defilade.ecs.workspace import NO_MAP
+from defilade.grid.areas import box_of, cells_of, runs_of
 from defilade.grid.checks import Area
+from defilade.grid.edits import Edit, edited
 from defilade.grid.moves import DIAGONAL, NOWHERE, point_of, squared_distance
-from defilade.grid.tiles import Tile
+from defilade.grid.tiles import SMOKE
 from defilade.systems.influence import add_threat_heat, mark_changed, set_enemy_heat, spread_heat, update_cost
 from defilade.systems.system import System
 from defilade.systems.threats import clear_harm, map_harm
 
-Edit = tuple[Area, int]  # and its tile
 _NUMBERS = 5  # to an edit, for a kernel: the area and the tile
-_WALKABLE = (Tile.OPEN.value, Tile.SLOW.value)
+_SMALL_BOX = 256  # cells that it is quicker to follow as one area
 _RETHINK_BEYOND_SIGHT = 8
 
 
 @helper
 def await_changes(state: State) -> int:
-    is_due = state.next_change <= state.tick
+    is_due = state.next_change <= state.tick or state.has_impacts != 0
+    for number in range(state.cloud_count):
+        is_due |= state.clouds[number].ends_at <= state.tick
     for number in range(state.change_count):
         change = state.changes[number]
         is_due |= not change.held or state.occupant[change.top * state.grid.width + change.left] == NOBODY
@@ -41,13 +42,6 @@ def put_off(state: State, area: Area, tile: int, held: bool = False) -> None:
     """Leave a change for the next terrain phase."""
     left, top, width, height = area
     state.append("changes", Change.row(left=left, top=top, width=width, height=height, tile=tile, held=held))
-
-
-def runs_of(cells: NDArray[np.bool_], left: int, top: int) -> Iterator[Area]:
-    """The true cells, as areas one row high."""
-    y, x = np.nonzero(np.diff(np.pad(cells, ((0, 0), (1, 1))), axis=1))
-    for row, start, end in zip(y[::2].tolist(), x[::2].tolist(), x[1::2].tolist(), strict=True):
-        yield left + start, top + row, end - start, 1
 
 
 def change_terrain(state: State, edits: Iterable[Edit], with_waiting: bool) -> list[Edit]:
@@ -63,20 +57,27 @@ def change_terrain(state: State, edits: Iterable[Edit], with_waiting: bool) -> l
     tiles, occupant, made = state.tiles.reshape(shape), state.occupant.reshape(shape), []
     for area, tile in (*due, *edits):
         left, top, width, height = area
-        box = np.s_[top : top + height, left : left + width]
+        box = cells_of(area)
+        if tile >= SMOKE:
+            tiles[box] = edited(tiles[box], tile)
+            made.append((area, tile))
+            continue
         if width * height == 1:
             held.pop((left, top), None)
         elif held:
             held = {
                 (x, y): each for (x, y), each in held.items() if not (0 <= x - left < width and 0 <= y - top < height)
             }
-        differs, areas = tiles[box] != tile, [area]
-        if tile not in _WALKABLE and (in_use := occupant[box] != NOBODY).any():
+        codes, areas = edited(tiles[box], tile), [area]
+        differs, in_use = tiles[box] != codes, occupant[box] != NOBODY
+        if in_use.any():
+            in_use[in_use] = ~state.model.can_stand[state.movement["nav"][occupant[box][in_use]], tile]
+        if in_use.any():
             held |= {(left + x, top + y): tile for y, x in np.argwhere(in_use).tolist()}
             differs &= ~in_use
             areas = list(runs_of(differs, left, top))
         if differs.any():
-            tiles[box][differs] = tile
+            np.copyto(tiles[box], codes, where=differs)
             made += [(each, tile) for each in areas]
     state.change_count = 0
     for (x, y), tile in held.items():
@@ -94,10 +95,10 @@ def _follow(state: State, made: list[Edit]) -> None:
     state.make_room("event_count", len(edits))
     had_harm = _lift_heat(state, edits)
     history = hashlib.blake2b(state.map_key.to_bytes(8, "little") + edits.astype("<i8").tobytes(), digest_size=8)
-    state.map_key, work.map_key = int.from_bytes(history.digest(), "little") >> 1, NO_MAP
-    for area, tile in made:
-        work.terrain.set(area, Tile(tile))
-    work.follow_terrain(state.map_key)
+    state.map_key, areas = int.from_bytes(history.digest(), "little") >> 1, [area for area, _ in made]
+    if len(areas) > 1 and (box := box_of(areas))[2] * box[3] <= _SMALL_BOX:
+        areas = [box]
+    work.show(state.tiles.reshape(work.terrain.shape), areas, state.map_key, all(tile >= SMOKE for _, tile in made))
     _settle(state, edits, had_harm)
 
 
@@ -136,7 +137,7 @@ def _lift_heat(state: State, edit_rows: I64) -> bool:
             contact = contact_of(state, team, slot)
             if contact.heat_level:
                 kind = state.model.kinds[state.identity[slot].kind]
-                radius = max(kind.heat_strength / kind.heat_decay, math.sqrt(kind.heat_reach))
+                radius = max(kind.heat_strength / kind.heat_decay, math.sqrt(abs(kind.heat_reach)))
                 if _is_near(state, edits, contact.heat_cell, radius):
                     set_enemy_heat(state, team, slot, 0)
         update_cost(state, team)
@@ -149,7 +150,7 @@ def _lift_heat(state: State, edit_rows: I64) -> bool:
 def _spoils_route(state: State, edits: I64, slot: int) -> bool:
     """Whether an edit lies on a unit's route, or has opened ground that could give a cheaper one."""
     route, steps, here = state.route[slot], steps_of(state, slot), cell_of(state, slot)
-    cost, cell, left = team_part(state, state.cost, team_of(state, slot)), here, 0.0
+    nav, cost, cell, left = nav_of(state, slot), cost_of(state, slot), here, 0.0
     for index in range(route.index, route.length):
         left += cost[steps[index].cell] * (
             DIAGONAL if squared_distance(cell, steps[index].cell, state.grid) > 1 else 1.0
@@ -157,9 +158,10 @@ def _spoils_route(state: State, edits: I64, slot: int) -> bool:
         cell = steps[index].cell
     left += math.sqrt(squared_distance(cell, route.destination, state.grid))
     for at in range(0, len(edits), _NUMBERS):
-        if _gap(state, edits, at, here) + _gap(state, edits, at, route.destination) > left:
+        detour = _gap(state, edits, at, here) + _gap(state, edits, at, route.destination)
+        if edits[at + 4] >= SMOKE or detour * nav.cheapest > left:
             continue
-        if edits[at + 4] in _WALKABLE or _gap(state, edits, at, here) == 0:
+        if nav.can_enter[edits[at + 4]] or _gap(state, edits, at, here) == 0:
             return True
         for index in range(route.index, route.length):
             if _gap(state, edits, at, steps[index].cell) == 0:
@@ -176,8 +178,11 @@ def _settle(state: State, edit_rows: I64, had_harm: bool) -> None:
                 state, edits[at], edits[at + 1], edits[at] + edits[at + 2] - 1, edits[at + 1] + edits[at + 3] - 1
             )
         update_cost(state, team)
+    news = 0
     for at in range(0, len(edits), _NUMBERS):
-        event = emit(state, TERRAIN, NOBODY, edits[at + 4], 0.0)
+        tile = edits[at + 4]
+        news |= TERRAIN_CHANGED * (tile < SMOKE)
+        event = emit(state, TERRAIN if tile < SMOKE else SMOKING, NOBODY, tile & (SMOKE - 1), 0.0)
         event.origin = edits[at + 1] * width + edits[at]
         event.cell = event.origin + (edits[at + 3] - 1) * width + edits[at + 2] - 1
     spread_heat(state)
@@ -187,9 +192,10 @@ def _settle(state: State, edit_rows: I64, had_harm: bool) -> None:
         if not state.health[slot].alive:
             continue
         order, route, cell = state.order[slot], state.route[slot], cell_of(state, slot)
-        state.alerts[slot].news |= TERRAIN_CHANGED
+        state.alerts[slot].news |= news
         if route.destination != NOWHERE and has_step(route):
-            is_cut_off = state.grid.regions[route.destination] != state.grid.regions[cell]
+            regions = nav_of(state, slot).grid.regions
+            is_cut_off = regions[route.destination] != regions[cell]
             route.stale |= is_cut_off or _spoils_route(state, edits, slot)
         if order.kind in (MOVE, ADVANCE) or route.stale or not has_step(route):
             order.aim = NOWHERE
@@ -199,4 +205,4 @@ def _settle(state: State, edit_rows: I64, had_harm: bool) -> None:
             order.think_at = min(order.think_at, now(state))
 
 
-TERRAIN_SYSTEM = System("terrain", await_changes, reads="changes occupant", writes="")
+TERRAIN_SYSTEM = System("terrain", await_changes, reads="changes clouds occupant", writes="")

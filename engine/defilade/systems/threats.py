@@ -2,6 +2,7 @@
 
 from defilade.compiled import helper, inline
 from defilade.ecs import specs
+from defilade.ecs.arms import loaded_at, spend_shot
 from defilade.ecs.components import (
     ABSENT,
     EVERY_TEAM,
@@ -11,22 +12,25 @@ from defilade.ecs.components import (
     NEVER,
     NOBODY,
     PRESENT,
+    TEAM_MASK,
     WAITING,
     Threat,
-    team_bit,
 )
-from defilade.ecs.events import BY_HAZARD, has_room
+from defilade.ecs.events import BY_HAZARD, BY_SPLASH, emit_blast, has_room
 from defilade.ecs.model import decay_for, heat_of, weapon_row
 from defilade.ecs.schedule import NEEDS_ROOM
-from defilade.ecs.state import State, cell_of
+from defilade.ecs.state import State, cell_of, is_foe
 from defilade.errors import DefiladeError
 from defilade.grid.cache import Entry
+from defilade.grid.sight import reach_of
 from defilade.influence.spread import add_heat, value_at
-from defilade.limits import MAX_THREATS
+from defilade.limits import MAX_SIGHT, MAX_THREATS
 from defilade.systems.system import System
-from defilade.systems.weapons import fire, has_room_to_fire, pick_target, strike
+from defilade.systems.targets import pick_target
+from defilade.systems.weapons import has_room_to_fire, shoot, strike
 
 _DEFAULT_HEAT = (6.0, 5.0)
+_LEAST_BLAST = 1.5
 
 
 def add_threat(state: State, threat: specs.Threat, cell: int, known_to: int, is_initial: bool = False) -> int:
@@ -52,7 +56,9 @@ def add_threat(state: State, threat: specs.Threat, cell: int, known_to: int, is_
         ends_at=min(
             NEVER if threat.ends is None else tick + threat.ends, NEVER if threat.fuse is None else harms + 1, NEVER
         ),
-        known_to=known_to if spared == NOBODY else known_to & ~team_bit(spared),
+        known_to=known_to if spared == NOBODY else known_to & ~int(model.stances["allies"][spared]),
+        blast_reach=0 if threat.fuse is None else reach_of(min(max(radius / 2, _LEAST_BLAST), MAX_SIGHT)),
+        thrower_slot=NOBODY,
         team=spared,
         stage=WAITING if starts == tick else ABSENT,
     )
@@ -146,6 +152,37 @@ def _update_stages(state: State) -> None:
 
 
 @helper
+def _culprit(state: State, threat: Threat) -> tuple[int, int]:
+    """The slot and the source that its events name."""
+    if not threat.thrower:
+        return NOBODY, -threat.entity
+    is_there = threat.thrower_slot != NOBODY and state.identity[threat.thrower_slot].key == threat.thrower
+    return threat.thrower_slot if is_there else NOBODY, threat.thrower
+
+
+@helper
+def _fire_turret(state: State, slot: int) -> None:
+    threat, turret = state.threats[slot], state.turrets[slot]
+    target = pick_target(state, -1 - slot, threat.cell, threat.team, turret, NEAREST, False)
+    if target != NOBODY:
+        shoot(state, -1 - slot, threat.cell, threat.team, turret, cell_of(state, target))
+        reach = turret.reach
+        spend_shot(turret, state.tick)
+        turret.reach = reach  # its heat must keep its shape
+        turret.ready_at = max(state.tick + turret.cooldown, loaded_at(turret)) if turret.uses else NEVER
+
+
+@helper
+def _harm(state: State, slot: int) -> None:
+    cell = cell_of(state, slot)
+    threat = state.threats[state.harmed_by[cell]]
+    source_slot, source = _culprit(state, threat)
+    strike(state, slot, state.harm[cell], BY_SPLASH if threat.thrower else BY_HAZARD, source_slot, source)
+    if threat.thrower and is_foe(state, threat.thrower & TEAM_MASK, slot):
+        state.teams[threat.thrower & TEAM_MASK].damage_dealt += state.harm[cell]
+
+
+@helper
 def run_threats(state: State) -> int:
     """The cursor counts the threats, and then the units."""
     count = state.threat_count
@@ -154,26 +191,28 @@ def run_threats(state: State) -> int:
     _update_stages(state)
     for slot in range(state.cursor, count):
         threat, turret = state.threats[slot], state.turrets[slot]
-        if threat.stage == HARMING and turret.reach and turret.ready_at <= state.tick:
+        goes_off = threat.blast_reach and threat.harms_at == state.tick
+        if threat.stage == HARMING and (goes_off or (turret.reach and turret.ready_at <= state.tick)):
             if not has_room_to_fire(state, turret):
                 state.cursor = slot
                 return NEEDS_ROOM
-            target = pick_target(state, -1 - slot, threat.cell, threat.team, turret, NEAREST)
-            if target != NOBODY:
-                fire(state, -1 - slot, threat.cell, threat.team, turret, target)
+            if goes_off:
+                source_slot, source = _culprit(state, threat)
+                emit_blast(state, threat.cell, threat.blast_reach, threat.damage, source_slot, source)
+            else:
+                _fire_turret(state, slot)
     for slot in range(max(state.cursor - count, 0), state.slot_count if state.harmful else 0):
-        cell = cell_of(state, slot)
-        if state.harm[cell] and state.health[slot].alive:
+        if state.harm[cell_of(state, slot)] and state.health[slot].alive:
             if not has_room(state, 1):
                 state.cursor = count + slot
                 return NEEDS_ROOM
-            strike(state, slot, state.harm[cell], BY_HAZARD, NOBODY, -state.threats[state.harmed_by[cell]].entity)
+            _harm(state, slot)
     return 0
 
 
 THREATS = System(
     "threats",
     run_threats,
-    reads="identity position order occupant presence anyone",
+    reads="identity position order vision occupant presence anyone visible tiles",
     writes="threats turrets danger harm harmed_by health contacts teams events",
 )

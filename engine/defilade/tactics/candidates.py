@@ -4,25 +4,27 @@ import math
 
 from defilade.compiled import F64, helper, inline
 from defilade.ecs.components import NOBODY
-from defilade.ecs.state import State, cell_of, claimant, contact_of, holds_seen_enemy, team_of
+from defilade.ecs.state import State, can_stand, cell_of, contact_of, is_free_for, nav_of, team_of
 from defilade.ecs.tables import Plan
 from defilade.grid.front import Front, flood, restart, seed
-from defilade.grid.moves import NOWHERE, point_of
-from defilade.tactics.terms import COVER_SPOTS, GOAL, HOME, POINTS, REACHABLE, SELF, TARGET
+from defilade.grid.moves import NOWHERE, Grid, point_of
+from defilade.tactics.terms import COVER_SPOTS, GOAL, HOME, NOISE, POINTS, REACHABLE, SELF, TARGET
 
 PASSED, TAKEN, NO_WAY = -1, -2, -3  # a verdict is one of these, or the number of the term that rejected the cell
 FIXED_VERDICTS = {TAKEN: "a claim or an enemy there", NO_WAY: "no way there"}
-AT_SELF, AT_TARGET, AT_GOAL, AT_HOME = SELF.value, TARGET.value, GOAL.value, HOME.value
+AT_SELF, AT_TARGET, AT_GOAL, AT_HOME, AT_NOISE = SELF.value, TARGET.value, GOAL.value, HOME.value, NOISE.value
 _FLOOD_STRIDE = 4.0
 
 
 @helper
 def resolve(state: State, slot: int, place: int, target: int, goal: int) -> int:
-    """A place as a cell; NOWHERE for the target when there is none."""
+    """A place as a cell; NOWHERE for the target or a noise when there is none."""
     if place == AT_TARGET:
         return NOWHERE if target == NOBODY else contact_of(state, team_of(state, slot), target).cell
     if place == AT_SELF:
         return cell_of(state, slot)
+    if place == AT_NOISE:
+        return state.hearing[slot].cell if state.has_hearing else NOWHERE
     if place == AT_GOAL and goal != NOWHERE:
         return goal
     return state.identity[slot].home if place in (AT_GOAL, AT_HOME) else place
@@ -41,7 +43,7 @@ def cosine_between(x: int, y: int, other_x: int, other_y: int) -> float:
 
 
 @helper
-def flood_to_spots(state: State, front: Front, cost: F64, most: float) -> float:
+def flood_to_spots(state: State, front: Front, grid: Grid, cost: F64, most: float) -> float:
     """Spread a seeded front until it has settled every passing spot, or to `most`. Returns how far it went."""
     chooser = state.chooser
     limit = 0.0
@@ -49,7 +51,7 @@ def flood_to_spots(state: State, front: Front, cost: F64, most: float) -> float:
         cell = chooser.spots[chooser.passing[index]].cell
         while front.labels[cell] > limit and limit < most and front.waiting:
             limit = min(limit + _FLOOD_STRIDE, most)
-            flood(front, state.grid, cost, 1.0, limit)
+            flood(front, grid, cost, 1.0, limit)
     return limit if front.waiting else math.inf
 
 
@@ -70,7 +72,7 @@ def _add(state: State, cell: int) -> None:
 
 @helper
 def _add_ring(state: State, plan: Plan) -> None:
-    grid = state.grid
+    nav, grid = nav_of(state, state.chooser.slot), state.grid
     centre, towards = place_cell(state, plan.centre), place_cell(state, plan.towards)
     if centre == NOWHERE or (towards == NOWHERE and plan.towards != NOWHERE):
         return
@@ -80,7 +82,9 @@ def _add_ring(state: State, plan: Plan) -> None:
     for y in range(max(centre_y - radius, 0), min(centre_y + radius + 1, grid.height)):
         for x in range(max(centre_x - radius, 0), min(centre_x + radius + 1, grid.width)):
             cell, dx, dy = y * grid.width + x, x - centre_x, y - centre_y
-            if not (grid.open[cell] and plan.inner * plan.inner <= dx * dx + dy * dy <= plan.outer * plan.outer):
+            if not (
+                plan.inner * plan.inner <= dx * dx + dy * dy <= plan.outer * plan.outer and can_stand(state, nav, cell)
+            ):
                 continue
             in_arc = cosine_between(dx, dy, ahead_x - centre_x, ahead_y - centre_y) >= plan.least_cosine
             if in_arc and (plan.source != COVER_SPOTS or state.shelter[cell]):
@@ -90,11 +94,12 @@ def _add_ring(state: State, plan: Plan) -> None:
 @helper
 def list_candidates(state: State, plan: Plan) -> None:
     chooser = state.chooser
-    grid = state.grid
+    nav = nav_of(state, chooser.slot)
+    grid = nav.grid
     chooser.spot_count = chooser.has_walked = 0
     if plan.source == REACHABLE:
         start_walk(state)
-        flood(chooser.walk, grid, state.ground, 1.0, plan.outer - 1)  # a step costs at least 1
+        flood(chooser.walk, grid, nav.ground, 1.0, plan.outer - nav.cheapest)
         chooser.walk_limit = plan.outer
         for index in range(chooser.walk.seen_count):
             if chooser.walk.labels[chooser.walk.seen[index]] <= plan.outer:
@@ -106,15 +111,14 @@ def list_candidates(state: State, plan: Plan) -> None:
         _add_ring(state, plan)
 
     slot = chooser.slot
-    team, region = team_of(state, slot), grid.regions[cell_of(state, slot)]
+    region = grid.regions[cell_of(state, slot)]
     passing = 0
     for index in range(chooser.spot_count):
         spot = chooser.spots[index]
         spot.x, spot.y = point_of(spot.cell, grid)
         spot.score = 0.0
-        owner = claimant(state, team, spot.cell)
-        taken = (owner != NOBODY and owner != slot) or holds_seen_enemy(state, team, spot.cell)
-        spot.verdict = NO_WAY if grid.regions[spot.cell] != region else TAKEN if taken else PASSED
+        has_way = grid.regions[spot.cell] == region and can_stand(state, nav, spot.cell)
+        spot.verdict = NO_WAY if not has_way else PASSED if is_free_for(state, slot, spot.cell) else TAKEN
         chooser.passing[passing] = index
         passing += spot.verdict == PASSED
     chooser.passing_count = passing

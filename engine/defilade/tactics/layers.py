@@ -8,17 +8,18 @@ import numpy as np
 from defilade.compiled import F64, flat, helper, kernel
 from defilade.ecs.contacts import FADE_LEVELS, fade_level
 from defilade.ecs.schedule import BETWEEN_TICKS, DECISIONS
-from defilade.ecs.state import NO_LOANS, State, cell_of, contact_of, team_board, team_of
+from defilade.ecs.state import NO_LOANS, State, cell_of, contact_of, side_of, team_board
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_numbers
 from defilade.grid.front import flood, restart, seed
 from defilade.grid.moves import point_of
 from defilade.grid.sight import bit_at, in_view, unpack_board, view_from
 from defilade.influence.spread import add_heat
+from defilade.tactics.watchers import count_of_sources, watcher
 
 BUILT_IN_LAYERS = {
     "threat": "heat from hazards and known enemies",
-    "friendly": "the same heat, from the team's own units",
+    "friendly": "the same heat, from the units of the team and its allies",
     "front": "where the two meet: the lesser of threat and friendly",
     "exposure": "how many known enemies could shoot at the cell",
     "danger": "damage a tick from hazards, and from blasts to come",
@@ -26,6 +27,8 @@ BUILT_IN_LAYERS = {
     "lost": "the chance that a lost enemy is in the cell, summed over them",
     "terrain": "the cost of the ground, without heat",
     "visible": "1 where the team sees",
+    "elevation": "the height of the ground, in cell widths",
+    "dead_ground": "1 where no known enemy or turret could see",
 }
 
 
@@ -43,21 +46,40 @@ def take_own_heat(state: State, slot: int, layer: F64) -> None:
 @kernel
 def _add_friends(state: State, team: int, layer: F64) -> None:
     for slot in range(state.slot_count):
-        if state.health[slot].alive and team_of(state, slot) == team:
+        if state.health[slot].alive and side_of(state, slot) == state.model.stances[team].side:
             add_own_heat(state, slot, flat(layer), 1.0)
 
 
 @kernel
 def _add_exposure(state: State, team: int, layer: F64) -> None:
-    width, cells = state.grid.width, flat(layer)
+    grid, lines, cells = state.grid, state.work.lines, flat(layer)
     for slot in range(state.slot_count):
-        contact, kind = contact_of(state, team, slot), state.model.kinds[state.identity[slot].kind]
-        if not (contact.known and kind.weapon_reach):
+        contact, weapon = contact_of(state, team, slot), state.model.weapon[state.identity[slot].kind]
+        if not (contact.known and weapon.reach):
             continue
-        view, weight = view_from(state.views, contact.cell, kind.weapon_reach), fade_level(state, contact) / FADE_LEVELS
-        for y in range(view.top, view.bottom + 1):
-            for x in range(view.left, view.right + 1):
-                cells[y * width + x] += weight * (state.grid.open[y * width + x] & in_view(state.views, view, x, y))
+        view, weight = view_from(lines, contact.cell, weapon.reach), fade_level(state, contact) / FADE_LEVELS
+        (from_x, from_y), radius = point_of(contact.cell, grid), int(weapon.range)
+        for y in range(max(from_y - radius, 0), min(from_y + radius + 1, grid.height)):
+            for x in range(max(from_x - radius, 0), min(from_x + radius + 1, grid.width)):
+                in_range = (
+                    weapon.least_reach <= (x - from_x) * (x - from_x) + (y - from_y) * (y - from_y) <= weapon.reach
+                )
+                if in_range and (weapon.indirect or in_view(lines, view, x, y)):
+                    cells[y * grid.width + x] += weight * state.spread.inhabited[y * grid.width + x]
+
+
+@kernel
+def _add_dead_ground(state: State, team: int, layer: F64) -> None:
+    width, cells = state.grid.width, flat(layer)
+    for cell in range(len(cells)):
+        cells[cell] = state.spread.inhabited[cell]
+    for source in range(count_of_sources(state)):
+        cell, reach = watcher(state, team, source)
+        if reach:
+            view = view_from(state.views, cell, reach)
+            for y in range(view.top, view.bottom + 1):
+                for x in range(view.left, view.right + 1):
+                    cells[y * width + x] *= not in_view(state.views, view, x, y)
 
 
 @kernel
@@ -68,10 +90,11 @@ def _add_lost(state: State, team: int, layer: F64) -> None:
         contact = contact_of(state, team, slot)
         if not contact.known or contact.seen_at == state.tick:
             continue
-        walked = 1.5 + state.model.kinds[state.identity[slot].kind].speed * (state.tick - contact.noticed_at)
+        kind = state.model.kinds[state.identity[slot].kind]
+        walked = 1.5 + contact.error + kind.speed * (state.tick - contact.noticed_at)
         restart(front, False, 0)
         seed(front, contact.cell, 0.0)
-        flood(front, state.grid, state.ground, 1.0, walked)
+        flood(front, state.work.navs[kind.nav].grid, state.work.navs[kind.nav].ground, 1.0, walked)
         count = 0
         for adding in (False, True):
             for index in range(front.seen_count):
@@ -82,7 +105,7 @@ def _add_lost(state: State, team: int, layer: F64) -> None:
                     cells[cell] += 1 / count if adding else 0.0
 
 
-_SUMS = {"friendly": _add_friends, "exposure": _add_exposure, "lost": _add_lost}
+_SUMS = {"friendly": _add_friends, "exposure": _add_exposure, "lost": _add_lost, "dead_ground": _add_dead_ground}
 
 
 class Layers:
@@ -145,7 +168,9 @@ class Layers:
             case "danger":
                 return state.danger.copy()
             case "terrain":
-                return state.ground.copy()
+                return state.work.navs[0].ground.copy()
+            case "elevation":
+                return state.model.heights.copy() if state.model.heights.size else np.zeros(state.cells)
             case "front":
                 return np.minimum(self.get(team, "threat"), self.get(team, "friendly"))
             case "cover":

@@ -2,11 +2,12 @@
 
 import math
 
-from defilade.compiled import F64, count_bits, helper, inline, window
+from defilade.compiled import F64, count_bits, helper, window
 from defilade.ecs.components import NOBODY
-from defilade.ecs.state import State, cell_of, claimant, contact_of, team_of, team_part
+from defilade.ecs.state import State, cell_of, claimant, contact_of, cost_of, nav_of, side_of, team_of, team_part
 from defilade.ecs.tables import PlanTerm
 from defilade.ecs.workspace import Spot
+from defilade.grid.angles import arc_degrees
 from defilade.grid.cover import is_shielded
 from defilade.grid.front import flood, restart, seed
 from defilade.grid.moves import NOWHERE, point_of, squared_distance, step_x, step_y
@@ -17,42 +18,34 @@ from defilade.tactics.terms import (
     COVER,
     COVER_SIDE,
     DANGER,
+    DEAD_GROUND,
     DISTANCE,
-    ENDED,
+    ELEVATION,
     ENEMY_DISTANCE,
     FLANK,
     FRIENDS_LAYER,
     GROUND,
     HEAD_START,
     HEALTH,
-    HEARD,
-    KNOWS_ENEMY,
+    HEIGHT_ABOVE,
     LINE_OF_FIRE,
     OPENNESS,
     PROGRESS,
     RANGE,
-    SEES_ENEMY,
     SHELTER,
     SIGHT,
     SPACING,
-    SUPPRESSION,
-    TARGET_IN_VIEW,
     THREAT,
     TRAVEL,
     WALK,
 )
+from defilade.tactics.unit_measures import about_unit
+from defilade.tactics.watchers import count_of_sources, watcher
 
 _OPENNESS_RADIUS = 4
 _CELLS_IN_OPENNESS = 49
 _SLOWEST = 1e-6
-
-
-@inline
-def _degrees(cosine: float) -> float:
-    """arccos to 0.01°, by Abramowitz and Stegun 4.4.45: the library's last bits differ by platform."""
-    x = min(abs(cosine), 1.0)
-    angle = math.sqrt(1 - x) * (1.5707288 + x * (-0.2121144 + x * (0.0742610 - 0.0187293 * x))) * (180 / math.pi)
-    return angle if cosine >= 0 else 180 - angle
+_RADIUS_STEP = 16  # so that like questions share a cached view
 
 
 @helper
@@ -65,7 +58,7 @@ def _look_up(state: State, cells: F64, values: F64) -> None:
 
 @helper
 def _about_place(state: State, term: PlanTerm, values: F64) -> None:
-    """Sight, distance, cover and angle. With no target to measure from, all are 0."""
+    """Sight, distance, height, cover and angle. With no target to measure from, all are 0."""
     chooser = state.chooser
     measure, place = term.measure, place_cell(state, term.place)
     weapon = state.weapon[chooser.slot]
@@ -79,8 +72,10 @@ def _about_place(state: State, term: PlanTerm, values: F64) -> None:
         front_x, front_y = step_x(facing), step_y(facing)
     needs_view = measure in (SIGHT, LINE_OF_FIRE) and place != NOWHERE
     # Sight is symmetric, so the place's one view answers for every candidate.
-    view = view_from(state.views, place, weapon.view_reach) if needs_view else state.views.cache.entries[0]
-    reach = state.senses[chooser.slot].reach if measure == SIGHT else weapon.reach
+    views = state.views if measure == SIGHT else state.work.lines
+    view = view_from(views, place, weapon.view_reach) if needs_view else views.cache.entries[0]
+    least, reach = (0, state.senses[chooser.slot].reach) if measure == SIGHT else (weapon.least_reach, weapon.reach)
+    is_lobbed, heights = measure == LINE_OF_FIRE and weapon.indirect != 0, state.model.heights
     for index in range(chooser.passing_count):
         which = chooser.passing[index]
         spot = chooser.spots[which]
@@ -88,20 +83,45 @@ def _about_place(state: State, term: PlanTerm, values: F64) -> None:
         if place == NOWHERE:
             values[which] = 0.0
         elif needs_view:
-            values[which] = dx * dx + dy * dy <= reach and in_view(state.views, view, spot.x, spot.y)
+            values[which] = least <= dx * dx + dy * dy <= reach and (is_lobbed or in_view(views, view, spot.x, spot.y))
+        elif measure == HEIGHT_ABOVE:
+            values[which] = heights[spot.cell] - heights[place] if len(heights) else 0.0
         elif measure == COVER:
             values[which] = is_shielded(state.shelter[spot.cell], -dx, -dy)
         elif measure == FLANK:
-            values[which] = _degrees(cosine_between(dx, dy, front_x, front_y))
+            values[which] = arc_degrees(cosine_between(dx, dy, front_x, front_y))
         else:
             values[which] = math.sqrt(dx * dx + dy * dy) / (max(weapon.range, 1.0) if measure == RANGE else 1.0)
+
+
+@helper
+def _dead_ground(state: State, term: PlanTerm, values: F64) -> None:
+    chooser, grid, team = state.chooser, state.grid, team_of(state, state.chooser.slot)
+    place, left, top, right, bottom = place_cell(state, term.place), grid.width, grid.height, 0, 0
+    for index in range(chooser.passing_count):
+        spot = chooser.spots[chooser.passing[index]]
+        left, top, right, bottom = min(left, spot.x), min(top, spot.y), max(right, spot.x), max(bottom, spot.y)
+        values[chooser.passing[index]] = 1.0
+    for source in range(count_of_sources(state) if term.place == NOWHERE else int(place != NOWHERE)):
+        cell, reach = watcher(state, team, source) if term.place == NOWHERE else (place, 1)
+        x, y = point_of(cell, grid)
+        if term.place != NOWHERE:
+            radius = max(x - left, right - x, y - top, bottom - y) * 3 // 2
+            radius += _RADIUS_STEP - radius % _RADIUS_STEP
+            reach = radius * radius
+        across, down = max(left - x, x - right, 0), max(top - y, y - bottom, 0)
+        if reach and across * across + down * down <= reach:
+            view = view_from(state.views, cell, reach)
+            for index in range(chooser.passing_count):
+                spot = chooser.spots[chooser.passing[index]]
+                values[chooser.passing[index]] *= not in_view(state.views, view, spot.x, spot.y)
 
 
 @helper
 def _spacing(state: State, most: float, values: F64) -> None:
     chooser = state.chooser
     grid, slot = state.grid, chooser.slot
-    team, margin = team_of(state, slot), int(most)
+    side, margin = side_of(state, slot), int(most)
     left, top, right, bottom = grid.width, grid.height, 0, 0
     for index in range(chooser.passing_count):
         spot = chooser.spots[chooser.passing[index]]
@@ -109,10 +129,10 @@ def _spacing(state: State, most: float, values: F64) -> None:
     friends, count = chooser.scratch, 0
     for y in range(max(top - margin, 0), min(bottom + margin + 1, grid.height)):
         for x in range(max(left - margin, 0), min(right + margin + 1, grid.width)):
-            friend = claimant(state, team, y * grid.width + x)
+            friend = claimant(state, side, y * grid.width + x)
             if friend == NOBODY:
                 friend = state.occupant[y * grid.width + x]
-                if friend == NOBODY or team_of(state, friend) != team or state.claim[friend].cell != NOWHERE:
+                if friend == NOBODY or side_of(state, friend) != side or state.claim[friend].cell != NOWHERE:
                     continue
             if friend != slot:
                 friends[count] = (y << 16) | x
@@ -128,7 +148,7 @@ def _spacing(state: State, most: float, values: F64) -> None:
 
 @helper
 def _openness(state: State, spot: Spot) -> float:
-    grid = state.grid
+    grid = nav_of(state, state.chooser.slot).grid
     view = view_from(state.views, spot.cell, _OPENNESS_RADIUS * _OPENNESS_RADIUS)
     words, shift, count = state.views.cache.words, view.left & 63, 0
     for y in range(view.top, view.bottom + 1):
@@ -146,7 +166,8 @@ def _walk(state: State) -> None:
     chooser = state.chooser
     if not chooser.has_walked:
         start_walk(state)
-        chooser.walk_limit = flood_to_spots(state, chooser.walk, state.ground, math.inf)
+        nav = nav_of(state, chooser.slot)
+        chooser.walk_limit = flood_to_spots(state, chooser.walk, nav.grid, nav.ground, math.inf)
 
 
 @helper
@@ -154,13 +175,13 @@ def _travel(state: State, values: F64) -> None:
     """Heat would send a free flood far into cool ground first, so it is kept to the cells within walking reach."""
     chooser = state.chooser
     walk, front = chooser.walk, chooser.other_front
-    cost, here = team_part(state, state.cost, team_of(state, chooser.slot)), cell_of(state, chooser.slot)
+    cost, here = cost_of(state, chooser.slot), cell_of(state, chooser.slot)
     for index in range(walk.seen_count):
         if walk.labels[walk.seen[index]] <= chooser.walk_limit:
             chooser.local_cost[walk.seen[index]] = cost[walk.seen[index]]
     restart(front, False, 0)
     seed(front, here, 0.0)
-    flood(front, state.grid, chooser.local_cost, 4 * cost[here], math.inf)
+    flood(front, nav_of(state, chooser.slot).grid, chooser.local_cost, 4 * cost[here], math.inf)
     for index in range(walk.seen_count):
         chooser.local_cost[walk.seen[index]] = math.inf
     _look_up(state, front.labels, values)
@@ -168,65 +189,53 @@ def _travel(state: State, values: F64) -> None:
 
 @helper
 def _race(state: State, term: PlanTerm, values: F64) -> None:
-    """The enemy's walk to each spot, and how much sooner the unit is there. All are as fast as the fastest."""
+    """The enemy's walk to each spot, and how much sooner the unit is there.
+
+    Enemies that move in the same way are all as fast as the fastest of them.
+    """
     chooser = state.chooser
     front, grid, here = chooser.other_front, state.grid, cell_of(state, chooser.slot)
-    restart(front, False, 0)
-    fastest, furthest = _SLOWEST, 0
+    furthest, is_timed = 0, term.measure == HEAD_START
     for index in range(chooser.passing_count):
         furthest = max(furthest, squared_distance(here, chooser.spots[chooser.passing[index]].cell, grid))
+        values[chooser.passing[index]] = term.number / _SLOWEST if is_timed else term.number
     relevant = math.sqrt(furthest) + term.number
-    for other in range(state.slot_count):
-        contact = contact_of(state, team_of(state, chooser.slot), other)
-        if contact.known and squared_distance(here, contact.cell, grid) <= relevant * relevant:
-            seed(front, contact.cell, 0.0)
-            fastest = max(fastest, state.model.kinds[state.identity[other].kind].speed)
-    flood_to_spots(state, front, state.ground, term.number)
+    for number in range(state.nav_count):
+        restart(front, False, 0)
+        fastest = _SLOWEST
+        for other in range(state.slot_count):
+            contact = contact_of(state, team_of(state, chooser.slot), other)
+            if contact.known and squared_distance(here, contact.cell, grid) <= relevant * relevant:
+                kind = state.model.kinds[state.identity[other].kind]
+                if kind.nav == number:
+                    seed(front, contact.cell, 0.0)
+                    fastest = max(fastest, kind.speed)
+        flood_to_spots(state, front, state.work.navs[number].grid, state.work.navs[number].ground, term.number)
+        for index in range(chooser.passing_count):
+            which = chooser.passing[index]
+            walk = min(front.labels[chooser.spots[which].cell], term.number)
+            values[which] = min(values[which], walk / fastest if is_timed else walk)
     speed = max(state.movement[chooser.slot].speed, _SLOWEST)
-    for index in range(chooser.passing_count):
+    for index in range(chooser.passing_count if is_timed else 0):
         which = chooser.passing[index]
-        cell = chooser.spots[which].cell
-        values[which] = min(front.labels[cell], term.number)
-        if term.measure == HEAD_START:
-            values[which] = values[which] / fastest - chooser.walk.labels[cell] / speed
+        values[which] -= chooser.walk.labels[chooser.spots[which].cell] / speed
 
 
 @helper
 def _progress(state: State, term: PlanTerm, values: F64) -> None:
     chooser = state.chooser
     front, here, place = chooser.other_front, cell_of(state, chooser.slot), place_cell(state, term.place)
+    nav = nav_of(state, chooser.slot)
     restart(front, True, 0)
-    if place != NOWHERE and state.grid.regions[place] == state.grid.regions[here]:
+    if place != NOWHERE and nav.grid.regions[place] == nav.grid.regions[here]:
         seed(front, place, 0.0)
-        limit = flood_to_spots(state, front, state.ground, math.inf)
+        limit = flood_to_spots(state, front, nav.grid, nav.ground, math.inf)
         while front.labels[here] > limit and front.waiting:
             limit += 1
-            flood(front, state.grid, state.ground, 1.0, limit)
+            flood(front, nav.grid, nav.ground, 1.0, limit)
     for index in range(chooser.passing_count):
         which = chooser.passing[index]
         values[which] = front.labels[here] - front.labels[chooser.spots[which].cell] if front.seen_count else 0.0
-
-
-@helper
-def _about_unit(state: State, term: PlanTerm) -> float:
-    chooser = state.chooser
-    slot, measure, target = chooser.slot, term.measure, chooser.target
-    if measure == HEALTH:
-        return state.health[slot].points / state.model.kinds[state.identity[slot].kind].health
-    if measure == SUPPRESSION:
-        return state.health[slot].suppression
-    holds = True
-    if measure == SEES_ENEMY:
-        holds = state.senses[slot].sees_enemy != 0
-    elif measure == KNOWS_ENEMY:
-        holds = target != NOBODY
-    elif measure == TARGET_IN_VIEW:
-        holds = target != NOBODY and contact_of(state, team_of(state, slot), target).seen_at == state.tick
-    elif measure == HEARD:
-        holds = (state.alerts[slot].heard >> term.layer) & 1 != 0
-    elif measure == ENDED:
-        holds = state.order[slot].ended & int(term.number) != 0
-    return 1.0 * holds
 
 
 @helper
@@ -235,12 +244,16 @@ def measure_spots(state: State, term: PlanTerm, values: F64) -> None:
     measure = term.measure
     if measure in (WALK, TRAVEL, HEAD_START):
         _walk(state)
-    if measure in (SIGHT, LINE_OF_FIRE, DISTANCE, RANGE, COVER, FLANK):
+    if measure in (SIGHT, LINE_OF_FIRE, DISTANCE, RANGE, COVER, FLANK, HEIGHT_ABOVE):
         _about_place(state, term, values)
     elif measure in (ENEMY_DISTANCE, HEAD_START):
         _race(state, term, values)
+    elif measure == DEAD_GROUND:
+        _dead_ground(state, term, values)
+    elif measure == ELEVATION and len(state.model.heights):
+        _look_up(state, state.model.heights, values)
     elif measure >= HEALTH:
-        value = _about_unit(state, term)
+        value = 0.0 if measure == ELEVATION else about_unit(state, term)
         for index in range(chooser.passing_count):
             values[chooser.passing[index]] = value
     elif measure == PROGRESS:
@@ -264,7 +277,7 @@ def measure_spots(state: State, term: PlanTerm, values: F64) -> None:
     elif measure == THREAT:
         _look_up(state, team_part(state, state.heat, team_of(state, chooser.slot)), values)
     elif measure in (DANGER, GROUND):
-        _look_up(state, state.danger if measure == DANGER else state.ground, values)
+        _look_up(state, state.danger if measure == DANGER else nav_of(state, chooser.slot).ground, values)
     else:
         place = state.loans.places[64 * team_of(state, chooser.slot) + term.layer]
         cells = window(state.loans.layers, place * state.cells, state.cells)

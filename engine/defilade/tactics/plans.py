@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from defilade.compiled import kernel
+from defilade.ecs.components import NONE
 from defilade.ecs.model import Model
 from defilade.ecs.schedule import BETWEEN_TICKS
 from defilade.ecs.state import State
@@ -15,7 +16,19 @@ from defilade.grid.moves import NOWHERE
 from defilade.tactics.explain import Wording, entries, explain
 from defilade.tactics.query import Explanation, Query
 from defilade.tactics.scoring import FINALISTS, LOG_HEAD, choose
-from defilade.tactics.terms import FRIENDS_LAYER, HEARD, LAYER, POINTS, Anchor, Place, Term
+from defilade.tactics.terms import (
+    AMMO,
+    COOLDOWN,
+    FRIENDS_LAYER,
+    HEARD,
+    LAYER,
+    POINTS,
+    REACHABLE,
+    USES_LEFT,
+    Anchor,
+    Place,
+    Term,
+)
 
 SignalBit = Callable[[str], int]
 
@@ -41,6 +54,8 @@ def layers_of(model: Model, terms: Iterable[Term]) -> int:
 def write_term(state: State, term: Term, signal_bit: SignalBit) -> int:
     model = state.model
     reads = signal_bit(term.signal) if term.measure == HEARD else layers_of(model, [term]).bit_length() - 1
+    if term.measure in (AMMO, USES_LEFT, COOLDOWN):
+        reads = model.weapon_number(term.weapon) if term.weapon else NONE
     row = PlanTerm.row(
         **{name: getattr(term, name) for name in ("measure", "number", "weight", "curve", "low", "high", "power")},
         place=place_code(model, term.place),
@@ -54,7 +69,8 @@ def most_spots(state: State, query: Query) -> int:
     candidates = query.candidates
     if candidates.source == POINTS:
         return len(candidates.points)
-    return min((2 * int(candidates.outer) + 1) ** 2, state.cells)
+    radius = candidates.outer / state.model.cheapest if candidates.source == REACHABLE else candidates.outer
+    return min((2 * int(radius + 1e-6) + 1) ** 2, state.cells)
 
 
 def write_plan(state: State, query: Query, signal_bit: SignalBit) -> int:

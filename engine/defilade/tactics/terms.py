@@ -10,6 +10,7 @@ from msgspec import Meta
 
 from defilade.ecs.interrupts import Event
 from defilade.errors import DefiladeError, unknown
+from defilade.grid.angles import COMPASS, Compass
 from defilade.grid.checks import Point, PointLike, as_cell, as_number
 from defilade.limits import MAX_SIDE
 
@@ -21,15 +22,14 @@ class Anchor(Enum):
     TARGET = -3  # the order's target, or else the nearest known enemy, where it was last seen
     GOAL = -4  # the order's `goal=`, or else the unit's goal, or else where it began
     HOME = -5  # where the unit began
+    NOISE = -6  # where the last noise that the unit heard seemed to come from
 
     def __str__(self) -> str:
         return self.name.lower()
 
 
-SELF, TARGET, GOAL, HOME = Anchor.SELF, Anchor.TARGET, Anchor.GOAL, Anchor.HOME
+SELF, TARGET, GOAL, HOME, NOISE = Anchor
 Place = Anchor | Point
-Compass = Literal["east", "west", "south", "north", "southeast", "southwest", "northeast", "northwest"]
-COMPASS = ("east", "west", "south", "north", "southeast", "southwest", "northeast", "northwest")
 
 REACHABLE, RING, COVER_SPOTS, POINTS = range(4)
 (
@@ -37,9 +37,12 @@ REACHABLE, RING, COVER_SPOTS, POINTS = range(4)
     FLANK, SPACING, OPENNESS, WALK, TRAVEL, ENEMY_DISTANCE, HEAD_START, PROGRESS,
     # These are about the unit, and so are the same for every candidate.
     HEALTH, SUPPRESSION, SEES_ENEMY, KNOWS_ENEMY, TARGET_IN_VIEW, HEARD, ENDED, CONSTANT,
-) = range(28)  # fmt: skip
+    AMMO, USES_LEFT, COOLDOWN, HEARD_NOISE,
+    # Replays store these numbers, so new ones go last.
+    ELEVATION, HEIGHT_ABOVE, DEAD_GROUND,
+) = range(35)  # fmt: skip
 RAW, RISING, PEAK, FILTER = range(4)
-_BUILT_IN_LAYERS = {"threat": THREAT, "danger": DANGER, "terrain": GROUND, "cover": SHELTER}
+_BUILT_IN_LAYERS = {"threat": THREAT, "danger": DANGER, "terrain": GROUND, "cover": SHELTER, "elevation": ELEVATION}
 _HUGE = 1e12
 # Queries come back from replays too, so their fields say what kernels can take.
 _Size = Annotated[float, Meta(ge=0, le=_HUGE)]
@@ -129,7 +132,7 @@ class Term(_Logic):
     """
 
     name: str
-    measure: Annotated[int, Meta(ge=LAYER, le=CONSTANT)]
+    measure: Annotated[int, Meta(ge=LAYER, le=DEAD_GROUND)]
     place: Place | None = None
     other: Place | None = None
     number: _Size = 0
@@ -140,6 +143,7 @@ class Term(_Logic):
     low: float = 0
     high: float = 0
     power: Annotated[int, Meta(ge=1, le=8)] = 1
+    weapon: str = ""
 
     def __mul__(self, weight: float) -> "Term":
         if self.curve == FILTER:
@@ -252,7 +256,7 @@ def sight_of(place: Anchor | PointLike = TARGET) -> Term:
 
 
 def line_of_fire(place: Anchor | PointLike = TARGET) -> Term:
-    """1 where `place` would be in range of the unit's weapon with no wall between, else 0."""
+    """1 where `place` would be in range of the unit's main weapon with nothing in the way, else 0."""
     return _about("line_of_fire", LINE_OF_FIRE, place)
 
 
@@ -283,6 +287,24 @@ def flank_angle(place: Anchor | PointLike = TARGET, *, front: Anchor | PointLike
     if front is None and place is not TARGET:
         front = SELF
     return replace(_about("flank_angle", FLANK, place), other=None if front is None else as_place(front))
+
+
+def elevation() -> Term:
+    """The height of the ground, in cell widths; 0 on a map without heights."""
+    return Term("elevation()", ELEVATION)
+
+
+def height_above(place: Anchor | PointLike = TARGET) -> Term:
+    """By how much the ground is higher than at `place`, in cell widths; negative if it is lower."""
+    return _about("height_above", HEIGHT_ABOVE, place)
+
+
+def dead_ground(place: Anchor | PointLike | None = None) -> Term:
+    """1 where a crest, a wall, foliage or smoke hides the unit from `place`, at any distance; else 0.
+
+    With no `place`: 1 where no known enemy or turret has both a clear line and the sight or the range to use it.
+    """
+    return Term("dead_ground()", DEAD_GROUND) if place is None else _about("dead_ground", DEAD_GROUND, place)
 
 
 def spacing(up_to: float = 3) -> Term:
@@ -343,6 +365,32 @@ def knows_enemy() -> Term:
 def target_in_view() -> Term:
     """1 if the team sees TARGET now, else 0."""
     return Term("target_in_view()", TARGET_IN_VIEW)
+
+
+def _about_weapon(name: str, measure: int, weapon: str | None) -> Term:
+    if weapon is not None and not (isinstance(weapon, str) and weapon):
+        raise DefiladeError(f"{name} takes a weapon's name, not {weapon!r}")
+    return Term(f"{name}({weapon or ''})", measure, weapon=weapon or "")
+
+
+def ammo(weapon: str | None = None) -> Term:
+    """The shots in a weapon's magazine, by default the main one's: 0 while it reloads, and 1e12 if it needs none."""
+    return _about_weapon("ammo", AMMO, weapon)
+
+
+def uses_left(weapon: str | None = None) -> Term:
+    """How often a weapon can still be used: 0 if the unit has none of that name, and 1e12 if there is no limit."""
+    return _about_weapon("uses_left", USES_LEFT, weapon)
+
+
+def cooldown(weapon: str | None = None) -> Term:
+    """The ticks until a weapon can fire, reloading included: 0 if it is ready, and 1e12 if it never will be."""
+    return _about_weapon("cooldown", COOLDOWN, weapon)
+
+
+def heard_noise(within: float = 20) -> Term:
+    """1 if the unit has heard a noise `within` this many ticks, so that NOISE is fresh; else 0."""
+    return Term(f"heard_noise({within})", HEARD_NOISE, number=as_number(within, "within", most=_HUGE))
 
 
 def heard(signal: str) -> Term:

@@ -48,5 +48,5 @@ def _go_round(has_goal: bool, weapon_range: float, degrees: float) -> Tree:
 @behaviour
 def flank(unit: Unit, degrees: float = 100) -> Tree:
     """Head for the goal. On finding an enemy, go at least `degrees` round it by a safe way, then attack."""
-    weapon = unit.type.weapon
+    weapon = unit.type.main_weapon
     return _go_round(unit.goal is not None, weapon.range if weapon else 0, degrees)

@@ -53,4 +53,4 @@ def _by_bounds(length: float, ticks: float, is_armed: bool) -> Tree:
 @behaviour(needs_goal=True)
 def overwatch(unit: Unit, bound: float = 8) -> Tree:
     """Half the squad dashes up to `bound` cells towards the goal while half covers it, in turns. Then hunt."""
-    return _by_bounds(bound, 1.5 * bound / max(unit.type.speed, 0.01), unit.type.weapon is not None)
+    return _by_bounds(bound, 1.5 * bound / max(unit.type.speed, 0.01), unit.type.main_weapon is not None)

@@ -1,0 +1,25 @@
+"""Changes of terrain as a battle makes them and a replay stores them."""
+
+import numpy as np
+
+from defilade.compiled import U8
+from defilade.grid.areas import runs_of
+from defilade.grid.checks import Area
+from defilade.grid.tiles import SMOKE
+
+Edit = tuple[Area, int]  # and a tile, or one of these two
+ADD_SMOKE, CLEAR_SMOKE = SMOKE, SMOKE + 1
+
+
+def edited(codes: U8, tile: int) -> U8:
+    """What an edit makes of some cells' codes. Smoke stays on a tile that changes."""
+    kept, added = (SMOKE, tile) if tile < SMOKE else (SMOKE - 1, SMOKE * (tile == ADD_SMOKE))
+    return codes & np.uint8(kept) | np.uint8(added)
+
+
+def edits_between(old: U8, new: U8, left: int = 0, top: int = 0) -> list[Edit]:
+    """The edits that turn one array of codes into another. Its first cell is at (left, top)."""
+    tiles, differs = new & (SMOKE - 1), (old ^ new) & (SMOKE - 1) != 0
+    parts = [(differs & (tiles == tile), tile) for tile in np.unique(tiles[differs]).tolist()]
+    parts += [(new & ~old >= SMOKE, ADD_SMOKE), (old & ~new >= SMOKE, CLEAR_SMOKE)]
+    return [(run, tile) for cells, tile in parts if cells.any() for run in runs_of(cells, left, top)]

@@ -1,0 +1,65 @@
+"""What a recorded battle was fought on and with, read from a header of any format."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from defilade.compiled import F64, U8
+from defilade.ecs.events import Names
+from defilade.ecs.model import weapon_names_of
+from defilade.ecs.specs import Rules, UnitType, Weapon
+from defilade.grid.relief import HEIGHT_GRAIN
+from defilade.grid.terrain import Terrain
+from defilade.grid.tiles import SMOKE, Tileset
+from defilade.limits import MAX_SIGHT
+from defilade.mistakes import convert
+from defilade.replay.container import damaged
+from defilade.replay.format import Header
+from defilade.scenario.alliances import sides_of
+from defilade.scenario.schema import ScenarioSpec, tileset_of
+
+
+class Setting(NamedTuple):
+    terrain: Terrain  # at the first tick
+    rules: Rules
+    types: list[UnitType]
+    sides: list[int]  # for each team, the first team of its alliance, or -1 if it is neutral
+    names: Names
+
+
+def codes_from(data: bytes, width: int, height: int, tileset: Tileset) -> U8:
+    codes = np.frombuffer(data, np.uint8)
+    if len(codes) != width * height or (codes & (SMOKE - 1)).max() >= len(tileset):
+        raise damaged("its map is not one of tiles")
+    return codes.reshape(height, width)
+
+
+def _heights_of(header: Header) -> F64 | None:
+    if not header.heights:
+        return None
+    if len(header.heights) != 4 * header.width * header.height:
+        raise damaged("its heights do not fit its map")
+    heights: F64 = np.frombuffer(header.heights, "<i4").reshape(header.height, header.width) * HEIGHT_GRAIN
+    return heights
+
+
+def setting_of(header: Header) -> Setting:
+    if header.version > 2:
+        spec = convert(header.scenario, ScenarioSpec)
+        rules, tileset, types, sides = spec.rules, tileset_of(spec), list(spec.units.values()), sides_of(spec.teams)
+        if (len(types), len(sides)) != (len(header.types), len(header.teams)):
+            raise damaged("its scenario has other teams or unit types")
+    else:
+        rules = Rules(neighbours=8 if header.neighbours == 8 else 4, slow_cost=header.slow_cost, memory=header.memory)
+        tileset, sides = Tileset(slow_cost=header.slow_cost), list(range(len(header.teams)))
+        types = [
+            UnitType(
+                health=each.health, speed=each.speed, sight=min(each.sight, MAX_SIGHT),
+                weapon=Weapon(range=min(each.range, MAX_SIGHT)) if each.range else None,
+            )
+            for each in header.types
+        ]  # fmt: skip
+    codes = codes_from(header.tiles, header.width, header.height, tileset)
+    terrain = Terrain.from_tiles(codes & (SMOKE - 1), heights=_heights_of(header), tileset=tileset).with_codes(codes)
+    teams, type_names = [each.name for each in header.teams], [each.name for each in header.types]
+    return Setting(terrain, rules, types, sides, Names(teams, type_names, weapon_names_of(types), tileset.names))

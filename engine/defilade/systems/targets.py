@@ -1,0 +1,98 @@
+"""Picking a target, for units and turrets alike. A turret is known by -1 less its slot."""
+
+import math
+
+from defilade.compiled import helper, inline, lowest_bit
+from defilade.ecs.chance import TARGET, draw, key_for
+from defilade.ecs.components import ATTACK, FOCUS, NEAREST, NOBODY, WEAKEST, Weapon
+from defilade.ecs.state import State, contact_of, has_cone, is_foe, is_neutral, team_board, team_of
+from defilade.grid.angles import cone_bits
+from defilade.grid.moves import point_of
+from defilade.grid.sight import view_from, word_index
+
+ANY_TARGET = -1  # in place of a way of targeting, to learn only whether there is one
+_ALREADY_DOOMED = 1e12
+_TIE_BREAK = 1e-3
+
+
+@inline
+def aimed_at(state: State, team: int, slot: int) -> float:
+    contact = contact_of(state, team, slot)
+    return contact.aimed if contact.aimed_at == state.tick else 0.0
+
+
+@inline
+def dice_key(state: State, shooter: int) -> int:
+    return state.identity[shooter].serial if shooter >= 0 else shooter
+
+
+@helper
+def is_fair_game(state: State, team: int, slot: int) -> bool:
+    """To a weapon of this team. A turret may have no team, or a neutral one."""
+    if team == NOBODY or state.model.stances[team].is_neutral:
+        return not is_neutral(state, slot)
+    return is_foe(state, team, slot)
+
+
+@inline
+def may_have_target(state: State, slot: int, weapon: Weapon) -> bool:
+    """It sees an enemy itself, or can hit what it does not see and has friends who might."""
+    senses = state.senses[slot]
+    has_spotters = (weapon.reach > senses.reach or weapon.indirect) and state.teams[team_of(state, slot)].known > 0
+    return weapon.reach > 0 and bool(senses.sees_enemy or has_spotters) and not is_neutral(state, slot)
+
+
+@helper
+def pick_target(state: State, shooter: int, cell: int, team: int, weapon: Weapon, targeting: int, in_cone: bool) -> int:
+    """An enemy in range and in the line of fire. A unit's team must also see it. A turret is its own spotter."""
+    views, grid, anyone = state.work.lines, state.grid, state.anyone
+    is_lobbed = weapon.indirect and shooter >= 0
+    if weapon.indirect:
+        views = state.views
+    in_cone = in_cone and shooter >= 0 and has_cone(state, shooter)
+    view = view_from(views, cell, weapon.view_reach)
+    x, y = point_of(cell, grid)
+    friends, spared = team_board(state, state.presence, max(team, 0)), 0 if team == NOBODY else -1
+    quarry = state.order[shooter].quarry if shooter >= 0 and state.order[shooter].kind == ATTACK else NOBODY
+    radius = int(weapon.range)
+    left, top, right, bottom = view.left, view.top, view.right, view.bottom
+    if is_lobbed:
+        left, top, right, bottom = 0, 0, grid.width - 1, grid.height - 1
+    best, least, key = NOBODY, math.inf, 0
+    for first_x in range(left & ~63, right + 1, 64):
+        first_bit, last_bit = max(x - radius - first_x, 0), x + radius - first_x
+        if first_bit > 63 or last_bit < 0:
+            continue
+        columns = (-1 << first_bit) & (-1 if last_bit >= 63 else ~(-2 << last_bit))
+        for other_y in range(max(y - radius, top), min(y + radius, bottom) + 1):
+            word = other_y * views.row_words + (first_x >> 6)
+            enemies = anyone[word] & ~(friends[word] & spared) & columns
+            if enemies and not is_lobbed:
+                enemies &= views.cache.words[word_index(view, first_x, other_y)]
+            if enemies and in_cone:
+                enemies &= cone_bits(state.vision[shooter].heading, state.vision[shooter].fov, first_x - x, other_y - y)
+            while enemies:
+                bit = lowest_bit(enemies)
+                enemies ^= 1 << bit
+                distance = (first_x + bit - x) * (first_x + bit - x) + (other_y - y) * (other_y - y)
+                if not weapon.least_reach <= distance <= weapon.reach:
+                    continue
+                other = int(state.occupant[other_y * grid.width + first_x + bit])
+                if contact_of(state, team, other).seen_at != state.tick if shooter >= 0 else is_neutral(state, other):
+                    continue
+                if other == quarry or targeting == ANY_TARGET:
+                    return other
+                rank = 0.0
+                if targeting == NEAREST:
+                    rank = float(distance)
+                elif targeting == WEAKEST:
+                    rank = state.health[other].points
+                elif targeting == FOCUS:
+                    spare = state.health[other].points - aimed_at(state, team, other)
+                    rank = spare if spare > 0 else _ALREADY_DOOMED - spare
+                if rank < least:
+                    key = key or key_for(state.seed, TARGET, state.tick, dice_key(state, shooter))
+                    rank += _TIE_BREAK * draw(key, state.identity[other].serial)
+                    if rank < least:
+                        best, least = other, rank
+    return best

@@ -82,8 +82,8 @@ def test_updated_shelter_matches_fresh_masks():
             version = terrain.version
             change(rng, terrain, ("cover", "open", "wall"))
             for area in terrain.changes_since(version):
-                update_shelter(shelter, terrain.tiles, area)
-            np.testing.assert_array_equal(shelter, shelter_masks(terrain.tiles == dl.Tile.COVER))
+                update_shelter(shelter, terrain.codes, terrain.tileset, area)
+            np.testing.assert_array_equal(shelter, shelter_masks(terrain.codes, terrain.tileset))
 
 
 def test_thousands_of_changes_stay_local_in_bounded_memory():

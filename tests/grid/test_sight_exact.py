@@ -1,4 +1,4 @@
-"""Sight through forests and smoke, against each line worked out alone in fractions."""
+"""Sight over heights and through forests and smoke, against each line worked out alone in fractions."""
 
 import math
 import pickle
@@ -6,8 +6,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 import defilade as dl
+from defilade.grid.relief import HEIGHT_GRAIN, MAX_HEIGHT
 from defilade.grid.sight import Views, sees
 from defilade.grid.tiles import SMOKE, Tileset
 from oracles import line_is_clear
@@ -35,33 +37,135 @@ def forests_hide(depths, start, end):
     return used >= 1
 
 
-def reference_sees(terrain, start, end):
+def ground_hides(heights, eye, start, end):
+    first, last = (
+        Fraction(heights[y, x]) + round(eye / HEIGHT_GRAIN) * Fraction(HEIGHT_GRAIN) for x, y in (start, end)
+    )
+    return any(
+        Fraction(heights[low]) * (1 - over) + Fraction(heights[high]) * over > first * (1 - along) + last * along
+        for along, low, high, over in crossings(start, end)
+    )
+
+
+def reference_sees(sight, start, end):
+    terrain = sight.terrain
     depths = terrain.tileset.sight_depth[terrain.codes]
+    if terrain.heights is not None and ground_hides(terrain.heights, sight.eye, start, end):
+        return False
     return line_is_clear(depths > 1, start, end) and not forests_hide(depths, start, end)
 
 
-def random_terrain(rng, shape):
-    opaque, forest = rng.choice([0, 0.02, 0.1]), rng.choice([0, 0.03, 0.12])
+def tilted(rng, shape, steepest):
+    """A plane in whole grains. At eye 0 every line grazes it all the way."""
+    return np.tensordot(rng.integers(-steepest, steepest, 2), np.indices(shape), 1) * HEIGHT_GRAIN
+
+
+def scratches(rng, shape):
+    return rng.choice([-HEIGHT_GRAIN, 0, HEIGHT_GRAIN], shape, p=[0.02, 0.96, 0.02])
+
+
+GROUNDS = {
+    "level": lambda rng, shape: None,
+    "rough": lambda rng, shape: rng.random(shape) * 0.6,
+    "hills": lambda rng, shape: ndimage.gaussian_filter(rng.normal(size=shape), 3) * 12,
+    "terraces": lambda rng, shape: np.rint(ndimage.gaussian_filter(rng.normal(size=shape), 2) * 8) / 2,
+    "spikes": lambda rng, shape: rng.choice([-MAX_HEIGHT, 0, MAX_HEIGHT], shape, p=[0.9, 0.05, 0.05]),
+    "scratched plane": lambda rng, shape: tilted(rng, shape, 9000) + scratches(rng, shape),
+    # Too steep for single precision to tell a scratch from none.
+    "scratched cliff": lambda rng, shape: tilted(rng, shape, 10**9 // sum(shape)) + scratches(rng, shape),
+}
+
+
+def random_terrain(rng, shape, ground, clutter):
+    opaque, forest = clutter * rng.choice([0, 0.02, 0.1]), clutter * rng.choice([0, 0.03, 0.12])
     shares = [1 - 2 * opaque - 4 * forest, opaque, opaque, *[forest] * 4]
     codes = rng.choice([0, 1, 6, 7, 8, 9, 10], shape, p=shares) + SMOKE * (rng.random(shape) < opaque)
-    return dl.Terrain(np.ones(shape), tileset=TILES).with_codes(codes.astype(np.uint8))
+    return terrain_of(codes, GROUNDS[ground](rng, shape))
+
+
+def terrain_of(codes, heights):
+    return dl.Terrain(np.ones(codes.shape), heights=heights, tileset=TILES).with_codes(codes.astype(np.uint8))
 
 
 def standing_points(terrain):
     return [tuple(point) for point in np.argwhere(terrain.walkable)[:, ::-1].tolist()]
 
 
-def test_views_match_the_reference_and_are_symmetric():
-    rng = np.random.default_rng(0)
-    for _ in range(40):
-        terrain = random_terrain(rng, rng.integers(1, 15, 2))
-        sight, radius, points = dl.Sight(terrain), rng.choice([3, 5.5, 99]), standing_points(terrain)
+@pytest.mark.parametrize("ground", GROUNDS)
+def test_views_match_the_reference_and_are_symmetric(ground):
+    rng, outcomes = np.random.default_rng(0), set()
+    for trial in range(24):
+        terrain = random_terrain(rng, rng.integers(1, 15, 2), ground, clutter=trial % 2)
+        sight, points = dl.Sight(terrain, rng.choice([0, 0, 0.2, 1.5, MAX_HEIGHT])), standing_points(terrain)
+        radius = rng.choice([0, 1, 2, 3, 5.5, 9, 99, 99])
         seen = np.array([sight.field_of_view(point, radius)[terrain.walkable] for point in points])
         np.testing.assert_array_equal(seen, seen.T)
-        for index in rng.permutation(len(points))[:4]:
+        for index in rng.permutation(len(points))[:2]:
             start = points[index]
-            expected = [math.dist(start, end) <= radius and reference_sees(terrain, start, end) for end in points]
-            assert seen[index].tolist() == expected
+            for end, is_seen in zip(points, seen[index], strict=True):
+                expected = reference_sees(sight, start, end)
+                assert sight.sees(start, end) == expected
+                assert is_seen == (expected and math.dist(start, end) <= radius)
+                outcomes.add(expected)
+    assert outcomes == {False, True}
+
+
+@pytest.mark.parametrize("ground", GROUNDS)
+@pytest.mark.parametrize("shape", [(140, 150), (3, 1500)])
+def test_long_views_match_the_reference_and_mirror(ground, shape):
+    rng = np.random.default_rng(1)
+    for eye, radius, clutter in [(0, math.inf, 0), (0.2, 70, 0.1)]:
+        terrain = random_terrain(rng, shape, ground, clutter)
+        points = standing_points(terrain)
+        sight, (x, y) = dl.Sight(terrain, eye), points[rng.integers(len(points))]
+        view = sight.field_of_view((x, y), radius)
+        near = terrain.walkable & (np.hypot(*(np.indices(shape).T - (y, x)).T) <= radius)
+        for is_seen in (False, True):
+            for end_y, end_x in rng.permutation(np.argwhere(near & (view == is_seen)))[:8].tolist():
+                assert reference_sees(sight, (x, y), (end_x, end_y)) == is_seen
+        for turn, origin in [
+            (np.fliplr, (shape[1] - 1 - x, y)),
+            (np.flipud, (x, shape[0] - 1 - y)),
+            (np.transpose, (y, x)),
+        ]:
+            turned = terrain_of(turn(terrain.codes), None if terrain.heights is None else turn(terrain.heights))
+            np.testing.assert_array_equal(dl.Sight(turned, eye).field_of_view(origin, radius), turn(view))
+
+
+def test_bounds_settle_nearly_every_line_over_hills():
+    sight = dl.Sight(random_terrain(np.random.default_rng(2), (101, 101), "hills", clutter=0))
+    sight.field_of_view((50, 50), 50)
+    assert 0 < sight._views.horizons.walks < 400  # of 7,845
+
+
+def test_a_crest_hides_only_if_it_is_above_the_line():
+    for crest, seen in [(0.25, True), (0.25 + HEIGHT_GRAIN, False)]:
+        terrain = dl.Terrain([[1, 1, 0]], heights=[[0, crest, 0]])
+        sight = pickle.loads(pickle.dumps(dl.Sight(terrain, eye=0.25)))
+        assert sight.sees((0, 0), (2, 0)) == seen
+        assert sees(Views(terrain, eye=None), 0, 2, 4)
+
+
+def test_cached_views_follow_tiles_and_smoke():
+    rng = np.random.default_rng(3)
+    terrain = random_terrain(rng, (30, 90), "hills", clutter=0)
+    sight, points, changed = dl.Sight(terrain, eye=1), standing_points(terrain)[::97], 0
+    before = [sight.field_of_view(point, 12) for point in points]
+    for _ in range(40):
+        terrain.write_codes((int(rng.integers(87)), int(rng.integers(27)), 3, 3), rng.choice([0, 1, 6, 7, 8, SMOKE]))
+        fresh, after = dl.Sight(terrain, eye=1), [sight.field_of_view(point, 12) for point in points]
+        np.testing.assert_array_equal(after, [fresh.field_of_view(point, 12) for point in points])
+        changed, before = changed + (not np.array_equal(before, after)), after
+    assert changed > 20
+    assert sight._views.cache.hits > sight._views.cache.misses
+
+
+def test_views_find_their_kernels_again_in_another_process():
+    views = Views(terrain_of(np.array([[0, 7, 7, 0, 0]]), [[0, 0, 0, 9, 0]]))
+    state = views.__getstate__() | {"hide_dead_ground": 0, "hide_behind_forests": 0}
+    copy = Views.__new__(Views)
+    copy.__setstate__(state)
+    assert [sees(copy, *ends, 99) for ends in [(0, 2), (0, 3), (2, 4)]] == [True, False, False]
 
 
 @pytest.mark.parametrize("depth", [2, 3, 6, 16])

@@ -1,6 +1,6 @@
 """Symmetric line of sight: if one cell that a unit can stand in sees another, that one sees it.
 
-A view is what shadowcasting lights, less what forests hide.
+A view is what shadowcasting lights, less what higher ground and forests hide.
 """
 
 import functools
@@ -18,6 +18,7 @@ from defilade.compiled import (
     Record,
     Struct,
     Table,
+    copy_items,
     direct,
     flat,
     helper,
@@ -30,11 +31,13 @@ from defilade.grid.areas import cells_of
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, key_of
 from defilade.grid.checks import PointLike, as_cell, as_number, as_output
 from defilade.grid.forests import Forests, hide_behind_forests
+from defilade.grid.horizons import Horizons, hide_dead_ground
 from defilade.grid.indirect import address_of, call_at
 from defilade.grid.lock import Lock
 from defilade.grid.moves import STRAIGHT, point_of, row_factor, step_x, step_y
 from defilade.grid.relief import MAX_HEIGHT
 from defilade.grid.terrain import Terrain, as_terrain
+from defilade.grid.view import holds
 from defilade.grid.view import word_index as word_index
 from defilade.grid.view import words_across as words_across
 
@@ -70,6 +73,8 @@ class Views(Struct):
     sealed_corners: int
     wedges: Table[_Wedge]
     cache: CellCache
+    horizons: Horizons
+    hide_dead_ground: int  # the kernel's address, or 0 without heights
     forests: Forests
     hide_behind_forests: int  # the kernel's address, or 0 if no tile is a forest
 
@@ -94,11 +99,15 @@ class Views(Struct):
         # Waiting wedges do not overlap, and each was split off by a wall of its own.
         self.wedges = _Wedge.table(self.kinds.size // 2 + 2)
         self.cache = CellCache(self.kinds.size, words_a_cell=128)
+        if eye is not None and terrain.heights is not None:
+            self.horizons = Horizons(terrain.heights, eye)
         if ((depths > 1) & (depths < math.inf)).any():
             self.forests = Forests(depths, terrain.codes)
         self._find_kernels()
 
     def _find_kernels(self) -> None:
+        if "horizons" in vars(self):
+            self.hide_dead_ground = address_of(hide_dead_ground, self.horizons, self.cache, 0, 0)
         if "forests" in vars(self):
             self.hide_behind_forests = address_of(hide_behind_forests, self.forests, self.cache, 0, 0)
 
@@ -185,6 +194,27 @@ def _cast_quadrant(views: Views, view: Entry, x: int, y: int, reach: int, direct
             count = _push(views, count, depth + 1, low_rise, low_run, high_rise, high_run)
 
 
+@inline
+def _is_all_clear(views: Views, view: Entry) -> bool:
+    for y in range(view.top, view.bottom + 1):
+        kinds, shared = window(views.kinds, y * views.width + view.left, view.right - view.left + 1), _CLEAR
+        for index in range(len(kinds)):
+            shared &= kinds[index]
+        if not shared:
+            return False
+    return True
+
+
+@inline
+def _light_disc(views: Views, view: Entry, x: int, y: int, reach: int) -> None:
+    for row in range(view.top, view.bottom + 1):
+        in_range = int(math.sqrt(reach - (row - y) * (row - y)))
+        first, last = max(x - in_range, view.left), min(x + in_range, view.right)
+        for first_x in range(first & ~63, last + 1, 64):
+            bits = (-1 << max(first - first_x, 0)) & ~(-2 << min(last - first_x, 63))
+            views.cache.words[word_index(view, first_x, row)] = bits
+
+
 @helper
 def _cast(views: Views, view: Entry, cell: int, reach: int) -> None:
     x, y = point_of(cell, views)
@@ -195,9 +225,14 @@ def _cast(views: Views, view: Entry, cell: int, reach: int) -> None:
     words = window(views.cache.words, view.start, view.length)
     for index in range(len(words)):
         words[index] = 0
-    views.cache.words[word_index(view, x, y)] = 1 << (x & 63)
-    for direction in range(STRAIGHT):
-        _cast_quadrant(views, view, x, y, reach, direction)
+    if _is_all_clear(views, view):
+        _light_disc(views, view, x, y, reach)
+    else:
+        views.cache.words[word_index(view, x, y)] = 1 << (x & 63)
+        for direction in range(STRAIGHT):
+            _cast_quadrant(views, view, x, y, reach, direction)
+    if views.hide_dead_ground:
+        call_at(views.hide_dead_ground, (views.horizons, views.cache, cell, reach))
     if views.hide_behind_forests:
         call_at(views.hide_behind_forests, (views.forests, views.cache, cell, reach))
 
@@ -215,9 +250,8 @@ def view_from(views: Views, cell: int, reach: int) -> Entry:
 
 @inline
 def in_view(views: Views, view: Entry, x: int, y: int) -> bool:
-    if x < view.left or x > view.right or y < view.top or y > view.bottom:
-        return False
-    return bool((views.cache.words[word_index(view, x, y)] >> (x & 63)) & 1)
+    """Whether a view from `view_from` holds a cell, which may be anywhere."""
+    return holds(views.cache, view, x, y)
 
 
 @inline
@@ -231,6 +265,9 @@ def unpack_board(board: I64, width: int) -> NDArray[np.bool_]:
     return np.unpackbits(board.view(np.uint8), axis=1, count=width, bitorder="little").view(np.bool_)
 
 
+_UNPACKED = unpack_board(np.arange(256, dtype=np.int64)[:, None], 8)  # the cells of each byte
+
+
 @kernel
 def _fill_view(views: Views, cell: int, reach: int, visible: NDArray[np.bool_]) -> None:
     view, words, cells = view_from(views, cell, reach), views.cache.words, flat(visible)
@@ -238,9 +275,14 @@ def _fill_view(views: Views, cell: int, reach: int, visible: NDArray[np.bool_]) 
         for first_x in range(view.left & ~63, view.right + 1, 64):
             word = words[word_index(view, first_x, y)]
             while word:
-                bit = lowest_bit(word)
-                cells[y * views.width + first_x + bit] = True
-                word ^= 1 << bit
+                bit = lowest_bit(word) & ~7
+                first, eight = y * views.width + first_x + bit, window(flat(_UNPACKED), 8 * (word >> bit & 255), 8)
+                # Past the end of a row this writes False, on cells that are filled later.
+                if first + 8 <= len(cells):
+                    copy_items(window(cells, first, 8), eight)
+                else:
+                    copy_items(window(cells, first, len(cells) - first), eight)
+                word &= ~(255 << bit)
 
 
 @kernel

@@ -5,7 +5,7 @@ a few ors and ands for each row.
 """
 
 from defilade.compiled import inline
-from defilade.grid.cache import Entry
+from defilade.grid.cache import CellCache, Entry
 
 
 @inline
@@ -18,6 +18,14 @@ def words_across(view: Entry) -> int:
 def word_index(view: Entry, x: int, y: int) -> int:
     """Which of the cache's words holds a cell of the view's box. Its bit is `x & 63`."""
     return view.start + (y - view.top) * words_across(view) + (x >> 6) - (view.left >> 6)
+
+
+@inline
+def holds(cache: CellCache, view: Entry, x: int, y: int) -> bool:
+    """Whether a cell is in a view. One outside its box is not."""
+    if x < view.left or x > view.right or y < view.top or y > view.bottom:
+        return False
+    return bool((cache.words[word_index(view, x, y)] >> (x & 63)) & 1)
 
 
 @inline

@@ -1,3 +1,6 @@
+import tomllib
+
+import numpy as np
 import pytest
 import typer
 from PIL import Image
@@ -6,13 +9,14 @@ from typer.testing import CliRunner
 from defilade.errors import DefiladeError
 from defilade.grid.tiles import Tile
 from defilade_tools.cli.map import map_command
-from defilade_tools.map_preview import COLOURS, CUT_OFF
+from defilade_tools.cli.new import new_command
+from defilade_tools.map_preview import CLIFF, COLOURS, CUT_OFF
 from maps.tiled_files import csv_layer, write_tmx
 
 
-def run(*arguments):
+def run(*arguments, command=map_command):
     app = typer.Typer()
-    app.command()(map_command)
+    app.command()(command)
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
@@ -46,3 +50,59 @@ def test_previews_that_cannot_be_written(name, message, tmp_path):
     Image.new("L", (2, 2)).save(tmp_path / "a.png")
     with pytest.raises(DefiladeError, match=message):
         run(tmp_path / "a.png", "--preview", tmp_path / name)
+
+
+def test_heights_are_described_and_drawn(tmp_path):
+    (tmp_path / "a.txt").write_text("......")
+    Image.fromarray(np.array([[0, 90, 90, 90, 0, 500]], np.uint16)).save(tmp_path / "h.png")
+    heights = ["--heights", tmp_path / "h.png", "--height-scale", 0.01]
+    output = run(tmp_path / "a.txt", *heights, "--preview", tmp_path / "out.png").output
+    assert "Heights: 0 to 5 cell widths" in output and "2 slopes, 1 cliffs" in output
+    assert "Connected regions: 2" in output
+    assert run(*heights).output.splitlines()[1:] == output.splitlines()[1:-1]
+    with Image.open(tmp_path / "out.png") as picture:
+        cell = picture.width // 6
+        assert picture.getpixel((cell, 0)) > picture.getpixel((2 * cell, 0)) > picture.getpixel((3 * cell, 0))
+        assert picture.getpixel((5 * cell - 1, 0)) == CLIFF
+    for tiles in ([tmp_path / "a.txt"], []):
+        with pytest.raises(DefiladeError, match="overwrite"):
+            run(*tiles, *heights, "--preview", tmp_path / "h.png")
+
+
+def test_a_generated_map_and_a_rule_for_any_tile(tmp_path):
+    output = run("--generate", "hills", "--size", "30x20", "--relief", 2.5, "--density", 0).output
+    assert "30×20 cells" in output and "Cells: 600 open\nHeights: 0 to 2.5 " in output
+    file = write_tmx(tmp_path, csv_layer("a=b", [[0, 1, 0]] * 2))
+    assert "4 open, 2 door" in run(file, "--rule", "door=layer:a=b").output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "give a map file"),
+        ("a.txt --relief 0", "--relief .* needs --generate"),
+        ("a.txt --generate hills", "no map file"),
+        ("--heights a.png --generate hills", "no --heights"),
+        ("--generate hills --walls layer:a", "--walls .* needs a map file"),
+        ("a.txt --height-scale 2", "needs --heights"),
+    ],
+)
+def test_options_that_do_not_go_together(arguments, message):
+    with pytest.raises(DefiladeError, match=message):
+        run(*arguments.split())
+
+
+def test_new_writes_heights_and_hills_into_the_scenario(tmp_path):
+    def written(folder, *arguments):
+        run(tmp_path / folder, *arguments, command=new_command)
+        return tomllib.loads((tmp_path / folder / "scenario.toml").read_text())
+
+    hills = written("a", "--generate", "hills", "--relief", 3)
+    assert hills["map"] == {"generate": {"kind": "hills", "width": 60, "height": 40, "relief": 3}}
+    np.save(tmp_path / "open.npy", np.ones((10, 30)))
+    np.save(tmp_path / "h.npy", np.tile(np.arange(30) >= 20, (10, 1)))
+    cliff = written("b", "--map", tmp_path / "open.npy", "--heights", tmp_path / "h.npy", "--height-scale", 5)
+    assert cliff["map"] == {"file": "../open.npy", "heights": "../h.npy", "height_scale": 5}
+    for team in cliff["teams"].values():
+        x, _, width, _ = team["squads"][0]["area"]
+        assert x + width <= 20

@@ -52,11 +52,12 @@ def _area_round(point: I64, region: np.ndarray[Any, Any], terrain: dl.Terrain, c
 
 
 def _sides(terrain: dl.Terrain) -> dict[str, Any]:
-    regions = label_regions(terrain.walkable)
+    regions = label_regions(terrain.walkable, dl.Mobility().cliffs(terrain.heights))
     sizes = np.bincount(regions.ravel(), minlength=2)[1:]
     if sizes.max() < 2:
         raise dl.DefiladeError("the map has no two open cells side by side; check it with `defilade map`")
     region, finder = regions == 1 + sizes.argmax(), dl.Pathfinder(terrain)
+    finder.set_cost(None)  # the sides are placed by distance, whatever the ground costs
     ends = [np.argwhere(region)[sizes.max() // 2, ::-1]]
     count = int(np.clip(sizes.max() // 16, 1, _SQUAD))
     areas, rooms = [], []
@@ -99,13 +100,19 @@ def _write_all_or_none(contents: dict[Path, bytes]) -> None:
 
 
 def write_starter(folder: Path, map_file: Path | None, map_keys: dict[str, Any]) -> Path:
-    """Write scenario.toml and tactics.py, never over an existing file, and return the scenario's path."""
+    """Write scenario.toml and tactics.py, never over an existing file, and return the scenario's path.
+
+    `map_keys` are keywords of `load_map`, or with no file, of `generate_map`.
+    """
     keys: dict[str, Any]
     if map_file is None:
-        terrain, keys = dl.generate_map(**_TOWN), {"generate": _TOWN}
+        recipe = map_keys or _TOWN
+        terrain, keys = dl.generate_map(**recipe), {"generate": recipe}
     else:
         terrain = dl.load_map(map_file, **map_keys)
         keys = {"file": _path_from(folder, map_file), **map_keys}
+        if "heights" in keys:
+            keys["heights"] = _path_from(folder, keys["heights"])
     values = {name: _toml(value) for name, value in _sides(terrain).items()}
     values["map"] = "\n".join(f"{key} = {_toml(value)}" for key, value in keys.items())
     files = {folder / name: (_TEMPLATES / f"{name}.txt").read_text("utf-8") for name in ("scenario.toml", "tactics.py")}

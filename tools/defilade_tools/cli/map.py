@@ -1,78 +1,72 @@
-"""`defilade map`, and the options that say how to read a map."""
+"""`defilade map`."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from defilade.errors import DefiladeError
+from defilade_tools.cli import map_options
 from defilade_tools.cli.outputs import check_outputs
 
 if TYPE_CHECKING:
     from defilade.grid.terrain import Terrain
     from defilade.maps.tiled.model import TiledMap
 
-
-def _rule_option(name: str, meaning: str) -> Any:
-    return typer.Option(name, metavar="RULE", help=f"Tiled: {meaning}. May be repeated.")
-
-
-WallsOption = Annotated[
-    list[str] | None, _rule_option("--walls", "the walls, as layer:GLOB, property:NAME or objects:NAME")
-]
-CoverOption = Annotated[list[str] | None, _rule_option("--cover", "low cover")]
-SlowOption = Annotated[list[str] | None, _rule_option("--slow", "slow ground")]
-WaterOption = Annotated[list[str] | None, _rule_option("--water", "water")]
-LegendOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--legend",
-        metavar="KEY=TILE",
-        help="Text and PNG: the tile of a character or colour, as T=wall or '#0000ff=water'. May be repeated.",
-    ),
-]
-
 _REGIONS_LISTED = 5
 
 
-def map_keys(
-    walls: list[str] | None,
-    cover: list[str] | None,
-    slow: list[str] | None,
-    water: list[str] | None,
-    legend: list[str] | None,
-) -> dict[str, Any]:
-    """The options that were given, as keywords of `load_map`, which are also keys of a scenario's [map]."""
-    tiles = {}
-    for entry in legend or ():
-        key, _, tile = entry.rpartition("=")
-        if not key:
-            raise typer.BadParameter(f"write KEY=TILE, as in T=wall, not {entry!r}", param_hint="--legend")
-        tiles[key] = tile
-    keys = {"walls": walls, "cover": cover, "slow": slow, "water": water, "legend": tiles}
-    return {key: value for key, value in keys.items() if value}
-
-
 def map_command(
-    file: Annotated[Path, typer.Argument(help="An ASCII, Moving AI, Tiled, PNG or .npy map.")],
-    walls: WallsOption = None,
-    cover: CoverOption = None,
-    slow: SlowOption = None,
-    water: WaterOption = None,
-    legend: LegendOption = None,
+    file: Annotated[Path | None, typer.Argument(help="An ASCII, Moving AI, Tiled, PNG or .npy map.")] = None,
+    walls: map_options.WallsOption = None,
+    cover: map_options.CoverOption = None,
+    slow: map_options.SlowOption = None,
+    water: map_options.WaterOption = None,
+    rule: map_options.RuleOption = None,
+    legend: map_options.LegendOption = None,
+    heights: map_options.HeightsOption = None,
+    height_scale: map_options.HeightScaleOption = None,
+    generate: map_options.GenerateOption = None,
+    size: map_options.SizeOption = None,
+    seed: map_options.SeedOption = None,
+    mirror: map_options.MirrorOption = None,
+    density: map_options.DensityOption = None,
+    relief: map_options.ReliefOption = None,
     preview: Annotated[Path | None, typer.Option(metavar="OUT.png", help="Write a picture of the map.")] = None,
 ) -> None:
     """Show what a map holds, the rules that may fit it, and its connected regions."""
     import numpy as np
 
     from defilade.grid.terrain import Terrain
+    from defilade.maps import generate_map, load_heights
     from defilade.maps.files import blaming, printable
     from defilade.maps.load import TILED_EXTENSIONS, read_map
     from defilade.maps.tiled.reader import read_tiled
 
-    keys = map_keys(walls, cover, slow, water, legend)
-    tiled: TiledMap | None
-    if file.suffix.lower() in TILED_EXTENSIONS and not keys:
+    keys = map_options.reading_keys(
+        file, walls=walls, cover=cover, slow=slow, water=water, rule=rule, legend=legend,
+        heights=heights, height_scale=height_scale,
+    )  # fmt: skip
+    recipe = map_options.generating_keys(
+        file or heights, generate, size=size, seed=seed, mirror=mirror, density=density, relief=relief
+    )
+    tiled: TiledMap | None = None
+    inputs: tuple[Path, ...] = ()
+    if file is None:
+        if recipe:
+            terrain, format_name = generate_map(**recipe), "generated"
+        elif heights:
+            ground = load_heights(heights, height_scale)
+            terrain, format_name, inputs = (
+                Terrain(np.ones(ground.shape, np.bool_), heights=ground),
+                "height",
+                (heights,),
+            )
+        else:
+            raise DefiladeError("give a map file, --heights FILE or --generate KIND")
+        ending = list(_describe_terrain(terrain))
+    elif file.suffix.lower() in TILED_EXTENSIONS and not keys:
         with blaming(file):
             tiled = read_tiled(file)
         terrain, format_name = Terrain(np.ones((tiled.height, tiled.width), np.bool_)), "Tiled"
@@ -84,7 +78,7 @@ def map_command(
         inputs = loaded.files
         ending = list(_describe_terrain(terrain))
     check_outputs({"--preview": preview}, inputs)
-    heading = f"{file}: {format_name} map, {terrain.width}×{terrain.height} cells"
+    heading = f"{file or heights or generate}: {format_name} map, {terrain.width}×{terrain.height} cells"
     for line in [heading, *(_describe_tiled(tiled) if tiled else ()), "", *ending]:
         typer.echo(printable(line))
     if preview:
@@ -123,12 +117,17 @@ def _describe_tiled(tiled: "TiledMap") -> Iterator[str]:
 def _describe_terrain(terrain: "Terrain") -> Iterator[str]:
     import numpy as np
 
+    from defilade.grid.mobility import ON_FOOT
     from defilade.grid.regions import label_regions
-    from defilade.grid.tiles import Tile
+    from defilade.grid.relief import count_edges
 
-    counts = np.bincount(terrain.tiles.ravel(), minlength=len(Tile))
-    yield "Cells: " + ", ".join(f"{counts[tile]:,} {tile.name.lower()}" for tile in Tile if counts[tile])
-    labels = label_regions(terrain.walkable)
+    counts, heights = np.bincount(terrain.tiles.ravel()), terrain.heights
+    yield "Cells: " + ", ".join(f"{counts[tile]:,} {terrain.tileset.names[tile]}" for tile in np.flatnonzero(counts))
+    if heights is not None:
+        sloping, cliffs = count_edges(heights, ON_FOOT.climb)
+        yield f"Heights: {heights.min():.5g} to {heights.max():.5g} cell widths"
+        yield f"Edges between cells: {sloping - cliffs:,} slopes, {cliffs:,} cliffs"
+    labels = label_regions(terrain.walkable, ON_FOOT.cliffs(heights))
     sizes = np.bincount(labels.ravel())[1:]
     yield f"Connected regions: {len(sizes):,}"
     for index in np.argsort(-sizes, kind="stable")[:_REGIONS_LISTED]:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from defilade.errors import DefiladeError
-from defilade_tools.cli.map import CoverOption, LegendOption, SlowOption, WallsOption, WaterOption, map_keys
+from defilade_tools.cli import map_options
 from defilade_tools.cli.options import announce_compiling
 from defilade_tools.terminal import plain
 
@@ -14,20 +14,35 @@ from defilade_tools.terminal import plain
 def new_command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write scenario.toml and tactics.py.")],
     map_file: Annotated[Path | None, typer.Option("--map", metavar="FILE", help="Fight on this map.")] = None,
-    walls: WallsOption = None,
-    cover: CoverOption = None,
-    slow: SlowOption = None,
-    water: WaterOption = None,
-    legend: LegendOption = None,
+    walls: map_options.WallsOption = None,
+    cover: map_options.CoverOption = None,
+    slow: map_options.SlowOption = None,
+    water: map_options.WaterOption = None,
+    rule: map_options.RuleOption = None,
+    legend: map_options.LegendOption = None,
+    heights: map_options.HeightsOption = None,
+    height_scale: map_options.HeightScaleOption = None,
+    generate: map_options.GenerateOption = None,
+    size: map_options.SizeOption = None,
+    seed: map_options.SeedOption = None,
+    mirror: map_options.MirrorOption = None,
+    density: map_options.DensityOption = None,
+    relief: map_options.ReliefOption = None,
 ) -> None:
     """Write a commented scenario and script that run as they are."""
     import shlex
 
     from defilade_tools.starter import write_starter
 
-    keys = map_keys(walls, cover, slow, water, legend)
-    if keys and map_file is None:
-        raise DefiladeError(f"--{next(iter(keys))} says how to read a map, so it needs --map FILE")
+    keys = map_options.reading_keys(
+        map_file, walls=walls, cover=cover, slow=slow, water=water, rule=rule, legend=legend,
+        heights=heights, height_scale=height_scale,
+    )  # fmt: skip
+    recipe = map_options.generating_keys(
+        map_file, generate, size=size, seed=seed, mirror=mirror, density=density, relief=relief
+    )
+    if heights and map_file is None:
+        raise DefiladeError("--heights lie under a map of the same size, so they need --map FILE")
     announce_compiling()
-    scenario = write_starter(folder, map_file, keys)
+    scenario = write_starter(folder, map_file, keys or recipe)
     print(plain(f"Wrote {scenario} and tactics.py. Next: defilade run {shlex.quote(str(scenario))}"))

@@ -1,0 +1,127 @@
+"""The options that say which map to use, and how to read or generate it."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from defilade.errors import DefiladeError
+
+_USUAL_SIZE = "60x40"
+
+
+def _rule_option(name: str, meaning: str) -> Any:
+    return typer.Option(name, metavar="RULE", help=f"Tiled: {meaning}. May be repeated.")
+
+
+WallsOption = Annotated[
+    list[str] | None, _rule_option("--walls", "the walls, as layer:GLOB, property:NAME or objects:NAME")
+]
+CoverOption = Annotated[list[str] | None, _rule_option("--cover", "low cover")]
+SlowOption = Annotated[list[str] | None, _rule_option("--slow", "slow ground")]
+WaterOption = Annotated[list[str] | None, _rule_option("--water", "water")]
+RuleOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--rule", metavar="TILE=RULE", help="Tiled: any tile, over the others, as door=objects:door. May be repeated."
+    ),
+]
+LegendOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--legend",
+        metavar="KEY=TILE",
+        help="Text and PNG: the tile of a character or colour, as T=wall or '#0000ff=water'. May be repeated.",
+    ),
+]
+HeightsOption = Annotated[
+    Path | None, typer.Option("--heights", metavar="FILE", help="A greyscale PNG, TIFF or .npy of the map's size.")
+]
+HeightScaleOption = Annotated[
+    float | None, typer.Option("--height-scale", help="The cell widths in one unit of --heights.")
+]
+GenerateOption = Annotated[
+    str | None, typer.Option("--generate", metavar="KIND", help="In place of a file: town, caves, scatter or hills.")
+]
+SizeOption = Annotated[
+    str | None, typer.Option("--size", metavar="WxH", help=f"Generated: its cells. By default {_USUAL_SIZE}.")
+]
+SeedOption = Annotated[int | None, typer.Option("--seed", help="Generated: which one.")]
+MirrorOption = Annotated[str | None, typer.Option("--mirror", metavar="AXES", help="Generated: x, y or xy.")]
+DensityOption = Annotated[float | None, typer.Option("--density", help="Generated: how much is blocked, 0 to 1.")]
+ReliefOption = Annotated[float | None, typer.Option("--relief", help="Generated: the highest hill, in cell widths.")]
+
+
+def reading_keys(
+    file: Path | None,
+    *,
+    walls: list[str] | None,
+    cover: list[str] | None,
+    slow: list[str] | None,
+    water: list[str] | None,
+    rule: list[str] | None,
+    legend: list[str] | None,
+    heights: Path | None,
+    height_scale: float | None,
+) -> dict[str, Any]:
+    """The options that were given, as keywords of `load_map`, which are also keys of a scenario's [map]."""
+    keys = _given(
+        walls=walls, cover=cover, slow=slow, water=water, rules=_rules(rule), legend=_legend(legend),
+        heights=heights, height_scale=height_scale,
+    )  # fmt: skip
+    if height_scale is not None and heights is None:
+        raise DefiladeError("--height-scale needs --heights FILE")
+    for_tiles = [key for key in keys if key not in ("heights", "height_scale")]
+    if for_tiles and file is None:
+        option = for_tiles[0].replace("rules", "rule")
+        raise DefiladeError(f"--{option} says how to read a map, so it needs a map file (for `new`, --map FILE)")
+    return keys
+
+
+def generating_keys(
+    file: Path | None,
+    kind: str | None,
+    *,
+    size: str | None,
+    seed: int | None,
+    mirror: str | None,
+    density: float | None,
+    relief: float | None,
+) -> dict[str, Any]:
+    """The options that were given, as keywords of `generate_map`. Empty if no kind was given."""
+    keys = _given(size=size, seed=seed, mirror=mirror, density=density, relief=relief)
+    if kind is None:
+        if keys:
+            raise DefiladeError(f"--{next(iter(keys))} says how to generate a map, so it needs --generate KIND")
+        return {}
+    if file is not None:
+        raise DefiladeError("--generate makes the whole map, so it takes no map file and no --heights")
+    sides = re.fullmatch(r"(\d{1,9})[xX×](\d{1,9})", keys.pop("size", _USUAL_SIZE))
+    if sides is None:
+        raise typer.BadParameter(f"write WIDTHxHEIGHT, as in {_USUAL_SIZE}, not {size!r}", param_hint="--size")
+    return {"kind": kind, "width": int(sides[1]), "height": int(sides[2]), **keys}
+
+
+def _given(**keys: Any) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value not in (None, [], {})}
+
+
+def _legend(entries: list[str] | None) -> dict[str, str]:
+    tiles = {}
+    for entry in entries or ():
+        key, _, tile = entry.rpartition("=")
+        if not key:
+            raise typer.BadParameter(f"write KEY=TILE, as in T=wall, not {entry!r}", param_hint="--legend")
+        tiles[key] = tile
+    return tiles
+
+
+def _rules(entries: list[str] | None) -> dict[str, list[str]]:
+    rules: dict[str, list[str]] = {}
+    for entry in entries or ():
+        tile, _, rule = entry.partition("=")
+        if not rule:
+            raise typer.BadParameter(f"write TILE=RULE, as in door=objects:door, not {entry!r}", param_hint="--rule")
+        rules.setdefault(tile, []).append(rule)
+    return rules

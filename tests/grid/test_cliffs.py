@@ -2,22 +2,13 @@
 
 import numpy as np
 import pytest
-from scipy import ndimage
 
 import defilade as dl
 from defilade.grid.moves import Grid
 from defilade.grid.regions import label_regions
 from defilade.grid.relief import hillshade
+from maps.height_regions import regions_by_scipy
 from oracles import random_walkable
-
-
-def regions_by_scipy(walkable, heights):
-    """Label a picture of twice the size, with a pixel for each edge between cells."""
-    picture = np.zeros(2 * np.array(walkable.shape) - 1, bool)
-    picture[::2, ::2] = walkable
-    picture[::2, 1::2] = walkable[:, 1:] & walkable[:, :-1] & (abs(np.diff(heights, axis=1)) <= 1)
-    picture[1::2, ::2] = walkable[1:] & walkable[:-1] & (abs(np.diff(heights, axis=0)) <= 1)
-    return ndimage.label(picture)[0][::2, ::2]
 
 
 @pytest.mark.parametrize("neighbours", [4, 8])

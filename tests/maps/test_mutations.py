@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from defilade.errors import DefiladeError
-from defilade.maps import read_map
+from defilade.maps import load_heights, read_map
 from maps.tiled_files import COMPRESSORS, SOLID_TILESET, csv_layer, packed, write_tmj, write_tmx
 
 CASES = int(os.environ.get("MAP_MUTATIONS", "200"))
@@ -90,3 +90,36 @@ def test_a_mutated_file_loads_or_is_refused(name, tmp_path):
         except DefiladeError as error:
             assert str(error).startswith(str(file)), seed
             assert str(error).replace("\n", "").isprintable(), seed
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("name", "dtype", "options"),
+    [
+        ("a.png", "u1", {}),
+        ("a.png", "u2", {"transparency": 9}),
+        ("a.tif", "u2", {}),
+        ("a.tif", "i4", {"compression": "tiff_lzw"}),
+        ("a.tif", "f4", {"tiffinfo": {42113: "-99"}}),
+        ("a.npy", "f4", {}),
+    ],
+)
+def test_mutated_heights_load_or_are_refused(name, dtype, options, tmp_path):
+    file, values = tmp_path / name, np.array(GIDS, dtype)
+    if name == "a.npy":
+        np.save(file, values)
+    else:
+        Image.fromarray(values).save(file, **options)
+    assert load_heights(file).tolist() == GIDS
+    original = file.read_bytes()
+    for seed in range(CASES):
+        dice, content = Random(seed), bytearray(original)
+        # Bytes changed in place leave a TIFF's offsets valid, so they reach further into the reader.
+        for _ in range(dice.randint(1, 3)):
+            content[dice.randrange(len(content))] = dice.choice([0, 1, 2, 3, 127, 255, dice.randrange(256)])
+        file.write_bytes(content if seed % 2 else mutate(original, dice))
+        try:
+            heights = load_heights(file, dice.choice([None, 0.01]))
+            assert heights.ndim == 2 and (abs(heights) <= 16_000).all(), seed
+        except DefiladeError as error:
+            assert str(error).startswith(str(file)) and str(error).isprintable(), seed

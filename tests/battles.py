@@ -8,7 +8,7 @@ import defilade as dl
 import defilade_scenarios
 from defilade.maps import parse_rows
 from defilade.mistakes import convert
-from defilade.scenario.schema import ScenarioSpec
+from defilade.scenario.schema import ScenarioSpec, tileset_of
 
 UNITS = {
     "rifleman": {"weapon": {}},
@@ -26,13 +26,17 @@ def squad(unit, at, count=1, behaviour="stand", **keys):
     return {"unit": unit, "area": [*at, 1, 1][:4], "count": count, "behaviour": behaviour, **keys}
 
 
-def scenario(rows, script="", units=None, heat_weight=4, **keys):
-    """Keys whose value is a list of squads, and that are named for a colour, are teams."""
-    names = [name for name in keys if name in ("blue", "red", "green")]
-    teams = {name: {"squads": keys.pop(name), "heat_weight": heat_weight} for name in names}
+def scenario(rows, script="", units=None, heat_weight=4, heights=None, using=(), **keys):
+    """Keys that are named for a colour are teams: a list of squads, or a table of a team's keys."""
+    teams = {}
+    for name in [name for name in keys if name in ("blue", "red", "green", "white")]:
+        team = keys.pop(name)
+        teams[name] = {"heat_weight": heat_weight} | (team if isinstance(team, dict) else {"squads": team})
     spec = convert({"map": {"rows": rows}, "units": UNITS | (units or {}), "teams": teams, **keys}, ScenarioSpec)
     sources = {"test_script.py": "import defilade as dl\n" + textwrap.dedent(script)} if script else {}
-    return dl.Scenario(spec, parse_rows(rows), {}, sources)
+    tiles = parse_rows(rows, tileset=tileset_of(spec))
+    terrain = dl.Terrain.from_tiles(tiles.tiles, heights=heights, tileset=tiles.tileset)
+    return dl.Scenario(spec, terrain, {}, sources, using=using)
 
 
 def battle(*args, seed=0, **keys):
@@ -62,4 +66,5 @@ def trail(sim, unit, ticks):
 def one_to_a_cell(sim):
     cells = np.concatenate([sim.positions(team) for team in sim.scenario.spec.teams])
     assert len(np.unique(cells, axis=0)) == len(cells)
-    assert sim.terrain.walkable[cells[:, 1], cells[:, 0]].all()
+    for unit in sim.battle.units:
+        assert np.isfinite(unit.type.standing_costs(sim.terrain.tileset)[sim.terrain.tiles[unit.position[::-1]]])

@@ -1,6 +1,7 @@
 """Random battles, and random things to do to them. Set DEFILADE_TRIALS to a factor, to try more of them."""
 
 import contextlib
+import math
 import os
 import random
 import subprocess
@@ -16,10 +17,7 @@ import battles
 import defilade as dl
 from battles import one_to_a_cell, squad
 from defilade.ecs.components import PRESENT
-from defilade.maps import parse_rows
-from defilade.mistakes import convert
 from defilade.replay import load_replay, record
-from defilade.scenario.schema import ScenarioSpec
 from defilade.systems.loop import look_around
 
 WIDTH, HEIGHT = 28, 18
@@ -29,8 +27,29 @@ UNITS = {
     "mortar": {"health": 40, "sight": 6, "weapon": {"range": 9, "splash": 2, "damage": 25}},
     "scout": {"health": 30, "speed": 1.5},
 }
+# The same names, for battles on hills that use every kind of tile, sense and weapon.
+TILES = {
+    "hedge": {"symbol": "H", "cost": 3, "blocks_sight": True, "destroyed_to": "open", "toughness": 20},
+    "forest": {"symbol": "F", "cost": 1.5, "sight_depth": 3, "cover": 0.3},
+    "road": {"symbol": "=", "cost": 0.4},
+    "glass": {"symbol": "G", "cost": math.inf, "blocks_shots": True, "destroyed_to": "slow", "toughness": 10},
+}
+KIT = {
+    "pistol": {"range": 3, "damage": 10, "ammo": 2, "reload": 4},
+    "grenade": {"range": 5, "fuse": 3, "damage": 60, "uses": 3},
+    "smoke": {"range": 6, "smoke": 7, "indirect": True},
+    "aid": {"range": 2, "heal": 15, "splash": 1},
+}
+RICH_UNITS = {
+    "soldier": UNITS["soldier"] | {"fov": 120, "turn": 40, "hearing": 1, "opens": ["door"], "weapons": KIT}
+    | {"weapon": {"range": 6, "cooldown": 2, "ammo": 3, "reload": 6, "uses": 5}},
+    "mortar": UNITS["mortar"] | {"costs": {"water": 2, "forest": math.inf}, "climb": 0.4, "hearing": 2}
+    | {"weapon": {"range": 9, "splash": 2, "damage": 25, "indirect": True, "min_range": 3}},
+    "scout": UNITS["scout"] | {"flies": True, "fov": 200, "weapons": {"smoke": KIT["smoke"]}},
+}  # fmt: skip
 COVER = dl.Query(dl.reachable(4), 4 * dl.cover_from(), -dl.layer("threat"), name="cover")
 APART = dl.Query(dl.reachable(3), -dl.layer("friendly"), name="apart")
+HIDDEN = dl.Query(dl.reachable(4), dl.dead_ground(), dl.dead_ground(dl.HOME), dl.height_above(), dl.head_start())
 
 
 def trials(count):
@@ -39,9 +58,7 @@ def trials(count):
 
 def scenario(rows, using=(), units=None, **keys):
     """As `battles.scenario`, with this program's plugins and behaviours in place of a script."""
-    teams = {name: {"squads": keys.pop(name)} for name in TEAMS if name in keys}
-    spec = {"map": {"rows": rows}, "units": battles.UNITS | UNITS | (units or {}), "teams": teams, **keys}
-    return dl.Scenario(convert(spec, ScenarioSpec), parse_rows(rows), {}, {}, using=using)
+    return battles.scenario(rows, units=UNITS | (units or {}), using=using, **keys)
 
 
 def battle(*args, seed=0, **keys):
@@ -131,8 +148,32 @@ def _point(rng):
     return rng.randrange(WIDTH), rng.randrange(HEIGHT)
 
 
-def random_scenario(rng, has_generators, has_plugins):
-    rows = [["." if x < 6 or x > 21 or y == 9 else rng.choice("......#o") for x in range(WIDTH)] for y in range(HEIGHT)]
+def _rich_keys(rng):
+    heights = np.random.default_rng(rng.randrange(99)).random((HEIGHT, WIDTH)) * 0.6
+    heights[8:11], heights[:, :7], heights[:, 21:] = 0.3, 0.3, 0.3
+    green = {"squads": [squad("soldier", (4, 15, 2, 2), 2, "assault")]} | rng.choice(
+        [{"allies": ["blue"]}, {"neutral": True}]
+    )
+    return {"tiles": TILES, "units": RICH_UNITS, "heights": heights, "green": green}
+
+
+def _rich_orders(rng, unit, point):
+    near = min(unit.position[0] + rng.randrange(5), WIDTH - 1), unit.position[1]
+    return [
+        *(
+            dl.use(name, rng.choice([near, near, dl.TARGET, dl.NOISE, dl.SELF]))
+            for name in (*KIT, "smoke", "grenade", "main")
+        ),
+        dl.face(rng.choice([point, "north", 200, dl.TARGET])),
+        dl.open_door(point),
+        dl.move(point, sneak=True),
+        dl.hold(HIDDEN),
+    ]
+
+
+def random_scenario(rng, has_generators, has_plugins, is_rich=False):
+    symbols = "......#o" + "....++~HFF=G" * is_rich
+    rows = [["." if x < 6 or x > 21 or y == 9 else rng.choice(symbols) for x in range(WIDTH)] for y in range(HEIGHT)]
     behaviours = TREES + 4 * GENERATORS * has_generators
 
     def some(area, count, **keys):
@@ -145,7 +186,7 @@ def random_scenario(rng, has_generators, has_plugins):
         "\n".join(map("".join, rows)),
         blue=[some((3, 6, 3, 6), 3), crowd if rng.random() < 0.3 else some((0, 0, 3, 6), 2)],
         red=[some((22, 6, 3, 6), 4), some((22, 0, 2, 2), rng.choice([2, 6]), arrives=rng.randrange(1, 40))],
-        green=[],
+        **(_rich_keys(rng) if is_rich else {"green": []}),
         rules={"bodies": rng.choice([0, 3, 300]), "memory": 15, "path_budget": rng.choice([50, 10_000])},
         threats=[{"at": [14, 9], "damage": 2, "starts": 5, "ends": 30}],
         changes=[{"tick": 12, "area": [12, 2, 2, 5], "to": "wall"}],
@@ -189,6 +230,11 @@ def random_deed(rng, game, has_generators, is_plugin=False):
         ("remove_threat", [rng.choice(threats)], {}),
         ("write", [team, rng.choice(["patience", "other"]), rng.choice([None, 2, 7])], {}),
     ]
+    if len(battle.terrain.tileset) > len(dl.Tile) and battle.units:
+        deeds += [
+            ("order", [each, rng.choice(_rich_orders(rng, battle.unit(unit), point))], {}) for each in [unit, team] * 5
+        ]
+        deeds += [("reveal", [who], {"to": team, "ticks": 4}), ("edit", [area, rng.choice([*TILES, "door"])], {})]
     if is_plugin:
         deeds.append(("delete_threat", [rng.choice(threats), rng.random() < 0.5], {}))
     return rng.choice(deeds)
@@ -242,7 +288,7 @@ class Story:
     def __init__(self, seed, length=40, watch=None):
         rng = random.Random(seed)
         self.seed, self.has_generators, self.has_plugins = seed, bool(seed & 1), bool(seed & 2)
-        self.scenario = random_scenario(rng, self.has_generators, self.has_plugins)
+        self.scenario = random_scenario(rng, self.has_generators, self.has_plugins, is_rich=bool(seed & 4))
         self.sim, self.steps, self.hashes = dl.Simulation(self.scenario, seed), [], []
         while len(self.steps) < length:
             before = self.sim.state_hash()

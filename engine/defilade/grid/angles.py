@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from defilade.compiled import helper, inline
+from defilade.compiled import helper, inline, kernel
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_number
 from defilade.grid.moves import STEPS
@@ -70,3 +70,8 @@ def cone_bits(heading: int, fov: int, dx: int, dy: int) -> int:
     past_left = _where_positive(-left_y, left_x * dy - left_y * dx)
     short_of_right = _where_positive(right_y, right_y * dx - right_x * dy)
     return past_left & short_of_right if fov <= 180 else past_left | short_of_right
+
+
+@kernel
+def is_in_cone(heading: int, fov: int, dx: int, dy: int) -> bool:
+    return cone_bits(heading, fov, dx, dy) & 1 != 0

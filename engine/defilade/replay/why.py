@@ -10,7 +10,7 @@ import numpy as np
 from defilade.compiled import F64, I64
 from defilade.ecs.components import NOBODY
 from defilade.ecs.events import Death, Noise
-from defilade.grid.angles import FULL_CIRCLE, cone_bits
+from defilade.grid.angles import FULL_CIRCLE, is_in_cone
 from defilade.grid.checks import Point
 from defilade.grid.terrain import Terrain
 from defilade.paths.pathfinder import Pathfinder
@@ -105,7 +105,7 @@ def _knew(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
         has_shot = distances[other] <= ranges[other] and replay.sees(frame, cells[row], cells[other])
         where = f"{frame.name_of(other)} was at {tuple(truth[other].tolist())}, {distances[other]:.1f} away"
         heading, fov = frame.units("heading")[row], replay.setting.types[frame.units("type")[row]].fov
-        is_behind = not cone_bits(heading, fov, *(truth[other] - here)) & 1
+        is_behind = not is_in_cone(heading, fov, *(truth[other] - here))
         yield f"Unseen enemy: {where}{', outside its cone' * is_behind}{', with a line of fire' if has_shot else ''}"
     yield from _heard(replay, frame, row)
 

@@ -68,6 +68,7 @@ def test_events_account_for_who_is_there_and_for_the_map(seed):
     story = Story(seed, 1)
     start = story.start()
     living, tiles = {unit.name for unit in start.battle.units}, start.terrain.tiles.copy()
+    smoke = start.terrain.smoke
 
     def watch(sim):
         for event in sim.events:
@@ -80,7 +81,11 @@ def test_events_account_for_who_is_there_and_for_the_map(seed):
                 living.discard(event.unit)
             elif event.kind == "terrain":
                 x, y, width, height = event.area
-                tiles[y : y + height, x : x + width] = dl.Tile.named(event.tile)
+                tiles[y : y + height, x : x + width] = sim.terrain.tileset.number(event.tile)
+            elif event.kind == "smoke":
+                x, y, width, height = event.area
+                smoke[y : y + height, x : x + width] = not event.cleared
+        assert np.array_equal(smoke, sim.terrain.smoke)
         assert living == {unit.name for unit in sim.battle.units}
         assert np.array_equal(tiles, sim.terrain.tiles)
 
@@ -110,7 +115,7 @@ def test_a_plugin_of_any_phase_reads_each_event_once():
         assert len(read[phase]) >= sum(event.tick < 40 for event in every)
 
 
-@pytest.mark.parametrize("seed", trials(4))
+@pytest.mark.parametrize("seed", trials(8))
 def test_a_team_is_told_only_of_units_that_it_knows(seed):
     known, told = {team: set() for team in TEAMS}, collections.Counter()
 
@@ -118,10 +123,11 @@ def test_a_team_is_told_only_of_units_that_it_knows(seed):
         for team in TEAMS:
             # One that comes into view and is removed in the same tick is no longer among the enemies.
             removed = {event.unit for event in sim.events if event.kind == "removal"}
-            now = {enemy.name for enemy in sim.team(team).enemies}
+            now = {enemy.name for enemy in sim.team(team).enemies} | set(sim.team(team).bystanders)
+            side = [team, *(ally.name for ally in sim.team(team).allies)]
             for event in sim.team(team).events:
                 names = [getattr(event, name, None) for name in ("unit", "source", "killer", "shooter", "target")]
-                others = {name for name in names if name and team_of(name) not in (team, "threat")}
+                others = {name for name in names if name and team_of(name) not in (*side, "threat")}
                 assert others <= known[team] | now | removed, event
                 assert event.kind != "order" or team_of(event.unit) == team
                 told[event.kind] += 1

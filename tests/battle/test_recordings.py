@@ -5,6 +5,7 @@ import contextlib
 import copy
 import random
 
+import numpy as np
 import pytest
 
 import defilade as dl
@@ -14,6 +15,7 @@ from defilade.replay import load_replay, record, verify, why
 
 TABLES = {"shots": "shot", "damage": "damage", "deaths": "death", "spawns": "spawn", "revivals": "revival"}
 TABLES |= {"removals": "removal", "terrain": "terrain", "scores": "score", "orders": "order"}
+TABLES |= {"uses": "use", "heals": "heal", "blasts": "blast", "openings": "opening", "noises": "noise", "smoke": "smoke"}
 
 
 @pytest.mark.parametrize("seed", trials(8))
@@ -35,15 +37,17 @@ def test_a_recording_verifies_resumes_and_explains(seed, tmp_path):
             assert str(why(replay, name, tick)).startswith(name)
 
 
-@pytest.mark.parametrize("seed", trials(4))
+@pytest.mark.parametrize("seed", trials(8))
 def test_a_replay_has_the_live_events(seed, tmp_path):
-    live, known, units = {}, {}, []
+    live, known, codes, units = {}, {}, {}, []
 
     def watch(sim):
         live[sim.tick], known[sim.tick] = sim.events, sim.team("red").events
         units.extend((sim.tick, unit.name, *unit.position, unit.health) for unit in sim.battle.units)
+        codes[sim.tick] = sim.terrain.codes.copy()
 
     replay = Story(seed, watch=watch).recorded(tmp_path / "melee.replay")
+    assert all(np.array_equal(replay.frame(tick).codes, codes[tick]) for tick in reversed(codes))
     assert {tick: replay.events(tick) for tick in live} == live
     assert {tick: replay.events(tick, "red") for tick in live} == known
     for name, kind in TABLES.items():

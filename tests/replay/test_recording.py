@@ -169,7 +169,7 @@ def test_events_are_stored_as_the_state_holds_them():
 def test_the_stored_replay_of_format_2_opens_whole():
     replay = load_replay(HERE / "format-2.replay")
     rows = {name: len(replay.table(name)["tick"]) for name in TABLES}
-    assert min(rows.values()) > 0
+    assert [name for name in TABLES if not rows[name]] == ["uses", "heals", "blasts", "openings", "noises", "smoke"]
     assert replay.table("spawns")["unit"].tolist() == ["red-3", "red-4", "blue-3"]
     assert replay.table("removals")["unit"].tolist() == ["red-3"]
     assert replay.frame(6).row_of("red-3") == replay.frame(20).row_of("blue-3")

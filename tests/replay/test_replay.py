@@ -10,6 +10,7 @@ import defilade as dl
 import defilade_scenarios
 from battles import advance, battle, bundled, field, squad
 from defilade.replay import Recorder, load_replay, record, verify, why
+from defilade.replay.format import VERSION
 from defilade.replay.container import SIGNATURE
 from defilade.replay.tape import Tape
 from defilade.tactics.layers import BUILT_IN_LAYERS
@@ -101,7 +102,7 @@ def test_a_run_that_stops_short_leaves_a_replay(tmp_path, fault, error):
 def test_cut_damaged_foreign_and_newer_files_are_told_apart(tmp_path):
     recorded(dl.Simulation(bundled("flank")), tmp_path / "a.replay", 20)
     data = (tmp_path / "a.replay").read_bytes()
-    newer = SIGNATURE + struct.pack("<I", 3) + data[len(SIGNATURE) + 4 : -4]
+    newer = SIGNATURE + struct.pack("<I", VERSION + 1) + data[len(SIGNATURE) + 4 : -4]
     cases = [(data[:length], "cut short") for length in (5, 30, len(data) // 2, len(data) - 1)]
     cases += [
         (data[:99] + bytes([data[99] ^ 1]) + data[100:], "damaged"),

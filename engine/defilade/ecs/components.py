@@ -247,6 +247,7 @@ class Threat(Record):
     known_to: int
     team: Int8  # that a turret spares
     blast_reach: Int32  # of the tiles that a blast destroys; 0 for other threats
+    harm_reach: Int32  # that a grenade's damage is kept within, as heat runs far down corridors; or 0
     thrower: int  # the key of the unit whose grenade it is, or 0
     thrower_slot: Int32
     heating: Int8  # its heat is in the teams' maps

@@ -111,7 +111,7 @@ class Belief:
         state.slot_count, state.threat_count = frame.cast.shape[1], count
         _, state.in_use("identity")["team"], state.in_use("identity")["kind"] = frame.cast
         threats = state.in_use("threats")
-        for field in ("cell", "strength", "damage", "stage"):
+        for field in ("cell", "strength", "damage", "stage", "harm_reach"):
             threats[field] = frame.threats(field)
         threats["decay"], threats["known_to"] = frame.threats("decay").clip(1e-12), frame.threats_known_to()
         state.in_use("turrets")["reach"] = frame.threats("weapon_reach")

@@ -31,7 +31,8 @@ CONTACT_FIELDS = (*CONTACT_FIELDS_2, "error")
 THREAT_FIELDS_1 = (
     "cell", "strength", "decay", "damage", "stage", "harms_at", "ends_at", "is_turret", "known_low", "known_high",
 )  # fmt: skip
-THREAT_FIELDS = (*THREAT_FIELDS_1, "weapon_reach")
+THREAT_FIELDS_2 = (*THREAT_FIELDS_1, "weapon_reach")
+THREAT_FIELDS = (*THREAT_FIELDS_2, "harm_reach")
 # The fields are those of `ecs/tables.py`, and the kinds those of `ecs/events.py`.
 EVENT = np.dtype(
     [

@@ -15,7 +15,9 @@ from defilade.replay.container import damaged
 from defilade.replay.format import Header
 
 _THREATS, _UNITS = (fields.BATTLE_FIELDS.index(name) for name in ("threats", "units"))
-_BEFORE_IT_WAS_STORED = {("threat", "weapon_reach"): 0.0, ("unit", "ammo"): -1.0, ("contact", "error"): 0.0}
+_FIELDS: tuple[tuple[str, ...], ...] = fields.UNIT_FIELDS, fields.CONTACT_FIELDS, fields.THREAT_FIELDS
+_FIELDS_2 = fields.UNIT_FIELDS_2, fields.CONTACT_FIELDS_2, fields.THREAT_FIELDS_2
+_BEFORE_IT_WAS_STORED = {("threat", "weapon_reach"): 0.0, ("threat", "harm_reach"): 0.0, ("unit", "ammo"): -1.0, ("contact", "error"): 0.0}
 
 
 class Place(NamedTuple):
@@ -48,11 +50,7 @@ class Layout:
         self._add("battle", fields.BATTLE_FIELDS_1 if is_old else fields.BATTLE_FIELDS, 1)
         self._add("team", fields.TEAM_FIELDS, teams)
         self._add("objective", fields.OBJECTIVE_FIELDS, len(header.objectives))
-        units_have, contacts_have = (
-            (fields.UNIT_FIELDS, fields.CONTACT_FIELDS)
-            if header.version > 2
-            else (fields.UNIT_FIELDS_2, fields.CONTACT_FIELDS_2)
-        )
+        units_have, contacts_have, threats_have = _FIELDS if header.version > 2 else _FIELDS_2
         contact = len(contacts_have)
         self._implied: dict[tuple[str, str], F64] = {}
         if is_old:
@@ -63,10 +61,10 @@ class Layout:
             self._imply_units(header)
         else:
             contacts = self.fixed_size + len(units_have)
-            self.stride = len(units_have) + teams * contact + len(fields.THREAT_FIELDS)
+            self.stride = len(units_have) + teams * contact + len(threats_have)
             self.tables["unit"] = Place(self.fixed_size, self.stride, units_have)
             self.tables["contact"] = Place(contacts, self.stride, contacts_have, None, contact)
-            self.tables["threat"] = Place(contacts + teams * contact, self.stride, fields.THREAT_FIELDS)
+            self.tables["threat"] = Place(contacts + teams * contact, self.stride, threats_have)
         self._is_old = is_old
         self._limits = {
             "cell": (0, cells - 1),

@@ -183,7 +183,7 @@ def _note_threat(tape: Tape, slot: int, at: int) -> None:
     for value in (
         float(threat.cell), threat.strength, threat.decay, threat.damage, float(threat.stage), float(threat.harms_at),
         float(threat.ends_at), 1.0 * (reach > 0), float(threat.known_to & 0xFFFFFFFF),
-        float((threat.known_to >> 32) & 0xFFFFFFFF), float(reach),
+        float((threat.known_to >> 32) & 0xFFFFFFFF), float(reach), float(threat.harm_reach),
     ):  # fmt: skip
         at = _note(tape, at, value)
 

@@ -10,8 +10,10 @@ from typing import Any
 
 import msgspec
 import msgspec.inspect
+import numpy as np
 from msgspec.structs import replace
 
+from defilade.compiled import F64
 from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain
 from defilade.grid.tiles import Tileset
@@ -105,8 +107,7 @@ def _from_data(data: dict[str, Any], file: Path | None, using: Sequence[Any]) ->
     folder = file.parent if file else Path()
     tileset = tileset_of(spec)
     with at("map"):
-        terrain, loaded = _read_terrain(spec.map, folder, tileset)
-        terrain = _with_heights(terrain, spec.map, folder)
+        terrain, loaded = _read_map(spec.map, folder, tileset)
     marks = {}
     for key, rule in map_rules(spec):
         with at(*key):
@@ -128,22 +129,31 @@ def _beside(folder: Path, name: str) -> Path:
     return folder / name.replace("\\", "/")
 
 
-def _with_heights(terrain: Terrain, source: Map, folder: Path) -> Terrain:
+def _read_heights(source: Map, folder: Path) -> F64 | None:
     if source.heights is None:
         if source.height_scale is not None:
             raise Mistake(("height_scale",), "this key means nothing without heights; drop it")
-        return terrain
+        return None
+    with at("heights"):
+        if isinstance(source.heights, str):
+            return load_heights(_beside(folder, source.heights), source.height_scale)
+        for number, row in enumerate(source.heights):
+            if len(row) != len(source.heights[0]):
+                raise Mistake((number,), f"this row has {len(row)} heights, and the first has {len(source.heights[0])}")
+        return scale_heights(source.heights, source.height_scale)
+
+
+def _read_map(source: Map, folder: Path, tileset: Tileset) -> tuple[Terrain, LoadedMap | None]:
+    heights = _read_heights(source, folder)
+    if heights is not None and source == Map(heights=source.heights, height_scale=source.height_scale):
+        return Terrain(np.ones(heights.shape), heights=heights, tileset=tileset), None
+    terrain, loaded = _read_terrain(source, folder, tileset)
+    if heights is None:
+        return terrain, loaded
     with at("heights"):
         if terrain.heights is not None:
             raise DefiladeError("the generated map has hills of its own; drop this key, or give it relief = 0")
-        if isinstance(source.heights, str):
-            heights = load_heights(_beside(folder, source.heights), source.height_scale)
-        else:
-            for number, row in enumerate(source.heights):
-                if len(row) != terrain.width:
-                    raise Mistake((number,), f"this row has {len(row)} heights, and the map is {terrain.width} wide")
-            heights = scale_heights(source.heights, source.height_scale)
-        return Terrain.from_tiles(terrain.tiles, heights=heights, tileset=terrain.tileset)
+        return Terrain.from_tiles(terrain.tiles, heights=heights, tileset=tileset), loaded
 
 
 def _read_terrain(source: Map, folder: Path, tileset: Tileset) -> tuple[Terrain, LoadedMap | None]:

@@ -69,7 +69,7 @@ def _lay_smoke(state: State, cell: int, reach: int, ticks: int) -> list[Edit]:
 def _clear_smoke(state: State) -> list[Edit]:
     clouds, edits = state.in_use("clouds"), []
     is_over = clouds["ends_at"] <= state.tick
-    for left, top, width, height, _ in clouds[is_over].tolist():
+    for left, top, width, height, *_ in clouds[is_over].tolist():
         until = _smoke_until(state, (left, top, width, height))
         clears = (until > 0) & (until <= state.tick)
         until[clears] = 0
@@ -86,7 +86,7 @@ def _land_grenade(state: State, cell: int, weapon: specs.Weapon, thrower: int, t
     slot = add_threat(state, blast, cell, EVERY_TEAM, is_initial=True)
     threats = state.columns.threats
     threats.thrower[slot], threats.thrower_slot[slot], threats.stage[slot] = thrower, thrower_slot, ABSENT
-    threats.blast_reach[slot] = reach_of(weapon.splash_radius)
+    threats.blast_reach[slot] = threats.harm_reach[slot] = max(reach_of(weapon.splash_radius), 1)
     # Those who hold a position near it choose again, and so may get clear.
     (y, x), (units_y, units_x) = (
         divmod(cell, state.grid.width),

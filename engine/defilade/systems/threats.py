@@ -22,6 +22,7 @@ from defilade.ecs.schedule import NEEDS_ROOM
 from defilade.ecs.state import State, cell_of, is_foe
 from defilade.errors import DefiladeError
 from defilade.grid.cache import Entry
+from defilade.grid.moves import squared_distance
 from defilade.grid.sight import reach_of
 from defilade.influence.spread import add_heat, value_at
 from defilade.limits import MAX_SIGHT, MAX_THREATS
@@ -100,6 +101,8 @@ def _paint_harm(state: State, slot: int, is_adding: bool) -> None:
     for y in range(box.top, box.bottom + 1):
         for cell in range(y * state.grid.width + box.left, y * state.grid.width + box.right + 1):
             damage, work.one_harm[cell] = work.one_harm[cell], 0.0
+            if threat.harm_reach and squared_distance(cell, threat.cell, state.grid) > threat.harm_reach:
+                continue
             if not is_adding:
                 state.danger[cell] = state.harm[cell] = work.worst_harm[cell] = 0.0
                 continue

@@ -83,13 +83,13 @@ def _is_under_ground(horizons: Horizons, cell: int, across: int, down: int) -> b
     heights, past_centre = horizons.heights, 0
     rise = heights[cell + down * horizons.width + across] - heights[cell]
     line = (heights[cell] + horizons.eye) * depth
+    beside = sideways if side else 0  # along an axis, the next cell has no weight and may be off the map
     for _ in range(1, depth):
         past_centre += side
-        crosses = past_centre >= depth
-        cell += outward + crosses * sideways
-        past_centre -= crosses * depth
+        cell += outward + sideways if past_centre > depth else outward
+        past_centre -= depth if past_centre > depth else 0
         line += rise
-        if heights[cell] * (depth - past_centre) + heights[cell + (past_centre > 0) * sideways] * past_centre > line:
+        if heights[cell] * (depth - past_centre) + heights[cell + beside] * past_centre > line:
             return True
     return False
 
@@ -131,9 +131,11 @@ def _walk_lines(
         octants ^= 1 << octant
         across, down = (side, depth) if octant & _IS_STEEP else (depth, side)
         across, down = -across if octant & _IS_WEST else across, -down if octant & _IS_NORTH else down
-        if holds(cache, view, sweep.x + across, sweep.y + down):
+        x, y = sweep.x + across, sweep.y + down
+        if holds(cache, view, x, y):
             horizons.walks += 1
-            hidden |= _is_under_ground(horizons, sweep.y * sweep.width + sweep.x, across, down) << octant
+            # From the far end, as ground that hides a doubtful cell tends to be near it.
+            hidden |= _is_under_ground(horizons, y * sweep.width + x, -across, -down) << octant
     return hidden
 
 

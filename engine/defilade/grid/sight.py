@@ -43,6 +43,7 @@ from defilade.grid.view import words_across as words_across
 
 DEFAULT_EYE = 0.2  # in cell widths above the ground
 _CLEAR, _SOLID = 1, 2  # kinds of cell. Kind 0 is opaque, but can be stood in.
+_EIGHT_CLEAR = _CLEAR * 0x0101010101010101
 
 
 class _Wedge(Record):
@@ -70,6 +71,7 @@ class Views(Struct):
     row_factor: int
     row_words: int
     kinds: U8
+    kind_words: I64  # the same memory
     sealed_corners: int
     wedges: Table[_Wedge]
     cache: CellCache
@@ -95,17 +97,20 @@ class Views(Struct):
         depths = terrain.tileset.sight_depth if depths is None else depths
         solid = ~terrain.tileset.walkable if solid is None else solid
         self._kind_by_code = np.where(depths > 1, _CLEAR, solid * _SOLID).astype(np.uint8)
-        self.kinds = self._kind_by_code[terrain.codes]
+        self.kind_words = np.full(terrain.codes.size // 8 + 1, _EIGHT_CLEAR)
         # Waiting wedges do not overlap, and each was split off by a wall of its own.
-        self.wedges = _Wedge.table(self.kinds.size // 2 + 2)
-        self.cache = CellCache(self.kinds.size, words_a_cell=128)
+        self.wedges = _Wedge.table(terrain.codes.size // 2 + 2)
+        self.cache = CellCache(terrain.codes.size, words_a_cell=128)
         if eye is not None and terrain.heights is not None:
             self.horizons = Horizons(terrain.heights, eye)
         if ((depths > 1) & (depths < math.inf)).any():
             self.forests = Forests(depths, terrain.codes)
-        self._find_kernels()
+        self._set_addresses()
+        self.kinds[:] = self._kind_by_code[terrain.codes]
 
-    def _find_kernels(self) -> None:
+    def _set_addresses(self) -> None:
+        """Set what a copy cannot take from its original, which may be in another process."""
+        self.kinds = self.kind_words.view(np.uint8)[: self.height * self.width].reshape(self.height, self.width)
         if "horizons" in vars(self):
             self.hide_dead_ground = address_of(hide_dead_ground, self.horizons, self.cache, 0, 0)
         if "forests" in vars(self):
@@ -113,7 +118,7 @@ class Views(Struct):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        self._find_kernels()  # the addresses may be another process's
+        self._set_addresses()
 
     def follow(self, terrain: Terrain) -> None:
         """Catch up with the terrain's changes, at a cost that goes by what they touch."""
@@ -196,12 +201,11 @@ def _cast_quadrant(views: Views, view: Entry, x: int, y: int, reach: int, direct
 
 @inline
 def _is_all_clear(views: Views, view: Entry) -> bool:
+    """Whether nothing opaque is in a view's box, or in the few cells that share a word with it."""
     for y in range(view.top, view.bottom + 1):
-        kinds, shared = window(views.kinds, y * views.width + view.left, view.right - view.left + 1), _CLEAR
-        for index in range(len(kinds)):
-            shared &= kinds[index]
-        if not shared:
-            return False
+        for index in range((y * views.width + view.left) >> 3, ((y * views.width + view.right) >> 3) + 1):
+            if views.kind_words[index] != _EIGHT_CLEAR:
+                return False
     return True
 
 

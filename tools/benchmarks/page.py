@@ -8,6 +8,7 @@ from benchmarks.harness import Section
 SUITES = (
     "paths",
     "arrays",
+    "viewshed",
     "battle",
     "changes",
     "copies",

@@ -61,7 +61,8 @@ class Horizons(Struct):
         self.marks = self.mark_words.view(np.uint8)
 
     def __reduce__(self) -> tuple[type["Horizons"], tuple[F64, float]]:
-        return Horizons, (self.heights * HEIGHT_GRAIN, self.eye * HEIGHT_GRAIN)
+        """Copied field by field, `marks` and `mark_words` would no longer share their memory."""
+        return Horizons, (self.heights * np.float64(HEIGHT_GRAIN), self.eye * HEIGHT_GRAIN)
 
 
 class _Sweep(NamedTuple):

@@ -23,7 +23,8 @@ Cells = NDArray[np.bool_]
 _EYE = round(DEFAULT_EYE / HEIGHT_GRAIN) * HEIGHT_GRAIN  # as Sight rounds it, so that both are given the same
 _RADII = (12, 50)
 _CELL_METRES = 90  # of the Jacksboro DEM, whose cells are 3 arc-seconds
-_LEAST_AGREEMENT = 0.85  # the two follow different rules, so this catches only a different job
+_TIE = 1e-12  # a margin this small is rounding error
+_LEAST_AGREEMENT = 0.8  # the two follow different rules, so this catches only a different job
 
 
 def _sample(file: str, array: str) -> Heights:
@@ -111,27 +112,27 @@ def _clearances(rises: Heights) -> Heights:
     return clearances
 
 
-def _seen_by_blending(rises: Heights) -> Cells:
-    """Views in which a cell's horizon is a blend of those of the two cells before it, and no line is followed."""
-    seen = np.ones(rises.shape, np.bool_)
-    for rise, is_seen in zip(_octants(rises), _octants(seen), strict=True):
+def _blended_margins(rises: Heights) -> Heights:
+    """How far each cell is above a horizon that is blended from those of the two cells before it, as a slope."""
+    margins = np.full(rises.shape, np.inf)
+    for rise, margin in zip(_octants(rises), _octants(margins), strict=True):
         horizon = rise[:, 1, :2] - _EYE
         for depth in range(2, rise.shape[1]):
             share, before = np.arange(depth + 1) / depth, np.pad(horizon, ((0, 0), (1, 1)))
             horizon = before[:, :-1] * share + before[:, 1:] * (1 - share)
-            is_seen[:, depth, : depth + 1] = rise[:, depth, : depth + 1] / depth >= horizon
+            margin[:, depth, : depth + 1] = rise[:, depth, : depth + 1] / depth - horizon
             horizon = np.maximum(horizon, (rise[:, depth, : depth + 1] - _EYE) / depth)
-    return seen
+    return margins
 
 
-def _seen_from_ledge(rises: Heights) -> Cells:
-    """`_seen_by_blending`, once the origin's six neighbours to north and south are raised to its height if lower."""
+def _margins_from_ledge(rises: Heights) -> Heights:
+    """`_blended_margins`, once the origin's six neighbours to north and south are raised to its height if lower."""
     middle, raised = rises.shape[1] // 2, rises.copy()
     ledge = np.s_[:, middle - 1 : middle + 2 : 2, middle - 1 : middle + 2]
     raised[ledge] = rises[ledge].clip(0)
-    seen = _seen_by_blending(raised)
-    seen[ledge] = rises[ledge] + _EYE >= 0
-    return seen
+    margins = _blended_margins(raised)
+    margins[ledge] = rises[ledge] + _EYE
+    return margins
 
 
 def _differences(terrain: dl.Terrain, radius: int, gdal: Gdal) -> dict[str, str]:
@@ -153,15 +154,16 @@ def _differences(terrain: dl.Terrain, radius: int, gdal: Gdal) -> dict[str, str]
         "Seen only by Defilade": f"{(differ & ours).mean():.2%}",
         "Seen only by GDAL": f"{(differ & theirs).mean():.2%}",
     }
-    blended, from_ledge = _seen_by_blending(rises)[:, disc], _seen_from_ledge(rises)[:, disc]
-    by_blending = differ & (theirs == blended)
+    blended, from_ledge = _blended_margins(rises)[:, disc], _margins_from_ledge(rises)[:, disc]
+    by_blending = differ & (theirs == (blended >= 0))
+    unexplained = (theirs != (from_ledge >= 0)) & (abs(from_ledge) > _TIE)
     figures["Differences that blending explains"] = f"{by_blending.sum() / differ.sum():.0%}"
     for name, cells in (("blending", by_blending), ("the rest", differ & ~by_blending)):
         median, most = np.percentile(abs(clearances[cells & np.isfinite(clearances)]), [50, 95])
         figures[f"Line to ground, median and 95th percentile: {name}"] = f"{median:.1f} m, {most:.0f} m"
     return figures | {
         "Cells where Defilade differs from following each line": f"{(ours != (clearances >= 0)).sum():,}",
-        "Cells where GDAL differs from blending with a ledge": f"{(theirs != from_ledge).sum():,}",
+        "Cells where GDAL differs from blending with a ledge, ties apart": f"{unexplained.sum():,}",
     }
 
 

@@ -30,11 +30,12 @@ from defilade.grid.lanes import (
 from defilade.grid.relief import HEIGHT_GRAIN
 from defilade.grid.view import holds, line_axes, word_index
 
-_SECTORS_A_CELL = 2  # at the view's edge. More are slower to keep, and leave fewer lines to walk.
+_SECTORS_A_CELL = 1.5  # at the view's edge. More are slower to keep, and leave fewer lines to walk.
 _BITS = 24  # of a fraction of a cell: all that single precision holds
 _DIVISION_BITS = 38  # enough for multiplying by a reciprocal to be exact on the largest map
 _ROUNDING = 2.0**-18  # of the steepest elevation so far: over three times the most that a comparison can be out by
-# An octant's number has a bit for each of these. A set of octants has a bit for each number.
+# An octant's number has a bit for each of these; a steep one's major axis is y.
+# A set of octants has a bit for each number.
 _IS_WEST, _IS_NORTH, _IS_STEEP = 1, 2, 4
 
 
@@ -56,7 +57,7 @@ class Horizons(Struct):
         self.width, self.eye = heights.shape[1], round(eye / HEIGHT_GRAIN)
         self.heights = (heights / HEIGHT_GRAIN).astype(np.int32)
         self.ground = np.empty((min(heights.shape) + 1, LANES), np.float32)
-        self.upper, self.lower = np.empty((2, _SECTORS_A_CELL * max(heights.shape), LANES), np.float32)
+        self.upper, self.lower = np.empty((2, int(_SECTORS_A_CELL * max(heights.shape)), LANES), np.float32)
         self.mark_words = np.empty(len(heights) * (self.width // 4 + 3), np.int64)
         self.marks = self.mark_words.view(np.uint8)
 
@@ -148,6 +149,7 @@ def _sector_of(side: int, sector_width: int) -> int:
 
 @inline
 def _mark(marks: U8, sweep: _Sweep, across: int, down: int, quadrants: int) -> None:
+    """Mark the cells this far across and down in those of the four quadrants that have a bit."""
     if across <= sweep.across and down <= sweep.down:
         middle = sweep.origin_mark + down * sweep.marks_across
         marks[middle + across], marks[middle - across] = quadrants, quadrants >> _IS_WEST
@@ -164,15 +166,16 @@ def _mark_hidden(
     for side in range(sides):
         sector, ground = _sector_of(side, sector_width), load_lanes(horizons.ground, side)
         hidden = lanes_above(load_lanes(horizons.lower, sector), ground + at_most)
-        doubtful = lanes_above(load_lanes(horizons.upper, sector), ground + at_least) ^ hidden
-        hidden |= _walk_lines(horizons, cache, view, sweep, doubtful, depth, side)
+        doubtful = lanes_above(load_lanes(horizons.upper, sector), ground + at_least) - hidden
+        if doubtful > 0:
+            hidden |= _walk_lines(horizons, cache, view, sweep, doubtful, depth, side)
         _mark(horizons.marks, sweep, depth, side, hidden)
         _mark(horizons.marks, sweep, side, depth, hidden >> _IS_STEEP)
 
 
 @inline
 def _hide_marked(horizons: Horizons, words: I64, view: Entry, sweep: _Sweep) -> None:
-    """Marks that this sweep did not write fall on cells that were not in the view."""
+    """Take the marked cells from the view. Marks left by earlier sweeps fall only on cells that were not in the view."""
     left, right = int(view.left), int(view.right)
     for y in range(view.top, view.bottom + 1):
         shift = _IS_NORTH if y < sweep.y else 0
@@ -217,10 +220,11 @@ def hide_dead_ground(horizons: Horizons, cache: CellCache, cell: int, reach: int
     origin_mark = across + ((x - across) & 7)
     sweep = _Sweep(x, y, horizons.width, across, down, origin_mark, (origin_mark + across + 8) & ~7)
     horizons.marks[origin_mark] = 0
-    for sector in range(_SECTORS_A_CELL * deepest):
+    sectors = int(_SECTORS_A_CELL * deepest)
+    for sector in range(sectors):
         store_lanes(horizons.upper, sector, in_each_lane(-math.inf))
         store_lanes(horizons.lower, sector, in_each_lane(-math.inf))
-    first_width, steepest = (1 << _BITS) // (_SECTORS_A_CELL * deepest) + 1, in_each_lane(0)
+    first_width, steepest = (1 << _BITS) // sectors + 1, in_each_lane(0)
     for depth in range(1, deepest + 1):
         last_side, sector_width = min(depth, widest, int(math.sqrt(reach - depth * depth))), depth * first_width
         if depth > 1:

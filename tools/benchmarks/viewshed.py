@@ -74,18 +74,22 @@ def _disc(shape: tuple[int, int], origin: Point, radius: int) -> Cells:
 def _race(section: Section, name: str, terrain: dl.Terrain, radius: int, gdal: Gdal | None) -> None:
     sight, origins = dl.Sight(terrain), _origins(terrain, 1100)
     title, seconds = f"{name}, {terrain.width}×{terrain.height}, radius {radius}", []
-    cells = differing = 0
+    their_views = []
     for batch in in_batches(origins, 100):
         ours = sum(timed(partial(sight.field_of_view, origin, radius))[0] for origin in batch)
         making, reading, views = gdal("views", batch, radius, _EYE) if gdal else (0, 0, [])
         seconds.append(np.array([ours, making, making + reading]) / len(batch))
-        for origin, view in zip(batch, views, strict=False):
-            cells += np.count_nonzero(_disc(terrain.shape, origin, radius))
-            differing += np.count_nonzero(sight.field_of_view(origin, radius) != _on_map(view, terrain.shape))
+        their_views += views
     ours, bare, theirs = np.mean(seconds[1:], axis=0)  # the first batch warms both up
     if not gdal:
         section.add(title, span(ours), "not installed", "", "", "", "")
         return
+    # Checking between batches would empty the processor's caches for our process and not for GDAL's.
+    cells = sum(np.count_nonzero(_disc(terrain.shape, origin, radius)) for origin in origins)
+    differing = sum(
+        np.count_nonzero(sight.field_of_view(origin, radius) != _on_map(view, terrain.shape))
+        for origin, view in zip(origins, their_views, strict=True)
+    )
     agreement = 1 - differing / cells
     assert agreement > _LEAST_AGREEMENT, f"{title}: only {agreement:.0%} of cells agree with GDAL's"
     unread = f"{span(bare)}, {times(bare, ours)}"

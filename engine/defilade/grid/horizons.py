@@ -175,7 +175,7 @@ def _mark_hidden(
 
 @inline
 def _hide_marked(horizons: Horizons, words: I64, view: Entry, sweep: _Sweep) -> None:
-    """Take the marked cells from the view. Marks left by earlier sweeps fall only on cells that were not in the view."""
+    """Take the marked cells from the view. Marks left by earlier sweeps fall only on cells out of range."""
     left, right = int(view.left), int(view.right)
     for y in range(view.top, view.bottom + 1):
         shift = _IS_NORTH if y < sweep.y else 0

@@ -303,6 +303,9 @@ class Sight:
     array([[1, 1, 1, 0, 0],
            [1, 1, 1, 0, 0],
            [1, 1, 1, 0, 0]])
+    >>> ridge = Terrain([[1, 1, 1]], heights=[[0, 1, 0]])
+    >>> Sight(ridge).sees((0, 0), (2, 0)), Sight(ridge, eye=1).sees((0, 0), (2, 0))
+    (False, True)
     """
 
     def __init__(self, terrain: Terrain, eye: float = DEFAULT_EYE) -> None:
@@ -336,7 +339,7 @@ class Sight:
         return out
 
     def sees(self, origin: PointLike, target: PointLike) -> bool:
-        """Whether nothing blocks the line between two cells, however long."""
+        """Whether no wall, forest or crest blocks the line between two cells, however long."""
         width, height = self.terrain.width, self.terrain.height
         cell, other = as_cell(origin, width, height, "origin"), as_cell(target, width, height, "target")
         # A power of two, so that targets at like distances share one cached view.

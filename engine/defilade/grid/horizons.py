@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from defilade.compiled import F32, F64, I32, I64, U8, Struct, inline, kernel, lowest_bit
+from defilade.compiled import F32, F64, I32, I64, U8, Struct, inline, kernel, lowest_bit, prefetch
 from defilade.grid.cache import CellCache, Entry, entry_for
 from defilade.grid.lanes import (
     LANES,
@@ -31,6 +31,7 @@ from defilade.grid.relief import HEIGHT_GRAIN
 from defilade.grid.view import holds, line_axes, word_index
 
 _SECTORS_A_CELL = 1.5  # at the view's edge. More are slower to keep, and leave fewer lines to walk.
+_PREFETCH_RADIUS, _CACHE_LINE = 50, 16  # in cells
 _BITS = 24  # of a fraction of a cell: all that single precision holds
 _DIVISION_BITS = 38  # enough for multiplying by a reciprocal to be exact on the largest map
 _ROUNDING = 2.0**-18  # of the steepest elevation so far: over three times the most that a comparison can be out by
@@ -94,6 +95,15 @@ def _is_under_ground(horizons: Horizons, cell: int, across: int, down: int) -> b
         if heights[cell] * (depth - past_centre) + heights[cell + beside] * past_centre > line:
             return True
     return False
+
+
+@inline
+def _prefetch_heights(horizons: Horizons, view: Entry, x: int, y: int) -> None:
+    """The sweep reads down columns, which the processor does not foresee."""
+    left, right = max(view.left, x - _PREFETCH_RADIUS), min(view.right, x + _PREFETCH_RADIUS)
+    for row in range(max(view.top, y - _PREFETCH_RADIUS), min(view.bottom, y + _PREFETCH_RADIUS) + 1):
+        for column in range(left, right + _CACHE_LINE, _CACHE_LINE):
+            prefetch(horizons.heights, row * horizons.width + column)
 
 
 @inline
@@ -217,6 +227,7 @@ def hide_dead_ground(horizons: Horizons, cache: CellCache, cell: int, reach: int
     deepest, widest = max(across, down), min(across, down)
     if deepest < 2:
         return
+    _prefetch_heights(horizons, view, x, y)
     origin_mark = across + ((x - across) & 7)
     sweep = _Sweep(x, y, horizons.width, across, down, origin_mark, (origin_mark + across + 8) & ~7)
     horizons.marks[origin_mark] = 0

@@ -18,7 +18,7 @@ Key = tuple[str | int, ...]
 Value = TypeVar("Value")
 _LOCATION = re.compile(r"(?: - at (`key` in )?`\$(.*)`)?$")
 _STEP = re.compile(r"\.([^.\[]+)|\[(\d+|\.\.\.)\]")
-_CLOSERS = ("", "\n]", '"""', "\n]}", "\n]}]", "\n]}\n}]")
+_CLOSERS = ("", "\n]", '"""', "'''", "\n]]", "\n]}", "\n]}]", "\n]}\n}]")
 _LONGEST_SEARCHED = 2**18
 
 

@@ -63,7 +63,7 @@ def test_events_account_for_health_deaths_and_figures(seed):
         assert sim.figures()[team][name] == pytest.approx(totals[team, name])
 
 
-@pytest.mark.parametrize("seed", trials(4))
+@pytest.mark.parametrize("seed", trials(8))
 def test_events_account_for_who_is_there_and_for_the_map(seed):
     story = Story(seed, 1)
     start = story.start()

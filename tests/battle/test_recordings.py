@@ -15,7 +15,14 @@ from defilade.replay import load_replay, record, verify, why
 
 TABLES = {"shots": "shot", "damage": "damage", "deaths": "death", "spawns": "spawn", "revivals": "revival"}
 TABLES |= {"removals": "removal", "terrain": "terrain", "scores": "score", "orders": "order"}
-TABLES |= {"uses": "use", "heals": "heal", "blasts": "blast", "openings": "opening", "noises": "noise", "smoke": "smoke"}
+TABLES |= {
+    "uses": "use",
+    "heals": "heal",
+    "blasts": "blast",
+    "openings": "opening",
+    "noises": "noise",
+    "smoke": "smoke",
+}
 
 
 @pytest.mark.parametrize("seed", trials(8))

@@ -10,8 +10,8 @@ import defilade as dl
 import defilade_scenarios
 from battles import advance, battle, bundled, field, squad
 from defilade.replay import Recorder, load_replay, record, verify, why
-from defilade.replay.format import VERSION
 from defilade.replay.container import SIGNATURE
+from defilade.replay.format import VERSION
 from defilade.replay.tape import Tape
 from defilade.tactics.layers import BUILT_IN_LAYERS
 

@@ -67,7 +67,7 @@ def fate(scenario):
         ('["door"]', '["hedge"]', "line 15: units.guard.opens: the tile 'hedge' does not open"),
         ('to = "hedge"', 'to = "hedg"', "line 29: changes[0].to: unknown tile 'hedg'"),
         ("[2, 0, 3, 2]", "[0, 0, 2, 2]", "line 22: teams.green.squads[0].area: [0, 0, 2, 2] has 0 open cells that its"),
-        ("count = 2", "goal = [0, 0]", "line 22: teams.green.squads[0].goal: [0, 0] is on open ground; the nearest"),
+        ("count = 2", "goal = [1, 0]", "line 22: teams.green.squads[0].goal: [1, 0] is on open ground; the nearest"),
         ("0, 0, 1],", "0, 1],", "line 9: map.heights[1]: this row has 5 heights, and the first has 6"),
         ("    [0, 0, 0.5, 0, 0, 1],\n", "", "line 7: map.heights: the heights are 6×1, and must be 6×2"),
         ("0, 0, 1],", "0, 0, nan],", "line 7: map.heights: the height at (5, 1) is nan"),

@@ -15,8 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from defilade.compiled import F32, F64, I32, I64, U8, Struct, inline, kernel, lowest_bit, prefetch
-from defilade.grid.cache import CellCache, Entry, entry_for
-from defilade.grid.lanes import (
+from defilade.compiled.lanes import (
     LANES,
     Lanes,
     greater,
@@ -27,6 +26,7 @@ from defilade.grid.lanes import (
     load_lanes,
     store_lanes,
 )
+from defilade.grid.cache import CellCache, Entry, entry_for
 from defilade.grid.relief import HEIGHT_GRAIN
 from defilade.grid.view import holds, line_axes, word_index
 

@@ -27,12 +27,12 @@ from defilade.compiled import (
     lowest_bit,
     window,
 )
+from defilade.compiled.indirect import address_of, call_at
 from defilade.grid.areas import cells_of
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, key_of
 from defilade.grid.checks import PointLike, as_cell, as_number, as_output
 from defilade.grid.forests import Forests, hide_behind_forests
 from defilade.grid.horizons import Horizons, hide_dead_ground
-from defilade.grid.indirect import address_of, call_at
 from defilade.grid.lock import Lock
 from defilade.grid.moves import STRAIGHT, point_of, row_factor, step_x, step_y
 from defilade.grid.relief import MAX_HEIGHT

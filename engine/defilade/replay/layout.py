@@ -17,7 +17,12 @@ from defilade.replay.format import Header
 _THREATS, _UNITS = (fields.BATTLE_FIELDS.index(name) for name in ("threats", "units"))
 _FIELDS: tuple[tuple[str, ...], ...] = fields.UNIT_FIELDS, fields.CONTACT_FIELDS, fields.THREAT_FIELDS
 _FIELDS_2 = fields.UNIT_FIELDS_2, fields.CONTACT_FIELDS_2, fields.THREAT_FIELDS_2
-_BEFORE_IT_WAS_STORED = {("threat", "weapon_reach"): 0.0, ("threat", "harm_reach"): 0.0, ("unit", "ammo"): -1.0, ("contact", "error"): 0.0}
+_BEFORE_IT_WAS_STORED = {
+    ("threat", "weapon_reach"): 0.0,
+    ("threat", "harm_reach"): 0.0,
+    ("unit", "ammo"): -1.0,
+    ("contact", "error"): 0.0,
+}
 
 
 class Place(NamedTuple):

@@ -42,7 +42,8 @@ class Map(Spec, frozen=True):
     rules: Annotated[dict[str, MapRules], about("Tiled: rules for any tile, by name. They win over those above.")] = {}
     legend: Annotated[dict[str, str], about("The tile of each extra character, or PNG colour.")] = {}
     heights: Annotated[
-        str | list[list[float]] | None, about("A PNG, TIFF or `.npy` file of the map's size, or a list of rows. Alone, it makes a map of open ground.")
+        str | list[list[float]] | None,
+        about("A PNG, TIFF or `.npy` file of the map's size, or a list of rows. Alone, it makes a map of open ground."),
     ] = None
     height_scale: Annotated[
         Annotated[float, Meta(ge=0, le=MAX_HEIGHT)] | None, about("Cell widths in one unit of `heights`. By default 1.")

@@ -138,3 +138,24 @@ def test_changed_commands_are_refused_or_found_to_differ(seed, tmp_path):
         with contextlib.suppress(dl.DefiladeError):
             caught -= verify(replay, using=story.scenario.using) is None
     assert caught > 20
+
+
+@pytest.mark.parametrize("seed", [4, 12])
+def test_a_replay_works_out_the_same_layers_on_hills_and_in_smoke(seed, tmp_path):
+    live, names = {}, ("threat", "exposure", "danger", "dead_ground", "elevation", "terrain", "cover")
+
+    def watch(sim):
+        live[sim.tick] = [sim.team("blue").layer(name) for name in names]
+
+    sim = Story(seed, 1).start()
+    with record(sim, tmp_path / "hills.replay") as recorder:
+        for tick in range(90):
+            if tick % 9 == 0:
+                sim.order("green", dl.use("smoke" if tick % 2 else "grenade", (8 + tick // 9, 9)))
+            watch(advance(recorder, 1).sim)
+    replay = load_replay(tmp_path / "hills.replay")
+    assert len(replay.table("smoke")["tick"])
+    for tick, layers in live.items():
+        for name, layer in zip(names, layers, strict=True):
+            if name != "threat" or not any(event.kind == "shot" for event in replay.events(tick)):
+                assert np.array_equal(replay.layer(replay.frame(tick), 0, name), layer), (tick, name)

@@ -189,3 +189,18 @@ def test_why_still_answers_for_the_dead_once_their_bodies_are_cleared():
     advance(recorder, 5)
     assert sim.battle.bodies == []
     assert why(recorder.replay, "blue-1", 12).title.endswith("it died at tick 3, killed by blue-2")
+
+
+def test_the_stored_replay_of_format_3_opens_whole():
+    replay = load_replay(HERE / "format-3.replay")
+    assert all(len(replay.table(name)["tick"]) for name in ("uses", "heals", "blasts", "openings", "noises", "smoke"))
+    assert replay.table("uses")["weapon"].tolist() == ["smoke", "grenade"]
+    first, smoky, last = (replay.frame(tick) for tick in (0, replay.table("smoke")["tick"][0], replay.last_tick))
+    assert str(replay.terrain(first)).splitlines()[1] == "..H+....o..."
+    assert str(replay.terrain(last)).splitlines()[1] == "..H........."
+    assert (first.smoke.any(), smoky.smoke.any(), last.smoke.any()) == (False, True, False)
+    assert (replay.terrain(last).heights[0, 11], replay.setting.sides) == (0.75, [0, 1, 0, -1])
+    assert (first.units("heading")[0], first.units("ammo").tolist()) == (90, [3, 3, -1, -1])
+    assert all(replay.layer(smoky, 0, name).shape == (3, 12) for name in BUILT_IN_LAYERS)
+    assert "open the door at (3, 1)" in str(why(replay, "blue-1", 2))
+    assert len(from_stored(replay.index.commands)) == len(replay.index.commands) == 4

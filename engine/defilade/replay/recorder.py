@@ -21,7 +21,7 @@ from defilade.battle.digest import state_hash
 from defilade.battle.outcome import Result
 from defilade.battle.runner import Runner, require_whole
 from defilade.compiled import direct
-from defilade.ecs.components import TEAM_MASK
+from defilade.ecs.components import NONE, TEAM_MASK
 from defilade.ecs.events import DEATH, SMOKING, SPAWN, TERRAIN, area_between
 from defilade.ecs.plain import pack_components
 from defilade.errors import DefiladeError
@@ -179,7 +179,7 @@ class Recorder:
         for slot in self.tape.ordered[: self.tape.ordered_count].tolist():
             key, doing = columns.identity.key[slot], battle.minds.doing(slot)
             if not doing and not columns.order.finished[slot]:
-                doing = "One order, given to it"
+                doing = "One order, given to it" if columns.brain.node[slot] == NONE else "A tree without a name"
             if self._doing.get(slot, ())[:2] != (key, doing):
                 self._doing[slot] = key, doing, tick
             words, after = describe_order(battle, slot), describe_events(columns.order.after[slot])

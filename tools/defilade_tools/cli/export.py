@@ -19,7 +19,8 @@ def export_command(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="shots, damage, deaths, spawns, revivals, removals, terrain, scores, orders, units or teams.",
+            help="shots, damage, deaths, spawns, revivals, removals, terrain, scores, orders, uses, heals, blasts, "
+            "openings, noises, smoke, units or teams.",
         ),
     ] = None,
     out: Annotated[

@@ -56,7 +56,8 @@ def run_command(
     if as_json:
         print(json.dumps(dataclasses.asdict(sim.result)))
     else:
-        _print_result(f"{sim.scenario.name}, seed {seed}", sim.result)
+        neutrals = [name for name, team in sim.scenario.spec.teams.items() if team.neutral]
+        _print_result(f"{sim.scenario.name}, seed {seed}", sim.result, neutrals)
 
 
 @contextlib.contextmanager
@@ -69,14 +70,17 @@ def _noting_interruption() -> Iterator[None]:
         raise
 
 
-def _print_result(title: str, result: "Result") -> None:
+def _print_result(title: str, result: "Result", neutrals: list[str]) -> None:
     from defilade_tools.endings import ending
 
-    print(plain(f"{title}: {ending(result.winner, result.reason)} after {result.ticks:,} ticks\n"))
+    print(plain(f"{title}: {ending(result.winners, result.reason)} after {result.ticks:,} ticks\n"))
     figures = ["alive", "lost", "damage_dealt", "damage_taken", "shots", "hits"]
     figures += ["score"] * any(team["score"] for team in result.teams.values())
     print_table(
         ["Team", *(figure.replace("_", " ").capitalize() for figure in figures)],
-        ([name, *(f"{team[figure]:,.0f}" for figure in figures)] for name, team in result.teams.items()),
+        (
+            [name + " (neutral)" * (name in neutrals), *(f"{team[figure]:,.0f}" for figure in figures)]
+            for name, team in result.teams.items()
+        ),
     )
     print(f"\nState hash {result.hash}")

@@ -39,7 +39,7 @@ def sweep_command(
     ] = None,
     seeds: Annotated[int, typer.Option(metavar="N", help="Fight each setting with seeds 0 to N - 1.")] = 100,
     swap_sides: Annotated[
-        bool, typer.Option("--swap-sides", help="Fight each seed again, with two teams in each other's places.")
+        bool, typer.Option("--swap-sides", help="Fight each seed again, with two sides in each other's places.")
     ] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Save rows to this CSV file, or resume it.")] = None,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes. By default, one a core.")] = None,

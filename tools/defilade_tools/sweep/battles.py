@@ -90,7 +90,9 @@ def _fight(scenario: Scenario, seed: int) -> Outcome:
     teams = {
         team: {name: round(figures[name], _DECIMALS) for name in FIGURES} for team, figures in result.teams.items()
     }
-    return Outcome(one_line(result.reason), result.winner, result.ticks, result.hash, teams, deaths)
+    return Outcome(
+        one_line(result.reason), result.winner, result.ticks, result.hash, teams, deaths, winners=result.winners
+    )
 
 
 def _may_lose_bodies(sim: Simulation) -> bool:

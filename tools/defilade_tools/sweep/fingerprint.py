@@ -10,10 +10,11 @@ from defilade.scenario.scenario import Scenario
 from defilade_tools.sweep.plan import Plan
 
 _NOT_IN_BATTLES = ("replay", "rl")
+_ANOTHER_ENGINE = "another engine version"
 _PARTS = (
     "other settings (--vary, --set or --swap-sides)",
     "another scenario, map or script",
-    "another engine version",
+    _ANOTHER_ENGINE,
     "another version of a module that its scripts import",
 )
 
@@ -33,9 +34,10 @@ def engine_digest() -> str:
 def _scenario_digest(scenario: Scenario) -> str:
     """Of contents and not paths, so that a sweep can move to another folder."""
     marks = {rule: [cells.tolist() for cells in objects] for rule, objects in scenario.places.marks.items()}
-    tiles = hashlib.sha256(scenario.terrain.tiles.tobytes()).digest()
+    terrain = scenario.terrain
+    ground = hashlib.sha256(terrain.tiles.tobytes() + (b"" if terrain.heights is None else terrain.heights.tobytes()))
     scripts = [source.splitlines() for source in scenario.sources.values()]
-    return digest(scenario.spec, scenario.terrain.shape, tiles, marks, scripts)
+    return digest(scenario.spec, terrain.shape, ground.digest(), marks, scripts)
 
 
 def fingerprint(plan: Plan) -> str:
@@ -45,6 +47,7 @@ def fingerprint(plan: Plan) -> str:
 
 
 def difference(ours: str, theirs: str) -> str:
-    """Words for the first part in which two fingerprints differ."""
+    """Words for how two fingerprints differ. Another engine comes first, as it may digest the same scenario otherwise."""
     parts = zip(_PARTS, ours.split("-")[1:], theirs.split("-")[1:], strict=False)
-    return next((words for words, one, other in parts if one != other), "another format")
+    differing = [words for words, one, other in parts if one != other]
+    return _ANOTHER_ENGINE if _ANOTHER_ENGINE in differing else next(iter(differing), "another format")

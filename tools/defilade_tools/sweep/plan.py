@@ -12,9 +12,11 @@ from typing import Any
 import defilade_scenarios
 from defilade.errors import DefiladeError
 from defilade.maps.files import blaming
+from defilade.scenario.alliances import sides_of
 from defilade.scenario.load import load_scenario
 from defilade.scenario.overrides import parse_value
 from defilade.scenario.scenario import Scenario
+from defilade_tools.alliances import allies_of
 from defilade_tools.sweep.imports import imported_modules
 from defilade_tools.sweep.swap import swap_overrides
 from defilade_tools.sweep.values import value_text
@@ -44,6 +46,11 @@ class Arm:
     @cached_property
     def _options(self) -> list[str]:
         return [f"--set {shlex.quote(f'{key}={text}')}" for key, text in self.overrides.items()]
+
+    def side_of(self, team: str | None) -> tuple[str, ...]:
+        """A team and its allies, which win together."""
+        names = list(teams := self.scenario.spec.teams)
+        return () if team not in teams else tuple(names[ally] for ally in allies_of(sides_of(teams), names.index(team)))
 
     def command(self, seed: int) -> str:
         return " ".join([f"defilade run {shlex.quote(self.source)} --seed {seed}", *self._options])

@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from defilade.errors import DefiladeError
-from defilade.grid.tiles import Tile
+from defilade.grid.relief import hillshade
+from defilade.grid.terrain import Terrain
+from defilade.grid.tiles import Tile, TileType
 from defilade.output import replacing
 from defilade_tools.figures import check_figure_name, new_figure
 from defilade_tools.sweep.plan import Plan
@@ -112,7 +114,6 @@ def plot_deaths(result: SweepResult, file: str | Path) -> None:
     rates = _death_rates(result)
     scale = PowerNorm(0.5, 0, max((float(rate.max()) for rate in rates.values()), default=0) or 1)
     colours = ListedColormap(matplotlib.colormaps["plasma_r"](np.linspace(0.05, 1, 256)))
-    greys = np.array([_GREYS[tile] for tile in Tile])
     first = plan.arms[0, False].scenario.terrain
     row_height = 0.6 + 3.6 * min(max(first.height / first.width, 0.3), 1.5)
     with _drawing(file, plan, 1.2 + 3.8 * len(columns), 0.6 + row_height * len(result.summaries)) as figure:
@@ -120,7 +121,7 @@ def plot_deaths(result: SweepResult, file: str | Path) -> None:
         for (setting, column), axes in np.ndenumerate(grid):
             swapped, team = columns[column]
             arm = plan.arms[setting, swapped]
-            axes.imshow(greys[arm.scenario.terrain.tiles], cmap="gray", vmin=0, vmax=1, interpolation="nearest")
+            axes.imshow(_backdrop(arm.scenario.terrain), cmap="gray", vmin=0, vmax=1, interpolation="nearest")
             rate = rates.get((setting, swapped, team), np.zeros(arm.scenario.terrain.shape))
             image = axes.imshow(np.ma.masked_equal(rate, 0), cmap=colours, norm=scale, interpolation="nearest")
             title = _label(f"{arm.label}: {team}{', sides swapped' * swapped}")
@@ -128,6 +129,20 @@ def plot_deaths(result: SweepResult, file: str | Path) -> None:
             axes.tick_params(labelsize=7)
         figure.colorbar(image, ax=grid, label="Deaths a battle in the cell", aspect=15 * len(grid), shrink=0.8)
         figure.suptitle(_label(", by ".join(filter(None, ["Where units died", ", ".join(plan.keys)])), 80))
+
+
+def _backdrop(terrain: Terrain) -> np.ndarray:
+    """The map in greys, which leave colour to the deaths."""
+    greys = np.array([_GREYS[_plain_kind(tile)] for tile in terrain.tileset.types])[terrain.tiles]
+    return np.asarray(greys if terrain.heights is None else greys * (0.5 + 0.5 * hillshade(terrain.heights)))
+
+
+def _plain_kind(tile: TileType) -> Tile:
+    if tile.like != Tile.OPEN:
+        return tile.like
+    return (
+        Tile.WALL if tile.cost == math.inf else Tile.SLOW if tile.cost > 1 or tile.sight_depth < math.inf else Tile.OPEN
+    )
 
 
 def _death_rates(result: SweepResult) -> dict[tuple[int, bool, str], np.ndarray]:

@@ -25,7 +25,13 @@ def print_report(result: SweepResult) -> None:
     print_table(
         [heading, "Team", "Wins", "Win rate, %", "Units lost a battle"],
         (
-            [label, name, team.wins, _shown(team.win_rate, ".1f", 100), _shown(team.lost, ".2f")]
+            [
+                label,
+                name,
+                team.wins if team.win_rate else "-",
+                _shown(team.win_rate, ".1f", 100),
+                _shown(team.lost, ".2f"),
+            ]
             for label, name, team in teams
         ),
         text_columns=2,

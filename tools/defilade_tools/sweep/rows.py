@@ -20,6 +20,7 @@ class Outcome:
     teams: dict[str, dict[str, float]] = field(default_factory=dict)
     deaths: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
     error: str = ""
+    winners: tuple[str, ...] = ()  # `winner` and its allies
 
     @property
     def failed(self) -> bool:

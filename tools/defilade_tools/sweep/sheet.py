@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from defilade.errors import DefiladeError
 from defilade_tools.spreadsheet import as_text
 from defilade_tools.sweep.fingerprint import difference, digest, fingerprint
-from defilade_tools.sweep.plan import Plan
+from defilade_tools.sweep.plan import Arm, Plan
 from defilade_tools.sweep.rows import FAILED, FIGURES, Outcome, Row
 
 _READ_AS_MEANT = re.compile(r"-?\d+(\.\d+)?(e[+-]\d+)?|\[.*")  # a TOML number or list
@@ -44,8 +44,11 @@ class Sheet:
         # Some spreadsheets drop the apostrophe.
         self._teams = {as_text(team).removeprefix("'"): team for team in plan.teams}
         self._teams |= {as_text(team): team for team in plan.teams}
+        self._has_allies = any(team.allies for arm in plan.arms.values() for team in arm.scenario.spec.teams.values())
         self.columns = [
-            *("setting", *map(as_text, plan.keys), "seed", "swapped", "winner", "reason", "ticks"),
+            *("setting", *map(as_text, plan.keys), "seed", "swapped", "winner"),
+            *["winners"] * self._has_allies,
+            *("reason", "ticks"),
             *(columns[name] for columns in self._team_columns.values() for name in FIGURES),
             *("hash", "error", "command"),
             *(columns["deaths"] for columns in self._team_columns.values()),
@@ -67,6 +70,8 @@ class Sheet:
             "sweep": self._fingerprint,
             "check": _seal(row),
         }
+        if self._has_allies:
+            cells["winners"] = as_text(" + ".join(outcome.winners))
         for key, text in self._plan.arms[row.setting, row.swapped].varied.items():
             cells[as_text(key)] = text if _READ_AS_MEANT.fullmatch(text) else as_text(text)
         for team, figures in outcome.teams.items():
@@ -84,19 +89,21 @@ class Sheet:
         """None unless the cells say what was written."""
         try:
             arm = self._plan.arms[int(_number(cells["setting"])), bool(_number(cells["swapped"]))]
-            row = Row.of(arm, int(_number(cells["seed"])), self._outcome(cells, list(arm.scenario.spec.teams)))
+            row = Row.of(arm, int(_number(cells["seed"])), self._outcome(cells, arm))
             return row if (cells["sweep"], cells["check"]) == (self._fingerprint, _seal(row)) else None
         except (KeyError, ValueError, OverflowError):
             return None
 
-    def _outcome(self, cells: Mapping[str, str], teams: list[str]) -> Outcome:
+    def _outcome(self, cells: Mapping[str, str], arm: Arm) -> Outcome:
         if cells["reason"] == FAILED and not cells["hash"]:  # the apostrophe may have been dropped
             return Outcome(FAILED, error=cells["error"].removeprefix("'"))
         figures, deaths = {}, {}
-        for team in teams:
+        for team in arm.scenario.spec.teams:
             columns = self._team_columns[team]
             figures[team] = {name: _number(cells[columns[name]]) for name in FIGURES}
             deaths[team] = [(int(x), int(y)) for x, y in _PLACE.findall(cells[columns["deaths"]])]
         winner = self._teams[cells["winner"]] if cells["winner"] else None
         reason, state_hash = (cells[column].removeprefix("'") for column in ("reason", "hash"))
-        return Outcome(reason, winner, int(_number(cells["ticks"])), state_hash, figures, deaths)
+        return Outcome(
+            reason, winner, int(_number(cells["ticks"])), state_hash, figures, deaths, winners=arm.side_of(winner)
+        )

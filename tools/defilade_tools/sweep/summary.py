@@ -19,6 +19,7 @@ class TeamSummary:
     """`lost` is units a battle. Differences are from the first setting. None means that no battle gave a figure.
 
     A failed battle never helps its setting: it counts as not won, and as costing the team every unit.
+    A win counts for each ally. A neutral team is not a side, and has no win rate.
     """
 
     wins: int
@@ -30,7 +31,7 @@ class TeamSummary:
 
 @dataclass(frozen=True)
 class Summary:
-    """One setting. Each of its `battles` is a team's win, a draw, a time-out, `done` (one team alone) or a failure."""
+    """One setting. Each of its `battles` is a side's win, a draw, a time-out, `done` (one side alone) or a failure."""
 
     setting: int
     label: str
@@ -60,7 +61,7 @@ def summarise(plan: Plan, rows: list[Row]) -> list[Summary]:
     summaries = []
     for setting, own in enumerate(settings):
         arm = plan.arms[setting, False]
-        wins = Counter(row.outcome.winner for row in own)
+        wins = Counter(team for row in own for team in row.outcome.winners)
         unwon = Counter(row.outcome.reason for row in own if row.outcome.winner is None and not row.failed)
         baseline = plan.arms[0, False].scenario.spec.teams if setting else {}
         teams = {
@@ -74,13 +75,14 @@ def summarise(plan: Plan, rows: list[Row]) -> list[Summary]:
 
 
 def _team_summary(plan: Plan, team: str, wins: int, rows: list[Row], baseline: list[Row]) -> TeamSummary:
-    won, first_won = (_samples(each, lambda outcome: outcome.winner == team, 0, 1) for each in (rows, baseline))
+    won, first_won = (_samples(each, lambda outcome: team in outcome.winners, 0, 1) for each in (rows, baseline))
     lost, first_lost = (_losses(plan, team, each) for each in (rows, baseline))
+    can_win = wins > 0 or not plan.arms[rows[0].setting, False].scenario.spec.teams[team].neutral  # or a plugin says so
     return TeamSummary(
         wins,
-        intervals.rate(won.worst, battles_a_seed=len(rows) // len(won.worst)),
+        intervals.rate(won.worst, battles_a_seed=len(rows) // len(won.worst)) if can_win else None,
         intervals.mean(lost.worst, least=0) if lost else None,
-        _difference(intervals.rate_difference, won, first_won) if baseline else None,
+        _difference(intervals.rate_difference, won, first_won) if baseline and can_win else None,
         _difference(intervals.mean, lost, first_lost) if lost and first_lost else None,
     )
 

@@ -1,5 +1,6 @@
-"""The overrides that make two teams change sides."""
+"""The overrides that make two sides change sides."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,79 +11,118 @@ import numpy as np
 
 from defilade.errors import DefiladeError
 from defilade.grid.checks import Area, Point
+from defilade.grid.mobility import Mobility
 from defilade.grid.regions import label_regions
+from defilade.scenario.alliances import sides_of
 from defilade.scenario.places import Places
 from defilade.scenario.scenario import Scenario
 from defilade.scenario.schema import Squad
+from defilade_tools.alliances import alliances
 
 _FITS_IN_A_KEY = re.compile(r"[\w-]+( [\w-]+)*")
+_SquadKey = tuple[str, int]  # a team, and a number among its squads
 
 
 def swap_overrides(scenario: Scenario) -> tuple[dict[str, Any], list[str]]:
-    """The overrides, and notes on what could not simply be exchanged."""
-    spec = scenario.spec
-    if len(spec.teams) != 2:
-        raise DefiladeError(f"it needs exactly two teams, and this scenario has {len(spec.teams)}")
-    for name, team in spec.teams.items():
-        if not team.squads:
-            raise DefiladeError(f"the team {name!r} has no squads, and so no places to give the other")
-    rival = dict(zip(spec.teams, reversed(spec.teams), strict=True))
+    """The overrides, and notes on what could not simply be exchanged. Allies move together, and neutrals stay."""
+    spec, names = scenario.spec, list(scenario.spec.teams)
+    sides = [[names[team] for team in side] for side in alliances(sides_of(spec.teams))]
+    if len(sides) != 2:
+        raise DefiladeError(
+            f"it needs exactly two teams or alliances, besides neutrals, and this scenario has {len(sides)}"
+        )
+    for side in sides:
+        if not any(spec.teams[team].squads for team in side):
+            raise DefiladeError(f"the team {side[0]!r} has no squads, and so no places to give the other")
+    pairs = list(zip(sides, reversed(sides), strict=True))
     notes: list[str] = []
-    edits = {team: list(_squad_edits(scenario, team, rival[team], notes)) for team in rival}
+    edits = {key: edit for side, rivals in pairs for key, edit in _squad_edits(scenario, side, rivals, notes)}
     overrides = _team_overrides(scenario, edits)
+    # A turret spares a whole side, so any team of it can stand for it.
+    rival = {team: rivals[number % len(rivals)] for side, rivals in pairs for number, team in enumerate(side)}
     for number, threat in enumerate(spec.threats):
-        if threat.team is not None:
+        if threat.team in rival:
             overrides[f"threats.{number}.team"] = rival[threat.team]
     for number, objective in enumerate(spec.objectives):
         if objective.teams:
-            overrides[f"objectives.{number}.teams"] = [rival[team] for team in objective.teams]
+            overrides[f"objectives.{number}.teams"] = _scorers(objective.teams, pairs, number)
     if scenario.sources:
         notes.append("places and team names in scripts and components stay as they are")
     return overrides, notes
 
 
-def _squad_edits(scenario: Scenario, team: str, rival: str, notes: list[str]) -> Iterator[dict[str, Any]]:
-    """For each squad of a team, the keys that change."""
-    places, squads, theirs = scenario.places, scenario.spec.teams[team].squads, scenario.spec.teams[rival].squads
-    counterparts = [theirs[number % len(theirs)] for number in range(len(squads))]
-    counts = [places.head_count(squad.area, squad.count) for squad in squads]
+def _scorers(teams: list[str], pairs: list[tuple[list[str], list[str]]], objective: int) -> list[str]:
+    """Those who may score at an objective in place of `teams`."""
+    scorers = [team for team in teams if not any(team in side for side, _ in pairs)]
+    for side, rivals in pairs:
+        if set(side) <= set(teams):
+            scorers += rivals
+        elif set(side) & set(teams):
+            if len(side) != len(rivals):
+                raise DefiladeError(
+                    f"objectives.{objective}.teams has only part of the alliance of {side[0]!r}, "
+                    "and the other side has no such part; list all of it"
+                )
+            scorers += [rival for team, rival in zip(side, rivals, strict=True) if team in teams]
+    return scorers
+
+
+def _squad_edits(
+    scenario: Scenario, side: list[str], rivals: list[str], notes: list[str]
+) -> Iterator[tuple[_SquadKey, dict[str, Any]]]:
+    """For each squad of a side, the keys that change. None takes a key away."""
+    places, teams = scenario.places, scenario.spec.teams
+    squads = {(team, number): squad for team in side for number, squad in enumerate(teams[team].squads)}
+    theirs = [(team, squad) for team in rivals for squad in teams[team].squads]
+    pairs = list(zip(squads.items(), itertools.cycle(theirs)))
     starters: Counter[Area | str] = Counter()
-    for squad, counterpart, count in zip(squads, counterparts, counts, strict=True):
-        starters[counterpart.area] += 0 if squad.arrives else count
-    for number, (squad, counterpart, count) in enumerate(zip(squads, counterparts, counts, strict=True)):
+    for (_, squad), (_, counterpart) in pairs:
+        starters[counterpart.area] += 0 if squad.arrives else places.head_count(squad.area, squad.count)
+    for ((team, number), squad), (rival, counterpart) in pairs:
+        key, mobility, area = f"teams.{team}.squads.{number}", scenario.spec.units[squad.unit], counterpart.area
         # Reinforcements need no room: those that do not fit take the nearest free cells.
-        area = counterpart.area if squad.arrives else _with_room(places, counterpart.area, starters[counterpart.area])
+        if not squad.arrives:
+            if not len(places.open_cells(area, mobility)):
+                raise DefiladeError(
+                    f"{key}: a {squad.unit!r} can stand nowhere in {_shown(area)}, where {rival} starts"
+                )
+            area = _with_room(places, area, starters[area], mobility)
         edit: dict[str, Any] = {"area": area}
         if area != counterpart.area:
             notes.append(f"{team} needs more room than {rival} had, and starts in {list(area)}")
         if squad.count is None:
-            edit["count"] = count  # or it would follow the objects of the new area
+            edit["count"] = places.head_count(squad.area, None)  # or it would follow the objects of the new area
         if squad.goal is not None:
-            edit["goal"] = counterpart.goal or _middle(places, squad.area)
+            edit["goal"] = counterpart.goal or _middle(places, squad.area, mobility)
+        if squad.facing != counterpart.facing:
+            edit["facing"] = counterpart.facing
         for name in _point_params(squad):
             if name in _point_params(counterpart):
                 edit["params"] = edit.get("params", squad.params) | {name: counterpart.params[name]}
             else:
-                notes.append(f"teams.{team}.squads.{number}.params.{name} stays as it is: {rival} has none to give")
-        yield edit
+                notes.append(f"{key}.params.{name} stays as it is: {rival} has none to give")
+        yield (team, number), edit
 
 
-def _team_overrides(scenario: Scenario, edits: dict[str, list[dict[str, Any]]]) -> dict[str, Any]:
-    if all(map(_FITS_IN_A_KEY.fullmatch, edits)):
+def _team_overrides(scenario: Scenario, edits: dict[_SquadKey, dict[str, Any]]) -> dict[str, Any]:
+    if all(_FITS_IN_A_KEY.fullmatch(team) and None not in edit.values() for (team, _), edit in edits.items()):
         return {
             f"teams.{team}.squads.{number}.{key}": value
-            for team, squads in edits.items()
-            for number, edit in enumerate(squads)
+            for (team, number), edit in edits.items()
             for key, value in edit.items()
         }
-    # A dotted key cannot hold such a name, but a table can.
+    # A dotted key cannot hold such a name, nor take a key away, but a table can.
     teams = msgspec.to_builtins(scenario.spec.teams)
-    for team, squads in edits.items():
-        teams[team]["squads"] = [
-            {key: value for key, value in (squad | edit).items() if value is not None}
-            for squad, edit in zip(teams[team]["squads"], squads, strict=True)
+    for name, team in teams.items():
+        team["squads"] = [
+            {key: value for key, value in (squad | edits.get((name, number), {})).items() if value is not None}
+            for number, squad in enumerate(team["squads"])
         ]
     return {"teams": teams}
+
+
+def _shown(area: Area | str) -> str:
+    return f"the area {area if isinstance(area, str) else list(area)}"
 
 
 def _point_params(squad: Squad) -> list[str]:
@@ -98,20 +138,22 @@ def _point_params(squad: Squad) -> list[str]:
     ]
 
 
-def _middle(places: Places, area: Area | str) -> Point:
-    y, x = np.divmod(places.open_cells(area), places.terrain.width)
+def _middle(places: Places, area: Area | str, mobility: Mobility) -> Point:
+    cells = places.open_cells(area, mobility)
+    y, x = np.divmod(cells if len(cells) else places.cells(area), places.terrain.width)
     nearest = np.argmin((x - x.mean()) ** 2 + (y - y.mean()) ** 2)
     return int(x[nearest]), int(y[nearest])
 
 
-def _with_room(places: Places, area: Area | str, count: int) -> Area | str:
+def _with_room(places: Places, area: Area | str, count: int, mobility: Mobility) -> Area | str:
     """`area`, widened a row or a column at a time until it has `count` open cells, but never into sealed ground."""
-    terrain, cells = places.terrain, places.open_cells(area)
+    terrain, cells = places.terrain, places.open_cells(area, mobility)
     if len(cells) >= count:
         return area
-    regions = label_regions(terrain.walkable)
+    walkable = np.isfinite(mobility.standing_costs(terrain.tileset))[terrain.tiles]
+    regions = label_regions(walkable, mobility.cliffs(terrain.heights))
     joined = np.isin(regions, regions.take(cells))
-    sealed = terrain.walkable & ~joined
+    sealed = walkable & ~joined
 
     def room(box: Area) -> int:
         x, y, width, height = box
@@ -127,6 +169,5 @@ def _with_room(places: Places, area: Area | str, count: int) -> Area | str:
         taller = [(x, y - 1, width, height + 1), (x, y, width, height + 1)]
         box = max(wider + taller, key=room)
         if room(box) < 0:
-            shown = area if isinstance(area, str) else list(area)
-            raise DefiladeError(f"there is no room for {count} units in or around the area {shown}")
+            raise DefiladeError(f"there is no room for {count} units in or around {_shown(area)}")
     return box

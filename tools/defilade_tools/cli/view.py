@@ -124,6 +124,7 @@ def render_command(
     belief: BeliefOption = False,
     unit: UnitOption = None,
     panels: Annotated[str, typer.Option(metavar="all|bars|none", help="What to draw round the map.")] = "all",
+    cones: Annotated[bool, typer.Option(help="Draw cones of vision.")] = True,
     zoom: Annotated[float, typer.Option(help="1 shows the whole map.")] = 1,
     centre: Annotated[str | None, typer.Option(metavar="X,Y", help="The cell to zoom in on.")] = None,
     speed: Annotated[float, typer.Option(help="Of a film, in ticks a second.")] = 20,
@@ -162,6 +163,7 @@ def render_command(
     view = live.view() if live and kind == ".png" else View(replay, replay.first_tick)
     view.choose(layer, team, belief, None)  # now, to learn of a mistake before the battle
     view.frame_up(panels, zoom, middle)
+    view.cones = cones
     offscreen.start_drawing()
     with replacing(out, unless=live.sim.scenario.files if live else [Path(battle)]) as scratch:
         if live is not None:

@@ -43,6 +43,8 @@ class Controls:
             "x": partial(self._zoom, -1),
             "w": partial(self._toggle_tile, Tile.WALL),
             "o": partial(self._toggle_tile, Tile.COVER),
+            "e": self._paint,
+            "g": self._next_brush,
             **{key: partial(self._add_threat, fields) for key, fields in _THREATS.items()},
         }
 
@@ -61,6 +63,8 @@ class Controls:
                 view.team = (view.team + 1) % len(view.replay.header.teams)
             case "f":
                 view.belief = not view.belief
+            case "v":
+                view.cones = not view.cones
             case "c":
                 view.camera = Camera()
             case "p":
@@ -85,6 +89,8 @@ class Controls:
                 view.team = team
             case ("seek", int(tick)):
                 player.step(tick - view.tick)
+            case ("tile", int(tile)) if view.is_live:
+                self._take_brush(tile)
             case ("belief", _):
                 self.key("f")
             case ("pause", _):
@@ -142,6 +148,27 @@ class Controls:
         cell = self._cell()
         self.player.command(lambda sim: sim.add_threat(cell, **fields))
 
-    def _toggle_tile(self, tile: Tile) -> None:
-        x, y = self._cell()
-        self.player.command(lambda sim: sim.set_tile((x, y), Tile.OPEN if sim.terrain.tiles[y, x] == tile else tile))
+    def _take_brush(self, tile: int) -> None:
+        self.player.view.brush = tile
+        self.player.tell(f"E lays {self.player.view.replay.setting.names.tiles[tile]}")
+
+    def _next_brush(self) -> None:
+        """It begins with the scenario's own tiles, as they have no other key."""
+        view = self.player.view
+        self.player.require_live()
+        self._take_brush((len(Tile) if view.brush is None else view.brush + 1) % len(view.replay.setting.names.tiles))
+
+    def _paint(self) -> None:
+        self.player.require_live()
+        if self.player.view.brush is None:
+            raise DefiladeError("Choose a tile first, with G or in the key.")
+        self._toggle_tile(self.player.view.brush)
+
+    def _toggle_tile(self, tile: int) -> None:
+        """Taking it away brings back what the map began with there, or else open ground."""
+        (x, y), first = self._cell(), self.player.view.replay.setting.terrain
+        beneath = Tile.OPEN if first.tiles[y, x] == tile else first.tiles[y, x]
+        names = first.tileset.names
+        self.player.command(
+            lambda sim: sim.set_tile((x, y), names[beneath if sim.terrain.tiles[y, x] == tile else tile])
+        )

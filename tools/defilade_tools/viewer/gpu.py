@@ -1,50 +1,62 @@
 """Every OpenGL call. A frame is the map, the sprites on it, and the panels."""
 
 import ctypes
+import functools
 import itertools
 from importlib import resources
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pyglet.gl import gl
 from pyglet.graphics.shader import Shader, ShaderProgram
 
 from defilade.compiled import U8
 from defilade.errors import DefiladeError
 from defilade.grid.tiles import Tile
+from defilade_tools.viewer.board.looks import Look
 from defilade_tools.viewer.board.overlay import RAMP
 from defilade_tools.viewer.drawing import Drawing
-from defilade_tools.viewer.palette import PANEL, VOID, tile_colour
+from defilade_tools.viewer.palette import CLIFF, CONTOUR, PANEL, SMOKE, VOID
 from defilade_tools.viewer.sprites import COLUMNS, SHAPE, UNIT_REACH, Shape, Sprites
 
 # Each texture keeps its own unit, and has its sampler's name.
-_UNITS = {name: unit for unit, name in enumerate(("tiles", "ground", "field", "ramp", "atlas", "rows", "picture"))}
+_TEXTURES = ("tiles", "looks", "relief", "ground", "field", "ramp", "views", "smoke", "atlas", "rows", "picture")
+_UNITS = {name: unit for unit, name in enumerate(_TEXTURES)}
+_SMOOTHED = ("field", "views", "smoke")
 _FORMATS = {
-    "tiles": (gl.GL_RGBA8UI, gl.GL_RGBA_INTEGER, gl.GL_UNSIGNED_BYTE),
-    "atlas": (gl.GL_R8, gl.GL_RED, gl.GL_UNSIGNED_BYTE),
-    "rows": (gl.GL_RGBA32F, gl.GL_RGBA, gl.GL_FLOAT),
+    **dict.fromkeys(("tiles", "looks"), (gl.GL_RGBA8UI, gl.GL_RGBA_INTEGER, gl.GL_UNSIGNED_BYTE)),
+    **dict.fromkeys(("atlas", "views", "smoke"), (gl.GL_R8, gl.GL_RED, gl.GL_UNSIGNED_BYTE)),
+    **dict.fromkeys(("rows", "relief"), (gl.GL_RGBA32F, gl.GL_RGBA, gl.GL_FLOAT)),
 }
 _SPRITES_ACROSS = 256
+_COLOURS = {"VOID": VOID, "CONTOUR": CONTOUR, "CLIFF": CLIFF, "SMOKE": SMOKE}
 _DEFINES: dict[str, object] = {
-    **{member.name: member.value for member in (*Shape, *Tile)},
-    **{f"{tile.name}_COLOUR": f"vec3{tile_colour(tile)[:3]}" for tile in Tile},
-    "VOID": f"vec3{VOID[:3]}",
+    **{member.name: member.value for member in (*Shape, *Look)},
+    **{name: f"vec3{colour[:3]}" for name, colour in _COLOURS.items()},
     "UNIT_REACH": UNIT_REACH,
     "SPRITES_ACROSS": _SPRITES_ACROSS,
 }
 
 
-def _program(vertex: str, fragment: str, **defines: str) -> ShaderProgram:
+def _program(vertex: str, fragment: str, prelude: str = "", **defines: str) -> ShaderProgram:
     head = "#version 330 core\n" + "".join(f"#define {name} {value}\n" for name, value in (_DEFINES | defines).items())
     folder = resources.files("defilade_tools.viewer") / "shaders"
+    functions = (folder / f"{prelude}.glsl").read_text("utf-8") if prelude else ""
     program = ShaderProgram(
         Shader(head + (folder / f"{vertex}.vert").read_text("utf-8"), "vertex"),
-        Shader(head + (folder / f"{fragment}.frag").read_text("utf-8"), "fragment"),
+        Shader(head + functions + (folder / f"{fragment}.frag").read_text("utf-8"), "fragment"),
     )
     program.use()
     for name, unit in _UNITS.items():
         gl.glUniform1i(gl.glGetUniformLocation(program.id, name.encode()), unit)
     return program
+
+
+def _ground_program(has_own_tiles: bool, has_relief: bool) -> ShaderProgram:
+    """Software GL runs every branch, so a map gets a build with only what it needs."""
+    own_tiles, relief = str(has_own_tiles).lower(), str(int(has_relief))
+    return _program("screen", "ground", "relief" * has_relief, OWN_TILES=own_tiles, HAS_RELIEF=relief)
 
 
 def _new(generate: Any) -> int:
@@ -57,14 +69,14 @@ class Gpu:
     """Make it and use it with the same context current."""
 
     def __init__(self) -> None:
-        self._ground = _program("screen", "ground")
+        self._ground_program, self._program = functools.cache(_ground_program), functools.cache(_program)
         self._overlay = _program("screen", "overlay")
         self._sprites = [_program("sprite", "sprite", PLAIN=plain) for plain in ("false", "true")]
         self._textures = {name: _new(gl.glGenTextures) for name in _UNITS}
         self._targets = {name: _new(gl.glGenFramebuffers) for name in ("ground", "picture")}
         self._target_sizes: dict[str, tuple[int, int]] = {}
         self._vertices = _new(gl.glGenVertexArrays)
-        self._sent: dict[str, U8] = {}
+        self._sent: dict[str, NDArray[Any]] = {}
         self._ground_for: object = None
         self._atlas_version = -1
         gl.glPixelStorei(gl.GL_UNPACK_ALIGNMENT, 1)
@@ -83,8 +95,6 @@ class Gpu:
         gl.glEnable(gl.GL_SCISSOR_TEST)
         gl.glScissor(box.x * scale, height - box.bottom * scale, box.width * scale, box.height * scale)
         self._draw_map(drawing, target)
-        gl.glEnable(gl.GL_BLEND)
-        gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)
         for program in self._sprites:
             program["screen"], program["scale"] = drawing.size, scale
         self._draw_sprites(drawing.board)
@@ -101,34 +111,59 @@ class Gpu:
         return pixels[::-1].copy()
 
     def _draw_map(self, drawing: Drawing, target: int) -> None:
+        """The ground, its layer, cones and smoke. It leaves blending on."""
         lens, scale, (rows, columns) = drawing.lens, drawing.typesetter.scale, drawing.lens.patch
         corner = (lens.origin + complex(columns.start, rows.start) * lens.cell) * scale
         origin, pixels = (corner.real, drawing.size[1] - corner.imag), lens.cell * rows.step * scale
-        extent = drawing.ground.shape[1::-1]
-        if self._send("tiles", drawing.ground) or self._ground_for != (lens, drawing.size):
+        extent, relief = drawing.ground.shape[1::-1], drawing.relief
+        sent = [self._send("tiles", drawing.ground), self._send("looks", drawing.looks)]
+        if any(sent) or self._ground_for != (lens, drawing.size):
+            if relief is not None:
+                self._send("relief", relief)
+            has_own_tiles = drawing.ground[..., 0].max() >= len(Tile) or drawing.looks[1, :, 0].max() >= len(Tile)
+            ground = self._ground_program(bool(has_own_tiles), relief is not None)
             self._ground_for = lens, drawing.size
             gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._target("ground", drawing.size))
-            self._ground["origin"], self._ground["extent"], self._ground["pixels"] = origin, extent, pixels
-            self._ground.use()
+            ground["origin"], ground["extent"], ground["pixels"] = origin, extent, pixels
+            ground.use()
             gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
             gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, target)
         self._send("field", drawing.field)
-        self._overlay["origin"], self._overlay["size"] = origin, (extent[0] * pixels, extent[1] * pixels)
+        size = extent[0] * pixels, extent[1] * pixels
+        self._overlay["origin"], self._overlay["size"] = origin, size
         self._overlay.use()
         gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
+        gl.glEnable(gl.GL_BLEND)
+        gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)
+        if drawing.cones is not None:
+            (cones, views), program = drawing.cones, self._program("sprite", "cone")
+            self._send("views", views)
+            self._send_sprites(cones)
+            program["screen"], program["scale"] = drawing.size, scale
+            program.use()
+            gl.glDrawArrays(gl.GL_TRIANGLES, 0, 6 * len(cones))
+        if drawing.smoke is not None:
+            self._send("smoke", drawing.smoke)
+            program = self._program("screen", "smoke")
+            program["origin"], program["size"], program["time"] = origin, size, drawing.time
+            program.use()
+            gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
+
+    def _send_sprites(self, rows: Sprites) -> None:
+        table = np.empty((-(-len(rows) // _SPRITES_ACROSS) * _SPRITES_ACROSS, COLUMNS), np.float32)
+        table[: len(rows)] = rows
+        self._fill("rows", _SPRITES_ACROSS * COLUMNS // 4, len(table) // _SPRITES_ACROSS, table.ctypes.data)
 
     def _draw_sprites(self, rows: Sprites) -> None:
         if len(rows):
-            table = np.empty((-(-len(rows) // _SPRITES_ACROSS) * _SPRITES_ACROSS, COLUMNS), np.float32)
-            table[: len(rows)] = rows
-            self._fill("rows", _SPRITES_ACROSS * COLUMNS // 4, len(table) // _SPRITES_ACROSS, table.ctypes.data)
+            self._send_sprites(rows)
             is_plain = rows[:, SHAPE] <= Shape.GLYPH.value
             changes = np.flatnonzero(is_plain[1:] != is_plain[:-1]) + 1
             for first, end in itertools.pairwise([0, *changes.tolist(), len(rows)]):
                 gl.glUseProgram(self._sprites[int(is_plain[first])].id)
                 gl.glDrawArrays(gl.GL_TRIANGLES, 6 * first, 6 * (end - first))
 
-    def _send(self, name: str, image: U8, force: bool = False) -> bool:
+    def _send(self, name: str, image: NDArray[Any], force: bool = False) -> bool:
         is_new = force or self._sent.get(name) is not image
         if is_new:
             self._sent[name] = image
@@ -141,7 +176,7 @@ class Gpu:
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._textures[name])
         gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, stored, width, height, 0, channels, number, address)
         for setting in (gl.GL_TEXTURE_MIN_FILTER, gl.GL_TEXTURE_MAG_FILTER):
-            gl.glTexParameteri(gl.GL_TEXTURE_2D, setting, gl.GL_LINEAR if name == "field" else gl.GL_NEAREST)
+            gl.glTexParameteri(gl.GL_TEXTURE_2D, setting, gl.GL_LINEAR if name in _SMOOTHED else gl.GL_NEAREST)
         for setting in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T):
             gl.glTexParameteri(gl.GL_TEXTURE_2D, setting, gl.GL_CLAMP_TO_EDGE)
 

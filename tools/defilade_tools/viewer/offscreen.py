@@ -54,6 +54,7 @@ def picture(
     team: str | None = None,
     belief: bool = False,
     unit: str | None = None,
+    cones: bool = True,
     panels: Panels = "all",
     zoom: float = 1,
     centre: PointLike | None = None,
@@ -66,7 +67,7 @@ def picture(
         raise DefiladeError(f"expected a Replay, from load_replay or a Recorder, not {replay!r}")
     if not isinstance(tick, numbers.Integral):
         raise DefiladeError(f"tick must be a whole number, not {tick!r}")
-    view = View(replay, int(tick))
+    view = View(replay, int(tick), cones=bool(cones))
     view.choose(layer, team, belief, unit)
     view.frame_up(panels, zoom, centre)
     return photograph(view, size)

@@ -88,12 +88,12 @@ class Player:
         if self.live is None and not new_seed:
             self.seek(self.view.replay.first_tick)
         else:
-            sim = self._require_live().sim
+            sim = self.require_live().sim
             self._follow(Live(sim.scenario, (sim.seed + 1) % 2**64 if new_seed else sim.seed))
 
     def reload(self) -> None:
         """A paused battle runs again to the tick in view, to show what the change did there."""
-        sim, tick = self._require_live().sim, self.view.tick
+        sim, tick = self.require_live().sim, self.view.tick
         try:
             live = Live(self._load(), sim.seed)
         except DefiladeError as error:
@@ -111,7 +111,7 @@ class Player:
     def command(self, command: Callable[[Simulation], object]) -> None:
         """Give a sandbox command at the tick in view, and run the tick in which it takes effect."""
         tick = self.view.tick
-        live = self._require_live().commanded(tick, command)
+        live = self.require_live().commanded(tick, command)
         if live is not self.live:
             self._follow(live)
             self.tell(f"Branched at tick {tick}")
@@ -119,14 +119,15 @@ class Player:
 
     def save(self) -> None:
         """Into the working folder, under a name that is not taken."""
-        live = self._require_live()
+        live = self.require_live()
         stem = re.sub(r"[^\w.-]", "_", live.sim.scenario.name)[:40] + f"-seed{live.sim.seed}"
         files = (Path(f"{stem}{f'-{number}' * (number > 1)}.replay") for number in itertools.count(1))
         file = next(file for file in files if not file.exists())
         live.recorder.save(file)
         self.tell(f"Saved {file}")
 
-    def _require_live(self) -> Live:
+    def require_live(self) -> Live:
+        """Refuse a recording."""
         if self.live is None:
             raise DefiladeError("This is a recording. That key needs a live battle.")
         return self.live
@@ -150,6 +151,7 @@ class Player:
             own_layers=new.own_layers,
             own_layer=new.own_layer,
             layer=old.layer if old.layer in (NO_LAYER, *new.layers) else AUTO,
+            brush=old.brush if old.replay.setting.names.tiles == new.replay.setting.names.tiles else None,
             team=teams.index(team) if team in teams else 0,
         )
         if self.view.unit_team is None:

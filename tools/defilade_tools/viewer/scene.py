@@ -10,10 +10,14 @@ import numpy as np
 from defilade.errors import DefiladeError
 from defilade.replay import Frame, Replay
 from defilade_tools.viewer.board import effects, landmarks, plans
-from defilade_tools.viewer.board.ground import ground_image
+from defilade_tools.viewer.board.cones import Cones
+from defilade_tools.viewer.board.deeds import deeds, has_deeds
+from defilade_tools.viewer.board.ground import ground_image, smoke_image
 from defilade_tools.viewer.board.history import History
+from defilade_tools.viewer.board.looks import Looks
 from defilade_tools.viewer.board.moment import Flags, Moment
 from defilade_tools.viewer.board.overlay import Scale, blank_field, field_image
+from defilade_tools.viewer.board.relief import relief_of
 from defilade_tools.viewer.board.units import Army, body_radius
 from defilade_tools.viewer.camera import Box, Lens
 from defilade_tools.viewer.drawing import Drawing
@@ -23,6 +27,7 @@ from defilade_tools.viewer.palette import TEXT, liveries
 from defilade_tools.viewer.panels import cards, inspector, keys, overview, score, timeline
 from defilade_tools.viewer.panels.layout import PADDING, Layout, lay_out
 from defilade_tools.viewer.panels.legend import legend
+from defilade_tools.viewer.panels.symbols import symbols_of
 from defilade_tools.viewer.panels.timings import timing_bar
 from defilade_tools.viewer.pen import Action, Pen
 from defilade_tools.viewer.sprites import Sprites, joined
@@ -30,6 +35,7 @@ from defilade_tools.viewer.tally import Tally
 from defilade_tools.viewer.view import View
 
 Shown = ParamSpec("Shown")
+_SMOKE_PERIOD = 2**16  # ticks; a shader's numbers are too coarse for the later ticks of a long battle
 typesetter_for = functools.cache(Typesetter)
 
 
@@ -50,7 +56,10 @@ class Scene:
 
     def __init__(self, replay: Replay, pixel_scale: int = 1) -> None:
         self.replay, self.typesetter = replay, typesetter_for(pixel_scale)
-        self._liveries = liveries(replay.layout.team_names)
+        self._liveries = liveries(replay.layout.team_names, replay.setting.sides)
+        self._looks, self._relief, self._cones = Looks(replay.setting), relief_of(replay.setting), Cones(replay)
+        self._symbols = symbols_of(replay.setting, self._looks, self._relief)
+        self._has_deeds, self._has_lobs = has_deeds(replay.setting), effects.has_indirect_fire(replay.setting)
         self._history, self._tally, self._memo = History(replay), Tally(replay), Memo()
         self.buttons: list[tuple[Box, Action]] = []
         self.study: inspector.Study | None = None
@@ -67,8 +76,11 @@ class Scene:
         lens = self.lens = Lens.fit(view.camera, self.layout.map, header.height, header.width)
         now, patch = self._history.seek(view.tick), lens.patch
         self._tick, self._renews_words = view.tick, renew_words
-        ground = memo("ground", (Same(now.frame.tiles), patch), lambda: ground_image(now.frame.tiles, patch))
-        blank = memo("blank", Same(ground), lambda: blank_field(ground))
+        looks, in_view = self._looks, (Same(now.frame.codes), patch)
+        ground = memo("ground", in_view, lambda: ground_image(now.frame.tiles, looks, patch))
+        smoke = memo("smoke", in_view, lambda: smoke_image(now.frame.codes, patch))
+        relief = memo("relief", patch, lambda: None if self._relief is None else self._relief.image(patch))
+        blank = memo("blank", Same(ground), lambda: blank_field(ground, looks))
         is_latest = bool(view.own_layers) and view.tick == self.replay.last_tick
         outlook = view.tick, view.team, view.belief
         field, self.scale = memo(
@@ -80,7 +92,11 @@ class Scene:
         self.study = None if view.unit is None else self._study(now.frame, view.unit, row)
         board = joined(list(self._board(view, now, shown, row)))
         panels = joined([*self._bars(view, now), *self._side(view), *self._cards(view, now, shown, screen)])
-        return Drawing(size, lens, ground, field, board, panels, self.typesetter)
+        cones = self._cones.draw(now, self._army, shown, row, self._pixels, lens) if view.cones else None
+        time = view.tick % _SMOKE_PERIOD + view.phase
+        return Drawing(
+            size, lens, ground, looks.image, relief, field, cones, smoke, time, board, panels, self.typesetter
+        )
 
     def unit_at(self, pixel: complex) -> str | None:
         """The name of the nearest unit that is drawn there, the living before the dead."""
@@ -120,14 +136,16 @@ class Scene:
                 yield from plans.intentions(self.replay, frame, row, pixels, lens)
         yield from landmarks.threats(view, frame, history, lens)
         if view.belief:
-            yield army.ghosts(view, now, lens)
+            yield from army.ghosts(view, now, lens)
         yield army.living(now, shown, pixels, lens)
-        yield from effects.shots(view, history, army, pixels, lens)
+        yield from effects.shots(view, history, army, pixels, lens, self._has_lobs)
+        if self._has_deeds:
+            yield from deeds(view, history, army, lens)
         yield from effects.deaths(view, history, army, lens)
         yield from effects.arrivals(view, history, shown, pixels, lens)
         yield from effects.blasts(view, history, lens)
         if cell := lens.cell_at(view.pointer):
-            yield from plans.hovered(frame, cell, lens)
+            yield from plans.hovered(frame, self.replay.setting.terrain.tileset, cell, lens)
 
     def _bars(self, view: View, now: Moment) -> Iterator[Sprites]:
         layout, replay, header, teams = self.layout, self.replay, self.replay.header, self._liveries
@@ -139,8 +157,16 @@ class Scene:
         counts = self._memo("counts", view.tick, lambda: self._tally.at(now))
         scores = now.frame.column("team", "score").tolist()
         standings = [
-            score.Standing(team.name, livery, alive, alive + lost, points)
-            for team, livery, (alive, lost), points in zip(header.teams, teams, counts, scores, strict=True)
+            score.Standing(
+                team,
+                replay.setting.sides[team],
+                header.teams[team].name,
+                teams[team],
+                alive,
+                alive + lost,
+                scores[team],
+            )
+            for team, (alive, lost) in enumerate(counts)
         ]
         box = layout.score._replace(x=name.right, width=layout.score.width - name.right)
         yield self._panel(score.score_line, box, standings, view.team, header.score_to_win if self._areas else None)
@@ -163,11 +189,11 @@ class Scene:
             self.most_scroll = inspector.most_scroll(box, rows)
             yield self._panel(inspector.inspector, box, rows, view.scroll, study.account.choice is not None)
         else:
-            layers, key, events = overview.split(box, len(view.layers), len(self._army.types))
+            layers, key, events = overview.split(box, len(view.layers), len(self._symbols), len(self._army.types))
             if layers.height:
                 yield self._panel(overview.layer_buttons, layers, view.layers, self.scale.layer, view.speed is not None)
             if key.height:
-                yield self._panel(overview.map_key, key, replay.header, self._army.types, teams)
+                yield self._panel(overview.map_key, key, self._symbols, replay.header, self._army.types, teams)
             if events.height:
                 tick = self._words("events", None, lambda: view.tick)
                 last = bisect.bisect_right(replay.marks, tick, key=lambda mark: mark.tick)

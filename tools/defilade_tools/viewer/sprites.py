@@ -27,6 +27,7 @@ class Shape(IntEnum):
     WARNING = 6
     UNIT = 7  # health, or -1 for an outline; form; emblem; 1 if armed
     DASHED = 8  # as a box; then how many dashes
+    CONE = 9  # drawn apart from the rest, as shaders/cone.frag says
 
 
 def sprites(shape: Shape, centres: Any, half_size: Any, colour: Any, *details: Any, angle: Any = 0) -> Sprites:

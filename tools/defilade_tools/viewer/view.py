@@ -30,6 +30,7 @@ class View:
     team: int = 0
     belief: bool = False
     unit: str | None = None  # the name of the one under inspection, which may not be there at every tick
+    cones: bool = True
     panels: Panels = "all"
     camera: Camera = Camera()  # noqa: RUF009  it is immutable
     phase: float = 1  # how much of the tick has been shown
@@ -44,6 +45,7 @@ class View:
     speed: float | None = None  # ticks a second
     is_paused: bool = False
     pointer: complex | None = None
+    brush: int | None = None  # the tile that the sandbox lays, once one is chosen
     scroll: int = 0  # lines of the inspector
     shows_help: bool = False
     notice: str = ""

@@ -1,7 +1,9 @@
 """One tick of a replay, as the arrays that it is drawn from."""
 
 import bisect
-from typing import NamedTuple
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,7 @@ from defilade.replay import Frame, Replay
 
 Points = NDArray[np.complex64]
 Flags = NDArray[np.bool_]
+Events = NDArray[Any]  # rows as a replay stores them
 _NO_CELLS: I64 = np.zeros(0, np.int64)
 
 
@@ -34,6 +37,14 @@ class Deaths(NamedTuple):
     teams: I64
 
 
+class Blast(NamedTuple):
+    """A charge or a grenade that goes off."""
+
+    point: complex
+    radius: float
+    known_to: int  # a bit for each team
+
+
 class Moment(NamedTuple):
     frame: Frame
     cast: I64  # the frame's, but the same object from tick to tick until a unit comes or goes
@@ -44,13 +55,19 @@ class Moment(NamedTuple):
     shot_ends: Points  # each shot's origin and impact
     shot_teams: I64  # -1 for a turret
     deaths: Deaths
-    blasts: list[tuple[complex, float]]
+    blasts: list[Blast]
+    events: Callable[[], Events]  # read when first asked for, as most frames need none
+
+
+def _events(replay: Replay, tick: int) -> Events:
+    (events,) = replay.event_rows(tick, tick)
+    return events.copy()  # a live recording uses its buffer again
 
 
 def _deaths(replay: Replay, tick: int) -> Deaths:
     """From events, as a unit may be revived or removed in the tick that it dies."""
     if replay.header.version > 1:  # the stored rows spare making an object of each shot and order
-        (events,) = replay.event_rows(tick, tick)
+        events = _events(replay, tick)
         is_death = events["kind"] == DEATH
         return Deaths(events["cell"][is_death].astype(np.int64), events["unit"][is_death] & TEAM_MASK)
     deaths = [event for event in replay.events(tick) if isinstance(event, Death)]
@@ -63,15 +80,15 @@ def _shot_teams(replay: Replay, frame: Frame) -> I64:
     shooters = frame.shots[:, 2]
     numbers, teams = frame.cast[:2, shooters]
     if not numbers[shooters >= 0].all():  # one was removed in the tick that it fired, and its row is empty
-        (events,) = replay.event_rows(frame.tick, frame.tick)
+        events = _events(replay, frame.tick)
         teams = events["source"][events["kind"] == SHOT].clip(0) & TEAM_MASK
     return np.where(shooters >= 0, teams, -1)
 
 
-def _blasts(replay: Replay, frame: Frame) -> list[tuple[complex, float]]:
+def _blasts(replay: Replay, frame: Frame) -> list[Blast]:
     going_off = (frame.threats("harms_at") == frame.tick) & (frame.threats("ends_at") == frame.tick + 1)
     points, radii = points_of(frame, frame.threats("cell")), threat_radii(replay, frame)
-    return list(zip(points[going_off].tolist(), radii[going_off].tolist(), strict=True))
+    return list(map(Blast, *(each[going_off].tolist() for each in (points, radii, frame.threats_known_to()))))
 
 
 def moment_at(replay: Replay, tick: int, neighbour: Moment | None) -> Moment:
@@ -94,4 +111,5 @@ def moment_at(replay: Replay, tick: int, neighbour: Moment | None) -> Moment:
         shot_teams=_shot_teams(replay, frame),
         deaths=_deaths(replay, tick) if "death" in news else Deaths(_NO_CELLS, _NO_CELLS),
         blasts=_blasts(replay, frame) if "blast" in news else [],
+        events=functools.cache(lambda: _events(replay, tick)),
     )

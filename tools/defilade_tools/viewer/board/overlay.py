@@ -11,6 +11,7 @@ from defilade.errors import DefiladeError
 from defilade.grid.tiles import Tile
 from defilade.replay import Frame, Replay
 from defilade.tactics.layers import BUILT_IN_LAYERS
+from defilade_tools.viewer.board.looks import Looks
 from defilade_tools.viewer.camera import Patch
 from defilade_tools.viewer.palette import tile_colour
 from defilade_tools.viewer.view import AUTO, NO_LAYER, View
@@ -25,12 +26,13 @@ RAMP: U8 = np.round(128 + 127.5 * _ADDED).astype(np.uint8)[None]
 
 
 class Scale(NamedTuple):
-    """Colour follows the square root of a value's place between `low` and `high`, as heat is mostly faint."""
+    """Colour follows the `root` of a value's place between `low` and `high`: the square root, as heat is mostly faint."""
 
     layer: str
     low: float = 0
     high: float = 0  # 0 for both if nothing is shown
     problem: str = ""
+    root: int = 2
 
 
 def _round_up(value: float) -> float:
@@ -47,10 +49,17 @@ def _scale(replay: Replay, name: str, values: F64) -> Scale:
         case "threat" | "friendly" | "front":
             return Scale(name, 0, max(16, *(_round_up(kind.heat_strength) for kind in header.types)))
         case "terrain":
-            return Scale(name, 1, max(header.slow_cost, 2))
+            costs = values[np.isfinite(values) & (values > 0)]
+            dearest = costs.max(initial=2)
+            high = max(header.slow_cost, 2) if dearest <= max(header.slow_cost, 2) else math.ceil(dearest)
+            return Scale(name, float(costs.min(initial=1)), high)
+        case "elevation":
+            return Scale(
+                name, math.floor(values.min()), max(math.ceil(values.max()), math.floor(values.min()) + 1), root=1
+            )
         case "exposure":
             return Scale(name, 0, 12)
-        case "cover" | "visible" | "lost":
+        case "cover" | "visible" | "lost" | "dead_ground":
             return Scale(name, 0, 1)
     return Scale(name, 0 - _round_up(-values.min()), _round_up(values.max()) or 1)
 
@@ -63,9 +72,9 @@ def layer_values(view: View, frame: Frame, name: str) -> F64:
     return view.own_layer(view.team, name)
 
 
-def blank_field(ground: U8) -> U8:
+def blank_field(ground: U8, looks: Looks) -> U8:
     image = np.zeros_like(ground)
-    image[..., 1] = np.isin(ground[..., 0], (Tile.OPEN, Tile.SLOW)) * np.uint8(255)
+    image[..., 1] = looks.takes_layer[ground[..., 0]] * np.uint8(255)
     return image
 
 
@@ -83,8 +92,10 @@ def field_image(view: View, frame: Frame, patch: Patch, blank: U8) -> tuple[U8, 
     except DefiladeError as error:
         return image, Scale(name, problem=str(error))
     scale = _scale(view.replay, name, values)
-    gain = 255**2 / (scale.high - scale.low)
+    top = 255**scale.root
+    gain = top / (scale.high - scale.low)
     levels = np.multiply(values[patch], gain, out=np.empty(blank.shape[:2], np.float32))
     levels -= gain * scale.low
-    image[..., 0] = np.sqrt(levels.clip(0, 255**2, out=levels), out=levels).astype(np.uint8) & blank[..., 1]
+    levels.clip(0, top, out=levels)
+    image[..., 0] = (np.sqrt(levels, out=levels) if scale.root == 2 else levels).astype(np.uint8) & blank[..., 1]
     return image, scale

@@ -1,22 +1,29 @@
 """Units, wrecks, and the ghosts of enemies that a team remembers."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from defilade.compiled import I64
-from defilade.grid.moves import STEPS
+from defilade.ecs.components import NOBODY
 from defilade.replay.format import IN_VIEW, REMEMBERED, Header
+from defilade_tools.alliances import allies_of
 from defilade_tools.viewer.board.moment import Flags, Moment, Points, points_of
 from defilade_tools.viewer.camera import Lens
 from defilade_tools.viewer.palette import MUTED, Livery
-from defilade_tools.viewer.sprites import ANGLE, DETAILS, UNIT_REACH, Shape, Sprites, fade, sprites
+from defilade_tools.viewer.sprites import ANGLE, DETAILS, ROUND, UNIT_REACH, Shape, Sprites, fade, sprites
 from defilade_tools.viewer.view import View
 
 FORMS = 7
-_ANGLES = np.array([np.arctan2(dy, dx) for dx, dy in STEPS], np.float32)
 
 
 def body_radius(lens: Lens) -> float:
     return max(0.47 * lens.cell, 2.4)
+
+
+def are_friends(view: View, teams: I64) -> Flags:
+    """Which of these are the team in view, or its allies."""
+    return np.isin(teams, allies_of(view.replay.setting.sides, view.team))
 
 
 class Army:
@@ -41,26 +48,35 @@ class Army:
             return now.present
         sees_cell = view.replay.layer(now.frame, view.team, "visible").ravel()[now.frame.units("cell")] > 0
         sees_unit = now.frame.contacts(view.team, "known") == IN_VIEW
-        return np.asarray(now.present & ((self._teams == view.team) | np.where(now.alive, sees_unit, sees_cell)))
+        # Nobody keeps track of neutrals, so they are seen as bodies are.
+        is_tracked = now.alive & (np.array(view.replay.setting.sides)[self._teams] != NOBODY)
+        return np.asarray(now.present & (are_friends(view, self._teams) | np.where(is_tracked, sees_unit, sees_cell)))
 
     def wrecks(self, now: Moment, shown: Flags, lens: Lens) -> Sprites:
         rows = np.flatnonzero(shown & ~now.alive)
         return _placed(self._wrecks, rows, lens.pixels(now.points[rows]), 0.7 * body_radius(lens))
 
     def living(self, now: Moment, shown: Flags, pixels: Points, lens: Lens) -> Sprites:
-        self._bodies[:, ANGLE] = _ANGLES[now.frame.units("facing")]
+        self._bodies[:, ANGLE] = np.radians(now.frame.units("heading"))
         self._bodies[:, DETAILS] = now.frame.units("health") / self._full_health
         rows = np.flatnonzero(shown & now.alive)
         return _placed(self._bodies, rows, pixels[rows], UNIT_REACH * body_radius(lens))
 
-    def ghosts(self, view: View, now: Moment, lens: Lens) -> Sprites:
+    def ghosts(self, view: View, now: Moment, lens: Lens) -> Iterator[Sprites]:
+        """One that was only heard is somewhere in a dashed circle."""
         frame = now.frame
         rows = np.flatnonzero(frame.contacts(view.team, "known") == REMEMBERED)
         pixels = lens.pixels(points_of(frame, frame.contacts(view.team, "cell")[rows]))
         ghosts = _placed(self._bodies, rows, pixels, UNIT_REACH * body_radius(lens))
         ghosts[:, DETAILS] = -1
         ages = (frame.tick - frame.contacts(view.team, "noticed_at")[rows]) / max(view.replay.header.memory, 1)
-        return fade(ghosts, 1 - 0.6 * ages.clip(0, 1))
+        opacity, errors = 1 - 0.6 * ages.clip(0, 1), frame.contacts(view.team, "error")[rows]
+        if (heard := errors > 0).any():
+            at, reach = pixels[heard], (errors[heard] + 0.5) * lens.cell
+            colours = self.team_colours[self._teams[rows[heard]]]
+            yield fade(sprites(Shape.BOX, at, reach, colours, ROUND), 0.1 * opacity[heard])
+            yield fade(sprites(Shape.DASHED, at, reach, colours, ROUND, 1.5, 6 + 4 * errors[heard]), opacity[heard])
+        yield fade(ghosts, opacity)
 
 
 def _placed(table: Sprites, rows: I64, at: Points, half: float) -> Sprites:

@@ -6,25 +6,32 @@ from typing import Any
 import numpy as np
 
 from defilade.errors import DefiladeError
-from defilade.grid.tiles import Tile
+from defilade.grid.angles import FULL_CIRCLE
+from defilade.grid.tiles import SMOKE
 from defilade.replay.format import Mark
-from defilade_tools.endings import ending
+from defilade_tools.endings import ending, winners_of
 from defilade_tools.viewer.board.moment import Flags, Moment
 from defilade_tools.viewer.board.overlay import layer_values
+from defilade_tools.viewer.board.units import are_friends
 from defilade_tools.viewer.camera import Box
 from defilade_tools.viewer.fonts import BODY, SMALL, STRONG, TITLE
 from defilade_tools.viewer.palette import ALARM, MUTED, TEXT, Colour
 from defilade_tools.viewer.pen import Pen
 from defilade_tools.viewer.view import View
 
-_MOST_MARKS = 5
+_MOST_MARKS, _WIDEST_VALUE = 5, 84
 
 
 def cell_values(view: View, now: Moment, shown: Flags, cell: tuple[int, int]) -> list[tuple[str, str]]:
-    (x, y), frame = cell, now.frame
-    rows = [(str(cell), Tile(frame.tiles[y, x]).name.lower())]
+    """The rows of the card. A team's belief does not hold other sides' ammunition."""
+    (x, y), frame, setting = cell, now.frame, view.replay.setting
+    rows = [(str(cell), setting.names.tiles[frame.tiles[y, x]] + ", smoke" * bool(frame.codes[y, x] >= SMOKE))]
     for row in np.flatnonzero(shown & now.alive & (now.points == complex(x, y))).tolist():
         rows.append((frame.name_of(row), f"{np.ceil(frame.units('health')[row]):g} hp"))
+        if setting.types[now.cast[2, row]].fov < FULL_CIRCLE:
+            rows.append(("heading", f"{frame.units('heading')[row]}°"))
+        if (ammo := frame.units("ammo")[row]) >= 0 and (not view.belief or are_friends(view, now.cast[1])[row]):
+            rows.append(("ammunition", str(ammo)))
     for name in view.layers:
         with contextlib.suppress(DefiladeError):  # choosing the layer shows why
             rows.append((name, f"{layer_values(view, frame, name)[y, x]:.3g}"))
@@ -37,9 +44,9 @@ def cell_card(pen: Pen, box: Box, rows: list[tuple[str, str]], on_the_right: boo
     card = Box(box.right - width - 8 if on_the_right else box.x + 8, box.bottom - height - 8, width, height)
     pen.card(card)
     for number, (name, value) in enumerate(rows):
-        y, room = card.y + 14 + 15 * number, width - 26 - pen.width(value, SMALL)
+        y, room = card.y + 14 + 15 * number, width - 26 - pen.width(value, SMALL, _WIDEST_VALUE)
         pen.text(name, card.x + 10, y, MUTED if number else TEXT, SMALL if number else STRONG, room)
-        pen.text(value, card.right - 10, y, TEXT, SMALL, align=1)
+        pen.text(value, card.right - 10, y, TEXT, SMALL, _WIDEST_VALUE, align=1)
 
 
 def marks_card(pen: Pen, box: Box, x: int, tick: int, marks: list[Mark]) -> None:
@@ -66,7 +73,7 @@ def error_card(pen: Pen, box: Box, error: str, is_live: bool) -> None:
 
 
 def result_card(pen: Pen, box: Box, result: dict[str, Any], colour: Colour) -> None:
-    words = ending(result.get("winner"), str(result.get("reason", "")), capital=True)
+    words = ending(winners_of(result), str(result.get("reason", "")), capital=True)
     width = pen.width(words, TITLE, box.width - 48) + 32
     card = Box(box.x + (box.width - width) // 2, box.y + 12, width, 38)
     pen.card(card, colour)

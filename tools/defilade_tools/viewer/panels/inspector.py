@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from defilade.grid.tiles import SMOKE
 from defilade.replay import Account, Frame, Replay, why
 from defilade_tools.viewer.board.plans import SCORE_COLOURS
 from defilade_tools.viewer.camera import Box
@@ -44,11 +45,16 @@ def study(replay: Replay, frame: Frame, unit: str, row: int | None) -> Study:
         no_path = np.zeros((0, 2), np.int64)
         return Study(Account(f"{unit} is not in the battle at tick {frame.tick}", {}, no_path, no_path, None), [])
     kind, own_entity = replay.header.types[frame.cast[2, row]], frame.units("entity")[row]
+    terrain, (y, x) = replay.setting.terrain, divmod(frame.units("cell")[row], replay.header.width)
+    height = "" if terrain.heights is None else f", at a height of {terrain.heights[y, x]:.3g}"
     speed, sight = _stat(frame, row, "speed", kind.speed), _stat(frame, row, "sight", kind.sight)
     components = [
         f"Stats: {speed}, {sight}, " + (f"range {kind.range:g}" if kind.range else "unarmed"),
         f"State: facing {_FACINGS[frame.units('facing')[row]]}, suppression {frame.units('suppression')[row]:.2f}",
+        f"Ground: {terrain.tileset.names[frame.tiles[y, x]]}{height}" + ", in smoke" * bool(frame.codes[y, x] >= SMOKE),
     ]
+    if len(weapons := replay.setting.types[frame.cast[2, row]].arsenal) > 1:
+        components.append("Weapons: " + ", ".join(f"{name} (range {each.range:g})" for name, each in weapons.items()))
     for name, owners in replay.components(frame.tick).items():
         for fields in (fields for entity, fields in owners if entity == own_entity):
             components.append(f"{name}: " + ", ".join(f"{key} {_number(value)}" for key, value in fields.items()))

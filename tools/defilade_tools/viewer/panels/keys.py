@@ -22,12 +22,14 @@ KEYS = {
         "1-9  L  0": "a layer, the next, none",
         "T": "next team",
         "F": "its belief, or the truth",
+        "V": "cones of vision, on or off",
     },
     "Sandbox, at the pointer": {
         "D": "drop a threat",
         "B": "set a charge",
         "U": "place a turret",
         "W  O": "a wall or cover, on or off",
+        "G  E": "choose any tile; lay it",
         "Right click": "send the inspected unit",
     },
     "More": {

@@ -33,7 +33,7 @@ def legend(pen: Pen, box: Box, scale: Scale, team: str, livery: Livery, belief: 
         pen.box(bar.inset(-1, -1), RULE)
         colour_bar(pen, bar, COLOURS)
         for place in (0, 0.5, 1) if width >= 120 else (0, 1):
-            label = f"{scale.low + (scale.high - scale.low) * place**2:.4g}" + "+" * (place == 1)
+            label = f"{scale.low + (scale.high - scale.low) * place**scale.root:.4g}" + "+" * (place == 1)
             pen.text(label, bar.x + place * width, box.y + 24, MUTED, SMALL, align=place)
         x = bar.right + 14
     meaning, room = BUILT_IN_LAYERS.get(scale.layer, ""), switch.x - x - 10

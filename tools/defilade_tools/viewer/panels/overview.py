@@ -1,11 +1,11 @@
 """The side panel while no unit is inspected: the layers, a key to the map, and the latest events."""
 
-from defilade.grid.tiles import Tile
 from defilade.replay.format import Header, Mark
 from defilade_tools.viewer.board.units import FORMS
 from defilade_tools.viewer.camera import Box
 from defilade_tools.viewer.fonts import BODY, SMALL
-from defilade_tools.viewer.palette import ACCENT, BLACK, MUTED, RAISED, TEXT, Livery, tile_colour
+from defilade_tools.viewer.palette import ACCENT, BLACK, MUTED, RAISED, TEXT, Livery
+from defilade_tools.viewer.panels.symbols import Symbol
 from defilade_tools.viewer.panels.timeline import mark_colour
 from defilade_tools.viewer.pen import Pen
 from defilade_tools.viewer.sprites import ROUND, Shape
@@ -15,9 +15,9 @@ _HEADING = 34
 _MOST_LAYERS, _MOST_TYPES = 15, 7
 
 
-def split(box: Box, layers: int, types: int) -> list[Box]:
+def split(box: Box, layers: int, symbols: int, types: int) -> list[Box]:
     """Boxes for the three parts. One that does not fit has no height."""
-    entries = 8 + min(types, _MOST_TYPES)
+    entries = symbols + min(types, _MOST_TYPES)
     boxes, y = [], box.y
     for wanted in (26 * -(-min(layers, _MOST_LAYERS) // 3), ROW * -(-entries // _key_columns(box))):
         height = wanted + _HEADING if y + wanted + _HEADING <= box.bottom else 0
@@ -43,7 +43,9 @@ def layer_buttons(pen: Pen, box: Box, layers: tuple[str, ...], shown: str, has_k
         pen.buttons.append((button, ("layer", name)))
 
 
-def map_key(pen: Pen, box: Box, header: Header, types: dict[int, int], teams: list[Livery]) -> None:
+def map_key(
+    pen: Pen, box: Box, symbols: list[Symbol], header: Header, types: dict[int, int], teams: list[Livery]
+) -> None:
     """Each of `types` is shown in the colours of the team that it maps to."""
     pen.heading("Key", box, box.y + 18)
     columns = _key_columns(box)
@@ -56,11 +58,11 @@ def map_key(pen: Pen, box: Box, header: Header, types: dict[int, int], teams: li
         count += 1
         return complex(x + 7, y)
 
-    for tile in (Tile.WALL, Tile.COVER, Tile.DOOR, Tile.WATER, Tile.SLOW):
-        pen.shape(Shape.BOX, entry(tile.name.lower()), 6, tile_colour(tile), 2)
-    pen.shape(Shape.WARNING, entry("threat"), 9, ACCENT)
-    pen.shape(Shape.CROSS, entry("wreck"), 5.5, MUTED)
-    pen.shape(Shape.UNIT, entry("last seen"), 13, MUTED, -1)
+    for symbol in symbols:
+        at = entry(symbol.label)
+        pen.shape(symbol.shape, at, symbol.half, symbol.colour, *symbol.details, angle=symbol.angle)
+        if symbol.tile is not None:
+            pen.buttons.append((Box(int(at.real) - 7, int(at.imag) - ROW // 2, width, ROW), ("tile", symbol.tile)))
     for number, team in sorted(types.items())[:_MOST_TYPES]:
         pen.badge(entry(header.types[number].name), teams[team], number % FORMS)
 

@@ -120,3 +120,21 @@ def test_standard_output_may_not_be_the_replay(tmp_path):
         done = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, "which the command reads" in done.stderr) == (1, True)
     assert file.read_bytes() == FORMAT_1.read_bytes()
+
+
+def test_a_weapons_name_stays_text_in_the_table_of_uses(tmp_path):
+    text = """
+        max_ticks = 12
+        rules.elimination = false
+        map.rows = "......."
+        units.thrower.weapons."=smoke" = { smoke = 5 }
+        teams.blue.squads = [{ unit = "thrower", area = [0, 0, 1, 1] }]
+    """
+    sim = dl.Simulation(dl.parse_scenario(text))
+    with record(sim, tmp_path / "smoke.replay") as recorder:
+        sim.order("blue-1", dl.use("=smoke", (4, 0)))
+        recorder.run()
+    export(tmp_path / "smoke.replay", "--out", tmp_path / "tables")
+    uses, smoke = (rows((tmp_path / f"tables/{name}.csv").read_text()) for name in ("uses", "smoke"))
+    assert uses[1][uses[0].index("weapon")] == "'=smoke"
+    assert [row[-1] for row in smoke] == ["cleared", "0", "1"]

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import defilade as dl
 from battles import bundled, field, scenario, squad
-from defilade.battle import processors
+from defilade.battle import processors, runner
 from defilade_tools.cli import app
 from defilade_tools.profiler import clock, measure, pauses, profile
 
@@ -48,7 +48,9 @@ def test_a_profile_without_the_roster_phase_loads_and_compares():
     assert (figures["roster"], figures["combat"], figures["tick"]) == (2, 6, 6)
 
 
-def test_time_goes_to_its_system_or_behaviour_and_compiling_is_kept_apart(monkeypatch):
+@pytest.fixture
+def now(monkeypatch):
+    """A clock that moves only when a test moves it."""
     now = [0]
     for module in (processors, measure, pauses):
         monkeypatch.setattr(module, "perf_counter_ns", lambda: now[0])
@@ -60,6 +62,32 @@ def test_time_goes_to_its_system_or_behaviour_and_compiling_is_kept_apart(monkey
         return now[0]
 
     monkeypatch.setattr(clock, "clock_address", lambda: ctypes.cast(kernels_clock, ctypes.c_void_p).value)
+    return now
+
+
+def test_the_python_that_changes_the_map_counts_as_terrain(now, monkeypatch):
+    take_impacts = runner.take_impacts
+
+    def slowly(state):
+        now[0] += 7000
+        return take_impacts(state)
+
+    @dl.behaviour
+    def screen(unit):
+        yield dl.use("smoke", (4, 0))
+        yield dl.wait(100)
+
+    monkeypatch.setattr(runner, "take_impacts", slowly)
+    text = """
+        map.rows = "......."
+        units.thrower.weapons.smoke = { smoke = 5 }
+        teams.blue.squads = [{ unit = "thrower", area = [0, 0, 1, 1], behaviour = "screen" }]
+    """
+    times = profile(dl.parse_scenario(text, using=[screen]), ticks=20).times
+    assert sum(times["terrain"]) == sum(map(sum, times.values())) >= 14
+
+
+def test_time_goes_to_its_system_or_behaviour_and_compiling_is_kept_apart(now):
     script = """
         @dl.system("combat")
         def slow(battle):

@@ -47,7 +47,7 @@ def fingerprint(plan: Plan) -> str:
 
 
 def difference(ours: str, theirs: str) -> str:
-    """Words for how two fingerprints differ. Another engine comes first, as it may digest the same scenario otherwise."""
+    """Words for how two fingerprints differ. Another engine comes first, as it may change the other parts."""
     parts = zip(_PARTS, ours.split("-")[1:], theirs.split("-")[1:], strict=False)
     differing = [words for words, one, other in parts if one != other]
     return _ANOTHER_ENGINE if _ANOTHER_ENGINE in differing else next(iter(differing), "another format")

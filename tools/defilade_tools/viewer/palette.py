@@ -57,7 +57,7 @@ class Livery(NamedTuple):
 
 
 def liveries(teams: Sequence[str], sides: Sequence[int] | None = None) -> list[Livery]:
-    """One for each team. A team named after a colour has it. Else neutrals are grey, and allies all warm or all cool."""
+    """A team named after a colour has it. Otherwise neutrals are grey, and allies are all warm or all cool."""
     sides = range(len(teams)) if sides is None else sides
     chosen = {number: Livery(_HUES[team], 0) for number, team in enumerate(teams) if team in _HUES}
     spare = [Livery(colour, emblem) for emblem in range(8) for colour in DISTINCT]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from defilade.compiled import I64, U8
+from defilade.compiled import F64, I64, U8
 from defilade.grid.angles import FULL_CIRCLE
 from defilade.grid.sight import Sight
 from defilade.replay import Frame, Replay
@@ -19,7 +19,7 @@ _Viewpoint = tuple[int, float]  # a cell, and how far is seen from it
 
 
 def _margin(sight: float) -> int:
-    """Cells from the middle of a view's square to its edge, which is blank."""
+    """Cells from the middle of a view's square to its edge."""
     return math.ceil(sight) + 1
 
 
@@ -58,7 +58,7 @@ class Cones:
         cones = sprites(Shape.CONE, pixels[rows], sights[rows] * lens.cell, colours, *details, angle=headings)
         return fade(cones, np.where(rows == inspected, 1, 0.75 if inspected is None else 0.4)), views
 
-    def _choose(self, now: Moment, able: Flags, inspected: int | None, reach: Points, at: Points, lens: Lens) -> I64:
+    def _choose(self, now: Moment, able: Flags, inspected: int | None, reach: F64, at: Points, lens: Lens) -> I64:
         """The inspected unit first. Among hills, even all-round sight is worth showing for it."""
         gaps, box = at - lens.box.centre, lens.box
         is_near = (abs(gaps.real) < box.width / 2 + reach) & (abs(gaps.imag) < box.height / 2 + reach)
@@ -83,7 +83,9 @@ def _square(sight: Sight, cell: int, radius: float) -> U8:
     """The cells round a viewpoint that it has a line to. The shader draws the rim, so this goes a little further."""
     (y, x), margin = divmod(cell, sight.terrain.width), _margin(radius)
     top, left = max(y - margin, 0), max(x - margin, 0)
-    seen = sight.field_of_view((x, y), radius + 1.5)[top : y + margin + 1, left : x + margin + 1]
+    box, terrain = np.s_[top : y + margin + 1, left : x + margin + 1], sight.terrain
+    # A wall is seen too, but a cone that lay on it would seem to pass through.
+    seen = sight.field_of_view((x, y), radius + 1.5)[box] & (terrain.walkable[box] | terrain.transparent[box])
     square = np.zeros((2 * margin + 1, 2 * margin + 1), np.uint8)
     square[top - y + margin :, left - x + margin :][: seen.shape[0], : seen.shape[1]] = seen * np.uint8(255)
     return square

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from defilade.compiled import I64
+from defilade.compiled import I32
 from defilade.ecs.events import SHOT
 from defilade.ecs.specs import MAIN
 from defilade.replay.setting import Setting
@@ -27,7 +27,7 @@ def has_indirect_fire(setting: Setting) -> bool:
 
 def _shot_events(moment: Moment) -> Events:
     events = moment.events()
-    return events[events["kind"] == SHOT]
+    return np.asarray(events[events["kind"] == SHOT])
 
 
 def _are_lobbed(setting: Setting, moment: Moment) -> list[bool]:
@@ -39,7 +39,7 @@ def _are_lobbed(setting: Setting, moment: Moment) -> list[bool]:
     return [weapon is not None and weapon.indirect for weapon in weapons]
 
 
-def _known_shots(view: View, recent: list[Moment], ends: I64) -> tuple[Flags, Flags]:
+def _known_shots(view: View, recent: list[Moment], ends: I32) -> tuple[Flags, Flags]:
     """For each shot, whether the team knows where it came from, and whether it knows where it fell."""
     seen = view.replay.layer(recent[0].frame, view.team, "visible").ravel()[ends] > 0
     if view.replay.header.version == 1:  # it does not say who knew

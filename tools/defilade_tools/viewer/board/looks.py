@@ -30,8 +30,18 @@ _COLOURS |= {Look.FOLIAGE: (40, 88, 54), Look.BARRIER: (96, 84, 92), Look.RUBBLE
 _PALER = 18  # tells a tile with no colour from the built-in one that it looks like
 
 
+def _is_green(colour: str) -> bool:
+    red, green, blue = bytes.fromhex(colour[1:] or "000000")
+    return green > 1.2 * max(red, blue)
+
+
 def look_of(tile: TileType) -> Look:
-    """That of the tile that it is `like`; but plain ground takes its look from what it does."""
+    """That of the tile that it is `like`; but plain ground takes its look from what it does.
+
+    No key tells a thick hedge from a wall, so whatever is green and hides is foliage.
+    """
+    if tile.sight_depth < math.inf and not tile.opens_to and _is_green(tile.colour):
+        return Look.FOLIAGE
     if tile.like not in (Tile.OPEN, Tile.SLOW):
         return Look(tile.like)
     if tile.cost == math.inf and tile.opens_to:
@@ -60,7 +70,7 @@ class Looks:
         count, looks = len(tileset), [look_of(tile) for tile in tileset.types]
         self.casts_shadow = np.isin(looks, (Look.WALL, Look.DOOR))
         self.shields = np.array([tile.cover > 0 and tile.cost == math.inf for tile in tileset.types])
-        # A layer shows on water that boats use, but a flier would have it hide every wall.
+        # A layer shows on water that boats use; but not wherever a flier goes, as it would hide every wall.
         swum = [np.isfinite(kind.standing_costs(tileset)[:count]) for kind in setting.types if not kind.flies]
         self.takes_layer = np.any([tileset.walkable[:count], *swum], axis=0)
         self.image: U8 = np.zeros((2, MAX_TILES, 4), np.uint8)

@@ -26,7 +26,7 @@ RAMP: U8 = np.round(128 + 127.5 * _ADDED).astype(np.uint8)[None]
 
 
 class Scale(NamedTuple):
-    """Colour follows the `root` of a value's place between `low` and `high`: the square root, as heat is mostly faint."""
+    """Colour follows the `root` of a value's place between `low` and `high`. It is 2, as heat is mostly faint."""
 
     layer: str
     low: float = 0

@@ -105,5 +105,7 @@ void main() {
 #if HAS_RELIEF
     colour = mix(in_relief(colour, point, pixels, 1.0 - share), colour, 0.6 * share);
 #endif
-    result = vec4(colour, kind.g != 0u ? 1.0 : is_flat ? 0.0 : 1.0 - share);
+    // A layer at full strength would hide leaves and hills.
+    float strength = look == FOLIAGE ? 0.5 : HAS_RELIEF == 1 ? 0.75 : 1.0;
+    result = vec4(colour, strength * (kind.g != 0u ? 1.0 : is_flat ? 0.0 : 1.0 - share));
 }

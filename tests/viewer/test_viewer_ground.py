@@ -1,11 +1,14 @@
 """Tiles, heights, cones, smoke, noise and sides."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import defilade as dl
 from defilade.errors import DefiladeError
 from defilade.grid.tiles import Tileset
+from defilade.replay import load_replay
 from defilade_tools.endings import ending, winners_of
 from defilade_tools.viewer.board.looks import Look, look_of
 from defilade_tools.viewer.controls import Controls
@@ -185,3 +188,11 @@ def test_allies_stand_together_in_like_colours_and_win_together():
     assert (fighters, np.ptp(neutral.colour[:3]) < 0.1) == ([blue, red, yellow, green], True)
     assert ending(winners_of({"winner": "a", "winners": ["a", "b", "c"]}), "objective") == "a, b and c win on points"
     assert ending(winners_of({"winner": "a"}), "") == "a wins"
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_older_replays_show_their_shots_in_a_belief(version):
+    replay = load_replay(Path(__file__).parents[1] / f"replay/format-{version}.replay")
+    shots = replay.table("shots")
+    tick, team = shots["tick"][0], replay.team_number(shots["shooter"][0].rpartition("-")[0])
+    assert Shape.STREAK in board(replay, tick, belief=True, team=team)[0][:, SHAPE]

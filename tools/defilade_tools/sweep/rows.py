@@ -22,6 +22,10 @@ class Outcome:
     error: str = ""
     winners: tuple[str, ...] = ()  # `winner` and its allies
 
+    def __post_init__(self) -> None:
+        if self.winner is not None and not self.winners:
+            object.__setattr__(self, "winners", (self.winner,))
+
     @property
     def failed(self) -> bool:
         """The reason alone cannot say, as a plugin may end a battle with any words."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from defilade.grid.tiles import SMOKE
+from defilade.grid.tiles import SMOKE, Tile
 from defilade.replay import Account, Frame, Replay, why
 from defilade_tools.viewer.board.plans import SCORE_COLOURS
 from defilade_tools.viewer.camera import Box
@@ -51,8 +51,10 @@ def study(replay: Replay, frame: Frame, unit: str, row: int | None) -> Study:
     components = [
         f"Stats: {speed}, {sight}, " + (f"range {kind.range:g}" if kind.range else "unarmed"),
         f"State: facing {_FACINGS[frame.units('facing')[row]]}, suppression {frame.units('suppression')[row]:.2f}",
-        f"Ground: {terrain.tileset.names[frame.tiles[y, x]]}{height}" + ", in smoke" * bool(frame.codes[y, x] >= SMOKE),
     ]
+    if height or frame.codes[y, x] >= len(Tile):  # plain ground goes without saying
+        smoke = ", in smoke" * bool(frame.codes[y, x] >= SMOKE)
+        components.append(f"Ground: {terrain.tileset.names[frame.tiles[y, x]]}{height}{smoke}")
     if len(weapons := replay.setting.types[frame.cast[2, row]].arsenal) > 1:
         components.append("Weapons: " + ", ".join(f"{name} (range {each.range:g})" for name, each in weapons.items()))
     for name, owners in replay.components(frame.tick).items():

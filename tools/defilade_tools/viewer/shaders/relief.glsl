@@ -39,6 +39,7 @@ vec3 in_relief(vec3 paint, vec2 point, float pixels, float bare) {
     paint = mix(paint, CONTOUR, bare * contour * (int(round(level)) % 5 == 0 ? 0.5 : 0.28));
 
     // The top of a cliff has a bright lip, and teeth point down from it.
+    bare *= mix(0.3, 1.0, smoothstep(3.0, 12.0, pixels));  // from far off, or cliffs would drown the units
     float tooth = 0.1 + 0.3 * abs(fract(along * 3.0) * 2.0 - 1.0);
     paint *= 1.0 - 0.55 * bare * (1.0 - smoothstep(0.0, 0.8, to_foot));
     paint = mix(paint, CLIFF * 0.62, bare * clamp((tooth - to_foot) * pixels + 0.5, 0.0, 1.0) * step(to_foot, 0.5));

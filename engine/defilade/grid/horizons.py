@@ -14,9 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from defilade.compiled import F32, F64, I32, I64, U8, Struct, inline, kernel, lowest_bit
-from defilade.grid.cache import CellCache, Entry, entry_for
-from defilade.grid.lanes import (
+from defilade.compiled import F32, F64, I32, I64, U8, Struct, inline, kernel, lowest_bit, prefetch
+from defilade.compiled.lanes import (
     LANES,
     Lanes,
     greater,
@@ -27,14 +26,17 @@ from defilade.grid.lanes import (
     load_lanes,
     store_lanes,
 )
+from defilade.grid.cache import CellCache, Entry, entry_for
 from defilade.grid.relief import HEIGHT_GRAIN
 from defilade.grid.view import holds, line_axes, word_index
 
-_SECTORS_A_CELL = 2  # at the view's edge. More are slower to keep, and leave fewer lines to walk.
+_SECTORS_A_CELL = 1.5  # at the view's edge. More are slower to keep, and leave fewer lines to walk.
+_PREFETCH_RADIUS, _CACHE_LINE = 50, 16  # in cells
 _BITS = 24  # of a fraction of a cell: all that single precision holds
 _DIVISION_BITS = 38  # enough for multiplying by a reciprocal to be exact on the largest map
 _ROUNDING = 2.0**-18  # of the steepest elevation so far: over three times the most that a comparison can be out by
-# An octant's number has a bit for each of these. A set of octants has a bit for each number.
+# An octant's number has a bit for each of these; a steep one's major axis is y.
+# A set of octants has a bit for each number.
 _IS_WEST, _IS_NORTH, _IS_STEEP = 1, 2, 4
 
 
@@ -56,12 +58,13 @@ class Horizons(Struct):
         self.width, self.eye = heights.shape[1], round(eye / HEIGHT_GRAIN)
         self.heights = (heights / HEIGHT_GRAIN).astype(np.int32)
         self.ground = np.empty((min(heights.shape) + 1, LANES), np.float32)
-        self.upper, self.lower = np.empty((2, _SECTORS_A_CELL * max(heights.shape), LANES), np.float32)
+        self.upper, self.lower = np.empty((2, int(_SECTORS_A_CELL * max(heights.shape)), LANES), np.float32)
         self.mark_words = np.empty(len(heights) * (self.width // 4 + 3), np.int64)
         self.marks = self.mark_words.view(np.uint8)
 
     def __reduce__(self) -> tuple[type["Horizons"], tuple[F64, float]]:
-        return Horizons, (self.heights * HEIGHT_GRAIN, self.eye * HEIGHT_GRAIN)
+        """Copied field by field, `marks` and `mark_words` would no longer share their memory."""
+        return Horizons, (self.heights * np.float64(HEIGHT_GRAIN), self.eye * HEIGHT_GRAIN)
 
 
 class _Sweep(NamedTuple):
@@ -83,15 +86,24 @@ def _is_under_ground(horizons: Horizons, cell: int, across: int, down: int) -> b
     heights, past_centre = horizons.heights, 0
     rise = heights[cell + down * horizons.width + across] - heights[cell]
     line = (heights[cell] + horizons.eye) * depth
+    beside = sideways if side else 0  # along an axis, the next cell has no weight and may be off the map
     for _ in range(1, depth):
         past_centre += side
-        crosses = past_centre >= depth
-        cell += outward + crosses * sideways
-        past_centre -= crosses * depth
+        cell += outward + sideways if past_centre > depth else outward
+        past_centre -= depth if past_centre > depth else 0
         line += rise
-        if heights[cell] * (depth - past_centre) + heights[cell + (past_centre > 0) * sideways] * past_centre > line:
+        if heights[cell] * (depth - past_centre) + heights[cell + beside] * past_centre > line:
             return True
     return False
+
+
+@inline
+def _prefetch_heights(horizons: Horizons, view: Entry, x: int, y: int) -> None:
+    """The sweep reads down columns, which the processor does not foresee."""
+    left, right = max(view.left, x - _PREFETCH_RADIUS), min(view.right, x + _PREFETCH_RADIUS)
+    for row in range(max(view.top, y - _PREFETCH_RADIUS), min(view.bottom, y + _PREFETCH_RADIUS) + 1):
+        for column in range(left, right + _CACHE_LINE, _CACHE_LINE):
+            prefetch(horizons.heights, row * horizons.width + column)
 
 
 @inline
@@ -131,9 +143,11 @@ def _walk_lines(
         octants ^= 1 << octant
         across, down = (side, depth) if octant & _IS_STEEP else (depth, side)
         across, down = -across if octant & _IS_WEST else across, -down if octant & _IS_NORTH else down
-        if holds(cache, view, sweep.x + across, sweep.y + down):
+        x, y = sweep.x + across, sweep.y + down
+        if holds(cache, view, x, y):
             horizons.walks += 1
-            hidden |= _is_under_ground(horizons, sweep.y * sweep.width + sweep.x, across, down) << octant
+            # From the far end, as ground that hides a doubtful cell tends to be near it.
+            hidden |= _is_under_ground(horizons, y * sweep.width + x, -across, -down) << octant
     return hidden
 
 
@@ -145,6 +159,7 @@ def _sector_of(side: int, sector_width: int) -> int:
 
 @inline
 def _mark(marks: U8, sweep: _Sweep, across: int, down: int, quadrants: int) -> None:
+    """Mark the cells this far across and down in those of the four quadrants that have a bit."""
     if across <= sweep.across and down <= sweep.down:
         middle = sweep.origin_mark + down * sweep.marks_across
         marks[middle + across], marks[middle - across] = quadrants, quadrants >> _IS_WEST
@@ -161,15 +176,16 @@ def _mark_hidden(
     for side in range(sides):
         sector, ground = _sector_of(side, sector_width), load_lanes(horizons.ground, side)
         hidden = lanes_above(load_lanes(horizons.lower, sector), ground + at_most)
-        doubtful = lanes_above(load_lanes(horizons.upper, sector), ground + at_least) ^ hidden
-        hidden |= _walk_lines(horizons, cache, view, sweep, doubtful, depth, side)
+        doubtful = lanes_above(load_lanes(horizons.upper, sector), ground + at_least) - hidden
+        if doubtful > 0:
+            hidden |= _walk_lines(horizons, cache, view, sweep, doubtful, depth, side)
         _mark(horizons.marks, sweep, depth, side, hidden)
         _mark(horizons.marks, sweep, side, depth, hidden >> _IS_STEEP)
 
 
 @inline
 def _hide_marked(horizons: Horizons, words: I64, view: Entry, sweep: _Sweep) -> None:
-    """Marks that this sweep did not write fall on cells that were not in the view."""
+    """Take the marked cells from the view. Marks left by earlier sweeps fall only on cells out of range."""
     left, right = int(view.left), int(view.right)
     for y in range(view.top, view.bottom + 1):
         shift = _IS_NORTH if y < sweep.y else 0
@@ -211,13 +227,15 @@ def hide_dead_ground(horizons: Horizons, cache: CellCache, cell: int, reach: int
     deepest, widest = max(across, down), min(across, down)
     if deepest < 2:
         return
+    _prefetch_heights(horizons, view, x, y)
     origin_mark = across + ((x - across) & 7)
     sweep = _Sweep(x, y, horizons.width, across, down, origin_mark, (origin_mark + across + 8) & ~7)
     horizons.marks[origin_mark] = 0
-    for sector in range(_SECTORS_A_CELL * deepest):
+    sectors = int(_SECTORS_A_CELL * deepest)
+    for sector in range(sectors):
         store_lanes(horizons.upper, sector, in_each_lane(-math.inf))
         store_lanes(horizons.lower, sector, in_each_lane(-math.inf))
-    first_width, steepest = (1 << _BITS) // (_SECTORS_A_CELL * deepest) + 1, in_each_lane(0)
+    first_width, steepest = (1 << _BITS) // sectors + 1, in_each_lane(0)
     for depth in range(1, deepest + 1):
         last_side, sector_width = min(depth, widest, int(math.sqrt(reach - depth * depth))), depth * first_width
         if depth > 1:

@@ -20,6 +20,11 @@ class Outcome:
     teams: dict[str, dict[str, float]] = field(default_factory=dict)
     deaths: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
     error: str = ""
+    winners: tuple[str, ...] = ()  # `winner` and its allies
+
+    def __post_init__(self) -> None:
+        if self.winner is not None and not self.winners:
+            object.__setattr__(self, "winners", (self.winner,))
 
     @property
     def failed(self) -> bool:

@@ -3,8 +3,10 @@
 Leaving a cell costs heat in proportion to its open neighbours, so the fixed point is a shortest-path problem.
 Its distances depend on terrain alone, not on strength, and are cached as a footprint for each source cell.
 
-A source with a weapon also heats every cell that it can shoot at, as if across open ground. Where a crest, smoke
-or foliage hides a cell that no wall does, its heat is that of a cell several times as far.
+A source with a weapon also heats every cell that it can shoot at, as if across open ground.
+
+Where there can be dead ground, being seen matters more than being near. A cell under fire then has at least half of
+the source's peak. One that a crest, smoke or foliage hides is warm only within a few steps of the source.
 """
 
 import math
@@ -30,7 +32,9 @@ _DISTANCE = (1 << _DISTANCE_BITS) - 1
 _MOST_OFFSET = 1 << (31 - _DISTANCE_BITS)
 _LINES_FETCHED = 20
 _FARTHEST = 2**30
-_DEAD_GROUND = 4  # times as far
+_DEAD_GROUND = 4  # times as far, at least
+_DEAD_GROUND_STEPS = 3  # from the source, beyond which dead ground is cold, however long the weapon's range
+_UNDER_FIRE = 0.5  # the least share of the peak
 _MOST_WEAPON_REACH = 2**24 - 1  # all that a key has room for
 _FAINTEST = sys.float_info.min
 # For each value of a cell's moves. At least 1, or a sealed cell would offer itself steps that cost nothing.
@@ -53,6 +57,7 @@ class Spread(Struct):
     walls: Views
     has_views: int
     has_dead_ground: int
+    has_heights: int
     inhabited: U8
     open_neighbours: F64
     front: Front
@@ -82,6 +87,7 @@ class Spread(Struct):
         if lines is not None:
             self.views, self.walls, self._inhabited = lines
             self.has_views, self.has_dead_ground = True, lines.fire is not lines.walls
+            self.has_heights = terrain.heights is not None
             self._passes = self._passes | (lines.inhabited & ~terrain.tileset.blocks_shots)
         self._open, self.inhabited = self._passes[terrain.codes], self._inhabited[terrain.codes].view(np.uint8)
         self.grid = Grid(self._open, neighbours, _ROUND_DIAGONAL if rounded else 1, cliffs=cliffs)
@@ -130,10 +136,12 @@ def _cool_dead_ground(spread: Spread, footprint: Entry, source: int, reach: int,
     # Two views can be held at once, as they are in different caches.
     fire = view_from(spread.views, source, max(weapon_reach, radius * radius))
     walls = view_from(spread.walls, source, max(weapon_reach, radius * radius))
+    times_as_far = max(_DEAD_GROUND, radius // _DEAD_GROUND_STEPS)
     for index in range(front.seen_count):
         x, y = point_of(front.seen[index], spread.grid)
-        if in_view(spread.walls, walls, x, y) and not in_view(spread.views, fire, x, y):
-            front.labels[front.seen[index]] = min(_DEAD_GROUND * front.labels[front.seen[index]], reach)
+        # Heat goes round a wall on level ground. On hills a boulder's shadow would be a hot streak across dead ground.
+        if (spread.has_heights or in_view(spread.walls, walls, x, y)) and not in_view(spread.views, fire, x, y):
+            front.labels[front.seen[index]] = min(times_as_far * front.labels[front.seen[index]], reach)
     _take_in(footprint, fire)
 
 
@@ -215,7 +223,7 @@ def _cached_reach(strength: float, decay: float) -> int:
 
 @helper
 def _last_warmth(spread: Spread, strength: float, decay: float, cold: int) -> float:
-    """The value at the greatest distance below `cold` that has any: the least that a cell under fire gets."""
+    """The value at the greatest distance below `cold` that has any."""
     if strength == 0:
         return 0.0
     warm, least = -1, spread.grain if spread.grain else _FAINTEST  # for a source too weak to warm its own cell
@@ -227,6 +235,13 @@ def _last_warmth(spread: Spread, strength: float, decay: float, cold: int) -> fl
         else:
             cold = middle
     return least
+
+
+@helper
+def _least_under_fire(spread: Spread, strength: float, decay: float, cold: int) -> float:
+    floor = _UNDER_FIRE * value_at(spread, 0, strength, decay) if spread.has_dead_ground else 0.0
+    floor = np.rint(floor / spread.grain) * spread.grain if spread.grain else floor
+    return max(floor, _last_warmth(spread, strength, decay, cold))
 
 
 @helper
@@ -245,7 +260,7 @@ def _combine(heat: F64, cell: int, value: float, scale: float) -> None:
 @helper
 def _add_front(spread: Spread, heat: F64, strength: float, decay: float, cold: int, scale: float) -> None:
     """Add a footprint that is only in the front."""
-    front, least = spread.front, _last_warmth(spread, strength, decay, cold)
+    front, least = spread.front, _least_under_fire(spread, strength, decay, cold)
     for index in range(front.seen_count):
         cell = front.seen[index]
         label = front.labels[cell]
@@ -264,7 +279,7 @@ def _prepare_curve(spread: Spread, strength: float, decay: float, cold: int, wea
         curve[cold] = 0.0
     if weapon_reach and not spread.curve_has_fire:
         spread.curve_has_fire = True
-        least = _last_warmth(spread, strength, decay, cold)
+        least = _least_under_fire(spread, strength, decay, cold)
         for distance in range(cold + 1):
             curve[cold + 1 + distance] = max(curve[distance], least)
 

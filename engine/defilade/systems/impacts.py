@@ -69,7 +69,7 @@ def _lay_smoke(state: State, cell: int, reach: int, ticks: int) -> list[Edit]:
 def _clear_smoke(state: State) -> list[Edit]:
     clouds, edits = state.in_use("clouds"), []
     is_over = clouds["ends_at"] <= state.tick
-    for left, top, width, height, _ in clouds[is_over].tolist():
+    for left, top, width, height in clouds[is_over][["left", "top", "width", "height"]].tolist():
         until = _smoke_until(state, (left, top, width, height))
         clears = (until > 0) & (until <= state.tick)
         until[clears] = 0

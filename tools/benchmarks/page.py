@@ -20,6 +20,7 @@ SUITES = (
     "memory",
     "paper",
     "tactics",
+    "dead_ground",
 )
 _PART = re.compile(r"^<!-- suite (\w+), on (.*?) -->\n\n(.*?)(?=^<!-- suite |\Z)", re.MULTILINE | re.DOTALL)
 _MOST_NAMED = 3  # misses, in one row of the summary

@@ -7,6 +7,7 @@ FORMING_UP_PLACE = dl.Query(
     dl.ring(dl.GOAL, 15, 19),
     dl.dead_ground().required(),  # from the bunker, and from every enemy that has been seen
     dl.dead_ground(dl.GOAL).required(),
+    20 * dl.flank_angle(dl.GOAL, front=dl.HOME).near(90, 60),  # square to the defenders' front
     -0.1 * dl.travel_cost(),
     name="forming-up place",
 )
@@ -30,7 +31,7 @@ def probe(unit: dl.Unit, to: tuple[int, int]) -> dl.Tree:
     return tree.sequence(
         tree.attempt(tree.named("drawing fire", tree.when(dl.health() > 0.8, dl.move(to)))),
         tree.attempt(dl.take(OUT_OF_SIGHT)),
-        approach_unseen(unit, patience=20),
+        approach_unseen(unit),
     )
 
 
@@ -48,10 +49,3 @@ def reverse_slope(unit: dl.Unit, front: tuple[int, int], crest: tuple[int, int])
         name="reverse slope",
     )
     return tree.sequence(dl.hold(position))
-
-
-@dl.behaviour(needs_goal=True)
-def observe(unit: dl.Unit) -> dl.Tree:
-    """Spot for the mortar from the crest, and fall back to the goal when the enemy comes near."""
-    is_safe = ~dl.target_in_view() | (dl.distance_to(dl.TARGET) > 12)
-    return tree.sequence(tree.attempt(tree.when(is_safe, dl.wait())), dl.move(dl.GOAL), dl.wait())

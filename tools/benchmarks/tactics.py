@@ -1,10 +1,14 @@
-"""Each stock tactic against its naive counterpart."""
+"""Each stock tactic, and that of each scenario about the ground, against its naive counterpart."""
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import defilade as dl
+import defilade_scenarios
 from benchmarks.harness import Section
 from defilade_tools.sweep import SweepResult, sweep
+from defilade_tools.sweep.intervals import Estimate, rate
 
 _DUELS = Path(__file__).parent / "duels"
 _BEHAVIOUR = "teams.blue.squads.0.behaviour"
@@ -15,6 +19,15 @@ CONTESTS = {
     "Flank against a frontal assault": ("flank", _BEHAVIOUR, "assault", "flank"),
     "Heat-aware against heat-blind": (_DUELS / "heat.toml", "teams.blue.heat_weight", 0, 4),
 }
+# The scenario, which plays the tactic as it is, and the overrides that take it away. Sides cannot change in these.
+ONE_SIDED_CONTESTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "Dead ground against going straight (`ridge`)": ("ridge", {_BEHAVIOUR: "assault", "teams.blue.heat_weight": 0}),
+    "Forming up against a heat-aware assault (`ridge`)": ("ridge", {_BEHAVIOUR: "assault"}),
+    "Smoke and grenades against none (`breach`)": ("breach", {"units.operator.weapons": {}}),
+    "Sneaking against running (`infiltrate`)": ("infiltrate", {"teams.blue.squads.0.params.sneak": False}),
+    "Watching the patrols against not (`infiltrate`)": ("infiltrate", {"teams.blue.squads.0.params.gaps": []}),
+    "A stone that is heard against a silent one (`infiltrate`)": ("infiltrate", {"rules.blast_noise": 0}),
+}
 
 
 def contest(name: str, seeds: int) -> SweepResult:
@@ -22,15 +35,28 @@ def contest(name: str, seeds: int) -> SweepResult:
     return sweep(scenario, {key: [naive, tactic]}, seeds=seeds, swap_sides=True)
 
 
+def one_sided_contest(name: str, seeds: int) -> list[Estimate]:
+    """Blue's win rate without the tactic, and with it."""
+    scenario, naive = ONE_SIDED_CONTESTS[name]
+    arms = (dl.load_scenario(defilade_scenarios.find(scenario), overrides) for overrides in (naive, {}))
+    return [rate(["blue" in dl.Simulation(arm, seed).run().winners for seed in range(seeds)], 1) for arm in arms]
+
+
+def _shown(wins: Estimate) -> str:
+    return f"{wins.value:.0%} ({wins.low:.0%} to {wins.high:.0%})"
+
+
 def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "Tactics",
-        "Blue's win rate over 200 seeds, each fought from both sides, with 95% intervals. `kite` and `flank` are the "
-        "bundled scenarios; the other two are in `tools/benchmarks/duels`. Each rate comes from one scenario "
+        "Blue's win rate over 200 seeds, with 95% intervals. In the first four rows each seed is fought from both "
+        "sides; `kite` and `flank` are the bundled scenarios, and the other two are in `tools/benchmarks/duels`. The "
+        "rest name their bundled scenario, and keep their sides. Each rate comes from one scenario "
         "built for its tactic, so it shows that the tactic can pay, and not how often it does in other battles.",
         ["Contest, on one scenario built for the tactic", "Naive", "With the tactic"],
     )
     for name in CONTESTS:
-        rates = [summary.teams["blue"].win_rate for summary in contest(name, 200).summaries]
-        section.add(name, *(f"{rate.value:.0%} ({rate.low:.0%} to {rate.high:.0%})" for rate in rates))
+        section.add(name, *(_shown(summary.teams["blue"].win_rate) for summary in contest(name, 200).summaries))
+    for name in ONE_SIDED_CONTESTS:
+        section.add(name, *map(_shown, one_sided_contest(name, 200)))
     yield section

@@ -20,7 +20,7 @@ PLAN = (
     Room((10, 12), (1, 0), "smoke", (19, 12), (13, 11)),  # a machine gun looks down the hall
     Room((15, 9), (0, -1), "grenade", (15, 4), (17, 6)),
     Room((25, 5), (1, 0), "grenade", (31, 5), (29, 6)),
-    Room((36, 9), (0, 1), "grenade", (37, 12), (36, 12)),  # the gun, from its side
+    Room((36, 9), (0, 1), "grenade", (38, 13), (36, 12)),  # behind the gun, and well clear of the stack
     Room((33, 15), (0, 1), None, (33, 19), (33, 18)),  # the hostages are here
 )
 STACK = (1, -1, 2, -2, 3, -3)  # places along the wall, either side of the door

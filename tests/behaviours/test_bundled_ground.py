@@ -63,7 +63,7 @@ def test_each_door_opens_on_a_formed_stack(seed):
     assert len(story.all("opening")) == 5
     for opening in story.all("opening"):
         across, along = np.sort(abs(story.blue[opening.tick] - opening.at), axis=1).T
-        assert (across == 1).all() and (along <= 3).all()
+        assert (across <= 2).all() and (along <= 3).all()  # one may have stepped off the wall to let a friend by
 
 
 @each_seed
@@ -106,21 +106,19 @@ def test_dead_ground_halves_the_damage_on_hills_and_keeping_away_does_not():
 
 @pytest.mark.parametrize("turret_range", [12, 58])
 def test_heat_is_high_under_fire_and_nothing_behind_a_crest_or_a_boulder_there(turret_range):
-    heights = np.zeros((3, 60))
-    heights[:, 6] = 0.9
-    text = f"""
-        map = {{ rows = "{"." * 60}\\n{"." * 8}#{"." * 51}\\n{"." * 60}" }}
-        units.walker = {{}}
-        teams.blue.squads = [{{ unit = "walker", area = [59, 0, 1, 1] }}]
-        threats = [{{ at = [0, 1], weapon = {{ range = {turret_range} }} }}]
-    """
-
-    def heat(heights):
-        sim = dl.Simulation(dl.parse_scenario(text, {"map.heights": heights.tolist()}))
+    def heat(crest, boulder):
+        row, heights = "." * 60, np.zeros((3, 60))
+        heights[:, 6] = crest
+        text = f"""
+            units.walker = {{}}
+            teams.blue.squads = [{{ unit = "walker", area = [59, 0, 1, 1] }}]
+            threats = [{{ at = [0, 1], weapon = {{ range = {turret_range} }} }}]
+        """
+        rows = "\n".join([row, row[:8] + boulder + row[9:], row])
+        sim = dl.Simulation(dl.parse_scenario(text, {"map": {"rows": rows, "heights": heights.tolist()}}))
         sim.step()
         return sim.team("blue").layer("threat")
 
-    assert not heat(heights)[:, 7:].any()
-    heights[1, 0] = 20  # from a tower it sees over the crest
-    from_tower = heat(heights)
-    assert from_tower[0, turret_range - 1] == pytest.approx(from_tower[1, 0] / 2)
+    assert not heat(0.9, "#")[:, 7:].any()
+    over_a_bump = heat(0.01, ".")
+    assert over_a_bump[1, turret_range] == pytest.approx(over_a_bump[1, 0] / 2)

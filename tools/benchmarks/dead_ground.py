@@ -49,6 +49,7 @@ class Crossings(NamedTuple):
 
 
 def _summit(terrain: dl.Terrain, left: int, top: int, width: int, height: int) -> Point:
+    assert terrain.heights is not None
     heights = np.where(terrain.walkable, terrain.heights, -np.inf)[top : top + height, left : left + width]
     y, x = divmod(int(heights.argmax()), width)
     return left + x, top + y

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import defilade as dl
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -72,3 +74,8 @@ def test_the_programs_of_the_first_manual_run_unchanged(program, tmp_path):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_scenario_of_the_ground_page_loads():
+    ((_, text),) = blocks(ROOT / "docs/ground.md")
+    assert dl.Simulation(dl.parse_scenario(text)).unit("blue-2").position[0] in (3, 4)

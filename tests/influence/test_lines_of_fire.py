@@ -5,7 +5,7 @@ import pytest
 import defilade as dl
 from defilade.compiled import flat
 from defilade.grid.sight import Views
-from defilade.influence.spread import Spread, add_heat, fetch_footprint
+from defilade.influence.spread import Lines, Spread, add_heat, fetch_footprint
 from oracles import armed_heat, open_points, random_walkable
 
 GRAIN = 2.0**-24
@@ -17,6 +17,10 @@ def _add(spread, heat, source, strength, decay, weapon_reach, scale):
     fetch_footprint(spread, source, strength, decay, weapon_reach)
     box = add_heat(spread, flat(heat), source, strength, decay, weapon_reach, scale)
     return box.left, box.top, box.right, box.bottom
+
+
+def lines_of(views, terrain):
+    return Lines(views, views, terrain.tileset.walkable)
 
 
 def heat_of(spread, source, strength, decay, weapon_reach):
@@ -40,7 +44,7 @@ def test_heat_follows_lines_of_fire_as_terrain_changes(neighbours):
         walkable = random_walkable(rng, 15)
         terrain = dl.Terrain.from_tiles(np.where(walkable, 0, rng.choice([1, 3, 4], walkable.shape)))
         views = Views(terrain)
-        spread = Spread(terrain, neighbours, views=views, grain=GRAIN)
+        spread = Spread(terrain, neighbours, lines=lines_of(views, terrain), grain=GRAIN)
         x, y = source = open_points(rng, walkable, 1)[0].tolist()
         for _ in range(4):
             for strength, decay in rng.permutation(sources)[:4]:
@@ -61,13 +65,15 @@ def test_every_cell_under_fire_is_warm_however_weak_the_source(options, strength
     terrain.set((3, 0, 1, 9), "water")
     terrain.set((9, 4), "wall")
     under_fire = dl.Sight(terrain).field_of_view((1, 4), 50) & terrain.walkable
-    heat = heat_of(Spread(terrain, 4, views=Views(terrain), **options), (1, 4), strength, decay, 50**2)
+    heat = heat_of(
+        Spread(terrain, 4, lines=lines_of(Views(terrain), terrain), **options), (1, 4), strength, decay, 50**2
+    )
     np.testing.assert_array_equal(heat > 0, under_fire & (strength > 0))
 
 
 def test_a_footprint_of_too_many_rows_to_cache_is_still_warm():
     terrain = dl.Terrain(np.ones((200, 4000)))
-    spread = Spread(terrain, 8, views=Views(terrain), grain=GRAIN)
+    spread = Spread(terrain, 8, lines=lines_of(Views(terrain), terrain), grain=GRAIN)
     heat = heat_of(spread, (100, 100), 10, 1, 90**2)
     np.testing.assert_array_equal(heat > 0, dl.Sight(terrain).field_of_view((100, 100), 90))
     assert spread.cache.misses == 0
@@ -75,7 +81,7 @@ def test_a_footprint_of_too_many_rows_to_cache_is_still_warm():
 
 def test_footprints_are_cached_for_each_weapon():
     terrain = dl.Terrain(np.ones((20, 20)))
-    spread = Spread(terrain, 8, views=Views(terrain))
+    spread = Spread(terrain, 8, lines=lines_of(Views(terrain), terrain))
     for weapon_reach in (0, 16, 64) * 2:
         heat_of(spread, (9, 9), 10, 0.5, weapon_reach)
     assert (spread.cache.misses, spread.cache.hits) == (3, 9)

@@ -212,3 +212,14 @@ def test_a_fork_that_is_known_to_a_team_keeps_what_it_has_just_thrown():
         twin = sim.fork(known_to="blue")
         assert [advance(twin.fork(), ticks).terrain.smoke.sum() for ticks in (1, 12)] == [3, 0]
         advance(sim, 1)
+
+
+def test_a_grenade_suppresses_all_within_its_splash():
+    stun = {"stun": KIT["grenade"] | {"damage": 0, "suppression": 1}}
+    sim = fight(field(9, 1), {"weapons": stun}, [squad("walker", (x, 0)) for x in (5, 7, 8)])
+    sim.order("blue-1", dl.use("stun", (5, 0)))
+    assert [(unit.suppression, unit.health) for unit in advance(sim, 6).team("red").units] == [
+        (1, 100),
+        (1, 100),
+        (0, 100),
+    ]

@@ -52,7 +52,7 @@ def test_dead_ground_from_all_who_are_known_and_no_others(seed):
     assert_agree(values(sim, dl.dead_ground()), ~seen)
     assert np.array_equal(sim.team("blue").layer("dead_ground"), ~seen)
     shot_at = sum(sight.field_of_view(at, 8).astype(int) for at in ((25, 15), (14, 3)))
-    assert np.array_equal(sim.team("blue").layer("exposure"), shot_at)
+    assert np.array_equal(sim.team("blue").layer("exposure"), shot_at + sight.field_of_view((5, 18), 9))
 
 
 def test_a_level_map_has_no_high_ground():

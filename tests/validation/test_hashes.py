@@ -8,15 +8,18 @@ import sys
 import pytest
 
 PINNED = {
-    "ambush": "c003b5ebce4d7883d07026ff45b7bd1d",
-    "big_battle": "90e02c6477d6b9db10e7dd9bfd411010",
-    "capture": "b32bad8c4ff62d211c88a442ef5814ff",
-    "flank": "b988e89d4d31a85db3ae47a2ff44cf7d",
-    "kite": "6f02e7e41223a2ddee001540f3f5924b",
-    "minefield": "eb7989edc983b6aa631fae90a901a62f",
-    "overwatch": "2c0b2422b4339f2beec3086b99cce8c1",
-    "two_doors": "99daf67c1e5e28830523f28ed8e7d8a7",
-    "waves": "3dce1422862b5c2579e097e8180285d6",
+    "ambush": "05e9e711a3f98275a56d707dea8f7eca",
+    "big_battle": "90368bb284528242498d3feb52da8084",
+    "breach": "0e7884d04d8b1fbb1db5bce603e6a861",
+    "capture": "009b64d4da2e4923227f3c560303e551",
+    "flank": "24c3078d4d34cf1159243b45d1188605",
+    "infiltrate": "e7d18a0cb730d0f363f8aaf0f7ad8a8c",
+    "kite": "66c9de3ae7a5f70028164dab45f910eb",
+    "minefield": "de29480931d324abb309d34c37fb0422",
+    "overwatch": "926d7e9c85b4866c0a6837a93acae46c",
+    "ridge": "7273a785e3f35f7ebd727fd7190857ff",
+    "two_doors": "2be48aeca04432daaa7a7a5c864e5948",
+    "waves": "89cd48d9cf00ae2eac4c84b0bafd8e0c",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

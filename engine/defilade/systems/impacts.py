@@ -87,6 +87,7 @@ def _land_grenade(state: State, cell: int, weapon: specs.Weapon, thrower: int, t
     threats = state.columns.threats
     threats.thrower[slot], threats.thrower_slot[slot], threats.stage[slot] = thrower, thrower_slot, ABSENT
     threats.blast_reach[slot] = threats.harm_reach[slot] = max(reach_of(weapon.splash_radius), 1)
+    state.columns.turrets.suppression[slot] = weapon.suppression
     # Those who hold a position near it choose again, and so may get clear.
     (y, x), (units_y, units_x) = (
         divmod(cell, state.grid.width),

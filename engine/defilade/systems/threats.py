@@ -22,8 +22,8 @@ from defilade.ecs.schedule import NEEDS_ROOM
 from defilade.ecs.state import State, cell_of, is_foe
 from defilade.errors import DefiladeError
 from defilade.grid.cache import Entry
-from defilade.grid.moves import squared_distance
-from defilade.grid.sight import reach_of
+from defilade.grid.moves import point_of, squared_distance
+from defilade.grid.sight import in_view, reach_of, view_from
 from defilade.influence.spread import add_heat, value_at
 from defilade.limits import MAX_SIGHT, MAX_THREATS
 from defilade.systems.system import System
@@ -164,6 +164,20 @@ def _culprit(state: State, threat: Threat) -> tuple[int, int]:
 
 
 @helper
+def _go_off(state: State, slot: int) -> None:
+    """Its damage is in the map of harm. A grenade keeps its suppression where a turret has its weapon."""
+    threat, suppression, walls = state.threats[slot], state.turrets[slot].suppression, state.work.walls
+    source_slot, source = _culprit(state, threat)
+    emit_blast(state, threat.cell, threat.blast_reach, threat.damage, source_slot, source)
+    if suppression:
+        view = view_from(walls, threat.cell, threat.blast_reach)
+        for other in range(state.slot_count):
+            x, y = point_of(cell_of(state, other), state.grid)
+            if state.health[other].alive and in_view(walls, view, x, y):
+                state.health[other].pressure += suppression
+
+
+@helper
 def _fire_turret(state: State, slot: int) -> None:
     threat, turret = state.threats[slot], state.turrets[slot]
     target = pick_target(state, -1 - slot, threat.cell, threat.team, turret, NEAREST, False)
@@ -200,8 +214,7 @@ def run_threats(state: State) -> int:
                 state.cursor = slot
                 return NEEDS_ROOM
             if goes_off:
-                source_slot, source = _culprit(state, threat)
-                emit_blast(state, threat.cell, threat.blast_reach, threat.damage, source_slot, source)
+                _go_off(state, slot)
             else:
                 _fire_turret(state, slot)
     for slot in range(max(state.cursor - count, 0), state.slot_count if state.harmful else 0):

@@ -1,5 +1,6 @@
 """A team's picture of the battle, as arrays. Each is made from what the team knows, and only when asked for."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -21,7 +22,7 @@ BUILT_IN_LAYERS = {
     "threat": "heat from hazards and known enemies",
     "friendly": "the same heat, from the units of the team and its allies",
     "front": "where the two meet: the lesser of threat and friendly",
-    "exposure": "how many known enemies could shoot at the cell",
+    "exposure": "how many known enemies and turrets could shoot at the cell",
     "danger": "damage a tick from hazards, and from blasts to come",
     "cover": "the share of directions that low cover shields",
     "lost": "the chance that a lost enemy is in the cell, summed over them",
@@ -53,18 +54,20 @@ def _add_friends(state: State, team: int, layer: F64) -> None:
 @kernel
 def _add_exposure(state: State, team: int, layer: F64) -> None:
     grid, lines, cells = state.grid, state.work.lines, flat(layer)
-    for slot in range(state.slot_count):
-        contact, weapon = contact_of(state, team, slot), state.model.weapon[state.identity[slot].kind]
-        if not (contact.known and weapon.reach):
+    for source in range(count_of_sources(state)):
+        cell, reach = watcher(state, team, source)
+        least, is_lobbed, weight = 0, False, 1.0
+        if reach and source < state.slot_count:
+            weapon = state.model.weapon[state.identity[source].kind]
+            least, reach, is_lobbed = weapon.least_reach, weapon.reach, weapon.indirect != 0
+            weight = fade_level(state, contact_of(state, team, source)) / FADE_LEVELS
+        if not reach:
             continue
-        view, weight = view_from(lines, contact.cell, weapon.reach), fade_level(state, contact) / FADE_LEVELS
-        (from_x, from_y), radius = point_of(contact.cell, grid), int(weapon.range)
+        view, (from_x, from_y), radius = view_from(lines, cell, reach), point_of(cell, grid), int(math.sqrt(reach))
         for y in range(max(from_y - radius, 0), min(from_y + radius + 1, grid.height)):
             for x in range(max(from_x - radius, 0), min(from_x + radius + 1, grid.width)):
-                in_range = (
-                    weapon.least_reach <= (x - from_x) * (x - from_x) + (y - from_y) * (y - from_y) <= weapon.reach
-                )
-                if in_range and (weapon.indirect or in_view(lines, view, x, y)):
+                in_range = least <= (x - from_x) * (x - from_x) + (y - from_y) * (y - from_y) <= reach
+                if in_range and (is_lobbed or in_view(lines, view, x, y)):
                     cells[y * grid.width + x] += weight * state.spread.inhabited[y * grid.width + x]
 
 

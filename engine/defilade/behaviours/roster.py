@@ -162,11 +162,15 @@ class Roster:
 
     def events(self, first: int | None = None, end: int = 0, team: int | None = None) -> list[BattleEvent]:
         """Rows of the table of events; by default those of the last whole tick."""
-        state, model = self.state, self.model
-        names = Names(model.team_names, model.type_names, model.weapon_names, model.terrain.tileset.names)
-        rows = state.in_use("events")
-        rows = rows[rows["tick"] == state.now - 1] if first is None else rows[first:end]
-        return EventReader(names, model.terrain.width).read(rows, team)
+        rows = self.state.in_use("events")
+        rows = rows[rows["tick"] == self.state.now - 1] if first is None else rows[first:end]
+        return self._reader.read(rows, team)
+
+    @functools.cached_property
+    def _reader(self) -> EventReader:
+        model = self.model
+        names = Names(self._teams, model.type_names, model.weapon_names, model.terrain.tileset.names)
+        return EventReader(names, self.width)
 
     def team_number(self, name: str) -> int:
         if name not in self.model.team_names:

@@ -7,7 +7,7 @@ from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import NativeValue, models, register_model, unbox
 
-from defilade.compiled.span import SpanType, make_span, widened
+from defilade.compiled.span import SpanType, keep_apart, make_span, widened
 
 Layout = dict[str, tuple[int, Any]]  # each field's offset in bytes, and its numba type
 _LAYOUTS: dict[str, Layout] = {}  # by name, so that a cached kernel's types are plain data
@@ -53,7 +53,7 @@ def _get(context: Any, builder: Any, kind: _FieldsType, fields: Any, name: str) 
         return make_span(builder, load_fixed(offset, cgutils.voidptr_t), load_fixed(offset + 8, cgutils.intp_t))
     if isinstance(field, _FieldsType):
         return load_fixed(offset, cgutils.voidptr_t)
-    value = builder.load(_address(builder, fields, offset, context.get_value_type(field)))
+    value = keep_apart(builder, builder.load(_address(builder, fields, offset, context.get_value_type(field))), name)
     return context.cast(builder, value, field, widened(field))
 
 
@@ -62,7 +62,7 @@ def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> No
     if not isinstance(field, types.Number):
         raise TypeError(f"a kernel cannot replace {name}")
     value = context.cast(builder, args[1], signature.args[1], field)
-    builder.store(value, _address(builder, args[0], offset, value.type))
+    keep_apart(builder, builder.store(value, _address(builder, args[0], offset, value.type)), name)
 
 
 def _unbox(kind: _FieldsType, struct: Any, call: Any) -> Any:

@@ -28,6 +28,7 @@ I64 = np.ndarray[tuple[Any, ...], np.dtype[np.int64]]
 F32 = np.ndarray[tuple[Any, ...], np.dtype[np.float32]]
 F64 = np.ndarray[tuple[Any, ...], np.dtype[np.float64]]
 Items = TypeVar("Items")
+_ITEMS = "an item"  # one name for all, because a cache reads the same words at two widths
 
 
 def widened(kind: Any) -> Any:
@@ -56,6 +57,14 @@ register_model(SpanType)(_SpanModel)
 
 def make_span(builder: Any, data: Any, length: Any) -> Any:
     return cgutils.make_anonymous_struct(builder, [builder.bitcast(data, cgutils.voidptr_t), length])
+
+
+def keep_apart(builder: Any, access: Any, name: str) -> Any:
+    """Tell LLVM that a load or a store shares no memory with those of another name, so that it reloads less."""
+    module, offset = builder.module, cgutils.intp_t(0)
+    kind = module.add_metadata([name, module.add_metadata(["defilade"]), offset])
+    access.set_metadata("tbaa", module.add_metadata([kind, kind, offset]))
+    return access
 
 
 def _require(context: Any, builder: Any, comparison: str, index: Any, span: Any) -> None:
@@ -87,17 +96,21 @@ def _read(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     _require(context, builder, "<", args[1], args[0])
     address = _address(context, builder, kind, *args)
     if kind.holds_structs:
-        return builder.load(builder.bitcast(address, cgutils.voidptr_t.as_pointer()))
+        return keep_apart(builder, builder.load(builder.bitcast(address, cgutils.voidptr_t.as_pointer())), "a struct")
     if kind.holds_rows:
         return address
-    return context.cast(builder, context.unpack_value(builder, kind.stored, address), kind.stored, kind.item)
+    value = context.data_model_manager[kind.stored].from_data(
+        builder, keep_apart(builder, builder.load(address), _ITEMS)
+    )
+    return context.cast(builder, value, kind.stored, kind.item)
 
 
 def _write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     kind = signature.args[0]
     _require(context, builder, "<", args[1], args[0])
     value = context.cast(builder, args[2], kind.item, kind.stored)
-    context.pack_value(builder, kind.stored, value, _address(context, builder, kind, *args[:2]))
+    value = context.data_model_manager[kind.stored].as_data(builder, value)
+    keep_apart(builder, builder.store(value, _address(context, builder, kind, *args[:2])), _ITEMS)
     return context.get_dummy_value()
 
 

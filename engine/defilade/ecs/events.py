@@ -1,6 +1,7 @@
 """What happened in a tick: one ordered table that systems write, and the objects that its rows are read as."""
 
 import math
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -13,7 +14,7 @@ from defilade.ecs.specs import MAIN
 from defilade.ecs.state import State, cell_of, contact_of, now, team_of, team_sees
 from defilade.ecs.tables import EventRow
 from defilade.grid.checks import Area, Point
-from defilade.grid.moves import NOWHERE
+from defilade.grid.moves import NOWHERE, point_of
 
 SHOT, DAMAGE, DEATH, SPAWN, REVIVAL, REMOVAL, TERRAIN, SCORE, ORDER, USED, HEAL, BLAST, OPENING, HEARD, SMOKING = range(
     15
@@ -84,7 +85,10 @@ def emit_blast(state: State, cell: int, reach: int, damage: float, source_slot: 
     event.known_to = event.source_known_to = 0 if source_slot == NOBODY else witnesses(state, source_slot)
     for team in range(state.team_count):
         event.known_to |= team_sees(state, team, cell) << team
-    state.has_impacts |= damage >= state.model.least_toughness
+    (x, y), radius = point_of(cell, state.grid), int(math.sqrt(reach))
+    for near_y in range(max(y - radius, 0), min(y + radius + 1, state.grid.height)):
+        for near_x in range(max(x - radius, 0), min(x + radius + 1, state.grid.width)):
+            state.has_impacts |= damage >= state.model.toughness[state.tiles[near_y * state.grid.width + near_x]]
 
 
 @helper
@@ -294,6 +298,14 @@ def area_between(first: int, last: int, width: int) -> Area:
     return left, top, right + 1 - left, bottom + 1 - top
 
 
+_READ = operator.itemgetter(
+    *map(
+        (EventRow.dtype.names or ()).index,
+        ("kind", "tick", "unit", "source", "cell", "origin", "detail", "amount", "weapon"),
+    )
+)
+
+
 class EventReader:
     """Turns rows of the table, from a battle or a replay, into events."""
 
@@ -306,8 +318,7 @@ class EventReader:
         if team is not None:
             rows = rows[(rows["known_to"] >> team) & 1 != 0]
             rows["source"] *= (rows["source_known_to"] >> team) & 1
-        fields = ("kind", "tick", "unit", "source", "cell", "origin", "detail", "amount", "weapon")
-        return list(map(self._event, *(rows[name].tolist() for name in fields)))
+        return [self._event(*_READ(row)) for row in rows.tolist()]
 
     def _point(self, cell: int) -> Point:
         return cell % self._width, cell // self._width

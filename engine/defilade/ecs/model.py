@@ -147,7 +147,7 @@ class Model(Struct):
     best_hearing: float
     cheapest: float  # no step of any unit costs less
     cover: F64  # by code
-    least_toughness: float  # of the tiles that can be destroyed
+    toughness: F64  # by code; inf for what cannot be destroyed
     heights: F64  # empty on level ground
     has_doors: int  # some unit type opens them
 
@@ -227,8 +227,8 @@ class Model(Struct):
         self.has_cones = any(each.fov < FULL_CIRCLE for each in self.types)
         self.has_doors = any(each.opens for each in self.types)
         self.cover, self.heights = tileset.column("cover"), np.zeros(0) if terrain.heights is None else terrain.heights
-        self.toughness, self.destroyed_to = tileset.column("toughness"), tileset.column("destroyed_to").astype(np.int64)
-        self.least_toughness = float(self.toughness[self.destroyed_to >= 0].min(initial=np.inf))
+        self.destroyed_to = tileset.column("destroyed_to").astype(np.int64)
+        self.toughness = np.where(self.destroyed_to >= 0, tileset.column("toughness"), math.inf)
         climber = max((each for each in self.types if not each.flies), key=lambda each: each.climb, default=ON_FOOT)
         self._needs = Needs(
             self.footings, climber.cliffs(terrain.heights), self.has_smoke, self.best_hearing > 0, sealed_corners

@@ -15,6 +15,8 @@ from defilade.grid.moves import Grid
 from defilade.grid.terrain import Terrain
 from defilade.limits import MAX_MOBILITIES, MAX_TEAM_CELLS
 
+OPENNESS_RADIUS = 4
+
 
 class Footing(NamedTuple):
     """What a NavGrid is made from. Threads share it."""
@@ -59,6 +61,7 @@ class NavGrid(Struct):
     ground: F64  # the cost of each cell without heat; 1 where it is blocked
     can_stand: U8  # by code
     can_enter: U8  # by code, if need be by opening it
+    openness: U8  # a cache: for each cell, 1 more than the open cells in view near it, or 0
     opens_doors: int
     cheapest: float
 
@@ -68,6 +71,7 @@ class NavGrid(Struct):
         self.can_stand, self.can_enter = (footing.standing < math.inf).view(np.uint8), self._can_enter.view(np.uint8)
         self.opens_doors, self.cheapest = bool((self._can_enter != self.can_stand).any()), footing.cheapest
         self._open, self.ground = np.zeros(terrain.shape, np.bool_), np.zeros(terrain.shape)
+        self.openness = np.zeros(terrain.shape, np.uint8)
         self._read(terrain.codes, (0, 0, terrain.width, terrain.height))
         self.grid = Grid(self._open, neighbours, cliffs=footing.cliffs)
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.compiled import F64, I32, U8, Int32, Record, Struct, Table
-from defilade.ecs.navgrid import Footing, NavGrid
+from defilade.ecs.navgrid import OPENNESS_RADIUS, Footing, NavGrid
 from defilade.ecs.specs import Rules
 from defilade.grid.areas import box_round, cells_of, runs_of
 from defilade.grid.checks import Area
@@ -168,6 +168,8 @@ class Workspace(Struct):
         for views in self._all_views:
             views.follow(terrain)
         self.spread.follow(terrain)
+        for nav, area in itertools.product(self.navs, areas):
+            nav.openness[cells_of(area, OPENNESS_RADIUS)] = 0
         if not only_smoke:
             for nav in self._grids:
                 nav.follow(codes, areas)

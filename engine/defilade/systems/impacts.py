@@ -18,6 +18,7 @@ from defilade.grid.sight import in_view, reach_of, view_from
 from defilade.grid.tiles import SMOKE
 from defilade.systems.threats import add_threat
 
+_IS_IMPACT = np.isin(np.arange(128), (OPENING, BLAST, USED))  # by kind of event
 _GRENADE_HEAT = 2  # a weak source has a gentle curve, so that its damage falls off over the whole splash
 
 
@@ -50,7 +51,7 @@ def _smoke_until(state: State, area: Area) -> NDArray[np.int32]:
 def _destroy(state: State, cell: int, reach: int, damage: float) -> list[Edit]:
     (area, reached), model = _reached(state, cell, reach), state.model
     codes = _codes(state, area)
-    falls = reached & (model.destroyed_to[codes] >= 0) & (model.toughness[codes] <= damage)
+    falls = reached & (model.toughness[codes] <= damage)
     return edits_between(
         codes, np.where(falls, model.destroyed_to[codes] | codes & SMOKE, codes).astype(np.uint8), *area[:2]
     )
@@ -101,10 +102,8 @@ def _land_grenade(state: State, cell: int, weapon: specs.Weapon, thrower: int, t
 def take_impacts(state: State) -> tuple[list[Edit], list[int]]:
     """The edits that are due, which are yet to be made, and the slots of the grenades that were added as threats."""
     model, edits, grenades = state.attached().model, list[Edit](), []
-    events = state.in_use("events")
-    events = events[events["tick"] == state.tick - 1] if state.has_impacts else events[:0]
-    state.has_impacts = False
-    for event in events[np.isin(events["kind"], (OPENING, BLAST, USED))]:
+    events, has_impacts, state.has_impacts = state.in_use("events"), state.has_impacts, False
+    for event in events[(events["tick"] == state.tick - 1) & _IS_IMPACT[events["kind"]]] if has_impacts else ():
         cell, slot = int(event["cell"]), int(event["slot"])
         if event["kind"] == BLAST:
             edits += _destroy(state, cell, int(event["origin"]), float(event["amount"]))

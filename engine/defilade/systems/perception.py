@@ -7,7 +7,7 @@ from defilade.ecs.interrupts import ENEMY_LOST, ENEMY_SEEN
 from defilade.ecs.schedule import BETWEEN_TICKS, NEEDS_ROOM
 from defilade.ecs.state import SECTOR_BITS, State, cell_of, contact_of, has_cone, side_of, team_board, team_of
 from defilade.grid.angles import cone_bits
-from defilade.grid.cache import entry_for, entry_index
+from defilade.grid.cache import Entry, entry_for, entry_index
 from defilade.grid.moves import point_of
 from defilade.grid.sight import bit_at, view_from, words_across
 from defilade.systems.hearing import listen
@@ -18,23 +18,35 @@ _AHEAD = 6
 
 
 @helper
+def _look_through_cone(state: State, slot: int, view: Entry) -> bool:
+    vision, (x, y), across = state.vision[slot], point_of(cell_of(state, slot), state.grid), words_across(view)
+    visible = team_board(state, state.visible, side_of(state, slot))
+    friends, enemies = team_board(state, state.presence, team_of(state, slot)), 0
+    for index in range(view.length):
+        row, column = view.top + index // across, (view.left >> 6) + index % across
+        word, seen = row * state.views.row_words + column, state.views.cache.words[view.start + index]
+        seen &= cone_bits(vision.heading, vision.fov, 64 * column - x, row - y)
+        visible[word] |= seen
+        enemies |= seen & (state.anyone[word] ^ friends[word])
+    return enemies != 0
+
+
+@inline
 def _look(state: State, slot: int) -> bool:
     """Add a unit's view to its side's, and return whether an enemy is in it."""
-    views, stride, team = state.views, state.views.row_words, team_of(state, slot)
+    views, stride = state.views, state.views.row_words
     view = view_from(views, cell_of(state, slot), state.senses[slot].reach)
-    visible, friends = team_board(state, state.visible, side_of(state, slot)), team_board(state, state.presence, team)
+    if has_cone(state, slot):
+        return _look_through_cone(state, slot, view)
+    visible = team_board(state, state.visible, side_of(state, slot))
+    friends = team_board(state, state.presence, team_of(state, slot))
     words, across, anyone = window(views.cache.words, view.start, view.length), words_across(view), state.anyone
     enemies = 0
-    if has_cone(state, slot):
-        vision, (x, y) = state.vision[slot], point_of(cell_of(state, slot), state.grid)
+    if across == stride:  # whole rows, so one plain loop, which is vectorised
+        first = view.top * stride
         for index in range(len(words)):
-            row, column = view.top + index // across, (view.left >> 6) + index % across
-            seen, word = (
-                words[index] & cone_bits(vision.heading, vision.fov, 64 * column - x, row - y),
-                row * stride + column,
-            )
-            visible[word] |= seen
-            enemies |= seen & (anyone[word] ^ friends[word])
+            visible[first + index] |= words[index]
+            enemies |= words[index] & (anyone[first + index] ^ friends[first + index])
         return enemies != 0
     for column in range(across):
         word = view.top * stride + (view.left >> 6) + column

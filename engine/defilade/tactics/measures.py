@@ -4,6 +4,7 @@ import math
 
 from defilade.compiled import F64, count_bits, helper, window
 from defilade.ecs.components import NOBODY
+from defilade.ecs.navgrid import OPENNESS_RADIUS
 from defilade.ecs.state import State, cell_of, claimant, contact_of, cost_of, nav_of, side_of, team_of, team_part
 from defilade.ecs.tables import PlanTerm
 from defilade.ecs.workspace import Spot
@@ -42,7 +43,6 @@ from defilade.tactics.terms import (
 from defilade.tactics.unit_measures import about_unit
 from defilade.tactics.watchers import count_of_sources, watcher
 
-_OPENNESS_RADIUS = 4
 _CELLS_IN_OPENNESS = 49
 _SLOWEST = 1e-6
 _RADIUS_STEP = 16  # so that like questions share a cached view
@@ -147,9 +147,9 @@ def _spacing(state: State, most: float, values: F64) -> None:
 
 
 @helper
-def _openness(state: State, spot: Spot) -> float:
+def _open_cells_in_view(state: State, spot: Spot) -> int:
     grid = nav_of(state, state.chooser.slot).grid
-    view = view_from(state.views, spot.cell, _OPENNESS_RADIUS * _OPENNESS_RADIUS)
+    view = view_from(state.views, spot.cell, OPENNESS_RADIUS * OPENNESS_RADIUS)
     words, shift, count = state.views.cache.words, view.left & 63, 0
     for y in range(view.top, view.bottom + 1):
         seen = (words[word_index(view, view.left, y)] >> shift) & ~(-2 << (63 - shift))
@@ -158,7 +158,7 @@ def _openness(state: State, spot: Spot) -> float:
         row = window(grid.open, y * grid.width + view.left, view.right + 1 - view.left)
         for x in range(len(row)):
             count += row[x] & (seen >> x)
-    return count / _CELLS_IN_OPENNESS
+    return count
 
 
 @helper
@@ -267,7 +267,10 @@ def measure_spots(state: State, term: PlanTerm, values: F64) -> None:
             which = chooser.passing[index]
             spot = chooser.spots[which]
             if measure == OPENNESS:
-                values[which] = _openness(state, spot)
+                openness = nav_of(state, chooser.slot).openness
+                if not openness[spot.cell]:
+                    openness[spot.cell] = 1 + _open_cells_in_view(state, spot)
+                values[which] = (openness[spot.cell] - 1) / _CELLS_IN_OPENNESS
             elif measure == SHELTER:
                 values[which] = count_bits(state.shelter[spot.cell]) / 8
             else:

@@ -88,5 +88,5 @@ def test_footprints_are_cached_for_each_weapon():
 
 
 def test_a_weapon_without_views_is_an_error():
-    with pytest.raises(ValueError, match="views"):
+    with pytest.raises(ValueError, match="lines"):
         heat_of(Spread(dl.Terrain([[1, 1]]), 8), (0, 0), 10, 1, 4)

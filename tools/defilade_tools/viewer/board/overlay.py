@@ -85,6 +85,8 @@ def field_image(view: View, frame: Frame, patch: Patch, blank: U8) -> tuple[U8, 
     if name == AUTO:
         hazards = frame.threats("stage") * (frame.threats_known_to() >> view.team & 1)
         name = "threat" if hazards.any() or frame.contacts(view.team, "known").any() else "friendly"
+        if name == "friendly" and not layer_values(view, frame, name).any():
+            name = "visible"
     if name == NO_LAYER:
         return image, Scale(name)
     try:

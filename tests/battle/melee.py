@@ -331,9 +331,9 @@ def check_invariants(sim):
         assert state.teams["members"][number] == ((identity["team"] == number) & (identity["status"] == PRESENT)).sum()
     rebuilt = state.copy()
     rebuilt.occupant[:] = -1
-    rebuilt.anyone[:] = rebuilt.presence[:] = rebuilt.claims[:] = 0
+    rebuilt.anyone[:] = rebuilt.presence[:] = rebuilt.claims[:] = rebuilt.claimed[:] = 0
     rebuilt.index_units()
-    for name in ("occupant", "anyone", "presence", "claims"):
+    for name in ("occupant", "anyone", "presence", "claims", "claimed"):
         assert np.array_equal(getattr(rebuilt, name), getattr(state, name)), name
 
     # Looking around adds only what has changed to one copy, and everything to the other.

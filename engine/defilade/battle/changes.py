@@ -18,7 +18,7 @@ from defilade.behaviours.tree import named
 from defilade.behaviours.views import Unit
 from defilade.compiled import kernel
 from defilade.ecs import specs
-from defilade.ecs.components import EVERY_TEAM, NEVER, NOBODY, NONE, STAT_NAMES, TARGETING_NAMES, TEAM_MASK, team_bit
+from defilade.ecs.components import EVERY_TEAM, NEVER, NOBODY, NONE, STAT_NAMES, TARGETINGS, TEAM_MASK, team_bit
 from defilade.ecs.events import BY_PLUGIN
 from defilade.ecs.schedule import PHASES
 from defilade.ecs.state import State
@@ -119,8 +119,8 @@ def _spawn(command: commands.Spawn, battle: "Battle") -> Unit:
     unit_type, team = spelling(command.unit_type, model.type_names), roster.team_number(command.team)
     if unit_type not in model.type_names:
         raise DefiladeError(unknown("unit type", unit_type, model.type_names))
-    if command.targeting not in (None, *TARGETING_NAMES):
-        raise DefiladeError(unknown("targeting", command.targeting, TARGETING_NAMES))
+    if command.targeting not in (None, *TARGETINGS):
+        raise DefiladeError(unknown("targeting", command.targeting, TARGETINGS))
     name, kind = (
         f"{command.team}-spawned" if command.squad is None else command.squad,
         model.type_names.index(unit_type),
@@ -143,7 +143,7 @@ def _spawn(command: commands.Spawn, battle: "Battle") -> Unit:
     turn_all(state, [unit], NONE if command.heading is None else command.heading)
     if command.targeting is not None:
         weapons = state.columns.weapon
-        weapons.targeting[unit.slot] = weapons.usual_targeting[unit.slot] = TARGETING_NAMES.index(command.targeting)
+        weapons.targeting[unit.slot] = weapons.usual_targeting[unit.slot] = TARGETINGS[command.targeting]
     return unit
 
 

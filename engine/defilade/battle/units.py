@@ -8,7 +8,7 @@ import numpy as np
 from defilade.battle.entities import add_unit_entity
 from defilade.behaviours.views import Unit
 from defilade.compiled import I64
-from defilade.ecs.components import NEVER, NOBODY, NONE, STAT_NAMES
+from defilade.ecs.components import NEVER, NOBODY, NONE, STAT_NAMES, UNCHOSEN
 from defilade.ecs.state import State, route_room_for
 from defilade.ecs.tables import Effect, Squad
 from defilade.errors import DefiladeError
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from defilade.battle.battle import Battle
 
 
-def add_squad(battle: "Battle", name: str, team: int, goal: int = NOWHERE, targeting: int = 0) -> int:
+def add_squad(battle: "Battle", name: str, team: int, goal: int = NOWHERE, targeting: int = UNCHOSEN) -> int:
     catalogue = battle.roster.librarian.own()
     number = battle.state.append("squads", Squad.row(team=team, goal=goal, targeting=targeting, turn=NEVER))
     catalogue.squads[name] = number

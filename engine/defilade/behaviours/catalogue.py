@@ -10,7 +10,7 @@ import numpy as np
 from defilade.behaviours.nodes import OrderData, Tree
 from defilade.behaviours.orders import Order
 from defilade.ecs import nodes
-from defilade.ecs.components import NOBODY, NONE, USE, WAIT, OrderCode
+from defilade.ecs.components import NOBODY, NONE, SNEAKING, TOGETHER, USE, WAIT, OrderCode
 from defilade.ecs.state import MOST_NODES, State
 from defilade.ecs.tables import Node
 from defilade.errors import DefiladeError
@@ -108,6 +108,7 @@ class Librarian:
         goal: Any = order.goal
         cell = AT_GOAL if goal is None and WAIT < kind < USE else place_code(model, goal, "goal")
         reach = model.weapon_number(order.weapon) if kind == USE else order.reach
+        manner = SNEAKING * order.sneak + TOGETHER * order.together
         plan = NONE if order.query is None else self.plan(order.query)
         return (
             kind,
@@ -119,7 +120,7 @@ class Librarian:
             order.ticks,
             order.until,
             order.targeting,
-            int(order.sneak),
+            manner,
         )
 
     @contextlib.contextmanager
@@ -233,7 +234,7 @@ class Librarian:
                 "ticks",
                 "until",
                 "targeting",
-                "sneaks",
+                "manner",
             )
             code = self.order_code(tree.order, AT_TARGET if tree.order.target == AT_TARGET else NOBODY)
             row |= zip(fields, code, strict=True)

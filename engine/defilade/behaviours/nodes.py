@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 from msgspec import Meta, Struct
 
 from defilade.behaviours.orders import Order, Script
-from defilade.ecs.components import FOREVER, HOLD_FIRE, HUNT, NOBODY, OPEN, TAKE, TREE, USUAL_TARGETING, WAIT
+from defilade.ecs.components import DEADLIEST, FOREVER, HUNT, MARCH, NOBODY, TAKE, TREE, USUAL_TARGETING, WAIT
 from defilade.ecs.interrupts import EVERY_EVENT
 from defilade.ecs.nodes import BRANCH, CHECK, LEAF, NODE_NAMES, OPTION, TURNS, UTILITY, WHEN
 from defilade.errors import DefiladeError
@@ -20,7 +20,7 @@ _MOST_GROUPS = 1000  # a turn is counted in 32 bits
 class OrderData(Struct, frozen=True):
     """An Order that can be hashed and stored. It may come from a replay, so its fields say what kernels can take."""
 
-    kind: Annotated[int, Meta(ge=WAIT, le=OPEN)]
+    kind: Annotated[int, Meta(ge=WAIT, le=MARCH)]
     goal: Place | None
     reach: Annotated[int, Meta(ge=0, le=2**30)]
     target: int
@@ -28,9 +28,10 @@ class OrderData(Struct, frozen=True):
     think_every: _Ticks
     until: Annotated[int, Meta(ge=0, le=EVERY_EVENT)]
     ticks: Annotated[int, Meta(ge=FOREVER, le=MAX_TICKS)]
-    targeting: Annotated[int, Meta(ge=USUAL_TARGETING, le=HOLD_FIRE)]
+    targeting: Annotated[int, Meta(ge=USUAL_TARGETING, le=DEADLIEST)]
     weapon: str = ""
     sneak: bool = False
+    together: bool = False
 
     def __post_init__(self) -> None:
         if (self.query is None) == (TAKE <= self.kind <= HUNT) or not isinstance(self.query, Query | None):
@@ -40,9 +41,7 @@ class OrderData(Struct, frozen=True):
     def of(cls, order: Order) -> "OrderData":
         if type(order) is not Order or order.kind == TREE:
             raise DefiladeError(f"{order!r} is not an order, such as move((3, 4))")
-        return cls(
-            order.kind, None if order.goal is None else as_place(order.goal), *order[2:9], order.weapon, order.sneak
-        )
+        return cls(order.kind, None if order.goal is None else as_place(order.goal), *order[2:9], *order[14:])
 
 
 class Tree(Struct, frozen=True, cache_hash=True):

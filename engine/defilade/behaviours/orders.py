@@ -7,7 +7,8 @@ Every order takes:
 - `until`: events that end it early, such as `Event.HURT | Event.ENEMY_SEEN`;
 - `ticks`: a time after which it ends with `Event.TIMEOUT`;
 - `fire`: False to hold fire, or a way to pick targets in place of the squad's;
-- `sneak`, if it can move: True to go at half speed, without a sound.
+- `sneak`, if it can move: True to go at half speed, without a sound;
+- `together`, if it can move: True to slow down when it is ahead of others who keep together and are going the same way.
 """
 
 import math
@@ -17,7 +18,7 @@ from typing import Any, NamedTuple, TypedDict, Unpack
 
 from defilade.behaviours.views import Enemy, Unit
 from defilade.ecs import components
-from defilade.ecs.components import FOREVER, HOLD_FIRE, NOBODY, TARGETING_NAMES, USUAL_TARGETING
+from defilade.ecs.components import FOREVER, HOLD_FIRE, NOBODY, TARGETINGS, USUAL_TARGETING
 from defilade.ecs.interrupts import Event
 from defilade.ecs.specs import Targeting
 from defilade.errors import DefiladeError, unknown
@@ -64,6 +65,7 @@ class Order(NamedTuple):
     tree: Any = None  # that an order of kind TREE runs
     weapon: str = ""
     sneak: bool = False
+    together: bool = False
 
 
 Script = Generator[Order, Event, Any]
@@ -74,6 +76,7 @@ class Limits(TypedDict, total=False):
     ticks: float | None
     fire: bool | Targeting
     sneak: bool
+    together: bool
 
 
 def as_ticks(ticks: float, name: str, least: int = 0) -> int:
@@ -91,20 +94,22 @@ def _limits(
         raise DefiladeError(f"until must be events, such as Event.HURT | Event.ENEMY_SEEN, not {until!r}")
     if isinstance(fire, bool):
         targeting = USUAL_TARGETING if fire else HOLD_FIRE
-    elif fire in TARGETING_NAMES:
-        targeting = TARGETING_NAMES.index(fire)
+    elif isinstance(fire, str) and fire in TARGETINGS:
+        targeting = TARGETINGS[fire]
     else:
-        raise DefiladeError(unknown("targeting", fire, TARGETING_NAMES))
+        raise DefiladeError(unknown("targeting", fire, TARGETINGS))
     return 0 if until is None else int(until), FOREVER if ticks is None else as_ticks(ticks, "ticks"), targeting
 
 
 def _order(
     kind: int, goal: Goal | None, reach: int, target: int, query: Query | None, every: int, weapon: str = "", /, *,
-    sneak: bool = False, **limits: Any,
+    sneak: bool = False, together: bool = False, **limits: Any,
 ) -> Order:  # fmt: skip
-    if not isinstance(sneak, bool):
-        raise DefiladeError(f"sneak must be True or False, not {sneak!r}")
-    return Order(kind, goal, reach, target, query, every, *_limits(**limits), 0, 0, False, (), None, weapon, sneak)
+    if not (isinstance(sneak, bool) and isinstance(together, bool)):
+        raise DefiladeError(f"sneak and together must be True or False, not {sneak!r} and {together!r}")
+    return Order(
+        kind, goal, reach, target, query, every, *_limits(**limits), 0, 0, False, (), None, weapon, sneak, together
+    )
 
 
 def target_code(target: Target | None) -> int:

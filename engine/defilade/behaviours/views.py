@@ -7,17 +7,17 @@ import builtins
 import math
 import random
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from defilade.behaviours.roster import Group, Roster
 from defilade.compiled import F64, entry, kernel
-from defilade.ecs.components import NOBODY, NONE, TEAM_BITS, TEAM_MASK
+from defilade.ecs.components import NOBODY, NONE, TARGETINGS, TEAM_BITS, TEAM_MASK
 from defilade.ecs.contacts import ANY_DISTANCE, bystanders_of, nearest_enemy
 from defilade.ecs.events import SOUNDS, BattleEvent, Sound
 from defilade.ecs.schedule import BETWEEN_TICKS
-from defilade.ecs.specs import UnitType
+from defilade.ecs.specs import Targeting, UnitType
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
 from defilade.grid.angles import FULL_CIRCLE, HEADINGS
@@ -336,6 +336,12 @@ class Unit:
         if self.type.fov == FULL_CIRCLE:
             return HEADINGS[STEPS.index(self.facing)]
         return int(self._roster.state.columns.vision.heading[self.slot])
+
+    @property
+    def targeting(self) -> Targeting | None:
+        """The way of picking targets that its squad or its spawn gave it, or None if they left it open."""
+        usual = self._roster.state.columns.weapon.usual_targeting[self.slot]
+        return next((cast(Targeting, name) for name, number in TARGETINGS.items() if number == usual), None)
 
     @property
     def weapons(self) -> dict[str, WeaponState]:

@@ -1,8 +1,12 @@
 """A unit's weapons. It has one cooldown, which is in its main weapon, and a magazine for each."""
 
+import math
+
 from defilade.compiled import copy_items, helper, inline, window
 from defilade.ecs.components import Weapon
 from defilade.ecs.state import State
+from defilade.grid.cover import best_cover, direction_of, is_shielded
+from defilade.grid.moves import point_of
 
 MAIN_PLACE, NO_WEAPON = -1, -2  # the other places, from 0, are those of its spares
 
@@ -59,3 +63,21 @@ def replace_spent_weapon(state: State, slot: int) -> None:
             main.view_reach = max(main.reach, state.senses[slot].reach)
             stats.accuracy, stats.damage = main.accuracy, main.damage
             return
+
+
+@inline
+def share_past_cover(state: State, weapon: Weapon, cell: int, dx: int, dy: int) -> float:
+    """Of the hits on a cell from a shooter at this offset from it."""
+    if weapon.splash_reach or weapon.indirect or not is_shielded(state.shelter[cell], dx, dy):
+        return 1.0
+    can_stand = state.work.navs[0].can_stand
+    return 1 - best_cover(state.tiles, state.model.cover, can_stand, state.grid, cell, direction_of(dx, dy))
+
+
+@helper
+def chance_at(state: State, weapon: Weapon, origin: int, cell: int) -> float:
+    """To hit, for a shooter that is not suppressed."""
+    (x, y), (target_x, target_y) = point_of(origin, state.grid), point_of(cell, state.grid)
+    dx, dy = x - target_x, y - target_y
+    chance = weapon.accuracy * (1 - weapon.falloff * math.sqrt(dx * dx + dy * dy) / weapon.range)
+    return chance * share_past_cover(state, weapon, cell, dx, dy)

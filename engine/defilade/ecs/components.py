@@ -13,13 +13,17 @@ TEAM_BITS = 6  # a unit's key is the number in its name, above its team in this 
 TEAM_MASK = (1 << TEAM_BITS) - 1
 
 FREE, PRESENT, GONE = range(3)  # a slot is GONE from its unit's removal until nothing refers to it
-WAIT, MOVE, TAKE, HOLD, ATTACK, ADVANCE, HUNT, USE, FACE, OPEN, STEERED = range(11)  # a steered unit is an RL agent
+WAIT, MOVE, TAKE, HOLD, ATTACK, ADVANCE, HUNT, USE, FACE, OPEN, MARCH, STEERED = range(
+    12
+)  # a steered unit is an RL agent
 TREE = -1  # in place of an order's kind: a script hands over to a behaviour tree
-ORDER_NAMES = ("wait", "move", "take", "hold", "attack", "advance", "hunt", "use", "face", "open_door")
-# An order's kind, goal, reach, target, plan, how often it thinks, ticks, interrupts, targeting, and whether it sneaks.
+ORDER_NAMES = ("wait", "move", "take", "hold", "attack", "advance", "hunt", "use", "face", "open_door", "march")
+# An order's kind, goal, reach, target, plan, how often it thinks, ticks, interrupts, targeting, and manner.
 OrderCode = tuple[int, int, int, int, int, int, int, int, int, int]
-NEAREST, WEAKEST, RANDOM, FOCUS, HOLD_FIRE = range(5)
-TARGETING_NAMES = ("nearest", "weakest", "random", "focus")
+SNEAKING, TOGETHER = 1, 2  # the bits of a manner
+# A squad that was given no targeting has UNCHOSEN, which shoots the nearest and lets a behaviour know better.
+NEAREST, WEAKEST, RANDOM, FOCUS, HOLD_FIRE, DEADLIEST, UNCHOSEN = range(7)
+TARGETINGS = {"nearest": NEAREST, "weakest": WEAKEST, "random": RANDOM, "focus": FOCUS, "deadliest": DEADLIEST}
 FOREVER = USUAL_TARGETING = UNLIMITED = -1
 SPEED, SIGHT, ACCURACY, DAMAGE = range(4)
 STAT_NAMES = ("speed", "sight", "accuracy", "damage")
@@ -125,13 +129,14 @@ class Weapon(Record):
 
 class Movement(Record):
     speed: float
+    pace: float  # the share of its speed that it keeps to in this tick, for the sake of others
     progress: float
     step_ticks: Int32  # to cross one open cell
     moved_at: Int32
     waited: Int32
     heard_at: Int32  # the tick in which its last running step can be heard
     nav: Int8  # its NavGrid
-    sneaks: Int8
+    manner: Int8
     under_way: Int8  # it has not come to the end of its route, so a halt keeps its progress
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.chance import NEAREST_ENEMY, draw, key_for
 from defilade.ecs.components import NOBODY, UNSEEN, Contact
-from defilade.ecs.state import SECTOR_BITS, State, cell_of, contact_of, team_of
+from defilade.ecs.state import State, cell_of, contact_of, team_of
+from defilade.ecs.workspace import SECTOR_BITS
 from defilade.grid.moves import point_of, squared_distance
 
 ANY_DISTANCE = 2**31

@@ -54,6 +54,7 @@ class Kind(Record):
     fov: Int32
     turn: Int32
     nav: Int32
+    firepower: float  # damage a tick, if every shot were at point-blank range in the open
     heat_strength: float
     heat_decay: float
     heat_reach: int  # of the lines of fire that its heat follows; negative for indirect fire
@@ -73,9 +74,7 @@ def heat_of(unit_type: specs.UnitType) -> tuple[float, float]:
     if unit_type.heat is not None:
         return unit_type.heat.strength, unit_type.heat.radius
     weapon = unit_type.main_weapon or _UNARMED
-    reloading = max(weapon.reload - weapon.cooldown, 0) / weapon.ammo if weapon.ammo else 0
-    damage_a_tick = weapon.damage * weapon.accuracy / (weapon.cooldown + reloading)
-    return min(_HEAT_FOR_DAMAGE * math.sqrt(damage_a_tick), 10), weapon.range + _HEAT_BEYOND_RANGE
+    return min(_HEAT_FOR_DAMAGE * math.sqrt(weapon.firepower), 10), weapon.range + _HEAT_BEYOND_RANGE
 
 
 def decay_for(strength: float, radius: float, neighbours: int) -> float:
@@ -116,6 +115,7 @@ def _kind_row(unit_type: specs.UnitType, neighbours: int, nav: int) -> tuple[Any
     return Kind.row(
         **{field: getattr(unit_type, field) for field in ("health", "speed", "hearing", "noise", "fov", "turn")},
         nav=nav,
+        firepower=weapon.firepower,
         heat_strength=strength,
         heat_decay=decay_for(strength, radius, neighbours),
         heat_reach=reach_of(weapon.range) * (-1 if weapon.indirect else 1),
@@ -145,6 +145,8 @@ class Model(Struct):
     has_allies: int
     blast_noise: int
     best_hearing: float
+    longest_range: float  # of main weapons
+    fastest: float
     cheapest: float  # no step of any unit costs less
     cover: F64  # by code
     toughness: F64  # by code; inf for what cannot be destroyed
@@ -193,7 +195,11 @@ class Model(Struct):
         self._survey(sealed_corners)
         self.health = Health.table_of([Health.row(alive=True, points=each.health) for each in self.types])
         self.stats = Stats.table_of([_stats_row(each) for each in self.types])
-        self.senses, self.movement, self.alerts = Senses.table(1), Movement.table(1), Alerts.table(1)
+        self.senses, self.movement, self.alerts = (
+            Senses.table(1),
+            Movement.table_of([Movement.row(pace=1)]),
+            Alerts.table(1),
+        )
         self.order = Order.table_of(
             [Order.row(goal=NOWHERE, aim=NOWHERE, quarry=NOBODY, plan=NONE, ticks=-1, ends_at=NEVER, think_at=NEVER)]
         )
@@ -223,6 +229,8 @@ class Model(Struct):
         self.kinds = Kind.table_of(
             [_kind_row(each, self.rules.neighbours, nav) for each, nav in zip(self.types, navs, strict=True)]
         )
+        self.longest_range = float(self.weapon["range"].max(initial=0))
+        self.fastest = max((each.speed for each in self.types), default=0)
         self.best_hearing = max((each.hearing for each in self.types), default=0)
         self.has_cones = any(each.fov < FULL_CIRCLE for each in self.types)
         self.has_doors = any(each.opens for each in self.types)
@@ -231,7 +239,12 @@ class Model(Struct):
         self.toughness = np.where(self.destroyed_to >= 0, tileset.column("toughness"), math.inf)
         climber = max((each for each in self.types if not each.flies), key=lambda each: each.climb, default=ON_FOOT)
         self._needs = Needs(
-            self.footings, climber.cliffs(terrain.heights), self.has_smoke, self.best_hearing > 0, sealed_corners
+            self.footings,
+            climber.cliffs(terrain.heights),
+            self.has_smoke,
+            self.best_hearing > 0,
+            sealed_corners,
+            len(self.team_names),
         )
 
     def weapon_number(self, name: str) -> int:

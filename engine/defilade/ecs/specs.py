@@ -23,7 +23,7 @@ Strength = Annotated[float, Meta(ge=0.001, le=10_000)]
 Radius = Annotated[float, Meta(ge=0.001, le=10_000)]
 _Count = Annotated[int, Meta(ge=1, le=MAX_TICKS)]
 Name = Annotated[str, Meta(min_length=1, max_length=100)]
-Targeting = Literal["nearest", "weakest", "random", "focus"]
+Targeting = Literal["nearest", "weakest", "random", "focus", "deadliest"]
 Components = Annotated[dict[str, dict[str, Any]], about("Plugin components by class name, each a table of fields.")]
 
 
@@ -55,6 +55,12 @@ class Weapon(Spec, frozen=True):
     def effects(self) -> list[str]:
         """Those of `fuse`, `smoke` and `heal` that it has."""
         return [key for key in ("fuse", "smoke", "heal") if getattr(self, key)]
+
+    @property
+    def firepower(self) -> float:
+        """Damage a tick, misses and reloading included, at point-blank range in the open."""
+        reloading = max(self.reload - self.cooldown, 0) / self.ammo if self.ammo else 0
+        return self.damage * self.accuracy / (self.cooldown + reloading)
 
     @property
     def splash_radius(self) -> float:

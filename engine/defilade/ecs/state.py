@@ -47,14 +47,13 @@ from defilade.ecs.model import Model
 from defilade.ecs.navgrid import NavGrid
 from defilade.ecs.schedule import BETWEEN_TICKS
 from defilade.ecs.tables import Change, Cloud, Effect, EventRow, Field, Intent, Node, Plan, PlanTerm, Queue, Squad, Team
-from defilade.ecs.workspace import Chooser, Workspace
+from defilade.ecs.workspace import SECTOR_BITS, Chooser, Workspace
 from defilade.errors import DefiladeError
 from defilade.grid.angles import FULL_CIRCLE
 from defilade.grid.moves import NOWHERE, Grid, point_of
 from defilade.grid.sight import Views, bit_at
 from defilade.influence.spread import Spread
 
-SECTOR_BITS = 4
 MOST_NODES = 4096  # in one tree
 _MOST_ROUTE_STEPS = 2**22
 _LEAST_ROUTE_ROOM = 64
@@ -150,6 +149,7 @@ class State(Block):
     squad_count: int
     squads: Annotated[Table[Squad], Rows("squad_count")]
     has_signals: int  # from trees
+    has_pacers: int  # some order has been given with `together`
     has_mail: int  # signals that Python holds
     next_arrival: int  # the tick of the next reinforcements
     awaits_fighters: int  # some that are yet to come are not neutral
@@ -211,6 +211,7 @@ class State(Block):
     claims: Annotated[I32, _TEAM_CELLS]  # by side: a slot plus 1
     # For each team, the units that it does not count as enemies.
     presence: Annotated[I64, Rows("board_words", "team_count", grows=False, hashed=False)]
+    claimed: Annotated[I64, Rows("board_words", "team_count", grows=False, hashed=False)]  # by side
     anyone: Annotated[I64, Rows("board_words", grows=False, hashed=False)]  # the presence of all teams
     sectors_across: int
     sectors_down: int
@@ -297,10 +298,14 @@ class State(Block):
         for team in range(self.team_count):
             shown = stances["others"] >> team & 1 != 0
             np.bitwise_or.at(self.presence, team * self.board_words + words[shown], bits[shown])
-        claims = self.claim["cell"][slots]
-        self.claims[(stances["side"].astype(np.int64) * self.cells + claims)[claims != NOWHERE]] = (
-            slots[claims != NOWHERE] + 1
+        has_claim = self.claim["cell"][slots] != NOWHERE
+        sides, claims = (
+            stances["side"][has_claim].astype(np.int64),
+            self.claim["cell"][slots[has_claim]].astype(np.int64),
         )
+        self.claims[sides * self.cells + claims] = slots[has_claim] + 1
+        y, x = np.divmod(claims, self.grid.width)
+        np.bitwise_or.at(self.claimed, sides * self.board_words + y * self.views.row_words + (x >> 6), 1 << (x & 63))
 
     # The thread that is running the battle, if one is.
     runner = None  # type: int | None
@@ -465,11 +470,12 @@ def claimant(state: State, side: int, cell: int) -> int:
 @helper
 def set_claim(state: State, slot: int, cell: int) -> None:
     """Take `cell`, which no friend has claimed, for a unit; NOWHERE gives its claim up."""
-    claim, first = state.claim[slot], side_of(state, slot) * state.cells
-    if claim.cell != NOWHERE:
-        state.claims[first + claim.cell] = 0
-    if cell != NOWHERE:
-        state.claims[first + cell] = slot + 1
+    claim, side = state.claim[slot], side_of(state, slot)
+    for changed, owner in ((claim.cell, 0), (cell, slot + 1)):
+        if changed != NOWHERE:
+            state.claims[side * state.cells + changed] = owner
+            x, y = point_of(changed, state.grid)
+            state.claimed[side * state.board_words + y * state.views.row_words + (x >> 6)] ^= 1 << (x & 63)
     claim.cell, claim.gathers_at = cell, NOWHERE
 
 

@@ -15,6 +15,7 @@ class Team(Record):
     hits: int
     damage_dealt: float
     damage_taken: float
+    stirred_at: int  # the last tick in which it hit an enemy, or knew of none
 
 
 class Squad(Record):
@@ -150,7 +151,7 @@ class Node(Record):
     # An order
     order: Int8
     targeting: Int8
-    sneaks: Int8
+    manner: Int8
     goal: Int32
     goal_reach: Int32
     target: Int32

@@ -22,6 +22,7 @@ from defilade.grid.tiles import CODES, SMOKE
 from defilade.influence.spread import Lines, Spread
 from defilade.paths.ibp import Search
 
+SECTOR_BITS = 4
 _HEAT_GRAIN = 2.0**-24
 NO_MAP = -1  # the key of a map that is being changed
 _MOST_SET_SINGLY = 1000
@@ -35,6 +36,7 @@ class Needs(NamedTuple):
     has_smoke: bool
     has_hearing: bool
     sealed_corners: bool
+    teams: int
 
 
 class Spot(Record):
@@ -43,6 +45,37 @@ class Spot(Record):
     y: Int32
     verdict: Int32
     score: float
+    # Damage a tick: that the unit could do from here, that could be done to it, and by those with no other target.
+    firepower: float
+    incoming: float
+    drawn: float
+
+
+class Party(Record):
+    """Units that keep together, by the steps that they have left."""
+
+    least: Int32
+    count: Int32
+    total: int
+
+
+class Friendly(Struct):
+    """For each side, the heat of its own units. It is brought up to date, by differences, when a query needs it."""
+
+    heat: F64
+    kinds: I32  # for each side, for each cell: the kind of unit whose heat spreads from there, plus 1
+    sources: I32  # for each side, those cells
+    counts: I32
+    is_fresh: int  # a bit for each side, which holds for one visit to the decisions phase
+
+    def __init__(self, teams: int, cells: int) -> None:
+        self.heat, self.counts = np.zeros((teams, cells)), np.zeros(teams, np.int32)
+        self.kinds, self.sources = np.zeros((teams, cells), np.int32), np.zeros((teams, cells), np.int32)
+
+    def clear(self) -> None:
+        for side in self.counts.nonzero()[0].tolist():
+            self.heat[side] = self.kinds[side, self.sources[side, : self.counts[side]]] = self.counts[side] = 0
+        self.is_fresh = 0
 
 
 class Chooser(Struct):
@@ -58,6 +91,7 @@ class Chooser(Struct):
     passing_count: int
     values: F64  # for each term, its measure of each spot
 
+    fire_weighed_for: float  # the `lead` that the spots' figures of fire hold for, or -1
     walk: Front
     has_walked: int
     walk_limit: float
@@ -93,6 +127,8 @@ class Workspace(Struct):
     bids: I32  # for each cell, the slot that wins it, plus 1
     one_harm: F64
     worst_harm: F64
+    parties: Table[Party]  # for each team, for each sector
+    friendly: Friendly
     # For each row of the map, the columns whose heat has changed.
     changed_from: I32
     changed_to: I32
@@ -129,6 +165,8 @@ class Workspace(Struct):
         self.shelter = shelter_masks(terrain.codes, tileset)
         self.chooser, self.search = Chooser(cells), Search(cells)
         self.bids = np.zeros(cells, np.int32)
+        sectors = math.prod(((side - 1) >> SECTOR_BITS) + 1 for side in terrain.shape)
+        self.parties, self.friendly = Party.table(needs.teams * sectors), Friendly(needs.teams, cells)
         self.one_harm, self.worst_harm = np.zeros(cells), np.zeros(cells)
         self.changed_from = np.full(terrain.height, terrain.width, np.int32)
         self.changed_to = np.zeros(terrain.height, np.int32)
@@ -165,6 +203,7 @@ class Workspace(Struct):
         for area in areas:
             terrain.write_codes(area, codes[cells_of(area)])
         areas, codes = terrain.changes_since(self._version), terrain.codes
+        self.friendly.clear()
         for views in self._all_views:
             views.follow(terrain)
         self.spread.follow(terrain)

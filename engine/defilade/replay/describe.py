@@ -19,7 +19,9 @@ from defilade.ecs.components import (
     NOBODY,
     OPEN,
     ORDER_NAMES,
+    SNEAKING,
     TAKE,
+    TOGETHER,
     USE,
     WAIT,
 )
@@ -99,8 +101,10 @@ def describe_order(battle: Battle, slot: int) -> str:
         words += f" for {'' if kind == WAIT else 'up to '}{ticks} ticks"
     if until:
         words += f", until {describe_events(until)}"
-    if columns.movement.sneaks[slot]:
+    if columns.movement.manner[slot] & SNEAKING:
         words += ", sneaking"
+    if columns.movement.manner[slot] & TOGETHER:
+        words += ", keeping together"
     return f"{words}, holding fire" if columns.weapon.targeting[slot] == HOLD_FIRE else words
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from defilade.ecs.components import EVERY_TEAM, NONE, TARGETING_NAMES, team_bit
+from defilade.ecs.components import EVERY_TEAM, NONE, TARGETINGS, UNCHOSEN, team_bit
 from defilade.ecs.model import Model, Objective
 from defilade.errors import DefiladeError
 from defilade.grid.angles import as_heading
@@ -73,7 +73,7 @@ class Blueprint:
                 model.type_names.index(squad.unit),
                 count,
                 NOWHERE if squad.goal is None else places.middles(squad.goal)[0],
-                TARGETING_NAMES.index(squad.targeting),
+                UNCHOSEN if squad.targeting is None else TARGETINGS[squad.targeting],
                 NONE if squad.facing is None else as_heading(squad.facing),
                 arguments,
                 scenario.components_of(squad),

@@ -67,7 +67,7 @@ def parse_scenario(
         for dotted, value in (overrides or {}).items():
             _check_nesting(value)
             overridden += apply_override(data, dotted, value)
-        return _from_data(respell(data, _schema()) if overridden else data, file, using)
+        return from_data(respell(data, _schema()) if overridden else data, file, using)
     except Mistake as mistake:
         if any(key[: len(mistake.key)] == mistake.key[: len(key)] for key in overridden if mistake.key):
             raise DefiladeError(f"{label}, as overridden: {mistake}") from None
@@ -99,7 +99,7 @@ def _check_nesting(value: Any, depth: int = 0) -> None:
             _check_nesting(inner, depth + 1)
 
 
-def _from_data(data: dict[str, Any], file: Path | None, using: Sequence[Any]) -> Scenario:
+def from_data(data: dict[str, Any], file: Path | None, using: Sequence[Any]) -> Scenario:
     if isinstance(data.get("format"), int) and data["format"] > FORMAT:
         raise Mistake(("format",), f"{data['format']} is newer than this Defilade reads ({FORMAT}); upgrade it")
     spec = _with_names_respelt(convert(data, ScenarioSpec))

@@ -61,7 +61,10 @@ class Squad(Spec, frozen=True):
     ] = None
     behaviour: Annotated[str, about("A stock behaviour, or one from `scripts`.")] = "stand"
     goal: Annotated[Point | str | None, about("`[x, y]`, or a map rule for the middle of its first object.")] = None
-    targeting: Annotated[Targeting, about("`random` is drawn anew each shot; `focus` avoids overkill.")] = "nearest"
+    targeting: Annotated[
+        Targeting | None,
+        about("How it picks [targets](rules.md#combat). By default its behaviour's way, or `nearest`."),
+    ] = None
     params: Annotated[dict[str, Any], about("Keyword arguments of the behaviour.")] = {}
     components: Components = {}
     name: Annotated[Name | None, about("For `sim.squad(name)`. By default `TEAM-squad-N`, counted from 1.")] = None

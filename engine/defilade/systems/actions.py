@@ -28,7 +28,9 @@ from defilade.grid.sight import in_view, view_from
 from defilade.systems.destinations import place_in_range
 from defilade.systems.doors import open_door
 from defilade.systems.facing import heading_to, set_heading, set_post
+from defilade.systems.targets import aimed_at
 from defilade.systems.weapons import discharge, has_room_to_fire
+from defilade.tactics.throws import best_victim
 
 BESIDE = 2  # as a reach
 _STEPS_BETWEEN_LOOKS = 3
@@ -36,13 +38,7 @@ _TIE_BREAK = 1e-9
 
 
 @helper
-def heals(state: State, slot: int, name: int) -> bool:
-    place = place_of(state, slot, name)
-    return place != NO_WEAPON and weapon_at(state, slot, place).heal > 0
-
-
-@helper
-def neediest_friend(state: State, slot: int) -> int:
+def _neediest_friend(state: State, slot: int) -> int:
     """Of the hurt of its side that are within its sight's reach, itself too: the one with the least share left."""
     key = key_for(state.seed, POSITION, state.tick, state.identity[slot].serial)
     best, least = NOBODY, 1.0
@@ -54,6 +50,16 @@ def neediest_friend(state: State, slot: int) -> int:
             if rank < least and distance <= state.weapon[slot].view_reach:
                 best, least = other, rank
     return best
+
+
+@helper
+def natural_target(state: State, slot: int, name: int, nearest_enemy: int) -> int:
+    """What TARGET means to `use`."""
+    place = place_of(state, slot, name)
+    if place != NO_WEAPON and weapon_at(state, slot, place).heal:
+        return _neediest_friend(state, slot)
+    victim = best_victim(state, slot, name)[0]
+    return nearest_enemy if victim == NOBODY else victim
 
 
 @helper
@@ -121,6 +127,10 @@ def _use(state: State, slot: int, cell: int) -> int:
     if not has_room_to_fire(state, weapon):
         return NEEDS_ROOM
     discharge(state, slot, weapon, cell)
+    quarry = state.order[slot].quarry
+    if weapon.fuse and quarry != NOBODY:  # so that friends who throw in this tick pick another
+        contact = contact_of(state, team_of(state, slot), quarry)
+        contact.aimed, contact.aimed_at = aimed_at(state, team_of(state, slot), quarry) + weapon.damage, state.tick
     return DONE
 
 

@@ -60,6 +60,7 @@ def _attend(state: State, slot: int) -> int:
 
 @helper
 def decide_for(state: State, first: int, end: int) -> int:
+    state.work.friendly.is_fresh = 0
     for slot in range(first, end):
         script = state.script[slot]
         if state.health[slot].alive:
@@ -119,7 +120,7 @@ DECISIONS = System(
     "decisions",
     decide,
     reads="identity senses hearing occupant threats turrets plans terms points nodes heat cost danger sectors "
-    "visible tiles",
-    writes="order brain script alerts weapon claim claims route movement contacts explored squads events listing "
-    "begun chose_at position health vision spares stats teams",
+    "visible tiles presence",
+    writes="order brain script alerts weapon claim claims claimed route movement contacts explored squads events "
+    "listing begun chose_at position health vision spares stats teams",
 )

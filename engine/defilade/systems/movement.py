@@ -6,7 +6,7 @@ the cells that it leaves, and friends who block each other in a ring all move at
 
 from defilade.compiled import helper, inline, prefetch
 from defilade.ecs.chance import RIGHT_OF_WAY, key_for
-from defilade.ecs.components import NOBODY
+from defilade.ecs.components import NOBODY, SNEAKING
 from defilade.ecs.events import has_room
 from defilade.ecs.schedule import NEEDS_ROOM
 from defilade.ecs.state import (
@@ -25,6 +25,7 @@ from defilade.grid.moves import DIAGONAL, NOWHERE, STRAIGHT
 from defilade.systems.crowds import direction_of_step, must_change_places, sidestep
 from defilade.systems.doors import door_in_way, open_door
 from defilade.systems.facing import turn_units
+from defilade.systems.pacing import keep_pace
 from defilade.systems.system import System
 
 _ROUNDING = 1e-9
@@ -68,7 +69,7 @@ def _place(state: State, slot: int, cell: int) -> None:
     flip_presence(state, team_of(state, slot), cell)
     state.occupant[cell] = slot
     movement.progress -= _price(state, slot, direction, cell)
-    if not movement.sneaks:
+    if not movement.manner & SNEAKING:
         movement.heard_at = state.tick + 1
     position.cell, position.facing, movement.moved_at, movement.waited = cell, direction, state.tick, 0
     route.index += has_step(route)
@@ -191,12 +192,14 @@ def _move_round(state: State, count: int) -> None:
 def move_units(state: State) -> int:
     if state.model.has_doors and not has_room(state, state.slot_count):
         return NEEDS_ROOM
+    if state.has_pacers:
+        keep_pace(state)
     movers, count, cheapest = state.listing, 0, state.model.cheapest
     for slot in range(state.slot_count):
         if not state.health[slot].alive:
             continue
         movement = state.movement[slot]
-        speed = movement.speed * _SNEAKING if movement.sneaks else movement.speed
+        speed = movement.speed * (min(movement.pace, _SNEAKING) if movement.manner & SNEAKING else movement.pace)
         progress = movement.progress + speed * (1 - state.health[slot].suppression / 2)
         if has_step(state.route[slot]):
             movement.progress, movement.under_way = progress, True
@@ -228,5 +231,5 @@ MOVEMENT = System(
     "movement",
     move_units,
     reads="identity health weapon hearing contacts sectors teams tiles cost",
-    writes="position movement route steps order claim claims occupant presence anyone listing intents vision events",
+    writes="position movement route steps order claim claims claimed occupant presence anyone listing intents vision events",
 )

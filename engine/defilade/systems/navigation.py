@@ -122,5 +122,5 @@ NAVIGATION = System(
     "navigation",
     navigate,
     reads="identity position health weapon order contacts teams squads occupant visible",
-    writes="route steps movement claim claims queues fields field_labels cost",
+    writes="route steps movement claim claims claimed queues fields field_labels cost",
 )

@@ -10,12 +10,14 @@ from defilade.ecs.components import (
     FOREVER,
     HOLD,
     HUNT,
+    MARCH,
     MOVE,
     NEVER,
     NOBODY,
     NONE,
     STEERED,
     TAKE,
+    TOGETHER,
     USE,
     USUAL_TARGETING,
     WAIT,
@@ -43,8 +45,9 @@ from defilade.ecs.state import (
 )
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.grid.sight import bit_at
-from defilade.systems.actions import BESIDE, act, heals, neediest_friend, stay
+from defilade.systems.actions import BESIDE, act, natural_target, stay
 from defilade.systems.destinations import gathering_place, nearest_reachable, unexplored_cell
+from defilade.systems.formations import march
 from defilade.tactics.candidates import AT_TARGET, resolve
 from defilade.tactics.scoring import FINALISTS, choose
 
@@ -54,18 +57,19 @@ _REST_AFTER_FULL_SEARCH = 50
 
 @helper
 def _begin(state: State, slot: int, code: OrderCode) -> None:
-    kind, goal, reach, target, plan, every, ticks, until, targeting, sneaks = code
+    kind, goal, reach, target, plan, every, ticks, until, targeting, manner = code
     order, weapon, tick = state.order[slot], state.weapon[slot], now(state)
     nearest = nearest_enemy(state, slot, ANY_DISTANCE) if target == AT_TARGET or goal == AT_TARGET else NOBODY
-    if kind == USE and target == AT_TARGET and heals(state, slot, reach):
-        nearest = neediest_friend(state, slot)
+    if kind == USE and target == AT_TARGET:
+        nearest = natural_target(state, slot, reach, nearest)
     order.kind, order.goal_reach, order.quarry = kind, reach, nearest if target == AT_TARGET else target
     order.goal = resolve(state, slot, goal, nearest, state.identity[slot].goal)
     order.aim, order.crowded, order.think_every, order.plan, order.until = NOWHERE, False, every, plan, until
     order.given_at, order.ticks, order.think_at = tick, ticks, NEVER if kind == WAIT else tick
     order.ends_at = NEVER if ticks == FOREVER else min(tick + ticks, NEVER)
     weapon.targeting = weapon.usual_targeting if targeting == USUAL_TARGETING else targeting
-    state.movement[slot].sneaks = sneaks
+    state.movement[slot].manner, state.movement[slot].pace = manner, 1.0
+    state.has_pacers |= manner & TOGETHER
     if state.has_cones:
         state.vision[slot].wanted = NONE
     if kind == WAIT:
@@ -212,6 +216,8 @@ def carry_out(state: State, slot: int) -> int:
         return DONE if order.kind == WAIT else TIMEOUT
     if order.kind in (WAIT, STEERED):
         return 0
+    if order.kind == MARCH:
+        return march(state, slot)
     if order.kind >= USE:
         return act(state, slot)
     if order.goal == NOWHERE or (order.kind == ATTACK and order.quarry == NOBODY):

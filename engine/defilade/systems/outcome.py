@@ -132,5 +132,5 @@ OUTCOME = System(
     "outcome",
     settle,
     reads="identity position contacts",
-    writes="health senses alerts teams holders events occupant presence anyone claim claims route movement",
+    writes="health senses alerts teams holders events occupant presence anyone claim claims claimed route movement",
 )

@@ -5,7 +5,8 @@ from defilade.ecs.contacts import sector_index
 from defilade.ecs.events import has_room
 from defilade.ecs.interrupts import ENEMY_LOST, ENEMY_SEEN
 from defilade.ecs.schedule import BETWEEN_TICKS, NEEDS_ROOM
-from defilade.ecs.state import SECTOR_BITS, State, cell_of, contact_of, has_cone, side_of, team_board, team_of
+from defilade.ecs.state import State, cell_of, contact_of, has_cone, side_of, team_board, team_of
+from defilade.ecs.workspace import SECTOR_BITS
 from defilade.grid.angles import cone_bits
 from defilade.grid.cache import Entry, entry_for, entry_index
 from defilade.grid.moves import point_of
@@ -132,6 +133,9 @@ def perceive(state: State) -> int:
         for team in range(teams):
             if (watchers >> team) & 1:
                 _update_contact(state, team, slot)
+    for team in range(teams):
+        if not state.teams[team].known:
+            state.teams[team].stirred_at = state.tick
     return 0
 
 

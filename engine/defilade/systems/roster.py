@@ -282,6 +282,6 @@ ROSTER = System(
     "roster",
     keep_roster,
     reads="position",
-    writes="identity health senses weapon movement stats order alerts brain script claim claims route contacts "
+    writes="identity health senses weapon movement stats order alerts brain script claim claims claimed route contacts "
     "effects threats teams squads events occupant presence anyone listing expired",
 )

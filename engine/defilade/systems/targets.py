@@ -3,9 +3,10 @@
 import math
 
 from defilade.compiled import helper, inline, lowest_bit
+from defilade.ecs.arms import chance_at
 from defilade.ecs.chance import TARGET, draw, key_for
-from defilade.ecs.components import ATTACK, FOCUS, NEAREST, NOBODY, WEAKEST, Weapon
-from defilade.ecs.state import State, contact_of, has_cone, is_foe, is_neutral, team_board, team_of
+from defilade.ecs.components import ATTACK, DEADLIEST, FOCUS, NEAREST, NOBODY, UNCHOSEN, WEAKEST, Weapon
+from defilade.ecs.state import State, cell_of, contact_of, has_cone, is_foe, is_neutral, team_board, team_of
 from defilade.grid.angles import cone_bits
 from defilade.grid.moves import point_of
 from defilade.grid.sight import view_from, word_index
@@ -13,6 +14,7 @@ from defilade.grid.sight import view_from, word_index
 ANY_TARGET = -1  # in place of a way of targeting, to learn only whether there is one
 _ALREADY_DOOMED = 1e12
 _TIE_BREAK = 1e-3
+_LITTLE = 1e-2
 
 
 @inline
@@ -40,6 +42,17 @@ def may_have_target(state: State, slot: int, weapon: Weapon) -> bool:
     senses = state.senses[slot]
     has_spotters = (weapon.reach > senses.reach or weapon.indirect) and state.teams[team_of(state, slot)].known > 0
     return weapon.reach > 0 and bool(senses.sees_enemy or has_spotters) and not is_neutral(state, slot)
+
+
+@helper
+def _shots_for_firepower(state: State, team: int, cell: int, weapon: Weapon, enemy: int) -> float:
+    """The shots that it would take to kill an enemy, for each unit of the firepower that the enemy has."""
+    left = state.health[enemy].points - aimed_at(state, team, enemy)
+    chance = chance_at(state, weapon, cell, cell_of(state, enemy))
+    if left <= 0:
+        return _ALREADY_DOOMED / 2 - left
+    shots = max(left / max(weapon.damage, _LITTLE), 1.0) / max(chance, _LITTLE)
+    return shots / (state.model.kinds[state.identity[enemy].kind].firepower + _LITTLE)
 
 
 @helper
@@ -83,13 +96,15 @@ def pick_target(state: State, shooter: int, cell: int, team: int, weapon: Weapon
                 if other == quarry or targeting == ANY_TARGET:
                     return other
                 rank = 0.0
-                if targeting == NEAREST:
+                if targeting in (NEAREST, UNCHOSEN):
                     rank = float(distance)
                 elif targeting == WEAKEST:
                     rank = state.health[other].points
                 elif targeting == FOCUS:
                     spare = state.health[other].points - aimed_at(state, team, other)
                     rank = spare if spare > 0 else _ALREADY_DOOMED - spare
+                elif targeting == DEADLIEST:
+                    rank = _shots_for_firepower(state, team, cell, weapon, other)
                 if rank < least:
                     key = key or key_for(state.seed, TARGET, state.tick, dice_key(state, shooter))
                     rank += _TIE_BREAK * draw(key, state.identity[other].serial)

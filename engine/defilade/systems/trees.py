@@ -203,7 +203,7 @@ def think(state: State, slot: int) -> int:
         if node.kind == LEAF:
             code = (
                 node.order, node.goal, node.goal_reach, node.target, node.plan, node.think_every, node.ticks,
-                node.until, node.targeting, node.sneaks,
+                node.until, node.targeting, node.manner,
             )  # fmt: skip
             give_order(state, slot, code)
         else:

@@ -1,9 +1,7 @@
 """What a weapon does: it shoots, throws or heals. A turret is known by -1 less its slot, and only shoots."""
 
-import math
-
 from defilade.compiled import helper, inline
-from defilade.ecs.arms import replace_spent_weapon, spend_shot
+from defilade.ecs.arms import chance_at, replace_spent_weapon, spend_shot
 from defilade.ecs.chance import BLAME, HIT, draw, key_for
 from defilade.ecs.components import NOBODY, Weapon
 from defilade.ecs.contacts import notice
@@ -22,8 +20,8 @@ from defilade.ecs.events import (
     witnesses,
 )
 from defilade.ecs.state import State, cell_of, contact_of, has_cone, side_of, team_of
-from defilade.grid.cover import best_cover, direction_between, direction_of, is_shielded
-from defilade.grid.moves import point_of, step_offset
+from defilade.grid.cover import direction_between
+from defilade.grid.moves import step_offset
 from defilade.grid.sight import in_view, view_from
 from defilade.systems.targets import aimed_at, dice_key, is_fair_game
 
@@ -79,16 +77,7 @@ def _splash(state: State, shooter: int, source: int, team: int, weapon: Weapon, 
 
 @helper
 def _chance_to_hit(state: State, shooter: int, cell: int, weapon: Weapon, impact: int) -> float:
-    x, y = point_of(cell, state.grid)
-    target_x, target_y = point_of(impact, state.grid)
-    dx, dy = x - target_x, y - target_y
-    chance = weapon.accuracy * (1 - weapon.falloff * math.sqrt(dx * dx + dy * dy) / weapon.range)
-    if shooter >= 0:
-        chance *= 1 - state.health[shooter].suppression
-    if not (weapon.splash_reach or weapon.indirect) and is_shielded(state.shelter[impact], dx, dy):
-        can_stand = state.work.navs[0].can_stand
-        chance *= 1 - best_cover(state.tiles, state.model.cover, can_stand, state.grid, impact, direction_of(dx, dy))
-    return chance
+    return chance_at(state, weapon, cell, impact) * (1 - state.health[shooter].suppression if shooter >= 0 else 1.0)
 
 
 @inline
@@ -139,6 +128,8 @@ def shoot(state: State, shooter: int, cell: int, team: int, weapon: Weapon, impa
         side = state.teams[team]
         side.shots += 1
         side.hits += hit
+        if struck and shooter >= 0:
+            side.stirred_at = state.tick
         side.damage_dealt += struck * weapon.damage
 
 

@@ -96,7 +96,7 @@ def list_candidates(state: State, plan: Plan) -> None:
     chooser = state.chooser
     nav = nav_of(state, chooser.slot)
     grid = nav.grid
-    chooser.spot_count = chooser.has_walked = 0
+    chooser.spot_count, chooser.has_walked, chooser.fire_weighed_for = 0, False, -1.0
     if plan.source == REACHABLE:
         start_walk(state)
         flood(chooser.walk, grid, nav.ground, 1.0, plan.outer - nav.cheapest)

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from defilade.compiled import F64, flat, helper, kernel
+from defilade.compiled import F64, copy_items, flat, kernel
 from defilade.ecs.contacts import FADE_LEVELS, fade_level
 from defilade.ecs.schedule import BETWEEN_TICKS, DECISIONS
-from defilade.ecs.state import NO_LOANS, State, cell_of, contact_of, side_of, team_board
+from defilade.ecs.state import NO_LOANS, State, cell_of, contact_of, team_board
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_numbers
 from defilade.grid.front import flood, restart, seed
 from defilade.grid.moves import point_of
 from defilade.grid.sight import bit_at, in_view, unpack_board, view_from
-from defilade.influence.spread import add_heat
+from defilade.tactics.friendly import add_heat_of_kind, friendly_heat
 from defilade.tactics.watchers import count_of_sources, watcher
 
 BUILT_IN_LAYERS = {
@@ -33,22 +33,15 @@ BUILT_IN_LAYERS = {
 }
 
 
-@helper
-def add_own_heat(state: State, slot: int, cells: F64, scale: float) -> None:
-    kind = state.model.kinds[state.identity[slot].kind]
-    add_heat(state.spread, cells, cell_of(state, slot), kind.heat_strength, kind.heat_decay, kind.heat_reach, scale)
-
-
 @kernel
 def take_own_heat(state: State, slot: int, layer: F64) -> None:
-    add_own_heat(state, slot, flat(layer), -1.0)
+    add_heat_of_kind(state, state.identity[slot].kind, cell_of(state, slot), flat(layer), -1.0)
 
 
 @kernel
 def _add_friends(state: State, team: int, layer: F64) -> None:
-    for slot in range(state.slot_count):
-        if state.health[slot].alive and side_of(state, slot) == state.model.stances[team].side:
-            add_own_heat(state, slot, flat(layer), 1.0)
+    state.work.friendly.is_fresh = 0
+    copy_items(flat(layer), friendly_heat(state, state.model.stances[team].side))
 
 
 @kernel

@@ -14,21 +14,27 @@ from defilade.grid.front import flood, restart, seed
 from defilade.grid.moves import NOWHERE, point_of, squared_distance, step_x, step_y
 from defilade.grid.sight import in_view, view_from, word_index
 from defilade.tactics.candidates import cosine_between, flood_to_spots, place_cell, start_walk
-from defilade.tactics.layers import add_own_heat
+from defilade.tactics.fire import weigh_fire
+from defilade.tactics.friendly import add_heat_of_kind, friendly_heat
 from defilade.tactics.terms import (
+    ADVANTAGE,
     COVER,
     COVER_SIDE,
     DANGER,
     DEAD_GROUND,
     DISTANCE,
+    DRAWN_FIRE,
     ELEVATION,
     ENEMY_DISTANCE,
+    FIREPOWER,
     FLANK,
+    FRIENDLY,
     FRIENDS_LAYER,
     GROUND,
     HEAD_START,
     HEALTH,
     HEIGHT_ABOVE,
+    INCOMING,
     LINE_OF_FIRE,
     OPENNESS,
     PROGRESS,
@@ -115,6 +121,35 @@ def _dead_ground(state: State, term: PlanTerm, values: F64) -> None:
             for index in range(chooser.passing_count):
                 spot = chooser.spots[chooser.passing[index]]
                 values[chooser.passing[index]] *= not in_view(state.views, view, spot.x, spot.y)
+
+
+@helper
+def _fire(state: State, term: PlanTerm, values: F64) -> None:
+    chooser, measure = state.chooser, term.measure
+    weigh_fire(state, max(chooser.fire_weighed_for, 0.0) if measure == FIREPOWER else term.number)
+    for index in range(chooser.passing_count):
+        spot = chooser.spots[chooser.passing[index]]
+        values[chooser.passing[index]] = (
+            spot.firepower if measure == FIREPOWER else spot.incoming if measure == INCOMING else spot.drawn
+        )
+
+
+@helper
+def _friendly(state: State, term: PlanTerm, values: F64) -> None:
+    chooser, slot = state.chooser, state.chooser.slot
+    heat, kind = friendly_heat(state, side_of(state, slot)), state.identity[slot].kind
+    leaves_self_out = term.measure == FRIENDS_LAYER and state.health[slot].alive
+    if leaves_self_out:
+        add_heat_of_kind(state, kind, cell_of(state, slot), heat, -1.0)
+    _look_up(state, heat, values)
+    if leaves_self_out:
+        add_heat_of_kind(state, kind, cell_of(state, slot), heat, 1.0)
+    if term.measure == ADVANTAGE:
+        place = place_cell(state, term.place)
+        threat = 0.0 if place == NOWHERE else state.heat[team_of(state, slot) * state.cells + place]
+        for index in range(chooser.passing_count):
+            which = chooser.passing[index]
+            values[which] = values[which] / (values[which] + threat) if threat else 1.0
 
 
 @helper
@@ -248,6 +283,10 @@ def measure_spots(state: State, term: PlanTerm, values: F64) -> None:
         _about_place(state, term, values)
     elif measure in (ENEMY_DISTANCE, HEAD_START):
         _race(state, term, values)
+    elif measure in (FIREPOWER, INCOMING, DRAWN_FIRE):
+        _fire(state, term, values)
+    elif measure in (FRIENDLY, FRIENDS_LAYER, ADVANTAGE):
+        _friendly(state, term, values)
     elif measure == DEAD_GROUND:
         _dead_ground(state, term, values)
     elif measure == ELEVATION and len(state.model.heights):
@@ -283,9 +322,4 @@ def measure_spots(state: State, term: PlanTerm, values: F64) -> None:
         _look_up(state, state.danger if measure == DANGER else nav_of(state, chooser.slot).ground, values)
     else:
         place = state.loans.places[64 * team_of(state, chooser.slot) + term.layer]
-        cells = window(state.loans.layers, place * state.cells, state.cells)
-        if measure == FRIENDS_LAYER:
-            add_own_heat(state, chooser.slot, cells, -1.0)
-        _look_up(state, cells, values)
-        if measure == FRIENDS_LAYER:
-            add_own_heat(state, chooser.slot, cells, 1.0)
+        _look_up(state, window(state.loans.layers, place * state.cells, state.cells), values)

@@ -18,8 +18,8 @@ from defilade.tactics.query import Explanation, Query
 from defilade.tactics.scoring import FINALISTS, LOG_HEAD, choose
 from defilade.tactics.terms import (
     AMMO,
+    BEST_THROW,
     COOLDOWN,
-    FRIENDS_LAYER,
     HEARD,
     LAYER,
     POINTS,
@@ -48,13 +48,13 @@ def _layer_number(model: Model, name: str) -> int:
 
 def layers_of(model: Model, terms: Iterable[Term]) -> int:
     """A bit for each layer that Python must make for these terms."""
-    return sum({1 << _layer_number(model, term.layer) for term in terms if term.measure in (LAYER, FRIENDS_LAYER)})
+    return sum({1 << _layer_number(model, term.layer) for term in terms if term.layer and term.measure == LAYER})
 
 
 def write_term(state: State, term: Term, signal_bit: SignalBit) -> int:
     model = state.model
     reads = signal_bit(term.signal) if term.measure == HEARD else layers_of(model, [term]).bit_length() - 1
-    if term.measure in (AMMO, USES_LEFT, COOLDOWN):
+    if term.measure in (AMMO, USES_LEFT, COOLDOWN, BEST_THROW):
         reads = model.weapon_number(term.weapon) if term.weapon else NONE
     row = PlanTerm.row(
         **{name: getattr(term, name) for name in ("measure", "number", "weight", "curve", "low", "high", "power")},
@@ -109,6 +109,7 @@ def write_plan(state: State, query: Query, signal_bit: SignalBit) -> int:
 def ask(state: State, slot: int, plan: int, target: int, goal: int, finalists: int) -> int:
     """The cell that a plan chooses. Between ticks a recording takes no notice, unless every finalist is wanted."""
     chose_at, log_length = state.chose_at[slot], state.loans.log_length
+    state.work.friendly.is_fresh = 0
     cell = choose(state, slot, plan, target, goal, finalists)
     if state.phase == BETWEEN_TICKS and finalists == FINALISTS:
         state.chose_at[slot] = chose_at

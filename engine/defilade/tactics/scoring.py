@@ -134,7 +134,7 @@ def consider_own_cell(state: State, slot: int) -> None:
     chooser.slot, chooser.goal = slot, state.identity[slot].goal
     chooser.target = nearest_enemy(state, slot, ANY_DISTANCE)
     chooser.spot_count = chooser.passing_count = 1
-    chooser.passing[0] = chooser.has_walked = 0
+    chooser.passing[0], chooser.has_walked, chooser.fire_weighed_for = 0, False, -1.0
     spot = chooser.spots[0]
     spot.cell = cell_of(state, slot)
     spot.x, spot.y = point_of(spot.cell, state.grid)

@@ -12,7 +12,7 @@ from defilade.ecs.interrupts import Event
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.angles import COMPASS, Compass
 from defilade.grid.checks import Point, PointLike, as_cell, as_number
-from defilade.limits import MAX_SIDE
+from defilade.limits import MAX_SIDE, MAX_SIGHT
 
 
 class Anchor(Enum):
@@ -39,10 +39,18 @@ REACHABLE, RING, COVER_SPOTS, POINTS = range(4)
     HEALTH, SUPPRESSION, SEES_ENEMY, KNOWS_ENEMY, TARGET_IN_VIEW, HEARD, ENDED, CONSTANT,
     AMMO, USES_LEFT, COOLDOWN, HEARD_NOISE,
     # Replays store these numbers, so new ones go last.
-    ELEVATION, HEIGHT_ABOVE, DEAD_GROUND,
-) = range(35)  # fmt: skip
+    ELEVATION, HEIGHT_ABOVE, DEAD_GROUND, FIREPOWER, INCOMING, DRAWN_FIRE, ADVANTAGE, FRIENDLY, STANDOFF,
+    FRIENDS_FIRING, BEST_THROW,
+) = range(43)  # fmt: skip
 RAW, RISING, PEAK, FILTER = range(4)
-_BUILT_IN_LAYERS = {"threat": THREAT, "danger": DANGER, "terrain": GROUND, "cover": SHELTER, "elevation": ELEVATION}
+_BUILT_IN_LAYERS = {
+    "threat": THREAT,
+    "danger": DANGER,
+    "terrain": GROUND,
+    "cover": SHELTER,
+    "elevation": ELEVATION,
+    "friendly": FRIENDLY,
+}
 _HUGE = 1e12
 # Queries come back from replays too, so their fields say what kernels can take.
 _Size = Annotated[float, Meta(ge=0, le=_HUGE)]
@@ -132,7 +140,7 @@ class Term(_Logic):
     """
 
     name: str
-    measure: Annotated[int, Meta(ge=LAYER, le=DEAD_GROUND)]
+    measure: Annotated[int, Meta(ge=LAYER, le=BEST_THROW)]
     place: Place | None = None
     other: Place | None = None
     number: _Size = 0
@@ -246,7 +254,7 @@ def layer(name: str, *, without_self: bool = False) -> Term:
     """The value of one of the team's layers. `without_self` takes the unit's own share out of "friendly"."""
     if without_self and name != "friendly":
         raise DefiladeError(f"a unit has a share only in the layer 'friendly', not in {name!r}")
-    measure = _BUILT_IN_LAYERS.get(name, FRIENDS_LAYER if without_self else LAYER)
+    measure = FRIENDS_LAYER if without_self else _BUILT_IN_LAYERS.get(name, LAYER)
     return Term(f"layer({name})", measure, layer="" if name in _BUILT_IN_LAYERS else name)
 
 
@@ -305,6 +313,38 @@ def dead_ground(place: Anchor | PointLike | None = None) -> Term:
     With no `place`: 1 where no known enemy or turret has both a clear line and the sight or the range to use it.
     """
     return Term("dead_ground()", DEAD_GROUND) if place is None else _about("dead_ground", DEAD_GROUND, place)
+
+
+def firepower() -> Term:
+    """The unit's chance to hit the easiest known enemy, as a share of its best: 0 with no shot, and 1 in the open.
+
+    Cover and falloff lower it, and so does the age of a memory.
+    """
+    return Term("firepower()", FIREPOWER)
+
+
+def incoming_fire(lead: float = 0) -> Term:
+    """The damage a tick that known enemies and turrets could do to the unit there, if all aimed at it.
+
+    It counts cover and falloff. An enemy that could walk into range within `lead` ticks counts in part.
+    """
+    return Term("incoming_fire()", INCOMING, number=as_number(lead, "lead", most=MAX_SIDE))
+
+
+def drawn_fire(lead: float = 0) -> Term:
+    """The part of `incoming_fire` from enemies that have no shot at any friend, or at a cell that one has claimed.
+
+    This is the fire that the unit would add to the fight, where the rest would only be turned away from a friend.
+    """
+    return Term("drawn_fire()", DRAWN_FIRE, number=as_number(lead, "lead", most=MAX_SIDE))
+
+
+def advantage(place: Anchor | PointLike = TARGET) -> Term:
+    """The layer "friendly" at the candidate, as a share of that plus the layer "threat" at `place`.
+
+    It is 0.5 where the unit's group is as strong as the enemy's round `place`, and 1 where there is no threat.
+    """
+    return _about("advantage", ADVANTAGE, place)
 
 
 def spacing(up_to: float = 3) -> Term:
@@ -391,6 +431,21 @@ def cooldown(weapon: str | None = None) -> Term:
 def heard_noise(within: float = 20) -> Term:
     """1 if the unit has heard a noise `within` this many ticks, so that NOISE is fresh; else 0."""
     return Term(f"heard_noise({within})", HEARD_NOISE, number=as_number(within, "within", most=_HUGE))
+
+
+def standoff() -> Term:
+    """The ticks for which the team has known of an enemy without hitting one."""
+    return Term("standoff()", STANDOFF)
+
+
+def friends_firing(within: float = 8) -> Term:
+    """How many other units of its side, `within` this distance of the unit, have a target."""
+    return Term(f"friends_firing({within})", FRIENDS_FIRING, number=as_number(within, "within", most=MAX_SIGHT))
+
+
+def best_throw(weapon: str) -> Term:
+    """The damage that `use(weapon)` of a grenade would do from where the unit stands, less twice that to friends."""
+    return _about_weapon("best_throw", BEST_THROW, weapon)
 
 
 def heard(signal: str) -> Term:

@@ -1,23 +1,28 @@
 """The measures that are about the unit, and so are the same for every candidate."""
 
-from defilade.compiled import helper
+from defilade.compiled import helper, lowest_bit
 from defilade.ecs.arms import MAIN_PLACE, NO_WEAPON, loaded_at, place_of, shots_loaded, weapon_at
 from defilade.ecs.components import NOBODY, NONE, UNLIMITED
-from defilade.ecs.state import State, contact_of, now, team_of
+from defilade.ecs.state import State, cell_of, contact_of, now, team_board, team_of
 from defilade.ecs.tables import PlanTerm
+from defilade.grid.moves import point_of
 from defilade.tactics.terms import (
     AMMO,
+    BEST_THROW,
     COOLDOWN,
     ENDED,
+    FRIENDS_FIRING,
     HEALTH,
     HEARD,
     HEARD_NOISE,
     KNOWS_ENEMY,
     SEES_ENEMY,
+    STANDOFF,
     SUPPRESSION,
     TARGET_IN_VIEW,
     USES_LEFT,
 )
+from defilade.tactics.throws import best_victim
 
 ENDLESS = 1e12
 
@@ -37,6 +42,22 @@ def about_weapon(state: State, slot: int, name: int, measure: int) -> float:
 
 
 @helper
+def _friends_firing(state: State, slot: int, radius: float) -> int:
+    (x, y), count, row_words = point_of(cell_of(state, slot), state.grid), 0, state.views.row_words
+    presence = team_board(state, state.presence, team_of(state, slot))
+    for row in range(max(y - int(radius), 0), min(y + int(radius) + 1, state.grid.height)):
+        for column in range(max(x - int(radius), 0) >> 6, min((x + int(radius) >> 6) + 1, row_words)):
+            friends = presence[row * row_words + column]
+            while friends:
+                friend_x = 64 * column + lowest_bit(friends)
+                friends &= friends - 1
+                friend = state.occupant[row * state.grid.width + friend_x]
+                is_near = (friend_x - x) * (friend_x - x) + (row - y) * (row - y) <= radius * radius
+                count += is_near and friend != slot and state.weapon[friend].target != NOBODY
+    return count
+
+
+@helper
 def about_unit(state: State, term: PlanTerm) -> float:
     chooser = state.chooser
     slot, measure, target = chooser.slot, term.measure, chooser.target
@@ -46,6 +67,12 @@ def about_unit(state: State, term: PlanTerm) -> float:
         return state.health[slot].suppression
     if measure in (AMMO, USES_LEFT, COOLDOWN):
         return about_weapon(state, slot, term.layer, measure)
+    if measure == STANDOFF:
+        return float(state.tick - state.teams[team_of(state, slot)].stirred_at)
+    if measure == FRIENDS_FIRING:
+        return float(_friends_firing(state, slot, term.number))
+    if measure == BEST_THROW:
+        return best_victim(state, slot, term.layer)[1]
     holds = True
     if measure == SEES_ENEMY:
         holds = state.senses[slot].sees_enemy != 0

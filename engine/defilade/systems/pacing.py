@@ -1,0 +1,50 @@
+"""Keeping together: of a side's units that are bound for the same part of the map, those in front slow down."""
+
+import math
+
+from defilade.compiled import helper, inline
+from defilade.ecs.components import TOGETHER
+from defilade.ecs.contacts import sector_index
+from defilade.ecs.state import State, has_step, side_of
+from defilade.ecs.workspace import SECTOR_BITS, Party
+from defilade.grid.moves import point_of
+
+_LEFT_BEHIND = 16  # steps behind the first, from which a unit is not waited for
+_SLACK = 0.3  # steps that a unit may be ahead of the middle, times the root of their number, as a crowd needs depth
+_SLOWED = 0.25  # never 0, or a leader in a doorway would hold up those that it waits for
+
+
+@inline
+def _party_of(state: State, slot: int) -> Party:
+    x, y = point_of(state.route[slot].destination, state.grid)
+    return state.work.parties[sector_index(state, side_of(state, slot), x >> SECTOR_BITS, y >> SECTOR_BITS)]
+
+
+@inline
+def _steps_left(state: State, slot: int) -> int:
+    return state.route[slot].length - state.route[slot].index
+
+
+@helper
+def keep_pace(state: State) -> None:
+    pacers, count = state.listing, 0
+    for slot in range(state.slot_count):
+        movement = state.movement[slot]
+        if movement.manner & TOGETHER:
+            movement.pace = 1.0
+            if has_step(state.route[slot]) and state.claim[slot].cell < 0:  # not for a firing position
+                party, left = _party_of(state, slot), _steps_left(state, slot)
+                party.least = left if party.least == 0 else min(party.least, left)
+                pacers[count] = slot
+                count += 1
+    for index in range(count):
+        party, left = _party_of(state, pacers[index]), _steps_left(state, pacers[index])
+        if left < party.least + _LEFT_BEHIND:
+            party.total, party.count = party.total + left, party.count + 1
+    for index in range(count):
+        party = _party_of(state, pacers[index])
+        if _steps_left(state, pacers[index]) < party.total / party.count - 0.5 - _SLACK * math.sqrt(party.count):
+            state.movement[pacers[index]].pace = _SLOWED
+    for index in range(count):
+        party = _party_of(state, pacers[index])
+        party.least = party.total = party.count = 0

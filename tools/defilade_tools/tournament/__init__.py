@@ -1,0 +1,1 @@
+"""Behaviours against each other, over generated maps and several armies."""

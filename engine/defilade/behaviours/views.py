@@ -192,6 +192,13 @@ class Team(_Group):
         return [Team(roster, name) for name in names if name != self.name]
 
     @property
+    def rivals(self) -> list[str]:
+        """The names of the teams that it fights."""
+        model = self._roster.model
+        foes = int(model.stances["foes"][self._number])
+        return [name for number, name in enumerate(model.team_names) if foes >> number & 1]
+
+    @property
     def is_neutral(self) -> bool:
         """Whether it is nobody's target. Its `enemies` are then all the fighters that it knows of."""
         return self._roster.model.sides[self._number] == NOBODY

@@ -91,7 +91,9 @@ class Chooser(Struct):
     passing_count: int
     values: F64  # for each term, its measure of each spot
 
-    fire_weighed_for: float  # the `lead` that the spots' figures of fire hold for, or -1
+    # What the spots' figures of fire hold for: a `lead`, or -1 if there are none; and whether they count cover.
+    fire_weighed_for: float
+    fire_counts_cover: int
     walk: Front
     has_walked: int
     walk_limit: float

@@ -64,7 +64,8 @@ def _weigh_one(state: State, cell: int, weapon: Weapon, firepower: float, margin
             spot.firepower = max(spot.firepower, certainty * share)
         if weapon.least_reach <= squared and distance < edge + 1e-9 and (is_clear or weapon.indirect):
             fire = firepower * (1 - weapon.falloff * min(distance / weapon.range, 1.0))
-            fire *= share_past_cover(state, weapon, spot.cell, -dx, -dy)
+            if chooser.fire_counts_cover:
+                fire *= share_past_cover(state, weapon, spot.cell, -dx, -dy)
             if squared > weapon.reach:
                 fire *= (edge - distance) / margin
             spot.incoming += fire
@@ -72,12 +73,12 @@ def _weigh_one(state: State, cell: int, weapon: Weapon, firepower: float, margin
 
 
 @helper
-def weigh_fire(state: State, lead: float) -> None:
+def weigh_fire(state: State, lead: float, counts_cover: bool) -> None:
     """Fill in the figures of fire of the spots that are still in the running, unless they are there."""
     chooser, model, team = state.chooser, state.model, team_of(state, state.chooser.slot)
-    if chooser.fire_weighed_for == lead:
+    if chooser.fire_weighed_for == lead and chooser.fire_counts_cover == counts_cover:
         return
-    chooser.fire_weighed_for, own = lead, state.weapon[chooser.slot]
+    chooser.fire_weighed_for, chooser.fire_counts_cover, own = lead, counts_cover, state.weapon[chooser.slot]
     left, top, right, bottom = _box_of_spots(state)
     around = int(min(model.longest_range + lead * model.fastest, 2.0**15)) + 1
     for down in range(

@@ -126,7 +126,10 @@ def _dead_ground(state: State, term: PlanTerm, values: F64) -> None:
 @helper
 def _fire(state: State, term: PlanTerm, values: F64) -> None:
     chooser, measure = state.chooser, term.measure
-    weigh_fire(state, max(chooser.fire_weighed_for, 0.0) if measure == FIREPOWER else term.number)
+    if measure != FIREPOWER:
+        weigh_fire(state, term.number, term.place != NOWHERE)
+    elif chooser.fire_weighed_for < 0:
+        weigh_fire(state, term.number, True)
     for index in range(chooser.passing_count):
         spot = chooser.spots[chooser.passing[index]]
         values[chooser.passing[index]] = (

@@ -40,8 +40,8 @@ REACHABLE, RING, COVER_SPOTS, POINTS = range(4)
     AMMO, USES_LEFT, COOLDOWN, HEARD_NOISE,
     # Replays store these numbers, so new ones go last.
     ELEVATION, HEIGHT_ABOVE, DEAD_GROUND, FIREPOWER, INCOMING, DRAWN_FIRE, ADVANTAGE, FRIENDLY, STANDOFF,
-    FRIENDS_FIRING, BEST_THROW,
-) = range(43)  # fmt: skip
+    FRIENDS_FIRING, BEST_THROW, TARGET_FIREPOWER, TARGET_RANGE, TARGET_SPEED, TARGET_IN_COVER,
+) = range(47)  # fmt: skip
 RAW, RISING, PEAK, FILTER = range(4)
 _BUILT_IN_LAYERS = {
     "threat": THREAT,
@@ -140,7 +140,7 @@ class Term(_Logic):
     """
 
     name: str
-    measure: Annotated[int, Meta(ge=LAYER, le=BEST_THROW)]
+    measure: Annotated[int, Meta(ge=LAYER, le=TARGET_IN_COVER)]
     place: Place | None = None
     other: Place | None = None
     number: _Size = 0
@@ -323,20 +323,20 @@ def firepower() -> Term:
     return Term("firepower()", FIREPOWER)
 
 
-def incoming_fire(lead: float = 0) -> Term:
+def incoming_fire(lead: float = 0, *, cover: bool = True) -> Term:
     """The damage a tick that known enemies and turrets could do to the unit there, if all aimed at it.
 
-    It counts cover and falloff. An enemy that could walk into range within `lead` ticks counts in part.
+    It counts falloff, and the unit's `cover`. An enemy that could walk into range within `lead` ticks counts in part.
     """
-    return Term("incoming_fire()", INCOMING, number=as_number(lead, "lead", most=MAX_SIDE))
+    return Term("incoming_fire()", INCOMING, SELF if cover else None, number=as_number(lead, "lead", most=MAX_SIDE))
 
 
-def drawn_fire(lead: float = 0) -> Term:
+def drawn_fire(lead: float = 0, *, cover: bool = True) -> Term:
     """The part of `incoming_fire` from enemies that have no shot at any friend, or at a cell that one has claimed.
 
     This is the fire that the unit would add to the fight, where the rest would only be turned away from a friend.
     """
-    return Term("drawn_fire()", DRAWN_FIRE, number=as_number(lead, "lead", most=MAX_SIDE))
+    return Term("drawn_fire()", DRAWN_FIRE, SELF if cover else None, number=as_number(lead, "lead", most=MAX_SIDE))
 
 
 def advantage(place: Anchor | PointLike = TARGET) -> Term:
@@ -446,6 +446,26 @@ def friends_firing(within: float = 8) -> Term:
 def best_throw(weapon: str) -> Term:
     """The damage that `use(weapon)` of a grenade would do from where the unit stands, less twice that to friends."""
     return _about_weapon("best_throw", BEST_THROW, weapon)
+
+
+def target_firepower() -> Term:
+    """The damage a tick that TARGET's type does with its main weapon; 0 if it is unarmed, or there is no target."""
+    return Term("target_firepower()", TARGET_FIREPOWER)
+
+
+def target_range() -> Term:
+    """The range of TARGET's main weapon."""
+    return Term("target_range()", TARGET_RANGE)
+
+
+def target_speed() -> Term:
+    """The speed of TARGET's type, in cells a tick."""
+    return Term("target_speed()", TARGET_SPEED)
+
+
+def target_in_cover() -> Term:
+    """1 if TARGET is shielded from where the unit stands, else 0."""
+    return Term("target_in_cover()", TARGET_IN_COVER)
 
 
 def heard(signal: str) -> Term:

@@ -5,6 +5,7 @@ from defilade.ecs.arms import MAIN_PLACE, NO_WEAPON, loaded_at, place_of, shots_
 from defilade.ecs.components import NOBODY, NONE, UNLIMITED
 from defilade.ecs.state import State, cell_of, contact_of, now, team_board, team_of
 from defilade.ecs.tables import PlanTerm
+from defilade.grid.cover import is_shielded
 from defilade.grid.moves import point_of
 from defilade.tactics.terms import (
     AMMO,
@@ -19,7 +20,11 @@ from defilade.tactics.terms import (
     SEES_ENEMY,
     STANDOFF,
     SUPPRESSION,
+    TARGET_FIREPOWER,
+    TARGET_IN_COVER,
     TARGET_IN_VIEW,
+    TARGET_RANGE,
+    TARGET_SPEED,
     USES_LEFT,
 )
 from defilade.tactics.throws import best_victim
@@ -58,6 +63,17 @@ def _friends_firing(state: State, slot: int, radius: float) -> int:
 
 
 @helper
+def _about_target(state: State, slot: int, target: int, measure: int) -> float:
+    kind, cell = state.identity[target].kind, contact_of(state, team_of(state, slot), target).cell
+    if measure == TARGET_IN_COVER:
+        (x, y), (target_x, target_y) = point_of(cell_of(state, slot), state.grid), point_of(cell, state.grid)
+        return 1.0 * is_shielded(state.shelter[cell], x - target_x, y - target_y)
+    if measure == TARGET_RANGE:
+        return state.model.weapon[kind].range
+    return state.model.kinds[kind].speed if measure == TARGET_SPEED else state.model.kinds[kind].firepower
+
+
+@helper
 def about_unit(state: State, term: PlanTerm) -> float:
     chooser = state.chooser
     slot, measure, target = chooser.slot, term.measure, chooser.target
@@ -73,6 +89,8 @@ def about_unit(state: State, term: PlanTerm) -> float:
         return float(_friends_firing(state, slot, term.number))
     if measure == BEST_THROW:
         return best_victim(state, slot, term.layer)[1]
+    if measure >= TARGET_FIREPOWER:
+        return 0.0 if target == NOBODY else _about_target(state, slot, target, measure)
     holds = True
     if measure == SEES_ENEMY:
         holds = state.senses[slot].sees_enemy != 0

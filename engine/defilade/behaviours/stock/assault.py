@@ -1,37 +1,66 @@
 """Taking the fight to the enemy."""
 
 import functools
+from typing import Any
 
 from defilade.behaviours import FIRING_POSITION, Event, Targeting, Tree, Unit, advance, behaviour, hunt, wait
-from defilade.behaviours.tree import fallback, repeat, sequence
-from defilade.tactics import GOAL, Query, ended
+from defilade.behaviours.stock.doctrine import Doctrine
+from defilade.behaviours.stock.fighting import Fighter, firefight, kit_options
+from defilade.behaviours.stock.positions import closing
+from defilade.behaviours.tree import attempt, fallback, named, priority, repeat, sequence, when
+from defilade.tactics import GOAL, Query, distance_to, ended
+
+_AT_THE_GOAL = 3
 
 
 @functools.lru_cache(maxsize=64)
 def fight_through(
-    has_goal: bool, position: Query = FIRING_POSITION, every: int = 20, fire: bool | Targeting = True
+    has_goal: bool,
+    position: Query = FIRING_POSITION,
+    every: int = 20,
+    fire: bool | Targeting = True,
+    together: bool = False,
 ) -> Tree:
-    """An assault with a query of one's own for the firing position."""
-    fight = hunt(position=position, every=every, fire=fire)
+    """Go at each enemy on the way to the goal, and then hunt, with a query of one's own for the firing position."""
+    how: dict[str, Any] = {"position": position, "every": every, "fire": fire, "together": together}
     if not has_goal:
-        return sequence(fight)
+        return sequence(hunt(**how))
     # If the way is shut, fight from here until it opens. With nobody to fight, the hunt is DONE at once.
-    meanwhile = sequence(
-        hunt(position=position, every=every, fire=fire, until=Event.TERRAIN_CHANGED),
-        ended(Event.DONE),
-        wait(until=Event.TERRAIN_CHANGED),
-    )
-    push_on = fallback(advance(GOAL, position=position, every=every, fire=fire), meanwhile)
-    return sequence(repeat(push_on, until=ended(Event.DONE)), fight)
+    meanwhile = sequence(hunt(**how, until=Event.TERRAIN_CHANGED), ended(Event.DONE), wait(until=Event.TERRAIN_CHANGED))
+    return sequence(repeat(fallback(advance(GOAL, **how), meanwhile), until=ended(Event.DONE)), hunt(**how))
+
+
+@functools.lru_cache(maxsize=256)
+def attack_with(fighter: Fighter, *tactics: Tree) -> Tree:
+    """An assault, which the first of `tactics` that can act cuts short."""
+    doctrine = fighter.doctrine
+    options, position = [*kit_options(fighter), *tactics, firefight(fighter)], closing(doctrine, fighter.firepower)
+
+    def phase(has_goal: bool) -> Tree:
+        press_on = fight_through(has_goal, position, doctrine.every + 1, fighter.fire, doctrine.cohesion)
+        return priority(*options, named("pressing on", press_on), every=2 * doctrine.every)
+
+    if not fighter.has_goal:
+        return phase(False)
+    # A priority list begins an option afresh after each fight, so the goal must be dropped from outside it.
+    has_arrived = ended(Event.DONE) & (distance_to(GOAL) <= _AT_THE_GOAL)
+    return sequence(attempt(when(~has_arrived, phase(True), every=2 * doctrine.every)), phase(False))
 
 
 @behaviour
-def assault(unit: Unit) -> Tree:
-    """Fight to the goal, if there is one, and then hunt."""
-    return fight_through(unit.goal is not None)
+def assault(unit: Unit, cohesion: bool = True, cover: bool = True, focus: bool = True, influence: bool = True) -> Tree:
+    """Fight to the goal, if there is one, and then hunt.
+
+    It keeps together on the way. In contact it fights from cover at the edge of the enemy's range, closes in where
+    friendly influence beats the threat, and gives ground where that is much weaker. The params switch parts off.
+    """
+    doctrine = Doctrine(cohesion=cohesion, uses_cover=cover, uses_influence=influence)
+    fighter = Fighter.of(unit, doctrine, "deadliest" if focus else "nearest")
+    return fight_through(unit.goal is not None) if fighter is None else attack_with(fighter)
 
 
 @behaviour
 def focus_fire(unit: Unit) -> Tree:
     """Assault, with all shooting the weakest enemy until enough shots are aimed at it to kill it."""
-    return fight_through(unit.goal is not None, fire="focus")
+    fighter = Fighter.of(unit)
+    return fight_through(unit.goal is not None) if fighter is None else attack_with(fighter._replace(fire="focus"))

@@ -63,3 +63,22 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     finally:
         if bar.live.is_started:
             bar.stop()
+
+
+@contextlib.contextmanager
+def battle_progress(total: int) -> Iterator[Callable[[int], None]]:
+    """As `progress`, but where there is no terminal, a line for each tenth of the battles."""
+    with progress("Battles", total) as show_bar:
+        yield show_bar if sys.stderr.isatty() else _log_each_tenth(total)
+
+
+def _log_each_tenth(total: int) -> Callable[[int], None]:
+    logged = 0
+
+    def update(done: int) -> None:
+        nonlocal logged
+        if (tenths := 10 * done // total) > logged:
+            logged = tenths
+            say(f"Battles: {done:,} of {total:,}")
+
+    return update

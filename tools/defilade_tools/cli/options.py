@@ -11,11 +11,17 @@ from defilade_tools.terminal import say
 if TYPE_CHECKING:
     from defilade.scenario.scenario import Scenario
 
+INTERRUPTED = 130  # the exit status after Ctrl-C
+
 ScenarioArgument = Annotated[str, typer.Argument(metavar="SCENARIO", help="A bundled name, or a TOML file.")]
 SeedOption = Annotated[int, typer.Option(help="The same scenario and seed give the same battle.")]
 SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", "--vary", metavar="KEY=VALUE", help="Override a value, as teams.blue.heat_weight=8."),
+]
+WorkersOption = Annotated[int | None, typer.Option(metavar="N", help="Local processes. By default, one a core.")]
+TimeLimitOption = Annotated[
+    float, typer.Option(metavar="SECONDS", help="Fail a battle that takes longer. inf means no limit.")
 ]
 
 

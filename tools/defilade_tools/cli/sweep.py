@@ -1,31 +1,22 @@
 """`defilade sweep`."""
 
 import logging
-import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from defilade.errors import DefiladeError
-from defilade_tools.cli.options import ScenarioArgument, announce_compiling, parse_overrides
+from defilade_tools.cli.options import (
+    INTERRUPTED,
+    ScenarioArgument,
+    TimeLimitOption,
+    WorkersOption,
+    announce_compiling,
+    parse_overrides,
+)
 from defilade_tools.cli.outputs import check_outputs
-from defilade_tools.terminal import progress, say
-
-_INTERRUPTED = 130
-
-
-def _log_each_tenth(total: int) -> Callable[[int], None]:
-    logged = 0
-
-    def update(done: int) -> None:
-        nonlocal logged
-        if (tenths := 10 * done // total) > logged:
-            logged = tenths
-            say(f"Battles: {done:,} of {total:,}")
-
-    return update
+from defilade_tools.terminal import battle_progress, say
 
 
 def sweep_command(
@@ -42,11 +33,9 @@ def sweep_command(
         bool, typer.Option("--swap-sides", help="Fight each seed again, with two sides in each other's places.")
     ] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Save rows to this CSV file, or resume it.")] = None,
-    workers: Annotated[int | None, typer.Option(metavar="N", help="Local processes. By default, one a core.")] = None,
+    workers: WorkersOption = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster.")] = None,
-    time_limit: Annotated[
-        float, typer.Option(metavar="SECONDS", help="Fail a battle that takes longer. inf means no limit.")
-    ] = 60,
+    time_limit: TimeLimitOption = 60,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Plot win rates and losses.")] = None,
     deaths: Annotated[Path | None, typer.Option(metavar="FILE", help="Map where units died.")] = None,
 ) -> None:
@@ -66,9 +55,7 @@ def sweep_command(
     for file, _ in pictures:
         check_picture(file, plan)
     try:
-        total = len(plan.arms) * seeds
-        with progress("Battles", total) as show_bar:
-            show_progress = show_bar if sys.stderr.isatty() else _log_each_tenth(total)
+        with battle_progress(len(plan.arms) * seeds) as show_progress:
             result = carry_out(plan, seeds, out, workers, scheduler, time_limit, show_progress, say)
     except KeyboardInterrupt:
         say(
@@ -76,9 +63,9 @@ def sweep_command(
             if out
             else "Interrupted. With --out, a sweep can resume."
         )
-        raise typer.Exit(_INTERRUPTED) from None
+        raise typer.Exit(INTERRUPTED) from None
     print_report(result)
-    print_failures(result.failures)
+    print_failures((row.outcome.error, row.command) for row in result.failures)
     for file, draw in pictures:
         draw(result, file)
     if result.failures:

@@ -6,7 +6,9 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
+from defilade.battle.outcome import Result
 from defilade.ecs.events import Death
 from defilade.errors import DefiladeError
 from defilade.scenario.scenario import Scenario
@@ -21,11 +23,36 @@ _LONGEST_ERROR = 1000
 _DECIMALS = 3  # few enough for a spreadsheet to save them unchanged
 
 
+class Fighter(Protocol):
+    """A series of battles that can be pickled and sent to a worker."""
+
+    @property
+    def scripts(self) -> tuple[str, ...]:
+        """The paths of the users' scripts that its battles run."""
+
+    def fight(self, seed: int, /) -> Outcome:
+        """Fight the battle that this number stands for."""
+
+
+@dataclass(frozen=True, eq=False)
+class ScenarioFighter:
+    """The battles of one scenario."""
+
+    scenario: Scenario
+
+    @property
+    def scripts(self) -> tuple[str, ...]:
+        return tuple(self.scenario.sources)
+
+    def fight(self, seed: int) -> Outcome:
+        return _fight(self.scenario, seed)
+
+
 @dataclass(frozen=True)
 class Job:
-    """Battles of one scenario, which is pickled because unpickling it runs its `scripts`."""
+    """Battles of one Fighter, which is pickled because unpickling it may run its `scripts`."""
 
-    scenario: bytes
+    fighter: bytes
     scripts: tuple[str, ...]
     seeds: list[int]
     engine: str
@@ -45,7 +72,7 @@ class Report:
 
 @functools.cache
 def _guards(modules: tuple[tuple[str, str], ...], time_limit: float, log: Path) -> tuple[ImportCheck, TimeLimit]:
-    """Made once, as a process serves one sweep."""
+    """Made once, as a process serves one sweep or tournament."""
     imports = ImportCheck(dict(modules))
     sys.meta_path.insert(0, imports)
     return imports, TimeLimit(time_limit, log)
@@ -54,22 +81,27 @@ def _guards(modules: tuple[tuple[str, str], ...], time_limit: float, log: Path) 
 def fight_batch(job: Job, log: Path) -> Report:
     """Call it only in a Worker's process, which it ends if a battle takes too long."""
     if job.engine != engine_digest():
-        raise DefiladeError("its Defilade differs from the one that started the sweep")
+        raise DefiladeError("its Defilade differs from the one that sent the battles")
     imports, limit = _guards(job.modules, job.time_limit, log)
     outcomes = {}
-    scenario: Scenario | None = None
+    fighter: Fighter | None = None
     start = time.perf_counter()
     for seed in job.seeds:
         try:
             with limit.timing(seed):
-                if scenario is None or job.scripts:  # a script's globals must not pass to the next battle
-                    scenario = pickle.loads(job.scenario)
-                outcomes[seed] = _fight(scenario, seed)
+                if fighter is None or job.scripts:  # a script's globals must not pass to the next battle
+                    fighter = pickle.loads(job.fighter)
+                outcomes[seed] = fighter.fight(seed)
         except (Exception, SystemExit) as error:
-            words = str(error) if isinstance(error, DefiladeError) else f"{type(error).__name__}: {error}"
-            outcomes[seed] = Outcome(FAILED, error=words[:_LONGEST_ERROR])
+            outcomes[seed] = failure(error)
         imports.require_same_modules()
     return Report(outcomes, time.perf_counter() - start, frozenset(imports.unforeseen))
+
+
+def failure(error: BaseException) -> Outcome:
+    """The outcome of a battle that raised an error."""
+    words = str(error) if isinstance(error, DefiladeError) else f"{type(error).__name__}: {error}"
+    return Outcome(FAILED, error=words[:_LONGEST_ERROR])
 
 
 def _fight(scenario: Scenario, seed: int) -> Outcome:
@@ -87,6 +119,11 @@ def _fight(scenario: Scenario, seed: int) -> Outcome:
         result = sim.run()
         for body in sim.battle.bodies:
             deaths[body.team.name].append(body.position)
+    return outcome_of(result, deaths)
+
+
+def outcome_of(result: Result, deaths: dict[str, list[tuple[int, int]]]) -> Outcome:
+    """The outcome of a battle that finished."""
     teams = {
         team: {name: round(figures[name], _DECIMALS) for name in FIGURES} for team, figures in result.teams.items()
     }

@@ -1,28 +1,22 @@
 """A sweep from start to finish."""
 
 import contextlib
-import math
-import numbers
+import functools
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from defilade.errors import DefiladeError
+from defilade_tools.sweep.arguments import MAX_BATTLES, check_workers, ignore, require_count, seconds_of
+from defilade_tools.sweep.battles import Fighter, ScenarioFighter
 from defilade_tools.sweep.cluster import ClusterPool
 from defilade_tools.sweep.dispatch import dispatch
 from defilade_tools.sweep.local import LocalPool
-from defilade_tools.sweep.plan import Plan, make_plan
+from defilade_tools.sweep.plan import Arm, Plan, make_plan
 from defilade_tools.sweep.results_file import ResultsFile
 from defilade_tools.sweep.rows import Row
 from defilade_tools.sweep.summary import SweepResult, summarise
-
-MAX_BATTLES = 5_000_000
-MAX_WORKERS = 1024
-
-
-def _ignore(*_: object) -> None:
-    """The default listener."""
 
 
 def sweep(
@@ -36,8 +30,8 @@ def sweep(
     workers: int | None = None,
     scheduler: str | None = None,
     time_limit: float | None = 60,
-    on_progress: Callable[[int], object] = _ignore,
-    on_note: Callable[[str], object] = _ignore,
+    on_progress: Callable[[int], object] = ignore,
+    on_note: Callable[[str], object] = ignore,
 ) -> SweepResult:
     """Fight every combination of the values in `vary` with seeds 0 to `seeds - 1`.
 
@@ -54,8 +48,8 @@ def sweep(
         if not isinstance(table, Mapping | None):
             raise DefiladeError(f"{name} must be a dictionary with keys such as teams.blue.heat_weight, not {table!r}")
     plan = make_plan(scenario, vary or {}, overrides or {}, swap_sides)
-    file, seconds = None if out is None else Path(out), math.inf if time_limit is None else time_limit
-    return carry_out(plan, seeds, file, workers, scheduler, seconds, on_progress, on_note)
+    file = None if out is None else Path(out)
+    return carry_out(plan, seeds, file, workers, scheduler, time_limit, on_progress, on_note)
 
 
 def carry_out(
@@ -64,17 +58,15 @@ def carry_out(
     out: Path | None,
     workers: int | None,
     scheduler: str | None,
-    time_limit: float,
+    time_limit: float | None,
     on_progress: Callable[[int], object],
     on_note: Callable[[str], object],
 ) -> SweepResult:
-    _require_count("seeds", seeds, MAX_BATTLES // len(plan.arms))
-    if isinstance(time_limit, bool) or not isinstance(time_limit, numbers.Real) or not float(time_limit) > 0:
-        raise DefiladeError(f"the time limit must be a number of seconds above 0, or inf, not {time_limit!r}")
-    if workers is not None:
-        _require_count("workers", workers, MAX_WORKERS)
-        if scheduler is not None:
-            raise DefiladeError("give workers or a scheduler, not both: a cluster has its own workers")
+    require_count("seeds", seeds, MAX_BATTLES // len(plan.arms))
+    seconds = seconds_of(time_limit)
+    check_workers(workers)
+    if workers is not None and scheduler is not None:
+        raise DefiladeError("give workers or a scheduler, not both: a cluster has its own workers")
     file = None if out is None else ResultsFile(out, plan)
     # Failed battles are tried again. Rows beyond `seeds` stay in the file, and out of the result.
     rows = {row.key: row for row in (file.read() if file else ()) if not row.failed or row.seed >= seeds}
@@ -91,9 +83,18 @@ def carry_out(
     on_progress(done)
     if done < total:
         pool = LocalPool(workers) if scheduler is None else ClusterPool(scheduler, on_note)
-        saving = file.adding_to(rows.values()) if file else contextlib.nullcontext(_ignore)
+        saving = file.adding_to(rows.values()) if file else contextlib.nullcontext(ignore)
+        arms: dict[Fighter, Arm] = {ScenarioFighter(arm.scenario): arm for arm in missing}
+        backlog = {fighter: missing[arm] for fighter, arm in arms.items()}
+        note_once = functools.cache(on_note)
         with contextlib.closing(pool), saving as save:
-            for finished in dispatch(pool, missing, plan.modules, float(time_limit), on_note):
+            for fighter, report in dispatch(pool, backlog, plan.modules, seconds, on_note):
+                for name in sorted(report.unforeseen_modules):
+                    note_once(
+                        f"A script imported {name} in a way that a sweep cannot foresee, so resuming will not notice "
+                        "if it changes. Name it in an import statement at the top of the script."
+                    )
+                finished = [Row.of(arms[fighter], *pair) for pair in report.outcomes.items()]
                 save(finished)
                 rows |= {row.key: row for row in finished}
                 done += len(finished)
@@ -102,8 +103,3 @@ def carry_out(
         file.write(rows.values())
     wanted: list[Row] = [row for _, row in sorted(rows.items()) if row.seed < seeds]
     return SweepResult(wanted, summarise(plan, wanted), plan)
-
-
-def _require_count(name: str, count: object, most: int) -> None:
-    if not isinstance(count, numbers.Integral) or not 1 <= int(count) <= most:
-        raise DefiladeError(f"{name} must be a whole number from 1 to {most:,}, not {count!r}")

@@ -32,7 +32,7 @@ class ImportCheck:
             if file is None:
                 self._faults[name] = f"it cannot import the module {name}, which must be on every worker's sys.path"
             elif module_digest(file) != self._digests[name]:
-                self._faults[name] = f"its {file} differs from the module {name} that the sweep began with"
+                self._faults[name] = f"its {file} differs from the module {name} that the battles began with"
             else:
                 self._faults.pop(name, None)
         if spec and file and not is_installed(file):

@@ -46,13 +46,14 @@ def _within(value: float, middle: float, reach: float, least: float) -> Estimate
 def mean(samples: Sequence[float], least: float = -math.inf) -> Estimate:
     """Student's interval, which one sample leaves unbounded."""
     count, value = len(samples), fmean(samples)
-    reach = _student(count - 1) * stdev(samples) / math.sqrt(count) if count > 1 else math.inf
+    reach = student(count - 1) * stdev(samples) / math.sqrt(count) if count > 1 else math.inf
     return Estimate(value, max(value - reach, least), value + reach)
 
 
 @functools.cache
-def _student(freedom: int) -> float:
-    """The critical value. With t = √freedom × tan(angle), the density of the angle is cos(angle) ** (freedom - 1)."""
+def student(freedom: int) -> float:
+    """The critical value of Student's t for these degrees of freedom."""
+    # With t = √freedom × tan(angle), the density of the angle is cos(angle) ** (freedom - 1).
     edges = np.linspace(0, min(math.pi / 2, 12 / math.sqrt(freedom)), 20_001)
     mass = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
     return math.sqrt(freedom) * math.tan(np.interp(CONFIDENCE * mass[-1], mass, edges[1:]))

@@ -2,16 +2,17 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 
 from defilade_tools.sweep.intervals import Estimate
-from defilade_tools.sweep.rows import Row
 from defilade_tools.sweep.summary import SweepResult
 from defilade_tools.terminal import print_table, say
 
 _MOST_ERRORS_SHOWN = 5
 
 
-def _shown(estimate: Estimate | None, style: str, scale: int = 1) -> str:
+def with_interval(estimate: Estimate | None, style: str, scale: int = 1) -> str:
+    """Such as "52.0 (45.1 to 58.8)", with each number times `scale` and in the format `style`."""
     if estimate is None:
         return "-"
     value, low, high = (format(scale * number, style) for number in estimate)
@@ -29,8 +30,8 @@ def print_report(result: SweepResult) -> None:
                 label,
                 name,
                 team.wins if team.win_rate else "-",
-                _shown(team.win_rate, ".1f", 100),
-                _shown(team.lost, ".2f"),
+                with_interval(team.win_rate, ".1f", 100),
+                with_interval(team.lost, ".2f"),
             ]
             for label, name, team in teams
         ),
@@ -41,7 +42,12 @@ def print_report(result: SweepResult) -> None:
         print_table(
             [heading, "Team", "Win rate, points", "Units lost a battle"],
             (
-                [label, name, _shown(team.win_rate_difference, "+.1f", 100), _shown(team.lost_difference, "+.2f")]
+                [
+                    label,
+                    name,
+                    with_interval(team.win_rate_difference, "+.1f", 100),
+                    with_interval(team.lost_difference, "+.2f"),
+                ]
                 for label, name, team in later
             ),
             text_columns=2,
@@ -57,11 +63,12 @@ def print_report(result: SweepResult) -> None:
         print("\nA failed battle counts as not won, with every unit lost. Differences show the worst case.")
 
 
-def print_failures(failures: list[Row]) -> None:
+def print_failures(failures: Iterable[tuple[str, str | None]]) -> None:
+    """Count battles by their error, from the error of each and the command, if any, that fights it again."""
     by_error = defaultdict(list)
-    for row in failures:
-        by_error[row.outcome.error].append(row)
-    for error, rows in list(by_error.items())[:_MOST_ERRORS_SHOWN]:
-        say(f"\n{len(rows):,} failed: {error}\nTo see it again: {rows[0].command}")
+    for error, command in failures:
+        by_error[error].append(command)
+    for error, commands in list(by_error.items())[:_MOST_ERRORS_SHOWN]:
+        say(f"\n{len(commands):,} failed: {error}" + (f"\nTo see it again: {commands[0]}" if commands[0] else ""))
     if len(by_error) > _MOST_ERRORS_SHOWN:
         say(f"\nOther errors, not shown: {len(by_error) - _MOST_ERRORS_SHOWN:,}")

@@ -35,11 +35,10 @@ def _split(key: str, listed: str) -> list[Any]:
         text = (unfinished + piece).strip()
         if not text:
             raise DefiladeError(f"--vary {key} has an empty value; look for a stray comma")
-        value = parse_value(text)
-        if value == text and text.startswith(_OPENERS):  # the comma was inside a list, a table or a string
+        if is_unfinished(text):
             unfinished += piece + ","
         else:
-            values.append(value)
+            values.append(parse_value(text))
             unfinished = ""
     if unfinished:
         raise DefiladeError(
@@ -48,16 +47,22 @@ def _split(key: str, listed: str) -> list[Any]:
     return values
 
 
+def is_unfinished(text: str) -> bool:
+    """Whether text that was cut at a comma was cut inside a list, a table or a string."""
+    return text.startswith(_OPENERS) and parse_value(text) == text
+
+
 def value_text(value: Any) -> str:
     """One printable line that `parse_value` reads as `value`."""
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
     if isinstance(value, str) and _BARE_WORD.fullmatch(value) and parse_value(value) == value:
         return str(value)
-    return _toml(value, 0)
+    return toml_value(value)
 
 
-def _toml(value: Any, depth: int) -> str:
+def toml_value(value: Any, depth: int = 0) -> str:
+    """A value as one line of TOML."""
     if depth > MAX_NESTING:
         raise DefiladeError(f"lists and tables are nested more than {MAX_NESTING} deep")
     if isinstance(value, np.ndarray | np.generic):
@@ -67,13 +72,16 @@ def _toml(value: Any, depth: int) -> str:
     if isinstance(value, str | os.PathLike):
         return _quoted(os.fspath(value))
     if isinstance(value, list | tuple):
-        return "[" + ",".join(_toml(inner, depth + 1) for inner in value) + "]"
+        return "[" + ",".join(toml_value(inner, depth + 1) for inner in value) + "]"
     if isinstance(value, Mapping):
-        return "{" + ",".join(f"{_key(str(key))}={_toml(inner, depth + 1)}" for key, inner in value.items()) + "}"
+        return (
+            "{" + ",".join(f"{toml_key(str(key))}={toml_value(inner, depth + 1)}" for key, inner in value.items()) + "}"
+        )
     raise DefiladeError(f"{value!r} is not a number, text, a list or a table")
 
 
-def _key(key: str) -> str:
+def toml_key(key: str) -> str:
+    """A key as TOML, quoted if it must be."""
     return key if _BARE_KEY.fullmatch(key) else _quoted(key)
 
 

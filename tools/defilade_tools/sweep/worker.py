@@ -44,7 +44,7 @@ class Worker:
         try:
             descriptor, name = tempfile.mkstemp(prefix="defilade-")
         except OSError as error:
-            raise DefiladeError(f"a sweep needs a temporary file: {error}") from None
+            raise DefiladeError(f"a worker needs a temporary file: {error}") from None
         os.close(descriptor)
         self._log = Path(name)
         self._lifeline = multiprocessing.Pipe(duplex=False)

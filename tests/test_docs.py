@@ -56,6 +56,7 @@ def test_the_tutorial_from_first_script_to_first_plugin(page, tmp_path):
         "docs/replays.md",
         "docs/rl.md",
         "docs/profiling.md",
+        "docs/tournament.md",
     ],
 )
 def test_python_examples(name, tmp_path):

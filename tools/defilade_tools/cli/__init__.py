@@ -15,6 +15,7 @@ from defilade_tools.cli.run import list_command, run_command
 from defilade_tools.cli.schema import schema_command
 from defilade_tools.cli.streams import guard
 from defilade_tools.cli.sweep import sweep_command
+from defilade_tools.cli.tournament import tournament_command
 from defilade_tools.cli.view import render_command, view_command
 from defilade_tools.terminal import say, say_notes
 
@@ -35,6 +36,7 @@ app.command("verify")(verify_command)
 app.command("why")(why_command)
 app.command("export")(export_command)
 app.command("sweep")(sweep_command)
+app.command("tournament")(tournament_command)
 app.command("profile")(profile_command)
 app.command("schema")(schema_command)
 

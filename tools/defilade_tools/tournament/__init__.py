@@ -1,1 +1,7 @@
 """Behaviours against each other, over generated maps and several armies."""
+
+from defilade_tools.tournament.play import tournament
+from defilade_tools.tournament.players import Player
+from defilade_tools.tournament.result import Battle, TournamentResult
+
+__all__ = ["Battle", "Player", "TournamentResult", "tournament"]

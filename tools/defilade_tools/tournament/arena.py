@@ -1,5 +1,6 @@
 """A meeting of two equal armies on a mirrored map, as the keys of a scenario."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,21 +16,26 @@ _CELLS_A_UNIT = 4
 
 
 class Arena(NamedTuple):
+    """A generated map, and the army that both sides have on it."""
+
     kind: str
     width: int
     height: int
     seed: int
     army: Army
+    army_name: str = ""
 
 
-def arena(number: int, *, tuning: bool = False) -> Arena:
-    """One of an endless series, which goes through every kind of map with every army before it repeats a pair."""
-    armies = list((TUNING if tuning else HELD_OUT).values())
-    rounds, pair = divmod(number, len(KINDS) * len(armies))
+def arena(number: int, *, tuning: bool = False, armies: Mapping[str, Army] | None = None) -> Arena:
+    """One of an endless series, which goes through every kind of map with every army before it repeats a pair.
+
+    `tuning` gives other maps and other armies than the held-out ones. `armies` take the place of the stock armies.
+    """
+    named = list((armies or (TUNING if tuning else HELD_OUT)).items())
+    rounds, pair = divmod(number, len(KINDS) * len(named))
     width, height = _SIZES[(rounds + pair) % len(_SIZES)]
-    return Arena(
-        KINDS[pair % len(KINDS)], width, height, number + FIRST_TUNING_SEED * tuning, armies[pair // len(KINDS)]
-    )
+    name, army = named[pair // len(KINDS)]
+    return Arena(KINDS[pair % len(KINDS)], width, height, number + FIRST_TUNING_SEED * tuning, army, name)
 
 
 def _start(terrain: dl.Terrain, units: int) -> tuple[list[int], list[int]]:

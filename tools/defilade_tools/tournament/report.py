@@ -1,0 +1,100 @@
+"""A tournament's result in the terminal."""
+
+import math
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from defilade_tools.sweep.intervals import Estimate
+from defilade_tools.sweep.report import with_interval
+from defilade_tools.terminal import plain, print_table
+from defilade_tools.tournament.result import Battle, TournamentResult
+
+_GAP = 3  # between columns
+_PIPED_WIDTH = 120
+_LONGEST_HEADING = 16
+
+
+def print_report(result: TournamentResult, losses: int = 1) -> None:
+    """Print the standings, the cross table, scores by kind of map and by army, and each player's worst `losses`."""
+    schedule, ranked = result.schedule, list(result.ratings)
+    series = "tuning" if schedule.conditions.tuning else "held-out"
+    arenas = f"{len(schedule.arenas):,} {series} arena{'s' * (len(schedule.arenas) > 1)}"
+    print(f"{len(result.battles):,} battles on {arenas}, with sides swapped.")
+    print("Scores are percentages, with a draw as half a win. Brackets hold 95% intervals.\n")
+    _print_standings(result)
+    # Long labels would crowd the tables, so they give way to the ranks of the standings.
+    names = {each: each if len(each) <= _LONGEST_HEADING else f"#{rank}" for rank, each in enumerate(ranked, 1)}
+    if len(ranked) > 2:  # or the standings have said it all
+        opponents = ranked if schedule.against is None else [result.players[schedule.against]]
+        rows = {
+            f"{rank} {player}": [
+                _percent(result.score(player, other), 1) if other != player else "-" for other in opponents
+            ]
+            for rank, player in enumerate(ranked, 1)
+            if [player] != opponents
+        }
+        _print_grid("Score against", [names[other] for other in opponents], rows)
+    headings = list(names.values())
+    by_kind = {kind: [_percent(result.score(each, kind=kind)) for each in ranked] for kind in result.kinds}
+    by_army = {army: [_percent(result.score(each, army=army)) for each in ranked] for army in result.armies}
+    _print_grid("Score by map", headings, by_kind)
+    _print_grid("Score by army", headings, by_army)
+    _print_losses(result, losses)
+    _print_timeouts(result, show_one=losses > 0)
+    if result.failures:
+        print("\nA failed battle scores nothing for either player, and each is rated as if it had lost.")
+
+
+def _percent(score: Estimate, decimals: int = 0) -> str:
+    """The interval is in whole numbers, to save width, and rounded outwards."""
+    value, low, high = (round(100 * share, 9) for share in score)
+    return f"{value:.{decimals}f} ({math.floor(low)}-{math.ceil(high)})"
+
+
+def _print_standings(result: TournamentResult) -> None:
+    rows = []
+    for rank, (player, rating) in enumerate(result.ratings.items(), 1):
+        is_anchor = rating.low == rating.high
+        shown = "0" if is_anchor else with_interval(rating, "+z.0f")
+        rows.append([rank, player, shown, _percent(result.score(player), 1), f"{result.timeouts(player):.1%}"])
+    print_table(["#", "Player", "Rating", "Score", "Time-outs"], rows, text_columns=2)
+
+
+def _print_grid(corner: str, headings: Sequence[str], rows: Mapping[str, Sequence[str]]) -> None:
+    """As several tables, if the columns do not fit side by side."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
+    widest = max(len(cell) for row in (headings, *rows.values()) for cell in row)
+    fitting = max((width - max(map(len, (corner, *rows)))) // (widest + _GAP), 1)
+    tables = -(-len(headings) // fitting)
+    each = -(-len(headings) // tables)
+    for start in range(0, len(headings), each):
+        print()
+        part = slice(start, start + each)
+        print_table([corner, *headings[part]], ([name, *cells[part]] for name, cells in rows.items()))
+
+
+def _print_losses(result: TournamentResult, count: int) -> None:
+    losses = [(player, battle) for player in result.ratings for battle in result.worst_losses(player)[:count]]
+    if losses:
+        print("\nWorst losses")
+    for player, battle in losses:
+        side = "blue" if battle.blue == player else "red"
+        _print_battle(
+            f"{player} ({side}) lost to {battle.winner}, which kept {battle.survivors:.0%} of its units", battle
+        )
+
+
+def _print_timeouts(result: TournamentResult, show_one: bool) -> None:
+    late = [battle for battle in result.battles if battle.timed_out]
+    print(f"\nTime-outs: {len(late):,} of {len(result.battles):,} battles ({len(late) / len(result.battles):.1%})")
+    if late and show_one:
+        ((pair, count),) = Counter(frozenset((battle.blue, battle.red)) for battle in late).most_common(1)
+        battle = next(each for each in late if {each.blue, each.red} == pair)
+        _print_battle(f"{battle.blue} and {battle.red} had {count:,}" + ", and this is the first" * (count > 1), battle)
+
+
+def _print_battle(words: str, battle: Battle) -> None:
+    print(plain(f"\n{words}: {battle.kind}, {battle.army}"))
+    print(plain(f"  {battle.command or f'arena {battle.arena}'}"))  # never folded, so that it can be pasted

@@ -24,7 +24,7 @@ _USUAL_PLAYERS = ["assault", "rush", "first_assault", "sharpshooter"]
 def tournament_command(
     players: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PLAYER]...", help=f"By default {', '.join(_USUAL_PLAYERS)}.", show_default=False),
+        typer.Argument(metavar="PLAYER", help=f"By default {', '.join(_USUAL_PLAYERS)}.", show_default=False),
     ] = None,
     against: Annotated[
         str | None, typer.Option(metavar="PLAYER", help="Play each against this one only, not round robin.")
@@ -128,7 +128,14 @@ def _one_battle(
         with replacing(file) as scratch:
             scratch.write_text(scenario_text(conditions, number, *players), "utf-8")
         seed = conditions.arena(number).seed
-        if in_window:
-            view_command(str(file), seed)
-        else:
+        if save is not None:
+            say(f"Wrote {save}. Give it --seed {seed}.")
+        if not in_window:
             run_command(str(file), seed, as_json=as_json)
+            return
+        try:
+            view_command(str(file), seed)
+        except DefiladeError as error:
+            if save is None:
+                error.add_note("add --save FILE to keep this battle as a scenario")
+            raise

@@ -13,7 +13,7 @@ from defilade_tools.tournament.result import Battle, TournamentResult
 
 _GAP = 3  # between columns
 _PIPED_WIDTH = 120
-_LONGEST_HEADING = 16
+_LONGEST_HEADING = 13
 
 
 def print_report(result: TournamentResult, losses: int = 1) -> None:
@@ -21,22 +21,20 @@ def print_report(result: TournamentResult, losses: int = 1) -> None:
     schedule, ranked = result.schedule, list(result.ratings)
     series = "tuning" if schedule.conditions.tuning else "held-out"
     arenas = f"{len(schedule.arenas):,} {series} arena{'s' * (len(schedule.arenas) > 1)}"
-    print(f"{len(result.battles):,} battles on {arenas}, with sides swapped.")
+    against = "" if schedule.against is None else f" against {result.players[schedule.against]}"
+    print(plain(f"{len(result.battles):,} battles{against} on {arenas}, with sides swapped."))
     print("Scores are percentages, with a draw as half a win. Brackets hold 95% intervals.\n")
     _print_standings(result)
     # Long labels would crowd the tables, so they give way to the ranks of the standings.
-    names = {each: each if len(each) <= _LONGEST_HEADING else f"#{rank}" for rank, each in enumerate(ranked, 1)}
-    if len(ranked) > 2:  # or the standings have said it all
-        opponents = ranked if schedule.against is None else [result.players[schedule.against]]
+    headings = [each if len(each) <= _LONGEST_HEADING else f"#{rank}" for rank, each in enumerate(ranked, 1)]
+    if len(ranked) > 2 and schedule.against is None:  # otherwise the standings are the cross table
         rows = {
             f"{rank} {player}": [
-                _percent(result.score(player, other), 1) if other != player else "-" for other in opponents
+                "-" if other == player else _percent(result.score(player, other), 1) for other in ranked
             ]
             for rank, player in enumerate(ranked, 1)
-            if [player] != opponents
         }
-        _print_grid("Score against", [names[other] for other in opponents], rows)
-    headings = list(names.values())
+        _print_grid("Score against", headings, rows)
     by_kind = {kind: [_percent(result.score(each, kind=kind)) for each in ranked] for kind in result.kinds}
     by_army = {army: [_percent(result.score(each, army=army)) for each in ranked] for army in result.armies}
     _print_grid("Score by map", headings, by_kind)
@@ -65,10 +63,10 @@ def _print_standings(result: TournamentResult) -> None:
 def _print_grid(corner: str, headings: Sequence[str], rows: Mapping[str, Sequence[str]]) -> None:
     """As several tables, if the columns do not fit side by side."""
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
-    widest = max(len(cell) for row in (headings, *rows.values()) for cell in row)
-    fitting = max((width - max(map(len, (corner, *rows)))) // (widest + _GAP), 1)
-    tables = -(-len(headings) // fitting)
-    each = -(-len(headings) // tables)
+    room = width - max(map(len, (corner, *rows)))
+    widths = [_GAP + max(map(len, column)) for column in zip(headings, *rows.values(), strict=True)]
+    tables = 1 if sum(widths) <= room else math.ceil(len(widths) / max(room // max(widths), 1))
+    each = math.ceil(len(widths) / tables)
     for start in range(0, len(headings), each):
         print()
         part = slice(start, start + each)

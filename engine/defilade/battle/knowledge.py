@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _COPIED = (
     "identity", "position", "health", "senses", "weapon", "movement", "stats", "order", "alerts", "brain", "script",
-    "claim", "route", "spares", "vision", "hearing",
+    "claim", "route", "spares", "vision", "hearing", "marcher",
 )  # fmt: skip
 
 
@@ -106,6 +106,7 @@ def _keep_squads(battle: "Battle", old: State, catalogue: Catalogue, allies: lis
     for earlier in np.flatnonzero(np.isin(old.in_use("squads")["team"], allies)).tolist():
         numbers[earlier] = add_squad(battle, catalogue.squad_names[earlier], int(old.squads["team"][earlier]))
         battle.state.squads[int(numbers[earlier])] = old.squads[earlier]
+    battle.state.in_use("tracks")[:] = old.in_use("tracks").reshape(-1, old.track_room)[numbers != NONE].ravel()
     if (battle.state.in_use("squads")["members"] >= CROWD).any():
         make_room_for_fields(battle.state)
     return numbers

@@ -2,6 +2,7 @@
 
 from defilade.behaviours import tree
 from defilade.behaviours.combine import priority, sequence, utility, wait_for, when
+from defilade.behaviours.formations import march
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.orders import (
     FIRING_POSITION,
@@ -20,6 +21,7 @@ from defilade.behaviours.orders import (
 )
 from defilade.behaviours.script import behaviour
 from defilade.behaviours.views import Enemy, Squad, Team, Unit
+from defilade.ecs.formations import Formation
 from defilade.ecs.interrupts import Event
 from defilade.ecs.specs import Targeting
 
@@ -29,5 +31,5 @@ from defilade.behaviours import stock  # isort: skip
 __all__ = [
     "FIRING_POSITION", "Enemy", "Event", "Order", "Script", "Squad", "Targeting", "Team", "Tree", "Unit", "advance",
     "attack", "behaviour", "face", "hold", "hunt", "move", "open_door", "priority", "sequence", "stock", "take", "tree",
-    "use", "utility", "wait", "wait_for", "when",
+    "use", "utility", "wait", "wait_for", "when", "Formation", "march",
 ]  # fmt: skip

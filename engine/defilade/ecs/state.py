@@ -43,10 +43,11 @@ from defilade.ecs.components import (
     Vision,
     Weapon,
 )
+from defilade.ecs.formations import TRACK_ROOM
 from defilade.ecs.model import Model
 from defilade.ecs.navgrid import NavGrid
 from defilade.ecs.schedule import BETWEEN_TICKS
-from defilade.ecs.tables import Change, Cloud, Effect, EventRow, Field, Intent, Node, Plan, PlanTerm, Queue, Squad, Team
+from defilade.ecs.tables import Change, Cloud, Effect, EventRow, Field, Intent, Marcher, Node, Plan, PlanTerm, Queue, Squad, Team
 from defilade.ecs.workspace import SECTOR_BITS, Chooser, Workspace
 from defilade.errors import DefiladeError
 from defilade.grid.angles import FULL_CIRCLE
@@ -128,6 +129,7 @@ class State(Block):
     script: Annotated[Table[Script], _UNITS]
     claim: Annotated[Table[Claim], _UNITS]
     route: Annotated[Table[Route], _UNITS]
+    marcher: Annotated[Table[Marcher], _UNITS]
     route_room: int
     steps: Annotated[Table[Step], Rows("slot_count", "route_room", hashed=False)]  # see `route_checksum`
     contacts: Annotated[Table[Contact], Rows("slot_count", "team_count")]
@@ -148,6 +150,9 @@ class State(Block):
     teams: Annotated[Table[Team], Rows("team_count", grows=False)]
     squad_count: int
     squads: Annotated[Table[Squad], Rows("squad_count")]
+    track_room: int
+    tracks: Annotated[I32, Rows("squad_count", "track_room")]  # of formations
+    mustered_at: int
     has_signals: int  # from trees
     has_pacers: int  # some order has been given with `together`
     has_mail: int  # signals that Python holds
@@ -264,6 +269,7 @@ class State(Block):
             "smoke_cells": terrain.tiles.size * model.has_smoke,
             "nav_count": len(model.footings),
             "cost_count": teams * len(model.footings),
+            "track_room": TRACK_ROOM,
             "begun_words": MOST_NODES // 64,
             "route_room": 0 if is_for_layers else min(2 * (terrain.width + terrain.height), route_room_for(units)),
         }

@@ -1,4 +1,4 @@
-"""The rows of a battle's other tables: those that are not about one unit or threat."""
+"""The rows of a battle's other tables: those that are not about one unit or threat, and formations'."""
 
 from defilade.compiled import Int8, Int32, Record
 
@@ -26,6 +26,27 @@ class Squad(Record):
     members: Int32
     turn: Int32  # the earliest that any of its units has yet to take
     signals: int  # sent by trees, to arrive next tick
+    # Its formation
+    stage: Int8
+    hand: Int8  # 1 if an odd unit out goes on the right, or -1
+    is_sorted: Int8  # places have been shared out since anyone came or went
+    about_turns: Int8
+    bound_for: Int32
+    aim: Int32  # the nearest cell to that which it can get to
+    pattern: Int32  # its shape and spacing
+    size: Int32
+    mustered_at: Int32
+    due_at: Int32  # when its places next move on; in a halt, when it stops waiting
+    roll: Int32  # during a muster, the first of its marchers plus 1; else 0
+
+
+class Marcher(Record):
+    """A unit's part in its squad's formation. The rest holds only while `due_at` is this tick or the next."""
+
+    due_at: Int32  # the tick of its next muster, or NEVER once its formation has halted
+    rank: Int32
+    place: Int32  # the cell that it belongs on, or NOWHERE
+    pace: float
 
 
 class Queue(Record):

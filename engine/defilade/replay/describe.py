@@ -15,6 +15,7 @@ from defilade.ecs.components import (
     FOREVER,
     HOLD,
     HOLD_FIRE,
+    MARCH,
     MOVE,
     NOBODY,
     OPEN,
@@ -25,6 +26,7 @@ from defilade.ecs.components import (
     USE,
     WAIT,
 )
+from defilade.ecs.formations import formation_of
 from defilade.ecs.interrupts import Event
 from defilade.grid.angles import COMPASS, HEADINGS
 from defilade.grid.moves import NOWHERE
@@ -89,8 +91,9 @@ def describe_order(battle: Battle, slot: int) -> str:
     order = columns.order
     kind, ticks, until = order.kind[slot], order.ticks[slot], order.until[slot]
     words: str = ORDER_NAMES[kind].replace("_", " the ")
-    if kind in (MOVE, ADVANCE) and order.goal[slot] != NOWHERE:
+    if kind in (MOVE, ADVANCE, MARCH) and order.goal[slot] != NOWHERE:
         words += f" to {roster.point_at(order.goal[slot])}"
+        words += f" in {formation_of(order.think_every[slot])}" * (kind == MARCH)
     elif kind in (TAKE, HOLD):
         words += f" the position that {roster.librarian.catalogue.queries[order.plan[slot]].name!r} chooses"
     elif kind == ATTACK and order.quarry[slot] != NOBODY:

@@ -29,7 +29,7 @@ from defilade.systems.pacing import keep_pace
 from defilade.systems.system import System
 
 _ROUNDING = 1e-9
-_SNEAKING = 0.5  # of its speed
+SNEAKING_PACE = 0.5  # of its speed
 _CACHED_MOVERS = 64
 _AHEAD = 6
 
@@ -199,7 +199,7 @@ def move_units(state: State) -> int:
         if not state.health[slot].alive:
             continue
         movement = state.movement[slot]
-        speed = movement.speed * (min(movement.pace, _SNEAKING) if movement.manner & SNEAKING else movement.pace)
+        speed = movement.speed * (min(movement.pace, SNEAKING_PACE) if movement.manner & SNEAKING else movement.pace)
         progress = movement.progress + speed * (1 - state.health[slot].suppression / 2)
         if has_step(state.route[slot]):
             movement.progress, movement.under_way = progress, True

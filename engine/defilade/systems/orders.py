@@ -47,7 +47,7 @@ from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.grid.sight import bit_at
 from defilade.systems.actions import BESIDE, act, natural_target, stay
 from defilade.systems.destinations import gathering_place, nearest_reachable, unexplored_cell
-from defilade.systems.formations import march
+from defilade.systems.formations import AS_MOVE, march
 from defilade.tactics.candidates import AT_TARGET, resolve
 from defilade.tactics.scoring import FINALISTS, choose
 
@@ -217,7 +217,8 @@ def carry_out(state: State, slot: int) -> int:
     if order.kind in (WAIT, STEERED):
         return 0
     if order.kind == MARCH:
-        return march(state, slot)
+        ending = march(state, slot)
+        return _go_to_goal(state, slot) if ending == AS_MOVE else ending
     if order.kind >= USE:
         return act(state, slot)
     if order.goal == NOWHERE or (order.kind == ATTACK and order.quarry == NOBODY):

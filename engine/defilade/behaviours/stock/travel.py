@@ -3,7 +3,7 @@
 import functools
 
 from defilade import behaviours as orders
-from defilade.behaviours import Event, Tree, Unit, behaviour
+from defilade.behaviours import Event, Order, Tree, Unit, behaviour
 from defilade.behaviours.tree import attempt, fallback, repeat, sequence
 from defilade.tactics import GOAL, HOME, ended
 from defilade.tactics.terms import Place, as_place
@@ -11,9 +11,14 @@ from defilade.tactics.terms import Place, as_place
 _STAND = sequence(orders.wait())
 
 
+def until_there(order: Order) -> Tree:
+    """Try an order again each time that the terrain changes, until it is done."""
+    return repeat(fallback(order, orders.wait(until=Event.TERRAIN_CHANGED)), until=ended(Event.DONE))
+
+
 @functools.lru_cache(maxsize=64)
 def travel_to(place: Place) -> Tree:
-    return repeat(fallback(orders.move(place), orders.wait(until=Event.TERRAIN_CHANGED)), until=ended(Event.DONE))
+    return until_there(orders.move(place))
 
 
 @functools.lru_cache(maxsize=64)

@@ -1,0 +1,66 @@
+"""Short walks that need no search, because every step brings the unit nearer."""
+
+from defilade.compiled import helper, inline
+from defilade.ecs.components import NOBODY
+from defilade.ecs.state import State, can_stand, cost_of, holds_seen_stranger, nav_of, side_of, team_of
+from defilade.grid.moves import NOWHERE, Grid, point_of
+from defilade.systems.crowds import direction_of_step
+
+
+@inline
+def steps_between(cell: int, other: int, grid: Grid) -> int:
+    """Over open ground, counting a diagonal as one."""
+    x, y = point_of(cell, grid)
+    other_x, other_y = point_of(other, grid)
+    return max(abs(other_x - x), abs(other_y - y))
+
+
+@helper
+def step_along(grid: Grid, cell: int, across: int, down: int) -> int:
+    """The cell after the legal step that best follows a vector, or NOWHERE if none gains on it."""
+    sideways, upright = int(across > 0) - int(across < 0), (int(down > 0) - int(down < 0)) * grid.width
+    x, y = point_of(cell, grid)
+    if (x == 0 and across < 0) or (x == grid.width - 1 and across > 0):
+        sideways = 0
+    if (y == 0 and down < 0) or (y == grid.height - 1 and down > 0):
+        upright = 0
+    main, other = (sideways, upright) if abs(across) >= abs(down) else (upright, sideways)
+    is_oblique = 2 * min(abs(across), abs(down)) > max(abs(across), abs(down))
+    for offset in (main + other * is_oblique, main, other):
+        if direction_of_step(grid, cell, cell + offset) != NOWHERE:
+            return cell + offset
+    return NOWHERE
+
+
+@helper
+def _is_blocked(state: State, slot: int, cell: int) -> bool:
+    other = state.occupant[cell]
+    if other != NOBODY and side_of(state, other) == side_of(state, slot):
+        return bool(state.movement[other].speed == 0)
+    return not can_stand(state, nav_of(state, slot), cell) or holds_seen_stranger(state, team_of(state, slot), cell)
+
+
+@helper
+def beeline(state: State, slot: int, start: int, end: int, usual_cost: float) -> int:
+    """Put a unit's direct way between two cells in the search's path, and return its cells; or 0 if there is none.
+
+    It keeps off shut doors, units that will not make way, and ground or heat that costs far more than `usual_cost`.
+    """
+    grid, cost, path = nav_of(state, slot).grid, cost_of(state, slot), state.work.search.path
+    end_x, end_y = point_of(end, grid)
+    path[0], cell, count = start, start, 1
+    while cell != end:
+        x, y = point_of(cell, grid)
+        cell = step_along(grid, cell, end_x - x, end_y - y)
+        if cell == NOWHERE or cost[cell] > 2 * usual_cost + 1 or _is_blocked(state, slot, cell):
+            return 0
+        path[count] = cell
+        count += 1
+    return count
+
+
+@helper
+def beeline_to(state: State, slot: int, end: int) -> int:
+    """As `beeline`, from where the unit is."""
+    here, cost = state.position[slot].cell, cost_of(state, slot)
+    return beeline(state, slot, here, end, max(cost[here], cost[end]))

@@ -166,6 +166,7 @@ def _rich_orders(rng, unit, point):
         ),
         dl.face(rng.choice([point, "north", 200, dl.TARGET])),
         dl.open_door(point),
+        dl.march(point, rng.choice(["column", "line", "wedge"]), rng.randint(1, 3)),
         dl.move(point, sneak=True),
         dl.hold(HIDDEN),
     ]

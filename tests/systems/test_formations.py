@@ -93,9 +93,11 @@ def test_nobody_crosses_the_others(formation):
 
 
 @every_formation
-@pytest.mark.parametrize("rows", [across("#", "."), across("#", "+"), across("~" * 9, "." * 9)], ids=str.__len__)
+@pytest.mark.parametrize(
+    "rows", [across("#", "."), across("#", "+"), across("~" * 9, "." * 9)], ids=["gap", "door", "bridge"]
+)
 def test_it_files_through_and_forms_up_again(formation, rows):
-    sim = marching(formation, rows)
+    sim = marching(formation, rows, units={"walker": {"opens": ["door"]}})
     places = history(sim)
     assert shape(sim) == SHAPES[formation]
     assert np.ptp(places[:, :, 0], axis=1).max() <= 12
@@ -155,7 +157,9 @@ def test_the_ranks_close_and_the_leader_is_replaced(formation, is_removed):
 
 def test_a_newcomer_falls_in():
     sim = advance(marching("wedge", count=4), 40)
-    sim.spawn("walker", team="blue", at=(1, 1), squad=leader(sim).squad, behaviour="march", params={"formation": "wedge"})
+    sim.spawn(
+        "walker", team="blue", at=(1, 1), squad=leader(sim).squad, behaviour="march", params={"formation": "wedge"}
+    )
     sim.run()
     assert shape(sim) == SHAPES["wedge"]
 
@@ -189,6 +193,13 @@ def test_an_order_given_again_and_again_keeps_its_formation():
     assert sim.run().reason == "done"
     assert shape(sim) == SHAPES["wedge"]
     assert sim.battle.state.work.searches <= 4
+
+
+def test_at_its_goal_it_changes_shape_and_faces_the_same_way():
+    sim = marching("line")
+    for formation in ("wedge", "wedge", "column"):
+        advance(sim, 300).order(sim.team("blue"), dl.march(GOAL, formation))
+        assert shape(advance(sim, 100)) == SHAPES[formation]
 
 
 def test_one_with_another_goal_goes_by_itself():
@@ -233,8 +244,10 @@ def test_an_odd_unit_out_favours_neither_side():
 def test_it_arrives_on_random_maps(seed):
     rng = random.Random(seed)
     symbols = "." * rng.choice([12, 20, 40]) + "###~+o"
-    rows = "".join("".join(rng.choice(symbols) if 5 < x < 34 else "." for x in range(40)) + "\n" for _ in range(24))
-    units = {"walker": {"speed": rng.choice([0.3, 1, 3])}, "bird": {"flies": True}}
+    rows = "".join(
+        "".join(rng.choice(symbols) if 5 < x < 34 and y else "." for x in range(40)) + "\n" for y in range(24)
+    )
+    units = {"walker": {"speed": rng.choice([0.3, 1, 3]), "opens": ["door"]}, "bird": {"flies": True}}
     rules = {"neighbours": rng.choice([4, 8])}
     blue = [squad("walker", (0, 8, 5, 8), rng.choice([2, 5, 12, 36]))]
     sim = battle(rows, units=units, rules=rules, blue=blue, seed=seed, max_ticks=2000)
@@ -252,7 +265,7 @@ def test_it_arrives_on_random_maps(seed):
 def test_copies_march_on_alike(ticks):
     marchers = squad("walker", (2, 9, 3, 3), 5, "march", goal=list(GOAL), params={"formation": "wedge"})
     red = [squad("walker", (0, 0, 3, 1), 3, "march", goal=[9, 0])]  # first, so that blue's numbers differ in its fork
-    sim = advance(battle(across("#", "+"), red=red, blue=[marchers]), ticks)
+    sim = advance(battle(across("#", "."), red=red, blue=[marchers]), ticks)
     snapshot, copies, known = sim.snapshot(), [sim.fork(), pickle.loads(pickle.dumps(sim))], sim.fork(known_to="blue")
     assert np.abs(advance(known, 8).positions("blue") - advance(sim, 8).positions("blue")).mean() < 0.5
     assert shape(advance(known, 400)) == SHAPES["wedge"]

@@ -47,7 +47,21 @@ from defilade.ecs.formations import TRACK_ROOM
 from defilade.ecs.model import Model
 from defilade.ecs.navgrid import NavGrid
 from defilade.ecs.schedule import BETWEEN_TICKS
-from defilade.ecs.tables import Change, Cloud, Effect, EventRow, Field, Intent, Marcher, Node, Plan, PlanTerm, Queue, Squad, Team
+from defilade.ecs.tables import (
+    Change,
+    Cloud,
+    Effect,
+    EventRow,
+    Field,
+    Intent,
+    Marcher,
+    Node,
+    Plan,
+    PlanTerm,
+    Queue,
+    Squad,
+    Team,
+)
 from defilade.ecs.workspace import SECTOR_BITS, Chooser, Workspace
 from defilade.errors import DefiladeError
 from defilade.grid.angles import FULL_CIRCLE

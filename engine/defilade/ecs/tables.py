@@ -28,7 +28,7 @@ class Squad(Record):
     signals: int  # sent by trees, to arrive next tick
     # Its formation
     stage: Int8
-    hand: Int8  # 1 if an odd unit out goes on the right, or -1
+    hand: Int8  # 1 if an odd unit out goes on the right, or -1; 0 until it first marches
     is_sorted: Int8  # places have been shared out since anyone came or went
     about_turns: Int8
     bound_for: Int32

@@ -17,7 +17,10 @@ def steps_between(cell: int, other: int, grid: Grid) -> int:
 
 @helper
 def step_along(grid: Grid, cell: int, across: int, down: int) -> int:
-    """The cell after the legal step that best follows a vector, or NOWHERE if none gains on it."""
+    """The cell after the legal step that gains on a vector, or NOWHERE.
+
+    The shorter axis is closed first, or a unit that chases a moving place would stay beside its lane for ever.
+    """
     sideways, upright = int(across > 0) - int(across < 0), (int(down > 0) - int(down < 0)) * grid.width
     x, y = point_of(cell, grid)
     if (x == 0 and across < 0) or (x == grid.width - 1 and across > 0):
@@ -25,8 +28,7 @@ def step_along(grid: Grid, cell: int, across: int, down: int) -> int:
     if (y == 0 and down < 0) or (y == grid.height - 1 and down > 0):
         upright = 0
     main, other = (sideways, upright) if abs(across) >= abs(down) else (upright, sideways)
-    is_oblique = 2 * min(abs(across), abs(down)) > max(abs(across), abs(down))
-    for offset in (main + other * is_oblique, main, other):
+    for offset in (main + other, other, main):
         if direction_of_step(grid, cell, cell + offset) != NOWHERE:
             return cell + offset
     return NOWHERE
@@ -41,18 +43,22 @@ def _is_blocked(state: State, slot: int, cell: int) -> bool:
 
 
 @helper
-def beeline(state: State, slot: int, start: int, end: int, usual_cost: float) -> int:
+def beeline(state: State, slot: int, start: int, end: int, usual: int) -> int:
     """Put a unit's direct way between two cells in the search's path, and return its cells; or 0 if there is none.
 
-    It keeps off shut doors, units that will not make way, and ground or heat that costs far more than `usual_cost`.
+    It keeps off shut doors, units that will not make way, and ground or heat much worse than at the cell `usual`.
     """
     grid, cost, path = nav_of(state, slot).grid, cost_of(state, slot), state.work.search.path
+    ground = nav_of(state, slot).ground
+    most_ground, most_heat = 2 * ground[usual] + 1, 1.25 * (cost[usual] - ground[usual]) + 0.5
     end_x, end_y = point_of(end, grid)
     path[0], cell, count = start, start, 1
     while cell != end:
         x, y = point_of(cell, grid)
         cell = step_along(grid, cell, end_x - x, end_y - y)
-        if cell == NOWHERE or cost[cell] > 2 * usual_cost + 1 or _is_blocked(state, slot, cell):
+        if cell == NOWHERE or ground[cell] > most_ground or cost[cell] - ground[cell] > most_heat:
+            return 0
+        if _is_blocked(state, slot, cell):
             return 0
         path[count] = cell
         count += 1
@@ -63,4 +69,4 @@ def beeline(state: State, slot: int, start: int, end: int, usual_cost: float) ->
 def beeline_to(state: State, slot: int, end: int) -> int:
     """As `beeline`, from where the unit is."""
     here, cost = state.position[slot].cell, cost_of(state, slot)
-    return beeline(state, slot, here, end, max(cost[here], cost[end]))
+    return beeline(state, slot, here, end, here if cost[here] > cost[end] else end)

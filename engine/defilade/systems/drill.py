@@ -30,8 +30,7 @@ from defilade.systems.tracks import (
     track_of,
 )
 
-_SLACK = 1  # steps that a follower may lag before the leader slows
-_SLOWING = 0.25  # of the leader's pace, for each step more
+_SLOWING = 0.15  # of the leader's pace, for each step that the last follower lags
 _CRAWL = 0.2  # never 0, so that no straggler holds a squad for ever
 _STUCK_AFTER = 8  # steps' time without a step, after which a unit is not waited for
 _HALT_WITHIN = 40  # steps' time that those in place wait for the rest
@@ -72,6 +71,13 @@ def _send(state: State, slot: int, cell: int) -> None:
 
 
 @helper
+def _await_route(state: State, squad: Squad, slot: int) -> None:
+    """It stands still until the others have their places."""
+    _send(state, slot, squad.aim)
+    state.marcher[slot].pace = 0.0
+
+
+@helper
 def _send_scout(state: State, squad: Squad, members: I32) -> None:
     """Which way the squad faces, and so who is in front, is not known until one in its middle has a route."""
     x, y = _middle_of(state, members)
@@ -79,7 +85,7 @@ def _send_scout(state: State, squad: Squad, members: I32) -> None:
     squad.stage, squad.aim = SCOUTING, nearest_reachable(state, members[0], squad.bound_for, state.work.search.path)
     for rank in range(1, len(members)):
         head_for(state, members[rank], NOWHERE)
-    _send(state, members[0], squad.aim)
+    _await_route(state, squad, members[0])
 
 
 @helper
@@ -99,7 +105,7 @@ def _fall_in(state: State, squad: Squad, members: I32) -> None:
     _promote(state, members, squad.aim, x + scale * across, y + scale * down)
     if members[0] != scout:
         halt(state, scout)
-    _send(state, members[0], squad.aim)
+    _await_route(state, squad, members[0])
     lay_track(state, members[0], across, down)
     squad.stage, squad.due_at, squad.is_sorted = MARCHING, state.tick, False
     squad.hand = 1 if draw(key_for(state.seed, POSITION, 0, state.identity[scout].serial), NOWHERE) < 0.5 else -1
@@ -140,7 +146,7 @@ def _steer(state: State, squad: Squad, slot: int) -> int:
             return 0
         set_claim(state, slot, NOWHERE)
         _take_beeline(state, slot, cells)
-        return steps_between(here, place, state.grid)
+        return cells - 1
     # A way round is kept while it leads somewhere near the place.
     if route.destination == NOWHERE or steps_between(route.destination, place, state.grid) > max(left, 3):
         _send(state, slot, place)
@@ -194,7 +200,7 @@ def _dress(state: State, squad: Squad, members: I32) -> None:
         lag = _steer(state, squad, slot) - lead
         state.marcher[slot].pace = 1.0 if lag > 0 else min(speed / state.movement[slot].speed, 1.0)
         worst = max(worst, 0 if _is_stuck(state, slot) else lag)
-    share = min(max(1 - _SLOWING * (worst - _SLACK), _CRAWL), 1.0)
+    share = max(1 - _SLOWING * worst, _CRAWL)
     state.marcher[leader].pace = share * speed / state.movement[leader].speed
     squad.due_at = min(state.tick + state.movement[slowest].step_ticks, NEVER)
 
@@ -237,9 +243,11 @@ def _begin_halt(state: State, squad: Squad, members: I32) -> None:
 @helper
 def _finish_halt(state: State, squad: Squad, members: I32) -> None:
     """All are let go in one tick, so that they begin their next order together."""
-    for rank in range(len(members) if state.tick < squad.due_at else 0):
+    for rank in range(len(members)):
         slot = members[rank]
-        if state.claim[slot].cell not in (NOWHERE, cell_of(state, slot)) and not _is_stuck(state, slot):
+        is_coming = state.claim[slot].cell not in (NOWHERE, cell_of(state, slot)) and not _is_stuck(state, slot)
+        # One whose order runs out in this tick would miss the end, and might march again without the rest.
+        if (is_coming and state.tick < squad.due_at) or state.order[slot].ends_at <= state.tick:
             return
     squad.stage = DISMISSED
     for rank in range(len(members)):
@@ -255,10 +263,26 @@ def _has_arrived(state: State, squad: Squad, leader: int) -> bool:
 
 
 @helper
+def _stands_at_goal(state: State, squad: Squad, members: I32) -> bool:
+    """Whether the squad's last march ended at this goal, and one of these is still on it."""
+    holder = state.occupant[squad.bound_for]
+    if squad.hand == 0 or track_of(state, members[0])[AHEAD] != squad.bound_for or holder == NOBODY:
+        return False
+    rank = state.marcher[holder].rank
+    return bool(0 <= rank < len(members) and members[rank] == holder)
+
+
+@helper
 def drill(state: State, squad: Squad, members: I32, has_leader: bool) -> None:
     """One tick of a formation."""
     if squad.stage == HALTING:
         _finish_halt(state, squad, members)
+        return
+    if squad.stage == DISMISSED and _stands_at_goal(state, squad, members):  # so it keeps the way that it faces
+        x, y = point_of(squad.bound_for, state.grid)
+        squad.aim = squad.bound_for
+        _promote(state, members, squad.aim, float(x), float(y))
+        _begin_halt(state, squad, members)
         return
     leader = members[0]
     regions, here = nav_of(state, leader).grid.regions, cell_of(state, leader)

@@ -88,10 +88,11 @@ def _muster(state: State) -> None:
         squad = state.squads[number]
         first, squad.roll = squad.roll - 1, 0
         if first != NOBODY:
-            if squad.mustered_at != state.tick - 1:
+            if squad.mustered_at == state.tick - 1:
+                _march_squad(state, squad, first)
+            else:  # the rest of the squad may have yet to decide in this tick
                 squad.stage = DISMISSED
             squad.mustered_at = state.tick
-            _march_squad(state, squad, first)
 
 
 @helper
@@ -109,4 +110,6 @@ def march(state: State, slot: int) -> int:
         movement.pace = marcher.pace
         return 0
     movement.pace = 1.0
-    return 0 if order.given_at == state.tick else AS_MOVE  # its squad may yet get the same order in this tick
+    is_unformed = state.squads[state.identity[slot].squad].stage == DISMISSED
+    awaits_muster = _can_march(state, slot) and (is_unformed or order.given_at == state.tick)
+    return 0 if awaits_muster else AS_MOVE

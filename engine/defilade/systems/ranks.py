@@ -4,7 +4,7 @@ import math
 
 from defilade.compiled import I32, helper, inline
 from defilade.ecs.formations import COLUMN, WEDGE, shape_and_spacing
-from defilade.ecs.state import State, cell_of, cost_of, nav_of
+from defilade.ecs.state import State, cell_of, nav_of
 from defilade.ecs.tables import Squad
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.systems.beelines import beeline, beeline_to
@@ -42,7 +42,7 @@ def _rounded(value: float) -> int:
 @helper
 def _cell_beside(state: State, slot: int, index: int, aside: int) -> int:
     """So many steps to the right of the track, or NOWHERE if a unit there would be cut off from it."""
-    track, grid, cost = track_of(state, slot), nav_of(state, slot).grid, cost_of(state, slot)
+    track, grid = track_of(state, slot), nav_of(state, slot).grid
     (x, y), (across, down) = point_of(track[index], grid), heading_at(track, index, grid)
     scale = aside / max(abs(across), abs(down), 1)
     x, y = x - _rounded(down * scale), y + _rounded(across * scale)
@@ -50,7 +50,7 @@ def _cell_beside(state: State, slot: int, index: int, aside: int) -> int:
     if 0 <= x < grid.width and 0 <= y < grid.height and grid.regions[cell] == grid.regions[cell_of(state, slot)]:
         # From a little further on or back too, so that a tree or a pillar does not fold a whole wing.
         for shift in (0, -2, 2, -4, 4):
-            if beeline(state, slot, track[min(max(index + shift, 0), LAST)], cell, cost[track[index]]):
+            if beeline(state, slot, track[min(max(index + shift, 0), LAST)], cell, track[index]):
                 return cell
     return NOWHERE
 

@@ -32,6 +32,7 @@ def heading_at(track: I32, index: int, grid: Grid) -> tuple[int, int]:
 def lay_track(state: State, leader: int, across: int, down: int) -> None:
     """Make up the track of a leader that has yet to move, as though it had come along this vector."""
     track, cell, grid = track_of(state, leader), cell_of(state, leader), nav_of(state, leader).grid
+    across, down = across * (2 * abs(across) > abs(down)), down * (2 * abs(down) > abs(across))  # of eight ways
     for index in range(TRACK_ROOM):
         behind = step_along(grid, cell, -across, -down) if index > AHEAD else NOWHERE
         cell = track[index] = cell if behind == NOWHERE else behind

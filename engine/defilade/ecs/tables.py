@@ -35,7 +35,7 @@ class Squad(Record):
     aim: Int32  # the nearest cell to that which it can get to
     pattern: Int32  # its shape and spacing
     size: Int32
-    mustered_at: Int32
+    next_muster: Int32  # if it misses this tick, the formation is over
     due_at: Int32  # when its places next move on; in a halt, when it stops waiting
     roll: Int32  # during a muster, the first of its marchers plus 1; else 0
 

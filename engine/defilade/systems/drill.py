@@ -30,7 +30,8 @@ from defilade.systems.tracks import (
     track_of,
 )
 
-_SLOWING = 0.15  # of the leader's pace, for each step that the last follower lags
+_EASING = 0.1  # of its pace, that the leader gives up while anyone lags, so that they can close up
+_SLOWING = 0.06  # and for each step that the last is behind
 _CRAWL = 0.2  # never 0, so that no straggler holds a squad for ever
 _STUCK_AFTER = 8  # steps' time without a step, after which a unit is not waited for
 _HALT_WITHIN = 40  # steps' time that those in place wait for the rest
@@ -200,7 +201,7 @@ def _dress(state: State, squad: Squad, members: I32) -> None:
         lag = _steer(state, squad, slot) - lead
         state.marcher[slot].pace = 1.0 if lag > 0 else min(speed / state.movement[slot].speed, 1.0)
         worst = max(worst, 0 if _is_stuck(state, slot) else lag)
-    share = max(1 - _SLOWING * worst, _CRAWL)
+    share = max(1 - _EASING * (worst > 0) - _SLOWING * worst, _CRAWL)
     state.marcher[leader].pace = share * speed / state.movement[leader].speed
     squad.due_at = min(state.tick + state.movement[slowest].step_ticks, NEVER)
 

@@ -88,11 +88,11 @@ def _muster(state: State) -> None:
         squad = state.squads[number]
         first, squad.roll = squad.roll - 1, 0
         if first != NOBODY:
-            if squad.mustered_at == state.tick - 1:
+            if squad.next_muster == state.tick:
                 _march_squad(state, squad, first)
             else:  # the rest of the squad may have yet to decide in this tick
                 squad.stage = DISMISSED
-            squad.mustered_at = state.tick
+            squad.next_muster = state.tick + 1
 
 
 @helper

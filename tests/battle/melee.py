@@ -141,6 +141,7 @@ def mixed(unit):
 
 
 TREES = ["assault", "focus_fire", "flank", "hold", "guard", "kite", "overwatch", "search", "stand", "move", "careful"]
+TREES += ["march"]
 GENERATORS = ["wanderer", "mixed"]
 
 

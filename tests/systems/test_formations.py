@@ -117,7 +117,7 @@ def test_it_keeps_to_the_pace_of_the_slowest():
 
 
 def test_it_waits_for_a_straggler():
-    sim = advance(marching("line"), 100)
+    sim = advance(marching("line"), 60)
     sim.move(next(unit for unit in sim.team("blue").units if unit != leader(sim)), (0, 0))
     while sim.positions("blue")[:, 0].max() < 45:
         sim.step()
@@ -140,7 +140,7 @@ def test_one_that_an_enemy_pens_in_is_left_behind():
     rows = "#" * 9 + "." * 51 + "\n" + "." * 60 + "\n" + "#" * 9 + "." * 51 + "\n" + field(60, 18)
     sim = marching("line", rows, count=6, red=[squad("walker", (8, 1))])
     sim.move("blue-1", (7, 1))
-    assert len(shape(advance(sim, 400)) & SHAPES["line"]) == 5
+    assert [x for x, _ in shape(advance(sim, 400))].count(0) == 5
 
 
 @every_formation

@@ -231,6 +231,5 @@ MOVEMENT = System(
     "movement",
     move_units,
     reads="identity health weapon hearing contacts sectors teams tiles cost",
-    writes="position movement route steps order claim claims claimed occupant presence anyone listing intents "
-    "vision events",
+    writes="position movement route steps order claim claims claimed occupant presence anyone listing intents vision events",
 )

@@ -24,7 +24,7 @@ health = 100
 weapon = { range = 8, accuracy = 0.6 }
 [teams.blue]
 squads = [
-    { unit = "rifleman", count = 2, area = [0, 0, 2, 2], behaviour = "assault", goal = [9, 0] },
+    { unit = "rifleman", count = 2, area = [0, 0, 2, 2], behaviour = "assault", goal = [9, 0], targeting = "weakest" },
 ]
 [teams.red]
 heat_weight = 4
@@ -127,7 +127,11 @@ def test_mistakes_in_scripts(tmp_path, script, message):
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "  \n\n"),
-        lambda text: text.replace('"rifleman"', '"Rifleman", Targeting = "NEAREST"').replace("assault", "Assault"),
+        lambda text: (
+            text.replace('"rifleman"', '"Rifleman"')
+            .replace("assault", "Assault")
+            .replace('targeting = "weakest"', 'Targeting = "WEAKEST"')
+        ),
         lambda text: text.replace("[map]", "[Map]").replace("health", "HEALTH"),
         lambda text: text.replace("\n", "\n    "),
         lambda text: text.replace("\n", "\n\t").rstrip(),

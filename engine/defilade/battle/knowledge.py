@@ -91,6 +91,7 @@ def _start_blank(state: State, old: State, allies: list[int], units: int) -> Non
         setattr(state, name, getattr(old, name))
     state.tiles[:], state.arrivals_from = old.tiles, old.arrivals_from & sum(map(team_bit, allies))
     state.reset_costs()
+    state.has_pacers = True  # whether the enemy has any is not known
     state.make_room("cloud_count", old.cloud_count)
     state.cloud_count, state.smoke_until[:] = old.cloud_count, old.smoke_until
     state.in_use("clouds")[:] = old.in_use("clouds")

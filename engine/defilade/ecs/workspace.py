@@ -83,6 +83,8 @@ class Chooser(Struct):
 
     slot: int
     target: int
+    nearest_to: int  # the slot, plus 1, whose nearest enemy is known in this visit to it
+    nearest: int
     goal: int
     plan: int
     spots: Table[Spot]

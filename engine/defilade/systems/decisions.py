@@ -60,7 +60,7 @@ def _attend(state: State, slot: int) -> int:
 
 @helper
 def decide_for(state: State, first: int, end: int) -> int:
-    state.work.friendly.is_fresh = 0
+    state.work.friendly.is_fresh = state.chooser.nearest_to = 0
     for slot in range(first, end):
         script = state.script[slot]
         if state.health[slot].alive:

@@ -126,10 +126,8 @@ def _dead_ground(state: State, term: PlanTerm, values: F64) -> None:
 @helper
 def _fire(state: State, term: PlanTerm, values: F64) -> None:
     chooser, measure = state.chooser, term.measure
-    if measure != FIREPOWER:
+    if measure != FIREPOWER or chooser.fire_weighed_for < 0:
         weigh_fire(state, term.number, term.place != NOWHERE)
-    elif chooser.fire_weighed_for < 0:
-        weigh_fire(state, term.number, True)
     for index in range(chooser.passing_count):
         spot = chooser.spots[chooser.passing[index]]
         values[chooser.passing[index]] = (

@@ -1,6 +1,7 @@
 """Writing a query into a battle's tables, where kernels can run it, and asking it from Python."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,7 +21,10 @@ from defilade.tactics.terms import (
     AMMO,
     BEST_THROW,
     COOLDOWN,
+    DRAWN_FIRE,
+    FIREPOWER,
     HEARD,
+    INCOMING,
     LAYER,
     POINTS,
     REACHABLE,
@@ -73,13 +77,22 @@ def most_spots(state: State, query: Query) -> int:
     return min((2 * int(radius + 1e-6) + 1) ** 2, state.cells)
 
 
+def _sharing_one_pass(terms: Sequence[Term]) -> list[Term]:
+    """Firepower does not depend on how incoming fire is counted, so it borrows that term's settings."""
+    other = next((term for term in terms if term.measure in (INCOMING, DRAWN_FIRE)), None)
+    return [
+        replace(term, number=other.number, place=other.place) if other and term.measure == FIREPOWER else term
+        for term in terms
+    ]
+
+
 def write_plan(state: State, query: Query, signal_bit: SignalBit) -> int:
     """Add a plan for the query and one for each of its fallbacks, and return the number of the first."""
     model, first = state.model, state.plan_count
     layers = layers_of(model, (term for link in query.chain for term in link.terms))
     for link in query.chain:
         candidates, first_term, first_point = link.candidates, state.term_count, state.point_count
-        for term in link.terms:
+        for term in _sharing_one_pass(link.terms):
             write_term(state, term, signal_bit)
         cells = [place_code(model, point) for point in candidates.points]
         state.make_room("point_count", len(cells))
@@ -109,7 +122,7 @@ def write_plan(state: State, query: Query, signal_bit: SignalBit) -> int:
 def ask(state: State, slot: int, plan: int, target: int, goal: int, finalists: int) -> int:
     """The cell that a plan chooses. Between ticks a recording takes no notice, unless every finalist is wanted."""
     chose_at, log_length = state.chose_at[slot], state.loans.log_length
-    state.work.friendly.is_fresh = 0
+    state.work.friendly.is_fresh = state.chooser.nearest_to = 0
     cell = choose(state, slot, plan, target, goal, finalists)
     if state.phase == BETWEEN_TICKS and finalists == FINALISTS:
         state.chose_at[slot] = chose_at

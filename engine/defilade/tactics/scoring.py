@@ -6,12 +6,13 @@ from defilade.compiled import helper, inline, window
 from defilade.ecs.chance import POSITION, draw, key_for
 from defilade.ecs.components import NOBODY
 from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
-from defilade.ecs.state import State, cell_of
+from defilade.ecs.state import State, cell_of, contact_of, team_of
 from defilade.ecs.tables import Plan, PlanTerm
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.tactics.candidates import PASSED, list_candidates
 from defilade.tactics.measures import measure_spots
 from defilade.tactics.terms import FILTER, PEAK, RAW
+from defilade.tactics.unit_measures import about_unit, is_about_unit
 
 _TIE_BREAK = 1e-7
 
@@ -45,18 +46,20 @@ def _apply_terms(state: State, plan: Plan) -> None:
         term = state.terms[plan.first_term + number]
         values = window(chooser.values, number * chooser.spot_count, chooser.spot_count)
         measure_spots(state, term, values)
-        kept = 0
-        for index in range(chooser.passing_count):
-            which = passing[index]
-            if term.curve == FILTER:
+        if term.curve == RAW:
+            for index in range(chooser.passing_count):
+                spots[passing[index]].score += term.weight * values[passing[index]]
+        elif term.curve != FILTER:
+            for index in range(chooser.passing_count):
+                spots[passing[index]].score += _share(term, values[passing[index]])
+        else:
+            kept = 0
+            for index in range(chooser.passing_count):
+                which = passing[index]
                 passes = term.low <= values[which] <= term.high
-                spots[which].verdict = PASSED if passes else number
-            else:
-                passes = True
-                spots[which].score += _share(term, values[which])
-            passing[kept] = which
-            kept += passes
-        chooser.passing_count = kept
+                spots[which].verdict, passing[kept] = PASSED if passes else number, which
+                kept += passes
+            chooser.passing_count = kept
 
 
 @helper
@@ -102,6 +105,17 @@ def _write_log(state: State, plan: Plan, finalists: int) -> None:
             at += 2
 
 
+@inline
+def _nearest_enemy(state: State, slot: int) -> int:
+    """A tree asks for each of its conditions."""
+    chooser = state.chooser
+    if chooser.nearest_to != slot + 1 or (
+        chooser.nearest != NOBODY and not contact_of(state, team_of(state, slot), chooser.nearest).known
+    ):
+        chooser.nearest_to, chooser.nearest = slot + 1, nearest_enemy(state, slot, ANY_DISTANCE)
+    return chooser.nearest
+
+
 @helper
 def choose(state: State, slot: int, plan_number: int, target: int, goal: int, finalists: int) -> int:
     """The cell that a query, or the first of its fallbacks to find one, picks for a unit; else NOWHERE.
@@ -110,7 +124,7 @@ def choose(state: State, slot: int, plan_number: int, target: int, goal: int, fi
     """
     chooser = state.chooser
     chooser.slot, chooser.goal, chooser.plan = slot, goal, plan_number
-    chooser.target = nearest_enemy(state, slot, ANY_DISTANCE) if target == NOBODY else target
+    chooser.target = _nearest_enemy(state, slot) if target == NOBODY else target
     state.chose_at[slot] = state.tick
     while True:
         plan = state.plans[chooser.plan]
@@ -132,7 +146,7 @@ def consider_own_cell(state: State, slot: int) -> None:
     """Make a unit's own cell the one candidate, for `score_here`."""
     chooser = state.chooser
     chooser.slot, chooser.goal = slot, state.identity[slot].goal
-    chooser.target = nearest_enemy(state, slot, ANY_DISTANCE)
+    chooser.target = _nearest_enemy(state, slot)
     chooser.spot_count = chooser.passing_count = 1
     chooser.passing[0], chooser.has_walked, chooser.fire_weighed_for = 0, False, -1.0
     spot = chooser.spots[0]
@@ -144,7 +158,10 @@ def consider_own_cell(state: State, slot: int) -> None:
 def score_here(state: State, term: PlanTerm) -> float:
     """A term's share of a score; for a filter, its weight if it passes and else 0."""
     chooser = state.chooser
-    measure_spots(state, term, chooser.values)
+    if is_about_unit(term.measure):
+        chooser.values[0] = about_unit(state, term)
+    else:
+        measure_spots(state, term, chooser.values)
     if term.curve == FILTER:
         return term.weight * (term.low <= float(chooser.values[0]) <= term.high)
     return _share(term, chooser.values[0])

@@ -1,6 +1,6 @@
 """The measures that are about the unit, and so are the same for every candidate."""
 
-from defilade.compiled import helper, lowest_bit
+from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.arms import MAIN_PLACE, NO_WEAPON, loaded_at, place_of, shots_loaded, weapon_at
 from defilade.ecs.components import NOBODY, NONE, UNLIMITED
 from defilade.ecs.state import State, cell_of, contact_of, now, team_board, team_of
@@ -11,6 +11,7 @@ from defilade.tactics.terms import (
     AMMO,
     BEST_THROW,
     COOLDOWN,
+    ELEVATION,
     ENDED,
     FRIENDS_FIRING,
     HEALTH,
@@ -30,6 +31,11 @@ from defilade.tactics.terms import (
 from defilade.tactics.throws import best_victim
 
 ENDLESS = 1e12
+
+
+@inline
+def is_about_unit(measure: int) -> bool:
+    return HEALTH <= measure < ELEVATION or measure >= STANDOFF
 
 
 @helper

@@ -37,7 +37,7 @@ def attack_with(fighter: Fighter, *tactics: Tree) -> Tree:
     options, position = [*kit_options(fighter), *tactics, firefight(fighter)], closing(doctrine, fighter.firepower)
 
     def phase(has_goal: bool) -> Tree:
-        press_on = fight_through(has_goal, position, doctrine.every + 1, fighter.fire, doctrine.cohesion)
+        press_on = fight_through(has_goal, position, doctrine.close_every, fighter.fire, doctrine.cohesion)
         return priority(*options, named("pressing on", press_on), every=2 * doctrine.every)
 
     if not fighter.has_goal:
@@ -54,7 +54,7 @@ def assault(unit: Unit, cohesion: bool = True, cover: bool = True, focus: bool =
     It keeps together on the way. In contact it fights from cover at the edge of the enemy's range, closes in where
     friendly influence beats the threat, and gives ground where that is much weaker. The params switch parts off.
     """
-    doctrine = Doctrine(cohesion=cohesion, uses_cover=cover, uses_influence=influence)
+    doctrine = Doctrine(cohesion=cohesion, uses_cover=cover, uses_balance=influence, uses_exposure=influence)
     fighter = Fighter.of(unit, doctrine, "deadliest" if focus else "nearest")
     return fight_through(unit.goal is not None) if fighter is None else attack_with(fighter)
 

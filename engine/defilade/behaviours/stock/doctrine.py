@@ -16,8 +16,8 @@ class Doctrine(NamedTuple):
     least_throw: float = 0.4  # the share of a grenade's damage that is worth throwing it for
 
     # Skirmishing: holding at the edge of the fight
-    reach: float = 3
-    every: int = 4
+    reach: float = 2.9
+    every: int = 5
     lead: float = 5.5
     drawn: float = 0.7
     incoming: float = 0.29
@@ -25,7 +25,8 @@ class Doctrine(NamedTuple):
     sight: float = 0.22
     cover: float = 0.36
     shelter: float = 0.4
-    support: float = 0.15
+    support: float = 0
+    threat: float = 0
     height: float = 0.046
     walk: float = 0.016
     margin: float = 0.042
@@ -35,7 +36,8 @@ class Doctrine(NamedTuple):
     yielding_support: float = 0.7
 
     # Closing in
-    close_reach: float = 4.5
+    close_reach: float = 3.9
+    close_every: int = 8
     close_lead: float = 6
     close_drawn: float = 0.09
     close_incoming: float = 0.14
@@ -45,4 +47,5 @@ class Doctrine(NamedTuple):
     # What can be switched off
     cohesion: bool = True
     uses_cover: bool = True
-    uses_influence: bool = True
+    uses_balance: bool = True  # of friendly influence and threat
+    uses_exposure: bool = True

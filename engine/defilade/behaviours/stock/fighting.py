@@ -106,7 +106,7 @@ def firefight(fighter: Fighter) -> Tree:
             doctrine.support,
         )
     ]
-    if doctrine.uses_influence:
+    if doctrine.uses_balance:
         holds &= advantage() < doctrine.press_above
         yielding = doctrine.yielding_drawn, doctrine.yielding_incoming, doctrine.yielding_support
         options.append(option("giving ground", advantage() < doctrine.yield_below, *yielding))

@@ -24,6 +24,8 @@ SAFE = -20 * layer("danger").rising(0, 0.5)
 def exchange(doctrine: Doctrine, own: float, drawn: float, incoming: float, lead: float) -> list[Term]:
     """A shot, less the fire that it costs. `own` is the unit's firepower."""
     covered = doctrine.uses_cover
+    if not doctrine.uses_exposure:
+        return [firepower()]
     return [
         -drawn / own * drawn_fire(lead, cover=covered),
         -incoming / own * incoming_fire(lead, cover=covered),
@@ -36,8 +38,8 @@ def skirmishing(doctrine: Doctrine, own: float, name: str, drawn: float, incomin
     terms = exchange(doctrine, own, drawn, incoming, doctrine.lead)
     if doctrine.uses_cover:
         terms += [doctrine.cover * cover_from(), doctrine.shelter * layer("cover")]
-    if doctrine.uses_influence:
-        terms.append(support * advantage())
+    if doctrine.uses_balance:
+        terms += [support * advantage(), -doctrine.threat * layer("threat").rising(0, 8)]
     return Query(
         reachable(doctrine.reach),
         *terms,

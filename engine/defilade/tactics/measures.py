@@ -42,6 +42,7 @@ from defilade.tactics.terms import (
     SHELTER,
     SIGHT,
     SPACING,
+    TARGET_IN_COVER,
     THREAT,
     TRAVEL,
     WALK,
@@ -94,6 +95,8 @@ def _about_place(state: State, term: PlanTerm, values: F64) -> None:
             values[which] = heights[spot.cell] - heights[place] if len(heights) else 0.0
         elif measure == COVER:
             values[which] = is_shielded(state.shelter[spot.cell], -dx, -dy)
+        elif measure == TARGET_IN_COVER:
+            values[which] = is_shielded(state.shelter[place], dx, dy)
         elif measure == FLANK:
             values[which] = arc_degrees(cosine_between(dx, dy, front_x, front_y))
         else:
@@ -280,7 +283,7 @@ def measure_spots(state: State, term: PlanTerm, values: F64) -> None:
     measure = term.measure
     if measure in (WALK, TRAVEL, HEAD_START):
         _walk(state)
-    if measure in (SIGHT, LINE_OF_FIRE, DISTANCE, RANGE, COVER, FLANK, HEIGHT_ABOVE):
+    if measure in (SIGHT, LINE_OF_FIRE, DISTANCE, RANGE, COVER, FLANK, HEIGHT_ABOVE, TARGET_IN_COVER):
         _about_place(state, term, values)
     elif measure in (ENEMY_DISTANCE, HEAD_START):
         _race(state, term, values)

@@ -464,8 +464,8 @@ def target_speed() -> Term:
 
 
 def target_in_cover() -> Term:
-    """1 if TARGET is shielded from where the unit stands, else 0."""
-    return Term("target_in_cover()", TARGET_IN_COVER)
+    """1 where low cover would shield TARGET from the unit, else 0."""
+    return Term("target_in_cover()", TARGET_IN_COVER, TARGET)
 
 
 def heard(signal: str) -> Term:

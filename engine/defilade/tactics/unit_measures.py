@@ -5,7 +5,6 @@ from defilade.ecs.arms import MAIN_PLACE, NO_WEAPON, loaded_at, place_of, shots_
 from defilade.ecs.components import NOBODY, NONE, UNLIMITED
 from defilade.ecs.state import State, cell_of, contact_of, now, team_board, team_of
 from defilade.ecs.tables import PlanTerm
-from defilade.grid.cover import is_shielded
 from defilade.grid.moves import point_of
 from defilade.tactics.terms import (
     AMMO,
@@ -35,7 +34,7 @@ ENDLESS = 1e12
 
 @inline
 def is_about_unit(measure: int) -> bool:
-    return HEALTH <= measure < ELEVATION or measure >= STANDOFF
+    return HEALTH <= measure < ELEVATION or STANDOFF <= measure < TARGET_IN_COVER
 
 
 @helper
@@ -69,11 +68,8 @@ def _friends_firing(state: State, slot: int, radius: float) -> int:
 
 
 @helper
-def _about_target(state: State, slot: int, target: int, measure: int) -> float:
-    kind, cell = state.identity[target].kind, contact_of(state, team_of(state, slot), target).cell
-    if measure == TARGET_IN_COVER:
-        (x, y), (target_x, target_y) = point_of(cell_of(state, slot), state.grid), point_of(cell, state.grid)
-        return 1.0 * is_shielded(state.shelter[cell], x - target_x, y - target_y)
+def _about_target(state: State, target: int, measure: int) -> float:
+    kind = state.identity[target].kind
     if measure == TARGET_RANGE:
         return state.model.weapon[kind].range
     return state.model.kinds[kind].speed if measure == TARGET_SPEED else state.model.kinds[kind].firepower
@@ -96,7 +92,7 @@ def about_unit(state: State, term: PlanTerm) -> float:
     if measure == BEST_THROW:
         return best_victim(state, slot, term.layer)[1]
     if measure >= TARGET_FIREPOWER:
-        return 0.0 if target == NOBODY else _about_target(state, slot, target, measure)
+        return 0.0 if target == NOBODY else _about_target(state, target, measure)
     holds = True
     if measure == SEES_ENEMY:
         holds = state.senses[slot].sees_enemy != 0

@@ -5,7 +5,7 @@ from typing import Any
 
 from defilade.behaviours import FIRING_POSITION, Event, Targeting, Tree, Unit, advance, behaviour, hunt, wait
 from defilade.behaviours.stock.doctrine import Doctrine
-from defilade.behaviours.stock.fighting import Fighter, firefight, kit_options
+from defilade.behaviours.stock.fighting import Fighter, firefight, in_contact, kit_options
 from defilade.behaviours.stock.positions import closing
 from defilade.behaviours.tree import attempt, fallback, named, priority, repeat, sequence, when
 from defilade.tactics import GOAL, Query, distance_to, ended
@@ -31,14 +31,15 @@ def fight_through(
 
 
 @functools.lru_cache(maxsize=256)
-def attack_with(fighter: Fighter, *tactics: Tree) -> Tree:
-    """An assault, which the first of `tactics` that can act cuts short."""
+def attack_with(fighter: Fighter, *tactics: Tree, approach: Tree | None = None) -> Tree:
+    """An assault, cut short by the first of `tactics` that can act. Out of contact, `approach` leads to the goal."""
     doctrine = fighter.doctrine
     options, position = [*kit_options(fighter), *tactics, firefight(fighter)], closing(doctrine, fighter.firepower)
 
     def phase(has_goal: bool) -> Tree:
         press_on = fight_through(has_goal, position, doctrine.close_every, fighter.fire, doctrine.cohesion)
-        return priority(*options, named("pressing on", press_on), every=2 * doctrine.every)
+        on_the_way = [when(~in_contact(fighter), approach, every=doctrine.every)] if has_goal and approach else []
+        return priority(*options, *on_the_way, named("pressing on", press_on), every=2 * doctrine.every)
 
     if not fighter.has_goal:
         return phase(False)

@@ -7,7 +7,7 @@ class Doctrine(NamedTuple):
     """Weights are against a clear shot, which scores 1. Fire is counted in multiples of the unit's own firepower."""
 
     # When to do what
-    contact: float = 3  # cells beyond its sight or range within which a known enemy is fought with care
+    contact: float = 4  # cells beyond its sight or range within which a known enemy is fought with care
     patience: float = 50  # ticks without a hit after which the whole team closes in
     press_above: float = 0.8  # the advantage at which it closes in
     yield_below: float = 0.25  # and at which it gives ground
@@ -19,14 +19,13 @@ class Doctrine(NamedTuple):
     reach: float = 2.9
     every: int = 5
     lead: float = 5.5
-    drawn: float = 0.7
+    drawn: float = 0.9
     incoming: float = 0.29
     nearness: float = 0.048
     sight: float = 0.22
     cover: float = 0.36
     shelter: float = 0.4
     support: float = 0
-    threat: float = 0
     height: float = 0.046
     walk: float = 0.016
     margin: float = 0.042

@@ -90,7 +90,7 @@ def firefight(fighter: Fighter) -> Tree:
     doctrine, own = fighter.doctrine, fighter.firepower
 
     def option(name: str, condition: Condition, drawn: float, incoming: float, support: float) -> Tree:
-        position = skirmishing(doctrine, own, name, drawn, incoming, support)
+        position = skirmishing(doctrine, own, fighter.range, name, drawn, incoming, support)
         return named(
             name, when(condition, hold(position, every=doctrine.every, fire=fighter.fire), every=doctrine.every)
         )

@@ -2,51 +2,63 @@
 
 import functools
 
-from defilade.behaviours import Event, Tree, Unit, attack, behaviour, hunt, move, take
-from defilade.behaviours.tree import attempt, branch, named, sequence
+from defilade.behaviours import Event, Tree, Unit, behaviour, hold, take
+from defilade.behaviours.stock.assault import attack_with, fight_through
+from defilade.behaviours.stock.fighting import Fighter, in_contact
+from defilade.behaviours.stock.positions import SAFE, skirmishing
+from defilade.behaviours.tree import named, sequence, when
 from defilade.tactics import (
-    GOAL,
     SELF,
     TARGET,
     Query,
+    firepower,
     flank_angle,
-    knows_enemy,
-    layer,
-    line_of_fire,
-    range_to,
+    incoming_fire,
     ring,
-    spacing,
+    sight_of,
+    standoff,
+    target_in_cover,
     travel_cost,
 )
 
+_FIXERS = 4  # one in so many
+_SETTLED = 8  # ticks of standoff that show that the enemy is staying where it is
+_TIME_TO_GO_ROUND = 4  # times the usual patience
 
-def _flank_position(weapon_range: float, degrees: float) -> Query:
+
+def _jumping_off_place(fighter: Fighter, degrees: float) -> Query:
+    """Just out of range, where the enemy's cover does not face and few of its guns will bear."""
     return Query(
-        ring(TARGET, weapon_range / 2, weapon_range),
+        ring(TARGET, fighter.range + 1, fighter.range + 3),
         flank_angle(TARGET, front=SELF).at_least(degrees),
-        line_of_fire(TARGET).required(),
-        2 * flank_angle(TARGET, front=SELF).rising(degrees, degrees + 40),
-        range_to(TARGET),
-        -layer("exposure"),
+        sight_of(TARGET).required(),
+        target_in_cover().at_most(0),
+        -1 / fighter.firepower * incoming_fire(3 / max(fighter.speed, 0.01)),
         -0.03 * travel_cost(),
-        -20 * layer("danger").rising(0, 0.5),
-        0.5 * spacing(2),
+        SAFE,
         name="flank",
     )
 
 
 @functools.lru_cache(maxsize=64)
-def _go_round(has_goal: bool, weapon_range: float, degrees: float) -> Tree:
-    steps = [attempt(move(GOAL, until=Event.ENEMY_SEEN))] if has_goal else []
-    steps.append(branch(~knows_enemy(), hunt(until=Event.ENEMY_SEEN)))
-    if weapon_range:
-        go_round = named("going round", attempt(take(_flank_position(weapon_range, degrees), target=TARGET)))
-        steps.append(attempt(sequence(knows_enemy(), go_round, attack(TARGET))))
-    return sequence(*steps, hunt())
+def _go_round(fighter: Fighter, degrees: float, fixes: bool) -> Tree:
+    doctrine = fighter.doctrine
+    is_dug_in = (
+        in_contact(fighter) & target_in_cover() & standoff().between(_SETTLED, _TIME_TO_GO_ROUND * doctrine.patience)
+    )
+    if fixes:
+        position = skirmishing(doctrine, fighter.firepower, fighter.range, "fix", doctrine.drawn, doctrine.incoming, 0)
+        return attack_with(
+            fighter, named("fixing the enemy", when(is_dug_in, hold(position, every=doctrine.every, fire=fighter.fire)))
+        )
+    go = take(_jumping_off_place(fighter, degrees), target=TARGET, fire=fighter.fire, together=True, until=Event.HURT)
+    return attack_with(fighter, named("going round", sequence(is_dug_in & (firepower() <= 0), go)))
 
 
 @behaviour
-def flank(unit: Unit, degrees: float = 100) -> Tree:
-    """Head for the goal. On finding an enemy, go at least `degrees` round it by a safe way, then attack."""
-    weapon = unit.type.main_weapon
-    return _go_round(unit.goal is not None, weapon.range if weapon else 0, degrees)
+def flank(unit: Unit, degrees: float = 70) -> Tree:
+    """Assault; but if the enemy waits behind cover, one in four stay to fix it while the rest go `degrees` round it."""
+    fighter = Fighter.of(unit)
+    if fighter is None:
+        return fight_through(unit.goal is not None)
+    return _go_round(fighter, degrees, unit.index % _FIXERS == _FIXERS - 1)

@@ -4,14 +4,18 @@ import functools
 
 from defilade import behaviours as orders
 from defilade.behaviours import Tree, Unit, behaviour
-from defilade.behaviours.tree import attempt, sequence
+from defilade.behaviours.stock.fighting import Fighter, kit_options
+from defilade.behaviours.stock.positions import SAFE, exchange
+from defilade.behaviours.tree import attempt, priority, sequence, when
 from defilade.tactics import (
     GOAL,
-    TARGET,
     Query,
     Term,
     cover_from,
     distance_to,
+    elevation,
+    incoming_fire,
+    knows_enemy,
     layer,
     line_of_fire,
     ring,
@@ -20,35 +24,60 @@ from defilade.tactics import (
 )
 
 
-def _near_goal(name: str, radius: float, *terms: Term) -> Query:
-    safe = -20 * layer("danger").rising(0, 0.5)
-    return Query(ring(GOAL, 0, radius), *terms, safe, 0.5 * spacing(2).rising(1, 2), -0.05 * walk_cost(), name=name)
+def _near_goal(name: str, radius: float, *terms: Term, margin: float = 0.5) -> Query:
+    return Query(ring(GOAL, 0, radius), *terms, SAFE, margin=margin, name=name)
+
+
+def _go_and_hold(has_goal: bool, radius: float, hold: Tree | orders.Order) -> Tree:
+    return sequence(*[attempt(orders.move(GOAL, within=radius))] * has_goal, hold)
 
 
 @functools.lru_cache(maxsize=64)
-def _dug_in(radius: float) -> Query:
-    shielded, has_shot = 4 * cover_from(TARGET), 2 * line_of_fire(TARGET)
-    return _near_goal("hold from cover", radius, shielded, has_shot, 3 * layer("cover"), -0.1 * distance_to(GOAL))
+def _dug_in(fighter: Fighter | None, has_goal: bool, radius: float) -> Tree:
+    waiting = (
+        3 * layer("cover"),
+        0.5 * elevation(),
+        0.5 * spacing(2).rising(1, 2),
+        -0.1 * distance_to(GOAL),
+        -0.05 * walk_cost(),
+    )
+    if fighter is None:
+        hiding = _near_goal("take cover", radius, *waiting, 4 * cover_from(), -4 * incoming_fire().rising(0, 1))
+        return _go_and_hold(has_goal, radius, orders.hold(hiding))
+    doctrine = fighter.doctrine
+    terms = exchange(doctrine, fighter.firepower, doctrine.drawn, doctrine.incoming, doctrine.lead)
+    fight = _near_goal(
+        "hold from cover",
+        radius,
+        *terms,
+        0.6 * cover_from(),
+        0.3 * line_of_fire(),
+        -0.01 * distance_to(GOAL),
+        -0.06 * walk_cost(),
+        margin=0.1,
+    )
+    choices = priority(
+        *kit_options(fighter),
+        when(knows_enemy(), orders.hold(fight, every=doctrine.every, fire=fighter.fire)),
+        orders.hold(_near_goal("wait in cover", radius, *waiting), fire=fighter.fire),
+    )
+    return _go_and_hold(has_goal, radius, choices)
 
 
 @functools.lru_cache(maxsize=64)
-def _on_guard(radius: float) -> Query:
-    return _near_goal("guard", radius, 6 * line_of_fire(TARGET), 2 * cover_from(TARGET), -0.4 * distance_to(GOAL))
-
-
-@functools.lru_cache(maxsize=64)
-def _defend(has_goal: bool, radius: float, position: Query, every: int) -> Tree:
-    go_there = [attempt(orders.move(GOAL, within=radius))] if has_goal else []
-    return sequence(*go_there, orders.hold(position, every=every))
+def _on_guard(has_goal: bool, radius: float) -> Tree:
+    terms = 6 * line_of_fire(), 2 * cover_from(), -2 * incoming_fire().rising(0, 0.01), -0.4 * distance_to(GOAL)
+    position = _near_goal("guard", radius, *terms, 0.5 * spacing(2).rising(1, 2), -0.05 * walk_cost())
+    return _go_and_hold(has_goal, radius, orders.hold(position, every=10))
 
 
 @behaviour
 def hold(unit: Unit, radius: float = 5) -> Tree:
-    """Fight from the best cover within `radius` of the goal, or of home."""
-    return _defend(unit.goal is not None, radius, _dug_in(radius), 20)
+    """Fight from the best cover within `radius` of the goal, or of home. Hide from fire that it cannot return."""
+    return _dug_in(Fighter.of(unit), unit.goal is not None, radius)
 
 
 @behaviour
 def guard(unit: Unit, radius: float = 6) -> Tree:
     """Stay by the goal, or home. Go up to `radius` from it for a shot at an intruder, then return."""
-    return _defend(unit.goal is not None, radius, _on_guard(radius), 10)
+    return _on_guard(unit.goal is not None, radius)

@@ -1,34 +1,48 @@
 """Shooting from beyond the enemy's reach."""
 
-from defilade.behaviours import Tree, Unit, behaviour
-from defilade.behaviours.stock.assault import fight_through
+import functools
+
+from defilade.behaviours import Tree, Unit, behaviour, hold
+from defilade.behaviours.stock.assault import attack_with, fight_through
+from defilade.behaviours.stock.fighting import Fighter
+from defilade.behaviours.stock.positions import SAFE
+from defilade.behaviours.tree import named, when
 from defilade.tactics import (
-    TARGET,
     Query,
     enemy_distance,
-    layer,
-    line_of_fire,
+    firepower,
     openness,
     range_to,
     reachable,
+    standoff,
+    target_firepower,
+    target_range,
+    target_speed,
     walk_cost,
 )
 
 KITE = Query(
     reachable(4),
-    range_to(TARGET).at_most(1.25),
-    line_of_fire(TARGET),
+    firepower(),
     0.8 * enemy_distance(14),
-    -8 * range_to(TARGET).rising(1, 1.25),
+    -8 * range_to().rising(1, 1.25),
     3 * openness(),
     -0.1 * walk_cost(),
-    -20 * layer("danger").rising(0, 0.5),
+    SAFE,
     margin=0.3,
     name="kite",
 )
 
 
+@functools.lru_cache(maxsize=64)
+def _keep_distance(fighter: Fighter) -> Tree:
+    can_keep_away = (target_range() <= fighter.range - 2) & (target_speed() <= fighter.speed)
+    is_on = (target_firepower() > 0) & (range_to() <= 1.25) & (standoff() < fighter.doctrine.patience) & can_keep_away
+    return attack_with(fighter, named("kiting", when(is_on, hold(KITE, every=3, fire=fighter.fire), every=3)))
+
+
 @behaviour
 def kite(unit: Unit) -> Tree:
-    """Assault from the edge of its range, giving ground towards open space as the enemy closes."""
-    return fight_through(unit.goal is not None, KITE, every=3)
+    """Assault; but from an enemy that is no faster and has less range, back away towards open space while firing."""
+    fighter = Fighter.of(unit)
+    return fight_through(unit.goal is not None) if fighter is None else _keep_distance(fighter)

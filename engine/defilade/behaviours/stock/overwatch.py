@@ -2,55 +2,37 @@
 
 import functools
 
-from defilade.behaviours import Event, Tree, Unit, advance, attack, behaviour, hunt, take
-from defilade.behaviours.tree import attempt, branch, fallback, named, sequence, take_turns
-from defilade.tactics import (
-    GOAL,
-    TARGET,
-    Query,
-    cover_from,
-    distance_to,
-    ended,
-    layer,
-    progress_to,
-    range_to,
-    reachable,
-    spacing,
-    target_in_view,
-    travel_cost,
-)
+from defilade.behaviours import Event, Tree, Unit, advance, behaviour, take
+from defilade.behaviours.stock.assault import attack_with, fight_through
+from defilade.behaviours.stock.fighting import Fighter
+from defilade.behaviours.stock.positions import SAFE
+from defilade.behaviours.tree import fallback, named, sequence, take_turns
+from defilade.tactics import GOAL, Query, cover_from, distance_to, ended, layer, progress_to, reachable, travel_cost
 
 _ARRIVED = 4
 
 
 def _next_cover(length: float) -> Query:
-    return Query(
-        reachable(length),
-        progress_to(GOAL).at_least(1),
-        progress_to(GOAL),
-        3 * cover_from(GOAL),
-        3 * cover_from(TARGET),
-        spacing(2),
-        -0.02 * travel_cost(),
-        -40 * layer("danger").rising(0, 0.5),
-        margin=0,
-        name="bound",
-    )
+    """Friendly influence follows lines of fire, so where there is any, the covering half has a shot."""
+    terms = progress_to(GOAL).at_least(1), progress_to(GOAL), 6 * cover_from(GOAL), -0.02 * travel_cost(), SAFE
+    is_covered = layer("friendly", without_self=True).required()
+    alone = Query(reachable(length), *terms, margin=0, name="bound with nobody to cover it")
+    return Query(reachable(length), is_covered, *terms, margin=0, name="bound", otherwise=alone)
 
 
 @functools.lru_cache(maxsize=64)
-def _by_bounds(length: float, ticks: float, is_armed: bool) -> Tree:
+def _by_bounds(fighter: Fighter, length: float) -> Tree:
+    ticks = 1.5 * length / max(fighter.speed, 0.01)
     # With no cell in reach that is nearer, only a path leads on. If that ends too, so does the bounding.
     onward = fallback(
-        named("bounding", take(_next_cover(length), fire=False, ticks=ticks)),
-        sequence(advance(GOAL, ticks=ticks), ended(Event.TIMEOUT)),
+        named("bounding", take(_next_cover(length), fire=fighter.fire, ticks=ticks)),
+        sequence(advance(GOAL, fire=fighter.fire, ticks=ticks), ended(Event.TIMEOUT)),
     )
-    if is_armed:  # a dash past an enemy would only offer it a flank
-        onward = branch(target_in_view() & (range_to(TARGET) <= 1), attempt(attack(TARGET, ticks=ticks)), onward)
-    return sequence(attempt(take_turns(sequence(distance_to(GOAL) > _ARRIVED, onward))), hunt())
+    return attack_with(fighter, approach=take_turns(sequence(distance_to(GOAL) > _ARRIVED, onward)))
 
 
 @behaviour(needs_goal=True)
-def overwatch(unit: Unit, bound: float = 8) -> Tree:
-    """Half the squad dashes up to `bound` cells towards the goal while half covers it, in turns. Then hunt."""
-    return _by_bounds(bound, 1.5 * bound / max(unit.type.speed, 0.01), unit.type.main_weapon is not None)
+def overwatch(unit: Unit, bound: float = 5) -> Tree:
+    """Assault; but until it meets the enemy, half the squad goes up to `bound` cells to cover while half watches."""
+    fighter = Fighter.of(unit)
+    return fight_through(True) if fighter is None else _by_bounds(fighter, bound)

@@ -18,6 +18,7 @@ from defilade.tactics import (
     walk_cost,
 )
 
+_FAR = 30
 SAFE = -20 * layer("danger").rising(0, 0.5)
 
 
@@ -33,17 +34,19 @@ def exchange(doctrine: Doctrine, own: float, drawn: float, incoming: float, lead
     ]
 
 
-def skirmishing(doctrine: Doctrine, own: float, name: str, drawn: float, incoming: float, support: float) -> Query:
+def skirmishing(
+    doctrine: Doctrine, own: float, reach: float, name: str, drawn: float, incoming: float, support: float
+) -> Query:
     """It may be a cell without a shot: one just out of range, from which all will fire at whoever comes first."""
     terms = exchange(doctrine, own, drawn, incoming, doctrine.lead)
     if doctrine.uses_cover:
         terms += [doctrine.cover * cover_from(), doctrine.shelter * layer("cover")]
     if doctrine.uses_balance:
-        terms += [support * advantage(), -doctrine.threat * layer("threat").rising(0, 8)]
+        terms += [support * advantage()] if support else []
     return Query(
         reachable(doctrine.reach),
         *terms,
-        -doctrine.nearness * distance_to(),
+        _FAR * doctrine.nearness * distance_to().near(reach, _FAR),
         doctrine.sight * sight_of(),
         doctrine.height * elevation(),
         -doctrine.walk * walk_cost(),

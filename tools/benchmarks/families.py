@@ -1,0 +1,134 @@
+"""For each stock tactic, a generated family of battles of the kind that it is meant for.
+
+Each function gives the keys of a scenario. Blue's behaviour is left open, and blue starts on the left.
+"""
+
+import math
+import random
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import defilade as dl
+
+Keys = dict[str, Any]
+_WIDTH, _HEIGHT = 52, 34
+
+
+def _rifleman(rng: random.Random, sight: float = 4) -> Keys:
+    """`sight` is what it has beyond its range."""
+    reach = rng.choice([7, 8, 9])
+    weapon = {"range": reach, "damage": rng.choice([15, 20]), "accuracy": 0.6, "cooldown": rng.choice([4, 5, 6])}
+    return {"speed": rng.choice([0.22, 0.25, 0.3]), "sight": reach + sight, "weapon": weapon}
+
+
+def _ground(rng: random.Random, kinds: list[str], **keys: Any) -> tuple[Keys, dl.Terrain]:
+    generate = {"kind": rng.choice(kinds), "width": _WIDTH, "height": _HEIGHT, "seed": rng.randrange(2**31), **keys}
+    return generate, dl.generate_map(**generate)
+
+
+def _open_cell_near(terrain: dl.Terrain, x: float, y: float) -> list[int]:
+    rows, columns = np.nonzero(terrain.walkable)
+    nearest = np.argmin((columns - x) ** 2 + (rows - y) ** 2)
+    return [int(columns[nearest]), int(rows[nearest])]
+
+
+def _squad(terrain: dl.Terrain, unit: str, count: int, middle: list[int], **keys: Any) -> Keys:
+    for radius in range(1, _WIDTH):
+        left, top = max(middle[0] - radius, 0), max(middle[1] - radius, 0)
+        box = terrain.walkable[top : middle[1] + radius + 1, left : middle[0] + radius + 1]
+        if box.sum() >= 3 * count:
+            break
+    return {"unit": unit, "count": count, "area": [left, top, *box.shape[::-1]], **keys}
+
+
+def _battle(generate: Keys, units: Keys, blue: Keys, red: list[Keys], **keys: Any) -> Keys:
+    teams = {"blue": {"squads": [blue]}, "red": {"squads": red}}
+    return {"max_ticks": 3000, "map": {"generate": generate}, "units": units, "teams": teams, **keys}
+
+
+def chased(rng: random.Random) -> Keys:
+    """Quick, frail archers against as many brutes, who would win any brawl."""
+    generate, terrain = _ground(rng, ["scatter", "hills", "town"])
+    archer = {
+        "health": 60,
+        "speed": rng.uniform(0.3, 0.38),
+        "weapon": {"range": rng.choice([6, 7, 8]), "damage": 8, "cooldown": 6},
+    }
+    brute = {
+        "health": rng.choice([160, 200, 240]),
+        "speed": rng.uniform(0.2, 0.25),
+        "weapon": {"range": 1.5, "damage": 25, "accuracy": 0.8},
+    }
+    count, left, right = rng.randint(4, 8), _open_cell_near(terrain, 8, 17), _open_cell_near(terrain, 44, 17)
+    red = _squad(terrain, "brute", count, right, behaviour="rush", goal=left)
+    return _battle(
+        generate, {"archer": archer, "brute": brute}, _squad(terrain, "archer", count, left, goal=right), [red]
+    )
+
+
+def outnumbered(rng: random.Random) -> Keys:
+    """A post behind sandbags, which an `assault` comes at with a third as many again."""
+    generate, terrain = _ground(rng, ["scatter", "hills", "town"])
+    count, post, start = (
+        rng.randint(5, 9),
+        _open_cell_near(terrain, 12, rng.uniform(10, 24)),
+        _open_cell_near(terrain, 47, 17),
+    )
+    (x, y), reach = post, rng.choice([2, 3])
+    bags = [[x + reach, y - 3, 1, 3], [x + reach, y + 1, 1, 3], [x - 1, y - 4, 3, 1], [x - 1, y + 4, 3, 1]]
+    red = _squad(terrain, "rifleman", math.ceil(4 * count / 3), start, behaviour="assault", goal=post)
+    blue = _squad(terrain, "rifleman", count, post, goal=post)
+    return _battle(
+        generate,
+        {"rifleman": _rifleman(rng)},
+        blue,
+        [red],
+        changes=[{"tick": 0, "area": area, "to": "cover"} for area in bags],
+    )
+
+
+def dug_in(rng: random.Random) -> Keys:
+    """A line that stands behind a low wall, and an attacker with a few more."""
+    generate, terrain = _ground(rng, ["scatter", "hills"], density=0.03)
+    count, x = rng.randint(6, 10), rng.randint(34, 40)
+    top = rng.randint(10, 24) - count // 2
+    changes = [
+        {"tick": 0, "area": [x, top, 2, count], "to": "open"},
+        {"tick": 0, "area": [x - 1, top - 1, 1, count + 2], "to": "cover"},
+    ]
+    cells = [[x, y, 1, 1] for y in range(top, top + count) if terrain.walkable[y, x]]
+    red = [{"unit": "rifleman", "area": cell} for cell in cells]
+    goal, start = _open_cell_near(terrain, x + 2, top + count / 2), _open_cell_near(terrain, 5, top + count / 2)
+    blue = _squad(terrain, "rifleman", len(red) + rng.randint(0, 1), start, goal=goal)
+    return _battle(generate, {"rifleman": _rifleman(rng)}, blue, red, changes=changes)
+
+
+def dusk(rng: random.Random) -> Keys:
+    """Equal squads on ground with much low cover, in light so poor that they see no further than they shoot."""
+    generate, terrain = _ground(rng, ["scatter"], density=0)
+    count, left, right = rng.randint(6, 10), [4, rng.randint(12, 22)], [47, rng.randint(12, 22)]
+    walls = [
+        [x, y, 1, rng.randint(2, 3)]
+        for x in range(10, 44, 4)
+        for y in range(rng.randrange(4), _HEIGHT - 3, 5)
+        if rng.random() < 0.6
+    ]
+    red = _squad(terrain, "rifleman", count, right, behaviour="assault", goal=left)
+    changes = [{"tick": 0, "area": area, "to": "cover"} for area in walls]
+    return _battle(
+        generate,
+        {"rifleman": _rifleman(rng, sight=0)},
+        _squad(terrain, "rifleman", count, left, goal=right),
+        [red],
+        changes=changes,
+    )
+
+
+FAMILIES: dict[str, Callable[[random.Random], Keys]] = {
+    "kite": chased,
+    "hold": outnumbered,
+    "flank": dug_in,
+    "overwatch": dusk,
+}

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _COPIED = (
     "identity", "position", "health", "senses", "weapon", "movement", "stats", "order", "alerts", "brain", "script",
-    "claim", "route", "spares", "vision", "hearing",
+    "claim", "route", "spares", "vision", "hearing", "pursuit",
 )  # fmt: skip
 
 
@@ -97,7 +97,8 @@ def _start_blank(state: State, old: State, allies: list[int], units: int) -> Non
     state.teams["score"] = old.teams["score"]
     state.in_use("teams")[allies] = old.in_use("teams")[allies]
     state.teams["damage_dealt"] = 0  # it counts splash on enemies that were not seen
-    state.explored.reshape(state.team_count, -1)[allies] = old.explored.reshape(state.team_count, -1)[allies]
+    for boards, earlier in ((state.explored, old.explored), (state.swept, old.swept)):
+        boards.reshape(state.team_count, -1)[allies] = earlier.reshape(state.team_count, -1)[allies]
 
 
 def _keep_squads(battle: "Battle", old: State, catalogue: Catalogue, allies: list[int]) -> NDArray[np.int64]:

@@ -169,6 +169,22 @@ class Order(Record):
     after: Int32  # what last made the unit choose
 
 
+class Pursuit(Record):
+    """How a unit's chase or search is going. It outlasts orders, as a tree may give the same one again and again."""
+
+    quarry: int  # a key, or 0
+    began_at: Int32
+    chased_at: Int32
+    gained_at: Int32  # when its route was last the shortest yet
+    least_steps: Int32
+    place: Int32  # with a shot, that it is walking to
+    shunned: int  # the key of the enemy that it last gave up on
+    resumes_at: Int32
+    lead: Int32  # where the chase was taking it
+    lookout: Int32  # that its search is taking it to
+    worth: Int32  # at or below which the lookout is dropped
+
+
 class Alerts(Record):
     news: Int32  # interrupts since the unit last decided
     heard: int  # a bit for each signal that a tree names

@@ -6,14 +6,19 @@ import numpy as np
 
 from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.chance import NEAREST_ENEMY, draw, key_for
-from defilade.ecs.components import NOBODY, UNSEEN, Contact
-from defilade.ecs.state import State, cell_of, contact_of, team_of
+from defilade.ecs.components import ADVANCE, NOBODY, UNSEEN, Contact
+from defilade.ecs.state import State, cell_of, contact_of, is_free_for, nav_of, team_of
 from defilade.ecs.workspace import SECTOR_BITS
 from defilade.grid.moves import point_of, squared_distance
+from defilade.grid.sight import in_view, view_from
 
 ANY_DISTANCE = 2**31
 FADE_LEVELS = 4
 _UNSEEN_PENALTY = 4  # on squared distance: an enemy in view counts as half as far as a remembered one
+_NO_SHOT_PENALTY = 1.5  # for any but the one that it is shooting at
+_HARMLESS_PENALTY = 4.0
+_BAIT_PENALTY = 64.0
+_SET_IN_ITS_WAYS = 60  # ticks of a chase without a shot, for each time further off that other enemies count
 
 
 @inline
@@ -48,8 +53,70 @@ def notice(state: State, team: int, slot: int, cell: int, error: int) -> None:
 
 
 @helper
+def can_get_shot(state: State, slot: int, target: int, reach: int, needs_line: bool) -> bool:
+    """Whether a unit can walk to some free cell within `reach` of a target, and beyond its weapon's least range."""
+    grid, lines, radius = nav_of(state, slot).grid, state.work.lines, int(math.sqrt(reach))
+    view, region = view_from(lines, target, reach), grid.regions[cell_of(state, slot)]
+    target_x, target_y = point_of(target, grid)
+    for y in range(max(target_y - radius, 0), min(target_y + radius + 1, grid.height)):
+        for x in range(max(target_x - radius, 0), min(target_x + radius + 1, grid.width)):
+            cell, distance = y * grid.width + x, (x - target_x) * (x - target_x) + (y - target_y) * (y - target_y)
+            is_in_range = grid.regions[cell] == region and state.weapon[slot].least_reach <= distance <= reach
+            if is_in_range and (not needs_line or in_view(lines, view, x, y)) and is_free_for(state, slot, cell):
+                return True
+    return False
+
+
+@inline
+def _is_shooting_at(state: State, enemy: int, slot: int) -> bool:
+    """Only by direct fire, which gives the shooter away."""
+    weapon = state.weapon[enemy]
+    return weapon.target == slot and weapon.ready_at >= state.tick and not weapon.indirect
+
+
+@helper
+def _reluctance(state: State, slot: int, enemy: int, distance: int) -> float:
+    """How many times further off, in squared distance, an enemy counts as a quarry: at least 1, and inf for never."""
+    contact, weapon, pursuit = contact_of(state, team_of(state, slot), enemy), state.weapon[slot], state.pursuit[slot]
+    if weapon.target == enemy or not weapon.reach:
+        return 1.0
+    regions, is_seen = nav_of(state, slot).grid.regions, contact.seen_at == state.tick
+    if regions[contact.cell] != regions[cell_of(state, slot)]:
+        reach = weapon.reach if is_seen else min(weapon.reach, state.senses[slot].reach)
+        if not can_get_shot(state, slot, contact.cell, reach, not (weapon.indirect and is_seen)):
+            return math.inf
+    if _is_shooting_at(state, enemy, slot):
+        return 1.0
+    key, kind = state.identity[enemy].key, state.model.kinds[state.identity[enemy].kind]
+    has_goal, is_harmless = state.order[slot].kind == ADVANCE, kind.firepower == 0
+    if state.tick < pursuit.resumes_at and (has_goal or key == pursuit.shunned):
+        return math.inf
+    is_bait = is_harmless and kind.speed > state.movement[slot].speed and distance > weapon.reach
+    if is_bait and has_goal:
+        return math.inf
+    reluctance = _BAIT_PENALTY if is_bait else _HARMLESS_PENALTY if is_harmless else 1.0
+    if weapon.target != NOBODY:
+        return reluctance * _NO_SHOT_PENALTY
+    if key != pursuit.quarry and pursuit.quarry:
+        # The way round a wall to one enemy may lead past another, so the longer a chase, the more it takes to turn.
+        reluctance *= 1 + max(state.tick - max(pursuit.began_at, weapon.ready_at), 0) / _SET_IN_ITS_WAYS
+    return reluctance
+
+
+@inline
 def nearest_enemy(state: State, slot: int, reach: int) -> int:
     """The nearest enemy that a unit's team knows of, within squared distance `reach`, or NOBODY."""
+    return _nearest(state, slot, reach, False)
+
+
+@inline
+def best_quarry(state: State, slot: int, reach: int) -> int:
+    """As `nearest_enemy`, of those that are worth going for."""
+    return _nearest(state, slot, reach, True)
+
+
+@helper
+def _nearest(state: State, slot: int, reach: int, is_choosy: bool) -> int:
     team, cell, grid = team_of(state, slot), cell_of(state, slot), state.grid
     if state.teams[team].known == 0:
         return NOBODY
@@ -71,6 +138,8 @@ def nearest_enemy(state: State, slot: int, reach: int) -> int:
                     distance = squared_distance(cell, contact.cell, grid)
                     rank = float(distance if contact.seen_at == state.tick else distance * _UNSEEN_PENALTY)
                     if contact.known and distance <= reach and rank < least:
+                        if is_choosy:
+                            rank = (rank + 1) * _reluctance(state, slot, other, distance)
                         rank += draw(key, state.identity[other].serial)
                         if rank < least:
                             nearest, least = other, rank

@@ -22,6 +22,7 @@ from defilade.ecs.components import (
     Health,
     Movement,
     Order,
+    Pursuit,
     Route,
     Script,
     Senses,
@@ -163,6 +164,7 @@ class Model(Struct):
     senses: Table[Senses]
     movement: Table[Movement]
     order: Table[Order]
+    pursuit: Table[Pursuit]
     alerts: Table[Alerts]
     brain: Table[Brain]
     script: Table[Script]
@@ -203,6 +205,7 @@ class Model(Struct):
         self.order = Order.table_of(
             [Order.row(goal=NOWHERE, aim=NOWHERE, quarry=NOBODY, plan=NONE, ticks=-1, ends_at=NEVER, think_at=NEVER)]
         )
+        self.pursuit = Pursuit.table_of([Pursuit.row(place=NOWHERE, lead=NOWHERE, lookout=NOWHERE)])
         self.brain = Brain.table_of([Brain.row(root=NONE, node=NONE, look_at=NEVER, turn=NEVER)])
         self.script = Script.table_of([Script.row(check_at=NEVER)])
         self.claim = Claim.table_of([Claim.row(cell=NOWHERE, gathers_at=NOWHERE)])

@@ -34,6 +34,7 @@ from defilade.ecs.components import (
     Movement,
     Order,
     Position,
+    Pursuit,
     Route,
     Script,
     Senses,
@@ -123,6 +124,7 @@ class State(Block):
     movement: Annotated[Table[Movement], _UNITS]
     stats: Annotated[Table[Stats], _UNITS]
     order: Annotated[Table[Order], _UNITS]
+    pursuit: Annotated[Table[Pursuit], _UNITS]
     alerts: Annotated[Table[Alerts], _UNITS]
     brain: Annotated[Table[Brain], _UNITS]
     script: Annotated[Table[Script], _UNITS]
@@ -164,6 +166,7 @@ class State(Block):
     board_words: int
     visible: Annotated[I64, _TEAM_BOARDS]
     explored: Annotated[I64, _TEAM_BOARDS]
+    swept: Annotated[I64, _TEAM_BOARDS]
 
     # Terrain
     cells: int

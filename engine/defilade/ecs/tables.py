@@ -16,6 +16,13 @@ class Team(Record):
     damage_dealt: float
     damage_taken: float
     stirred_at: int  # the last tick in which it hit an enemy, or knew of none
+    # A side's search, in the row of the team that the side is numbered by.
+    met_at: int  # the last tick in which it knew of an enemy
+    lookout: int  # that its hunters share: a cell plus 1
+    lookout_worth: int
+    sweep_began_at: int
+    stale_at: int  # when what it has explored goes stale; 0 before its first search
+    search_paid_at: int  # when the work of choosing lookouts will be paid off
 
 
 class Squad(Record):

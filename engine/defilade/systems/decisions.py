@@ -122,5 +122,5 @@ DECISIONS = System(
     reads="identity senses hearing occupant threats turrets plans terms points nodes heat cost danger sectors "
     "visible tiles presence",
     writes="order brain script alerts weapon claim claims claimed route movement contacts explored squads events "
-    "listing begun chose_at position health vision spares stats teams",
+    "listing begun chose_at position health vision spares stats teams pursuit swept",
 )

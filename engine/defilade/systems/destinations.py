@@ -1,10 +1,10 @@
-"""Where an order sends a unit: as near a goal as it can get, a free cell in a crowd, or ground not yet seen."""
+"""Where an order sends a unit: as near a goal as it can get, a free cell in a crowd, or one with a shot."""
 
 import math
 
-from defilade.compiled import I32, helper, lowest_bit
-from defilade.ecs.chance import EXPLORE, POSITION, draw, key_for
-from defilade.ecs.state import State, cell_of, is_free_for, nav_of, team_board, team_of
+from defilade.compiled import I32, helper
+from defilade.ecs.chance import POSITION, draw, key_for
+from defilade.ecs.state import State, cell_of, is_free_for, nav_of
 from defilade.grid.front import Front, flood, restart, seed
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.grid.sight import in_view, view_from
@@ -72,44 +72,4 @@ def place_in_range(state: State, slot: int, target: int, least_reach: int, reach
                 rank = front.labels[cell] + _TIE_BREAK * draw(key, cell)
                 if rank < least and (not needs_line or in_view(lines, view, x, y)):
                     best, least = cell, rank
-    return best
-
-
-@helper
-def unexplored_cell(state: State, slot: int) -> int:
-    """A cell that the team has not seen, near a random point by the unit, so that hunters fan out.
-
-    When there is none the team starts over, and this returns NOWHERE.
-    """
-    team, here = team_of(state, slot), cell_of(state, slot)
-    grid, row_words = nav_of(state, slot).grid, state.views.row_words
-    explored, key = (
-        team_board(state, state.explored, team),
-        key_for(state.seed, EXPLORE, state.tick, state.identity[slot].serial),
-    )
-    spread = 4 * math.sqrt(state.senses[slot].reach) + 8
-    here_x, here_y = point_of(here, grid)
-    near_x = min(max(here_x + spread * (draw(key, -1) - 0.5), 0.0), grid.width - 1.0)
-    near_y = min(max(here_y + spread * (draw(key, -2) - 0.5), 0.0), grid.height - 1.0)
-    best, least = NOWHERE, math.inf
-    for turn in range(2 * grid.height + 1):
-        y = int(near_y) + ((turn + 1) >> 1 if turn & 1 else -(turn >> 1))
-        down = (y - near_y) * (y - near_y)
-        if (turn // 2 - 1) * (turn // 2 - 1) > least:
-            break
-        for word in range(row_words if 0 <= y < grid.height else 0):
-            gap = max(64 * word - near_x, near_x - 64 * word - 63, 0.0)
-            unseen = ~explored[y * row_words + word] if gap * gap + down < least else 0
-            while unseen:
-                bit = lowest_bit(unseen)
-                unseen ^= 1 << bit
-                x = 64 * word + bit
-                cell, distance = y * grid.width + x, (x - near_x) * (x - near_x) + down
-                if x >= grid.width or not state.spread.inhabited[cell]:
-                    explored[y * row_words + word] |= 1 << bit  # no need to look at it again
-                elif distance < least and grid.regions[cell] == grid.regions[here] and state.danger[cell] == 0:
-                    best, least = cell, distance
-    if best == NOWHERE:
-        for word in range(len(explored)):
-            explored[word] = 0
     return best

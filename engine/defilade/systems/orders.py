@@ -23,7 +23,7 @@ from defilade.ecs.components import (
     WAIT,
     OrderCode,
 )
-from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
+from defilade.ecs.contacts import ANY_DISTANCE, best_quarry, nearest_enemy
 from defilade.ecs.events import ORDER, emit
 from defilade.ecs.interrupts import DONE, ENEMY_LOST, ENEMY_SEEN, FAILED, TIMEOUT
 from defilade.ecs.schedule import NEEDS_LAYERS
@@ -40,19 +40,15 @@ from defilade.ecs.state import (
     now,
     set_claim,
     side_of,
-    team_board,
     team_of,
 )
-from defilade.grid.moves import NOWHERE, point_of, squared_distance
-from defilade.grid.sight import bit_at
+from defilade.grid.moves import NOWHERE, squared_distance
 from defilade.systems.actions import BESIDE, act, natural_target, stay
-from defilade.systems.destinations import gathering_place, nearest_reachable, unexplored_cell
+from defilade.systems.destinations import gathering_place, nearest_reachable
 from defilade.systems.formations import march
+from defilade.systems.pursuit import choose_quarry, engage, take_position
+from defilade.systems.searching import search
 from defilade.tactics.candidates import AT_TARGET, resolve
-from defilade.tactics.scoring import FINALISTS, choose
-
-_ENGAGE_BEYOND_SIGHT = 3
-_REST_AFTER_FULL_SEARCH = 50
 
 
 @helper
@@ -63,6 +59,8 @@ def _begin(state: State, slot: int, code: OrderCode) -> None:
     if kind == USE and target == AT_TARGET:
         nearest = natural_target(state, slot, reach, nearest)
     order.kind, order.goal_reach, order.quarry = kind, reach, nearest if target == AT_TARGET else target
+    if kind == ATTACK and target == AT_TARGET:
+        order.quarry = best_quarry(state, slot, ANY_DISTANCE)
     order.goal = resolve(state, slot, goal, nearest, state.identity[slot].goal)
     order.aim, order.crowded, order.think_every, order.plan, order.until = NOWHERE, False, every, plan, until
     order.given_at, order.ticks, order.think_at = tick, ticks, NEVER if kind == WAIT else tick
@@ -126,52 +124,6 @@ def _go_to_goal(state: State, slot: int) -> int:
     return DONE if squared_distance(order.aim, order.goal, grid) <= order.goal_reach else FAILED
 
 
-@helper
-def _take_position(state: State, slot: int, target: int) -> bool:
-    cell = choose(state, slot, state.order[slot].plan, target, state.order[slot].goal, FINALISTS)
-    if cell != NOWHERE:
-        set_claim(state, slot, cell)
-        head_for(state, slot, cell)
-    return cell != NOWHERE
-
-
-@helper
-def _engage(state: State, slot: int, enemy: int) -> bool:
-    """Take a firing position against an enemy, or else close with it. False if the unit can do neither."""
-    order, grid, here = state.order[slot], nav_of(state, slot).grid, cell_of(state, slot)
-    contact = contact_of(state, team_of(state, slot), enemy)
-    distance, in_view = squared_distance(here, contact.cell, grid), contact.seen_at == state.tick
-    worth_asking = state.weapon[slot].range + state.plans[order.plan].radius
-    if in_view and distance <= worth_asking * worth_asking and _take_position(state, slot, enemy):
-        return True
-    if order.kind == ADVANCE and grid.regions[contact.cell] != grid.regions[here]:
-        return False
-    spot, destination = (
-        nearest_reachable(state, slot, contact.cell, state.chooser.scratch),
-        state.route[slot].destination,
-    )
-    if not in_view and squared_distance(here, spot, grid) <= BESIDE:
-        contact.known = False  # the trail is cold
-    set_claim(state, slot, NOWHERE)
-    # A small shift in a distant enemy is not worth a new path.
-    if destination == NOWHERE or 16 * squared_distance(destination, spot, grid) > distance:
-        head_for(state, slot, spot)
-    return True
-
-
-@helper
-def _explore(state: State, slot: int) -> None:
-    order, explored = state.order[slot], team_board(state, state.explored, team_of(state, slot))
-    x, y = point_of(max(order.aim, 0), state.grid)
-    if order.aim == NOWHERE or bit_at(explored, state.views.row_words, x, y):
-        order.aim = unexplored_cell(state, slot)
-    if order.aim == NOWHERE:
-        order.think_at += _REST_AFTER_FULL_SEARCH
-    else:
-        set_claim(state, slot, NOWHERE)
-    head_for(state, slot, order.aim)
-
-
 @inline
 def _put_off_thinking(state: State, slot: int) -> None:
     """A unit with nothing to shoot at thinks again sooner. The jitter spreads a squad's thinking over ticks."""
@@ -185,26 +137,28 @@ def _put_off_thinking(state: State, slot: int) -> None:
 
 @helper
 def _think(state: State, slot: int) -> int:
-    order, weapon = state.order[slot], state.weapon[slot]
+    order = state.order[slot]
     if order.kind in (MOVE, TAKE):
         order.think_at = NEVER
-        return FAILED if order.kind == TAKE and not _take_position(state, slot, order.quarry) else 0
+        return FAILED if order.kind == TAKE and not take_position(state, slot, order.quarry, False) else 0
     _put_off_thinking(state, slot)
     if order.kind == HOLD:
-        _take_position(state, slot, NOBODY)
+        take_position(state, slot, NOBODY, False)
         return 0
+    if state.has_cones:
+        state.vision[slot].wanted = NONE
     if order.kind != ATTACK:
-        near = math.sqrt(weapon.view_reach) + _ENGAGE_BEYOND_SIGHT
-        reach = ANY_DISTANCE if order.kind == HUNT else int(near * near)
-        order.quarry = nearest_enemy(state, slot, reach) if weapon.reach or order.kind == HUNT else NOBODY
-    if order.quarry != NOBODY and not _engage(state, slot, order.quarry):
+        choose_quarry(state, slot)
+    if order.quarry != NOBODY and not engage(state, slot):
         order.quarry = NOBODY
+        if order.kind == ATTACK:
+            return FAILED
     if order.quarry != NOBODY:
         order.crowded = False
     elif order.kind == HUNT:
         if state.model.side_count == 1:
             return DONE
-        _explore(state, slot)
+        search(state, slot)
     return 0
 
 

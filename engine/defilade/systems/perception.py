@@ -11,6 +11,7 @@ from defilade.grid.angles import cone_bits
 from defilade.grid.cache import Entry, entry_for, entry_index
 from defilade.grid.moves import point_of
 from defilade.grid.sight import bit_at, view_from, words_across
+from defilade.systems.coverage import reopen
 from defilade.systems.hearing import listen
 from defilade.systems.system import System
 
@@ -107,6 +108,7 @@ def _update_contact(state: State, team: int, slot: int) -> None:
         contact.known, contact.killed = False, True
     elif tick - contact.noticed_at > state.model.memory:
         contact.known = False
+        reopen(state, team, contact.cell)
     if contact.known:
         x, y = point_of(contact.cell, state.grid)
         sector = sector_index(state, team, x >> SECTOR_BITS, y >> SECTOR_BITS)
@@ -136,6 +138,8 @@ def perceive(state: State) -> int:
     for team in range(teams):
         if not state.teams[team].known:
             state.teams[team].stirred_at = state.tick
+        else:
+            state.teams[team].met_at = state.tick
     return 0
 
 
@@ -143,5 +147,5 @@ PERCEPTION = System(
     "perception",
     perceive,
     reads="identity position health vision movement weapon spares threats turrets occupant presence anyone",
-    writes="senses alerts visible explored contacts sectors teams hearing events",
+    writes="senses alerts visible explored swept contacts sectors teams hearing events",
 )

@@ -1,7 +1,7 @@
 """Looking for an enemy that has slipped away."""
 
 from defilade.behaviours import Event, Tree, Unit, attack, behaviour, hunt, take, wait
-from defilade.behaviours.tree import attempt, branch, repeat, sequence
+from defilade.behaviours.tree import branch, fallback, repeat, sequence
 from defilade.tactics import TARGET, Query, ended, knows_enemy, layer, ring, spacing, target_in_view, walk_cost
 
 LIKELY_SPOT = Query(
@@ -19,7 +19,7 @@ _CLOSE_IN = branch(
 # A hunt is DONE only where there is no enemy team.
 _SEARCH = repeat(
     sequence(
-        branch(knows_enemy(), repeat(sequence(attempt(_CLOSE_IN), wait(1)), until=~knows_enemy())),
+        branch(knows_enemy(), repeat(sequence(fallback(_CLOSE_IN, hunt(ticks=20)), wait(1)), until=~knows_enemy())),
         hunt(until=Event.ENEMY_SEEN, ticks=40),
     ),
     until=ended(Event.DONE),

@@ -1,0 +1,214 @@
+"""Fighting one enemy: taking a position against it, closing with it, and giving up a chase that gets nowhere."""
+
+import math
+
+from defilade.compiled import helper, inline
+from defilade.ecs.arms import loaded_at
+from defilade.ecs.chance import EXPLORE, draw, key_for
+from defilade.ecs.components import ADVANCE, HOLD_FIRE, HUNT, NEVER, NOBODY
+from defilade.ecs.contacts import ANY_DISTANCE, best_quarry, can_get_shot
+from defilade.ecs.state import (
+    State,
+    cell_of,
+    contact_of,
+    has_cone,
+    has_step,
+    head_for,
+    is_free_for,
+    nav_of,
+    set_claim,
+    side_of,
+    team_of,
+    team_sees,
+)
+from defilade.grid.moves import NOWHERE, point_of, squared_distance
+from defilade.grid.sight import in_view, view_from
+from defilade.systems.actions import BESIDE
+from defilade.systems.coverage import reopen
+from defilade.systems.destinations import nearest_reachable, place_in_range
+from defilade.systems.facing import heading_to
+from defilade.tactics.scoring import FINALISTS, choose
+
+_ENGAGE_BEYOND_SIGHT = 3
+# Times, in the unit's own steps.
+_GRACE = 6  # for which a position query may keep it from a shot
+_PATIENCE = 32  # for a chase that gains no ground; half that for a unit that has a goal to go to
+_BREAK = 24  # that it takes from a chase, on average
+_ANOTHER_CHASE = 8  # without a quarry, after which its patience is whole again
+
+
+@inline
+def _means_to_fire(state: State, slot: int) -> bool:
+    return state.weapon[slot].reach > 0 and state.weapon[slot].targeting != HOLD_FIRE
+
+
+@inline
+def _steps_since(state: State, slot: int, tick: int) -> float:
+    """Or since it could last have fired again, if that is later."""
+    weapon = state.weapon[slot]
+    return (state.tick - max(tick, weapon.ready_at, loaded_at(weapon))) / state.movement[slot].step_ticks
+
+
+@helper
+def _shot_needed(state: State, slot: int, enemy: int) -> tuple[int, bool]:
+    """The reach to get within, and whether it needs a line. With no friend to spot for it, it must see the enemy."""
+    weapon, senses = state.weapon[slot], state.senses[slot]
+    is_spotted = contact_of(state, team_of(state, slot), enemy).seen_at == state.tick and not senses.sees_enemy
+    if is_spotted or senses.reach < weapon.least_reach:
+        return weapon.reach, not weapon.indirect
+    return min(weapon.reach, senses.reach), True
+
+
+@helper
+def _has_shot(state: State, slot: int, cell: int, enemy: int) -> bool:
+    target, lines = contact_of(state, team_of(state, slot), enemy).cell, state.work.lines
+    (reach, needs_line), (x, y) = _shot_needed(state, slot, enemy), point_of(cell, state.grid)
+    if not state.weapon[slot].least_reach <= squared_distance(cell, target, state.grid) <= reach:
+        return False
+    return not needs_line or in_view(lines, view_from(lines, target, reach), x, y)
+
+
+@inline
+def _go(state: State, slot: int, cell: int) -> None:
+    set_claim(state, slot, cell)
+    head_for(state, slot, cell)
+
+
+@helper
+def take_position(state: State, slot: int, target: int, needs_shot: bool) -> bool:
+    """Go to the cell that its order's query picks. False if there is none that will do."""
+    cell = choose(state, slot, state.order[slot].plan, target, state.order[slot].goal, FINALISTS)
+    if cell == NOWHERE or (needs_shot and not _has_shot(state, slot, cell, target)):
+        return False
+    _go(state, slot, cell)
+    return True
+
+
+@helper
+def _lose_trail(state: State, slot: int, enemy: int) -> None:
+    contact = contact_of(state, team_of(state, slot), enemy)
+    contact.known = False
+    reopen(state, side_of(state, slot), contact.cell)
+
+
+@helper
+def _go_for_shot(state: State, slot: int, enemy: int) -> bool:
+    """Walk to the nearest free cell that has a shot, however far that is. False if there is none."""
+    pursuit, weapon, team = state.pursuit[slot], state.weapon[slot], team_of(state, slot)
+    contact = contact_of(state, team, enemy)
+    if pursuit.place == NOWHERE:
+        reach, needs_line = _shot_needed(state, slot, enemy)
+        if not can_get_shot(state, slot, contact.cell, reach, needs_line):  # which saves a walk of the whole map
+            reach, needs_line = weapon.reach, not weapon.indirect
+            if contact.seen_at != state.tick or not can_get_shot(state, slot, contact.cell, reach, needs_line):
+                return False
+        pursuit.place = place_in_range(state, slot, contact.cell, weapon.least_reach, reach, needs_line)
+        if pursuit.place == NOWHERE:
+            return False
+    _go(state, slot, pursuit.place)
+    pursuit.lead = pursuit.place
+    if pursuit.place == cell_of(state, slot) and contact.seen_at != state.tick:
+        if team_sees(state, team, contact.cell):
+            _lose_trail(state, slot, enemy)
+        elif has_cone(state, slot):
+            state.vision[slot].wanted = heading_to(state, slot, contact.cell)
+    return True
+
+
+@helper
+def _walk_at(state: State, slot: int, enemy: int) -> None:
+    contact, here, grid = contact_of(state, team_of(state, slot), enemy), cell_of(state, slot), state.grid
+    spot, destination = (
+        nearest_reachable(state, slot, contact.cell, state.chooser.scratch),
+        state.route[slot].destination,
+    )
+    if contact.seen_at != state.tick and squared_distance(here, spot, grid) <= BESIDE:
+        _lose_trail(state, slot, enemy)
+    set_claim(state, slot, NOWHERE)
+    state.pursuit[slot].lead = spot
+    # A small shift in a distant enemy is not worth a new path.
+    distance = squared_distance(here, contact.cell, grid)
+    if destination == NOWHERE or 16 * squared_distance(destination, spot, grid) > distance:
+        head_for(state, slot, spot)
+
+
+@helper
+def _give_up(state: State, slot: int) -> None:
+    """The length of the break is by lot, so that hunters come back at different times and from different sides."""
+    pursuit = state.pursuit[slot]
+    dice = draw(key_for(state.seed, EXPLORE, state.tick, state.identity[slot].serial), -1)
+    pursuit.resumes_at = min(state.tick + int((0.5 + dice) * _BREAK * state.movement[slot].step_ticks), NEVER)
+    pursuit.shunned, pursuit.quarry, pursuit.place, pursuit.lead = pursuit.quarry, 0, NOWHERE, NOWHERE
+
+
+@helper
+def _gets_nowhere(state: State, slot: int, enemy: int) -> bool:
+    """Keep the books of a chase, which outlast the order. A shot is progress, and so is the shortest route yet."""
+    pursuit, route, key = state.pursuit[slot], state.route[slot], state.identity[enemy].key
+    if pursuit.quarry == 0 or state.tick - pursuit.chased_at > (
+        _ANOTHER_CHASE * state.movement[slot].step_ticks + 2 * state.order[slot].think_every
+    ):
+        pursuit.began_at = pursuit.gained_at = state.tick
+        pursuit.quarry = 0
+    if pursuit.quarry != key or state.weapon[slot].ready_at > pursuit.chased_at:
+        pursuit.quarry, pursuit.least_steps = key, NEVER
+    elif has_step(route) and route.length - route.index < pursuit.least_steps:
+        if pursuit.least_steps != NEVER:
+            pursuit.gained_at = state.tick
+        pursuit.least_steps = route.length - route.index
+    pursuit.chased_at = state.tick
+    patience = _PATIENCE // 2 if state.order[slot].kind == ADVANCE else _PATIENCE
+    return _means_to_fire(state, slot) and _steps_since(state, slot, pursuit.gained_at) > patience
+
+
+@helper
+def engage(state: State, slot: int) -> bool:
+    """Take a firing position against its quarry, or else close with it. False if it cannot, or has given up."""
+    order, pursuit, weapon, team = state.order[slot], state.pursuit[slot], state.weapon[slot], team_of(state, slot)
+    enemy, grid, here = int(order.quarry), nav_of(state, slot).grid, cell_of(state, slot)
+    if _gets_nowhere(state, slot, enemy):
+        _give_up(state, slot)
+        return False
+    contact, is_armed = contact_of(state, team, enemy), _means_to_fire(state, slot)
+    distance, is_seen = squared_distance(here, contact.cell, grid), contact.seen_at == state.tick
+    is_overdue = is_armed and _steps_since(state, slot, pursuit.began_at) > _GRACE
+    place = pursuit.place
+    if place != NOWHERE and not (
+        is_armed
+        and (place != here or not is_seen)
+        and weapon.target == NOBODY
+        and is_free_for(state, slot, place)
+        and grid.regions[place] == grid.regions[here]
+        and _has_shot(state, slot, place, enemy)
+    ):
+        pursuit.place = NOWHERE
+    worth_asking = weapon.range + state.plans[order.plan].radius
+    if pursuit.place == NOWHERE and is_seen and distance <= worth_asking * worth_asking:
+        pursuit.lead = contact.cell
+        if take_position(state, slot, enemy, is_overdue):
+            return True
+    is_cut_off = grid.regions[contact.cell] != grid.regions[here]
+    # Walking at an enemy brings a shot, and is cheaper to work out, unless one of these is so.
+    is_too_near = distance < weapon.least_reach or (is_overdue and is_seen and distance <= BESIDE)
+    if is_armed and (is_cut_off or is_too_near or pursuit.place != NOWHERE) and _go_for_shot(state, slot, enemy):
+        return True
+    if is_cut_off and (order.kind == ADVANCE or (is_armed and order.kind == HUNT)):
+        return False
+    _walk_at(state, slot, enemy)
+    # An attack goes as near as it can before it fails, as the way may open or the enemy come out.
+    return not (is_cut_off and is_overdue and is_seen and state.route[slot].destination == NOWHERE)
+
+
+@helper
+def choose_quarry(state: State, slot: int) -> None:
+    """For `advance` and `hunt`."""
+    order, weapon, last = state.order[slot], state.weapon[slot], int(state.order[slot].quarry)
+    near = math.sqrt(weapon.view_reach) + _ENGAGE_BEYOND_SIGHT
+    reach = ANY_DISTANCE if order.kind == HUNT else int(near * near)
+    order.quarry = best_quarry(state, slot, reach) if weapon.reach or order.kind == HUNT else NOBODY
+    if order.kind == ADVANCE and order.quarry == NOBODY and last != NOBODY:
+        contact, pursuit = contact_of(state, team_of(state, slot), last), state.pursuit[slot]
+        is_far = squared_distance(cell_of(state, slot), contact.cell, state.grid) > 4 * BESIDE
+        # The way to it led out of touch. Without a break, the way to the goal would lead back to it, for ever.
+        if is_far and not contact.killed and _steps_since(state, slot, pursuit.began_at) > _GRACE:
+            _give_up(state, slot)

@@ -22,6 +22,7 @@ SUITES = (
     "paper",
     "tactics",
     "dead_ground",
+    "stalls",
 )
 _PART = re.compile(r"^<!-- suite (\w+), on (.*?) -->\n\n(.*?)(?=^<!-- suite |\Z)", re.MULTILINE | re.DOTALL)
 _MOST_NAMED = 3  # misses, in one row of the summary

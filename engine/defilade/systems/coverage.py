@@ -6,13 +6,13 @@ stand on count as explored.
 
 import math
 
-from defilade.compiled import count_bits, helper, lowest_bit
+from defilade.compiled import count_bits, helper
 from defilade.ecs.state import State, team_board
-from defilade.grid.moves import NOWHERE, point_of
+from defilade.grid.moves import point_of
 from defilade.grid.sight import view_from, words_across
 
-_UNSWEPT_WORTH = 16  # of a cell, where one that has only gone stale is worth 1
-_FIRST_STALE_AFTER = 300
+_UNSWEPT_WORTH = 64  # of a cell, where one that has only gone stale is worth 1
+_FIRST_STALE_AFTER = 600
 _SLIPS_AWAY = 10  # cells round a lost enemy that are searched again
 
 
@@ -64,22 +64,20 @@ def reopen(state: State, side: int, cell: int) -> None:
 
 
 @helper
-def survey(state: State, side: int, cell: int, reach: int) -> tuple[int, bool, int]:
-    """What looking round from a cell is worth; whether it shows unswept ground; and one cell that it would show."""
+def survey(state: State, side: int, cell: int, reach: int) -> tuple[int, bool]:
+    """What looking round from a cell is worth, and whether it shows ground that is not swept."""
     views, first = state.views, side * state.board_words
     view = view_from(views, cell, reach)
-    across, stale, unswept, example = words_across(view), 0, 0, NOWHERE
+    across, stale, unswept = words_across(view), 0, 0
     for column in range(across):
         y, left = int(view.top), (view.left >> 6) + column
         for index in range(view.start + column, view.start + view.length, across):
             word = first + y * views.row_words + left
             shown = views.cache.words[index] & ~state.explored[word]
-            if shown:
-                stale += count_bits(shown)
-                unswept += count_bits(shown & ~state.swept[word])
-                example = y * views.width + 64 * left + lowest_bit(shown)
+            stale += count_bits(shown)
+            unswept += count_bits(shown & ~state.swept[word])
             y += 1
-    return stale + (_UNSWEPT_WORTH - 1) * unswept, unswept > 0, example
+    return stale + (_UNSWEPT_WORTH - 1) * unswept, unswept > 0
 
 
 @helper

@@ -163,6 +163,13 @@ def _think(state: State, slot: int) -> int:
 
 
 @inline
+def _has_run_out_of_way(state: State, slot: int) -> bool:
+    """It has just come to where a chase or a search was taking it, and that is no place to stay."""
+    has_arrived = state.route[slot].destination == NOWHERE and state.movement[slot].moved_at == state.tick - 1
+    return has_arrived and state.claim[slot].cell == NOWHERE
+
+
+@inline
 def carry_out(state: State, slot: int) -> int:
     """Move a unit's order on. Returns how it has ended, or 0, or a request."""
     order = state.order[slot]
@@ -178,7 +185,7 @@ def carry_out(state: State, slot: int) -> int:
         return FAILED
     if order.kind == ATTACK and not contact_of(state, team_of(state, slot), order.quarry).known:
         return DONE if contact_of(state, team_of(state, slot), order.quarry).killed else FAILED
-    if order.kind not in (MOVE, TAKE) and state.alerts[slot].news & ENEMY_SEEN:
+    if order.kind not in (MOVE, TAKE) and (state.alerts[slot].news & ENEMY_SEEN or _has_run_out_of_way(state, slot)):
         order.think_at = state.tick
     if order.think_at <= state.tick:
         if order.plan != NONE and lacks_layers(state, slot, state.plans[order.plan].layers):

@@ -3,43 +3,50 @@
 import math
 
 from defilade.compiled import helper, inline
-from defilade.ecs.chance import EXPLORE, draw, key_for
+from defilade.ecs.chance import EXPLORE, draw, key_for, mirror_of
 from defilade.ecs.components import HUNT, TOGETHER
 from defilade.ecs.state import State, can_stand, cell_of, halt, has_cone, head_for, nav_of, set_claim, side_of
+from defilade.grid.angles import FULL_CIRCLE
 from defilade.grid.front import flood, restart, seed
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.grid.sight import bit_at
 from defilade.systems.coverage import age_coverage, start_sweep, survey, write_off
-from defilade.systems.facing import heading_to
 
 _FAN_OUT_AFTER = 600  # ticks without an enemy, for hunters that keep together
 _SAMPLES = 20  # cells tried in each ring of the walk
 _UNEXPLORED_SAMPLES = 4  # and so many more that are unexplored, so that no corner is missed
-_OVERHEAD = 4.0  # added to each walk, or the next cell would always look best
+_OVERHEAD = 6.0  # added to each walk, or the next cell would always look best
 _FAR_ENOUGH = 8192  # cells of the walk, after which stale ground will do
 _MOST_FRIENDS = 16  # whose lookouts a hunter keeps away from
+_MOST_ASKED = 512
+_NEARBY = 32
 _SPOILED = 4  # a lookout is dropped when it is worth this many times less than it was
+_TURN_AHEAD = 173  # degrees: under half a circle, and prime, so that a narrow cone misses nothing
 _BLOCKED_STEPS = 8
 _REST_AFTER_SWEEP = 50
 # A side's choosing is rationed, in cells of the walk.
 _CELLS_A_SURVEY = 32
 _CELLS_A_TICK = 512
-_MOST_TICKS_A_CHOICE = 64
 _MOST_TICKS_OWED = 192
 
 
+@inline
+def _is_fellow_searcher(state: State, slot: int, other: int) -> bool:
+    is_hunter = state.order[other].kind == HUNT and state.health[other].alive
+    return bool(is_hunter) and side_of(state, other) == side_of(state, slot) and state.pursuit[other].lookout != NOWHERE
+
+
 @helper
-def _list_friends_lookouts(state: State, slot: int) -> int:
-    """Put in the scratch those of the hunters that follow it in the table, and return how many."""
-    count = 0
-    for turn in range(1, state.slot_count):
+def _list_friends(state: State, slot: int) -> int:
+    """Put in the scratch some searchers that are near it or bound for near it, and return how many."""
+    here, near, count = cell_of(state, slot), _NEARBY * _NEARBY, 0
+    for turn in range(1, min(state.slot_count, _MOST_ASKED)):
         other = (slot + turn) % state.slot_count
-        is_hunter = state.health[other].alive and state.order[other].kind == HUNT
-        if is_hunter and side_of(state, other) == side_of(state, slot) and state.pursuit[other].lookout != NOWHERE:
-            state.chooser.scratch[count] = state.pursuit[other].lookout
-            count += 1
-            if count == min(_MOST_FRIENDS, state.cells):
-                break
+        if count < _MOST_FRIENDS and _is_fellow_searcher(state, slot, other):
+            apart = squared_distance(here, cell_of(state, other), state.grid)
+            if min(apart, squared_distance(here, state.pursuit[other].lookout, state.grid)) <= near:
+                state.chooser.scratch[count] = other
+                count += 1
     return count
 
 
@@ -48,7 +55,7 @@ def _share_left(state: State, cell: int, reach: int, friends: int) -> float:
     """Roughly, of a cell's view, once friends have been to their lookouts."""
     share = 1.0
     for index in range(friends):
-        apart = squared_distance(cell, state.chooser.scratch[index], state.grid)
+        apart = squared_distance(cell, state.pursuit[int(state.chooser.scratch[index])].lookout, state.grid)
         share *= min((apart + 4) / (2 * reach + 4), 1.0)
     return share
 
@@ -61,11 +68,19 @@ def _is_fit(state: State, slot: int, cell: int) -> bool:
     return can_stand(state, nav, cell) and state.danger[cell] == 0
 
 
+@inline
+def _must_turn(state: State, slot: int) -> bool:
+    return has_cone(state, slot) and state.vision[slot].turn > 0
+
+
 @helper
 def _best_lookout(state: State, slot: int, friends: int) -> tuple[int, int, int]:
     """A cell or NOWHERE, its worth, and the work done. It samples ever wider rings of the walk from the unit."""
     nav, front, side, reach = nav_of(state, slot), state.chooser.walk, side_of(state, slot), state.senses[slot].reach
     key = key_for(state.seed, EXPLORE, state.tick, state.identity[slot].serial)
+    overhead = _OVERHEAD
+    if _must_turn(state, slot):
+        overhead += (FULL_CIRCLE - state.vision[slot].fov) / state.vision[slot].turn * state.movement[slot].speed
     restart(front, False, 0)
     seed(front, cell_of(state, slot), 0.0)
     best, best_worth, highest, surveys, first, limit, enough = NOWHERE, 0, 0.0, 0, 0, 0.0, math.inf
@@ -83,10 +98,10 @@ def _best_lookout(state: State, slot: int, friends: int) -> tuple[int, int, int]
             unexplored += is_new
             if not (is_sampled and _is_fit(state, slot, cell)):
                 continue
-            worth, is_unswept, _ = survey(state, side, cell, reach)
+            worth, is_unswept = survey(state, side, cell, reach)
             surveys += 1
             left = _share_left(state, cell, reach, friends) if worth else 0.0
-            score = math.sqrt(worth) * left * (1 + dice / 64) / (front.labels[cell] + _OVERHEAD)
+            score = worth * left * (1 + dice / 64) / (front.labels[cell] + overhead)
             if score > highest:
                 best, best_worth, highest = cell, worth, score
             if is_unswept and left == 1:
@@ -97,34 +112,52 @@ def _best_lookout(state: State, slot: int, friends: int) -> tuple[int, int, int]
 
 @helper
 def _is_worth_going(state: State, slot: int, cell: int, least: int) -> bool:
-    return cell != NOWHERE and survey(state, side_of(state, slot), cell, state.senses[slot].reach)[0] > least
+    return _is_fit(state, slot, cell) and survey(state, side_of(state, slot), cell, state.senses[slot].reach)[0] > least
 
 
 @helper
-def _choose_lookout(state: State, slot: int) -> None:
-    """Its own, the one that its side shares, or a new one. When its side has no work to spare, it shares too."""
+def _join_friend(state: State, slot: int, friends: int) -> bool:
+    """Take up the nearest of their lookouts."""
+    pursuit, least = state.pursuit[slot], math.inf
+    for index in range(friends):
+        theirs = state.pursuit[int(state.chooser.scratch[index])]
+        distance = squared_distance(cell_of(state, slot), theirs.lookout, state.grid)
+        if distance < least and _is_worth_going(state, slot, theirs.lookout, theirs.worth):
+            pursuit.lookout, pursuit.worth, least = theirs.lookout, theirs.worth, distance
+    return least < math.inf
+
+
+@helper
+def _keep_own_lookout(state: State, slot: int, fans_out: bool) -> None:
+    """Choose another if it is spoiled. In a side that has done too much choosing lately, hunters go in groups."""
+    pursuit, team = state.pursuit[slot], state.teams[side_of(state, slot)]
+    if _is_worth_going(state, slot, pursuit.lookout, pursuit.worth):
+        return
+    friends = _list_friends(state, slot) if fans_out else 0
+    if team.search_paid_at > state.tick + _MOST_TICKS_OWED and _join_friend(state, slot, friends):
+        return
+    cell, worth, work = _best_lookout(state, slot, friends)
+    pursuit.lookout, pursuit.worth = cell, worth // _SPOILED
+    team.search_paid_at = min(
+        max(team.search_paid_at, state.tick) + work // _CELLS_A_TICK, state.tick + 2 * _MOST_TICKS_OWED
+    )
+    if cell == NOWHERE:
+        _finish_sweep(state, slot)
+
+
+@helper
+def _keep_shared_lookout(state: State, slot: int) -> None:
+    """The first to find it spoiled chooses the next. One that cannot get there searches by itself."""
     pursuit, side = state.pursuit[slot], side_of(state, slot)
     team = state.teams[side]
-    keeps_together = state.movement[slot].manner & TOGETHER and state.tick - team.met_at < _FAN_OUT_AFTER
-    has_own = _is_fit(state, slot, pursuit.lookout) and _is_worth_going(state, slot, pursuit.lookout, pursuit.worth)
-    if has_own and not keeps_together:
-        return
-    is_rationed = team.search_paid_at > state.tick + _MOST_TICKS_OWED
-    has_shared = _is_worth_going(state, slot, team.lookout - 1, team.lookout_worth)
-    if has_shared and (keeps_together or is_rationed) and _is_fit(state, slot, team.lookout - 1):
-        pursuit.lookout, pursuit.worth = team.lookout - 1, team.lookout_worth
-    elif is_rationed and not has_own:
-        pursuit.lookout = NOWHERE
-    elif not (has_own and has_shared):
-        if not has_own:
-            cell, worth, work = _best_lookout(state, slot, 0 if keeps_together else _list_friends_lookouts(state, slot))
-            pursuit.lookout, pursuit.worth = cell, worth // _SPOILED
-            ticks = min(work // _CELLS_A_TICK, _MOST_TICKS_A_CHOICE)
-            team.search_paid_at = max(team.search_paid_at, state.tick) + ticks
-        if pursuit.lookout == NOWHERE:
-            _finish_sweep(state, slot)
-        elif not (has_shared and keeps_together):
-            team.lookout, team.lookout_worth = pursuit.lookout + 1, pursuit.worth
+    shared = team.lookout - 1
+    if shared == NOWHERE or survey(state, side, shared, state.senses[slot].reach)[0] <= team.lookout_worth:
+        _keep_own_lookout(state, slot, False)
+        team.lookout, team.lookout_worth = pursuit.lookout + 1, pursuit.worth
+    elif _is_fit(state, slot, shared):
+        pursuit.lookout, pursuit.worth = shared, team.lookout_worth
+    else:
+        _keep_own_lookout(state, slot, True)
 
 
 @helper
@@ -132,11 +165,9 @@ def _finish_sweep(state: State, slot: int) -> None:
     """It has nowhere left to look. A hunter that is shut in must not undo the work of those that still have."""
     side = side_of(state, slot)
     for other in range(state.slot_count):
-        if state.health[other].alive and state.order[other].kind == HUNT and side_of(state, other) == side:
-            lookout = state.pursuit[other].lookout
-            if lookout != NOWHERE and not _is_fit(state, slot, lookout):
-                state.order[slot].think_at += _REST_AFTER_SWEEP
-                return
+        if _is_fellow_searcher(state, slot, other) and not _is_fit(state, slot, state.pursuit[other].lookout):
+            state.order[slot].think_at += _REST_AFTER_SWEEP
+            return
     if state.teams[side].sweep_began_at > state.tick - _REST_AFTER_SWEEP:
         state.order[slot].think_at += _REST_AFTER_SWEEP
     start_sweep(state, side)
@@ -153,15 +184,18 @@ def search(state: State, slot: int) -> None:
     reach, destination = state.senses[slot].reach, state.route[slot].destination
     if destination != NOWHERE and movement.waited > _BLOCKED_STEPS * movement.step_ticks:
         write_off(state, side, destination, reach)
-    if not (_is_fit(state, slot, pursuit.lead) and _is_worth_going(state, slot, pursuit.lead, 0)):
+    if not _is_worth_going(state, slot, pursuit.lead, 0):
         pursuit.lead = NOWHERE
-        _choose_lookout(state, slot)
+        if movement.manner & TOGETHER and state.tick - state.teams[side].met_at < _FAN_OUT_AFTER:
+            _keep_shared_lookout(state, slot)
+        else:
+            _keep_own_lookout(state, slot, True)
     cell = pursuit.lookout if pursuit.lead == NOWHERE else pursuit.lead
     set_claim(state, slot, NOWHERE)
     head_for(state, slot, cell)
     if cell == cell_of(state, slot):
-        unseen = survey(state, side, cell, reach)[2]
-        if has_cone(state, slot) and state.vision[slot].turn and unseen not in (NOWHERE, cell):
-            state.vision[slot].wanted = heading_to(state, slot, unseen)
+        if _must_turn(state, slot):
+            way = 1 if mirror_of(state.seed, state.identity[slot].serial) & 1 else -1
+            state.vision[slot].wanted = (state.vision[slot].heading + way * _TURN_AHEAD) % FULL_CIRCLE
         else:
             write_off(state, side, cell, reach)

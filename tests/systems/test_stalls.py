@@ -24,7 +24,7 @@ ORDERS = """
 
     @dl.behaviour
     def fidget(unit):
-        while True:
+        while unit.position != unit.goal:
             yield dl.advance(unit.goal, ticks=5)
 
     @dl.behaviour
@@ -39,6 +39,8 @@ UNITS = {
     "boat": {"costs": {"water": 1, "open": math.inf}, "weapon": {"accuracy": 1}},
     "flier": {"flies": True, "weapon": {"range": 1.5, "accuracy": 1}},
     "duellist": {"weapon": {"range": 9, "uses": 1}, "weapons": {"knife": {"range": 1.5, "accuracy": 1}}},
+    "gun": {"speed": 0, "health": 1e6, "weapon": {"damage": 1}},
+    "guard": {"opens": ["door"], "weapon": {}},
     "hare": {"speed": 0.5, "weapon": {"range": 1, "damage": 1}},
 }
 
@@ -68,7 +70,7 @@ def test_it_attacks_the_gun_and_not_a_nearer_enemy_on_an_island(seed):
 
 
 def test_it_goes_for_the_one_that_shoots_it_before_a_nearer_one_that_is_harmless():
-    red = [squad("dummy", (4, 0)), squad("post", (15, 0))]
+    red = [squad("dummy", (4, 0)), squad("gun", (15, 0))]
     sim = advance(fight(field(20, 1), [squad("sword", (8, 0), 1, "hunter")], red), 40)
     assert sim.unit("blue-1").position == (14, 0)
 
@@ -94,10 +96,10 @@ def test_it_walks_a_long_way_round_to_the_only_bank_in_range(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize(("unit", "start"), [("boat", (0, 0)), ("flier", (0, 0))])
-def test_boats_and_fliers_find_an_enemy_ashore(unit, start, seed):
+@pytest.mark.parametrize("unit", ["boat", "flier"])
+def test_boats_and_fliers_find_an_enemy_ashore(unit, seed):
     rows = "\n".join(["~" * 50] * 20 + ["." * 50] * 5)
-    sim = fight(rows, [squad(unit, start, 1, "hunter")], [squad("dummy", (45, 24))], seed, max_ticks=1200)
+    sim = fight(rows, [squad(unit, (0, 0), 1, "hunter")], [squad("dummy", (45, 24))], seed, max_ticks=1200)
     assert sim.run().winner == "blue"
 
 
@@ -110,7 +112,7 @@ def test_a_narrow_cone_or_a_spent_weapon_does_not_end_a_hunt(unit, seed):
 
 def test_it_searches_behind_a_door():
     rows = "\n".join([".....#....", ".....+....", ".....#...."])
-    assert fight(rows, [squad("rifleman", (0, 0), 1, "hunter")], [squad("dummy", (6, 0))]).run().winner == "blue"
+    assert fight(rows, [squad("guard", (0, 0), 1, "hunter")], [squad("dummy", (6, 0))]).run().winner == "blue"
 
 
 def test_an_attack_fails_if_no_shot_can_be_had():

@@ -59,7 +59,7 @@ def _time_outs(shared: Path | None) -> Section:
 def _hunts(shared: Path | None) -> Section:
     section = Section(
         "Hunting in aisles",
-        "Ticks until riflemen on `assault`, who start in a corner, have killed one harmless enemy that starts anywhere. "
+        "Ticks until riflemen on `assault`, from a corner, have killed one harmless enemy that starts anywhere. "
         f"Each cell has the mean and the worst of {_HUNTS} seeds, which are stopped at {MOST_TICKS:,}. The baseline is "
         f"the release at commit {baseline.COMMIT}.",
         ["Map", "Hunters", "The enemy", "Baseline", "Now"],

@@ -3,7 +3,7 @@
 import math
 
 from defilade.compiled import helper, inline
-from defilade.ecs.chance import EXPLORE, draw, key_for, mirror_of
+from defilade.ecs.chance import EXPLORE, POSITION, draw, key_for, mirror_of
 from defilade.ecs.components import HUNT, TOGETHER
 from defilade.ecs.state import State, can_stand, cell_of, halt, has_cone, head_for, nav_of, set_claim, side_of
 from defilade.grid.angles import FULL_CIRCLE
@@ -18,7 +18,7 @@ _UNEXPLORED_SAMPLES = 4  # and so many more that are unexplored, so that no corn
 _OVERHEAD = 6.0  # added to each walk, or the next cell would always look best
 _FAR_ENOUGH = 8192  # cells of the walk, after which stale ground will do
 _MOST_FRIENDS = 16  # whose lookouts a hunter keeps away from
-_MOST_ASKED = 512
+_MOST_ASKED = 256
 _NEARBY = 32
 _SPOILED = 4  # a lookout is dropped when it is worth this many times less than it was
 _TURN_AHEAD = 173  # degrees: under half a circle, and prime, so that a narrow cone misses nothing
@@ -74,8 +74,11 @@ def _must_turn(state: State, slot: int) -> bool:
 
 
 @helper
-def _best_lookout(state: State, slot: int, friends: int) -> tuple[int, int, int]:
-    """A cell or NOWHERE, its worth, and the work done. It samples ever wider rings of the walk from the unit."""
+def _best_lookout(state: State, slot: int, friends: int, is_hasty: bool) -> tuple[int, int, int]:
+    """A cell or NOWHERE, its worth, and the work done. It samples ever wider rings of the walk from the unit.
+
+    In haste it tries only unexplored cells, and only in the first ring that has any.
+    """
     nav, front, side, reach = nav_of(state, slot), state.chooser.walk, side_of(state, slot), state.senses[slot].reach
     key = key_for(state.seed, EXPLORE, state.tick, state.identity[slot].serial)
     overhead = _OVERHEAD
@@ -84,10 +87,10 @@ def _best_lookout(state: State, slot: int, friends: int) -> tuple[int, int, int]
     restart(front, False, 0)
     seed(front, cell_of(state, slot), 0.0)
     best, best_worth, highest, surveys, first, limit, enough = NOWHERE, 0, 0.0, 0, 0, 0.0, math.inf
-    while front.waiting and limit < enough and (best == NOWHERE or front.seen_count < _FAR_ENOUGH):
+    while front.waiting and limit < enough and (best == NOWHERE or (front.seen_count < _FAR_ENOUGH and not is_hasty)):
         limit += 3 + limit / 3
         flood(front, nav.grid, nav.ground, 1.0, limit)
-        share, unexplored = _SAMPLES / max(front.seen_count - first, 1), 0
+        share, unexplored = 0.0 if is_hasty else _SAMPLES / max(front.seen_count - first, 1), 0
         for index in range(first, front.seen_count):
             cell = front.seen[index]
             x, y = point_of(cell, nav.grid)
@@ -134,9 +137,10 @@ def _keep_own_lookout(state: State, slot: int, fans_out: bool) -> None:
     if _is_worth_going(state, slot, pursuit.lookout, pursuit.worth):
         return
     friends = _list_friends(state, slot) if fans_out else 0
-    if team.search_paid_at > state.tick + _MOST_TICKS_OWED and _join_friend(state, slot, friends):
+    is_rationed = team.search_paid_at > state.tick + _MOST_TICKS_OWED
+    if is_rationed and _join_friend(state, slot, friends):
         return
-    cell, worth, work = _best_lookout(state, slot, friends)
+    cell, worth, work = _best_lookout(state, slot, friends, is_rationed and friends > 0)
     pursuit.lookout, pursuit.worth = cell, worth // _SPOILED
     team.search_paid_at = min(
         max(team.search_paid_at, state.tick) + work // _CELLS_A_TICK, state.tick + 2 * _MOST_TICKS_OWED
@@ -168,9 +172,18 @@ def _finish_sweep(state: State, slot: int) -> None:
         if _is_fellow_searcher(state, slot, other) and not _is_fit(state, slot, state.pursuit[other].lookout):
             state.order[slot].think_at += _REST_AFTER_SWEEP
             return
-    if state.teams[side].sweep_began_at > state.tick - _REST_AFTER_SWEEP:
-        state.order[slot].think_at += _REST_AFTER_SWEEP
+    was_short = state.teams[side].sweep_began_at > state.tick - 2 * _REST_AFTER_SWEEP
     start_sweep(state, side)
+    if was_short:
+        state.order[slot].think_at += _REST_AFTER_SWEEP
+    # The enemy must be on the move. Two teams that swept alike could follow each other round for ever, so this sweep
+    # starts from a cell drawn by lot. The walk that found no lookout has listed them all.
+    front, least = state.chooser.walk, 1.0
+    key = key_for(state.seed, POSITION, state.tick, state.identity[slot].serial)
+    for index in range(front.seen_count):
+        cell = front.seen[index]
+        if draw(key, cell) < least and _is_fit(state, slot, cell):
+            state.pursuit[slot].lookout, least = cell, draw(key, cell)
 
 
 @helper

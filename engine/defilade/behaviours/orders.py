@@ -151,9 +151,9 @@ def hold(query: Query, *, goal: Goal | None = None, every: int = 20, **limits: U
 
 
 def attack(enemy: Target, *, position: Query = FIRING_POSITION, every: int = 20, **limits: Unpack[Limits]) -> Order:
-    """Close with one enemy and shoot it. DONE when it is seen to die; FAILED when it is lost.
+    """Close with one enemy and shoot it. DONE when it is seen to die; FAILED when it is lost or given up on.
 
-    TARGET stands for the nearest known enemy.
+    TARGET stands for the known enemy that `hunt` would choose.
     """
     return _fight(components.ATTACK, None, target_code(_required(enemy, "the enemy")), position, every, limits)
 
@@ -164,7 +164,7 @@ def advance(goal: Goal, *, position: Query = FIRING_POSITION, every: int = 20, *
 
 
 def hunt(*, position: Query = FIRING_POSITION, every: int = 20, **limits: Unpack[Limits]) -> Order:
-    """Fight the nearest known enemy, and search the map when none is known. DONE only with no other side."""
+    """Fight the nearest enemy that it can get a shot at, or else search the map. DONE only with no other side."""
     return _fight(components.HUNT, None, NOBODY, position, every, limits)
 
 

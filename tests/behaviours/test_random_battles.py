@@ -26,7 +26,7 @@ def random_scenario(rng):
 
     def random_squad():
         behaviour = rng.choice(dl.stock.__all__)
-        goal = rng.choice(cells) if behaviour in ("move", "overwatch") or rng.random() < 0.5 else None
+        goal = rng.choice(cells) if behaviour in ("march", "move", "overwatch") or rng.random() < 0.5 else None
         count = min(rng.choice([1, 4, 33]), max(len(cells) // 12, 1))
         return squad(rng.choice("abc"), (0, 0, width, height), count, behaviour, goal=goal)
 

@@ -17,7 +17,7 @@ ATTACKING = ("assault", "flank", "focus_fire", "kite", "overwatch", "rush", "sea
 _REAL_SHARE = 0.1
 _SIZES = ((32, 24), (40, 30), (48, 32), (60, 40))
 _START = 10  # the side of the square that a team starts in
-_NEED_GOALS = ("move", "overwatch")
+_NEED_GOALS = ("march", "move", "overwatch")
 _UNITS: dict[str, dict[str, Any]] = {
     "rifleman": {"weapon": {}},
     "carbine": {"speed": 0.3, "sight": 10, "weapon": {"range": 6, "damage": 14, "ammo": 6, "reload": 25}},

@@ -11,6 +11,7 @@ from defilade.grid.sight import in_view, view_from
 from defilade.paths.goals import goals_within, nearest_reach
 
 _OWN_SIDE = 0.25  # how much a gathering unit prefers the side that it comes from
+_DETOUR = 16  # cells that a unit will walk to keep out of a hazard
 _TIE_BREAK = 1e-3
 
 
@@ -69,7 +70,7 @@ def place_in_range(state: State, slot: int, target: int, least_reach: int, reach
             cell = front.seen[index]
             x, y = point_of(cell, nav.grid)
             if least_reach <= squared_distance(cell, target, nav.grid) <= reach and is_free_for(state, slot, cell):
-                rank = front.labels[cell] + _TIE_BREAK * draw(key, cell)
+                rank = front.labels[cell] + _DETOUR * (state.danger[cell] > 0) + _TIE_BREAK * draw(key, cell)
                 if rank < least and (not needs_line or in_view(lines, view, x, y)):
                     best, least = cell, rank
     return best

@@ -140,10 +140,10 @@ def _think(state: State, slot: int) -> int:
     order = state.order[slot]
     if order.kind in (MOVE, TAKE):
         order.think_at = NEVER
-        return FAILED if order.kind == TAKE and not take_position(state, slot, order.quarry, False) else 0
+        return FAILED if order.kind == TAKE and not take_position(state, slot, order.quarry) else 0
     _put_off_thinking(state, slot)
     if order.kind == HOLD:
-        take_position(state, slot, NOBODY, False)
+        take_position(state, slot, NOBODY)
         return 0
     if state.has_cones:
         state.vision[slot].wanted = NONE

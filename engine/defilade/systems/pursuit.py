@@ -30,6 +30,7 @@ from defilade.systems.facing import heading_to
 from defilade.tactics.scoring import FINALISTS, choose
 
 _ENGAGE_BEYOND_SIGHT = 3
+_HARMFUL = 0.5  # damage a tick
 # Times, in the unit's own steps.
 _GRACE = 6  # for which a position query may keep it from a shot
 _PATIENCE = 32  # for a chase that gains no ground; half that for a unit that has a goal to go to
@@ -74,11 +75,27 @@ def _go(state: State, slot: int, cell: int) -> None:
     head_for(state, slot, cell)
 
 
+@inline
+def _ask_query(state: State, slot: int, target: int) -> int:
+    return choose(state, slot, state.order[slot].plan, target, state.order[slot].goal, FINALISTS)
+
+
 @helper
-def take_position(state: State, slot: int, target: int, needs_shot: bool) -> bool:
-    """Go to the cell that its order's query picks. False if there is none that will do."""
-    cell = choose(state, slot, state.order[slot].plan, target, state.order[slot].goal, FINALISTS)
-    if cell == NOWHERE or (needs_shot and not _has_shot(state, slot, cell, target)):
+def take_position(state: State, slot: int, target: int) -> bool:
+    """Go to the cell that its order's query picks. False if there is none."""
+    cell = _ask_query(state, slot, target)
+    if cell != NOWHERE:
+        _go(state, slot, cell)
+    return cell != NOWHERE
+
+
+@helper
+def _take_firing_position(state: State, slot: int, enemy: int, needs_shot: bool) -> bool:
+    """A query picks the best cell nearby, however bad. Closing in beats one in a hazard, as a route goes round."""
+    cell = _ask_query(state, slot, enemy)
+    if cell == NOWHERE or state.danger[cell] > max(state.danger[cell_of(state, slot)], _HARMFUL):
+        return False
+    if needs_shot and not _has_shot(state, slot, cell, enemy):
         return False
     _go(state, slot, cell)
     return True
@@ -185,7 +202,7 @@ def engage(state: State, slot: int) -> bool:
     worth_asking = weapon.range + state.plans[order.plan].radius
     if pursuit.place == NOWHERE and is_seen and distance <= worth_asking * worth_asking:
         pursuit.lead = contact.cell
-        if take_position(state, slot, enemy, is_overdue):
+        if _take_firing_position(state, slot, enemy, is_overdue):
             return True
     is_cut_off = grid.regions[contact.cell] != grid.regions[here]
     # Walking at an enemy brings a shot, and is cheaper to work out, unless one of these is so.

@@ -61,7 +61,7 @@ def _hunts(shared: Path | None) -> Section:
         "Hunting in aisles",
         "Ticks until riflemen on `assault`, from a corner, have killed one harmless enemy that starts anywhere. "
         f"Each cell has the mean and the worst of {_HUNTS} seeds, which are stopped at {MOST_TICKS:,}. The baseline is "
-        f"the release at commit {baseline.COMMIT}, whose hunters fan out at once; `assault` now keeps together at first.",
+        f"the release at commit {baseline.COMMIT}, whose hunters fan out at once; now they start together.",
         ["Map", "Hunters", "The enemy", "Baseline", "Now"],
     )
     with baseline.worker(baseline.export()) as before:

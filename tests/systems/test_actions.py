@@ -223,3 +223,12 @@ def test_a_grenade_suppresses_all_within_its_splash():
         (1, 100),
         (0, 100),
     ]
+
+
+@pytest.mark.parametrize("weapon", ["rocket", "grenade"])
+@pytest.mark.parametrize("flies", [False, True])
+def test_what_is_aimed_at_a_wall_bursts_on_the_near_side(weapon, flies):
+    red = [squad("dummy", (3, 1)), squad("dummy", (5, 0))]
+    sim = fight("....#..\n....#..", {"weapons": KIT, "flies": flies}, red)
+    sim.order("blue-1", dl.use(weapon, at=(4, 0)))
+    assert [event.unit for event in events(sim, 10, "damage")] == ["red-1"]

@@ -264,6 +264,11 @@ def bit_at(board: I64, row_words: int, x: int, y: int) -> int:
     return int((board[y * row_words + (x >> 6)] >> (x & 63)) & 1)
 
 
+@inline
+def is_opaque(views: Views, cell: int) -> bool:
+    return bool(views.kinds[cell] != _CLEAR)
+
+
 def unpack_board(board: I64, width: int) -> NDArray[np.bool_]:
     """A board of shape (height, words) as an array [y, x]."""
     return np.unpackbits(board.view(np.uint8), axis=1, count=width, bitorder="little").view(np.bool_)

@@ -24,7 +24,7 @@ from defilade.ecs.events import (
 from defilade.ecs.state import State, cell_of, contact_of, has_cone, side_of, team_of
 from defilade.grid.cover import best_cover, direction_between, direction_of, is_shielded
 from defilade.grid.moves import point_of, step_offset
-from defilade.grid.sight import in_view, view_from
+from defilade.grid.sight import in_view, is_opaque, view_from
 from defilade.systems.targets import aimed_at, dice_key, is_fair_game
 
 
@@ -57,10 +57,13 @@ def _heal(state: State, slot: int, healer: int, most: float) -> None:
 
 
 @helper
-def _splash(state: State, shooter: int, source: int, team: int, weapon: Weapon, impact: int) -> int:
+def _splash(state: State, shooter: int, source: int, team: int, weapon: Weapon, origin: int, impact: int) -> int:
     """Strike the enemies round a cell, or heal the friends. Returns how many it struck."""
-    walls = state.work.walls
-    view, struck = view_from(walls, impact, weapon.splash_reach), 0
+    walls, centre = state.work.walls, impact
+    # From within a wall it would reach both sides.
+    while centre != origin and is_opaque(walls, centre) and state.occupant[centre] == NOBODY:
+        centre += step_offset(state.grid.width, direction_between(centre, origin, state.grid))
+    view, struck = view_from(walls, centre, weapon.splash_reach), 0
     for y in range(view.top, view.bottom + 1):
         for x in range(view.left, view.right + 1):
             cell = y * state.grid.width + x
@@ -133,7 +136,7 @@ def shoot(state: State, shooter: int, cell: int, team: int, weapon: Weapon, impa
             if not weapon.indirect:
                 notice(state, team_of(state, target), shooter, cell, 0)  # a side that is shot at learns where from
     if hit and weapon.splash_reach:
-        struck += _splash(state, shooter, source, team, weapon, impact)
+        struck += _splash(state, shooter, source, team, weapon, cell, impact)
         emit_blast(state, impact, weapon.splash_reach, weapon.damage, max(shooter, NOBODY), source)
     if team != NOBODY:
         side = state.teams[team]
@@ -164,7 +167,7 @@ def discharge(state: State, slot: int, weapon: Weapon, cell: int) -> None:
     if cell != here and not has_cone(state, slot):
         state.position[slot].facing = direction_between(here, cell, state.grid)
     if weapon.heal:
-        _splash(state, slot, 0, team, weapon, cell)
+        _splash(state, slot, 0, team, weapon, here, cell)
     elif weapon.fuse or weapon.smoke:
         _throw(state, slot, weapon, cell)
     else:

@@ -232,3 +232,12 @@ def test_what_is_aimed_at_a_wall_bursts_on_the_near_side(weapon, flies):
     sim = fight("....#..\n....#..", {"weapons": KIT, "flies": flies}, red)
     sim.order("blue-1", dl.use(weapon, at=(4, 0)))
     assert [event.unit for event in events(sim, 10, "damage")] == ["red-1"]
+
+
+@pytest.mark.parametrize("neighbours", [4, 8])
+@pytest.mark.parametrize("indirect", [False, True])
+def test_a_unit_far_inside_its_least_range_backs_off_to_fire(neighbours, indirect):
+    hero = {"weapon": {"range": 20, "min_range": 10, "indirect": indirect}}
+    sim = fight(field(20, 5), hero, [squad("walker", (2, 0))], rules={"neighbours": neighbours})
+    sim.assign("blue-1", "assault")
+    assert sim.run().winner == "blue"

@@ -76,6 +76,17 @@ def place_in_range(state: State, slot: int, target: int, least_reach: int, reach
 
 
 @helper
+def place_to_back_off_to(state: State, slot: int, target: int) -> int:
+    """Where its main weapon is no longer too near, without losing an enemy that it may be alone in seeing."""
+    weapon, senses = state.weapon[slot], state.senses[slot]
+    reach = min(weapon.reach, senses.reach) if senses.sees_enemy else weapon.reach
+    if reach < weapon.least_reach:
+        return NOWHERE
+    needs_line = senses.sees_enemy != 0 or not weapon.indirect
+    return place_in_range(state, slot, target, weapon.least_reach, reach, needs_line)
+
+
+@helper
 def unexplored_cell(state: State, slot: int) -> int:
     """A cell that the team has not seen, near a random point by the unit, so that hunters fan out.
 

@@ -44,7 +44,7 @@ from defilade.ecs.state import (
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.grid.sight import bit_at
 from defilade.systems.actions import BESIDE, act, heals, neediest_friend, stay
-from defilade.systems.destinations import gathering_place, nearest_reachable, unexplored_cell
+from defilade.systems.destinations import gathering_place, nearest_reachable, place_to_back_off_to, unexplored_cell
 from defilade.tactics.candidates import AT_TARGET, resolve
 from defilade.tactics.scoring import FINALISTS, choose
 
@@ -140,6 +140,12 @@ def _engage(state: State, slot: int, enemy: int) -> bool:
     worth_asking = state.weapon[slot].range + state.plans[order.plan].radius
     if in_view and distance <= worth_asking * worth_asking and _take_position(state, slot, enemy):
         return True
+    if in_view and distance < state.weapon[slot].least_reach:
+        place = place_to_back_off_to(state, slot, contact.cell)
+        if place != NOWHERE:
+            set_claim(state, slot, place)
+            head_for(state, slot, place)
+            return True
     if order.kind == ADVANCE and grid.regions[contact.cell] != grid.regions[here]:
         return False
     spot, destination = (

@@ -169,3 +169,13 @@ def test_any_tile_can_be_set_and_scheduled():
     sim.terrain.set((3, 0), "glass")
     assert str(advance(sim, 2).terrain) == ".H=G"
     assert [event.tile for event in sim.events if event.kind == "terrain"] == ["hedge"]
+
+
+@pytest.mark.parametrize(
+    ("row", "costs"), [("~" * 11 + "." * 7, {"water": 1, "open": math.inf}), ("." * 11 + "~~~....", {})]
+)
+def test_a_hunter_that_has_seen_all_its_own_ground_looks_across_the_water(row, costs):
+    units = {"hunter": {"costs": costs, "weapon": {}}}
+    blue, red = [squad("hunter", (0, 2), 1, "assault")], [squad("walker", (17, 2))]
+    sim = battle(f"{row}\n" * 5, units=units, blue=blue, red=red)
+    assert sim.run().winner == "blue"

@@ -90,7 +90,7 @@ def place_to_back_off_to(state: State, slot: int, target: int) -> int:
 def unexplored_cell(state: State, slot: int) -> int:
     """A cell that the team has not seen, near a random point by the unit, so that hunters fan out.
 
-    When there is none the team starts over, and this returns NOWHERE.
+    When it can get to none the team starts over, and this returns one that it cannot get to, or else NOWHERE.
     """
     team, here = team_of(state, slot), cell_of(state, slot)
     grid, row_words = nav_of(state, slot).grid, state.views.row_words
@@ -102,7 +102,7 @@ def unexplored_cell(state: State, slot: int) -> int:
     here_x, here_y = point_of(here, grid)
     near_x = min(max(here_x + spread * (draw(key, -1) - 0.5), 0.0), grid.width - 1.0)
     near_y = min(max(here_y + spread * (draw(key, -2) - 0.5), 0.0), grid.height - 1.0)
-    best, least = NOWHERE, math.inf
+    best, least, beyond, least_beyond = NOWHERE, math.inf, NOWHERE, math.inf
     for turn in range(2 * grid.height + 1):
         y = int(near_y) + ((turn + 1) >> 1 if turn & 1 else -(turn >> 1))
         down = (y - near_y) * (y - near_y)
@@ -120,7 +120,10 @@ def unexplored_cell(state: State, slot: int) -> int:
                     explored[y * row_words + word] |= 1 << bit  # no need to look at it again
                 elif distance < least and grid.regions[cell] == grid.regions[here] and state.danger[cell] == 0:
                     best, least = cell, distance
+                elif distance < least_beyond and grid.regions[cell] != grid.regions[here]:
+                    beyond, least_beyond = cell, distance
     if best == NOWHERE:
         for word in range(len(explored)):
             explored[word] = 0
+        return beyond
     return best

@@ -167,6 +167,15 @@ def _explore(state: State, slot: int) -> None:
     x, y = point_of(max(order.aim, 0), state.grid)
     if order.aim == NOWHERE or bit_at(explored, state.views.row_words, x, y):
         order.aim = unexplored_cell(state, slot)
+    regions = nav_of(state, slot).grid.regions
+    if order.aim != NOWHERE and regions[order.aim] != regions[cell_of(state, slot)]:
+        # What lies over the water may be seen from the shore.
+        shore, order.aim = nearest_reachable(state, slot, order.aim, state.chooser.scratch), NOWHERE
+        if state.danger[shore] == 0:
+            order.think_at += _REST_AFTER_FULL_SEARCH
+            set_claim(state, slot, NOWHERE)
+            head_for(state, slot, shore)
+            return
     if order.aim == NOWHERE:
         order.think_at += _REST_AFTER_FULL_SEARCH
     else:

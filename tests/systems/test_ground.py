@@ -179,3 +179,10 @@ def test_a_hunter_that_has_seen_all_its_own_ground_looks_across_the_water(row, c
     blue, red = [squad("hunter", (0, 2), 1, "assault")], [squad("walker", (17, 2))]
     sim = battle(f"{row}\n" * 5, units=units, blue=blue, red=red)
     assert sim.run().winner == "blue"
+
+
+@pytest.mark.parametrize(("opens", "x"), [(["locked", "door"], 4), (["locked"], 1)])
+def test_a_door_that_opens_to_another_is_opened_twice(opens, x):
+    tiles, units = {"locked": {"like": "door", "symbol": "L", "opens_to": "door"}}, {"thief": {"opens": opens}}
+    sim = battle("..L..", tiles=tiles, units=units, blue=[squad("thief", (0, 0), 1, "move", goal=[4, 0])])
+    assert advance(sim, 60).unit("blue-1").position == (x, 0)

@@ -50,8 +50,10 @@ class Mobility(Spec, frozen=True, kw_only=True):
             with at("opens"):
                 if not tileset[name].opens_to:
                     raise DefiladeError(f"the tile {name!r} does not open; give it an opens_to")
-                if standing[number := tileset.number(name)] == math.inf:
-                    costs[number::MAX_TILES] = standing[tileset.number(tileset[name].opens_to)] + OPENING_COST
+        doors = [number for number in map(tileset.number, self.opens) if standing[number] == math.inf]
+        for _ in doors:  # a locked door may open to a shut one
+            for number in doors:
+                costs[number::MAX_TILES] = costs[tileset.number(tileset[number].opens_to)] + OPENING_COST
         return costs
 
     def cliffs(self, heights: F64 | None) -> U8 | None:

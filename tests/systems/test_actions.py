@@ -241,3 +241,10 @@ def test_a_unit_far_inside_its_least_range_backs_off_to_fire(neighbours, indirec
     sim = fight(field(20, 5), hero, [squad("walker", (2, 0))], rules={"neighbours": neighbours})
     sim.assign("blue-1", "assault")
     assert sim.run().winner == "blue"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("number", [np.float16, np.float32, np.int16])
+def test_a_narrow_numpy_number_is_taken_without_a_warning(number):
+    sim = fight("....", {"fov": 90})
+    assert outcome_of(sim, dl.face(number(90))) == dl.Event.DONE

@@ -44,6 +44,8 @@ def as_number(value: Any, name: str, least: float = 0, most: float = math.inf) -
     """`value` as a float from `least` to `most`."""
     if (type(value) is float or type(value) is int) and least <= value <= most and value <= 1e308:
         return float(value)
+    if isinstance(value, np.floating):
+        value = float(value)  # or the limits would be cast to its type, and overflow
     if isinstance(value, _NUMBERS) and least <= cast(float, value) <= most:
         return float(min(cast(float, value), 1e308))
     allowed = f"of at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"

@@ -141,3 +141,10 @@ def test_heights_that_do_not_fit(keys, message, tmp_path):
     (tmp_path / "a.txt").write_text(".#.")
     with pytest.raises(dl.DefiladeError, match=message):
         dl.load_map(tmp_path / "a.txt", **keys)
+
+
+@pytest.mark.parametrize("take", [scale_heights, lambda heights: dl.Terrain(np.ones((1, 2)), heights=heights)])
+def test_masked_heights_are_refused(take):
+    take(np.ma.masked_equal([[1, 2]], 0))
+    with pytest.raises(dl.DefiladeError, match="masked values"):
+        take(np.ma.masked_equal([[1, 0]], 0))

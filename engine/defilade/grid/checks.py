@@ -31,6 +31,9 @@ def check_size(width: int, height: int) -> None:
 
 def as_numbers(values: ArrayLike, name: str) -> NDArray[Any]:
     """`values` as an array of real numbers, in whatever dtype they came."""
+    # By attribute, since numpy.ma is slow to import.
+    if isinstance(values, np.ndarray) and hasattr(values, "filled") and np.ma.is_masked(values):
+        raise DefiladeError(f"{name} has masked values, which stand for no data; give them one with .filled(value)")
     try:
         array = np.asarray(values)
     except (ValueError, TypeError):

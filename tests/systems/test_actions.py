@@ -248,3 +248,14 @@ def test_a_unit_far_inside_its_least_range_backs_off_to_fire(neighbours, indirec
 def test_a_narrow_numpy_number_is_taken_without_a_warning(number):
     sim = fight("....", {"fov": 90})
     assert outcome_of(sim, dl.face(number(90))) == dl.Event.DONE
+
+
+def test_a_medic_treats_a_civilian_in_view_but_not_an_enemy_or_one_unseen():
+    white = {"neutral": True, "squads": [squad("walker", (3, 0)), squad("walker", (19, 0))]}
+    sim = fight(field(20, 2), {"weapons": KIT}, [squad("walker", (2, 1))], white=white)
+    for name in ("white-1", "white-2", "red-1"):
+        sim.hurt(name, 50)
+    advance(sim, 1)
+    outcomes = [outcome_of(sim, dl.use("aid", sim.unit(name))) for name in ("white-2", "red-1", "white-1")]
+    assert outcomes == [dl.Event.FAILED, dl.Event.FAILED, dl.Event.DONE]
+    assert (sim.unit("white-1").health, sim.unit("blue-1").weapons["aid"].uses) == (80, 2)

@@ -16,11 +16,10 @@ Keys = dict[str, Any]
 _WIDTH, _HEIGHT = 52, 34
 
 
-def _rifleman(rng: random.Random, sight: float = 4) -> Keys:
-    """`sight` is what it has beyond its range."""
+def _rifleman(rng: random.Random) -> Keys:
     reach = rng.choice([7, 8, 9])
     weapon = {"range": reach, "damage": rng.choice([15, 20]), "accuracy": 0.6, "cooldown": rng.choice([4, 5, 6])}
-    return {"speed": rng.choice([0.22, 0.25, 0.3]), "sight": reach + sight, "weapon": weapon}
+    return {"speed": rng.choice([0.22, 0.25, 0.3]), "sight": reach + 4, "weapon": weapon}
 
 
 def _ground(rng: random.Random, kinds: list[str], **keys: Any) -> tuple[Keys, dl.Terrain]:
@@ -105,30 +104,26 @@ def dug_in(rng: random.Random) -> Keys:
     return _battle(generate, {"rifleman": _rifleman(rng)}, blue, red, changes=changes)
 
 
-def dusk(rng: random.Random) -> Keys:
-    """Equal squads on ground with much low cover, in light so poor that they see no further than they shoot."""
+def fields(rng: random.Random) -> Keys:
+    """Equal squads that cross open fields, which long, low walls with gaps in them divide."""
     generate, terrain = _ground(rng, ["scatter"], density=0)
     count, left, right = rng.randint(6, 10), [4, rng.randint(12, 22)], [47, rng.randint(12, 22)]
-    walls = [
-        [x, y, 1, rng.randint(2, 3)]
-        for x in range(10, 44, 4)
-        for y in range(rng.randrange(4), _HEIGHT - 3, 5)
-        if rng.random() < 0.6
-    ]
+    changes, x = [], rng.randint(9, 13)
+    while x < _WIDTH - 9:
+        y = rng.randrange(3)
+        while y < _HEIGHT - 4:
+            length = min(rng.randint(7, 12), _HEIGHT - y)
+            changes.append({"tick": 0, "area": [x, y, 1, length], "to": "cover"})
+            y += length + rng.randint(2, 3)
+        x += rng.randint(11, 15)
+    blue = _squad(terrain, "rifleman", count, left, goal=right)
     red = _squad(terrain, "rifleman", count, right, behaviour="assault", goal=left)
-    changes = [{"tick": 0, "area": area, "to": "cover"} for area in walls]
-    return _battle(
-        generate,
-        {"rifleman": _rifleman(rng, sight=0)},
-        _squad(terrain, "rifleman", count, left, goal=right),
-        [red],
-        changes=changes,
-    )
+    return _battle(generate, {"rifleman": _rifleman(rng)}, blue, [red], changes=changes)
 
 
 FAMILIES: dict[str, Callable[[random.Random], Keys]] = {
     "kite": chased,
     "hold": outnumbered,
     "flank": dug_in,
-    "overwatch": dusk,
+    "overwatch": fields,
 }

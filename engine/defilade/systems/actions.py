@@ -21,6 +21,7 @@ from defilade.ecs.state import (
     set_claim,
     side_of,
     team_of,
+    team_sees,
 )
 from defilade.grid.angles import FULL_CIRCLE, cone_bits
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
@@ -71,7 +72,9 @@ def _aim(state: State, slot: int) -> int:
     if is_watched(state, team, order.quarry):
         contact = contact_of(state, team, order.quarry)
         return contact.cell if contact.known else NOWHERE
-    return cell_of(state, order.quarry) if state.health[order.quarry].alive else NOWHERE
+    cell = cell_of(state, order.quarry)
+    is_known = side_of(state, order.quarry) == side_of(state, slot) or team_sees(state, team, cell)
+    return cell if is_known and state.health[order.quarry].alive else NOWHERE
 
 
 @helper
@@ -112,6 +115,9 @@ def _use(state: State, slot: int, cell: int) -> int:
         return FAILED
     weapon = weapon_at(state, slot, place)
     if not weapon.reach or (is_neutral(state, slot) and not (weapon.smoke or weapon.heal)):
+        return FAILED
+    quarry = state.order[slot].quarry
+    if weapon.heal and quarry != NOBODY and is_watched(state, team_of(state, slot), quarry):
         return FAILED
     outcome = _close_in(state, slot, cell, weapon.least_reach, weapon.reach, not weapon.indirect)
     if has_cone(state, slot):

@@ -15,6 +15,7 @@ from defilade.systems.coverage import reopen
 from defilade.systems.hearing import listen
 from defilade.systems.system import System
 
+_STANDOFF_OUTLASTS = 60  # ticks without a contact, or hiding until an enemy is forgotten would begin it afresh
 _CACHED_VIEWS = 512
 _AHEAD = 6
 
@@ -136,10 +137,11 @@ def perceive(state: State) -> int:
             if (watchers >> team) & 1:
                 _update_contact(state, team, slot)
     for team in range(teams):
-        if not state.teams[team].known:
-            state.teams[team].stirred_at = state.tick
-        else:
-            state.teams[team].met_at = state.tick
+        side = state.teams[team]
+        if side.known:
+            side.met_at = state.tick
+        elif side.met_at == 0 or state.tick - side.met_at > _STANDOFF_OUTLASTS:
+            side.stirred_at = state.tick
     return 0
 
 

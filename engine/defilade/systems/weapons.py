@@ -19,7 +19,7 @@ from defilade.ecs.events import (
     has_room,
     witnesses,
 )
-from defilade.ecs.state import State, cell_of, contact_of, has_cone, side_of, team_of
+from defilade.ecs.state import State, cell_of, contact_of, has_cone, is_watched, team_of
 from defilade.grid.cover import direction_between
 from defilade.grid.moves import step_offset
 from defilade.grid.sight import in_view, is_opaque, view_from
@@ -69,7 +69,7 @@ def _splash(state: State, shooter: int, source: int, team: int, weapon: Weapon, 
             if other == NOBODY or not in_view(walls, view, x, y):
                 continue
             if weapon.heal:
-                if side_of(state, other) == side_of(state, shooter):
+                if not is_watched(state, team, other):
                     _heal(state, other, shooter, weapon.heal)
             elif cell != impact and is_fair_game(state, team, other):
                 strike(state, other, weapon.damage, BY_SPLASH, max(shooter, NOBODY), source)

@@ -2,37 +2,80 @@
 
 import functools
 
-from defilade.behaviours import Event, Tree, Unit, advance, behaviour, take
+from defilade.behaviours import Event, Tree, Unit, advance, behaviour, take, wait
 from defilade.behaviours.stock.assault import attack_with, fight_through
-from defilade.behaviours.stock.fighting import Fighter
-from defilade.behaviours.stock.positions import SAFE
-from defilade.behaviours.tree import fallback, named, sequence, take_turns
-from defilade.tactics import GOAL, Query, cover_from, distance_to, ended, layer, progress_to, reachable, travel_cost
+from defilade.behaviours.stock.fighting import Fighter, in_contact
+from defilade.behaviours.stock.positions import SAFE, at_the_edge, exchange
+from defilade.behaviours.tree import attempt, named, sequence, take_turns, when
+from defilade.tactics import (
+    GOAL,
+    Query,
+    cover_from,
+    distance_to,
+    ended,
+    firepower,
+    friends_firing,
+    layer,
+    progress_to,
+    reachable,
+    standoff,
+    walk_cost,
+)
 
 _ARRIVED = 4
+_WATCH = 15  # ticks that a half that has reached cover looks ahead, before the other moves
+_PATIENCE_IN_COVER = 3  # times the usual
+_FALLS_BACK = 10  # cells
+# Friendly influence follows lines of fire, so where there is any, the covering half has a shot.
+_SUPPORT = layer("friendly", without_self=True)
+_COVER_AT_HAND = Query(
+    reachable(2),
+    cover_from(GOAL).required(),
+    _SUPPORT.required(),
+    _SUPPORT.rising(0, 8),
+    0.2 * progress_to(GOAL),
+    -0.3 * walk_cost(),
+    SAFE,
+    margin=0,
+    name="end of a bound",
+)
 
 
-def _next_cover(length: float) -> Query:
-    """Friendly influence follows lines of fire, so where there is any, the covering half has a shot."""
-    terms = progress_to(GOAL).at_least(1), progress_to(GOAL), 6 * cover_from(GOAL), -0.02 * travel_cost(), SAFE
-    is_covered = layer("friendly", without_self=True).required()
-    alone = Query(reachable(length), *terms, margin=0, name="bound with nobody to cover it")
-    return Query(reachable(length), is_covered, *terms, margin=0, name="bound", otherwise=alone)
+def _covered_line(fighter: Fighter) -> Query:
+    doctrine = fighter.doctrine
+    return Query(
+        reachable(_FALLS_BACK),
+        cover_from().required(),
+        *exchange(doctrine, fighter.firepower, doctrine.drawn, doctrine.incoming, doctrine.lead),
+        *at_the_edge(doctrine, fighter.range),
+        0.5 * _SUPPORT.rising(0, 8),
+        -0.03 * walk_cost(),
+        SAFE,
+        margin=0.15,
+        name="covered line",
+    )
 
 
 @functools.lru_cache(maxsize=64)
 def _by_bounds(fighter: Fighter, length: float) -> Tree:
-    ticks = 1.5 * length / max(fighter.speed, 0.01)
-    # With no cell in reach that is nearer, only a path leads on. If that ends too, so does the bounding.
-    onward = fallback(
-        named("bounding", take(_next_cover(length), fire=fighter.fire, ticks=ticks)),
-        sequence(advance(GOAL, fire=fighter.fire, ticks=ticks), ended(Event.TIMEOUT)),
+    doctrine, fire, ticks = fighter.doctrine, fighter.fire, length / max(fighter.speed, 0.01)
+    bound = sequence(
+        distance_to(GOAL) > _ARRIVED,
+        named("bounding", advance(GOAL, fire=fire, together=True, ticks=ticks)),
+        ended(Event.TIMEOUT),
+        attempt(named("watching", sequence(take(_COVER_AT_HAND, fire=fire, ticks=ticks), wait(_WATCH, fire=fire)))),
     )
-    return attack_with(fighter, approach=take_turns(sequence(distance_to(GOAL) > _ARRIVED, onward)))
+    is_of_use = (firepower() > 0) | (friends_firing(doctrine.helps_within) <= 0)
+    lies_in_wait = in_contact(fighter) & (standoff() < _PATIENCE_IN_COVER * doctrine.patience) & is_of_use
+    # With no cover in reach this fails at once, which leaves it to plain fighting.
+    to_cover = sequence(
+        take(_covered_line(fighter), fire=fire, ticks=2 * doctrine.every), wait(doctrine.every, fire=fire)
+    )
+    return attack_with(fighter, named("covering", when(lies_in_wait, to_cover)), approach=take_turns(bound))
 
 
 @behaviour(needs_goal=True)
-def overwatch(unit: Unit, bound: float = 5) -> Tree:
-    """Assault; but until it meets the enemy, half the squad goes up to `bound` cells to cover while half watches."""
+def overwatch(unit: Unit, bound: float = 3) -> Tree:
+    """Assault; but go by halves, `bound` cells at a time, and on contact fall back to cover and let the enemy come."""
     fighter = Fighter.of(unit)
     return fight_through(True) if fighter is None else _by_bounds(fighter, bound)

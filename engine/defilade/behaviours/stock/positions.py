@@ -34,6 +34,11 @@ def exchange(doctrine: Doctrine, own: float, drawn: float, incoming: float, lead
     ]
 
 
+def at_the_edge(doctrine: Doctrine, reach: float) -> list[Term]:
+    """At the limit of its range, with the target in sight."""
+    return [_FAR * doctrine.nearness * distance_to().near(reach, _FAR), doctrine.sight * sight_of()]
+
+
 def skirmishing(
     doctrine: Doctrine, own: float, reach: float, name: str, drawn: float, incoming: float, support: float
 ) -> Query:
@@ -46,8 +51,7 @@ def skirmishing(
     return Query(
         reachable(doctrine.reach),
         *terms,
-        _FAR * doctrine.nearness * distance_to().near(reach, _FAR),
-        doctrine.sight * sight_of(),
+        *at_the_edge(doctrine, reach),
         doctrine.height * elevation(),
         -doctrine.walk * walk_cost(),
         SAFE,

@@ -1,6 +1,7 @@
 """For each stock tactic, a generated family of battles of the kind that it is meant for.
 
-Each function gives the keys of a scenario. Blue's behaviour is left open, and blue starts on the left.
+Each function gives the keys of a scenario in which blue's behaviour is left open, and blue comes from the left.
+Every other battle is turned round.
 """
 
 import math
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 import defilade as dl
+from defilade.scenario.load import from_data
 
 Keys = dict[str, Any]
 _WIDTH, _HEIGHT = 52, 34
@@ -116,6 +118,8 @@ def fields(rng: random.Random) -> Keys:
             changes.append({"tick": 0, "area": [x, y, 1, length], "to": "cover"})
             y += length + rng.randint(2, 3)
         x += rng.randint(11, 15)
+    if rng.random() < 0.5:  # the walls are not the same from both ends
+        left, right = right, left
     blue = _squad(terrain, "rifleman", count, left, goal=right)
     red = _squad(terrain, "rifleman", count, right, behaviour="assault", goal=left)
     return _battle(generate, {"rifleman": _rifleman(rng)}, blue, [red], changes=changes)
@@ -127,3 +131,19 @@ FAMILIES: dict[str, Callable[[random.Random], Keys]] = {
     "flank": dug_in,
     "overwatch": fields,
 }
+
+
+def battle_of(tactic: str, number: int, behaviour: str) -> dl.Scenario:
+    """Numbers from two million up are for tuning."""
+    keys = FAMILIES[tactic](random.Random(number // 2))
+    keys["teams"]["blue"]["squads"][0]["behaviour"] = behaviour
+    if number % 2:
+        terrain = dl.generate_map(**keys["map"]["generate"])
+        heights = None if terrain.heights is None else terrain.heights[:, ::-1].tolist()
+        keys["map"] = {"rows": "\n".join(row[::-1] for row in str(terrain).splitlines()), "heights": heights}
+        for entry in (*keys.get("changes", ()), *(each for team in keys["teams"].values() for each in team["squads"])):
+            left, top, width, height = entry["area"]
+            entry["area"] = [_WIDTH - left - width, top, width, height]
+            if "goal" in entry:
+                entry["goal"] = [_WIDTH - 1 - entry["goal"][0], entry["goal"][1]]
+    return from_data(keys, None, ())

@@ -23,7 +23,7 @@ from defilade.tactics import (
 )
 
 _ARRIVED = 4
-_WATCH = 15  # ticks that a half that has reached cover looks ahead, before the other moves
+_WATCH = 10  # ticks that a half looks ahead after a bound, before the other moves
 _PATIENCE_IN_COVER = 3  # times the usual
 _FALLS_BACK = 10  # cells
 # Friendly influence follows lines of fire, so where there is any, the covering half has a shot.
@@ -57,13 +57,16 @@ def _covered_line(fighter: Fighter) -> Query:
 
 
 @functools.lru_cache(maxsize=64)
-def _by_bounds(fighter: Fighter, length: float) -> Tree:
-    doctrine, fire, ticks = fighter.doctrine, fighter.fire, length / max(fighter.speed, 0.01)
+def _by_bounds(fighter: Fighter, length: float, slowest: float, is_alone: bool) -> Tree:
+    doctrine, fire, ticks = fighter.doctrine, fighter.fire, length / fighter.speed
+    # Every squad of the team then makes the same way in the same time, even one that has no other half to wait for.
+    watch = (length / slowest + _WATCH) * (1 + is_alone) - ticks
     bound = sequence(
         distance_to(GOAL) > _ARRIVED,
         named("bounding", advance(GOAL, fire=fire, together=True, ticks=ticks)),
         ended(Event.TIMEOUT),
-        attempt(named("watching", sequence(take(_COVER_AT_HAND, fire=fire, ticks=ticks), wait(_WATCH, fire=fire)))),
+        attempt(take(_COVER_AT_HAND, fire=fire, ticks=ticks)),
+        named("watching", wait(watch, fire=fire)),
     )
     is_of_use = (firepower() > 0) | (friends_firing(doctrine.helps_within) <= 0)
     lies_in_wait = in_contact(fighter) & (standoff() < _PATIENCE_IN_COVER * doctrine.patience) & is_of_use
@@ -78,4 +81,7 @@ def _by_bounds(fighter: Fighter, length: float) -> Tree:
 def overwatch(unit: Unit, bound: float = 3) -> Tree:
     """Assault; but go by halves, `bound` cells at a time, and on contact fall back to cover and let the enemy come."""
     fighter = Fighter.of(unit)
-    return fight_through(True) if fighter is None else _by_bounds(fighter, bound)
+    if fighter is None or not fighter.speed:
+        return fight_through(True)
+    slowest = min(friend.type.speed or fighter.speed for friend in unit.team.units)
+    return _by_bounds(fighter, bound, slowest, len(unit.squad.units) == 1)

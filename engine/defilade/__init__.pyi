@@ -49,6 +49,7 @@ from .scenario.load import load_scenario, parse_scenario
 from .scenario.scenario import Scenario
 from .simulation import Simulation
 from .tactics import (
+    FRIENDS,
     GOAL,
     HOME,
     NOISE,
@@ -72,6 +73,7 @@ from .tactics import (
     elevation,
     ended,
     enemy_distance,
+    fire_superiority,
     firepower,
     flank_angle,
     friends_firing,
@@ -94,6 +96,7 @@ from .tactics import (
     sight_of,
     spacing,
     standoff,
+    support,
     suppression,
     target_firepower,
     target_in_cover,
@@ -107,6 +110,7 @@ from .tactics import (
 
 __all__ = [
     "FIRING_POSITION",
+    "FRIENDS",
     "GOAL",
     "HOME",
     "NOISE",
@@ -168,6 +172,7 @@ __all__ = [
     "ended",
     "enemy_distance",
     "face",
+    "fire_superiority",
     "firepower",
     "flank_angle",
     "friends_firing",
@@ -203,6 +208,7 @@ __all__ = [
     "spacing",
     "standoff",
     "stock",
+    "support",
     "suppression",
     "system",
     "take",

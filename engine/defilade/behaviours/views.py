@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from defilade.behaviours.roster import Group, Roster
 from defilade.compiled import F64, entry, kernel
@@ -144,6 +145,23 @@ class _Group:
         return roster.board(self.group)
 
     @property
+    def size(self) -> int:
+        """How many of its units are alive."""
+        return int(np.count_nonzero(self._living()))
+
+    @property
+    def types(self) -> dict[str, UnitType]:
+        """The types of its living units, by name."""
+        model, kinds = self._roster.model, self._roster.state.in_use("identity")["kind"][self._living()]
+        return {model.type_names[kind]: model.types[kind] for kind in np.bincount(kinds).nonzero()[0].tolist()}
+
+    def _living(self) -> NDArray[np.bool_]:
+        state = self._roster.state
+        return np.asarray(
+            (state.in_use("identity")[self._kind] == self._number) & (state.in_use("health")["alive"] != 0)
+        )
+
+    @property
     def units(self) -> list["Unit"]:
         """The living, in the order that they joined the battle."""
         roster = self._roster
@@ -190,6 +208,11 @@ class Team(_Group):
         roster = self._roster
         names = [roster.model.team_names[team] for team in roster.model.allies_of(self._number)]
         return [Team(roster, name) for name in names if name != self.name]
+
+    @property
+    def size(self) -> int:
+        """How many of its units are alive."""
+        return int(self._roster.state.columns.teams.alive[self._number])
 
     @property
     def rivals(self) -> list[str]:

@@ -73,6 +73,7 @@ from defilade.influence.spread import Spread
 MOST_NODES = 4096  # in one tree
 _MOST_ROUTE_STEPS = 2**22
 _LEAST_ROUTE_ROOM = 64
+_FAN_OUT_AFTER = 600  # ticks
 
 _UNITS, _THREATS = Rows("slot_count"), Rows("threat_count")
 _UNIT_SCRATCH = Rows("slot_count", hashed=False)
@@ -555,3 +556,9 @@ def is_free_for(state: State, slot: int, cell: int) -> bool:
     if owner not in (NOBODY, slot) or not can_stand(state, nav_of(state, slot), cell):
         return False
     return state.occupant[cell] == NOBODY or not holds_seen_stranger(state, team_of(state, slot), cell)
+
+
+@inline
+def keeps_together(state: State, side: int) -> bool:
+    """After long enough without meeting an enemy, a side fans out to search."""
+    return state.tick - state.teams[side].met_at < _FAN_OUT_AFTER

@@ -5,14 +5,24 @@ import math
 from defilade.compiled import helper, inline
 from defilade.ecs.chance import EXPLORE, POSITION, draw, key_for, mirror_of
 from defilade.ecs.components import HUNT, TOGETHER
-from defilade.ecs.state import State, can_stand, cell_of, halt, has_cone, head_for, nav_of, set_claim, side_of
+from defilade.ecs.state import (
+    State,
+    can_stand,
+    cell_of,
+    halt,
+    has_cone,
+    head_for,
+    keeps_together,
+    nav_of,
+    set_claim,
+    side_of,
+)
 from defilade.grid.angles import FULL_CIRCLE
 from defilade.grid.front import flood, restart, seed
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.grid.sight import bit_at
 from defilade.systems.coverage import age_coverage, start_sweep, survey, write_off
 
-_FAN_OUT_AFTER = 600  # ticks without an enemy, for hunters that keep together
 _SAMPLES = 20  # cells tried in each ring of the walk
 _UNEXPLORED_SAMPLES = 4  # and so many more that are unexplored, so that no corner is missed
 _OVERHEAD = 6.0  # added to each walk, or the next cell would always look best
@@ -199,7 +209,7 @@ def search(state: State, slot: int) -> None:
         write_off(state, side, destination, reach)
     if not _is_worth_going(state, slot, pursuit.lead, 0):
         pursuit.lead = NOWHERE
-        if movement.manner & TOGETHER and state.tick - state.teams[side].met_at < _FAN_OUT_AFTER:
+        if movement.manner & TOGETHER and keeps_together(state, side):
             _keep_shared_lookout(state, slot)
         else:
             _keep_own_lookout(state, slot, True)

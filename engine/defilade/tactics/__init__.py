@@ -2,6 +2,7 @@
 
 from defilade.tactics.query import Candidate, Explanation, Query
 from defilade.tactics.terms import (
+    FRIENDS,
     GOAL,
     HOME,
     NOISE,
@@ -23,6 +24,7 @@ from defilade.tactics.terms import (
     elevation,
     ended,
     enemy_distance,
+    fire_superiority,
     firepower,
     flank_angle,
     friends_firing,
@@ -45,6 +47,7 @@ from defilade.tactics.terms import (
     sight_of,
     spacing,
     standoff,
+    support,
     suppression,
     target_firepower,
     target_in_cover,
@@ -57,6 +60,7 @@ from defilade.tactics.terms import (
 )
 
 __all__ = [
+    "FRIENDS",
     "GOAL",
     "HOME",
     "NOISE",
@@ -81,6 +85,7 @@ __all__ = [
     "elevation",
     "ended",
     "enemy_distance",
+    "fire_superiority",
     "firepower",
     "flank_angle",
     "friends_firing",
@@ -103,6 +108,7 @@ __all__ = [
     "sight_of",
     "spacing",
     "standoff",
+    "support",
     "suppression",
     "target_firepower",
     "target_in_cover",

@@ -8,11 +8,13 @@ from defilade.ecs.state import State, can_stand, cell_of, contact_of, is_free_fo
 from defilade.ecs.tables import Plan
 from defilade.grid.front import Front, flood, restart, seed
 from defilade.grid.moves import NOWHERE, Grid, point_of
-from defilade.tactics.terms import COVER_SPOTS, GOAL, HOME, NOISE, POINTS, REACHABLE, SELF, TARGET
+from defilade.tactics.friendly import strongest_friend
+from defilade.tactics.terms import COVER_SPOTS, FRIENDS, GOAL, HOME, NOISE, POINTS, REACHABLE, SELF, TARGET
 
 PASSED, TAKEN, NO_WAY = -1, -2, -3  # a verdict is one of these, or the number of the term that rejected the cell
 FIXED_VERDICTS = {TAKEN: "a claim or an enemy there", NO_WAY: "no way there"}
 AT_SELF, AT_TARGET, AT_GOAL, AT_HOME, AT_NOISE = SELF.value, TARGET.value, GOAL.value, HOME.value, NOISE.value
+AT_FRIENDS = FRIENDS.value
 _FLOOD_STRIDE = 4.0
 
 
@@ -23,6 +25,8 @@ def resolve(state: State, slot: int, place: int, target: int, goal: int) -> int:
         return NOWHERE if target == NOBODY else contact_of(state, team_of(state, slot), target).cell
     if place == AT_SELF:
         return cell_of(state, slot)
+    if place == AT_FRIENDS:
+        return strongest_friend(state, slot)
     if place == AT_NOISE:
         return state.hearing[slot].cell if state.has_hearing else NOWHERE
     if place == AT_GOAL and goal != NOWHERE:

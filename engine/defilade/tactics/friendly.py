@@ -1,9 +1,12 @@
 """The layer "friendly", for queries and trees."""
 
 from defilade.compiled import F64, helper, window
-from defilade.ecs.components import NOBODY
-from defilade.ecs.state import State, cell_of, side_of, team_part
+from defilade.ecs.components import NOBODY, TOGETHER
+from defilade.ecs.state import State, cell_of, keeps_together, nav_of, side_of, team_part
+from defilade.grid.moves import NOWHERE, squared_distance
 from defilade.influence.spread import add_heat
+
+_RALLY_REACH = 30 * 30
 
 
 @helper
@@ -36,3 +39,25 @@ def friendly_heat(state: State, side: int) -> F64:
     friendly.counts[side] = count
     friendly.is_fresh |= 1 << side
     return heat
+
+
+@helper
+def strongest_friend(state: State, slot: int) -> int:
+    """The cell of FRIENDS: of the units near it that keep together and have its goal, or NOWHERE."""
+    side, here, regions = side_of(state, slot), cell_of(state, slot), nav_of(state, slot).grid.regions
+    if not keeps_together(state, side):
+        return NOWHERE
+    heat, best, most = friendly_heat(state, side), NOWHERE, 0.0
+    for other in range(state.slot_count):
+        cell = cell_of(state, other)
+        if heat[cell] > most and other != slot and state.health[other].alive and side_of(state, other) == side:
+            is_comrade = (
+                state.movement[other].manner & TOGETHER and state.identity[other].goal == state.identity[slot].goal
+            )
+            if (
+                is_comrade
+                and regions[cell] == regions[here]
+                and squared_distance(here, cell, state.grid) <= _RALLY_REACH
+            ):
+                best, most = cell, heat[cell]
+    return best

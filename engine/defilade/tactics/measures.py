@@ -42,6 +42,8 @@ from defilade.tactics.terms import (
     SHELTER,
     SIGHT,
     SPACING,
+    SUPERIORITY,
+    SUPPORT,
     TARGET_IN_COVER,
     THREAT,
     TRAVEL,
@@ -148,12 +150,19 @@ def _friendly(state: State, term: PlanTerm, values: F64) -> None:
     _look_up(state, heat, values)
     if leaves_self_out:
         add_heat_of_kind(state, kind, cell_of(state, slot), heat, 1.0)
-    if term.measure == ADVANTAGE:
-        place = place_cell(state, term.place)
-        threat = 0.0 if place == NOWHERE else state.heat[team_of(state, slot) * state.cells + place]
-        for index in range(chooser.passing_count):
-            which = chooser.passing[index]
-            values[which] = values[which] / (values[which] + threat) if threat else 1.0
+    if term.measure in (FRIENDLY, FRIENDS_LAYER):
+        return
+    place, threat = place_cell(state, term.place), team_part(state, state.heat, team_of(state, slot))
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        if place == NOWHERE:
+            values[which] = 1.0
+        elif term.measure == SUPPORT:
+            values[which] = min(values[which] / heat[place], 1.0)
+        else:
+            ours = values[which] if term.measure == ADVANTAGE else heat[place]
+            theirs = threat[place if term.measure == ADVANTAGE else chooser.spots[which].cell]
+            values[which] = ours / (ours + theirs) if theirs else 1.0
 
 
 @helper
@@ -289,7 +298,7 @@ def measure_spots(state: State, term: PlanTerm, values: F64) -> None:
         _race(state, term, values)
     elif measure in (FIREPOWER, INCOMING, DRAWN_FIRE):
         _fire(state, term, values)
-    elif measure in (FRIENDLY, FRIENDS_LAYER, ADVANTAGE):
+    elif measure in (FRIENDLY, FRIENDS_LAYER, ADVANTAGE, SUPERIORITY, SUPPORT):
         _friendly(state, term, values)
     elif measure == DEAD_GROUND:
         _dead_ground(state, term, values)

@@ -23,12 +23,13 @@ class Anchor(Enum):
     GOAL = -4  # the order's `goal=`, or else the unit's goal, or else where it began
     HOME = -5  # where the unit began
     NOISE = -6  # where the last noise that the unit heard seemed to come from
+    FRIENDS = -7  # where friendly influence is greatest, among those that it keeps together with
 
     def __str__(self) -> str:
         return self.name.lower()
 
 
-SELF, TARGET, GOAL, HOME, NOISE = Anchor
+SELF, TARGET, GOAL, HOME, NOISE, FRIENDS = Anchor
 Place = Anchor | Point
 
 REACHABLE, RING, COVER_SPOTS, POINTS = range(4)
@@ -41,7 +42,8 @@ REACHABLE, RING, COVER_SPOTS, POINTS = range(4)
     # Replays store these numbers, so new ones go last.
     ELEVATION, HEIGHT_ABOVE, DEAD_GROUND, FIREPOWER, INCOMING, DRAWN_FIRE, ADVANTAGE, FRIENDLY, STANDOFF,
     FRIENDS_FIRING, BEST_THROW, TARGET_FIREPOWER, TARGET_RANGE, TARGET_SPEED, TARGET_IN_COVER,
-) = range(47)  # fmt: skip
+    SUPPORT, SUPERIORITY,
+) = range(49)  # fmt: skip
 RAW, RISING, PEAK, FILTER = range(4)
 _BUILT_IN_LAYERS = {
     "threat": THREAT,
@@ -140,7 +142,7 @@ class Term(_Logic):
     """
 
     name: str
-    measure: Annotated[int, Meta(ge=LAYER, le=TARGET_IN_COVER)]
+    measure: Annotated[int, Meta(ge=LAYER, le=SUPERIORITY)]
     place: Place | None = None
     other: Place | None = None
     number: _Size = 0
@@ -345,6 +347,22 @@ def advantage(place: Anchor | PointLike = TARGET) -> Term:
     It is 0.5 where the unit's group is as strong as the enemy's round `place`, and 1 where there is no threat.
     """
     return _about("advantage", ADVANTAGE, place)
+
+
+def fire_superiority(place: Anchor | PointLike = TARGET) -> Term:
+    """The layer "friendly" at `place`, as a share of that plus the layer "threat" at the candidate.
+
+    `advantage` compares the two groups. This compares what each can bring to bear on the other.
+    """
+    return _about("fire_superiority", SUPERIORITY, place)
+
+
+def support() -> Term:
+    """The layer "friendly" at the candidate, as a share of its value at FRIENDS: low for a unit that has strayed.
+
+    It is 1 if there are no FRIENDS.
+    """
+    return _about("support", SUPPORT, FRIENDS)
 
 
 def spacing(up_to: float = 3) -> Term:

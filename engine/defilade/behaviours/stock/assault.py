@@ -5,7 +5,7 @@ from typing import Any
 
 from defilade.behaviours import FIRING_POSITION, Event, Targeting, Tree, Unit, advance, behaviour, hunt, wait
 from defilade.behaviours.stock.doctrine import Doctrine
-from defilade.behaviours.stock.fighting import Fighter, firefight, in_contact, kit_options
+from defilade.behaviours.stock.fighting import Fighter, firefight, in_contact, kit_options, rally
 from defilade.behaviours.stock.positions import closing
 from defilade.behaviours.tree import attempt, fallback, named, priority, repeat, sequence, when
 from defilade.tactics import GOAL, Query, distance_to, ended
@@ -34,7 +34,10 @@ def fight_through(
 def attack_with(fighter: Fighter, *tactics: Tree, approach: Tree | None = None) -> Tree:
     """An assault, cut short by the first of `tactics` that can act. Out of contact, `approach` leads to the goal."""
     doctrine = fighter.doctrine
-    options, position = [*kit_options(fighter), *tactics, firefight(fighter)], closing(doctrine, fighter.firepower)
+    options, position = (
+        [*kit_options(fighter), *tactics, *[rally(fighter)] * fighter.rallies, firefight(fighter)],
+        closing(doctrine, fighter.firepower),
+    )
 
     def phase(has_goal: bool) -> Tree:
         press_on = fight_through(has_goal, position, doctrine.close_every, fighter.fire, doctrine.cohesion)

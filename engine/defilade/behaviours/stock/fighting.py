@@ -2,29 +2,34 @@
 
 from typing import NamedTuple
 
-from defilade.behaviours import Targeting, Tree, Unit, hold, use
+from defilade.behaviours import Targeting, Tree, Unit, hold, move, use
 from defilade.behaviours.stock.doctrine import Doctrine
 from defilade.behaviours.stock.positions import skirmishing
-from defilade.behaviours.tree import named, priority, when
+from defilade.behaviours.tree import named, priority, sequence, when
 from defilade.ecs.specs import Weapon
 from defilade.tactics import (
+    FRIENDS,
     Condition,
     advantage,
     best_throw,
     cooldown,
     distance_to,
+    fire_superiority,
     firepower,
     friends_firing,
     health,
     incoming_fire,
     knows_enemy,
+    openness,
     sees_enemy,
     standoff,
+    support,
     target_firepower,
     uses_left,
 )
 
 _LEAST_FIREPOWER = 1e-3
+_CROWD = 40  # a team with more has friends everywhere, and no one main body
 
 
 class Fighter(NamedTuple):
@@ -37,6 +42,7 @@ class Fighter(NamedTuple):
     kit: tuple[tuple[str, Weapon], ...]
     fire: bool | Targeting
     has_goal: bool
+    rallies: bool
     doctrine: Doctrine
 
     @classmethod
@@ -55,6 +61,7 @@ class Fighter(NamedTuple):
             kit,
             unit.targeting is not None or fire,
             unit.goal is not None,
+            doctrine.uses_balance and kind.speed > 0 and unit.team.size <= _CROWD,
             doctrine,
         )
 
@@ -85,14 +92,26 @@ def kit_options(fighter: Fighter) -> list[Tree]:
     return options
 
 
+def rally(fighter: Fighter) -> Tree:
+    """Rejoin the main body, unless it has a shot."""
+    has_strayed = (firepower() <= 0) & (support() < fighter.doctrine.rally_below)
+    rejoin = move(FRIENDS, within=2, ticks=3 / max(fighter.speed, 0.01), fire=fighter.fire, together=True)
+    return named("rallying", sequence(has_strayed, rejoin))
+
+
 def firefight(fighter: Fighter) -> Tree:
     """Fight from the edge of the enemy's range. It fails when it is time to close in, or there is no contact."""
     doctrine, own = fighter.doctrine, fighter.firepower
 
-    def option(name: str, condition: Condition, drawn: float, incoming: float, support: float) -> Tree:
-        position = skirmishing(doctrine, own, fighter.range, name, drawn, incoming, support)
+    def option(name: str, condition: Condition, drawn: float, incoming: float, rallies: float) -> Tree:
+        position = skirmishing(doctrine, own, fighter.range, name, drawn, incoming, rallies)
         return named(
-            name, when(condition, hold(position, every=doctrine.every, fire=fighter.fire), every=doctrine.every)
+            name,
+            when(
+                condition,
+                hold(position, every=doctrine.every, fire=fighter.fire, together=doctrine.cohesion),
+                every=doctrine.every,
+            ),
         )
 
     has_help = friends_firing(doctrine.helps_within) > 0
@@ -107,9 +126,25 @@ def firefight(fighter: Fighter) -> Tree:
         )
     ]
     if doctrine.uses_balance:
+        holds |= fire_superiority() < doctrine.joins_above
         holds &= advantage() < doctrine.press_above
         yielding = doctrine.yielding_drawn, doctrine.yielding_incoming, doctrine.yielding_support
-        options.append(option("giving ground", advantage() < doctrine.yield_below, *yielding))
+        options.append(
+            option(
+                "giving ground",
+                (advantage() < doctrine.yield_below) | (fire_superiority() < doctrine.outgunned_below),
+                *yielding,
+            )
+        )
+    if doctrine.cramped_below:
+        roomy = doctrine._replace(reach=doctrine.cramped_reach, room=doctrine.cramped_room)
+        position = skirmishing(roomy, own, fighter.range, "room", doctrine.drawn, doctrine.incoming, 0)
+        options.append(
+            when(
+                (openness() < doctrine.cramped_below) & (advantage() < doctrine.press_above),
+                hold(position, every=doctrine.every, fire=fighter.fire, together=True),
+            )
+        )
     options.append(option("skirmishing", holds, doctrine.drawn, doctrine.incoming, doctrine.support))
     is_on = in_contact(fighter) & (standoff() < doctrine.patience) & (target_firepower() > 0)
     return when(is_on, priority(*options, every=doctrine.every), every=2 * doctrine.every)

@@ -83,5 +83,5 @@ def overwatch(unit: Unit, bound: float = 3) -> Tree:
     fighter = Fighter.of(unit)
     if fighter is None or not fighter.speed:
         return fight_through(True)
-    slowest = min(friend.type.speed or fighter.speed for friend in unit.team.units)
-    return _by_bounds(fighter, bound, slowest, len(unit.squad.units) == 1)
+    slowest = min(kind.speed or fighter.speed for kind in unit.team.types.values())
+    return _by_bounds(fighter, bound, slowest, unit.squad.size == 1)

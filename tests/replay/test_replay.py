@@ -145,7 +145,7 @@ def test_why_gives_the_order_the_choice_term_by_term_and_the_path():
         red=[squad("post", (10, 1))],
     )
     told = account(sim, 5)
-    assert told.sections["Doing"][0] == "hold, since tick 1"
+    assert told.sections["Doing"][0] == "hold > when knows_enemy(), since tick 1"
     assert told.path.tolist() == [[2, 1], [3, 1], [4, 1]]
     best, runner_up = told.choice.candidates[:2]
     assert (best.point, best.terms[0]) == ((4, 1), ("cover_from(target)", 1, 4))

@@ -20,6 +20,7 @@ SUITES = (
     "commands",
     "memory",
     "paper",
+    "fighting",
     "tactics",
     "dead_ground",
     "stalls",

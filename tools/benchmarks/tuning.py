@@ -26,7 +26,7 @@ _ROUND = 24  # arenas, which have each kind of map with each army
 _ROUNDS = 12
 _WIN, _TICK = 0.4, 1 / 8000  # against a whole army's health
 _WEIGHTS = (
-    "drawn incoming nearness sight cover shelter height room walk margin lead wounded_incoming yielding_drawn "
+    "drawn incoming nearness sight cover shelter height room walk margin lead yielding_drawn "
     "yielding_incoming yielding_support cramped_room close_lead close_drawn close_incoming close_range close_walk"
 )
 _THRESHOLDS = {  # the step, the least and the most
@@ -37,7 +37,6 @@ _THRESHOLDS = {  # the step, the least and the most
     "joins_above": (0.08, 0.1, 0.7),
     "rally_below": (0.08, 0.1, 0.6),
     "cramped_below": (0.1, 0.2, 0.8),
-    "wounded_below": (0.1, 0.2, 0.7),
     "helps_within": (2.5, 4, 16),
 }
 # As the opponent `sharpshooter`, but compiled.

@@ -5,7 +5,7 @@ from typing import Any
 
 from defilade.behaviours import FIRING_POSITION, Event, Targeting, Tree, Unit, advance, behaviour, hunt, wait
 from defilade.behaviours.stock.doctrine import Doctrine
-from defilade.behaviours.stock.fighting import Fighter, firefight, in_contact, kit_options, rally
+from defilade.behaviours.stock.fighting import Fighter, firefight, in_contact, kit_options, rallying
 from defilade.behaviours.stock.positions import closing
 from defilade.behaviours.tree import attempt, fallback, named, priority, repeat, sequence, when
 from defilade.tactics import GOAL, Query, distance_to, ended
@@ -35,8 +35,8 @@ def attack_with(fighter: Fighter, *tactics: Tree, approach: Tree | None = None) 
     """An assault, cut short by the first of `tactics` that can act. Out of contact, `approach` leads to the goal."""
     doctrine = fighter.doctrine
     options, position = (
-        [*kit_options(fighter), *tactics, *[rally(fighter)] * fighter.rallies, firefight(fighter)],
-        closing(doctrine, fighter.firepower),
+        [*kit_options(fighter), *tactics, *rallying(fighter), firefight(fighter)],
+        closing(doctrine, fighter.gun),
     )
 
     def phase(has_goal: bool) -> Tree:

@@ -1,57 +1,70 @@
-"""The numbers that stock behaviours fight by. `tools/benchmarks/tuning.py` found them, on the tuning arenas."""
+"""The numbers that stock behaviours fight by. `tools/benchmarks/tuning.py` found most, on the tuning arenas."""
 
+import functools
 from typing import NamedTuple
+
+CROWD = 40  # units in a team
 
 
 class Doctrine(NamedTuple):
     """Weights are against a clear shot, which scores 1. Fire is counted in multiples of the unit's own firepower."""
 
     # When to do what
-    contact: float = 3.36  # cells beyond its sight or range within which a known enemy is fought with care
+    contact: float = 3.9  # cells beyond its sight or range within which a known enemy is fought with care
     patience: float = 70  # ticks without a hit after which the whole team closes in
-    press_above: float = 0.829  # the advantage at which it closes in
-    yield_below: float = 0.171  # and at which it gives ground
-    rally_below: float = 0.35
-    outgunned_below: float = 0.25
-    joins_above: float = 0.4
-    cramped_below: float = 0.55
-    room: float = 0.5
-    cramped_room: float = 4
-    cramped_reach: float = 7
-    wounded_below: float = 0.479
-    helps_within: float = 12.786  # cells from a friend who is firing
+    press_above: float = 0.92  # the advantage at which it closes in,
+    yield_below: float = 0.18  # and at which it gives ground
+    outgunned_below: float = 0.33  # the fire superiority at which it gives ground,
+    joins_above: float = 0.57  # and at which it goes to help friends who are firing
+    helps_within: float = 12  # cells
+    rally_below: float = 0.25  # support
+    cramped_below: float = 0.39  # openness
+    wounded_below: float = 0.3  # health
     least_throw: float = 0.4  # the share of a grenade's damage that is worth throwing it for
 
-    # Skirmishing: holding at the edge of the fight
-    reach: float = 3.4
+    # Skirmishing
+    reach: float = 3.4  # of its query
     every: int = 3
-    lead: float = 3.933
-    drawn: float = 1.26
-    incoming: float = 0.164
-    nearness: float = 0.235
-    sight: float = 0.081
-    cover: float = 0.366
-    shelter: float = 0.269
+    lead: float = 4.8
+    drawn: float = 1.6
+    incoming: float = 0.2
+    nearness: float = 0.21  # for each cell that it is from the limit of its range
+    sight: float = 0.15
+    cover: float = 0.4
+    shelter: float = 0.26
     support: float = 0
-    height: float = 0.045
-    walk: float = 0.005
-    margin: float = 0.056
-    wounded_incoming: float = 0.3
-    yielding_drawn: float = 0.73
-    yielding_incoming: float = 0.613
-    yielding_support: float = 0.405
+    height: float = 0.05
+    room: float = 0.31
+    walk: float = 0.0044
+    margin: float = 0.048
+    # The same, for a unit that is wounded, gives ground, or backs out of a narrow place to let its friends fire
+    wounded_incoming: float = 0.6
+    yielding_drawn: float = 0.89
+    yielding_incoming: float = 0.76
+    yielding_support: float = 0.19
+    cramped_reach: float = 7
+    cramped_room: float = 7.1
 
     # Closing in
     close_reach: float = 4.4
     close_every: int = 4
-    close_lead: float = 9.695
-    close_drawn: float = 0.283
-    close_incoming: float = 0.114
-    close_range: float = 0.17
-    close_walk: float = 0.122
+    close_lead: float = 9.1
+    close_drawn: float = 0.27
+    close_incoming: float = 0.13
+    close_range: float = 0.12
+    close_walk: float = 0.14
 
     # What can be switched off
     cohesion: bool = True
     uses_cover: bool = True
     uses_balance: bool = True  # of friendly influence and threat
-    uses_exposure: bool = True
+    uses_exposure: bool = True  # to known enemies' fire
+
+
+DOCTRINE = Doctrine()
+
+
+@functools.lru_cache(maxsize=64)
+def for_a_crowd(doctrine: Doctrine) -> Doctrine:
+    """A crowd has friends everywhere and little room to choose, so it thinks less often and less far."""
+    return doctrine._replace(every=6, reach=2.9, close_every=8, close_reach=3.4, rally_below=0, cramped_below=0, room=0)

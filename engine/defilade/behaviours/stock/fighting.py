@@ -1,10 +1,10 @@
-"""The firefight that the stock behaviours share, as options for a priority list."""
+"""The parts of a fight that the stock behaviours share, as options for a priority list."""
 
 from typing import NamedTuple
 
 from defilade.behaviours import Targeting, Tree, Unit, hold, move, use
-from defilade.behaviours.stock.doctrine import Doctrine
-from defilade.behaviours.stock.positions import skirmishing
+from defilade.behaviours.stock.doctrine import CROWD, DOCTRINE, Doctrine, for_a_crowd
+from defilade.behaviours.stock.positions import Gun, skirmishing
 from defilade.behaviours.tree import named, priority, sequence, when
 from defilade.ecs.specs import Weapon
 from defilade.tactics import (
@@ -29,122 +29,96 @@ from defilade.tactics import (
 )
 
 _LEAST_FIREPOWER = 1e-3
-_CROWD = 40  # a team with more has friends everywhere, and no one main body
+_RALLYING_STEPS = 3  # after which it asks again where its friends are
 
 
 class Fighter(NamedTuple):
     """What a tree needs to know of a unit. Units that agree in it share one tree."""
 
-    firepower: float
-    range: float
+    gun: Gun
     sight: float
     speed: float
-    kit: tuple[tuple[str, Weapon], ...]
+    kit: tuple[tuple[str, Weapon], ...]  # the weapons that it must be told to use
     fire: bool | Targeting
     has_goal: bool
-    rallies: bool
     doctrine: Doctrine
 
     @classmethod
-    def of(cls, unit: Unit, doctrine: Doctrine = Doctrine(), fire: Targeting = "deadliest") -> "Fighter | None":  # noqa: B008
+    def of(cls, unit: Unit, doctrine: Doctrine = DOCTRINE, fire: Targeting = "deadliest") -> "Fighter | None":
         """None if it has nothing to fight with, or nobody to fight. Its squad's own targeting wins over `fire`."""
-        kind, weapon = unit.type, unit.type.main_weapon
-        if weapon is None or not unit.team.rivals:
+        kind, weapon, team = unit.type, unit.type.main_weapon, unit.team
+        if weapon is None or not team.rivals:
             return None
-        kit = tuple((name, each) for name, each in kind.weapons.items() if not kind.fires_unasked(name))
-        own = max(weapon.firepower, _LEAST_FIREPOWER)
         return cls(
-            own,
-            weapon.range,
+            Gun(max(weapon.firepower, _LEAST_FIREPOWER), weapon.range),
             kind.sight,
             kind.speed,
-            kit,
+            tuple((name, each) for name, each in kind.weapons.items() if not kind.fires_unasked(name)),
             unit.targeting is not None or fire,
             unit.goal is not None,
-            doctrine.uses_balance and kind.speed > 0 and unit.team.size <= _CROWD,
-            doctrine,
+            for_a_crowd(doctrine) if team.size > CROWD else doctrine,
         )
 
 
 def in_contact(fighter: Fighter) -> Condition:
-    return knows_enemy() & (distance_to() <= max(fighter.sight, fighter.range) + fighter.doctrine.contact)
+    return knows_enemy() & (distance_to() <= max(fighter.sight, fighter.gun.range) + fighter.doctrine.contact)
+
+
+def stand(fighter: Fighter, name: str, condition: Condition, **changes: float) -> Tree:
+    """Keep to the best place for skirmishing, by the doctrine with these changes, while the condition holds."""
+    doctrine = fighter.doctrine
+    position = skirmishing(doctrine._replace(**changes), fighter.gun, name)  # type: ignore[arg-type]
+    order = hold(position, every=doctrine.every, fire=fighter.fire, together=doctrine.cohesion)
+    return named(name, when(condition, order, every=doctrine.every))
 
 
 def kit_options(fighter: Fighter) -> list[Tree]:
     """Grenades and launchers when they pay, smoke on an enemy that it cannot stand up to, and aid in a lull."""
     doctrine, options = fighter.doctrine, []
     for name, weapon in fighter.kit:
-        once, in_range = (
-            use(name, ticks=doctrine.every, fire=fighter.fire),
-            distance_to().between(weapon.min_range, weapon.range),
-        )
+        is_ready, in_range = cooldown(name) <= 1, distance_to().between(weapon.min_range, weapon.range)
         if weapon.heal:
             condition = (uses_left(name) > 0) & (incoming_fire() <= 0) & (firepower() <= 0)
-            once = use(name, ticks=5 * doctrine.every, fire=fighter.fire)
         elif weapon.smoke:
             is_helpless = (firepower() <= 0) | (advantage() < doctrine.yield_below)
-            condition = (cooldown(name) <= 1) & in_range & (incoming_fire() > 0) & is_helpless
+            condition = is_ready & in_range & (incoming_fire() > 0) & is_helpless
         elif weapon.fuse:
-            condition = (cooldown(name) <= 1) & (best_throw(name) >= doctrine.least_throw * weapon.damage)
+            condition = is_ready & (best_throw(name) >= doctrine.least_throw * weapon.damage)
         else:
-            condition = (cooldown(name) <= 1) & sees_enemy() & in_range
-        options.append(named(f"using {name}", when(condition, once, every=doctrine.every)))
+            condition = is_ready & sees_enemy() & in_range
+        order = use(name, ticks=doctrine.every * (5 if weapon.heal else 2), fire=fighter.fire)
+        options.append(named(f"using {name}", when(condition, order, every=doctrine.every)))
     return options
 
 
-def rally(fighter: Fighter) -> Tree:
-    """Rejoin the main body, unless it has a shot."""
-    has_strayed = (firepower() <= 0) & (support() < fighter.doctrine.rally_below)
-    rejoin = move(FRIENDS, within=2, ticks=3 / max(fighter.speed, 0.01), fire=fighter.fire, together=True)
-    return named("rallying", sequence(has_strayed, rejoin))
+def rallying(fighter: Fighter) -> list[Tree]:
+    """A unit that has strayed rejoins the main body, unless it has a shot."""
+    doctrine = fighter.doctrine
+    if not (doctrine.uses_balance and doctrine.cohesion and doctrine.rally_below and fighter.speed):
+        return []
+    ticks = min(_RALLYING_STEPS / fighter.speed, doctrine.patience)
+    rejoin = move(FRIENDS, within=2, ticks=ticks, fire=fighter.fire, together=True)
+    return [named("rallying", sequence((firepower() <= 0) & (support() < doctrine.rally_below), rejoin))]
 
 
 def firefight(fighter: Fighter) -> Tree:
     """Fight from the edge of the enemy's range. It fails when it is time to close in, or there is no contact."""
-    doctrine, own = fighter.doctrine, fighter.firepower
-
-    def option(name: str, condition: Condition, drawn: float, incoming: float, rallies: float) -> Tree:
-        position = skirmishing(doctrine, own, fighter.range, name, drawn, incoming, rallies)
-        return named(
-            name,
-            when(
-                condition,
-                hold(position, every=doctrine.every, fire=fighter.fire, together=doctrine.cohesion),
-                every=doctrine.every,
-            ),
-        )
-
+    doctrine = fighter.doctrine
     has_help = friends_firing(doctrine.helps_within) > 0
-    holds = (firepower() > 0) | ~has_help
-    options = [
-        option(
-            "wounded",
-            (health() < doctrine.wounded_below) & has_help,
-            doctrine.drawn,
-            doctrine.wounded_incoming,
-            doctrine.support,
-        )
-    ]
+    is_wounded, holds = (health() < doctrine.wounded_below) & has_help, (firepower() > 0) | ~has_help
+    is_cramped = openness() < doctrine.cramped_below
+    options = [stand(fighter, "wounded", is_wounded, incoming=doctrine.wounded_incoming)]
     if doctrine.uses_balance:
-        holds |= fire_superiority() < doctrine.joins_above
-        holds &= advantage() < doctrine.press_above
-        yielding = doctrine.yielding_drawn, doctrine.yielding_incoming, doctrine.yielding_support
-        options.append(
-            option(
-                "giving ground",
-                (advantage() < doctrine.yield_below) | (fire_superiority() < doctrine.outgunned_below),
-                *yielding,
-            )
-        )
+        is_outmatched = (advantage() < doctrine.yield_below) | (fire_superiority() < doctrine.outgunned_below)
+        yielding = {"drawn": doctrine.yielding_drawn, "incoming": doctrine.yielding_incoming}
+        options.append(stand(fighter, "giving ground", is_outmatched, **yielding, support=doctrine.yielding_support))
+        cannot_press = advantage() < doctrine.press_above
+        holds = (holds | (fire_superiority() < doctrine.joins_above)) & cannot_press
+        is_cramped &= cannot_press
     if doctrine.cramped_below:
-        roomy = doctrine._replace(reach=doctrine.cramped_reach, room=doctrine.cramped_room)
-        position = skirmishing(roomy, own, fighter.range, "room", doctrine.drawn, doctrine.incoming, 0)
         options.append(
-            when(
-                (openness() < doctrine.cramped_below) & (advantage() < doctrine.press_above),
-                hold(position, every=doctrine.every, fire=fighter.fire, together=True),
-            )
+            stand(fighter, "finding room", is_cramped, reach=doctrine.cramped_reach, room=doctrine.cramped_room)
         )
-    options.append(option("skirmishing", holds, doctrine.drawn, doctrine.incoming, doctrine.support))
+    options.append(stand(fighter, "skirmishing", holds))
     is_on = in_contact(fighter) & (standoff() < doctrine.patience) & (target_firepower() > 0)
     return when(is_on, priority(*options, every=doctrine.every), every=2 * doctrine.every)

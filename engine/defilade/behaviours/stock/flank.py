@@ -2,11 +2,11 @@
 
 import functools
 
-from defilade.behaviours import Event, Tree, Unit, behaviour, hold, take
+from defilade.behaviours import Event, Tree, Unit, behaviour, take
 from defilade.behaviours.stock.assault import attack_with, fight_through
-from defilade.behaviours.stock.fighting import Fighter, in_contact
-from defilade.behaviours.stock.positions import SAFE, skirmishing
-from defilade.behaviours.tree import named, sequence, when
+from defilade.behaviours.stock.fighting import Fighter, in_contact, stand
+from defilade.behaviours.stock.positions import SAFE
+from defilade.behaviours.tree import named, sequence
 from defilade.tactics import (
     SELF,
     TARGET,
@@ -29,11 +29,11 @@ _TIME_TO_GO_ROUND = 4  # times the usual patience
 def _jumping_off_place(fighter: Fighter, degrees: float) -> Query:
     """Just out of range, where the enemy's cover does not face and few of its guns will bear."""
     return Query(
-        ring(TARGET, fighter.range + 1, fighter.range + 3),
+        ring(TARGET, fighter.gun.range + 1, fighter.gun.range + 3),
         flank_angle(TARGET, front=SELF).at_least(degrees),
         sight_of(TARGET).required(),
         target_in_cover().at_most(0),
-        -1 / fighter.firepower * incoming_fire(3 / max(fighter.speed, 0.01)),
+        -1 / fighter.gun.firepower * incoming_fire(3 / max(fighter.speed, 0.01)),
         -0.03 * travel_cost(),
         SAFE,
         name="flank",
@@ -47,10 +47,7 @@ def _go_round(fighter: Fighter, degrees: float, fixes: bool) -> Tree:
         in_contact(fighter) & target_in_cover() & standoff().between(_SETTLED, _TIME_TO_GO_ROUND * doctrine.patience)
     )
     if fixes:
-        position = skirmishing(doctrine, fighter.firepower, fighter.range, "fix", doctrine.drawn, doctrine.incoming, 0)
-        return attack_with(
-            fighter, named("fixing the enemy", when(is_dug_in, hold(position, every=doctrine.every, fire=fighter.fire)))
-        )
+        return attack_with(fighter, stand(fighter, "fixing the enemy", is_dug_in))
     go = take(_jumping_off_place(fighter, degrees), target=TARGET, fire=fighter.fire, together=True, until=Event.HURT)
     return attack_with(fighter, named("going round", sequence(is_dug_in & (firepower() <= 0), go)))
 

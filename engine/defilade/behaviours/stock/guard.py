@@ -45,7 +45,7 @@ def _dug_in(fighter: Fighter | None, has_goal: bool, radius: float) -> Tree:
         hiding = _near_goal("take cover", radius, *waiting, 4 * cover_from(), -4 * incoming_fire().rising(0, 1))
         return _go_and_hold(has_goal, radius, orders.hold(hiding))
     doctrine = fighter.doctrine
-    terms = exchange(doctrine, fighter.firepower, doctrine.drawn, doctrine.incoming, doctrine.lead)
+    terms = exchange(doctrine, fighter.gun)
     fight = _near_goal(
         "hold from cover",
         radius,

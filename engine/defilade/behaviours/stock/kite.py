@@ -36,7 +36,7 @@ KITE = Query(
 
 @functools.lru_cache(maxsize=64)
 def _keep_distance(fighter: Fighter) -> Tree:
-    can_keep_away = (target_range() <= fighter.range - 2) & (target_speed() <= fighter.speed)
+    can_keep_away = (target_range() <= fighter.gun.range - 2) & (target_speed() <= fighter.speed)
     is_on = (target_firepower() > 0) & (range_to() <= 1.25) & (standoff() < fighter.doctrine.patience) & can_keep_away
     return attack_with(fighter, named("kiting", when(is_on, hold(KITE, every=3, fire=fighter.fire), every=3)))
 

@@ -2,7 +2,7 @@
 
 import functools
 
-from defilade.behaviours import Event, Tree, Unit, advance, behaviour, take, wait
+from defilade.behaviours import Event, Targeting, Tree, Unit, advance, behaviour, take, wait
 from defilade.behaviours.stock.assault import attack_with, fight_through
 from defilade.behaviours.stock.fighting import Fighter, in_contact
 from defilade.behaviours.stock.positions import SAFE, at_the_edge, exchange
@@ -23,9 +23,10 @@ from defilade.tactics import (
 )
 
 _ARRIVED = 4
+_SLOWEST = 0.01
 _WATCH = 10  # ticks that a half looks ahead after a bound, before the other moves
-_PATIENCE_IN_COVER = 3  # times the usual
-_FALLS_BACK = 10  # cells
+_PATIENCE_IN_COVER = 2  # times the usual
+_FALLS_BACK = 8  # cells
 # Friendly influence follows lines of fire, so where there is any, the covering half has a shot.
 _SUPPORT = layer("friendly", without_self=True)
 _COVER_AT_HAND = Query(
@@ -46,8 +47,8 @@ def _covered_line(fighter: Fighter) -> Query:
     return Query(
         reachable(_FALLS_BACK),
         cover_from().required(),
-        *exchange(doctrine, fighter.firepower, doctrine.drawn, doctrine.incoming, doctrine.lead),
-        *at_the_edge(doctrine, fighter.range),
+        *exchange(doctrine, fighter.gun),
+        *at_the_edge(doctrine, fighter.gun),
         0.5 * _SUPPORT.rising(0, 8),
         -0.03 * walk_cost(),
         SAFE,
@@ -57,31 +58,37 @@ def _covered_line(fighter: Fighter) -> Query:
 
 
 @functools.lru_cache(maxsize=64)
-def _by_bounds(fighter: Fighter, length: float, slowest: float, is_alone: bool) -> Tree:
-    doctrine, fire, ticks = fighter.doctrine, fighter.fire, length / fighter.speed
+def _by_bounds(length: float, speed: float, slowest: float, is_alone: bool, fire: bool | Targeting) -> Tree:
+    ticks = length / speed
     # Every squad of the team then makes the same way in the same time, even one that has no other half to wait for.
     watch = (length / slowest + _WATCH) * (1 + is_alone) - ticks
-    bound = sequence(
-        distance_to(GOAL) > _ARRIVED,
-        named("bounding", advance(GOAL, fire=fire, together=True, ticks=ticks)),
-        ended(Event.TIMEOUT),
-        attempt(take(_COVER_AT_HAND, fire=fire, ticks=ticks)),
-        named("watching", wait(watch, fire=fire)),
+    return take_turns(
+        sequence(
+            distance_to(GOAL) > _ARRIVED,
+            named("bounding", advance(GOAL, fire=fire, together=True, ticks=ticks)),
+            ended(Event.TIMEOUT),
+            attempt(take(_COVER_AT_HAND, fire=fire, ticks=ticks)),
+            named("watching", wait(watch, fire=fire)),
+        )
     )
+
+
+@functools.lru_cache(maxsize=64)
+def _lie_in_wait(fighter: Fighter) -> Tree:
+    doctrine, fire = fighter.doctrine, fighter.fire
     is_of_use = (firepower() > 0) | (friends_firing(doctrine.helps_within) <= 0)
-    lies_in_wait = in_contact(fighter) & (standoff() < _PATIENCE_IN_COVER * doctrine.patience) & is_of_use
+    is_on = in_contact(fighter) & (standoff() < _PATIENCE_IN_COVER * doctrine.patience) & is_of_use
     # With no cover in reach this fails at once, which leaves it to plain fighting.
-    to_cover = sequence(
-        take(_covered_line(fighter), fire=fire, ticks=2 * doctrine.every), wait(doctrine.every, fire=fire)
-    )
-    return attack_with(fighter, named("covering", when(lies_in_wait, to_cover)), approach=take_turns(bound))
+    to_cover = take(_covered_line(fighter), fire=fire, ticks=2 * doctrine.every)
+    return named("covering", when(is_on, sequence(to_cover, wait(doctrine.every, fire=fire))))
 
 
 @behaviour(needs_goal=True)
 def overwatch(unit: Unit, bound: float = 3) -> Tree:
     """Assault; but go by halves, `bound` cells at a time, and on contact fall back to cover and let the enemy come."""
-    fighter = Fighter.of(unit)
-    if fighter is None or not fighter.speed:
-        return fight_through(True)
-    slowest = min(kind.speed or fighter.speed for kind in unit.team.types.values())
-    return _by_bounds(fighter, bound, slowest, unit.squad.size == 1)
+    fighter, speed = Fighter.of(unit), max(unit.type.speed, _SLOWEST)
+    slowest = min(kind.speed if kind.speed >= _SLOWEST else speed for kind in unit.team.types.values())
+    bounds = _by_bounds(bound, speed, min(slowest, speed), unit.squad.size == 1, fighter is None or fighter.fire)
+    if fighter is None:
+        return sequence(attempt(bounds), fight_through(True))
+    return attack_with(fighter, _lie_in_wait(fighter), approach=bounds)

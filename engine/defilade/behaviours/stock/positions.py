@@ -1,5 +1,7 @@
 """Where a stock behaviour stands in a firefight."""
 
+from typing import NamedTuple
+
 from defilade.behaviours.stock.doctrine import Doctrine
 from defilade.tactics import (
     Query,
@@ -19,55 +21,56 @@ from defilade.tactics import (
     walk_cost,
 )
 
-_FAR = 30
 SAFE = -20 * layer("danger").rising(0, 0.5)
+_FAR = 30  # cells from the right distance, past which one place is as bad as another
 
 
-def exchange(doctrine: Doctrine, own: float, drawn: float, incoming: float, lead: float) -> list[Term]:
-    """A shot, less the fire that it costs. `own` is the unit's firepower."""
-    covered = doctrine.uses_cover
+class Gun(NamedTuple):
+    firepower: float
+    range: float
+
+
+def exchange(doctrine: Doctrine, gun: Gun) -> list[Term]:
+    """A shot, less the fire that it costs."""
     if not doctrine.uses_exposure:
         return [firepower()]
     return [
-        -drawn / own * drawn_fire(lead, cover=covered),
-        -incoming / own * incoming_fire(lead, cover=covered),
         firepower(),
+        -doctrine.drawn / gun.firepower * drawn_fire(doctrine.lead, cover=doctrine.uses_cover),
+        -doctrine.incoming / gun.firepower * incoming_fire(doctrine.lead, cover=doctrine.uses_cover),
     ]
 
 
-def at_the_edge(doctrine: Doctrine, reach: float) -> list[Term]:
+def at_the_edge(doctrine: Doctrine, gun: Gun) -> list[Term]:
     """At the limit of its range, with the target in sight."""
-    return [_FAR * doctrine.nearness * distance_to().near(reach, _FAR), doctrine.sight * sight_of()]
+    return [_FAR * doctrine.nearness * distance_to().near(gun.range, _FAR), doctrine.sight * sight_of()]
 
 
-def skirmishing(
-    doctrine: Doctrine, own: float, reach: float, name: str, drawn: float, incoming: float, support: float
-) -> Query:
+def skirmishing(doctrine: Doctrine, gun: Gun, name: str) -> Query:
     """It may be a cell without a shot: one just out of range, from which all will fire at whoever comes first."""
-    terms = exchange(doctrine, own, drawn, incoming, doctrine.lead)
-    if doctrine.uses_cover:
-        terms += [doctrine.cover * cover_from(), doctrine.shelter * layer("cover")]
-    if doctrine.uses_balance:
-        terms += [support * advantage()] if support else []
-    return Query(
-        reachable(doctrine.reach),
-        *terms,
-        *at_the_edge(doctrine, reach),
-        doctrine.height * elevation(),
-        doctrine.room * openness(),
-        -doctrine.walk * walk_cost(),
-        SAFE,
-        margin=doctrine.margin,
-        name=name,
+    weighed = (
+        (doctrine.cover * doctrine.uses_cover, cover_from()),
+        (doctrine.shelter * doctrine.uses_cover, layer("cover")),
+        (doctrine.support, advantage()),
+        (doctrine.height, elevation()),
+        (doctrine.room, openness()),
+        (-doctrine.walk, walk_cost()),
     )
+    terms = (
+        *exchange(doctrine, gun),
+        *at_the_edge(doctrine, gun),
+        *(weight * term for weight, term in weighed if weight),
+    )
+    return Query(reachable(doctrine.reach), *terms, SAFE, margin=doctrine.margin, name=name)
 
 
-def closing(doctrine: Doctrine, own: float) -> Query:
+def closing(doctrine: Doctrine, gun: Gun) -> Query:
     """A cell with a shot, soon."""
+    bolder = doctrine._replace(drawn=doctrine.close_drawn, incoming=doctrine.close_incoming, lead=doctrine.close_lead)
     return Query(
         reachable(doctrine.close_reach),
-        *exchange(doctrine, own, doctrine.close_drawn, doctrine.close_incoming, doctrine.close_lead),
         firepower().required(),
+        *exchange(bolder, gun),
         doctrine.close_range * range_to().rising(0, 1),
         -doctrine.close_walk * walk_cost(),
         SAFE,

@@ -21,7 +21,7 @@ def measured(unit, term, source=None):
 
 
 def here(unit, term):
-    return measured(unit, term, dl.reachable(0))[unit.position]
+    return measured(unit, term, dl.reachable(0)).get(unit.position)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -94,7 +94,7 @@ def test_the_balance_terms_follow_from_the_layers_as_units_move_die_and_are_copi
     while sim.run(ticks=7) is None:
         sim.fork(seed=sim.tick).run(ticks=9)  # it shares the workspace
         unit = sim.team("blue").units[0]
-        if enemy := unit.nearest_enemy:
+        if (enemy := unit.nearest_enemy) and here(unit, dl.constant(1)):  # a friend may have claimed its cell
             own, (x, y), (enemy_x, enemy_y) = unit.layer("friendly"), unit.position, enemy.position
             threat = unit.layer("threat")
             assert np.array_equal(own, dl.Simulation.fork(sim, known_to="blue").team("blue").layer("friendly"))
@@ -130,8 +130,8 @@ def test_a_grenade_goes_to_the_thick_of_the_enemy_and_not_near_friends():
     red = [squad("walker", (4, 0)), squad("walker", (6, 4, 1, 3), 3)]
     sim = battle(field(9, 9), units=UNITS, blue=[squad("thrower", (0, 3))], red=red)
     assert here(sim.unit("blue-1"), dl.best_throw("bomb")) == pytest.approx(60 + 2 * 40)
-    sim.order("blue-1", dl.use("bomb"))
-    assert [each.target for each in advance(sim.fork(), 1).events if each.kind == "order"] == [
+    (twin := sim.fork()).order("blue-1", dl.use("bomb"))
+    assert [each.target for each in advance(twin, 1).events if each.kind == "order" and each.order == "use"] == [
         each.name for each in sim.team("red").units if each.position == (6, 5)
     ]
     sim.spawn("walker", team="blue", at=(5, 5))

@@ -50,16 +50,17 @@ def _battle(generate: Keys, units: Keys, blue: Keys, red: list[Keys], **keys: An
 
 
 def chased(rng: random.Random) -> Keys:
-    """Quick, frail archers against as many brutes, who would win any brawl."""
+    """Frail archers against as many brutes, who would win any brawl and are nearly as fast."""
     generate, terrain = _ground(rng, ["scatter", "hills", "town"])
+    speed = rng.uniform(0.3, 0.38)
     archer = {
         "health": 60,
-        "speed": rng.uniform(0.3, 0.38),
+        "speed": speed,
         "weapon": {"range": rng.choice([6, 7, 8]), "damage": 8, "cooldown": 6},
     }
     brute = {
         "health": rng.choice([160, 200, 240]),
-        "speed": rng.uniform(0.2, 0.25),
+        "speed": speed * rng.uniform(0.85, 0.95),
         "weapon": {"range": 1.5, "damage": 25, "accuracy": 0.8},
     }
     count, left, right = rng.randint(4, 8), _open_cell_near(terrain, 8, 17), _open_cell_near(terrain, 44, 17)

@@ -31,7 +31,7 @@ _WEIGHTS = (
 )
 _THRESHOLDS = {  # the step, the least and the most
     "contact": (1.5, 0, 8),
-    "press_above": (0.07, 0.55, 0.95),
+    "press_above": (0.07, 0.55, 0.9),
     "yield_below": (0.07, 0.1, 0.5),
     "outgunned_below": (0.08, 0.1, 0.5),
     "joins_above": (0.08, 0.1, 0.7),

@@ -81,7 +81,11 @@ def _place(state: State, slot: int, cell: int) -> None:
 @inline
 def _is_worth_passing(state: State, slot: int, other: int) -> bool:
     movement = state.movement[slot]
-    is_slower, is_late = state.movement[other].speed < movement.speed, 2 * movement.waited >= movement.step_ticks
+    ahead = state.movement[other]
+    is_slower, is_late = (
+        ahead.speed * ahead.pace < movement.speed * movement.pace,
+        2 * movement.waited >= movement.step_ticks,
+    )
     return team_of(state, other) != team_of(state, slot) or not has_step(state.route[other]) or is_slower or is_late
 
 

@@ -39,7 +39,8 @@ def keep_pace(state: State) -> None:
                 count += 1
     for index in range(count):
         party, left = _party_of(state, pacers[index]), _steps_left(state, pacers[index])
-        if left < party.least + _LEFT_BEHIND:
+        # Slowing down for one that is queueing would only make the queue longer.
+        if left < party.least + _LEFT_BEHIND and not (state.movement[pacers[index]].waited and left > party.least):
             party.total, party.count = party.total + left, party.count + 1
     for index in range(count):
         party = _party_of(state, pacers[index])

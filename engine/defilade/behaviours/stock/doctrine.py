@@ -12,7 +12,8 @@ class Doctrine(NamedTuple):
     # When to do what
     contact: float = 3.9  # cells beyond its sight or range within which a known enemy is fought with care
     patience: float = 70  # ticks without a hit after which the whole team closes in
-    press_above: float = 0.92  # the advantage at which it closes in,
+    press_after: float = 25  # ticks of standoff, in which more enemies may come into view, before it acts on:
+    press_above: float = 0.7  # the advantage at which it closes in,
     yield_below: float = 0.18  # and at which it gives ground
     outgunned_below: float = 0.33  # the fire superiority at which it gives ground,
     joins_above: float = 0.57  # and at which it goes to help friends who are firing

@@ -112,7 +112,7 @@ def firefight(fighter: Fighter) -> Tree:
         is_outmatched = (advantage() < doctrine.yield_below) | (fire_superiority() < doctrine.outgunned_below)
         yielding = {"drawn": doctrine.yielding_drawn, "incoming": doctrine.yielding_incoming}
         options.append(stand(fighter, "giving ground", is_outmatched, **yielding, support=doctrine.yielding_support))
-        cannot_press = advantage() < doctrine.press_above
+        cannot_press = (standoff() < doctrine.press_after) | (advantage() < doctrine.press_above)
         holds = (holds | (fire_superiority() < doctrine.joins_above)) & cannot_press
         is_cramped &= cannot_press
     if doctrine.cramped_below:

@@ -50,6 +50,7 @@ def test_the_tutorial_from_first_script_to_first_plugin(page, tmp_path):
         "docs/queries.md",
         "docs/scripting.md",
         "docs/trees.md",
+        "docs/fighting.md",
         "docs/formations.md",
         "docs/ground-tactics.md",
         "docs/plugins.md",

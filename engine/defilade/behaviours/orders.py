@@ -173,7 +173,8 @@ def use(weapon: str, at: Goal | Target = TARGET, **limits: Unpack[Limits]) -> Or
 
     It first goes to the nearest cell from which it can, turns, and waits for the weapon to be ready. Then it is
     DONE. It is FAILED if the unit has no such weapon left, or can get no shot. For a weapon that heals, TARGET is
-    the friend within the unit's sight range, or itself, that has the least share of its health.
+    the friend within the unit's sight range, or itself, that has the least share of its health. For a grenade it is
+    the enemy in range at whom it would do most, or else the nearest.
     """
     if not isinstance(weapon, str) or not weapon:
         raise DefiladeError(f"use takes a weapon's name, not {weapon!r}")

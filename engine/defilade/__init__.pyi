@@ -1,5 +1,6 @@
 from .battle.battle import Battle
 from .battle.entities import Hazard, Health, Movement, Position, Senses, Weapon
+from .battle.forecast import Forecast
 from .battle.outcome import Result
 from .battle.snapshots import Snapshot
 from .behaviours import (
@@ -32,6 +33,7 @@ from .behaviours import (
     when,
 )
 from .behaviours.plugins import component, system, team_layer
+from .commanders import Headquarters, Objective, commander
 from .ecs.events import BattleEvent
 from .errors import DefiladeError, ScriptError
 from .grid.mobility import Mobility
@@ -114,11 +116,14 @@ __all__ = [
     "Enemy",
     "Event",
     "Explanation",
+    "Forecast",
     "Hazard",
+    "Headquarters",
     "Health",
     "HeatMap",
     "Mobility",
     "Movement",
+    "Objective",
     "Order",
     "Path",
     "Pathfinder",
@@ -151,6 +156,7 @@ __all__ = [
     "behaviour",
     "best_throw",
     "clearance",
+    "commander",
     "component",
     "constant",
     "cooldown",

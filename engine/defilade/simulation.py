@@ -15,12 +15,12 @@ from defilade.battle.boards import note_board_changes
 from defilade.battle.commands import Command, KeepKnown, Reseed
 from defilade.battle.controls import Controls
 from defilade.battle.digest import state_hash
+from defilade.battle.knowledge import assume_of_enemies
 from defilade.battle.outcome import Result, figures_of
 from defilade.battle.runner import Runner, require_whole
 from defilade.battle.snapshots import Snapshot
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import Behaviour
-from defilade.ecs.components import NOBODY
 from defilade.ecs.events import BattleEvent
 from defilade.ecs.world import Visit
 from defilade.errors import DefiladeError
@@ -167,7 +167,7 @@ class Simulation(Controls):
 
         One that is `known_to` a team is built only from what that team knows, with seed 0 unless one is given.
         Enemies that it knows of are where it believes them to be, with the behaviour `assume`; the rest are absent.
-        Its allies are kept as they are, and the neutrals that it sees stand still.
+        Its side is kept as it is, with its commanders and no other, and the neutrals that it sees stand still.
         """
         battle = self.battle
         snapshot = snapshots.take(battle, with_contents=False)
@@ -176,10 +176,7 @@ class Simulation(Controls):
             twin.command(Reseed(twin.tick, 0 if seed is None else as_seed(seed)))
         if known_to is not None:
             twin.command(KeepKnown(twin.tick, twin.team(known_to).name))
-            model = battle.state.model
-            for number, team in enumerate(model.team_names):
-                if model.sides[number] not in (NOBODY, model.sides[twin.roster.team_number(known_to)]):
-                    twin.assign(twin.team(team), assume)
+            assume_of_enemies(twin, twin.roster.team_number(known_to), assume)
         return twin
 
     def __copy__(self) -> "Simulation":

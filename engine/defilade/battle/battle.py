@@ -23,6 +23,7 @@ from defilade.battle.parts import Parts
 from defilade.battle.processors import ENGINE_SYSTEMS, OwnSystem, PluginSystem, is_added, make_plugins
 from defilade.battle.runner import CHECK_COMPONENTS_EVERY, Runner, require_whole
 from defilade.battle.setup import populate
+from defilade.battle.staff import Staff
 from defilade.battle.terrain import BattleTerrain
 from defilade.behaviours.catalogue import Catalogue, Librarian
 from defilade.behaviours.plugins import make_layer
@@ -82,7 +83,7 @@ class Battle(Controls):
         self._systems = list(dict.fromkeys(scenario.library.systems.values()))
         self.state = State(self.blueprint.model) if state is None else state
         self.roster = Roster(self.state, Librarian(self.state, _NOTHING), self)
-        self.minds, self.advance = Minds(self.roster), entry_to(self.state)
+        self.minds, self.staff, self.advance = Minds(self.roster), Staff(self.roster), entry_to(self.state)
         self.plugins: list[PluginSystem] = make_plugins(self._systems) if self._systems else []
         self.watched: dict[Group, Frozen] = {}  # boards that were handed out between ticks, as they last were
 
@@ -161,7 +162,7 @@ class Battle(Controls):
     def start(self, seed: int, without_behaviour: Sequence[int] = ()) -> None:
         """Become the scenario at tick 0. Processors and handlers that a program added to the world stay.
 
-        The first units of the teams `without_behaviour` are left for an RL environment to steer.
+        The first units of the teams `without_behaviour` are left for an RL environment to steer, with no commander.
         """
         roster, seed = self.roster, as_seed(seed)
         self.minds.scripts.clear()
@@ -175,6 +176,7 @@ class Battle(Controls):
         if self.has_world:
             self.world.empty()
         populate(self, without_behaviour)
+        self.staff.due = {team: 1 for team in self.scenario.commanders if team not in without_behaviour}
         self.start_plugins()
         self.check_components()
         watch_boards(self)
@@ -189,6 +191,7 @@ class Battle(Controls):
 
     def state_was_replaced(self) -> None:
         self.epoch += 1
+        self.staff.notes = []
         self.roster.forget_slots()
         if isinstance(terrain := vars(self).get("terrain"), BattleTerrain):
             terrain.catch_up()

@@ -45,6 +45,7 @@ def digests(battle: "Battle") -> dict[str, bytes]:
         hasher.update(part)
     parts: dict[str, object] = {
         "blackboards": [(owner, dict(board)) for owner, board in sorted(roster.boards.items()) if board],
+        "commanders": sorted(battle.staff.due.items()),
         "random generators": [
             (owner, generator)
             for owner, generator in sorted(roster.generators.items())

@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 from defilade.battle.entities import fill_world, own_components
 from defilade.battle.units import add_squad, enlist, free_cell_near, schedule_arrivals, turn_all
 from defilade.behaviours.catalogue import Catalogue
+from defilade.behaviours.nodes import Tree
+from defilade.behaviours.roster import Group, Roster, commander_key
+from defilade.behaviours.script import Behaviour
 from defilade.behaviours.views import Unit
 from defilade.ecs.components import ABSENT, NEVER, NOBODY, NONE, TEAM_BITS, TEAM_MASK, team_bit
 from defilade.ecs.contacts import bystanders_of
@@ -20,6 +23,7 @@ from defilade.systems.shared_fields import CROWD, make_room_for_fields
 
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
+    from defilade.battle.controls import Controls
 
 _COPIED = (
     "identity", "position", "health", "senses", "weapon", "movement", "stats", "order", "alerts", "brain", "script",
@@ -74,6 +78,22 @@ def keep_known(battle: "Battle", team: int) -> None:
     battle.start_plugins()
     battle.result = None  # its hash is that of the truth
     battle.look_around()
+
+
+def assume_of_enemies(fork: "Controls", team: int, behaviour: str | Behaviour | Tree) -> None:
+    """Give a behaviour to the enemies in a fork that is known to a team."""
+    model = fork.roster.model
+    for name, side in zip(model.team_names, model.sides, strict=True):
+        if side not in (NOBODY, model.sides[team]):
+            fork.assign(fork.team(name), behaviour)
+
+
+def is_of_side(roster: Roster, group: Group, allies: list[int]) -> bool:
+    kind, who = group
+    if kind == "squad":
+        number = roster.librarian.catalogue.squads.get(who)
+        return number is not None and roster.state.columns.squads.team[number] in allies
+    return (who.rpartition("-")[0] if kind == "unit" else who) in [roster.model.team_names[team] for team in allies]
 
 
 def _post_trees_signals(battle: "Battle") -> None:
@@ -166,25 +186,16 @@ def _keep_threats(state: State, old: State, team: int, own: list[int]) -> None:
 def _keep_memories(battle: "Battle", allies: list[int]) -> None:
     """Of what Python holds, only what is the side's own."""
     roster = battle.roster
-    own = {key for key, _ in roster.members()}
-    names = [roster.model.team_names[team] for team in allies]
-
-    def is_own(group: tuple[str, str]) -> bool:
-        kind, who = group
-        return (
-            who in roster.librarian.catalogue.squads
-            if kind == "squad"
-            else (who if kind == "team" else who.rpartition("-")[0]) in names
-        )
-
+    own = {key for key, _ in roster.members()} | set(map(commander_key, allies))
+    battle.staff.due = {team: tick for team, tick in battle.staff.due.items() if team in allies}
     kept: dict[int, Any]
     for kept in (roster.generators, roster.messages, roster.librarian.inboxes):
         for key in [key for key in kept if key not in own]:
             del kept[key]
     for owner, board in roster.boards.items():
-        if not is_own(owner):
+        if not is_of_side(roster, owner, allies):
             board.clear()
-    roster.outbox[:] = [letter for letter in roster.outbox if is_own(letter[1])]
+    roster.outbox[:] = [letter for letter in roster.outbox if is_of_side(roster, letter[1], allies)]
     battle.state.has_mail = bool(roster.outbox)
 
 

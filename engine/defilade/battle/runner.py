@@ -12,7 +12,7 @@ from defilade.battle.minds import meet_pause
 from defilade.battle.units import bring_reinforcements, forget_unit
 from defilade.ecs.components import NEVER, NOBODY
 from defilade.ecs.interrupts import SIGNAL
-from defilade.ecs.schedule import BETWEEN_TICKS, CHANGE_TERRAIN, CLOSING, UPDATE_ROSTER, WAKE_SCRIPTS
+from defilade.ecs.schedule import BETWEEN_TICKS, CHANGE_TERRAIN, CLOSING, DECISIONS, UPDATE_ROSTER, WAKE_SCRIPTS
 from defilade.errors import DefiladeError
 from defilade.systems.impacts import take_impacts
 from defilade.systems.loop import NO_ORDER
@@ -33,8 +33,8 @@ class Runner:
     def __init__(self, battle: "Battle") -> None:
         self._battle, self._state, self._advance = battle, battle.state, battle.advance
 
-    def run(self, ticks: int) -> None:
-        """Stops early after a tick that decides the battle."""
+    def run(self, ticks: int, with_result: bool = True) -> None:
+        """Stops early after a tick that decides the battle, unless it is not to have a result."""
         battle, state, librarian = self._battle, self._state, self._battle.roster.librarian
         if state.runner is not None or state.phase != BETWEEN_TICKS:
             require_whole(battle)
@@ -53,7 +53,7 @@ class Runner:
                     self.run_to(CLOSING, min(last, state.tick + 1 + _UNIT_TICKS_AT_ONCE // (state.slot_count + 16)))
                 if battle.has_world and state.tick % CHECK_COMPONENTS_EVERY == 1:
                     battle.check_components()
-                if battle.result is None and state.reason:
+                if battle.result is None and state.reason and with_result:
                     battle.note_result()
                     return
                 if state.tick >= last:
@@ -64,6 +64,18 @@ class Runner:
                 watch_boards(battle)
 
     def run_to(self, last_phase: int, last_tick: int = 0) -> None:
+        """It may stop at the end of a tick before `last_tick`."""
+        staff = self._battle.staff
+        if staff.due and last_phase >= DECISIONS:
+            due = min(staff.due.values())
+            if due <= self._state.now:
+                self._run_compiled(DECISIONS - 1, 0)
+                staff.think()
+                due = min(staff.due.values())
+            last_tick = min(last_tick, due - 1)
+        self._run_compiled(last_phase, last_tick)
+
+    def _run_compiled(self, last_phase: int, last_tick: int) -> None:
         state = self._state
         while request := self._advance(state.attached(), last_tick, last_phase, NOBODY, NO_ORDER):
             last_tick = 0  # what Python does may need the next tick to be run another way

@@ -16,12 +16,15 @@ from defilade.battle.boards import note_board_changes, watch_boards
 from defilade.battle.commands import Command, History, Reseed
 from defilade.battle.digest import digests
 from defilade.battle.entities import fill_world, own_components
+from defilade.battle.knowledge import is_of_side
 from defilade.battle.outcome import Result
 from defilade.battle.runner import Runner, require_whole
 from defilade.behaviours.catalogue import Catalogue
+from defilade.behaviours.roster import commander_board
 from defilade.behaviours.script import Running
 from defilade.behaviours.views import Unit
 from defilade.compiled import Contents
+from defilade.ecs.components import TEAM_MASK
 from defilade.ecs.frozen import Frozen
 from defilade.errors import DefiladeError
 from defilade.scenario.scenario import Scenario
@@ -99,6 +102,7 @@ def has_objects(battle: "Battle") -> bool:
         or roster.messages
         or roster.librarian.inboxes
         or battle.minds.scripts
+        or battle.staff.due
     )
 
 
@@ -107,6 +111,7 @@ def _objects_of(battle: "Battle") -> dict[str, Any]:
     objects = {
         "boards": {owner: dict(board) for owner, board in roster.boards.items() if board},
         "generators": roster.generators,
+        "commanders": battle.staff.due,
         "outbox": roster.outbox,
         "messages": roster.messages,
         "inboxes": roster.librarian.inboxes,
@@ -134,6 +139,7 @@ def _set_objects(battle: "Battle", objects: dict[str, Any]) -> None:
     for owner, entries in boards.items():
         roster.board(owner).update(entries)
     roster.generators, roster.outbox = objects.get("generators", {}), objects.get("outbox", [])
+    battle.staff.due = objects.get("commanders", {})
     roster.messages, roster.librarian.inboxes = objects.get("messages", {}), objects.get("inboxes", {})
     for reader, instance in objects.get("systems", {}).items():
         battle.plugins[reader].instance = instance
@@ -147,6 +153,27 @@ def _set_objects(battle: "Battle", objects: dict[str, Any]) -> None:
     handlers = objects.pop("handlers", {})
     battle.world.set_handlers(handlers, battle.parts.ids_in(objects) if handlers else ())
     battle.set_added_processors(objects.get("processors", []))
+
+
+def lend_objects(battle: "Battle", twin: "Battle", team: int) -> None:
+    """Give a twin that has a copy of the state what `keep_known` would keep for a team, but no commander or generator.
+
+    Unlike a snapshot, this can be done in the middle of a tick.
+    """
+    roster, allies, objects = battle.roster, battle.state.model.allies_of(team), _objects_of(battle)
+    roster.librarian.catalogue.is_shared = True
+    twin.roster.librarian.adopt(roster.librarian.catalogue)
+    kept = {name: objects[name] for name in ("generators", "messages", "inboxes", "components") if name in objects}
+    for name in kept.keys() - {"components"}:
+        kept[name] = {key: each for key, each in kept[name].items() if key > 0 and key & TEAM_MASK in allies}
+    kept["outbox"] = [letter for letter in roster.outbox if is_of_side(roster, letter[1], allies)]
+    kept["boards"] = {
+        owner: board
+        for owner, board in objects.get("boards", {}).items()
+        if owner != commander_board(owner[1]) and is_of_side(roster, owner, allies)
+    }
+    if any(kept.values()):
+        _set_objects(twin, twin.parts.thaw(battle.parts.freeze(kept)))
 
 
 def take(battle: "Battle", with_contents: bool = True) -> Snapshot:

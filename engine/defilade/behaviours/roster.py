@@ -24,6 +24,16 @@ Group = tuple[str, str]  # "unit", "squad" or "team", and its name
 PLUGINS = 0  # in place of a unit's key, as the owner of a random generator
 
 
+def commander_key(team: int) -> int:
+    """In place of a unit's key, as the owner of a random generator."""
+    return -1 - team
+
+
+def commander_board(team: str) -> Group:
+    """The owner of the board that is a commander's memory."""
+    return "commander", team
+
+
 _name_of = functools.lru_cache(maxsize=512)(unit_name)
 
 
@@ -171,6 +181,9 @@ class Roster:
         model = self.model
         names = Names(self._teams, model.type_names, model.weapon_names, model.terrain.tileset.names)
         return EventReader(names, self.width)
+
+    def scores(self) -> dict[str, int]:
+        return dict(zip(self._teams, self.state.teams["score"].tolist(), strict=True))
 
     def team_number(self, name: str) -> int:
         if name not in self.model.team_names:

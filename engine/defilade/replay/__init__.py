@@ -1,5 +1,6 @@
 """Recordings of battles: writing them, seeking in them, checking them, and asking why."""
 
+from defilade.commanders.notes import Deliberation
 from defilade.replay.differences import Difference
 from defilade.replay.frame import Frame
 from defilade.replay.recorder import Recorder, record
@@ -11,6 +12,7 @@ from defilade.replay.why import Account, why
 __all__ = [
     "TABLES",
     "Account",
+    "Deliberation",
     "Difference",
     "Frame",
     "Recorder",

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta, Struct
 
+from defilade.commanders.notes import Deliberation
 from defilade.limits import MAX_SIDE, MAX_TEAMS, MAX_TICKS, MAX_UNITS
 
 VERSION = 3
@@ -149,3 +150,4 @@ class Index(Struct):
     result: dict[str, Any] | None = None
     hash: str = ""  # at the last tick, if that ran to its end
     error: str = ""  # why the run stopped short
+    deliberations: list[Deliberation] = []  # in order of tick

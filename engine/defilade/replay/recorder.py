@@ -150,6 +150,9 @@ class Recorder:
             flags = self._capture(tape, is_first)
         if flags & HAS_ORDERS:
             self._note_orders(tick)
+        if battle.staff.notes and battle.staff.notes[0].tick == tick and not is_first:
+            self._index.deliberations += battle.staff.notes
+            self._index_bytes += len(msgspec.msgpack.encode(battle.staff.notes))
         if flags & HAS_NEWS and not is_first:
             self._note_news(tick)
         self._tick = self.replay.last_tick = tick

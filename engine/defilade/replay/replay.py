@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from defilade.commanders.notes import Deliberation
 from defilade.compiled import F64, I64, U8
 from defilade.ecs.events import BattleEvent
 from defilade.errors import DefiladeError, unknown
@@ -187,6 +188,21 @@ class Replay:
             runs = self._reel(tick)[1].query_runs(row, tick)
             return (tick, explain(runs, self.header.width)) if runs else None
 
+    def deliberations(self, tick: int, team: str) -> list[Deliberation]:
+        """What a team's commander had last weighed by a tick: for each of its units the latest note, newest first."""
+        number, notes, frame = self.team_number(team), self.index.deliberations, self.frame(tick)
+        if not notes:
+            return []
+        rows = np.flatnonzero((frame.units("team") == number) & (frame.units("alive") > 0))
+        left, found = set(map(frame.name_of, rows.tolist())), []
+        for place in reversed(range(bisect.bisect_right(notes, tick, key=lambda note: note.tick))):
+            if not left:
+                break
+            if notes[place].team == number and not left.isdisjoint(notes[place].units):
+                found.append(notes[place])
+                left.difference_update(notes[place].units)
+        return found
+
     def components(self, tick: int) -> dict[str, list[tuple[int, dict[Any, Any]]]]:
         """Plugins' components: by class name, each entity and its fields. `frame.units("entity")` gives units'."""
         with _reading():
@@ -266,5 +282,7 @@ def load_replay(file: str | os.PathLike[str]) -> Replay:
             raise damaged("a squad has no team or no type")
         if any(not -1 <= mark.team < len(header.teams) for mark in index.marks):
             raise damaged("a mark has no team")
+        if any(not abs(score) < 1e300 for note in index.deliberations for _, score in note.plans):
+            raise damaged("a plan's score is not a number")
         as_neighbours(header.neighbours)
         return Replay(header, index, packed[1:-1])

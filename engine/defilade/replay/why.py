@@ -29,7 +29,10 @@ _CAUTIOUS_WEIGHT = 1000
 
 @dataclass(frozen=True)
 class Account:
-    """`sections` are lines of text under "Doing", "Knew", "Position" and "Path". The paths are (n, 2) arrays."""
+    """`sections` are lines of text under "Doing", "Knew", "Position" and "Path". The paths are (n, 2) arrays.
+
+    There is a section "Commander" too if its commander has noted plans for it.
+    """
 
     title: str
     sections: dict[str, list[str]]
@@ -77,6 +80,15 @@ def _doing(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
         yield f"{ammo} in its magazine" if ammo else "Its magazine is empty"
     if waiting := frame.units("waiting")[row]:
         yield {FOR_A_ROUTE: "Waiting its turn for a path", BEHIND_SOMEONE: "Queueing behind another unit"}[waiting]
+
+
+def _commander(replay: Replay, frame: Frame, row: int) -> list[str]:
+    team = replay.header.teams[frame.units("team")[row]].name
+    for note in replay.deliberations(frame.tick, team):
+        if frame.name_of(row) in note.units:
+            scores = (f"  {name}: {score:.3g}" + " (chosen)" * (name == note.chosen) for name, score in note.plans)
+            return [f"Weighed at tick {note.tick}, for {note.subject}", *scores]
+    return []
 
 
 def _knew(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
@@ -190,6 +202,7 @@ def why(replay: Replay, unit: str, tick: int) -> Account:
     path_lines, path, shortest = _path(replay, frame, row, terrain)
     sections = {
         "Doing": list(_doing(replay, frame, row)),
+        **({"Commander": weighed} if (weighed := _commander(replay, frame, row)) else {}),
         "Knew": list(_knew(replay, frame, row)),
         "Position": list(_position(choice)),
         "Path": path_lines,

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from defilade.commanders.script import Commander
 from defilade.compiled import I64
 from defilade.ecs.model import weapon_names_of
 from defilade.ecs.navgrid import distinct_mobilities
@@ -38,6 +39,13 @@ def check_head_count(count: int, teams: int) -> None:
         raise Mistake(("teams",), f"{teams} teams × {count:,} units are too many; the limit is {MAX_CONTACTS:,}")
 
 
+class CommanderPlan(NamedTuple):
+    label: str  # among the systems of a profile
+    function: Commander
+    arguments: dict[str, Any]
+    every: int
+
+
 class Scenario:
     """Get one from `load_scenario`. It holds its map and its scripts' text, so it can be pickled and sent away.
 
@@ -68,7 +76,8 @@ class Scenario:
         self.library = Library(sources, self.using)
         self._blueprint: Blueprint | None = None
         plugins = [f"{system.defilade_system}/{system.__name__}" for system in self.library.systems.values()]
-        self.system_names = [*PHASES, *plugins]
+        self.commanders = dict(self._check_commanders())  # by team
+        self.system_names = [*PHASES, *plugins, *(plan.label for plan in self.commanders.values())]
         with at("budgets"):
             self.budgets = parse_budgets(spec.budgets, self.system_names)  # in microseconds
         self._check_the_rest()
@@ -105,6 +114,17 @@ class Scenario:
         if self._blueprint is None or self._blueprint.terrain_version != self.terrain.version:
             self._blueprint = Blueprint(self)
         return self._blueprint
+
+    def _check_commanders(self) -> Iterator[tuple[int, CommanderPlan]]:
+        for number, (name, team) in enumerate(self.spec.teams.items()):
+            if not team.commander:
+                continue  # its params may stay, so that a sweep can switch a commander off
+            with at("teams", name, "commander"):
+                function = self.library.commander(team.commander)
+            with at("teams", name, "commander_params"):
+                arguments = self.library.arguments(team.commander, team.commander_params, "commander")
+            every = vars(function)["defilade_commander"]["every"]
+            yield number, CommanderPlan(f"commander/{name}", function, arguments, every)
 
     def _check_names(self) -> None:
         taken = set()

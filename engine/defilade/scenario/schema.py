@@ -80,6 +80,10 @@ class Team(Spec, frozen=True):
     heat_weight: Annotated[float, about("A cell costs its terrain plus this times its heat.", 0, 10_000)] = 4
     allies: Annotated[list[str], about("Teams on its side. It is mutual, and an ally's ally is an ally.")] = []
     neutral: Annotated[bool, about("It fights nobody, is no target, and is not needed for an ending.")] = False
+    commander: Annotated[
+        str, about("A stock [commander](commanders.md), or one from `scripts`. By default it has none.")
+    ] = ""
+    commander_params: Annotated[dict[str, Any], about("Keyword arguments of the commander.")] = {}
 
 
 class Change(Spec, frozen=True):

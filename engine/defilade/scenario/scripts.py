@@ -13,6 +13,8 @@ from typing import Any
 
 from defilade.behaviours import stock
 from defilade.behaviours.script import Behaviour, blame
+from defilade.commanders import stock as stock_commanders
+from defilade.commanders.script import Commander
 from defilade.errors import DefiladeError, ScriptError, unknown
 from defilade.mistakes import Mistake, at, convert
 from defilade.scenario.letter_case import spelling
@@ -53,16 +55,20 @@ def _with_defaults(value: Any) -> Any:
 
 
 class Library:
-    """The behaviours, components, systems and layers that a scenario can name."""
+    """The behaviours, commanders, components, systems and layers that a scenario can name."""
 
     def __init__(self, sources: Mapping[str, str], using: Sequence[Any] = ()) -> None:
         self.behaviours: dict[str, Behaviour] = {name: getattr(stock, name) for name in stock.__all__}
+        self.commanders: dict[str, Commander] = {
+            name: getattr(stock_commanders, name) for name in stock_commanders.__all__
+        }
         self.components: dict[str, type] = {}
         self.systems: dict[str, Any] = {}
         self.layers: dict[str, Any] = {}
         self._unmarked: set[str] = set()
         shelves: dict[str, dict[str, Any]] = {
             "behaviour": self.behaviours,
+            "commander": self.commanders,
             "component": self.components,
             "system": self.systems,
             "layer": self.layers,
@@ -73,7 +79,8 @@ class Library:
             kinds = [kind for kind in shelves if getattr(value, f"defilade_{kind}", None) and callable(value)]
             if not kinds:
                 raise DefiladeError(
-                    f"using={value!r}: mark it with @dl.behaviour, @dl.component, @dl.system or @dl.team_layer"
+                    f"using={value!r}: mark it with @dl.behaviour, @dl.component, @dl.system or @dl.team_layer, "
+                    "or as a @dl.commander"
                 )
             if (kinds[0], value.__name__) in owners:
                 raise DefiladeError(f"using= has two of the {kinds[0]} {value.__name__!r}")
@@ -100,14 +107,25 @@ class Library:
             raise DefiladeError(f"{name!r} is in a script but is not a behaviour: put @dl.behaviour above it")
         raise DefiladeError(unknown("behaviour", name, self.behaviours))
 
-    def arguments(self, name: str, params: dict[str, Any]) -> dict[str, Any]:
-        """`params` as the types that a behaviour's annotations ask for."""
-        function = self.behaviour(name)
+    def commander(self, name: str) -> Commander:
+        name = spelling(name, self.commanders)
+        if name in self.commanders:
+            return self.commanders[name]
+        if any(inspect.isfunction(vars(module).get(name)) for module in self.modules.values()):
+            raise DefiladeError(f"{name!r} is in a script but is not a commander: put @dl.commander above it")
+        raise DefiladeError(unknown("commander", name, self.commanders))
+
+    def arguments(self, name: str, params: dict[str, Any], kind: str = "behaviour") -> dict[str, Any]:
+        """`params` as the types that the annotations of a behaviour, or of a commander, ask for."""
+        is_behaviour = kind == "behaviour"
+        function, table = (
+            (self.behaviour(name), "params") if is_behaviour else (self.commander(name), "commander_params")
+        )
         parameters = list(inspect.signature(function).parameters.values())[1:]
         named = {each.name: each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)}
         for parameter in named.values():
             if parameter.default is parameter.empty and parameter.name not in params:
-                raise Mistake((), f"behaviour {name!r} needs params = {{ {parameter.name} = ... }}")
+                raise Mistake((), f"{kind} {name!r} needs {table} = {{ {parameter.name} = ... }}")
         try:
             hints = typing.get_type_hints(function, include_extras=True) if params else {}
         except Exception as error:

@@ -13,9 +13,13 @@ class SystemClock:
 
     def __init__(self, sim: Simulation) -> None:
         battle = sim.battle
-        self.names, loans = list(battle.systems), battle.state.borrowed()
-        self._order = [*(system.stamp for system in battle.systems.values()), CLOSING]
-        loans.stamps, loans.clock = np.zeros(len(self._order), np.int64), clock_address()
+        stamps = [(name, system.stamp) for name, system in battle.systems.items()]
+        commanders = [(plan.label, battle.staff.stamp_of(team)) for team, plan in sim.scenario.commanders.items()]
+        first = list(battle.systems).index("decisions")
+        stamps[first:first], self._commanders = commanders, range(first, first + len(commanders))
+        self.names, self._order = [name for name, _ in stamps], [*(stamp for _, stamp in stamps), CLOSING]
+        loans = battle.state.borrowed()
+        loans.stamps, loans.clock = np.zeros(max(self._order) + 1, np.int64), clock_address()
         self._latest = loans.stamps.data
         self._ticks: list[bytes] = []
 
@@ -24,6 +28,8 @@ class SystemClock:
 
     def take(self) -> NDArray[np.int64]:
         """Nanosecond stamps [tick, system + 1] of the ticks noted since the last call; `np.diff` gives times."""
-        stamps = np.frombuffer(b"".join(self._ticks), np.int64).reshape(-1, len(self._order))
+        stamps = np.frombuffer(b"".join(self._ticks), np.int64).reshape(-1, len(self._latest))[:, self._order]
         self._ticks.clear()
-        return stamps[:, self._order]
+        for column in reversed(self._commanders):  # one that did not think has the stamp of an earlier tick
+            stamps[:, column] = np.where(stamps[:, column] < stamps[:, 0], stamps[:, column + 1], stamps[:, column])
+        return stamps

@@ -1,0 +1,184 @@
+"""What a commander can see and do."""
+
+import numbers
+import random
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from defilade.behaviours.nodes import Tree
+from defilade.behaviours.orders import Order, as_ticks
+from defilade.behaviours.roster import Roster, commander_board, commander_key
+from defilade.behaviours.script import Behaviour
+from defilade.behaviours.views import Squad, Team, Unit
+from defilade.commanders.notes import Deliberation
+from defilade.errors import DefiladeError, unknown
+from defilade.grid.checks import Area, Point, PointLike
+
+if TYPE_CHECKING:
+    from defilade.battle.forecast import Forecast
+
+Own = Unit | Squad | Team | str | Iterable[Unit | Squad | str]
+
+
+class Objective(NamedTuple):
+    """An area to hold, as a team knows it now. It is a snapshot."""
+
+    name: str  # the scenario's, or else "objective N", counted from 1
+    area: Area  # (x, y, width, height)
+    centre: Point  # its open cell nearest the middle
+    points: int  # that this team's side would score there each tick
+    holder: str | None  # the team that scored there in the last tick, which everyone is told
+
+    def contains(self, point: PointLike) -> bool:
+        """Whether an (x, y) is in its area."""
+        (left, top, width, height), (x, y) = self.area, np.asarray(point).tolist()
+        return bool(left <= x < left + width and top <= y < top + height)
+
+
+class Headquarters:
+    """What a `@commander` is given. It shows only what the team knows, and commands only the team's own units.
+
+    `who` is the team, one of its squads or units, the name of one, or a list of those. The dead are passed over.
+    """
+
+    __slots__ = ("_number", "_roster")
+
+    def __init__(self, roster: Roster, number: int) -> None:
+        self._roster, self._number = roster, number
+
+    def __repr__(self) -> str:
+        return f"<Headquarters {self.team.name}>"
+
+    @property
+    def team(self) -> Team:
+        """Its team: its units, the enemies that it knows of, its layers and the terrain."""
+        return Team(self._roster, self._roster.model.team_names[self._number])
+
+    @property
+    def tick(self) -> int:
+        """The tick that is running. Units have looked round, and are about to decide."""
+        return self._roster.state.tick
+
+    @property
+    def squads(self) -> list[Squad]:
+        """The team's squads that have a living unit, in order."""
+        return [squad for squad in self.team.squads if squad.units]
+
+    @property
+    def objectives(self) -> list[Objective]:
+        """The scenario's, in order."""
+        roster, model, walkable = self._roster, self._roster.model, self.team.terrain.walkable
+        side, found = model.allies_of(self._number), []
+        specs = roster.battle.scenario.spec.objectives
+        for number, (spec, holder) in enumerate(zip(specs, roster.state.holders.tolist(), strict=True)):
+            row = model.objectives[number]
+            left, top, width, height = (int(row[name]) for name in ("left", "top", "width", "height"))
+            inside = walkable[top : top + height, left : left + width]
+            y, x = np.nonzero(inside | ~inside.any())
+            middle = np.argmin((2 * x + 1 - width) ** 2 + (2 * y + 1 - height) ** 2)
+            has_scored = holder >= 0 and spec.points and row["open_to"] >> holder & 1
+            found.append(
+                Objective(
+                    spec.name or f"objective {number + 1}",
+                    (left, top, width, height),
+                    (left + int(x[middle]), top + int(y[middle])),
+                    spec.points if any(row["open_to"] >> team & 1 for team in side) else 0,
+                    model.team_names[holder] if has_scored else None,
+                )
+            )
+        return found
+
+    @property
+    def scores(self) -> dict[str, int]:
+        """Each team's points, by name."""
+        return self._roster.scores()
+
+    @property
+    def memory(self) -> dict[Any, Any]:
+        """A dict that is the commander's alone, and lasts from call to call. It is copied and hashed."""
+        return self._roster.board(commander_board(self.team.name))
+
+    @property
+    def random(self) -> random.Random:
+        """The commander's own generator, seeded from the battle's seed."""
+        return self._roster.random_for(commander_key(self._number))
+
+    def think_in(self, ticks: int) -> None:
+        """Be called next after so many ticks, in place of the usual `every`."""
+        self._roster.battle.staff.due[self._number] = self.tick + as_ticks(ticks, "ticks", 1)
+
+    def order(self, who: Own, order: Order) -> None:
+        """Replace their behaviour by one order, from this tick. When that ends, they stay and fire."""
+        for each in self._own(who):
+            self._roster.battle.order(each, order)
+
+    def assign(
+        self,
+        who: Own,
+        behaviour: str | Behaviour | Tree,
+        *,
+        goal: PointLike | None = None,
+        params: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Give them another behaviour, from this tick: a name, a function or a tree. It begins afresh.
+
+        `goal` replaces their goal, and `params` are its keyword arguments.
+        """
+        for each in self._own(who):
+            self._roster.battle.assign(each, behaviour, goal=goal, params=params)
+
+    def signal(self, who: Own, name: str, data: Any = None) -> None:
+        """Signal them. It arrives next tick; see `Unit.heard` and `Unit.message`."""
+        for each in self._own(who):
+            self._roster.battle.signal(each, name, data)
+
+    def note(self, who: Own, plans: Mapping[str, float], chosen: str | None = None) -> None:
+        """Say which plans were weighed for `who`, for `why` and the viewer: the score of each, by name.
+
+        `chosen` is by default the highest. A note changes nothing in the battle.
+        """
+        if not (plans and isinstance(plans, Mapping) and all(map(_is_scored, plans.items()))):
+            raise DefiladeError(f"plans must be a dict of finite scores by name, not {plans!r}")
+        ranked = tuple(sorted(((str(name), float(score)) for name, score in plans.items()), key=lambda each: -each[1]))
+        if chosen is not None and chosen not in plans:
+            raise DefiladeError(unknown("plan", chosen, plans))
+        own = self._own(who)
+        units = tuple(unit.name for each in own for unit in ([each] if isinstance(each, Unit) else each.units))
+        subject = ", ".join(each.name for each in own[:2]) + f" and {len(own) - 2} more" * (len(own) > 2)
+        choice = ranked[0][0] if chosen is None else str(chosen)
+        self._roster.battle.staff.notes.append(Deliberation(self.tick, self._number, subject, units, ranked, choice))
+
+    def imagine(self, assume: str | Behaviour | Tree = "assault") -> "Forecast":
+        """A battle to try plans in, built only from what the team knows. No commander thinks in it.
+
+        Known enemies stand where they are believed to be, with the behaviour `assume`, and the rest are absent. The
+        side's own units go on as they are, but for those that run generators, which get `assume` too.
+        """
+        return self._roster.battle.staff.imagine(self._number, assume)
+
+    def _own(self, who: Own) -> list[Unit | Squad | Team]:
+        """Its errors are the same whatever other teams have."""
+        team, found = self.team, list[Unit | Squad | Team]()
+        for each in who if isinstance(who, Iterable) and not isinstance(who, str) else [who]:
+            name = each.name if isinstance(each, Unit | Squad | Team) else each
+            if not isinstance(name, str):
+                raise DefiladeError(f"expected a unit, a squad or the team, not {each!r}")
+            owner, _, number = name.rpartition("-")
+            if owner == team.name and number.isdecimal():
+                unit = Unit(self._roster, self._roster.key_named(name, is_sure=False))
+                found += [unit] * unit.alive
+                continue
+            groups: dict[str, Squad | Team] = {group.name: group for group in team.squads} | {team.name: team}
+            if name not in groups:
+                raise DefiladeError(
+                    f"{name!r} is not {team.name}'s to command; it has {', '.join(groups)} and its units"
+                )
+            found.append(groups[name])
+        return found
+
+
+def _is_scored(plan: tuple[object, object]) -> bool:
+    name, score = plan
+    return isinstance(name, str) and name.isprintable() and isinstance(score, numbers.Real) and abs(score) < 1e300

@@ -1,0 +1,34 @@
+"""Marking a function as a commander."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar, overload
+
+from defilade.behaviours.orders import as_ticks
+from defilade.errors import DefiladeError
+
+Commander = Callable[..., None]
+Marked = TypeVar("Marked", bound=Commander)
+
+
+@overload
+def commander(function: Marked, /) -> Marked: ...
+@overload
+def commander(*, every: int = 10) -> Callable[[Marked], Marked]: ...
+def commander(function: Any = None, /, *, every: int = 10) -> Any:
+    """Let a scenario's team name this function as its `commander`.
+
+    It takes a `Headquarters`, then the team's `commander_params`. It is called in tick 1 and then `every` so many
+    ticks, just before units decide. What it must remember from one call to the next goes in `hq.memory`.
+    """
+    ticks = as_ticks(every, "every", 1)
+
+    def mark(function: Any) -> Any:
+        if not inspect.isfunction(function) or inspect.isgeneratorfunction(function):
+            raise DefiladeError(
+                f"a commander is a plain function that is called again and again, with no yield, not {function!r}"
+            )
+        vars(function)["defilade_commander"] = {"every": ticks}
+        return function
+
+    return mark if function is None else mark(function)

@@ -1,0 +1,3 @@
+"""The commanders that every scenario can name."""
+
+__all__: list[str] = []

@@ -24,7 +24,7 @@ from defilade_tools.viewer.drawing import Drawing
 from defilade_tools.viewer.fonts import Typesetter
 from defilade_tools.viewer.memo import Made, Memo, Same
 from defilade_tools.viewer.palette import TEXT, liveries
-from defilade_tools.viewer.panels import cards, inspector, keys, overview, score, timeline
+from defilade_tools.viewer.panels import cards, deliberations, inspector, keys, overview, score, timeline
 from defilade_tools.viewer.panels.layout import PADDING, Layout, lay_out
 from defilade_tools.viewer.panels.legend import legend
 from defilade_tools.viewer.panels.symbols import symbols_of
@@ -189,6 +189,12 @@ class Scene:
             self.most_scroll = inspector.most_scroll(box, rows)
             yield self._panel(inspector.inspector, box, rows, view.scroll, study.account.choice is not None)
         else:
+            team_name = replay.header.teams[view.team].name
+            notes = self._words("notes", view.team, lambda: replay.deliberations(view.tick, team_name))
+            notes, height = deliberations.fitting(notes, box.height // 2)
+            if notes:
+                yield self._panel(deliberations.draw, box._replace(height=height), notes, team_name, teams[view.team])
+                box = box._replace(y=box.y + height, height=box.height - height)
             layers, key, events = overview.split(box, len(view.layers), len(self._symbols), len(self._army.types))
             if layers.height:
                 yield self._panel(overview.layer_buttons, layers, view.layers, self.scale.layer, view.speed is not None)

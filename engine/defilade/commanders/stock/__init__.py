@@ -1,3 +1,5 @@
 """The commanders that every scenario can name."""
 
-__all__: list[str] = []
+from defilade.commanders.stock.objectives import objectives
+
+__all__ = ["objectives"]

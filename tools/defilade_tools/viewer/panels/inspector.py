@@ -68,7 +68,10 @@ def rows_of(typesetter: Typesetter, box: Box, found: Study, colour: Colour) -> l
     for heading, lines in (*found.account.sections.items(), ("Components", found.components)):
         rows += [Row(""), Row(heading, HEADING)] if lines else []
         for line in lines:
-            indent, ink = _INDENT * line.startswith(" "), ACCENT if line.startswith(_VERDICTS) else TEXT
+            indent, ink = (
+                _INDENT * line.startswith(" "),
+                ACCENT if line.startswith(_VERDICTS) or line.endswith("(chosen)") else TEXT,
+            )
             for number, text in enumerate(typesetter.wrap(line.strip(), SMALL, box.width - indent - _INDENT)):
                 rows.append(Row(text, SMALL, ink, indent + _INDENT * bool(number)))
     return rows

@@ -115,6 +115,7 @@ def _start_blank(state: State, old: State, allies: list[int], units: int) -> Non
     state.cloud_count, state.smoke_until[:] = old.cloud_count, old.smoke_until
     state.in_use("clouds")[:] = old.in_use("clouds")
     state.teams["score"] = old.teams["score"]
+    state.teams["stirred_at"] = old.teams["stirred_at"][allies[0]]  # a standoff is taken to be as long for both
     state.in_use("teams")[allies] = old.in_use("teams")[allies]
     state.teams["damage_dealt"] = 0  # it counts splash on enemies that were not seen
     state.explored.reshape(state.team_count, -1)[allies] = old.explored.reshape(state.team_count, -1)[allies]

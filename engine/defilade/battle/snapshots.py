@@ -163,9 +163,9 @@ def lend_objects(battle: "Battle", twin: "Battle", team: int) -> None:
     roster, allies, objects = battle.roster, battle.state.model.allies_of(team), _objects_of(battle)
     roster.librarian.catalogue.is_shared = True
     twin.roster.librarian.adopt(roster.librarian.catalogue)
-    kept = {name: objects[name] for name in ("generators", "messages", "inboxes", "components") if name in objects}
-    for name in kept.keys() - {"components"}:
-        kept[name] = {key: each for key, each in kept[name].items() if key > 0 and key & TEAM_MASK in allies}
+    kept = {"components": objects["components"]} if "components" in objects else {}
+    for name in ("generators", "messages", "inboxes"):
+        kept[name] = {key: each for key, each in objects.get(name, {}).items() if key > 0 and key & TEAM_MASK in allies}
     kept["outbox"] = [letter for letter in roster.outbox if is_of_side(roster, letter[1], allies)]
     kept["boards"] = {
         owner: board

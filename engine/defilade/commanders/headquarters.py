@@ -73,7 +73,7 @@ class Headquarters:
         side, found = model.allies_of(self._number), []
         specs = roster.battle.scenario.spec.objectives
         for number, (spec, holder) in enumerate(zip(specs, roster.state.holders.tolist(), strict=True)):
-            row = model.objectives[number]
+            row = np.asarray(model.objectives)[number]
             left, top, width, height = (int(row[name]) for name in ("left", "top", "width", "height"))
             inside = walkable[top : top + height, left : left + width]
             y, x = np.nonzero(inside | ~inside.any())
@@ -181,4 +181,4 @@ class Headquarters:
 
 def _is_scored(plan: tuple[object, object]) -> bool:
     name, score = plan
-    return isinstance(name, str) and name.isprintable() and isinstance(score, numbers.Real) and abs(score) < 1e300
+    return isinstance(name, str) and name.isprintable() and isinstance(score, numbers.Real) and abs(float(score)) < 1e300

@@ -27,7 +27,7 @@ def objectives(pen: Pen, lens: Lens, areas: list[tuple[str, Box]], holders: list
         at, half = lens.origin + area.centre * lens.cell, complex(area.width, area.height) * lens.cell / 2
         pen.shape(Shape.BOX, at, half, faded(colour, 0.13), 4)
         pen.shape(Shape.DASHED if holder < 0 else Shape.BOX, at, half, colour, 4, 2, 2 * (area.width + area.height))
-        if len(areas) <= _MOST_LABELS:
+        if len(areas) <= _MOST_LABELS and (name or holder == CONTESTED):
             label, room = name.upper() + " · CONTESTED" * (holder == CONTESTED), max(2 * half.real, 130)
             above = at - (half.imag + 10) * 1j
             above = complex(above.real, max(above.imag, lens.origin.imag + 9))

@@ -141,6 +141,7 @@ def mixed(unit):
 
 
 TREES = ["assault", "focus_fire", "flank", "hold", "guard", "kite", "overwatch", "search", "stand", "move", "careful"]
+TREES += ["march"]
 GENERATORS = ["wanderer", "mixed"]
 
 
@@ -166,6 +167,7 @@ def _rich_orders(rng, unit, point):
         ),
         dl.face(rng.choice([point, "north", 200, dl.TARGET])),
         dl.open_door(point),
+        dl.march(point, rng.choice(["column", "line", "wedge"]), rng.randint(1, 3)),
         dl.move(point, sneak=True),
         dl.hold(HIDDEN),
     ]

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _COPIED = (
     "identity", "position", "health", "senses", "weapon", "movement", "stats", "order", "alerts", "brain", "script",
-    "claim", "route", "spares", "vision", "hearing",
+    "claim", "route", "spares", "vision", "hearing", "marcher", "pursuit",
 )  # fmt: skip
 
 
@@ -111,6 +111,7 @@ def _start_blank(state: State, old: State, allies: list[int], units: int) -> Non
         setattr(state, name, getattr(old, name))
     state.tiles[:], state.arrivals_from = old.tiles, old.arrivals_from & sum(map(team_bit, allies))
     state.reset_costs()
+    state.has_pacers = True  # whether the enemy has any is not known
     state.make_room("cloud_count", old.cloud_count)
     state.cloud_count, state.smoke_until[:] = old.cloud_count, old.smoke_until
     state.in_use("clouds")[:] = old.in_use("clouds")
@@ -118,7 +119,8 @@ def _start_blank(state: State, old: State, allies: list[int], units: int) -> Non
     state.teams["stirred_at"] = old.teams["stirred_at"][allies[0]]  # a standoff is taken to be as long for both
     state.in_use("teams")[allies] = old.in_use("teams")[allies]
     state.teams["damage_dealt"] = 0  # it counts splash on enemies that were not seen
-    state.explored.reshape(state.team_count, -1)[allies] = old.explored.reshape(state.team_count, -1)[allies]
+    for boards, earlier in ((state.explored, old.explored), (state.swept, old.swept)):
+        boards.reshape(state.team_count, -1)[allies] = earlier.reshape(state.team_count, -1)[allies]
 
 
 def _keep_squads(battle: "Battle", old: State, catalogue: Catalogue, allies: list[int]) -> NDArray[np.int64]:
@@ -127,6 +129,7 @@ def _keep_squads(battle: "Battle", old: State, catalogue: Catalogue, allies: lis
     for earlier in np.flatnonzero(np.isin(old.in_use("squads")["team"], allies)).tolist():
         numbers[earlier] = add_squad(battle, catalogue.squad_names[earlier], int(old.squads["team"][earlier]))
         battle.state.squads[int(numbers[earlier])] = old.squads[earlier]
+    battle.state.in_use("tracks")[:] = old.in_use("tracks").reshape(-1, old.track_room)[numbers != NONE].ravel()
     if (battle.state.in_use("squads")["members"] >= CROWD).any():
         make_room_for_fields(battle.state)
     return numbers

@@ -31,6 +31,9 @@ def check_size(width: int, height: int) -> None:
 
 def as_numbers(values: ArrayLike, name: str) -> NDArray[Any]:
     """`values` as an array of real numbers, in whatever dtype they came."""
+    # By attribute, since numpy.ma is slow to import.
+    if isinstance(values, np.ndarray) and hasattr(values, "filled") and np.ma.is_masked(values):
+        raise DefiladeError(f"{name} has masked values, which stand for no data; give them one with .filled(value)")
     try:
         array = np.asarray(values)
     except (ValueError, TypeError):
@@ -44,6 +47,8 @@ def as_number(value: Any, name: str, least: float = 0, most: float = math.inf) -
     """`value` as a float from `least` to `most`."""
     if (type(value) is float or type(value) is int) and least <= value <= most and value <= 1e308:
         return float(value)
+    if isinstance(value, np.floating):
+        value = float(value)  # or the limits would be cast to its type, and overflow
     if isinstance(value, _NUMBERS) and least <= cast(float, value) <= most:
         return float(min(cast(float, value), 1e308))
     allowed = f"of at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"

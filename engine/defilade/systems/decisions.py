@@ -60,7 +60,7 @@ def _attend(state: State, slot: int) -> int:
 
 @helper
 def decide_for(state: State, first: int, end: int) -> int:
-    state.work.friendly.is_fresh = 0
+    state.work.friendly.is_fresh = state.chooser.nearest_to = 0
     for slot in range(first, end):
         script = state.script[slot]
         if state.health[slot].alive:
@@ -122,5 +122,5 @@ DECISIONS = System(
     reads="identity senses hearing occupant threats turrets plans terms points nodes heat cost danger sectors "
     "visible tiles presence",
     writes="order brain script alerts weapon claim claims claimed route movement contacts explored squads events "
-    "listing begun chose_at position health vision spares stats teams",
+    "listing begun chose_at position health vision spares stats teams marcher tracks steps found pursuit swept",
 )

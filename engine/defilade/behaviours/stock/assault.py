@@ -5,7 +5,7 @@ from typing import Any
 
 from defilade.behaviours import FIRING_POSITION, Event, Targeting, Tree, Unit, advance, behaviour, hunt, wait
 from defilade.behaviours.stock.doctrine import Doctrine
-from defilade.behaviours.stock.fighting import Fighter, firefight, kit_options
+from defilade.behaviours.stock.fighting import Fighter, firefight, in_contact, kit_options
 from defilade.behaviours.stock.positions import closing
 from defilade.behaviours.tree import attempt, fallback, named, priority, repeat, sequence, when
 from defilade.tactics import GOAL, Query, distance_to, ended
@@ -31,14 +31,15 @@ def fight_through(
 
 
 @functools.lru_cache(maxsize=256)
-def attack_with(fighter: Fighter, *tactics: Tree) -> Tree:
-    """An assault, which the first of `tactics` that can act cuts short."""
+def attack_with(fighter: Fighter, *tactics: Tree, approach: Tree | None = None) -> Tree:
+    """An assault, cut short by the first of `tactics` that can act. Out of contact, `approach` leads to the goal."""
     doctrine = fighter.doctrine
     options, position = [*kit_options(fighter), *tactics, firefight(fighter)], closing(doctrine, fighter.firepower)
 
     def phase(has_goal: bool) -> Tree:
-        press_on = fight_through(has_goal, position, doctrine.every + 1, fighter.fire, doctrine.cohesion)
-        return priority(*options, named("pressing on", press_on), every=2 * doctrine.every)
+        press_on = fight_through(has_goal, position, doctrine.close_every, fighter.fire, doctrine.cohesion)
+        on_the_way = [when(~in_contact(fighter), approach, every=doctrine.every)] if has_goal and approach else []
+        return priority(*options, *on_the_way, named("pressing on", press_on), every=2 * doctrine.every)
 
     if not fighter.has_goal:
         return phase(False)
@@ -54,7 +55,7 @@ def assault(unit: Unit, cohesion: bool = True, cover: bool = True, focus: bool =
     It keeps together on the way. In contact it fights from cover at the edge of the enemy's range, closes in where
     friendly influence beats the threat, and gives ground where that is much weaker. The params switch parts off.
     """
-    doctrine = Doctrine(cohesion=cohesion, uses_cover=cover, uses_influence=influence)
+    doctrine = Doctrine(cohesion=cohesion, uses_cover=cover, uses_balance=influence, uses_exposure=influence)
     fighter = Fighter.of(unit, doctrine, "deadliest" if focus else "nearest")
     return fight_through(unit.goal is not None) if fighter is None else attack_with(fighter)
 

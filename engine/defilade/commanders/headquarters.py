@@ -181,4 +181,6 @@ class Headquarters:
 
 def _is_scored(plan: tuple[object, object]) -> bool:
     name, score = plan
-    return isinstance(name, str) and name.isprintable() and isinstance(score, numbers.Real) and abs(float(score)) < 1e300
+    return (
+        isinstance(name, str) and name.isprintable() and isinstance(score, numbers.Real) and abs(float(score)) < 1e300
+    )

@@ -1,6 +1,7 @@
 """Sharing squads between objectives."""
 
 import itertools
+import math
 import statistics
 from typing import NamedTuple
 
@@ -52,7 +53,7 @@ def _force(squad: Squad, walks: list[F64]) -> _Force:
         statistics.median(float(walk[unit.position[::-1]]) / max(unit.type.speed, 1e-9) for unit in units)
         for walk in walks
     ]
-    return _Force(sum(map(strength, units)), arrivals)
+    return _Force(math.fsum(map(strength, units)), arrivals)
 
 
 def _prizes(hq: Headquarters, objectives: list[Objective], walks: list[F64], own: float) -> list[_Prize]:
@@ -67,7 +68,7 @@ def _prizes(hq: Headquarters, objectives: list[Objective], walks: list[F64], own
     ]
     prizes = []
     for objective, walk, sign, share in zip(objectives, walks, signs, shares, strict=True):
-        threat = tally.unseen * share / sum(shares)
+        threat = tally.unseen * share / math.fsum(shares)
         for enemy in tally.enemies.values():
             way = float(walk[enemy.position[::-1]]) / _ENEMY_REACH
             threat += strength(enemy) / (1 + way * way * way * way)
@@ -95,9 +96,11 @@ def _worth(posts: list[int], forces: list[_Force], prizes: list[_Prize], horizon
             chance = _chance(present, prize.threat)
             total += prize.points * (chance - earlier) / (1 + arrival / horizon)
             earlier = chance
-            in_time = sum(other for later, other in sent if later <= arrival + _TOGETHER)
+            in_time = math.fsum(other for later, other in sent if later <= arrival + _TOGETHER)
             at_risk += force * (1 - _chance(in_time, prize.threat))
-    return total - _LOSS * at_risk / sum(force.strength for force in forces) * sum(prize.points for prize in prizes)
+    return total - _LOSS * at_risk / math.fsum(force.strength for force in forces) * math.fsum(
+        prize.points for prize in prizes
+    )
 
 
 def _moved(posts: list[int], squads: tuple[int, ...], post: int) -> list[int]:
@@ -139,7 +142,7 @@ def objectives(hq: Headquarters, horizon: float = 200, margin: float = 0.15) -> 
     walks = {name: _walks(hq, unit, places, heat_weight=1) for name, unit in leaders.items()}
     forces = [_force(squad, walks[squad.units[0].type_name]) for squad in squads]
     prizes = _prizes(
-        hq, places, _walks(hq, squads[0].units[0], places, heat_weight=0), sum(force.strength for force in forces)
+        hq, places, _walks(hq, squads[0].units[0], places, heat_weight=0), math.fsum(force.strength for force in forces)
     )
     given: dict[str, tuple[int, list[str]]] = hq.memory.setdefault("posts", {})
     posts = [

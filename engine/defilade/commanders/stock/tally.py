@@ -1,5 +1,6 @@
 """Keeping count of an enemy that is only partly seen."""
 
+import math
 from typing import NamedTuple
 
 from defilade.behaviours import Enemy
@@ -17,7 +18,11 @@ def tally_of(hq: Headquarters) -> Tally:
     team = hq.team
     if "tally" not in hq.memory:
         side = [unit for each in (team, *team.allies) for unit in each.units]
-        hq.memory["tally"] = {"expected": sum(strength(unit, unit.type.health) for unit in side), "met": {}, "lost": {}}
+        hq.memory["tally"] = {
+            "expected": math.fsum(strength(unit, unit.type.health) for unit in side),
+            "met": {},
+            "lost": {},
+        }
     kept, enemies = hq.memory["tally"], {enemy.name: enemy for enemy in team.enemies}
     met, lost = kept["met"], kept["lost"]
     for name, (_, left, was_in_view) in met.items():
@@ -28,5 +33,5 @@ def tally_of(hq: Headquarters) -> Tally:
     for name, enemy in enemies.items():
         met[name] = strength(enemy, enemy.type.health), strength(enemy), enemy.visible
         lost.pop(name, None)
-    never_met = max(kept["expected"] - sum(whole for whole, *_ in met.values()), 0.0)
-    return Tally(enemies, never_met + sum(lost.values()))
+    never_met = max(kept["expected"] - math.fsum(whole for whole, *_ in met.values()), 0.0)
+    return Tally(enemies, never_met + math.fsum(lost.values()))

@@ -1,6 +1,7 @@
 """Trying plans before giving them, after Portfolio Greedy Search (Churchill and Buro, 2013)."""
 
 import math
+import statistics
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -16,9 +17,11 @@ if TYPE_CHECKING:
     from defilade.battle.forecast import Forecast
 
 CARRY_ON = "carry on"
-_MARGIN = 0.015  # by which a plan must beat carrying on
+_MARGIN = 0.04  # added to the score of carrying on
+_FINALISTS, _DICE = 3, 3  # the best few plans are tried again, up to so many times in all
+_PATIENCE = 150  # ticks without a hit, after which it leaves the assault to break the standoff
 _BANK = 200  # ticks whose budget can be saved up
-_SPARE = 0.6  # the share of the bank that is kept for the team as a whole
+_SPARE = 0.9  # the share of the bank that is kept for the team as a whole
 _IN_A_FIGHT, _IN_A_LULL = 6, 12  # ticks between plans for the whole team
 _CONTACT, _SUPPORT = 7, 16  # cells beyond a weapon's range: of an enemy to think about, and of a unit to plan for
 _WON, _LOST = 1.8, 2.5  # odds at which thinking no longer pays
@@ -30,6 +33,7 @@ class _Thoughts:
     paid_at: int = 0
     team_at: int = -_IN_A_LULL  # when it last planned for the whole team
     health: float = 0  # of all who were known then
+    stirred_at: int = 0  # when that was last found changed
     turn: int = 0  # of the next part
     ends: dict[str, int] = field(default_factory=dict)  # for each unit that is on a plan, when it assaults again
 
@@ -53,7 +57,7 @@ def _assign(forecast: "Forecast", trees: list[tuple[str, Tree]], units: dict[str
 
 def _weigh(
     hq: Headquarters, part: list[Unit], plans: dict[str, Plan | None], assume: str, horizon: int
-) -> dict[str, float]:
+) -> tuple[dict[str, float], str]:
     """Each plan's gain in strength over the enemy, as a share of the side's. It lasts half the trial; then all assault."""
     team, on_plan = hq.team, hq.memory["thoughts"].ends
     forecast, rivals = _rehearsal(hq, assume, part[0].home), team.rivals
@@ -70,16 +74,32 @@ def _weigh(
         False: assignments(Plan(ASSAULT), busy),
     }
     before, own = lead(), math.fsum(strength(unit) for unit, sign, _ in fighters if sign > 0)
-    scores = {}
-    for name, plan in plans.items():
-        with forecast.trial(seed=hq.tick):  # the same dice for all, and never the battle's own
-            if plan is not None:
+    gains: dict[str, list[float]] = {name: [] for name in plans}
+
+    def try_out(name: str, dice: range) -> None:
+        with forecast.trial():
+            if (plan := plans[name]) is not None:
                 _assign(forecast, assignments(plan, _changed_by(plan, part, on_plan)), units)
-            forecast.run(horizon // 2)
-            _assign(forecast, release[name not in (CARRY_ON, ASSAULT)], units)
-            forecast.run(horizon - horizon // 2)
-            scores[name] = (lead() - before) / own + PORTFOLIO.get(name, _MARGIN)
-    return scores
+            for die in dice:
+                with forecast.trial(seed=hq.tick * _DICE + die):  # the same for all plans, and never the battle's own
+                    forecast.run(horizon // 2)
+                    _assign(forecast, release[name not in (CARRY_ON, ASSAULT)], units)
+                    forecast.run(horizon - horizon // 2)
+                    gains[name].append((lead() - before) / own)
+
+    def score(name: str) -> float:
+        return statistics.fmean(gains[name]) + PORTFOLIO.get(name, _MARGIN)
+
+    for name in plans:
+        try_out(name, range(1))
+    finalists = sorted(plans, key=score, reverse=True)[:_FINALISTS]
+    for name in finalists:
+        try_out(name, range(1, _DICE))
+    return {name: score(name) for name in plans}, max(finalists, key=score)
+
+
+def _cost(plans: int, horizon: int) -> int:
+    return (plans + _FINALISTS * (_DICE - 1)) * horizon
 
 
 def _changed_by(plan: Plan, units: list[Unit], on_plan: dict[str, int]) -> list[Unit]:
@@ -116,6 +136,10 @@ def _next_part(hq: Headquarters, units: list[Unit], enemies: list[Enemy], spare:
     """The whole team when that is due, and in between, with budget to spare, each part in its turn."""
     thoughts = hq.memory["thoughts"]
     health = math.fsum(each.health for each in (*units, *enemies))
+    if health != thoughts.health:
+        thoughts.stirred_at = hq.tick
+    elif hq.tick > thoughts.stirred_at + _PATIENCE:
+        return []
     if hq.tick >= thoughts.team_at + (_IN_A_LULL if health == thoughts.health else _IN_A_FIGHT):
         thoughts.team_at, thoughts.health = hq.tick, health
         return units
@@ -126,7 +150,7 @@ def _next_part(hq: Headquarters, units: list[Unit], enemies: list[Enemy], spare:
 
 
 @commander(every=2)
-def look_ahead(hq: Headquarters, budget: float = 20, horizon: int = 30, assume: str = "assault") -> None:
+def look_ahead(hq: Headquarters, budget: float = 24, horizon: int = 30, assume: str = "assault") -> None:
     """Near an enemy, try each plan of a portfolio in a forecast, and give the best; otherwise leave the units alone.
 
     It plans for the whole team, and then improves on that for one squad at a time, or for each half of a lone squad.
@@ -138,7 +162,7 @@ def look_ahead(hq: Headquarters, budget: float = 20, horizon: int = 30, assume: 
             f"budget must be from 0 to 1,000,000 and horizon from 2 to 10,000, not {budget} and {horizon}"
         )
     thoughts, tally = hq.memory.setdefault("thoughts", _Thoughts()), tally_of(hq)
-    most_cost = (len(PORTFOLIO) + 1) * horizon
+    most_cost = _cost(len(PORTFOLIO) + 1, horizon)
     most = max(_BANK * budget, most_cost)
     thoughts.bank, thoughts.paid_at = min(thoughts.bank + budget * (hq.tick - thoughts.paid_at), most), hq.tick
     if thoughts.ends:
@@ -152,9 +176,8 @@ def look_ahead(hq: Headquarters, budget: float = 20, horizon: int = 30, assume: 
     plans: dict[str, Plan | None] = {name: plan_for(name, part, enemies) for name in PORTFOLIO}
     if any(unit.name in thoughts.ends for unit in part):
         plans[CARRY_ON] = None
-    thoughts.bank -= len(plans) * horizon
-    scores = _weigh(hq, part, plans, assume, horizon)
-    best = max(scores, key=scores.__getitem__)
+    thoughts.bank -= _cost(len(plans), horizon)
+    scores, best = _weigh(hq, part, plans, assume, horizon)
     hq.note([name for name, _ in names_of(part)], scores, best)
     if (plan := plans[best]) is not None:
         _give(hq, plan, part, hq.tick + horizon // 2)

@@ -1,11 +1,11 @@
 """The plans that `look_ahead` chooses between."""
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from defilade.behaviours import Tree, Unit, hold, hunt, stock
-from defilade.behaviours.tree import named
-from defilade.commanders.stock.strength import firepower_of
+from defilade.behaviours.stock.fighting import Fighter, kit_options
+from defilade.behaviours.tree import named, priority
 from defilade.grid.checks import Point
 from defilade.tactics import (
     GOAL,
@@ -22,13 +22,17 @@ from defilade.tactics import (
     walk_cost,
 )
 
-ASSAULT, CLOSE, WAIT, GIVE_GROUND = "assault", "close now", "wait in cover", "give ground"
+ASSAULT, CLOSE, WAIT = "assault", "close now", "wait in cover"
 # For the plans that take a position: cells towards the enemy, and to the right of that.
-SHIFTS = {"step up": (4, 0), "shift left": (1, -6), "shift right": (1, 6)}
-# What is added to each plan's score. Every enemy in a forecast has its weapon ready, so attacks do better than there.
-PORTFOLIO = {
-    ASSAULT: 0.01, CLOSE: 0.035, "step up": 0.025, "shift left": 0.0, "shift right": 0.0, WAIT: 0.0, GIVE_GROUND: -0.01,
-}  # fmt: skip
+SHIFTS = {
+    "step up": (6, 0),
+    "go left": (4, -6),
+    "go right": (4, 6),
+    "fall back left": (-3, -6),
+    "fall back right": (-3, 6),
+}
+# What is added to each plan's score: a short trial is noisy, so it counts how well the plan does on average.
+PORTFOLIO = {ASSAULT: 0.0, CLOSE: 0.0, WAIT: 0.04, **dict.fromkeys(SHIFTS, 0.025)}
 _SAFE = -20 * layer("danger").rising(0, 0.5)
 _EVERY = 3
 
@@ -52,15 +56,15 @@ def _position(plan: str, own: float) -> Query:
         return Query(reachable(3), *terms, margin=0.05, name=plan)
     if plan == WAIT:
         return _skirmishing(plan, own, 0.9, 0.3, 6, -0.04 * distance_to(), 0.2 * sight_of())
-    if plan == GIVE_GROUND:
-        return _skirmishing(plan, own, 2, 1, 10, 0.15 * distance_to())
     return _skirmishing(plan, own, 0.5, 0.2, 6, -0.25 * distance_to(GOAL))
 
 
 def tree_for(plan: Plan, unit: Unit) -> Tree:
-    if plan.name == ASSAULT:
+    """Under any plan a unit still throws its grenades, as an assault would."""
+    if plan.name == ASSAULT or (fighter := Fighter.of(unit)) is None:
         return stock.assault(unit)
-    position = _position(plan.name, firepower_of(unit.type))
-    if plan.name == CLOSE:
-        return named(plan.name, hunt(position=position, every=_EVERY, fire="deadliest"))
-    return named(plan.name, hold(position, goal=plan.goal, every=_EVERY, fire="deadliest"))
+    position = _position(plan.name, fighter.firepower)
+    how: dict[str, Any] = {"every": _EVERY, "fire": fighter.fire}
+    order = hunt(position=position, **how) if plan.name == CLOSE else hold(position, goal=plan.goal, **how)
+    kit = kit_options(fighter)
+    return named(plan.name, priority(*kit, order, every=2 * _EVERY) if kit else order)

@@ -51,6 +51,7 @@ from .scenario.load import load_scenario, parse_scenario
 from .scenario.scenario import Scenario
 from .simulation import Simulation
 from .tactics import (
+    FRIENDS,
     GOAL,
     HOME,
     NOISE,
@@ -74,6 +75,7 @@ from .tactics import (
     elevation,
     ended,
     enemy_distance,
+    fire_superiority,
     firepower,
     flank_angle,
     friends_firing,
@@ -96,6 +98,7 @@ from .tactics import (
     sight_of,
     spacing,
     standoff,
+    support,
     suppression,
     target_firepower,
     target_in_cover,
@@ -109,6 +112,7 @@ from .tactics import (
 
 __all__ = [
     "FIRING_POSITION",
+    "FRIENDS",
     "GOAL",
     "HOME",
     "NOISE",
@@ -174,6 +178,7 @@ __all__ = [
     "ended",
     "enemy_distance",
     "face",
+    "fire_superiority",
     "firepower",
     "flank_angle",
     "friends_firing",
@@ -209,6 +214,7 @@ __all__ = [
     "spacing",
     "standoff",
     "stock",
+    "support",
     "suppression",
     "system",
     "take",

@@ -6,9 +6,9 @@ import pickle
 import esper
 import numpy as np
 import pytest
-from battles import advance, battle, field, scenario, squad
 
 import defilade as dl
+from battles import advance, battle, field, scenario, squad
 from defilade.replay import Recorder, load_replay, record, verify, why
 from defilade.rl import ArrayEnv
 from defilade_tools.profiler import profile

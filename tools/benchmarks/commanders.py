@@ -1,12 +1,21 @@
 """The stock commanders, on generated maps that they were not tuned on."""
 
+import time
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import defilade as dl
+from benchmarks.harness import Section, span, under, verdict
+from defilade.commanders.stock.objectives import take_objective
+from defilade.scenario.load import from_data
+from defilade_tools.sweep.intervals import Estimate, rate
+from defilade_tools.tournament import tournament
 from defilade_tools.tournament.arena import arena, meeting
 
+_LED = "assault:commander=look_ahead"
 _SQUADS = 4
 # For each fixed way of sharing squads: their objectives, where 0 is the middle and then the nearest come first.
 POSTINGS = {
@@ -44,3 +53,80 @@ def contested(
         squad |= {"count": 3, "behaviour": "take_objective", "params": {"radius": 2}}
         keys["teams"][team] = {"squads": [squad | {"goal": list(goals[post])} for post in posts], **commander}
     return keys
+
+
+def _shown(score: Estimate) -> str:
+    return f"{score.value:.0%} ({score.low:.0%} to {score.high:.0%})"
+
+
+def _score(player: str, opponent: str, battles: int) -> Estimate:
+    result = tournament([f"ours={player}"], against=opponent, battles=battles, workers=1, time_limit=None)
+    assert not result.failures, result.failures[0]
+    return result.score("ours")
+
+
+def _tick_times() -> list[float]:
+    """Of every tick of 12 v 12, on one map of each kind, from both sides."""
+    times = []
+    for place in [place for place in map(arena, range(24)) if place.army_name == "platoon"]:
+        for team in ("blue", "red"):
+            keys = meeting(place, {"behaviour": "assault"}, {"behaviour": "assault"})
+            keys["teams"][team]["commander"] = "look_ahead"
+            sim = dl.Simulation(from_data(keys, None, ()), place.seed)
+            while sim.result is None:
+                start = time.process_time()
+                sim.step()
+                times.append(time.process_time() - start)
+    return times
+
+
+def _against_posting(posting: tuple[int, ...], arenas: int) -> Estimate:
+    led, shares = {"commander": "objectives"}, []
+    for number in range(arenas):
+        winners = (
+            dl.Simulation(from_data(contested(number, *sides), None, [take_objective]), number).run().winner
+            for sides in ((led, posting), (posting, led))
+        )
+        shares.append(
+            np.mean([0.5 if won is None else won == us for won, us in zip(winners, ("blue", "red"), strict=True)])
+        )
+    return rate(list(map(float, shares)), 2)
+
+
+def run(shared: Path | None) -> Iterator[Section]:
+    section = Section(
+        "The commander `look_ahead`",
+        "Its score with `assault` under it, against `assault` alone, on the held-out arenas with sides swapped. A draw "
+        "is half a win, and intervals are 95%. Tick times are processor time for both teams, over 8 battles.",
+        ["Figure", "Measured", "Target"],
+    )
+    score = _score(_LED, "assault", 400)
+    section.add("Score at the default budget of 24, 400 battles", _shown(score), f"70%: {verdict(score.value >= 0.7)}")
+    for budget in (8, 2):
+        section.add(
+            f"At a budget of {budget}, 96 battles",
+            _shown(_score(f"{_LED},commander.budget={budget}", "assault", 96)),
+            "",
+        )
+    times = _tick_times()
+    section.add("Mean tick, 12 v 12", span(mean := float(np.mean(times))), under(mean, 2e-3))
+    section.add("99th percentile", span(float(np.percentile(times, 99))), "")
+    yield section
+    section = Section(
+        "`look_ahead` against opponents that it does not model",
+        "It takes each of them for `assault`. 48 battles each, on the same arenas.",
+        ["Opponent", "`assault` alone", "With `look_ahead`"],
+    )
+    for opponent in ("rush", "first_assault", "sharpshooter", "hold", "kite"):
+        section.add(f"`{opponent}`", *(_shown(_score(player, opponent, 48)) for player in ("assault", _LED)))
+    yield section
+    section = Section(
+        "The commander `objectives`",
+        "Its score against squads that keep to fixed posts and fight in the same way. Four squads of three a side "
+        "contest a middle worth 2 and two near objectives each, worth 1, up to 1,500 points. 96 battles each, on the "
+        "held-out arenas with sides swapped.",
+        ["The opponent's squads", "Score"],
+    )
+    for name, posting in POSTINGS.items():
+        section.add(name, _shown(_against_posting(posting, 48)))
+    yield section

@@ -23,6 +23,7 @@ SUITES = (
     "tactics",
     "dead_ground",
     "stalls",
+    "commanders",
 )
 _PART = re.compile(r"^<!-- suite (\w+), on (.*?) -->\n\n(.*?)(?=^<!-- suite |\Z)", re.MULTILINE | re.DOTALL)
 _MOST_NAMED = 3  # misses, in one row of the summary

@@ -22,7 +22,7 @@ from defilade.tactics import (
     walk_cost,
 )
 
-ASSAULT, CLOSE, WAIT = "assault", "close now", "wait in cover"
+ASSAULT, CLOSE, WAIT, CARRY_ON = "assault", "close now", "wait in cover", "carry on"
 # For the plans that take a position: cells towards the enemy, and to the right of that.
 SHIFTS = {
     "step up": (6, 0),
@@ -32,7 +32,7 @@ SHIFTS = {
     "fall back right": (-3, 6),
 }
 # What is added to each plan's score: a short trial is noisy, so it counts how well the plan does on average.
-PORTFOLIO = {ASSAULT: 0.0, CLOSE: 0.0, WAIT: 0.04, **dict.fromkeys(SHIFTS, 0.025)}
+PRIORS = {ASSAULT: 0.0, CLOSE: 0.0, WAIT: 0.04, **dict.fromkeys(SHIFTS, 0.025), CARRY_ON: 0.04}
 _SAFE = -20 * layer("danger").rising(0, 0.5)
 _EVERY = 3
 

@@ -51,6 +51,7 @@ def test_the_tutorial_from_first_script_to_first_plugin(page, tmp_path):
         "docs/scripting.md",
         "docs/trees.md",
         "docs/formations.md",
+        "docs/commanders.md",
         "docs/ground-tactics.md",
         "docs/plugins.md",
         "docs/copies.md",

@@ -14,7 +14,7 @@ from defilade.errors import DefiladeError
 
 _PATIENCE = 150  # ticks without a hit, after which it leaves the assault to break the standoff
 _BANK = 200  # ticks whose budget can be saved up
-_SPARE = 0.9  # the share of the bank that is kept for the team as a whole
+_RESERVE, _RESERVE_DECISIONS = 0.9, 9.6  # kept for the whole team: the less of this share and these decisions
 _IN_A_FIGHT, _IN_A_LULL = 6, 12  # ticks between plans for the whole team
 _CONTACT, _SUPPORT = 7, 16  # cells beyond a weapon's range: of an enemy to think about, and of a unit to plan for
 _MELEE = 3  # a range at which plans about firing positions do more harm than good
@@ -61,7 +61,7 @@ def _in_the_fight(hq: Headquarters, enemies: list[Enemy], unseen: float) -> list
 def _next_part(hq: Headquarters, units: list[Unit], enemies: list[Enemy], spare: float) -> list[Unit]:
     """The whole team when that is due, and in between, with budget to spare, each part in its turn."""
     thoughts = hq.memory["thoughts"]
-    health = math.fsum(each.health for each in (*units, *enemies))
+    health = math.fsum([unit.health for unit in units] + [enemy.health for enemy in enemies])
     if health != thoughts.health:
         thoughts.stirred_at = hq.tick
     elif hq.tick > thoughts.stirred_at + _PATIENCE:
@@ -94,9 +94,9 @@ def look_ahead(hq: Headquarters, budget: float = 24, horizon: int = 30, assume: 
     if thoughts.ends:
         done = [unit for unit in hq.team.units if thoughts.ends.get(unit.name, math.inf) <= hq.tick]
         _give(hq, Plan(ASSAULT), done, hq.tick)
-    enemies = list(tally.enemies.values())
+    enemies, reserve = list(tally.enemies.values()), min(_RESERVE * most, _RESERVE_DECISIONS * most_cost)
     units = _in_the_fight(hq, enemies, tally.unseen) if thoughts.bank >= most_cost else []
-    if not (part := units and _next_part(hq, units, enemies, _SPARE * most)):
+    if not (part := units and _next_part(hq, units, enemies, reserve)):
         return
     is_busy = any(unit.name in thoughts.ends for unit in part)
     plans = [plan_for(name, part, enemies) for name in PRIORS if is_busy or name != CARRY_ON]

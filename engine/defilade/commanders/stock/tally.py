@@ -17,7 +17,7 @@ def tally_of(hq: Headquarters) -> Tally:
     """It takes the enemy to have begun as strong as its own side, and keeps its count in `hq.memory["tally"]`."""
     team = hq.team
     if "tally" not in hq.memory:
-        side = [unit for each in (team, *team.allies) for unit in each.units]
+        side = [unit for each in (team, *team.allies) for unit in each.units if team.rivals]
         hq.memory["tally"] = {
             "expected": math.fsum(strength(unit, unit.type.health) for unit in side),
             "met": {},

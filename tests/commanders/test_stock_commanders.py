@@ -1,0 +1,150 @@
+"""`look_ahead` never peeks and keeps to its budget; `objectives` shares squads out and does not dither."""
+
+import itertools
+import pickle
+
+import pytest
+
+import defilade as dl
+from battles import battle, bundled, field, squad
+from defilade.replay import Recorder, verify, why
+from defilade_tools.sweep import sweep
+
+
+def meeting(seed=0, extra=(), **params):
+    rows = field(44, 7) + "................oo........oo................\n" * 2 + field(44, 7)
+    blue = [squad("rifleman", (2, 5, 3, 6), 6, "assault", goal=[40, 8]), *extra]
+    red = [squad("rifleman", (30, 5, 3, 6), 5, "assault", goal=[3, 8]), squad("rifleman", (43, 0))]
+    team = {"squads": blue, "commander": "look_ahead", "commander_params": params}
+    return battle(rows, blue=team, red=red, seed=seed, max_ticks=300)
+
+
+def decision(sim):
+    sim.step()
+    return [note for note in sim.battle.staff.notes if note.tick == sim.tick], sim.roster.boards["commander", "blue"]
+
+
+def notes_of(sim):
+    recorder = Recorder(sim)
+    recorder.run()
+    return recorder.replay.index.deliberations
+
+
+def test_its_decisions_are_the_same_whatever_it_cannot_know():
+    sim, checked = meeting(), 0
+    while checked < 6 and sim.result is None:
+        before, expected = sim.fork(), decision(sim)
+        if not expected[0]:
+            continue
+        checked += 1
+        known = {enemy.name for each in (before, sim) for enemy in each.team("blue").enemies}
+        hidden = [unit.name for unit in sim.team("red").units if unit.name not in known]
+        assert hidden
+        fewer, more, other_minds = before.fork(), before.fork(), before.fork()
+        for name in hidden:
+            fewer.remove(name)
+        more.spawn("rifleman", team="red", at=(43, 15), behaviour="rush")
+        more.modify("red", accuracy=1, damage=99)
+        other_minds.assign("red", "retreat")
+        other_minds.team("red").board["plan"] = "run"
+        for twin in (fewer, more, other_minds, before.fork(seed=99)):
+            assert decision(twin) == expected
+    assert checked == 6
+
+
+@pytest.mark.parametrize("budget", [0, 10, 200])
+def test_it_keeps_to_its_budget(budget, monkeypatch):
+    spent, run, sim = [0], dl.Forecast.run, meeting(budget=budget)
+    monkeypatch.setattr(dl.Forecast, "run", lambda self, ticks: spent.append(ticks) or run(self, ticks))
+    for _ in range(100):
+        sim.step()
+        assert sum(spent) <= budget * sim.tick
+    assert bool(sum(spent)) == bool(budget)
+
+
+def test_with_no_budget_the_battle_is_as_without_it():
+    sim, plain = meeting(budget=0), meeting()
+    plain.battle.staff.due = {}
+    assert sim.run().teams == plain.run().teams
+
+
+def test_with_budget_to_spare_it_plans_for_parts():
+    assert {len(note.units) for note in notes_of(meeting(budget=500))} >= {3, 6}
+    second = squad("rifleman", (5, 5, 2, 6), 2, "assault", goal=[40, 8], name="second")
+    assert "second" in {note.subject for note in notes_of(meeting(extra=[second], budget=500))}
+
+
+def test_it_is_copied_in_the_middle_of_a_plan_and_its_replay_verifies():
+    recorder = Recorder(sim := meeting(seed=2))
+    while not sim.roster.boards.get(("commander", "blue"), {}).get("thoughts") or not (
+        sim.roster.boards["commander", "blue"]["thoughts"].ends
+    ):
+        recorder.step()
+    tick, twin = sim.tick, pickle.loads(pickle.dumps(sim))
+    assert sim.snapshot().expected is None
+    assert recorder.run() == twin.run()
+    assert verify(recorder.replay) is None
+    assert sum("(chosen)" in line for line in why(recorder.replay, "blue-1", tick).sections["Commander"]) == 1
+
+
+def test_it_copes_with_allies_neutrals_the_unarmed_and_generators():
+    script = "@dl.behaviour\ndef plod(unit):\n    yield dl.advance((20, 4))"
+    blue = [squad("rifleman", (0, 0, 3, 8), 3, "plod"), squad("walker", (4, 4))]
+    sim = battle(
+        field(24, 9),
+        script,
+        blue={"squads": blue, "commander": "look_ahead", "allies": ["green"]},
+        green={"squads": [squad("rifleman", (3, 8), behaviour="plod")], "commander": "look_ahead"},
+        white={"squads": [squad("walker", (9, 0))], "neutral": True, "commander": "look_ahead"},
+        red={"squads": [squad("rifleman", (20, 0, 3, 8), 4, "assault")], "commander": "look_ahead"},
+        max_ticks=90,
+    )
+    assert {note.team for note in notes_of(sim)} >= {0, 1}
+
+
+@pytest.mark.parametrize(
+    ("commander", "params"),
+    [("look_ahead", {"budget": -1}), ("look_ahead", {"horizon": 0}), ("objectives", {"horizon": 0})],
+)
+def test_bad_params_are_refused(commander, params):
+    sim = battle(field(4, 4), blue={"squads": [], "commander": commander, "commander_params": params})
+    with pytest.raises(dl.ScriptError, match="must be"):
+        sim.step()
+
+
+def posted(objectives, rows=None, **keys):
+    squads = [squad("rifleman", (18, 3 * number, 3, 2), 2, name=name) for number, name in enumerate("ab")]
+    blue = {"squads": squads, "commander": "objectives"}
+    return battle(rows or field(40, 6), blue=blue, objectives=objectives, score_to_win=10**6, **keys)
+
+
+def test_squads_take_an_objective_each_and_stay():
+    sim = posted([{"area": [2, 1, 3, 3]}, {"area": [35, 1, 3, 3]}, {"area": [19, 1, 3, 3], "points": 0}])
+    sim.run(ticks=400)
+    assert sim.battle.state.holders.tolist()[:2] == [0, 0]
+
+
+def test_they_keep_away_from_a_stronger_enemy_and_from_what_they_cannot_reach():
+    rows = "...#....................................\n" * 6
+    sim = posted(
+        [{"area": [0, 1, 2, 3], "points": 9}, {"area": [8, 1, 3, 3]}, {"area": [35, 1, 3, 3], "points": 2}],
+        rows,
+        red=[squad("rifleman", (35, 0, 4, 6), 12)],
+    )
+    sim.reveal("red", to="blue", ticks=1000)
+    sim.run(ticks=200)
+    assert sim.battle.state.holders.tolist() == [-1, 0, 1]
+
+
+def test_no_squad_turns_straight_back():
+    notes = notes_of(dl.Simulation(bundled("capture", {"teams.*.commander": "objectives"})))
+    for subject in {note.subject for note in notes}:
+        posts = [note.chosen for note in notes if note.subject == subject]
+        changes = sum(one != other for one, other in itertools.pairwise(posts))
+        assert changes <= 1 + len(posts) // 5
+
+
+def test_a_sweep_can_switch_a_commander_on_and_off():
+    result = sweep("capture", {"teams.blue.commander": ["", "objectives"]}, seeds=2, workers=1)
+    without, led = (summary.teams["blue"] for summary in result.summaries)
+    assert without != led

@@ -8,7 +8,7 @@ from defilade_tools.viewer.pen import Pen
 
 _ROW, _HEADING, _GAP = 15, 28, 4
 _MOST_PLANS, _FEWEST_PLANS = 8, 2
-_SCORE_WIDTH, _LEAST_BAR = 46, 3
+_SCORE_WIDTH, _LEAST_BAR = 56, 3
 
 
 def _with_best(note: Deliberation, count: int) -> Deliberation:

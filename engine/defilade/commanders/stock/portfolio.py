@@ -63,7 +63,7 @@ def tree_for(plan: Plan, unit: Unit) -> Tree:
     """Under any plan a unit still throws its grenades, as an assault would."""
     if plan.name == ASSAULT or (fighter := Fighter.of(unit)) is None:
         return stock.assault(unit)
-    position = _position(plan.name, fighter.firepower)
+    position = _position(plan.name, fighter.gun.firepower)
     how: dict[str, Any] = {"every": _EVERY, "fire": fighter.fire}
     order = hunt(position=position, **how) if plan.name == CLOSE else hold(position, goal=plan.goal, **how)
     kit = kit_options(fighter)

@@ -8,18 +8,18 @@ import sys
 import pytest
 
 PINNED = {
-    "ambush": "05e9e711a3f98275a56d707dea8f7eca",
-    "big_battle": "90368bb284528242498d3feb52da8084",
-    "breach": "0e7884d04d8b1fbb1db5bce603e6a861",
-    "capture": "009b64d4da2e4923227f3c560303e551",
-    "flank": "24c3078d4d34cf1159243b45d1188605",
-    "infiltrate": "e7d18a0cb730d0f363f8aaf0f7ad8a8c",
-    "kite": "66c9de3ae7a5f70028164dab45f910eb",
-    "minefield": "de29480931d324abb309d34c37fb0422",
-    "overwatch": "926d7e9c85b4866c0a6837a93acae46c",
-    "ridge": "7273a785e3f35f7ebd727fd7190857ff",
-    "two_doors": "2be48aeca04432daaa7a7a5c864e5948",
-    "waves": "89cd48d9cf00ae2eac4c84b0bafd8e0c",
+    "ambush": "613981cf1ebc982fbdc5fd50a30880cd",
+    "big_battle": "65e309f8e053edd9082f41ce2c3eacda",
+    "breach": "764b756ecfc6a1097c3e4fd4ab842455",
+    "capture": "299a40473c37366a72f5d88b0e964a38",
+    "flank": "0923ed3525e38cd6a100904b7698398a",
+    "infiltrate": "d904b64fd2c837be4981f4ee98dd019b",
+    "kite": "4c0d561596c4ee95effe8bbb9c4f065b",
+    "minefield": "fe12d06cbd9bc66e172f7e3731638afb",
+    "overwatch": "8d76c8326a04763bbffc26d309468435",
+    "ridge": "2c26ba4df4dbf074cf0d79b1669fcc1c",
+    "two_doors": "3a2ae3450e7f61a516b870cba9360ce2",
+    "waves": "e6e787954830f252c6d056f003a21ccc",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

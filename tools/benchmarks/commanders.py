@@ -60,7 +60,7 @@ def _shown(score: Estimate) -> str:
 
 
 def _score(player: str, opponent: str, battles: int) -> Estimate:
-    result = tournament([f"ours={player}"], against=opponent, battles=battles, workers=1, time_limit=None)
+    result = tournament([f"ours={player}"], against=opponent, battles=battles, time_limit=None)
     assert not result.failures, result.failures[0]
     return result.score("ours")
 
@@ -101,8 +101,8 @@ def run(shared: Path | None) -> Iterator[Section]:
         ["Figure", "Measured", "Target"],
     )
     score = _score(_LED, "assault", 400)
-    section.add("Score at the default budget of 24, 400 battles", _shown(score), f"70%: {verdict(score.value >= 0.7)}")
-    for budget in (8, 2):
+    section.add("Score at the default budget of 50, 400 battles", _shown(score), f"70%: {verdict(score.value >= 0.7)}")
+    for budget in (16, 4):
         section.add(
             f"At a budget of {budget}, 96 battles",
             _shown(_score(f"{_LED},commander.budget={budget}", "assault", 96)),

@@ -74,7 +74,7 @@ def _by_bounds(length: float, speed: float, slowest: float, is_alone: bool, fire
 
 
 @functools.lru_cache(maxsize=64)
-def _lie_in_wait(fighter: Fighter) -> Tree:
+def lie_in_wait(fighter: Fighter) -> Tree:
     doctrine, fire = fighter.doctrine, fighter.fire
     is_of_use = (firepower() > 0) | (friends_firing(doctrine.helps_within) <= 0)
     is_on = in_contact(fighter) & (standoff() < _PATIENCE_IN_COVER * doctrine.patience) & is_of_use
@@ -91,4 +91,4 @@ def overwatch(unit: Unit, bound: float = 3) -> Tree:
     bounds = _by_bounds(bound, speed, min(slowest, speed), unit.squad.size == 1, fighter is None or fighter.fire)
     if fighter is None:
         return sequence(attempt(bounds), fight_through(True))
-    return attack_with(fighter, _lie_in_wait(fighter), approach=bounds)
+    return attack_with(fighter, lie_in_wait(fighter), approach=bounds)

@@ -15,7 +15,7 @@ from defilade.errors import DefiladeError
 _PATIENCE = 150  # ticks without a hit, after which it leaves the assault to break the standoff
 _BANK = 200  # ticks whose budget can be saved up
 _RESERVE, _RESERVE_DECISIONS = 0.9, 9.6  # kept for the whole team: the less of this share and these decisions
-_IN_A_FIGHT, _IN_A_LULL = 6, 12  # ticks between plans for the whole team
+_INTERVAL = 20  # ticks between plans for the whole team
 _CONTACT, _SUPPORT = 7, 16  # cells beyond a weapon's range: of an enemy to think about, and of a unit to plan for
 _MELEE = 3  # a range at which plans about firing positions do more harm than good
 _WON, _LOST = 1.8, 2.5  # odds at which thinking no longer pays
@@ -25,7 +25,7 @@ _WON, _LOST = 1.8, 2.5  # odds at which thinking no longer pays
 class _Thoughts:
     bank: float = 0  # ticks of forecast that it may run
     paid_at: int = 0
-    team_at: int = -_IN_A_LULL  # when it last planned for the whole team
+    team_at: int = -_INTERVAL  # when it last planned for the whole team
     health: float = 0  # of all who were known then
     stirred_at: int = 0  # when that was last found changed
     turn: int = 0  # of the next part
@@ -66,7 +66,7 @@ def _next_part(hq: Headquarters, units: list[Unit], enemies: list[Enemy], spare:
         thoughts.stirred_at = hq.tick
     elif hq.tick > thoughts.stirred_at + _PATIENCE:
         return []
-    if hq.tick >= thoughts.team_at + (_IN_A_LULL if health == thoughts.health else _IN_A_FIGHT):
+    if hq.tick >= thoughts.team_at + _INTERVAL:
         thoughts.team_at, thoughts.health = hq.tick, health
         return units
     if thoughts.bank < spare or health == thoughts.health:
@@ -76,12 +76,12 @@ def _next_part(hq: Headquarters, units: list[Unit], enemies: list[Enemy], spare:
 
 
 @commander(every=2)
-def look_ahead(hq: Headquarters, budget: float = 24, horizon: int = 30, assume: str = "assault") -> None:
+def look_ahead(hq: Headquarters, budget: float = 50, horizon: int = 100, assume: str = "assault") -> None:
     """Near an enemy, try each plan of a portfolio in a forecast, and give the best; otherwise leave the units alone.
 
     It plans for the whole team, and then improves on that for one squad at a time, or for each half of a lone squad.
     A trial lasts `horizon` ticks, against enemies with the behaviour `assume`. Each tick of the battle pays for
-    `budget` ticks of trials. A unit whose plan has run out goes on with `assault`.
+    `budget` ticks of trials. A plan that is not renewed runs out after 150 ticks, and its units `assault`.
     """
     if not (0 <= budget <= 1e6 and 2 <= horizon <= 10_000):
         raise DefiladeError(
@@ -103,4 +103,4 @@ def look_ahead(hq: Headquarters, budget: float = 24, horizon: int = 30, assume: 
     thoughts.bank -= cost_of(len(plans), horizon)
     best, scores = Trials(hq, part, thoughts.ends, assume, horizon).choose(plans)
     hq.note([name for name, _ in names_of(part)], scores, best.name)
-    _give(hq, best, part, hq.tick + horizon // 2)
+    _give(hq, best, part, hq.tick + _PATIENCE)

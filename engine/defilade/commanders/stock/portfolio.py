@@ -1,28 +1,26 @@
 """The plans that `look_ahead` chooses between."""
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from defilade.behaviours import Tree, Unit, hold, hunt, stock
-from defilade.behaviours.stock.fighting import Fighter, kit_options
-from defilade.behaviours.tree import named, priority
+from defilade.behaviours.stock.assault import attack_with
+from defilade.behaviours.stock.fighting import Fighter
+from defilade.behaviours.stock.overwatch import lie_in_wait
+from defilade.behaviours.stock.positions import closing, skirmishing
+from defilade.behaviours.tree import named, when
 from defilade.grid.checks import Point
 from defilade.tactics import (
     GOAL,
     Query,
-    Term,
-    cover_from,
     distance_to,
-    drawn_fire,
     firepower,
-    incoming_fire,
-    layer,
-    reachable,
-    sight_of,
-    walk_cost,
+    friends_firing,
+    knows_enemy,
+    standoff,
 )
 
-ASSAULT, CLOSE, WAIT, CARRY_ON = "assault", "close now", "wait in cover", "carry on"
+ASSAULT, CLOSE, WAIT, COVER, CARRY_ON = "assault", "close now", "let them come", "take cover", "carry on"
 # For the plans that take a position: cells towards the enemy, and to the right of that.
 SHIFTS = {
     "step up": (6, 0),
@@ -32,9 +30,9 @@ SHIFTS = {
     "fall back right": (-3, 6),
 }
 # What is added to each plan's score: a short trial is noisy, so it counts how well the plan does on average.
-PRIORS = {ASSAULT: 0.0, CLOSE: 0.0, WAIT: 0.04, **dict.fromkeys(SHIFTS, 0.025), CARRY_ON: 0.04}
-_SAFE = -20 * layer("danger").rising(0, 0.5)
-_EVERY = 3
+PRIORS = {ASSAULT: 0.0, CLOSE: 0.0, WAIT: 0.04, COVER: 0.04, **dict.fromkeys(SHIFTS, 0.025), CARRY_ON: 0.04}
+_PULL = 0.25  # towards a plan's place, for each cell
+_PATIENCE = 200  # ticks of standoff that it waits for
 
 
 class Plan(NamedTuple):
@@ -42,29 +40,33 @@ class Plan(NamedTuple):
     goal: Point | None = None  # of one of SHIFTS
 
 
-def _skirmishing(name: str, own: float, drawn: float, incoming: float, lead: float, *terms: Term) -> Query:
-    """Fire is counted in multiples of the unit's `own` firepower, against 1 for a shot."""
-    fire = firepower(), -drawn / own * drawn_fire(lead), -incoming / own * incoming_fire(lead)
-    ground = 0.3 * cover_from(), 0.35 * layer("cover"), -0.02 * walk_cost(), _SAFE
-    return Query(reachable(3), *fire, *ground, *terms, margin=0.05, name=name)
+def _opening(plan: str, goal: Point | None, fighter: Fighter) -> list[Tree]:
+    """What a plan does until the firing starts."""
+    doctrine, fire = fighter.doctrine, fighter.fire
+    if plan == WAIT:
+        return []
+    if plan == COVER:
+        return [lie_in_wait(fighter)]
+    if plan == CLOSE:
+        order = hunt(position=closing(doctrine, fighter.gun), every=doctrine.every, fire=fire, together=True)
+    else:
+        usual = skirmishing(doctrine._replace(nearness=0), fighter.gun, plan)
+        position = Query(usual.candidates, *usual.terms, -_PULL * distance_to(GOAL), margin=usual.margin, name=plan)
+        order = hold(position, goal=goal, every=doctrine.every, fire=fire, together=True)
+    is_quiet = knows_enemy() & (friends_firing(doctrine.helps_within) <= 0) & (firepower() <= 0)
+    return [when(is_quiet & (standoff() < _PATIENCE), order, every=doctrine.every)]
 
 
 @functools.lru_cache(maxsize=256)
-def _position(plan: str, own: float) -> Query:
-    if plan == CLOSE:
-        terms = firepower().required(), firepower(), -0.1 / own * incoming_fire(), -0.35 * walk_cost(), _SAFE
-        return Query(reachable(3), *terms, margin=0.05, name=plan)
-    if plan == WAIT:
-        return _skirmishing(plan, own, 0.9, 0.3, 6, -0.04 * distance_to(), 0.2 * sight_of())
-    return _skirmishing(plan, own, 0.5, 0.2, 6, -0.25 * distance_to(GOAL))
+def _tree(plan: Plan, fighter: Fighter) -> Tree:
+    patient = fighter._replace(
+        doctrine=fighter.doctrine._replace(patience=_PATIENCE, press_after=_PATIENCE), has_goal=False
+    )
+    return named(plan.name, attack_with(patient, *_opening(*plan, patient)))
 
 
 def tree_for(plan: Plan, unit: Unit) -> Tree:
-    """Under any plan a unit still throws its grenades, as an assault would."""
+    """Every plan but ASSAULT is an assault that waits longer for the enemy to come, with an opening of its own."""
     if plan.name == ASSAULT or (fighter := Fighter.of(unit)) is None:
         return stock.assault(unit)
-    position = _position(plan.name, fighter.gun.firepower)
-    how: dict[str, Any] = {"every": _EVERY, "fire": fighter.fire}
-    order = hunt(position=position, **how) if plan.name == CLOSE else hold(position, goal=plan.goal, **how)
-    kit = kit_options(fighter)
-    return named(plan.name, priority(*kit, order, every=2 * _EVERY) if kit else order)
+    return _tree(plan, fighter)

@@ -24,7 +24,7 @@ def changed_by(plan: Plan, units: list[Unit], on_plan: Container[str]) -> list[U
 
 
 class Trials:
-    """Of plans for one `part` of a team. A plan lasts for half of a trial, and then all who were on one assault."""
+    """Of plans for one `part` of a team, while the rest keep to the plans that they have."""
 
     def __init__(self, hq: Headquarters, part: list[Unit], on_plan: Container[str], assume: str, horizon: int) -> None:
         team, forecast = hq.team, hq.imagine("stand")
@@ -40,9 +40,6 @@ class Trials:
         self._fighters = [(unit, signs.get(unit.team.name, 0), firepower_of(unit.type)) for unit in forecast.units]
         self._first_lead = self._lead()
         self._own = math.fsum(strength(unit) for unit, sign, _ in self._fighters if sign > 0)
-        busy = [unit for unit in team.units if unit.name in on_plan]
-        self._release_busy = assignments(Plan(ASSAULT), busy)
-        self._release_all = assignments(Plan(ASSAULT), list(dict.fromkeys(part + busy)))
 
     def choose(self, plans: list[Plan]) -> tuple[Plan, dict[str, float]]:
         """The best, and the score of each: its prior, and its gain on the enemy as a share of the side's strength."""
@@ -62,9 +59,7 @@ class Trials:
             self._assign(assignments(plan, changed_by(plan, self._part, self._on_plan)))
             for die in dice:
                 with forecast.trial(seed=self._first_seed + die):
-                    forecast.run(self._horizon // 2)
-                    self._assign(self._release_busy if plan.name in (CARRY_ON, ASSAULT) else self._release_all)
-                    forecast.run(self._horizon - self._horizon // 2)
+                    forecast.run(self._horizon)
                     gains.append((self._lead() - self._first_lead) / self._own)
         return gains
 

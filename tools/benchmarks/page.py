@@ -78,7 +78,7 @@ def _summary(texts: Iterable[str]) -> Section:
         ratios.sort(key=lambda cell: float(cell[:-1]))
         missed = [next(iter(row.values())) for row in judged if "MISSED" in row["Target"]]
         named = missed[:_MOST_NAMED] + [f"and {len(missed) - _MOST_NAMED} more"] * (len(missed) > _MOST_NAMED)
-        link = f"[{title}](#{re.sub(r'[^a-z0-9 -]', '', title.lower()).replace(' ', '-')})"
+        link = f"[{title}](#{re.sub(r'[^a-z0-9_ -]', '', title.lower()).replace(' ', '-')})"
         extremes = " to ".join(dict.fromkeys(ratios[:1] + ratios[-1:]))
         rows.append((link, extremes, f"{len(judged) - len(missed)} of {len(judged)}", "; ".join(named)))
     return Section(

@@ -48,7 +48,7 @@ def announce_compiling() -> None:
         def on_start(self, _: object) -> None:
             if not self.has_spoken:
                 self.has_spoken = True
-                say("Compiling kernels. This can take 20 seconds, and happens once.")
+                say("Compiling kernels. This can take half a minute, and happens once.")
 
         def on_end(self, _: object) -> None:
             """Only the start is news."""

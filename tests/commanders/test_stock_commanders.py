@@ -52,7 +52,7 @@ def test_its_decisions_are_the_same_whatever_it_cannot_know():
     assert checked == 6
 
 
-@pytest.mark.parametrize("budget", [0, 10, 200])
+@pytest.mark.parametrize("budget", [0, 20, 200])
 def test_it_keeps_to_its_budget(budget, monkeypatch):
     spent, run, sim = [0], dl.Forecast.run, meeting(budget=budget)
     monkeypatch.setattr(dl.Forecast, "run", lambda self, ticks: spent.append(ticks) or run(self, ticks))
@@ -90,11 +90,12 @@ def test_it_is_copied_in_the_middle_of_a_plan_and_its_replay_verifies():
 def test_it_copes_with_allies_neutrals_the_unarmed_and_generators():
     script = "@dl.behaviour\ndef plod(unit):\n    yield dl.advance((20, 4))"
     blue = [squad("rifleman", (0, 0, 3, 8), 3, "plod"), squad("walker", (4, 4))]
+    quick = {"commander": "look_ahead", "commander_params": {"budget": 200}}  # it plans before its one unit falls
     sim = battle(
         field(24, 9),
         script,
         blue={"squads": blue, "commander": "look_ahead", "allies": ["green"]},
-        green={"squads": [squad("rifleman", (3, 8), behaviour="plod")], "commander": "look_ahead"},
+        green={"squads": [squad("rifleman", (3, 8), behaviour="plod")], **quick},
         white={"squads": [squad("walker", (9, 0))], "neutral": True, "commander": "look_ahead"},
         red={"squads": [squad("rifleman", (20, 0, 3, 8), 4, "assault")], "commander": "look_ahead"},
         max_ticks=90,

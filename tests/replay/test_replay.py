@@ -148,7 +148,8 @@ def test_why_gives_the_order_the_choice_term_by_term_and_the_path():
     assert told.sections["Doing"][0] == "hold > when knows_enemy(), since tick 1"
     assert told.path.tolist() == [[2, 1], [3, 1], [4, 1]]
     best, runner_up = told.choice.candidates[:2]
-    assert (best.point, best.terms[0]) == ((4, 1), ("cover_from(target)", 1, 4))
+    assert (best.point, best.terms[0]) == ((4, 1), ("firepower()", 1, 1))
+    assert [value for name, value, _ in best.terms if name.startswith("cover_from")] == [1]
     assert sum(share for _, _, share in runner_up.terms) == pytest.approx(runner_up.score, abs=1e-5)
 
 

@@ -68,7 +68,7 @@ def load(tmp_path, text, name="fight.toml"):
         ('"hold", params = { radius = 2 }', '"move"', "'move' needs the squad to have a goal"),
         ("radius = 2", "radus = 2", "params.radus: unknown parameter of hold 'radus'; did you mean 'radius'?"),
         ("radius = 2", 'radius = "far"', 'params.radius: "far" is not allowed; give a number'),
-        ("count = 2", 'count = 2, targeting = "weekest"', "did you mean 'weakest'?"),
+        ('"weakest"', '"weekest"', "did you mean 'weakest'?"),
         ("goal = [9, 0]", "goal = [3, 2]", "line 13: teams.blue.squads[0].goal: [3, 2] is in a wall; the nearest cell"),
         (
             "goal = [9, 0]",

@@ -66,8 +66,9 @@ def on_mirrored_hills(axis, first, unit, seed):
 def test_no_side_is_favoured_on_mirrored_hills(axis, first, unit):
     fights = [on_mirrored_hills(axis, first, unit, seed) for seed in range(8)]
     first_seed = 10**6 * (1 + (axis == "x") + 2 * (first == "red"))
+    battles = 2 * BATTLES  # they are shared between eight maps
     wins = collections.Counter(
-        dl.Simulation(fights[seed % len(fights)], first_seed + seed).run().winner for seed in range(BATTLES)
+        dl.Simulation(fights[seed % len(fights)], first_seed + seed).run().winner for seed in range(battles)
     )
-    assert wins[None] < BATTLES / 10
-    assert abs(wins["blue"] - wins["red"]) < 3.5 * math.sqrt(BATTLES), wins
+    assert wins[None] < battles / 10
+    assert abs(wins["blue"] - wins["red"]) < 3.5 * math.sqrt(battles), wins

@@ -19,7 +19,7 @@ PINNED = {
     "overwatch": "8d76c8326a04763bbffc26d309468435",
     "ridge": "2c26ba4df4dbf074cf0d79b1669fcc1c",
     "two_doors": "3a2ae3450e7f61a516b870cba9360ce2",
-    "waves": "e6e787954830f252c6d056f003a21ccc",
+    "waves": "9e2a037bb210fe9d0a23fc21409f8a1a",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import defilade as dl
-from benchmarks.harness import Section, span, under, verdict
+from benchmarks.harness import Section, span, under, verdict, with_interval
 from defilade.commanders.stock.objectives import take_objective
 from defilade.scenario.load import from_data
 from defilade_tools.sweep.intervals import Estimate, rate
@@ -55,10 +55,6 @@ def contested(
     return keys
 
 
-def _shown(score: Estimate) -> str:
-    return f"{score.value:.0%} ({score.low:.0%} to {score.high:.0%})"
-
-
 def _score(player: str, opponent: str, battles: int) -> Estimate:
     result = tournament([f"ours={player}"], against=opponent, battles=battles, time_limit=None)
     assert not result.failures, result.failures[0]
@@ -101,11 +97,13 @@ def run(shared: Path | None) -> Iterator[Section]:
         ["Figure", "Measured", "Target"],
     )
     score = _score(_LED, "assault", 400)
-    section.add("Score at the default budget of 50, 400 battles", _shown(score), f"70%: {verdict(score.value >= 0.7)}")
+    section.add(
+        "Score at the default budget of 50, 400 battles", with_interval(score), f"70%: {verdict(score.value >= 0.7)}"
+    )
     for budget in (16, 4):
         section.add(
             f"At a budget of {budget}, 96 battles",
-            _shown(_score(f"{_LED},commander.budget={budget}", "assault", 96)),
+            with_interval(_score(f"{_LED},commander.budget={budget}", "assault", 96)),
             "",
         )
     times = _tick_times()
@@ -118,7 +116,7 @@ def run(shared: Path | None) -> Iterator[Section]:
         ["Opponent", "`assault` alone", "With `look_ahead`"],
     )
     for opponent in ("rush", "first_assault", "sharpshooter", "hold", "kite"):
-        section.add(f"`{opponent}`", *(_shown(_score(player, opponent, 48)) for player in ("assault", _LED)))
+        section.add(f"`{opponent}`", *(with_interval(_score(player, opponent, 48)) for player in ("assault", _LED)))
     yield section
     section = Section(
         "The commander `objectives`",
@@ -128,5 +126,5 @@ def run(shared: Path | None) -> Iterator[Section]:
         ["The opponent's squads", "Score"],
     )
     for name, posting in POSTINGS.items():
-        section.add(name, _shown(_against_posting(posting, 48)))
+        section.add(name, with_interval(_against_posting(posting, 48)))
     yield section

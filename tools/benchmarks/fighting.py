@@ -1,5 +1,6 @@
 """How well the stock behaviours fight, on maps and armies that they were not tuned on."""
 
+import functools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,11 +8,10 @@ import numpy as np
 
 import defilade as dl
 from benchmarks.families import FAMILIES, battle_of
-from benchmarks.harness import Section
+from benchmarks.harness import Section, verdict, with_interval
 from defilade.behaviours.stock.assault import attack_with
 from defilade.behaviours.stock.doctrine import Doctrine
 from defilade.behaviours.stock.fighting import Fighter
-from defilade_tools.sweep.intervals import Estimate
 from defilade_tools.tournament import tournament
 from defilade_tools.tournament.arena import KINDS
 from defilade_tools.tournament.armies import HELD_OUT
@@ -50,12 +50,11 @@ _PARTS = {
 }
 
 
-def _shown(score: Estimate) -> str:
-    return f"{score.value:.1%} ({score.low:.0%} to {score.high:.0%})"
+_shown = functools.partial(with_interval, decimals=1)
 
 
 def _verdict(value: float, least: float) -> str:
-    return f"{least:.0%}: {'met' if value >= least else 'MISSED'}"
+    return f"{least:.0%}: {verdict(value >= least)}"
 
 
 def _against_the_benchmarks() -> Iterator[Section]:
@@ -133,7 +132,7 @@ def _purposes() -> Section:
         is_met = low > 0.05 and (tactic == "hold" or meeting.value >= _LEAST_IN_A_MEETING)
         section.add(
             f"`{tactic}`", str(family.__doc__), f"{np.mean(plain):.0%}", f"{np.mean(own):.0%}",
-            f"{100 * gain:.0f} ({100 * low:.0f} to {100 * high:.0f})", _shown(meeting), "met" if is_met else "MISSED",
+            f"{100 * gain:.0f} ({100 * low:.0f} to {100 * high:.0f})", _shown(meeting), verdict(is_met),
         )  # fmt: skip
     return section
 

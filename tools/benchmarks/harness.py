@@ -6,7 +6,10 @@ import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from defilade_tools.sweep.intervals import Estimate
 
 Made = TypeVar("Made")
 OURS = "Defilade"
@@ -79,6 +82,10 @@ def span(seconds: float) -> str:
         if seconds >= scale:
             return f"{seconds / scale:.3g} {unit}"
     return f"{seconds * 1e6:.3g} µs" if seconds < 999.5e-6 else "1 ms"
+
+
+def with_interval(share: "Estimate", decimals: int = 0) -> str:
+    return f"{share.value:.{decimals}%} ({share.low:.0%} to {share.high:.0%})"
 
 
 def verdict(met: bool) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import defilade as dl
 import defilade_scenarios
-from benchmarks.harness import Section
+from benchmarks.harness import Section, with_interval
 from defilade_tools.sweep import SweepResult, sweep
 from defilade_tools.sweep.intervals import Estimate, rate
 
@@ -42,10 +42,6 @@ def one_sided_contest(name: str, seeds: int) -> list[Estimate]:
     return [rate(["blue" in dl.Simulation(arm, seed).run().winners for seed in range(seeds)], 1) for arm in arms]
 
 
-def _shown(wins: Estimate) -> str:
-    return f"{wins.value:.0%} ({wins.low:.0%} to {wins.high:.0%})"
-
-
 def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "Tactics",
@@ -56,7 +52,7 @@ def run(shared: Path | None) -> Iterator[Section]:
         ["Contest, on one scenario built for the tactic", "Naive", "With the tactic"],
     )
     for name in CONTESTS:
-        section.add(name, *(_shown(summary.teams["blue"].win_rate) for summary in contest(name, 200).summaries))
+        section.add(name, *(with_interval(summary.teams["blue"].win_rate) for summary in contest(name, 200).summaries))
     for name in ONE_SIDED_CONTESTS:
-        section.add(name, *map(_shown, one_sided_contest(name, 200)))
+        section.add(name, *map(with_interval, one_sided_contest(name, 200)))
     yield section

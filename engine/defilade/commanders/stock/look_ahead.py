@@ -55,7 +55,9 @@ def _in_the_fight(hq: Headquarters, enemies: list[Enemy], unseen: float) -> list
         if (weapon := unit.type.main_weapon) and weapon.range > _MELEE:
             x, y = unit.position
             gaps[unit] = math.sqrt(min((x - there[0]) ** 2 + (y - there[1]) ** 2 for there in places)) - weapon.range
-    return [unit for unit, gap in gaps.items() if gap <= _SUPPORT and min(gaps.values()) <= _CONTACT]
+    if min(gaps.values(), default=math.inf) > _CONTACT:
+        return []
+    return [unit for unit, gap in gaps.items() if gap <= _SUPPORT]
 
 
 def _next_part(hq: Headquarters, units: list[Unit], enemies: list[Enemy], spare: float) -> list[Unit]:

@@ -8,18 +8,18 @@ import sys
 import pytest
 
 PINNED = {
-    "ambush": "613981cf1ebc982fbdc5fd50a30880cd",
-    "big_battle": "65e309f8e053edd9082f41ce2c3eacda",
-    "breach": "764b756ecfc6a1097c3e4fd4ab842455",
-    "capture": "299a40473c37366a72f5d88b0e964a38",
-    "flank": "0923ed3525e38cd6a100904b7698398a",
-    "infiltrate": "d904b64fd2c837be4981f4ee98dd019b",
-    "kite": "4c0d561596c4ee95effe8bbb9c4f065b",
-    "minefield": "fe12d06cbd9bc66e172f7e3731638afb",
-    "overwatch": "8d76c8326a04763bbffc26d309468435",
-    "ridge": "2c26ba4df4dbf074cf0d79b1669fcc1c",
-    "two_doors": "3a2ae3450e7f61a516b870cba9360ce2",
-    "waves": "9e2a037bb210fe9d0a23fc21409f8a1a",
+    "ambush": "d7b2ee8a4cb9cfa9ad5af463f2aabe11",
+    "big_battle": "640f8e16ee80b70c8def1e9f147a52a4",
+    "breach": "6448749acbd9f68e8c273bde7f09e13b",
+    "capture": "7458cd821167e477d03c63eb4bbe786c",
+    "flank": "e86775794c3d01c04171c06ead3b554f",
+    "infiltrate": "980915424442e4b3e35024493b5d4e69",
+    "kite": "c77bace3a95ed1b7fc33402144a501cb",
+    "minefield": "036d9039eb9950a75488626cf4e94bd3",
+    "overwatch": "ef6e72e81a888a6a410d0404252768fd",
+    "ridge": "b921d102dfd1a0c60d3ca2ea33149237",
+    "two_doors": "9748c7cfb997ff1747af7017cea34b86",
+    "waves": "a0d5eba7cef6cac734e723f053e3e904",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

@@ -29,6 +29,7 @@ _COPIED = (
     "identity", "position", "health", "senses", "weapon", "movement", "stats", "order", "alerts", "brain", "script",
     "claim", "route", "spares", "vision", "hearing", "marcher", "pursuit",
 )  # fmt: skip
+_KNOWN = ("known", "facing", "cell", "seen_at", "noticed_at", "moved_at", "health", "error", "revealed_until")
 
 
 def keep_known(battle: "Battle", team: int) -> None:
@@ -70,6 +71,7 @@ def keep_known(battle: "Battle", team: int) -> None:
     for slot in bystanders:
         slots[slot] = _add_stranger(battle, old, slot, old.position[slot], old.health["points"][slot])
     _keep_deeds(state, old, allies, slots)
+    _keep_shots(state, old, enemies, slots, len(own))
     for table, field in (("order", "quarry"), ("weapon", "target")):
         column = getattr(state, table)[field][: len(own)]
         column[:] = slots[column]
@@ -221,6 +223,21 @@ def _add_stranger(battle: "Battle", old: State, earlier: int, place: Any, health
 
 def _add_enemy(battle: "Battle", old: State, allies: list[int], earlier: int, contact: Any) -> int:
     state, slot = battle.state, _add_stranger(battle, old, earlier, contact, contact["health"])
-    for field in ("known", "facing", "cell", "seen_at", "noticed_at", "health", "error", "revealed_until"):
-        state.contacts[field][slot * state.team_count + np.array(allies)] = contact[field]
+    for field in _KNOWN:
+        for team in allies:
+            getattr(state.columns.contacts, field)[slot * state.team_count + team] = contact[field].item()
+    movement, since = state.columns.movement, old.tick - int(contact["moved_at"])
+    if contact["moved_at"] and since < movement.step_ticks[slot]:  # it is taken to be walking on
+        movement.progress[slot], movement.under_way[slot] = since * movement.speed[slot], True
     return slot
+
+
+def _keep_shots(state: State, old: State, enemies: list[int], slots: NDArray[np.int64], own: int) -> None:
+    """A side knows who has just shot at it, and so when each can fire again."""
+    before, weapon = old.columns.weapon, state.columns.weapon
+    for earlier in enemies:
+        slot, target = slots[earlier], slots[before.target[earlier]]
+        ready_at = before.fired_at[earlier] + weapon.cooldown[slot]
+        is_same = before.name[earlier] == weapon.name[slot] and before.fired_at[earlier] > 0
+        if is_same and not weapon.indirect[slot] and 0 <= target < own and ready_at > old.tick:
+            weapon.ready_at[slot], weapon.target[slot] = ready_at, target

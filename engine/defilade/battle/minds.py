@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from defilade.behaviours.nodes import OrderData, Tree
-from defilade.behaviours.orders import Order
+from defilade.behaviours.orders import Order, Script
 from defilade.behaviours.roster import Roster
 from defilade.behaviours.script import Behaviour, Running, begin
 from defilade.behaviours.views import Unit
+from defilade.compiled import entry
 from defilade.ecs.components import NOBODY, NONE, TREE, OrderCode
 from defilade.ecs.interrupts import DONE
 from defilade.ecs.schedule import NEEDS_LAYERS
@@ -38,23 +39,34 @@ class Minds:
     def assign(self, units: Sequence[Unit], name: str, behaviour: Behaviour | Tree, params: dict[str, Any]) -> None:
         """If it fails for one unit, it is given to none."""
         roster, state, librarian = self._roster, self._state, self._roster.librarian
-        if isinstance(behaviour, Tree):
-            made = [behaviour] * len(units)
-        else:
-            copy = roster.battle.parts.copier(params)
-            made = [begin(unit, name, behaviour, copy()) for unit in units]  # type: ignore[misc]
+        made = [behaviour] * len(units) if isinstance(behaviour, Tree) else self._begin(units, name, behaviour, params)
         with librarian.all_or_nothing():
             codes = [
                 _code(TREE, librarian.root(each)) if isinstance(each, Tree) else _code(AWAIT_SCRIPT) for each in made
             ]
+        replace = entry(replace_behaviour, state, 0, _RESUME)
         for unit, each, code in zip(units, made, codes, strict=True):
             self.dismiss(unit.key)
-            replace_behaviour(state, unit.slot, code)
+            replace(state, unit.slot, code)
             if not isinstance(each, Tree):
                 assert not isinstance(behaviour, Tree)
                 script = self.scripts[unit.key] = Running(unit, name, behaviour, params)
                 script.generator = each
                 roster.battle.world  # noqa: B018  scripts run in it, and the first tick is the busiest
+
+    def _begin(
+        self, units: Sequence[Unit], name: str, behaviour: Behaviour, params: dict[str, Any]
+    ) -> list[Script | Tree]:
+        copy, columns = self._roster.battle.parts.copier(params), self._state.columns
+        is_per_type = getattr(behaviour, "defilade_behaviour", {}).get("per_type")
+        made, trees = list[Script | Tree](), dict[object, Tree]()
+        for unit in units:
+            slot, identity = unit.slot, columns.identity
+            kind = identity.squad[slot], identity.kind[slot], identity.goal[slot], columns.weapon.usual_targeting[slot]
+            made.append(each := trees.get(kind) or begin(unit, name, behaviour, copy()))
+            if is_per_type and isinstance(each, Tree):
+                trees[kind] = each
+        return made
 
     def order(self, members: Sequence[tuple[int, int]], order: OrderData) -> None:
         code = self.code_of(order)

@@ -3,27 +3,21 @@
 import contextlib
 import copy
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from defilade.behaviours.nodes import OrderData, Tree
 from defilade.behaviours.orders import Order
-from defilade.ecs import nodes
-from defilade.ecs.components import NOBODY, NONE, SNEAKING, TOGETHER, USE, WAIT, OrderCode
-from defilade.ecs.state import MOST_NODES, State
-from defilade.ecs.tables import Node
+from defilade.behaviours.tree_tables import order_code, tables_of_tree, write_tree
+from defilade.ecs.components import NONE, OrderCode
+from defilade.ecs.state import State
 from defilade.errors import DefiladeError
-from defilade.tactics.candidates import AT_GOAL, AT_TARGET
-from defilade.tactics.plans import layers_of, place_code, write_plan, write_term
+from defilade.tactics.plan_tables import PlanTables, tables_of_query, write_plans
 from defilade.tactics.query import Query
-from defilade.tactics.terms import Condition, Term
 
 MOST_SIGNALS = 63  # that trees name
-_DEEPEST = 100
 _ROWS_BEFORE_TIDYING = 256
 _COUNTS = ("plan_count", "term_count", "point_count", "node_count", "most_spots", "most_terms", "takes_turns")
-_CHOICES = (nodes.PRIORITY, nodes.UTILITY)
 
 
 class Catalogue:
@@ -67,10 +61,11 @@ class Librarian:
     def plan(self, query: Query) -> int:
         plan = self.catalogue.plans.get(query) if isinstance(query, Query) else _not_a_query(query)
         if plan is None:
-            catalogue = self.own()
+            tables = tables_of_query(self._state.model.vocabulary, query)
+            self.own()
             with self.all_or_nothing():
-                plan = catalogue.plans[query] = write_plan(self._state, query, self._signal_bit)
-                catalogue.queries += query.chain
+                plan, _ = write_plans(self._state, tables, self._signal_bit)
+                self._list_plans(tables)
         return plan
 
     def trial_plan(self, query: Query) -> int:
@@ -83,7 +78,8 @@ class Librarian:
         state, signals = self._state, self.catalogue.signals
         counts, self._on_trial = [getattr(state, name) for name in _COUNTS], None
         try:
-            plan = write_plan(state, query, lambda name: signals.index(name) if name in signals else MOST_SIGNALS)
+            tables = tables_of_query(state.model.vocabulary, query)
+            plan, _ = write_plans(state, tables, lambda name: signals.index(name) if name in signals else MOST_SIGNALS)
         finally:
             for name, count in zip(_COUNTS, counts, strict=True):
                 setattr(state, name, count)
@@ -93,35 +89,17 @@ class Librarian:
     def root(self, tree: Tree) -> int:
         root = self.catalogue.roots.get(tree)
         if root is None:
-            catalogue, rows, state = self.own(), list[dict[str, Any]](), self._state
+            tables, catalogue = tables_of_tree(self._state.model.vocabulary, tree), self.own()
             with self.all_or_nothing():
-                self._write_node(rows, tree, {"number": NONE, "look_every": 0, "takes_turns": False}, (), 0, False)
-                root = catalogue.roots[tree] = state.node_count
-                for row in rows:
-                    catalogue.branches.append(row.pop("branch"))
-                    state.append("nodes", Node.row(**row))
+                root = catalogue.roots[tree] = write_tree(self._state, tables, self._signal_bit)
+                catalogue.branches += tables.branches
+                self._list_plans(tables.plans)
         return root
 
     def order_code(self, order: Order | OrderData, target: int) -> OrderCode:
         """An order as kernels take it, with the slot of its `target`."""
-        model, kind = self._state.model, order.kind
-        goal: Any = order.goal
-        cell = AT_GOAL if goal is None and WAIT < kind < USE else place_code(model, goal, "goal")
-        reach = model.weapon_number(order.weapon) if kind == USE else order.reach
-        manner = SNEAKING * order.sneak + TOGETHER * order.together
         plan = NONE if order.query is None else self.plan(order.query)
-        return (
-            kind,
-            cell,
-            reach,
-            target,
-            plan,
-            order.think_every,
-            order.ticks,
-            order.until,
-            order.targeting,
-            manner,
-        )
+        return order_code(self._state.model.vocabulary, order, target, plan)
 
     @contextlib.contextmanager
     def all_or_nothing(self) -> Iterator[None]:
@@ -183,98 +161,13 @@ class Librarian:
             signals.append(name)
         return signals.index(name)
 
-    def _write_node(
-        self,
-        rows: list[dict[str, Any]],
-        tree: Tree,
-        above: dict[str, Any],
-        names: tuple[str, ...],
-        depth: int,
-        is_option: bool,
-    ) -> None:
-        state, kind = self._state, tree.kind
-        if len(rows) == MOST_NODES or depth == _DEEPEST:
-            raise DefiladeError(f"a tree can have {MOST_NODES:,} nodes, nested {_DEEPEST} deep")
-        if kind == nodes.TURNS and above["takes_turns"]:
-            raise DefiladeError("take_turns cannot be inside take_turns")
-        looks = [every for every in (above["look_every"], tree.number * (kind in (nodes.WHEN, *_CHOICES))) if every]
-        names = (*names, *_label(tree))
-        row = {
-            "kind": kind,
-            "parent": above["number"],
-            "idles": not (is_option and kind in _CHOICES),
-            "takes_turns": above["takes_turns"] or kind == nodes.TURNS,
-            "look_every": min(looks, default=0),
-            "margin": tree.margin,
-            "number": self._signal_bit(tree.name) if kind in (nodes.SEND, nodes.FORGET) else tree.number,
-            "first_term": state.term_count,
-            "branch": " > ".join(names),
-            "layers": 0,
-        }
-        inherited = row | {"number": len(rows)}
-        rows.append(row)
-        terms = list(tree.scores) if tree.condition is None else _terms_of(tree.condition)
-        for term in terms:
-            write_term(state, term, self._signal_bit)
-        if tree.condition is not None:
-            _link(
-                state.terms[row["first_term"] : state.term_count], tree.condition, 0, nodes.HOLDS, nodes.DOES_NOT_HOLD
-            )
-        row["term_count"] = len(terms)
-        rows[0]["layers"] |= layers_of(state.model, terms)
-        state.takes_turns |= kind == nodes.TURNS
-        if tree.order is not None:
-            fields = (
-                "order",
-                "goal",
-                "goal_reach",
-                "target",
-                "plan",
-                "think_every",
-                "ticks",
-                "until",
-                "targeting",
-                "manner",
-            )
-            code = self.order_code(tree.order, AT_TARGET if tree.order.target == AT_TARGET else NOBODY)
-            row |= zip(fields, code, strict=True)
-        for place, child in enumerate(tree.children):
-            path = (*names, f"{'unless' if place else 'if'} {tree.condition}") if kind == nodes.BRANCH else names
-            self._write_node(rows, child, inherited, path, depth + 1, is_option or kind in _CHOICES)
-        row["end"] = len(rows)
+    def _list_plans(self, tables: PlanTables) -> None:
+        """Those that were last written."""
+        catalogue = self.catalogue
+        for query, plan in tables.firsts.items():
+            catalogue.plans.setdefault(query, len(catalogue.queries) + plan)
+        catalogue.queries += tables.queries
 
 
 def _not_a_query(query: object) -> None:
     raise DefiladeError(f"expected a Query, not {query!r}")
-
-
-def _label(tree: Tree) -> list[str]:
-    match tree.kind:
-        case nodes.NAMED:
-            return [tree.name]
-        case nodes.WHEN:
-            return [f"when {tree.condition}"]
-        case nodes.OPTION:
-            return ["scoring " + " + ".join(term.name for term in tree.scores)]
-        case nodes.TURNS:
-            return ["in turns"]
-    return []
-
-
-def _terms_of(condition: Condition) -> list[Term]:
-    return (
-        [term for part in condition.parts for term in _terms_of(part)] if condition.term is None else [condition.term]
-    )
-
-
-def _link(terms: Any, condition: Condition, first: int, if_true: int, if_false: int) -> None:
-    """Say where each of a condition's terms leads, so that testing stops as soon as the answer is known."""
-    if condition.operator == "term":
-        terms["if_true"][first], terms["if_false"][first] = if_true, if_false
-    elif condition.operator == "not":
-        _link(terms, condition.parts[0], first, if_false, if_true)
-    else:
-        second = first + len(_terms_of(condition.parts[0]))
-        ways = (second, if_false) if condition.operator == "all" else (if_true, second)
-        _link(terms, condition.parts[0], first, *ways)
-        _link(terms, condition.parts[1], second, if_true, if_false)

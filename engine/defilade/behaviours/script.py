@@ -24,17 +24,18 @@ _ENGINE = Path(__file__).parent.parent
 @overload
 def behaviour(function: Marked, /) -> Marked: ...
 @overload
-def behaviour(*, needs_goal: bool = False) -> Callable[[Marked], Marked]: ...
-def behaviour(function: Any = None, /, *, needs_goal: bool = False) -> Any:
+def behaviour(*, needs_goal: bool = False, per_type: bool = False) -> Callable[[Marked], Marked]: ...
+def behaviour(function: Any = None, /, *, needs_goal: bool = False, per_type: bool = False) -> Any:
     """Let scenarios name this function. It takes a `Unit`, then the squad's `params`.
 
     Either it is a generator that yields orders, or it returns a behaviour tree, and is called once for each unit.
-    With `needs_goal`, a unit that has no goal is refused.
+    With `needs_goal`, a unit that has no goal is refused. `per_type` promises that units get the same tree if they
+    agree in squad, type, goal and targeting, so that it need be called for only one of them.
     """
 
     def mark(function: Any) -> Any:
         marked: Any = function if inspect.isgeneratorfunction(function) else _naming_its_tree(function)
-        marked.defilade_behaviour = {"needs_goal": needs_goal}
+        marked.defilade_behaviour = {"needs_goal": needs_goal, "per_type": per_type}
         return marked
 
     return mark if function is None else mark(function)

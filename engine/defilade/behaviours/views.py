@@ -25,8 +25,9 @@ from defilade.grid.angles import FULL_CIRCLE, HEADINGS
 from defilade.grid.checks import Point, PointLike
 from defilade.grid.moves import NOWHERE, STEPS
 from defilade.grid.terrain import Terrain
+from defilade.tactics.asking import account_of, ask
 from defilade.tactics.layers import take_own_heat
-from defilade.tactics.plans import account_of, ask, place_code
+from defilade.tactics.plan_tables import place_code
 from defilade.tactics.query import Explanation, Query
 from defilade.tactics.scoring import FINALISTS
 from defilade.tactics.terms import AMMO, COOLDOWN, FRIENDS_LAYER, USES_LEFT
@@ -376,7 +377,7 @@ class Unit:
     @property
     def weapons(self) -> dict[str, WeaponState]:
         """Each of its type's, by name, spent ones too."""
-        return {name: self._weapon(self._roster.model.weapon_number(name)) for name in self.type.arsenal}
+        return {name: self._weapon(self._roster.model.vocabulary.weapon_number(name)) for name in self.type.arsenal}
 
     @property
     def ammo(self) -> float:
@@ -500,5 +501,5 @@ class Unit:
         if query.layers:
             roster.layers.lend(self.key & TEAM_MASK, state.columns.plans.layers[plan])
         enemy = None if target is None else roster.slots.find(target.key)
-        cell = state.columns.identity.goal[slot] if goal is None else place_code(roster.model, goal, "goal")  # type: ignore[arg-type]
+        cell = state.columns.identity.goal[slot] if goal is None else place_code(roster.model.vocabulary, goal, "goal")  # type: ignore[arg-type]
         return slot, plan, NOBODY if enemy is None else enemy, cell

@@ -156,6 +156,16 @@ class Block(Struct):
         setattr(self, count, number + 1)
         return int(number)
 
+    def extend(self, table: str, rows: Any) -> int:
+        """Add an array of rows to a table, and return the number of the first."""
+        count = self.owned[table].rows.counted_by
+        self.make_room(count, len(rows))
+        first, place, size = getattr(self, count), self._arrangement.places[table], rows.itemsize
+        # As bytes, because numpy copies records a field at a time.
+        self._parts[0].data[place.start + first * size : place.start + (first + len(rows)) * size] = rows.tobytes()
+        setattr(self, count, first + len(rows))
+        return int(first)
+
     def in_use(self, name: str) -> np.ndarray[Any, Any]:
         """The rows of an owned array that are counted."""
         return cast(np.ndarray[Any, Any], getattr(self, name)[: self._length(self.owned[name].rows)])

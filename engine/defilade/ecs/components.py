@@ -239,6 +239,7 @@ class Contact(Record):
     cell: Int32
     seen_at: Int32  # UNSEEN if it has only been heard
     noticed_at: Int32
+    moved_at: Int32  # the last tick in which it was seen to take a step, or 0
     revealed_until: Int32  # the first tick in which a plugin no longer shows it
     error: Int8  # how many cells away it may have been, if it was last noticed by ear
     health: float

@@ -31,8 +31,8 @@ from defilade.ecs.components import (
 )
 from defilade.ecs.navgrid import Footing, distinct_mobilities
 from defilade.ecs.sides import Stance, stances_of
+from defilade.ecs.vocabulary import Vocabulary
 from defilade.ecs.workspace import Needs, Workspace
-from defilade.errors import DefiladeError, unknown
 from defilade.grid.angles import FULL_CIRCLE
 from defilade.grid.mobility import ON_FOOT
 from defilade.grid.moves import NOWHERE
@@ -194,6 +194,7 @@ class Model(Struct):
         self.sides, self.stances, self.side_count = list(sides), stances_of(sides), len(set(sides) - {NOBODY})
         self.has_allies = any(side not in (team, NOBODY) for team, side in enumerate(sides))
         self._arm()
+        self.vocabulary = Vocabulary(terrain.width, terrain.height, tuple(layer_names), tuple(self.weapon_names))
         self._survey(sealed_corners)
         self.health = Health.table_of([Health.row(alive=True, points=each.health) for each in self.types])
         self.stats = Stats.table_of([_stats_row(each) for each in self.types])
@@ -249,11 +250,6 @@ class Model(Struct):
             sealed_corners,
             len(self.team_names),
         )
-
-    def weapon_number(self, name: str) -> int:
-        if name not in self.weapon_names:
-            raise DefiladeError(unknown("weapon", name, self.weapon_names))
-        return self.weapon_names.index(name)
 
     def allies_of(self, team: int) -> list[int]:
         """The teams of its side, itself among them."""

@@ -9,6 +9,7 @@ import numpy as np
 from defilade.compiled import F64, U8, Struct
 from defilade.errors import DefiladeError
 from defilade.grid.areas import cells_of
+from defilade.grid.cache import CellCache
 from defilade.grid.checks import Area
 from defilade.grid.mobility import ON_FOOT, Mobility
 from defilade.grid.moves import Grid
@@ -62,6 +63,7 @@ class NavGrid(Struct):
     can_stand: U8  # by code
     can_enter: U8  # by code, if need be by opening it
     openness: U8  # a cache: for each cell, 1 more than the open cells in view near it, or 0
+    walks: CellCache  # for each cell within a short walk, its y and x in one word, then the cost of the walk
     opens_doors: int
     cheapest: float
 
@@ -72,12 +74,14 @@ class NavGrid(Struct):
         self.opens_doors, self.cheapest = bool((self._can_enter != self.can_stand).any()), footing.cheapest
         self._open, self.ground = np.zeros(terrain.shape, np.bool_), np.zeros(terrain.shape)
         self.openness = np.zeros(terrain.shape, np.uint8)
+        self.walks = CellCache(terrain.tiles.size, words_a_cell=128)
         self._read(terrain.codes, (0, 0, terrain.width, terrain.height))
         self.grid = Grid(self._open, neighbours, cliffs=footing.cliffs)
 
     def follow(self, codes: U8, areas: Sequence[Area]) -> None:
         for area in areas:
             self._read(codes, area)
+            self.walks.forget(area, margin=1)
         self.grid.update(self._open, areas)
 
     def _read(self, codes: U8, area: Area) -> None:

@@ -295,8 +295,8 @@ class State(Block):
             setattr(self, name, value)
         empty = dict.fromkeys(("effect_count", "threat_count", "field_count", "change_count", "cloud_count"), 0)
         self.allocate(
-            **fixed, **empty, slot_count=units, event_count=4 * units + 16, squad_count=4, plan_count=4, term_count=16,
-            node_count=16, point_count=0,
+            **fixed, **empty, slot_count=units, event_count=4 * units + 16, squad_count=4, point_count=0,
+            plan_count=16, term_count=160, node_count=96,  # room for a stock tree
         )  # fmt: skip
         self.phase, self.next_entity = BETWEEN_TICKS, 1
         self.next_expiry = self.next_arrival = self.next_change = NEVER

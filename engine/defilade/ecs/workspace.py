@@ -24,6 +24,7 @@ from defilade.paths.ibp import Search
 
 SECTOR_BITS = 4
 _HEAT_GRAIN = 2.0**-24
+NOT_WEIGHED = -2.0
 NO_MAP = -1  # the key of a map that is being changed
 _MOST_SET_SINGLY = 1000
 
@@ -45,6 +46,7 @@ class Spot(Record):
     y: Int32
     verdict: Int32
     score: float
+    walk: float  # its cost, if the candidates are those within a walk
     # Damage a tick: that the unit could do from here, that could be done to it, and by those with no other target.
     firepower: float
     incoming: float
@@ -91,27 +93,31 @@ class Chooser(Struct):
     spot_count: int
     passing: I32  # indices of the spots that no filter has rejected
     passing_count: int
+    covered: I32  # of those, the ones that an enemy has a line to
     values: F64  # for each term, its measure of each spot
+    is_on_own_cell: int  # that is the one spot, as it has been since the unit's tree began to think
 
-    # What the spots' figures of fire hold for: a `lead`, or -1 if there are none; and whether they count cover.
+    # What the spots' figures of fire hold for: a `lead`, or NOT_WEIGHED; and whether they count cover.
     fire_weighed_for: float
     fire_counts_cover: int
     walk: Front
     has_walked: int
+    walk_radius: float  # that the candidates lie within, or -1 if they were not found by walking
     walk_limit: float
     other_front: Front
     local_cost: F64
     scratch: I32
 
     def __init__(self, cells: int) -> None:
-        self.spots, self.passing, self.values = Spot.table(1), np.zeros(1, np.int32), np.zeros(1)
+        self.spots, self.values = Spot.table(1), np.zeros(1)
+        self.passing, self.covered = np.zeros((2, 1), np.int32)
         self.walk, self.other_front = Front(cells), Front(cells)
         self.local_cost = np.full(cells, math.inf)
         self.scratch = np.zeros(cells, np.int32)
 
     def make_room(self, spots: int, terms: int) -> None:
         if spots > len(self.spots):
-            self.spots, self.passing = Spot.table(spots), np.zeros(spots, np.int32)
+            self.spots, (self.passing, self.covered) = Spot.table(spots), np.zeros((2, spots), np.int32)
         if spots * terms > len(self.values):
             self.values = np.zeros(spots * terms)
 

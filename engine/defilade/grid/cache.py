@@ -6,7 +6,7 @@ holds its box's top left corner. Boxes are sorted into levels by size, and large
 
 import numpy as np
 
-from defilade.compiled import I32, I64, Int32, Record, Struct, Table, helper, inline, kernel, top_bit
+from defilade.compiled import F64, I32, I64, Int32, Record, Struct, Table, helper, inline, kernel, top_bit
 from defilade.grid.checks import Area
 
 _MOST_WORDS = 8 * 2**20  # 64 MB
@@ -37,7 +37,8 @@ class CellCache(Struct):
     links: Table[_Link]  # 0 ends a list; then one for each entry; then the lists' heads
     levels: int  # a bit for each level in use
     words: I64
-    halves: I32  # the same memory
+    halves: I32  # the same memory,
+    floats: F64  # and again
     used: int
     hits: int
     misses: int
@@ -46,9 +47,9 @@ class CellCache(Struct):
     def __init__(self, cells: int, words_a_cell: int) -> None:
         self.entries = Entry.table(min(1 << (4 * cells).bit_length(), _MOST_ENTRIES))
         self.links = _Link.table(1 + 2 * len(self.entries))
-        # No entry is longer than the map has cells, but for a little padding.
-        self.words = np.empty(max(cells + 2, min(cells * words_a_cell, _MOST_WORDS)), np.int64)
-        self.halves = self.words.view(np.int32)
+        # No entry has more than two words for each cell of the map, but for a little padding.
+        self.words = np.empty(max(2 * cells + 2, min(cells * words_a_cell, _MOST_WORDS)), np.int64)
+        self.halves, self.floats = self.words.view(np.int32), self.words.view(np.float64)
         self._size = cells, words_a_cell
 
     def __reduce__(self) -> tuple[type["CellCache"], tuple[int, int]]:
@@ -64,6 +65,11 @@ class CellCache(Struct):
 @inline
 def key_of(cell: int, reach: int) -> int:
     return ((reach << 25) | cell) + 1
+
+
+@inline
+def reach_in(entry: Entry) -> int:
+    return (entry.key - 1) >> 25
 
 
 @inline

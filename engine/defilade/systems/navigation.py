@@ -27,6 +27,8 @@ from defilade.systems.routes import IDLE, PATIENCE, offer_route, reason_to_plan,
 from defilade.systems.shared_fields import SHORT_TRIP, field_for
 from defilade.systems.system import System
 
+_NARROWEST_BUCKET = 0.5
+_FEW_STEPS = 5 * 5
 _BLOCKED = 1024.0  # a power of two, so that it can be taken off again exactly
 
 
@@ -75,7 +77,10 @@ def _find_way(state: State, slot: int) -> int:
     if is_blocked:
         scale_blockers(state, slot, _BLOCKED)
     search.goals[0] = search.aim = state.route[slot].destination
-    search.cheapest = nav.cheapest
+    search.cheapest, search.bucket_width = nav.cheapest, _NARROWEST_BUCKET
+    if squared_distance(here, search.aim, nav.grid) <= _FEW_STEPS:
+        # In the heat of a fight one step would cross scores of empty buckets.
+        search.bucket_width *= min(cost[here], cost[search.aim])
     count = find_path(search, nav.grid, cost, here, 1, mirror)
     if is_blocked:
         scale_blockers(state, slot, 1 / _BLOCKED)

@@ -100,6 +100,8 @@ def _update_contact(state: State, team: int, slot: int) -> None:
     in_view = bit_at(team_board(state, state.visible, team), state.views.row_words, x, y) != 0
     in_view |= tick < contact.revealed_until
     if in_view and health.alive:
+        if contact.seen_at == tick - 1 and contact.cell != position.cell:
+            contact.moved_at = tick - 1
         contact.known, contact.cell, contact.facing = True, position.cell, position.facing
         contact.health, contact.killed, contact.error = health.points, False, 0
         contact.seen_at = contact.noticed_at = tick

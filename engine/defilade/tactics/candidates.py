@@ -4,8 +4,11 @@ import math
 
 from defilade.compiled import F64, helper, inline
 from defilade.ecs.components import NOBODY
+from defilade.ecs.navgrid import NavGrid
 from defilade.ecs.state import State, can_stand, cell_of, contact_of, is_free_for, nav_of, team_of
 from defilade.ecs.tables import Plan
+from defilade.ecs.workspace import NOT_WEIGHED
+from defilade.grid.cache import Entry, allot, entry_for, key_of
 from defilade.grid.front import Front, flood, restart, seed
 from defilade.grid.moves import NOWHERE, Grid, point_of
 from defilade.tactics.friendly import strongest_friend
@@ -16,6 +19,8 @@ FIXED_VERDICTS = {TAKEN: "a claim or an enemy there", NO_WAY: "no way there"}
 AT_SELF, AT_TARGET, AT_GOAL, AT_HOME, AT_NOISE = SELF.value, TARGET.value, GOAL.value, HOME.value, NOISE.value
 AT_FRIENDS = FRIENDS.value
 _FLOOD_STRIDE = 4.0
+_RADIUS_PARTS = 8
+_FARTHEST = 2**34  # a walk, as far as a cache's key has room for
 
 
 @helper
@@ -60,18 +65,62 @@ def flood_to_spots(state: State, front: Front, grid: Grid, cost: F64, most: floa
 
 
 @helper
-def start_walk(state: State) -> None:
-    chooser = state.chooser
+def walk_to_spots(state: State) -> None:
+    """Put the cost of the unit's walk to each spot in the labels of the chooser's `walk`, unless it is there."""
+    chooser, nav = state.chooser, nav_of(state, state.chooser.slot)
+    if chooser.has_walked:
+        return
     restart(chooser.walk, False, 0)
     seed(chooser.walk, cell_of(state, chooser.slot), 0.0)
-    chooser.has_walked = True
+    chooser.has_walked, chooser.walk_limit = True, chooser.walk_radius
+    if chooser.walk_radius >= 0:
+        flood(chooser.walk, nav.grid, nav.ground, 1.0, chooser.walk_radius - nav.cheapest)
+    else:
+        chooser.walk_limit = flood_to_spots(state, chooser.walk, nav.grid, nav.ground, math.inf)
+
+
+@helper
+def _cache_walks(nav: NavGrid, front: Front, entry: Entry, cell: int, steps: int) -> None:
+    radius, count = steps / _RADIUS_PARTS, 0
+    restart(front, False, 0)
+    seed(front, cell, 0.0)
+    flood(front, nav.grid, nav.ground, 1.0, radius - nav.cheapest)
+    left, top = right, bottom = point_of(cell, nav.grid)
+    for index in range(front.seen_count):
+        x, y = point_of(front.seen[index], nav.grid)
+        left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+        count += front.labels[front.seen[index]] <= radius
+    # A cell beside the box may become cheap enough to come within it, and its moves depend on its own neighbours.
+    entry.left, entry.top, entry.right, entry.bottom = max(left - 1, 0), max(top - 1, 0), right + 1, bottom + 1
+    allot(nav.walks, cell, steps, 2 * count)
+    word = entry.start
+    for index in range(front.seen_count):
+        if front.labels[front.seen[index]] <= radius:
+            x, y = point_of(front.seen[index], nav.grid)
+            nav.walks.words[word], nav.walks.floats[word + 1] = y << 16 | x, front.labels[front.seen[index]]
+            word += 2
 
 
 @inline
-def _add(state: State, cell: int) -> None:
+def _add(state: State, x: int, y: int) -> None:
     chooser = state.chooser
-    chooser.spots[chooser.spot_count].cell = cell
+    spot = chooser.spots[chooser.spot_count]
+    spot.cell, spot.x, spot.y = y * state.grid.width + x, x, y
     chooser.spot_count += 1
+
+
+@inline
+def _add_walks(state: State, radius: float) -> None:
+    """Walks depend on terrain alone, so they are cached, for a radius that is rounded up."""
+    chooser, nav, here = state.chooser, nav_of(state, state.chooser.slot), cell_of(state, state.chooser.slot)
+    steps = math.ceil(radius * _RADIUS_PARTS) if radius < _FARTHEST else _FARTHEST * _RADIUS_PARTS
+    entry = entry_for(nav.walks, here, steps)
+    if entry.key != key_of(here, steps):
+        _cache_walks(nav, chooser.walk, entry, here, steps)
+    for word in range(entry.start, entry.start + entry.length, 2):
+        if nav.walks.floats[word + 1] <= radius:
+            chooser.spots[chooser.spot_count].walk = nav.walks.floats[word + 1]
+            _add(state, nav.walks.words[word] & 0xFFFF, nav.walks.words[word] >> 16)
 
 
 @helper
@@ -92,7 +141,7 @@ def _add_ring(state: State, plan: Plan) -> None:
                 continue
             in_arc = cosine_between(dx, dy, ahead_x - centre_x, ahead_y - centre_y) >= plan.least_cosine
             if in_arc and (plan.source != COVER_SPOTS or state.shelter[cell]):
-                _add(state, cell)
+                _add(state, x, y)
 
 
 @helper
@@ -100,17 +149,14 @@ def list_candidates(state: State, plan: Plan) -> None:
     chooser = state.chooser
     nav = nav_of(state, chooser.slot)
     grid = nav.grid
-    chooser.spot_count, chooser.has_walked, chooser.fire_weighed_for = 0, False, -1.0
+    chooser.spot_count, chooser.has_walked, chooser.fire_weighed_for = 0, False, NOT_WEIGHED
+    chooser.walk_radius, chooser.is_on_own_cell = plan.outer if plan.source == REACHABLE else -1.0, False
     if plan.source == REACHABLE:
-        start_walk(state)
-        flood(chooser.walk, grid, nav.ground, 1.0, plan.outer - nav.cheapest)
-        chooser.walk_limit = plan.outer
-        for index in range(chooser.walk.seen_count):
-            if chooser.walk.labels[chooser.walk.seen[index]] <= plan.outer:
-                _add(state, chooser.walk.seen[index])
+        _add_walks(state, plan.outer)
     elif plan.source == POINTS:
         for index in range(plan.first_point, plan.first_point + plan.point_count):
-            _add(state, state.points[index])
+            x, y = point_of(state.points[index], grid)
+            _add(state, x, y)
     else:
         _add_ring(state, plan)
 
@@ -119,9 +165,8 @@ def list_candidates(state: State, plan: Plan) -> None:
     passing = 0
     for index in range(chooser.spot_count):
         spot = chooser.spots[index]
-        spot.x, spot.y = point_of(spot.cell, grid)
         spot.score = 0.0
-        has_way = grid.regions[spot.cell] == region and can_stand(state, nav, spot.cell)
+        has_way = (plan.source == REACHABLE or grid.regions[spot.cell] == region) and can_stand(state, nav, spot.cell)
         spot.verdict = NO_WAY if not has_way else PASSED if is_free_for(state, slot, spot.cell) else TAKEN
         chooser.passing[passing] = index
         passing += spot.verdict == PASSED

@@ -7,13 +7,13 @@ from defilade.ecs.components import NOBODY
 from defilade.ecs.navgrid import OPENNESS_RADIUS
 from defilade.ecs.state import State, cell_of, claimant, contact_of, cost_of, nav_of, side_of, team_of, team_part
 from defilade.ecs.tables import PlanTerm
-from defilade.ecs.workspace import Spot
+from defilade.ecs.workspace import NOT_WEIGHED, Spot
 from defilade.grid.angles import arc_degrees
 from defilade.grid.cover import is_shielded
 from defilade.grid.front import flood, restart, seed
 from defilade.grid.moves import NOWHERE, point_of, squared_distance, step_x, step_y
 from defilade.grid.sight import in_view, view_from, word_index
-from defilade.tactics.candidates import cosine_between, flood_to_spots, place_cell, start_walk
+from defilade.tactics.candidates import cosine_between, flood_to_spots, place_cell, walk_to_spots
 from defilade.tactics.fire import weigh_fire
 from defilade.tactics.friendly import add_heat_of_kind, friendly_heat
 from defilade.tactics.terms import (
@@ -131,7 +131,7 @@ def _dead_ground(state: State, term: PlanTerm, values: F64) -> None:
 @helper
 def _fire(state: State, term: PlanTerm, values: F64) -> None:
     chooser, measure = state.chooser, term.measure
-    if measure != FIREPOWER or chooser.fire_weighed_for < 0:
+    if measure != FIREPOWER or chooser.fire_weighed_for == NOT_WEIGHED:
         weigh_fire(state, term.number, term.place != NOWHERE)
     for index in range(chooser.passing_count):
         spot = chooser.spots[chooser.passing[index]]
@@ -210,15 +210,6 @@ def _open_cells_in_view(state: State, spot: Spot) -> int:
 
 
 @helper
-def _walk(state: State) -> None:
-    chooser = state.chooser
-    if not chooser.has_walked:
-        start_walk(state)
-        nav = nav_of(state, chooser.slot)
-        chooser.walk_limit = flood_to_spots(state, chooser.walk, nav.grid, nav.ground, math.inf)
-
-
-@helper
 def _travel(state: State, values: F64) -> None:
     """Heat would send a free flood far into cool ground first, so it is kept to the cells within walking reach."""
     chooser = state.chooser
@@ -290,8 +281,8 @@ def _progress(state: State, term: PlanTerm, values: F64) -> None:
 def measure_spots(state: State, term: PlanTerm, values: F64) -> None:
     chooser = state.chooser
     measure = term.measure
-    if measure in (WALK, TRAVEL, HEAD_START):
-        _walk(state)
+    if measure in (TRAVEL, HEAD_START) or (measure == WALK and chooser.walk_radius < 0):
+        walk_to_spots(state)
     if measure in (SIGHT, LINE_OF_FIRE, DISTANCE, RANGE, COVER, FLANK, HEIGHT_ABOVE, TARGET_IN_COVER):
         _about_place(state, term, values)
     elif measure in (ENEMY_DISTANCE, HEAD_START):
@@ -327,6 +318,9 @@ def measure_spots(state: State, term: PlanTerm, values: F64) -> None:
                 values[which] = count_bits(state.shelter[spot.cell]) / 8
             else:
                 values[which] = (state.shelter[spot.cell] >> int(term.number)) & 1
+    elif measure == WALK and chooser.walk_radius >= 0:
+        for index in range(chooser.passing_count):
+            values[chooser.passing[index]] = chooser.spots[chooser.passing[index]].walk
     elif measure == WALK:
         _look_up(state, chooser.walk.labels, values)
     elif measure == THREAT:

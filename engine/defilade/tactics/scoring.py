@@ -8,6 +8,7 @@ from defilade.ecs.components import NOBODY
 from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
 from defilade.ecs.state import State, cell_of, contact_of, team_of
 from defilade.ecs.tables import Plan, PlanTerm
+from defilade.ecs.workspace import NOT_WEIGHED
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.tactics.candidates import PASSED, list_candidates
 from defilade.tactics.measures import measure_spots
@@ -141,14 +142,16 @@ def choose(state: State, slot: int, plan_number: int, target: int, goal: int, fi
         chooser.plan += 1
 
 
-@helper
+@inline
 def consider_own_cell(state: State, slot: int) -> None:
     """Make a unit's own cell the one candidate, for `score_here`."""
     chooser = state.chooser
-    chooser.slot, chooser.goal = slot, state.identity[slot].goal
+    if chooser.is_on_own_cell:
+        return
+    chooser.slot, chooser.goal, chooser.is_on_own_cell = slot, state.identity[slot].goal, True
     chooser.target = _nearest_enemy(state, slot)
     chooser.spot_count = chooser.passing_count = 1
-    chooser.passing[0], chooser.has_walked, chooser.fire_weighed_for = 0, False, -1.0
+    chooser.passing[0], chooser.has_walked, chooser.fire_weighed_for, chooser.walk_radius = 0, False, NOT_WEIGHED, -1.0
     spot = chooser.spots[0]
     spot.cell = cell_of(state, slot)
     spot.x, spot.y = point_of(spot.cell, state.grid)

@@ -51,7 +51,7 @@ def attack_with(fighter: Fighter, *tactics: Tree, approach: Tree | None = None) 
     return sequence(attempt(when(~has_arrived, phase(True), every=2 * doctrine.every)), phase(False))
 
 
-@behaviour
+@behaviour(per_type=True)
 def assault(unit: Unit, cohesion: bool = True, cover: bool = True, focus: bool = True, influence: bool = True) -> Tree:
     """Fight to the goal, if there is one, and then hunt.
 
@@ -63,7 +63,7 @@ def assault(unit: Unit, cohesion: bool = True, cover: bool = True, focus: bool =
     return fight_through(unit.goal is not None) if fighter is None else attack_with(fighter)
 
 
-@behaviour
+@behaviour(per_type=True)
 def focus_fire(unit: Unit) -> Tree:
     """Assault, with all shooting the weakest enemy until enough shots are aimed at it to kill it."""
     fighter = Fighter.of(unit)

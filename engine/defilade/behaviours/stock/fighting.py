@@ -72,20 +72,23 @@ def stand(fighter: Fighter, name: str, condition: Condition, **changes: float) -
     return named(name, when(condition, order, every=doctrine.every))
 
 
-def kit_options(fighter: Fighter) -> list[Tree]:
+def is_time_for(doctrine: Doctrine, name: str, weapon: Weapon) -> Condition:
     """Grenades and launchers when they pay, smoke on an enemy that it cannot stand up to, and aid in a lull."""
+    is_ready, in_range = cooldown(name) <= 1, distance_to().between(weapon.min_range, weapon.range)
+    if weapon.heal:
+        return (uses_left(name) > 0) & (incoming_fire() <= 0) & (firepower() <= 0)
+    if weapon.smoke:
+        is_helpless = (firepower() <= 0) | (advantage() < doctrine.yield_below)
+        return is_ready & in_range & (incoming_fire() > 0) & is_helpless
+    if weapon.fuse:
+        return is_ready & (best_throw(name) >= doctrine.least_throw * weapon.damage)
+    return is_ready & sees_enemy() & in_range
+
+
+def kit_options(fighter: Fighter) -> list[Tree]:
     doctrine, options = fighter.doctrine, []
     for name, weapon in fighter.kit:
-        is_ready, in_range = cooldown(name) <= 1, distance_to().between(weapon.min_range, weapon.range)
-        if weapon.heal:
-            condition = (uses_left(name) > 0) & (incoming_fire() <= 0) & (firepower() <= 0)
-        elif weapon.smoke:
-            is_helpless = (firepower() <= 0) | (advantage() < doctrine.yield_below)
-            condition = is_ready & in_range & (incoming_fire() > 0) & is_helpless
-        elif weapon.fuse:
-            condition = is_ready & (best_throw(name) >= doctrine.least_throw * weapon.damage)
-        else:
-            condition = is_ready & sees_enemy() & in_range
+        condition = is_time_for(doctrine, name, weapon)
         order = use(name, ticks=doctrine.every * (5 if weapon.heal else 2), fire=fighter.fire)
         options.append(named(f"using {name}", when(condition, order, every=doctrine.every)))
     return options

@@ -71,13 +71,13 @@ def _on_guard(has_goal: bool, radius: float) -> Tree:
     return _go_and_hold(has_goal, radius, orders.hold(position, every=10))
 
 
-@behaviour
+@behaviour(per_type=True)
 def hold(unit: Unit, radius: float = 5) -> Tree:
     """Fight from the best cover within `radius` of the goal, or of home. Hide from fire that it cannot return."""
     return _dug_in(Fighter.of(unit), unit.goal is not None, radius)
 
 
-@behaviour
+@behaviour(per_type=True)
 def guard(unit: Unit, radius: float = 6) -> Tree:
     """Stay by the goal, or home. Go up to `radius` from it for a shot at an intruder, then return."""
     return _on_guard(unit.goal is not None, radius)

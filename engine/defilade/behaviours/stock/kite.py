@@ -41,7 +41,7 @@ def _keep_distance(fighter: Fighter) -> Tree:
     return attack_with(fighter, named("kiting", when(is_on, hold(KITE, every=3, fire=fighter.fire), every=3)))
 
 
-@behaviour
+@behaviour(per_type=True)
 def kite(unit: Unit) -> Tree:
     """Assault; but from an enemy that is no faster and has less range, back away towards open space while firing."""
     fighter = Fighter.of(unit)

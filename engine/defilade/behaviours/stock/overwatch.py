@@ -83,7 +83,7 @@ def lie_in_wait(fighter: Fighter) -> Tree:
     return named("covering", when(is_on, sequence(to_cover, wait(doctrine.every, fire=fire))))
 
 
-@behaviour(needs_goal=True)
+@behaviour(needs_goal=True, per_type=True)
 def overwatch(unit: Unit, bound: float = 3) -> Tree:
     """Assault; but go by halves, `bound` cells at a time, and on contact fall back to cover and let the enemy come."""
     fighter, speed = Fighter.of(unit), max(unit.type.speed, _SLOWEST)

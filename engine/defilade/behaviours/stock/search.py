@@ -26,7 +26,7 @@ _SEARCH = repeat(
 )
 
 
-@behaviour
+@behaviour(per_type=True)
 def search(unit: Unit) -> Tree:
     """Attack what the team sees. Fan out over where a lost enemy may be, or with none lost, over the map."""
     return _SEARCH

@@ -26,7 +26,7 @@ def _round_of(places: tuple[Place, ...], pause: int) -> Tree:
     return repeat(sequence(*(sequence(attempt(orders.advance(place)), orders.wait(pause)) for place in places)))
 
 
-@behaviour
+@behaviour(per_type=True)
 def stand(unit: Unit) -> Tree:
     """Stay and fire."""
     return _STAND

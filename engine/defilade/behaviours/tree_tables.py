@@ -1,0 +1,156 @@
+"""Orders and trees as rows of a battle's tables. A tree's are made once, and copied into any battle that they fit."""
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from defilade.behaviours.nodes import OrderData, Tree
+from defilade.behaviours.orders import Order
+from defilade.compiled import I32, Table
+from defilade.ecs import nodes
+from defilade.ecs.components import NOBODY, NONE, SNEAKING, TOGETHER, USE, WAIT, OrderCode
+from defilade.ecs.state import MOST_NODES, State
+from defilade.ecs.tables import Node
+from defilade.ecs.vocabulary import Vocabulary
+from defilade.errors import DefiladeError
+from defilade.tactics.candidates import AT_GOAL, AT_TARGET
+from defilade.tactics.plan_tables import Draft, PlanTables, SignalBit, layers_of, place_code, write_plans
+from defilade.tactics.terms import Condition, Term
+
+_DEEPEST = 100
+_CHOICES = (nodes.PRIORITY, nodes.UTILITY)
+_ORDER_FIELDS = (
+    "order",
+    "goal",
+    "goal_reach",
+    "target",
+    "plan",
+    "think_every",
+    "ticks",
+    "until",
+    "targeting",
+    "manner",
+)
+
+
+def order_code(vocabulary: Vocabulary, order: Order | OrderData, target: int, plan: int) -> OrderCode:
+    """An order as kernels take it, with the slot of its `target` and the `plan` of its query."""
+    kind = order.kind
+    goal: Any = order.goal
+    cell = AT_GOAL if goal is None and WAIT < kind < USE else place_code(vocabulary, goal, "goal")
+    reach = vocabulary.weapon_number(order.weapon) if kind == USE else order.reach
+    manner = SNEAKING * order.sneak + TOGETHER * order.together
+    return kind, cell, reach, target, plan, order.think_every, order.ticks, order.until, order.targeting, manner
+
+
+class TreeTables(NamedTuple):
+    plans: PlanTables
+    nodes: Table[Node]
+    has_plan: I32  # 1 for each node that has
+    branches: list[str]  # by node: the names and conditions above it
+    signals: list[tuple[int, str]]  # the nodes that wait to be told a signal's bit
+    takes_turns: bool
+
+
+@functools.lru_cache(maxsize=256)
+def tables_of_tree(vocabulary: Vocabulary, tree: Tree) -> TreeTables:
+    draft, rows = Draft(vocabulary), list[dict[str, Any]]()
+    _add_node(draft, rows, tree, {"number": NONE, "look_every": 0, "takes_turns": False}, (), 0, False)
+    branches = [row.pop("branch") for row in rows]
+    signals = [(number, row.pop("signal")) for number, row in enumerate(rows) if "signal" in row]
+    has_plan = np.array([row.get("plan", NONE) != NONE for row in rows], np.int32)
+    table, takes_turns = Node.table_of([Node.row(**row) for row in rows]), any(row["takes_turns"] for row in rows)
+    return TreeTables(draft.finish(), table, has_plan, branches, signals, takes_turns)
+
+
+def write_tree(state: State, tables: TreeTables, signal_bit: SignalBit) -> int:
+    """Add the rows to a battle's tables, and return the number of the root."""
+    first_plan, first_term = write_plans(state, tables.plans, signal_bit)
+    root = state.extend("nodes", tables.nodes)
+    rows = state.nodes[root : state.node_count]
+    if first_plan or first_term:
+        rows["first_term"] += first_term
+        rows["plan"] += first_plan * tables.has_plan
+    for number, name in tables.signals:
+        rows["number"][number] = signal_bit(name)
+    state.takes_turns |= tables.takes_turns
+    return root
+
+
+def _add_node(
+    draft: Draft,
+    rows: list[dict[str, Any]],
+    tree: Tree,
+    above: dict[str, Any],
+    names: tuple[str, ...],
+    depth: int,
+    is_option: bool,
+) -> None:
+    kind = tree.kind
+    if len(rows) == MOST_NODES or depth == _DEEPEST:
+        raise DefiladeError(f"a tree can have {MOST_NODES:,} nodes, nested {_DEEPEST} deep")
+    if kind == nodes.TURNS and above["takes_turns"]:
+        raise DefiladeError("take_turns cannot be inside take_turns")
+    looks = [every for every in (above["look_every"], tree.number * (kind in (nodes.WHEN, *_CHOICES))) if every]
+    names, terms = (*names, *_label(tree)), list(tree.scores) if tree.condition is None else _terms_of(tree.condition)
+    row = {
+        "kind": kind,
+        "parent": above["number"],
+        "idles": not (is_option and kind in _CHOICES),
+        "takes_turns": above["takes_turns"] or kind == nodes.TURNS,
+        "look_every": min(looks, default=0),
+        "margin": tree.margin,
+        "number": tree.number,
+        "first_term": draft.add_terms(terms),
+        "term_count": len(terms),
+        "branch": " > ".join(names),
+        "layers": 0,
+    }
+    inherited = row | {"number": len(rows)}
+    rows.append(row)
+    rows[0]["layers"] |= layers_of(draft.vocabulary, terms)
+    if kind in (nodes.SEND, nodes.FORGET):
+        row["signal"] = tree.name
+    if tree.condition is not None:
+        _link(draft.terms[row["first_term"] :], tree.condition, 0, nodes.HOLDS, nodes.DOES_NOT_HOLD)
+    if (order := tree.order) is not None:
+        plan = NONE if order.query is None else draft.add_query(order.query)
+        code = order_code(draft.vocabulary, order, AT_TARGET if order.target == AT_TARGET else NOBODY, plan)
+        row |= zip(_ORDER_FIELDS, code, strict=True)
+    for place, child in enumerate(tree.children):
+        path = (*names, f"{'unless' if place else 'if'} {tree.condition}") if kind == nodes.BRANCH else names
+        _add_node(draft, rows, child, inherited, path, depth + 1, is_option or kind in _CHOICES)
+    row["end"] = len(rows)
+
+
+def _label(tree: Tree) -> list[str]:
+    match tree.kind:
+        case nodes.NAMED:
+            return [tree.name]
+        case nodes.WHEN:
+            return [f"when {tree.condition}"]
+        case nodes.OPTION:
+            return ["scoring " + " + ".join(term.name for term in tree.scores)]
+        case nodes.TURNS:
+            return ["in turns"]
+    return []
+
+
+def _terms_of(condition: Condition) -> list[Term]:
+    return (
+        [term for part in condition.parts for term in _terms_of(part)] if condition.term is None else [condition.term]
+    )
+
+
+def _link(terms: list[dict[str, Any]], condition: Condition, first: int, if_true: int, if_false: int) -> None:
+    """Say where each of a condition's terms leads, so that testing stops as soon as the answer is known."""
+    if condition.operator == "term":
+        terms[first] |= {"if_true": if_true, "if_false": if_false}
+    elif condition.operator == "not":
+        _link(terms, condition.parts[0], first, if_false, if_true)
+    else:
+        second = first + len(_terms_of(condition.parts[0]))
+        ways = (second, if_false) if condition.operator == "all" else (if_true, second)
+        _link(terms, condition.parts[0], first, *ways)
+        _link(terms, condition.parts[1], second, if_true, if_false)

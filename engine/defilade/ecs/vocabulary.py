@@ -1,0 +1,26 @@
+"""What a query or a tree must know of a scenario to be written as numbers."""
+
+from typing import NamedTuple
+
+from defilade.errors import DefiladeError, unknown
+
+
+def _number(what: str, name: str, names: tuple[str, ...]) -> int:
+    if name not in names:
+        raise DefiladeError(unknown(what, name, names))
+    return names.index(name)
+
+
+class Vocabulary(NamedTuple):
+    """Scenarios that agree in it share the rows of their queries and trees."""
+
+    width: int
+    height: int
+    layers: tuple[str, ...]
+    weapons: tuple[str, ...]
+
+    def layer_number(self, name: str) -> int:
+        return _number("layer", name, self.layers)
+
+    def weapon_number(self, name: str) -> int:
+        return _number("weapon", name, self.weapons)

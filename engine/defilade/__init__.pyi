@@ -1,3 +1,4 @@
+from .batch.many import run_many
 from .battle.battle import Battle
 from .battle.entities import Hazard, Health, Movement, Position, Senses, Weapon
 from .battle.forecast import Forecast
@@ -37,6 +38,7 @@ from .behaviours.plugins import component, system, team_layer
 from .commanders import Headquarters, Objective, commander
 from .ecs.events import BattleEvent
 from .errors import DefiladeError, ScriptError
+from .game.tactics import Tactics
 from .grid.mobility import Mobility
 from .grid.sight import Sight
 from .grid.terrain import Terrain
@@ -47,6 +49,7 @@ from .maps.heights import load_heights
 from .paths.clearance import clearance
 from .paths.path import Path, Status
 from .paths.pathfinder import Pathfinder
+from .pictures.plot import plot
 from .scenario.load import load_scenario, parse_scenario
 from .scenario.scenario import Scenario
 from .simulation import Simulation
@@ -148,6 +151,7 @@ __all__ = [
     "Snapshot",
     "Squad",
     "Status",
+    "Tactics",
     "Team",
     "Term",
     "Terrain",
@@ -202,12 +206,14 @@ __all__ = [
     "open_door",
     "openness",
     "parse_scenario",
+    "plot",
     "points",
     "priority",
     "progress_to",
     "range_to",
     "reachable",
     "ring",
+    "run_many",
     "sees_enemy",
     "sequence",
     "sight_of",

@@ -4,7 +4,7 @@ import numbers
 import random
 import threading
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,7 +13,7 @@ import esper
 from defilade.battle import commands
 from defilade.battle.boards import note_board_changes, watch_boards
 from defilade.battle.changes import carry_out, heal
-from defilade.battle.commands import Command, History, held_in
+from defilade.battle.commands import Command, History, TakeOver, held_in
 from defilade.battle.controls import Controls
 from defilade.battle.digest import state_hash
 from defilade.battle.entities import BUILT_IN, Hazard, fill_world
@@ -71,7 +71,7 @@ class Battle(Controls):
     first_seed = seed = 0
     has_world = _is_commanding = False
     runner: Runner | None = None  # while it runs processors
-    is_recorded = False
+    record_tick: "weakref.WeakMethod[Callable[[], None]] | None" = None  # its Recorder's `step`
     _views: tuple[object, list[tuple[Unit, int]]] = None, []  # of the members that the roster last listed
     epoch = 0  # how often the state has been replaced
     unread: tuple[int, int] | None = None  # the events that the running plugin has not seen
@@ -159,12 +159,13 @@ class Battle(Controls):
         else:
             super().heal(unit, health)
 
-    def start(self, seed: int, without_behaviour: Sequence[int] = ()) -> None:
+    def start(self, seed: int, agents: TakeOver | None = None, looks: bool = True) -> None:
         """Become the scenario at tick 0. Processors and handlers that a program added to the world stay.
 
-        The first units of the teams `without_behaviour` are left for an RL environment to steer, with no commander.
+        `agents` is then its first command. Unless it `looks`, nobody has seen anything yet.
         """
         roster, seed = self.roster, as_seed(seed)
+        steered = [] if agents is None else [roster.team_number(name) for name in agents.teams]
         self.minds.scripts.clear()
         units = sum(plan.size for plan in self.blueprint.squads if not plan.spec.arrives)
         self.state.start(units, len(self._systems))
@@ -175,8 +176,11 @@ class Battle(Controls):
         self.state_was_replaced()
         if self.has_world:
             self.world.empty()
-        populate(self, without_behaviour)
-        self.staff.due = {team: 1 for team in self.scenario.commanders if team not in without_behaviour}
+        if agents is not None:
+            self.history = self.history.add(agents)
+            self.state.ignores_heat[steered] = not (agents.needs_heat or self.plugins)
+        populate(self, steered, looks)
+        self.staff.due = {team: 1 for team in self.scenario.commanders if team not in steered}
         self.start_plugins()
         self.check_components()
         watch_boards(self)
@@ -218,13 +222,17 @@ class Battle(Controls):
             self._is_commanding = False
         for each in held:
             each.release()
-        self.history = self.history.add(command)
-        self.roster.forget_layers()
+        self.keep(command)
         if self.watched:
             watch_boards(self)
         if self.result is None and state.reason:
             self.note_result()
         return answer
+
+    def keep(self, command: Command) -> None:
+        """Note a command that has been carried out between ticks."""
+        self.history = self.history.add(command)
+        self.roster.forget_layers()
 
     def change_terrain(self, edits: list[Edit], with_waiting: bool) -> None:
         made = change_terrain(self.state, edits, with_waiting)

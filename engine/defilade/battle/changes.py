@@ -10,6 +10,7 @@ import numpy as np
 from defilade.battle import commands
 from defilade.battle.entities import add_threat_entity
 from defilade.battle.knowledge import keep_known
+from defilade.battle.steering import steer_slots
 from defilade.battle.units import add_squad, enlist, forget_unit, free_cell_near, require_room, set_stat, turn_all
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import Behaviour
@@ -338,3 +339,13 @@ def _reseed(command: commands.Reseed, battle: "Battle") -> None:
 @_does
 def _keep_known(command: commands.KeepKnown, battle: "Battle") -> None:
     keep_known(battle, battle.roster.team_number(command.team))
+
+
+@_does
+def _take_over(command: commands.TakeOver, battle: "Battle") -> None:
+    raise DefiladeError("agents can take over only as a battle starts")
+
+
+@_does
+def _steer(command: commands.Steer, battle: "Battle") -> None:
+    steer_slots(battle.roster, command.verbs, command.targets, command.ticks)

@@ -214,9 +214,25 @@ class KeepKnown(_Command, frozen=True):
     team: str
 
 
+class TakeOver(_Command, frozen=True):
+    """Agents steer the first units of these teams, which get no behaviour and no commander. Only a battle's first."""
+
+    teams: tuple[str, ...]
+    needs_heat: bool = True
+
+
+class Steer(_Command, frozen=True):
+    """What agents do in the next `ticks`: for each slot a byte, which is a verb of `steering.py`."""
+
+    verbs: bytes
+    targets: bytes = b""  # if any verb has one: for each slot, the enemy's as a little-endian int32
+    ticks: Annotated[int, Meta(ge=1, le=MAX_TICKS)] = 1
+
+
 Command = (
     SetTile | EditTerrain | AddThreat | RemoveThreat | Spawn | Remove | Move | Revive | Modify | Hurt | Heal
     | SetCondition | GiveOrder | OrderMove | Assign | Signal | End | WriteBoard | Reseed | KeepKnown | Reveal
+    | TakeOver | Steer
 )  # fmt: skip
 
 

@@ -4,13 +4,14 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
+from defilade.battle.steering import Pilot, is_steered, take_over
 from defilade.behaviours.nodes import OrderData, Tree
 from defilade.behaviours.orders import Order, Script
 from defilade.behaviours.roster import Roster
-from defilade.behaviours.script import Behaviour, Running, begin
+from defilade.behaviours.script import Behaviour, Running, begin, blame
 from defilade.behaviours.views import Unit
 from defilade.compiled import entry
-from defilade.ecs.components import NOBODY, NONE, TREE, OrderCode
+from defilade.ecs.components import NOBODY, NONE, TEAM_MASK, TREE, OrderCode
 from defilade.ecs.interrupts import DONE
 from defilade.ecs.schedule import NEEDS_LAYERS
 from defilade.errors import DefiladeError, ScriptError
@@ -30,7 +31,9 @@ _RESUME = _code(RESUME)
 
 
 class Minds:
-    """`scripts` holds, by key, each unit whose behaviour is a generator, even one that has ended."""
+    """`scripts` holds, by key, each unit whose behaviour is a Pilot or a generator, even one that has ended."""
+
+    may_have_pilots = False
 
     def __init__(self, roster: Roster) -> None:
         self._roster, self._state = roster, roster.state
@@ -39,6 +42,9 @@ class Minds:
     def assign(self, units: Sequence[Unit], name: str, behaviour: Behaviour | Tree, params: dict[str, Any]) -> None:
         """If it fails for one unit, it is given to none."""
         roster, state, librarian = self._roster, self._state, self._roster.librarian
+        if isinstance(behaviour, Pilot):
+            self._hand_to(behaviour, units, name)
+            return
         made = [behaviour] * len(units) if isinstance(behaviour, Tree) else self._begin(units, name, behaviour, params)
         with librarian.all_or_nothing():
             codes = [
@@ -48,11 +54,35 @@ class Minds:
         for unit, each, code in zip(units, made, codes, strict=True):
             self.dismiss(unit.key)
             replace(state, unit.slot, code)
+            state.columns.ignores_heat[unit.key & TEAM_MASK] = False
             if not isinstance(each, Tree):
                 assert not isinstance(behaviour, Tree)
                 script = self.scripts[unit.key] = Running(unit, name, behaviour, params)
                 script.generator = each
                 roster.battle.world  # noqa: B018  scripts run in it, and the first tick is the busiest
+
+    def _hand_to(self, pilot: Pilot, units: Sequence[Unit], name: str) -> None:
+        for unit in units:
+            self.dismiss(unit.key)
+            replace_behaviour(self._state, unit.slot, _code(FINISH))
+            self._state.columns.ignores_heat[unit.key & TEAM_MASK] = False
+            self.scripts[unit.key] = Running(unit, name, pilot, {})
+        take_over(self._state, [unit.slot for unit in units])
+        self.may_have_pilots = True
+
+    def call_pilots(self) -> None:
+        """Between ticks, let each that is due steer its units, a team at a time."""
+        crews: dict[tuple[int, Pilot], list[int]] = {}
+        for key, script in sorted(self.scripts.items()):
+            if isinstance(script.function, Pilot):
+                crews.setdefault((key & TEAM_MASK, script.function), []).append(key)
+        self.may_have_pilots, tick = bool(crews), self._state.tick
+        for (_, pilot), keys in crews.items():
+            try:
+                if tick % pilot.every == 0:
+                    pilot.steer(self._roster, keys)
+            except (Exception, SystemExit) as error:
+                raise blame(f"policy {self.scripts[keys[0]].name!r}, tick {tick}", error) from error
 
     def _begin(
         self, units: Sequence[Unit], name: str, behaviour: Behaviour, params: dict[str, Any]
@@ -74,6 +104,7 @@ class Minds:
         for key, slot in members:
             self.dismiss(key)
             replace_behaviour(self._state, slot, code)
+            self._state.columns.ignores_heat[key & TEAM_MASK] = False
 
     def restart(self, unit: Unit) -> None:
         """Begin a unit's behaviour again, as when it is revived."""
@@ -86,7 +117,7 @@ class Minds:
 
     def dismiss(self, key: int) -> None:
         """End a unit's script where it is; its `finally` blocks run."""
-        if script := self.scripts.pop(key, None):
+        if (script := self.scripts.pop(key, None)) and not isinstance(script.function, Pilot):
             self._roster.battle.in_world(script.stop)
 
     def code_of(self, order: Order | OrderData) -> OrderCode:
@@ -102,6 +133,8 @@ class Minds:
         """The generators and the branch of a tree that a unit is in, outermost first."""
         columns, branches = self._state.columns, self._roster.librarian.catalogue.branches
         script, node = self.scripts.get(columns.identity.key[slot]), columns.brain.node[slot]
+        if is_steered(self._state, slot):
+            return "Steered by an agent" if script is None else script.name
         parts = (
             ("" if script is None else script.doing()),
             "" if node == NONE else branches[columns.brain.root[slot] + node],

@@ -45,9 +45,11 @@ class Runner:
             while True:
                 if librarian.is_untidy:
                     librarian.tidy()
+                if battle.minds.may_have_pilots:
+                    battle.minds.call_pilots()
                 if battle.plugins or (battle.has_world and battle.needs_world):
                     battle.world.call(self._tick_in_world)
-                elif ticks == 1:
+                elif ticks == 1 or battle.minds.may_have_pilots:
                     self.run_to(CLOSING)
                 else:
                     self.run_to(CLOSING, min(last, state.tick + 1 + _UNIT_TICKS_AT_ONCE // (state.slot_count + 16)))
@@ -63,6 +65,16 @@ class Runner:
             if battle.watched:
                 watch_boards(battle)
 
+    def finish_tick(self, request: int) -> None:
+        """Take over from a kernel that called the compiled loop itself, and was given this request."""
+        self._state.runner = threading.get_ident()
+        try:
+            self._state.attached()
+            self._meet(request)
+            self._run_compiled(CLOSING, 0)
+        finally:
+            self._state.runner = None
+
     def run_to(self, last_phase: int, last_tick: int = 0) -> None:
         """It may stop at the end of a tick before `last_tick`."""
         staff = self._battle.staff
@@ -72,21 +84,24 @@ class Runner:
                 self._run_compiled(DECISIONS - 1, 0)
                 staff.think()
                 due = min(staff.due.values())
-            last_tick = min(last_tick, due - 1)
+            last_tick = 0 if self._battle.minds.may_have_pilots else min(last_tick, due - 1)
         self._run_compiled(last_phase, last_tick)
 
     def _run_compiled(self, last_phase: int, last_tick: int) -> None:
         state = self._state
         while request := self._advance(state.attached(), last_tick, last_phase, NOBODY, NO_ORDER):
             last_tick = 0  # what Python does may need the next tick to be run another way
-            if request == WAKE_SCRIPTS:
-                self._battle.world.call(self._battle.minds.wake_listed)
-            elif request == CHANGE_TERRAIN:
-                self._change_terrain()
-            elif request == UPDATE_ROSTER:
-                self._update_roster()
-            else:
-                meet_pause(self._battle.roster, request, state.cursor)
+            self._meet(request)
+
+    def _meet(self, request: int) -> None:
+        if request == WAKE_SCRIPTS:
+            self._battle.world.call(self._battle.minds.wake_listed)
+        elif request == CHANGE_TERRAIN:
+            self._change_terrain()
+        elif request == UPDATE_ROSTER:
+            self._update_roster()
+        else:
+            meet_pause(self._battle.roster, request, self._state.cursor)
 
     def _tick_in_world(self) -> None:
         battle, world = self._battle, self._battle.world

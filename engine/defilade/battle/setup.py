@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from defilade.battle.entities import add_threat_entity
+from defilade.battle.steering import prepare_orders, take_over
 from defilade.battle.units import add_squad, enlist, schedule_arrivals, start_squad, turn_all
 from defilade.ecs.components import EVERY_TEAM, NEVER
 from defilade.systems.threats import add_threat
@@ -12,7 +15,8 @@ if TYPE_CHECKING:
     from defilade.battle.battle import Battle
 
 
-def populate(battle: "Battle", without_behaviour: Sequence[int]) -> None:
+def populate(battle: "Battle", steered: Sequence[int], looks: bool) -> None:
+    """`rl/restart.py` redoes, compiled, all of this that depends on the seed."""
     state, scenario, blueprint = battle.state, battle.scenario, battle.blueprint
     for plan in blueprint.squads:
         add_squad(battle, plan.name, plan.team, plan.goal, plan.targeting)
@@ -33,7 +37,11 @@ def populate(battle: "Battle", without_behaviour: Sequence[int]) -> None:
                 add_threat_entity(battle.world, battle.roster, slot, state.next_entity - 1)
     state.arrivals_from, state.next_change = EVERY_TEAM, next(iter(blueprint.change_ticks), NEVER)
     schedule_arrivals(battle)
-    battle.look_around()
+    if looks:
+        battle.look_around()
     for plan, units in squads:
-        if plan.team not in without_behaviour:
+        if plan.team not in steered:
             start_squad(battle, plan, units)
+    if steered:
+        take_over(state, np.flatnonzero(np.isin(state.in_use("identity")["team"], steered)))
+        prepare_orders(battle.roster)

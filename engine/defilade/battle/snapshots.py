@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from defilade.battle.boards import note_board_changes, watch_boards
-from defilade.battle.commands import Command, History, Reseed
+from defilade.battle.commands import Command, History, Reseed, Steer, TakeOver
 from defilade.battle.digest import digests
 from defilade.battle.entities import fill_world, own_components
 from defilade.battle.knowledge import is_of_side
@@ -134,6 +134,7 @@ def _set_objects(battle: "Battle", objects: dict[str, Any]) -> None:
     battle.minds.scripts.clear()
     for key, (name, function, params) in objects.get("scripts", {}).items():
         battle.minds.scripts[key] = Running(Unit(roster, key), name, function, params)
+    battle.minds.may_have_pilots = bool(battle.minds.scripts)
     for board in roster.boards.values():
         board.clear()
     for owner, entries in boards.items():
@@ -220,10 +221,13 @@ def for_scenario(snapshot: Snapshot, scenario: Scenario) -> Snapshot:
 
 
 def given_before(commands: Iterable[Command], tick: int) -> list[Command]:
-    """Those that lead up to the end of a tick. Any given at tick 0, or where a fork took new dice, are its start."""
+    """Those that lead up to the end of a tick. Any given at tick 0, or where a fork took new dice, are its start.
+
+    Agents' actions never are: they belong to the ticks that follow.
+    """
     given = [command for command in commands if command.tick <= tick]
     is_a_start = tick == 0 or any(type(command) is Reseed and command.tick == tick for command in given)
-    return [command for command in given if is_a_start or command.tick < tick]
+    return [command for command in given if command.tick < tick or (is_a_start and type(command) is not Steer)]
 
 
 def put(battle: "Battle", snapshot: Snapshot) -> None:
@@ -247,8 +251,10 @@ def put(battle: "Battle", snapshot: Snapshot) -> None:
 
 def run_again(battle: "Battle", commands: Iterable[Command], tick: int) -> None:
     """From the first seed, give these commands at their ticks, and go on to `tick`."""
-    battle.start(battle.first_seed)
-    for command in (*commands, None):
+    given = list(commands)
+    agents = given[0] if given and isinstance(given[0], TakeOver) else None
+    battle.start(battle.first_seed, agents)
+    for command in (*given[agents is not None :], None):
         until = tick if command is None else command.tick
         while battle.tick < until:
             Runner(battle).run(until - battle.tick)

@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 from defilade.compiled import direct
 
 
-def address_of(compiled: Callable[..., None], *examples: Any) -> int:
+def address_of(compiled: Callable[..., int | None], *examples: Any) -> int:
     """Where a kernel's code for arguments of these types is, in this process only."""
     direct(compiled, *examples)
     dispatcher = cast(Any, compiled)
@@ -21,17 +21,25 @@ def address_of(compiled: Callable[..., None], *examples: Any) -> int:
     return int(code.library.get_pointer_to_function(code.fndesc.llvm_func_name))
 
 
-def _call_at(typing: Any, address: Any, kinds: Any) -> Any:
+def _call_returning(result: Any, kinds: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         convention = context.call_conv
-        function = builder.inttoptr(args[0], convention.get_function_type(types.none, tuple(kinds)).as_pointer())
+        function = builder.inttoptr(args[0], convention.get_function_type(result, tuple(kinds)).as_pointer())
         values = cgutils.unpack_tuple(builder, args[1])
-        status, _ = convention.call_function(builder, function, types.none, tuple(kinds), values)
+        status, value = convention.call_function(builder, function, result, tuple(kinds), values)
         with cgutils.if_unlikely(builder, status.is_error):
             convention.return_status_propagate(builder, status)
-        return context.get_dummy_value()
+        return context.get_dummy_value() if result is types.none else value
 
-    return types.none(types.int64, kinds), emit
+    return result(types.int64, kinds), emit
+
+
+def _call_at(typing: Any, address: Any, kinds: Any) -> Any:
+    return _call_returning(types.none, kinds)
+
+
+def _ask_at(typing: Any, address: Any, kinds: Any) -> Any:
+    return _call_returning(types.int64, kinds)
 
 
 if TYPE_CHECKING:
@@ -39,5 +47,8 @@ if TYPE_CHECKING:
     def call_at(address: int, arguments: tuple[Any, ...]) -> None:
         """Run the kernel at `address`. Nothing checks that the arguments have the types given to `address_of`."""
 
+    def ask_at(address: int, arguments: tuple[Any, ...]) -> int:
+        """`call_at`, for a kernel that returns an int."""
+
 else:
-    call_at = intrinsic(_call_at)
+    call_at, ask_at = intrinsic(_call_at), intrinsic(_ask_at)

@@ -228,6 +228,8 @@ class State(Block):
     harm: Annotated[F64, _CELLS]  # damage this tick
     harmed_by: Annotated[I32, _CELLS]  # the threat that does most of it
     heat: Annotated[F64, _TEAM_CELLS]
+    # 1 for a team of RL agents that has no use for its enemies' heat. It follows from the commands given.
+    ignores_heat: Annotated[U8, Rows("team_count", grows=False, hashed=False)]
     nav_count: int
     cost_count: int
     cost: Annotated[F64, Rows("cells", "cost_count", grows=False, hashed=False)]  # for each team, for each NavGrid
@@ -355,6 +357,10 @@ class State(Block):
             self.chooser.make_room(self.most_spots, self.most_terms)
         else:
             self._borrow(self.model.workspace())
+
+    def memory(self) -> tuple[I64, U8, U8]:
+        """All that `save` would copy, in place: for a kernel to fill from a state of the same capacities."""
+        return self._words[self._numbers], *self._parts
 
     def require_this_thread(self) -> None:
         if self.runner not in (None, threading.get_ident()):

@@ -21,6 +21,7 @@ from defilade.ecs.components import (
     OPEN,
     ORDER_NAMES,
     SNEAKING,
+    STEERED,
     TAKE,
     TOGETHER,
     USE,
@@ -90,6 +91,8 @@ def describe_order(battle: Battle, slot: int) -> str:
     roster, columns = battle.roster, battle.state.columns
     order = columns.order
     kind, ticks, until = order.kind[slot], order.ticks[slot], order.until[slot]
+    if kind == STEERED:
+        return "step and fire as told"
     words: str = ORDER_NAMES[kind].replace("_", " the ")
     if kind in (MOVE, ADVANCE, MARCH) and order.goal[slot] != NOWHERE:
         words += f" to {roster.point_at(order.goal[slot])}"

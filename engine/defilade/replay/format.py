@@ -5,6 +5,7 @@ changed at each tick, starting from all zeros, so any chunk can be read alone.
 
 Format 1 has the fields marked _1, a fixed row for each unit of the header's squads, and shots in place of events.
 Format 2 has those marked _2. Both have only the built-in tiles, on level ground, and each team is a side of its own.
+Format 3 differs from 4 only in having no commands of RL agents.
 """
 
 from typing import Annotated, Any
@@ -15,7 +16,7 @@ from msgspec import Meta, Struct
 from defilade.commanders.notes import Deliberation
 from defilade.limits import MAX_SIDE, MAX_TEAMS, MAX_TICKS, MAX_UNITS
 
-VERSION = 3
+VERSION = 4
 
 BATTLE_FIELDS_1 = ("threats", "movement progress", "timers")
 BATTLE_FIELDS = (*BATTLE_FIELDS_1, "units")

@@ -7,6 +7,7 @@ import dataclasses
 import itertools
 import os
 import shutil
+import weakref
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +17,7 @@ import numpy as np
 
 from defilade.battle.battle import Battle
 from defilade.battle.boards import note_board_changes
-from defilade.battle.commands import to_stored
+from defilade.battle.commands import Steer, to_stored
 from defilade.battle.digest import state_hash
 from defilade.battle.outcome import Result
 from defilade.battle.runner import Runner, require_whole
@@ -54,7 +55,7 @@ class Recorder:
 
     def __init__(self, sim: "Simulation | Battle", writer: Writer | None = None) -> None:
         battle = self._battle = sim if isinstance(sim, Battle) else sim.battle
-        if battle.is_recorded:
+        if battle.record_tick is not None:
             raise DefiladeError("this Simulation is already being recorded")
         require_whole(battle)
         note_board_changes(battle)
@@ -72,7 +73,7 @@ class Recorder:
         self._begin_chunk()
         self._add_block(pack(header), is_chunk=False)
         self._note_tick(is_first=True)
-        battle.is_recorded = True
+        battle.record_tick = weakref.WeakMethod(self.step)
 
     def step(self) -> None:
         """Run and record one tick."""
@@ -89,6 +90,13 @@ class Recorder:
         except DefiladeError as error:
             self._index.error = self._index.error or str(error)
             raise
+
+    def require_no_tick_missed(self) -> None:
+        if self._battle.epoch == self._epoch and self._battle.tick > self._tick and not self._index.error:
+            raise DefiladeError(
+                f"the Simulation ran to tick {self._battle.tick} behind its Recorder's back, so the replay ends at "
+                f"tick {self._tick}; call the recorder's step() or run()"
+            )
 
     def run(self) -> Result:
         """Run and record until the battle is decided."""
@@ -113,7 +121,7 @@ class Recorder:
                 self._write_index(self._writer, error)
         finally:
             loans = self._state.loans
-            self._battle.is_recorded, loans.log, loans.log_length = False, np.zeros(0, np.float32), 0
+            self._battle.record_tick, loans.log, loans.log_length = None, np.zeros(0, np.float32), 0
 
     def _write_index(self, writer: Writer, error: str) -> None:
         battle, index = self._battle, self._index
@@ -190,7 +198,8 @@ class Recorder:
 
     def _note_commands(self) -> None:
         first, self._history = self._history.length, self._battle.history
-        for tick, given in itertools.groupby(self._history.since(first), lambda command: command.tick):
+        notable = (command for command in self._history.since(first) if type(command) is not Steer)
+        for tick, given in itertools.groupby(notable, lambda command: command.tick):
             one, *others = given
             self._mark(tick + 1, "command", -1, describe_command(one) + f", and {len(others)} more" * bool(others))
         self._store_commands(first)
@@ -292,6 +301,7 @@ def record(sim: "Simulation", file: str | os.PathLike[str]) -> Iterator[Recorder
             recorder = Recorder(sim, Writer(stream))
             try:
                 yield recorder
+                recorder.require_no_tick_missed()
             except BaseException as error:
                 failure = error
             with uninterrupted():

@@ -18,7 +18,6 @@ from defilade.maps.files import blaming, read_text
 from defilade.mistakes import convert
 from defilade.replay.container import damaged
 from defilade.replay.differences import Difference, differences
-from defilade.replay.format import VERSION
 from defilade.replay.recorder import Recorder
 from defilade.replay.replay import Replay
 from defilade.replay.setting import codes_from
@@ -84,8 +83,8 @@ def rerun(battle: Battle, replay: Replay, tick: int | None) -> Difference | None
             recorder.step()
     finally:
         recorder.close()
-    # The hash of an older format covers other things, so only its frames can be compared.
-    if tick is None and header.version == VERSION and replay.index.hash not in ("", found := state_hash(battle)):
+    # The hash of formats 1 and 2 covers other things, so only their frames can be compared.
+    if tick is None and header.version > 2 and replay.index.hash not in ("", found := state_hash(battle)):
         return Difference(battle.tick, "the state hash", replay.index.hash, found)
     return None
 

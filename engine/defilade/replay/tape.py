@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from defilade.compiled import F64, I32, Struct, Table, copy_items, helper, inline, kernel, window
 from defilade.ecs.arms import shots_loaded
-from defilade.ecs.components import NOBODY, PRESENT, STEERED, TEAM_BITS
+from defilade.ecs.components import NOBODY, PRESENT, TEAM_BITS
 from defilade.ecs.events import DEATH, REVIVAL, SMOKING, SPAWN, TERRAIN
 from defilade.ecs.state import State, contact_of, has_step, steps_of
 from defilade.ecs.tables import EventRow
@@ -157,7 +157,7 @@ def _note_unit(tape: Tape, slot: int, at: int, is_first: bool) -> None:
     at = _note(tape, at, float(shots_loaded(weapon, state.tick) if weapon.ammo else -1))
     if route.length and (route.planned_at == state.tick or is_new):
         _note_route(tape, slot, route.length)
-    if order.given_at == state.tick and order.kind != STEERED and not is_first:
+    if order.given_at == state.tick and not is_first:
         tape.ordered[tape.ordered_count] = slot
         tape.ordered_count += 1
 

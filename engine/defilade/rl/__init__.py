@@ -1,27 +1,51 @@
-"""Battles as reinforcement-learning environments. `parallel_env` needs the extra "rl"."""
+"""Battles as reinforcement-learning environments, and policies as behaviours.
 
-import os
-from typing import TYPE_CHECKING, Any
+`parallel_env` and `gym_env` need the extra "rl".
+"""
+
+import contextlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Unpack
 
 from defilade.errors import DefiladeError
-from defilade.rl.actions import ACTIONS
 from defilade.rl.array_env import ArrayEnv, Transition
-from defilade.rl.observations import CHANNELS
+from defilade.rl.interface import ACTIONS, CHANNELS, FEATURES, check_options
+from defilade.rl.pilot import Policy, policy
 from defilade.rl.rewards import Rewards
-from defilade.scenario.scenario import Scenario
+from defilade.rl.task import Options, Source
+from defilade.rl.vector_env import Transitions, VectorEnv
 
 if TYPE_CHECKING:
     from defilade.rl.parallel import BattleEnv
+    from defilade.rl.team_env import TeamEnv
 
-__all__ = ["ACTIONS", "CHANNELS", "ArrayEnv", "Rewards", "Transition", "parallel_env"]
+__all__ = [
+    "ACTIONS", "CHANNELS", "FEATURES", "ArrayEnv", "Policy", "Rewards", "Transition", "Transitions", "VectorEnv",
+    "gym_env", "parallel_env", "policy",
+]  # fmt: skip
 
 
-def parallel_env(
-    scenario: Scenario | str | os.PathLike[str], render_mode: str | None = None, **options: Any
-) -> "BattleEnv":
-    """A PettingZoo parallel environment. `options` are those of `ArrayEnv`."""
+@contextlib.contextmanager
+def _needing_the_extra() -> Iterator[None]:
     try:
-        from defilade.rl.parallel import BattleEnv
+        yield
     except ModuleNotFoundError as error:
         raise DefiladeError(f'{error.name} is missing; install the extra "rl": pip install ".[rl]"') from None
+
+
+def parallel_env(scenario: Source, render_mode: str | None = None, **options: Unpack[Options]) -> "BattleEnv":
+    """A PettingZoo parallel environment. `options` are those of `ArrayEnv`."""
+    with _needing_the_extra():
+        from defilade.rl.parallel import BattleEnv
     return BattleEnv(ArrayEnv(scenario, **options), render_mode)
+
+
+def gym_env(scenario: Source, team: str, render_mode: str | None = None, **options: Any) -> "TeamEnv":
+    """A Gymnasium environment in which one agent commands all of `team`.
+
+    `options` are those of `ArrayEnv`, but for `teams`: it always has a team reward and a fixed roster.
+    """
+    with _needing_the_extra():
+        from defilade.rl.team_env import TeamEnv
+    check_options(options, Options.__annotations__.keys() - {"teams", "team_reward", "fixed_roster"})
+    return TeamEnv(ArrayEnv(scenario, teams=[team], team_reward=True, fixed_roster=True, **options), team, render_mode)

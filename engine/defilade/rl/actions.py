@@ -1,96 +1,179 @@
-"""What an agent can do in a tick."""
+"""Agents, the actions that are open to them, and carrying those out."""
+
+from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from defilade.compiled import I8, I32, I64, Struct, flat, inline, kernel, window
-from defilade.ecs.components import HOLD_FIRE, NEAREST, NOBODY, STEERED, WEAKEST
-from defilade.ecs.state import State, cell_of, has_step, nav_of, steps_of
-from defilade.grid.angles import COMPASS
-from defilade.grid.moves import step_offset
+from defilade.battle.steering import (
+    FIRE_AT_NEAREST,
+    GO,
+    GO_HOME,
+    PRESS_ON,
+    SEEK,
+    SHOOT,
+    STAND,
+    STEP,
+    awaits_agent,
+    is_stepping,
+    steer,
+    stride_from,
+)
+from defilade.compiled import I8, I32, I64, U8, Struct, entry, flat, helper, inline, kernel, window
+from defilade.ecs.arms import loaded_at
+from defilade.ecs.components import NOBODY
+from defilade.ecs.state import State, cell_of, contact_of, is_foe, nav_of, team_of
+from defilade.errors import DefiladeError
+from defilade.grid.checks import as_numbers
+from defilade.grid.moves import NOWHERE, point_of, squared_distance
+from defilade.grid.sight import in_view, view_from
+from defilade.rl.interface import Interface
 from defilade.systems.combat import choose_shot
-from defilade.systems.targets import ANY_TARGET
+from defilade.systems.targets import ANY_TARGET, may_have_target
 
-ACTIONS = ("nothing", *COMPASS, "fire at nearest", "fire at weakest")
-ACTION_COUNT = len(ACTIONS)
-_FIRST_MOVE, _FIRE_AT_NEAREST, _FIRE_AT_WEAKEST = 1, 9, 10
+_FIRST_OTHER = 9  # in every kind of actions, the eight after "nothing" go somewhere
 
 
 class Agents(Struct):
+    """Some of one battle's units, with those of a team together."""
+
     state: State
+    interface: Interface
     slots: I32
     keys: I64
-    masks: I8  # as last shown to the agents
-    mask_codes: I32  # the same, with a bit an action
+    plan: int  # of their orders' query
+    # As last shown to them:
+    masks: I64  # with a bit an action
+    enemies: I32  # the slot in each row of enemies, or NOBODY
+    # By slot, what they were last told to do.
+    verbs: U8
+    targets: I32
 
-    def __init__(self, state: State, slots: I32) -> None:
-        self.state, self.slots, self.keys = state, slots, state.identity["key"][slots]
-        self.masks = np.zeros((len(slots), ACTION_COUNT), np.int8)
-        self.mask_codes = np.zeros(len(slots), np.int32)
-
-    def take_over(self) -> None:
-        """Put the agents' units, which have no behaviour yet, under their control."""
-        state, slots = self.state, self.slots
-        state.order["kind"][slots], state.order["finished"][slots] = STEERED, True
-        state.weapon["targeting"][slots] = HOLD_FIRE
+    def __init__(self, interface: Interface, slots: I32, keys: I64) -> None:
+        self.interface, self.slots, self.keys, self.masks = interface, slots, keys, np.zeros(len(slots), np.int64)
+        self.enemies = np.full((len(slots), interface.enemy_rows), NOBODY, np.int32)
+        self.verbs, self.targets = np.zeros(slots.max() + 1, np.uint8), np.zeros(slots.max() + 1, np.int32)
 
 
 @inline
 def is_playing(agents: Agents, index: int) -> bool:
-    """An agent's unit is alive, and has not given way to another in its slot."""
+    """An agent's unit is alive and still its own, and has not given way to another in its slot."""
     slot = int(agents.slots[index])
-    return agents.state.health[slot].alive != 0 and agents.state.identity[slot].key == int(agents.keys[index])
+    return awaits_agent(agents.state, slot) and agents.state.identity[slot].key == int(agents.keys[index])
+
+
+@inline
+def _free_steps(state: State, slot: int) -> int:
+    """A bit for each direction."""
+    grid, cell = nav_of(state, slot).grid, cell_of(state, slot)
+    legal, free = grid.moves[cell], 0
+    offsets = window(grid.offsets, 8 * legal, 8)
+    for direction in range(8):
+        free |= (state.occupant[cell + offsets[direction]] == NOBODY) << direction
+    return int(free & legal) * (state.movement[slot].speed > 0 and not is_stepping(state, slot))
+
+
+@helper
+def _open_orders(agents: Agents, slot: int) -> int:
+    state, verbs, mask = agents.state, agents.interface.verbs, 0
+    can_move, here = state.movement[slot].speed > 0, cell_of(state, slot)
+    for action in range(1, agents.interface.first_attack):
+        verb = verbs[action]
+        is_open = verb == STAND or (can_move and verb == SEEK)
+        is_open |= can_move and verb == PRESS_ON and state.identity[slot].goal != NOWHERE
+        is_open |= can_move and verb == GO_HOME and state.identity[slot].home != here
+        is_open |= can_move and verb >= GO and stride_from(state, here, verb - GO) != here
+        mask |= is_open << action
+    return mask
+
+
+@inline
+def _has_shot_at(state: State, slot: int, enemy: int) -> bool:
+    weapon, here, there, lines = state.weapon[slot], cell_of(state, slot), cell_of(state, enemy), state.work.lines
+    is_in_range = weapon.least_reach <= squared_distance(here, there, state.grid) <= weapon.reach
+    if not is_in_range or contact_of(state, team_of(state, slot), enemy).seen_at != state.tick:
+        return False
+    x, y = point_of(there, state.grid)
+    return weapon.indirect != 0 or in_view(lines, view_from(lines, here, weapon.view_reach), x, y)
+
+
+@helper
+def _open_attacks(agents: Agents, index: int, last_tick: int) -> int:
+    """A bit for each row of enemies."""
+    state, interface, slot, mask = agents.state, agents.interface, agents.slots[index], 0
+    weapon, team, needs_shot = state.weapon[slot], team_of(state, slot), interface.verbs[interface.first_attack] == SHOOT
+    if not weapon.reach or (needs_shot and max(weapon.ready_at, loaded_at(weapon)) > last_tick):
+        return 0
+    for row in range(interface.enemy_rows):
+        enemy = agents.enemies[index * interface.enemy_rows + row]
+        if enemy != NOBODY and contact_of(state, team, enemy).known and is_foe(state, team, enemy):
+            mask |= (not needs_shot or _has_shot_at(state, slot, enemy)) << row
+    return mask
+
+
+@inline
+def _can_fire(state: State, slot: int, last_tick: int) -> bool:
+    weapon = state.weapon[slot]
+    if weapon.ready_at > last_tick or not (state.spare_count or may_have_target(state, slot, weapon)):
+        return False
+    return choose_shot(state, slot, ANY_TARGET, last_tick)[2]
+
+
+@helper
+def update_masks(agents: Agents, masks: I8) -> None:
+    """Fill [agent, action]. Their rows of enemies must be up to date."""
+    state, interface = agents.state, agents.interface
+    count, last_tick = len(interface.verbs), state.tick + interface.frame_skip
+    for index in range(len(agents.slots)):
+        slot, mask = agents.slots[index], 1
+        if is_playing(agents, index):
+            mask |= _free_steps(state, slot) << 1 if interface.verbs[1] == STEP else _open_orders(agents, slot)
+            if interface.first_attack < count:
+                mask |= _open_attacks(agents, index, last_tick) << interface.first_attack
+            elif interface.verbs[_FIRST_OTHER] == FIRE_AT_NEAREST:
+                mask |= 3 * _can_fire(state, slot, last_tick) << _FIRST_OTHER
+        agents.masks[index] = mask
+        row = window(masks, index * count, count)
+        for action in range(_FIRST_OTHER):  # a fixed length, which is unrolled
+            row[action] = (mask >> action) & 1
+        for action in range(_FIRST_OTHER, count):
+            row[action] = (mask >> action) & 1
+
+
+@helper
+def apply_actions(agents: Agents, actions: I64) -> None:
+    """One that the mask rules out counts as the first. There must be room for an event for each agent."""
+    state, interface = agents.state, agents.interface
+    for index in range(len(agents.slots)):
+        slot, action, target = agents.slots[index], actions[index], NOBODY
+        action *= (agents.masks[index] >> action) & 1
+        if action >= interface.first_attack:
+            target = agents.enemies[index * interface.enemy_rows + action - interface.first_attack]
+        verb = interface.verbs[action] * is_playing(agents, index)
+        agents.verbs[slot], agents.targets[slot] = verb, target
+        steer(state, slot, verb, target, interface.frame_skip, agents.plan)
 
 
 @kernel
-def update_masks(agents: Agents) -> None:
-    state = agents.state
-    for index in range(len(agents.slots)):
-        slot, mask = agents.slots[index], window(agents.masks, index * ACTION_COUNT, ACTION_COUNT)
-        route, weapon, cell, plays = (
-            state.route[slot],
-            state.weapon[slot],
-            cell_of(state, slot),
-            is_playing(agents, index),
-        )
-        if plays and has_step(route) and state.occupant[steps_of(state, slot)[0].cell] != NOBODY:
-            route.length = 0  # another has taken the cell
-        legal = (
-            nav_of(state, slot).grid.moves[cell]
-            if plays and state.movement[slot].speed > 0 and not has_step(route)
-            else 0
-        )
-        mask[0] = True
-        for direction in range(8):
-            is_legal = (legal >> direction) & 1
-            is_free = state.occupant[cell + is_legal * step_offset(state.grid.width, direction)] == NOBODY
-            mask[_FIRST_MOVE + direction] = is_legal & is_free
-        is_ready = plays and weapon.ready_at <= state.tick + 1
-        can_fire = is_ready and choose_shot(state, slot, ANY_TARGET, state.tick + 1)[2]
-        mask[_FIRE_AT_NEAREST] = mask[_FIRE_AT_WEAKEST] = can_fire
-        code = 0
-        for action in range(ACTION_COUNT):
-            code |= mask[action] << action
-        agents.mask_codes[index] = code
+def act(agents: Agents, actions: I64) -> None:
+    apply_actions(agents, flat(actions))
 
 
 @kernel
-def apply_actions(agents: Agents, actions: I64) -> int:
-    """Returns the index of the first number that is no action, having applied none; else -1."""
-    state = agents.state
-    for index in range(len(agents.slots)):
-        if not 0 <= flat(actions)[index] < ACTION_COUNT:
-            return index
-    for index in range(len(agents.slots)):
-        slot, action = agents.slots[index], flat(actions)[index]
-        if not is_playing(agents, index):
-            continue
-        route, weapon, cell = state.route[slot], state.weapon[slot], cell_of(state, slot)
-        weapon.targeting = HOLD_FIRE
-        if action < _FIRST_MOVE or not agents.masks[index * ACTION_COUNT + action]:
-            continue
-        if action >= _FIRE_AT_NEAREST:
-            weapon.targeting = NEAREST if action == _FIRE_AT_NEAREST else WEAKEST
-        else:
-            steps_of(state, slot)[0].cell = cell + step_offset(state.grid.width, action - _FIRST_MOVE)
-            route.index, route.length, route.planned_at = 0, 1, state.tick + 1
+def _first_stray(actions: I64, count: int) -> int:
+    for place in range(len(actions)):
+        if not 0 <= flat(actions)[place] < count:
+            return place
     return -1
+
+
+def copy_actions(actions: ArrayLike, into: I64, count: int, owner_of: Callable[[int], str]) -> None:
+    """Check a caller's actions. `owner_of` names the agent at a place in the flattened array."""
+    numbers = actions if type(actions) is np.ndarray else as_numbers(actions, "actions")
+    if numbers.shape != into.shape or numbers.dtype.kind not in "iu":
+        wanted = "×".join(map(str, into.shape))
+        raise DefiladeError(f"actions must be {wanted} whole numbers, not {numbers.dtype} of shape {numbers.shape}")
+    into[...] = numbers
+    every = into.ravel()
+    if (place := entry(_first_stray, every, 0)(every, count)) >= 0:
+        raise DefiladeError(f"{numbers.flat[place]}, for {owner_of(place)}, is no action; they are 0 to {count - 1}")

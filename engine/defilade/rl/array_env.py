@@ -1,160 +1,121 @@
 """The environment on arrays: a row for each agent, living or dead, and no dictionaries."""
 
-import os
 import random
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from defilade.compiled import F32, I8, I32, U8, direct
-from defilade.errors import DefiladeError, unknown
-from defilade.grid.checks import as_number, as_numbers, as_output
-from defilade.grid.tiles import Tile
-from defilade.rl.actions import ACTION_COUNT, Agents, apply_actions, update_masks
-from defilade.rl.observations import CHANNELS, Observer, observe, terrain_channel
-from defilade.rl.rewards import Ledger, Rewards, pay
-from defilade.scenario.load import load_scenario
-from defilade.scenario.scenario import Scenario
+from defilade.battle.battle import as_seed
+from defilade.compiled import F32, I8, I64, U8
+from defilade.errors import DefiladeError
+from defilade.grid.checks import as_output
+from defilade.rl.actions import copy_actions
+from defilade.rl.environment import Environment
+from defilade.rl.episode import Episode, Flags, Sheets
+from defilade.rl.pictures import picture_of, truth_of
+from defilade.rl.task import Options, Source, Task
 from defilade.simulation import Simulation
-
-_WIDEST_VIEW = 129
-_PICTURE_SIDE = 720
-_TILE_COLOURS = {
-    Tile.OPEN: (222, 220, 208), Tile.WALL: (52, 54, 62), Tile.SLOW: (190, 178, 140), Tile.WATER: (140, 180, 215),
-    Tile.COVER: (128, 140, 104), Tile.DOOR: (140, 100, 60),
-}  # fmt: skip
-# Okabe and Ito's, which colour-blind viewers can tell apart.
-_TEAM_COLOURS = np.array([(0, 114, 178), (213, 94, 0), (0, 158, 115), (204, 121, 167), (230, 159, 0)], np.uint8)
 
 
 class Transition(NamedTuple):
-    observations: F32  # [agent, y, x, channel]
+    observations: F32  # [agent, y, x, channel], or [agent, row, feature]
     masks: I8  # [agent, action]: 1 where an action is available
     rewards: F32
-    terminated: NDArray[np.bool_]  # the agent is dead, or the battle is decided
-    truncated: NDArray[np.bool_]  # time ran out
+    terminated: Flags  # the agent is dead, or the battle is decided
+    truncated: Flags  # time ran out
     over: bool  # no agent goes on: call reset
 
 
-class ArrayEnv:
-    """Every unit of `teams` is an agent; by default, of all teams. Other teams keep their behaviours.
+class ArrayEnv(Environment):
+    """One battle, in which units are agents. It can be pickled at any step. The options, with their defaults:
 
-    A step is one tick. `view` is the side of an observation, an odd number.
+    - `teams=None`: those whose first units are agents; by default, all. Other teams keep their behaviours.
+    - `observe="grid"`: a square of `view=13` cells a side, with these `channels=CHANNELS`. Or `"entities"`: rows of
+      `FEATURES` for the agent, its goal, and the nearest `friends=4` and `enemies=5`. `fog=False` shows every enemy.
+    - `actions="steps"`: `ACTIONS`. `"targets"` shoots a chosen enemy, and `"orders"` gives the engine's orders.
+    - `frame_skip=1`: ticks in a step.
+    - `rewards=Rewards()`. With `team_reward=True`, each agent gets the mean of its team's.
+    - `fixed_roster=False`: if True, the dead are terminated only when the episode is.
+    - `maps=1`: how many generated maps episodes are shared among; with `"new"`, each seed has its own.
     """
 
-    def __init__(
-        self,
-        scenario: Scenario | str | os.PathLike[str],
-        *,
-        teams: Sequence[str] | None = None,
-        view: int = 13,
-        rewards: Rewards | None = None,
-    ) -> None:
-        self.scenario = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
-        names = list(self.scenario.spec.teams)
-        chosen = names if teams is None else [teams] if isinstance(teams, str) else list(teams)
-        for stray in [team for team in chosen or [""] if team not in names]:
-            raise DefiladeError(unknown("team", stray, names))
-        if as_number(view, "view", 1, _WIDEST_VIEW) % 2 != 1:
-            raise DefiladeError(f"view must be an odd number, so that it has a centre, not {view}")
-        if not isinstance(rewards, Rewards | None):
-            raise DefiladeError(f"rewards must be a defilade.rl.Rewards, not {rewards!r}")
-        self._rewards, self._seeds = rewards or Rewards(), random.Random()
-        self.observation_shape = (int(view), int(view), len(CHANNELS))
-        self.sim: Simulation = Simulation(self.scenario)
-        state = self.sim.battle.state
-        self._teams = [names.index(team) for team in chosen]
-        self._slots = np.flatnonzero(np.isin(state.in_use("identity")["team"], self._teams)).astype(np.int32)
-        if not len(self._slots):
-            raise DefiladeError(f"there are no agents: {', '.join(chosen)} must have units from the start")
-        self._agents: Agents = Agents(state, self._slots)
-        self._observer = Observer(self._agents, self.observation_shape[0] // 2)
-        self._ledger: Ledger = Ledger(self._agents, self._rewards)
-        self._over = False
-        self._begin(0)
-        self._apply = direct(apply_actions, self._agents, np.zeros(0, np.int64))
-        self._pay = direct(pay, self._ledger, np.zeros(0, np.float32), np.zeros(0, np.bool_))
-        self._observe = direct(observe, self._observer, np.zeros((1, 1, 1, 1), np.float32))
-        self._update_masks = direct(update_masks, self._agents)
-        self.agents = [self.sim.roster.name_of(key) for key in self._agents.keys.tolist()]
+    def __init__(self, scenario: Source, **options: Unpack[Options]) -> None:
+        self._set_up(Task(scenario, options), random.Random())
+        self._episode.start(0)
+        self._look()
+
+    def _set_up(self, task: Task, seeds: random.Random) -> None:
+        super().__init__(task)
+        sheets, self._seeds = Sheets.blank(task, 1), seeds
+        self._episode, self._shape = Episode(task, sheets, 0), (len(self.agents), *self.observation_shape)
+        self._rows, self._over = Sheets(*(sheet[0] for sheet in sheets)), sheets.over.data
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._task, self._seeds, self.sim.snapshot()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        task, seeds, snapshot = state
+        self._set_up(task, seeds)
+        self._episode.start(snapshot.seeds[0])
+        self.sim.restore(snapshot)
+        self._look()
+
+    @property
+    def sim(self) -> Simulation:
+        """The battle, in which actions are commands: it can be recorded, forked and restored. Each map has its own."""
+        return self._episode.sim
+
+    @property
+    def alive(self) -> Flags:
+        """For each agent, whether its unit was alive at the last observation."""
+        return self._rows.alive.copy()
+
+    @property
+    def mask_codes(self) -> I64:
+        """The latest masks as numbers, with a bit for each action."""
+        return self._episode.agents.masks.copy()
 
     def reset(self, seed: int | None = None) -> Transition:
         """Begin a battle. Without a seed, the next of a series that follows from the last seed given."""
-        self._begin(self._seeds.getrandbits(63) if seed is None else seed)
+        if self.sim.battle.record_tick is not None:
+            raise DefiladeError("env.sim is being recorded, and a replay is of one episode; reset() before recording")
+        self._episode.start(self._seeds.getrandbits(63) if seed is None else as_seed(seed))
         if seed is not None:
             self._seeds.seed(self.sim.seed)
-        count = len(self._slots)
-        return self._transition(np.zeros(count, np.float32), np.zeros(count, np.bool_), np.zeros(count, np.bool_), None)
+        return self._look()
 
     def step(self, actions: ArrayLike, *, out: F32 | None = None) -> Transition:
         """One action for each agent, in the order of `agents`. `out` may take the observations."""
-        count, numbers = len(self._slots), as_numbers(actions, "actions")
-        if self._over:
+        episode = self._episode
+        if episode.sim.battle.epoch != self._epoch:
+            self.observe()
+        if self._over[0]:
             raise DefiladeError("the battle is over; call reset()")
-        if numbers.shape != (count,) or numbers.dtype.kind not in "iu":
-            raise DefiladeError(f"actions must be {count} whole numbers, not {numbers.dtype} of shape {numbers.shape}")
-        if out is not None:
-            as_output(out, (count, *self.observation_shape), np.float32)
-        self._agents.state.attached()
-        wrong = self._apply(self._agents, numbers.astype(np.int64))
-        if wrong >= 0:
-            raise DefiladeError(
-                f"{numbers[wrong]}, for {self.agents[wrong]}, is no action; they are 0 to {ACTION_COUNT - 1}"
-            )
-        self.sim.step()
-        rewards, terminated, truncated = (
-            np.empty(count, np.float32),
-            np.empty(count, np.bool_),
-            np.zeros(count, np.bool_),
-        )
-        living, result = self._pay(self._ledger, rewards, terminated), self.sim.result
-        self._over = result is not None or not living
-        if result is not None and result.reason == "time":
-            truncated = ~terminated
-        elif result is not None:
-            terminated.fill(True)
-        return self._transition(rewards, terminated, truncated, out)
+        copy_actions(actions, self._rows.actions, len(self.actions), self.agents.__getitem__)
+        observations = np.empty(self._shape, np.float32) if out is None else as_output(out, self._shape, np.float32)
+        episode.play(with_result=True)
+        return self._transition(observations, is_paid=True)
 
-    @property
-    def mask_codes(self) -> I32:
-        """The latest masks as numbers, with a bit for each action."""
-        return self._agents.mask_codes.copy()
+    def observe(self) -> Transition:
+        """The battle as it is now, with no rewards: for after `sim` was restored or changed."""
+        self._episode.require_agents()
+        return self._look()
 
     def state(self) -> F32:
         """The truth, as [y, x, channel]: terrain, then for each team its units' shares of their health."""
-        state = self.sim.battle.state
-        picture = np.zeros((state.cells, 1 + state.team_count), np.float32)
-        picture[:, 0] = terrain_channel(state).ravel()
-        slots = np.flatnonzero(state.in_use("health")["alive"])
-        shares = state.health["points"][slots] / state.model.kinds["health"][state.identity["kind"][slots]]
-        picture[state.position["cell"][slots], 1 + state.identity["team"][slots]] = shares
-        return picture.reshape(*state.model.terrain.shape, -1)
+        return truth_of(self.sim)
 
     def render(self) -> U8:
         """A plain picture [y, x, RGB] of the truth. It needs no OpenGL."""
-        picture = self.sim.terrain.tileset.colours(_TILE_COLOURS)[self.sim.terrain.tiles]
-        for number, team in enumerate(self.scenario.spec.teams):
-            x, y = self.sim.positions(team).T
-            picture[y, x] = _TEAM_COLOURS[number % len(_TEAM_COLOURS)]
-        zoom = max(_PICTURE_SIDE // max(picture.shape[:2]), 1)
-        return picture.repeat(zoom, axis=0).repeat(zoom, axis=1)
+        return picture_of(self.sim)
 
-    def _begin(self, seed: int) -> None:
-        battle, agents = self.sim.battle, self._agents
-        battle.start(seed, without_behaviour=self._teams)
-        self._over, agents.keys[:] = False, battle.state.identity["key"][self._slots]
-        agents.take_over()
-        self._ledger.reset()
-        update_masks(agents)
+    def _look(self) -> Transition:
+        self._epoch = self.sim.battle.epoch
+        return self._transition(np.empty(self._shape, np.float32), is_paid=False)
 
-    def _transition(
-        self, rewards: F32, terminated: NDArray[np.bool_], truncated: NDArray[np.bool_], out: F32 | None
-    ) -> Transition:
-        if self._observer.map_key != self._agents.state.attached().map_key:
-            self._observer.follow_terrain()
-        observations = np.empty((len(rewards), *self.observation_shape), np.float32) if out is None else out
-        self._observe(self._observer, observations)
-        self._update_masks(self._agents)
-        return Transition(observations, self._agents.masks.copy(), rewards, terminated, truncated, self._over)
+    def _transition(self, observations: F32, is_paid: bool) -> Transition:
+        self._episode.report(observations, is_paid)
+        _, masks, rewards, terminated, truncated, *_ = self._rows
+        copies = masks.copy(), rewards.copy(), terminated.copy(), truncated.copy()
+        return Transition(observations, *copies, bool(self._over[0]))

@@ -10,13 +10,28 @@ from pettingzoo import ParallelEnv
 
 from defilade.compiled import F32, I64, U8
 from defilade.errors import DefiladeError, unknown
-from defilade.rl.actions import ACTION_COUNT
 from defilade.rl.array_env import ArrayEnv
+from defilade.rl.screen import FPS, MODES, Screen
 
-# Every possible mask, read-only, made once: a new array for each agent would be a fifth of a step's time.
-_TABLE = ((np.arange(2**ACTION_COUNT)[:, None] >> np.arange(ACTION_COUNT)) & 1).astype(np.int8)
-_TABLE.flags.writeable = False
-_INFOS = [{"action_mask": mask} for mask in _TABLE]
+_MOST_KEPT = 4096
+
+
+class _Infos(dict[int, dict[str, Any]]):
+    """By mask code. Masks are read-only and shared: a new array for each agent would be a fifth of a step's time."""
+
+    def __init__(self, actions: int) -> None:
+        self._bits = np.arange(actions)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Infos, (len(self._bits),)
+
+    def __missing__(self, code: int) -> dict[str, Any]:
+        if len(self) == _MOST_KEPT:
+            self.clear()
+        mask = (code >> self._bits & 1).astype(np.int8)
+        mask.flags.writeable = False
+        info = self[code] = {"action_mask": mask}
+        return info
 
 
 def _as_actions(actions: dict[str, Any]) -> I64:
@@ -29,17 +44,16 @@ def _as_actions(actions: dict[str, Any]) -> I64:
 class BattleEnv(ParallelEnv):  # type: ignore[misc]
     """Each agent's mask is `infos[agent]["action_mask"]`, read-only. An agent that is given no action does nothing."""
 
-    metadata = {"name": "defilade_v0", "render_modes": ["rgb_array"], "render_fps": 20, "is_parallelizable": True}
+    metadata = {"name": "defilade_v0", "render_modes": MODES, "render_fps": FPS, "is_parallelizable": True}
 
     def __init__(self, arrays: ArrayEnv, render_mode: str | None) -> None:
-        if render_mode not in (None, "rgb_array"):
-            raise DefiladeError(unknown("render_mode", render_mode, ["rgb_array"]))
-        self.arrays, self.render_mode = arrays, render_mode
+        self.arrays, self.render_mode, self._screen = arrays, render_mode, Screen(render_mode)
         self.possible_agents = list(arrays.agents)
-        self.observation_spaces = dict.fromkeys(arrays.agents, spaces.Box(0, 1, arrays.observation_shape, np.float32))
-        self.action_spaces = {agent: spaces.Discrete(ACTION_COUNT) for agent in arrays.agents}
+        box = spaces.Box(arrays.least_observed, 1, arrays.observation_shape, np.float32)
+        self.observation_spaces = dict.fromkeys(arrays.agents, box)
+        self.action_spaces = {agent: spaces.Discrete(len(arrays.actions)) for agent in arrays.agents}
         self.state_space = spaces.Box(0, 1, arrays.state().shape, np.float32)
-        self._blank = dict.fromkeys(arrays.agents, 0)
+        self._blank, self._by_code = dict.fromkeys(arrays.agents, 0), _Infos(len(arrays.actions))
         self._keep([False] * len(arrays.agents))
 
     def observation_space(self, agent: str) -> Any:
@@ -51,6 +65,8 @@ class BattleEnv(ParallelEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict[str, F32], dict[str, Any]]:
         transition = self.arrays.reset(seed)
         self._keep([True] * len(self.possible_agents))
+        if self._screen.is_live:
+            self.render()
         return self._by_agent(transition.observations), self._infos()
 
     def step(self, actions: dict[str, Any]) -> tuple[dict[str, Any], ...]:
@@ -72,13 +88,18 @@ class BattleEnv(ParallelEnv):  # type: ignore[misc]
         )
         if not is_quiet:
             self._keep((~finished).tolist())
+        if self._screen.is_live:
+            self.render()
         return answer
 
     def state(self) -> F32:
         return self.arrays.state()
 
     def render(self) -> U8 | None:
-        return self.arrays.render() if self.render_mode else None
+        return self._screen.render(self.arrays)
+
+    def close(self) -> None:
+        self._screen.close()
 
     def _keep(self, is_playing: list[bool]) -> None:
         self._is_playing: list[bool] = is_playing
@@ -92,4 +113,4 @@ class BattleEnv(ParallelEnv):  # type: ignore[misc]
         return by_agent
 
     def _infos(self) -> dict[str, Any]:
-        return self._by_agent(map(dict.copy, map(_INFOS.__getitem__, self.arrays.mask_codes.tolist())))
+        return self._by_agent(map(dict.copy, map(self._by_code.__getitem__, self.arrays.mask_codes.tolist())))

@@ -1,19 +1,16 @@
 """What an agent is paid for."""
 
-import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from defilade.compiled import F32, F64, I64, Struct, flat, helper, kernel
+from defilade.compiled import F32, F64, I64, Struct, helper, inline
 from defilade.ecs.components import NOBODY, TEAM_MASK
 from defilade.ecs.events import DAMAGE, SCORE
 from defilade.ecs.state import is_foe
 from defilade.grid.checks import as_number
 from defilade.rl.actions import Agents, is_playing
-
-_OUT = 1 << 62
+from defilade.rl.observations import end_of_team
 
 
 @dataclass(frozen=True)
@@ -31,11 +28,14 @@ class Rewards:
 
 
 class Ledger(Struct):
+    """What agents have earned in the step that is under way."""
+
     agents: Agents
-    health: F64  # of each agent before the tick; 0 if it was dead
+    health: F64  # of each agent before the tick; 0 if it was out
     agent_in: I64  # for each slot that an agent began in, its index; else NOBODY
     scored: F64  # by each side in the tick
     earned: F64
+    is_shared: int  # within each team
     damage_dealt: float
     damage_taken: float
     kill: float
@@ -45,16 +45,28 @@ class Ledger(Struct):
     win: float
     loss: float
 
-    def __init__(self, agents: Agents, rewards: Rewards) -> None:
-        self.agents, self.earned, self.scored = agents, np.zeros(len(agents.slots)), np.zeros(agents.state.team_count)
+    def __init__(self, agents: Agents, teams: int, rewards: Rewards, is_shared: bool) -> None:
+        self.agents, self.scored, self.is_shared = agents, np.zeros(teams), is_shared
+        self.health, self.earned = np.zeros((2, len(agents.slots)))
         self.agent_in = np.full(agents.slots.max() + 1, NOBODY)
         self.agent_in[agents.slots] = np.arange(len(agents.slots))
-        self.reset()
-        for name, weight in dataclasses.asdict(rewards).items():
+        for name, weight in vars(rewards).items():
             setattr(self, name, as_number(weight, f"the reward for {name}", -1e30, 1e30))
 
-    def reset(self) -> None:
-        self.health = self.agents.state.health["points"][self.agents.slots]
+
+@inline
+def has_won(agents: Agents, index: int) -> bool:
+    state = agents.state
+    stance = state.model.stances[agents.keys[index] & TEAM_MASK]
+    return state.winner != NOBODY and (stance.allies >> state.winner) & 1 != 0
+
+
+@helper
+def open_books(ledger: Ledger) -> None:
+    agents = ledger.agents
+    for index in range(len(agents.slots)):
+        ledger.health[index] = agents.state.health[agents.slots[index]].points * is_playing(agents, index)
+        ledger.earned[index] = 0.0
 
 
 @helper
@@ -71,30 +83,43 @@ def _read_events(ledger: Ledger) -> None:
             if (
                 index != NOBODY
                 and ledger.agents.keys[index] == event.source
+                and ledger.health[index] > 0
                 and is_foe(state, event.source & TEAM_MASK, event.slot)
             ):
                 has_died = state.health[event.slot].died_at == state.tick
                 ledger.earned[index] += ledger.damage_dealt * event.amount + ledger.kill * has_died
 
 
-@kernel
-def pay(ledger: Ledger, rewards: F32, dead: NDArray[np.bool_]) -> int:
-    """Fill in this tick's rewards and who is dead, and return how many agents live."""
+@helper
+def count_tick(ledger: Ledger) -> bool:
+    """Add what the last tick earned. Returns whether the episode goes on."""
     agents, state, living = ledger.agents, ledger.agents.state, 0
     _read_events(ledger)
     for index in range(len(agents.slots)):
-        stance, plays, reward = state.model.stances[agents.keys[index] & TEAM_MASK], is_playing(agents, index), 0.0
-        health = state.health[agents.slots[index]].points * plays
-        if ledger.health[index] > 0:
-            reward = ledger.tick + ledger.earned[index] + ledger.score * ledger.scored[stance.side]
-            reward += ledger.damage_taken * max(ledger.health[index] - health, 0.0) + ledger.death * (not plays)
-            if state.winner != NOBODY and not stance.is_neutral:
-                reward += ledger.win if (stance.allies >> state.winner) & 1 else ledger.loss
-        if not plays:
-            agents.keys[index] |= _OUT  # a unit that is revived goes on without its agent
-        ledger.health[index], ledger.earned[index] = health, 0.0
-        flat(rewards)[index], flat(dead)[index] = reward, not plays
+        stance, plays = state.model.stances[agents.keys[index] & TEAM_MASK], is_playing(agents, index)
+        slot, before = agents.slots[index], ledger.health[index]
+        is_alive = state.health[slot].alive != 0 and state.identity[slot].key == agents.keys[index]
+        health, reward = state.health[slot].points * is_alive, 0.0
+        if before > 0:
+            reward = ledger.tick + ledger.score * ledger.scored[stance.side]
+            reward += ledger.damage_taken * max(before - health, 0.0) + ledger.death * (not is_alive)
+        if state.winner != NOBODY and not stance.is_neutral and (before > 0 or ledger.is_shared):
+            reward += ledger.win if has_won(agents, index) else ledger.loss
+        ledger.health[index] = health * plays
+        ledger.earned[index] += reward
         living += plays
     for team in range(state.team_count):
         ledger.scored[team] = 0.0
-    return living
+    return living > 0 and state.reason == 0
+
+
+@helper
+def pay(ledger: Ledger, rewards: F32) -> None:
+    first = 0
+    while first < len(rewards):
+        end, total = end_of_team(ledger.agents, first) if ledger.is_shared else first + 1, 0.0
+        for index in range(first, end):
+            total += ledger.earned[index]
+        for index in range(first, end):
+            rewards[index] = total / (end - first)
+        first = end

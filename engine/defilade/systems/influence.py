@@ -73,7 +73,7 @@ def spread_heat(state: State) -> int:
             threat = state.threats[slot]
             if threat.heating != (threat.stage != ABSENT):
                 add_threat_heat(state, team, slot, 1.0 - 2 * threat.heating)
-        for slot in range(state.slot_count):
+        for slot in range(0 if state.ignores_heat[team] else state.slot_count):
             contact = contacts[slot * teams + team]
             level = fade_level(state, contact)
             if level != contact.heat_level or (level != 0 and contact.cell != contact.heat_cell):
@@ -85,4 +85,4 @@ def spread_heat(state: State) -> int:
     return 0
 
 
-INFLUENCE = System("influence", spread_heat, reads="identity turrets teams", writes="contacts threats heat cost")
+INFLUENCE = System("influence", spread_heat, reads="identity turrets teams ignores_heat", writes="contacts threats heat cost")

@@ -23,7 +23,7 @@ from defilade.systems.threats import THREATS, map_harm
 SCHEDULE = (TERRAIN_SYSTEM, ROSTER, THREATS, PERCEPTION, INFLUENCE, DECISIONS, NAVIGATION, MOVEMENT, COMBAT, OUTCOME)
 CARRY_ON = -5  # in place of an order's kind, after a request has been met
 NO_ORDER = (0, 0, 0, 0, 0, 0, 0, 0, 0, 0), 0, 0
-_LOOK_AROUND = -2
+LOOK_AROUND = -2  # in place of a slot
 
 
 def _chain(systems: Sequence[System]) -> Callable[[State, int], int]:
@@ -86,7 +86,7 @@ def advance(state: State, last_tick: int, last_phase: int, slot: int, order: tup
     """
     if slot == NOBODY:
         return _run_ticks(state, last_tick, last_phase)
-    if slot == _LOOK_AROUND:
+    if slot == LOOK_AROUND:
         map_harm(state)
         return perceive(state) + spread_heat(state)
     return _obey(state, slot, order[0], order[1], order[2])
@@ -99,4 +99,4 @@ def entry_to(state: State) -> Callable[[State, int, int, int, tuple[OrderCode, i
 
 def look_around(state: State) -> None:
     """Bring danger, sight and heat up to date without running a tick."""
-    entry_to(state)(state, 0, 0, _LOOK_AROUND, NO_ORDER)
+    entry_to(state)(state, 0, 0, LOOK_AROUND, NO_ORDER)

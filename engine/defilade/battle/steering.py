@@ -1,0 +1,201 @@
+"""Units that agents steer from outside the tick: what one can be told to do, and doing it.
+
+Replays store the verbs by number, so they can only be added to. Any verb is safe for any unit at any time.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, NoReturn
+
+import numpy as np
+
+from defilade.behaviours.orders import FIRING_POSITION
+from defilade.behaviours.roster import Roster
+from defilade.behaviours.views import Unit
+from defilade.compiled import I32, U8, flat, helper, inline, kernel
+from defilade.ecs.components import (
+    ADVANCE,
+    ATTACK,
+    FOREVER,
+    HOLD_FIRE,
+    HUNT,
+    MOVE,
+    NEAREST,
+    NEVER,
+    NOBODY,
+    NONE,
+    STEERED,
+    USUAL_TARGETING,
+    WAIT,
+    WEAKEST,
+)
+from defilade.ecs.state import (
+    State,
+    cell_of,
+    claimant,
+    halt,
+    has_step,
+    is_foe,
+    nav_of,
+    now,
+    set_claim,
+    side_of,
+    steps_of,
+    team_of,
+)
+from defilade.errors import DefiladeError
+from defilade.grid.moves import DIAGONAL, NOWHERE, STRAIGHT, point_of, step_offset, step_x, step_y
+from defilade.systems.orders import give_order
+from defilade.tactics.candidates import AT_GOAL
+
+# STEP and GO are each the first of eight, by direction. Those from SHOOT on are orders, which the engine carries out.
+CARRY_ON, IDLE, FIRE_AT_NEAREST, FIRE_AT_WEAKEST, STEP = range(5)
+SHOOT, CHASE, STAND, PRESS_ON, SEEK, GO_HOME, GO = range(STEP + 8, STEP + 15)
+_VERBS = GO + 8
+STRIDE = 5  # cells that GO sends a unit, along each axis
+_THINK_EVERY = 20
+# As its Brain's next look, this marks a steered unit. Any behaviour or order from elsewhere wipes it out, and while
+# it is there the referee does not take the unit's work to be over.
+_WHEN_TOLD = NEVER - 1
+
+
+class Pilot(ABC):
+    """A behaviour that steers all of a team's units that have it at once, between ticks."""
+
+    is_immutable: ClassVar[bool] = True
+    defilade_behaviour: ClassVar[dict[str, Any]] = {"needs_goal": False, "per_type": False}
+    every: int  # ticks
+
+    def __call__(self, unit: Unit) -> NoReturn:
+        raise DefiladeError("a policy cannot be run from within another behaviour; name it as the squad's behaviour")
+
+    @abstractmethod
+    def steer(self, roster: Roster, keys: list[int]) -> None:
+        """`keys` are in order, and those of the dead are among them."""
+
+
+def take_over(state: State, slots: Sequence[int] | np.ndarray[Any, Any]) -> None:
+    """Leave units that have no behaviour to be steered. They stand, and hold their fire."""
+    order = state.order
+    order["kind"][slots], order["finished"][slots], order["given_at"][slots] = STEERED, True, state.now
+    state.weapon["targeting"][slots], state.brain["look_at"][slots] = HOLD_FIRE, _WHEN_TOLD
+
+
+def is_steered(state: State, slot: int) -> bool:
+    return bool(state.columns.brain.look_at[slot] == _WHEN_TOLD)
+
+
+def plan_for_orders(roster: Roster) -> int:
+    return roster.librarian.plan(FIRING_POSITION)
+
+
+def prepare_orders(roster: Roster) -> None:
+    """Write the orders' query now, and so that no tidying is due: then ticks that never reach Python are the same."""
+    plan_for_orders(roster)
+    if roster.librarian.is_untidy:
+        roster.librarian.tidy()
+        plan_for_orders(roster)
+
+
+@inline
+def awaits_agent(state: State, slot: int) -> bool:
+    return state.health[slot].alive != 0 and state.brain[slot].look_at == _WHEN_TOLD
+
+
+@inline
+def is_stepping(state: State, slot: int) -> bool:
+    """A step that it was told to take is under way, and nobody else has taken the cell."""
+    route = state.route[slot]
+    if not has_step(route) or state.order[slot].kind != STEERED:
+        return False
+    return bool(state.occupant[steps_of(state, slot)[route.index].cell] == NOBODY)
+
+
+@helper
+def stride_from(state: State, cell: int, direction: int) -> int:
+    grid, (x, y) = state.grid, point_of(cell, state.grid)
+    x, y = x + STRIDE * step_x(direction), y + STRIDE * step_y(direction)
+    return min(max(y, 0), grid.height - 1) * grid.width + min(max(x, 0), grid.width - 1)
+
+
+@helper
+def _stop(state: State, slot: int) -> None:
+    halt(state, slot)
+    state.route[slot].index = state.route[slot].length = 0
+
+
+@inline
+def _step(state: State, slot: int, direction: int, ticks: int) -> None:
+    """One cell, or as many in a line as it can cross in `ticks`, at one a tick."""
+    route, steps, cell = state.route[slot], steps_of(state, slot), cell_of(state, slot)
+    moves, offset, count = nav_of(state, slot).grid.moves, step_offset(state.grid.width, direction), 1
+    if ticks > 1:
+        cells = int(ticks * state.movement[slot].speed / (1.0 if direction < STRAIGHT else DIAGONAL))
+        count = max(min(cells, ticks, state.route_room), 1)
+    route.index, route.length, route.planned_at = 0, 0, now(state)
+    while route.length < count and (moves[cell] >> direction) & 1:
+        cell += offset
+        steps[route.length].cell, steps[route.length].cost = cell, 0
+        route.length += 1
+
+
+@helper
+def _order(state: State, slot: int, verb: int, target: int, plan: int) -> None:
+    order, here = state.order[slot], cell_of(state, slot)
+    kind, goal, quarry = MOVE, AT_GOAL, NOBODY
+    if verb <= CHASE:
+        if not (0 <= target < state.slot_count and is_foe(state, team_of(state, slot), target)):
+            return
+        kind, quarry = ATTACK, target
+    elif verb == STAND:
+        kind, goal = WAIT, NOWHERE
+    elif verb <= SEEK:
+        kind = ADVANCE if verb == PRESS_ON else HUNT
+    else:
+        goal = state.identity[slot].home if verb == GO_HOME else stride_from(state, here, verb - GO)
+    if order.kind != kind or (kind == ATTACK and order.quarry != quarry) or (kind == MOVE and order.goal != goal):
+        plan = NONE if kind in (WAIT, MOVE) else plan
+        give_order(state, slot, (kind, goal, 0, quarry, plan, _THINK_EVERY, FOREVER, 0, USUAL_TARGETING, 0))
+    if verb == SHOOT:  # from where it stands
+        _stop(state, slot)
+        order.think_at = NEVER
+        if claimant(state, side_of(state, slot), here) == NOBODY:
+            set_claim(state, slot, here)
+
+
+@inline
+def steer(state: State, slot: int, verb: int, target: int, ticks: int, plan: int) -> None:
+    """Tell a unit what to do for the next `ticks`. There must be room for one event."""
+    if verb == CARRY_ON or not awaits_agent(state, slot):
+        return
+    if verb >= SHOOT:
+        _order(state, slot, verb, target, plan)
+        return
+    order = state.order[slot]
+    if order.kind != STEERED:
+        _stop(state, slot)
+        order.kind, order.quarry, order.plan, order.given_at = STEERED, NOBODY, NONE, now(state)
+    state.weapon[slot].targeting = (
+        NEAREST if verb == FIRE_AT_NEAREST else WEAKEST if verb == FIRE_AT_WEAKEST else HOLD_FIRE
+    )
+    if not is_stepping(state, slot):
+        state.route[slot].index = state.route[slot].length = 0
+        if verb >= STEP:
+            _step(state, slot, verb - STEP, ticks)
+
+
+@kernel
+def _steer_slots(state: State, verbs: U8, targets: I32, ticks: int, plan: int) -> None:
+    for slot in range(len(verbs)):
+        steer(state, slot, flat(verbs)[slot], flat(targets)[slot], ticks, plan)
+
+
+def steer_slots(roster: Roster, verbs: bytes, targets: bytes, ticks: int) -> None:
+    """Carry out a `Steer` command."""
+    state, count = roster.state, len(verbs)
+    if count > state.slot_count or max(verbs, default=0) >= _VERBS or len(targets) not in (0, 4 * count):
+        raise DefiladeError("these are not actions for this battle's units")
+    enemies = np.frombuffer(targets, "<i4").astype(np.int32) if targets else np.full(count, NOBODY, np.int32)
+    state.make_room("event_count", count)
+    plan = plan_for_orders(roster)
+    _steer_slots(state.attached(), np.frombuffer(verbs, np.uint8).copy(), enemies, ticks, plan)

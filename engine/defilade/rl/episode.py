@@ -1,0 +1,159 @@
+"""One battle under agents, a step at a time. Every environment is made of these."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from defilade.battle.commands import Steer
+from defilade.battle.runner import Runner, require_whole
+from defilade.battle.steering import plan_for_orders
+from defilade.compiled import F32, I8, I64, U8, Struct, entry, flat, helper, kernel
+from defilade.errors import DefiladeError
+from defilade.rl.actions import Agents, apply_actions, is_playing
+from defilade.rl.observations import Observer, show
+from defilade.rl.rewards import Ledger, count_tick, has_won, open_books, pay
+from defilade.rl.task import Stage, Task
+from defilade.simulation import Simulation
+from defilade.systems.outcome import TIME
+
+Flags = NDArray[np.bool_]
+
+
+class Sheets(NamedTuple):
+    """What episodes read and write, each as [battle, agent] and so on."""
+
+    actions: I64
+    masks: I8
+    rewards: F32
+    terminated: Flags
+    truncated: Flags
+    alive: Flags
+    won: Flags
+    over: Flags
+
+    @classmethod
+    def blank(cls, task: Task, battles: int) -> "Sheets":
+        shape = battles, len(task.agents)
+        masks, flags = np.zeros((*shape, len(task.interface.actions)), np.int8), np.zeros((4, *shape), np.bool_)
+        return cls(np.zeros(shape, np.int64), masks, np.zeros(shape, np.float32), *flags, np.zeros(battles, np.bool_))  # type: ignore[call-arg]
+
+
+class Episode(Struct):
+    agents: Agents
+    ledger: Ledger
+    fixed_roster: int
+    # Its rows of the sheets.
+    actions: I64
+    masks: I8
+    rewards: F32
+    terminated: U8
+    truncated: U8
+    alive: U8
+    won: U8
+    over: U8
+
+    def __init__(self, task: Task, sheets: Sheets, row: int) -> None:
+        self.task, self.fixed_roster = task, task.fixed_roster
+        self.agents = Agents(task.interface, task.slots, task.keys)
+        self.ledger = Ledger(self.agents, len(task.scenario.spec.teams), task.rewards, task.team_reward)
+        for name, sheet in sheets._asdict().items():
+            setattr(self, name, sheet[row : row + 1].view(np.uint8 if sheet.dtype == np.bool_ else sheet.dtype))
+        self.stage: Stage | None = None
+        self._has_targets = task.interface.first_attack < len(task.interface.actions)
+
+    def start(self, seed: int) -> bool:
+        """Returns whether its battle began as a copy of its stage's template."""
+        stage = self.task.stage_for(seed)
+        if stage is not self.stage:
+            self.hold(stage.simulation(), stage)
+        return stage.start(self.sim.battle, seed)
+
+    def hold(self, sim: Simulation, stage: Stage) -> None:
+        self.sim: Simulation = sim
+        self.stage, self.agents.state = stage, sim.battle.state
+
+    def play(self, with_result: bool) -> None:
+        """Carry out its actions, as a command, and run the step's ticks."""
+        battle, agents = self.sim.battle, self.agents
+        state, ticks = battle.state, agents.interface.frame_skip
+        if state.runner is not None or state.in_tick:
+            require_whole(battle)
+        agents.plan = plan_for_orders(battle.roster)
+        if self._has_targets:
+            state.make_room("event_count", len(agents.slots))
+        state.attached()
+        entry(_begin_step, self)(self)
+        targets = agents.targets.astype("<i4", copy=False).tobytes() if self._has_targets else b""
+        battle.keep(Steer(state.tick, agents.verbs.tobytes(), targets, ticks))
+        self.run(ticks, with_result)
+
+    def run(self, ticks: int, with_result: bool) -> None:
+        """It stops early if the episode ends."""
+        battle = self.sim.battle
+        record_tick = None if battle.record_tick is None else battle.record_tick()
+        for _ in range(ticks):
+            if record_tick is None:
+                Runner(battle).run(1, with_result)
+            else:
+                record_tick()
+            if not self.count_tick():
+                return
+
+    def count_tick(self) -> bool:
+        return entry(_count_tick, self)(self)
+
+    def report(self, observations: F32, is_paid: bool) -> None:
+        """Fill in its observations and its rows of the sheets."""
+        assert self.stage is not None
+        observer, observations = self.stage.observer.follow(self.agents.state.attached()), observations.reshape(-1)
+        entry(_report, self, observer, observations, False)(self, observer, observations, is_paid)
+
+    def require_agents(self) -> None:
+        """After its Simulation was restored or reset from outside."""
+        state = self.sim.battle.state
+        is_ours = next(self.sim.battle.history.since(), None) == self.task.take_over
+        if not is_ours or state.slot_count <= self.task.slots[-1]:
+            raise DefiladeError("env.sim has become a battle without these agents; call reset(), or restore an episode")
+
+
+@helper
+def begin_step(episode: Episode) -> None:
+    open_books(episode.ledger)
+    apply_actions(episode.agents, episode.actions)
+
+
+@helper
+def end_step(episode: Episode) -> bool:
+    """Say who is out, and whether the episode is over."""
+    agents, state, living = episode.agents, episode.agents.state, 0
+    for index in range(len(agents.slots)):
+        episode.alive[index] = is_playing(agents, index)
+        living += episode.alive[index]
+    is_over, is_out_of_time = state.reason != 0 or living == 0, state.reason == TIME and living > 0
+    for index in range(len(agents.slots)):
+        stays = episode.alive[index] | episode.fixed_roster
+        episode.truncated[index] = is_out_of_time & stays
+        episode.terminated[index] = (is_over and not is_out_of_time) | (not stays)
+        episode.won[index] = has_won(agents, index)
+    episode.over[0] = is_over
+    return is_over
+
+
+@kernel
+def _begin_step(episode: Episode) -> None:
+    begin_step(episode)
+
+
+@kernel
+def _count_tick(episode: Episode) -> bool:
+    return count_tick(episode.ledger)
+
+
+@kernel
+def _report(episode: Episode, observer: Observer, observations: F32, is_paid: bool) -> None:
+    if not is_paid:
+        open_books(episode.ledger)
+    pay(episode.ledger, episode.rewards)
+    end_step(episode)
+    show(episode.agents, observer, flat(observations), episode.masks)

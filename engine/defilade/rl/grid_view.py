@@ -1,0 +1,122 @@
+"""The grid observation: a square of a team's picture, centred on the agent."""
+
+import math
+
+import numpy as np
+
+from defilade.compiled import F32, I32, Struct, copy_items, helper, inline, window
+from defilade.ecs.components import NONE
+from defilade.ecs.model import Model
+from defilade.ecs.state import State, cell_of, is_watched, side_of, team_board, team_part
+from defilade.grid.moves import point_of
+from defilade.grid.sight import bit_at
+from defilade.grid.tiles import SMOKE, Tile, TileType
+from defilade.rl.actions import Agents, is_playing
+from defilade.rl.interface import Interface
+
+_OBSTRUCTION = {Tile.OPEN: 0, Tile.SLOW: 0.25, Tile.WATER: 0.5, Tile.COVER: 0.75, Tile.WALL: 1}
+
+
+def _obstruction(tile: TileType) -> float:
+    """That of the built-in tile that it acts most like."""
+    if tile.blocks_sight or tile.blocks_shots:
+        return _OBSTRUCTION[Tile.WALL]
+    if tile.cost == math.inf:
+        return _OBSTRUCTION[Tile.COVER if tile.cover or tile.like == Tile.COVER else Tile.WATER]
+    return _OBSTRUCTION[Tile.SLOW if tile.cost > 1 or tile.like == Tile.SLOW else Tile.OPEN]
+
+
+def terrain_channel(state: State) -> F32:
+    terrain = state.model.terrain
+    by_tile = np.array([_obstruction(tile) for tile in terrain.tileset.types], np.float32)
+    return by_tile.take(state.tiles & (SMOKE - 1)).reshape(terrain.shape)
+
+
+class Canvas(Struct):
+    """One map with a margin of wall, painted for one team at a time. Between teams it has no units on it."""
+
+    picture: F32
+    # For each of its rows, the columns of the map that the team's agents look at.
+    wanted_from: I32
+    wanted_to: I32
+
+    def __init__(self, interface: Interface, model: Model) -> None:
+        self._interface, self._map_key = interface, None
+        height, width = (side + 2 * interface.radius for side in model.terrain.shape)
+        self.picture = np.zeros((height, width, interface.depth), np.float32)
+        self.wanted_from, self.wanted_to = np.zeros((2, height), np.int32)
+
+    def follow(self, state: State) -> None:
+        """Take up the tiles of a battle on its map."""
+        if self._map_key != state.map_key:
+            interface, self._map_key = self._interface, state.map_key
+            if interface.terrain != NONE:
+                walled = np.pad(terrain_channel(state), interface.radius, constant_values=1)
+                self.picture[..., interface.terrain] = walled
+
+
+@inline
+def _place_of(state: State, interface: Interface, x: int, y: int) -> int:
+    """In the picture, of a cell of the map."""
+    return ((y + interface.radius) * (state.grid.width + 2 * interface.radius) + x + interface.radius) * interface.depth
+
+
+@helper
+def _paint_layers(agents: Agents, canvas: Canvas, first: int, end: int, team: int) -> None:
+    """Heat and what is visible, only where some agent looks."""
+    state, interface, wanted_from, wanted_to = agents.state, agents.interface, canvas.wanted_from, canvas.wanted_to
+    width, radius, depth, row_words = state.grid.width, interface.radius, interface.depth, state.views.row_words
+    for y in range(len(wanted_from)):
+        wanted_from[y], wanted_to[y] = width, 0
+    for index in range(first, end):
+        x, top = point_of(cell_of(state, agents.slots[index]), state.grid)
+        for y in range(top, top + 2 * radius + 1 if is_playing(agents, index) else 0):
+            wanted_from[y], wanted_to[y] = min(wanted_from[y], x - radius), max(wanted_to[y], x + radius + 1)
+    for y in range(state.grid.height):
+        left, right = max(wanted_from[y + radius], 0), min(wanted_to[y + radius], width)
+        line = window(canvas.picture, _place_of(state, interface, 0, y), width * depth)
+        heat = window(team_part(state, state.heat, team), y * width, width)
+        visible = window(team_board(state, state.visible, team), y * row_words, row_words)
+        for x in range(left, right if interface.heat != NONE else 0):
+            line[x * depth + interface.heat] = np.float32(heat[x]) / np.float32(1 + heat[x])
+        for x in range(left, right if interface.visible != NONE else 0):
+            line[x * depth + interface.visible] = (visible[x >> 6] >> (x & 63)) & 1
+
+
+@helper
+def _paint_units(state: State, interface: Interface, canvas: Canvas, team: int, ink: float) -> None:
+    """With an `ink` of 0 it rubs them out."""
+    side, visible = state.model.stances[team].side, team_board(state, state.visible, team)
+    for slot in range(state.slot_count):
+        if not state.health[slot].alive:
+            continue
+        x, y = point_of(cell_of(state, slot), state.grid)
+        health_at, presence_at, shown = interface.friends, interface.is_friend, ink
+        if side_of(state, slot) != side:
+            is_seen = bit_at(visible, state.views.row_words, x, y) | (not interface.fog)
+            health_at, presence_at = interface.enemies, interface.is_enemy
+            shown *= is_seen & is_watched(state, team, slot)
+        place = _place_of(state, interface, x, y)
+        if health_at != NONE:
+            share = state.health[slot].points / state.model.kinds[state.identity[slot].kind].health
+            canvas.picture[place + health_at] = shown * share
+        if presence_at != NONE:
+            canvas.picture[place + presence_at] = shown
+
+
+@helper
+def show_grid(agents: Agents, canvas: Canvas, first: int, end: int, team: int, observations: F32) -> None:
+    """Fill [agent, y, x, channel] for those of a team's agents that are playing."""
+    state, interface = agents.state, agents.interface
+    radius, side = interface.radius, 2 * interface.radius + 1
+    length, stride = side * interface.depth, (state.grid.width + 2 * radius) * interface.depth
+    if interface.heat != NONE or interface.visible != NONE:
+        _paint_layers(agents, canvas, first, end, team)
+    _paint_units(state, interface, canvas, team, 1.0)
+    for index in range(first, end):
+        x, y = point_of(cell_of(state, agents.slots[index]), state.grid)
+        view = window(observations, index * interface.size, interface.size)
+        corner = _place_of(state, interface, x - radius, y - radius)
+        for line in range(side if is_playing(agents, index) else 0):
+            copy_items(window(view, line * length, length), window(canvas.picture, corner + line * stride, length))
+    _paint_units(state, interface, canvas, team, 0.0)

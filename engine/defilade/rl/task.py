@@ -1,0 +1,132 @@
+"""What all episodes of an environment share: its options, its agents and its maps."""
+
+import functools
+import os
+import threading
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from defilade.battle import snapshots
+from defilade.battle.battle import Battle
+from defilade.battle.commands import TakeOver
+from defilade.errors import DefiladeError
+from defilade.grid.terrain import Terrain
+from defilade.maps import generate_map
+from defilade.mistakes import Mistake
+from defilade.rl.interface import Interface, InterfaceOptions, as_count, as_flag, as_names, check_options
+from defilade.rl.observations import Observer
+from defilade.rl.restart import redraw, template_for
+from defilade.rl.rewards import Rewards
+from defilade.scenario.load import load_scenario
+from defilade.scenario.scenario import Scenario
+from defilade.simulation import Simulation
+
+Source = Scenario | str | os.PathLike[str]
+_MOST_MAPS = 4096
+_ENDLESS = 2**62
+_TRIES = 100  # map seeds, for one on which the squads fit
+
+
+class Options(InterfaceOptions, total=False):
+    teams: Sequence[str] | None
+    rewards: Rewards | None
+    team_reward: bool
+    fixed_roster: bool
+    maps: int | Literal["new"]
+
+
+class Stage:
+    """The scenario on one map."""
+
+    def __init__(self, scenario: Scenario, interface: Interface, agents: TakeOver) -> None:
+        self.scenario, self._interface, self._agents = scenario, interface, agents
+        self.template, self._threads = template_for(scenario, agents), threading.local()
+
+    @property
+    def observer(self) -> Observer:
+        """The calling thread's."""
+        if not hasattr(self._threads, "observer"):
+            self._threads.observer = Observer(self._interface, self.scenario.blueprint.model)
+        observer: Observer = self._threads.observer
+        return observer
+
+    def simulation(self) -> Simulation:
+        """One that is yet to be started."""
+        return Simulation(self.scenario) if self.template is None else Simulation._from(self.template.snapshot)
+
+    def start(self, battle: Battle, seed: int) -> bool:
+        """Returns whether the battle began as a copy of the template."""
+        if self.template is not None and not battle.has_world:
+            snapshots.put(battle, self.template.snapshot)
+            battle.set_seed(seed)
+            battle.first_seed = seed
+            if redraw(battle.state, self.template):
+                battle.look_around()
+                return True
+        battle.start(seed, self._agents)
+        return False
+
+
+def _on_map(scenario: Scenario, seed: int) -> Scenario:
+    """The scenario, with its map generated from another seed."""
+    spec, old = scenario.spec, scenario.terrain
+    assert spec.map.generate is not None
+    recipe = replace(spec.map.generate, seed=seed)
+    terrain = generate_map(**msgspec.structs.asdict(recipe), tileset=old.tileset)
+    if spec.map.heights is not None:
+        terrain = Terrain.from_tiles(terrain.tiles, heights=old.heights, tileset=old.tileset)
+    spec = replace(spec, map=replace(spec.map, generate=recipe))
+    return Scenario(spec, terrain, {}, scenario.sources, scenario.name, scenario.files, scenario.using)
+
+
+class Task:
+    def __init__(self, source: Source, options: Options) -> None:
+        check_options(options, Options.__annotations__)
+        scenario = self.scenario = source if isinstance(source, Scenario) else load_scenario(source)
+        shared: Any = {name: value for name, value in options.items() if name in InterfaceOptions.__annotations__}
+        self._options, self.interface, names = options, Interface(shared), list(scenario.spec.teams)
+        chosen = names if options.get("teams") is None else as_names(options["teams"], "team", names)
+        if not isinstance(rewards := options.get("rewards"), Rewards | None):
+            raise DefiladeError(f"rewards must be a defilade.rl.Rewards, not {rewards!r}")
+        self.rewards, self.team_reward = rewards or Rewards(), as_flag(options.get("team_reward", False), "team_reward")
+        self.fixed_roster = as_flag(options.get("fixed_roster", False), "fixed_roster")
+        maps = options.get("maps", 1)
+        self.maps = _ENDLESS if maps == "new" else as_count(maps, 'maps, unless it is "new",', 1, _MOST_MAPS)
+        if self.maps > 1 and scenario.spec.map.generate is None:
+            raise DefiladeError("maps= needs a scenario with map.generate")
+        self.take_over = TakeOver(0, tuple(name for name in names if name in chosen), self.interface.needs_heat)
+        self._stage = functools.lru_cache(maxsize=self.maps % _ENDLESS)(self._make_stage)
+        self._list_agents()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Task, (self.scenario, self._options)
+
+    def stage_for(self, seed: int) -> Stage:
+        return self._stage(seed % 2**63 % self.maps)
+
+    def _list_agents(self) -> None:
+        plans = [plan for plan in self.scenario.blueprint.squads if not plan.spec.arrives]
+        if not any(list(self.scenario.spec.teams)[plan.team] in self.take_over.teams for plan in plans):
+            raise DefiladeError(f"there are no agents: {', '.join(self.take_over.teams)} must have units from the start")
+        roster = (sim := self.stage_for(0).simulation()).roster
+        units = sim.battle.state.in_use("identity")
+        self.slots = np.flatnonzero(np.isin(units["team"], list(map(roster.team_number, self.take_over.teams))))
+        self.slots, self.keys = self.slots.astype(np.int32), units["key"][self.slots]
+        self.agents = [roster.name_of(key) for key in self.keys.tolist()]
+
+    def _make_stage(self, number: int) -> Stage:
+        """Map 0 is the scenario's own. One on which the squads do not fit, or cannot reach goals, is passed over."""
+        if number == 0:
+            return Stage(self.scenario, self.interface, self.take_over)
+        assert self.scenario.spec.map.generate is not None
+        for attempt in range(_TRIES):
+            seed = (self.scenario.spec.map.generate.seed + number + attempt * (self.maps + 1)) % 2**63
+            try:
+                return Stage(_on_map(self.scenario, seed), self.interface, self.take_over)
+            except Mistake as mistake:
+                problem = mistake
+        raise DefiladeError(f"the scenario fits none of {_TRIES} maps in a row: {problem}")

@@ -1,0 +1,54 @@
+"""The Gymnasium face of an ArrayEnv: one agent that commands a whole team."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from defilade.compiled import F32, I64
+from defilade.rl.array_env import ArrayEnv, Transition
+from defilade.rl.episode import Flags
+from defilade.rl.screen import FPS, MODES, Screen
+
+
+class TeamEnv(gymnasium.Env[F32, I64]):
+    """Observations have a row for each unit, and an action has a number for each. The reward is the team's.
+
+    `info` has `action_mask` as [unit, action], and in the last step `is_success`: whether the team won.
+    """
+
+    metadata = {"render_modes": MODES, "render_fps": FPS}
+
+    def __init__(self, arrays: ArrayEnv, team: str, render_mode: str | None) -> None:
+        self.arrays, self.team, self.render_mode, self._screen = arrays, team, render_mode, Screen(render_mode)
+        units, shape = len(arrays.agents), arrays.observation_shape
+        self.observation_space = spaces.Box(arrays.least_observed, 1, (units, *shape), np.float32)
+        self.action_space = spaces.MultiDiscrete([len(arrays.actions)] * units)
+        self._masks = arrays.observe().masks
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[F32, dict[str, Any]]:
+        super().reset(seed=seed)
+        now = self.arrays.reset(seed)
+        return now.observations, self._info(now)
+
+    def step(self, action: I64) -> tuple[F32, float, bool, bool, dict[str, Any]]:
+        now = self.arrays.step(action)
+        return now.observations, float(now.rewards[0]), bool(now.terminated[0]), bool(now.truncated[0]), self._info(now)
+
+    def action_masks(self) -> Flags:
+        """Every unit's mask, end to end, as sb3-contrib's MaskablePPO asks for them."""
+        return self._masks.ravel().astype(np.bool_)
+
+    def render(self) -> Any:
+        return self._screen.render(self.arrays)
+
+    def close(self) -> None:
+        self._screen.close()
+
+    def _info(self, now: Transition) -> dict[str, Any]:
+        self._masks, result = now.masks, self.arrays.sim.result
+        if self._screen.is_live:
+            self.render()
+        ending = {"is_success": result is not None and self.team in result.winners} if now.over else {}
+        return {"action_mask": now.masks, **ending}

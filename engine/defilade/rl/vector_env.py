@@ -1,0 +1,169 @@
+"""Many battles in one call."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any, NamedTuple, Self, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from defilade.battle.battle import as_seed
+from defilade.compiled import F32, I8, U8
+from defilade.errors import DefiladeError
+from defilade.grid.checks import as_output
+from defilade.rl.actions import copy_actions
+from defilade.rl.environment import Environment
+from defilade.rl.episode import Episode, Flags, Sheets
+from defilade.rl.interface import as_count
+from defilade.rl.lanes import Lane, Share
+from defilade.rl.pictures import picture_of, truth_of
+from defilade.rl.task import Options, Source, Task
+from defilade.simulation import Simulation
+
+_MOST_BATTLES, _MOST_WORKERS = 65_536, 256
+_MOST_NUMBERS = 2**30  # in the observations of one step: 4 GiB
+_MOST_CELLS = 2**28  # in all the maps of a batch: about 16 GiB of state
+
+
+class Transitions(NamedTuple):
+    """A `Transition` with a first axis of battles, and a little more.
+
+    Where `over` is set, `observations`, `masks` and `alive` are already those of the next episode.
+    """
+
+    observations: F32
+    masks: I8
+    rewards: F32
+    terminated: Flags
+    truncated: Flags
+    over: Flags  # [battle]
+    alive: Flags
+    won: Flags  # the agent's side has just won
+    last_observations: F32  # of only the battles that are over, in order
+
+
+class VectorEnv(Environment):
+    """So many `battles` of one scenario, stepped together. One that ends starts again in the same step.
+
+    `options` are those of `ArrayEnv`, and each episode is the one that it would give for that seed and those actions.
+    The battles are shared among `workers` threads, whose number changes no result. It can be pickled at any step.
+    """
+
+    def __init__(self, scenario: Source, battles: int, *, workers: int = 1, **options: Unpack[Options]) -> None:
+        battles = as_count(battles, "battles", 1, _MOST_BATTLES)
+        self._set_up(Task(scenario, options), battles, as_count(workers, "workers", 1, _MOST_WORKERS))
+        self._series = np.random.default_rng()
+
+    def _set_up(self, task: Task, battles: int, workers: int) -> None:
+        super().__init__(task)
+        self.battles, self.workers, self._is_under_way = battles, min(workers, battles), False
+        self._shape = (battles, len(self.agents), *self.observation_shape)
+        if math.prod(self._shape) > _MOST_NUMBERS or battles * task.scenario.terrain.tiles.size > _MOST_CELLS:
+            raise DefiladeError(
+                f"{battles:,} of these battles are too many: the limits are {_MOST_NUMBERS:,} numbers in a step's "
+                f"observations, and {_MOST_CELLS:,} cells in all their maps"
+            )
+        self._sheets, self._last = Sheets.blank(task, battles), np.empty(self._shape, np.float32)
+        self._lanes = [Lane(Episode(task, self._sheets, row)) for row in range(battles)]
+        edges = [battles * number // self.workers for number in range(self.workers + 1)]
+        self._shares = [(Share(self._lanes[a:b], task.maps), slice(a, b)) for a, b in itertools.pairwise(edges)]
+        # A share keeps to one thread, whose caches its battles use. The first is the caller's.
+        self._threads = [ThreadPoolExecutor(1) for _ in self._shares[1:]]
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        snapshots = [self._sim(row).snapshot() for row in range(self.battles)] if self._is_under_way else []
+        return self._task, self.battles, self.workers, self._series, snapshots
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        task, battles, workers, self._series, snapshots = state
+        self._set_up(task, battles, workers)
+        for lane, snapshot, view in zip(self._lanes, snapshots, self._last, strict=False):
+            lane.start(snapshot.seeds[0])
+            lane.episode.sim.restore(snapshot)
+            lane.is_like_template, self._is_under_way = False, True
+            lane.episode.report(view, is_paid=False)
+
+    @property
+    def seeds(self) -> list[int]:
+        """Of the episodes now under way."""
+        return [self._sim(row).seed for row in range(self.battles)]
+
+    def reset(self, seed: int | Sequence[int] | None = None) -> Transitions:
+        """Begin every battle: from a seed each, or from seeds drawn by one. With none, the last draws go on.
+
+        The seed of each later episode follows from that of the one before it.
+        """
+        if isinstance(seed, Sequence | np.ndarray) and np.ndim(seed) == 1:
+            seeds = [as_seed(each) for each in seed]
+            if len(seeds) != self.battles:
+                raise DefiladeError(f"give one seed, or one for each of the {self.battles} battles, not {len(seeds)}")
+            self._series = np.random.default_rng([each % 2**64 for each in seeds])
+        else:
+            self._series = self._series if seed is None else np.random.default_rng(as_seed(seed) % 2**64)
+            seeds = self._series.integers(2**63, size=self.battles).tolist()
+        observations = np.empty(self._shape, np.float32)
+        self._on_each_share(lambda share, rows: share.start(seeds[rows], observations[rows]))
+        return self._transitions(observations)
+
+    def step(self, actions: ArrayLike, *, out: F32 | None = None) -> Transitions:
+        """Actions are [battle, agent]. `out` may take the observations."""
+        self._require_under_way()
+        copy_actions(actions, self._sheets.actions, len(self.actions), self._owner_of)
+        observations = np.empty(self._shape, np.float32) if out is None else as_output(out, self._shape, np.float32)
+        self._on_each_share(lambda share, rows: share.step(observations[rows], self._last[rows]))
+        return self._transitions(observations)
+
+    def state(self) -> F32:
+        """The truth, as `ArrayEnv.state` with a first axis of battles."""
+        return np.stack([truth_of(self._sim(row)) for row in range(self.battles)])
+
+    def state_hashes(self) -> list[str]:
+        """Each battle's `Simulation.state_hash`."""
+        return [self._sim(row).state_hash() for row in range(self.battles)]
+
+    def render(self, battle: int = 0) -> U8:
+        """A plain picture [y, x, RGB] of one battle."""
+        return picture_of(self._sim(as_count(battle, "battle", 0, self.battles - 1)))
+
+    def close(self) -> None:
+        """End its threads now, and not when it is dropped. `reset` starts others."""
+        for thread in self._threads:
+            thread.shutdown()
+        self._threads, self._is_under_way = [ThreadPoolExecutor(1) for _ in self._threads], False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _require_under_way(self) -> None:
+        if not self._is_under_way:
+            raise DefiladeError("no battles are under way; call reset()")
+
+    def _sim(self, row: int) -> Simulation:
+        self._require_under_way()
+        self._lanes[row].catch_up()
+        return self._lanes[row].episode.sim
+
+    def _owner_of(self, place: int) -> str:
+        battle, agent = divmod(place, len(self.agents))
+        return f"{self.agents[agent]} in battle {battle}"
+
+    def _on_each_share(self, work: Callable[[Share, slice], None]) -> None:
+        """After an error some battles have stepped and others have not, so it must be reset."""
+        self._is_under_way = False
+        others = [thread.submit(work, *share) for thread, share in zip(self._threads, self._shares[1:], strict=True)]
+        try:
+            work(*self._shares[0])
+        finally:
+            wait(others)
+        for other in others:
+            other.result()
+        self._is_under_way = True
+
+    def _transitions(self, observations: F32) -> Transitions:
+        copies = {name: sheet.copy() for name, sheet in self._sheets._asdict().items() if name != "actions"}
+        return Transitions(observations, last_observations=self._last[self._sheets.over], **copies)

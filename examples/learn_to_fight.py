@@ -21,7 +21,7 @@ units.rifleman = { weapon = { range = 8, damage = 20, accuracy = 0.6, cooldown =
 teams.blue.squads = [{ unit = "rifleman", count = 5, area = [1, 3, 5, 10], behaviour = "rush", goal = [24, 8] }]
 teams.red.squads = [{ unit = "rifleman", count = 5, area = [22, 3, 5, 10], behaviour = "rush", goal = [3, 8] }]
 """
-OPTIONS = {"teams": ["blue"], "observe": "entities", "actions": "targets", "frame_skip": 5}
+OPTIONS = {"teams": ["blue"], "observe": "entities", "actions": "orders", "frame_skip": 5}
 BATTLES, STEPS, HIDDEN = 128, 32, 64
 DISCOUNT, TRACE, CLIP, ENTROPY, RATE = 0.98, 0.9, 0.2, 0.01, 3e-3
 
@@ -120,7 +120,7 @@ def film(network, seed):
     frames[0].save("learned.gif", save_all=True, append_images=frames[1:], duration=150, loop=0)
 
 
-def main(updates=400, battles=500):
+def main(updates=200, battles=500):
     behaviour, network = train(updates)
     print(f"on {battles} new seeds it beats rush in {share_won(behaviour, range(1, battles + 1)):.0%} of battles")
     film(network, seed=1)

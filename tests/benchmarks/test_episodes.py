@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks import actions, episodes
+from benchmarks import actions, batches, episodes
 from defilade.rl import ArrayEnv, parallel_env
 
 
@@ -29,6 +29,13 @@ def test_an_episode_that_goes_another_way_is_not_timed():
     episodes.through_pettingzoo(pettingzoo, episode, pettingzoo.reset)
     with pytest.raises(AssertionError, match="another way"):
         episodes.through_arrays(arrays, episode._replace(seed=4))
+
+
+def test_a_batch_counts_only_the_living_and_passes_its_restarts():
+    steps = batches.EPISODE_TICKS + 10
+    _, living, restarts = batches.race([batches.batch(4, workers=workers) for workers in (1, 2)], steps)
+    assert 20 * steps < living < 40 * steps
+    assert restarts >= 4
 
 
 def test_magent_may_stay_move_to_an_empty_cell_or_attack_an_enemy():

@@ -12,7 +12,7 @@ _WALL, _FRIEND, _ENEMY = 0, 1, 3  # channels of its observations
 
 def sample(masks: NDArray[np.int8] | NDArray[np.bool_], rng: np.random.Generator) -> NDArray[np.int32]:
     """One action for each row of `masks`, with the same chance for each that is allowed."""
-    return ((1 + rng.random(masks.shape)) * masks).argmax(axis=1).astype(np.int32)
+    return ((1 + rng.random(masks.shape)) * masks).argmax(axis=-1).astype(np.int32)
 
 
 def magent_masks(views: NDArray[np.float32]) -> NDArray[np.bool_]:

@@ -18,6 +18,7 @@ _SCENARIO = """
     teams.blue.squads = [{ unit = "rifleman", count = 81, area = [2, 13, 18, 18] }]
     teams.red.squads = [{ unit = "rifleman", count = 81, area = [25, 13, 18, 18] }]
 """
+AS_MAGENT: dict[str, Any] = {"channels": ["terrain", "is_friend", "friends", "is_enemy", "enemies"], "fog": False}
 
 
 class Episode(NamedTuple):

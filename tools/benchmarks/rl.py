@@ -1,30 +1,36 @@
-"""Environment steps and resets, against MAgent2."""
+"""Environment steps and resets: against MAgent2, and in batches."""
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from benchmarks import episodes
-from benchmarks.harness import PEER_TARGET, Section, ratio, span, times
+from benchmarks import batches, episodes
+from benchmarks.harness import PEER_TARGET, Section, ratio, span, times, verdict
 from benchmarks.magent import Magent
 from defilade.rl import ArrayEnv, parallel_env
 
 _STEPS = 200
+_WITH_HEAT_TARGET, _THREADS_TARGET = 1.2, 1.8
+_AGENT_STEPS_TARGET, _MEGABYTES_TARGET = 2e6, 500
 
 
-def run(shared: Path | None, count: int = 20) -> Iterator[Section]:
+def _against_magent(count: int) -> Section:
     # A Scenario each, so that the episodes played to choose actions do not fill the timed ones' caches.
-    player, arrays = ArrayEnv(episodes.scenario()), ArrayEnv(episodes.scenario())
-    pettingzoo, magent = parallel_env(episodes.scenario()), Magent()
+    plain, full, magent = episodes.AS_MAGENT, dict[str, Any](), Magent()
+    players, arrays = ([ArrayEnv(episodes.scenario(), **each) for each in (plain, full)] for _ in range(2))
+    wrappers = [parallel_env(episodes.scenario(), **each) for each in (plain, full)]
     shares, timings = [], []
     for seed in range(count + 1):
-        ours, theirs = episodes.play(player, seed, _STEPS), magent.play(seed, _STEPS)
-        shares.append((ours.effective, theirs.effective))
+        ours, theirs = [episodes.play(player, seed, _STEPS) for player in players], magent.play(seed, _STEPS)
+        shares.append((ours[0].effective, theirs.effective))
+        core, wrapped = magent.through_core(theirs), magent.through_pettingzoo(theirs)
         timings.append(
-            [
-                (episodes.through_arrays(arrays, ours), magent.through_core(theirs)),
-                (episodes.through_pettingzoo(pettingzoo, ours, pettingzoo.reset), magent.through_pettingzoo(theirs)),
+            [(episodes.through_arrays(env, episode), core) for env, episode in zip(arrays, ours, strict=True)]
+            + [
+                (episodes.through_pettingzoo(env, each, env.reset), wrapped)
+                for env, each in zip(wrappers, ours, strict=True)
             ]
         )
     our_share, their_share = np.mean(shares[1:], axis=0)
@@ -34,15 +40,56 @@ def run(shared: Path | None, count: int = 20) -> Iterator[Section]:
         f"{_STEPS} steps after one to warm up. Nobody can die on either side. Each agent draws at random from its "
         "legal actions, off the clock; for MAgent2 those are to stay, move to an empty cell or attack an enemy. "
         f"{our_share:.0%} of our actions and {their_share:.0%} of MAgent2's move an agent or attack; the others stay, "
-        "or lose a cell to another agent. Ours also works out lines of sight, heat and action masks, its shots reach "
-        "8 cells to MAgent2's one, and a reset places its agents at random. The core's step includes observations and "
-        "rewards.",
+        "or lose a cell to another agent. MAgent2's channels are walls, and each side's presence and health. With "
+        "those, ours still works out lines of sight and action masks, its shots reach 8 cells to MAgent2's one, and "
+        "a reset places its agents at random. The core's step includes observations and rewards.",
         ["Work", "Defilade", "MAgent2", "Ratio", "Target"],
     )
-    for title, sides in zip(("Arrays against the C++ core", "PettingZoo"), np.mean(timings[1:], axis=0), strict=True):
+    rows = {
+        "Arrays against the C++ core, the same channels": PEER_TARGET,
+        "Arrays against the C++ core, with heat and fog": _WITH_HEAT_TARGET,
+        "PettingZoo, the same channels": PEER_TARGET,
+        "PettingZoo, with heat and fog": None,
+    }
+    for (title, target), sides in zip(rows.items(), np.mean(timings[1:], axis=0), strict=True):
         resets, steps = sides.T
         both = steps + resets / _STEPS
-        section.add(f"{title}: a step, resets counted", *map(span, both), *ratio(*both[::-1], PEER_TARGET))
-        section.add(f"{title}: a step alone", *map(span, steps), times(*steps[::-1]), "")
-        section.add(f"{title}: a reset alone", *map(span, resets), *ratio(*resets[::-1], PEER_TARGET))
-    yield section
+        judged = (times(*both[::-1]), "") if target is None else ratio(*both[::-1], target)
+        section.add(f"{title}: a step, resets counted", *map(span, both), *judged)
+        if target == PEER_TARGET:
+            section.add(f"{title}: a reset alone", *map(span, resets), *ratio(*resets[::-1], PEER_TARGET))
+    return section
+
+
+def _in_batches(steps: int, many: int) -> Section:
+    section = Section(
+        "Batches of battles",
+        f"Five riflemen against five on a 32×32 town in a `VectorEnv`, with entity observations, for {steps} steps of "
+        f"one tick. Episodes last up to {batches.EPISODE_TICKS} ticks, and their restarts are counted. Actions are "
+        "random and legal, and are drawn off the clock. Only living agents' steps count. Memory is the peak of a new "
+        "process, Python and numba included.",
+        ["Work", "Defilade", "Target"],
+    )
+    few = many // 32
+    cases: dict[str, tuple[int, dict[str, Any]]] = {
+        f"{few} battles, all ten units agents": (few, {}),
+        f'{few} battles, with `actions="targets"`': (few, {"actions": "targets"}),
+        f"{few} battles, five agents against `rush`": (few, {"teams": ["blue"]}),
+        f"{few} battles, on 16 maps": (few, {"maps": 16}),
+    }
+    for number, (title, (battles, options)) in enumerate(cases.items()):
+        (seconds,), living, _ = batches.race([batches.batch(battles, **options)], steps)
+        target = "" if number else f"2 million: {verdict(living / seconds >= _AGENT_STEPS_TARGET)}"
+        section.add(title, f"{living / seconds / 1e6:.2f} million agent steps a second", target)
+    (one, two), living, _ = batches.race([batches.batch(many, workers=workers) for workers in (1, 2)], steps // 4)
+    section.add(f"{many:,} battles, one thread", f"{living / one / 1e6:.2f} million agent steps a second", "")
+    section.add(f"{many:,} battles, two threads against one", *ratio(one, two, _THREADS_TARGET))
+    megabytes = batches.peak_megabytes(many)
+    met = verdict(megabytes <= _MEGABYTES_TARGET)
+    section.add(f"{many:,} battles, memory", f"{megabytes:.0f} MB", f"{_MEGABYTES_TARGET} MB: {met}")
+    return section
+
+
+def run(shared: Path | None, count: int = 20, steps: int = 2400, many: int = 1024) -> Iterator[Section]:
+    yield _against_magent(count)
+    yield _in_batches(steps, many)

@@ -155,6 +155,7 @@ def _order(state: State, slot: int, verb: int, target: int, plan: int) -> None:
         goal = state.identity[slot].home if verb == GO_HOME else stride_from(state, here, verb - GO)
     if order.kind != kind or (kind == ATTACK and order.quarry != quarry) or (kind == MOVE and order.goal != goal):
         plan = NONE if kind in (WAIT, MOVE) else plan
+        state.pursuit[slot].quarry = state.pursuit[slot].resumes_at = 0  # an earlier chase has no say in this one
         give_order(state, slot, (kind, goal, 0, quarry, plan, _THINK_EVERY, FOREVER, 0, USUAL_TARGETING, 0))
     if verb == SHOOT:  # from where it stands
         _stop(state, slot)

@@ -358,9 +358,13 @@ class State(Block):
         else:
             self._borrow(self.model.workspace())
 
-    def memory(self) -> tuple[I64, U8, U8]:
-        """All that `save` would copy, in place: for a kernel to fill from a state of the same capacities."""
-        return self._words[self._numbers], *self._parts
+    def in_place(self) -> Contents:
+        """What `save` would copy: for a kernel to fill from a state of the same capacities."""
+        return Contents(self._arrangement.capacities, self._words[self._numbers], self._parts)
+
+    def place_of(self, name: str) -> slice:
+        """The bytes of an array, within its part of the contents."""
+        return self._arrangement.places[name]
 
     def require_this_thread(self) -> None:
         if self.runner not in (None, threading.get_ident()):

@@ -101,7 +101,11 @@ def _has_shot_at(state: State, slot: int, enemy: int) -> bool:
 def _open_attacks(agents: Agents, index: int, last_tick: int) -> int:
     """A bit for each row of enemies."""
     state, interface, slot, mask = agents.state, agents.interface, agents.slots[index], 0
-    weapon, team, needs_shot = state.weapon[slot], team_of(state, slot), interface.verbs[interface.first_attack] == SHOOT
+    weapon, team, needs_shot = (
+        state.weapon[slot],
+        team_of(state, slot),
+        interface.verbs[interface.first_attack] == SHOOT,
+    )
     if not weapon.reach or (needs_shot and max(weapon.ready_at, loaded_at(weapon)) > last_tick):
         return 0
     for row in range(interface.enemy_rows):

@@ -12,7 +12,7 @@ from defilade.errors import DefiladeError
 from defilade.grid.checks import as_output
 from defilade.rl.actions import copy_actions
 from defilade.rl.environment import Environment
-from defilade.rl.episode import Episode, Flags, Sheets
+from defilade.rl.episode import STANDING, STEP, Episode, Flags, Sheets
 from defilade.rl.pictures import picture_of, truth_of
 from defilade.rl.task import Options, Source, Task
 from defilade.simulation import Simulation
@@ -95,7 +95,7 @@ class ArrayEnv(Environment):
         copy_actions(actions, self._rows.actions, len(self.actions), self.agents.__getitem__)
         observations = np.empty(self._shape, np.float32) if out is None else as_output(out, self._shape, np.float32)
         episode.play(with_result=True)
-        return self._transition(observations, is_paid=True)
+        return self._transition(observations, STEP)
 
     def observe(self) -> Transition:
         """The battle as it is now, with no rewards: for after `sim` was restored or changed."""
@@ -112,10 +112,10 @@ class ArrayEnv(Environment):
 
     def _look(self) -> Transition:
         self._epoch = self.sim.battle.epoch
-        return self._transition(np.empty(self._shape, np.float32), is_paid=False)
+        return self._transition(np.empty(self._shape, np.float32), STANDING)
 
-    def _transition(self, observations: F32, is_paid: bool) -> Transition:
-        self._episode.report(observations, is_paid)
+    def _transition(self, observations: F32, what: int) -> Transition:
+        self._episode.report(observations, what)
         _, masks, rewards, terminated, truncated, *_ = self._rows
         copies = masks.copy(), rewards.copy(), terminated.copy(), truncated.copy()
         return Transition(observations, *copies, bool(self._over[0]))

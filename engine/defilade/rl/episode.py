@@ -8,16 +8,19 @@ from numpy.typing import NDArray
 from defilade.battle.commands import Steer
 from defilade.battle.runner import Runner, require_whole
 from defilade.battle.steering import plan_for_orders
-from defilade.compiled import F32, I8, I64, U8, Struct, entry, flat, helper, kernel
+from defilade.compiled import F32, I8, I64, U8, Struct, entry, flat, helper, kernel, window
 from defilade.errors import DefiladeError
 from defilade.rl.actions import Agents, apply_actions, is_playing
 from defilade.rl.observations import Observer, show
+from defilade.rl.restart import Memory
 from defilade.rl.rewards import Ledger, count_tick, has_won, open_books, pay
 from defilade.rl.task import Stage, Task
 from defilade.simulation import Simulation
 from defilade.systems.outcome import TIME
 
 Flags = NDArray[np.bool_]
+# What to report: a step; the battle as it stands; or only what agents see of the episode that follows a step.
+STEP, STANDING, SEQUEL = range(3)
 
 
 class Sheets(NamedTuple):
@@ -62,16 +65,13 @@ class Episode(Struct):
         self.stage: Stage | None = None
         self._has_targets = task.interface.first_attack < len(task.interface.actions)
 
-    def start(self, seed: int) -> bool:
-        """Returns whether its battle began as a copy of its stage's template."""
+    def start(self, seed: int) -> Memory | None:
+        """As `Stage.start`."""
         stage = self.task.stage_for(seed)
         if stage is not self.stage:
-            self.hold(stage.simulation(), stage)
+            self.sim: Simulation = stage.simulation()
+            self.stage, self.agents.state = stage, self.sim.battle.state
         return stage.start(self.sim.battle, seed)
-
-    def hold(self, sim: Simulation, stage: Stage) -> None:
-        self.sim: Simulation = sim
-        self.stage, self.agents.state = stage, sim.battle.state
 
     def play(self, with_result: bool) -> None:
         """Carry out its actions, as a command, and run the step's ticks."""
@@ -83,7 +83,7 @@ class Episode(Struct):
         if self._has_targets:
             state.make_room("event_count", len(agents.slots))
         state.attached()
-        entry(_begin_step, self)(self)
+        entry(begin_step, self)(self)
         targets = agents.targets.astype("<i4", copy=False).tobytes() if self._has_targets else b""
         battle.keep(Steer(state.tick, agents.verbs.tobytes(), targets, ticks))
         self.run(ticks, with_result)
@@ -103,11 +103,11 @@ class Episode(Struct):
     def count_tick(self) -> bool:
         return entry(_count_tick, self)(self)
 
-    def report(self, observations: F32, is_paid: bool) -> None:
+    def report(self, observations: F32, what: int) -> None:
         """Fill in its observations and its rows of the sheets."""
         assert self.stage is not None
         observer, observations = self.stage.observer.follow(self.agents.state.attached()), observations.reshape(-1)
-        entry(_report, self, observer, observations, False)(self, observer, observations, is_paid)
+        entry(report, self, observer, observations, 0, 0)(self, observer, observations, 0, what)
 
     def require_agents(self) -> None:
         """After its Simulation was restored or reset from outside."""
@@ -117,14 +117,14 @@ class Episode(Struct):
             raise DefiladeError("env.sim has become a battle without these agents; call reset(), or restore an episode")
 
 
-@helper
+@kernel
 def begin_step(episode: Episode) -> None:
     open_books(episode.ledger)
     apply_actions(episode.agents, episode.actions)
 
 
 @helper
-def end_step(episode: Episode) -> bool:
+def _note_ending(episode: Episode) -> None:
     """Say who is out, and whether the episode is over."""
     agents, state, living = episode.agents, episode.agents.state, 0
     for index in range(len(agents.slots)):
@@ -137,12 +137,6 @@ def end_step(episode: Episode) -> bool:
         episode.terminated[index] = (is_over and not is_out_of_time) | (not stays)
         episode.won[index] = has_won(agents, index)
     episode.over[0] = is_over
-    return is_over
-
-
-@kernel
-def _begin_step(episode: Episode) -> None:
-    begin_step(episode)
 
 
 @kernel
@@ -151,9 +145,15 @@ def _count_tick(episode: Episode) -> bool:
 
 
 @kernel
-def _report(episode: Episode, observer: Observer, observations: F32, is_paid: bool) -> None:
-    if not is_paid:
+def report(episode: Episode, observer: Observer, observations: F32, first: int, what: int) -> None:
+    """Its observations go from `first` on."""
+    if what == STANDING:
         open_books(episode.ledger)
-    pay(episode.ledger, episode.rewards)
-    end_step(episode)
-    show(episode.agents, observer, flat(observations), episode.masks)
+    if what == SEQUEL:
+        for index in range(len(episode.alive)):
+            episode.alive[index] = True
+    else:
+        pay(episode.ledger, episode.rewards)
+        _note_ending(episode)
+    size = len(episode.alive) * episode.agents.interface.size
+    show(episode.agents, observer, window(flat(observations), first, size), episode.masks)

@@ -8,23 +8,25 @@ import numpy as np
 from defilade.battle.runner import Runner
 from defilade.battle.snapshots import has_objects
 from defilade.battle.steering import plan_for_orders
-from defilade.compiled import F32, I32, I64, U8, Struct, copy_items, entry, flat, helper, long_kernel, window
-from defilade.compiled.indirect import address_of, ask_at
+from defilade.compiled import F32, I32, Struct, entry, helper, inline, kernel, long_kernel, prefetch
+from defilade.compiled.indirect import address_of, ask_at, call_at
 from defilade.ecs.chance import mix
 from defilade.ecs.components import NOBODY
 from defilade.ecs.events import has_room
 from defilade.ecs.schedule import CLOSING
 from defilade.ecs.state import State
-from defilade.rl.episode import Episode, begin_step, end_step
-from defilade.rl.observations import Observer, show
-from defilade.rl.restart import Template, redraw
-from defilade.rl.rewards import count_tick, pay
+from defilade.rl.episode import SEQUEL, STANDING, STEP, Episode, begin_step, report
+from defilade.rl.observations import Observer
+from defilade.rl.restart import Memory, Template, restart
+from defilade.rl.rewards import count_tick
 from defilade.rl.task import Stage
-from defilade.systems.loop import LOOK_AROUND, NO_ORDER, advance
+from defilade.systems.loop import NO_ORDER, advance
 
 # What a lane needs of Python, besides the loop's own requests, which are below 0.
 _DONE, _WHOLE_STEP, _RESTART = range(3)
 _SEED_MASK = 2**63 - 1
+_CACHED_LANES = 16
+_WORDS_FETCHED, _BYTES_FETCHED, _ROWS_FETCHED = 384, 8192, 32
 
 
 class Lane(Struct):
@@ -36,22 +38,18 @@ class Lane(Struct):
     need: int
     ticks_left: int  # of a step that the loop has paused in, after that tick
     observer: Observer
-    # While these are of one size, and the next episode is on the same map, it can start again compiled.
-    is_like_template: int
+    is_like_template: int  # so that, if its next episode is on the same map, it can start that compiled
     template: Template
-    numbers: I64
-    rows: U8
-    fixed: U8
+    memory: Memory
 
     def __init__(self, episode: Episode) -> None:
         self.episode = episode
 
     def start(self, seed: int) -> None:
-        self.is_like_template = self.episode.start(seed)
-        stage, state = self.episode.stage, self.episode.agents.state
-        self.seed = state.seed
-        if stage is not None and stage.template is not None:
-            self.template, (self.numbers, self.rows, self.fixed) = stage.template, state.memory()
+        memory, stage = self.episode.start(seed), self.episode.stage
+        self.seed, self.is_like_template = self.episode.agents.state.seed, memory is not None
+        if memory is not None and stage is not None and stage.template is not None:
+            self.template, self.memory = stage.template, memory
         self.survey()
 
     def survey(self) -> None:
@@ -81,13 +79,13 @@ class Lane(Struct):
                 Runner(episode.sim.battle).finish_tick(self.need)
                 if episode.count_tick():
                     episode.run(self.ticks_left, with_result=False)
-            episode.report(observations, is_paid=True)
+            episode.report(observations, STEP)
             if not episode.over[0]:
                 self.survey()
                 return
             last[...] = observations
         self.start(entry(_seed_after, 0)(self.seed))
-        entry(_show_start, self, observations.reshape(-1))(self, observations.reshape(-1))
+        episode.report(observations, SEQUEL)
 
 
 class Share(Struct):
@@ -95,7 +93,11 @@ class Share(Struct):
 
     lanes: tuple[Lane, ...]
     maps: int
-    advance: int  # the address of the compiled loop
+    # The addresses of kernels that Python calls too, which would otherwise be compiled again.
+    advance: int
+    begin_step: int
+    report: int
+    restart: int
     handed_back: I32
 
     def __init__(self, lanes: Sequence[Lane], maps: int) -> None:
@@ -105,7 +107,7 @@ class Share(Struct):
     def start(self, seeds: Sequence[int], observations: F32) -> None:
         for lane, seed, view in zip(self.lanes, seeds, observations, strict=True):
             lane.start(seed)
-            lane.episode.report(view, is_paid=False)
+            lane.episode.report(view, STANDING)
         self._thread = 0
 
     def step(self, observations: F32, last: F32) -> None:
@@ -123,7 +125,11 @@ class Share(Struct):
     def _move_here(self) -> None:
         for lane in self.lanes:
             lane.survey()
-        self.advance = address_of(advance, self.lanes[0].episode.agents.state, 0, 0, 0, NO_ORDER)
+        episode, observer = self.lanes[0].episode, self.lanes[0].observer
+        self.advance = address_of(advance, episode.agents.state, 0, 0, 0, NO_ORDER)
+        self.begin_step = address_of(begin_step, episode)
+        self.report = address_of(report, episode, observer, np.zeros(0, np.float32), 0, 0)
+        self.restart = address_of(restart, Memory.__new__(Memory), Template.__new__(Template), 0)
         self._thread = threading.get_ident()
         self._list_stages()
 
@@ -133,77 +139,75 @@ class Share(Struct):
         self._stages = {each.stage: each.agents.state for each in episodes if each.stage is not None}
 
 
-@helper
-def _next_seed(seed: int) -> int:
-    return mix(seed, 0) & _SEED_MASK
-
-
-@long_kernel
+@kernel
 def _seed_after(seed: int) -> int:
-    return _next_seed(seed)
-
-
-@helper
-def _show_first(lane: Lane, observations: F32) -> None:
-    """The rest of its rows still tell how the last episode ended."""
-    episode = lane.episode
-    show(episode.agents, lane.observer, observations, episode.masks)
-    for index in range(len(episode.alive)):
-        episode.alive[index] = True
-
-
-@long_kernel
-def _show_start(lane: Lane, observations: F32) -> None:
-    _show_first(lane, flat(observations))
+    return mix(seed, 0) & _SEED_MASK
 
 
 @helper
 def _restart(share: Share, lane: Lane) -> bool:
-    state, seed = lane.episode.agents.state, _next_seed(lane.seed)
-    if not lane.is_like_template or seed % share.maps != (lane.seed & _SEED_MASK) % share.maps:
+    seed = _seed_after(lane.seed)
+    is_same_map = seed % share.maps == (lane.seed & _SEED_MASK) % share.maps
+    if not (lane.is_like_template and is_same_map and ask_at(share.restart, (lane.memory, lane.template, seed))):
         return False
-    copy_items(lane.numbers, lane.template.numbers)
-    copy_items(lane.rows, lane.template.rows)
-    copy_items(lane.fixed, lane.template.fixed)
-    state.seed = seed
-    if not redraw(state, lane.template):
-        return False
-    ask_at(share.advance, (state, 0, 0, LOOK_AROUND, NO_ORDER))
     lane.seed = seed
     return True
 
 
 @helper
-def _step_lane(share: Share, lane: Lane, observations: F32, last: F32) -> int:
-    episode, state = lane.episode, lane.episode.agents.state
+def _step_lane(share: Share, lane: Lane, observations: F32, last: F32, first: int) -> int:
+    episode, state, goes_on = lane.episode, lane.episode.agents.state, True
     if not lane.is_compiled or not has_room(state, len(episode.actions)):
         return _WHOLE_STEP
-    begin_step(episode)
-    for ticks_left in range(episode.agents.interface.frame_skip - 1, -1, -1):
+    call_at(share.begin_step, (episode,))
+    lane.ticks_left = episode.agents.interface.frame_skip
+    while goes_on and lane.ticks_left:
+        lane.ticks_left -= 1
         request = ask_at(share.advance, (state, 0, CLOSING, NOBODY, NO_ORDER))
         if request:
-            lane.ticks_left = ticks_left
             return request
-        if not count_tick(episode.ledger):
-            break
-    pay(episode.ledger, episode.rewards)
-    is_over = end_step(episode)
-    show(episode.agents, lane.observer, last if is_over else observations, episode.masks)
-    if is_over:
+        goes_on = count_tick(episode.ledger)
+    call_at(share.report, (episode, lane.observer, observations if goes_on else last, first, STEP))
+    if not goes_on:
         if not _restart(share, lane):
             return _RESTART
-        _show_first(lane, observations)
+        call_at(share.report, (episode, lane.observer, observations, first, SEQUEL))
     return _DONE
+
+
+@inline
+def _fetch_numbers(lane: Lane) -> None:
+    for word in range(0, _WORDS_FETCHED, 8):
+        prefetch(lane.memory.numbers, word)
+
+
+@inline
+def _fetch_units(lane: Lane) -> None:
+    state, agents, ledger = lane.memory.state, lane.episode.agents, lane.episode.ledger
+    for byte in range(0, min(lane.template.spans[1], _BYTES_FETCHED), 64):
+        prefetch(lane.memory.rows, byte)
+    for row in range(min(state.slot_count * state.team_count, _ROWS_FETCHED)):
+        prefetch(state.contacts, row)
+    for word in range(0, min(len(state.visible), _WORDS_FETCHED), 8):
+        prefetch(state.visible, word), prefetch(state.explored, word), prefetch(state.presence, word)
+        prefetch(state.anyone, word >> 1)
+    prefetch(state.teams, 0), prefetch(state.teams, 1), prefetch(state.queues, 0), prefetch(state.events, 0)
+    prefetch(agents.masks, 0), prefetch(agents.enemies, 0), prefetch(agents.verbs, 0), prefetch(agents.targets, 0)
+    prefetch(ledger.health, 0), prefetch(ledger.earned, 0), prefetch(ledger.scored, 0), prefetch(state.listing, 0)
 
 
 @long_kernel
 def _step_lanes(share: Share, observations: F32, last: F32) -> int:
     """Returns how many lanes it hands back."""
-    size, count = len(observations) // len(share.lanes), 0
-    for number in range(len(share.lanes)):
-        lane, first = share.lanes[number], number * size
-        lane.need = _step_lane(share, lane, window(flat(observations), first, size), window(flat(last), first, size))
-        if lane.need != _DONE:
+    lanes, size, count = share.lanes, len(observations) // len(share.lanes), 0
+    for number in range(len(lanes)):
+        # A large batch outgrows the processor's cache, so the next battles are fetched while this one runs.
+        if _CACHED_LANES < len(lanes) > number + 2 and lanes[number + 1].is_like_template:
+            _fetch_units(lanes[number + 1])
+            if lanes[number + 2].is_like_template:
+                _fetch_numbers(lanes[number + 2])
+        lanes[number].need = _step_lane(share, lanes[number], observations, last, number * size)
+        if lanes[number].need != _DONE:
             share.handed_back[count] = number
             count += 1
     return count

@@ -1,17 +1,21 @@
 """Starting a battle without Python: a copy of one start, with its units drawn afresh, is the start of any seed."""
 
+import dataclasses
+
 import numpy as np
 
 from defilade.battle.battle import Battle
 from defilade.battle.commands import TakeOver
 from defilade.battle.snapshots import Snapshot, has_objects, take
-from defilade.compiled import I32, I64, U8, Int32, Record, Struct, Table, helper, kernel, window
+from defilade.compiled import I32, I64, U8, Int32, Record, Struct, Table, copy_items, helper, kernel, window
+from defilade.compiled.indirect import address_of, ask_at
 from defilade.ecs.chance import SPAWN, draw, key_for
 from defilade.ecs.components import NOBODY, NONE
 from defilade.ecs.state import State, cell_of, flip_presence, team_of
 from defilade.grid.moves import point_of
 from defilade.scenario.scenario import Scenario
 from defilade.systems.facing import set_heading, set_post
+from defilade.systems.loop import LOOK_AROUND, NO_ORDER, advance
 
 _LARGEST_SQUAD = 1000  # past this, sorting by insertion is slower than Python's start
 _EVENTS_A_UNIT = 8  # room for two busy ticks, so that few battles need Python to make more
@@ -26,12 +30,24 @@ class _Lot(Record):
     cell_count: Int32
 
 
-class Template(Struct):
-    """A battle at tick 0 in which nobody has looked around yet."""
+class Memory(Struct):
+    """A state's own, as bytes. It is stale once the state has grown."""
 
+    state: State
     numbers: I64
     rows: U8
     fixed: U8
+
+    def __init__(self, state: State) -> None:
+        self.state, (self.capacities, self.numbers, (self.rows, self.fixed)) = state, state.in_place()
+
+
+class Template(Struct):
+    """A battle at tick 0 in which nobody has looked around yet."""
+
+    memory: Memory
+    spans: I64  # the start and end of each part of the rows that holds anything yet
+    advance: int  # the address of the compiled loop
     lots: Table[_Lot]  # in the order that they are drawn
     cells: I32
 
@@ -39,8 +55,10 @@ class Template(Struct):
         state, scenario = battle.state, battle.scenario
         state.make_room("event_count", _EVENTS_A_UNIT * state.slot_count)
         self.snapshot: Snapshot = take(battle)
-        assert self.snapshot.contents is not None
-        _, self.numbers, (self.rows, self.fixed) = self.snapshot.contents
+        self.without_state = dataclasses.replace(self.snapshot, contents=None)
+        self.memory, self.advance = Memory(state), address_of(advance, state, 0, 0, 0, NO_ORDER)
+        steps, fields = map(state.place_of, ("steps", "field_labels"))  # most of a large battle, and blank
+        self.spans = np.array([0, steps.start, steps.stop, fields.start, fields.stop, len(self.memory.rows)])
         plans = [plan for plan in scenario.blueprint.squads if not plan.spec.arrives]
         areas = [scenario.places.open_cells(plan.spec.area, state.model.types[plan.kind]) for plan in plans]
         lots, slot, cell = [], 0, 0
@@ -101,15 +119,23 @@ def _put(state: State, slot: int, cell: int, heading: int) -> None:
 
 
 @kernel
-def redraw(state: State, template: Template) -> bool:
-    """In a copy of the template, put each unit where the state's seed has it. False if it takes Python after all."""
+def restart(memory: Memory, template: Template, seed: int) -> int:
+    """Start a state of the template's capacities from this seed. Returns 0 if that takes Python after all."""
+    state = memory.state
+    copy_items(memory.numbers, template.memory.numbers)
+    copy_items(memory.fixed, template.memory.fixed)
+    for at in range(0, len(template.spans), 2):
+        first, length = template.spans[at], template.spans[at + 1] - template.spans[at]
+        copy_items(window(memory.rows, first, length), window(template.memory.rows, first, length))
+    state.seed = seed
     for slot in range(state.slot_count):
         state.occupant[cell_of(state, slot)] = NOBODY
         flip_presence(state, team_of(state, slot), cell_of(state, slot))
     for number in range(len(template.lots)):
         lot = template.lots[number]
         if not _draw_lot(state, lot, window(template.cells, lot.first_cell, lot.cell_count)):
-            return False
+            return 0
         for index in range(lot.size):
             _put(state, lot.first_slot + index, state.listing[index], lot.heading)
-    return True
+    ask_at(template.advance, (state, 0, 0, LOOK_AROUND, NO_ORDER))
+    return 1

@@ -19,7 +19,7 @@ from defilade.maps import generate_map
 from defilade.mistakes import Mistake
 from defilade.rl.interface import Interface, InterfaceOptions, as_count, as_flag, as_names, check_options
 from defilade.rl.observations import Observer
-from defilade.rl.restart import redraw, template_for
+from defilade.rl.restart import Memory, restart, template_for
 from defilade.rl.rewards import Rewards
 from defilade.scenario.load import load_scenario
 from defilade.scenario.scenario import Scenario
@@ -58,17 +58,21 @@ class Stage:
         """One that is yet to be started."""
         return Simulation(self.scenario) if self.template is None else Simulation._from(self.template.snapshot)
 
-    def start(self, battle: Battle, seed: int) -> bool:
-        """Returns whether the battle began as a copy of the template."""
-        if self.template is not None and not battle.has_world:
-            snapshots.put(battle, self.template.snapshot)
+    def start(self, battle: Battle, seed: int) -> Memory | None:
+        """Returns the battle's memory if it began as a copy of the template."""
+        template, state = self.template, battle.state
+        if template is not None and not battle.has_world:
+            fits = state.in_place().capacities == template.memory.capacities
+            snapshots.put(battle, template.without_state if fits else template.snapshot)
+            battle.state_was_replaced()
             battle.set_seed(seed)
-            battle.first_seed = seed
-            if redraw(battle.state, self.template):
-                battle.look_around()
-                return True
+            battle.first_seed, state.map_key, memory = seed, 0, Memory(state)
+            state.tiles[:] = template.memory.state.tiles  # first, for the workspace to follow
+            if restart(memory, template, state.attached().seed):
+                state.chooser.make_room(state.most_spots, state.most_terms)
+                return memory
         battle.start(seed, self._agents)
-        return False
+        return None
 
 
 def _on_map(scenario: Scenario, seed: int) -> Scenario:
@@ -111,7 +115,9 @@ class Task:
     def _list_agents(self) -> None:
         plans = [plan for plan in self.scenario.blueprint.squads if not plan.spec.arrives]
         if not any(list(self.scenario.spec.teams)[plan.team] in self.take_over.teams for plan in plans):
-            raise DefiladeError(f"there are no agents: {', '.join(self.take_over.teams)} must have units from the start")
+            raise DefiladeError(
+                f"there are no agents: {', '.join(self.take_over.teams)} must have units from the start"
+            )
         roster = (sim := self.stage_for(0).simulation()).roster
         units = sim.battle.state.in_use("identity")
         self.slots = np.flatnonzero(np.isin(units["team"], list(map(roster.team_number, self.take_over.teams))))

@@ -15,7 +15,7 @@ from defilade.errors import DefiladeError
 from defilade.grid.checks import as_output
 from defilade.rl.actions import copy_actions
 from defilade.rl.environment import Environment
-from defilade.rl.episode import Episode, Flags, Sheets
+from defilade.rl.episode import STANDING, Episode, Flags, Sheets
 from defilade.rl.interface import as_count
 from defilade.rl.lanes import Lane, Share
 from defilade.rl.pictures import picture_of, truth_of
@@ -83,7 +83,7 @@ class VectorEnv(Environment):
             lane.start(snapshot.seeds[0])
             lane.episode.sim.restore(snapshot)
             lane.is_like_template, self._is_under_way = False, True
-            lane.episode.report(view, is_paid=False)
+            lane.episode.report(view, STANDING)
 
     @property
     def seeds(self) -> list[int]:
@@ -155,6 +155,10 @@ class VectorEnv(Environment):
     def _on_each_share(self, work: Callable[[Share, slice], None]) -> None:
         """After an error some battles have stepped and others have not, so it must be reset."""
         self._is_under_way = False
+        if not self._threads:
+            work(*self._shares[0])
+            self._is_under_way = True
+            return
         others = [thread.submit(work, *share) for thread, share in zip(self._threads, self._shares[1:], strict=True)]
         try:
             work(*self._shares[0])
@@ -165,5 +169,6 @@ class VectorEnv(Environment):
         self._is_under_way = True
 
     def _transitions(self, observations: F32) -> Transitions:
-        copies = {name: sheet.copy() for name, sheet in self._sheets._asdict().items() if name != "actions"}
-        return Transitions(observations, last_observations=self._last[self._sheets.over], **copies)
+        _, masks, rewards, terminated, truncated, alive, won, over = self._sheets
+        flags = terminated.copy(), truncated.copy(), over.copy(), alive.copy(), won.copy()
+        return Transitions(observations, masks.copy(), rewards.copy(), *flags, self._last.take(over.nonzero()[0], 0))

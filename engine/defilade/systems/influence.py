@@ -85,4 +85,6 @@ def spread_heat(state: State) -> int:
     return 0
 
 
-INFLUENCE = System("influence", spread_heat, reads="identity turrets teams ignores_heat", writes="contacts threats heat cost")
+INFLUENCE = System(
+    "influence", spread_heat, reads="identity turrets teams ignores_heat", writes="contacts threats heat cost"
+)

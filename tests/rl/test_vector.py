@@ -1,0 +1,134 @@
+import pickle
+import threading
+
+import numpy as np
+import pytest
+
+import defilade as dl
+from agents import assert_same, at_random, by_rote, fight
+from battles import bundled, field, scenario, squad
+from defilade.rl import ArrayEnv, VectorEnv, lanes, policy
+
+ENTITIES = {"teams": ["blue"], "observe": "entities"}
+EVENTFUL = """
+changes = [{ tick = 9, area = [8, 0, 1, 5], to = "wall" }]
+threats = [{ at = [8, 8], strength = 2, radius = 4, damage = 3 }]
+teams.green.squads = [{ unit = "rifleman", count = 2, area = [8, 6, 4, 6], behaviour = "assault", arrives = 5 }]
+"""
+CASES = {
+    "every team, on the grid": (fight, {}),
+    "targets, shared rewards": (fight, ENTITIES | {"actions": "targets", "frame_skip": 3, "team_reward": True}),
+    "orders, on several maps": (fight, ENTITIES | {"actions": "orders", "frame_skip": 4, "maps": 3}),
+    "a new map each": (fight, {"teams": ["blue"], "view": 5, "frame_skip": 10, "maps": "new", "fixed_roster": True}),
+    "terrain and reinforcements": (lambda: fight(more=EVENTFUL), {"teams": ["blue"], "view": 7, "frame_skip": 2}),
+    "a commander": (lambda: fight({"teams.red.commander": "objectives"}), ENTITIES | {"frame_skip": 5}),
+    "a tree for each unit": (lambda: fight({"teams.red.squads.0.behaviour": "patrol"}), ENTITIES | {"frame_skip": 5}),
+    "plugins": (lambda: bundled("minefield", {"max_ticks": 20}), {"observe": "entities", "frame_skip": 5}),
+    "a policy to fight": (
+        lambda: fight({"teams.red.squads.0.behaviour": "policy"}, using=[policy(by_rote, view=3)]),
+        ENTITIES | {"frame_skip": 5},
+    ),
+}
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+@pytest.mark.parametrize("case", CASES)
+def test_each_battle_of_a_batch_is_that_battle_run_alone(case, workers):
+    make, options = CASES[case]
+    made, rng, endings = make(), np.random.default_rng(0), 0
+    vector, alone = VectorEnv(made, 4, workers=workers, **options), [ArrayEnv(made, **options) for _ in range(4)]
+    now = vector.reset(seed=5)
+    singles = [env.reset(seed) for env, seed in zip(alone, vector.seeds, strict=True)]
+    while endings < 9:
+        np.testing.assert_array_equal(now.observations, [single.observations for single in singles])
+        np.testing.assert_array_equal(now.masks, [single.masks for single in singles])
+        np.testing.assert_array_equal(now.alive, [env.alive for env in alone])
+        assert vector.state_hashes() == [env.sim.state_hash() for env in alone]
+        actions = at_random(now.masks, rng)
+        now, singles = vector.step(actions), [env.step(row) for env, row in zip(alone, actions, strict=True)]
+        for name in ("rewards", "terminated", "truncated", "over"):
+            np.testing.assert_array_equal(getattr(now, name), [getattr(single, name) for single in singles], name)
+        for row, last in zip(np.flatnonzero(now.over), now.last_observations, strict=True):
+            np.testing.assert_array_equal(last, singles[row].observations)
+            winners = alone[row].sim.result.winners if alone[row].sim.result else ()
+            assert now.won[row].tolist() == [name.rpartition("-")[0] in winners for name in vector.agents]
+            singles[row], endings = alone[row].reset(vector.seeds[row]), endings + 1
+
+
+@pytest.mark.parametrize("crowded", [False, True])
+def test_a_compiled_start_is_the_ordinary_one(crowded):
+    """In the crowded battle some lots leave a squad short."""
+    blue, red = [squad("rifleman", (0, 0, 3, 1), 2)], [squad("rifleman", (1, 0, 4, 1), 3, "rush")]
+    made = scenario(field(5, 1), blue=blue, red=red) if crowded else fight(more=EVENTFUL)
+    env, ordinary = ArrayEnv(made, teams=["blue"]), dl.Simulation(made)
+    for seed in (*range(30), -1, 2**64 - 1):
+        env.reset(seed)
+        ordinary.battle.start(seed, env.sim.commands[0])
+        assert env.sim.state_hash() == ordinary.state_hash()
+
+
+def test_plain_battles_step_and_restart_without_python(monkeypatch):
+    env, rng, endings = VectorEnv(fight(), 8, **ENTITIES, actions="orders"), np.random.default_rng(0), 0
+    now, seeds = env.reset(seed=1), set()
+    monkeypatch.setattr(lanes.Lane, "finish_step", lambda *_: pytest.fail("a battle was handed back"))
+    for _ in range(160):
+        now = env.step(at_random(now.masks, rng))
+        endings, seeds = endings + now.over.sum(), seeds | set(env.seeds)
+    assert len(seeds) == 8 + endings >= 32
+
+
+def test_maps_differ_by_episode_and_follow_from_the_seed():
+    def maps(many):
+        env = ArrayEnv(fight(), maps=many)
+        return [(env.reset(seed), env.sim.terrain.tiles.tobytes())[1] for seed in (0, 1, 2, 3, 4, 1)]
+
+    assert [len(set(maps(many))) for many in (1, 3, "new")] == [1, 3, 5]
+
+
+@pytest.mark.parametrize("case", ["orders, on several maps", "terrain and reinforcements", "plugins"])
+def test_a_pickled_batch_goes_on_the_same_even_in_another_thread(case):
+    make, options = CASES[case]
+    env, rng = VectorEnv(make(), 3, workers=2, **options), np.random.default_rng(0)
+    assert pickle.loads(pickle.dumps(env)).reset(2).observations.tobytes() == (now := env.reset(2))[0].tobytes()
+    for _ in range(7):
+        now = env.step(at_random(now.masks, rng))
+    twin, answers = pickle.loads(pickle.dumps(env)), []
+    for _ in range(25):
+        actions = at_random(now.masks, rng)
+        thread = threading.Thread(target=lambda chosen=actions: answers.append(twin.step(chosen)))
+        thread.start(), thread.join()
+        assert_same(now := env.step(actions), answers.pop())
+
+
+def test_after_a_script_fails_the_batch_must_be_reset():
+    script = "@dl.behaviour\ndef broken(unit):\n    yield dl.wait(1)\n    1 / 0"
+    made = scenario(field(9, 1), script, blue=[squad("walker", (0, 0))], red=[squad("walker", (8, 0), 1, "broken")])
+    with VectorEnv(made, 2, workers=2, teams=["blue"], frame_skip=3) as env:
+        for _ in range(2):
+            env.reset(seed=1)
+            with pytest.raises(dl.DefiladeError, match="ZeroDivisionError"):
+                env.step([[0], [0]])
+            with pytest.raises(dl.DefiladeError, match="reset"):
+                env.step([[0], [0]])
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda env: env.step(np.zeros((2, 3), int)), "2×4 whole"),
+        (lambda env: env.step(np.zeros((2, 4))), "float64"),
+        (lambda env: env.step([[0, 0, 0, 0], [0, -1, 0, 0]]), "-1, for blue-2 in battle 1"),
+        (lambda env: env.step(np.zeros((2, 4), int), out=np.zeros(3)), "out must"),
+        (lambda env: env.reset([1, 2, 3]), "one for each"),
+        (lambda env: env.reset("1"), "seed must"),
+        (lambda env: VectorEnv(env.scenario, 0), "battles must"),
+        (lambda env: VectorEnv(env.scenario, 60_000, view=129), "too many"),
+    ],
+)
+def test_bad_input_is_named_and_changes_nothing(call, words):
+    env = VectorEnv(fight(), 2, **ENTITIES)
+    env.reset([1, 2])
+    before = env.state_hashes()
+    with pytest.raises(dl.DefiladeError, match=words):
+        call(env)
+    assert (env.state_hashes(), env.seeds) == (before, [1, 2])

@@ -89,7 +89,7 @@ def test_maps_differ_by_episode_and_follow_from_the_seed():
 def test_a_pickled_batch_goes_on_the_same_even_in_another_thread(case):
     make, options = CASES[case]
     env, rng = VectorEnv(make(), 3, workers=2, **options), np.random.default_rng(0)
-    assert pickle.loads(pickle.dumps(env)).reset(2).observations.tobytes() == (now := env.reset(2))[0].tobytes()
+    assert_same(pickle.loads(pickle.dumps(env)).reset(2), now := env.reset(2))
     for _ in range(7):
         now = env.step(at_random(now.masks, rng))
     twin, answers = pickle.loads(pickle.dumps(env)), []

@@ -8,6 +8,7 @@ from defilade.compiled import F32, I32, Struct, copy_items, helper, inline, wind
 from defilade.ecs.components import NONE
 from defilade.ecs.model import Model
 from defilade.ecs.state import State, cell_of, is_watched, side_of, team_board, team_part
+from defilade.ecs.workspace import NO_MAP
 from defilade.grid.moves import point_of
 from defilade.grid.sight import bit_at
 from defilade.grid.tiles import SMOKE, Tile, TileType
@@ -41,7 +42,7 @@ class Canvas(Struct):
     wanted_to: I32
 
     def __init__(self, interface: Interface, model: Model) -> None:
-        self._interface, self._map_key = interface, None
+        self._interface, self._map_key = interface, NO_MAP
         height, width = (side + 2 * interface.radius for side in model.terrain.shape)
         self.picture = np.zeros((height, width, interface.depth), np.float32)
         self.wanted_from, self.wanted_to = np.zeros((2, height), np.int32)

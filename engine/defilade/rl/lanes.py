@@ -8,7 +8,7 @@ import numpy as np
 from defilade.battle.runner import Runner
 from defilade.battle.snapshots import has_objects
 from defilade.battle.steering import plan_for_orders
-from defilade.compiled import F32, I32, Struct, entry, helper, inline, kernel, long_kernel, prefetch
+from defilade.compiled import F32, I32, Struct, entry, helper, kernel, long_kernel
 from defilade.compiled.indirect import address_of, ask_at, call_at
 from defilade.ecs.chance import mix
 from defilade.ecs.components import NOBODY
@@ -25,8 +25,6 @@ from defilade.systems.loop import NO_ORDER, advance
 # What a lane needs of Python, besides the loop's own requests, which are below 0.
 _DONE, _WHOLE_STEP, _RESTART = range(3)
 _SEED_MASK = 2**63 - 1
-_CACHED_LANES = 16
-_WORDS_FETCHED, _BYTES_FETCHED, _ROWS_FETCHED = 384, 8192, 32
 
 
 class Lane(Struct):
@@ -175,37 +173,11 @@ def _step_lane(share: Share, lane: Lane, observations: F32, last: F32, first: in
     return _DONE
 
 
-@inline
-def _fetch_numbers(lane: Lane) -> None:
-    for word in range(0, _WORDS_FETCHED, 8):
-        prefetch(lane.memory.numbers, word)
-
-
-@inline
-def _fetch_units(lane: Lane) -> None:
-    state, agents, ledger = lane.memory.state, lane.episode.agents, lane.episode.ledger
-    for byte in range(0, min(lane.template.spans[1], _BYTES_FETCHED), 64):
-        prefetch(lane.memory.rows, byte)
-    for row in range(min(state.slot_count * state.team_count, _ROWS_FETCHED)):
-        prefetch(state.contacts, row)
-    for word in range(0, min(len(state.visible), _WORDS_FETCHED), 8):
-        prefetch(state.visible, word), prefetch(state.explored, word), prefetch(state.presence, word)
-        prefetch(state.anyone, word >> 1)
-    prefetch(state.teams, 0), prefetch(state.teams, 1), prefetch(state.queues, 0), prefetch(state.events, 0)
-    prefetch(agents.masks, 0), prefetch(agents.enemies, 0), prefetch(agents.verbs, 0), prefetch(agents.targets, 0)
-    prefetch(ledger.health, 0), prefetch(ledger.earned, 0), prefetch(ledger.scored, 0), prefetch(state.listing, 0)
-
-
 @long_kernel
 def _step_lanes(share: Share, observations: F32, last: F32) -> int:
     """Returns how many lanes it hands back."""
     lanes, size, count = share.lanes, len(observations) // len(share.lanes), 0
     for number in range(len(lanes)):
-        # A large batch outgrows the processor's cache, so the next battles are fetched while this one runs.
-        if _CACHED_LANES < len(lanes) > number + 2 and lanes[number + 1].is_like_template:
-            _fetch_units(lanes[number + 1])
-            if lanes[number + 2].is_like_template:
-                _fetch_numbers(lanes[number + 2])
         lanes[number].need = _step_lane(share, lanes[number], observations, last, number * size)
         if lanes[number].need != _DONE:
             share.handed_back[count] = number

@@ -120,8 +120,8 @@ class Task:
             )
         roster = (sim := self.stage_for(0).simulation()).roster
         units = sim.battle.state.in_use("identity")
-        self.slots = np.flatnonzero(np.isin(units["team"], list(map(roster.team_number, self.take_over.teams))))
-        self.slots, self.keys = self.slots.astype(np.int32), units["key"][self.slots]
+        slots = np.flatnonzero(np.isin(units["team"], list(map(roster.team_number, self.take_over.teams))))
+        self.slots, self.keys = slots.astype(np.int32), units["key"][slots]
         self.agents = [roster.name_of(key) for key in self.keys.tolist()]
 
     def _make_stage(self, number: int) -> Stage:

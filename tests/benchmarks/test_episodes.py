@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks import actions, batches, episodes
+from benchmarks import actions, episodes, vectors
 from defilade.rl import ArrayEnv, parallel_env
 
 
@@ -32,8 +32,8 @@ def test_an_episode_that_goes_another_way_is_not_timed():
 
 
 def test_a_batch_counts_only_the_living_and_passes_its_restarts():
-    steps = batches.EPISODE_TICKS + 10
-    _, living, restarts = batches.race([batches.batch(4, workers=workers) for workers in (1, 2)], steps)
+    steps = vectors.EPISODE_TICKS + 10
+    _, living, restarts = vectors.race([vectors.batch(4, workers=workers) for workers in (1, 2)], steps)
     assert 20 * steps < living < 40 * steps
     assert restarts >= 4
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import batches, episodes
+from benchmarks import episodes, vectors
 from benchmarks.harness import PEER_TARGET, Section, ratio, span, times, verdict
 from benchmarks.magent import Magent
 from defilade.rl import ArrayEnv, parallel_env
@@ -65,7 +65,7 @@ def _in_batches(steps: int, many: int) -> Section:
     section = Section(
         "Batches of battles",
         f"Five riflemen against five on a 32×32 town in a `VectorEnv`, with entity observations, for {steps} steps of "
-        f"one tick. Episodes last up to {batches.EPISODE_TICKS} ticks, and their restarts are counted. Actions are "
+        f"one tick. Episodes last up to {vectors.EPISODE_TICKS} ticks, and their restarts are counted. Actions are "
         "random and legal, and are drawn off the clock. Only living agents' steps count. Memory is the peak of a new "
         "process, Python and numba included.",
         ["Work", "Defilade", "Target"],
@@ -78,13 +78,13 @@ def _in_batches(steps: int, many: int) -> Section:
         f"{few} battles, on 16 maps": (few, {"maps": 16}),
     }
     for number, (title, (battles, options)) in enumerate(cases.items()):
-        (seconds,), living, _ = batches.race([batches.batch(battles, **options)], steps)
+        (seconds,), living, _ = vectors.race([vectors.batch(battles, **options)], steps)
         target = "" if number else f"2 million: {verdict(living / seconds >= _AGENT_STEPS_TARGET)}"
         section.add(title, f"{living / seconds / 1e6:.2f} million agent steps a second", target)
-    (one, two), living, _ = batches.race([batches.batch(many, workers=workers) for workers in (1, 2)], steps // 4)
+    (one, two), living, _ = vectors.race([vectors.batch(many, workers=workers) for workers in (1, 2)], steps // 4)
     section.add(f"{many:,} battles, one thread", f"{living / one / 1e6:.2f} million agent steps a second", "")
     section.add(f"{many:,} battles, two threads against one", *ratio(one, two, _THREADS_TARGET))
-    megabytes = batches.peak_megabytes(many)
+    megabytes = vectors.peak_megabytes(many)
     met = verdict(megabytes <= _MEGABYTES_TARGET)
     section.add(f"{many:,} battles, memory", f"{megabytes:.0f} MB", f"{_MEGABYTES_TARGET} MB: {met}")
     return section

@@ -1,19 +1,24 @@
 """`look_ahead` never peeks and keeps to its budget; `objectives` shares squads out and does not dither."""
 
+import collections
 import itertools
+import math
 import pickle
+import random
 
 import pytest
 
 import defilade as dl
 from battles import battle, bundled, field, squad
+from defilade.commanders.stock.contest import Contest, most_plans
+from defilade.commanders.stock.portfolio import DEFEND, Plan
 from defilade.replay import Recorder, verify, why
 from defilade_tools.sweep import sweep
 
 
-def meeting(seed=0, extra=(), **params):
+def meeting(seed=0, **params):
     rows = field(44, 7) + "................oo........oo................\n" * 2 + field(44, 7)
-    blue = [squad("rifleman", (2, 5, 3, 6), 6, "assault", goal=[40, 8]), *extra]
+    blue = [squad("rifleman", (2, 5, 3, 6), 6, "assault", goal=[40, 8])]
     red = [squad("rifleman", (30, 5, 3, 6), 5, "assault", goal=[3, 8]), squad("rifleman", (43, 0))]
     team = {"squads": blue, "commander": "look_ahead", "commander_params": params}
     return battle(rows, blue=team, red=red, seed=seed, max_ticks=300)
@@ -30,13 +35,16 @@ def notes_of(sim):
     return recorder.replay.index.deliberations
 
 
-def test_its_decisions_are_the_same_whatever_it_cannot_know():
-    sim, checked = meeting(), 0
-    while checked < 6 and sim.result is None:
+def test_its_thoughts_are_the_same_whatever_it_cannot_know():
+    sim, checked, spent = meeting(budget=20), [], 0
+    while len(checked) < 3 and sim.result is None:
         before, expected = sim.fork(), decision(sim)
-        if not expected[0]:
+        thoughts = expected[1]["thoughts"]
+        has_thought, spent = thoughts.bank < spent, thoughts.bank
+        stage = "decided" if expected[0] else "in contact" if sim.team("blue").enemies else "expecting"
+        if not has_thought or stage in checked:
             continue
-        checked += 1
+        checked.append(stage)
         known = {enemy.name for each in (before, sim) for enemy in each.team("blue").enemies}
         hidden = [unit.name for unit in sim.team("red").units if unit.name not in known]
         assert hidden
@@ -49,17 +57,54 @@ def test_its_decisions_are_the_same_whatever_it_cannot_know():
         other_minds.team("red").board["plan"] = "run"
         for twin in (fewer, more, other_minds, before.fork(seed=99)):
             assert decision(twin) == expected
-    assert checked == 6
+    assert len(checked) == 3
 
 
-@pytest.mark.parametrize("budget", [0, 20, 200])
-def test_it_keeps_to_its_budget(budget, monkeypatch):
-    spent, run, sim = [0], dl.Forecast.run, meeting(budget=budget)
-    monkeypatch.setattr(dl.Forecast, "run", lambda self, ticks: spent.append(ticks) or run(self, ticks))
+@pytest.mark.parametrize("budget", [0, 10, 50])
+def test_it_keeps_to_its_budget_and_spreads_its_thinking(budget, monkeypatch):
+    spent, run, sim = collections.Counter(), dl.Forecast.run, meeting(budget=budget)
+    monkeypatch.setattr(dl.Forecast, "run", lambda self, ticks: spent.update({sim.tick: ticks}) or run(self, ticks))
+    longest_trial = 1 + 260 + 70
     for _ in range(100):
         sim.step()
-        assert sum(spent) <= budget * sim.tick
-    assert bool(sum(spent)) == bool(budget)
+        assert spent.total() <= budget * (600 + sim.tick) + longest_trial
+        assert spent[sim.tick] <= 24 * budget + longest_trial
+    assert len(spent) > 10 if budget else not spent
+
+
+@pytest.mark.parametrize("count", [2, 3, 8, 21])
+def test_a_contest_finds_the_best_plan_in_the_trials_that_it_was_sized_for(count):
+    plans, dice, trials = [Plan(DEFEND, (x, 0)) for x in range(count)], random.Random(count), 0
+    contest = Contest(dice.sample(plans, count), 0)
+    while trial := contest.next_trial():
+        contest.report(trial[0].site[0] + 100 * random.Random(trial[1]).random())  # luck that all plans share
+        trials += 1
+    assert contest.winner == plans[-1]
+    assert most_plans(trials - 1) < count <= most_plans(count * math.log2(count))
+
+
+def against_a_garrison(squads=None, **params):
+    squads = squads or [squad("rifleman", (0, 2, 3, 6), 4, "assault", goal=[38, 5])]
+    blue = {"squads": squads, "commander": "look_ahead"}
+    red = [squad("rifleman", (37, 3, 2, 4), 3)]
+    return battle(field(40, 10), blue=blue | {"commander_params": {"budget": 10, **params}}, red=red)
+
+
+def test_it_does_not_wait_for_ever_for_an_enemy_that_stays_put():
+    sim = against_a_garrison()
+    assert sim.run().reason == "elimination"
+    assert sim.tick < 1000
+
+
+def test_a_unit_gets_its_goal_back_when_its_plan_runs_out():
+    sim = against_a_garrison()
+    goals = [sim.run(ticks=2) or sim.unit("blue-1").goal for _ in range(200)]
+    assert [is_own for is_own, _ in itertools.groupby(goal == (38, 5) for goal in goals)][:3] == [True, False, True]
+
+
+def test_unless_it_may_anticipate_it_waits_for_contact():
+    early, late = (notes_of(against_a_garrison(anticipate=each))[0].tick for each in (True, False))
+    assert early < 60 < late
 
 
 def test_with_no_budget_the_battle_is_as_without_it():
@@ -68,22 +113,24 @@ def test_with_no_budget_the_battle_is_as_without_it():
     assert sim.run().teams == plain.run().teams
 
 
-def test_with_budget_to_spare_it_plans_for_parts():
-    assert {len(note.units) for note in notes_of(meeting(budget=500))} >= {3, 6}
-    second = squad("rifleman", (5, 5, 2, 6), 2, "assault", goal=[40, 8], name="second")
-    assert "second" in {note.subject for note in notes_of(meeting(extra=[second], budget=500))}
+def test_after_the_team_it_plans_for_parts():
+    sizes = [len(note.units) for note in notes_of(against_a_garrison(budget=60))]
+    assert sizes[:2] == [4, 2]
+    first, second = (squad("rifleman", (0, 4 * n, 3, 3), 2, "assault", goal=[38, 5], name=f"s{n}") for n in (0, 1))
+    subjects = [note.subject for note in notes_of(against_a_garrison([first, second], budget=60))]
+    assert subjects[:3] == ["s0, s1", "s0", "s1"]
 
 
-def test_it_is_copied_in_the_middle_of_a_plan_and_its_replay_verifies():
-    recorder = Recorder(sim := meeting(seed=2))
-    while not sim.roster.boards.get(("commander", "blue"), {}).get("thoughts") or not (
-        sim.roster.boards["commander", "blue"]["thoughts"].ends
-    ):
+def test_it_is_copied_in_the_middle_of_a_contest_and_its_replay_verifies():
+    recorder = Recorder(sim := meeting(seed=2, budget=20))
+    for _ in range(9):
         recorder.step()
-    tick, twin = sim.tick, pickle.loads(pickle.dumps(sim))
+    assert sim.roster.boards["commander", "blue"]["thoughts"].contest.gains
+    twin = pickle.loads(pickle.dumps(sim))
     assert sim.snapshot().expected is None
     assert recorder.run() == twin.run()
     assert verify(recorder.replay) is None
+    tick = recorder.replay.index.deliberations[0].tick
     assert sum("(chosen)" in line for line in why(recorder.replay, "blue-1", tick).sections["Commander"]) == 1
 
 

@@ -18,6 +18,7 @@ from defilade_tools.tournament.armies import HELD_OUT
 
 _BATTLES = 960
 _TARGETS = {"rush": 0.95, "first_assault": 0.9, "sharpshooter": 0.65}
+_FAMILY_BATTLES = 800
 _LEAST_IN_A_MEETING = 0.4
 _METHOD = "A win scores 1 and a draw ½. Each map is fought from both sides, and 95% intervals are by map."
 
@@ -120,14 +121,14 @@ def _purposes() -> Section:
     meetings = tournament([*FAMILIES, "assault"], against="assault", battles=_BATTLES // 2)
     section = Section(
         "Each tactic on its own ground",
-        f"Blue's score on a tactic and on `assault`, in the same 400 battles of a generated family, half of them "
+        f"Blue's score on a tactic and on `assault`, in the same {_FAMILY_BATTLES} battles of a generated family, half of them "
         f"turned round; and the tactic's score against `assault` in {_BATTLES // 2} plain meetings. "
         "`tools/benchmarks/families.py` has the families. The target is a clear gain, and 40% in a meeting for all "
         "but `hold`.",
         ["Tactic", "Family", "On `assault`", "On the tactic", "Gain, in points", "In a meeting", "Target"],
     )
     for tactic, family in FAMILIES.items():
-        plain, own = (family_scores(tactic, behaviour, 400) for behaviour in ("assault", tactic))
+        plain, own = (family_scores(tactic, behaviour, _FAMILY_BATTLES) for behaviour in ("assault", tactic))
         (gain, low, high), meeting = gain_of(own, plain), meetings.score(tactic, "assault")
         is_met = low > 0.05 and (tactic == "hold" or meeting.value >= _LEAST_IN_A_MEETING)
         section.add(

@@ -17,6 +17,9 @@ from defilade.behaviours.script import Behaviour
 from defilade.behaviours.views import Unit
 from defilade.errors import DefiladeError
 
+# So that a trial which adds a few trees need not move the tables, and its end move them back.
+_SPARE_ROWS = {"plan_count": 48, "term_count": 512, "node_count": 256}
+
 
 class Forecast(Controls):
     """A battle built from what one team knows, from `Headquarters.imagine`. Nothing in it leads back to the truth.
@@ -31,6 +34,8 @@ class Forecast(Controls):
         snapshots.lend_objects(truth, battle, team)
         self.command(Reseed(self.tick, 0))
         self.command(KeepKnown(self.tick, battle.state.model.team_names[team]))
+        for count, rows in _SPARE_ROWS.items():
+            battle.state.make_room(count, rows)
         assume_of_enemies(self, team, assume)
         scripts = battle.state.in_use("script")
         running = [unit for unit in self.units if scripts["running"][unit.slot]] if truth.minds.scripts else []

@@ -1,108 +1,128 @@
 """Trying plans before giving them, after Portfolio Greedy Search (Churchill and Buro, 2013)."""
 
-import math
+import random
 from dataclasses import dataclass, field
 
-from defilade.behaviours import Enemy, Unit
 from defilade.commanders import Headquarters, commander
-from defilade.commanders.stock.parts import assignments, names_of, parts_of, plan_for
-from defilade.commanders.stock.portfolio import ASSAULT, CARRY_ON, PRIORS, Plan
-from defilade.commanders.stock.strength import strength
-from defilade.commanders.stock.tally import tally_of
-from defilade.commanders.stock.trials import Trials, changed_by, cost_of
+from defilade.commanders.stock.contest import Contest, most_plans
+from defilade.commanders.stock.ground import Ground
+from defilade.commanders.stock.parts import names_of, parts_of
+from defilade.commanders.stock.portfolio import ASSAULT, CARRY_ON, CLOSE, DEFEND, PATIENCE, WAIT, Plan
+from defilade.commanders.stock.postings import Postings
+from defilade.commanders.stock.situation import Situation, before_contact, in_contact
+from defilade.commanders.stock.tally import Tally, tally_of
+from defilade.commanders.stock.trials import USUAL_WAIT, Trials
 from defilade.errors import DefiladeError
+from defilade.grid.checks import Point
 
-_PATIENCE = 150  # ticks without a hit, after which it leaves the assault to break the standoff
-_BANK = 200  # ticks whose budget can be saved up
-_RESERVE, _RESERVE_DECISIONS = 0.9, 9.6  # kept for the whole team: the less of this share and these decisions
-_INTERVAL = 20  # ticks between plans for the whole team
-_CONTACT, _SUPPORT = 7, 16  # cells beyond a weapon's range: of an enemy to think about, and of a unit to plan for
-_MELEE = 3  # a range at which plans about firing positions do more harm than good
-_WON, _LOST = 1.8, 2.5  # odds at which thinking no longer pays
+_EVERY = 2
+_BANK = 600  # ticks whose budget can be saved up. It begins with that much.
+_HASTE = 12  # times its budget that it may spend for each tick
+_LULL = 6  # ticks without a hit, after which there is time for an opening
+_FEWEST_PLANS = 8  # that are worth comparing, unless the bank is too small for so many
+_MOST_FOR_TEAM, _MOST_FOR_PART = 200, 8  # plans
+_WALK_OF_TEAM, _WALK_OF_PART = 20, 8  # the furthest to a site
 
 
 @dataclass
 class _Thoughts:
-    bank: float = 0  # ticks of forecast that it may run
+    bank: float  # ticks of forecast that it may run
+    origin: Point | None  # that it expects the enemy from, until it meets one or tires of waiting
     paid_at: int = 0
-    team_at: int = -_INTERVAL  # when it last planned for the whole team
-    health: float = 0  # of all who were known then
-    stirred_at: int = 0  # when that was last found changed
-    turn: int = 0  # of the next part
-    ends: dict[str, int] = field(default_factory=dict)  # for each unit that is on a plan, when it assaults again
+    health: dict[str, float] = field(default_factory=dict)  # of all who were known at the last call
+    hit_at: int = -_LULL
+    waits_until: int | None = None  # when the plans of this lull run out
+    has_given_up: bool = False  # on an enemy that does not come
+    turn: int = 0  # the whole team's, and then each part's
+    postings: Postings = field(default_factory=Postings)
+    contest: Contest | None = None
+    names: list[str] = field(default_factory=list)  # of the units that it is for
 
 
-def _give(hq: Headquarters, plan: Plan, units: list[Unit], until: int) -> None:
-    ends = hq.memory["thoughts"].ends
-    for name, tree in assignments(plan, changed_by(plan, units, ends)):
-        hq.assign(name, tree)
-    for unit in units:
-        if plan.name == ASSAULT:
-            ends.pop(unit.name, None)
-        elif plan.name != CARRY_ON or unit.name in ends:
-            ends[unit.name] = until
+def _first_thoughts(hq: Headquarters, budget: float, anticipate: bool) -> _Thoughts:
+    goals = [unit.goal for unit in hq.team.units if unit.goal]
+    return _Thoughts(_BANK * budget, goals[0] if goals and anticipate and not hq.objectives else None)
 
 
-def _in_the_fight(hq: Headquarters, enemies: list[Enemy], unseen: float) -> list[Unit]:
-    """The shooters near enough to matter; none if there is no fight, or it is as good as decided."""
-    team = hq.team
-    ours = math.fsum(strength(unit) for each in (team, *team.allies) for unit in each.units)
-    theirs = math.fsum(map(strength, enemies)) + unseen
-    if not enemies or team.is_neutral or ours > _WON * theirs or theirs > _LOST * ours:
-        return []
-    places, gaps = [enemy.position for enemy in enemies], {}
-    for unit in team.units:
-        if (weapon := unit.type.main_weapon) and weapon.range > _MELEE:
-            x, y = unit.position
-            gaps[unit] = math.sqrt(min((x - there[0]) ** 2 + (y - there[1]) ** 2 for there in places)) - weapon.range
-    if min(gaps.values(), default=math.inf) > _CONTACT:
-        return []
-    return [unit for unit, gap in gaps.items() if gap <= _SUPPORT]
+def _take_stock(hq: Headquarters, thoughts: _Thoughts, tally: Tally) -> None:
+    """A hit outdates all that is being weighed. The first sight of the enemy, or a wait in vain, ends the guessing."""
+    health = {each.name: each.health for each in (*hq.team.units, *tally.enemies.values())}
+    if any(points < thoughts.health.get(name, 0) for name, points in health.items()):
+        thoughts.hit_at, thoughts.contest, thoughts.turn, thoughts.waits_until = hq.tick, None, 0, None
+    thoughts.health = health
+    if thoughts.waits_until is not None and hq.tick >= thoughts.waits_until:
+        thoughts.has_given_up = thoughts.origin is None and bool(tally.enemies)
+        thoughts.origin = thoughts.contest = thoughts.waits_until = None
+    if tally.enemies and thoughts.origin is not None:
+        thoughts.origin, thoughts.turn = None, int(thoughts.contest is not None)
+        thoughts.waits_until = thoughts.waits_until and hq.tick + PATIENCE
+    thoughts.postings.release(hq)
 
 
-def _next_part(hq: Headquarters, units: list[Unit], enemies: list[Enemy], spare: float) -> list[Unit]:
-    """The whole team when that is due, and in between, with budget to spare, each part in its turn."""
-    thoughts = hq.memory["thoughts"]
-    health = math.fsum([unit.health for unit in units] + [enemy.health for enemy in enemies])
-    if health != thoughts.health:
-        thoughts.stirred_at = hq.tick
-    elif hq.tick > thoughts.stirred_at + _PATIENCE:
-        return []
-    if hq.tick >= thoughts.team_at + _INTERVAL:
-        thoughts.team_at, thoughts.health = hq.tick, health
-        return units
-    if thoughts.bank < spare or health == thoughts.health:
-        return []
-    parts, thoughts.turn = parts_of(units, enemies), thoughts.turn + 1
-    return parts[thoughts.turn % len(parts)]
+def _open_contest(hq: Headquarters, thoughts: _Thoughts, situation: Situation, plan_count: int) -> None:
+    """For whoever is next, unless all have had their turn."""
+    parts = [situation.units, *parts_of(situation.units, situation.enemies)]
+    if thoughts.turn >= len(parts):
+        return
+    part = parts[thoughts.turn]
+    is_team = part is situation.units
+    kinds = (CARRY_ON, ASSAULT, CLOSE) if is_team else (CARRY_ON, CLOSE)
+    most, walk = (_MOST_FOR_TEAM, _WALK_OF_TEAM) if is_team else (_MOST_FOR_PART, _WALK_OF_PART)
+    ground = Ground(hq.team, [unit.position for unit in part], situation.enemies)
+    sites = ground.sites(max(min(plan_count, most) - len(kinds), 0), walk, random.Random(hq.tick))
+    thoughts.contest = Contest([*map(Plan, kinds), *(Plan(DEFEND, site) for site in sites)], 1000 * hq.tick)
+    thoughts.names, thoughts.turn = [unit.name for unit in part], thoughts.turn + 1
+    thoughts.waits_until = thoughts.waits_until or hq.tick + PATIENCE
+    if situation.walked is None:  # so that they do not charge while it thinks
+        idle = [unit for unit in part if unit.name not in thoughts.postings.ends]
+        thoughts.postings.give(hq, Plan(WAIT), idle, thoughts.waits_until)
 
 
-@commander(every=2)
-def look_ahead(hq: Headquarters, budget: float = 50, horizon: int = 100, assume: str = "assault") -> None:
-    """Near an enemy, try each plan of a portfolio in a forecast, and give the best; otherwise leave the units alone.
+def _run_trials(hq: Headquarters, thoughts: _Thoughts, contest: Contest, trials: Trials, most_ticks: float) -> None:
+    """The contest's next ones. If that ends it, the winner is given."""
+    part = [unit for unit in hq.team.units if unit.name in thoughts.names]
+    while (trial := contest.next_trial()) and trials.ticks_run < most_ticks:
+        plan, seed = trial
+        contest.report(trials.gain(thoughts.postings.assignments(plan, part), seed))
+    thoughts.bank -= trials.ticks_run
+    if trial is None:
+        scores = {plan.name: contest.score(plan) for plan in contest.plans}
+        hq.note([name for name, _ in names_of(part)], scores, contest.winner.name)
+        thoughts.postings.give(hq, contest.winner, part, hq.tick + PATIENCE)
+        thoughts.contest = None
+
+
+@commander(every=_EVERY)
+def look_ahead(
+    hq: Headquarters, budget: float = 50, horizon: int = 70, assume: str = "assault", anticipate: bool = True
+) -> None:
+    """Before a fight, and in its lulls, try out places to make a stand, and attacking; then give the best plan.
 
     It plans for the whole team, and then improves on that for one squad at a time, or for each half of a lone squad.
-    A trial lasts `horizon` ticks, against enemies with the behaviour `assume`. Each tick of the battle pays for
-    `budget` ticks of trials. A plan that is not renewed runs out after 150 ticks, and its units `assault`.
+    A trial runs until `horizon` ticks after the first hit, against enemies with the behaviour `assume`. Each tick of
+    the battle pays for `budget` ticks of trials. If it may `anticipate`, it expects an army like its own from the
+    team's goal, and plans before it sees one. A plan runs out after 250 ticks, and its units then `assault`.
     """
     if not (0 <= budget <= 1e6 and 2 <= horizon <= 10_000):
         raise DefiladeError(
             f"budget must be from 0 to 1,000,000 and horizon from 2 to 10,000, not {budget} and {horizon}"
         )
-    thoughts, tally = hq.memory.setdefault("thoughts", _Thoughts()), tally_of(hq)
-    most_cost = cost_of(len(PRIORS), horizon)
-    most = max(_BANK * budget, most_cost)
-    thoughts.bank, thoughts.paid_at = min(thoughts.bank + budget * (hq.tick - thoughts.paid_at), most), hq.tick
-    if thoughts.ends:
-        done = [unit for unit in hq.team.units if thoughts.ends.get(unit.name, math.inf) <= hq.tick]
-        _give(hq, Plan(ASSAULT), done, hq.tick)
-    enemies, reserve = list(tally.enemies.values()), min(_RESERVE * most, _RESERVE_DECISIONS * most_cost)
-    units = _in_the_fight(hq, enemies, tally.unseen) if thoughts.bank >= most_cost else []
-    if not (part := units and _next_part(hq, units, enemies, reserve)):
+    if not (budget and hq.team.rivals):
         return
-    is_busy = any(unit.name in thoughts.ends for unit in part)
-    plans = [plan_for(name, part, enemies) for name in PRIORS if is_busy or name != CARRY_ON]
-    thoughts.bank -= cost_of(len(plans), horizon)
-    best, scores = Trials(hq, part, thoughts.ends, assume, horizon).choose(plans)
-    hq.note([name for name, _ in names_of(part)], scores, best.name)
-    _give(hq, best, part, hq.tick + _PATIENCE)
+    if "thoughts" not in hq.memory:
+        hq.memory["thoughts"] = _first_thoughts(hq, budget, anticipate)
+    thoughts, tally, full = hq.memory["thoughts"], tally_of(hq), _BANK * budget
+    thoughts.bank, thoughts.paid_at = min(thoughts.bank + budget * (hq.tick - thoughts.paid_at), full), hq.tick
+    _take_stock(hq, thoughts, tally)
+    plan_count = most_plans(min(thoughts.bank / (horizon + USUAL_WAIT), 10 * _MOST_FOR_TEAM))
+    can_think = thoughts.bank > 0 if thoughts.contest else plan_count >= _FEWEST_PLANS or thoughts.bank == full
+    if not can_think or thoughts.has_given_up or hq.tick < thoughts.hit_at + _LULL:
+        return
+    situation = before_contact(hq, thoughts.origin) if thoughts.origin else in_contact(hq, tally)
+    if situation is None:
+        return
+    if thoughts.contest is None:
+        _open_contest(hq, thoughts, situation, plan_count)
+    if thoughts.contest is not None:
+        trials = Trials(hq, situation, tally, assume, horizon)
+        _run_trials(hq, thoughts, thoughts.contest, trials, min(_HASTE * _EVERY * budget, thoughts.bank))

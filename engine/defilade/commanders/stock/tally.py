@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from defilade.behaviours import Enemy
+from defilade.behaviours import Enemy, Unit
 from defilade.commanders import Headquarters
 from defilade.commanders.stock.strength import strength
 
@@ -11,27 +11,38 @@ from defilade.commanders.stock.strength import strength
 class Tally(NamedTuple):
     enemies: dict[str, Enemy]  # those that the team knows of now
     unseen: float  # the strength of those that it must expect besides
+    missing: list[tuple[str, float]]  # the type and the health of each of those
+
+
+class _Fighter(NamedTuple):
+    type_name: str
+    health: float
+    strength: float
+
+
+def _fighter(unit: Unit | Enemy, health: float) -> _Fighter:
+    return _Fighter(unit.type_name, health, strength(unit, health))
+
+
+def _strike_off(expected: list[_Fighter], enemy: Enemy) -> None:
+    """One of its type, or failing that the one most like it."""
+    whole = strength(enemy, enemy.type.health)
+    if expected:
+        expected.remove(min(expected, key=lambda each: (each.type_name != enemy.type_name, abs(each.strength - whole))))
 
 
 def tally_of(hq: Headquarters) -> Tally:
-    """It takes the enemy to have begun as strong as its own side, and keeps its count in `hq.memory["tally"]`."""
+    """It takes the enemy to have begun with an army like its own side's, and keeps count in `hq.memory["tally"]`."""
     team = hq.team
     if "tally" not in hq.memory:
         side = [unit for each in (team, *team.allies) for unit in each.units if team.rivals]
-        hq.memory["tally"] = {
-            "expected": math.fsum(strength(unit, unit.type.health) for unit in side),
-            "met": {},
-            "lost": {},
-        }
-    kept, enemies = hq.memory["tally"], {enemy.name: enemy for enemy in team.enemies}
-    met, lost = kept["met"], kept["lost"]
-    for name, (_, left, was_in_view) in met.items():
-        if name not in enemies and was_in_view:  # a contact that had merely gone out of sight would be remembered
-            lost[name] = 0.0
-        elif name not in enemies:
-            lost.setdefault(name, left)
+        hq.memory["tally"] = {"expected": [_fighter(unit, unit.type.health) for unit in side], "met": {}}
+    expected, met = hq.memory["tally"]["expected"], hq.memory["tally"]["met"]
+    enemies = {enemy.name: enemy for enemy in team.enemies}
     for name, enemy in enemies.items():
-        met[name] = strength(enemy, enemy.type.health), strength(enemy), enemy.visible
-        lost.pop(name, None)
-    never_met = max(kept["expected"] - math.fsum(whole for whole, *_ in met.values()), 0.0)
-    return Tally(enemies, never_met + math.fsum(lost.values()))
+        if name not in met:
+            _strike_off(expected, enemy)
+        met[name] = _fighter(enemy, enemy.health), enemy.visible
+    # One that was in view and is gone is dead: a contact that had merely gone out of sight would be remembered.
+    missing = expected + [each for name, (each, was_in_view) in met.items() if name not in enemies and not was_in_view]
+    return Tally(enemies, math.fsum(each.strength for each in missing), [each[:2] for each in missing])

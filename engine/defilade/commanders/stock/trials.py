@@ -1,72 +1,63 @@
 """Scoring plans by running them in a forecast."""
 
 import math
-import statistics
-from collections.abc import Container
+import random
+from collections.abc import Sequence
 
-from defilade.behaviours import Tree, Unit
+from defilade.behaviours import Unit
 from defilade.commanders import Headquarters
-from defilade.commanders.stock.parts import assignments
-from defilade.commanders.stock.portfolio import ASSAULT, CARRY_ON, PRIORS, Plan
+from defilade.commanders.stock.ground import Ground
+from defilade.commanders.stock.postings import Assignment
+from defilade.commanders.stock.situation import Situation
 from defilade.commanders.stock.strength import firepower_of, strength
+from defilade.commanders.stock.tally import Tally
 
-_FINALISTS, _DICE = 3, 3  # the best few plans are tried again, up to so many times in all
-
-
-def cost_of(plans: int, horizon: int) -> int:
-    """The ticks of forecast that `Trials.choose` runs."""
-    return (plans + _FINALISTS * (_DICE - 1)) * horizon
-
-
-def changed_by(plan: Plan, units: list[Unit], on_plan: Container[str]) -> list[Unit]:
-    """Those that must be told. One that is on no plan is left to its behaviour by the plan to assault."""
-    return [] if plan.name == CARRY_ON else [unit for unit in units if plan.name != ASSAULT or unit.name in on_plan]
+USUAL_WAIT, _LONGEST_WAIT = 130, 260  # ticks of a trial before the first hit
+_LOOK_EVERY = 20  # ticks
 
 
 class Trials:
-    """Of plans for one `part` of a team, while the rest keep to the plans that they have."""
+    """Of plans for some of a team, while the rest keep to the plans that they have."""
 
-    def __init__(self, hq: Headquarters, part: list[Unit], on_plan: Container[str], assume: str, horizon: int) -> None:
+    def __init__(self, hq: Headquarters, situation: Situation, tally: Tally, assume: str, horizon: int) -> None:
         team, forecast = hq.team, hq.imagine("stand")
-        self._forecast, self._part, self._on_plan, self._horizon = forecast, part, on_plan, horizon
-        self._first_seed = hq.tick * _DICE  # the same for all plans, and never the battle's own
+        self._forecast, self._horizon, self.ticks_run = forecast, horizon, 0
+        if tally.missing:
+            self._add_guesses(hq, situation, tally)
         for rival in team.rivals:
-            forecast.assign(rival, assume, goal=part[0].home)
-        self._units = {unit.name: unit for unit in forecast.units}
-        for unit in self._units.values():
-            if weapon := unit.type.main_weapon:  # every shot does its mean damage, so that a trial is less noisy
-                forecast.modify(unit, accuracy=1, damage=weapon.damage * weapon.accuracy)
+            forecast.assign(rival, assume, goal=situation.units[0].home)
         signs = dict.fromkeys(team.rivals, -1) | {each.name: 1 for each in (team, *team.allies)}
         self._fighters = [(unit, signs.get(unit.team.name, 0), firepower_of(unit.type)) for unit in forecast.units]
-        self._first_lead = self._lead()
+        for unit, *_ in self._fighters:
+            if weapon := unit.type.main_weapon:  # every shot does its mean damage, so that a trial is less noisy
+                forecast.modify(unit, accuracy=1, damage=weapon.damage * weapon.accuracy)
         self._own = math.fsum(strength(unit) for unit, sign, _ in self._fighters if sign > 0)
 
-    def choose(self, plans: list[Plan]) -> tuple[Plan, dict[str, float]]:
-        """The best, and the score of each: its prior, and its gain on the enemy as a share of the side's strength."""
-        gains = {plan: self._try(plan, range(1)) for plan in plans}
+    def gain(self, assignments: Sequence[Assignment], seed: int) -> float:
+        """What the side gains on the enemy in the fight, as a share of its own strength; 0 if there is none."""
+        forecast = self._forecast
+        with forecast.trial(seed):
+            for name, tree, goal in assignments:
+                forecast.assign(name, tree, goal=goal)
+            began = forecast.tick
+            forecast.run(1)  # in which guessed wounds land
+            first = now = self._strengths()
+            while now == first and forecast.tick < began + _LONGEST_WAIT:
+                forecast.run(_LOOK_EVERY)
+                now = self._strengths()
+            if now != first:
+                forecast.run(self._horizon)
+            self.ticks_run += forecast.tick - began
+            return (math.fsum(self._strengths()) - math.fsum(first)) / self._own
 
-        def score(plan: Plan) -> float:
-            return statistics.fmean(gains[plan]) + PRIORS[plan.name]
+    def _add_guesses(self, hq: Headquarters, situation: Situation, tally: Tally) -> None:
+        """A trial without the unseen would flatter every attack."""
+        ground = Ground(hq.team, [unit.position for unit in situation.units], situation.enemies)
+        places = ground.hiding_places(len(tally.missing), situation.walked, random.Random(hq.tick))
+        for (type_name, health), place in zip(tally.missing, places, strict=False):
+            guess: Unit = self._forecast.spawn(type_name, team=hq.team.rivals[0], at=place)
+            if health < guess.health:
+                self._forecast.hurt(guess, guess.health - health)
 
-        finalists = sorted(plans, key=score, reverse=True)[:_FINALISTS]
-        for plan in finalists:
-            gains[plan] += self._try(plan, range(1, _DICE))
-        return max(finalists, key=score), {plan.name: score(plan) for plan in plans}
-
-    def _try(self, plan: Plan, dice: range) -> list[float]:
-        forecast, gains = self._forecast, []
-        with forecast.trial():
-            self._assign(assignments(plan, changed_by(plan, self._part, self._on_plan)))
-            for die in dice:
-                with forecast.trial(seed=self._first_seed + die):
-                    forecast.run(self._horizon)
-                    gains.append((self._lead() - self._first_lead) / self._own)
-        return gains
-
-    def _assign(self, trees: list[tuple[str, Tree]]) -> None:
-        for name, tree in trees:
-            if name not in self._units or self._units[name].alive:
-                self._forecast.assign(name, tree)
-
-    def _lead(self) -> float:
-        return math.fsum(sign * math.sqrt(unit.health * fire) for unit, sign, fire in self._fighters if unit.alive)
+    def _strengths(self) -> list[float]:
+        return [sign * math.sqrt(unit.health * fire) if unit.alive else 0.0 for unit, sign, fire in self._fighters]

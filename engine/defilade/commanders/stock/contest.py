@@ -1,0 +1,49 @@
+"""Finding the best of many plans from few, noisy trials: successive halving (Karnin, Koren and Somekh, 2013)."""
+
+import statistics
+from dataclasses import dataclass, field
+
+from defilade.commanders.stock.portfolio import PRIORS, Plan
+
+
+def most_plans(trials: float) -> int:
+    """That a contest can compare in so many trials."""
+    plans = 1
+    while (plans + 1) * ((plans + 1).bit_length() - 1) <= trials:
+        plans += 1
+    return plans
+
+
+@dataclass
+class Contest:
+    """Each round tries the plans that are left on the same dice. The better half go on, to twice the trials each.
+
+    It is plain data, so that a commander can keep it in its memory and carry it on over many ticks.
+    """
+
+    plans: list[Plan]
+    first_seed: int
+    gains: dict[Plan, list[float]] = field(default_factory=dict)
+    left: list[Plan] = field(default_factory=list)
+    waiting: list[tuple[Plan, int]] = field(default_factory=list)  # the trials that the round still needs
+
+    def next_trial(self) -> tuple[Plan, int] | None:
+        """A plan and a seed, or None when the contest is over."""
+        if not self.waiting and len(self.left) != 1:
+            self.left = sorted(self.left, key=self.score, reverse=True)[: len(self.left) // 2] or self.plans
+            first = self.first_seed + len(self.gains.get(self.left[0], ()))
+            dice = len(self.plans) // len(self.left) if len(self.left) > 1 else 0
+            self.waiting = [(plan, first + die) for die in range(dice) for plan in self.left]
+        return self.waiting[0] if self.waiting else None
+
+    def report(self, gain: float) -> None:
+        """Of the trial that `next_trial` gave."""
+        self.gains.setdefault(self.waiting.pop(0)[0], []).append(gain)
+
+    def score(self, plan: Plan) -> float:
+        return statistics.fmean(self.gains[plan]) + PRIORS[plan.kind]
+
+    @property
+    def winner(self) -> Plan:
+        (plan,) = self.left
+        return plan

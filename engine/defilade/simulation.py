@@ -18,6 +18,7 @@ from defilade.battle.digest import state_hash
 from defilade.battle.knowledge import assume_of_enemies
 from defilade.battle.outcome import Result, figures_of
 from defilade.battle.runner import Runner, require_whole
+from defilade.battle.situation import situation_of
 from defilade.battle.snapshots import Snapshot
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import Behaviour
@@ -27,6 +28,7 @@ from defilade.errors import DefiladeError
 from defilade.grid.checks import points_at
 from defilade.grid.terrain import Terrain
 from defilade.limits import MAX_TICKS
+from defilade.pictures.situation import Situation, outcome_facts
 from defilade.scenario.scenario import Scenario
 
 
@@ -190,6 +192,17 @@ class Simulation(Controls):
 
     def __repr__(self) -> str:
         return f"<Simulation {self.scenario.name}, seed {self.seed}, tick {self.tick}>"
+
+    def _repr_html_(self) -> str:
+        from defilade.pictures.notebook import battle_html  # now, as matplotlib is slow to import
+
+        facts = {"seed": self.seed, "tick": self.tick} | (outcome_facts(vars(self.result)) if self.result else {})
+        return battle_html(self.scenario.name, facts, [self._situation(None)], self.figures())
+
+    def _situation(self, tick: int | None) -> Situation:
+        if tick not in (None, self.tick):
+            raise DefiladeError(f"this Simulation is at tick {self.tick}; to draw tick {tick!r}, plot a replay of it")
+        return situation_of(self.battle)
 
     def _hold(self, battle: Battle) -> Battle:
         self.battle, self.roster, self.scenario, battle.owner = (

@@ -8,9 +8,9 @@ import pytest
 import defilade as dl
 from defilade.errors import DefiladeError
 from defilade.grid.tiles import Tileset
+from defilade.pictures.colours import Look, look_of
 from defilade.replay import load_replay
 from defilade_tools.endings import ending, winners_of
-from defilade_tools.viewer.board.looks import Look, look_of
 from defilade_tools.viewer.controls import Controls
 from defilade_tools.viewer.offscreen import picture
 from defilade_tools.viewer.palette import HEALING, liveries

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from defilade.ecs.state import State
+from defilade.pictures import html
+from defilade.pictures.situation import outcome_facts
 
 _FIGURES = ("alive", "lost", "damage_taken", "damage_dealt", "shots", "hits", "score")
 
@@ -21,6 +23,9 @@ class Result:
     hash: str
     teams: dict[str, dict[str, float]]
     winners: tuple[str, ...] = ()
+
+    def _repr_html_(self) -> str:
+        return html.block(html.heading("Result", outcome_facts(vars(self))), html.table(self.teams))
 
 
 def figures_of(state: State) -> dict[str, dict[str, float]]:

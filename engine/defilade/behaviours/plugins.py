@@ -19,7 +19,11 @@ def _mark(marked: Marked, name: str, value: object) -> Marked:
 
 
 def component(cls: type[Marked]) -> type[Marked]:
-    """Let scenarios set this dataclass on units, by its name. It is part of copies, replays and the state hash."""
+    """Let scenarios set this dataclass on units, by its name. It is part of copies, replays and the state hash.
+
+    On an entity that is not a unit, the viewer and plots draw it if it has a field `at`, `position` or `area`. Fields
+    called `radius`, `colour`, `team` and `known_to` say how, and in whose belief.
+    """
     if not dataclasses.is_dataclass(cls):
         raise DefiladeError(f"component {cls.__name__} must be a dataclass: put @dataclass below @component")
     return _mark(cls, "defilade_component", True)

@@ -191,6 +191,11 @@ class Terrain:
     def __repr__(self) -> str:
         return f"<Terrain {self.width}×{self.height}>"
 
+    def _repr_png_(self) -> bytes:
+        from defilade.pictures.notebook import terrain_png  # now, as matplotlib is slow to import
+
+        return terrain_png(self)
+
 
 def as_terrain(terrain: Any) -> Terrain:
     if not isinstance(terrain, Terrain):

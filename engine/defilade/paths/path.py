@@ -32,3 +32,8 @@ class Path:
     def turns(self) -> int:
         """How often the path changes direction."""
         return int(np.diff(self.cells, n=2, axis=0).any(axis=1).sum())
+
+    def _repr_png_(self) -> bytes | None:
+        from defilade.pictures.notebook import path_png  # now, as matplotlib is slow to import
+
+        return path_png(self) if len(self) else None

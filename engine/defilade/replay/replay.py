@@ -22,6 +22,7 @@ from defilade.grid.edits import ADD_SMOKE, CLEAR_SMOKE, edited
 from defilade.grid.terrain import Terrain
 from defilade.grid.tiles import SMOKE
 from defilade.maps.files import blaming, read_bytes
+from defilade.pictures.situation import Situation
 from defilade.replay.belief import Belief
 from defilade.replay.container import MAX_FILE_BYTES, SIGNATURE, blocks, damaged, unpack, version_of
 from defilade.replay.format import Chunk, Header, Index, Mark, OrderNote
@@ -29,6 +30,7 @@ from defilade.replay.frame import Frame
 from defilade.replay.layout import Layout
 from defilade.replay.reel import CHANGES, Reel
 from defilade.replay.setting import codes_from, setting_of
+from defilade.replay.situation import replay_html, situation_at
 from defilade.replay.tables import Columns, events_of, table, table_parts
 from defilade.tactics.explain import explain
 from defilade.tactics.query import Explanation
@@ -207,6 +209,16 @@ class Replay:
         """Plugins' components: by class name, each entity and its fields. `frame.units("entity")` gives units'."""
         with _reading():
             return self._reel(tick)[1].components(tick)
+
+    def __repr__(self) -> str:
+        return f"<Replay {self.header.name}, seed {self.header.seed}, ticks {self.first_tick} to {self.last_tick}>"
+
+    def _repr_html_(self) -> str | None:
+        # A recording that goes to a file keeps no ticks to show.
+        return replay_html(self) if len(self._packed) == len(self.index.chunk_ends) else None
+
+    def _situation(self, tick: int | None) -> Situation:
+        return situation_at(self, self.last_tick if tick is None else tick)
 
     @cached_property
     def _belief(self) -> Belief:

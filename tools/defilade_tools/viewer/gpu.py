@@ -14,7 +14,7 @@ from pyglet.graphics.shader import Shader, ShaderProgram
 from defilade.compiled import U8
 from defilade.errors import DefiladeError
 from defilade.grid.tiles import Tile
-from defilade_tools.viewer.board.looks import Look
+from defilade.pictures.colours import Look
 from defilade_tools.viewer.board.overlay import RAMP
 from defilade_tools.viewer.drawing import Drawing
 from defilade_tools.viewer.palette import CLIFF, CONTOUR, PANEL, SMOKE, VOID

@@ -99,6 +99,10 @@ class Desktop:
         self.xdotool("mousemove", *start, "mousedown", 1, "mousemove", *end, "mouseup", 1)
         self.wait(until)
 
+    def with_shift(self, *arguments, until):
+        self.xdotool("keydown", "shift", *arguments, "keyup", "shift")
+        self.wait(until)
+
     def pixels(self):
         """What the X server shows, once the viewer has drawn its present state."""
         width, height = self.ask("finish() or viewer.window.get_size()")

@@ -10,7 +10,7 @@ import pytest
 
 import defilade as dl
 from defilade.replay import load_replay, verify, why
-from defilade_tools.viewer.palette import ALARM, liveries
+from defilade_tools.viewer.palette import ALARM, HEALING, liveries
 from viewer.battles import FAULTY_SCRIPT, SCRIPT, YARD, recorded
 
 SMALL = "--size", "900x600"
@@ -121,7 +121,8 @@ def test_sandbox_commands_are_recorded_and_branch(view, yard, tmp_path):
         desktop.click(
             desktop.cell(*desktop.ask("player.live.sim.unit('blue-1').position")), until="view.unit == 'blue-1'"
         )
-        desktop.click(desktop.cell(0, 11), button=3, until="view.tick == 23")
+        desktop.click(desktop.cell(0, 11), button=3, until="view.notice == 'blue-1: move to (0, 11)'")
+        desktop.press("Right", until="view.tick == 23")
         assert desktop.ask("scene.study.account.path[-1].tolist()") == [0, 11]
 
         desktop.press("Left", "Left", until="view.tick == 21")
@@ -193,5 +194,60 @@ def test_a_replay_of_format_1_plays_to_its_end_with_the_inspector(view):
 
 def test_a_unit_that_arrives_later_can_be_inspected_and_sent_somewhere(view):
     with view("waves", "--unit", "red-3", "--tick", 12, *SMALL) as desktop:
-        desktop.click(desktop.cell(58, 2), button=3, until="view.tick == 13")
+        desktop.click(desktop.cell(58, 2), button=3, until="view.notice == 'red-3: move to (58, 2)'")
+        desktop.press("Right", until="view.tick == 13")
         assert desktop.ask("scene.study.account.path[-1].tolist()") == [58, 2]
+
+
+def test_taking_command_while_paused_and_handing_back(view, yard, tmp_path):
+    blues = ("blue-1", "blue-2", "blue-3")
+    sturdy = "--set", "units.rifleman.health=40000"  # a busy machine pauses late
+    with view(yard, *sturdy, "--tick", 5, "--layer", "none", "--record", "led.replay", *SMALL) as desktop:
+
+        def place_of(unit):
+            return desktop.cell(*desktop.ask(f"player.live.sim.unit('{unit}').position"))
+
+        def run_until(condition):
+            desktop.press("space", until=condition.replace("unit(", "player.live.sim.unit("))
+            desktop.press("space", until="view.is_paused and not view.glide")
+            return desktop.ask("view.tick")
+
+        desktop.press("k", until="'Select units first' in view.notice")
+        desktop.point(desktop.cell(0, 0))
+        plain = desktop.pixels()
+        desktop.with_shift("mousedown", 1, "mousemove", *desktop.cell(22, 6), until="view.band")
+        inside = desktop.cell(8, 3)[::-1]
+        assert (desktop.pixels()[inside] > plain[inside] + 8).all(), "the box shows while it is dragged"
+        desktop.xdotool("mouseup", 1)
+        desktop.wait(f"view.selection == {blues} and not view.band and view.camera.centre is None")
+        desktop.with_shift("mousemove", *place_of("blue-3"), "click", 1, until=f"view.selection == {blues[:2]}")
+        desktop.click(desktop.cell(6, 10), button=3, until="view.notice == '2 units: move to (6, 10)'")
+        greens = desktop.pixels() - 255 * np.array(HEALING[:3])
+        x, y = desktop.cell(6, 10)
+        assert (abs(greens[y - 25 : y + 25, x - 25 : x + 25]).max(axis=2) < 3).sum() > 20, "its goal is marked"
+        desktop.click(place_of("blue-3"), until="view.unit == 'blue-3'")
+        desktop.press("k", until="view.notice == 'blue-3: hold'")
+        desktop.press("t", "ctrl+1", until="view.selection == ('red-1', 'red-2')")
+        desktop.click(desktop.button("order", "hold"), until="view.notice == '2 units: hold'")
+        assert desktop.ask("view.tick, view.replay.last_tick") == (5, 5), "orders do not end a pause"
+
+        post = desktop.ask("player.live.sim.unit('blue-3').position")
+        desktop.press("plus", "plus", until="view.speed == 80")
+        arrived = run_until("all(unit(name).distance_to((6, 10)) < 2 for name in ('blue-1', 'blue-2'))")
+        assert desktop.ask("player.live.sim.unit('blue-3').position") == post
+
+        desktop.press("t", "Tab", until=f"view.selection == {blues}")
+        desktop.click(desktop.button("order", "advance"), until="view.aiming == 'advance'")
+        desktop.click(desktop.cell(14, 3), until="view.notice == '3 units: advance to (14, 3)'")
+        desktop.press("minus", "minus", until="view.speed == 20")
+        met = run_until("len(unit('blue-1').enemies) == 2")
+        desktop.click(place_of("red-2"), button=3, until="view.notice == '3 units: attack red-2'")
+        desktop.press("Right", "Escape", "ctrl+a", until=f"view.tick == {met + 1} and view.selection == {blues}")
+        desktop.press("y", until="view.notice == '3 units: handed back'")
+        desktop.press("Right", until=f"view.tick == {met + 2}")
+        assert desktop.quit() == 0
+    led = load_replay(tmp_path / "led.replay")
+    assert verify(led, tmp_path) is None
+    for tick, words in ((6, "move to (6, 10)"), (arrived + 1, "advance to (14, 3)"), (met + 1, "attack red-2")):
+        assert f"Order: {words}, given at tick {tick}" in str(why(led, "blue-1", tick))
+    assert why(led, "blue-1", met + 2).sections["Doing"][0] == f"march, since tick {met + 2}"

@@ -67,7 +67,7 @@ def view_command(
     unit: UnitOption = None,
     record: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a replay when the window closes.")] = None,
 ) -> None:
-    """Watch a battle in a window. H lists the keys."""
+    """Watch a battle in a window, or take command of its units. H lists the keys."""
     from defilade.replay.recorder import require_replay_or_nothing
     from defilade_tools.viewer.context import open_window
     from defilade_tools.viewer.player import Player

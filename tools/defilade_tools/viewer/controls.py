@@ -7,6 +7,7 @@ from typing import Any, get_args
 from defilade.errors import DefiladeError
 from defilade.grid.tiles import Tile
 from defilade_tools.viewer.camera import Camera, Lens
+from defilade_tools.viewer.command import Command
 from defilade_tools.viewer.player import Player
 from defilade_tools.viewer.scene import Scene
 from defilade_tools.viewer.view import NO_LAYER, Panels
@@ -24,8 +25,9 @@ class Controls:
 
     def __init__(self, player: Player, scene: Scene) -> None:
         self.player, self.scene = player, scene
+        self.command = command = Command(player, lambda: self.scene)
         self._grip: tuple[complex, Lens] | None = None
-        self._is_panning = self._is_scrubbing = False
+        self._has_dragged = self._is_scrubbing = self._is_boxing = False
         self._keys: dict[str, Callable[[], object]] = {
             " ": player.toggle_pause,
             "left": partial(player.step, -1),
@@ -43,6 +45,13 @@ class Controls:
             "x": partial(self._zoom, -1),
             "w": partial(self._toggle_tile, Tile.WALL),
             "o": partial(self._toggle_tile, Tile.COVER),
+            "tab": command.next_squad,
+            **{f"ctrl {place + 1}": partial(command.select_squad, place) for place in range(9)},
+            "ctrl a": command.select_team,
+            "m": lambda: command.give("move", player.view.pointer),
+            "a": lambda: command.give("advance", player.view.pointer, may_attack=True),
+            "k": partial(command.give, "hold"),
+            "y": partial(command.give, "hand back"),
             "e": self._paint,
             "g": self._next_brush,
             **{key: partial(self._add_threat, fields) for key, fields in _THREATS.items()},
@@ -74,10 +83,12 @@ class Controls:
                 view.shows_help = not view.shows_help
             case "escape" if view.shows_help:
                 view.shows_help = False
+            case "escape" if view.aiming:
+                view.aiming = None
             case "escape":
                 view.inspect(None)
 
-    def press(self, point: complex) -> None:
+    def press(self, point: complex, with_shift: bool = False) -> None:
         player, view = self.player, self.player.view
         if view.shows_help:
             view.shows_help = False
@@ -91,6 +102,12 @@ class Controls:
                 player.step(tick - view.tick)
             case ("tile", int(tile)) if view.is_live:
                 self._take_brush(tile)
+            case ("squad", int(place)):
+                self.command.select_squad(place)
+            case ("order", "hold" | "hand back" as verb):
+                self.command.give(verb)
+            case ("order", str(verb)):
+                self.command.aim(verb)
             case ("belief", _):
                 self.key("f")
             case ("pause", _):
@@ -99,28 +116,37 @@ class Controls:
                 self._is_scrubbing, self._track = True, self.scene.track  # as it was: a live track grows
                 self.drag(point)
             case _ if self.scene.layout.map.holds(point):
-                self._grip = point, self._lens()
+                self._grip, self._is_boxing = (point, self._lens()), with_shift
 
     def drag(self, point: complex) -> None:
         if self._is_scrubbing:
             self.player.step(self._track.tick_at(point.real) - self.player.view.tick)
         elif self._grip is not None:
             start, lens = self._grip
-            self._is_panning |= abs(point - start) > _CLICK_SLACK
-            if self._is_panning:
+            self._has_dragged |= abs(point - start) > _CLICK_SLACK
+            if self._has_dragged and self._is_boxing:
+                self.player.view.band = start, point
+            elif self._has_dragged:
                 self.player.view.camera = lens.panned(point - start)
 
     def release(self) -> None:
-        if self._grip is not None and not self._is_panning:
-            self.player.view.inspect(self.scene.unit_at(self._grip[0]))
-        self._grip, self._is_panning, self._is_scrubbing = None, False, False
+        view, band, click = self.player.view, self.player.view.band, None if self._has_dragged else self._grip
+        self._grip, self._has_dragged, self._is_scrubbing, view.band = None, False, False, None
+        if band is not None:
+            self.command.select_box(*band)
+        elif click is not None and view.aiming is not None:
+            self.command.give(view.aiming, click[0])
+        elif click is not None and self._is_boxing:
+            self.command.toggle(click[0])
+        elif click is not None:
+            view.inspect(self.scene.unit_at(click[0]))
 
-    def order_move(self) -> None:
-        view, goal = self.player.view, self._cell()
-        if view.unit is None:
-            raise DefiladeError("Click a unit first, then right-click where it should go.")
-        name = view.unit
-        self.player.command(lambda sim: sim.order_move(name, goal))
+    def right_click(self, point: complex) -> None:
+        view = self.player.view
+        if view.shows_help or view.aiming:
+            self.key("escape")
+        else:
+            self.command.give("move", point, may_attack=True)
 
     def wheel(self, point: complex, clicks: float) -> None:
         view = self.player.view
@@ -139,10 +165,7 @@ class Controls:
         view.camera = lens.zoomed(_ZOOM_STEP**steps, about)
 
     def _cell(self) -> tuple[int, int]:
-        cell = self.scene.lens.cell_at(self.player.view.pointer)
-        if cell is None:
-            raise DefiladeError("Point at a cell of the map first.")
-        return cell
+        return self.scene.cell_at(self.player.view.pointer)
 
     def _add_threat(self, fields: dict[str, Any]) -> None:
         cell = self._cell()

@@ -13,6 +13,7 @@ from defilade.scenario.budgets import DEFAULT_TICK_BUDGET, WHOLE_TICK
 from defilade.scenario.scenario import Scenario
 from defilade.simulation import Simulation
 from defilade_tools.profiler.clock import SystemClock
+from defilade_tools.viewer.reins import Reins
 from defilade_tools.viewer.view import Timings, View
 
 _TICKS_AFTER_A_COMMAND = 300
@@ -23,6 +24,7 @@ class Live:
         self.sim = Simulation(scenario, seed)
         self.recorder = Recorder(self.sim)
         self.replay = self.recorder.replay
+        self.reins = Reins(self.sim)
         self.error = ""
         self._clock = SystemClock(self.sim)
         self._runs_until = 0  # a decided battle still answers the sandbox
@@ -33,22 +35,25 @@ class Live:
 
     def view(self) -> View:
         own_layers = tuple(self.sim.scenario.library.layers)
-        return View(self.replay, self.replay.first_tick, own_layers=own_layers, own_layer=self._layer, is_live=True)
+        view = View(self.replay, self.replay.first_tick, own_layers=own_layers, own_layer=self._layer, is_live=True)
+        view.reins = self.reins
+        return view
 
     def run_to(self, tick: int, seconds: float = np.inf) -> None:
         """Stops early at the end of the battle, at an error, or when the time is up."""
         deadline = time.perf_counter() + seconds
         while self.sim.tick < tick and self.can_go_on and time.perf_counter() < deadline:
             try:
+                self.reins.before_tick()
                 self.recorder.step()
                 self._clock.note()
             except DefiladeError as error:
                 self.error = str(error)
 
-    def commanded(self, tick: int, command: Callable[[Simulation], object]) -> "Live":
+    def commanded(self, tick: int, command: Callable[["Live"], object]) -> "Live":
         """This battle with a command given at `tick`: itself, or a branch if it has gone past that tick."""
         live = self if tick == self.sim.tick else self._branch(tick)
-        command(live.sim)
+        command(live)
         live._runs_until = tick + _TICKS_AFTER_A_COMMAND * (live.sim.result is not None)
         return live
 
@@ -66,7 +71,7 @@ class Live:
         branch._runs_until = tick
         for command in given_before(self.sim.commands, tick):
             branch.run_to(command.tick)
-            branch.sim.command(command)
+            branch.reins.give(command)
         branch.run_to(tick)
         if branch.error:
             raise DefiladeError(branch.error)

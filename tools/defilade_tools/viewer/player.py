@@ -12,6 +12,7 @@ from defilade.replay import Replay
 from defilade.scenario.scenario import Scenario
 from defilade.simulation import Simulation
 from defilade_tools.viewer.live import Live
+from defilade_tools.viewer.reins import Reins
 from defilade_tools.viewer.view import AUTO, NO_LAYER, View
 from defilade_tools.viewer.watch import Watch
 
@@ -111,11 +112,12 @@ class Player:
     def command(self, command: Callable[[Simulation], object]) -> None:
         """Give a sandbox command at the tick in view, and run the tick in which it takes effect."""
         tick = self.view.tick
-        live = self.require_live().commanded(tick, command)
-        if live is not self.live:
-            self._follow(live)
-            self.tell(f"Branched at tick {tick}")
+        self._change(lambda live: command(live.sim))
         self.seek(tick + 1)
+
+    def direct(self, orders: Callable[[Reins], object]) -> None:
+        """Give orders at the tick in view. No tick runs, so that a pause lasts until all are given."""
+        self._change(lambda live: orders(live.reins))
 
     def save(self) -> None:
         """Into the working folder, under a name that is not taken."""
@@ -131,6 +133,14 @@ class Player:
         if self.live is None:
             raise DefiladeError("This is a recording. That key needs a live battle.")
         return self.live
+
+    def _change(self, change: Callable[[Live], object]) -> None:
+        tick = self.view.tick
+        live, self._goal = self.require_live().commanded(tick, change), None
+        if live is not self.live:
+            self._follow(live)
+            self.seek(tick)
+            self.tell(f"Branched at tick {tick}")
 
     def _reach(self, tick: int) -> int:
         if self.live is not None:
@@ -150,9 +160,10 @@ class Player:
             phase=1,
             own_layers=new.own_layers,
             own_layer=new.own_layer,
+            reins=new.reins,
             layer=old.layer if old.layer in (NO_LAYER, *new.layers) else AUTO,
             brush=old.brush if old.replay.setting.names.tiles == new.replay.setting.names.tiles else None,
             team=teams.index(team) if team in teams else 0,
         )
-        if self.view.unit_team is None:
+        if self.view.selection_team is None:
             self.view.inspect(None)

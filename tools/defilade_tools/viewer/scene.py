@@ -7,15 +7,17 @@ from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
 
+from defilade.compiled import I64
 from defilade.errors import DefiladeError
 from defilade.replay import Frame, Replay
-from defilade_tools.viewer.board import effects, landmarks, plans
+from defilade.replay.format import REMEMBERED
+from defilade_tools.viewer.board import effects, landmarks, markers, plans, selection
 from defilade_tools.viewer.board.cones import Cones
 from defilade_tools.viewer.board.deeds import deeds, has_deeds
 from defilade_tools.viewer.board.ground import ground_image, smoke_image
 from defilade_tools.viewer.board.history import History
 from defilade_tools.viewer.board.looks import Looks
-from defilade_tools.viewer.board.moment import Flags, Moment
+from defilade_tools.viewer.board.moment import Flags, Moment, Points, points_of
 from defilade_tools.viewer.board.overlay import Scale, blank_field, field_image
 from defilade_tools.viewer.board.relief import relief_of
 from defilade_tools.viewer.board.units import Army, body_radius
@@ -27,6 +29,7 @@ from defilade_tools.viewer.palette import TEXT, liveries
 from defilade_tools.viewer.panels import cards, deliberations, inspector, keys, overview, score, timeline
 from defilade_tools.viewer.panels.layout import PADDING, Layout, lay_out
 from defilade_tools.viewer.panels.legend import legend
+from defilade_tools.viewer.panels.orders import orders_bar
 from defilade_tools.viewer.panels.symbols import symbols_of
 from defilade_tools.viewer.panels.timings import timing_bar
 from defilade_tools.viewer.pen import Action, Pen
@@ -46,9 +49,14 @@ def _row_of(frame: Frame, unit: str | None) -> int | None:
         return None  # it has yet to arrive, or has gone
 
 
+def _selected(view: View, frame: Frame) -> Flags:
+    return np.isin(selection.keys_of(frame), view.selected_keys())
+
+
 class Scene:
     """Draws views of one replay. Its public attributes describe the last drawing, for finding what was clicked."""
 
+    frame: Frame
     layout: Layout
     lens: Lens
     track: timeline.Track
@@ -66,6 +74,7 @@ class Scene:
         self.cell_values: list[tuple[str, str]] = []
         self.most_scroll = 0
         self._marks = timeline.Marks(replay, self._liveries)
+        self._marker_source = markers.Markers(replay, self._liveries)
         self._areas = [(each.name, Box(*each.area)) for each in replay.header.objectives]
 
     def compose(self, view: View, size: tuple[int, int], renew_words: bool = True) -> Drawing:
@@ -89,6 +98,9 @@ class Scene:
         self._army = memo("army", Same(now.cast), lambda: Army(header, self._liveries, now.cast))
         shown = memo("shown", outlook, lambda: self._army.in_sight(view, now))
         row = memo("row", (Same(now.cast), view.unit), lambda: _row_of(now.frame, view.unit))
+        self.frame, self._believer = now.frame, view.team if view.belief else None
+        self.markers = memo("markers", outlook, lambda: self._marker_source.at(now.frame, self._believer))
+        self._selected = memo("selected", (Same(now.cast), view.selection), lambda: _selected(view, now.frame))
         self.study = None if view.unit is None else self._study(now.frame, view.unit, row)
         board = joined(list(self._board(view, now, shown, row)))
         panels = joined([*self._bars(view, now), *self._side(view), *self._cards(view, now, shown, screen)])
@@ -100,11 +112,42 @@ class Scene:
 
     def unit_at(self, pixel: complex) -> str | None:
         """The name of the nearest unit that is drawn there, the living before the dead."""
-        gaps = abs(self._pixels - pixel)
-        near = np.flatnonzero(self._shown & (gaps <= 1.3 * body_radius(self.lens) + 3))
-        now = self._history.moments[0]
-        row = min(near.tolist(), key=lambda row: (not now.alive[row], gaps[row]), default=None)
-        return None if row is None else now.frame.name_of(row)
+        alive = self._history.moments[0].alive
+        for among in (self._shown & alive, self._shown):
+            if (row := self._nearest(self._pixels, among, pixel)) is not None:
+                return self.frame.name_of(row)
+        return None
+
+    def contact_at(self, pixel: complex, among: Flags) -> int | None:
+        """The row of the nearest of these that is drawn there, alive or as a ghost."""
+        is_drawn = self._shown & self._history.moments[0].alive
+        if self._believer is not None:
+            is_drawn = is_drawn | (self.frame.contacts(self._believer, "known") == REMEMBERED)
+        return self._nearest(self._believed_pixels(), among & is_drawn, pixel)
+
+    def rows_within(self, corner: complex, opposite: complex) -> I64:
+        """Of the living units that are drawn in a box."""
+        offsets, half = self._pixels - (corner + opposite) / 2, (opposite - corner) / 2
+        is_inside = (abs(offsets.real) <= abs(half.real)) & (abs(offsets.imag) <= abs(half.imag))
+        return np.flatnonzero(is_inside & self._shown & self._history.moments[0].alive)
+
+    def cell_at(self, pixel: complex | None) -> tuple[int, int]:
+        """Refuse a point that is off the map."""
+        cell = self.lens.cell_at(pixel)
+        if cell is None:
+            raise DefiladeError("Point at a cell of the map first.")
+        return cell
+
+    def _nearest(self, pixels: Points, among: Flags, pixel: complex) -> int | None:
+        gaps = np.where(among, abs(pixels - pixel), np.inf)
+        return int(gaps.argmin()) if gaps.min(initial=np.inf) <= 1.3 * body_radius(self.lens) + 3 else None
+
+    def _believed_pixels(self) -> Points:
+        """Where each unit is drawn; for one that is hidden, where it was last noticed."""
+        if self._believer is None:
+            return self._pixels
+        noticed = self.lens.pixels(points_of(self.frame, self.frame.contacts(self._believer, "cell")))
+        return np.where(self._shown, self._pixels, noticed)
 
     def _study(self, frame: Frame, unit: str, row: int | None) -> inspector.Study:
         return self._words("study", (unit, row), lambda: inspector.study(self.replay, frame, unit, row))
@@ -129,6 +172,7 @@ class Scene:
         if self._areas:
             holders = frame.column("objective", "holder").tolist()
             yield self._panel(landmarks.objectives, lens, self._areas, holders, self._liveries)
+        yield self._memo("marked", (Same(self.markers), lens), lambda: joined([*markers.draw(self.markers, lens)]))
         yield army.wrecks(now, shown, lens)
         if (study := self.study) is not None and row is not None:
             yield self._memo("query", (Same(study), lens), lambda: joined([*plans.candidates(study.account, lens)]))
@@ -137,7 +181,16 @@ class Scene:
         yield from landmarks.threats(view, frame, history, lens)
         if view.belief:
             yield from army.ghosts(view, now, lens)
+        errands, in_play = self._errands(view), shown & now.alive
+        if len(view.selection) > 1:  # one alone has the inspector's ring
+            yield selection.rings(pixels[self._selected & in_play], lens)
+        if len(errands):
+            yield from selection.errands(
+                errands, frame, self._selected & in_play, pixels, self._believed_pixels(), lens
+            )
         yield army.living(now, shown, pixels, lens)
+        if len(errands):
+            yield from selection.pennants(pixels[errands[in_play[errands[:, 0]], 0]], lens)
         yield from effects.shots(view, history, army, pixels, lens, self._has_lobs)
         if self._has_deeds:
             yield from deeds(view, history, army, lens)
@@ -146,6 +199,14 @@ class Scene:
         yield from effects.blasts(view, history, lens)
         if cell := lens.cell_at(view.pointer):
             yield from plans.hovered(frame, self.replay.setting.terrain.tileset, cell, lens)
+        if view.band is not None:
+            yield from selection.band(*view.band)
+
+    def _errands(self, view: View) -> I64:
+        """Rows of Errand. They are not recorded, so only the latest tick of a live battle has them."""
+        reins = view.reins if view.is_live and view.tick == self.replay.last_tick and not view.error else None
+        key = reins and (view.tick, reins.version)
+        return self._memo("errands", key, lambda: np.array(reins.errands() if reins else [], np.int64).reshape(-1, 4))
 
     def _bars(self, view: View, now: Moment) -> Iterator[Sprites]:
         layout, replay, header, teams = self.layout, self.replay, self.replay.header, self._liveries
@@ -171,6 +232,10 @@ class Scene:
         box = layout.score._replace(x=name.right, width=layout.score.width - name.right)
         yield self._panel(score.score_line, box, standings, view.team, header.score_to_win if self._areas else None)
         yield self._panel(legend, layout.legend, self.scale, standings[view.team].name, teams[view.team], view.belief)
+        if layout.orders.height and (reins := view.reins) is not None:
+            team, count = standings[view.team], int((self._selected & now.alive).sum())
+            squads = self._memo("squads", (view.team, replay.last_tick), lambda: reins.squads(team.name))
+            yield self._panel(orders_bar, layout.orders, team.name, team.livery, squads, count, view.aiming)
         yield self._panel(timeline.transport, layout.timeline, track, view.speed, view.is_paused)
         yield self._panel(self._marks.draw, track, len(replay.marks))
         yield self._panel(timeline.playhead, track, view.tick, replay.last_tick)
@@ -195,11 +260,12 @@ class Scene:
             if notes:
                 yield self._panel(deliberations.draw, box._replace(height=height), notes, team_name, teams[view.team])
                 box = box._replace(y=box.y + height, height=box.height - height)
-            layers, key, events = overview.split(box, len(view.layers), len(self._symbols), len(self._army.types))
+            symbols = self._memo("symbols", Same(self.markers), lambda: self._symbols + markers.symbols(self.markers))
+            layers, key, events = overview.split(box, len(view.layers), len(symbols), len(self._army.types))
             if layers.height:
                 yield self._panel(overview.layer_buttons, layers, view.layers, self.scale.layer, view.speed is not None)
             if key.height:
-                yield self._panel(overview.map_key, key, self._symbols, replay.header, self._army.types, teams)
+                yield self._panel(overview.map_key, key, symbols, replay.header, self._army.types, teams)
             if events.height:
                 tick = self._words("events", None, lambda: view.tick)
                 last = bisect.bisect_right(replay.marks, tick, key=lambda mark: mark.tick)
@@ -216,7 +282,7 @@ class Scene:
             return
         if pointer is not None and (cell := self.lens.cell_at(pointer)):
             key = cell, view.team, view.belief
-            self.cell_values = self._words("cell", key, lambda: cards.cell_values(view, now, shown, cell))
+            self.cell_values = self._words("cell", key, lambda: cards.cell_values(view, now, shown, self.markers, cell))
             is_in_the_way = pointer.real < min(box.x + 220, box.centre.real) and pointer.imag > box.bottom - 260
             yield self._panel(cards.cell_card, box, self.cell_values, is_in_the_way)
         elif pointer is not None and self.track.box.holds(pointer):

@@ -1,16 +1,22 @@
 """What to show."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Literal, cast, get_args
+from typing import TYPE_CHECKING, Literal, cast, get_args
 
-from defilade.compiled import F64
+import numpy as np
+
+from defilade.compiled import F64, I64
+from defilade.ecs.components import TEAM_BITS
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import PointLike, as_cell, as_number
 from defilade.replay import Replay
 from defilade.tactics.layers import BUILT_IN_LAYERS
 from defilade_tools.viewer.camera import Camera
+
+if TYPE_CHECKING:
+    from defilade_tools.viewer.reins import Reins
 
 AUTO, NO_LAYER = "auto", "none"
 Panels = Literal["all", "bars", "none"]
@@ -41,6 +47,7 @@ class View:
     own_layer: Callable[[int, str], F64] | None = None
     timings: Timings | None = None
     is_live: bool = False
+    reins: "Reins | None" = None
     # Only a window has these.
     speed: float | None = None  # ticks a second
     is_paused: bool = False
@@ -49,6 +56,9 @@ class View:
     scroll: int = 0  # lines of the inspector
     shows_help: bool = False
     notice: str = ""
+    selection: tuple[str, ...] = ()  # names, all of one team
+    band: tuple[complex, complex] | None = None  # the corners of the box that is being dragged
+    aiming: str | None = None  # the order that the next click on the map gives
 
     @property
     def layers(self) -> tuple[str, ...]:
@@ -77,14 +87,31 @@ class View:
         self.panels, self.camera = cast(Panels, panels), Camera(zoom, middle)
 
     def inspect(self, unit: str | None) -> None:
-        self.unit, self.scroll = unit, 0
-        if self.unit_team is not None and not self.belief:
-            self.team = self.unit_team
+        self.select([] if unit is None else [unit])
+
+    def select(self, units: Sequence[str]) -> None:
+        """A unit that is selected alone is inspected too."""
+        self.selection, self.unit = tuple(units), units[0] if len(units) == 1 else None
+        self.scroll, self.aiming = 0, None
+        if self.selection_team is not None and not self.belief:
+            self.team = self.selection_team
+
+    def selected_keys(self) -> I64:
+        """As the battle knows its units."""
+        numbers = np.array([int(name.rpartition("-")[2]) for name in self.selection], np.int64)
+        return numbers << TEAM_BITS | (self.selection_team or 0)
 
     @property
     def unit_team(self) -> int | None:
         """That of the unit under inspection, if the battle has such a team."""
-        teams, team = self.replay.layout.team_names, (self.unit or "").rpartition("-")[0]
+        return self._team_of(self.unit or "")
+
+    @property
+    def selection_team(self) -> int | None:
+        return self._team_of(self.selection[0]) if self.selection else None
+
+    def _team_of(self, unit: str) -> int | None:
+        teams, team = self.replay.layout.team_names, unit.rpartition("-")[0]
         return teams.index(team) if team in teams else None
 
     def _known_unit(self, unit: str) -> str:

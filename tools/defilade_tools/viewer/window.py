@@ -18,7 +18,8 @@ from defilade_tools.viewer.view import View
 _FRAME_SECONDS = 1 / 60
 _WORDS_SECONDS = 0.25  # faster than anyone reads
 _MOTIONS = {key.MOTION_LEFT: "left", key.MOTION_RIGHT: "right"}  # unlike key presses, these repeat
-_NAMED_KEYS = {key.ESCAPE: "escape", key.HOME: "home", key.END: "end", key.F1: "h"}
+_NAMED_KEYS = {key.ESCAPE: "escape", key.HOME: "home", key.END: "end", key.F1: "h", key.TAB: "tab"}
+_WITH_CTRL = key.A, *range(key._1, key._9 + 1)
 
 
 class Viewer:
@@ -86,7 +87,10 @@ class Viewer:
         self.on_text(_MOTIONS.get(motion, ""))
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        self.on_text(_NAMED_KEYS.get(symbol, ""))
+        if symbol in _WITH_CTRL and modifiers & key.MOD_ACCEL:
+            self.on_text(f"ctrl {chr(symbol)}")
+        else:
+            self.on_text(_NAMED_KEYS.get(symbol, ""))
         return True  # or pyglet would close the window at Escape
 
     def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
@@ -102,9 +106,9 @@ class Viewer:
         point = self._point_at(x, y)
         with self._answering():
             if button == mouse.RIGHT:
-                self.controls.order_move()
+                self.controls.right_click(point)
             else:
-                self.controls.press(point)
+                self.controls.press(point, bool(modifiers & key.MOD_SHIFT))
 
     def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, modifiers: int) -> None:
         self.controls.drag(self._point_at(x, y))

@@ -8,6 +8,7 @@ import numpy as np
 from defilade.errors import DefiladeError
 from defilade.grid.angles import FULL_CIRCLE
 from defilade.grid.tiles import SMOKE
+from defilade.pictures.markers import Marker
 from defilade.replay.format import Mark
 from defilade_tools.endings import ending, winners_of
 from defilade_tools.viewer.board.moment import Flags, Moment
@@ -22,7 +23,9 @@ from defilade_tools.viewer.view import View
 _MOST_MARKS, _WIDEST_VALUE = 5, 84
 
 
-def cell_values(view: View, now: Moment, shown: Flags, cell: tuple[int, int]) -> list[tuple[str, str]]:
+def cell_values(
+    view: View, now: Moment, shown: Flags, markers: list[Marker], cell: tuple[int, int]
+) -> list[tuple[str, str]]:
     """The rows of the card. A team's belief does not hold other sides' ammunition."""
     (x, y), frame, setting = cell, now.frame, view.replay.setting
     rows = [(str(cell), setting.names.tiles[frame.tiles[y, x]] + ", smoke" * bool(frame.codes[y, x] >= SMOKE))]
@@ -32,6 +35,7 @@ def cell_values(view: View, now: Moment, shown: Flags, cell: tuple[int, int]) ->
             rows.append(("heading", f"{frame.units('heading')[row]}°"))
         if (ammo := frame.units("ammo")[row]) >= 0 and (not view.belief or are_friends(view, now.cast[1])[row]):
             rows.append(("ammunition", str(ammo)))
+    rows += [(marker.kind, f"entity {marker.entity}") for marker in markers if marker.covers(x, y)][:_MOST_MARKS]
     for name in view.layers:
         with contextlib.suppress(DefiladeError):  # choosing the layer shows why
             rows.append((name, f"{layer_values(view, frame, name)[y, x]:.3g}"))

@@ -30,19 +30,27 @@ KEYS = {
         "U": "place a turret",
         "W  O": "a wall or cover, on or off",
         "G  E": "choose any tile; lay it",
-        "Right click": "send the inspected unit",
+    },
+    "Command": {
+        "Click": "select and inspect a unit",
+        "Shift click": "add one, or take it out",
+        "Shift drag": "select by box",
+        "Tab": "next squad",
+        "Ctrl 1-9  A": "a squad; the whole team",
+        "Right click": "move, or attack an enemy",
+        "M  A": "move; advance or attack",
+        "K  Y": "hold; hand back",
     },
     "More": {
-        "Click": "inspect a unit",
-        "Esc": "close, or stop inspecting",
+        "Esc": "close, or select nothing",
         "P": "fewer panels",
         "S": "save a replay",
         "Q": "quit",
     },
 }
-_HINTS = {"H": "help", "Space": "pause", "← →": "step", "- +": "speed", "Click": "inspect", "L": "layer", "T": "team"}
+_HINTS = {"H": "help", "Space": "pause", "← →": "step", "- +": "speed", "Click": "select", "L": "layer", "T": "team"}
 _HINTS |= {"F": "fog", "Wheel": "zoom"}
-_LIVE_HINTS = {"D": "threat", "W": "wall", "Right click": "move", "N": "new seed"}
+_LIVE_HINTS = {"Shift drag": "box", "Tab": "squad", "Right click": "order", "D": "threat", "W": "wall", "N": "new seed"}
 _COLUMN, _KEY_WIDTH = 262, 78
 
 

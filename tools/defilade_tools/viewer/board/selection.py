@@ -1,0 +1,51 @@
+"""The selected units, the box being dragged, and the orders that the player has given."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from defilade.compiled import I64
+from defilade.ecs.components import ADVANCE, ATTACK, MOVE, TEAM_BITS
+from defilade.replay import Frame
+from defilade_tools.viewer.board.moment import Flags, Points, points_of
+from defilade_tools.viewer.board.units import body_radius
+from defilade_tools.viewer.camera import Lens
+from defilade_tools.viewer.palette import ACCENT, ALARM, BLACK, HEALING, WHITE, faded
+from defilade_tools.viewer.sprites import ROUND, Shape, Sprites, lines, sprites
+
+_MOST_LINES = 60  # more would hide the map, and software GL is slow at them
+ORDER_COLOURS = {MOVE: HEALING, ADVANCE: ACCENT, ATTACK: ALARM}
+
+
+def keys_of(frame: Frame) -> I64:
+    """Each row's unit, as the battle knows it."""
+    return np.asarray(frame.cast[0] << TEAM_BITS | frame.cast[1])
+
+
+def rings(at: Points, lens: Lens) -> Sprites:
+    return sprites(Shape.BOX, at, 1.15 * body_radius(lens) + 2, WHITE, ROUND, 1.5)
+
+
+def band(corner: complex, opposite: complex) -> Iterator[Sprites]:
+    middle, half = (corner + opposite) / 2, (opposite - corner) / 2
+    half = complex(abs(half.real), abs(half.imag))
+    yield sprites(Shape.BOX, middle, half, faded(WHITE, 0.08))
+    yield sprites(Shape.BOX, middle, half, WHITE, 0, 1)
+
+
+def errands(table: I64, frame: Frame, selected: Flags, pixels: Points, aims: Points, lens: Lens) -> Iterator[Sprites]:
+    """`table` has rows of Errand. The selected get a line to their goal, or to where `aims` has their target."""
+    for kind, colour in ORDER_COLOURS.items():
+        rows, _, goals, targets = table[(table[:, 1] == kind) & selected[table[:, 0]]].T
+        if len(rows):
+            ends = aims[targets] if kind == ATTACK else lens.pixels(points_of(frame, goals))
+            some = slice(None, None, -(-len(rows) // _MOST_LINES))
+            yield lines(pixels[rows[some]], ends[some], 1.2, faded(colour, 0.55))
+            yield sprites(Shape.DASHED, np.unique(ends), 1.3 * body_radius(lens) + 4, colour, ROUND, 2, 4, angle=0.4)
+
+
+def pennants(at: Points, lens: Lens) -> Iterator[Sprites]:
+    """On units that are under the player's command."""
+    radius = body_radius(lens)
+    for size, colour in ((0.4 * radius + 3.5, BLACK), (0.4 * radius + 1.5, WHITE)):
+        yield sprites(Shape.ARROW, at + (radius + 1) * (0.9 + 0.9j), size, colour, angle=-np.pi / 2)

@@ -13,6 +13,7 @@ import numpy as np
 from benchmarks import scenes
 from benchmarks.harness import Section, span, timed, under, verdict
 from defilade_tools.viewer.context import open_window
+from defilade_tools.viewer.controls import Controls
 from defilade_tools.viewer.player import NORMAL_SPEED, Player
 from defilade_tools.viewer.scene import Scene
 
@@ -54,12 +55,16 @@ def frames_a_second(ticks: int) -> float:
             server.terminate()
 
 
-def compose_seconds(ticks: int, layer: str) -> list[float]:
+def compose_seconds(ticks: int, layer: str, in_command: bool = False) -> list[float]:
     player, seconds = _player("big_battle"), []
     view, scene = player.view, Scene(player.view.replay)
     view.layer = layer
     assert len(view.replay.unit_teams) == 2000
     scene.compose(view, _SIZE)
+    if in_command:
+        controls = Controls(player, scene)
+        controls.command.select_team()
+        controls.command.give("advance", scene.lens.box.centre)
     for frame in range(ticks * _FPS // NORMAL_SPEED):
         player.advance(1 / _FPS)
         start = time.perf_counter()
@@ -84,4 +89,6 @@ def run(shared: Path | None, ticks: int = 400) -> Iterator[Section]:
     for title, layer in (("with heat", "auto"), ("with no layer", "none")):
         mean = float(np.mean(compose_seconds(ticks, layer)))
         section.add(f"`big_battle`, 2,000 units, {title}: Python a frame", span(mean), under(mean, 2e-3))
+    mean = float(np.mean(compose_seconds(ticks, "auto", in_command=True)))
+    section.add("The same with heat, and 1,000 units selected and under orders", span(mean), "")
     yield section

@@ -17,6 +17,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from defilade.errors import DefiladeError
 from defilade.grid.checks import points_at
 from defilade.grid.relief import hillshade
 from defilade.grid.terrain import Terrain
@@ -159,7 +160,11 @@ class MapArtist:
             self.entries[label] = artist
 
     def _image(self, values: NDArray[Any], **style: Any) -> Any:
-        return self.ax.imshow(values, **{"origin": "upper", "interpolation": "antialiased", "aspect": "equal"} | style)
+        style = {"origin": "upper", "interpolation": "antialiased", "aspect": "equal"} | style
+        try:
+            return self.ax.imshow(values, **style)
+        except (AttributeError, TypeError, ValueError) as error:
+            raise DefiladeError(f"the layer's style: {error}") from None
 
     def _scatter(self, label: str | None, points: NDArray[Any], size: float = 1, **style: Any) -> None:
         style = {"zorder": 2.5, "linewidths": 0.6} | style

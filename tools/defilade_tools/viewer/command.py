@@ -68,7 +68,7 @@ class Command:
         self._player.view.aiming = None if self._player.view.aiming == verb else verb
 
     def give(self, verb: str, point: complex | None = None, may_attack: bool = False) -> None:
-        """`verb` is "move", "advance", "attack", "hold" or "hand back". If it `may_attack`, pointing at an enemy does."""
+        """`verb` is "move", "advance", "attack", "hold" or "hand back". `may_attack` is for an enemy at `point`."""
         player, keys = self._player, self._selected()
         live, tick = player.live, player.view.tick
         who = unit_name(keys[0], player.view.replay.layout.team_names) if len(keys) == 1 else f"{len(keys)} units"

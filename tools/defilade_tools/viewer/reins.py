@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from defilade.battle.commands import Assign, Command, GiveOrder, Group, Held
+from defilade.behaviours import stock
 from defilade.behaviours.nodes import OrderData, Tree
 from defilade.behaviours.orders import wait
+from defilade.behaviours.views import Unit
 from defilade.ecs.components import ATTACK, NOBODY, NONE
 from defilade.grid.moves import NOWHERE
 from defilade.simulation import Simulation
@@ -44,7 +46,7 @@ class Reins:
     def __init__(self, sim: Simulation) -> None:
         self._sim, self._roster = sim, sim.roster
         self._held: dict[int, _Rein] = {}
-        self._plans = {plan.name: plan.spec for plan in sim.battle.blueprint.squads}
+        self._plans = {plan.name: plan for plan in sim.battle.blueprint.squads}
         self._squad_of: dict[int, int] = {}  # of those that have gone too, for the ticks when they were there
         self._entities_seen = -1
         self.version = 0  # how often the player's commands have changed what is held
@@ -77,13 +79,17 @@ class Reins:
     def hand_back(self, keys: Iterable[int]) -> int:
         """Each begins its behaviour afresh. Returns how many had been under command."""
         held = [(key, slot) for key, slot in self._living(keys) if key in self._held]
-        trees, alike = self._trees(), dict[object, tuple[_Behaviour, list[int]]]()
+        trees, columns = self._trees(), self._roster.state.columns
+        alike = dict[object, tuple[_Behaviour, list[int]]]()
         for key, slot in held:
             own = self._own_behaviour(key, slot, trees)
-            alike.setdefault((own.behaviour, repr(own.params)), (own, []))[1].append(key)
+            identity = columns.identity
+            sort = identity.squad[slot], identity.kind[slot], identity.goal[slot], columns.weapon.usual_targeting[slot]
+            alike.setdefault((own.behaviour, repr(own.params), sort), (own, []))[1].append(key)
         for own, group in alike.values():
+            behaviour, params = self._by_name(own, Unit(self._roster, group[0]))
             for who in self._groups(group):
-                self._sim.assign(who[1], own.behaviour, params=own.params)
+                self._sim.assign(who[1], behaviour, params=params)
                 self._let_go(who)
         return len(held)
 
@@ -160,8 +166,19 @@ class Reins:
             (params := Held(script.params)).seal(sim.battle.parts)
             if params.literal is not None:
                 return _Behaviour(script.name, params.get(sim.battle.parts))
-        spec = self._plans.get(self._roster.librarian.catalogue.squad_names[columns.identity.squad[slot]])
-        return _Behaviour("stand") if spec is None else _Behaviour(spec.behaviour, spec.params)
+        plan = self._plans.get(Unit(self._roster, key).squad.name)
+        return _Behaviour("stand") if plan is None else _Behaviour(plan.spec.behaviour, plan.spec.params)
+
+    def _by_name(self, own: _Behaviour, unit: Unit) -> _Behaviour:
+        """Its squad's behaviour, if that makes the very same tree: a command holds a tree whole, in up to 20 KB."""
+        if isinstance(own.behaviour, Tree) and (plan := self._plans.get(unit.squad.name)):
+            function = self._sim.scenario.library.behaviour(plan.spec.behaviour)
+            # A user's may throw dice or write to a board, so it cannot be called on trial.
+            is_stock = function is getattr(stock, plan.spec.behaviour, None)
+            is_same_for_all = is_stock and vars(function)["defilade_behaviour"]["per_type"]
+            if is_same_for_all and function(unit, **plan.arguments) == own.behaviour:
+                return _Behaviour(plan.spec.behaviour, plan.spec.params)
+        return own
 
     def _note_squads(self) -> None:
         state = self._roster.state

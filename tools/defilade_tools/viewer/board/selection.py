@@ -47,5 +47,5 @@ def errands(table: I64, frame: Frame, selected: Flags, pixels: Points, aims: Poi
 def pennants(at: Points, lens: Lens) -> Iterator[Sprites]:
     """On units that are under the player's command."""
     radius = body_radius(lens)
-    for size, colour in ((0.4 * radius + 3.5, BLACK), (0.4 * radius + 1.5, WHITE)):
-        yield sprites(Shape.ARROW, at + (radius + 1) * (0.9 + 0.9j), size, colour, angle=-np.pi / 2)
+    for size, colour in ((0.4 * radius + 2.5, BLACK), (0.4 * radius + 1, WHITE)):
+        yield sprites(Shape.ARROW, at + radius * (0.75 + 0.75j), size, colour, angle=-np.pi / 2)

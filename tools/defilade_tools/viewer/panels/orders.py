@@ -34,7 +34,7 @@ def orders_bar(
     right -= pen.width(words, SMALL) + 2 * _GAP
     pen.text(words, right + _GAP, y, ACCENT if aiming else MUTED, SMALL)
     pen.badge(complex(box.x + PADDING + 6, y), livery)
-    x = box.x + PADDING + 20
+    x = pen.text("Ctrl", box.x + PADDING + 20, y, MUTED, SMALL) + 6
     for place, squad in enumerate(squads):
         key, label = str(place + 1) * (place < 9), squad.removeprefix(f"{team}-")
         if x + width_of(key, label) > right - _GAP:

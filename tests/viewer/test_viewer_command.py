@@ -180,7 +180,7 @@ def test_any_orders_with_branches_leave_a_replay_that_verifies(name, tmp_path):
     seat, given = Seat(dl.load_scenario(file)), 0
     for _ in range(14):
         seat.go_to(max(seat.view.tick + dice.choice([-6, 0, 4, 15, 25]), 0))
-        frame = seat.controls.scene.frame
+        frame = seat.controls.scene.picker.now.frame
         at = dice.choice(frame.points(frame.units("cell")[frame.units("alive") > 0]).tolist())
         seat.press(*dice.choice([["tab"], ["ctrl a"], ["t", "ctrl a"]]))
         if seat.view.selection:

@@ -14,7 +14,9 @@ def situation_of(battle: Battle) -> Situation:
     identity, threats = state.in_use("identity"), state.in_use("threats")
     slots = np.flatnonzero(identity["status"] == PRESENT)
     # By way of a replay's form, so that the two are drawn alike.
-    owners = {name: battle.entities(kind) for name, kind in scenario.library.components.items()}
+    owners: dict[str, list[tuple[int, object]]] = {
+        name: battle.entities(kind) for name, kind in scenario.library.components.items()
+    }
     return Situation(
         tick=battle.tick,
         terrain=state.model.terrain.with_codes(state.tiles),

@@ -81,8 +81,8 @@ class MapArtist:
         ax.set(xlim=(x - 0.5, x + width - 0.5), ylim=(y + height - 0.5, y - 0.5), aspect="equal", facecolor=GROUND)
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-        room = ax.get_window_extent().size / ax.figure.dpi
-        cell = min(room / (width, height))
+        room = ax.get_window_extent()
+        cell = min(room.width / width, room.height / height) / ax.figure.dpi
         self.inches = float(cell * width)
         self._mark_area = float(np.clip(0.95 * 72 * cell, 4, 11) ** 2)  # in square points
 

@@ -60,9 +60,10 @@ class MarkerReader:
 
     def _markers(self, kind: str, entity: int, fields: Mapping[Any, Any], colour: Colour) -> Iterator[Marker]:
         longest = self._width + self._height
-        if _are_lengths(at := fields.get("at", fields.get("position")), 2, longest):
-            x, y, width, height = *at, 0, 0
-        elif _are_lengths(area := fields.get("area"), 4, longest) and min(area[2:]) > 0:
+        at, area = fields.get("at", fields.get("position", ())), fields.get("area", ())
+        if _are_lengths(at, 2, longest):
+            (x, y), width, height = at, 0, 0
+        elif _are_lengths(area, 4, longest) and min(area[2:]) > 0:
             left, top, width, height = area
             x, y = left + (width - 1) / 2, top + (height - 1) / 2
         else:

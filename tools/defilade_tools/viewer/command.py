@@ -13,35 +13,36 @@ from defilade.errors import DefiladeError
 from defilade.replay import Frame
 from defilade.tactics.terms import TARGET
 from defilade_tools.viewer.board.moment import Flags
+from defilade_tools.viewer.board.picking import Picker
 from defilade_tools.viewer.board.selection import keys_of
 from defilade_tools.viewer.player import Player
 from defilade_tools.viewer.reins import Reins
-from defilade_tools.viewer.scene import Scene
 
 
 class Command:
-    """It acts on the tick in view, through whichever scene `scene` gives. Points are in the layout's pixels."""
+    """It acts on the tick in view. `picker` gives the last drawing's. Points are in the layout's pixels."""
 
-    def __init__(self, player: Player, scene: Callable[[], Scene]) -> None:
-        self._player, self._scene = player, scene
+    def __init__(self, player: Player, picker: Callable[[], Picker]) -> None:
+        self._player, self._picker = player, picker
 
     def toggle(self, point: complex) -> None:
         """Add the unit there to the selection, or take it out. One of another team begins a new selection."""
-        view, unit = self._player.view, self._scene().unit_at(point)
+        view, unit = self._player.view, self._picker().unit_at(point)
         if unit is not None:
             kept = [name for name in view.selection if name.rpartition("-")[0] == unit.rpartition("-")[0]]
             view.select([name for name in kept if name != unit] + [unit] * (unit not in kept))
 
     def select_box(self, corner: complex, opposite: complex) -> None:
         """The living of one team: the one in view if it has any there, and otherwise the one that has most."""
-        view, rows, frame = self._player.view, self._scene().rows_within(corner, opposite), self._scene().frame
+        view, rows, frame = self._player.view, self._picker().rows_within(corner, opposite), self._picker().now.frame
         teams = frame.cast[1, rows]
         team = view.team if view.belief or view.team in teams or not len(rows) else np.bincount(teams).argmax()
         view.select([frame.name_of(row) for row in rows[teams == team].tolist()])
 
     def select_team(self) -> None:
         view, frame = self._player.view, self._frame()
-        view.select([frame.name_of(row) for row in np.flatnonzero(_living(frame) & (frame.cast[1] == view.team))])
+        rows = np.flatnonzero(_living(frame) & (frame.cast[1] == view.team))
+        view.select([frame.name_of(row) for row in rows.tolist()])
 
     def select_squad(self, place: int) -> None:
         """By its place among the squads of the team in view."""
@@ -85,7 +86,7 @@ class Command:
         view, frame = self._player.view, self._frame()
         if verb == "hold":
             return OrderData.of(orders.wait()), "hold"
-        cell, team, why = self._scene().cell_at(point), view.selection_team, ""
+        cell, team, why = self._picker().cell_at(point), view.selection_team, ""
         assert point is not None and team is not None
         row = self._enemy_at(point, team) if may_attack else None
         if row is not None and frame.contacts(team, "known")[row]:
@@ -99,12 +100,12 @@ class Command:
 
     def _enemy_at(self, point: complex, team: int) -> int | None:
         """The row of one that is drawn there, be it only where it is remembered."""
-        scene, sides = self._scene(), np.array(self._player.view.replay.setting.sides)
-        theirs = sides[scene.frame.cast[1]]
-        row = scene.contact_at(point, (theirs != sides[team]) & (theirs != NOBODY))
+        picker, sides = self._picker(), np.array(self._player.view.replay.setting.sides)
+        theirs = sides[picker.now.frame.cast[1]]
+        row = picker.contact_at(point, (theirs != sides[team]) & (theirs != NOBODY))
         # The picture may be a tick behind.
         frame = self._frame()
-        is_there = row is not None and row < frame.cast.shape[1] and frame.name_of(row) == scene.frame.name_of(row)
+        is_there = row is not None and row < frame.cast.shape[1] and frame.name_of(row) == picker.now.frame.name_of(row)
         return row if is_there else None
 
     def _selected(self) -> list[int]:
@@ -136,7 +137,7 @@ class Command:
 
 
 def _living(frame: Frame) -> Flags:
-    return (frame.units("alive") > 0) & (frame.cast[0] > 0)
+    return np.asarray((frame.units("alive") > 0) & (frame.cast[0] > 0))
 
 
 def _hand_back(reins: Reins, keys: list[int]) -> None:

@@ -25,7 +25,7 @@ class Controls:
 
     def __init__(self, player: Player, scene: Scene) -> None:
         self.player, self.scene = player, scene
-        self.command = command = Command(player, lambda: self.scene)
+        self.command = command = Command(player, lambda: self.scene.picker)
         self._grip: tuple[complex, Lens] | None = None
         self._has_dragged = self._is_scrubbing = self._is_boxing = False
         self._keys: dict[str, Callable[[], object]] = {
@@ -165,7 +165,7 @@ class Controls:
         view.camera = lens.zoomed(_ZOOM_STEP**steps, about)
 
     def _cell(self) -> tuple[int, int]:
-        return self.scene.cell_at(self.player.view.pointer)
+        return self.scene.picker.cell_at(self.player.view.pointer)
 
     def _add_threat(self, fields: dict[str, Any]) -> None:
         cell = self._cell()

@@ -63,11 +63,11 @@ class Reins:
     def errands(self) -> list[Errand]:
         orders, errands = self._roster.state.columns.order, []
         for key, slot in self._living(self._held):
-            kind = orders.kind[slot]
-            if self._is_overruled(key, slot) or kind == _HOLD.kind:
+            kind, target = orders.kind[slot], orders.quarry[slot]
+            if self._is_overruled(key, slot) or kind == _HOLD.kind or (kind, target) == (ATTACK, NOBODY):
                 errands.append(Errand(slot, _HOLD.kind, NOWHERE, NOBODY))
             elif kind == ATTACK:
-                errands.append(Errand(slot, kind, NOWHERE, orders.quarry[slot]))
+                errands.append(Errand(slot, kind, NOWHERE, target))
             else:
                 errands.append(Errand(slot, kind, orders.goal[slot], NOBODY))
         return errands

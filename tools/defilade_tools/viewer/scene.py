@@ -9,18 +9,19 @@ import numpy as np
 
 from defilade.compiled import I64
 from defilade.errors import DefiladeError
+from defilade.pictures.markers import Marker
 from defilade.replay import Frame, Replay
-from defilade.replay.format import REMEMBERED
 from defilade_tools.viewer.board import effects, landmarks, markers, plans, selection
 from defilade_tools.viewer.board.cones import Cones
 from defilade_tools.viewer.board.deeds import deeds, has_deeds
 from defilade_tools.viewer.board.ground import ground_image, smoke_image
 from defilade_tools.viewer.board.history import History
 from defilade_tools.viewer.board.looks import Looks
-from defilade_tools.viewer.board.moment import Flags, Moment, Points, points_of
+from defilade_tools.viewer.board.moment import Flags, Moment
 from defilade_tools.viewer.board.overlay import Scale, blank_field, field_image
+from defilade_tools.viewer.board.picking import Picker
 from defilade_tools.viewer.board.relief import relief_of
-from defilade_tools.viewer.board.units import Army, body_radius
+from defilade_tools.viewer.board.units import Army
 from defilade_tools.viewer.camera import Box, Lens
 from defilade_tools.viewer.drawing import Drawing
 from defilade_tools.viewer.fonts import Typesetter
@@ -56,7 +57,8 @@ def _selected(view: View, frame: Frame) -> Flags:
 class Scene:
     """Draws views of one replay. Its public attributes describe the last drawing, for finding what was clicked."""
 
-    frame: Frame
+    picker: Picker
+    markers: list[Marker]
     layout: Layout
     lens: Lens
     track: timeline.Track
@@ -98,13 +100,15 @@ class Scene:
         self._army = memo("army", Same(now.cast), lambda: Army(header, self._liveries, now.cast))
         shown = memo("shown", outlook, lambda: self._army.in_sight(view, now))
         row = memo("row", (Same(now.cast), view.unit), lambda: _row_of(now.frame, view.unit))
-        self.frame, self._believer = now.frame, view.team if view.belief else None
-        self.markers = memo("markers", outlook, lambda: self._marker_source.at(now.frame, self._believer))
+        believer = view.team if view.belief else None
+        pixels = lens.pixels(self._history.positions(view.phase, view.glide))
+        self.picker = Picker(now, pixels, shown, lens, believer)
+        self.markers = memo("markers", outlook, lambda: self._marker_source.at(now.frame, believer))
         self._selected = memo("selected", (Same(now.cast), view.selection), lambda: _selected(view, now.frame))
         self.study = None if view.unit is None else self._study(now.frame, view.unit, row)
         board = joined(list(self._board(view, now, shown, row)))
         panels = joined([*self._bars(view, now), *self._side(view), *self._cards(view, now, shown, screen)])
-        cones = self._cones.draw(now, self._army, shown, row, self._pixels, lens) if view.cones else None
+        cones = self._cones.draw(now, self._army, shown, row, pixels, lens) if view.cones else None
         time = view.tick % _SMOKE_PERIOD + view.phase
         return Drawing(
             size, lens, ground, looks.image, relief, field, cones, smoke, time, board, panels, self.typesetter
@@ -112,42 +116,7 @@ class Scene:
 
     def unit_at(self, pixel: complex) -> str | None:
         """The name of the nearest unit that is drawn there, the living before the dead."""
-        alive = self._history.moments[0].alive
-        for among in (self._shown & alive, self._shown):
-            if (row := self._nearest(self._pixels, among, pixel)) is not None:
-                return self.frame.name_of(row)
-        return None
-
-    def contact_at(self, pixel: complex, among: Flags) -> int | None:
-        """The row of the nearest of these that is drawn there, alive or as a ghost."""
-        is_drawn = self._shown & self._history.moments[0].alive
-        if self._believer is not None:
-            is_drawn = is_drawn | (self.frame.contacts(self._believer, "known") == REMEMBERED)
-        return self._nearest(self._believed_pixels(), among & is_drawn, pixel)
-
-    def rows_within(self, corner: complex, opposite: complex) -> I64:
-        """Of the living units that are drawn in a box."""
-        offsets, half = self._pixels - (corner + opposite) / 2, (opposite - corner) / 2
-        is_inside = (abs(offsets.real) <= abs(half.real)) & (abs(offsets.imag) <= abs(half.imag))
-        return np.flatnonzero(is_inside & self._shown & self._history.moments[0].alive)
-
-    def cell_at(self, pixel: complex | None) -> tuple[int, int]:
-        """Refuse a point that is off the map."""
-        cell = self.lens.cell_at(pixel)
-        if cell is None:
-            raise DefiladeError("Point at a cell of the map first.")
-        return cell
-
-    def _nearest(self, pixels: Points, among: Flags, pixel: complex) -> int | None:
-        gaps = np.where(among, abs(pixels - pixel), np.inf)
-        return int(gaps.argmin()) if gaps.min(initial=np.inf) <= 1.3 * body_radius(self.lens) + 3 else None
-
-    def _believed_pixels(self) -> Points:
-        """Where each unit is drawn; for one that is hidden, where it was last noticed."""
-        if self._believer is None:
-            return self._pixels
-        noticed = self.lens.pixels(points_of(self.frame, self.frame.contacts(self._believer, "cell")))
-        return np.where(self._shown, self._pixels, noticed)
+        return self.picker.unit_at(pixel)
 
     def _study(self, frame: Frame, unit: str, row: int | None) -> inspector.Study:
         return self._words("study", (unit, row), lambda: inspector.study(self.replay, frame, unit, row))
@@ -167,8 +136,7 @@ class Scene:
 
     def _board(self, view: View, now: Moment, shown: Flags, row: int | None) -> Iterator[Sprites]:
         army, history, lens, frame = self._army, self._history, self.lens, now.frame
-        pixels = lens.pixels(history.positions(view.phase, view.glide))
-        self._pixels, self._shown = pixels, shown
+        pixels = self.picker.pixels
         if self._areas:
             holders = frame.column("objective", "holder").tolist()
             yield self._panel(landmarks.objectives, lens, self._areas, holders, self._liveries)
@@ -186,7 +154,7 @@ class Scene:
             yield selection.rings(pixels[self._selected & in_play], lens)
         if len(errands):
             yield from selection.errands(
-                errands, frame, self._selected & in_play, pixels, self._believed_pixels(), lens
+                errands, frame, self._selected & in_play, pixels, self.picker.believed_pixels(), lens
             )
         yield army.living(now, shown, pixels, lens)
         if len(errands):

@@ -62,6 +62,18 @@ def _settle(state: State, slot: int) -> None:
 
 
 @helper
+def search_way(state: State, slot: int, goal: int) -> int:
+    """Put in the search a unit's cheapest path to a cell of its region, and return its length."""
+    search, here, nav, cost = state.work.search, cell_of(state, slot), nav_of(state, slot), cost_of(state, slot)
+    search.goals[0] = search.aim = goal
+    search.cheapest, search.bucket_width = nav.cheapest, _NARROWEST_BUCKET
+    if squared_distance(here, goal, nav.grid) <= _FEW_STEPS:
+        # In the heat of a fight one step would cross scores of empty buckets.
+        search.bucket_width *= min(cost[here], cost[goal])
+    return find_path(search, nav.grid, cost, here, 1, mirror_of(state.seed, state.identity[slot].serial))
+
+
+@helper
 def _find_way(state: State, slot: int) -> int:
     """Put a path in the search, and return its length."""
     work, search, here, movement = state.work, state.work.search, cell_of(state, slot), state.movement[slot]
@@ -76,12 +88,7 @@ def _find_way(state: State, slot: int) -> int:
         return count
     if is_blocked:
         scale_blockers(state, slot, _BLOCKED)
-    search.goals[0] = search.aim = state.route[slot].destination
-    search.cheapest, search.bucket_width = nav.cheapest, _NARROWEST_BUCKET
-    if squared_distance(here, search.aim, nav.grid) <= _FEW_STEPS:
-        # In the heat of a fight one step would cross scores of empty buckets.
-        search.bucket_width *= min(cost[here], cost[search.aim])
-    count = find_path(search, nav.grid, cost, here, 1, mirror)
+    count = search_way(state, slot, state.route[slot].destination)
     if is_blocked:
         scale_blockers(state, slot, 1 / _BLOCKED)
     work.searches += 1

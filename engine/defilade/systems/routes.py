@@ -101,6 +101,14 @@ def _step_cost(cost: F64, grid: Grid, cell: int, next_cell: int) -> float:
 
 
 @helper
+def cost_of_path(cost: F64, grid: Grid, path: I32) -> float:
+    total = 0.0
+    for index in range(1, len(path)):
+        total += _step_cost(cost, grid, path[index - 1], path[index])
+    return total
+
+
+@helper
 def _is_worth_changing(state: State, slot: int, path: I32) -> bool:
     """Whether a unit should give up its route for a new path to the same place."""
     route, steps, grid = state.route[slot], steps_of(state, slot), state.grid
@@ -109,9 +117,7 @@ def _is_worth_changing(state: State, slot: int, path: I32) -> bool:
     for index in range(route.index, route.length):
         old += _step_cost(cost, grid, cell, steps[index].cell)
         cell = steps[index].cell
-    new = 0.0
-    for index in range(1, len(path)):
-        new += _step_cost(cost, grid, path[index - 1], path[index])
+    new = cost_of_path(cost, grid, path)
     # Of two guarded ways, the one out of sight fades and looks better. So a unit may not turn back for ever.
     ahead = steps[min(route.index + _TURN_SEEN_AT, route.length) - 1].cell
     instead = path[min(_TURN_SEEN_AT, len(path) - 1)]

@@ -85,11 +85,11 @@ def change_terrain(state: State, edits: Iterable[Edit], with_waiting: bool) -> l
     for area, tile in kept:
         put_off(state, area, tile)
     if made:
-        _follow(state, made)
+        follow_edits(state, made)
     return made
 
 
-def _follow(state: State, made: list[Edit]) -> None:
+def follow_edits(state: State, made: list[Edit]) -> None:
     """Bring all that follows from the tiles up to date. The workspace still has the map as it was."""
     edits, work = np.array([(*area, tile) for area, tile in made], np.int64), state.work
     state.make_room("event_count", len(edits))

@@ -142,7 +142,7 @@ def _stage(threat: Threat, tick: int) -> int:
 
 
 @helper
-def _update_stages(state: State) -> None:
+def update_stages(state: State) -> None:
     remap = False
     for slot in range(state.threat_count):
         threat = state.threats[slot]
@@ -205,7 +205,7 @@ def run_threats(state: State) -> int:
     count = state.threat_count
     if count == 0:
         return 0
-    _update_stages(state)
+    update_stages(state)
     for slot in range(state.cursor, count):
         threat, turret = state.threats[slot], state.turrets[slot]
         goes_off = threat.blast_reach and threat.harms_at == state.tick

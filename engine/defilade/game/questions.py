@@ -1,0 +1,85 @@
+"""What a game asks between updates: kernels round a battle's own, and the plans of the queries in use."""
+
+import math
+
+import numpy as np
+
+from defilade.compiled import kernel, window
+from defilade.ecs.components import NOBODY
+from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
+from defilade.ecs.state import State, cell_of, cost_of, is_free_for, nav_of
+from defilade.errors import DefiladeError
+from defilade.game.frames import reserve
+from defilade.grid.checks import points_at
+from defilade.grid.moves import NOWHERE
+from defilade.paths.path import Path, Status
+from defilade.systems.destinations import nearest_reachable
+from defilade.systems.navigation import search_way
+from defilade.systems.routes import cost_of_path
+from defilade.tactics.plan_tables import tables_of_query, write_plans
+from defilade.tactics.query import Query
+from defilade.tactics.scoring import choose
+
+_MOST_PLANS = 256  # a game may make a new query in every frame
+
+
+class Plans(dict[Query, int]):
+    """The number of each query's first plan."""
+
+    def add(self, state: State, query: Query) -> int:
+        if not isinstance(query, Query):
+            raise DefiladeError(f"expected a Query, not {query!r}; the query comes first, and then the friend")
+        tables = tables_of_query(state.model.vocabulary, query)
+        if state.plan_count > _MOST_PLANS:
+            state.plan_count = state.term_count = state.point_count = 0
+            self.clear()
+        self[query], _ = write_plans(state, tables, lambda signal: 0)  # no signal ever comes
+        return self[query]
+
+
+@kernel
+def pick(state: State, slot: int, plan: int, target: int, goal: int, takes: bool) -> int:
+    state.chooser.nearest_to = 0
+    cell = choose(state, slot, plan, target, goal, 1)
+    if takes and cell != NOWHERE:
+        reserve(state, slot, cell)
+    return cell
+
+
+@kernel
+def try_claim(state: State, slot: int, cell: int) -> bool:
+    """NOWHERE gives a claim up."""
+    is_free = cell == NOWHERE or is_free_for(state, slot, cell)
+    if is_free:
+        reserve(state, slot, cell)
+    return is_free
+
+
+@kernel
+def nearest_known(state: State, slot: int) -> int:
+    """The slot of a friend's TARGET, or NOBODY."""
+    return nearest_enemy(state, slot, ANY_DISTANCE)
+
+
+@kernel
+def _search(state: State, slot: int, goal: int, nearest: bool) -> tuple[int, float, int]:
+    """The path's length, its cost and its last cell; or 0, inf and NOBODY."""
+    grid, here = nav_of(state, slot).grid, cell_of(state, slot)
+    if not grid.open[here] or not (nearest or grid.regions[goal] == grid.regions[here]):
+        return 0, math.inf, NOBODY
+    aim = nearest_reachable(state, slot, goal, state.chooser.scratch)
+    count = search_way(state, slot, aim)
+    return count, cost_of_path(cost_of(state, slot), grid, window(state.work.search.path, 0, count)), aim
+
+
+def path_for(state: State, slot: int, goal: int, nearest: bool) -> Path:
+    count, cost, end = _search(state, slot, goal, nearest)
+    if count:
+        search, status = state.work.search, Status.FOUND if end == goal else Status.NEAREST
+        return Path(points_at(search.path[:count], state.grid.width), cost, status, search.expanded)
+    is_open = state.work.navs[state.columns.movement.nav[slot]].grid.open.ravel()
+    if not is_open[state.columns.position.cell[slot]]:
+        status = Status.BLOCKED_START
+    else:
+        status = Status.UNREACHABLE if is_open[goal] else Status.BLOCKED_GOAL
+    return Path(np.empty((0, 2), np.int64), cost, status)

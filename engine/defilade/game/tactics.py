@@ -1,0 +1,327 @@
+"""The class that a game holds one side's knowledge by."""
+
+import reprlib
+import threading
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from numpy.typing import ArrayLike
+
+from defilade.compiled import F64, entry
+from defilade.ecs.components import NOBODY, UNSEEN
+from defilade.ecs.specs import UnitType
+from defilade.ecs.state import State
+from defilade.errors import DefiladeError
+from defilade.game.frames import lift_all, refresh
+from defilade.game.hazards import Hazards
+from defilade.game.questions import Plans, nearest_known, path_for, pick, try_claim
+from defilade.game.roster import Side
+from defilade.game.setting import OURS, THEIRS, Setting
+from defilade.game.troops import Positions, Roll, Troops, read_roll
+from defilade.grid.areas import box_of, cells_of
+from defilade.grid.checks import Point, PointLike, as_cell, as_number
+from defilade.grid.moves import NOWHERE, STEPS
+from defilade.grid.sight import DEFAULT_EYE
+from defilade.grid.terrain import Terrain, as_terrain
+from defilade.limits import MAX_TICKS
+from defilade.paths.path import Path
+from defilade.systems.terrain import follow_edits
+from defilade.tactics.asking import account_of
+from defilade.tactics.layers import Layers
+from defilade.tactics.query import Explanation, Query
+
+_CELLS_AN_AREA = 256  # following one more area takes about as long as this many more cells
+
+
+class Sighting(NamedTuple):
+    """An enemy as it was last known."""
+
+    position: Point
+    facing: Point  # the nearest of the eight steps, such as (1, 0) for east
+    health: float
+    age: int  # ticks since; 0 if it is in view
+
+
+class Tactics:
+    """What one side of a game knows, and where its units should go. The game owns the units and moves them.
+
+    Call `update` each frame or turn, and then ask. The answers are those that a battle's units would get. It follows
+    the changes of `terrain`. Keep one for each side that thinks, and use it from one thread at a time.
+
+    - `types`: unit types by name, each a dict with the keys of a scenario's `units`. The first is the default.
+      With none, all are soldiers who see 12 cells and shoot 8.
+    - `fog`: if true, an enemy that is passed to `update` is known only once a friend sees it.
+    - `memory`: the ticks over which an enemy fades, once it is no longer passed or seen.
+    - `heat_weight`: to a path, a cell costs its terrain plus this times its heat.
+    - `layers`: the game's own, by name: each an array [y, x], or a function from the Tactics to one. Each is read
+      when it is first needed after an update.
+    - `neighbours` and `eye` are as in a scenario's `rules`. `seed` breaks ties.
+
+    >>> from defilade import Query, cover_from, reachable
+    >>> terrain = Terrain([[1] * 12] * 5)
+    >>> terrain.set((3, 2), "cover")
+    >>> tactics = Tactics(terrain)
+    >>> tactics.update(friends={"ann": (0, 2)}, enemies={7: (9, 2)})
+    >>> tactics.take(Query(reachable(4), cover_from().required()), "ann")
+    (2, 2)
+    >>> tactics.path("ann", (2, 2)).cells.tolist()
+    [[0, 2], [1, 2], [2, 2]]
+    """
+
+    def __init__(
+        self,
+        terrain: Terrain,
+        types: Mapping[Any, Mapping[str, Any] | UnitType] | None = None,
+        *,
+        fog: bool = False,
+        memory: int = 120,
+        heat_weight: float = 4,
+        layers: Mapping[str, ArrayLike | Callable[["Tactics"], ArrayLike]] | None = None,
+        neighbours: int = 8,
+        eye: float = DEFAULT_EYE,
+        seed: int = 0,
+    ) -> None:
+        self._terrain, self._has_fog = as_terrain(terrain), bool(fog)
+        self._setting = Setting(
+            terrain, types, layers, heat_weight, seed, memory=memory, neighbours=neighbours, eye=eye
+        )
+        self._friends, self._enemies, self._hazards, self._plans = Side(OURS), Side(THEIRS), Hazards(), Plans()
+        self._begin()
+
+    def _begin(self) -> None:
+        self._state = self._setting.new_state(self._terrain)
+        self._layers = Layers(self._state, self._own_layer)
+        self._version, self._thread, self._is_stale = self._terrain.version, threading.get_ident(), False
+
+    def __getstate__(self) -> dict[str, Any]:
+        kept = {name: value for name, value in vars(self).items() if name not in ("_state", "_layers")}
+        return kept | {"contents": self._ready().save()}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved)
+        self._begin()
+        self._state.load(vars(self).pop("contents"))
+        self._state.attached()
+
+    def __repr__(self) -> str:
+        return f"<Tactics at tick {self.tick}: {len(self._friends.slots)} friends, {len(self.enemies)} known enemies>"
+
+    @property
+    def terrain(self) -> Terrain:
+        """The game's own, not a copy. Change it with `terrain.set`."""
+        return self._terrain
+
+    @property
+    def tick(self) -> int:
+        """The sum of the `ticks` of all updates so far."""
+        return self._state.tick
+
+    def update(
+        self,
+        friends: Troops | Positions,
+        enemies: Troops | Positions = (),
+        *,
+        revealed: Iterable[Hashable] = (),
+        ticks: int = 1,
+    ) -> None:
+        """Say where everyone now is, `ticks` after the last update. If anything is refused, nothing has changed.
+
+        Each side is a dict of cells (x, y) by id, an (n, 2) array whose ids are its row numbers, or `Troops`, which
+        adds types, health and facing. An id is anything hashable but None, and each side has its own.
+
+        A friend that is left out is gone, and an enemy that is left out fades from memory. With `fog`, the enemies
+        whose ids are in `revealed` are known as if they were in view: one that fires, say.
+        """
+        if as_number(ticks, "ticks", 1, MAX_TICKS) % 1:
+            raise DefiladeError(f"ticks must be a whole number, not {ticks}")
+        if (tick := self._state.tick + int(ticks)) > MAX_TICKS:
+            raise DefiladeError(f"a Tactics can last {MAX_TICKS:,} ticks; make a new one")
+        ours, theirs = self._roll(friends, "friends"), self._roll(enemies, "enemies")
+        shown = _among(revealed, theirs)
+        state = self._on_its_terrain()
+        state.tick = tick
+        self._friends.enrol(state, ours)
+        self._enemies.enrol(state, theirs)
+        lift_all(state)
+        self._enemies.place(state, theirs, not self._has_fog)  # first, so that a shared cell counts as an enemy's
+        self._friends.place(state, ours, False)
+        for enemy in shown:
+            state.columns.contacts.revealed_until[self._contact(self._enemies.slots[enemy])] = tick + 1
+        for enemy in theirs.dead:
+            self.forget(enemy)
+        self._refresh(is_new_frame=True)
+
+    def forget(self, enemy: Hashable) -> None:
+        """Drop an enemy from memory at once, as when it dies. One that is not known is left alone."""
+        if (slot := self._enemies.find(enemy)) is not None:
+            contacts, row = self._state.columns.contacts, self._contact(slot)
+            contacts.known[row], contacts.seen_at[row], self._is_stale = False, UNSEEN, True
+
+    def set_hazard(self, hazard: Hashable, at: PointLike, **keys: Any) -> None:
+        """Add a fire, a grenade or a turret under an id of the game's own, in place of any that has that id.
+
+        `keys` are those of a scenario's threat: `strength`, `radius`, `damage`, `weapon`, and `starts`, `ends` and
+        `fuse`, which count from now. It gives heat and danger, and harms nobody.
+        """
+        if self._hazards.ended > len(self._hazards):
+            self._ready()  # which frees their slots
+        self._hazards.set(self._state, hazard, self._cell(at, "a hazard at"), keys)
+        self._is_stale = True
+
+    def remove_hazard(self, hazard: Hashable) -> None:
+        """One that has already ended is left alone."""
+        self._hazards.remove(self._state, hazard)
+        self._is_stale = True
+
+    @property
+    def enemies(self) -> dict[Any, Sighting]:
+        """Those that are in view or remembered, by id."""
+        contacts, tick, width = self._state.columns.contacts, self._state.tick, self._terrain.width
+        rows = ((enemy, self._contact(slot)) for enemy, slot in self._enemies.slots.items())
+        return {
+            enemy: Sighting(
+                divmod(contacts.cell[row], width)[::-1],
+                STEPS[contacts.facing[row]],
+                contacts.health[row],
+                tick - contacts.noticed_at[row],
+            )
+            for enemy, row in rows
+            if contacts.known[row]
+        }
+
+    def nearest_enemy(self, friend: Hashable) -> Any:
+        """The id of the friend's TARGET, or None. An enemy in view counts as half as far as one remembered."""
+        return self._enemies.ids.get(nearest_known(self._ready(), self._slot(friend)))
+
+    def best(
+        self, query: Query, friend: Hashable, *, target: Hashable = None, goal: PointLike | None = None
+    ) -> Point | None:
+        """The cell that `query` chooses for a friend, or None. It claims nothing.
+
+        `target` is the id of a known enemy, to be TARGET in place of the nearest. `goal` is the cell for GOAL.
+        """
+        return self._pick(self._question(query, friend, target, goal), False)
+
+    def take(
+        self, query: Query, friend: Hashable, *, target: Hashable = None, goal: PointLike | None = None
+    ) -> Point | None:
+        """As `best`, and claim the cell, so that no other friend can choose it. With none, an old claim stays."""
+        return self._pick(self._question(query, friend, target, goal), True)
+
+    def explain(
+        self, query: Query, friend: Hashable, *, target: Hashable = None, goal: PointLike | None = None
+    ) -> Explanation:
+        """What `best` would choose, with each candidate's score, term by term, or the filter that rejected it."""
+        return account_of(self._state, query, *self._question(query, friend, target, goal))
+
+    def claim(self, friend: Hashable, cell: PointLike) -> bool:
+        """Claim a cell as `take` does. False if a friend has it, an enemy is seen in it, or it cannot be stood on."""
+        return try_claim(self._ready(), self._slot(friend), self._cell(cell, "cell"))
+
+    def release(self, friend: Hashable) -> None:
+        """Give up a friend's claim. From the next update it holds whichever cell it is in, as it did at first."""
+        try_claim(self._ready(), self._slot(friend), NOWHERE)
+
+    def claim_of(self, friend: Hashable) -> Point | None:
+        """The cell that a friend has taken or claimed, or else the one that it holds; None if it has neither."""
+        return self._point(self._ready().columns.claim.cell[self._slot(friend)])
+
+    def path(self, friend: Hashable, goal: PointLike, *, nearest: bool = False) -> Path:
+        """A friend's cheapest way to `goal`, with heat in its cost. Other units are not in the way.
+
+        With `nearest`, a goal that is blocked or sealed off gives a path to the nearest cell that can be reached.
+        """
+        return path_for(self._ready(), self._slot(friend), self._cell(goal, "goal"), bool(nearest))
+
+    def layer(self, name: str) -> F64:
+        """A read-only array [y, x], such as "threat", "exposure" or "visible". Later updates leave it as it is."""
+        if not isinstance(name, str):
+            raise DefiladeError(f"a layer's name must be text, not {reprlib.repr(name)}")
+        self._ready()
+        return self._layers.get(OURS, name)
+
+    def _own_layer(self, team: int, name: str) -> Any:
+        layer = self._setting.layers[name]
+        return layer(self) if callable(layer) else layer
+
+    def _roll(self, side: Troops | Positions, name: str) -> Roll:
+        try:
+            return read_roll(side, self._setting.kinds, self._terrain)
+        except DefiladeError as error:
+            raise DefiladeError(f"{name}: {error}") from None
+
+    def _slot(self, friend: Hashable) -> int:
+        slot = self._friends.find(friend)
+        if slot is None:
+            known = reprlib.repr(list(self._friends.slots))
+            raise DefiladeError(f"{friend!r} is not one of the last update's living friends, which are {known}")
+        return slot
+
+    def _contact(self, slot: int) -> int:
+        return slot * self._state.team_count + OURS
+
+    def _cell(self, point: PointLike, name: str) -> int:
+        return as_cell(point, self._terrain.width, self._terrain.height, name)
+
+    def _point(self, cell: int) -> Point | None:
+        return None if cell == NOWHERE else (cell % self._terrain.width, cell // self._terrain.width)
+
+    def _pick(self, question: tuple[int, int, int, int], takes: bool) -> Point | None:
+        return self._point(entry(pick, self._state, 0, 0, 0, 0, False)(self._state, *question, takes))
+
+    def _question(
+        self, query: Query, friend: Hashable, target: Hashable, goal: PointLike | None
+    ) -> tuple[int, int, int, int]:
+        """A slot, a plan, a target and a goal, with the state ready to be asked."""
+        for name in getattr(query, "layers", ()):
+            self.layer(name)  # first, because a game's own layer may run queries too
+        state = self._ready()
+        plan = self._plans.get(query) if isinstance(query, Query) else None
+        if plan is None:
+            plan = self._plans.add(state, query)
+        if query.layers:
+            self._layers.lend(OURS, state.columns.plans.layers[plan])
+        enemy = NOBODY if target is None else self._enemies.find(target)
+        if enemy is None or not (enemy == NOBODY or state.columns.contacts.known[self._contact(enemy)]):
+            raise DefiladeError(f"the target {target!r} is not a known enemy; `tactics.enemies` has those that are")
+        return self._slot(friend), plan, enemy, NOWHERE if goal is None else self._cell(goal, "goal")
+
+    def _ready(self) -> State:
+        """The state, with all that has happened since the last update worked in."""
+        if self._is_stale or self._version != self._terrain.version or self._thread != threading.get_ident():
+            self._on_its_terrain()
+            self._refresh(is_new_frame=False)
+        return self._state
+
+    def _on_its_terrain(self) -> State:
+        state, terrain = self._state.attached(), self._terrain
+        if self._version != terrain.version:
+            tiles, areas = state.tiles.reshape(terrain.shape), terrain.changes_since(self._version)
+            if areas and (box := box_of(areas))[2] * box[3] <= _CELLS_AN_AREA * len(areas):
+                areas = [box]
+            for area in areas:
+                tiles[cells_of(area)] = terrain.codes[cells_of(area)]
+            if areas:
+                follow_edits(state, [(area, 0) for area in areas])  # only routes and events mind which tile it is
+            self._version = terrain.version
+        return state
+
+    def _refresh(self, is_new_frame: bool) -> None:
+        state = self._state
+        refresh(state, is_new_frame)
+        for slot in state.columns.listing[: state.listed]:
+            (self._friends if slot in self._friends.ids else self._enemies).drop(slot)
+        self._hazards.drop_expired(state)
+        self._layers.forget()
+        self._thread, self._is_stale = threading.get_ident(), False
+
+
+def _among(revealed: Any, enemies: Roll) -> set[Any]:
+    """The ids of the living among those revealed."""
+    try:
+        ids = {revealed} if isinstance(revealed, str) else set(revealed)
+    except TypeError:
+        raise DefiladeError(f"revealed must be a list of enemies' ids, not {reprlib.repr(revealed)}") from None
+    if ids and (strays := ids.difference(enemies.ids, enemies.dead)):
+        raise DefiladeError(f"revealed: {strays.pop()!r} is not one of the enemies in this update")
+    return ids.difference(enemies.dead)

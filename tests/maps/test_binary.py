@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from defilade.errors import DefiladeError
-from defilade.maps import load_map
+from defilade.maps import load_map, read_map
 
 WALKABLE = np.array([[1, 0, 1], [0, 1, 1]], bool)
 PICTURE = ".#.\n#.."
@@ -32,6 +32,57 @@ def test_other_colours_need_a_legend(tmp_path):
     with pytest.raises(DefiladeError, match="'blue' must be a colour"):
         load_map(file, legend={"blue": "water"})
     assert str(load_map(file, legend={"#0000FF": "water", "transparent": "open", "#000000": "cover"})) == "o~~."
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.pgm"])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_wall_is_darker_than_the_threshold(name, dtype, tmp_path):
+    white = int(np.iinfo(dtype).max)
+    grey = np.random.default_rng(0).integers(0, white + 1, (9, 11))
+    grey[0, :4] = 0, white, white * 4 // 5, white * 4 // 5 - 1
+    Image.fromarray(grey.astype(dtype)).save(tmp_path / name)
+    for percent in (0, 20, 65, 100):
+        walls = ~load_map(tmp_path / name, threshold=percent / 100).walkable
+        assert (walls == (100 * (white - grey) > percent * white)).all()
+    with pytest.raises(DefiladeError, match=r"give threshold = 0\.5"):
+        load_map(tmp_path / name)
+
+
+def test_a_threshold_takes_what_the_legend_leaves(tmp_path):
+    file = tmp_path / "a.png"
+    pixels = [[(0, 0, 0, 200), (0, 0, 0, 50), (0, 0, 0, 0), (255, 0, 0, 255), (0, 0, 255, 255)]]
+    Image.fromarray(np.array(pixels, np.uint8)).save(file)
+    level = read_map(file, threshold=0.5, legend={"#FF0000": "slow"})
+    assert (str(level.terrain), level.places("symbol:#FF0000")[0].tolist()) == ("#..,#", [[3, 0]])
+    assert str(load_map(file, legend={"other": "water"})) == "##~~~"
+    for keys, message in [({"threshold": 128}, "from 0 to 1"), ({"threshold": 1, "legend": {"other": "wall"}}, "drop")]:
+        with pytest.raises(DefiladeError, match=message):
+            load_map(file, **keys)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"P2\n# a scan\n3 2\n15\n15 1 14\n2 13 15\n",
+        b"\xef\xbb\xbfP2\r\n3 2\r\n15\r\n15 1 14\r\n2 13 15",
+        b"P5\r\n# a scan\r\n3 2\r\n255\r\n\xff\n\xff\r\xff\xff",
+        b"P5 3 2 1000\n" + (WALKABLE * 900).astype(">u2").tobytes(),
+        b"P1\n3 2\n010\n100",
+    ],
+)
+def test_the_kinds_of_pgm(content, tmp_path):
+    (tmp_path / "a.pgm").write_bytes(content)
+    assert str(load_map(tmp_path / "a.pgm", threshold=0.5)) == PICTURE
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b"P5 99999 99999 255\n", "too large"), (b"P5 3 2 255\nab", "readable PGM"), (b"Pf 1 1 -1\n0000", "floats")],
+)
+def test_a_bad_pgm(content, message, tmp_path):
+    (tmp_path / "a.pgm").write_bytes(content)
+    with pytest.raises(DefiladeError, match=message):
+        load_map(tmp_path / "a.pgm", threshold=0.5)
 
 
 def test_a_png_header_is_checked_first(tmp_path):

@@ -1,5 +1,6 @@
 """A damaged map loads or raises DefiladeError. Set MAP_MUTATIONS for a longer run."""
 
+import json
 import os
 import re
 from random import Random
@@ -10,6 +11,7 @@ from PIL import Image
 
 from defilade.errors import DefiladeError
 from defilade.maps import load_heights, read_map
+from maps.ldtk_files import entities, entity, int_grid, level, tiles, write_ldtk
 from maps.tiled_files import COMPRESSORS, SOLID_TILESET, csv_layer, packed, write_tmj, write_tmx
 
 CASES = int(os.environ.get("MAP_MUTATIONS", "200"))
@@ -21,9 +23,32 @@ ODD_VALUES = [
 ]
 TOKEN = re.compile(rb'-?[\d.]+|(?<=")[^"<>=:,]*(?=")|\w+|<[^<>]*>|\[[^\[\]]*\]')
 RULES = {"walls": "layer:*", "cover": "objects:*", "slow": "property:solid"}
+OPTIONS = {
+    "level.tmx": RULES,
+    "level.tmj": RULES,
+    "shaped.tmx": {"walls": "shapes:*", "cover": "class:*", "slow": "property:body.solid", "floor": "layer:*"},
+    "a.ldtk": RULES | {"level": "One", "water": "class:1"},
+    "b.ldtk": RULES,
+    "a.csv": {"legend": {"-1": "open", "other": "wall"}},
+    "b.csv": {"legend": {"": "open", "1": "wall"}},
+    "b.txt": {"legend": {" ": "open", "A": "open"}},
+    "a.pgm": {"threshold": 0.5},
+    "b.pgm": {"threshold": 0.5},
+    "b.png": {"threshold": 0.5},
+}
+OPTIONS["shaped.tmj"] = OPTIONS["shaped.tmx"]
+LINKED_FROM = {"t.tsx": "level.tmx", "a.tx": "level.tmx", "b.ldtkl": "b.ldtk"}
 
 
 def write_samples(folder):
+    write_ldtk_samples(folder)
+    write_shaped_samples(folder)
+    (folder / "a.csv").write_text('-1,"3",-1\n7,-1,-1\n')
+    (folder / "b.csv").write_text("sep=;\n1;;1\n;1\n")
+    (folder / "b.txt").write_text(" A#\n#\n")
+    (folder / "a.pgm").write_bytes(b"P5\n3 2\n255\n\0\3\xfa\xfe\0\0")
+    (folder / "b.pgm").write_bytes(b"P2\n3 2\n999\n0 3 900\n8 0 999\n")
+    Image.fromarray(np.array(GIDS, np.uint8) * 100).convert("LA").save(folder / "b.png")
     (folder / "a.txt").write_text("..#\n~o,\n")
     (folder / "a.map").write_text("type octile\nheight 2\nwidth 3\nmap\n..@\nTW.\n")
     np.save(folder / "a.npy", np.array(GIDS, float))
@@ -60,6 +85,28 @@ def write_samples(folder):
     write_tmj(folder, layers, infinite=True, orientation="isometric", tilesets=tilesets)
 
 
+def write_ldtk_samples(folder):
+    layers = [int_grid("Walls", GIDS), tiles("Art", [(0, 8)], grid=8), entities(entity("Mob", 8, 8, tags=["solid"]))]
+    write_ldtk(folder / "a.ldtk", level("One", layers), level("Two", []))
+    (folder / "b.ldtkl").write_text(json.dumps(level("One", layers)))
+    write_ldtk(folder / "b.ldtk", level("One", None, externalRelPath="b.ldtkl"))
+
+
+def write_shaped_samples(folder):
+    body = f"""<tileset firstgid="1" tilewidth="10" tileheight="20" tilerendersize="grid"><tileoffset x="1" y="2"/>
+        <grid orientation="isometric" width="10" height="5"/><tile id="1" type="rock"><properties>
+        <property name="body" type="class"><properties><property name="solid" value="true"/></properties></property>
+        </properties><objectgroup><object width="9" height="9" rotation="5"><ellipse/></object>
+        <object x="1" y="2"><polygon points="0,0 9,3 4,8"/></object></objectgroup></tile></tileset>
+        {csv_layer("a", [[1, 0, 2], [0, 0xA0000002, 0]])}<objectgroup><object gid="2" x="9" y="9"/></objectgroup>"""
+    write_tmx(folder, body).rename(folder / "shaped.tmx")
+    member = [{"name": "body", "type": "class", "value": {"solid": True, "inner": {"x": 1}}}]
+    tile = {"id": 1, "type": "rock", "objectgroup": {"objects": [{"x": 1, "y": 1, "width": 9, "height": 30}]}}
+    layer = {"type": "tilelayer", "name": "a", "properties": member, "data": [1, 0, 2, 0, 2, 0]}
+    tileset = {"tilewidth": 10, "tileheight": 10, "tileoffset": {"x": 0, "y": 1}, "tiles": [tile]}
+    write_tmj(folder, [layer], tilesets=[tileset]).rename(folder / "shaped.tmj")
+
+
 def mutate(content, dice):
     for _ in range(dice.choice([1, 1, 2, 4])):
         tokens = [token.span() for token in TOKEN.finditer(content)]
@@ -74,18 +121,18 @@ def mutate(content, dice):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", ["a.txt", "a.map", "a.npy", "a.png", "level.tmx", "level.tmj", "t.tsx", "a.tx"])
+@pytest.mark.parametrize("name", ["a.txt", "a.map", "a.npy", "a.png", *OPTIONS, *LINKED_FROM])
 def test_a_mutated_file_loads_or_is_refused(name, tmp_path):
     write_samples(tmp_path)
-    file = tmp_path / ("level.tmx" if name in ("t.tsx", "a.tx") else name)
-    rules = RULES if file.stem == "level" else {}
+    file = tmp_path / LINKED_FROM.get(name, name)
+    rules = OPTIONS.get(file.name, {})
     assert read_map(file, **rules).terrain.height == 2
     original = (tmp_path / name).read_bytes()
     for seed in range(CASES):
         (tmp_path / name).write_bytes(mutate(original, Random(seed)))
         try:
             loaded = read_map(file, **rules)
-            for cells in loaded.places("objects:*"):
+            for cells in loaded.places("symbol:#" if loaded.symbols else "objects:*"):
                 assert ((cells >= 0) & (cells < loaded.terrain.shape[::-1])).all(), seed
         except DefiladeError as error:
             assert str(error).startswith(str(file)), seed

@@ -1,4 +1,6 @@
 import csv
+import json
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +16,45 @@ def test_walls_match_an_independent_decoder(shared):
         terrain = load_map(folder / row["file"], walls=row["walls"])
         expected = [int(row[key]) for key in ("width", "height", "wall_cells")]
         assert [terrain.width, terrain.height, (~terrain.walkable).sum()] == expected, row
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "rows"),
+    [
+        ("commas.txt", {"legend": {"1": "wall", "0": "open"}}, "### #.# ###"),
+        ("indent.txt", {"legend": {" ": "water"}}, "####~ #..#~ ~#..# ~####"),
+        ("blanks.txt", {"legend": {" ": "open"}}, "##### #...# #####"),
+        ("floor.tmx", {"walls": "property:solid", "floor": "layer:*"}, ".##"),
+        ("shapes.tmx", {"walls": "shapes:*"}, ".#."),
+        ("grey.png", {"threshold": 0.65}, "##.."),
+        ("grey.pgm", {"threshold": 0.65}, "##.."),
+    ],
+)
+def test_small_maps_as_people_save_them(name, keys, rows):
+    assert str(load_map(Path(__file__).parent / "cases" / name, **keys)).split() == rows.split()
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "expected"),
+    [
+        ("platformer.ldtk", {"level": "Top", "walls": "layer:Collisions"}, (42, 22, 723)),
+        ("collectathon.ldtk", {"level": "Level_2", "walls": "layer:Walls"}, (8, 8, 24)),
+        ("warehouse.pgm", {"threshold": 0.65}, (423, 286, 3715)),
+        ("levine.png", {"threshold": 0.65}, (2048, 2048, 6836)),
+        ("dungeon.tmx", {"walls": "property:collides", "floor": "layer:*"}, (100, 100, 9579)),
+    ],
+)
+def test_maps_in_other_forms(name, keys, expected, shared):
+    terrain = load_map(shared / "maps/other" / name, **keys)
+    assert (terrain.width, terrain.height, (~terrain.walkable).sum()) == expected
+
+
+def test_entities_lie_where_ldtk_says(shared):
+    file = shared / "maps/other/collectathon.ldtk"
+    for level in json.loads(file.read_text("utf-8"))["levels"]:
+        entities = [entity for layer in level["layerInstances"] for entity in layer["entityInstances"]]
+        places = read_map(file, level=level["identifier"], walls="class:Wall").places("objects:*")
+        assert [cells.tolist() for cells in places] == [[entity["__grid"]] for entity in entities]
 
 
 def test_every_square_grid_loads_in_silence(shared, capfd):

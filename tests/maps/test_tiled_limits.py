@@ -5,7 +5,8 @@ import pytest
 
 from defilade.errors import DefiladeError
 from defilade.maps import load_map
-from maps.tiled_files import packed, write_tmj, write_tmx
+from maps.ldtk_files import int_grid, level, write_ldtk
+from maps.tiled_files import csv_layer, packed, write_tmj, write_tmx
 
 
 def assert_refused_cheaply(file, message, rule="layer:*"):
@@ -52,6 +53,33 @@ def test_deep_nesting(depth, tmp_path):
     assert_refused_cheaply(write_tmx(tmp_path, "<group>" * depth + "</group>" * depth), "too deeply")
     file = write_tmj(tmp_path, "GROUPS")
     file.write_text(file.read_text().replace('"GROUPS"', '[{"type":"group","layers":' * depth + "[]" + "}]" * depth))
+    assert_refused_cheaply(file, "too deeply")
+
+
+@pytest.mark.parametrize("depth", [40, 5000])
+def test_deep_class_properties(depth, tmp_path):
+    nested = '<properties><property name="a" type="class">' * depth + "</property></properties>" * depth
+    assert_refused_cheaply(write_tmx(tmp_path, f"<objectgroup>{nested}</objectgroup>"), "too deeply")
+    file = write_tmj(tmp_path, [{"type": "objectgroup", "properties": [{"name": "a", "type": "class", "value": "X"}]}])
+    file.write_text(file.read_text().replace('"X"', '{"a":' * depth + "1" + "}" * depth))
+    assert_refused_cheaply(file, "too deeply")
+
+
+def test_a_huge_collision_shape(tmp_path):
+    tileset = '<tileset><tile><objectgroup><object width="1e9" height="1e9"/></objectgroup></tile></tileset>'
+    file = write_tmx(tmp_path, tileset + csv_layer("a", [[1] * 3] * 2))
+    assert_refused_cheaply(file, "cells under the objects or shapes", "shapes:*")
+
+
+def test_ldtk_past_the_limits(tmp_path):
+    file, layer = tmp_path / "a.ldtk", int_grid("a", [[1]])
+    assert_refused_cheaply(write_ldtk(file, level("a", [layer], pxWid=10**9)), "too large")
+    assert_refused_cheaply(write_ldtk(file, level("a", [layer | {"__cWid": 10**9}])), "too large")
+    assert_refused_cheaply(write_ldtk(file, level("a", [layer] * 9, pxWid=65536, pxHei=65536)), "all tile layers")
+    assert_refused_cheaply(write_ldtk(file, level("a", [{}] * 500_001)), "500,000")
+    file.write_text("{" * 2_000_001)
+    assert_refused_cheaply(file, "2,000,000 JSON objects")
+    file.write_text('{"a":' + "[" * 100_000)
     assert_refused_cheaply(file, "too deeply")
 
 

@@ -77,7 +77,7 @@ def load(tmp_path, text, name="fight.toml"):
         ),
         ("goal = [9, 0]", "goal = [13, 0]", "(13, 0) is off the 13×3 map"),
         ("goal = [9, 0]", "goal = [9]", "[9] is not allowed; give a list of 2"),
-        ("goal = [9, 0]", 'goal = "objects:exit"', "is a rule for a Tiled map"),
+        ("goal = [9, 0]", 'goal = "objects:exit"', "needs a Tiled map"),
         ("count = 2", "count = 5", "[0, 0, 2, 2] has 4 open cells, too few for 5 units"),
         ("[8, 0, 1, 1]", "[8, 0, 9, 1]", "(8, 0, 9, 1) is not an area"),
         ("[9, 1, 1, 2]", "[8, 0, 1, 1]", "0 of them left by other squads"),

@@ -37,6 +37,10 @@ def listing(items: Iterable[str]) -> str:
     return (", ".join(printable(item[:100]) for item in every[:_MOST_LISTED]) or "none") + rest
 
 
+def line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
+
+
 def as_path(path: str | os.PathLike[str], owner: str) -> Path:
     try:
         return Path(path)

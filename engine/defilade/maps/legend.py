@@ -1,4 +1,4 @@
-"""Legends: which tile a character or a colour stands for."""
+"""Legends: which tile a character, a value or a colour stands for."""
 
 import reprlib
 from collections.abc import Mapping
@@ -8,15 +8,17 @@ from defilade.grid.tiles import Tile, Tileset
 from defilade.maps.files import blaming
 
 Legend = Mapping[str, str | Tile]
-NO_TILE = 255
+OTHER = "other"  # the key for whatever the rest of a legend leaves out
 
 
 def as_legend(legend: Legend | None, tileset: Tileset) -> dict[str, int]:
-    """The number of the tile that each character or colour stands for."""
+    """The number of the tile that each character, value or colour stands for."""
     if legend is None:
         return {}
     if not isinstance(legend, Mapping) or not all(isinstance(key, str) for key in legend):
-        raise DefiladeError(f"legend must map characters or colours to tile names, not {reprlib.repr(legend)}")
+        raise DefiladeError(
+            f"legend must map characters, values or colours, each in quotes, to tile names, not {reprlib.repr(legend)}"
+        )
     tiles = {}
     for key, name in legend.items():
         with blaming(f"legend {key!r}"):

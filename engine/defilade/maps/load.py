@@ -1,10 +1,11 @@
-"""Choosing a reader by a file's extension."""
+"""Reading a map file of any format."""
 
 import dataclasses
 import os
 import reprlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
@@ -12,66 +13,82 @@ from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain, as_tileset
 from defilade.grid.tiles import BUILT_IN_TILES, Tile, Tileset
 from defilade.maps.files import MAX_BINARY_BYTES, MAX_TEXT_BYTES, as_path, blaming, read_bytes, read_text
+from defilade.maps.formats import FORMATS, check_options, format_of
 from defilade.maps.heights import load_heights, scale_heights
 from defilade.maps.legend import Legend, as_legend
 from defilade.maps.loaded import LoadedMap
-from defilade.maps.movingai import is_movingai, read_movingai
 from defilade.maps.npy import read_npy
-from defilade.maps.rows import read_rows
+from defilade.maps.text import read_text_map
+
+if TYPE_CHECKING:
+    from defilade.maps.tiled.model import TiledMap
 
 Rules = str | Sequence[str]
-
-TILED_EXTENSIONS = (".tmx", ".tmj", ".json")
-EXTENSIONS = (".txt", ".map", *TILED_EXTENSIONS, ".png", ".npy")
 
 
 def load_map(
     path: str | os.PathLike[str],
     *,
+    format: str | None = None,
+    level: str | None = None,
     walls: Rules = (),
     cover: Rules = (),
     slow: Rules = (),
     water: Rules = (),
+    floor: Rules = (),
     legend: Legend | None = None,
+    threshold: float | None = None,
     tileset: Tileset = BUILT_IN_TILES,
     rules: Mapping[str, Rules] | None = None,
     heights: str | os.PathLike[str] | ArrayLike | None = None,
     height_scale: float | None = None,
 ) -> Terrain:
-    """Terrain from an ASCII, Moving AI, Tiled, PNG or .npy file.
+    """Terrain from a text, CSV, Moving AI, PNG, PGM, .npy, Tiled or LDtk file.
 
-    A Tiled map needs rules: `layer:GLOB`, `property:NAME` or `objects:NAME`. Where several match a cell,
-    `walls` wins, then `cover`, `water` and `slow`. `rules` has rules for any tile of `tileset`, by name; they are
-    painted over those four, in order. `legend` names the tile of a character or a PNG colour.
+    The extension says which, unless `format` is "text", "csv", "movingai", "png", "pgm", "npy", "tiled" or "ldtk".
+
+    `legend` names the tile of a character, a value or a colour, and its key "other" stands for all the rest. With
+    " " in it, blanks are cells and short rows are filled. With `threshold`, a picture is wall where its darkness,
+    from 0 to 1, is greater.
+
+    A Tiled map, or a `level` of an LDtk project, needs rules: `layer:GLOB`, `property:NAME`, `class:GLOB`,
+    `shapes:GLOB` or `objects:GLOB`. Where several match a cell, `walls` wins, then `cover`, `water` and `slow`.
+    Ground that `floor` does not match is wall. `rules` has rules for any tile of `tileset`, by name; they are
+    painted over all those, in order.
 
     `heights` is an array or a file of the map's size, and `height_scale` turns its values into cell widths, as in
     `load_heights`.
     """
     return read_map(
-        path, walls=walls, cover=cover, slow=slow, water=water, legend=legend,
-        tileset=tileset, rules=rules, heights=heights, height_scale=height_scale,
+        path, format=format, level=level, walls=walls, cover=cover, slow=slow, water=water, floor=floor,
+        legend=legend, threshold=threshold, tileset=tileset, rules=rules, heights=heights, height_scale=height_scale,
     ).terrain  # fmt: skip
 
 
 def read_map(
     path: str | os.PathLike[str],
     *,
+    format: str | None = None,
+    level: str | None = None,
     walls: Rules = (),
     cover: Rules = (),
     slow: Rules = (),
     water: Rules = (),
+    floor: Rules = (),
     legend: Legend | None = None,
+    threshold: float | None = None,
     tileset: Tileset = BUILT_IN_TILES,
     rules: Mapping[str, Rules] | None = None,
     heights: str | os.PathLike[str] | ArrayLike | None = None,
     height_scale: float | None = None,
 ) -> LoadedMap:
-    """As `load_map`, but keeps the list of files read and the places that a Tiled map marks."""
+    """As `load_map`, but keeps the list of files read and the places that the map marks."""
     file = as_path(path, "a map")
     with blaming(file):
         # Weakest first: later kinds are painted over earlier ones.
         painted = [
             *_as_rules(slow, "slow", Tile.SLOW),
+            *_as_rules(floor, "floor", None),
             *_as_rules(water, "water", Tile.WATER),
             *_as_rules(cover, "cover", Tile.COVER),
             *_as_rules(walls, "walls", Tile.WALL),
@@ -79,7 +96,13 @@ def read_map(
         ]
         if heights is None and height_scale is not None:
             raise DefiladeError("height_scale means nothing without heights")
-        loaded = _read_tiles(file, painted, legend, tileset)
+        tiles, kind = as_legend(legend, tileset), format_of(file, format)
+        given = {"legend": tiles or None, "rules": painted or None, "threshold": threshold, "level": level}
+        check_options(kind, [option for option, value in given.items() if value is not None])
+        if "rules" in FORMATS[kind].options:
+            loaded = _paint(read_layers(file, kind, level), kind, painted, tileset)
+        else:
+            loaded = _read_grid(file, kind, format is not None, tiles, threshold, tileset)
     if heights is None:
         return loaded
     if isinstance(heights, str | os.PathLike):
@@ -91,13 +114,13 @@ def read_map(
     return dataclasses.replace(loaded, terrain=terrain, files=files)
 
 
-def _as_rules(rules: Rules, name: str, tile: int) -> list[tuple[int, str]]:
+def _as_rules(rules: Rules, name: str, tile: int | None) -> list[tuple[int | None, str]]:
     if not isinstance(rules, Sequence):
         raise DefiladeError(f"{name} must be a rule or a list of rules, not {reprlib.repr(rules)}")
     return [(tile, rule) for rule in ([rules] if isinstance(rules, str) else rules)]
 
 
-def _rules_by_name(rules: Mapping[str, Rules] | None, tileset: Tileset) -> Iterator[tuple[int, str]]:
+def _rules_by_name(rules: Mapping[str, Rules] | None, tileset: Tileset) -> Iterator[tuple[int | None, str]]:
     if not isinstance(rules, Mapping | None):
         raise DefiladeError(f"rules must map tile names to rules, not {reprlib.repr(rules)}")
     for name, its_rules in (rules or {}).items():
@@ -106,39 +129,31 @@ def _rules_by_name(rules: Mapping[str, Rules] | None, tileset: Tileset) -> Itera
         yield from _as_rules(its_rules, f"rules[{name!r}]", tile)
 
 
-def _read_tiles(file: Path, rules: Sequence[tuple[int, str]], legend: Legend | None, tileset: Tileset) -> LoadedMap:
-    extension = file.suffix.lower()
-    if extension not in EXTENSIONS:
-        raise DefiladeError(f"a map's name must end in one of {', '.join(EXTENSIONS)}")
-    if as_legend(legend, tileset) and extension in (*TILED_EXTENSIONS, ".npy"):
-        raise DefiladeError(f"a legend is for text and PNG maps; it means nothing to a {extension} file")
-    if extension in TILED_EXTENSIONS:
-        return _read_tiled(file, rules, tileset)
-    if rules:
-        raise DefiladeError(
-            f"walls, cover, slow, water and rules take rules for Tiled maps, not for a {extension} file; "
-            "text and PNG maps take a legend"
-        )
-    terrain, format_name = _read_grid(file, extension, legend, tileset)
-    return LoadedMap(terrain, (file,), format_name)
-
-
-def _read_tiled(file: Path, rules: Sequence[tuple[int, str]], tileset: Tileset) -> LoadedMap:
+def read_layers(file: Path, format: str, level: str | None) -> "TiledMap":
+    """The layers of a Tiled map or of an LDtk level, before any rule is applied."""
+    from defilade.maps.ldtk import read_ldtk
     from defilade.maps.tiled.reader import read_tiled
+
+    return read_ldtk(file, level) if format == "ldtk" else read_tiled(file)
+
+
+def _paint(tiled: "TiledMap", format: str, rules: Sequence[tuple[int | None, str]], tileset: Tileset) -> LoadedMap:
     from defilade.maps.tiled.rules import paint_terrain
 
-    tiled = read_tiled(file)
-    return LoadedMap(paint_terrain(tiled, rules, tileset), tiled.files, "Tiled", tiled)
+    return LoadedMap(paint_terrain(tiled, rules, tileset), tiled.files, FORMATS[format].title, tiled)
 
 
-def _read_grid(file: Path, extension: str, legend: Legend | None, tileset: Tileset) -> tuple[Terrain, str]:
-    if extension == ".npy":
-        return Terrain(read_npy(read_bytes(file, MAX_BINARY_BYTES)), tileset=tileset), "NumPy"
-    if extension == ".png":
-        from defilade.maps.png import read_png
+def _read_grid(
+    file: Path, format: str, is_named: bool, legend: Mapping[str, int], threshold: float | None, tileset: Tileset
+) -> LoadedMap:
+    title = FORMATS[format].title
+    if format == "npy":
+        return LoadedMap(Terrain(read_npy(read_bytes(file, MAX_BINARY_BYTES)), tileset=tileset), (file,), title)
+    if format in ("png", "pgm"):
+        from defilade.maps.pictures import read_picture
 
-        return read_png(read_bytes(file, MAX_BINARY_BYTES), legend, tileset), "PNG"
-    text = read_text(file, MAX_TEXT_BYTES)
-    if is_movingai(text):
-        return read_movingai(text, legend, tileset), "Moving AI"
-    return read_rows(text, tileset.symbols, legend, tileset), "ASCII"
+        symbols = read_picture(read_bytes(file, MAX_BINARY_BYTES), format, legend, threshold, tileset)
+        return LoadedMap(symbols.terrain(tileset), (file,), title, symbols=symbols)
+    # A .txt or .map file may hold any of the formats that are text.
+    known = format if is_named or format != "text" else None
+    return dataclasses.replace(read_text_map(read_text(file, MAX_TEXT_BYTES), known, legend, tileset), files=(file,))

@@ -17,8 +17,9 @@ from defilade.compiled import F64
 from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain
 from defilade.grid.tiles import Tileset
-from defilade.maps import LoadedMap, generate_map, load_heights, parse_rows, read_map, scale_heights
+from defilade.maps import LoadedMap, generate_map, load_heights, read_map, scale_heights
 from defilade.maps.files import MIB, blaming, read_text
+from defilade.maps.text import read_quoted_text
 from defilade.mistakes import Key, Mistake, at, convert, line_of
 from defilade.scenario.letter_case import respell, spelling
 from defilade.scenario.overrides import apply_override
@@ -27,7 +28,8 @@ from defilade.scenario.schema import FORMAT, Map, ScenarioSpec, squads_of, tiles
 
 MAX_SCENARIO_BYTES = 8 * MIB
 MAX_NESTING = 32
-_TILED_KEYS = ("walls", "cover", "slow", "water", "rules")
+_FILE_KEYS = ("level", "walls", "cover", "slow", "water", "floor", "rules", "threshold")
+_TEXT_KEYS = ("format", "legend")
 
 
 def load_scenario(
@@ -112,7 +114,7 @@ def from_data(data: dict[str, Any], file: Path | None, using: Sequence[Any]) -> 
     for key, rule in map_rules(spec):
         with at(*key):
             if loaded is None:
-                raise DefiladeError(f"{rule!r} is a rule for a Tiled map; on this map give a list of numbers")
+                raise DefiladeError(f"{rule!r} is a rule, and this map marks no places; give a list of numbers")
             if rule not in marks:
                 marks[rule] = [points[:, 1] * terrain.width + points[:, 0] for points in loaded.places(rule)]
     sources = {}
@@ -162,13 +164,15 @@ def _read_terrain(source: Map, folder: Path, tileset: Tileset) -> tuple[Terrain,
         raise DefiladeError(f"give one of file, rows and generate, not {' and '.join(given) or 'none'}")
     if source.file is not None:
         with at("file"):
-            rules = {key: getattr(source, key) for key in _TILED_KEYS}
-            loaded = read_map(_beside(folder, source.file), legend=source.legend or None, tileset=tileset, **rules)
+            keys = {key: getattr(source, key) for key in (*_FILE_KEYS, *_TEXT_KEYS)}
+            loaded = read_map(_beside(folder, source.file), tileset=tileset, **keys)
         return loaded.terrain, loaded
-    for key in (*_TILED_KEYS, *(["legend"] if source.generate else ())):
-        if getattr(source, key):
+    for key in (*_FILE_KEYS, *(_TEXT_KEYS if source.generate else ())):
+        if getattr(source, key) not in (None, "", [], {}):
             raise Mistake((key,), f"this key means nothing with {given[0]}; drop it")
     with at(given[0]):
         if source.generate is not None:
             return generate_map(**msgspec.structs.asdict(source.generate), tileset=tileset), None
-        return parse_rows(source.rows or "", legend=source.legend or None, source="the map", tileset=tileset), None
+        with blaming("the map"):
+            loaded = read_quoted_text(source.rows or "", source.format, source.legend, tileset)
+        return loaded.terrain, loaded

@@ -1,6 +1,6 @@
 """From a scenario's areas, points and map rules to cells."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -8,8 +8,9 @@ from defilade.compiled import I64
 from defilade.ecs.chance import draw_for_cells
 from defilade.grid.checks import Area, Point, as_area, as_cell
 from defilade.grid.mobility import ON_FOOT, Mobility
+from defilade.grid.regions import label_regions
 from defilade.grid.terrain import Terrain
-from defilade.mistakes import Key, Mistake
+from defilade.maps.symbols import is_symbol_rule
 
 Marks = Mapping[str, list[I64]]  # for each map rule, the cells of each object that it matches
 
@@ -46,8 +47,18 @@ class Places:
     def box(self, area: Area | str) -> Area:
         if not isinstance(area, str):
             return as_area(area, self.terrain.width, self.terrain.height, "the area")
-        y, x = np.divmod(self.marks[area][0], self.terrain.width)
+        y, x = np.divmod(self._first_block(area) if is_symbol_rule(area) else self.marks[area][0], self.terrain.width)
         return int(x.min()), int(y.min()), int(np.ptp(x)) + 1, int(np.ptp(y)) + 1
+
+    def _first_block(self, rule: str) -> I64:
+        """The first cell of a symbol, and all that are joined to it by more of the same."""
+        cells = self.cells(rule)
+        y, x = np.divmod(cells, self.terrain.width)
+        y, x = y - y.min(), x - x.min()
+        marked = np.zeros((y.max() + 1, x.max() + 1), np.bool_)
+        marked[y, x] = True
+        blocks = label_regions(marked)[y, x]
+        return np.compress(blocks == blocks[0], cells)
 
     def boxes(self, area: Area | str) -> list[Area]:
         """Boxes that cover exactly the area."""
@@ -64,37 +75,3 @@ def draw_cells(seed: int, lot: int, cells: I64, count: int) -> I64:
     ranks = np.zeros(len(cells))
     draw_for_cells(seed, lot, cells, ranks)
     return cells[np.argsort(ranks, kind="stable")[:count]]
-
-
-def spawn(places: Places, squads: Sequence[tuple[Key, Area | str, int, Mobility]], seed: int | None) -> list[I64]:
-    """A cell for each unit of each (key, area, count, mobility), by lot.
-
-    Where areas overlap and the lot leaves a squad short, or with no seed, cells that fewer squads want go first.
-    """
-    areas = [places.open_cells(area, mobility) for _, area, _, mobility in squads]
-    taken = np.zeros(places.terrain.tiles.size, np.bool_)
-    wanted = np.zeros(len(taken), np.int32)
-    if seed is None:
-        for cells in areas:
-            wanted[cells] += 1
-    chosen = list(areas)
-    for number in sorted(range(len(squads)), key=lambda number: len(areas[number])):
-        (key, area, count, _), free = squads[number], areas[number][~taken[areas[number]]]
-        if len(free) < count and seed is not None:
-            return spawn(places, squads, None)
-        if len(free) < count:
-            for_it = " that its units can enter" if squads[number][3].costs else ""
-            shared = f", {len(free)} of them left by other squads" if len(free) < len(areas[number]) else ""
-            raise Mistake(
-                (*key, "area"),
-                f"{list(area) if isinstance(area, tuple) else area} has {len(areas[number])} open cells"
-                f"{for_it}{shared}, too few for {count} units; widen it or lower the count",
-            )
-        ranks = wanted[free].astype(np.float64)
-        if seed is not None:
-            draw_for_cells(seed, number, free, ranks)
-            if isinstance(area, str) and count >= len(places.marks[area]):
-                ranks -= np.isin(free, places.middles(area))  # each object gets a unit first
-        chosen[number] = free[np.argsort(ranks, kind="stable")[:count]]
-        taken[chosen[number]] = True
-    return chosen

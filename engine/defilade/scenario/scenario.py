@@ -17,9 +17,10 @@ from defilade.scenario.access import check_goals, check_threats
 from defilade.scenario.alliances import sides_of
 from defilade.scenario.blueprint import Blueprint, check_squad_name, squad_name
 from defilade.scenario.budgets import parse_budgets
-from defilade.scenario.places import Marks, Places, spawn
+from defilade.scenario.places import Marks, Places
 from defilade.scenario.schema import ScenarioSpec, Squad, squads_of, tileset_of
 from defilade.scenario.scripts import Library
+from defilade.scenario.starts import Starter, Starts
 
 
 def map_rules(spec: ScenarioSpec) -> Iterator[tuple[Key, str]]:
@@ -75,6 +76,7 @@ class Scenario:
         self.using = tuple(using) if isinstance(using, list | tuple) else (using,)
         self.library = Library(sources, self.using)
         self._blueprint: Blueprint | None = None
+        self._starts: Starts | None = None
         plugins = [f"{system.defilade_system}/{system.__name__}" for system in self.library.systems.values()]
         self.commanders = dict(self._check_commanders())  # by team
         self.system_names = [*PHASES, *plugins, *(plan.label for plan in self.commanders.values())]
@@ -97,16 +99,14 @@ class Scenario:
 
     def spawn(self, seed: int | None) -> list[I64]:
         """The cells of each squad that is there from the start."""
-        squads = zip(squads_of(self.spec), self.counts, strict=True)
-        return spawn(
-            self.places,
-            [
-                (key, squad.area, count, self.spec.units[squad.unit])
-                for (key, squad), count in squads
+        if self._starts is None or self._starts.terrain_version != self.terrain.version:
+            squads = [
+                Starter(key, squad.area, count, self.spec.units[squad.unit])
+                for (key, squad), count in zip(squads_of(self.spec), self.counts, strict=True)
                 if not squad.arrives
-            ],
-            seed,
-        )
+            ]
+            self._starts = Starts(self.places, squads)
+        return self._starts.draw(seed)
 
     @property
     def blueprint(self) -> Blueprint:

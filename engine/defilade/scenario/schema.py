@@ -10,6 +10,7 @@ from defilade.grid.angles import Compass
 from defilade.grid.relief import MAX_HEIGHT
 from defilade.grid.tiles import MAX_TILES, Tileset, TileSpec
 from defilade.limits import MAX_SIDE, MAX_TEAMS, MAX_THREATS, MAX_TICKS, MAX_UNITS
+from defilade.maps.formats import FormatName
 from defilade.mistakes import at
 from defilade.spec import Spec, about
 
@@ -35,12 +36,20 @@ class Map(Spec, frozen=True):
     file: Annotated[str | None, about("Relative to this file. Give one of `file`, `rows` and `generate`.")] = None
     rows: Annotated[str | None, about("The map as text, a line a row.")] = None
     generate: Annotated[Generate | None, about("A seeded map.")] = None
-    walls: Annotated[MapRules, about("Tiled: `layer:GLOB`, `property:NAME` or `objects:NAME`.")] = []
-    cover: Annotated[MapRules, about("Tiled: rules for low cover.")] = []
-    slow: Annotated[MapRules, about("Tiled: rules for slow ground.")] = []
-    water: Annotated[MapRules, about("Tiled: rules for water.")] = []
-    rules: Annotated[dict[str, MapRules], about("Tiled: rules for any tile, by name. They win over those above.")] = {}
-    legend: Annotated[dict[str, str], about("The tile of each extra character, or PNG colour.")] = {}
+    format: Annotated[FormatName | None, about("Of `file` or `rows`. By default the file's extension says.")] = None
+    level: Annotated[str | None, about("LDtk: which level, if the project has several.")] = None
+    walls: Annotated[MapRules, about("Tiled and LDtk: [rules](maps.md#rules), such as `layer:Walls`.")] = []
+    cover: Annotated[MapRules, about("Rules for low cover.")] = []
+    slow: Annotated[MapRules, about("Rules for slow ground.")] = []
+    water: Annotated[MapRules, about("Rules for water.")] = []
+    floor: Annotated[MapRules, about("Rules for the floor. Ground with none is wall.")] = []
+    rules: Annotated[dict[str, MapRules], about("Rules for any tile, by name. They win over those above.")] = {}
+    legend: Annotated[
+        dict[str, str], about("The tile of each extra character, value or colour; `other` stands for the rest.")
+    ] = {}
+    threshold: Annotated[
+        Annotated[float, Meta(ge=0, le=1)] | None, about("PNG and PGM: a wall where the darkness is greater.")
+    ] = None
     heights: Annotated[
         str | list[list[float]] | None,
         about("A PNG, TIFF or `.npy` file of the map's size, or a list of rows. Alone, it makes a map of open ground."),

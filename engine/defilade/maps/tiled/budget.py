@@ -1,4 +1,4 @@
-"""The most that one Tiled map, with its tilesets and templates, may ask for."""
+"""The most that one Tiled map or LDtk project, with the files that it links to, may ask for."""
 
 from collections import Counter
 from enum import Enum
@@ -13,16 +13,17 @@ MAX_DEPTH = 32
 class Limit(Enum):
     BYTES = 128 * MIB, "bytes of text"
     NODES = 500_000, "XML elements, or JSON objects and arrays"
+    PROJECT_NODES = 2_000_000, "JSON objects in all levels"
     VALUES = 2_000_000, "XML attributes and points, or JSON keys"
     LINKED_FILES = 1000, "outside tilesets and templates"
     LAYERS = 10_000, "layers"
     CHUNKS = 100_000, "chunks"
     LAYER_CELLS = 8 * MAX_CELLS, "cells in all tile layers"
-    TILES = 500_000, "tiles and tile properties in tilesets"
+    TILES = 500_000, "tiles, and their properties and shapes, in tilesets"
     OBJECTS = 100_000, "objects"
-    OBJECT_PROPERTIES = 2_000_000, "properties on objects"
+    OBJECT_PROPERTIES = 2_000_000, "properties on objects and layers"
     POINTS = 1_000_000, "polygon and polyline points"
-    OBJECT_CELLS = 4 * MAX_CELLS, "cells under the objects of one rule"
+    OBJECT_CELLS = 4 * MAX_CELLS, "cells under the objects or shapes of one rule"
 
     def __init__(self, most: int, what: str) -> None:
         self.most = most
@@ -42,6 +43,6 @@ class Budget:
             raise DefiladeError(f"the map is too large: the limit is {limit.most:,} {limit.what}")
 
 
-def check_depth(depth: int) -> None:
+def check_depth(depth: int, what: str = "groups") -> None:
     if depth > MAX_DEPTH:
-        raise DefiladeError(f"groups are nested too deeply: the limit is {MAX_DEPTH}")
+        raise DefiladeError(f"{what} are nested too deeply: the limit is {MAX_DEPTH}")

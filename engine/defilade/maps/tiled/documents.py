@@ -31,6 +31,8 @@ class Documents:
         try:
             if text.startswith("<"):
                 return msgspec.convert(translate_xml(text, name, self._budget), kind, strict=False)
+            if '"layerInstances"' in text and '"tilewidth"' not in text:
+                raise DefiladeError('it was saved by LDtk, not Tiled; give format = "ldtk"')
             self._budget.spend(Limit.NODES, text.count("{") + text.count("["))
             self._budget.spend(Limit.VALUES, text.count(":"))
             return msgspec.json.decode(text, type=kind, strict=False)

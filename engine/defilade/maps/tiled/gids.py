@@ -18,6 +18,8 @@ else:
     from backports import zstd
 
 WITHOUT_FLIPS = 0x0FFFFFFF
+FLIPS_SHIFT = 29
+FLIP_DIAGONAL, FLIP_DOWN, FLIP_ACROSS = 1, 2, 4  # once shifted down; they are applied in this order
 _BYTES_A_CELL = 4
 _BLANKS = b" \t\r\n"
 _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
@@ -27,14 +29,17 @@ _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
 }
 
 
-def decode_gids(data: bytes, encoding: str, compression: str, count: int) -> NDArray[np.unsignedinteger]:
-    """`count` tile numbers without their flip bits, in the smallest type that holds them."""
+def decode_gids(
+    data: bytes, encoding: str, compression: str, count: int
+) -> tuple[NDArray[np.unsignedinteger], NDArray[np.uint8] | None]:
+    """`count` tile numbers, in the smallest type that holds them; and their flips, if any has one."""
     if encoding not in ("csv", "base64"):
         raise DefiladeError(unknown("encoding", encoding, ["csv", "base64"]))
     data = data.translate(None, _BLANKS)
     gids = _from_csv(data, count) if encoding == "csv" else _from_base64(data, compression, count)
+    flips = (gids >> FLIPS_SHIFT).astype(np.uint8) if gids.max() >> FLIPS_SHIFT else None
     gids = gids & np.uint32(WITHOUT_FLIPS)
-    return gids.astype(np.min_scalar_type(gids.max()))
+    return gids.astype(np.min_scalar_type(gids.max())), flips
 
 
 def _from_csv(data: bytes, count: int) -> NDArray[np.uint32]:

@@ -1,13 +1,13 @@
 """A Tiled map with its links, groups and offsets resolved. Lengths are in cells."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-Position = tuple[float, float]
+from defilade.maps.tiled.projection import Position, Projection
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +17,14 @@ class Patch:
     x: int
     y: int
     gids: NDArray[np.unsignedinteger]
+    flips: NDArray[np.uint8] | None = None
+
+    def has(self, wanted: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Where the tile is one of `wanted`, which is sorted. Unlike `np.isin`, it is quick for many small patches."""
+        if not len(wanted):
+            return np.zeros(self.gids.shape, np.bool_)
+        found: NDArray[np.bool_] = wanted.take(np.searchsorted(wanted, self.gids), mode="clip") == self.gids
+        return found
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,9 @@ class TileLayer:
     name: str
     path: str  # with its groups: "outdoors/walls"
     patches: list[Patch]
+    class_name: str = ""
+    properties: frozenset[str] = frozenset()  # those that are true, on it or on its groups
+    gids_by_class: Mapping[str, list[int]] = field(default_factory=dict)  # in LDtk, each layer has its own
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +45,41 @@ class Outline:
     rounding: tuple[float, float] | None = None
 
 
+@dataclass(frozen=True)
+class TileKind:
+    """What a tileset says of a tile. Its lengths are in pixels."""
+
+    width: float = 0
+    height: float = 0
+    anchor: Position | None = None  # where in its picture an object's position lies
+    offset: Position = (0, 0)
+    fits_grid: bool = False  # on a tile layer, it is drawn at the size of a cell
+    keeps_aspect: bool = False
+    class_name: str = ""
+    properties: dict[str, bool] = field(default_factory=dict)
+    shapes: list[Outline] = field(default_factory=list)  # for collisions; its picture is from (0, 0) to (1, 1)
+
+    def size_on(self, projection: Projection) -> Position:
+        """Its picture's size, which is a cell's if the tileset gives none."""
+        return max(self.width or projection.tile_width, 1), max(self.height or projection.tile_height, 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """A tile's collision shapes, and where its picture lies."""
+
+    shapes: list[Outline]
+    corners: list[Position]  # clockwise from the top left
+    flips: int
+
+
 @dataclass(frozen=True, slots=True)
 class MapObject:
     name: str
     class_name: str
     properties: Mapping[str, bool]
     outline: Outline
+    picture: Picture | None = None  # of a tile object whose tile has shapes
 
 
 @dataclass(frozen=True)
@@ -47,6 +87,7 @@ class ObjectLayer:
     name: str
     path: str
     objects: list[MapObject]
+    class_name: str = ""
 
 
 @dataclass(frozen=True)
@@ -57,5 +98,7 @@ class TiledMap:
     origin: tuple[int, int]  # Tiled's coordinates of cell (0, 0); only an infinite map moves it
     tile_layers: list[TileLayer]
     object_layers: list[ObjectLayer]
-    gids_by_property: dict[str, list[int]]  # the tiles on which each property is true
     files: tuple[Path, ...]
+    gids_by_property: dict[str, list[int]] = field(default_factory=dict)  # the tiles on which each property is true
+    shaped_tiles: dict[int, TileKind] = field(default_factory=dict)  # those with collision shapes, in order of gid
+    projection: Projection = field(default=Projection(1, 1, False))

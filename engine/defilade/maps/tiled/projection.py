@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from defilade.maps.tiled.model import Position
+Position = tuple[float, float]
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from defilade.errors import DefiladeError
 from defilade.grid.checks import Area, check_size
 from defilade.maps.files import blaming
@@ -12,9 +14,10 @@ from defilade.maps.tiled import schema
 from defilade.maps.tiled.budget import Budget, Limit, check_depth
 from defilade.maps.tiled.documents import Documents
 from defilade.maps.tiled.gids import decode_gids
-from defilade.maps.tiled.model import ObjectLayer, Patch, Position, TiledMap, TileLayer
+from defilade.maps.tiled.model import ObjectLayer, Patch, TiledMap, TileLayer
 from defilade.maps.tiled.objects import ObjectReader
-from defilade.maps.tiled.projection import Projection
+from defilade.maps.tiled.projection import Position, Projection
+from defilade.maps.tiled.properties import truth_of
 from defilade.maps.tiled.tilesets import Tilesets
 
 
@@ -25,6 +28,7 @@ class _Placed:
     layer: schema.Layer
     path: str
     shift: Position  # in cells
+    properties: dict[str, bool]  # those that are true, on it or on its groups
 
 
 def read_tiled(file: Path) -> TiledMap:
@@ -37,30 +41,41 @@ def read_tiled(file: Path) -> TiledMap:
             "Defilade needs a square grid, which is an orthogonal or isometric map"
         )
     projection = Projection(document.tilewidth, document.tileheight, document.orientation == "isometric")
-    layers = list(_ungroup(document.layers, projection, budget))
+    layers = list(_ungroup(document.layers, projection, budget, {}))
     chunked = [(at, _chunks(at, document, budget)) for at in layers if at.layer.type == "tilelayer"]
     left, top, width, height = bounds = _bounds(document, [chunk for _, chunks in chunked for chunk in chunks])
 
-    tilesets = Tilesets(document.tilesets, file, documents, budget)
+    tilesets = Tilesets(document.tilesets, file, projection, documents, budget)
     reader = ObjectReader(file, projection, tilesets, documents, budget)
     object_layers = [
         ObjectLayer(
             at.layer.name,
             at.path,
-            [reader.read(entry, (at.shift[0] - left, at.shift[1] - top)) for entry in at.layer.objects],
+            [reader.read(entry, (at.shift[0] - left, at.shift[1] - top), at.properties) for entry in at.layer.objects],
+            at.layer.class_,
         )
         for at in layers
         if at.layer.type == "objectgroup"
     ]
+    tiles = tilesets.by_gid()
+    gids_by_property: dict[str, list[int]] = {}
+    gids_by_class: dict[str, list[int]] = {}
+    for gid, tile in tiles.items():
+        for name, true in tile.properties.items():
+            gids_by_property.setdefault(name, []).extend([gid] if true else [])
+        if tile.class_name:
+            gids_by_class.setdefault(tile.class_name, []).append(gid)
     return TiledMap(
         width=width,
         height=height,
         orientation=document.orientation,
         origin=(left, top),
-        tile_layers=[_decode(at, chunks, bounds) for at, chunks in chunked],
+        tile_layers=[_decode(at, chunks, bounds, gids_by_class) for at, chunks in chunked],
         object_layers=object_layers,
-        gids_by_property=tilesets.gids_by_property(),
         files=tuple(documents.files),
+        gids_by_property=gids_by_property,
+        shaped_tiles={gid: tile for gid, tile in tiles.items() if tile.shapes},
+        projection=projection,
     )
 
 
@@ -68,6 +83,7 @@ def _ungroup(
     layers: list[schema.Layer],
     projection: Projection,
     budget: Budget,
+    inherited: dict[str, bool],
     groups: tuple[str, ...] = (),
     shift: Position = (0, 0),
 ) -> Iterator[_Placed]:
@@ -77,10 +93,12 @@ def _ungroup(
         budget.spend(Limit.OBJECTS, len(layer.objects))
         across, down = projection.to_cells(layer.offsetx, layer.offsety)
         names, total_shift = (*groups, layer.name), (shift[0] + across, shift[1] + down)
+        properties = {name: True for name, true in (inherited | truth_of(layer.properties)).items() if true}
+        budget.spend(Limit.OBJECT_PROPERTIES, len(inherited) + len(properties))
         if layer.type == "group":
-            yield from _ungroup(layer.layers, projection, budget, names, total_shift)
+            yield from _ungroup(layer.layers, projection, budget, properties, names, total_shift)
         else:
-            yield _Placed(layer, "/".join(names), total_shift)
+            yield _Placed(layer, "/".join(names), total_shift, properties)
 
 
 def _chunks(placed: _Placed, document: schema.Map, budget: Budget) -> list[schema.Chunk]:
@@ -112,16 +130,15 @@ def _bounds(document: schema.Map, chunks: list[schema.Chunk]) -> Area:
     return left, top, width, height
 
 
-def _decode(placed: _Placed, chunks: list[schema.Chunk], bounds: Area) -> TileLayer:
+def _decode(placed: _Placed, chunks: list[schema.Chunk], bounds: Area, classes: dict[str, list[int]]) -> TileLayer:
     left, top, width, height = bounds
     layer, patches = placed.layer, []
     with blaming(f"layer {placed.path!r}"):
         for chunk in chunks:
-            gids = decode_gids(bytes(chunk.data), layer.encoding, layer.compression, chunk.width * chunk.height)
-            x, y = chunk.x - left, chunk.y - top
-            on_map = gids.reshape(chunk.height, chunk.width)[
-                max(-y, 0) : max(height - y, 0), max(-x, 0) : max(width - x, 0)
-            ]
-            if on_map.any():
-                patches.append(Patch(max(x, 0), max(y, 0), on_map))
-    return TileLayer(layer.name, placed.path, patches)
+            gids, flips = decode_gids(bytes(chunk.data), layer.encoding, layer.compression, chunk.width * chunk.height)
+            x, y, shape = chunk.x - left, chunk.y - top, (chunk.height, chunk.width)
+            on_map = np.s_[max(-y, 0) : max(height - y, 0), max(-x, 0) : max(width - x, 0)]
+            gids, flips = gids.reshape(shape)[on_map], None if flips is None else flips.reshape(shape)[on_map]
+            if gids.any():
+                patches.append(Patch(max(x, 0), max(y, 0), gids, flips))
+    return TileLayer(layer.name, placed.path, patches, layer.class_, frozenset(placed.properties), classes)

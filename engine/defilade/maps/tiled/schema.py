@@ -7,7 +7,8 @@ from typing import Annotated
 
 from msgspec import Meta, Raw, Struct, field
 
-Name = Annotated[str, Meta(max_length=500)]
+MAX_NAME = 500
+Name = Annotated[str, Meta(max_length=MAX_NAME)]
 Pixels = Annotated[float, Meta(ge=-1e9, le=1e9)]
 Whole = Annotated[int, Meta(ge=-(10**12), le=10**12)]
 Gid = Annotated[int, Meta(ge=0, le=0xFFFFFFFF)]
@@ -17,6 +18,8 @@ TileSide = Annotated[int, Meta(ge=1, le=10**6)]
 class Property(Struct):
     name: Name
     value: Raw = Raw()
+    type: Name = ""
+    members: "list[Property]" = []  # of a class, from XML; JSON has them in `value`
 
 
 # Tiled 1.1 and earlier wrote a table by name.
@@ -60,6 +63,8 @@ class Chunk(Struct):
 class Layer(Struct):
     type: str
     name: Name = ""
+    class_: Name = field(default="", name="class")
+    properties: Properties = []
     width: Whole | None = None
     height: Whole | None = None
     offsetx: Pixels = 0
@@ -72,6 +77,23 @@ class Layer(Struct):
     layers: "list[Layer]" = []
 
 
+class Shapes(Struct):
+    objects: list[Object] = []
+
+
+class Offset(Struct):
+    x: Pixels = 0
+    y: Pixels = 0
+
+
+class Grid(Struct):
+    """How a tileset's collision shapes are drawn."""
+
+    orientation: Name = "orthogonal"
+    width: Whole = 0
+    height: Whole = 0
+
+
 class Tile(Struct):
     id: Gid = 0
     type: Name = ""
@@ -80,6 +102,7 @@ class Tile(Struct):
     height: Pixels = 0
     imagewidth: Pixels = 0
     imageheight: Pixels = 0
+    objectgroup: Shapes | None = None
     properties: Properties = []
 
 
@@ -89,6 +112,10 @@ class Tileset(Struct):
     tilewidth: Pixels = 0
     tileheight: Pixels = 0
     objectalignment: Name = "unspecified"
+    tileoffset: Offset = field(default_factory=Offset)
+    tilerendersize: Name = "tile"
+    fillmode: Name = "stretch"
+    grid: Grid = field(default_factory=Grid)
     tiles: list[Tile] | dict[Gid, Tile] = []
     tileproperties: dict[Gid, dict[Name, Raw]] = {}  # Tiled 1.1 and earlier
 

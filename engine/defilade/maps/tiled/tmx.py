@@ -1,6 +1,7 @@
 """Tiled's XML, translated to the shape of its JSON."""
 
 import re
+from collections import Counter
 from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -24,8 +25,9 @@ def translate_xml(text: str, root_tag: str, budget: Budget) -> Fields:
     if root.tag != root_tag:
         raise DefiladeError(f"expected a Tiled <{root_tag}>, not {f'<{root.tag[:100]}>'!r}")
     # Translating is slow, so these are counted before it, as well as after.
+    in_tiles = Counter(element.tag for tile in root.iter("tile") for shapes in tile for element in (shapes, *shapes))
     for tag, limit in _COUNTED_TAGS.items():
-        Budget().spend(limit, len(list(root.iter(tag))))
+        Budget().spend(limit, len(list(root.iter(tag))) - in_tiles[tag])
     for tag in ("polygon", "polyline"):
         for element in root.iter(tag):
             budget.spend(Limit.VALUES, element.get("points", "").count(","))
@@ -67,19 +69,25 @@ def _template(element: Element) -> Fields:
 
 
 def _tileset(element: Element) -> Fields:
-    return {**element.attrib, "tiles": [_tile(tile) for tile in element.findall("tile")]}
+    parts = {child.tag: child.attrib for child in element if child.tag in ("tileoffset", "grid")}
+    return {**element.attrib, **parts, "tiles": [_tile(tile) for tile in element.findall("tile")]}
 
 
 def _tile(element: Element) -> Fields:
-    fields = {**element.attrib, "properties": _properties(element)}
+    fields: Fields = {**element.attrib, "properties": _properties(element)}
     for image in element.findall("image"):
         fields |= {"imagewidth": image.get("width", "0"), "imageheight": image.get("height", "0")}
+    for shapes in element.findall("objectgroup"):
+        fields["objectgroup"] = {"objects": [_object(child) for child in shapes.findall("object")]}
     return fields
 
 
-def _properties(element: Element) -> list[Fields]:
+def _properties(element: Element, depth: int = 0) -> list[Fields]:
+    check_depth(depth, "class properties")
     return [
-        {"name": entry.get("name"), "value": Raw(entry.get("value", entry.text or "").encode())}
+        {"name": entry.get("name"), "type": "class", "members": _properties(entry, depth + 1)}
+        if entry.get("type") == "class"
+        else {"name": entry.get("name"), "value": Raw(entry.get("value", entry.text or "").encode())}
         for group in element.findall("properties")
         for entry in group.findall("property")
     ]
@@ -91,7 +99,7 @@ def _layers(parent: Element, depth: int) -> list[Fields]:
 
 
 def _layer(element: Element, depth: int) -> Fields:
-    fields: Fields = {**element.attrib, "type": _LAYER_TYPES[element.tag]}
+    fields: Fields = {**element.attrib, "type": _LAYER_TYPES[element.tag], "properties": _properties(element)}
     if element.tag == "group":
         fields["layers"] = _layers(element, depth + 1)
     fields["objects"] = [_object(child) for child in element.findall("object")]

@@ -1,4 +1,5 @@
 import tomllib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,12 +7,16 @@ import typer
 from PIL import Image
 from typer.testing import CliRunner
 
+from defilade import load_scenario
 from defilade.errors import DefiladeError
 from defilade.grid.tiles import Tile
 from defilade_tools.cli.map import map_command
 from defilade_tools.cli.new import new_command
 from defilade_tools.map_preview import CLIFF, COLOURS, CUT_OFF
+from maps.ldtk_files import int_grid, level, write_ldtk
 from maps.tiled_files import csv_layer, write_tmx
+
+CASES = Path(__file__).parent / "cases"
 
 
 def run(*arguments, command=map_command):
@@ -90,6 +95,59 @@ def test_a_generated_map_and_a_rule_for_any_tile(tmp_path):
 def test_options_that_do_not_go_together(arguments, message):
     with pytest.raises(DefiladeError, match=message):
         run(*arguments.split())
+
+
+def test_what_a_tiled_map_has_is_pointed_out():
+    output = run(CASES / "floor.tmx").output
+    assert "1  property:solid" in output and "no tile on any layer can be walked (1 of 3)" in output
+    assert "--floor 'layer:*'" in run(CASES / "floor.tmx", "--walls", "property:solid").output
+    assert "Warning" not in run(CASES / "floor.tmx", "--floor", "layer:*").output
+    assert "Warning" not in run(CASES / "floor.tmx", "--walls", "layer:*").output
+    output = run(CASES / "shapes.tmx").output
+    assert "1  shapes:all" in output and "--walls 'shapes:*'" in output and "Warning" not in output
+
+
+def test_an_ldtk_level_needs_no_rule(tmp_path):
+    file = write_ldtk(tmp_path / "a.json", level("One", [int_grid("Walls", [[1, 0, 2], [0, 0, 2]])]), level("Two", []))
+    output = run(file, "--format", "ldtk", "--level", "One").output
+    assert "LDtk map, 3×2 cells" in output and "1  class:stone" in output and "2  class:Walls/2" in output
+    with pytest.raises(DefiladeError, match="level is for LDtk"):
+        run(file, "--level", "One")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "cells"),
+    [
+        (
+            "a.lvl",
+            "#A   \n" + "#" * 6,
+            ["--format", "TXT", "--legend", " =open", "--legend", "A=open"],
+            "5 open, 7 wall",
+        ),
+        (
+            "a.csv",
+            ",,,-1,-1\n4,5,6,6,6",
+            ["--legend", "=open", "--legend", "-1=open", "--legend", "other=wall"],
+            "5 open, 5 wall",
+        ),
+        ("a.pgm", "P2 6 1 9 8 9 9 9 9 9", ["--threshold", 0], "5 open, 1 wall"),
+        ("a.ldtk", None, ["--level", "One", "--floor", "layer:Walls"], "5 open, 1 wall"),
+    ],
+)
+def test_map_and_new_read_a_file_alike(name, content, options, cells, tmp_path):
+    file = tmp_path / name
+    if content is None:
+        write_ldtk(file, level("One", [int_grid("Walls", [[1, 1, 1], [0, 1, 1]])]), level("Two", []))
+    else:
+        file.write_text(content)
+    assert f"Cells: {cells}" in run(file, *options).output
+    run(tmp_path / "fight", "--map", file, *options, command=new_command)
+    assert load_scenario(tmp_path / "fight/scenario.toml").terrain.walkable.sum() == 5
+
+
+def test_new_warns_of_a_void(tmp_path):
+    file = write_tmx(tmp_path, csv_layer("ground", [[1, 1, 0]] * 2) + csv_layer("rock", [[1, 0, 0], [0, 0, 0]]))
+    assert "--floor" in run(tmp_path / "fight", "--map", file, "--walls", "layer:rock", command=new_command).output
 
 
 def test_new_writes_heights_and_hills_into_the_scenario(tmp_path):

@@ -13,7 +13,9 @@ import defilade as dl
 from defilade.compiled import I64
 from defilade.grid.checks import points_at
 from defilade.grid.regions import label_regions
+from defilade.maps import read_map
 from defilade.output import replacing, uninterrupted
+from defilade_tools.map_notes import warn_of_void
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _TOWN: dict[str, Any] = {"kind": "town", "width": 60, "height": 40, "seed": 1, "mirror": "x"}
@@ -102,14 +104,17 @@ def _write_all_or_none(contents: dict[Path, bytes]) -> None:
 def write_starter(folder: Path, map_file: Path | None, map_keys: dict[str, Any]) -> Path:
     """Write scenario.toml and tactics.py, never over an existing file, and return the scenario's path.
 
-    `map_keys` are keywords of `load_map`, or with no file, of `generate_map`.
+    `map_keys` are keywords of `load_map`, or with no file, of `generate_map`. It warns of a walkable void.
     """
     keys: dict[str, Any]
     if map_file is None:
         recipe = map_keys or _TOWN
         terrain, keys = dl.generate_map(**recipe), {"generate": recipe}
     else:
-        terrain = dl.load_map(map_file, **map_keys)
+        loaded = read_map(map_file, **map_keys)
+        terrain = loaded.terrain
+        for warning in [] if "floor" in map_keys else warn_of_void(loaded.tiled, terrain):
+            print(warning)
         keys = {"file": _path_from(folder, map_file), **map_keys}
         if "heights" in keys:
             keys["heights"] = _path_from(folder, keys["heights"])

@@ -12,19 +12,26 @@ _USUAL_SIZE = "60x40"
 
 
 def _rule_option(name: str, meaning: str) -> Any:
-    return typer.Option(name, metavar="RULE", help=f"Tiled: {meaning}. May be repeated.")
+    return typer.Option(name, metavar="RULE", help=f"Tiled and LDtk: {meaning}. May be repeated.")
 
 
+FormatOption = Annotated[
+    str | None,
+    typer.Option("--format", help="If the extension does not say: text, csv, movingai, png, pgm, npy, tiled or ldtk."),
+]
+LevelOption = Annotated[str | None, typer.Option("--level", metavar="NAME", help="LDtk: which level.")]
 WallsOption = Annotated[
-    list[str] | None, _rule_option("--walls", "the walls, as layer:GLOB, property:NAME or objects:NAME")
+    list[str] | None,
+    _rule_option("--walls", "the walls, as layer:GLOB, property:NAME, class:GLOB, shapes:GLOB or objects:GLOB"),
 ]
 CoverOption = Annotated[list[str] | None, _rule_option("--cover", "low cover")]
 SlowOption = Annotated[list[str] | None, _rule_option("--slow", "slow ground")]
 WaterOption = Annotated[list[str] | None, _rule_option("--water", "water")]
+FloorOption = Annotated[list[str] | None, _rule_option("--floor", "the floor; ground with none is wall")]
 RuleOption = Annotated[
     list[str] | None,
     typer.Option(
-        "--rule", metavar="TILE=RULE", help="Tiled: any tile, over the others, as door=objects:door. May be repeated."
+        "--rule", metavar="TILE=RULE", help="Tiled and LDtk: any tile, as door=objects:door. May be repeated."
     ),
 ]
 LegendOption = Annotated[
@@ -32,8 +39,11 @@ LegendOption = Annotated[
     typer.Option(
         "--legend",
         metavar="KEY=TILE",
-        help="Text and PNG: the tile of a character or colour, as T=wall or '#0000ff=water'. May be repeated.",
+        help="The tile of a character, value or colour, as T=wall, ' =open' or '#0000ff=water'. May be repeated.",
     ),
+]
+ThresholdOption = Annotated[
+    float | None, typer.Option("--threshold", help="PNG and PGM: a wall where darkness, from 0 to 1, is greater.")
 ]
 HeightsOption = Annotated[
     Path | None, typer.Option("--heights", metavar="FILE", help="A greyscale PNG, TIFF or .npy of the map's size.")
@@ -54,24 +64,16 @@ ReliefOption = Annotated[float | None, typer.Option("--relief", help="Generated:
 
 
 def reading_keys(
-    file: Path | None,
-    *,
-    walls: list[str] | None,
-    cover: list[str] | None,
-    slow: list[str] | None,
-    water: list[str] | None,
-    rule: list[str] | None,
-    legend: list[str] | None,
-    heights: Path | None,
-    height_scale: float | None,
+    file: Path | None, *, rule: list[str] | None, legend: list[str] | None, **others: Any
 ) -> dict[str, Any]:
     """The options that were given, as keywords of `load_map`, which are also keys of a scenario's [map]."""
-    keys = _given(
-        walls=walls, cover=cover, slow=slow, water=water, rules=_rules(rule), legend=_legend(legend),
-        heights=heights, height_scale=height_scale,
-    )  # fmt: skip
-    if height_scale is not None and heights is None:
+    keys = _given(**others, rules=_rules(rule), legend=_legend(legend))
+    if "height_scale" in keys and "heights" not in keys:
         raise DefiladeError("--height-scale needs --heights FILE")
+    if "format" in keys:
+        from defilade.maps.formats import as_format
+
+        keys["format"] = as_format(keys["format"])
     for_tiles = [key for key in keys if key not in ("heights", "height_scale")]
     if for_tiles and file is None:
         option = for_tiles[0].replace("rules", "rule")
@@ -110,8 +112,8 @@ def _given(**keys: Any) -> dict[str, Any]:
 def _legend(entries: list[str] | None) -> dict[str, str]:
     tiles = {}
     for entry in entries or ():
-        key, _, tile = entry.rpartition("=")
-        if not key:
+        key, equals, tile = entry.rpartition("=")
+        if not equals:
             raise typer.BadParameter(f"write KEY=TILE, as in T=wall, not {entry!r}", param_hint="--legend")
         tiles[key] = tile
     return tiles

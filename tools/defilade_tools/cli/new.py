@@ -14,12 +14,16 @@ from defilade_tools.terminal import plain
 def new_command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write scenario.toml and tactics.py.")],
     map_file: Annotated[Path | None, typer.Option("--map", metavar="FILE", help="Fight on this map.")] = None,
+    format: map_options.FormatOption = None,
+    level: map_options.LevelOption = None,
     walls: map_options.WallsOption = None,
     cover: map_options.CoverOption = None,
     slow: map_options.SlowOption = None,
     water: map_options.WaterOption = None,
+    floor: map_options.FloorOption = None,
     rule: map_options.RuleOption = None,
     legend: map_options.LegendOption = None,
+    threshold: map_options.ThresholdOption = None,
     heights: map_options.HeightsOption = None,
     height_scale: map_options.HeightScaleOption = None,
     generate: map_options.GenerateOption = None,
@@ -35,8 +39,8 @@ def new_command(
     from defilade_tools.starter import write_starter
 
     keys = map_options.reading_keys(
-        map_file, walls=walls, cover=cover, slow=slow, water=water, rule=rule, legend=legend,
-        heights=heights, height_scale=height_scale,
+        map_file, format=format, level=level, walls=walls, cover=cover, slow=slow, water=water, floor=floor,
+        rule=rule, legend=legend, threshold=threshold, heights=heights, height_scale=height_scale,
     )  # fmt: skip
     recipe = map_options.generating_keys(
         map_file, generate, size=size, seed=seed, mirror=mirror, density=density, relief=relief

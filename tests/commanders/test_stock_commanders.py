@@ -36,7 +36,7 @@ def notes_of(sim):
 
 
 def test_its_thoughts_are_the_same_whatever_it_cannot_know():
-    sim, checked, spent = meeting(budget=20), [], 0
+    sim, checked, spent = meeting(budget=12), [], 0
     while len(checked) < 3 and sim.result is None:
         before, expected = sim.fork(), decision(sim)
         thoughts = expected[1]["thoughts"]
@@ -60,15 +60,15 @@ def test_its_thoughts_are_the_same_whatever_it_cannot_know():
     assert len(checked) == 3
 
 
-@pytest.mark.parametrize("budget", [0, 10, 50])
+@pytest.mark.parametrize("budget", [0, 6, 30])
 def test_it_keeps_to_its_budget_and_spreads_its_thinking(budget, monkeypatch):
     spent, run, sim = collections.Counter(), dl.Forecast.run, meeting(budget=budget)
     monkeypatch.setattr(dl.Forecast, "run", lambda self, ticks: spent.update({sim.tick: ticks}) or run(self, ticks))
     longest_trial = 1 + 260 + 70
     for _ in range(100):
         sim.step()
-        assert spent.total() <= budget * (600 + sim.tick) + longest_trial
-        assert spent[sim.tick] <= 24 * budget + longest_trial
+        assert spent.total() <= budget * (1000 + sim.tick) + longest_trial
+        assert spent[sim.tick] <= 40 * budget + longest_trial
     assert len(spent) > 10 if budget else not spent
 
 
@@ -87,7 +87,7 @@ def against_a_garrison(squads=None, **params):
     squads = squads or [squad("rifleman", (0, 2, 3, 6), 4, "assault", goal=[38, 5])]
     blue = {"squads": squads, "commander": "look_ahead"}
     red = [squad("rifleman", (37, 3, 2, 4), 3)]
-    return battle(field(40, 10), blue=blue | {"commander_params": {"budget": 10, **params}}, red=red)
+    return battle(field(40, 10), blue=blue | {"commander_params": {"budget": 6, **params}}, red=red)
 
 
 def test_it_does_not_wait_for_ever_for_an_enemy_that_stays_put():
@@ -114,15 +114,15 @@ def test_with_no_budget_the_battle_is_as_without_it():
 
 
 def test_after_the_team_it_plans_for_parts():
-    sizes = [len(note.units) for note in notes_of(against_a_garrison(budget=60))]
+    sizes = [len(note.units) for note in notes_of(against_a_garrison(budget=36))]
     assert sizes[:2] == [4, 2]
     first, second = (squad("rifleman", (0, 4 * n, 3, 3), 2, "assault", goal=[38, 5], name=f"s{n}") for n in (0, 1))
-    subjects = [note.subject for note in notes_of(against_a_garrison([first, second], budget=60))]
+    subjects = [note.subject for note in notes_of(against_a_garrison([first, second], budget=36))]
     assert subjects[:3] == ["s0, s1", "s0", "s1"]
 
 
 def test_it_is_copied_in_the_middle_of_a_contest_and_its_replay_verifies():
-    recorder = Recorder(sim := meeting(seed=2, budget=20))
+    recorder = Recorder(sim := meeting(seed=2, budget=12))
     for _ in range(9):
         recorder.step()
     assert sim.roster.boards["commander", "blue"]["thoughts"].contest.gains
@@ -137,7 +137,7 @@ def test_it_is_copied_in_the_middle_of_a_contest_and_its_replay_verifies():
 def test_it_copes_with_allies_neutrals_the_unarmed_and_generators():
     script = "@dl.behaviour\ndef plod(unit):\n    yield dl.advance((20, 4))"
     blue = [squad("rifleman", (0, 0, 3, 8), 3, "plod"), squad("walker", (4, 4))]
-    quick = {"commander": "look_ahead", "commander_params": {"budget": 200}}  # it plans before its one unit falls
+    quick = {"commander": "look_ahead", "commander_params": {"budget": 120}}  # it plans before its one unit falls
     sim = battle(
         field(24, 9),
         script,

@@ -93,19 +93,25 @@ def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "The commander `look_ahead`",
         "Its score with `assault` under it, against `assault` alone, on the held-out arenas with sides swapped. A draw "
-        "is half a win, and intervals are 95%. Tick times are processor time for both teams, over 8 battles.",
+        "is half a win, and intervals are 95%. In these arenas the enemy is an equal army that does come from the "
+        "team's goal, as `anticipate` guesses. Tick times are processor time for both teams, over 8 battles.",
         ["Figure", "Measured", "Target"],
     )
     score = _score(_LED, "assault", 400)
     section.add(
-        "Score at the default budget of 50, 400 battles", with_interval(score), f"70%: {verdict(score.value >= 0.7)}"
+        "Score at the default budget of 30, 400 battles", with_interval(score), f"70%: {verdict(score.value >= 0.7)}"
     )
-    for budget in (16, 4):
+    for budget in (10, 3):
         section.add(
             f"At a budget of {budget}, 96 battles",
             with_interval(_score(f"{_LED},commander.budget={budget}", "assault", 96)),
             "",
         )
+    section.add(
+        "With `anticipate=false`, 96 battles",
+        with_interval(_score(f"{_LED},commander.anticipate=false", "assault", 96)),
+        "",
+    )
     times = _tick_times()
     section.add("Mean tick, 12 v 12", span(mean := float(np.mean(times))), under(mean, 2e-3))
     section.add("99th percentile", span(float(np.percentile(times, 99))), "")

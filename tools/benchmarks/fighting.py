@@ -121,8 +121,8 @@ def _purposes() -> Section:
     meetings = tournament([*FAMILIES, "assault"], against="assault", battles=_BATTLES // 2)
     section = Section(
         "Each tactic on its own ground",
-        f"Blue's score on a tactic and on `assault`, in the same {_FAMILY_BATTLES} battles of a generated family, half of them "
-        f"turned round; and the tactic's score against `assault` in {_BATTLES // 2} plain meetings. "
+        f"Blue's score on a tactic and on `assault`, in the same {_FAMILY_BATTLES} battles of a generated family, "
+        f"half of them turned round; and the tactic's score against `assault` in {_BATTLES // 2} plain meetings. "
         "`tools/benchmarks/families.py` has the families. The target is a clear gain, and 40% in a meeting for all "
         "but `hold`.",
         ["Tactic", "Family", "On `assault`", "On the tactic", "Gain, in points", "In a meeting", "Target"],

@@ -115,6 +115,14 @@ def best_quarry(state: State, slot: int, reach: int) -> int:
     return _nearest(state, slot, reach, True)
 
 
+@inline
+def _gap_to_sector(x: int, y: int, across: int, down: int) -> int:
+    """The squared distance from a point to the nearest cell of a sector."""
+    dx = max((across << SECTOR_BITS) - x, x + 1 - (across + 1 << SECTOR_BITS), 0)
+    dy = max((down << SECTOR_BITS) - y, y + 1 - (down + 1 << SECTOR_BITS), 0)
+    return dx * dx + dy * dy
+
+
 @helper
 def _nearest(state: State, slot: int, reach: int, is_choosy: bool) -> int:
     team, cell, grid = team_of(state, slot), cell_of(state, slot), state.grid
@@ -133,6 +141,8 @@ def _nearest(state: State, slot: int, reach: int, is_choosy: bool) -> int:
                 if not 0 <= sector_x < state.sectors_across:
                     continue
                 other = int(state.sectors[sector_index(state, team, sector_x, sector_y)] - 1)
+                if other == NOBODY or _gap_to_sector(x, y, sector_x, sector_y) > min(least, reach):
+                    continue
                 while other != NOBODY:
                     contact = contact_of(state, team, other)
                     distance = squared_distance(cell, contact.cell, grid)

@@ -1,6 +1,6 @@
 """What a unit does about another in its way: go round it, ask it aside, trade claims, or change places."""
 
-from defilade.compiled import helper
+from defilade.compiled import helper, inline
 from defilade.ecs.chance import mirror_of
 from defilade.ecs.components import NOBODY
 from defilade.ecs.state import (
@@ -18,7 +18,7 @@ from defilade.ecs.state import (
     team_of,
 )
 from defilade.grid.cover import direction_of
-from defilade.grid.moves import NOWHERE, Grid, mirrored, point_of, squared_distance, step_offset
+from defilade.grid.moves import NOWHERE, Grid, mirrored, point_of, step_offset, step_x, step_y
 
 _LOOK_AHEAD = 8
 
@@ -34,17 +34,22 @@ def direction_of_step(grid: Grid, cell: int, next_cell: int) -> int:
     return direction if grid.moves[cell] & (1 << direction) else NOWHERE
 
 
-@helper
-def _free_neighbour(state: State, slot: int, turn: int, instead_of: int) -> int:
-    """A cell beside a unit that is empty and hardly worse than `instead_of`, or NOWHERE."""
-    here, direction = cell_of(state, slot), mirrored(turn, mirror_of(state.seed, state.identity[slot].serial))
-    nav = nav_of(state, slot)
-    if not nav.grid.moves[here] & (1 << direction):
-        return NOWHERE
-    cell, cost = here + step_offset(state.grid.width, direction), cost_of(state, slot)
-    if state.occupant[cell] != NOBODY or cost[cell] > 1.5 * cost[instead_of] + 0.5 or not can_stand(state, nav, cell):
-        return NOWHERE
-    return cell
+@inline
+def _empty_moves(state: State, slot: int) -> int:
+    """A bit for each direction in which a unit could step to an empty cell."""
+    here, moves = cell_of(state, slot), 0
+    legal = nav_of(state, slot).grid.moves[here]
+    for direction in range(8):
+        is_legal = (legal >> direction) & 1
+        is_empty = state.occupant[here + is_legal * step_offset(state.grid.width, direction)] == NOBODY
+        moves |= (is_legal & is_empty) << direction
+    return moves
+
+
+@inline
+def _is_hardly_worse(state: State, slot: int, cell: int, instead_of: int) -> bool:
+    cost = cost_of(state, slot)
+    return cost[cell] <= 1.5 * cost[instead_of] + 0.5 and can_stand(state, nav_of(state, slot), cell)
 
 
 @helper
@@ -54,14 +59,19 @@ def sidestep(state: State, slot: int) -> None:
     if route.index + 1 >= route.length:
         return
     blocked, beyond = steps[route.index].cell, steps[route.index + 1].cell
-    best, least, rejoins = NOWHERE, squared_distance(cell_of(state, slot), beyond, grid), False
-    for turn in range(grid.neighbours):
-        cell = _free_neighbour(state, slot, turn, blocked)
-        if cell == NOWHERE or squared_distance(cell, beyond, grid) >= least:
+    (x, y), (beyond_x, beyond_y) = point_of(cell_of(state, slot), grid), point_of(beyond, grid)
+    ahead_x, ahead_y, moves = beyond_x - x, beyond_y - y, _empty_moves(state, slot)
+    best, least, rejoins = NOWHERE, ahead_x * ahead_x + ahead_y * ahead_y, False
+    mirror = mirror_of(state.seed, state.identity[slot].serial)
+    for turn in range(grid.neighbours if moves else 0):
+        direction = mirrored(turn, mirror)
+        left_x, left_y = ahead_x - step_x(direction), ahead_y - step_y(direction)
+        cell, left = cell_of(state, slot) + step_offset(grid.width, direction), left_x * left_x + left_y * left_y
+        if not ((moves >> direction) & (left < least) and _is_hardly_worse(state, slot, cell, blocked)):
             continue
         skips = cell == beyond or direction_of_step(grid, cell, beyond) != NOWHERE
         if skips or (route.index > 0 and direction_of_step(grid, cell, blocked) != NOWHERE):
-            best, least, rejoins = cell, squared_distance(cell, beyond, grid), skips
+            best, least, rejoins = cell, left, skips
     if best == beyond:
         route.index += 1
     elif best != NOWHERE:
@@ -73,9 +83,13 @@ def sidestep(state: State, slot: int) -> None:
 @helper
 def _step_aside(state: State, idler: int, mover: int) -> bool:
     passing, steps = state.route[mover], steps_of(state, mover)
+    here, moves = cell_of(state, idler), _empty_moves(state, idler)
+    mirror = mirror_of(state.seed, state.identity[idler].serial)
     for turn in range(state.grid.neighbours):
-        cell = _free_neighbour(state, idler, turn, cell_of(state, idler))
-        is_clear = cell != NOWHERE and claimant(state, side_of(state, idler), cell) == NOBODY
+        cell = here + step_offset(state.grid.width, mirrored(turn, mirror))
+        if not ((moves >> mirrored(turn, mirror)) & 1 and _is_hardly_worse(state, idler, cell, here)):
+            continue
+        is_clear = claimant(state, side_of(state, idler), cell) == NOBODY
         for index in range(passing.index, min(passing.index + 4, passing.length)):
             is_clear &= steps[index].cell != cell
         if is_clear:

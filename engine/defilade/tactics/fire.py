@@ -161,6 +161,8 @@ def weigh_fire(state: State, lead: float, counts_cover: bool) -> None:
                     certainty = fade_level(state, contact) / FADE_LEVELS
                     fire = kind.firepower * certainty * is_threat
                     _weigh_one(state, box, contact.cell, weapon, fire, lead * kind.speed, certainty * is_target)
+                    if lead < 0 and chooser.spot_count == 1 and chooser.spots[0].firepower == 1:
+                        return
                 enemy = contact.next_in_sector
     for slot in range(state.threat_count if lead >= 0 else 0):
         threat, turret = state.threats[slot], state.turrets[slot]

@@ -1,5 +1,7 @@
 """The measures that are about the unit, and so are the same for every candidate."""
 
+import math
+
 from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.arms import MAIN_PLACE, NO_WEAPON, loaded_at, place_of, shots_loaded, weapon_at
 from defilade.ecs.components import NOBODY, NONE, UNLIMITED
@@ -12,6 +14,7 @@ from defilade.tactics.terms import (
     COOLDOWN,
     ELEVATION,
     ENDED,
+    FILTER,
     FRIENDS_FIRING,
     HEALTH,
     HEARD,
@@ -52,7 +55,7 @@ def about_weapon(state: State, slot: int, name: int, measure: int) -> float:
 
 
 @helper
-def _friends_firing(state: State, slot: int, radius: float) -> int:
+def _friends_firing(state: State, slot: int, radius: float, enough: float) -> int:
     (x, y), count, row_words = point_of(cell_of(state, slot), state.grid), 0, state.views.row_words
     presence = team_board(state, state.presence, team_of(state, slot))
     for row in range(max(y - int(radius), 0), min(y + int(radius) + 1, state.grid.height)):
@@ -64,6 +67,8 @@ def _friends_firing(state: State, slot: int, radius: float) -> int:
                 friend = state.occupant[row * state.grid.width + friend_x]
                 is_near = (friend_x - x) * (friend_x - x) + (row - y) * (row - y) <= radius * radius
                 count += is_near and friend != slot and state.weapon[friend].target != NOBODY
+        if count > enough:
+            break
     return count
 
 
@@ -88,7 +93,10 @@ def about_unit(state: State, term: PlanTerm) -> float:
     if measure == STANDOFF:
         return float(state.tick - state.teams[team_of(state, slot)].stirred_at)
     if measure == FRIENDS_FIRING:
-        return float(_friends_firing(state, slot, term.number))
+        # A condition such as "any" needs no full count.
+        is_test = chooser.is_on_own_cell and term.curve == FILTER
+        enough = (term.high if term.high < math.inf else term.low) if is_test else math.inf
+        return float(_friends_firing(state, slot, term.number, enough))
     if measure == BEST_THROW:
         return best_victim(state, slot, term.layer)[1]
     if measure >= TARGET_FIREPOWER:

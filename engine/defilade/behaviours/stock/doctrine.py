@@ -67,5 +67,9 @@ DOCTRINE = Doctrine()
 
 @functools.lru_cache(maxsize=64)
 def for_a_crowd(doctrine: Doctrine) -> Doctrine:
-    """A crowd has friends everywhere and little room to choose, so it thinks less often and less far."""
-    return doctrine._replace(every=6, reach=2.9, close_every=8, close_reach=3.4, rally_below=0, cramped_below=0, room=0)
+    """A crowd has friends everywhere and little room to choose, so it thinks less often and less far.
+
+    Nor does it wait for those behind, who are only queueing.
+    """
+    quicker = doctrine._replace(every=6, reach=2.9, close_every=8, close_reach=3.4)
+    return quicker._replace(cohesion=False, cramped_below=0, room=0)

@@ -16,8 +16,8 @@ from defilade.errors import DefiladeError
 from defilade.grid.checks import Point
 
 _EVERY = 2
-_BANK = 600  # ticks whose budget can be saved up. It begins with that much.
-_HASTE = 12  # times its budget that it may spend for each tick
+_BANK = 1000  # ticks whose budget can be saved up. It begins with that much.
+_HASTE = 20  # times its budget that it may spend for each tick
 _LULL = 6  # ticks without a hit, after which there is time for an opening
 _FEWEST_PLANS = 8  # that are worth comparing, unless the bank is too small for so many
 _MOST_FOR_TEAM, _MOST_FOR_PART = 200, 8  # plans
@@ -94,7 +94,7 @@ def _run_trials(hq: Headquarters, thoughts: _Thoughts, contest: Contest, trials:
 
 @commander(every=_EVERY)
 def look_ahead(
-    hq: Headquarters, budget: float = 50, horizon: int = 70, assume: str = "assault", anticipate: bool = True
+    hq: Headquarters, budget: float = 30, horizon: int = 70, assume: str = "assault", anticipate: bool = True
 ) -> None:
     """Before a fight, and in its lulls, try out places to make a stand, and attacking; then give the best plan.
 

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import defilade as dl
+import defilade_scenarios
 from benchmarks import baseline, scenes, workloads
 from benchmarks.harness import Section, ratio, span, under, verdict
 from benchmarks.magent import Magent
 
 _SURVIVORS = 0.75
-_MOST_TICKS = 2000
+_MOST_TICKS, _WORST_TICKS = 2000, 600
 
 
 class _Ticks(NamedTuple):
@@ -68,7 +69,7 @@ def _scale(section: Section, versions: _Versions) -> None:
     _mean_row(section, "2,000 units on 162×162", few)
     many = versions.ticks([partial(scenes.armies, 20_000, 512, 512, 222)] * 2)
     mean = float(np.mean(many.new))
-    _mean_row(section, "20,000 units on 512×512", many, f"30 a second: {verdict(1 / mean >= 30)}")
+    _mean_row(section, "20,000 units on 512×512", many, f"200 a second: {verdict(1 / mean >= 200)}")
     old, new = (np.mean(large) / np.mean(small) / 10 for large, small in ((many.old, few.old), (many.new, few.new)))
     row = f"{old:.2f} times", f"{new:.2f} times", "", f"1.5 times: {verdict(new <= 1.5)}", ""
     section.add("A unit's cost among 20,000, over its cost among 2,000", *row)
@@ -78,6 +79,32 @@ def _query(section: Section, versions: _Versions) -> None:
     rounds = [[version(workloads.best_seconds, seed) for version in versions] for seed in range(6)][1:]
     old, new = (float(np.concatenate(seconds).mean()) for seconds in zip(*rounds, strict=True))
     _row(section, "`unit.best`: six terms, 180 to 240 candidates, warm caches", old, new, under(new, 20e-6))
+
+
+def _worst_tick(version: Callable[..., Any], load: workloads.Load) -> float:
+    runs = [version(workloads.stepped, load, 0, 0, _WORST_TICKS).seconds for _ in range(5)]
+    return float(np.min(runs, axis=0).max())
+
+
+def _worst_ticks(versions: _Versions, folder: Path) -> Section:
+    section = Section(
+        "The worst tick",
+        f"Of the first {_WORST_TICKS} ticks of a battle that begins with empty caches, each tick's time being the least "
+        "of five runs. The first tick and changes of terrain count. A dash marks a scenario that the baseline lacks.",
+        ["Work", "Baseline", "Defilade", "Target"],
+    )
+    released = {file.stem for file in folder.glob("scenarios/*/*.toml")}
+    for name in defilade_scenarios.names():
+        if name != "big_battle":
+            load = partial(scenes.bundled, name)
+            old, new = (
+                span(_worst_tick(versions.old, load)) if name in released else "–",
+                _worst_tick(versions.new, load),
+            )
+            section.add(f"`{name}`", old, span(new), under(new, 550e-6))
+    old_time, new = (_worst_tick(version, partial(scenes.armies, 162, 60, 40, 200)) for version in versions)
+    section.add("162 units on `assault`", span(old_time), span(new), under(new, 450e-6))
+    return section
 
 
 def _beside_magent(tick: float) -> Section:
@@ -115,5 +142,7 @@ def run(shared: Path | None) -> Iterator[Section]:
         _bundled(section, versions, folder)
         _scale(section, versions)
         _query(section, versions)
+        worst = _worst_ticks(versions, folder)
     yield section
+    yield worst
     yield _beside_magent(tick)

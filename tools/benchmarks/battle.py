@@ -89,8 +89,8 @@ def _worst_tick(version: Callable[..., Any], load: workloads.Load) -> float:
 def _worst_ticks(versions: _Versions, folder: Path) -> Section:
     section = Section(
         "The worst tick",
-        f"Of the first {_WORST_TICKS} ticks of a battle that begins with empty caches, each tick's time being the least "
-        "of five runs. The first tick and changes of terrain count. A dash marks a scenario that the baseline lacks.",
+        f"Of the first {_WORST_TICKS} ticks of a battle that begins with empty caches, each tick's time being the "
+        "least of five runs. The first tick and changes of terrain count. The baseline lacks some scenarios.",
         ["Work", "Baseline", "Defilade", "Target"],
     )
     released = {file.stem for file in folder.glob("scenarios/*/*.toml")}
@@ -98,7 +98,7 @@ def _worst_ticks(versions: _Versions, folder: Path) -> Section:
         if name != "big_battle":
             load = partial(scenes.bundled, name)
             old, new = (
-                span(_worst_tick(versions.old, load)) if name in released else "–",
+                span(_worst_tick(versions.old, load)) if name in released else "",
                 _worst_tick(versions.new, load),
             )
             section.add(f"`{name}`", old, span(new), under(new, 550e-6))

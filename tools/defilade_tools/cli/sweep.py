@@ -25,12 +25,18 @@ def sweep_command(
         list[str] | None,
         typer.Option(metavar="KEY=A,B,C", help="Values to compare, as teams.blue.heat_weight=0,2,8. Can be repeated."),
     ] = None,
+    table: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Settings to compare, as CSV: keys, then a row for each.")
+    ] = None,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a value in every setting.")
     ] = None,
     seeds: Annotated[int, typer.Option(metavar="N", help="Fight each setting with seeds 0 to N - 1.")] = 100,
     swap_sides: Annotated[
         bool, typer.Option("--swap-sides", help="Fight each seed again, with two sides in each other's places.")
+    ] = False,
+    new_maps: Annotated[
+        bool, typer.Option("--new-maps", help="Give each seed a generated map of its own, and pool over them.")
     ] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Save rows to this CSV file, or resume it.")] = None,
     workers: WorkersOption = None,
@@ -48,8 +54,8 @@ def sweep_command(
 
     announce_compiling()
     logging.getLogger("distributed.client").disabled = True  # it logs tracebacks for faults that the sweep reports
-    plan = make_plan(scenario, parse_variations(vary or ()), parse_overrides(settings), swap_sides)
-    inputs = {file for arm in plan.arms.values() for file in arm.scenario.files}
+    plan = make_plan(scenario, parse_variations(vary or ()), parse_overrides(settings), swap_sides, table, new_maps)
+    inputs = {file for arm in plan.arms.values() for file in arm.scenario.files} | ({table} if table else set())
     check_outputs({"--out": out, "--plot": plot, "--deaths": deaths}, inputs)
     pictures = [(file, draw) for file, draw in ((plot, plot_rates), (deaths, plot_deaths)) if file]
     for file, _ in pictures:

@@ -111,8 +111,8 @@ def _one_battle(
     conditions: "Conditions", entrants: list[str], number: int, save: Path | None, in_window: bool, as_json: bool
 ) -> None:
     """By way of a scenario file, so that it is `defilade view` or `defilade run` in every respect."""
+    from defilade.batch.local import require_count
     from defilade.output import replacing
-    from defilade_tools.sweep.arguments import require_count
     from defilade_tools.tournament.entries import MAX_ARENA, check_armies, check_players
     from defilade_tools.tournament.players import as_player
     from defilade_tools.tournament.scenario_file import scenario_text

@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
 from typing import Any
 
+from defilade.batch.dispatch import Worker
+from defilade.batch.jobs import Job, Report
+from defilade.batch.threads import ThreadWorker
 from defilade.errors import DefiladeError
-from defilade_tools.sweep.battles import Job, Report
-from defilade_tools.sweep.worker import Worker
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 120
@@ -20,12 +21,14 @@ _workers: dict[str, dict[str, Worker]] = {}  # in a Dask worker's process: by sw
 _STARTING = threading.Lock()  # Dask workers may share a process
 
 
-def _fight_on_cluster(sweep: str, address: str, job: Job) -> Report | None:
-    """In a process apart, since Dask's own may hold old modules, and ending it would end others' tasks too."""
+def _fight_on_cluster(sweep: str, address: str, job: Job, needs_process: bool) -> Report | None:
+    """Users' code needs a process, since Dask's own may hold old modules, and ending it would end others' tasks too."""
+    from defilade.batch.processes import ProcessWorker
+
     with _STARTING:
         own = _workers.setdefault(sweep, {})
         if address not in own:
-            own[address] = Worker()
+            own[address] = ProcessWorker() if needs_process else ThreadWorker()
         worker = own[address]
         # Dask's processes are daemons, which may have no children lest those outlive them. A Worker does not.
         process = multiprocessing.current_process()
@@ -46,14 +49,14 @@ def _close_on_cluster(sweep: str) -> None:
 class ClusterPool:
     """Each batch is tied to one worker. Dask would otherwise pass a fatal battle from worker to worker."""
 
-    def __init__(self, address: str, on_note: Callable[[str], object]) -> None:
+    def __init__(self, address: str, needs_processes: bool, on_note: Callable[[str], object]) -> None:
         try:
             import distributed
         except ImportError:
             raise DefiladeError("a scheduler needs Dask: pip install 'defilade[dask]'") from None
         self._death: type[Exception] = distributed.KilledWorker
         self._sweep = uuid.uuid4().hex
-        self._address, self._on_note = address, on_note
+        self._address, self._needs_processes, self._on_note = address, needs_processes, on_note
         connect: Any = distributed.Client
         try:
             self._client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -76,9 +79,10 @@ class ClusterPool:
             return list(self._client.nthreads())
 
     def submit(self, worker: str, job: Job) -> Future[Report | None]:
+        job = job.packed()
         with self._connected():
             executor: Executor = self._client.get_executor(workers=[worker], pure=False)
-            return executor.submit(_fight_on_cluster, self._sweep, worker, job)
+            return executor.submit(_fight_on_cluster, self._sweep, worker, job, self._needs_processes)
 
     def report(self, worker: str, job: Job, future: Future[Report | None]) -> Report | None:
         try:

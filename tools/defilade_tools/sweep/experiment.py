@@ -1,31 +1,33 @@
 """A sweep from start to finish."""
 
 import contextlib
-import functools
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from defilade.batch.dispatch import ignore
+from defilade.batch.local import check_workers, require_count
+from defilade.batch.many import MAX_BATTLES
 from defilade.errors import DefiladeError
-from defilade_tools.sweep.arguments import MAX_BATTLES, check_workers, ignore, require_count, seconds_of
-from defilade_tools.sweep.battles import Fighter, ScenarioFighter
-from defilade_tools.sweep.cluster import ClusterPool
-from defilade_tools.sweep.dispatch import dispatch
-from defilade_tools.sweep.local import LocalPool
-from defilade_tools.sweep.plan import Arm, Plan, make_plan
+from defilade_tools.sweep.battles import SweepSeries
+from defilade_tools.sweep.fighting import fight
+from defilade_tools.sweep.plan import Plan, make_plan
 from defilade_tools.sweep.results_file import ResultsFile
-from defilade_tools.sweep.rows import Row
+from defilade_tools.sweep.rows import Outcome, Row
 from defilade_tools.sweep.summary import SweepResult, summarise
+from defilade_tools.sweep.time_limit import seconds_of
 
 
 def sweep(
     scenario: str | Path,
     vary: Mapping[str, Iterable[Any]] | None = None,
     *,
+    table: Any = None,
     overrides: Mapping[str, Any] | None = None,
     seeds: int = 100,
     swap_sides: bool = False,
+    new_maps: bool = False,
     out: str | Path | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -34,6 +36,9 @@ def sweep(
     on_note: Callable[[str], object] = ignore,
 ) -> SweepResult:
     """Fight every combination of the values in `vary` with seeds 0 to `seeds - 1`.
+
+    A `table` lists settings one by one, as a CSV file's path, a list of dictionaries, a dictionary of columns or a data
+    frame; each is combined with those of `vary`. With `new_maps`, each seed has a generated map of its own.
 
     `scenario` is a bundled name or a path, and `overrides` apply to every setting. Rows are saved to the CSV file
     `out`, and those already there are not fought again. Battles that fail are in the result's `failures`.
@@ -44,10 +49,10 @@ def sweep(
         raise DefiladeError(f"a sweep needs a scenario's name or path, not {scenario!r}")
     if not isinstance(out, str | os.PathLike | None):
         raise DefiladeError(f"out must be a path, not {out!r}")
-    for name, table in (("vary", vary), ("overrides", overrides)):
-        if not isinstance(table, Mapping | None):
-            raise DefiladeError(f"{name} must be a dictionary with keys such as teams.blue.heat_weight, not {table!r}")
-    plan = make_plan(scenario, vary or {}, overrides or {}, swap_sides)
+    for name, given in (("vary", vary), ("overrides", overrides)):
+        if not isinstance(given, Mapping | None):
+            raise DefiladeError(f"{name} must be a dictionary with keys such as teams.blue.heat_weight, not {given!r}")
+    plan = make_plan(scenario, vary or {}, overrides or {}, swap_sides, table, bool(new_maps))
     file = None if out is None else Path(out)
     return carry_out(plan, seeds, file, workers, scheduler, time_limit, on_progress, on_note)
 
@@ -82,23 +87,19 @@ def carry_out(
         on_note(f"{out} already has {done:,} of the {total:,} battles.")
     on_progress(done)
     if done < total:
-        pool = LocalPool(workers) if scheduler is None else ClusterPool(scheduler, on_note)
-        saving = file.adding_to(rows.values()) if file else contextlib.nullcontext(ignore)
-        arms: dict[Fighter, Arm] = {ScenarioFighter(arm.scenario): arm for arm in missing}
-        backlog = {fighter: missing[arm] for fighter, arm in arms.items()}
-        note_once = functools.cache(on_note)
-        with contextlib.closing(pool), saving as save:
-            for fighter, report in dispatch(pool, backlog, plan.modules, seconds, on_note):
-                for name in sorted(report.unforeseen_modules):
-                    note_once(
-                        f"A script imported {name} in a way that a sweep cannot foresee, so resuming will not notice "
-                        "if it changes. Name it in an import statement at the top of the script."
-                    )
-                finished = [Row.of(arms[fighter], *pair) for pair in report.outcomes.items()]
+        arms = {SweepSeries(arm.scenario, arm.new_maps): arm for arm in missing}
+        backlog = {series: missing[arm] for series, arm in arms.items()}
+        with file.adding_to(rows.values()) if file else contextlib.nullcontext(ignore) as save:
+
+            def keep(series: SweepSeries, outcomes: dict[int, Outcome]) -> None:
+                nonlocal done
+                finished = [Row.of(arms[series], *pair) for pair in outcomes.items()]
                 save(finished)
-                rows |= {row.key: row for row in finished}
+                rows.update((row.key, row) for row in finished)
                 done += len(finished)
                 on_progress(done)
+
+            fight(backlog, plan.modules if plan.has_scripts else None, workers, scheduler, seconds, keep, on_note)
     if file:
         file.write(rows.values())
     wanted: list[Row] = [row for _, row in sorted(rows.items()) if row.seed < seeds]

@@ -12,7 +12,7 @@ from defilade_tools.sweep.plan import Plan
 _NOT_IN_BATTLES = ("replay", "rl")
 _ANOTHER_ENGINE = "another engine version"
 _PARTS = (
-    "other settings (--vary, --set or --swap-sides)",
+    "other settings (--vary, --table, --set, --swap-sides or --new-maps)",
     "another scenario, map or script",
     _ANOTHER_ENGINE,
     "another version of a module that its scripts import",
@@ -41,7 +41,8 @@ def _scenario_digest(scenario: Scenario) -> str:
 
 
 def fingerprint(plan: Plan) -> str:
-    settings = digest(*((arm.varied, arm.swapped or sorted(arm.overrides.items())) for arm in plan.arms.values()))
+    arms = ((arm.varied, arm.swapped or sorted(arm.overrides.items())) for arm in plan.arms.values())
+    settings = digest(plan.new_maps, *arms)
     scenarios = digest(*(_scenario_digest(arm.scenario) for arm in plan.arms.values()))
     return f"sweep-{settings}-{scenarios}-{engine_digest()}-{digest(plan.modules)}"
 

@@ -1,7 +1,9 @@
 """What a sweep will fight, loaded and checked before any battle starts."""
 
+import contextlib
 import itertools
 import math
+import re
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -18,10 +20,12 @@ from defilade.scenario.overrides import parse_value
 from defilade.scenario.scenario import Scenario
 from defilade_tools.alliances import allies_of
 from defilade_tools.sweep.imports import imported_modules
+from defilade_tools.sweep.new_maps import MAP_SEED, map_seed, new_map
 from defilade_tools.sweep.swap import swap_overrides
+from defilade_tools.sweep.table import MAX_SETTINGS, settings_of
 from defilade_tools.sweep.values import value_text
 
-MAX_SETTINGS = 10_000
+_LONG_DECIMAL = re.compile(r"(?<![\w.])\d+\.\d{9,}(e-\d+)?(?![\w.])")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +38,13 @@ class Arm:
     overrides: dict[str, str]
     source: str
     scenario: Scenario
+    new_maps: bool
 
     @property
     def label(self) -> str:
-        return ", ".join(self.varied.values()) or self.scenario.name
+        """A design's random numbers are cut to six digits."""
+        listed = ", ".join(self.varied.values())
+        return _LONG_DECIMAL.sub(lambda match: f"{float(match[0]):g}", listed) or self.scenario.name
 
     @property
     def values(self) -> dict[str, Any]:
@@ -45,15 +52,24 @@ class Arm:
 
     @cached_property
     def _options(self) -> list[str]:
-        return [f"--set {shlex.quote(f'{key}={text}')}" for key, text in self.overrides.items()]
+        return _as_options(self.overrides)
 
     def side_of(self, team: str | None) -> tuple[str, ...]:
         """A team and its allies, which win together."""
         names = list(teams := self.scenario.spec.teams)
         return () if team not in teams else tuple(names[ally] for ally in allies_of(sides_of(teams), names.index(team)))
 
-    def command(self, seed: int) -> str:
-        return " ".join([f"defilade run {shlex.quote(self.source)} --seed {seed}", *self._options])
+    def command(self, seed: int, moved: Mapping[str, Any] | None) -> str:
+        """What was `moved` to fit a new map is worked out again if it is None."""
+        options = self._options
+        if self.new_maps:
+            if moved is None:
+                with contextlib.suppress(DefiladeError):  # then the command shows what does not fit
+                    moved = new_map(self.scenario, seed).moved
+            options = _as_options(
+                _ending_with(self.overrides, {MAP_SEED: map_seed(self.scenario, seed), **(moved or {})})
+            )
+        return " ".join([f"defilade run {shlex.quote(self.source)} --seed {seed}", *options])
 
 
 @dataclass(frozen=True)
@@ -66,29 +82,45 @@ class Plan:
     def keys(self) -> list[str]:
         return list(self.arms[0, False].varied)
 
+    @property
+    def new_maps(self) -> bool:
+        return self.arms[0, False].new_maps
+
+    @property
+    def has_scripts(self) -> bool:
+        return any(arm.scenario.sources for arm in self.arms.values())
+
     @cached_property
     def teams(self) -> list[str]:
         return list(dict.fromkeys(team for arm in self.arms.values() for team in arm.scenario.spec.teams))
 
 
-def make_plan(scenario: str | Path, vary: Mapping[str, Any], overrides: Mapping[str, Any], swap_sides: bool) -> Plan:
+def make_plan(
+    scenario: str | Path,
+    vary: Mapping[str, Any],
+    overrides: Mapping[str, Any],
+    swap_sides: bool,
+    table: object = None,
+    new_maps: bool = False,
+) -> Plan:
     file = defilade_scenarios.find(scenario)
     source = file.stem if file == defilade_scenarios.bundled(file.stem) else str(file.absolute())
     fixed = {key: _text(key, value) for key, value in overrides.items()}
     arms, notes = {}, []
-    for setting, varied in enumerate(_settings(vary, fixed)):
+    for setting, varied in enumerate(_settings([{}] if table is None else settings_of(table), vary, fixed)):
         texts = fixed | varied
         named = ", ".join(f"{key}={text}" for key, text in varied.items())
         try:
             written = load_scenario(file, _parsed(texts))
-            arms[setting, False] = Arm(setting, False, varied, texts, source, written)
+            arms[setting, False] = Arm(setting, False, varied, texts, source, written, new_maps)
+            if new_maps:
+                map_seed(written, 0)
             if swap_sides:
                 with blaming("cannot swap sides"):
                     swaps, remarks = swap_overrides(written)
-                    # Overrides apply in order, and these must come last.
-                    texts = {key: text for key, text in texts.items() if key not in swaps}
-                    texts |= {key: value_text(value) for key, value in swaps.items()}
-                    arms[setting, True] = Arm(setting, True, varied, texts, source, load_scenario(file, _parsed(texts)))
+                    texts = _ending_with(texts, swaps)
+                    swapped = load_scenario(file, _parsed(texts))
+                    arms[setting, True] = Arm(setting, True, varied, texts, source, swapped, new_maps)
                 notes += [f"With sides swapped, {remark}." for remark in remarks]
         except DefiladeError as error:
             raise DefiladeError(f"with {named}: {error}" if named else str(error)) from error.__cause__
@@ -96,8 +128,21 @@ def make_plan(scenario: str | Path, vary: Mapping[str, Any], overrides: Mapping[
     return Plan(arms, list(dict.fromkeys(notes)), imported_modules(scripts))
 
 
-def _settings(vary: Mapping[str, Any], fixed: Mapping[str, str]) -> list[dict[str, str]]:
-    choices = []
+def _ending_with(texts: Mapping[str, str], last: Mapping[str, Any]) -> dict[str, str]:
+    """Overrides apply in order."""
+    earlier = {key: text for key, text in texts.items() if key not in last}
+    return earlier | {key: value_text(value) for key, value in last.items()}
+
+
+def _as_options(texts: Mapping[str, str]) -> list[str]:
+    return [f"--set {shlex.quote(f'{key}={text}')}" for key, text in texts.items()]
+
+
+def _settings(table: list[dict[str, Any]], vary: Mapping[str, Any], fixed: Mapping[str, str]) -> list[dict[str, str]]:
+    """Each row of the table, with every combination of the varied values."""
+    rows, choices = [{key: _text(key, value) for key, value in row.items()} for row in table], []
+    for key in (key for key in rows[0] if key in fixed or key in vary):
+        raise DefiladeError(f"{key} is both in the table and {'set' if key in fixed else 'varied'}; drop one")
     for key, values in vary.items():
         if key in fixed:
             raise DefiladeError(f"{key} is both set and varied; drop one")
@@ -107,9 +152,9 @@ def _settings(vary: Mapping[str, Any], fixed: Mapping[str, str]) -> list[dict[st
         if not texts or len(set(texts)) < len(texts):
             raise DefiladeError(f"{key} needs one or more values, each listed once, not [{', '.join(texts)}]")
         choices.append(texts)
-    if (count := math.prod(map(len, choices))) > MAX_SETTINGS:
+    if (count := len(rows) * math.prod(map(len, choices))) > MAX_SETTINGS:
         raise DefiladeError(f"{count:,} settings are too many; the limit is {MAX_SETTINGS:,}")
-    return [dict(zip(vary, texts, strict=True)) for texts in itertools.product(*choices)]
+    return [row | dict(zip(vary, texts, strict=True)) for row in rows for texts in itertools.product(*choices)]
 
 
 def _text(key: str, value: Any) -> str:

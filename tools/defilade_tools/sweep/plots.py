@@ -121,14 +121,17 @@ def plot_deaths(result: SweepResult, file: str | Path) -> None:
         for (setting, column), axes in np.ndenumerate(grid):
             swapped, team = columns[column]
             arm = plan.arms[setting, swapped]
-            axes.imshow(_backdrop(arm.scenario.terrain), cmap="gray", vmin=0, vmax=1, interpolation="nearest")
+            # No one of many maps is the place where they died.
+            backdrop = np.ones(arm.scenario.terrain.shape) if plan.new_maps else _backdrop(arm.scenario.terrain)
+            axes.imshow(backdrop, cmap="gray", vmin=0, vmax=1, interpolation="nearest")
             rate = rates.get((setting, swapped, team), np.zeros(arm.scenario.terrain.shape))
             image = axes.imshow(np.ma.masked_equal(rate, 0), cmap=colours, norm=scale, interpolation="nearest")
             title = _label(f"{arm.label}: {team}{', sides swapped' * swapped}")
             axes.set_title(title + _failures(result.summaries[setting], "deaths unknown"), fontsize=10)
             axes.tick_params(labelsize=7)
         figure.colorbar(image, ax=grid, label="Deaths a battle in the cell", aspect=15 * len(grid), shrink=0.8)
-        figure.suptitle(_label(", by ".join(filter(None, ["Where units died", ", ".join(plan.keys)])), 80))
+        title = "Where units died" + ", on all the maps" * plan.new_maps
+        figure.suptitle(_label(", by ".join(filter(None, [title, ", ".join(plan.keys)])), 80))
 
 
 def _backdrop(terrain: Terrain) -> np.ndarray:

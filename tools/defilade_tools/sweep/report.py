@@ -1,12 +1,13 @@
-"""A sweep's result in the terminal."""
+"""A sweep's result in the terminal or a notebook."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 
 from defilade_tools.sweep.intervals import Estimate
+from defilade_tools.sweep.layout import Table, as_html, print_parts
 from defilade_tools.sweep.summary import SweepResult
-from defilade_tools.terminal import print_table, say
+from defilade_tools.terminal import say
 
 _MOST_ERRORS_SHOWN = 5
 
@@ -20,47 +21,56 @@ def with_interval(estimate: Estimate | None, style: str, scale: int = 1) -> str:
 
 
 def print_report(result: SweepResult) -> None:
+    print_parts(_parts(result))
+
+
+def report_html(result: SweepResult) -> str:
+    return as_html([*_parts(result), *commonest_errors(row.outcome.error for row in result.failures)])
+
+
+def commonest_errors(errors: Iterable[str]) -> Iterator[Table]:
+    """A table of them, if there are any."""
+    if counts := Counter(errors).most_common(_MOST_ERRORS_SHOWN):
+        yield Table(["Commonest errors", "Battles"], counts)
+
+
+def _parts(result: SweepResult) -> Iterator[str | Table]:
     summaries, heading = result.summaries, ", ".join(result.plan.keys) or "Scenario"
     teams = [(summary.label, name, team) for summary in summaries for name, team in summary.teams.items()]
-    print("Results, with 95% confidence intervals\n")
-    print_table(
-        [heading, "Team", "Wins", "Win rate, %", "Units lost a battle"],
-        (
+    maps = len({row.seed for row in result.rows})
+    pooled = f" pooled over {maps:,} map{'s' * (maps > 1)}" * result.plan.new_maps
+    yield f"Results{pooled}, with 95% confidence intervals"
+    rows = [
+        [
+            label,
+            name,
+            team.wins if team.win_rate else "-",
+            with_interval(team.win_rate, ".1f", 100),
+            with_interval(team.lost, ".2f"),
+        ]
+        for label, name, team in teams
+    ]
+    yield Table([heading, "Team", "Wins", "Win rate, %", "Units lost a battle"], rows, text_columns=2)
+    if later := teams[len(summaries[0].teams) :]:
+        yield "Differences from the first setting, paired by seed"
+        rows = [
             [
                 label,
                 name,
-                team.wins if team.win_rate else "-",
-                with_interval(team.win_rate, ".1f", 100),
-                with_interval(team.lost, ".2f"),
+                with_interval(team.win_rate_difference, "+.1f", 100),
+                with_interval(team.lost_difference, "+.2f"),
             ]
-            for label, name, team in teams
-        ),
-        text_columns=2,
-    )
-    if later := teams[len(summaries[0].teams) :]:
-        print("\nDifferences from the first setting, paired by seed\n")
-        print_table(
-            [heading, "Team", "Win rate, points", "Units lost a battle"],
-            (
-                [
-                    label,
-                    name,
-                    with_interval(team.win_rate_difference, "+.1f", 100),
-                    with_interval(team.lost_difference, "+.2f"),
-                ]
-                for label, name, team in later
-            ),
-            text_columns=2,
-        )
+            for label, name, team in later
+        ]
+        yield Table([heading, "Team", "Win rate, points", "Units lost a battle"], rows, text_columns=2)
     counts = {"Battles": "battles", "Draws": "draws", "Time-outs": "timeouts", "Failures": "failures"}
     if any(summary.done for summary in summaries):
         counts["Orders done"] = "done"
-    print()
-    print_table(
-        [heading, *counts], ([each.label, *(getattr(each, name) for name in counts.values())] for each in summaries)
+    yield Table(
+        [heading, *counts], [[each.label, *(getattr(each, name) for name in counts.values())] for each in summaries]
     )
     if result.failures:
-        print("\nA failed battle counts as not won, with every unit lost. Differences show the worst case.")
+        yield "A failed battle counts as not won, with every unit lost. Differences show the worst case."
 
 
 def print_failures(failures: Iterable[tuple[str, str | None]]) -> None:

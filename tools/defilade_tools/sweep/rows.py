@@ -11,7 +11,10 @@ FIGURES = ("alive", "lost", "damage_taken", "damage_dealt", "shots", "hits", "sc
 
 @dataclass(frozen=True)
 class Outcome:
-    """A battle's `Result`, with the cells where each team's units died; or the reason "failed", and an `error`."""
+    """A battle's `Result`, with the cells where each team's units died; or the reason "failed", and an `error`.
+
+    On a new map, `moved` has the overrides that fitted the scenario's places to it.
+    """
 
     reason: str
     winner: str | None = None
@@ -21,6 +24,7 @@ class Outcome:
     deaths: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
     error: str = ""
     winners: tuple[str, ...] = ()  # `winner` and its allies
+    moved: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.winner is not None and not self.winners:
@@ -45,7 +49,8 @@ class Row:
 
     @classmethod
     def of(cls, arm: Arm, seed: int, outcome: Outcome) -> "Row":
-        return cls(arm.setting, seed, arm.swapped, arm.values, outcome, arm.command(seed))
+        command = arm.command(seed, None if outcome.failed else outcome.moved)
+        return cls(arm.setting, seed, arm.swapped, arm.values, outcome, command)
 
     @property
     def key(self) -> tuple[int, int, bool]:

@@ -4,10 +4,13 @@ import re
 from collections.abc import Mapping
 
 from defilade.errors import DefiladeError
+from defilade.scenario.overrides import parse_value
 from defilade_tools.spreadsheet import as_text
 from defilade_tools.sweep.fingerprint import difference, digest, fingerprint
+from defilade_tools.sweep.new_maps import map_seed
 from defilade_tools.sweep.plan import Arm, Plan
 from defilade_tools.sweep.rows import FAILED, FIGURES, Outcome, Row
+from defilade_tools.sweep.values import toml_value
 
 _READ_AS_MEANT = re.compile(r"-?\d+(\.\d+)?(e[+-]\d+)?|\[.*")  # a TOML number or list
 _PLACE = re.compile(r"x(\d+)y(\d+)")
@@ -28,9 +31,8 @@ def _seal(row: Row) -> str:
     """Shows whether the cells that are read back have been cut or edited."""
     outcome = row.outcome
     figures = [float(figure) for team in outcome.teams.values() for figure in team.values()]
-    return "row-" + digest(
-        row.key, outcome.reason, outcome.winner, outcome.ticks, outcome.hash, figures, outcome.deaths
-    )
+    ending = outcome.reason, outcome.winner, outcome.ticks, outcome.hash
+    return "row-" + digest(row.key, *ending, figures, outcome.deaths, outcome.moved)
 
 
 class Sheet:
@@ -46,17 +48,17 @@ class Sheet:
         self._teams |= {as_text(team): team for team in plan.teams}
         self._has_allies = any(team.allies for arm in plan.arms.values() for team in arm.scenario.spec.teams.values())
         self.columns = [
-            *("setting", *map(as_text, plan.keys), "seed", "swapped", "winner"),
+            *("setting", *map(as_text, plan.keys), "seed", *["map_seed"] * plan.new_maps, "swapped", "winner"),
             *["winners"] * self._has_allies,
             *("reason", "ticks"),
             *(columns[name] for columns in self._team_columns.values() for name in FIGURES),
-            *("hash", "error", "command"),
+            *("hash", "error", "command", *["moved"] * plan.new_maps),
             *(columns["deaths"] for columns in self._team_columns.values()),
             *("sweep", "check"),
         ]
 
     def cells(self, row: Row) -> dict[str, object]:
-        outcome = row.outcome
+        outcome, arm = row.outcome, self._plan.arms[row.setting, row.swapped]
         cells: dict[str, object] = {
             "setting": row.setting,
             "seed": row.seed,
@@ -72,7 +74,9 @@ class Sheet:
         }
         if self._has_allies:
             cells["winners"] = as_text(" + ".join(outcome.winners))
-        for key, text in self._plan.arms[row.setting, row.swapped].varied.items():
+        if arm.new_maps:
+            cells |= {"map_seed": map_seed(arm.scenario, row.seed), "moved": toml_value(outcome.moved)}
+        for key, text in arm.varied.items():
             cells[as_text(key)] = text if _READ_AS_MEANT.fullmatch(text) else as_text(text)
         for team, figures in outcome.teams.items():
             columns = self._team_columns[team]
@@ -104,6 +108,8 @@ class Sheet:
             deaths[team] = [(int(x), int(y)) for x, y in _PLACE.findall(cells[columns["deaths"]])]
         winner = self._teams[cells["winner"]] if cells["winner"] else None
         reason, state_hash = (cells[column].removeprefix("'") for column in ("reason", "hash"))
-        return Outcome(
-            reason, winner, int(_number(cells["ticks"])), state_hash, figures, deaths, winners=arm.side_of(winner)
-        )
+        moved = parse_value(cells["moved"]) if arm.new_maps else {}
+        if not isinstance(moved, dict):
+            raise ValueError(moved)
+        ticks, winners = int(_number(cells["ticks"])), arm.side_of(winner)
+        return Outcome(reason, winner, ticks, state_hash, figures, deaths, winners=winners, moved=moved)

@@ -46,6 +46,8 @@ class Summary:
 
 @dataclass(frozen=True)
 class SweepResult:
+    """A row for each battle, and a summary for each setting. In a notebook it shows its figures as tables."""
+
     rows: list[Row] = field(repr=False)
     summaries: list[Summary]
     plan: Plan = field(repr=False, compare=False)
@@ -53,6 +55,11 @@ class SweepResult:
     @property
     def failures(self) -> list[Row]:
         return [row for row in self.rows if row.failed]
+
+    def _repr_html_(self) -> str:
+        from defilade_tools.sweep.report import report_html
+
+        return report_html(self)
 
 
 def summarise(plan: Plan, rows: list[Row]) -> list[Summary]:

@@ -1,7 +1,6 @@
 """The overrides that make two sides change sides."""
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -18,8 +17,8 @@ from defilade.scenario.places import Places
 from defilade.scenario.scenario import Scenario
 from defilade.scenario.schema import Squad
 from defilade_tools.alliances import alliances
+from defilade_tools.sweep.values import fits_in_a_key
 
-_FITS_IN_A_KEY = re.compile(r"[\w-]+( [\w-]+)*")
 _SquadKey = tuple[str, int]  # a team, and a number among its squads
 
 
@@ -105,7 +104,7 @@ def _squad_edits(
 
 
 def _team_overrides(scenario: Scenario, edits: dict[_SquadKey, dict[str, Any]]) -> dict[str, Any]:
-    if all(_FITS_IN_A_KEY.fullmatch(team) and None not in edit.values() for (team, _), edit in edits.items()):
+    if all(fits_in_a_key(team) and None not in edit.values() for (team, _), edit in edits.items()):
         return {
             f"teams.{team}.squads.{number}.{key}": value
             for (team, number), edit in edits.items()

@@ -13,6 +13,7 @@ from defilade.scenario.overrides import parse_value
 
 _BARE_WORD = re.compile(r"[\w./-]+")
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
+_FITS_IN_A_KEY = re.compile(r"[\w-]+( [\w-]+)*")
 _OPENERS = ("[", "{", '"', "'")
 
 
@@ -78,6 +79,11 @@ def toml_value(value: Any, depth: int = 0) -> str:
             "{" + ",".join(f"{toml_key(str(key))}={toml_value(inner, depth + 1)}" for key, inner in value.items()) + "}"
         )
     raise DefiladeError(f"{value!r} is not a number, text, a list or a table")
+
+
+def fits_in_a_key(name: str) -> bool:
+    """Whether a name can be one step of a dotted key."""
+    return bool(_FITS_IN_A_KEY.fullmatch(name))
 
 
 def toml_key(key: str) -> str:

@@ -1,11 +1,13 @@
 """A meeting of two equal armies on a mirrored map, as the keys of a scenario."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import defilade as dl
+from defilade.grid.checks import Area, Point
 from defilade_tools.tournament.armies import HELD_OUT, TUNING, Army
 
 KINDS = ("town", "caves", "scatter", "hills")
@@ -38,8 +40,10 @@ def arena(number: int, *, tuning: bool = False, armies: Mapping[str, Army] | Non
     return Arena(KINDS[pair % len(KINDS)], width, height, number + FIRST_TUNING_SEED * tuning, army, name)
 
 
-def _start(terrain: dl.Terrain, units: int) -> tuple[list[int], list[int]]:
+@functools.lru_cache(maxsize=64)  # an arena's battles are fought one after another
+def _start(units: int, **generate: Any) -> tuple[Area, Point]:
     """An area at the middle of the left edge with room for an army, and the open cell nearest its middle."""
+    terrain = dl.generate_map(**generate, mirror="x")
     for grown in range(terrain.width):
         width, height = min(6 + grown, terrain.width // 2), min(8 + 2 * grown, terrain.height)
         top = (terrain.height - height) // 2
@@ -47,7 +51,7 @@ def _start(terrain: dl.Terrain, units: int) -> tuple[list[int], list[int]]:
         if len(x) >= _CELLS_A_UNIT * units:
             break
     middle = np.argmin((x - x.mean()) ** 2 + (y - y.mean()) ** 2)
-    return [0, top, width, height], [int(x[middle]), top + int(y[middle])]
+    return (0, top, width, height), (int(x[middle]), top + int(y[middle]))
 
 
 def meeting(place: Arena, left: dict[str, Any], right: dict[str, Any]) -> dict[str, Any]:
@@ -56,9 +60,9 @@ def meeting(place: Arena, left: dict[str, Any], right: dict[str, Any]) -> dict[s
     `left` and `right` are keys for each of a team's squads, such as its behaviour.
     """
     generate: dict[str, Any] = {"kind": place.kind, "width": place.width, "height": place.height, "seed": place.seed}
-    area, (x, y) = _start(dl.generate_map(**generate, mirror="x"), sum(count for count, _ in place.army.values()))
+    area, (x, y) = _start(sum(count for count, _ in place.army.values()), **generate)
     sides = {
-        "blue": (left, area, [place.width - 1 - x, y]),
+        "blue": (left, list(area), [place.width - 1 - x, y]),
         "red": (right, [place.width - area[2], *area[1:]], [x, y]),
     }
     return {

@@ -1,7 +1,9 @@
 """What all of a tournament's battles share, and the making of one battle from it."""
 
+import contextlib
 import functools
 import shlex
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +23,7 @@ OPPONENTS = (first_assault, sharpshooter)
 _PLUGIN_MARKS = ("defilade_system", "defilade_layer", "defilade_component")
 
 
-@functools.lru_cache(maxsize=1)  # an arena's battles are fought one after another
+@functools.lru_cache(maxsize=64)  # an arena's battles are fought one after another, but each thread is on its own arena
 def _terrain(**generate: Any) -> Terrain:
     return generate_map(**generate)
 
@@ -40,6 +42,15 @@ class Conditions:
     def files(self) -> list[Path]:
         """Those that were read."""
         return [*map(Path, self.sources), *([self.army_file] if self.army_file else [])]
+
+    @property
+    def has_own_code(self) -> bool:
+        """Whether there is more than stock behaviours and the fixed opponents."""
+        return bool(self.sources or self.using)
+
+    def printing_aside(self) -> contextlib.AbstractContextManager[object]:
+        """A script may print, and results go to standard output. Stock battles do not, and may be on threads."""
+        return contextlib.redirect_stdout(sys.stderr) if self.has_own_code else contextlib.nullcontext()
 
     def arena(self, number: int) -> Arena:
         """One of the series."""

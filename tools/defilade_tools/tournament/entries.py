@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from defilade.batch.local import require_count
 from defilade.errors import DefiladeError, unknown
 from defilade.maps.files import blaming, read_text
 from defilade.mistakes import Mistake, spell
 from defilade.scenario.load import MAX_SCENARIO_BYTES
 from defilade.scenario.scripts import Library
-from defilade_tools.sweep.arguments import require_count
 from defilade_tools.tournament.arena import KINDS
 from defilade_tools.tournament.armies import HELD_OUT, TUNING
 from defilade_tools.tournament.army_file import read_armies

@@ -1,21 +1,18 @@
 """A tournament from start to finish."""
 
-import contextlib
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from joblib.externals.loky.backend.reduction import dumps
-
+from defilade.batch.dispatch import ignore
+from defilade.batch.local import check_workers
 from defilade.behaviours.script import Behaviour
 from defilade.errors import DefiladeError
-from defilade_tools.sweep.arguments import check_workers, ignore, seconds_of
-from defilade_tools.sweep.battles import failure
-from defilade_tools.sweep.dispatch import dispatch
+from defilade_tools.sweep.fighting import fight
 from defilade_tools.sweep.imports import imported_modules
-from defilade_tools.sweep.local import LocalPool
 from defilade_tools.sweep.rows import Outcome
+from defilade_tools.sweep.time_limit import seconds_of
 from defilade_tools.tournament.entries import listed, make_conditions, make_schedule
 from defilade_tools.tournament.players import Player
 from defilade_tools.tournament.result import TournamentResult
@@ -46,7 +43,7 @@ def tournament(
     `army_file` gives your own armies.
 
     Results are the same for any number of `workers`. A battle fails if it raises an error or takes over `time_limit`
-    seconds. With `workers=1` and `time_limit=None`, no process is started, which suits an optimiser's many calls.
+    seconds. Your own code is given new processes, unless `workers=1` and `time_limit=None`, which suits an optimiser.
     `on_progress` is told how many battles are done, and `on_note` anything that a user should hear of.
 
     >>> tournament(["assault"], against="stand", battles=2).score("assault").value >= 0.5
@@ -70,34 +67,25 @@ def play(
     """Fight a schedule's battles. The other arguments are those of `tournament`."""
     check_workers(workers)
     seconds = seconds_of(time_limit)
-    is_here = workers == 1 and math.isinf(seconds)  # only another process can be stopped at a time limit
+    conditions, modules = schedule.conditions, None
+    # Only in another process can a user's code be stopped at a time limit.
+    if conditions.has_own_code and not (workers == 1 and math.isinf(seconds)):
+        _require_portable(conditions.using)
+        modules = imported_modules(conditions.sources)
     outcomes: dict[int, Outcome] = {}
+
+    def keep(_: Schedule, batch: dict[int, Outcome]) -> None:
+        outcomes.update(batch)
+        on_progress(len(outcomes))
+
     on_progress(0)
-    with contextlib.ExitStack() as stack:
-        if is_here:
-            batches = _fight_here(schedule)
-        else:
-            _require_portable(schedule.conditions.using)
-            pool = stack.enter_context(contextlib.closing(LocalPool(workers)))
-            modules = imported_modules(schedule.conditions.sources)
-            reports = dispatch(pool, {schedule: list(range(len(schedule)))}, modules, seconds, on_note)
-            batches = (report.outcomes for _, report in reports)
-        for batch in batches:
-            outcomes |= batch
-            on_progress(len(outcomes))
+    fight({schedule: range(len(schedule))}, modules, workers, None, seconds, keep, on_note)
     return TournamentResult(schedule, [outcomes[battle] for battle in range(len(schedule))])
 
 
-def _fight_here(schedule: Schedule) -> Iterator[Mapping[int, Outcome]]:
-    for battle in range(len(schedule)):
-        try:
-            outcome = schedule.fight(battle)
-        except (Exception, SystemExit) as error:
-            outcome = failure(error)
-        yield {battle: outcome}
-
-
 def _require_portable(using: Iterable[Any]) -> None:
+    from joblib.externals.loky.backend.reduction import dumps
+
     for own in using:
         try:
             dumps(own)

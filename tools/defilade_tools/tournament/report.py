@@ -1,30 +1,48 @@
-"""A tournament's result in the terminal."""
+"""A tournament's result in the terminal or a notebook."""
 
 import math
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from defilade_tools.sweep.intervals import Estimate
-from defilade_tools.sweep.report import with_interval
-from defilade_tools.terminal import plain, print_table
+from defilade_tools.sweep.layout import Table, as_html, print_parts
+from defilade_tools.sweep.report import commonest_errors, with_interval
+from defilade_tools.terminal import plain
 from defilade_tools.tournament.result import Battle, TournamentResult
 
 _GAP = 3  # between columns
 _PIPED_WIDTH = 120
 _LONGEST_HEADING = 13
+_OF_FAILURES = "A failed battle scores nothing for either player, and each is rated as if it had lost."
 
 
 def print_report(result: TournamentResult, losses: int = 1) -> None:
     """Print the standings, the cross table, scores by kind of map and by army, and each player's worst `losses`."""
+    print_parts(_scores(result, shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH))
+    _print_losses(result, losses)
+    _print_timeouts(result, show_one=losses > 0)
+    if result.failures:
+        print(f"\n{_OF_FAILURES}")
+
+
+def report_html(result: TournamentResult) -> str:
+    """The same scores, and why battles failed."""
+    errors = list(commonest_errors(battle.outcome.error for battle in result.failures))
+    return as_html([*_scores(result, sys.maxsize), *[_OF_FAILURES] * len(errors), *errors])
+
+
+def _scores(result: TournamentResult, width: int) -> Iterator[str | Table]:
     schedule, ranked = result.schedule, list(result.ratings)
     series = "tuning" if schedule.conditions.tuning else "held-out"
     arenas = f"{len(schedule.arenas):,} {series} arena{'s' * (len(schedule.arenas) > 1)}"
     against = "" if schedule.against is None else f" against {result.players[schedule.against]}"
-    print(plain(f"{len(result.battles):,} battles{against} on {arenas}, with sides swapped."))
-    print("Scores are percentages, with a draw as half a win. Brackets hold 95% intervals.\n")
-    _print_standings(result)
+    yield (
+        f"{len(result.battles):,} battles{against} on {arenas}, with sides swapped.\n"
+        "Scores are percentages, with a draw as half a win. Brackets hold 95% intervals."
+    )
+    yield _standings(result)
     # Long labels would crowd the tables, so they give way to the ranks of the standings.
     headings = [each if len(each) <= _LONGEST_HEADING else f"#{rank}" for rank, each in enumerate(ranked, 1)]
     if len(ranked) > 2 and schedule.against is None:  # otherwise the standings are the cross table
@@ -34,15 +52,11 @@ def print_report(result: TournamentResult, losses: int = 1) -> None:
             ]
             for rank, player in enumerate(ranked, 1)
         }
-        _print_grid("Score against", headings, rows)
+        yield from _grid("Score against", headings, rows, width)
     by_kind = {kind: [_percent(result.score(each, kind=kind)) for each in ranked] for kind in result.kinds}
     by_army = {army: [_percent(result.score(each, army=army)) for each in ranked] for army in result.armies}
-    _print_grid("Score by map", headings, by_kind)
-    _print_grid("Score by army", headings, by_army)
-    _print_losses(result, losses)
-    _print_timeouts(result, show_one=losses > 0)
-    if result.failures:
-        print("\nA failed battle scores nothing for either player, and each is rated as if it had lost.")
+    yield from _grid("Score by map", headings, by_kind, width)
+    yield from _grid("Score by army", headings, by_army, width)
 
 
 def _percent(score: Estimate, decimals: int = 0) -> str:
@@ -51,26 +65,24 @@ def _percent(score: Estimate, decimals: int = 0) -> str:
     return f"{value:.{decimals}f} ({math.floor(low)}-{math.ceil(high)})"
 
 
-def _print_standings(result: TournamentResult) -> None:
+def _standings(result: TournamentResult) -> Table:
     rows = []
     for rank, (player, rating) in enumerate(result.ratings.items(), 1):
         is_anchor = rating.low == rating.high
         shown = "0" if is_anchor else with_interval(rating, "+z.0f")
         rows.append([rank, player, shown, _percent(result.score(player), 1), f"{result.timeouts(player):.1%}"])
-    print_table(["#", "Player", "Rating", "Score", "Time-outs"], rows, text_columns=2)
+    return Table(["#", "Player", "Rating", "Score", "Time-outs"], rows, text_columns=2)
 
 
-def _print_grid(corner: str, headings: Sequence[str], rows: Mapping[str, Sequence[str]]) -> None:
+def _grid(corner: str, headings: Sequence[str], rows: Mapping[str, Sequence[str]], width: int) -> Iterator[Table]:
     """As several tables, if the columns do not fit side by side."""
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
     room = width - max(map(len, (corner, *rows)))
     widths = [_GAP + max(map(len, column)) for column in zip(headings, *rows.values(), strict=True)]
     tables = 1 if sum(widths) <= room else math.ceil(len(widths) / max(room // max(widths), 1))
     each = math.ceil(len(widths) / tables)
     for start in range(0, len(headings), each):
-        print()
         part = slice(start, start + each)
-        print_table([corner, *headings[part]], ([name, *cells[part]] for name, cells in rows.items()))
+        yield Table([corner, *headings[part]], [[name, *cells[part]] for name, cells in rows.items()])
 
 
 def _print_losses(result: TournamentResult, count: int) -> None:

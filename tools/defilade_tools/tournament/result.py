@@ -72,7 +72,8 @@ class Battle:
 class TournamentResult:
     """`players` are the players' labels as they were entered, and `battles` are all that were fought, by arena.
 
-    Shares run from 0 to 1. An Estimate has a `value`, and the `low` and `high` of its 95% interval.
+    Shares run from 0 to 1. An Estimate has a `value`, and the `low` and `high` of its 95% interval. In a notebook it
+    shows its figures as tables.
     """
 
     def __init__(self, schedule: Schedule, outcomes: Sequence[Outcome]) -> None:
@@ -94,6 +95,11 @@ class TournamentResult:
 
     def __repr__(self) -> str:
         return f"<TournamentResult of {len(self.battles):,} battles between {', '.join(self.players)}>"
+
+    def _repr_html_(self) -> str:
+        from defilade_tools.tournament.report import report_html
+
+        return report_html(self)
 
     @property
     def kinds(self) -> list[str]:

@@ -1,9 +1,8 @@
 """Which battles a tournament fights, in what order."""
 
-import contextlib
-import sys
 from dataclasses import dataclass
 
+from defilade.batch.host import Host
 from defilade.simulation import Simulation
 from defilade_tools.sweep.battles import outcome_of
 from defilade_tools.sweep.rows import Outcome
@@ -35,9 +34,9 @@ class Schedule:
         pair, swapped = divmod(rest, 2)
         return self.arenas[place], self.players[self.pairs[pair][swapped]], self.players[self.pairs[pair][1 - swapped]]
 
-    def fight(self, battle: int) -> Outcome:
+    def fight(self, battle: int, host: Host) -> Outcome:
         """Fight one battle, with the seed of its arena."""
         number, blue, red = self.fixture(battle)
-        with contextlib.redirect_stdout(sys.stderr):  # a script may print, and results go to standard output
+        with self.conditions.printing_aside():
             scenario = self.conditions.scenario(number, blue, red)
-            return outcome_of(Simulation(scenario, self.conditions.arena(number).seed).run(), {})
+            return outcome_of(host.run(Simulation(scenario, self.conditions.arena(number).seed)), {})

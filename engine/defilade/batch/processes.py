@@ -1,6 +1,7 @@
-"""A process that fights one sweep's battles. Being new, it holds no old copy of a module, and it can be killed."""
+"""A worker that is a process. Being new, it holds no old copy of a module, and it can be killed."""
 
 import contextlib
+import functools
 import multiprocessing
 import os
 import signal
@@ -14,10 +15,10 @@ from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
 
+from defilade.batch.clocks import ProcessClock, overrun
+from defilade.batch.host import Host
+from defilade.batch.jobs import Failure, Job, Report, fight_batch
 from defilade.errors import DefiladeError
-from defilade_tools.sweep.battles import Job, Report, fight_batch
-from defilade_tools.sweep.rows import FAILED, Outcome
-from defilade_tools.sweep.time_limit import overrun
 
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 _IDLE_SECONDS = 60  # on a cluster, nobody closes the workers of a sweep that was killed
@@ -37,7 +38,16 @@ def _serve(lifeline: Connection, log: Path) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-class Worker:
+@functools.cache
+def _host(log: Path) -> Host:
+    return Host(ProcessClock(log))
+
+
+def _fight(job: Job, log: Path) -> Report:
+    return fight_batch(job, _host(log))
+
+
+class ProcessWorker:
     """Takes one job at a time, and starts another process when one has died."""
 
     def __init__(self) -> None:
@@ -58,7 +68,7 @@ class Worker:
     def submit(self, job: Job) -> Future[Report]:
         """Start the job. Give the future to `report`."""
         try:
-            future: Future[Report] = self._executor.submit(fight_batch, job, self._log)
+            future: Future[Report] = self._executor.submit(_fight, job.packed(), self._log)
         except BrokenProcessPool:
             self._executor.shutdown()
             self._executor = self._new_executor()
@@ -73,9 +83,8 @@ class Worker:
             late = overrun(self._log, job.scripts)
         if late is None:
             return None
-        seed, place = late
-        error = f"it was stopped by the time limit of {job.time_limit:g} s{place}"
-        return Report({seed: Outcome(FAILED, error=error)}, job.time_limit, overran=True)
+        number, place = late
+        return Report({number: Failure.at_limit(job.time_limit, place)}, job.time_limit)
 
     def close(self) -> None:
         """End the process, even in the middle of a battle."""

@@ -1,11 +1,14 @@
-"""Making sure that a worker imports the modules that the sweep began with."""
+"""Making sure that a worker runs the engine and the modules that the sweep began with."""
 
+import functools
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import CodeType, ModuleType
 
 from defilade.errors import DefiladeError
+from defilade_tools.sweep.fingerprint import engine_digest
 from defilade_tools.sweep.imports import file_of, find_spec, is_installed, module_digest
 
 
@@ -46,3 +49,36 @@ class ImportCheck:
         """Raised here and not in the import, where a script might catch it."""
         for fault in self._faults.values():
             raise DefiladeError(fault)
+
+
+@functools.cache
+def _import_check(modules: tuple[tuple[str, str], ...]) -> ImportCheck:
+    """Made once, as a process serves one sweep or tournament."""
+    imports = ImportCheck(dict(modules))
+    sys.meta_path.insert(0, imports)
+    return imports
+
+
+@dataclass(frozen=True)
+class SameCode:
+    """The digests of the engine and of each module. With `modules`, it is only for a process of the sweep's own."""
+
+    engine: str
+    modules: tuple[tuple[str, str], ...] | None
+
+    @classmethod
+    def as_here(cls, modules: Mapping[str, str] | None) -> "SameCode":
+        return cls(engine_digest(), None if modules is None else tuple(modules.items()))
+
+    def check(self) -> frozenset[str]:
+        if self.engine != engine_digest():
+            raise DefiladeError("its Defilade differs from the one that sent the battles")
+        if self.modules is None:
+            return frozenset()
+        imports = _import_check(self.modules)
+        imports.require_same_modules()
+        return frozenset(
+            f"A script imported {name} in a way that a sweep cannot foresee, so resuming will not notice if it "
+            "changes. Name it in an import statement at the top of the script."
+            for name in imports.unforeseen
+        )

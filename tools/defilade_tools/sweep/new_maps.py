@@ -1,0 +1,150 @@
+"""A generated map for each seed, with the scenario's places fitted to it."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec.structs import asdict, replace
+from numpy.typing import NDArray
+
+from defilade.errors import DefiladeError
+from defilade.grid.checks import Area, Point
+from defilade.grid.mobility import ON_FOOT, Mobility
+from defilade.grid.regions import label_regions
+from defilade.grid.terrain import Terrain
+from defilade.maps import generate_map
+from defilade.maps.files import blaming
+from defilade.mistakes import Key, Mistake, convert
+from defilade.scenario.access import check_goals, check_threats
+from defilade.scenario.places import Places, spawn
+from defilade.scenario.scenario import Scenario
+from defilade.scenario.schema import ScenarioSpec, squads_of
+from defilade_tools.sweep.values import fits_in_a_key
+
+MAP_SEED = "map.generate.seed"
+
+
+@dataclass(frozen=True)
+class NewMap:
+    """`moved` are the overrides, after the map's seed, that made `spec` of the `written` scenario's."""
+
+    written: Scenario
+    spec: ScenarioSpec
+    terrain: Terrain
+    moved: dict[str, Any]
+
+    def scenario(self) -> Scenario:
+        """This runs the scripts."""
+        return Scenario(self.spec, self.terrain, {}, self.written.sources, self.written.name, self.written.files)
+
+
+def map_seed(scenario: Scenario, seed: int) -> int:
+    """Seed 0 has the map as it is written."""
+    if scenario.spec.map.generate is None:
+        raise DefiladeError(
+            "a new map for each seed needs a generated one; replace the map, as with "
+            "--set 'map={generate={kind=\"town\",width=60,height=40}}'"
+        )
+    return scenario.spec.map.generate.seed + seed
+
+
+def new_map(scenario: Scenario, seed: int) -> NewMap:
+    """Start areas that are too small grow, and goals and threats that the map has built over move."""
+    written, number = scenario.spec, map_seed(scenario, seed)
+    assert written.map.generate is not None
+    generate = replace(written.map.generate, seed=number)
+    terrain = generate_map(**asdict(generate), tileset=scenario.terrain.tileset)
+    if written.map.heights is not None:
+        terrain = Terrain.from_tiles(terrain.tiles, heights=scenario.terrain.heights, tileset=terrain.tileset)
+    spec, places = replace(written, map=replace(written.map, generate=generate)), Places(terrain, {})
+    moved: dict[str, Any] = {}
+    for fit in (_wider_areas, _reachable_goals, _open_threats):
+        with blaming(f"on map {number}"):
+            changes = fit(spec, places)
+        if changes:
+            spec, overrides = _changed(spec, changes)
+            moved |= overrides
+    return NewMap(scenario, spec, terrain, moved)
+
+
+def _changed(spec: ScenarioSpec, changes: dict[Key, Area | Point]) -> tuple[ScenarioSpec, dict[str, Any]]:
+    """The new spec, and the overrides that make it."""
+    data = msgspec.to_builtins(spec)
+    for (*path, name), value in changes.items():
+        functools.reduce(lambda holder, step: holder[step], path, data)[name] = list(value)
+    overrides: dict[str, Any] = {".".join(map(str, key)): list(value) for key, value in changes.items()}
+    if not all(fits_in_a_key(str(step)) for key in changes for step in key):
+        overrides = {"teams": _without_nones(data["teams"])}
+    return convert(data, ScenarioSpec), overrides
+
+
+def _without_nones(value: Any) -> Any:
+    """As TOML would give it."""
+    if isinstance(value, dict):
+        return {key: _without_nones(inner) for key, inner in value.items() if inner is not None}
+    return list(map(_without_nones, value)) if isinstance(value, list | tuple) else value
+
+
+def _wider_areas(spec: ScenarioSpec, places: Places) -> dict[Key, Area | Point]:
+    """Each grows by a cell on every side, so that a mirrored scenario stays so."""
+    squads = {key: squad for key, squad in squads_of(spec) if not squad.arrives}
+    wider: dict[Key, Area] = {}
+    while True:
+        wanted = [
+            (key, wider.get(key, squad.area), squad.count or 1, spec.units[squad.unit]) for key, squad in squads.items()
+        ]
+        try:
+            spawn(places, wanted, None)
+        except Mistake as mistake:
+            key = mistake.key[:-1]
+            x, y, width, height = area = places.box(wider.get(key, squads[key].area))
+            left, top = max(x - 1, 0), max(y - 1, 0)
+            right, bottom = min(x + width + 1, places.terrain.width), min(y + height + 1, places.terrain.height)
+            wider[key] = left, top, right - left, bottom - top
+            if wider[key] == area:
+                raise DefiladeError(f"there is no room for {'.'.join(map(str, key))}") from None
+        else:
+            return {(*key, "area"): area for key, area in wider.items()}
+
+
+def _reachable_goals(spec: ScenarioSpec, places: Places) -> dict[Key, Area | Point]:
+    try:
+        check_goals(spec, places)
+    except Mistake:
+        terrain, moved = places.terrain, dict[Key, Area | Point]()
+        regions_of = functools.cache(
+            lambda unit: label_regions(_open_to(terrain, spec.units[unit]), spec.units[unit].cliffs(terrain.heights))
+        )
+        for key, squad in squads_of(spec):
+            if squad.goal is not None:
+                regions = regions_of(squad.unit)
+                starts = regions.take(places.cells(squad.area))
+                if (goal := _nearest(np.isin(regions, starts[starts > 0]), places.point(squad.goal))) != squad.goal:
+                    moved[*key, "goal"] = goal
+        return moved
+    return {}
+
+
+def _open_threats(spec: ScenarioSpec, places: Places) -> dict[Key, Area | Point]:
+    try:
+        check_threats(spec, places)
+    except Mistake:
+        ground = _open_to(places.terrain, ON_FOOT)
+        nearest = [(_nearest(ground, places.point(threat.at)), threat.at) for threat in spec.threats]
+        return {("threats", number, "at"): cell for number, (cell, at) in enumerate(nearest) if cell != at}
+    return {}
+
+
+def _open_to(terrain: Terrain, mobility: Mobility) -> NDArray[np.bool_]:
+    return np.isfinite(mobility.standing_costs(terrain.tileset))[terrain.tiles]
+
+
+def _nearest(allowed: NDArray[np.bool_], point: Point) -> Point:
+    """Of equals, the one nearest the map's middle, so that mirrored points stay so. With none, the point itself."""
+    if allowed[point[::-1]] or not allowed.any():
+        return point
+    (y, x), (height, width) = np.nonzero(allowed), allowed.shape
+    best = np.lexsort((abs(2 * y + 1 - height), abs(2 * x + 1 - width), (x - point[0]) ** 2 + (y - point[1]) ** 2))[0]
+    return int(x[best]), int(y[best])

@@ -4,14 +4,20 @@ import pytest
 
 import defilade as dl
 from battles import bundled
+from defilade.batch.clocks import ThreadClock
+from defilade.batch.host import Host
 from defilade.replay import Recorder
 from defilade_tools.sweep import Outcome, Row, plot_deaths, plot_rates, sweep
-from defilade_tools.sweep.battles import _fight
+from defilade_tools.sweep.battles import SweepSeries
 from defilade_tools.sweep.plan import make_plan
 from defilade_tools.sweep.summary import summarise
 from sweep.sweep_scenes import read_cells, write_duel
 
 LATE = {"unit": "rifleman", "area": [0, 0, 1, 1], "arrives": 900}
+
+
+def _fight(scenario, seed):
+    return SweepSeries(scenario, None).fight(seed, Host(ThreadClock()))
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ def customised(folder, code):
 
 def test_a_sweep_ends_even_if_joblib_cannot_kill_its_workers(tmp_path):
     environment = customised(tmp_path, "import sys; sys.modules['psutil'] = None") | {"PATH": str(tmp_path)}
-    command = [sys.executable, "-m", "defilade_tools", "sweep", "kite", "--seeds", "1"]
+    command = [sys.executable, "-m", "defilade_tools", "sweep", write_duel(tmp_path), "--seeds", "1"]
     subprocess.run(command, env=environment, check=True, timeout=120)
 
 

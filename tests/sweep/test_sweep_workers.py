@@ -9,9 +9,12 @@ import psutil
 import pytest
 from distributed import LocalCluster
 
+import defilade as dl
+from battles import bundled
 from defilade.errors import DefiladeError
 from defilade_tools.sweep import cluster as cluster_module
-from defilade_tools.sweep import dispatch, sweep
+from defilade_tools.sweep import sweep
+from defilade_tools.sweep.guard import SameCode
 from sweep.sweep_scenes import MAP, WEIGHTS, die_once, read_cells, write_duel
 
 
@@ -145,10 +148,28 @@ def test_a_failed_battle_is_saved_and_tried_again(tmp_path):
     assert [row["error"] for row in read_cells(out)] == [""] * 3
 
 
-def test_a_worker_with_another_engine_is_refused(monkeypatch, two_workers):
-    monkeypatch.setattr(dispatch, "engine_digest", lambda: "another")
-    with pytest.raises(DefiladeError, match="its Defilade differs"):
-        sweep("kite", seeds=1, **two_workers)
+def test_a_worker_with_another_engine_is_refused(tmp_path, monkeypatch, two_workers):
+    monkeypatch.setattr(SameCode, "as_here", lambda modules: SameCode("another", None))
+    for scenario in ("kite", write_duel(tmp_path)):
+        with pytest.raises(DefiladeError, match="its Defilade differs"):
+            sweep(scenario, seeds=1, **two_workers)
+
+
+def test_stock_battles_start_no_process_and_are_those_of_run_many(two_workers):
+    before, during = set(psutil.Process().children(recursive=True)), set()
+    result = sweep(
+        "kite", seeds=6, on_progress=lambda _: during.update(psutil.Process().children(recursive=True)), **two_workers
+    )
+    assert during <= before
+    assert [row.outcome.hash for row in result.rows] == [each.hash for each in dl.run_many(bundled("kite"), 6)]
+
+
+def test_a_stock_battle_is_stopped_at_the_time_limit_too(two_workers):
+    endless, notes = {"teams.*.squads.0.behaviour": "stand"}, []
+    vary = {"max_ticks": [10**9, 50]}
+    result = sweep("kite", vary, overrides=endless, seeds=1, time_limit=0.2, on_note=notes.append, **two_workers)
+    assert [row.outcome.error for row in result.rows] == ["it was stopped by the time limit of 0.2 s", ""]
+    assert ["raise --time-limit" in note for note in notes] == [True]
 
 
 def test_a_cluster_with_no_workers_is_not_waited_on_for_ever(monkeypatch):

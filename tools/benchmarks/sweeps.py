@@ -17,11 +17,12 @@ def _timed_sweep(seeds: int, workers: int) -> tuple[float, SweepResult]:
         return timed(lambda: sweep("ambush", vary, seeds=seeds, swap_sides=True, out=out, workers=workers))
 
 
-def run(shared: Path | None, seeds: int = 200) -> Iterator[Section]:
+def run(shared: Path | None, seeds: int = 80) -> Iterator[Section]:
     section = Section(
         "Sweeps",
         f"`ambush` at three heat weights, with {seeds} seeds, swapped sides and a results file. Each time includes "
-        "loading the scenarios and starting new workers; kernels are already compiled. The rows must be equal.",
+        "loading the scenarios and starting the workers, which are threads; kernels are already compiled. "
+        "The rows must be equal.",
         ["Battles", "One worker", "Two workers", "Ratio", "Target"],
     )
     _timed_sweep(1, 1)

@@ -122,3 +122,18 @@ def copies(load: Load, seed: int, tick: int, repeats: int) -> dict[str, float]:
         "rollout": _rollout_seconds(rollout, _at(load, seed, tick + ROLLOUT), repeats),
         "reset": _mean_seconds(lambda: sim.reset(seed=next(seeds)), repeats),
     }
+
+
+def _whole_battles(load: Load, fight: Callable[[dl.Scenario], list[dl.Result]]) -> tuple[float, list[int]]:
+    scenario = load()
+    seconds, results = timed(lambda: fight(scenario))
+    return seconds, [result.ticks for result in results]
+
+
+def one_by_one(load: Load, seeds: int) -> tuple[float, list[int]]:
+    """All that the baseline offers. Returns the seconds, and each battle's ticks."""
+    return _whole_battles(load, lambda scenario: [dl.Simulation(scenario, seed).run() for seed in range(seeds)])
+
+
+def in_one_call(load: Load, seeds: int) -> tuple[float, list[int]]:
+    return _whole_battles(load, lambda scenario: dl.run_many(scenario, range(seeds), workers=1))

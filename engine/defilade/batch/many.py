@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Mapping, Sized
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from defilade.batch.clocks import ThreadClock
 from defilade.batch.dispatch import Backlog, Work, ignore
 from defilade.batch.host import Host, has_own_code
@@ -102,7 +104,7 @@ def _runs_own_code_in_ticks(scenario: Scenario) -> bool:
 
 
 def _scenarios(given: object) -> list[Scenario]:
-    scenarios = _at_most(MAX_BATTLES, "scenarios", given) if _is_list(given) else [given]
+    scenarios: list[Any] = _at_most(MAX_BATTLES, "scenarios", given) if _is_list(given) else [given]
     for each in scenarios:
         if not isinstance(each, Scenario):
             raise DefiladeError(f"expected a Scenario from load_scenario, or a list of them, not {reprlib.repr(each)}")
@@ -119,7 +121,7 @@ def _seeds(given: Any, most: int) -> list[int]:
 
 
 def _is_list(given: object) -> bool:
-    return isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
+    return np.iterable(given) and not isinstance(given, str | bytes | Mapping)
 
 
 def _at_most(most: int, name: str, given: Any) -> list[Any]:

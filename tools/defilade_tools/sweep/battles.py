@@ -6,6 +6,7 @@ from defilade.batch.host import Host
 from defilade.batch.many import ScenarioSeries
 from defilade.battle.outcome import Result
 from defilade.ecs.events import Death
+from defilade.scenario.schema import Generate
 from defilade.simulation import Simulation
 from defilade_tools.spreadsheet import one_line
 from defilade_tools.sweep.new_maps import new_map
@@ -18,13 +19,13 @@ _DECIMALS = 3  # few enough for a spreadsheet to save them unchanged
 class SweepSeries(ScenarioSeries):
     """The battles of one setting, with sides one way round."""
 
-    new_maps: bool
+    first_map: Generate | None  # if each seed has a new one
 
     def fight(self, seed: int, host: Host) -> Outcome:
-        if not self.new_maps:
+        if self.first_map is None:
             with host.battle(self.scenario, seed) as sim:
                 return _fight(sim, host)
-        fitted = new_map(self.scenario, seed)
+        fitted = new_map(self.scenario, self.first_map, seed)
         return replace(_fight(Simulation(fitted.scenario(), seed), host), moved=fitted.moved)
 
 

@@ -87,7 +87,7 @@ def carry_out(
         on_note(f"{out} already has {done:,} of the {total:,} battles.")
     on_progress(done)
     if done < total:
-        arms = {SweepSeries(arm.scenario, arm.new_maps): arm for arm in missing}
+        arms = {SweepSeries(arm.scenario, arm.first_map): arm for arm in missing}
         backlog = {series: missing[arm] for series, arm in arms.items()}
         with file.adding_to(rows.values()) if file else contextlib.nullcontext(ignore) as save:
 

@@ -43,7 +43,7 @@ def _scenario_digest(scenario: Scenario) -> str:
 def fingerprint(plan: Plan) -> str:
     arms = ((arm.varied, arm.swapped or sorted(arm.overrides.items())) for arm in plan.arms.values())
     settings = digest(plan.new_maps, *arms)
-    scenarios = digest(*(_scenario_digest(arm.scenario) for arm in plan.arms.values()))
+    scenarios = digest(*((_scenario_digest(arm.scenario), arm.first_map) for arm in plan.arms.values()))
     return f"sweep-{settings}-{scenarios}-{engine_digest()}-{digest(plan.modules)}"
 
 

@@ -20,10 +20,14 @@ from defilade.mistakes import Key, Mistake, convert
 from defilade.scenario.access import check_goals, check_threats
 from defilade.scenario.places import Places, spawn
 from defilade.scenario.scenario import Scenario
-from defilade.scenario.schema import ScenarioSpec, squads_of
+from defilade.scenario.schema import Generate, ScenarioSpec, squads_of
 from defilade_tools.sweep.values import fits_in_a_key
 
 MAP_SEED = "map.generate.seed"
+# Overrides that leave a scenario's map as it is, and nothing on it that could fail to fit.
+NOBODY_ON_IT: dict[str, Any] = {"teams": {"nobody": {"squads": []}}, "threats": [], "objectives": [], "budgets": {}}
+# Overrides that leave all but its map as it is. Everything fits on open ground.
+OPEN_GROUND = {"map.generate.kind": "scatter", "map.generate.density": 0, "map.generate.relief": 0}
 
 
 @dataclass(frozen=True)
@@ -40,28 +44,25 @@ class NewMap:
         return Scenario(self.spec, self.terrain, {}, self.written.sources, self.written.name, self.written.files)
 
 
-def map_seed(scenario: Scenario, seed: int) -> int:
-    """Seed 0 has the map as it is written."""
+def generator_of(scenario: Scenario) -> Generate:
     if scenario.spec.map.generate is None:
         raise DefiladeError(
             "a new map for each seed needs a generated one; replace the map, as with "
             "--set 'map={generate={kind=\"town\",width=60,height=40}}'"
         )
-    return scenario.spec.map.generate.seed + seed
+    return scenario.spec.map.generate
 
 
-def new_map(scenario: Scenario, seed: int) -> NewMap:
-    """Start areas that are too small grow, and goals and threats that the map has built over move."""
-    written, number = scenario.spec, map_seed(scenario, seed)
-    assert written.map.generate is not None
-    generate = replace(written.map.generate, seed=number)
+def new_map(scenario: Scenario, first: Generate, seed: int) -> NewMap:
+    """The scenario on the map `seed` after the `first`. Areas too small grow, and goals and threats in walls move."""
+    written, generate = scenario.spec, replace(first, seed=first.seed + seed)
     terrain = generate_map(**asdict(generate), tileset=scenario.terrain.tileset)
     if written.map.heights is not None:
         terrain = Terrain.from_tiles(terrain.tiles, heights=scenario.terrain.heights, tileset=terrain.tileset)
     spec, places = replace(written, map=replace(written.map, generate=generate)), Places(terrain, {})
     moved: dict[str, Any] = {}
     for fit in (_wider_areas, _reachable_goals, _open_threats):
-        with blaming(f"on map {number}"):
+        with blaming(f"on map {generate.seed}"):
             changes = fit(spec, places)
         if changes:
             spec, overrides = _changed(spec, changes)

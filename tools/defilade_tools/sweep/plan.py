@@ -18,9 +18,10 @@ from defilade.scenario.alliances import sides_of
 from defilade.scenario.load import load_scenario
 from defilade.scenario.overrides import parse_value
 from defilade.scenario.scenario import Scenario
+from defilade.scenario.schema import Generate
 from defilade_tools.alliances import allies_of
 from defilade_tools.sweep.imports import imported_modules
-from defilade_tools.sweep.new_maps import MAP_SEED, map_seed, new_map
+from defilade_tools.sweep.new_maps import MAP_SEED, NOBODY_ON_IT, OPEN_GROUND, generator_of, new_map
 from defilade_tools.sweep.swap import swap_overrides
 from defilade_tools.sweep.table import MAX_SETTINGS, settings_of
 from defilade_tools.sweep.values import value_text
@@ -30,7 +31,10 @@ _LONG_DECIMAL = re.compile(r"(?<![\w.])\d+\.\d{9,}(e-\d+)?(?![\w.])")
 
 @dataclass(frozen=True, eq=False)
 class Arm:
-    """One setting, with the sides as written or swapped. Values are kept as the text that `--set` takes."""
+    """One setting, with the sides as written or swapped. Values are kept as the text that `--set` takes.
+
+    If each seed has a new map, `first_map` is seed 0's, and `scenario` is on open ground.
+    """
 
     setting: int
     swapped: bool
@@ -38,7 +42,7 @@ class Arm:
     overrides: dict[str, str]
     source: str
     scenario: Scenario
-    new_maps: bool
+    first_map: Generate | None
 
     @property
     def label(self) -> str:
@@ -62,13 +66,11 @@ class Arm:
     def command(self, seed: int, moved: Mapping[str, Any] | None) -> str:
         """What was `moved` to fit a new map is worked out again if it is None."""
         options = self._options
-        if self.new_maps:
+        if self.first_map is not None:
             if moved is None:
                 with contextlib.suppress(DefiladeError):  # then the command shows what does not fit
-                    moved = new_map(self.scenario, seed).moved
-            options = _as_options(
-                _ending_with(self.overrides, {MAP_SEED: map_seed(self.scenario, seed), **(moved or {})})
-            )
+                    moved = new_map(self.scenario, self.first_map, seed).moved
+            options = _as_options(_ending_with(self.overrides, {MAP_SEED: self.first_map.seed + seed, **(moved or {})}))
         return " ".join([f"defilade run {shlex.quote(self.source)} --seed {seed}", *options])
 
 
@@ -84,7 +86,7 @@ class Plan:
 
     @property
     def new_maps(self) -> bool:
-        return self.arms[0, False].new_maps
+        return self.arms[0, False].first_map is not None
 
     @property
     def has_scripts(self) -> bool:
@@ -106,21 +108,23 @@ def make_plan(
     file = defilade_scenarios.find(scenario)
     source = file.stem if file == defilade_scenarios.bundled(file.stem) else str(file.absolute())
     fixed = {key: _text(key, value) for key, value in overrides.items()}
-    arms, notes = {}, []
+    arms, notes, ground = {}, [], OPEN_GROUND if new_maps else {}
+
+    def load(texts: Mapping[str, str], last: Mapping[str, Any]) -> Scenario:
+        return load_scenario(file, _parsed(_ending_with(texts, last)))
+
     for setting, varied in enumerate(_settings([{}] if table is None else settings_of(table), vary, fixed)):
         texts = fixed | varied
         named = ", ".join(f"{key}={text}" for key, text in varied.items())
         try:
-            written = load_scenario(file, _parsed(texts))
-            arms[setting, False] = Arm(setting, False, varied, texts, source, written, new_maps)
-            if new_maps:
-                map_seed(written, 0)
+            first = generator_of(load(texts, NOBODY_ON_IT)) if new_maps else None
+            written = load(texts, ground)
+            arms[setting, False] = Arm(setting, False, varied, texts, source, written, first)
             if swap_sides:
                 with blaming("cannot swap sides"):
                     swaps, remarks = swap_overrides(written)
                     texts = _ending_with(texts, swaps)
-                    swapped = load_scenario(file, _parsed(texts))
-                    arms[setting, True] = Arm(setting, True, varied, texts, source, swapped, new_maps)
+                    arms[setting, True] = Arm(setting, True, varied, texts, source, load(texts, ground), first)
                 notes += [f"With sides swapped, {remark}." for remark in remarks]
         except DefiladeError as error:
             raise DefiladeError(f"with {named}: {error}" if named else str(error)) from error.__cause__

@@ -121,9 +121,7 @@ def plot_deaths(result: SweepResult, file: str | Path) -> None:
         for (setting, column), axes in np.ndenumerate(grid):
             swapped, team = columns[column]
             arm = plan.arms[setting, swapped]
-            # No one of many maps is the place where they died.
-            backdrop = np.ones(arm.scenario.terrain.shape) if plan.new_maps else _backdrop(arm.scenario.terrain)
-            axes.imshow(backdrop, cmap="gray", vmin=0, vmax=1, interpolation="nearest")
+            axes.imshow(_backdrop(arm.scenario.terrain), cmap="gray", vmin=0, vmax=1, interpolation="nearest")
             rate = rates.get((setting, swapped, team), np.zeros(arm.scenario.terrain.shape))
             image = axes.imshow(np.ma.masked_equal(rate, 0), cmap=colours, norm=scale, interpolation="nearest")
             title = _label(f"{arm.label}: {team}{', sides swapped' * swapped}")

@@ -7,7 +7,6 @@ from defilade.errors import DefiladeError
 from defilade.scenario.overrides import parse_value
 from defilade_tools.spreadsheet import as_text
 from defilade_tools.sweep.fingerprint import difference, digest, fingerprint
-from defilade_tools.sweep.new_maps import map_seed
 from defilade_tools.sweep.plan import Arm, Plan
 from defilade_tools.sweep.rows import FAILED, FIGURES, Outcome, Row
 from defilade_tools.sweep.values import toml_value
@@ -74,8 +73,8 @@ class Sheet:
         }
         if self._has_allies:
             cells["winners"] = as_text(" + ".join(outcome.winners))
-        if arm.new_maps:
-            cells |= {"map_seed": map_seed(arm.scenario, row.seed), "moved": toml_value(outcome.moved)}
+        if arm.first_map is not None:
+            cells |= {"map_seed": arm.first_map.seed + row.seed, "moved": toml_value(outcome.moved)}
         for key, text in arm.varied.items():
             cells[as_text(key)] = text if _READ_AS_MEANT.fullmatch(text) else as_text(text)
         for team, figures in outcome.teams.items():
@@ -108,7 +107,7 @@ class Sheet:
             deaths[team] = [(int(x), int(y)) for x, y in _PLACE.findall(cells[columns["deaths"]])]
         winner = self._teams[cells["winner"]] if cells["winner"] else None
         reason, state_hash = (cells[column].removeprefix("'") for column in ("reason", "hash"))
-        moved = parse_value(cells["moved"]) if arm.new_maps else {}
+        moved = parse_value(cells["moved"]) if arm.first_map is not None else {}
         if not isinstance(moved, dict):
             raise ValueError(moved)
         ticks, winners = int(_number(cells["ticks"])), arm.side_of(winner)

@@ -133,13 +133,22 @@ def test_code_that_cannot_travel_or_acts_otherwise_there_stays_here(eager):
 
 
 @pytest.mark.parametrize(
-    ("threads", "busy", "left", "moves"),
-    [(1, 1, 1000, True), (1, 1, 100, False), (4, 1, 10_000, False), (4, 0.3, 10_000, True), (4, 0.3, 200, False)],
+    ("threads", "busy", "idle", "left", "moves"),
+    [
+        (1, 1, 3, 1000, True),
+        (1, 1, 3, 100, False),
+        (4, 1, 0, 10_000, False),
+        (4, 0.3, 2.8, 10_000, True),
+        (4, 0.3, 2.8, 200, False),
+        (4, 0.3, 0, 10_000, False),  # other programs have the cores
+    ],
 )
-def test_processes_are_for_long_jobs_that_leave_cores_idle(threads, busy, left, moves):
+def test_processes_are_for_long_jobs_that_leave_cores_idle(monkeypatch, threads, busy, idle, left, moves):
+    monkeypatch.setattr(local, "_idle_seconds", lambda: idle * time.perf_counter())
     series = type("Series", (), {"scripts": ()})()
     gauge = local._Gauge(local.Work(Backlog({series: range(left)}), lambda *_: None), threads, processes=4)
     gauge.on_report(series, local.Report(dict.fromkeys(range(100), "won"), 1.0, busy))  # 10 ms a battle
+    time.sleep(0.05)
     assert gauge.favours_processes() == moves
 
 

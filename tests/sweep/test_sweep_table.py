@@ -38,6 +38,13 @@ def test_a_latin_hypercube_in_any_form_gives_the_battles_of_its_rows():
     assert rerun_hash(result.rows[-1].command) == expected[-1]
 
 
+def test_a_rounded_array_can_give_whole_numbers():
+    assert [row.outcome.ticks for row in sweep("kite", table={"max_ticks": np.round([2.2, 6.9])}, seeds=1).rows] == [
+        2,
+        7,
+    ]
+
+
 def test_the_command_crosses_a_file_with_vary_and_resumes_only_the_same_table(tmp_path):
     table, out = tmp_path / "design.csv", tmp_path / "out.csv"
     table.write_text(f"{HEAT},{SPEED}\n0,0.3\n8,0.4\n8,0.4\n")
@@ -57,7 +64,7 @@ def test_the_command_crosses_a_file_with_vary_and_resumes_only_the_same_table(tm
         "\ufeff\n" + CLEAN.replace("\n", "\r\n,,,\r\n"),
         CLEAN.replace("\n", ",,\r"),
         "a.b;c;d;e\n.5;[1,2];TRUE;hold\n2;[3,4];False;rush",
-        'a.b\tc\td\te\n 0.5 \t[1, 2]\ttrue\t"hold"\n2\t[3,4]\tfalse\trush\n',
+        'a.b\tc\td\te\n 0.5 \t[1, 2]\ttrue\t"hold"\n2.000\t[3,4]\tfalse\trush\n',
     ],
 )
 def test_a_file_is_read_as_people_save_it(tmp_path, text):

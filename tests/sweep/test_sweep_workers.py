@@ -156,12 +156,13 @@ def test_a_worker_with_another_engine_is_refused(tmp_path, monkeypatch, two_work
 
 
 def test_stock_battles_start_no_process_and_are_those_of_run_many(two_workers):
+    hashes = [each.hash for each in dl.run_many(bundled("kite"), 6)]
     before, during = set(psutil.Process().children(recursive=True)), set()
     result = sweep(
         "kite", seeds=6, on_progress=lambda _: during.update(psutil.Process().children(recursive=True)), **two_workers
     )
     assert during <= before
-    assert [row.outcome.hash for row in result.rows] == [each.hash for each in dl.run_many(bundled("kite"), 6)]
+    assert [row.outcome.hash for row in result.rows] == hashes
 
 
 def test_a_stock_battle_is_stopped_at_the_time_limit_too(two_workers):

@@ -66,6 +66,14 @@ def test_workers_change_nothing_and_can_run_the_programs_own_behaviours():
     assert losses[0].simulation().run().hash == losses[0].outcome.hash
 
 
+def test_the_fixed_opponents_give_the_same_on_threads_and_from_inside_a_world():
+    players = ["first_assault", "sharpshooter"]
+    here = tournament(players, battles=4, **HERE)
+    assert tournament(players, battles=4, workers=3).battles == here.battles and not here.failures
+    with here.battles[0].simulation().world:  # which holds the lock that their generators need
+        assert tournament(players, battles=4, workers=3).battles == here.battles
+
+
 def test_a_behaviour_that_cannot_be_sent_to_a_worker_is_named():
     lock = threading.Lock()
 

@@ -4,12 +4,14 @@ import contextlib
 import functools
 import numbers
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 from typing import Generic
 
 import esper
+import psutil  # type: ignore[import-untyped]
 
 from defilade.batch.dispatch import Own, Work, Worker, dispatch
 from defilade.batch.jobs import Failure, Job, Report
@@ -105,8 +107,8 @@ def fight_quickest_way(work: Work[Own], workers: int | None, on_threads: bool = 
     workers = workers or cores()
     # A caller that is in an esper world holds the lock that a generator on another thread would wait for.
     threads = workers if on_threads and esper.current_world == "default" else 1
-    gauge = _Gauge(work, threads, processes=1 if workers == 1 else min(workers, cores()))
     with _threads(threads) as pool:
+        gauge = _Gauge(work, threads, processes=1 if workers == 1 else min(workers, cores()))
         dispatch(pool, replace(work, on_report=gauge.on_report), gauge.favours_processes)
     if work.backlog:
         with _processes(gauge.processes) as pool:
@@ -117,12 +119,18 @@ def fight_quickest_way(work: Work[Own], workers: int | None, on_threads: bool = 
             dispatch(pool, work)
 
 
+def _idle_seconds() -> float:
+    """Of all this machine's cores together."""
+    return float(psutil.cpu_times().idle)
+
+
 class _Gauge(Generic[Own]):
-    """Measures how much of their time threads spend waiting for each other."""
+    """Measures how much of their time threads spend waiting for each other, and how many cores stand idle."""
 
     def __init__(self, work: Work[Own], threads: int, processes: int) -> None:
         self._work, self._threads, self.processes = work, threads, processes
         self._battles, self._seconds, self._processor_seconds = 0, 0.0, 0.0
+        self._start, self._idle_at_start = time.perf_counter(), _idle_seconds()
         self._sample: tuple[Job, object] | None = None  # a battle that finished, and its outcome
 
     def on_report(self, series: Own, report: Report) -> None:
@@ -137,9 +145,11 @@ class _Gauge(Generic[Own]):
     def favours_processes(self) -> bool:
         if self.processes == 1 or self._sample is None or self._seconds < _SAMPLE_SECONDS * self._threads:
             return False
-        left = len(self._work.backlog)
+        left, busy = len(self._work.backlog), self._threads * self._processor_seconds / self._seconds
+        idle = (_idle_seconds() - self._idle_at_start) / (time.perf_counter() - self._start)
+        share = min(max((busy + idle) / self.processes, 1e-9), 1)  # of a core, that each process would have
         here = self._seconds / self._battles * left / self._threads
-        there = START_SECONDS + self._processor_seconds / self._battles * (1 + left / self.processes)
+        there = (START_SECONDS + self._processor_seconds / self._battles * (1 + left / self.processes)) / share
         return there < _WORTHWHILE * here
 
     def is_repeated_by(self, pool: _LocalPool) -> bool:

@@ -11,6 +11,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from defilade.errors import DefiladeError
 from defilade.maps.files import MIB, blaming, listing, read_text
 from defilade.scenario.overrides import parse_value
@@ -68,7 +70,13 @@ def _checked(rows: list[Any]) -> list[dict[str, Any]]:
                 f"every row of the table needs the same keys, but rows 0 and {number} differ in "
                 + listing(sorted(map(str, differing)))
             )
-    return [{key: row[key] for key in rows[0]} for row in rows]
+    return [{key: _whole_if_it_is(row[key]) for key in rows[0]} for row in rows]
+
+
+def _whole_if_it_is(value: Any) -> Any:
+    """A design's array has only floats, and a key such as `count` takes none."""
+    is_whole = isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 2**53
+    return int(value) if is_whole else value
 
 
 def _require_distinct(keys: Sequence[str]) -> None:
@@ -78,7 +86,7 @@ def _require_distinct(keys: Sequence[str]) -> None:
 
 def _read(file: Path) -> list[dict[str, Any]]:
     text = read_text(file, MAX_TABLE_BYTES)
-    # No key has a separator in it, so the first one in the file is the file's.
+    # No key has a separator in it, so the line of keys shows which the file uses.
     heading = next((line for line in text.splitlines() if line.strip()), "")
     separator = max(_SEPARATORS, key=heading.count)
     lines = _lines(text, separator)
@@ -90,8 +98,11 @@ def _read(file: Path) -> list[dict[str, Any]]:
                 f"{column} has {repr(key[:100]) if key else 'no name; if it numbers the rows, drop it'}"
             )
     _require_distinct(keys)
-    rows = []
-    for number, cells in itertools.islice(lines, MAX_SETTINGS + 1):
+    rows, body = [], list(itertools.islice(lines, MAX_SETTINGS + 1))
+    # Where commas are not separators they may be decimal marks, and then a point marks thousands.
+    decimals = filter(_DECIMAL.fullmatch, (cell for _, cells in body for cell in cells))
+    point_is_unclear = separator != "," and all(map(_THOUSANDS_OR_DECIMAL.fullmatch, decimals))
+    for number, cells in body:
         if len(cells) > len(keys):
             raise DefiladeError(
                 f"line {number} has {len(cells)} cells, but line {first} names {len(keys)}. The column names must "
@@ -99,7 +110,10 @@ def _read(file: Path) -> list[dict[str, Any]]:
             )
         with blaming(f"line {number}"):
             rows.append(
-                {key: _value(key, cell, separator) for key, cell in itertools.zip_longest(keys, cells, fillvalue="")}
+                {
+                    key: _value(key, cell, point_is_unclear)
+                    for key, cell in itertools.zip_longest(keys, cells, fillvalue="")
+                }
             )
     return rows
 
@@ -118,17 +132,15 @@ def _lines(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
         raise DefiladeError(f"line {reader.line_num} is not CSV: {error}") from None
 
 
-def _value(key: str, cell: str, separator: str) -> Any:
+def _value(key: str, cell: str, point_is_unclear: bool) -> Any:
     if not cell:
         raise DefiladeError(f"{key} is empty; every setting needs a value for every column")
     if _NUMBER_WITH_COMMA.fullmatch(cell):
         raise DefiladeError(f"{key} is {cell!r}; write a number with a decimal point and no comma, or a list in [ ]")
-    if separator == ";" and _THOUSANDS_OR_DECIMAL.fullmatch(cell):
-        raise DefiladeError(
-            f"{key} is {cell!r}, which beside semicolons may be in thousands; drop the point, or write {cell}0"
-        )
+    if point_is_unclear and _THOUSANDS_OR_DECIMAL.fullmatch(cell):
+        raise DefiladeError(f"{key} is {cell!r}, which may be in thousands; drop the point, or write {cell}0")
     if is_unfinished(cell) and cell.startswith(("[", "{")):
         raise DefiladeError(f"{key}: {cell[:100]!r} is not a TOML value; close its brackets, and quote text inside")
     if _DECIMAL.fullmatch(cell):  # TOML refuses .5 and 5.
         return float(cell)
-    return parse_value(cell.lower() if cell.lower() in ("true", "false", "inf") else cell)  # as spreadsheets write them
+    return parse_value(cell.lower() if cell.lower() in ("true", "false", "inf") else cell)  # spreadsheets use capitals

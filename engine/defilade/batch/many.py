@@ -50,9 +50,10 @@ def run_many(
     For any number of `workers`, by default one a core, the results are
     `[Simulation(each, seed).run() for each in scenarios for seed in seeds]`. A script's globals start afresh in each.
 
-    Battles run on threads. Those with your own generators, commanders or plugins run in the calling thread. Either
-    kind moves to processes when that would finish sooner; with `workers=1` none does. `on_progress` is told how many
-    are done. An error in a battle, or Ctrl-C, stops the rest; the error has a note that names the battle.
+    Battles run on threads. Those with your own generators, policies, commanders or plugins run in the calling
+    thread. Either kind moves to processes when that would finish sooner; with `workers=1` none does.
+    `on_progress` is told how many are done. An error in a battle, or Ctrl-C, stops the rest; the error has a note that
+    names the battle.
 
     >>> import defilade as dl, defilade_scenarios
     >>> kite = dl.load_scenario(defilade_scenarios.find("kite"))
@@ -95,12 +96,13 @@ def _face(failure: Failure, series: ScenarioSeries, seed: int) -> Any:
 
 
 def _runs_own_code_in_ticks(scenario: Scenario) -> bool:
-    """A behaviour that returns a tree runs only as a unit is made."""
+    """A function that returns a tree runs only as a unit is made. A generator or a trained policy runs throughout."""
     if not has_own_code(scenario):
         return False
     library, squads = scenario.library, (squad for team in scenario.spec.teams.values() for squad in team.squads)
-    has_generator = any(inspect.isgeneratorfunction(library.behaviour(squad.behaviour)) for squad in squads)
-    return bool(has_generator or library.systems or library.layers or scenario.commanders)
+    behaviours = (library.behaviour(squad.behaviour) for squad in squads)
+    are_trees = all(inspect.isfunction(each) and not inspect.isgeneratorfunction(each) for each in behaviours)
+    return not are_trees or bool(library.systems or library.layers or scenario.commanders)
 
 
 def _scenarios(given: object) -> list[Scenario]:

@@ -4,6 +4,7 @@ import html
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from defilade.pictures.html import block, readable
 from defilade_tools.terminal import plain, print_table
 
 _MOST_ROWS = 200  # of a table in a notebook
@@ -29,14 +30,12 @@ def print_parts(parts: Iterable[str | Table]) -> None:
 
 
 def as_html(parts: Iterable[str | Table]) -> str:
-    """All of it is text. The classes stop a notebook from reading dollar signs as mathematics."""
-    shown = (_table(part) if isinstance(part, Table) else f"<p>{_text(part)}</p>" for part in parts)
-    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(shown)}</div>'
+    """All of it is text."""
+    return block(*(_table(part) if isinstance(part, Table) else f"<p>{_text(part)}</p>" for part in parts))
 
 
 def _text(cell: object) -> str:
-    text = str(cell)
-    return html.escape(plain(text[:_LONGEST_CELL] + "…" * (len(text) > _LONGEST_CELL)))
+    return html.escape(readable(str(cell).replace("\n", " "), _LONGEST_CELL))
 
 
 def _table(table: Table) -> str:

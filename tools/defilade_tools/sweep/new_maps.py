@@ -18,9 +18,10 @@ from defilade.maps import generate_map
 from defilade.maps.files import blaming
 from defilade.mistakes import Key, Mistake, convert
 from defilade.scenario.access import check_goals, check_threats
-from defilade.scenario.places import Places, spawn
+from defilade.scenario.places import Places
 from defilade.scenario.scenario import Scenario
 from defilade.scenario.schema import Generate, ScenarioSpec, squads_of
+from defilade.scenario.starts import Starter, Starts
 from defilade_tools.sweep.values import fits_in_a_key
 
 MAP_SEED = "map.generate.seed"
@@ -94,10 +95,11 @@ def _wider_areas(spec: ScenarioSpec, places: Places) -> dict[Key, Area | Point]:
     wider: dict[Key, Area] = {}
     while True:
         wanted = [
-            (key, wider.get(key, squad.area), squad.count or 1, spec.units[squad.unit]) for key, squad in squads.items()
+            Starter(key, wider.get(key, squad.area), squad.count or 1, spec.units[squad.unit])
+            for key, squad in squads.items()
         ]
         try:
-            spawn(places, wanted, None)
+            Starts(places, wanted).draw(None)
         except Mistake as mistake:
             key = mistake.key[:-1]
             x, y, width, height = area = places.box(wider.get(key, squads[key].area))

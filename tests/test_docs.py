@@ -60,6 +60,7 @@ def test_the_tutorial_from_first_script_to_first_plugin(page, tmp_path):
         "docs/rl.md",
         "docs/profiling.md",
         "docs/tournament.md",
+        "docs/batches.md",
         "docs/games.md",
         "docs/notebooks.md",
     ],

@@ -12,7 +12,6 @@ SUITES = (
     "battle",
     "changes",
     "copies",
-    "threads",
     "batches",
     "rl",
     "game",

@@ -19,7 +19,7 @@ SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", "--vary", metavar="KEY=VALUE", help="Override a value, as teams.blue.heat_weight=8."),
 ]
-WorkersOption = Annotated[int | None, typer.Option(metavar="N", help="Local processes. By default, one a core.")]
+WorkersOption = Annotated[int | None, typer.Option(metavar="N", help="Local workers. By default, one a core.")]
 TimeLimitOption = Annotated[
     float, typer.Option(metavar="SECONDS", help="Fail a battle that takes longer. inf means no limit.")
 ]

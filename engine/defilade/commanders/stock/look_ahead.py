@@ -46,7 +46,8 @@ def _first_thoughts(hq: Headquarters, budget: float, anticipate: bool) -> _Thoug
 
 def _take_stock(hq: Headquarters, thoughts: _Thoughts, tally: Tally) -> None:
     """A hit outdates all that is being weighed. The first sight of the enemy, or a wait in vain, ends the guessing."""
-    health = {each.name: each.health for each in (*hq.team.units, *tally.enemies.values())}
+    health = {unit.name: unit.health for unit in hq.team.units}
+    health |= {name: enemy.health for name, enemy in tally.enemies.items()}
     if any(points < thoughts.health.get(name, 0) for name, points in health.items()):
         thoughts.hit_at, thoughts.contest, thoughts.turn, thoughts.waits_until = hq.tick, None, 0, None
     thoughts.health = health

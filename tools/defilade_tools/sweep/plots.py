@@ -128,7 +128,8 @@ def plot_deaths(result: SweepResult, file: str | Path) -> None:
             axes.set_title(title + _failures(result.summaries[setting], "deaths unknown"), fontsize=10)
             axes.tick_params(labelsize=7)
         figure.colorbar(image, ax=grid, label="Deaths a battle in the cell", aspect=15 * len(grid), shrink=0.8)
-        figure.suptitle(_label(", by ".join(filter(None, ["Where units died", ", ".join(plan.keys)])), 80))
+        title = "Where units died" + ", on all the maps" * plan.new_maps
+        figure.suptitle(_label(", by ".join(filter(None, [title, ", ".join(plan.keys)])), 80))
 
 
 def _backdrop(terrain: Terrain) -> np.ndarray:

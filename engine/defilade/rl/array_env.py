@@ -94,7 +94,9 @@ class ArrayEnv(Environment):
             raise DefiladeError("the battle is over; call reset()")
         copy_actions(actions, self._rows.actions, len(self.actions), self.agents.__getitem__)
         observations = np.empty(self._shape, np.float32) if out is None else as_output(out, self._shape, np.float32)
-        episode.play(with_result=True)
+        episode.play()
+        if (battle := episode.sim.battle).state.reason and battle.result is None:
+            battle.note_result()
         return self._transition(observations, STEP)
 
     def observe(self) -> Transition:

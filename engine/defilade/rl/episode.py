@@ -7,8 +7,12 @@ from numpy.typing import NDArray
 
 from defilade.battle.commands import Steer
 from defilade.battle.runner import Runner, require_whole
+from defilade.battle.snapshots import has_objects
 from defilade.battle.steering import plan_for_orders
-from defilade.compiled import F32, I8, I64, U8, Struct, entry, flat, helper, kernel, window
+from defilade.compiled import F32, I8, I64, U8, Struct, entry, flat, helper, kernel, long_kernel, window
+from defilade.compiled.indirect import address_of, ask_at
+from defilade.ecs.components import NOBODY
+from defilade.ecs.schedule import CLOSING
 from defilade.errors import DefiladeError
 from defilade.rl.actions import Agents, apply_actions, is_playing
 from defilade.rl.observations import Observer, show
@@ -16,11 +20,13 @@ from defilade.rl.restart import Memory
 from defilade.rl.rewards import Ledger, count_tick, has_won, open_books, pay
 from defilade.rl.task import Stage, Task
 from defilade.simulation import Simulation
+from defilade.systems.loop import NO_ORDER, advance
 from defilade.systems.outcome import TIME
 
 Flags = NDArray[np.bool_]
 # What to report: a step; the battle as it stands; or only what agents see of the episode that follows a step.
 STEP, STANDING, SEQUEL = range(3)
+ENDED = 1
 
 
 class Sheets(NamedTuple):
@@ -46,6 +52,8 @@ class Episode(Struct):
     agents: Agents
     ledger: Ledger
     fixed_roster: int
+    ticks_left: int  # of the step
+    advance: int  # the address of the compiled loop
     # Its rows of the sheets.
     actions: I64
     masks: I8
@@ -71,37 +79,46 @@ class Episode(Struct):
         if stage is not self.stage:
             self.sim: Simulation = stage.simulation()
             self.stage, self.agents.state = stage, self.sim.battle.state
+            self.advance = self.advance or address_of(advance, self.agents.state, 0, 0, 0, NO_ORDER)
         return stage.start(self.sim.battle, seed)
 
-    def play(self, with_result: bool) -> None:
+    @property
+    def needs_python(self) -> bool:
+        """For every tick, and not only when the compiled loop asks."""
+        battle = self.sim.battle
+        is_watched = battle.record_tick is not None or bool(battle.watched)
+        return is_watched or has_objects(battle) or battle.roster.librarian.is_untidy
+
+    def play(self) -> None:
         """Carry out its actions, as a command, and run the step's ticks."""
-        battle, agents = self.sim.battle, self.agents
-        state, ticks = battle.state, agents.interface.frame_skip
+        battle, agents, needs_python = self.sim.battle, self.agents, self.needs_python
+        state, tick = battle.state, battle.state.tick
         if state.runner is not None or state.in_tick:
             require_whole(battle)
-        agents.plan = plan_for_orders(battle.roster)
+        agents.plan, targets = plan_for_orders(battle.roster), b""
         if self._has_targets:
             state.make_room("event_count", len(agents.slots))
         state.attached()
-        entry(begin_step, self)(self)
-        targets = agents.targets.astype("<i4", copy=False).tobytes() if self._has_targets else b""
-        battle.keep(Steer(state.tick, agents.verbs.tobytes(), targets, ticks))
-        self.run(ticks, with_result)
+        request = entry(begin_step, self, False)(self, not needs_python)
+        if self._has_targets:
+            targets = agents.targets.astype("<i4", copy=False).tobytes()
+        battle.keep(Steer(tick, agents.verbs.tobytes(), targets, agents.interface.frame_skip))
+        if needs_python or request < 0:
+            self.go_on(request)
 
-    def run(self, ticks: int, with_result: bool) -> None:
-        """It stops early if the episode ends."""
-        battle = self.sim.battle
+    def go_on(self, request: int) -> None:
+        """Meet the request, if any, with which the loop has paused, and run what is left of the step."""
+        battle, count = self.sim.battle, entry(_count_tick, self)
         record_tick = None if battle.record_tick is None else battle.record_tick()
-        for _ in range(ticks):
+        if request:
+            Runner(battle).finish_tick(request)
+            count(self)
+        while self.ticks_left:
             if record_tick is None:
-                Runner(battle).run(1, with_result)
+                Runner(battle).run(1, with_result=False)
             else:
                 record_tick()
-            if not self.count_tick():
-                return
-
-    def count_tick(self) -> bool:
-        return entry(_count_tick, self)(self)
+            count(self)
 
     def report(self, observations: F32, what: int) -> None:
         """Fill in its observations and its rows of the sheets."""
@@ -118,9 +135,26 @@ class Episode(Struct):
 
 
 @kernel
-def begin_step(episode: Episode) -> None:
+def _count_tick(episode: Episode) -> bool:
+    """Returns whether the episode goes on."""
+    goes_on = count_tick(episode.ledger)
+    episode.ticks_left = (episode.ticks_left - 1) * goes_on
+    return goes_on
+
+
+@long_kernel
+def begin_step(episode: Episode, runs_ticks: bool) -> int:
+    """Carry out its actions. If it `runs_ticks` too, it returns a request of the loop's, or ENDED, or else 0."""
     open_books(episode.ledger)
     apply_actions(episode.agents, episode.actions)
+    episode.ticks_left = episode.agents.interface.frame_skip
+    while runs_ticks and episode.ticks_left:
+        request = ask_at(episode.advance, (episode.agents.state, 0, CLOSING, NOBODY, NO_ORDER))
+        if request:
+            return request
+        if not _count_tick(episode):
+            return ENDED
+    return 0
 
 
 @helper
@@ -137,11 +171,6 @@ def _note_ending(episode: Episode) -> None:
         episode.terminated[index] = (is_over and not is_out_of_time) | (not stays)
         episode.won[index] = has_won(agents, index)
     episode.over[0] = is_over
-
-
-@kernel
-def _count_tick(episode: Episode) -> bool:
-    return count_tick(episode.ledger)
 
 
 @kernel

@@ -37,6 +37,7 @@ class Canvas(Struct):
     """One map with a margin of wall, painted for one team at a time. Between teams it has no units on it."""
 
     picture: F32
+    painted: I32  # the places of the units that are on it
     # For each of its rows, the columns of the map that the team's agents look at.
     wanted_from: I32
     wanted_to: I32
@@ -46,6 +47,7 @@ class Canvas(Struct):
         height, width = (side + 2 * interface.radius for side in model.terrain.shape)
         self.picture = np.zeros((height, width, interface.depth), np.float32)
         self.wanted_from, self.wanted_to = np.zeros((2, height), np.int32)
+        self.painted = np.empty(2 * model.terrain.tiles.size if interface.depth else 0, np.int32)
 
     def follow(self, state: State) -> None:
         """Take up the tiles of a battle on its map."""
@@ -85,24 +87,25 @@ def _paint_layers(agents: Agents, canvas: Canvas, first: int, end: int, team: in
 
 
 @helper
-def _paint_units(state: State, interface: Interface, canvas: Canvas, team: int, ink: float) -> None:
-    """With an `ink` of 0 it rubs them out."""
-    side, visible = state.model.stances[team].side, team_board(state, state.visible, team)
+def _paint_units(state: State, interface: Interface, canvas: Canvas, team: int) -> int:
+    """Returns how many numbers it has painted."""
+    side, visible, count = state.model.stances[team].side, team_board(state, state.visible, team), 0
     for slot in range(state.slot_count):
-        if not state.health[slot].alive:
-            continue
         x, y = point_of(cell_of(state, slot), state.grid)
-        health_at, presence_at, shown = interface.friends, interface.is_friend, ink
-        if side_of(state, slot) != side:
-            is_seen = bit_at(visible, state.views.row_words, x, y) | (not interface.fog)
-            health_at, presence_at = interface.enemies, interface.is_enemy
-            shown *= is_seen & is_watched(state, team, slot)
+        is_friend = side_of(state, slot) == side
+        is_seen = not interface.fog or bit_at(visible, state.views.row_words, x, y) != 0
+        if not state.health[slot].alive or not (is_friend or (is_seen and is_watched(state, team, slot))):
+            continue
         place = _place_of(state, interface, x, y)
-        if health_at != NONE:
-            share = state.health[slot].points / state.model.kinds[state.identity[slot].kind].health
-            canvas.picture[place + health_at] = shown * share
-        if presence_at != NONE:
-            canvas.picture[place + presence_at] = shown
+        share = state.health[slot].points / state.model.kinds[state.identity[slot].kind].health
+        for channel, value in (
+            (interface.friends if is_friend else interface.enemies, share),
+            (interface.is_friend if is_friend else interface.is_enemy, 1.0),
+        ):
+            if channel != NONE:
+                canvas.picture[place + channel], canvas.painted[count] = value, place + channel
+                count += 1
+    return count
 
 
 @helper
@@ -113,11 +116,12 @@ def show_grid(agents: Agents, canvas: Canvas, first: int, end: int, team: int, o
     length, stride = side * interface.depth, (state.grid.width + 2 * radius) * interface.depth
     if interface.heat != NONE or interface.visible != NONE:
         _paint_layers(agents, canvas, first, end, team)
-    _paint_units(state, interface, canvas, team, 1.0)
+    count = _paint_units(state, interface, canvas, team)
     for index in range(first, end):
         x, y = point_of(cell_of(state, agents.slots[index]), state.grid)
         view = window(observations, index * interface.size, interface.size)
         corner = _place_of(state, interface, x - radius, y - radius)
         for line in range(side if is_playing(agents, index) else 0):
             copy_items(window(view, line * length, length), window(canvas.picture, corner + line * stride, length))
-    _paint_units(state, interface, canvas, team, 0.0)
+    for number in range(count):
+        canvas.picture[canvas.painted[number]] = 0.0

@@ -5,22 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from defilade.battle.runner import Runner
-from defilade.battle.snapshots import has_objects
 from defilade.battle.steering import plan_for_orders
 from defilade.compiled import F32, I32, Struct, entry, helper, kernel, long_kernel
 from defilade.compiled.indirect import address_of, ask_at, call_at
 from defilade.ecs.chance import mix
-from defilade.ecs.components import NOBODY
 from defilade.ecs.events import has_room
-from defilade.ecs.schedule import CLOSING
 from defilade.ecs.state import State
-from defilade.rl.episode import SEQUEL, STANDING, STEP, Episode, begin_step, report
+from defilade.rl.episode import ENDED, SEQUEL, STANDING, STEP, Episode, begin_step, report
 from defilade.rl.observations import Observer
 from defilade.rl.restart import Memory, Template, restart
-from defilade.rl.rewards import count_tick
 from defilade.rl.task import Stage
-from defilade.systems.loop import NO_ORDER, advance
 
 # What a lane needs of Python, besides the loop's own requests, which are below 0.
 _DONE, _WHOLE_STEP, _RESTART = range(3)
@@ -34,7 +28,6 @@ class Lane(Struct):
     seed: int
     is_compiled: int  # its ticks need Python only when the loop asks
     need: int
-    ticks_left: int  # of a step that the loop has paused in, after that tick
     observer: Observer
     is_like_template: int  # so that, if its next episode is on the same map, it can start that compiled
     template: Template
@@ -55,8 +48,8 @@ class Lane(Struct):
         episode, battle = self.episode, self.episode.sim.battle
         assert episode.stage is not None
         self.observer = episode.stage.observer.follow(battle.state.attached())
-        is_plain = not (battle.scenario.sources or battle.scenario.using or has_objects(battle))
-        self.is_compiled = is_plain and battle.state.map_key == 0 and not battle.roster.librarian.is_untidy
+        has_code = bool(battle.scenario.sources or battle.scenario.using)
+        self.is_compiled = not (has_code or episode.needs_python or battle.state.map_key)
         if self.is_compiled:
             episode.agents.plan = plan_for_orders(battle.roster)
 
@@ -72,11 +65,9 @@ class Lane(Struct):
             self.is_like_template = False
             self.catch_up()
             if self.need == _WHOLE_STEP:
-                episode.play(with_result=False)
+                episode.play()
             else:
-                Runner(episode.sim.battle).finish_tick(self.need)
-                if episode.count_tick():
-                    episode.run(self.ticks_left, with_result=False)
+                episode.go_on(self.need)
             episode.report(observations, STEP)
             if not episode.over[0]:
                 self.survey()
@@ -92,7 +83,6 @@ class Share(Struct):
     lanes: tuple[Lane, ...]
     maps: int
     # The addresses of kernels that Python calls too, which would otherwise be compiled again.
-    advance: int
     begin_step: int
     report: int
     restart: int
@@ -124,8 +114,7 @@ class Share(Struct):
         for lane in self.lanes:
             lane.survey()
         episode, observer = self.lanes[0].episode, self.lanes[0].observer
-        self.advance = address_of(advance, episode.agents.state, 0, 0, 0, NO_ORDER)
-        self.begin_step = address_of(begin_step, episode)
+        self.begin_step = address_of(begin_step, episode, False)
         self.report = address_of(report, episode, observer, np.zeros(0, np.float32), 0, 0)
         self.restart = address_of(restart, Memory.__new__(Memory), Template.__new__(Template), 0)
         self._thread = threading.get_ident()
@@ -154,19 +143,14 @@ def _restart(share: Share, lane: Lane) -> bool:
 
 @helper
 def _step_lane(share: Share, lane: Lane, observations: F32, last: F32, first: int) -> int:
-    episode, state, goes_on = lane.episode, lane.episode.agents.state, True
-    if not lane.is_compiled or not has_room(state, len(episode.actions)):
+    episode = lane.episode
+    if not lane.is_compiled or not has_room(episode.agents.state, len(episode.actions)):
         return _WHOLE_STEP
-    call_at(share.begin_step, (episode,))
-    lane.ticks_left = episode.agents.interface.frame_skip
-    while goes_on and lane.ticks_left:
-        lane.ticks_left -= 1
-        request = ask_at(share.advance, (state, 0, CLOSING, NOBODY, NO_ORDER))
-        if request:
-            return request
-        goes_on = count_tick(episode.ledger)
-    call_at(share.report, (episode, lane.observer, observations if goes_on else last, first, STEP))
-    if not goes_on:
+    outcome = ask_at(share.begin_step, (episode, True))
+    if outcome < 0:
+        return outcome
+    call_at(share.report, (episode, lane.observer, last if outcome == ENDED else observations, first, STEP))
+    if outcome == ENDED:
         if not _restart(share, lane):
             return _RESTART
         call_at(share.report, (episode, lane.observer, observations, first, SEQUEL))

@@ -78,7 +78,7 @@ class ArrayEnv(Environment):
 
     def reset(self, seed: int | None = None) -> Transition:
         """Begin a battle. Without a seed, the next of a series that follows from the last seed given."""
-        if self.sim.battle.record_tick is not None:
+        if (record_tick := self.sim.battle.record_tick) is not None and record_tick() is not None:
             raise DefiladeError("env.sim is being recorded, and a replay is of one episode; reset() before recording")
         self._episode.start(self._seeds.getrandbits(63) if seed is None else as_seed(seed))
         if seed is not None:

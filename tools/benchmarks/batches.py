@@ -12,10 +12,23 @@ import defilade as dl
 from benchmarks import baseline, scenes, workloads
 from benchmarks.harness import Section, median_seconds, ratio, span, timed, times, under
 from defilade_tools.sweep import sweep
+from defilade_tools.tournament.opponents import first_assault
 
 _TICKS_TARGET, _THREADS_TARGET = 6, 1.8
 _MOST_TICKS = 300  # of the large battles
 _SMALL_SWEEP, _MOST_OVERHEAD = 10, 0.2
+
+
+_five_a_side = partial(scenes.armies, 10, 32, 32)
+
+
+def _on_first_assault(town: int) -> dl.Scenario:
+    scenario, replace = _five_a_side(town), msgspec.structs.replace
+    teams = {
+        name: replace(team, squads=[replace(squad, behaviour="first_assault") for squad in team.squads])
+        for name, team in scenario.spec.teams.items()
+    }
+    return dl.Scenario(replace(scenario.spec, teams=teams), scenario.terrain, {}, {}, using=[first_assault])
 
 
 def _against_baseline(maps: int, seeds: int) -> Section:
@@ -24,23 +37,25 @@ def _against_baseline(maps: int, seeds: int) -> Section:
         f"5 against 5 on `assault` to the end, with {seeds} seeds on each of {maps} 32×32 towns, on one core: "
         f"`run_many(workers=1)` against a loop of `Simulation(scenario, seed).run()`. {baseline.METHOD} Setting up "
         "each battle and hashing its result are counted, and each map begins with empty caches. The two versions of "
-        "`assault` fight differently, so their battles are not of one length.",
+        "`assault` fight differently, so their battles are not of one length. `first_assault` is the baseline's, "
+        "written for today's engine.",
         ["Work", "Defilade", "Baseline", "Ratio", "Target"],
     )
-    seconds, ticks = [0.0, 0.0], [0, 0]
     with baseline.worker() as new, baseline.worker(baseline.export()) as old:
-        sides = partial(new, workloads.in_one_call), partial(old, workloads.one_by_one)
-        for fight in sides:
-            fight(partial(scenes.armies, 10, 32, 32, maps), 2)  # loads the kernels
-        for town in range(maps):
-            for side, fight in enumerate(sides):
-                spent, lengths = fight(partial(scenes.armies, 10, 32, 32, town), seeds)
-                seconds[side] += spent
-                ticks[side] += sum(lengths)
-    ours, theirs = (count / spent for count, spent in zip(ticks, seconds, strict=True))
-    section.add("Ticks a second", f"{ours:,.0f}", f"{theirs:,.0f}", *ratio(ours, theirs, _TICKS_TARGET))
-    section.add("Ticks a battle", *(f"{count / maps / seeds:,.0f}" for count in ticks), "", "")
-    section.add("Battles a second", *(f"{maps * seeds / each:,.0f}" for each in seconds), times(*seconds[::-1]), "")
+        ours, theirs = partial(new, workloads.in_one_call), partial(old, workloads.one_by_one)
+        sides = (ours, _five_a_side), (ours, _on_first_assault), (theirs, _five_a_side)
+        for fight, load in sides:
+            fight(partial(load, maps), 2)  # loads the kernels
+        runs = [[fight(partial(load, town), seeds) for fight, load in sides] for town in range(maps)]
+    seconds = [sum(spent for spent, _ in side) for side in zip(*runs, strict=True)]
+    ticks = [sum(sum(lengths) for _, lengths in side) for side in zip(*runs, strict=True)]
+    today, first, old_rate = (count / spent for count, spent in zip(ticks, seconds, strict=True))
+    section.add("Ticks a second", f"{today:,.0f}", f"{old_rate:,.0f}", *ratio(today, old_rate, _TICKS_TARGET))
+    section.add("Ticks a battle", *(f"{count / maps / seeds:,.0f}" for count in ticks[::2]), "", "")
+    battles = (f"{maps * seeds / each:,.0f}" for each in seconds[::2])
+    section.add("Battles a second", *battles, times(seconds[2], seconds[0]), "")
+    title = "Ticks a second, with ours on `first_assault`"
+    section.add(title, f"{first:,.0f}", f"{old_rate:,.0f}", times(first, old_rate), "")
     return section
 
 

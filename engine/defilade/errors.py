@@ -1,4 +1,4 @@
-"""The errors that a user can mend."""
+"""The errors that a user can fix."""
 
 import difflib
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ class ScriptError(DefiladeError):
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
-    """Words for a name that is not among `known`, with the nearest match."""
+    """An error message for a name that is not among `known`, with the nearest match."""
     choices = sorted(known)
     by_lower_case = {choice.lower(): choice for choice in choices}
     nearest = difflib.get_close_matches(str(name).lower()[:200], by_lower_case, n=1)

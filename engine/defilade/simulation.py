@@ -1,4 +1,4 @@
-"""The class that a program holds a battle by."""
+"""Simulation: how a program runs, changes and copies a battle."""
 
 import numbers
 import os
@@ -33,9 +33,20 @@ from defilade.scenario.scenario import Scenario
 
 
 class Simulation(Controls):
-    """One battle. The same scenario, seed, commands and version give the same state at every tick.
+    """One battle of `scenario`, at tick 0. `seed` is a whole number that decides every random draw.
 
-    It can be forked, pickled and deep-copied. Any number can run at once, each in one thread at a time.
+    The same scenario, seed, commands and version give the same state at every tick. It can be forked, pickled and
+    deep-copied. Any number can run at once, each in one thread at a time.
+
+    Between ticks, `spawn`, `order`, `set_tile` and the like change it, and replays and copies keep those commands. Bad
+    input raises DefiladeError, and an exception in your own behaviour or plugin raises ScriptError.
+
+    >>> import defilade as dl, defilade_scenarios
+    >>> sim = dl.Simulation(dl.load_scenario(defilade_scenarios.find("flank")), seed=1)
+    >>> sim.run(ticks=10)
+    >>> twin = sim.fork()
+    >>> sim.run() == twin.run(), sim.result.reason
+    (True, 'elimination')
     """
 
     battle: Battle
@@ -54,10 +65,11 @@ class Simulation(Controls):
         scripts: str | os.PathLike[str] | None = None,
         using: Sequence[Any] = (),
     ) -> "Simulation":
-        """The battle of a replay, as `restore(tick)` would leave it; by default, as it was when recording ended.
+        """Load a saved battle from the replay `file`, at the end of `tick`; by default, where the recording ended.
 
-        It is run again and checked against the replay. A replay holds no code: if the battle had any, give the
-        folder of its `scripts`, which will be run, and in `using` what the program itself defined.
+        The battle is run again, and DefiladeError is raised if it differs from the replay. A replay holds no code: if
+        the battle had any, give the folder of its `scripts`, which will be run, and in `using` what the program itself
+        defined.
         """
         from defilade.replay.replay import load_replay
         from defilade.replay.rerun import resume, scenario_of
@@ -74,27 +86,27 @@ class Simulation(Controls):
 
     @property
     def seed(self) -> int:
-        """That of the dice now in use."""
+        """The random seed now in use."""
         return self.battle.seed
 
     @property
     def result(self) -> Result | None:
-        """As of the moment that the battle was decided; None until then."""
+        """How the battle ended, as of the moment that it was decided; None until then."""
         return self.battle.result
 
     @property
     def terrain(self) -> Terrain:
-        """The map. A change made with its `set` is a command that holds at once."""
+        """The map. A change made with its `set` takes effect at once, and is recorded as a command."""
         return self.battle.terrain
 
     @property
     def events(self) -> list[BattleEvent]:
-        """The last tick's, in order. Each has a `kind`, such as "shot". A command's are among the next tick's."""
+        """The last tick's events, in order. Each has a `kind`, such as "shot". A command's are in the next tick's."""
         return self.roster.events()
 
     @property
     def commands(self) -> list[Command]:
-        """Those given so far, as data."""
+        """The commands given so far, as data. `command` carries one out in another battle."""
         return list(self.battle.history.since())
 
     @property
@@ -113,9 +125,10 @@ class Simulation(Controls):
     def run(
         self, each_tick: Callable[["Simulation"], object] | None = None, *, ticks: int | None = None
     ) -> Result | None:
-        """Run until the battle is decided, or for at most `ticks`, and return `result`.
+        """Run until the battle is decided, or for at most `ticks`. Returns `result`, which is None if undecided.
 
-        `each_tick` is called after every tick. Without it, ticks run compiled and other threads can run meanwhile.
+        `each_tick` is called with the Simulation after every tick. Without it, ticks run compiled and other threads can
+        run meanwhile.
         """
         battle = self.battle
         last = 2 * MAX_TICKS if ticks is None else battle.tick + _whole(ticks, "ticks", MAX_TICKS)
@@ -126,7 +139,7 @@ class Simulation(Controls):
         return battle.result
 
     def positions(self, team: str) -> NDArray[np.int64]:
-        """The (x, y) of each living unit of a team, by entity id."""
+        """An (n, 2) array of the (x, y) of each living unit of the team named `team`, in order of entity."""
         state, slots = self.battle.state, [slot for _, slot in self.roster.living(("team", team))]
         return points_at(state.position["cell"][slots], state.model.terrain.width)
 
@@ -135,7 +148,7 @@ class Simulation(Controls):
         return figures_of(self.battle.state)
 
     def state_hash(self) -> str:
-        """A digest of all that bears on later ticks, but for a program's globals and what it added to esper itself."""
+        """A hash of all that affects later ticks, except a program's globals and what it added to esper itself."""
         return state_hash(self.battle)
 
     def snapshot(self) -> Snapshot:
@@ -143,9 +156,10 @@ class Simulation(Controls):
         return snapshots.take(self.battle)
 
     def restore(self, point: Snapshot | int) -> None:
-        """Go back, or forward, to a snapshot; or back to the end of a tick, by running the battle again.
+        """Return to `point`: a Snapshot, earlier or later; or the number of an earlier tick.
 
-        Going back to a tick drops the commands given since, but never those given before tick 1. Views stay valid.
+        Going back to a tick runs the battle again to its end. That drops the commands given since, but never those
+        given before tick 1. Views of units, squads and teams stay valid.
         """
         battle = self._unless_running()
         if not isinstance(point, Snapshot):
@@ -159,17 +173,17 @@ class Simulation(Controls):
         snapshots.put(battle, point)
 
     def reset(self, seed: int | None = None) -> None:
-        """Start again at tick 0, with no commands; by default, from the seed that it first had."""
+        """Start again at tick 0, with no commands, from `seed`; by default, the seed that it first had."""
         self._unless_running().start(self.battle.first_seed if seed is None else seed)
 
     def fork(
         self, seed: int | None = None, *, known_to: str | None = None, assume: str | Behaviour | Tree = "assault"
     ) -> "Simulation":
-        """An independent twin, which goes on exactly as this battle would, or with a `seed` on other dice.
+        """An independent copy. It goes on exactly as this battle would, or with a `seed`, on other random numbers.
 
-        One that is `known_to` a team is built only from what that team knows, with seed 0 unless one is given.
-        Enemies that it knows of are where it believes them to be, with the behaviour `assume`; the rest are absent.
-        Its side is kept as it is, with its commanders and no other, and the neutrals that it sees stand still.
+        One that is `known_to` a team is built only from what that team knows, with seed 0 unless one is given. Enemies
+        that it knows of are where it believes them to be, with the behaviour `assume`; the rest are absent. Its side is
+        kept as it is, with its commanders and no other, and the neutrals that it sees stand still.
         """
         battle = self.battle
         snapshot = snapshots.take(battle, with_contents=False)

@@ -60,16 +60,17 @@ def _as_dict(given: object, name: str, of: str) -> dict[str, Any]:
 
 
 class Controls:
-    """Between ticks each of these is a command, which replays, forks and restores keep. In a plugin it is not.
+    """The ways to change a battle. Between ticks each call is a command, which replays, forks and restores keep.
 
-    A unit, a squad or a team may be given as its view or its name. A change holds at once unless it says otherwise.
+    A plugin's calls need no record, as the plugin makes them again. A unit, a squad or a team may be given as its view
+    or its name. A change takes effect at once unless its method says otherwise. Bad input raises DefiladeError.
     """
 
     roster: Roster
     scenario: Scenario
 
     def command(self, command: Command) -> Any:
-        """Carry out a command, such as one of another battle's `commands`."""
+        """Carry out `command`, such as one of another battle's `commands`, in the present tick."""
         if not isinstance(command, Command):
             raise DefiladeError(f"{command!r} is not a command")
         if command.tick != self._tick:
@@ -77,16 +78,16 @@ class Controls:
         return self.roster.battle.command(command)
 
     def unit(self, name: str) -> Unit:
-        """A unit by its name, such as "blue-3", living or dead."""
+        """The unit called `name`, such as "blue-3", living or dead. An unknown or removed one raises DefiladeError."""
         return Unit(self.roster, self.roster.key_named(name))
 
     def squad(self, name: str) -> Squad:
-        """A squad by its name."""
+        """The squad called `name`. An unknown one raises DefiladeError."""
         self.roster.squad_number(name := _text(name, "a squad's name"))
         return Squad(self.roster, name)
 
     def team(self, name: str) -> Team:
-        """A team by its name."""
+        """The team called `name`. An unknown one raises DefiladeError."""
         self.roster.team_number(name := _text(name, "a team's name"))
         return Team(self.roster, name)
 
@@ -104,11 +105,20 @@ class Controls:
         components: Mapping[str, Mapping[str, Any]] | None = None,
         facing: Compass | float | None = None,
     ) -> Unit:
-        """Add a unit of one of the scenario's types, on the free cell nearest `at`, and return it.
+        """Add a unit of the scenario's type `unit_type` to `team`, on the free cell nearest `at`, and return it.
 
-        The keywords are those of a scenario's squad. It joins `squad`, which is made if it is new and is by default
-        "TEAM-spawned". A squad that is in the scenario lends it its goal and targeting. If its behaviour fails
-        when it is called, the unit is removed again.
+        - `behaviour` is a name, a function or a tree, and `params` are its keyword arguments. If it raises when it is
+          called, the unit is removed again.
+        - `goal` is an (x, y), and `targeting` is "nearest", "weakest", "random", "focus" or "deadliest".
+        - `squad` is made if it is new, and is by default "TEAM-spawned". A squad that is in the scenario supplies the
+          default goal and targeting.
+        - `components` has the fields of plugins' components by class name, such as `{"Shield": {"charge": 50}}`.
+        - `facing` is a direction such as "north", or degrees clockwise from east.
+
+        >>> import defilade as dl, defilade_scenarios
+        >>> sim = dl.Simulation(dl.load_scenario(defilade_scenarios.find("flank")))
+        >>> sim.spawn("rifleman", team="red", at=(50, 5), behaviour="assault", goal=(12, 20))
+        <Unit red-8>
         """
         roster, point = self.roster, None if goal is None else self._point(goal)
         spawn = commands.Spawn(
@@ -140,17 +150,20 @@ class Controls:
         return unit
 
     def remove(self, unit: Unit | str) -> None:
-        """Take a unit, living or dead, out of the battle for good, with its entity. It does not count as lost."""
+        """Take `unit`, living or dead, out of the battle for good, with its entity. It does not count as lost."""
         self.command(commands.Remove(self._tick, self._name(unit)))
 
     def move(self, unit: Unit | str, to: PointLike) -> None:
-        """Put a living unit on the free cell nearest `to`, without walking. It carries on with its order from there."""
+        """Teleport a living `unit` to the free cell nearest `to`. It carries on with its order from there.
+
+        To make it walk, use `order`.
+        """
         self.command(commands.Move(self._tick, self._name(unit), self._point(to)))
 
     def revive(self, unit: Unit | str, health: float | None = None) -> None:
-        """Bring a dead unit back, on the free cell nearest its body, by default at full health.
+        """Bring a dead `unit` back on the free cell nearest its body, with `health` points, by default full.
 
-        Its behaviour starts again. The rule `bodies` says for how long a body is sure to be there.
+        Its behaviour starts again. The scenario's `rules.bodies` says for how many ticks a body is sure to be there.
         """
         points = None if health is None else as_number(health, "health")
         self.command(commands.Revive(self._tick, self._name(unit), points))
@@ -165,9 +178,12 @@ class Controls:
         damage: float | None = None,
         ticks: int | None = None,
     ) -> None:
-        """Set stats of a unit, or of the living of a squad or a team, for good or for the next `ticks`.
+        """Set stats of `who`: a unit, or the living of a squad or a team. They last for `ticks`, by default for good.
 
-        Of changes for a time, the latest that has not worn off holds. Enemies go on judging a unit by its type.
+        `speed` is in cells a tick and `sight` in cells. `accuracy`, from 0 to 1, and `damage`, in points a hit, are
+        those of the main weapon. A stat that is not given stays as it is.
+
+        Where timed changes overlap, the latest that has not worn off applies. Enemies go on judging a unit by its type.
         """
         given = {"speed": speed, "sight": sight, "accuracy": accuracy, "damage": damage}
         stats = {name: as_number(value, name) for name, value in given.items() if value is not None}
@@ -175,28 +191,34 @@ class Controls:
         self.command(commands.Modify(self._tick, self._group(who), stats, lasts))
 
     def reveal(self, who: Who, *, to: str | Team, ticks: int = 1) -> None:
-        """Let a team and its allies see an enemy unit, squad or team wherever it goes, as a radar or a spy would.
+        """Show `who`, an enemy unit, squad or team, to the team `to` and its allies, as a radar or a spy would.
 
-        It holds from the next perception phase for so many `ticks`, after which they remember it as usual; 0 ends
-        it. A shot still needs a line of fire.
+        It lasts from the next perception phase for so many `ticks`, after which they remember it as usual; 0 ends it. A
+        shot still needs a line of fire.
         """
         self.command(commands.Reveal(self._tick, self._group(who), _name_or_none(to, "to"), as_ticks(ticks, "ticks")))
 
     def hurt(self, unit: Unit | str, damage: float, *, by: Unit | str | None = None) -> None:
-        """Damage lands with the tick's shots, at the start of the outcome phase. `by` is named in its events."""
+        """Take `damage` points from `unit`. That lands with the tick's shots, at the start of the outcome phase.
+
+        `by` is the unit to name as the source in its events.
+        """
         source = None if by is None else self._name(by)
         self.command(commands.Hurt(self._tick, self._name(unit), as_number(damage, "damage"), source))
 
     def heal(self, unit: Unit | str, health: float) -> None:
-        """Give a living unit health, up to its type's. For the dead there is `revive`."""
+        """Give a living `unit` so many points of `health`, up to its type's. For the dead there is `revive`."""
         self.command(commands.Heal(self._tick, self._name(unit), as_number(health, "health")))
 
     def order(self, who: Who, order: Order) -> None:
-        """Replace the behaviour of a unit, a squad or a team by one order. When that ends, it stays and fires."""
+        """Replace the behaviour of `who`, a unit, a squad or a team, by one `order`, such as `advance((9, 9))`.
+
+        When the order ends, they stay and fire.
+        """
         self.command(commands.GiveOrder(self._tick, self._group(who), OrderData.of(order)))
 
     def order_move(self, unit: Unit | str, to: PointLike) -> None:
-        """Replace a unit's behaviour by the stock `move`."""
+        """Replace the behaviour of `unit` by the stock behaviour `move`, which walks it to the (x, y) `to`."""
         self.command(commands.OrderMove(self._tick, self._name(unit), self._point(to)))
 
     def assign(
@@ -207,41 +229,44 @@ class Controls:
         goal: PointLike | None = None,
         params: Mapping[str, Any] | None = None,
     ) -> None:
-        """Give a unit, a squad or a team another behaviour: a name, a function or a tree.
+        """Give `who`, a unit, a squad or a team, another `behaviour`: a name, a function or a tree.
 
         It starts when they next decide. `goal` replaces their goal, and `params` are its keyword arguments.
         """
         self.command(self._assignment(self._group(who), behaviour, goal, params))
 
     def signal(self, who: Who, name: str, data: Any = None) -> None:
-        """Signal a unit, a squad or a team. It arrives next tick; see `Unit.heard` and `Unit.message`.
+        """Send the signal `name`, with any `data`, to `who`: a unit, a squad or a team.
 
-        Between ticks, it is a copy of `data` that is sent.
+        It arrives next tick; see `Unit.heard` and `Unit.message`. Between ticks, it is a copy of `data` that is sent.
         """
         held = None if data is None else Held(data)
         self.command(commands.Signal(self._tick, self._group(who), _text(str(name), "a signal"), held))
 
     def end(self, winner: str | Team | None, reason: str = "ended") -> None:
-        """Decide the battle: now, or in a plugin when the tick is over. With no `winner` it is a draw."""
+        """End the battle: now, or in a plugin when the tick is over.
+
+        `winner` is a team, or None for a draw. `reason` is any text, and becomes the Result's.
+        """
         self.command(commands.End(self._tick, _name_or_none(winner, "winner"), _text(str(reason), "reason")))
 
     def set_tile(self, area: ArrayLike, tile: Tile | str) -> None:
-        """Change an (x, y) or an (x, y, width, height) at the start of the next tick."""
+        """Lay `tile`, such as "wall", on `area`, an (x, y) or an (x, y, width, height), at the next tick's start."""
         terrain = self.roster.model.terrain
         box = as_area(area, terrain.width, terrain.height, "area")
         self.command(commands.SetTile(self._tick, box, terrain.tileset[tile].name))
 
     def add_threat(self, at: PointLike, *, known_to: str | None = None, **fields: Any) -> int:
-        """Add a threat from the next tick, and return its entity.
+        """Add a hazard, a blast or a turret `at` an (x, y), from the next tick, and return its entity.
 
-        `fields` are those of a scenario's threat, with `starts` and `ends` counted from now. If it is `known_to`
-        one team, only that team feels its heat.
+        `fields` are the keys of a scenario's threat, such as `strength`, `radius`, `damage`, `fuse` and `weapon`, with
+        `starts` and `ends` in ticks from now. If it is `known_to` one team, only that team feels its heat.
         """
         team = _name_or_none(known_to, "known_to")
         return int(self.command(commands.AddThreat(self._tick, self._point(at), _as_plain(fields, "threat"), team)))
 
     def remove_threat(self, entity: int) -> None:
-        """End a threat after this tick. One that has already ended is left alone."""
+        """End the threat `entity`, from `add_threat`, after this tick. One that has already ended is left alone."""
         self.command(commands.RemoveThreat(self._tick, int(as_number(entity, "entity", most=2**53))))
 
     @property

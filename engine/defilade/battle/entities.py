@@ -33,6 +33,7 @@ class _OfUnit:
         return f"<{type(self).__name__} of {self.unit.name}>"
 
     def as_data(self) -> str:
+        """Internal: what stands for it in hashes and replays."""
         return repr(self)
 
     @property
@@ -54,7 +55,7 @@ def _stat(table: str, field: str, stat: str, doc: str) -> Any:
 
 
 class Position(_OfUnit):
-    """Where a unit is. Its `unit` is the Unit, as for each of these components."""
+    """The built-in component for where its `unit` is. Get it from esper, or with `unit.component(Position)`."""
 
     __slots__ = ()
 
@@ -80,23 +81,23 @@ class Position(_OfUnit):
 
 
 class Health(_OfUnit):
-    """What a unit has left."""
+    """The built-in component for its `unit`'s health. Get it from esper, or with `unit.component(Health)`."""
 
     __slots__ = ()
 
     @property
     def alive(self) -> bool:
-        """The dead keep their entities until they are removed."""
+        """Whether the unit is alive. The dead keep their entities until they are removed."""
         return self.unit.alive
 
     @property
     def full(self) -> float:
-        """Its type's health."""
+        """The most points that it can have: its type's health."""
         return self.unit.type.health
 
     @property
     def points(self) -> float:
-        """Setting it goes no higher than `full`. At 0 or less the unit dies in the next outcome phase."""
+        """The damage that it can still take. It can be set, up to `full`; at 0 it dies in the next outcome phase."""
         return self.unit.health
 
     @points.setter
@@ -108,7 +109,7 @@ class Health(_OfUnit):
 
     @property
     def suppression(self) -> float:
-        """From 0 to 1."""
+        """How pinned down it is, from 0 to 1. It can be set."""
         return self.unit.suppression
 
     @suppression.setter
@@ -117,29 +118,32 @@ class Health(_OfUnit):
 
 
 class Movement(_OfUnit):
-    """How a unit moves. Setting a stat, here or in Senses or Weapon, changes it for good, as `Battle.modify` does."""
+    """The built-in component for its `unit`'s speed. Setting that changes it for good, as `Battle.modify` does."""
 
     __slots__ = ()
-    speed: float = _stat("movement", "speed", "speed", "Cells a tick.")
+    speed: float = _stat("movement", "speed", "speed", "Its speed in cells a tick. It can be set.")
 
 
 class Senses(_OfUnit):
-    """What a unit can see."""
+    """The built-in component for its `unit`'s sight. Setting that changes it for good, as `Battle.modify` does."""
 
     __slots__ = ()
-    sight: float = _stat("senses", "radius", "sight", "Cells, in a straight line.")
+    sight: float = _stat("senses", "radius", "sight", "How far it sees, in cells. It can be set.")
 
 
 class Weapon(_OfUnit):
-    """A unit's main weapon. Only an armed unit has this."""
+    """The built-in component for its `unit`'s main weapon. Only an armed unit has one.
+
+    Setting `accuracy` or `damage` changes it for good, as `Battle.modify` does.
+    """
 
     __slots__ = ()
-    accuracy: float = _stat("weapon", "accuracy", "accuracy", "The chance to hit in the open.")
+    accuracy: float = _stat("weapon", "accuracy", "accuracy", "The chance to hit in the open, from 0 to 1.")
     damage: float = _stat("weapon", "damage", "damage", "Health lost to one hit.")
 
     @property
     def range(self) -> float:
-        """Cells, in a straight line."""
+        """How far it shoots, in cells."""
         return float(self._read("weapon", "range"))
 
     @property
@@ -149,14 +153,14 @@ class Weapon(_OfUnit):
 
     @property
     def target(self) -> Unit | None:
-        """The unit that it shot at when it was last ready."""
+        """The unit that it shot at when it was last ready, or None."""
         roster, slot = self.unit._roster, self._read("weapon", "target")
         identity = roster.state.columns.identity
         return None if slot == NOBODY or identity.status[slot] != PRESENT else Unit(roster, identity.key[slot])
 
 
 class Hazard:
-    """A hazard, a blast or a turret. It can only be read; delete its entity to end it."""
+    """The built-in component of a hazard, a blast or a turret. It is read-only; delete its `entity` to end it."""
 
     __slots__ = ("_roster", "_slot", "entity")
 
@@ -170,6 +174,7 @@ class Hazard:
         return Hazard, (self._roster, self._slot, self.entity)
 
     def as_data(self) -> str:
+        """Internal: what stands for it in hashes and replays."""
         return f"threat-{self.entity}"
 
     @property
@@ -179,7 +184,7 @@ class Hazard:
 
     @property
     def damage(self) -> float:
-        """A tick, where its heat peaks; or once, for a blast."""
+        """The damage that it does at its centre: each tick, or once for a blast."""
         return float(self._read("damage"))
 
     @property

@@ -22,10 +22,10 @@ _SPARE_ROWS = {"plan_count": 48, "term_count": 512, "node_count": 256}
 
 
 class Forecast(Controls):
-    """A battle built from what one team knows, from `Headquarters.imagine`. Nothing in it leads back to the truth.
+    """A battle to try plans in, from `Headquarters.imagine`. It holds only what one team knows.
 
-    It has a Simulation's methods for changing a battle, for any team: `spawn` adds an enemy that is only guessed at.
-    It never ends, so that every plan is judged after the same time.
+    It has a Simulation's methods for changing a battle, for any team: `spawn` adds an enemy that is only guessed at. It
+    never ends, so that every plan can be judged after the same time. It cannot be kept between a commander's calls.
     """
 
     def __init__(self, truth: Battle, team: int, assume: str | Behaviour | Tree) -> None:
@@ -51,12 +51,12 @@ class Forecast(Controls):
 
     @property
     def tick(self) -> int:
-        """The last tick run. It begins as the real one."""
+        """The last tick run. It starts at the real battle's tick."""
         return self._battle.tick
 
     @property
     def units(self) -> list[Unit]:
-        """The living, of every team. They have the names that they have in the real battle."""
+        """The living units of every team. They have the names that they have in the real battle."""
         return self._battle.units
 
     @property
@@ -65,21 +65,22 @@ class Forecast(Controls):
         return self.roster.scores()
 
     def command(self, command: Command) -> Any:
-        """Carry out a command. None is kept, as a forecast is never run again from its start."""
+        """Carry out `command`. It is not recorded, as a forecast is never run again from its start."""
         self.roster.forget_layers()
         return carry_out(command, self._battle)
 
     def run(self, ticks: int) -> None:
-        """Run so many ticks."""
+        """Advance the forecast by `ticks`."""
         last = self.tick + as_ticks(ticks, "ticks")
         while self.tick < last:
             Runner(self._battle).run(last - self.tick, with_result=False)
 
     @contextlib.contextmanager
     def trial(self, seed: int | None = None) -> Iterator[None]:
-        """All that is done inside `with forecast.trial():` is undone at its end. Trials can be nested.
+        """Undo, at its end, all that is done inside `with forecast.trial():`. Trials can be nested.
 
-        A `seed` gives other dice. Plans that are tried on the same seed have the same luck, so they compare better.
+        A `seed` gives other random numbers. Plans that are tried on the same seed have the same luck, so they compare
+        better. It raises DefiladeError if a generator is running in the forecast; use trees there.
         """
         if any(script.generator for script in self._battle.minds.scripts.values()):
             raise DefiladeError("a trial cannot begin while a generator runs in the forecast; use trees there")

@@ -11,10 +11,14 @@ _FIGURES = ("alive", "lost", "damage_taken", "damage_dealt", "shots", "hits", "s
 
 @dataclass(frozen=True)
 class Result:
-    """`reason` is "elimination", "objective", "time", "done", or what was passed to `end`.
+    """How a battle ended, from `Simulation.run`.
 
-    `winner` is None in a draw. Allies win together: `winners` has them all, and `winner` is the first in the scenario.
-    `hash` is the state hash at that moment. `teams` has each team's figures, by name.
+    - `winner` is a team's name, or None in a draw. Allies win together: `winners` has them all, and `winner` is the
+      first of them in the scenario.
+    - `reason` is "elimination", "objective", "time", "done", or what was passed to `end`.
+    - `ticks` is how long it took, and `hash` is the state hash at that moment.
+    - `teams` has each team's alive, lost, damage_taken, damage_dealt, shots, hits and score, as in
+      `result.teams["blue"]["alive"]`.
     """
 
     winner: str | None

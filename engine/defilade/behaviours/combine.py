@@ -19,26 +19,42 @@ class Option(NamedTuple):
 
 
 def when(condition: Callable[[Unit], object], action: Action) -> Option:
-    """For `priority`: `action` can act while `condition` is true."""
+    """An option for `priority`: `action` may run while `condition` is true. Both are functions of the unit.
+
+    This is for generators. A behaviour tree uses `tree.when`.
+    """
     return Option(condition, action)
 
 
 def sequence(unit: Unit, *actions: Action) -> Script:
-    """Each in turn."""
+    """Run `actions` one after another for `unit`, however each ends. Use it with `yield from`.
+
+    An action is a function from a unit to a generator or a tree, such as `stock.assault`.
+    """
     for action in actions:
         yield from action(unit)
 
 
 def wait_for(unit: Unit, signal: str) -> Script:
-    """Stay and shoot until the squad signals."""
+    """Make `unit` stay and shoot until it gets the signal named `signal`. Use it with `yield from`."""
     while not unit.heard(signal):
         yield wait(until=Event.SIGNAL)
 
 
 def priority(unit: Unit, *options: Option | Action, every: int = 10) -> Script:
-    """The first that can act, acts; one that is cut short runs its `finally` blocks. It never ends.
+    """Run the first of `options` that can act for `unit`, interrupting any later one. Use it with `yield from`.
 
-    It looks again when an order ends, on any interrupt, and `every` so many ticks.
+    An option is `when(condition, action)`, or a bare action: a function from a unit to a generator or a tree. One that
+    is interrupted runs its `finally` blocks, and one that ends in the tick that it began is skipped for that tick.
+
+    It never ends. It chooses again when an order ends, when the unit is hurt, sees or loses an enemy, hears a noise or
+    gets a signal, and `every` so many ticks.
+
+    >>> import defilade as dl
+    >>> @dl.behaviour
+    ... def careful(unit):
+    ...     flee = dl.when(lambda unit: unit.health < 30, dl.stock.retreat)
+    ...     yield from dl.priority(unit, flee, dl.stock.assault)
     """
     listed = [option if isinstance(option, tuple) else Option(bool, option) for option in options]
 
@@ -54,7 +70,11 @@ def priority(unit: Unit, *options: Option | Action, every: int = 10) -> Script:
 def utility(
     unit: Unit, *options: tuple[Callable[[Unit], float], Action], margin: float = 0.1, every: int = 10
 ) -> Script:
-    """Of pairs (score, action), the highest score acts, until another beats it by `margin`. It never ends."""
+    """Run the highest scoring of `options` for `unit`, until another beats it by `margin`. Use it with `yield from`.
+
+    An option is a pair (score, action), both functions of the unit. It never ends. It chooses again when `priority`
+    would, which includes `every` so many ticks.
+    """
 
     def choose(running: int, passed_over: Container[int]) -> int:
         scores = [score(unit) + (margin if number == running else 0) for number, (score, _) in enumerate(options)]

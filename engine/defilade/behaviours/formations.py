@@ -10,13 +10,17 @@ from defilade.grid.checks import as_number
 
 
 def march(goal: Goal, formation: Formation = "column", spacing: int = 2, **limits: Unpack[Limits]) -> Order:
-    """Go to `goal` in a "column", "line" or "wedge", shooting on the way, with those of the squad that have this order.
+    """An order to go to `goal` in formation with the squad mates that have the same order, shooting on the way.
 
-    `spacing` is the steps between neighbours, from 1 to 6. The shape turns with the route, narrows to pass doors and
-    bridges, and keeps to the pace of its slowest unit. All are DONE together, in formation with their leader on the
-    goal. If there is no way, they go as near as they can and are FAILED, as is at once a unit that has no speed.
+    `formation` is "column", "line" or "wedge", and `spacing` is the steps between neighbours, from 1 to 6. The shape
+    turns with the route, narrows to pass doors and bridges, and keeps to the pace of its slowest unit.
 
-    A squad has one formation at a time. Until that ends, a unit with another goal, shape or spacing goes as by `move`.
+    All are DONE together, in formation with their leader on the goal. If there is no way, they go as near as they can
+    and are FAILED. A unit that has no speed is FAILED at once. A squad has one formation at a time: until that ends, a
+    unit with another goal, shape or spacing goes as by `move`.
+
+    It ends early on any event in `until`, or with TIMEOUT after `ticks`. `fire=False` holds fire, and `sneak=True`
+    moves silently at half speed; see `Order`. `together` is refused, as a march always keeps together.
     """
     if not isinstance(formation, str) or formation not in FORMATIONS:
         raise DefiladeError(unknown("formation", formation, FORMATIONS))

@@ -45,10 +45,10 @@ class OrderData(Struct, frozen=True):
 
 
 class Tree(Struct, frozen=True, cache_hash=True):
-    """A behaviour as data, made with the functions of `defilade.tree`. It runs compiled, and is copied for free.
+    """A behaviour tree, made with the functions of `defilade.tree`. It runs compiled, and costs nothing to copy.
 
-    Return one from a `@behaviour` function, or pass one to `assign`. In a generator, `yield from` runs it to its
-    end, and gives `Event.DONE` if it succeeded or else `Event.FAILED`.
+    Return one from a `@behaviour` function, or pass one to `assign`. In a generator, `yield from` runs it to its end,
+    and gives `Event.DONE` if it succeeded or else `Event.FAILED`.
     """
 
     is_immutable: ClassVar[bool] = True
@@ -87,4 +87,5 @@ class Tree(Struct, frozen=True, cache_hash=True):
         return f"<Tree {self.name or NODE_NAMES[self.kind]}>"
 
     def as_data(self) -> str:
+        """Internal: what stands for it in hashes and replays."""
         return repr(self)

@@ -1,15 +1,4 @@
-"""The orders that a script yields, or a tree holds. Compiled systems carry them out.
-
-A goal is an (x, y), or GOAL, HOME, SELF, TARGET or NOISE, which is read when the order is given.
-
-Every order takes:
-
-- `until`: events that end it early, such as `Event.HURT | Event.ENEMY_SEEN`;
-- `ticks`: a time after which it ends with `Event.TIMEOUT`;
-- `fire`: False to hold fire, or a way to pick targets in place of the squad's;
-- `sneak`, if it can move: True to go at half speed, without a sound;
-- `together`, if it can move: True to slow down when it is ahead of others who keep together and are going the same way.
-"""
+"""The orders that a script yields, or a tree holds. Compiled systems carry them out."""
 
 import math
 import numbers
@@ -39,6 +28,7 @@ FIRING_POSITION = Query(
     range_to(TARGET).near(0.75, 0.5),
     name="firing position",
 )
+"""The query that `attack`, `advance` and `hunt` use by default: a nearby cell with a shot, cover and little threat."""
 
 
 Goal = PointLike | Anchor
@@ -46,7 +36,30 @@ Target = Enemy | Unit | Anchor
 
 
 class Order(NamedTuple):
-    """What `wait`, `move`, `attack`, `use` and the rest give. Yield it, or put it in a tree."""
+    """One thing for a unit to do, from `wait`, `move`, `attack` and the like. Making one has no effect.
+
+    Yield it from a generator, put it in a tree, or pass it to `Simulation.order`. A `yield` gives back the `Event` that
+    ended it: DONE, FAILED, TIMEOUT, or one of `until`. Orders take these keywords:
+
+    - `until`: events that end it early, such as `Event.HURT | Event.ENEMY_SEEN`.
+    - `ticks`: a time limit, after which it ends with TIMEOUT.
+    - `fire`: False holds fire. "nearest", "weakest", "random", "focus" or "deadliest" replaces the squad's targeting.
+    - `sneak`: True moves at half speed, without a sound.
+    - `together`: True slows the unit while it is ahead of friends who also have `together` and are going the same way.
+
+    A goal is an (x, y), or a place such as GOAL, HOME or TARGET, which is read when the order is given. A bad argument
+    raises DefiladeError.
+
+    >>> import defilade as dl
+    >>> sim = dl.Simulation(dl.parse_scenario('''
+    ...     map.rows = "........"
+    ...     units.scout = {}
+    ...     teams.blue.squads = [{ unit = "scout", area = [0, 0, 1, 1] }]
+    ... '''))
+    >>> sim.order("blue-1", dl.move((5, 0), sneak=True, ticks=100))
+    >>> sim.run().reason, sim.unit("blue-1").position
+    ('done', (5, 0))
+    """
 
     kind: int
     goal: Goal | None
@@ -69,6 +82,7 @@ class Order(NamedTuple):
 
 
 Script = Generator[Order, Event, Any]
+"""The return type of a generator behaviour. It yields Orders, and each `yield` gives the Event that ended one."""
 
 
 class Limits(TypedDict, total=False):
@@ -127,54 +141,97 @@ def _required(value: Any, name: str) -> Any:
 
 
 def wait(ticks: float | None = None, *, until: Event | None = None, fire: bool | Targeting = True) -> Order:
-    """Stay here and shoot. DONE after `ticks`."""
+    """An order to stay here and shoot. It is DONE after `ticks`, and by default never.
+
+    It ends early on any event in `until`. `fire=False` holds fire; see `Order`.
+    """
     return Order(components.WAIT, None, 0, NOBODY, None, 0, *_limits(until, ticks, fire))
 
 
 def move(goal: Goal, *, within: float = 0, **limits: Unpack[Limits]) -> Order:
-    """Go to `goal`, shooting on the way; if friends are there, to the nearest free cell.
+    """An order to go to `goal`, an (x, y) or a place such as HOME, by a route that avoids heat, shooting on the way.
 
-    DONE on arrival. If there is no way, it goes as near as it can and is FAILED.
+    It is DONE on arrival, or once the unit is `within` that many cells of the goal. If friends fill the goal, the
+    nearest free cell counts. If there is no way, it goes as near as it can and is FAILED.
+
+    It ends early on any event in `until`, or with TIMEOUT after `ticks`. `fire=False` holds fire, `sneak=True` moves
+    silently at half speed, and `together=True` keeps pace with friends; see `Order`.
     """
     reach = reach_of(as_number(within, "within")) if within else 0
     return _order(components.MOVE, _required(goal, "the goal"), reach, NOBODY, None, 0, **limits)
 
 
 def take(query: Query, *, target: Target | None = None, goal: Goal | None = None, **limits: Unpack[Limits]) -> Order:
-    """Claim the query's best cell and go there. DONE on arrival; FAILED at once if none is found."""
+    """An order to claim the best cell of `query` and go there. DONE on arrival; FAILED at once if no cell passes.
+
+    In the query, TARGET stands for `target`, by default the nearest known enemy. GOAL stands for `goal`, by default the
+    unit's.
+
+    It ends early on any event in `until`, or with TIMEOUT after `ticks`. `fire=False` holds fire, `sneak=True` moves
+    silently at half speed, and `together=True` keeps pace with friends; see `Order`.
+    """
     return _order(components.TAKE, goal, 0, target_code(target), _required(query, "the query"), 0, **limits)
 
 
 def hold(query: Query, *, goal: Goal | None = None, every: int = 20, **limits: Unpack[Limits]) -> Order:
-    """Keep to the query's best cell, asking again `every` so many ticks. It does not end by itself."""
+    """An order to stay on the best cell of `query`, which is run again `every` so many ticks. It never ends by itself.
+
+    In the query, GOAL stands for `goal`, by default the unit's.
+
+    It ends early on any event in `until`, or with TIMEOUT after `ticks`. `fire=False` holds fire, `sneak=True` moves
+    silently at half speed, and `together=True` keeps pace with friends; see `Order`.
+    """
     return _fight(components.HOLD, goal, NOBODY, query, every, limits)
 
 
 def attack(enemy: Target, *, position: Query = FIRING_POSITION, every: int = 20, **limits: Unpack[Limits]) -> Order:
-    """Close with one enemy and shoot it. DONE when it is seen to die; FAILED when it is lost or given up on.
+    """An order to close with one `enemy` and shoot it. DONE when it is seen to die; FAILED when lost or given up on.
 
-    TARGET stands for the known enemy that `hunt` would choose.
+    `enemy` is one of `unit.enemies`, or TARGET for the one that `hunt` would choose. In a tree it must be TARGET. The
+    query `position` chooses where to shoot from, `every` so many ticks.
+
+    It ends early on any event in `until`, or with TIMEOUT after `ticks`. `fire=False` holds fire, `sneak=True` moves
+    silently at half speed, and `together=True` keeps pace with friends; see `Order`.
     """
     return _fight(components.ATTACK, None, target_code(_required(enemy, "the enemy")), position, every, limits)
 
 
 def advance(goal: Goal, *, position: Query = FIRING_POSITION, every: int = 20, **limits: Unpack[Limits]) -> Order:
-    """Fight to `goal`: like `move`, but it first deals with each enemy that it comes near."""
+    """An order to attack-move: go to `goal`, but first fight each known enemy near the way.
+
+    It is DONE on arrival. If there is no way, it goes as near as it can and is FAILED. The query `position` chooses
+    where to shoot from, `every` so many ticks.
+
+    It ends early on any event in `until`, or with TIMEOUT after `ticks`. `fire=False` holds fire, `sneak=True` moves
+    silently at half speed, and `together=True` keeps pace with friends; see `Order`.
+    """
     return _fight(components.ADVANCE, _required(goal, "the goal"), NOBODY, position, every, limits)
 
 
 def hunt(*, position: Query = FIRING_POSITION, every: int = 20, **limits: Unpack[Limits]) -> Order:
-    """Fight the nearest enemy that it can get a shot at, or else search the map. DONE only with no other side."""
+    """An order to fight the nearest enemy that the unit can get a shot at, or else to search the map for one.
+
+    It is DONE only if there is no other side to fight. The query `position` chooses where to shoot from, `every` so
+    many ticks.
+
+    It ends early on any event in `until`, or with TIMEOUT after `ticks`. `fire=False` holds fire, `sneak=True` moves
+    silently at half speed, and `together=True` keeps pace with friends; see `Order`.
+    """
     return _fight(components.HUNT, None, NOBODY, position, every, limits)
 
 
 def use(weapon: str, at: Goal | Target = TARGET, **limits: Unpack[Limits]) -> Order:
-    """Use one of the unit's weapons once: throw a grenade or smoke, heal, or fire. `at` is a place or a unit.
+    """An order to use the weapon named `weapon` once: to throw a grenade or smoke, to heal, or to fire.
 
-    It first goes to the nearest cell from which it can, turns, and waits for the weapon to be ready. Then it is
-    DONE. It is FAILED if the unit has no such weapon left, or can get no shot. For a weapon that heals, TARGET is
-    the friend within the unit's sight range, or itself, that has the least share of its health. For a grenade it is
-    the enemy in range at whom it would do most, or else the nearest.
+    `at` is a place or a unit. For a weapon that heals, TARGET is whoever has the least share of their health, of the
+    unit and the friends within its sight range. For a grenade it is the enemy in range where it would do most damage,
+    or else the nearest.
+
+    The unit goes to the nearest cell with a shot, turns, waits for the weapon to be ready, and uses it. Then it is
+    DONE. It is FAILED if the unit has no such weapon left, or can get no shot.
+
+    It ends early on any event in `until`, or with TIMEOUT after `ticks`. `fire=False` holds fire, `sneak=True` moves
+    silently at half speed, and `together=True` keeps pace with friends; see `Order`.
     """
     if not isinstance(weapon, str) or not weapon:
         raise DefiladeError(f"use takes a weapon's name, not {weapon!r}")
@@ -183,9 +240,12 @@ def use(weapon: str, at: Goal | Target = TARGET, **limits: Unpack[Limits]) -> Or
 
 
 def face(towards: Compass | float | Goal | Target, **limits: Unpack[Limits]) -> Order:
-    """Stop and turn: to a direction such as "north", to degrees clockwise from east, or to a place or a unit.
+    """An order to stop and turn `towards` a direction such as "north", degrees clockwise from east, a place or a unit.
 
-    DONE once it faces that way. It turns back to it after each distraction, for as long as it stays on that cell.
+    It is DONE once the unit faces that way. For as long as it stays on that cell, it turns back after each distraction.
+
+    It ends early on any event in `until`, or with TIMEOUT after `ticks`. `fire=False` holds fire; see `Order`. `sneak`
+    and `together` are accepted, but the unit does not move.
     """
     if isinstance(towards, str | numbers.Real):
         return _order(components.FACE, None, as_heading(towards) + 1, NOBODY, None, 0, **limits)
@@ -194,9 +254,13 @@ def face(towards: Compass | float | Goal | Target, **limits: Unpack[Limits]) -> 
 
 
 def open_door(at: Goal, **limits: Unpack[Limits]) -> Order:
-    """Go up to a door and open it, without going through. DONE once it is open; FAILED if the unit may not open it.
+    """An order to go up to the door `at` an (x, y) and open it, without going through.
 
-    No order is needed to open the doors on a route.
+    It is DONE once the door is open, and FAILED if the unit's type may not open it. Doors on a unit's route need no
+    order.
+
+    It ends early on any event in `until`, or with TIMEOUT after `ticks`. `fire=False` holds fire, `sneak=True` moves
+    silently at half speed, and `together=True` keeps pace with friends; see `Order`.
     """
     return _order(components.OPEN, _required(at, "the door"), 0, NOBODY, None, 0, **limits)
 

@@ -19,10 +19,18 @@ def _mark(marked: Marked, name: str, value: object) -> Marked:
 
 
 def component(cls: type[Marked]) -> type[Marked]:
-    """Let scenarios set this dataclass on units, by its name. It is part of copies, replays and the state hash.
+    """Mark the dataclass `cls` as a component, which scenarios can set on units by its name.
+
+    It is part of copies, replays and the state hash. A class that is not a dataclass raises DefiladeError.
 
     On an entity that is not a unit, the viewer and plots draw it if it has a field `at`, `position` or `area`. Fields
-    called `radius`, `colour`, `team` and `known_to` say how, and in whose belief.
+    called `radius`, `colour`, `team` and `known_to` say how it looks, and which teams' views show it.
+
+    >>> import dataclasses
+    >>> @component
+    ... @dataclasses.dataclass
+    ... class Shield:  # in TOML: components = { Shield = { charge = 300 } }
+    ...     charge: float = 100
     """
     if not dataclasses.is_dataclass(cls):
         raise DefiladeError(f"component {cls.__name__} must be a dataclass: put @dataclass below @component")
@@ -30,7 +38,16 @@ def component(cls: type[Marked]) -> type[Marked]:
 
 
 def system(phase: Phase) -> Callable[[Marked], Marked]:
-    """Run a function of a `Battle`, or an `esper.Processor` class, each tick after the engine's own in `phase`."""
+    """Mark a function of a `Battle`, or an `esper.Processor` class, to run each tick after the engine's own `phase`.
+
+    In order, the phases are "terrain", "roster", "threats", "perception", "influence", "decisions", "navigation",
+    "movement", "combat" and "outcome". Put it in one of a scenario's `scripts`, or pass it in `using`.
+
+    >>> @system("outcome")
+    ... def regenerate(battle):
+    ...     for unit in battle.units:
+    ...         battle.heal(unit, 0.5)
+    """
     if phase not in PHASES:
         raise DefiladeError(unknown("phase", getattr(phase, "__name__", phase), PHASES))
 
@@ -41,7 +58,11 @@ def system(phase: Phase) -> Callable[[Marked], Marked]:
 
 
 def team_layer(function: Callable[[Team], Marked]) -> Callable[[Team], Marked]:
-    """Offer a function from a `Team` to an array [y, x] as a layer, by its name."""
+    """Mark `function`, from a `Team` to an array [y, x], as a layer that queries and scripts can read by its name.
+
+    It is called only when the layer is needed, and at most once a tick for each team. The name of a built-in layer
+    raises DefiladeError.
+    """
     if function.__name__ in BUILT_IN_LAYERS:
         raise DefiladeError(f"there is already a layer called {function.__name__!r}")
     return _mark(function, "defilade_layer", True)

@@ -26,11 +26,27 @@ def behaviour(function: Marked, /) -> Marked: ...
 @overload
 def behaviour(*, needs_goal: bool = False, per_type: bool = False) -> Callable[[Marked], Marked]: ...
 def behaviour(function: Any = None, /, *, needs_goal: bool = False, per_type: bool = False) -> Any:
-    """Let scenarios name this function. It takes a `Unit`, then the squad's `params`.
+    """Mark `function` as a behaviour, which scenarios can name. It takes a `Unit`, then the squad's `params`.
 
-    Either it is a generator that yields orders, or it returns a behaviour tree, and is called once for each unit.
-    With `needs_goal`, a unit that has no goal is refused. `per_type` promises that units get the same tree if they
-    agree in squad, type, goal and targeting, so that it need be called for only one of them.
+    It is called once for each unit, and is either a generator that yields orders or a function that returns a tree.
+
+    - `needs_goal`: a unit that has no goal is refused.
+    - `per_type`: a promise that units get the same tree if they have the same squad, type, goal and targeting. It is
+      then called for only one of them, so large armies start sooner. It does not affect generators.
+
+    >>> import defilade as dl
+    >>> @dl.behaviour(needs_goal=True)
+    ... def there_and_back(unit):
+    ...     outcome = yield dl.move(unit.goal)
+    ...     print(outcome, "at", unit.position)
+    ...     yield dl.move(unit.home)
+    >>> scenario = dl.parse_scenario('''
+    ...     map.rows = "........"
+    ...     units.scout = {}
+    ...     teams.blue.squads = [{ unit = "scout", area = [0, 0, 1, 1], behaviour = "there_and_back", goal = [7, 0] }]
+    ... ''', using=[there_and_back])
+    >>> result = dl.Simulation(scenario).run()
+    DONE at (7, 0)
     """
 
     def mark(function: Any) -> Any:

@@ -1,7 +1,8 @@
 """Behaviour trees: behaviours as data, which run compiled and cost nothing to copy.
 
 A child is a tree, an order, or a condition. An order succeeds unless it ends with `Event.FAILED`, and a condition
-succeeds if it holds. When the whole tree ends, its unit stays and fires.
+succeeds if it holds. When the whole tree ends, its unit stays and fires. A tree outlives any one enemy, so an order
+in it can aim at TARGET or at a place; one that names a particular unit raises DefiladeError.
 
 >>> import defilade as dl
 >>> COVER = dl.Query(dl.reachable(8), 4 * dl.cover_from(), -dl.layer("threat"), name="cover")
@@ -46,53 +47,57 @@ def _trees(children: Iterable[object]) -> tuple[Tree, ...]:
 
 
 def sequence(*children: Child) -> Tree:
-    """Each in turn. It fails as soon as one fails."""
+    """Run `children` one after another. It fails as soon as one fails, and succeeds after the last."""
     return Tree(nodes.SEQUENCE, _trees(children))
 
 
 def fallback(*children: Child) -> Tree:
-    """Each in turn until one succeeds. It fails if they all do."""
+    """Try `children` one after another until one succeeds. It fails if they all do. It is also known as a selector."""
     return Tree(nodes.FALLBACK, _trees(children))
 
 
 def attempt(child: Child) -> Tree:
-    """`child`, which counts as a success however it ends."""
+    """Run `child`, and succeed however that ends."""
     return Tree(nodes.ATTEMPT, (_tree(child),))
 
 
 def branch(condition: Condition | Term, then: Child, otherwise: Child | None = None) -> Tree:
-    """Test `condition` once, and run one child or the other. With nothing to run, it succeeds."""
+    """Test `condition` once. Run `then` if it holds, and else `otherwise`. With nothing to run, it succeeds."""
     children = _trees([then] if otherwise is None else [then, otherwise])
     return Tree(nodes.BRANCH, children, condition=as_condition(condition))
 
 
 def when(condition: Condition | Term, child: Child, *, every: int = 10) -> Tree:
-    """`child` for as long as `condition` holds; it fails when that does not.
+    """Run `child` for as long as `condition` holds, and fail as soon as it does not.
 
-    It looks again when an order ends, when the unit is hurt, sees or loses an enemy or gets a signal, and `every`
-    so many ticks.
+    It tests again when an order ends, when the unit is hurt, sees or loses an enemy, hears a noise or gets a signal,
+    and `every` so many ticks.
     """
     return Tree(nodes.WHEN, (_tree(child),), condition=as_condition(condition), number=as_ticks(every, "every", 1))
 
 
 def repeat(child: Child, *, until: Condition | Term | None = None) -> Tree:
-    """`child` again and again, however it ends, and at most once a tick. It succeeds if `until` holds after a run."""
+    """Run `child` again and again, however it ends, and at most once a tick. Succeed if `until` holds after a run."""
     return Tree(nodes.REPEAT, (_tree(child),), condition=None if until is None else as_condition(until))
 
 
 def priority(*options: Child, every: int = 10) -> Tree:
-    """The first option that can act, acts, and cuts short any below it. It looks again as `when` does.
+    """Run the first of `options` that can act, interrupting any later one.
 
-    One that ends in the tick that it began is passed over for that tick. If none can act the unit stays and fires,
-    or, inside another priority list or utility choice, this one fails. Otherwise it never ends.
+    It chooses again whenever `when` would test again, which includes `every` so many ticks. An option that ends in the
+    tick that it began is skipped for that tick.
+
+    If none can act the unit stays and fires, or, inside another `priority` or `utility`, this one fails. Otherwise it
+    never ends.
     """
     return Tree(nodes.PRIORITY, _trees(options), number=as_ticks(every, "every", 1))
 
 
 def utility(*options: tuple[Term | float | list[Term], Child], margin: float = 0.1, every: int = 10) -> Tree:
-    """Of pairs (score, child), the highest score acts until another beats it by `margin`; otherwise as `priority`.
+    """Run the highest scoring of `options`, which are pairs (score, child), until another beats it by `margin`.
 
-    A score is a number, a term such as `2 * health()`, or a list of terms to add up.
+    A score is a number, a term such as `2 * health()`, or a list of terms to add up. Like `priority`, it chooses again
+    on news and `every` so many ticks, and does not end.
     """
     children = []
     for option in options:
@@ -113,21 +118,21 @@ def take_turns(child: Child, *, groups: int = 2) -> Tree:
 
 
 def named(name: str, child: Child) -> Tree:
-    """`child`, with a name that `why` and the inspector show while it runs."""
+    """Run `child` under a `name`, which `why` and the viewer's inspector show."""
     return Tree(nodes.NAMED, (_tree(child),), name=str(name))
 
 
 def signal(name: str) -> Tree:
-    """Tell the whole squad, the sender too, and succeed. It arrives next tick; test it with `heard(name)`."""
+    """Send the signal `name` to the whole squad, the sender too, and succeed. `heard(name)` holds from next tick."""
     return Tree(nodes.SEND, name=str(name))
 
 
 def forget(name: str) -> Tree:
-    """Clear `heard(name)` for this unit, and succeed."""
+    """Forget the signal `name`, so that `heard(name)` no longer holds for this unit, and succeed."""
     return Tree(nodes.FORGET, name=str(name))
 
 
 def wait_for(name: str) -> Tree:
-    """Stay and fire until this signal has come, and then forget it."""
+    """Stay and fire until the signal `name` has come. Then forget it, and succeed."""
     listen = repeat(wait(until=Event.SIGNAL), until=heard(name))
     return named(f"wait_for({name})", sequence(fallback(heard(name), listen), forget(name)))

@@ -67,7 +67,13 @@ class Noise(NamedTuple):
 
 
 class Enemy(NamedTuple):
-    """An enemy as the team last knew it. It is a snapshot: ask again after a `yield`."""
+    """An enemy as the team last knew it. It is a snapshot: ask again after a `yield`.
+
+    - `team`, `type_name` and `type` say what it is, and `key` is a number that no other unit of the battle has.
+    - `position` is an (x, y), `facing` is a step such as (1, 0) for east, and `health` is in points.
+    - `visible` is whether the team sees it now, and `age` is the ticks since it was last seen or heard.
+    - `uncertainty` is the most cells by which `position` was then wrong, if it was only heard.
+    """
 
     key: int
     team: str
@@ -77,15 +83,16 @@ class Enemy(NamedTuple):
     facing: Point
     health: float
     visible: bool
-    age: int  # ticks since it was seen or heard
-    uncertainty: int = 0  # if it was only heard, the most cells by which `position` was then out
+    age: int
+    uncertainty: int = 0
 
     @property
     def name(self) -> str:
-        """Such as "red-3"."""
+        """Its team and number, such as "red-3"."""
         return f"{self.team}-{self.key >> TEAM_BITS}"
 
     def as_data(self) -> list[Any]:
+        """Internal: what stands for it in hashes and replays."""
         return [self.name, *self[4:]]
 
 
@@ -127,6 +134,7 @@ class _Group:
         return type(self), (self._roster, self.name)
 
     def as_data(self) -> str:
+        """Internal: what stands for it in hashes and replays."""
         return self.name
 
     @property
@@ -135,11 +143,12 @@ class _Group:
 
     @property
     def group(self) -> Group:
+        """Internal: how commands refer to it."""
         return self._kind, self.name
 
     @property
     def board(self) -> dict[Any, Any]:
-        """A blackboard that all its units share."""
+        """Its blackboard: a dict that all its units share. It is part of copies and of the state hash."""
         roster = self._roster
         if not (roster.state.in_tick or roster.is_orphan):
             roster.battle.watch_board(self.group)
@@ -164,7 +173,7 @@ class _Group:
 
     @property
     def units(self) -> list["Unit"]:
-        """The living, in the order that they joined the battle."""
+        """Its living units, in the order that they joined the battle."""
         roster = self._roster
         alive = roster.state.columns.health.alive
         return [Unit(roster, key) for key, slot in roster.members(self._kind, self._number) if alive[slot]]
@@ -176,7 +185,10 @@ def _hash_of(name: str) -> int:
 
 
 class Team(_Group):
-    """A live view of one team, and of what it knows. Two views of one team are equal."""
+    """A live view of one team and of what it knows, from `unit.team` or `sim.team(name)`.
+
+    Its `name` is the scenario's. Two views of one team are equal.
+    """
 
     __slots__ = ()
     _kind = "team"
@@ -191,14 +203,14 @@ class Team(_Group):
 
     @property
     def squads(self) -> list["Squad"]:
-        """All that it has had, in order."""
+        """Every squad that it has had, in order, even those with no unit left."""
         roster = self._roster
         numbers = np.flatnonzero(roster.state.in_use("squads")["team"] == self._number)
         return [Squad(roster, roster.librarian.catalogue.squad_names[number]) for number in numbers]
 
     @property
     def enemies(self) -> list[Enemy]:
-        """Those that the team sees or remembers."""
+        """The enemies that the team sees or remembers."""
         roster, team = self._roster, self._number
         known = roster.state.in_use("contacts")["known"][team :: len(roster.model.team_names)]
         return [_enemy(roster, team, slot) for slot in known.nonzero()[0].tolist()]
@@ -238,29 +250,44 @@ class Team(_Group):
 
     @property
     def events(self) -> list[BattleEvent]:
-        """Those of the last whole tick that the team could know of. A source that it could not know is None."""
+        """The events of the last whole tick that the team could know of. A source that it could not know is None."""
         return self._roster.events(team=self._number)
 
     def layer(self, name: str) -> F64:
-        """A read-only array [y, x], made once a tick at most."""
+        """The layer called `name`, as a read-only array [y, x] made from what the team knows, at most once a tick.
+
+        The built-in ones are "threat", "danger", "terrain", "elevation", "dead_ground", "friendly", "front",
+        "exposure", "cover", "lost" and "visible"; `defilade.layer` describes them. An unknown name raises
+        DefiladeError.
+        """
         return self._roster.layers.get(self._number, name)
 
 
 class Squad(_Group):
-    """A live view of one squad. Two views of one squad are equal."""
+    """A live view of one squad, from `unit.squad` or `sim.squad(name)`. It has a `name`; two views of one are equal."""
 
     __slots__ = ()
     _kind = "squad"
 
     def signal(self, name: str, data: Any = None) -> None:
-        """Tell the whole squad, the sender too. It arrives next tick; see `Unit.heard` and `Unit.message`."""
+        """Send the signal `name`, with any `data`, to the whole squad, the sender too.
+
+        It arrives next tick: `Unit.heard(name)` is then true, and `Unit.message(name)` gives the data.
+        """
         self._roster.battle.signal(self, name, data)
 
 
 class Unit:
-    """A live view of one unit. Two views of one unit are equal.
+    """A live view of one unit: what a behaviour is given, and what `sim.unit(name)` returns.
 
-    Once the unit is removed, `alive` is false and `name` still answers; anything else raises a DefiladeError.
+    It shows only what the unit's team knows. Two views of one unit are equal. Once the unit is removed, `alive` is
+    false and `name` still answers; anything else raises a DefiladeError.
+
+    >>> import defilade as dl, defilade_scenarios
+    >>> sim = dl.Simulation(dl.load_scenario(defilade_scenarios.find("flank")))
+    >>> unit = sim.unit("blue-1")
+    >>> unit.type_name, unit.health, unit.goal, unit.enemies
+    ('rifleman', 100.0, (47, 20), [])
     """
 
     __slots__ = ("_roster", "key")
@@ -281,6 +308,7 @@ class Unit:
         return Unit, (self._roster, self.key)
 
     def as_data(self) -> str:
+        """Internal: what stands for it in hashes and replays."""
         return self.name
 
     @property
@@ -290,7 +318,7 @@ class Unit:
 
     @property
     def name(self) -> str:
-        """Such as "blue-3". No other unit of the battle ever has it."""
+        """Its team and number, such as "blue-3". No other unit of the battle ever has this name."""
         return self._roster.name_of(self.key)
 
     @property
@@ -312,12 +340,12 @@ class Unit:
 
     @property
     def index(self) -> int:
-        """Its place in its squad, from 0."""
+        """Its number within its squad, from 0."""
         return int(self._roster.state.columns.identity.index[self.slot])
 
     @property
     def type(self) -> UnitType:
-        """Its type as the scenario has it, before any `modify`."""
+        """Its type, before any `modify`. This has the keys of a scenario's unit, such as `speed` and `weapon`."""
         roster = self._roster
         kind: int = roster.state.columns.identity.kind[roster.slots[self.key]]
         return roster.model.types[kind]
@@ -329,12 +357,12 @@ class Unit:
 
     @property
     def home(self) -> Point:
-        """Where it began."""
+        """The (x, y) where it began."""
         return self._roster.point_at(self._roster.state.columns.identity.home[self.slot])
 
     @property
     def goal(self) -> Point | None:
-        """The goal that its squad has in the scenario, or that it was given by `spawn` or `assign`."""
+        """The (x, y) that the scenario gives its squad as a goal, or that `spawn` or `assign` gave it; or None."""
         goal = self._roster.state.columns.identity.goal[self.slot]
         return None if goal == NOWHERE else self._roster.point_at(goal)
 
@@ -345,7 +373,7 @@ class Unit:
 
     @property
     def random(self) -> random.Random:
-        """Its own generator, seeded from the battle's seed."""
+        """Its own random number generator, seeded from the battle's seed. Scripts should use no other."""
         self.slot  # noqa: B018  one that is gone must not get a new generator
         return self._roster.random_for(self.key)
 
@@ -376,7 +404,7 @@ class Unit:
 
     @property
     def weapons(self) -> dict[str, WeaponState]:
-        """Each of its type's, by name, spent ones too."""
+        """The `ammo`, `uses` and `cooldown` of each of its weapons, spent ones too, by the weapon's name."""
         return {name: self._weapon(self._roster.model.vocabulary.weapon_number(name)) for name in self.type.arsenal}
 
     @property
@@ -391,7 +419,7 @@ class Unit:
 
     @property
     def noise(self) -> Noise | None:
-        """The last that it heard, if any. A unit type needs `hearing` to hear."""
+        """The `position`, `cause` and `age` of the last noise that it heard, or None. Its type needs `hearing`."""
         roster, slot = self._roster, self.slot
         hearing = roster.state.columns.hearing
         if not (roster.state.has_hearing and hearing.heard_at[slot]):
@@ -408,7 +436,7 @@ class Unit:
 
     @property
     def health(self) -> float:
-        """The damage that it can still take."""
+        """Its health in points: the damage that it can still take. `type.health` is the most."""
         roster = self._roster
         points: float = roster.state.columns.health.points[roster.slots[self.key]]
         return points
@@ -420,30 +448,30 @@ class Unit:
 
     @property
     def sees_enemy(self) -> bool:
-        """Whether it sees one with its own eyes."""
+        """Whether it sees an enemy with its own eyes."""
         roster = self._roster
         return bool(roster.state.columns.senses.sees_enemy[roster.slots[self.key]])
 
     @property
     def enemies(self) -> list[Enemy]:
-        """Those that the team sees or remembers, nearest first."""
+        """The enemies that its team sees or remembers, nearest first."""
         here = self.position
         return sorted(self.team.enemies, key=lambda enemy: math.dist(here, enemy.position))
 
     @property
     def nearest_enemy(self) -> Enemy | None:
-        """The nearest known enemy; one in view counts as half as far as one remembered."""
+        """The nearest known enemy, or None. One in view counts as half as far as one remembered."""
         state = self._roster.state
         slot = entry(_nearest_enemy, state, 0)(state, self.slot)
         return None if slot == NOBODY else _enemy(self._roster, self.key & TEAM_MASK, slot)
 
     def distance_to(self, other: "PointLike | Enemy | Unit") -> float:
-        """In a straight line."""
+        """The straight-line distance in cells to `other`: an (x, y), an Enemy or a Unit."""
         (x, y), (other_x, other_y) = self.position, getattr(other, "position", other)  # type: ignore[misc]
         return math.sqrt((x - other_x) * (x - other_x) + (y - other_y) * (y - other_y))
 
     def heard(self, signal: str) -> bool:
-        """Whether this signal has come since the unit last asked about it."""
+        """Whether the signal named `signal` has come since the unit last asked. Asking clears it."""
         librarian = self._roster.librarian
         if signal in librarian.catalogue.signals:
             heard, bit = self._roster.state.columns.alerts.heard, 1 << librarian.catalogue.signals.index(signal)
@@ -456,11 +484,11 @@ class Unit:
         return came
 
     def message(self, signal: str) -> Any:
-        """The data that last came with this signal, or None."""
+        """The data that last came with the signal named `signal`, or None."""
         return self._roster.messages.get(self.key, {}).get(signal)
 
     def layer(self, name: str, *, without_self: bool = False) -> F64:
-        """One of the team's layers. `without_self` takes the unit's own share out of "friendly"."""
+        """The team's layer called `name`, as `Team.layer`. `without_self` leaves this unit out of "friendly"."""
         layer = self.team.layer(name)
         if layer_term(name, without_self=without_self).measure == FRIENDS_LAYER and self.alive:
             layer = layer.copy()
@@ -468,17 +496,24 @@ class Unit:
         return layer
 
     def best(self, query: Query, *, target: Enemy | None = None, goal: PointLike | None = None) -> Point | None:
-        """The cell that `query` would choose, or None. It claims nothing; the orders `take` and `hold` do."""
+        """The (x, y) that `query` would choose, or None. It claims nothing; the orders `take` and `hold` do.
+
+        In the query, TARGET stands for `target`, one of `enemies`, and GOAL for `goal`. By default they are the nearest
+        known enemy and the unit's goal.
+        """
         roster, question = self._roster, self._question(query, target, goal)
         cell = entry(ask, roster.state, 0, 0, 0, 0, 0)(roster.state, *question, FINALISTS)
         return None if cell == NOWHERE else (cell % roster.width, cell // roster.width)
 
     def explain(self, query: Query, *, target: Enemy | None = None, goal: PointLike | None = None) -> Explanation:
-        """Each candidate's score, term by term, or the filter that rejected it."""
+        """What `best` would choose for `query`, `target` and `goal`, and why. Print it for a summary.
+
+        It has each candidate's score, term by term, or the filter that rejected it.
+        """
         return account_of(self._roster.state, query, *self._question(query, target, goal))
 
     def component(self, kind: builtins.type[Component]) -> Component | None:
-        """Its component of a plugin's class or a built-in one, if it has one."""
+        """Its component of the class `kind`, which is a plugin's or a built-in one such as `Health`; or None."""
         roster = self._roster
         components = roster.battle.world.entities.get(roster.state.columns.identity.entity[roster.slots[self.key]])
         return components.get(kind) if components else None

@@ -23,16 +23,22 @@ Own = Unit | Squad | Team | str | Iterable[Unit | Squad | str]
 
 
 class Objective(NamedTuple):
-    """An area to hold, as a team knows it now. It is a snapshot."""
+    """An area to hold, as a team knows it now. It is a snapshot, from `Headquarters.objectives`.
 
-    name: str  # the scenario's, or else "objective N", counted from 1
-    area: Area  # (x, y, width, height)
-    centre: Point  # its open cell nearest the middle
-    points: int  # that this team's side would score there each tick
-    holder: str | None  # the team that scored there in the last tick, which everyone is told
+    - `name` is the scenario's, or else "objective N", counted from 1.
+    - `area` is an (x, y, width, height), and `centre` is its open cell nearest the middle.
+    - `points` is what this team's side would score there each tick.
+    - `holder` is the team that scored there in the last tick, or None. Every team is told this.
+    """
+
+    name: str
+    area: Area
+    centre: Point
+    points: int
+    holder: str | None
 
     def contains(self, point: PointLike) -> bool:
-        """Whether an (x, y) is in its area."""
+        """Whether `point`, an (x, y), is in its area."""
         (left, top, width, height), (x, y) = self.area, np.asarray(point).tolist()
         return bool(left <= x < left + width and top <= y < top + height)
 
@@ -40,7 +46,8 @@ class Objective(NamedTuple):
 class Headquarters:
     """What a `@commander` is given. It shows only what the team knows, and commands only the team's own units.
 
-    `who` is the team, one of its squads or units, the name of one, or a list of those. The dead are passed over.
+    In its methods, `who` is the team, one of its squads or units, the name of one, or a list of those. Dead units are
+    skipped, and another team's raise DefiladeError.
     """
 
     __slots__ = ("_number", "_roster")
@@ -58,7 +65,7 @@ class Headquarters:
 
     @property
     def tick(self) -> int:
-        """The tick that is running. Units have looked round, and are about to decide."""
+        """The tick that is running. Sight is up to date, and units are about to decide what to do."""
         return self._roster.state.tick
 
     @property
@@ -68,7 +75,7 @@ class Headquarters:
 
     @property
     def objectives(self) -> list[Objective]:
-        """The scenario's, in order."""
+        """The scenario's objectives, in order."""
         roster, model, walkable = self._roster, self._roster.model, self.team.terrain.walkable
         side, found = model.allies_of(self._number), []
         specs = roster.battle.scenario.spec.objectives
@@ -97,20 +104,23 @@ class Headquarters:
 
     @property
     def memory(self) -> dict[Any, Any]:
-        """A dict that is the commander's alone, and lasts from call to call. It is copied and hashed."""
+        """A dict that only the commander sees, and that lasts from call to call. It is part of copies and the hash."""
         return self._roster.board(commander_board(self.team.name))
 
     @property
     def random(self) -> random.Random:
-        """The commander's own generator, seeded from the battle's seed."""
+        """The commander's own random number generator, seeded from the battle's seed."""
         return self._roster.random_for(commander_key(self._number))
 
     def think_in(self, ticks: int) -> None:
-        """Be called next after so many ticks, in place of the usual `every`."""
+        """Have the commander called next in `ticks`, at least 1, in place of its usual `every`."""
         self._roster.battle.staff.due[self._number] = self.tick + as_ticks(ticks, "ticks", 1)
 
     def order(self, who: Own, order: Order) -> None:
-        """Replace their behaviour by one order, from this tick. When that ends, they stay and fire."""
+        """Replace the behaviour of `who` by one `order`, from this tick. When that ends, they stay and fire.
+
+        `who` is the team, one of its squads or units, the name of one, or a list of those.
+        """
         for each in self._own(who):
             self._roster.battle.order(each, order)
 
@@ -122,22 +132,22 @@ class Headquarters:
         goal: PointLike | None = None,
         params: Mapping[str, Any] | None = None,
     ) -> None:
-        """Give them another behaviour, from this tick: a name, a function or a tree. It begins afresh.
+        """Give `who` another `behaviour` from this tick: a name, a function or a tree. It starts from its beginning.
 
-        `goal` replaces their goal, and `params` are its keyword arguments.
+        `who` is as for `order`. `goal` replaces their goal, and `params` are the behaviour's keyword arguments.
         """
         for each in self._own(who):
             self._roster.battle.assign(each, behaviour, goal=goal, params=params)
 
     def signal(self, who: Own, name: str, data: Any = None) -> None:
-        """Signal them. It arrives next tick; see `Unit.heard` and `Unit.message`."""
+        """Send `who` the signal `name`, with any `data`. It arrives next tick; see `Unit.heard` and `Unit.message`."""
         for each in self._own(who):
             self._roster.battle.signal(each, name, data)
 
     def note(self, who: Own, plans: Mapping[str, float], chosen: str | None = None) -> None:
-        """Say which plans were weighed for `who`, for `why` and the viewer: the score of each, by name.
+        """Record the `plans` that were considered for `who`, as a score for each name, for `why` and the viewer.
 
-        `chosen` is by default the highest. A note changes nothing in the battle.
+        `chosen` is the name of the plan that was picked, by default the highest. A note changes nothing in the battle.
         """
         if not (plans and isinstance(plans, Mapping) and all(map(_is_scored, plans.items()))):
             raise DefiladeError(f"plans must be a dict of finite scores by name, not {plans!r}")
@@ -151,10 +161,10 @@ class Headquarters:
         self._roster.battle.staff.notes.append(Deliberation(self.tick, self._number, subject, units, ranked, choice))
 
     def imagine(self, assume: str | Behaviour | Tree = "assault") -> "Forecast":
-        """A battle to try plans in, built only from what the team knows. No commander thinks in it.
+        """A `Forecast`: a battle to try plans in, built only from what the team knows. It has no commanders.
 
         Known enemies stand where they are believed to be, with the behaviour `assume`, and the rest are absent. The
-        side's own units go on as they are, but for those that run generators, which get `assume` too.
+        side's own units go on as they are, except that those running generators get `assume` too.
         """
         return self._roster.battle.staff.imagine(self._number, assume)
 

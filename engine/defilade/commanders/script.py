@@ -16,10 +16,17 @@ def commander(function: Marked, /) -> Marked: ...
 @overload
 def commander(*, every: int = 10) -> Callable[[Marked], Marked]: ...
 def commander(function: Any = None, /, *, every: int = 10) -> Any:
-    """Let a scenario's team name this function as its `commander`.
+    """Mark `function` as a commander: a script for a whole team, which a scenario can name as its `commander`.
 
     It takes a `Headquarters`, then the team's `commander_params`. It is called in tick 1 and then `every` so many
-    ticks, just before units decide. What it must remember from one call to the next goes in `hq.memory`.
+    ticks, just before units decide. It must be a plain function, not a generator: what it must remember from one call
+    to the next goes in `hq.memory`.
+
+    >>> @commander(every=30)
+    ... def fall_back(hq, below: int = 4):
+    ...     if hq.team.size < below and not hq.memory.get("has fled"):
+    ...         hq.memory["has fled"] = True
+    ...         hq.assign(hq.team, "retreat")
     """
     ticks = as_ticks(every, "every", 1)
 

@@ -277,6 +277,11 @@ BattleEvent = (
     Shot | Damage | Death | Spawn | Revival | Removal | TerrainChange | Score | OrderGiven | Use | Heal | Blast
     | Opening | Noise | Smoke
 )  # fmt: skip
+"""Something that happened in a tick, as listed by `sim.events`. Each has a `tick`, a `kind`, and that kind's fields.
+
+The kinds are "shot", "damage", "death", "use", "heal", "opening", "blast", "noise", "spawn", "revival", "removal",
+"order", "terrain", "smoke" and "score". Units are given by name.
+"""
 
 
 class Names(NamedTuple):

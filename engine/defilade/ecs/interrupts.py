@@ -4,18 +4,30 @@ from enum import IntFlag
 
 
 class Event(IntFlag):
-    """What a script's `yield` gives back. Several can come at once: test with `Event.HURT in outcome`."""
+    """Why an order ended, which is what a script's `yield` gives back. Test it with `Event.HURT in outcome`.
+
+    An order ends by itself with DONE; with FAILED if there is no way, no position or no target; or with TIMEOUT when
+    its `ticks` run out. These end it only if they are in its `until`, where `|` joins them:
+
+    - HURT: the unit took damage.
+    - ENEMY_SEEN and ENEMY_LOST: the unit itself sees an enemy, or sees none. They fire at once if that is already so.
+    - SIGNAL: a signal has come.
+    - NOISE: the unit has heard a blast, or an enemy that its team does not see.
+    - TERRAIN_CHANGED: a tile has changed, anywhere on the map. Smoke does not count.
+
+    CHECK is used inside `priority` and `utility`. For what happened in a tick, see `BattleEvent`.
+    """
 
     DONE = 1
-    FAILED = 2  # no way there, no position found, or the target is lost
+    FAILED = 2
     TIMEOUT = 4
     HURT = 8
-    ENEMY_SEEN = 16  # the unit itself sees an enemy
-    ENEMY_LOST = 32  # the unit itself sees none
+    ENEMY_SEEN = 16
+    ENEMY_LOST = 32
     SIGNAL = 64
     TERRAIN_CHANGED = 128
-    CHECK = 256  # time for a priority list or a utility choice to look again
-    NOISE = 512  # the unit has heard a blast, or an enemy that its team does not see
+    CHECK = 256
+    NOISE = 512
 
     def __str__(self) -> str:
         return self.name or "nothing"

@@ -21,7 +21,13 @@ OPENING_COST = 2  # what opening a door adds to the step into it
 
 
 class Mobility(Spec, frozen=True, kw_only=True):
-    """How something moves. A scenario's unit types have these same keys. The default is a walker.
+    """How something moves, for a Pathfinder. A scenario's unit types have these same keys. The default is a walker.
+
+    - `costs` replaces the costs of the tiles that it names: from 0.1 to 1,000, or inf for one that it cannot enter.
+    - `opens` lists the tiles that it may open, such as ["door"].
+    - `climb` is the greatest difference in height, in cell widths, that it can step up or down. More is a cliff.
+    - `slope_cost` makes slopes expensive: a cell's cost is multiplied by 1 + this × its slope.
+    - `flies` makes every tile that `costs` leaves out cost 1, and ignores heights.
 
     >>> boat = Mobility(costs={"water": 1, "open": math.inf, "slow": math.inf})
     """
@@ -33,7 +39,7 @@ class Mobility(Spec, frozen=True, kw_only=True):
     flies: Annotated[bool, about("Every tile that `costs` leaves out costs 1, and heights do not hinder it.")] = False
 
     def standing_costs(self, tileset: Tileset) -> F64:
-        """By code: the cost of each tile as it is; inf for one that it cannot stand on."""
+        """Its cost for each tile of `tileset`, to index with `Terrain.codes`; inf for one that it cannot stand on."""
         costs = np.ones(len(tileset.cost)) if self.flies else tileset.cost.copy()
         for name, cost in self.costs.items():
             with at("costs", name):
@@ -43,7 +49,7 @@ class Mobility(Spec, frozen=True, kw_only=True):
         return costs
 
     def route_costs(self, tileset: Tileset) -> F64:
-        """As `standing_costs`, but a tile that it may open costs what it opens to, and a little more."""
+        """As `standing_costs` of `tileset`, but a tile that it may open costs what that opens to, plus 2."""
         standing = self.standing_costs(tileset)
         costs = standing.copy()
         for name in self.opens:
@@ -57,17 +63,17 @@ class Mobility(Spec, frozen=True, kw_only=True):
         return costs
 
     def cliffs(self, heights: F64 | None) -> U8 | None:
-        """For each cell, a bit for each move that is too steep for it. None if there is no such move."""
+        """For each cell of `heights`, a bit for each move that is too steep for it. None if there is no such move."""
         return None if heights is None or self.flies else cliff_moves(heights, self.climb)
 
     def slope_factors(self, heights: F64 | None) -> NDArray[np.float64] | None:
-        """For each cell, what its slope multiplies its cost by. None if that is 1 everywhere."""
+        """For each cell of `heights`, what its slope multiplies its cost by. None if slopes cost it nothing."""
         if heights is None or self.flies or not self.slope_cost:
             return None
         return 1 + self.slope_cost * steepness(heights, self.climb)
 
     def cost_on(self, terrain: "Terrain") -> NDArray[np.float64]:
-        """What it pays to enter each cell, by the tile and the slope; inf where it cannot. A new array [y, x].
+        """What it pays to enter each cell of `terrain`, by tile and slope; inf where it cannot. A new array [y, x].
 
         A tile that it may open costs what it opens to, plus 2. Cliffs lie between cells, so they are not in it.
         """

@@ -57,10 +57,15 @@ def _index_of(area: Area) -> tuple[int, int] | tuple[slice, slice]:
 
 
 class Terrain:
-    """A grid of tiles, and of heights if it is not level. Points are (x, y) and arrays are [y, x].
+    """The map: a grid of tiles, and of heights if it is not level. Points are (x, y) and arrays are [y, x].
 
-    Change it with `set`; each HeatMap, Pathfinder and Sight made on it follows. `heights` are in cell widths, are
-    kept to 1/65,536 of one, and never change.
+    - `walkable` is a 2-D array: open ground where it is true or non-zero, and wall elsewhere. For other tiles use
+      `from_tiles` or `load_map`.
+    - `heights` is an array of the same shape, in cell widths. They are kept to 1/65,536 of one, and never change.
+    - `tileset` has the tiles that it can hold, by default the six of `Tile`.
+
+    It has a `width`, a `height` and a `shape`. Change it with `set`; each HeatMap, Pathfinder and Sight made on it
+    follows, and its `version` goes up.
 
     >>> terrain = Terrain([[1, 1, 1], [1, 0, 1]])
     >>> terrain.set((0, 0), "water")
@@ -78,7 +83,10 @@ class Terrain:
     def from_tiles(
         cls, tiles: ArrayLike, *, heights: ArrayLike | None = None, tileset: Tileset = BUILT_IN_TILES
     ) -> "Terrain":
-        """Terrain from a 2-D array of `Tile` values, or of the numbers of a `tileset`'s tiles."""
+        """Terrain from `tiles`, a 2-D array of `Tile` values or of the numbers of a `tileset`'s tiles.
+
+        `heights` is an array of the same shape, in cell widths.
+        """
         terrain = Terrain.__new__(Terrain)
         terrain._begin(_as_tiles(tiles, as_tileset(tileset)), heights, tileset)
         return terrain
@@ -118,7 +126,7 @@ class Terrain:
 
     @property
     def smoke(self) -> NDArray[np.bool_]:
-        """True where a battle's smoke lies."""
+        """An array [y, x] that is true where a battle's smoke lies."""
         return self._codes >= SMOKE
 
     @property
@@ -138,11 +146,14 @@ class Terrain:
 
     @property
     def cost(self) -> NDArray[np.float64]:
-        """What it costs to enter each cell on foot, by its tile and its slope; inf where feet are stopped."""
+        """What it costs to enter each cell on foot, by its tile and its slope; inf where it cannot be entered."""
         return ON_FOOT.cost_on(self)
 
     def set(self, area: ArrayLike, tile: Tile | str) -> None:
-        """Put `tile` at an (x, y), or all over an (x, y, width, height)."""
+        """Lay `tile`, a `Tile` or a name such as "wall", on `area`: an (x, y) or an (x, y, width, height).
+
+        An unknown tile, or an area that is off the map, raises DefiladeError.
+        """
         changed = as_area(area, self.width, self.height, "area")
         value = np.uint8(self.tileset.number(tile))
         differs = self._tiles[_index_of(changed)] != value
@@ -150,7 +161,7 @@ class Terrain:
             self._write(changed, value)
 
     def assign(self, tiles: ArrayLike) -> None:
-        """Replace every tile at once, from an array like `tiles`."""
+        """Replace every tile at once by `tiles`, an array of tile numbers of the map's shape."""
         checked = _as_tiles(tiles, self.tileset).astype(np.uint8)
         if checked.shape != self.shape:
             raise DefiladeError(f"tiles must have the terrain's shape {self.shape}, not {checked.shape}")
@@ -162,7 +173,7 @@ class Terrain:
         self.write_codes(area, self._codes[cells] & SMOKE | tiles)
 
     def write_codes(self, area: Area, codes: Any) -> None:
-        """Show an area of another's `codes`. Nothing is checked."""
+        """Internal: overwrite `area` with `codes`, unchecked. Use `set` or `assign`."""
         cells, tileset = cells_of(area) if isinstance(codes, np.ndarray) else _index_of(area), self.tileset
         self._codes[cells], self._tiles[cells] = codes, codes & (SMOKE - 1)
         self._walkable[cells], self._transparent[cells] = tileset.walkable[codes], tileset.transparent[codes]
@@ -173,7 +184,10 @@ class Terrain:
         self.version = self._writes = self._writes + 1
 
     def changes_since(self, version: int) -> list[Area]:
-        """Areas that hold every cell changed since `version`, each once. Past 16,384 changes it may be the map."""
+        """The areas (x, y, width, height) that hold every cell changed since its `version` had this value.
+
+        Each is listed once. Past 16,384 changes, the answer may be the whole map.
+        """
         oldest, numbers = self._changes
         if not oldest <= version <= self._writes:
             return [(0, 0, self.width, self.height)]

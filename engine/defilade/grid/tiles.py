@@ -25,18 +25,23 @@ MOST_SIGHT_DEPTH = 16
 
 
 class Tile(IntEnum):
-    """The six tiles that every Tileset begins with."""
+    """The six tiles that every Tileset begins with.
+
+    - OPEN can be crossed at a cost of 1, and SLOW at a higher cost.
+    - WALL stops movement, sight and shots. DOOR is a wall until it is opened.
+    - WATER stops movement only. So does COVER, a low wall that shields the units beside it.
+    """
 
     OPEN = 0
     WALL = 1
-    SLOW = 2  # costs more to cross
-    WATER = 3  # stops feet, not sight
-    COVER = 4  # stops feet, not sight, and shields those beside it
-    DOOR = 5  # a wall until it is opened
+    SLOW = 2
+    WATER = 3
+    COVER = 4
+    DOOR = 5
 
     @classmethod
     def named(cls, tile: "Tile | str") -> "Tile":
-        """A Tile, from itself or from its name in any letter case."""
+        """The Tile for `tile`, which is a name in any letter case, or a Tile."""
         return cls(BUILT_IN_TILES.number(tile))
 
 
@@ -68,7 +73,16 @@ class TileSpec(Spec, frozen=True):
 
 
 class TileType(NamedTuple):
-    """One row of a Tileset. The fields are the keys of a scenario's `tiles`; an empty name means none."""
+    """One tile of a Tileset, as `tileset[name]` gives it. An empty string means none.
+
+    - `name`, `symbol` and `colour` identify it in scenarios, text maps and pictures. `like` is the built-in tile that
+      it is based on.
+    - `cost` is the cost and time of a step into it: 1 for open ground, and inf if it cannot be walked on.
+    - `sight_depth` is how many cells sight goes into it, and `blocks_shots` is whether it stops shots and splashes.
+    - `muffles` is the cells of range that a noise loses in it, and `cover` is the share of hits that it stops.
+    - `opens_to` names the tile that it becomes when opened, and `destroyed_to` the one that it becomes in a blast of at
+      least `toughness` damage.
+    """
 
     name: str
     symbol: str = ""
@@ -127,9 +141,11 @@ def _changed(base: TileType, spec: TileSpec) -> TileType:
 
 
 class Tileset:
-    """The tiles that a Terrain is made of: the six of `Tile`, and then your own, in order.
+    """The tiles that a Terrain is made of: the six of `Tile`, and then your own, in order, up to 128 in all.
 
-    `tiles` has the keys of a scenario's `tiles` for each name. A built-in name changes that tile.
+    `tiles` has a dict for each name, with the keys of a scenario's `tiles`: `blocks_sight` and the fields of
+    `TileType`. A built-in name changes that tile. `slow_cost` is the cost of slow ground, and `cover` is the share of
+    hits that low cover stops.
 
     >>> tileset = Tileset({"hedge": {"symbol": "H", "cost": 3, "blocks_sight": True}})
     >>> tileset.number("hedge"), tileset["hedge"].cost
@@ -184,7 +200,7 @@ class Tileset:
                     raise DefiladeError('it would become itself; for no change, write ""')
 
     def number(self, tile: Tile | str | int) -> int:
-        """A tile's value in `Terrain.tiles`, from its name in any letter case, a `Tile`, or the value itself."""
+        """The value of `tile` in `Terrain.tiles`, from its name in any letter case, a `Tile`, or the value itself."""
         if isinstance(tile, str) and tile.casefold() in self._numbers:
             return self._numbers[tile.casefold()]
         if isinstance(tile, int | np.integer) and not isinstance(tile, bool) and 0 <= tile < len(self.types):
@@ -192,14 +208,17 @@ class Tileset:
         raise DefiladeError(unknown("tile", tile, (each.name for each in self.types)))
 
     def column(self, field: str) -> NDArray[np.float64]:
-        """A field of each tile, as an array that a cell's code indexes. One that names a tile gives -1 for none."""
+        """One `field` of every tile, such as "cost", as an array to index with `Terrain.codes`.
+
+        A field that names a tile gives that tile's number, or -1 for none.
+        """
         values = [getattr(tile, field) for tile in self.types]
         if field in ("opens_to", "destroyed_to"):
             values = [self.number(name) if name else -1 for name in values]
         return np.tile(np.array(values + values[:1] * (MAX_TILES - len(values)), np.float64), CODES // MAX_TILES)
 
     def colours(self, built_in: Mapping[Tile, tuple[int, ...]]) -> NDArray[np.uint8]:
-        """The (red, green, blue) of each tile, given a picture's own colours for the built-in ones."""
+        """The (red, green, blue) of each tile. One with no colour takes it from `built_in`, by the Tile it is like."""
         rows = [bytes.fromhex(tile.colour[1:]) or bytes(built_in[tile.like][:3]) for tile in self.types]
         return np.frombuffer(b"".join(rows), np.uint8).reshape(-1, 3)
 

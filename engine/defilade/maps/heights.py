@@ -21,10 +21,10 @@ _MOST_TERRACES = 8  # ground of so few levels was drawn by hand, and its cliffs 
 
 
 def load_heights(path: str | os.PathLike[str], scale: float | None = None) -> NDArray[np.float64]:
-    """Heights in cell widths, as an array [y, x]: `scale` times each value of a greyscale PNG, a TIFF or a .npy file.
+    """Read heights from the greyscale PNG, TIFF or .npy file at `path`, as an array [y, x] in cell widths.
 
-    For elevations in metres on cells 30 m wide, `scale` is 1 / 30. With no `scale` the values are taken as they
-    are, but refused if they are mostly cliffs. Cells without data are refused too.
+    Each value is multiplied by `scale`: for elevations in metres on cells 30 m wide, that is 1 / 30. With no scale the
+    values are taken as they are, but raise DefiladeError if they are mostly cliffs. So do cells without data.
     """
     file = as_path(path, "a height map")
     with blaming(file):

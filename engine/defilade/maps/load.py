@@ -43,18 +43,19 @@ def load_map(
     heights: str | os.PathLike[str] | ArrayLike | None = None,
     height_scale: float | None = None,
 ) -> Terrain:
-    """Terrain from a text, CSV, Moving AI, PNG, PGM, .npy, Tiled or LDtk file.
+    """Read the map at `path`: a text, CSV, Moving AI, PNG, PGM, .npy, Tiled or LDtk file.
 
-    The extension says which, unless `format` is "text", "csv", "movingai", "png", "pgm", "npy", "tiled" or "ldtk".
+    The extension says which, unless `format` is "text", "csv", "movingai", "png", "pgm", "npy", "tiled" or "ldtk". A
+    file that cannot be read, or an option that its format does not take, raises DefiladeError.
 
-    `legend` names the tile of a character, a value or a colour, and its key "other" stands for all the rest. With
-    " " in it, blanks are cells and short rows are filled. With `threshold`, a picture is wall where its darkness,
-    from 0 to 1, is greater.
+    `legend` names the tile for a character, a value or a colour, as in `{"0": "open", "1": "wall"}`. Its key "other"
+    stands for all the rest. With " " in it, blanks are cells and short rows are filled. With `threshold`, a picture is
+    wall where its darkness, from 0 to 1, is greater.
 
-    A Tiled map, or a `level` of an LDtk project, needs rules: `layer:GLOB`, `property:NAME`, `class:GLOB`,
-    `shapes:GLOB` or `objects:GLOB`. Where several match a cell, `walls` wins, then `cover`, `water` and `slow`.
-    Ground that `floor` does not match is wall. `rules` has rules for any tile of `tileset`, by name; they are
-    painted over all those, in order.
+    A Tiled map, or a `level` of an LDtk project, needs rules, as in `walls="layer:Walls"`. A rule is `layer:GLOB`,
+    `property:NAME`, `class:GLOB`, `shapes:GLOB` or `objects:GLOB`. Where several match a cell, `walls` wins, then
+    `cover`, `water` and `slow`. Ground that `floor` does not match is wall. `rules` has rules for any tile of
+    `tileset`, by name; they are painted over all those, in order.
 
     `heights` is an array or a file of the map's size, and `height_scale` turns its values into cell widths, as in
     `load_heights`.

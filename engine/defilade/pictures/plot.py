@@ -25,17 +25,18 @@ def plot(
     legend: bool = True,
     **style: Any,
 ) -> "Axes":
-    """Draw a Terrain, a Simulation or a replay, and return the axes. Their coordinates are cells' (x, y).
+    """Draw `source`, a Terrain, a Simulation or a replay, and return the matplotlib axes, in cells' (x, y).
 
     - `layer` is an array [y, x], left clear on obstacles and where it is not finite. For a battle it can be a name,
-      such as "threat": that layer of `team`, by default the first. Colour follows the square root of its
-      value. `style` goes to its `imshow`: `cmap`, `vmax` or `norm="linear"`, for example.
+      such as "threat": that layer of `team`, by default the first. Colour follows the square root of its value. `style`
+      goes to its `imshow`: `cmap`, `vmax` or `norm="linear"`, for example.
     - `paths` is a Path or a list of (x, y); a list of those; or a dict of them by label.
     - `units` is a list of (x, y), or a dict of such lists by team. By default they are a battle's own.
-    - `tick` is a replay's, by default its last.
-    - `ax` is by default a new pyplot figure's.
+    - `tick` is the tick of a replay to draw, by default its last.
+    - `ax` is the axes to draw on, by default those of a new pyplot figure. `legend=False` leaves out the key.
 
-    A battle shows its bodies, threats, objectives and plugins' entities too. Drawing never changes it.
+    A battle shows its bodies, threats, objectives and plugins' entities too. Drawing never changes it. To save the
+    picture, call `plot(...).figure.savefig("map.png")`.
     """
     if not isinstance(source, Terrain | Battlefield):
         hint = "pass its .terrain" if hasattr(source, "terrain") else "wrap an array in Terrain(...)"

@@ -35,10 +35,17 @@ _TEXT_KEYS = ("format", "legend")
 def load_scenario(
     path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None, *, using: Sequence[Any] = ()
 ) -> Scenario:
-    """Read and check a TOML scenario. This runs the Python files that it names.
+    """Read and check the TOML scenario at `path`. This runs the Python files that it names.
 
-    `overrides` replaces values by dotted key, as in `{"teams.blue.heat_weight": 8}`. `using` are behaviours,
-    components, systems and layers of the calling program, which the scenario can name as it does its scripts'.
+    `overrides` replaces values by dotted key. `using` lists behaviours, commanders, components, systems and layers of
+    the calling program, which the scenario can then name as it does those of its scripts.
+
+    A mistake raises DefiladeError, with the file, the line, the key and the likely fix.
+
+    >>> import defilade_scenarios
+    >>> scenario = load_scenario(defilade_scenarios.find("flank"), {"teams.blue.heat_weight": 8})
+    >>> scenario.spec.teams["blue"].heat_weight
+    8.0
     """
     if not isinstance(path, str | os.PathLike):
         raise DefiladeError(f"a scenario's path must be a string or a Path, not {path!r}")
@@ -51,7 +58,17 @@ def load_scenario(
 def parse_scenario(
     text: str, overrides: Mapping[str, Any] | None = None, *, file: Path | None = None, using: Sequence[Any] = ()
 ) -> Scenario:
-    """As `load_scenario`, from TOML text. Files that it names are relative to `file`, or else the working folder."""
+    """Check a scenario given as TOML `text`. `overrides`, `using` and errors are as for `load_scenario`.
+
+    Files that it names are relative to the folder of `file`, or else to the working folder.
+
+    >>> parse_scenario('''
+    ...     map.generate = { kind = "town", width = 40, height = 30 }
+    ...     units.rifleman = { weapon = { range = 8 } }
+    ...     teams.blue.squads = [{ unit = "rifleman", count = 5, area = [0, 0, 8, 30], behaviour = "assault" }]
+    ... ''').terrain
+    <Terrain 40×30>
+    """
     label = file or "scenario"
     try:
         data = tomllib.loads(text)

@@ -48,9 +48,11 @@ class CommanderPlan(NamedTuple):
 
 
 class Scenario:
-    """Get one from `load_scenario`. It holds its map and its scripts' text, so it can be pickled and sent away.
+    """A checked description of a battle, from `load_scenario` or `parse_scenario`. Pass it to `Simulation`.
 
-    Making one runs its scripts. Simulations never change it.
+    It has a `name`, its `terrain`, its settings in `spec`, and the `files` that it was read from. It holds its map and
+    its scripts' text, so it can be pickled and sent to another process, where its scripts run again. Any number of
+    Simulations can share it, as they never change it.
     """
 
     is_immutable = True
@@ -98,7 +100,7 @@ class Scenario:
         return f"<Scenario {self.name}>"
 
     def spawn(self, seed: int | None) -> list[I64]:
-        """The cells of each squad that is there from the start."""
+        """Internal: the starting cells that `seed` gives each squad that is there from the start."""
         if self._starts is None or self._starts.terrain_version != self.terrain.version:
             squads = [
                 Starter(key, squad.area, count, self.spec.units[squad.unit])
@@ -110,7 +112,7 @@ class Scenario:
 
     @property
     def blueprint(self) -> Blueprint:
-        """What its battles share."""
+        """Internal: the tables that its battles share."""
         if self._blueprint is None or self._blueprint.terrain_version != self.terrain.version:
             self._blueprint = Blueprint(self)
         return self._blueprint
@@ -176,7 +178,7 @@ class Scenario:
             return self.library.arguments(squad.behaviour, squad.params)
 
     def components_of(self, squad: Squad) -> dict[str, dict[str, Any]]:
-        """The type's, with the squad's laid over them field by field."""
+        """Internal: the components of the type of `squad`, with the squad's own laid over them field by field."""
         own = self.spec.units[squad.unit].components
         return {name: own.get(name, {}) | squad.components.get(name, {}) for name in own | squad.components}
 

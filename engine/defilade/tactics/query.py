@@ -1,4 +1,4 @@
-"""A position query, and the account that it gives of itself."""
+"""A position query, and the explanation of its choice."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -20,10 +20,24 @@ def _as_term(given: object) -> Term:
 
 
 class Query:
-    """A way to choose a cell: the candidate that passes every filter with the highest sum of scores.
+    """A position query: of some cells, it chooses the one that passes every filter and has the highest total score.
 
-    If none passes, `otherwise` is tried. A unit keeps the cell that it has claimed unless another scores more
-    than `margin` above it.
+    - `candidates` are the cells, from `reachable`, `ring`, `arc`, `cover_spots` or `points`.
+    - `terms` are up to 32 scores, such as `3 * cover_from()`, and filters, such as `line_of_fire().required()`.
+    - `otherwise` is the query to try if no cell passes. A chain can have 15 of these.
+    - `margin` stops dithering: a unit keeps its claimed cell unless another scores more than this above it.
+    - `name` is shown in explanations and in the viewer.
+
+    Make it once and use it many times: in the orders `take` and `hold`, with `Unit.best`, or with `Tactics`.
+    FIRING_POSITION is a ready-made one. It never chooses a cell that a friend has claimed, or one that is out of reach.
+
+    >>> import defilade as dl
+    >>> terrain = dl.Terrain([[1] * 12] * 5)
+    >>> terrain.set((3, 2), "cover")
+    >>> tactics = dl.Tactics(terrain)
+    >>> tactics.update(friends={"ann": (0, 2)}, enemies={"orc": (9, 2)})
+    >>> tactics.best(dl.Query(dl.reachable(4), 3 * dl.cover_from(dl.TARGET), -0.1 * dl.walk_cost()), "ann")
+    (2, 2)
     """
 
     is_immutable = True
@@ -82,6 +96,8 @@ def parts_of(query: Query) -> QueryParts:
 
 @dataclass(frozen=True)
 class Candidate:
+    """A cell that a query considered: its `point`, and either a `score` or the filter that it was `rejected_by`."""
+
     point: Point
     score: float | None  # None if rejected
     rejected_by: str | None
@@ -90,12 +106,18 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Explanation:
-    """One run of a query. `candidates` come chosen first, then by score, then the rejected."""
+    """Why a query chose a cell, from `explain`. Print it for a summary.
+
+    - `query` is the query's name, and `chosen` is an (x, y), or None if no cell passed.
+    - `candidates` has the chosen one first, then the rest by score, then the rejected. Each has a `point`, and a
+      `score` or the filter that it was `rejected_by`. The best also have `terms`: (name, measured value, score).
+    - `earlier` explains the query that found nothing and fell back to this one, if there was one.
+    """
 
     query: str
     chosen: Point | None
     candidates: tuple[Candidate, ...]
-    earlier: "Explanation | None" = None  # the query that found nothing and fell back to this one
+    earlier: "Explanation | None" = None
 
     def __str__(self) -> str:
         lines = [] if self.earlier is None else [str(self.earlier)]

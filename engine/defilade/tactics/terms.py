@@ -1,4 +1,4 @@
-"""The words of a position query: where candidates come from, and what is measured about each."""
+"""The parts of a position query: where candidates come from, and what is measured about each."""
 
 import math
 from collections.abc import Iterable
@@ -16,20 +16,41 @@ from defilade.limits import MAX_SIDE, MAX_SIGHT
 
 
 class Anchor(Enum):
-    """A place that is known only when a query runs."""
+    """A place that is looked up when a query runs or an order is given.
+
+    - SELF: where the unit is.
+    - TARGET: the order's target, or else the nearest known enemy, where it was last seen.
+    - GOAL: the order's goal, or else the unit's, or else HOME.
+    - HOME: where the unit began.
+    - NOISE: where the last noise that the unit heard seemed to come from.
+    - FRIENDS: the main body of the friends that the unit keeps `together` with.
+
+    If there is no such place, as when no enemy is known, a term about it is 0 and a ring round it is empty.
+    """
 
     SELF = -2
-    TARGET = -3  # the order's target, or else the nearest known enemy, where it was last seen
-    GOAL = -4  # the order's `goal=`, or else the unit's goal, or else where it began
-    HOME = -5  # where the unit began
-    NOISE = -6  # where the last noise that the unit heard seemed to come from
-    FRIENDS = -7  # where friendly influence is greatest, among those that it keeps together with
+    TARGET = -3
+    GOAL = -4
+    HOME = -5
+    NOISE = -6
+    FRIENDS = -7
 
     def __str__(self) -> str:
         return self.name.lower()
 
 
-SELF, TARGET, GOAL, HOME, NOISE, FRIENDS = Anchor
+SELF = Anchor.SELF
+"""A place for queries and orders: where the unit is."""
+TARGET = Anchor.TARGET
+"""A place for queries and orders: the order's target, or else the nearest known enemy, where it was last seen."""
+GOAL = Anchor.GOAL
+"""A place for queries and orders: the order's goal, or else the unit's, or else HOME."""
+HOME = Anchor.HOME
+"""A place for queries and orders: where the unit began."""
+NOISE = Anchor.NOISE
+"""A place for queries and orders: where the last noise that the unit heard seemed to come from."""
+FRIENDS = Anchor.FRIENDS
+"""A place for queries and orders: of the friends that the unit keeps `together` with, the one with most support."""
 Place = Anchor | Point
 
 REACHABLE, RING, COVER_SPOTS, POINTS = range(4)
@@ -90,12 +111,15 @@ class Candidates:
 
 
 def reachable(within: float) -> Candidates:
-    """The cells that the unit can walk to for a terrain cost of at most `within`."""
+    """Candidates for a query: the cells that the unit can walk to for a terrain cost of at most `within`.
+
+    A straight step on open ground costs 1.
+    """
     return Candidates(REACHABLE, outer=as_number(within, "within", most=_HUGE))
 
 
 def ring(centre: Anchor | PointLike, inner: float, outer: float) -> Candidates:
-    """The cells from `inner` to `outer` away from `centre`."""
+    """Candidates for a query: the cells from `inner` to `outer` cells away from `centre`, an (x, y) or a place."""
     inner = as_number(inner, "inner")
     return Candidates(RING, as_place(centre), inner, as_number(outer, "outer", inner, 2 * MAX_SIDE))
 
@@ -103,19 +127,22 @@ def ring(centre: Anchor | PointLike, inner: float, outer: float) -> Candidates:
 def arc(
     centre: Anchor | PointLike, inner: float, outer: float, *, towards: Anchor | PointLike, degrees: float
 ) -> Candidates:
-    """The part of a ring, `degrees` wide, that faces `towards`."""
+    """Candidates for a query: part of the ring from `inner` to `outer` cells round `centre`.
+
+    The part is `degrees` wide in all, and is centred on the direction from the centre to the place `towards`.
+    """
     # Rounded, because the last bits of a cosine differ from one platform to another.
     cosine = round(math.cos(math.radians(as_number(degrees, "degrees", most=360) / 2)), 9) - 1e-9
     return replace(ring(centre, inner, outer), towards=as_place(towards), least_cosine=cosine)
 
 
 def cover_spots(centre: Anchor | PointLike, within: float) -> Candidates:
-    """The cells beside low cover that are `within` this distance of `centre`."""
+    """Candidates for a query: the cells `within` so many of `centre` that are beside low cover, or that give cover."""
     return replace(ring(centre, 0, within), source=COVER_SPOTS)
 
 
 def points(places: Iterable[PointLike]) -> Candidates:
-    """A designer's own list of (x, y)."""
+    """Candidates for a query: exactly these `places`, each an (x, y), such as a level designer's marked spots."""
     return Candidates(POINTS, points=tuple(dict.fromkeys(map(as_point, places))))
 
 
@@ -132,13 +159,18 @@ class _Logic:
 
 @dataclass(frozen=True)
 class Term(_Logic):
-    """A measure of a candidate. As it stands it adds its value to the score; multiply it to weigh it.
+    """Something that a query measures at each candidate cell, from a function such as `cover_from` or `health`.
 
-    `rising`, `falling` and `near` put it through a curve from 0 to 1. `at_least`, `at_most`, `between` and
-    `required` make it a filter, as do `<`, `<=`, `>` and `>=`.
+    As it stands it adds its value to the score. Multiply it by a number to weight it. `rising`, `falling` and `near`
+    put it through a curve from 0 to 1. `at_least`, `at_most`, `between` and `required` make it a filter, as do `<`,
+    `<=`, `>` and `>=`. A second curve or filter, or a weight on a filter, raises DefiladeError.
 
-    A behaviour tree measures it at the unit's own cell, as a score or as a condition. As a condition it holds if
-    it passes its filter, or else if it is above 0; join conditions with `&`, `|` and `~`.
+    A behaviour tree measures it at the unit's own cell, as a score or as a condition. A filter holds if it passes, and
+    any other term if it is above 0. Join conditions with `&`, `|` and `~`.
+
+    >>> score = -3 * layer("threat").rising(0, 10)  # from 0 with no threat, to -3 at 10 or more
+    >>> print((health() < 0.5) & ~cover_from())
+    health() < 0.5 and not cover_from(target)
     """
 
     name: str
@@ -180,30 +212,33 @@ class Term(_Logic):
         return Condition("term", self._shaped(FILTER, f" > {low}", above, math.inf))
 
     def rising(self, low: float, high: float, power: int = 1) -> "Term":
-        """0 at `low`, 1 at `high`, and level beyond them. A `power` of 2 or 3 bends the line."""
+        """A curve from 0 at `low` to 1 at `high`, and level beyond them, raised to a whole `power` from 1 to 8."""
         if low == high or power not in range(1, 9):
             raise DefiladeError(f"a curve needs two different ends and a power from 1 to 8, not {low, high, power}")
         return self._shaped(RISING, "", _number(low, "low"), _number(high, "high"), int(power))
 
     def falling(self, low: float, high: float, power: int = 1) -> "Term":
-        """1 at `low`, 0 at `high`, and level beyond them."""
+        """A curve from 1 at `low` to 0 at `high`, and level beyond them, raised to a whole `power` from 1 to 8."""
         return self.rising(high, low, power)
 
     def near(self, best: float, spread: float) -> "Term":
-        """1 at `best`, down to 0 at `spread` either side of it."""
+        """A curve that is 1 at `best`, and falls to 0 at `spread` either side of it."""
         return self._shaped(PEAK, "", _number(best, "best"), as_number(spread, "spread", 1e-9, _HUGE))
 
     def between(self, low: float, high: float) -> "Term":
+        """A filter that keeps the candidates where this is from `low` to `high`, both included."""
         return self._shaped(FILTER, f" from {low} to {high}", _number(low, "low"), as_number(high, "high", low))
 
     def at_least(self, low: float) -> "Term":
+        """A filter that keeps the candidates where this is `low` or more."""
         return self._shaped(FILTER, f" >= {low}", _number(low, "low"), math.inf)
 
     def at_most(self, high: float) -> "Term":
+        """A filter that keeps the candidates where this is `high` or less."""
         return self._shaped(FILTER, f" <= {high}", -math.inf, _number(high, "high"))
 
     def required(self) -> "Term":
-        """Keep the candidates where this is true, or above 0."""
+        """A filter that keeps the candidates where this is true, or above 0."""
         return self._shaped(FILTER, "", 1e-12, math.inf)
 
     def _shaped(self, curve: int, suffix: str, low: float, high: float, power: int = 1) -> "Term":
@@ -214,7 +249,11 @@ class Term(_Logic):
 
 @dataclass(frozen=True)
 class Condition(_Logic):
-    """What a behaviour tree tests, such as `(health() < 0.5) & sees_enemy()`. Join them with `&`, `|` and `~`."""
+    """What a behaviour tree tests, made from terms: `(health() < 0.5) & sees_enemy()`, for example.
+
+    Join conditions with `&`, `|` and `~`. Python's `and`, `or`, `not` and `if` raise DefiladeError, because a condition
+    has no value until a tree tests it.
+    """
 
     operator: Literal["term", "not", "all", "any"]
     term: Term | None = None
@@ -253,7 +292,18 @@ def _about(name: str, measure: int, place: Anchor | PointLike) -> Term:
 
 
 def layer(name: str, *, without_self: bool = False) -> Term:
-    """The value of one of the team's layers. `without_self` takes the unit's own share out of "friendly"."""
+    """The value of the team's layer called `name`: one made with `team_layer`, or one of these.
+
+    - "threat": heat from hazards, turrets and known enemies.
+    - "friendly": the same heat from the team and its allies. `without_self` leaves the unit's own out.
+    - "front": the lesser of those two, which peaks where the sides meet.
+    - "danger": damage a tick from hazards, and the damage of blasts to come.
+    - "exposure": how many known enemies and turrets could shoot at the cell.
+    - "cover": the share of directions that are shielded.
+    - "terrain" and "elevation": the cost and the height of the ground.
+    - "visible": 1 where the team sees. "dead_ground": as `dead_ground()`.
+    - "lost": the chance that an enemy that has gone out of sight is in the cell.
+    """
     if without_self and name != "friendly":
         raise DefiladeError(f"a unit has a share only in the layer 'friendly', not in {name!r}")
     measure = FRIENDS_LAYER if without_self else _BUILT_IN_LAYERS.get(name, LAYER)
@@ -271,17 +321,17 @@ def line_of_fire(place: Anchor | PointLike = TARGET) -> Term:
 
 
 def distance_to(place: Anchor | PointLike = TARGET) -> Term:
-    """In cells, in a straight line."""
+    """The straight-line distance to `place`, in cells."""
     return _about("distance_to", DISTANCE, place)
 
 
 def range_to(place: Anchor | PointLike = TARGET) -> Term:
-    """The distance as a share of the weapon's range: 1 is at its limit."""
+    """The distance to `place` as a share of the range of the unit's main weapon: 1 is at its limit."""
     return _about("range_to", RANGE, place)
 
 
 def cover_from(place: Anchor | PointLike | Compass = TARGET) -> Term:
-    """1 where low cover shields the unit from a place, or from a direction such as "north", else 0."""
+    """1 where low cover shields the unit from `place`, which may also be a direction such as "north"; else 0."""
     if not isinstance(place, str):
         return _about("cover_from", COVER, place)
     if place not in COMPASS:
@@ -290,9 +340,10 @@ def cover_from(place: Anchor | PointLike | Compass = TARGET) -> Term:
 
 
 def flank_angle(place: Anchor | PointLike = TARGET, *, front: Anchor | PointLike | None = None) -> Term:
-    """Degrees round `place` from its front: 0 is head on and 180 is behind.
+    """How far round `place` the cell is from its front, in degrees: 0 is head on, 90 beside it and 180 behind.
 
-    Its front lies towards `front`; by default, where the target was last seen to face, or towards the unit.
+    Its front faces the place `front`. By default TARGET faces as it was last seen to, and any other place faces the
+    unit.
     """
     if front is None and place is not TARGET:
         front = SELF
@@ -328,7 +379,8 @@ def firepower() -> Term:
 def incoming_fire(lead: float = 0, *, cover: bool = True) -> Term:
     """The damage a tick that known enemies and turrets could do to the unit there, if all aimed at it.
 
-    It counts falloff, and the unit's `cover`. An enemy that could walk into range within `lead` ticks counts in part.
+    It counts falloff, and cover unless `cover` is false. An enemy that could walk into range within `lead` ticks counts
+    in part.
     """
     return Term("incoming_fire()", INCOMING, SELF if cover else None, number=as_number(lead, "lead", most=MAX_SIDE))
 
@@ -336,7 +388,8 @@ def incoming_fire(lead: float = 0, *, cover: bool = True) -> Term:
 def drawn_fire(lead: float = 0, *, cover: bool = True) -> Term:
     """The part of `incoming_fire` from enemies that have no shot at any friend, or at a cell that one has claimed.
 
-    This is the fire that the unit would add to the fight, where the rest would only be turned away from a friend.
+    This is the extra fire that the unit would bring on its side by standing there. `lead` and `cover` are as for
+    `incoming_fire`.
     """
     return Term("drawn_fire()", DRAWN_FIRE, SELF if cover else None, number=as_number(lead, "lead", most=MAX_SIDE))
 
@@ -366,7 +419,7 @@ def support() -> Term:
 
 
 def spacing(up_to: float = 3) -> Term:
-    """The distance to the nearest cell that a friend has claimed or is crossing, counted `up_to` this far."""
+    """The distance in cells to the nearest cell that a friend has claimed or is crossing; at most `up_to`."""
     return Term("spacing()", SPACING, number=as_number(up_to, "up_to", most=MAX_SIDE))
 
 
@@ -376,22 +429,25 @@ def openness() -> Term:
 
 
 def walk_cost() -> Term:
-    """The terrain cost of the way there."""
+    """The terrain cost of walking from the unit to the cell. A straight step on open ground costs 1."""
     return Term("walk_cost()", WALK)
 
 
 def travel_cost() -> Term:
-    """The cost of the way there with heat added, by cells no further to walk than the furthest candidate."""
+    """The cost of walking from the unit to the cell, with heat added as it is for paths.
+
+    Detours are limited to cells that are no further to walk to than the furthest candidate.
+    """
     return Term("travel_cost()", TRAVEL)
 
 
 def enemy_distance(up_to: float = 40) -> Term:
-    """How far the nearest known enemy would have to walk, counted `up_to` this far."""
+    """How far the nearest known enemy would have to walk to reach the cell, in cells; at most `up_to`."""
     return Term("enemy_distance()", ENEMY_DISTANCE, number=as_number(up_to, "up_to", most=_HUGE))
 
 
 def head_start(up_to: float = 40) -> Term:
-    """By how many ticks the unit gets there before any known enemy that is `up_to` this far from it."""
+    """By how many ticks the unit would get to the cell before any known enemy within `up_to` cells of it."""
     return Term("head_start()", HEAD_START, number=as_number(up_to, "up_to", most=_HUGE))
 
 
@@ -432,17 +488,20 @@ def _about_weapon(name: str, measure: int, weapon: str | None) -> Term:
 
 
 def ammo(weapon: str | None = None) -> Term:
-    """The shots in a weapon's magazine, by default the main one's: 0 while it reloads, and 1e12 if it needs none."""
+    """The shots in the magazine of `weapon`, by default the main one: 0 while it reloads, and 1e12 if it needs none."""
     return _about_weapon("ammo", AMMO, weapon)
 
 
 def uses_left(weapon: str | None = None) -> Term:
-    """How often a weapon can still be used: 0 if the unit has none of that name, and 1e12 if there is no limit."""
+    """The shots left in `weapon`, by default the main one: 0 if the unit has no such weapon, and 1e12 with no limit."""
     return _about_weapon("uses_left", USES_LEFT, weapon)
 
 
 def cooldown(weapon: str | None = None) -> Term:
-    """The ticks until a weapon can fire, reloading included: 0 if it is ready, and 1e12 if it never will be."""
+    """The ticks until `weapon`, by default the main one, can fire: 0 if it is ready, and 1e12 if it never will be.
+
+    Reloading is included.
+    """
     return _about_weapon("cooldown", COOLDOWN, weapon)
 
 
@@ -462,7 +521,7 @@ def friends_firing(within: float = 8) -> Term:
 
 
 def best_throw(weapon: str) -> Term:
-    """The damage that `use(weapon)` of a grenade would do from where the unit stands, less twice that to friends."""
+    """The damage that the grenade named `weapon` would do if thrown from here, less twice that to friends."""
     return _about_weapon("best_throw", BEST_THROW, weapon)
 
 
@@ -472,7 +531,7 @@ def target_firepower() -> Term:
 
 
 def target_range() -> Term:
-    """The range of TARGET's main weapon."""
+    """The range of TARGET's main weapon, in cells."""
     return Term("target_range()", TARGET_RANGE)
 
 
@@ -487,17 +546,17 @@ def target_in_cover() -> Term:
 
 
 def heard(signal: str) -> Term:
-    """1 from when this signal comes until `tree.forget` or `Unit.heard` clears it, else 0."""
+    """1 from when the signal named `signal` comes until `tree.forget` or `Unit.heard` clears it, else 0."""
     return Term(f"heard({signal})", HEARD, signal=str(signal))
 
 
 def ended(event: Event) -> Term:
-    """1 if the unit's last order to end did so with any of these events, such as `Event.TIMEOUT`, else 0."""
+    """1 if the unit's last order ended with `event`, else 0. For any of several, pass `Event.DONE | Event.TIMEOUT`."""
     if not isinstance(event, Event):
         raise DefiladeError(f"ended takes events, such as Event.DONE | Event.TIMEOUT, not {event!r}")
     return Term(f"ended({event})", ENDED, number=int(event))
 
 
 def constant(value: float) -> Term:
-    """The same score always, as a baseline for `tree.utility`."""
+    """A score that is always `value`, as a baseline for `tree.utility`."""
     return Term(f"{value}", CONSTANT, weight=_number(value, "value"))

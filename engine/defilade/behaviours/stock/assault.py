@@ -53,10 +53,15 @@ def attack_with(fighter: Fighter, *tactics: Tree, approach: Tree | None = None) 
 
 @behaviour(per_type=True)
 def assault(unit: Unit, cohesion: bool = True, cover: bool = True, focus: bool = True, influence: bool = True) -> Tree:
-    """Fight to the goal, if there is one, and then hunt.
+    """A tree in which `unit` fights its way to its goal, if it has one, and then hunts.
 
-    It keeps together on the way. In contact it fights from cover at the edge of the enemy's range, closes in where
-    friendly influence beats the threat, and gives ground where that is much weaker. The params switch parts off.
+    Each of these can be switched off:
+
+    - `cohesion`: it keeps together with its friends on the way.
+    - `cover`: in contact, it fights from cover.
+    - `focus`: it shoots the deadliest enemy, and not just the nearest.
+    - `influence`: it keeps to the edge of the enemy's range, closes in where friendly influence beats the threat, and
+      gives ground where that is much weaker.
     """
     doctrine = Doctrine(cohesion=cohesion, uses_cover=cover, uses_balance=influence, uses_exposure=influence)
     fighter = Fighter.of(unit, doctrine, "deadliest" if focus else "nearest")
@@ -65,6 +70,6 @@ def assault(unit: Unit, cohesion: bool = True, cover: bool = True, focus: bool =
 
 @behaviour(per_type=True)
 def focus_fire(unit: Unit) -> Tree:
-    """Assault, with all shooting the weakest enemy until enough shots are aimed at it to kill it."""
+    """An assault in which `unit` shoots the weakest enemy, until enough shots are aimed at that one to kill it."""
     fighter = Fighter.of(unit)
     return fight_through(unit.goal is not None) if fighter is None else attack_with(fighter._replace(fire="focus"))

@@ -54,7 +54,10 @@ def _go_round(fighter: Fighter, degrees: float, fixes: bool) -> Tree:
 
 @behaviour
 def flank(unit: Unit, degrees: float = 70) -> Tree:
-    """Assault; but if the enemy waits behind cover, one in four stay to fix it while the rest go `degrees` round it."""
+    """An assault in which `unit` goes at least `degrees` round an enemy that waits behind cover.
+
+    One unit in four stays in front, to pin the enemy down.
+    """
     fighter = Fighter.of(unit)
     if fighter is None:
         return fight_through(unit.goal is not None)

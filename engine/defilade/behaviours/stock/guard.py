@@ -73,11 +73,14 @@ def _on_guard(has_goal: bool, radius: float) -> Tree:
 
 @behaviour(per_type=True)
 def hold(unit: Unit, radius: float = 5) -> Tree:
-    """Fight from the best cover within `radius` of the goal, or of home. Hide from fire that it cannot return."""
+    """A tree in which `unit` fights from the best cover within `radius` cells of its goal, or else of its home.
+
+    It hides from fire that it cannot return.
+    """
     return _dug_in(Fighter.of(unit), unit.goal is not None, radius)
 
 
 @behaviour(per_type=True)
 def guard(unit: Unit, radius: float = 6) -> Tree:
-    """Stay by the goal, or home. Go up to `radius` from it for a shot at an intruder, then return."""
+    """A tree in which `unit` stays by its goal, or home. It goes up to `radius` cells for a shot, and then returns."""
     return _on_guard(unit.goal is not None, radius)

@@ -43,6 +43,6 @@ def _keep_distance(fighter: Fighter) -> Tree:
 
 @behaviour(per_type=True)
 def kite(unit: Unit) -> Tree:
-    """Assault; but from an enemy that is no faster and has less range, back away towards open space while firing."""
+    """An assault in which `unit` backs away, firing, from an enemy that is no faster and has less range."""
     fighter = Fighter.of(unit)
     return fight_through(unit.goal is not None) if fighter is None else _keep_distance(fighter)

@@ -19,8 +19,9 @@ def _by_way_of(places: tuple[Place, ...], formation: Formation, spacing: int) ->
 def march(
     unit: Unit, formation: Formation = "column", spacing: int = 2, points: list[tuple[int, int]] | None = None
 ) -> Tree:
-    """Travel to the goal in a "column", "line" or "wedge", `spacing` steps apart, and stand there in formation.
+    """A tree in which `unit` travels to its goal in `formation` with its squad, and stands there in it.
 
-    It first goes to each of `points`, and forms up there. If the way is shut, it waits by it until it opens.
+    That is "column", "line" or "wedge", with `spacing` steps between neighbours. It first goes to each of `points`, and
+    forms up there. If the way is shut, it waits by it until it opens.
     """
     return _by_way_of((*map(as_place, points or ()), GOAL), formation, spacing)

@@ -85,7 +85,10 @@ def lie_in_wait(fighter: Fighter) -> Tree:
 
 @behaviour(needs_goal=True, per_type=True)
 def overwatch(unit: Unit, bound: float = 3) -> Tree:
-    """Assault; but go by halves, `bound` cells at a time, and on contact fall back to cover and let the enemy come."""
+    """An assault by bounding overwatch: `unit` and half its squad move `bound` cells while the other half watches.
+
+    On contact they fall back to cover and let the enemy come.
+    """
     fighter, speed = Fighter.of(unit), max(unit.type.speed, _SLOWEST)
     slowest = min(kind.speed if kind.speed >= _SLOWEST else speed for kind in unit.team.types.values())
     bounds = _by_bounds(bound, speed, min(slowest, speed), unit.squad.size == 1, fighter is None or fighter.fire)

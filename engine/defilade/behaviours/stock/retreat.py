@@ -37,6 +37,9 @@ _KEEP_AWAY = repeat(
 
 @behaviour
 def retreat(unit: Unit, to: tuple[int, int] | None = None) -> Tree:
-    """Fall back to `to` or the goal by the coolest way. With neither, keep away from every known enemy."""
+    """A tree in which `unit` falls back to `to`, or else to its goal, by a route that avoids heat.
+
+    With neither, it keeps away from every known enemy.
+    """
     refuge = to or unit.goal
     return sequence(move(refuge)) if refuge else _KEEP_AWAY

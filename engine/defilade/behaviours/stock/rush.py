@@ -9,5 +9,5 @@ _ON_THE_SPOT = Query(reachable(0), line_of_fire().required(), name="on the spot"
 
 @behaviour(per_type=True)
 def rush(unit: Unit) -> Tree:
-    """Walk at the nearest enemy until it is in range, and shoot the weakest, with no thought for cover or friends."""
+    """A tree in which `unit` walks at the nearest enemy and shoots the weakest in range, ignoring cover and friends."""
     return fight_through(unit.goal is not None, _ON_THE_SPOT, every=2, fire="weakest")

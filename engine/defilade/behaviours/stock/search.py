@@ -28,5 +28,5 @@ _SEARCH = repeat(
 
 @behaviour(per_type=True)
 def search(unit: Unit) -> Tree:
-    """Attack what the team sees. Fan out over where a lost enemy may be, or with none lost, over the map."""
+    """A tree in which `unit` attacks what its team sees, and otherwise searches: for a lost enemy, or the whole map."""
     return _SEARCH

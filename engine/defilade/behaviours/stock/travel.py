@@ -28,17 +28,20 @@ def _round_of(places: tuple[Place, ...], pause: int) -> Tree:
 
 @behaviour(per_type=True)
 def stand(unit: Unit) -> Tree:
-    """Stay and fire."""
+    """A tree in which `unit` stays where it is and fires at any enemy in range."""
     return _STAND
 
 
 @behaviour(needs_goal=True)
 def move(unit: Unit, to: tuple[int, int] | None = None) -> Tree:
-    """Travel to the goal and gather there. If the way is shut, wait by it until it opens."""
+    """A tree in which `unit` travels to `to`, by default its goal. If the way is shut, it waits until it opens."""
     return travel_to(GOAL if to is None else as_place(to))
 
 
 @behaviour
 def patrol(unit: Unit, points: list[tuple[int, int]] | None = None, pause: int = 8) -> Tree:
-    """Go round `points`, or between home and the goal, fighting what it meets and pausing at each."""
+    """A tree in which `unit` goes round `points`, fighting what it meets and waiting `pause` ticks at each.
+
+    With no points, it goes back and forth between its goal and its home.
+    """
     return _round_of(tuple(map(as_place, points or ())) or (GOAL, HOME), max(pause, 1))

@@ -38,13 +38,18 @@ def generate_map(
     relief: float | None = None,
     tileset: Tileset = BUILT_IN_TILES,
 ) -> Terrain:
-    """A "town", "caves", "scatter" or "hills" map whose walkable cells are all joined by four-neighbour moves.
+    """A random map of `width` × `height` cells, whose walkable cells are all joined by four-neighbour moves.
 
-    `mirror` is "x" (left and right match), "y" or "xy". `density`, from 0 to 1, is the share of a town's
-    lots that are built on, and for the other kinds about the share of cells that are blocked.
+    - `kind` is "town", "caves", "scatter" or "hills". The same arguments and `seed` give the same map.
+    - `mirror` is "x" (left and right match), "y" or "xy".
+    - `density`, from 0 to 1, is the share of a town's lots that are built on, and for the other kinds about the share
+      of cells that are blocked.
+    - `relief` is the height of the highest hill, in cell widths. It is 4 for "hills", and lays hills under any other
+      kind.
+    - `tileset` has the tiles that can be set on it later. The map is drawn with the built-in ones.
 
-    `relief` is the height of the highest hill, in cell widths. It is 4 for "hills", and lays hills under any other
-    kind. The map is drawn with the built-in tiles; `tileset` is what it may be changed to later.
+    >>> generate_map("caves", 60, 40, seed=1, mirror="x")
+    <Terrain 60×40>
     """
     if not isinstance(kind, str) or kind not in KINDS:
         raise DefiladeError(unknown("kind of map", kind, KINDS))

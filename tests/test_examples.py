@@ -89,6 +89,11 @@ def what_if(names, printed):
     assert names["sim"].result is None
 
 
+def many_battles(names, printed):
+    assert len(names["results"]) == 100
+    assert 25 < names["win_rates"]["rush"] < 70 < names["win_rates"]["assault"]
+
+
 def replay_and_why(names, printed):
     assert not names["sim"].unit(names["unit"]).alive
     assert f"at tick {names['tick']}" in printed and "Order: " in printed

@@ -1,5 +1,6 @@
 """Episodes of 162 agents on random legal actions. Each is played once to choose them, so that no timing includes it."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -73,7 +74,9 @@ def repeat(
 
 
 def through_arrays(env: ArrayEnv, episode: Episode) -> Timing:
-    return repeat(episode, env.reset, env.step, episode.actions, lambda now: now.observations)
+    """Into one buffer, as MAgent2's core writes its observations."""
+    step = functools.partial(env.step, out=np.ones_like(episode.last))
+    return repeat(episode, env.reset, step, episode.actions, lambda now: now.observations)
 
 
 def through_pettingzoo(env: Any, episode: Episode, reset: Callable[[int], object]) -> Timing:

@@ -42,7 +42,8 @@ def _against_magent(count: int) -> Section:
         f"{our_share:.0%} of our actions and {their_share:.0%} of MAgent2's move an agent or attack; the others stay, "
         "or lose a cell to another agent. MAgent2's channels are walls, and each side's presence and health. With "
         "those, ours still works out lines of sight and action masks, its shots reach 8 cells to MAgent2's one, and "
-        "a reset places its agents at random. The core's step includes observations and rewards.",
+        "a reset places its agents at random. The core's step includes observations and rewards, and on both sides it "
+        "writes them to a buffer that is used again.",
         ["Work", "Defilade", "MAgent2", "Ratio", "Target"],
     )
     rows = {

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from defilade.compiled import F32, I64, U8
+from defilade.compiled import F32, I8, I64, U8
 from defilade.errors import DefiladeError, unknown
 from defilade.rl.array_env import ArrayEnv
 from defilade.rl.screen import FPS, MODES, Screen
@@ -16,22 +16,21 @@ from defilade.rl.screen import FPS, MODES, Screen
 _MOST_KEPT = 4096
 
 
-class _Infos(dict[int, dict[str, Any]]):
-    """By mask code. Masks are read-only and shared: a new array for each agent would be a fifth of a step's time."""
+class _Masks(dict[int, I8]):
+    """By code. They are read-only and shared: a new array for each agent would be a fifth of a step's time."""
 
     def __init__(self, actions: int) -> None:
         self._bits = np.arange(actions)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Infos, (len(self._bits),)
+        return _Masks, (len(self._bits),)
 
-    def __missing__(self, code: int) -> dict[str, Any]:
+    def __missing__(self, code: int) -> I8:
         if len(self) == _MOST_KEPT:
             self.clear()
-        mask = (code >> self._bits & 1).astype(np.int8)
+        mask = self[code] = (code >> self._bits & 1).astype(np.int8)
         mask.flags.writeable = False
-        info = self[code] = {"action_mask": mask}
-        return info
+        return mask
 
 
 def _as_actions(actions: dict[str, Any]) -> I64:
@@ -53,7 +52,7 @@ class BattleEnv(ParallelEnv):  # type: ignore[misc]
         self.observation_spaces = dict.fromkeys(arrays.agents, box)
         self.action_spaces = {agent: spaces.Discrete(len(arrays.actions)) for agent in arrays.agents}
         self.state_space = spaces.Box(0, 1, arrays.state().shape, np.float32)
-        self._blank, self._by_code = dict.fromkeys(arrays.agents, 0), _Infos(len(arrays.actions))
+        self._blank, self._by_code = dict.fromkeys(arrays.agents, 0), _Masks(len(arrays.actions))
         self._keep([False] * len(arrays.agents))
 
     def observation_space(self, agent: str) -> Any:
@@ -113,4 +112,5 @@ class BattleEnv(ParallelEnv):  # type: ignore[misc]
         return by_agent
 
     def _infos(self) -> dict[str, Any]:
-        return self._by_agent(map(dict.copy, map(self._by_code.__getitem__, self.arrays.mask_codes.tolist())))
+        masks = self._by_code
+        return self._by_agent([{"action_mask": masks[code]} for code in self.arrays.mask_codes.tolist()])

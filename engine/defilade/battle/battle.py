@@ -127,13 +127,13 @@ class Battle(Controls):
         return self.roster.events(first, end) if first < end else []
 
     def each(self, kind: type[Component]) -> list[tuple[Unit, Component]]:
-        """Each living unit that has a component of this class, with the component, in order of entity."""
+        """Each living unit that has a component of the class `kind`, with the component, in order of entity."""
         entities = self.world.entities
         pairs = [(entities[entity].get(Unit), component) for entity, component in self.entities(kind)]
         return [(unit, component) for unit, component in pairs if unit is not None and unit.alive]
 
     def entities(self, kind: type[Component]) -> list[tuple[int, Component]]:
-        """Each entity that has a component of this class, with the component, in order."""
+        """Each entity that has a component of the class `kind`, with the component, in order."""
         if self.unread is not None and self.world.is_current:
             return list(esper.get_component(kind))
         return self.world.call(lambda: list(esper.get_component(kind)))
@@ -152,7 +152,7 @@ class Battle(Controls):
     # Starting and changing
 
     def heal(self, unit: Unit | str, health: float) -> None:
-        """Give a living unit health, up to its type's. For the dead there is `revive`."""
+        """Give a living `unit` so many points of `health`, up to its type's. For the dead there is `revive`."""
         # Systems heal many units every tick, and what a system does need not be made into a command.
         if self.unread is not None and type(unit) is Unit and self.state.runner == threading.get_ident():
             heal(self, self.roster.slots[unit.key], as_number(health, "health"))
@@ -160,7 +160,7 @@ class Battle(Controls):
             super().heal(unit, health)
 
     def start(self, seed: int, agents: TakeOver | None = None, looks: bool = True) -> None:
-        """Become the scenario at tick 0. Processors and handlers that a program added to the world stay.
+        """Internal: become the scenario at tick 0, from `seed`. Processors and handlers that a program added stay.
 
         `agents` is then its first command. Unless it `looks`, nobody has seen anything yet.
         """
@@ -186,14 +186,17 @@ class Battle(Controls):
         watch_boards(self)
 
     def start_plugins(self) -> None:
+        """Internal: start each plugin's system."""
         for plugin in self.plugins:
             plugin.start(self)
 
     def set_seed(self, seed: int) -> None:
+        """Internal: draw random numbers from `seed` from now on."""
         self.seed = as_seed(seed)
         self.state.seed = (self.seed + 2**63) % 2**64 - 2**63
 
     def state_was_replaced(self) -> None:
+        """Internal: drop what was cached from the old state."""
         self.epoch += 1
         self.staff.notes = []
         self.roster.forget_slots()
@@ -205,7 +208,7 @@ class Battle(Controls):
         look_around(self.state.attached())
 
     def command(self, command: Command) -> Any:
-        """Carry out a command, and between ticks keep it."""
+        """Carry out `command`, and between ticks record it."""
         state = self.state
         if state.runner == threading.get_ident() or self._is_commanding:
             return carry_out(command, self)
@@ -230,16 +233,18 @@ class Battle(Controls):
         return answer
 
     def keep(self, command: Command) -> None:
-        """Note a command that has been carried out between ticks."""
+        """Internal: record `command`, which has been carried out between ticks."""
         self.history = self.history.add(command)
         self.roster.forget_layers()
 
     def change_terrain(self, edits: list[Edit], with_waiting: bool) -> None:
+        """Internal: make `edits` now, and `with_waiting`, the changes that are due too."""
         made = change_terrain(self.state, edits, with_waiting)
         if made and isinstance(terrain := vars(self).get("terrain"), BattleTerrain):
             terrain.show(made)
 
     def note_result(self) -> None:
+        """Internal: make `result` from the state of a battle that has just been decided."""
         state = self.state
         winner = None if state.winner == NOBODY else state.model.team_names[state.winner]
         reason = self.reason if state.reason == DECLARED else REASONS[state.reason]
@@ -251,6 +256,7 @@ class Battle(Controls):
         self.result = Result(winner, reason, state.decided_at, state_hash(self), figures_of(state), winners)
 
     def make_layer(self, team: int, name: str) -> object:
+        """Internal: call the plugin's layer `name` for the team numbered `team`."""
         function = self.scenario.library.layers[name]
         return make_layer(function, Team(self.roster, self.state.model.team_names[team]))
 
@@ -258,6 +264,7 @@ class Battle(Controls):
 
     @cached_property
     def world(self) -> World:
+        """Internal: the esper world, which is built when it is first needed."""
         battle = weakref.proxy(self)
         world = World(self.state, lambda *args: battle._on_delete(*args), lambda entity: battle._on_doom(entity))
         fill_world(world, self.roster)
@@ -272,6 +279,7 @@ class Battle(Controls):
 
     @property
     def has_added_processors(self) -> bool:
+        """Internal: whether a program has added processors through esper."""
         return len(self.world.processors) > len(ENGINE_SYSTEMS) + len(self.plugins)
 
     @property
@@ -280,15 +288,19 @@ class Battle(Controls):
         return bool(self.plugins or self.world.doomed) or self.has_added_processors
 
     def added_processors(self) -> list[esper.Processor]:
+        """Internal: the processors that a program has added through esper."""
         return [each for each in self.world.processors if is_added(each)]
 
     def set_added_processors(self, added: list[esper.Processor]) -> None:
+        """Internal: replace the processors that a program has added by `added`."""
         self.world.set_processors([*self.systems.values(), *added])
 
     def in_world(self, function: Callable[[], Answer]) -> Answer:
+        """Internal: call `function` with this battle as esper's current world."""
         return self.world.call(function)
 
     def owner_of(self, entity: int) -> str:
+        """Internal: what to call `entity` in an error."""
         unit = self.world.entities[entity].get(Unit)
         return f"entity {entity}" if unit is None else str(unit.name)
 
@@ -314,6 +326,7 @@ class Battle(Controls):
     # Users' objects
 
     def simulation(self) -> "Simulation":
+        """Internal: the Simulation that holds it."""
         sim = None if self.owner is None else self.owner()
         if sim is None:
             raise DefiladeError("this battle's Simulation is gone; keep a reference to it")
@@ -321,10 +334,11 @@ class Battle(Controls):
 
     @property
     def parts(self) -> Parts:
+        """Internal: what copies users' objects for this battle."""
         return Parts(self)
 
     def watch_board(self, owner: Group) -> None:
-        """A board is being handed out between ticks. What is then written to it becomes a command."""
+        """Internal: the blackboard of `owner` is being handed out between ticks. Writes to it become commands."""
         if owner not in self.watched and not self._is_commanding:
             watch_boards(self, [owner])
 

@@ -1,6 +1,7 @@
 """The one home of a battle's state, and the small rules that keep its indexes true."""
 
 import threading
+from collections.abc import Iterator
 from typing import Annotated
 
 import numpy as np
@@ -228,7 +229,7 @@ class State(Block):
     harm: Annotated[F64, _CELLS]  # damage this tick
     harmed_by: Annotated[I32, _CELLS]  # the threat that does most of it
     heat: Annotated[F64, _TEAM_CELLS]
-    # 1 for a team of RL agents that has no use for its enemies' heat. It follows from the commands given.
+    # 1 for a team of RL agents that has no use for its enemies' heat. See `hashed_bytes`.
     ignores_heat: Annotated[U8, Rows("team_count", grows=False, hashed=False)]
     nav_count: int
     cost_count: int
@@ -357,6 +358,12 @@ class State(Block):
             self.chooser.make_room(self.most_spots, self.most_terms)
         else:
             self._borrow(self.model.workspace())
+
+    def hashed_bytes(self) -> Iterator[memoryview]:
+        """`ignores_heat` counts only where it is set, so that stored hashes of battles without agents still hold."""
+        yield from super().hashed_bytes()
+        if any(self.columns.ignores_heat):
+            yield self.columns.ignores_heat
 
     def in_place(self) -> Contents:
         """What `save` would copy: for a kernel to fill from a state of the same capacities."""

@@ -17,7 +17,7 @@ from defilade.scenario.scenario import Scenario
 from defilade.systems.facing import set_heading, set_post
 from defilade.systems.loop import LOOK_AROUND, NO_ORDER, advance
 
-_LARGEST_SQUAD = 1000  # past this, sorting by insertion is slower than Python's start
+_LARGEST_SQUAD = 256  # past this, sorting by insertion is slower than Python's start
 _EVENTS_A_UNIT = 8  # room for two busy ticks, so that few battles need Python to make more
 
 

@@ -11,11 +11,10 @@ from defilade.ecs.state import State, cell_of, cost_of, is_free_for, nav_of
 from defilade.errors import DefiladeError
 from defilade.game.frames import reserve
 from defilade.grid.checks import points_at
-from defilade.grid.moves import NOWHERE
+from defilade.grid.moves import NOWHERE, cost_of_path
 from defilade.paths.path import Path, Status
 from defilade.systems.destinations import nearest_reachable
 from defilade.systems.navigation import search_way
-from defilade.systems.routes import cost_of_path
 from defilade.tactics.plan_tables import tables_of_query, write_plans
 from defilade.tactics.query import Query
 from defilade.tactics.scoring import choose
@@ -69,7 +68,7 @@ def _search(state: State, slot: int, goal: int, nearest: bool) -> tuple[int, flo
         return 0, math.inf, NOBODY
     aim = nearest_reachable(state, slot, goal, state.chooser.scratch)
     count = search_way(state, slot, aim)
-    return count, cost_of_path(cost_of(state, slot), grid, window(state.work.search.path, 0, count)), aim
+    return count, cost_of_path(grid, cost_of(state, slot), window(state.work.search.path, 0, count)), aim
 
 
 def path_for(state: State, slot: int, goal: int, nearest: bool) -> Path:

@@ -63,6 +63,10 @@ def as_neighbours(neighbours: Any) -> int:
 
 def as_cells(points: ArrayLike, width: int, height: int, name: str) -> NDArray[np.int64]:
     """The flat indices, `y * width + x`, of an (n, 2) array of points."""
+    if type(points) is list and len(points) == 1 and type(points[0]) is tuple and len(points[0]) == 2:
+        x, y = points[0]  # numpy's checks take longer than a small search
+        if type(x) is int is type(y) and 0 <= x < width and 0 <= y < height:
+            return np.array((y * width + x,), np.int64)
     array = as_numbers(points, name)
     if array.shape in ((0,), (0, 2)):
         return np.empty(0, np.int64)

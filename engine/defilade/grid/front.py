@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from defilade.compiled import F64, I32, I64, Int32, Record, Struct, Table, helper, inline, prefetch, window
-from defilade.grid.moves import NOWHERE, STRAIGHT, Grid, mirrored, step_offset
+from defilade.grid.moves import NOWHERE, STRAIGHT, Grid, mirrored, step_cost, step_offset
 
 BUCKETS = 1024
 BATCH = 32
@@ -20,6 +20,10 @@ _UNSEEN = 0
 _SETTLED = 1
 _FIRST_BUCKET = 2
 _FIRST_CELL = _FIRST_BUCKET + BUCKETS
+DEAREST_SAMPLE = 8.0  # a few very expensive cells say little about the rest
+_SAMPLES = 32
+_GOLDEN = 0x9E3779B1  # its multiples spread evenly over 32 bits
+_STEPS_A_BUCKET = 2.0
 _ROUNDING = 1 + 1e-14
 
 
@@ -193,6 +197,17 @@ def seed(front: Front, cell: int, rank: float) -> None:
     enqueue(front, 1)
 
 
+@inline
+def field_bucket_width(grid: Grid, cost: F64) -> float:
+    """A good width for a flood of the whole map, from a sample of its costs."""
+    total, count = 1.0, 1
+    for sample in range(_SAMPLES):
+        cell = ((sample * _GOLDEN & 0xFFFFFFFF) * len(cost)) >> 32
+        total += min(cost[cell], DEAREST_SAMPLE) * grid.open[cell]
+        count += grid.open[cell]
+    return _STEPS_A_BUCKET * total / count
+
+
 @helper
 def flood(front: Front, grid: Grid, cost: F64, bucket_width: float, limit: float) -> None:
     """Spread from the seeds until every label up to `limit` is exact. Some beyond it are seen too."""
@@ -226,8 +241,8 @@ def descend(grid: Grid, labels: F64, cost: F64, cell: int, backward: int, mirror
             direction = heading if turn == NOWHERE else mirrored(turn, mirror)
             neighbour = cell + step_offset(grid.width, direction)
             if legal & (1 << direction) and labels[neighbour] < label:
-                length = 1.0 if direction < STRAIGHT else grid.diagonal
-                through = labels[neighbour] + length * cost[neighbour if backward else cell]
+                entered = neighbour if backward else cell
+                through = labels[neighbour] + step_cost(grid, cost, entered, direction >= STRAIGHT)
                 if through < least:
                     least, heading = through, direction
                     if through <= label * _ROUNDING:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import I32, I64, U8, Struct, flat, inline, kernel
+from defilade.compiled import F64, I16, I32, I64, U8, Struct, flat, inline, kernel
 from defilade.grid.areas import cells_of
 from defilade.grid.checks import Area
 from defilade.grid.mending import Mender, flip_cell
@@ -21,6 +21,8 @@ NO_CLIFFS = np.zeros(0, np.uint8)  # what kernels are given in place of None
 # √2 cut to 30 bits, so that equal paths add up to equal sums in any order.
 DIAGONAL = round(math.sqrt(2) * 2**30) / 2**30
 
+_ACROSS, _DOWN = 0b0011, 0b1100  # sets of directions
+_SQRT2 = math.sqrt(2)
 _ROW_BITS = 40
 # Mending may visit one cell in so many, and a few on any map; past that, labelling afresh is quicker.
 _BUDGET_SHARE, _LEAST_BUDGET = 16, 256
@@ -46,6 +48,11 @@ class Grid(Struct):
     mender: Mender
     # For each mirror image and each value of `moves`, the eight steps as offsets; 0 for one that is not legal.
     offsets: I32
+    # For each cell and straight direction: the steps to the next corner of an obstacle, or minus the steps to a wall.
+    # They are measured when a search first needs them, and follow changes from then on.
+    to_corner: I16
+    corner_count: int
+    corners_measured: int  # entries of `to_corner` worked out since the last rebuild
 
     def __init__(
         self, walkable: NDArray[np.bool_], neighbours: int, diagonal: float = DIAGONAL, cliffs: U8 | None = None
@@ -59,12 +66,14 @@ class Grid(Struct):
         self.open, self.moves = np.zeros(walkable.shape, np.uint8), np.zeros(walkable.shape, np.uint8)
         self.regions = np.zeros(walkable.shape, np.int32)
         self.cliffs = NO_CLIFFS if cliffs is None else cliffs.reshape(walkable.shape)
+        self.to_corner = np.zeros((walkable.size, neighbours // 2), np.int16)
         self.mender = Mender(self.width, self.cliffs)
         self.rebuild(walkable)
 
     def rebuild(self, walkable: NDArray[np.bool_]) -> None:
         """Work everything out afresh, in place."""
         self.open[...] = walkable
+        self.corners_measured = 0
         _list_moves(self, 0, 0, self.width, self.height)
         self._label_regions()
 
@@ -75,6 +84,8 @@ class Grid(Struct):
             self.open[cells] = walkable[cells]
         for area in areas:
             _list_moves(self, *area)
+        for area in areas if self.corners_measured else ():
+            measure_corners(self, *area)
         if areas and not _mend_regions(self, np.array(areas, np.int64)):
             self._label_regions()
 
@@ -124,6 +135,54 @@ def _mend_regions(grid: Grid, areas_array: I64) -> bool:
 
 
 @inline
+def openings(grid: Grid, cell: int, behind: int, direction: int) -> int:
+    """The sides that open at `cell` for one who comes from `behind`."""
+    return int(grid.moves[cell] & ~grid.moves[behind] & (_DOWN if direction < 2 else _ACROSS))
+
+
+@inline
+def _measure_cell(ahead: I16, grid: Grid, lanes: int, cell: int, direction: int, offset: int) -> tuple[int, int]:
+    """Work out one entry from the next cell's. Returns what it was, and what it is."""
+    before, steps = ahead[cell * lanes + direction], 0
+    if grid.moves[cell] & (1 << direction):
+        onward = ahead[(cell + offset) * lanes + direction]
+        steps = 1 if openings(grid, cell + offset, cell, direction) else onward + (1 if onward > 0 else -1)
+    ahead[cell * lanes + direction] = steps
+    return before, steps
+
+
+@kernel
+def measure_corners(grid: Grid, x: int, y: int, columns: int, rows: int) -> None:
+    """Work out `to_corner` for an area that has changed, and for the runs that lead into it."""
+    # An entry depends on the next cell's moves, and those on that cell's neighbours.
+    left, top = max(x - 2, 0), max(y - 2, 0)
+    right, bottom = min(x + columns + 1, grid.width - 1), min(y + rows + 1, grid.height - 1)
+    ahead, lanes, width, across, down = grid.to_corner, grid.neighbours // 2, grid.width, right - left, bottom - top
+    count, measured = 0, lanes * (across + 1) * (down + 1)
+    for direction in range(lanes):
+        offset = step_offset(width, direction)
+        # Against the direction, so that the next cell's entry is ready.
+        first, back = (bottom * width + right, -1) if offset > 0 else (top * width + left, 1)
+        for row in range(down + 1):
+            for column in range(across + 1):
+                before, steps = _measure_cell(
+                    ahead, grid, lanes, first + back * (row * width + column), direction, offset
+                )
+                count += int(steps == 1) - int(before == 1)
+        # Then back along each run, until an entry is as it was.
+        for line in range(down + 1 if direction < 2 else across + 1):
+            cell = first + back * (line * width + across if direction < 2 else down * width + line)
+            while grid.moves[cell] & (1 << (direction ^ 1)):
+                cell, measured = cell - offset, measured + 1
+                before, steps = _measure_cell(ahead, grid, lanes, cell, direction, offset)
+                count += int(steps == 1) - int(before == 1)
+                if steps == before:
+                    break
+    grid.corner_count += count
+    grid.corners_measured += measured
+
+
+@inline
 def step_x(direction: int) -> int:
     return ((_STEPS_X >> (2 * direction)) & 3) - 1
 
@@ -145,6 +204,45 @@ def mirrored(direction: int, mirror: int) -> int:
     Battles try directions in a randomly mirrored order, so that ties favour no side of the map.
     """
     return direction ^ (mirror & 1 if direction < 2 else mirror >> 1 if direction < STRAIGHT else mirror)
+
+
+@inline
+def mirrored_set(directions: int, mirror: int) -> int:
+    """`mirrored` for a set of directions, a bit for each."""
+    if mirror & 1:
+        directions = (directions & 0b00001100) | (directions & 0b01010001) << 1 | (directions & 0b10100010) >> 1
+    if mirror & 2:
+        straight = (directions & 0b0011) | (directions & 0b0100) << 1 | (directions & 0b1000) >> 1
+        directions = straight | (directions & 0b00110000) << 2 | (directions & 0b11000000) >> 2
+    return directions
+
+
+@inline
+def step_length(grid: Grid, is_diagonal: bool) -> float:
+    return grid.diagonal if is_diagonal else 1.0
+
+
+@inline
+def step_cost(grid: Grid, cost: F64, entered: int, is_diagonal: bool) -> float:
+    """A step costs its length times the cost of the cell that it enters."""
+    return float(step_length(grid, is_diagonal) * cost[entered])
+
+
+@inline
+def cost_between(grid: Grid, cost: F64, cell: int, entered: int) -> float:
+    """`step_cost`, from one cell to its neighbour."""
+    return step_cost(grid, cost, entered, squared_distance(cell, entered, grid) > 1)
+
+
+@inline
+def cost_of_path(grid: Grid, cost: F64, path: I32) -> float:
+    """With diagonals of √2 in full, as this is the figure that users see."""
+    straight = diagonal = 0.0
+    for index in range(1, len(path)):
+        is_diagonal = squared_distance(path[index - 1], path[index], grid) > 1
+        straight += 0.0 if is_diagonal else cost[path[index]]
+        diagonal += cost[path[index]] if is_diagonal else 0.0
+    return straight + _SQRT2 * diagonal
 
 
 def row_factor(width: int) -> int:

@@ -1,7 +1,7 @@
 """Threat heatmaps."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -14,29 +14,44 @@ from defilade.grid.lock import Lock
 from defilade.grid.mobility import ON_FOOT
 from defilade.grid.terrain import Terrain, as_terrain
 from defilade.influence.spread import Spread, add_heat, fetch_footprint
+from defilade.influence.stamps import Stamps, add_stamp, continue_series, fetch_stamp
 
+_INT64 = np.dtype(np.int64)
 _DEFAULT_DECAY = 0.125
 _LEAST, _MOST = 1e-100, 1e100  # their squares and quotients stay finite
 
 
 @kernel
-def _add_sources(spread: Spread, heat: F64, points_array: I64, strengths: F64, decays: F64, scale: float) -> bool:
-    """False, having done nothing, if a point is off the map."""
-    points, grid, count = flat(points_array), spread.grid, len(points_array)
+def _add_sources(
+    spread: Spread, stamps: Stamps, heat_grid: F64, points_array: I64, strengths: F64, decays: F64, scale: float
+) -> bool:
+    """False, having done nothing, if a point is off the map. One strength or decay stands for every source's."""
+    heat, points, grid, count = flat(heat_grid), flat(points_array), spread.grid, len(points_array)
     for index in range(count):
         if not (0 <= points[2 * index] < grid.width and 0 <= points[2 * index + 1] < grid.height):
             return False
-    for cell in range(heat.size):
-        flat(heat)[cell] = 0.0
+    for cell in range(len(heat)):
+        heat[cell] = 0.0
+    is_stamped = scale == 1 and len(strengths) == len(decays) == 1
+    is_stamped = is_stamped and continue_series(stamps, flat(strengths)[0], flat(decays)[0], spread.version)
     for index in range(count):
         strength = flat(strengths)[min(index, len(strengths) - 1)]
         decay = flat(decays)[min(index, len(decays) - 1)]
         if strength > 0:
             after = min(index + 1, count - 1)
-            fetch_footprint(spread, points[2 * after + 1] * grid.width + points[2 * after], strength, decay, 0)
             source = points[2 * index + 1] * grid.width + points[2 * index]
-            add_heat(spread, flat(heat), source, strength, decay, 0, scale)
+            next_source = points[2 * after + 1] * grid.width + points[2 * after]
+            if is_stamped:
+                fetch_stamp(stamps, next_source)
+            if not (is_stamped and add_stamp(stamps, spread, heat, source)):
+                fetch_footprint(spread, next_source, strength, decay, 0)
+                add_heat(spread, heat, source, strength, decay, 0, scale)
     return True
+
+
+@lru_cache(maxsize=16)
+def _alone(value: float) -> F64:
+    return np.array([value], np.float64)
 
 
 def _as_points(positions: ArrayLike, terrain: Terrain) -> I64:
@@ -45,7 +60,7 @@ def _as_points(positions: ArrayLike, terrain: Terrain) -> I64:
 
 def _for_each_source(values: ArrayLike, count: int, name: str, least: float) -> F64:
     if type(values) in (int, float) and least <= values <= _MOST:  # type: ignore[operator]
-        return np.array([values], np.float64)
+        return _alone(values)
     array = as_numbers(values, name)
     if array.shape not in ((), (count,)):
         raise DefiladeError(f"{name} must be one number, or {count}: one a source; its shape is {array.shape}")
@@ -84,12 +99,12 @@ class HeatMap:
         self._scale = _scale_for(combine)
         cliffs = ON_FOOT.cliffs(terrain.heights)
         self._spread = Spread(terrain, self._neighbours, cliffs=cliffs, linear=curve == "linear", rounded=rounded)
-        self._lock = Lock()
+        self._stamps, self._lock = Stamps(terrain.tiles.size), Lock()
 
     @cached_property
     def _add_sources(self) -> Callable[..., bool]:
         examples = np.zeros((1, 1)), np.zeros((1, 2), np.int64), np.zeros(1), np.zeros(1), 0.0
-        return direct(_add_sources, self._spread, *examples)
+        return direct(_add_sources, self._spread, self._stamps, *examples)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_add_sources"}
@@ -111,8 +126,8 @@ class HeatMap:
         """
         terrain = self.terrain
         # The usual array goes straight to the kernel, which checks its values.
-        is_plain = type(positions) is np.ndarray and positions.dtype == np.int64 and positions.shape[1:] == (2,)
-        points = np.array(positions, order="C") if is_plain else _as_points(positions, terrain)
+        is_plain = type(positions) is np.ndarray and positions.dtype is _INT64 and positions.shape[1:] == (2,)
+        points = positions.copy() if is_plain else _as_points(positions, terrain)
         strengths = _for_each_source(strength, len(points), "strength", 0)
         if radius is None:
             decays = _for_each_source(_DEFAULT_DECAY if decay is None else decay, len(points), "decay", _LEAST)
@@ -124,7 +139,7 @@ class HeatMap:
         out = np.empty(terrain.shape) if out is None else as_output(out, terrain.shape, np.float64)
         with self._lock:
             self._spread.follow(terrain)
-            if not self._add_sources(self._spread, out, points, strengths, decays, scale):
+            if not self._add_sources(self._spread, self._stamps, out, points, strengths, decays, scale):
                 _as_points(points, terrain)  # raises, naming the point
         return out
 

@@ -52,6 +52,7 @@ class Lines(NamedTuple):
 class Spread(Struct):
     """The footprints of heat on one terrain."""
 
+    version: int  # of the terrain
     grid: Grid
     views: Views
     walls: Views

@@ -25,16 +25,16 @@ class Ground(Struct):
         passable = terrain.walkable.copy() if mobility is ON_FOOT else np.isfinite(self.tile_costs)[terrain.codes]
         self.passable = passable.view(np.uint8)
 
-    def costs(self) -> Costs:
-        """The cost of every cell as the terrain is now."""
+    def costs(self) -> F64 | None:
+        """The cost of every cell as the terrain is now; None if it is 1 wherever one can go."""
         codes = self.terrain.codes
         is_plain = self._factors is None and set(self.tile_costs[: int(codes.max()) + 1].tolist()) <= {1, math.inf}
-        return Costs(None if is_plain else cell_costs(codes, self.tile_costs, self._factors), codes.shape)
+        return None if is_plain else cell_costs(codes, self.tile_costs, self._factors)
 
     def follow(self, areas: Sequence[Area], costs: Costs, sets_costs: bool) -> bool:
         """Bring `passable` up to date within `areas`, and `costs` too if `sets_costs`.
 
-        False if a new cost is outside the range that `costs` were scaled for, so that they must be made afresh.
+        False if a new cost is outside the range that `costs` were scaled for, so that they must be loaded afresh.
         """
         codes, in_range = self.terrain.codes, True
         for area in areas:

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from defilade.compiled import F64, I32, Struct, helper, inline, window
+from defilade.compiled import F64, I32, Int32, Record, Struct, Table, helper, inline, window
 from defilade.grid.front import (
     BATCH,
     CACHED_CELLS,
@@ -25,19 +25,37 @@ from defilade.grid.front import (
     take_newest,
 )
 from defilade.grid.moves import NOWHERE, Grid, diagonal_shortcut, open_distance, point_of
-from defilade.paths.greedy import Runner, greedy_run
+from defilade.paths.greedy import Runner
+from defilade.paths.tree import Tree
 
 # Each mechanism can be switched off, so that tests and benchmarks can show what it does.
-TWO_FRONTS, GREEDY_RUN, PRE_EXPLORATION, REBIRTH, PEER_WAITING = 1, 2, 4, 8, 16
-ALL_MECHANISMS = 31
+TWO_FRONTS, GREEDY_RUN, PRE_EXPLORATION, REBIRTH, PEER_WAITING, LEVEL_RUNS = 1, 2, 4, 8, 16, 32
+ALL_MECHANISMS = 63
+OUT_OF_ORDER = -1  # in place of a path's length: the costs are too far apart for buckets
 ROUNDING = 1e-9
 _SLACK = 1e-6
 _FIRST_BATCH = 4
 _WIDENING = 8.0  # more branches at once for each time that a front has covered the distance
+# Buckets have lost their order when the work is this many times the cells seen, and a little more.
+_MOST_VISITS, _SPARE_VISITS = 8, 1024
+_BUCKETS_A_VISIT = 16
+_HIGHEST_RANK = 2.0**60  # what a greater float becomes as an int differs between processors
+_HIGHEST_LABEL = 1e12  # times the cheapest cost; beyond it a cheap step is lost in rounding
+
+
+class Turn(Record):
+    """Where a run over level ground turned."""
+
+    parent: Int32
+    onward: Int32  # the directions worth taking from here
 
 
 class Search(Struct):
+    """The settings and scratch memory of every kind of search. No result depends on an earlier search."""
+
     runner: Runner
+    tree: Tree
+    turns: Table[Turn]
     forward: Front
     backward: Front
     mechanisms: int
@@ -58,7 +76,7 @@ class Search(Struct):
 
     def __init__(self, cells: int) -> None:
         self.forward, self.backward = Front(cells), Front(cells)
-        self.runner = Runner(cells)
+        self.runner, self.tree, self.turns = Runner(cells), Tree(cells), Turn.table(cells)
         self.mechanisms = ALL_MECHANISMS
         self.bucket_width, self.cheapest = 0.5, 1.0
         self.goals = np.zeros(cells, np.int32)
@@ -99,7 +117,7 @@ def defer(search: Search, front: Front, other: Front, grid: Grid, cost: F64, cou
             search.meeting = cell
         if len(cost) > CACHED_CELLS:
             fetch_ahead(front, grid, cost, cell)
-        front.ranks[index], furthest = int((label + left - least) * scale), min(furthest, left)
+        front.ranks[index], furthest = int(min((label + left - least) * scale, _HIGHEST_RANK)), min(furthest, left)
     front.furthest = furthest
     enqueue(front, count)
 
@@ -173,23 +191,20 @@ def _trace(search: Search, grid: Grid, cost: F64, mirror: int) -> int:
 
 
 @helper
-def find_path(search: Search, grid: Grid, cost: F64, start: int, goal_count: int, mirror: int) -> int:
-    """Put in `search.path` a least-cost path to any of `search.goals`, and return its length, or 0.
-
-    `search.aim` guides the fronts; any cell gives the same cost.
-    """
-    search.runner.steps = 0
-    if search.mechanisms & GREEDY_RUN and goal_count == 1 and search.cheapest == 1:
-        length = greedy_run(search.runner, grid, cost, start, search.goals[0], search.path)
-        search.expanded = search.runner.steps
-        if length:
-            return length
+def run_fronts(search: Search, grid: Grid, cost: F64, start: int, goal_count: int, mirror: int) -> int:
+    """Put in `search.path` a least-cost path to any of `search.goals`. Returns its length, 0 or OUT_OF_ORDER."""
     _plant(search, grid, start, goal_count, mirror)
-    while peers_are_waiting(search):
+    is_in_order = True
+    while is_in_order and peers_are_waiting(search):
         front, other = choose_front(search)
         batch_size = take_newest(front, pre_explore(search, front))
         defer(search, front, other, grid, cost, branch(front, grid, cost, batch_size))
         if not rebirth(search, front):
             break
-    search.expanded = search.runner.steps + search.forward.expanded + search.backward.expanded
-    return 0 if search.meeting == NOWHERE else _trace(search, grid, cost, mirror)
+        work = front.expanded + front.bucket // _BUCKETS_A_VISIT
+        is_in_order = work < _MOST_VISITS * front.seen_count + _SPARE_VISITS
+    search.expanded += search.forward.expanded + search.backward.expanded
+    if is_in_order and search.meeting == NOWHERE:
+        return 0
+    is_in_order &= search.best < _HIGHEST_LABEL * search.cheapest
+    return _trace(search, grid, cost, mirror) if is_in_order else OUT_OF_ORDER

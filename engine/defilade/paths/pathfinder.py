@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from defilade.compiled import F64, direct
+from defilade.compiled import F64, direct, entry
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.areas import cells_of
 from defilade.grid.checks import Area, PointLike, as_cell, as_cells, as_neighbours, as_number, as_output
@@ -23,7 +23,6 @@ from defilade.paths import classic, published, queries
 from defilade.paths.clearance import open_squares
 from defilade.paths.costs import Costs
 from defilade.paths.ground import Ground
-from defilade.paths.level import Corners
 from defilade.paths.path import Path, Status
 
 Algorithm = Literal["ibp-b*", "ibp-b*-paper", "b*", "a*", "bfs"]
@@ -34,7 +33,7 @@ _FAILURES = {
     queries.BLOCKED_GOAL: Status.BLOCKED_GOAL,
 }
 _FOUND = (Status.FOUND, Status.NEAREST)
-_MADE_ON_DEMAND = ("_answer", "_tree", "_explorers")
+_MADE_ON_DEMAND = ("_answer", "_explorers")
 
 
 def _no_path(status: Status, expanded: int = 0) -> Path:
@@ -81,16 +80,15 @@ class Pathfinder:
         self._version, self._lock = terrain.version, Lock()
         self._ground = Ground(terrain, as_mobility(mobility))
         self._pays_ground, self._has_cost_walls = not self._ignores_costs, False
-        costs = self._ground.costs() if self._pays_ground else Costs(None, terrain.shape)
+        costs = Costs(terrain.shape)
+        if self._pays_ground and (ground_costs := self._ground.costs()) is not None:
+            costs.load(ground_costs)
         self._open = np.array(self._open_cells(costs, (0, 0, self._width, self._height)))
         # A wide unit never stands across a cliff, and its squares overlap from step to step, so it crosses none.
         cliffs = self._ground.cliffs if self._size == 1 else None
         self._query = queries.Query(Grid(self._open, int(neighbours), cliffs=cliffs), costs)
         self._search = self._query.search
         self._search.tolerance = as_number(tolerance, "tolerance", most=1e6)
-        # Runs from corner to corner are exact only where every obstacle is a whole cell.
-        self._may_use_corners = cliffs is None
-        self._adopt(costs)
 
     def set_cost(self, cost: ArrayLike | Literal["ground"] | None) -> None:
         """Set the cost of entering each cell, from a copy of `cost`. None means 1, and inf is a wall.
@@ -106,10 +104,9 @@ class Pathfinder:
         if cost is not None and self._ignores_costs:
             raise DefiladeError(f"algorithm {self._algorithm!r} ignores costs; use 'ibp-b*' or 'a*'")
         with self._lock:
-            costs = self._ground.costs() if pays_ground else Costs(cost, self.terrain.shape)
-            had_walls = self._has_cost_walls
-            self._pays_ground, self._has_cost_walls = pays_ground, bool(costs.infinite) and not pays_ground
-            self._adopt(costs)
+            costs, had_walls = self._query.costs, self._has_cost_walls
+            costs.load(self._ground.costs() if pays_ground else cost)
+            self._pays_ground, self._has_cost_walls = pays_ground, bool(costs.has_infinite) and not pays_ground
             if had_walls or self._has_cost_walls:
                 self._open[...] = self._open_cells(costs, (0, 0, self._width, self._height))
                 if not np.array_equal(self._open, self._query.grid.open):
@@ -126,9 +123,7 @@ class Pathfinder:
         with self._lock:
             if self._version != self.terrain.version:
                 self._follow_terrain()
-            if self._in_one_call:
-                if self._corners_due:
-                    self._measure_corners()
+            if self._algorithm == "ibp-b*":
                 count, cost, fell_short, expanded = self._answer(self._query, origin, target, reach, nearest)
                 if count > 0:
                     return Path(self._query.points[:count].copy(), cost, _FOUND[fell_short], expanded)
@@ -163,8 +158,6 @@ class Pathfinder:
                 reachable[np.hypot(columns - origin % self._width, rows - origin // self._width).argmin()]
             )
             self._query.fell_short = False
-            if self._corners_due:
-                self._measure_corners()
             return self._path(self._search_goals(origin, len(reachable)))
 
     def find_many(self, starts: ArrayLike, goals: ArrayLike, *, within: float = 0, nearest: bool = False) -> list[Path]:
@@ -190,28 +183,16 @@ class Pathfinder:
             query, costs = self._query, self._query.costs
             if len(cells) > len(self._search.goals):
                 cells = np.unique(cells)
-            cells = cells[query.grid.open.take(cells) != 0]
-            self._search.goals[: len(cells)] = cells
-            if costs.suit_buckets:
-                queries.fill_field(query, len(cells), 4 * costs.bucket_width, limit, field)
+            if costs.dearest <= queries.WIDEST_FOR_BUCKETS * costs.cheapest:
+                self._search.goals[: len(cells)] = cells
+                entry(queries.fill_field, query, 0, 0.0, costs.scaled)(query, len(cells), limit, field)
             else:
-                classic.a_star(self._tree, self._search, query.grid, costs.scaled, NOWHERE, len(cells))
-                field[...] = classic.labels_of(self._tree).reshape(field.shape) * costs.cheapest
+                cells = cells[query.grid.open.take(cells) != 0]
+                self._search.goals[: len(cells)] = cells
+                queries.search_by_heap(query, NOWHERE, len(cells))
+                field[...] = classic.labels_of(self._search.tree).reshape(field.shape) * costs.cheapest
                 field[field > limit] = math.inf
         return field
-
-    def _adopt(self, costs: Costs) -> None:
-        self._query.costs = costs
-        self._search.bucket_width = costs.bucket_width
-        self._in_one_call = self._algorithm == "ibp-b*" and costs.suit_buckets
-        self._query.has_corners = self._query.keeps_corners = False
-        self._corners_due = self._in_one_call and self._may_use_corners and bool(costs.is_level)
-
-    def _measure_corners(self) -> None:
-        query = self._query
-        query.corners = Corners(query.grid)
-        query.keeps_corners, self._corners_due = True, False
-        query.has_corners = query.corners.are_sparse(query.grid)
 
     def _open_cells(self, costs: Costs, area: Area) -> NDArray[np.bool_]:
         """Where in `area` the unit can stand."""
@@ -235,7 +216,7 @@ class Pathfinder:
         query, version, ground = self._query, self.terrain.version, self._ground
         areas = self.terrain.changes_since(self._version)
         if not ground.follow(areas, query.costs, self._pays_ground):
-            self._adopt(ground.costs())
+            query.costs.load(ground.costs())
         if self._size == 1 and not self._has_cost_walls:
             query.grid.update(ground.passable.view(np.bool_), areas)
         else:
@@ -243,10 +224,6 @@ class Pathfinder:
             for area in areas:
                 self._open[cells_of(area)] = self._open_cells(query.costs, area)
             query.grid.update(self._open, areas)
-        if query.keeps_corners:
-            for area in areas:
-                query.corners.update(query.grid, area)
-            query.has_corners = query.corners.are_sparse(query.grid)
         self._version = version
 
     @cached_property
@@ -258,21 +235,17 @@ class Pathfinder:
         return {name: value for name, value in dict(vars(self)).items() if name not in _MADE_ON_DEMAND}
 
     @cached_property
-    def _tree(self) -> classic.Tree:
-        return classic.Tree(self._width * self._height)
-
-    @cached_property
     def _explorers(self) -> tuple[published.Explorers, published.Explorers]:
         return published.Explorers(self._width * self._height), published.Explorers(self._width * self._height)
 
     def _search_goals(self, start: int, goal_count: int) -> int:
         query = self._query
-        if self._in_one_call:
+        if self._algorithm == "ibp-b*":
             return queries.search_goals(query, start, goal_count)
         if self._algorithm == "bfs":
-            count = classic.breadth_first(self._tree, self._search, query.grid, start, goal_count)
+            count = classic.breadth_first(self._search, query.grid, start, goal_count)
         else:
-            count = classic.a_star(self._tree, self._search, query.grid, query.costs.scaled, start, goal_count)
+            count = queries.search_by_heap(query, start, goal_count)
         return queries.write_points(query, count)
 
     def _explore(self, start: int) -> Path:

@@ -4,35 +4,38 @@ import math
 
 import numpy as np
 
-from defilade.compiled import F64, I64, Struct, flat, kernel
-from defilade.grid.front import flood, restart, seed
-from defilade.grid.moves import Grid, point_of
+from defilade.compiled import F64, I64, Struct, flat, inline, kernel, window
+from defilade.grid.front import BUCKETS, field_bucket_width, flood, restart, seed
+from defilade.grid.moves import Grid, cost_of_path, point_of
+from defilade.paths.classic import a_star
 from defilade.paths.costs import Costs
 from defilade.paths.goals import goals_within, nearest_reach
-from defilade.paths.greedy import greedy_run
-from defilade.paths.ibp import Search, find_path
-from defilade.paths.level import Corners, run_level_ground
+from defilade.paths.ibp import Search
+from defilade.paths.policy import find_path
 
 # Where a count of cells is expected, these say why there are none.
 UNREACHABLE, BLOCKED_START, BLOCKED_GOAL = 0, -1, -2
-_SQRT2 = math.sqrt(2)
+# Past this ratio of dearest to cheapest, buckets lose their order and a heap is the quicker way to a field.
+WIDEST_FOR_BUCKETS = 1e5
 
 
 class Query(Struct):
     grid: Grid
     costs: Costs
     search: Search
-    corners: Corners
-    has_corners: int  # the ground is level, and its corners are measured and sparse
     points: I64
     cost: float
     fell_short: int
 
     def __init__(self, grid: Grid, costs: Costs) -> None:
         self.grid, self.costs = grid, costs
-        self.keeps_corners = False  # they are measured, sparse or not, and must follow the grid
         self.search = Search(grid.open.size)
         self.points = np.zeros((grid.open.size + 1, 2), np.int64)
+
+
+@inline
+def _is_level(costs: Costs) -> bool:
+    return costs.cheapest == costs.dearest
 
 
 @kernel
@@ -51,28 +54,23 @@ def list_goals(query: Query, start: int, goal: int, reach: int, nearest: bool) -
 @kernel
 def write_points(query: Query, count: int) -> int:
     """Turn the search's path into points, and add up its cost."""
-    path, points, scaled = query.search.path, query.points, query.costs.scaled
-    last_x, last_y = point_of(path[0], query.grid)
-    total = 0.0
+    path, points = window(query.search.path, 0, count), query.points
     for index in range(count):
-        x, y = point_of(path[index], query.grid)
-        points[2 * index], points[2 * index + 1] = x, y
-        if index:
-            total += scaled[path[index]] * (_SQRT2 if (x != last_x) & (y != last_y) else 1.0)
-        last_x, last_y = x, y
-    query.cost = total * query.costs.cheapest
+        points[2 * index], points[2 * index + 1] = point_of(path[index], query.grid)
+    query.cost = cost_of_path(query.grid, query.costs.scaled, path) * query.costs.cheapest
     return count
 
 
 @kernel
 def search_goals(query: Query, start: int, goal_count: int) -> int:
-    search, grid, cost = query.search, query.grid, query.costs.scaled
-    search.forward.is_level = search.backward.is_level = query.costs.is_level
-    if not (query.has_corners and goal_count == 1):
-        return write_points(query, find_path(search, grid, cost, start, goal_count, 0))
-    count = greedy_run(search.runner, grid, cost, start, search.goals[0], search.path)
-    search.expanded = search.runner.steps
-    return write_points(query, count or run_level_ground(search, query.corners, grid, start, search.goals[0]))
+    search = query.search
+    search.forward.is_level = search.backward.is_level = _is_level(query.costs)
+    return write_points(query, find_path(search, query.grid, query.costs.scaled, start, goal_count, 0))
+
+
+@kernel
+def search_by_heap(query: Query, start: int, goal_count: int) -> int:
+    return a_star(query.search, query.grid, query.costs.scaled, start, goal_count)
 
 
 @kernel
@@ -85,13 +83,16 @@ def answer(query: Query, start: int, goal: int, reach: int, nearest: bool) -> tu
 
 
 @kernel
-def fill_field(query: Query, source_count: int, bucket_width: float, limit: float, field: F64) -> None:
+def fill_field(query: Query, source_count: int, limit: float, field: F64) -> None:
     front, cheapest = query.search.forward, query.costs.cheapest
     restart(front, False, 0)
-    front.is_level = query.costs.is_level
+    front.is_level = _is_level(query.costs)
     for index in range(source_count):
-        seed(front, query.search.goals[index], 0.0)
-    flood(front, query.grid, query.costs.scaled, bucket_width, limit / cheapest)
+        if query.grid.open[query.search.goals[index]]:
+            seed(front, query.search.goals[index], 0.0)
+    # The ring of buckets must span the most expensive step.
+    width = max(field_bucket_width(query.grid, query.costs.scaled), 8 * query.costs.dearest / cheapest / BUCKETS)
+    flood(front, query.grid, query.costs.scaled, width, limit / cheapest)
     labels, distances = front.labels, flat(field)
     for cell in range(len(distances)):
         distance = labels[cell] * cheapest

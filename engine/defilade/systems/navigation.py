@@ -22,13 +22,11 @@ from defilade.ecs.state import (
 )
 from defilade.grid.front import descend
 from defilade.grid.moves import NOWHERE, squared_distance
-from defilade.paths.ibp import find_path
+from defilade.paths.policy import find_path
 from defilade.systems.routes import IDLE, PATIENCE, offer_route, reason_to_plan, scale_blockers
 from defilade.systems.shared_fields import SHORT_TRIP, field_for
 from defilade.systems.system import System
 
-_NARROWEST_BUCKET = 0.5
-_FEW_STEPS = 5 * 5
 _BLOCKED = 1024.0  # a power of two, so that it can be taken off again exactly
 
 
@@ -66,10 +64,7 @@ def search_way(state: State, slot: int, goal: int) -> int:
     """Put in the search a unit's cheapest path to a cell of its region, and return its length."""
     search, here, nav, cost = state.work.search, cell_of(state, slot), nav_of(state, slot), cost_of(state, slot)
     search.goals[0] = search.aim = goal
-    search.cheapest, search.bucket_width = nav.cheapest, _NARROWEST_BUCKET
-    if squared_distance(here, goal, nav.grid) <= _FEW_STEPS:
-        # In the heat of a fight one step would cross scores of empty buckets.
-        search.bucket_width *= min(cost[here], cost[goal])
+    search.cheapest = nav.cheapest
     return find_path(search, nav.grid, cost, here, 1, mirror_of(state.seed, state.identity[slot].serial))
 
 

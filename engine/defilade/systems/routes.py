@@ -1,6 +1,6 @@
 """When a route needs planning again, and whether a new path should replace it."""
 
-from defilade.compiled import F64, I32, helper, inline
+from defilade.compiled import I32, helper, inline
 from defilade.ecs.components import ADVANCE, NOBODY
 from defilade.ecs.state import (
     State,
@@ -13,7 +13,7 @@ from defilade.ecs.state import (
     steps_of,
     team_of,
 )
-from defilade.grid.moves import DIAGONAL, Grid, point_of, squared_distance
+from defilade.grid.moves import cost_between, cost_of_path, point_of, squared_distance
 
 IDLE, REVIEW, REPLAN = range(3)  # why a unit is queued: a review keeps the old route unless the new is clearly better
 PATIENCE = 3  # steps' time that a unit waits behind something that will not move, before it plans round it
@@ -95,19 +95,6 @@ def scale_blockers(state: State, slot: int, factor: float) -> None:
                     cost[cell] *= factor
 
 
-@inline
-def _step_cost(cost: F64, grid: Grid, cell: int, next_cell: int) -> float:
-    return float(cost[next_cell] * (DIAGONAL if squared_distance(cell, next_cell, grid) > 1 else 1.0))
-
-
-@helper
-def cost_of_path(cost: F64, grid: Grid, path: I32) -> float:
-    total = 0.0
-    for index in range(1, len(path)):
-        total += _step_cost(cost, grid, path[index - 1], path[index])
-    return total
-
-
 @helper
 def _is_worth_changing(state: State, slot: int, path: I32) -> bool:
     """Whether a unit should give up its route for a new path to the same place."""
@@ -115,9 +102,9 @@ def _is_worth_changing(state: State, slot: int, path: I32) -> bool:
     cost = cost_of(state, slot)
     old, cell = 0.0, cell_of(state, slot)
     for index in range(route.index, route.length):
-        old += _step_cost(cost, grid, cell, steps[index].cell)
+        old += cost_between(grid, cost, cell, steps[index].cell)
         cell = steps[index].cell
-    new = cost_of_path(cost, grid, path)
+    new = cost_of_path(grid, cost, path)
     # Of two guarded ways, the one out of sight fades and looks better. So a unit may not turn back for ever.
     ahead = steps[min(route.index + _TURN_SEEN_AT, route.length) - 1].cell
     instead = path[min(_TURN_SEEN_AT, len(path) - 1)]

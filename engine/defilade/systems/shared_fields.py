@@ -5,14 +5,13 @@ import math
 from defilade.compiled import copy_items, helper
 from defilade.ecs.components import HUNT
 from defilade.ecs.state import State, cell_of, cost_of, nav_of, team_of, team_part
-from defilade.grid.front import Front, flood, restart, seed
+from defilade.grid.front import Front, field_bucket_width, flood, restart, seed
 from defilade.grid.moves import NOWHERE, squared_distance
 
 SHORT_TRIP = 12 * 12
 CROWD = 32
 FIELD_LIFE = 60
 _FIELD_KEPT = 8
-_BUCKET_WIDTH = 4.0
 _MOST_FIELD_CELLS = 2**23
 
 
@@ -50,7 +49,8 @@ def field_for(state: State, slot: int, front: Front) -> int:
         return NOWHERE
     restart(front, True, 0)
     seed(front, goal, 0.0)
-    flood(front, nav_of(state, slot).grid, cost_of(state, slot), _BUCKET_WIDTH, math.inf)
+    grid, cost = nav_of(state, slot).grid, cost_of(state, slot)
+    flood(front, grid, cost, field_bucket_width(grid, cost), math.inf)
     copy_items(team_part(state, state.field_labels, spare), front.labels)
     field.goal, field.made_at, field.used_at = goal, state.tick, state.tick
     field.nav, field.map_key = nav, state.map_key

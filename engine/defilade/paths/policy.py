@@ -1,0 +1,75 @@
+"""Which search answers a query. Pathfinder, battles and games all ask here.
+
+Each choice is made from the grid, the costs and the query alone, so no answer depends on what ran before. Each search
+gives a least-cost path or none, so a poor choice costs only time.
+"""
+
+from defilade.compiled import F64, I32, helper, inline, window
+from defilade.grid.front import DEAREST_SAMPLE
+from defilade.grid.moves import Grid, point_of, squared_distance
+from defilade.paths.classic import a_star
+from defilade.paths.greedy import greedy_run
+from defilade.paths.hop import LONGEST_HOP, hop
+from defilade.paths.ibp import GREEDY_RUN, LEVEL_RUNS, OUT_OF_ORDER, Search, run_fronts
+from defilade.paths.level import run_level_ground, suits_runs
+
+_SAMPLES = 16
+_FEW_STEPS = 5 * 5  # squared
+_BUCKET_SHARE = 0.5  # of a typical step
+
+
+@inline
+def _typical_cost(grid: Grid, cost: F64, start: int, aim: int) -> float:
+    """The mean cost of some open cells on the straight line between two."""
+    x, y = point_of(start, grid)
+    aim_x, aim_y = point_of(aim, grid)
+    total, count = min(cost[start], DEAREST_SAMPLE), 1
+    for sample in range(1, _SAMPLES + 1):
+        cell = (y + (aim_y - y) * sample // _SAMPLES) * grid.width + x + (aim_x - x) * sample // _SAMPLES
+        total += min(cost[cell], DEAREST_SAMPLE) * grid.open[cell]
+        count += grid.open[cell]
+    return float(total / count)
+
+
+@inline
+def _is_all_cheapest(cost: F64, path: I32) -> bool:
+    for index in range(1, len(path)):  # noqa: SIM110
+        if cost[path[index]] != 1:
+            return False
+    return True
+
+
+@helper
+def find_path(search: Search, grid: Grid, cost: F64, start: int, goal_count: int, mirror: int) -> int:
+    """Put in `search.path` a least-cost path to any of `search.goals`, and return its length.
+
+    The goals must be in the start's region. `search.aim` guides the search; any cell gives the same cost.
+    """
+    goal, is_plain = search.goals[0], goal_count == 1 and search.cheapest == 1
+    search.expanded = 0
+    if is_plain and search.mechanisms & GREEDY_RUN:
+        count = greedy_run(search.runner, grid, cost, start, goal, search.path)
+        search.expanded = search.runner.steps
+        if count:
+            return count
+    distance = squared_distance(start, goal, grid)
+    if goal_count == 1 and 0 < distance <= LONGEST_HOP:
+        count = hop(grid, cost, start, goal, mirror, search.path)
+        search.expanded += 2
+        if count:
+            return count
+    is_near = goal_count == 1 and distance <= _FEW_STEPS
+    typical = min(cost[start], cost[goal]) if is_near else _typical_cost(grid, cost, start, search.aim)
+    if is_plain and typical == 1 and not is_near and search.mechanisms & LEVEL_RUNS and suits_runs(grid):
+        # A shortest path that stays on the cheapest ground is also a least-cost one.
+        count = run_level_ground(search, grid, start, goal, mirror)
+        if _is_all_cheapest(cost, window(search.path, 0, count)):
+            return count
+    # Wide buckets make for full batches, and spare a step through heat from crossing scores of empty ones.
+    search.bucket_width = _BUCKET_SHARE * typical
+    count = run_fronts(search, grid, cost, start, goal_count, mirror)
+    if count == OUT_OF_ORDER:
+        wasted = search.expanded
+        count = a_star(search, grid, cost, start, goal_count)
+        search.expanded += wasted
+    return count

@@ -9,8 +9,7 @@ from scipy import ndimage
 
 import defilade as dl
 from defilade.grid.cover import shelter_masks, update_shelter
-from defilade.grid.moves import STEPS, Grid
-from defilade.paths.level import Corners
+from defilade.grid.moves import STEPS, Grid, measure_corners
 from oracles import least_costs, legal_moves, open_points, random_walkable
 
 
@@ -34,17 +33,21 @@ def test_an_updated_grid_matches_the_plain_rules(neighbours):
     for _ in range(60):
         terrain = dl.Terrain(random_walkable(rng))
         grid = Grid(terrain.walkable, neighbours)
-        is_open, moves, regions, corners = grid.open, grid.moves, grid.regions, Corners(grid)
+        is_open, moves, regions = grid.open, grid.moves, grid.regions
+        measure_corners(grid, 0, 0, terrain.width, terrain.height)
         for _ in range(25):
             version = terrain.version
             change(rng, terrain)
             grid.update(terrain.walkable, terrain.changes_since(version))
-            for area in terrain.changes_since(version):
-                corners.update(grid, area)
+            if rng.random() < 0.1:
+                change(rng, terrain)
+                grid.rebuild(terrain.walkable)
+                measure_corners(grid, 0, 0, terrain.width, terrain.height)
             fresh = Grid(terrain.walkable, neighbours)
+            measure_corners(fresh, 0, 0, terrain.width, terrain.height)
             assert (is_open == terrain.walkable).all() and (moves == fresh.moves).all()
-            assert (corners.ahead == Corners(fresh).ahead).all()
-            assert (grid.open_count, corners.count) == (terrain.walkable.sum(), Corners(fresh).count)
+            assert (grid.to_corner == fresh.to_corner).all()
+            assert (grid.open_count, grid.corner_count) == (terrain.walkable.sum(), fresh.corner_count)
             assert_same_regions(regions, terrain.walkable)
         for (y, x), bits in np.ndenumerate(moves):
             steps = {(x + dx, y + dy) for turn, (dx, dy) in enumerate(STEPS) if bits >> turn & 1}
@@ -158,8 +161,8 @@ def test_one_cell_costs_little_on_a_large_map():
     heatmap.rebuild(points)
     for point in points:
         sight.sees(point, point + 5)
-    corners = finder._query.corners
-    measured = corners.measured
+    measure_corners(finder._query.grid, 0, 0, 512, 512)
+    measured = finder._query.grid.corners_measured
     # Any pass over the whole map in numpy needs a temporary array of its size.
     tracemalloc.start()
     try:
@@ -169,7 +172,7 @@ def test_one_cell_costs_little_on_a_large_map():
     finally:
         tracemalloc.stop()
     assert peak < 512 * 512 / 8
-    assert finder._query.corners is corners and 0 < corners.measured - measured < 2 * 8 * 512
+    assert 0 < finder._query.grid.corners_measured - measured < 2 * 8 * 512
     for cache in (sight._views.cache, heatmap._spread.cache):
         assert 0 < cache.examined < len(points) / 20
     for grid in (finder._query.grid, wide._query.grid, heatmap._spread.grid):

@@ -79,3 +79,14 @@ def test_regions_match_scipy():
     for _ in range(200):
         walkable = random_walkable(rng)
         np.testing.assert_array_equal(label_regions(walkable), ndimage.label(walkable)[0])
+
+
+def test_wedges_wider_than_a_word_follow_straight_lines():
+    rng = np.random.default_rng(5)
+    walkable = rng.random((170, 190)) > 0.002
+    for start in open_points(rng, walkable, 3).tolist():
+        view = dl.Sight(dl.Terrain(walkable)).field_of_view(start)
+        np.testing.assert_array_equal(view.T, dl.Sight(dl.Terrain(walkable.T)).field_of_view(start[::-1]))
+        for is_seen in (False, True):
+            for end in open_points(rng, walkable & (view == is_seen), 25).tolist():
+                assert line_is_clear(walkable, start, end) == is_seen

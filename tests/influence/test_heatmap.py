@@ -76,3 +76,21 @@ def test_results_are_kept_unless_out_is_passed():
 def test_bad_input_is_named(arguments, words):
     with pytest.raises(dl.DefiladeError, match=words):
         dl.HeatMap(dl.Terrain(np.ones((5, 5)))).rebuild(**{"positions": [(1, 1)], **arguments})
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 3), (1, 5), (7, 1), (9, 13), (40, 60), (15, 3001)])
+def test_many_rebuilds_give_to_the_bit_what_a_new_heatmap_gives(shape):
+    rng, stamped = np.random.default_rng(0), 0
+    for options in ({}, {"neighbours": 4, "curve": "linear"}, {"rounded": True}):
+        terrain = dl.Terrain(rng.random(shape) > 0.15)
+        heatmap = dl.HeatMap(terrain, **options)
+        places = np.vstack([rng.integers(shape[::-1], size=(10, 2)), [[0, 0], [shape[1] - 1, shape[0] - 1]]])
+        for strength, decay, tile in [(10, 0.125, None), (10, 0.125, "wall"), (3, 0.125, None), (3, 0.002, None)]:
+            if tile:
+                terrain.set(places[0], tile)
+            for _ in range(8):
+                points = places[rng.integers(len(places), size=30)]
+                heat = heatmap.rebuild(points, strength, decay)
+            np.testing.assert_array_equal(heat, dl.HeatMap(terrain, **options).rebuild(points, strength, decay))
+            stamped += heatmap._stamps.steps_used > 0
+    assert (stamped > 0) == (shape[0] * shape[1] >= 4)

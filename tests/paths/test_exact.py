@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 import defilade as dl
+from defilade.compiled import kernel
+from defilade.paths.level import suits_runs
 from oracles import least_costs, open_points, random_walkable, walked_cost
 
 
@@ -27,13 +29,21 @@ def random_cost(rng, terrain, neighbours):
     return cost
 
 
+@kernel
+def _suits_runs(grid):
+    return suits_runs(grid)
+
+
 def special_path(finder):
     """Which search the finder has been using, and where its infinite costs are."""
-    query, costs = finder._query, finder._query.costs
-    search = (
-        "corners" if query.has_corners else "level" if costs.is_level else "buckets" if costs.suit_buckets else "heap"
-    )
-    return search, "first cell" if np.isinf(costs.scaled[0, 0]) else "elsewhere" if costs.infinite else "nowhere"
+    search, costs = finder._search, finder._query.costs
+    if costs.cheapest == costs.dearest:
+        kind = "corners" if finder._algorithm == "ibp-b*" and _suits_runs(finder._query.grid) else "level"
+    else:
+        kind = "heap" if search.tree.visit else "buckets"
+    if finder._algorithm == "a*" and kind == "heap" and costs.dearest <= 1e5 * costs.cheapest:
+        kind = "buckets"  # it has only the heap, but must meet these costs too
+    return kind, "first cell" if np.isinf(costs.scaled[0, 0]) else "elsewhere" if costs.has_infinite else "nowhere"
 
 
 def assert_all_reached(reached, searches=("corners", "level", "buckets", "heap")):

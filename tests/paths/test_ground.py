@@ -166,10 +166,10 @@ def test_a_new_road_is_taken_until_costs_are_set():
 def test_a_change_within_the_known_costs_is_made_in_place():
     terrain = parse_rows(".,=..", tileset=TILESET)
     finder = dl.Pathfinder(terrain)
-    costs = finder._query.costs
+    loads = finder._query.costs.loads
     terrain.set((4, 0), "slow")
     assert finder.find((3, 0), (4, 0)).cost == pytest.approx(2)
-    assert finder._query.costs is costs
+    assert finder._query.costs.loads == loads
 
 
 @pytest.mark.parametrize(

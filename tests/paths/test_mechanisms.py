@@ -10,9 +10,10 @@ from oracles import open_points
 
 
 def finder_without(mechanism, terrain, cost, neighbours=4):
+    """With costs, runs over level ground are off too, so that the fronts do the work."""
     finder = dl.Pathfinder(terrain, neighbours)
     finder.set_cost(cost)
-    finder._search.mechanisms = ibp.ALL_MECHANISMS & ~mechanism
+    finder._search.mechanisms = ibp.ALL_MECHANISMS & ~mechanism & ~(0 if cost is None else ibp.LEVEL_RUNS)
     return finder
 
 
@@ -21,7 +22,6 @@ def with_and_without(mechanism, terrain, cost, start, goal):
 
 
 def nearly_level(terrain):
-    """Level but for one corner, so that the fronts do the work."""
     cost = np.ones(terrain.shape)
     cost[-1, 0] = 2
     return cost
@@ -60,9 +60,12 @@ def test_two_fronts_spare_a_flood_when_the_goal_is_in_a_pocket():
 def test_pre_exploration_keeps_one_run_from_going_over_the_same_ground():
     terrain = dl.Terrain(np.ones((60, 60)))
     cost = 1 + np.random.default_rng(0).random(terrain.shape) / 100
-    on, off = with_and_without(ibp.PRE_EXPLORATION, terrain, cost, (0, 0), (59, 59))
+    finders = [finder_without(off, terrain, cost) for off in (0, ibp.PRE_EXPLORATION)]
+    on, off = (finder.find((0, 0), (59, 59)) for finder in finders)
     assert on.cost == pytest.approx(off.cost)
-    assert on.expanded < off.expanded / 3
+    assert on.expanded < 3 * cost.size
+    # Without it the fronts visit each cell so often that the search is handed to the heap.
+    assert [finder._search.tree.visit for finder in finders] == [0, 1]
 
 
 def test_peer_waiting_turns_the_first_meeting_into_the_best():

@@ -94,3 +94,12 @@ def test_the_array_layers_import_neither_esper_nor_pyglet():
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "defilade.paths" in modules
     assert not {"esper", "pyglet"} & set(modules)
+
+
+@pytest.mark.parametrize("wrong", [np.nan, -np.nan, 0.0, -0.0, -np.inf, 1e300, 1e-300])
+def test_refused_costs_leave_the_old_ones(wrong):
+    finder = dl.Pathfinder(dl.Terrain([[1, 1, 1]]))
+    finder.set_cost([[1, 5, 2]])
+    with pytest.raises(dl.DefiladeError, match=r"at \(2, 0\)|overflow"):
+        finder.set_cost(np.array([[3, np.inf, wrong]]))
+    assert finder.find((0, 0), (2, 0)).cost == 7

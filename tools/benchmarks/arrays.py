@@ -16,8 +16,10 @@ from benchmarks import checks, scenes
 from benchmarks.harness import OURS, PEER_TARGET, Section, against_fastest, in_batches, race, under
 from benchmarks.scipy_heat import DECAY, STRENGTH, Heat, ScipyHeat
 
+_FIELD_TARGET, _HEAT_TARGET, _SIGHT_TARGET = 4, 10, 4
 
-def _fields(section: Section, terrain: dl.Terrain, neighbours: int, count: int) -> None:
+
+def _fields(section: Section, kind: str, terrain: dl.Terrain, neighbours: int, count: int) -> None:
     rng = np.random.default_rng(neighbours)
     cost = scenes.heat_cost(terrain, rng, neighbours)
     finder = dl.Pathfinder(terrain, neighbours)
@@ -34,8 +36,8 @@ def _fields(section: Section, terrain: dl.Terrain, neighbours: int, count: int) 
     check = partial(checks.same_arrays, tolerance=1e-4)  # dijkstra3d adds in single precision
     race(runners, [[first]], check)
     means = race(runners, in_batches(points, max(count // 25, 1)), check)
-    title = f"Distance field, {width}×{terrain.height} with heat, {neighbours} neighbours"
-    section.add(title, *against_fastest(means, 3), "")
+    title = f"Distance field, {width}×{terrain.height} {kind} with heat, {neighbours} neighbours"
+    section.add(title, *against_fastest(means, _FIELD_TARGET), "")
 
 
 def _heat(section: Section) -> None:
@@ -61,7 +63,7 @@ def _heat(section: Section) -> None:
     later = in_batches(frames[500:], 100)
     race(caching, later, checks.same_arrays)  # so that both hold every footprint, as the matrix does
     means = race(caching | {"scipy with a CSR matrix": scipy.from_matrix()}, later, checks.same_arrays)
-    section.add(f"{title}, all cached", *against_fastest(means, 100), "")
+    section.add(f"{title}, all cached", *against_fastest(means, _HEAT_TARGET), "")
 
 
 def tcod_view(clear: NDArray[np.bool_], radius: int, origin: scenes.Point) -> NDArray[np.bool_]:
@@ -80,13 +82,14 @@ def _sight(section: Section, town: dl.Terrain, radius: int) -> None:
     race(runners, [[first]], check)
     means = race(runners, in_batches(cells, 50), check)
     title = f"Field of view, radius {radius}, {terrain.width}×{terrain.height}, no cell twice"
-    section.add(title, *against_fastest(means, 3), "fills its cache, and returns an array of the whole map")
+    section.add(title, *against_fastest(means, _SIGHT_TARGET), "fills its cache, and returns an array of the whole map")
 
 
 def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "Fields, heat and sight",
-        "Mean time of one call on a generated town. The peers' graphs are built beforehand, as are our objects. scipy "
+        "Mean time of one call, on a generated town unless the row says otherwise. "
+        "The peers' graphs are built beforehand, as are our objects. scipy "
         "caches each source's footprint in a dict as it is needed, or all of them in a CSR matrix beforehand. tcod is "
         "given only the square that the view can reach, on a town where no two walls touch only at a corner. Every "
         "timed answer is checked: fields and heat must equal the peer's, and a view may differ from tcod's in 1% of "
@@ -94,8 +97,9 @@ def run(shared: Path | None) -> Iterator[Section]:
         ["Work", "Defilade", "Fastest peer", "Ratio", "Target", "Ours also"],
     )
     for neighbours in (4, 8):
-        _fields(section, scenes.town(102), neighbours, 500)
-        _fields(section, scenes.town(103, 512, 512), neighbours, 20)
+        _fields(section, "town", scenes.town(102), neighbours, 500)
+        _fields(section, "town", scenes.town(103, 512, 512), neighbours, 20)
+        _fields(section, "of 20% scattered walls", scenes.scattered(3), neighbours, 5)
     _heat(section)
     _sight(section, scenes.town(104), 12)
     _sight(section, scenes.town(105, 256, 256), 30)

@@ -25,6 +25,7 @@ _MECHANISMS = {
     "Pre-exploration": ibp.PRE_EXPLORATION,
     "Rebirth": ibp.REBIRTH,
     "Peer waiting": ibp.PEER_WAITING,
+    "Runs over level ground": ibp.LEVEL_RUNS,
 }
 # The paper's own figures, by algorithm.
 _TABLE_1 = {

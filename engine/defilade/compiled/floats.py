@@ -22,6 +22,17 @@ def float_of(bits: int) -> float:
     return float(np.int64(bits).view(np.float64))
 
 
+@inline
+def rough_log(number: float) -> int:
+    """For geometric means of up to 256 positive floats. Unlike `math.log`, it is the same on every processor."""
+    return bits_of(number) >> 8
+
+
+@inline
+def rough_exp(log: int) -> float:
+    return float_of(log << 8)
+
+
 def _add_pair(typing: Any, kind: Any, other: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         target, source = (builder.bitcast(builder.extract_value(span, 0), _PAIR.as_pointer()) for span in args)

@@ -3,33 +3,29 @@
 Cells wait in buckets by the least that a path through them could cost. A bucket is not sorted; instead a cell
 whose label improves is queued again, so labels end exact however wide the buckets are. That lets a front
 advance a batch at a time through loops without branches, which is where its speed comes from.
+
+A bucket is a stack. A cell that moves to another leaves a stale entry behind, which is skipped when it is taken.
 """
 
 import math
 
 import numpy as np
 
-from defilade.compiled import F64, I32, I64, Int32, Record, Struct, Table, helper, inline, prefetch, window
-from defilade.grid.moves import NOWHERE, STRAIGHT, Grid, mirrored, step_cost, step_offset
+from defilade.compiled import F64, I16, I32, I64, Struct, helper, inline, prefetch, window
+from defilade.compiled.floats import rough_exp, rough_log
+from defilade.grid.moves import NOWHERE, STRAIGHT, Grid, mirrored, step_cost, step_length, step_offset
 
 BUCKETS = 1024
-BATCH = 32
-CACHED_CELLS = 2**16
-# The buckets are rings of links. Two dummy links stand for "in no ring", so unlinking needs no test.
-_UNSEEN = 0
-_SETTLED = 1
-_FIRST_BUCKET = 2
-_FIRST_CELL = _FIRST_BUCKET + BUCKETS
-DEAREST_SAMPLE = 8.0  # a few very expensive cells say little about the rest
+BATCH = 128
+CACHED_CELLS = 2**14
+_UNSEEN, _SETTLED, _FIRST_BUCKET = range(3)  # a cell's place
+_CHUNK = 64  # a stack is a chain of chunks; each starts with the top of the stack below it
+_EMPTY = 0  # as the top of a stack
+_MOST_IMPROVED = 8 * BATCH
 _SAMPLES = 32
 _GOLDEN = 0x9E3779B1  # its multiples spread evenly over 32 bits
-_STEPS_A_BUCKET = 2.0
+_FEWEST_STEPS, _MOST_STEPS = 2.5, 10.0  # to a bucket of a field
 _ROUNDING = 1 + 1e-14
-
-
-class _Link(Record):
-    before: Int32
-    after: Int32
 
 
 class Front(Struct):
@@ -38,7 +34,12 @@ class Front(Struct):
     mirror: int
     is_level: int  # every open cell costs 1, so no cost need be fetched
     level_cost: F64  # a 1, which stands in for all the costs then
-    links: Table[_Link]
+    places: I16  # for each cell
+    tops: I32  # for each bucket of the ring, where its next entry goes
+    entries: I32
+    entries_used: int
+    freed: I32  # chunks
+    freed_count: int
     bucket: int  # the lowest that may hold a cell
     last_bucket: int
     waiting: int
@@ -46,20 +47,21 @@ class Front(Struct):
     seen_count: int
     batch: I32
     improved: I32
-    ranks: I64
+    buckets: I64  # for each improved cell
     expanded: int
     furthest: float  # in a search of two fronts, the least way left from any cell that it has seen
 
     def __init__(self, cells: int) -> None:
         self.labels = np.full(cells, math.inf)
         self.level_cost = np.ones(1)
-        self.links = _Link.table(_FIRST_CELL + cells)
-        for end in ("before", "after"):
-            self.links[end][:_FIRST_CELL] = np.arange(_FIRST_CELL)
+        self.places, self.tops = np.zeros(cells, np.int16), np.zeros(BUCKETS, np.int32)
+        # Room for each cell twice over, for a part-filled chunk in each bucket, and for what one batch may add.
+        self.freed = np.empty(2 * cells // (_CHUNK - 1) + BUCKETS + _MOST_IMPROVED + 1, np.int32)
+        self.entries = np.empty(len(self.freed) * _CHUNK, np.int32)
         self.seen = np.zeros(cells + 1, np.int32)
         self.batch = np.zeros(BATCH, np.int32)
-        self.improved = np.zeros(8 * BATCH + 1, np.int32)
-        self.ranks = np.zeros(8 * BATCH, np.int64)
+        self.improved = np.zeros(_MOST_IMPROVED + 1, np.int32)
+        self.buckets = np.zeros(_MOST_IMPROVED, np.int64)
 
     def __reduce__(self) -> tuple[type["Front"], tuple[int]]:
         """A copy starts empty: nothing carries over from one search to the next."""
@@ -67,57 +69,81 @@ class Front(Struct):
 
 
 @inline
-def _ring(bucket: int) -> int:
-    return _FIRST_BUCKET + (bucket & (BUCKETS - 1))
+def _empty_buckets(front: Front) -> None:
+    for bucket in range(front.bucket, front.last_bucket + 1):
+        front.tops[bucket & (BUCKETS - 1)] = _EMPTY
+    front.entries_used = front.freed_count = 0
 
 
 @helper
 def restart(front: Front, backward: int, mirror: int) -> None:
     """Forget the last search, in time proportional to what it saw."""
-    labels, links, seen = front.labels, front.links, front.seen
+    labels, places, seen = front.labels, front.places, front.seen
     # Past a point it is quicker to sweep memory in order than to hop about in it.
-    sweeps = 4 * front.seen_count > len(labels)
+    sweeps = 6 * front.seen_count > len(labels)
     for cell in range(len(labels) if sweeps else 0):
         labels[cell] = math.inf
-    for node in range(_FIRST_CELL, len(links) if sweeps else 0):
-        links[node].before = links[node].after = _UNSEEN
+    for cell in range(len(places) if sweeps else 0):
+        places[cell] = _UNSEEN
     for index in range(0 if sweeps else front.seen_count):
         cell = seen[index]
-        labels[cell] = math.inf
-        link = links[_FIRST_CELL + cell]
-        link.before = link.after = _UNSEEN
-    for bucket in range(front.bucket, front.last_bucket + 1):
-        ring = links[_ring(bucket)]
-        ring.before = ring.after = _ring(bucket)
+        labels[cell], places[cell] = math.inf, _UNSEEN
+    _empty_buckets(front)
     front.bucket = front.last_bucket = front.waiting = front.seen_count = front.expanded = 0
     front.backward = backward
     front.mirror = mirror
 
 
 @inline
-def enqueue(front: Front, count: int) -> None:
-    """Queue, or move, each improved cell at the head of the bucket of its rank.
+def _push(front: Front, bucket: int, cell: int) -> None:
+    ring = bucket & (BUCKETS - 1)
+    top = int(front.tops[ring])
+    if top & (_CHUNK - 1) == 0:
+        front.last_bucket = max(front.last_bucket, bucket)
+        if front.freed_count:
+            front.freed_count -= 1
+            chunk = int(front.freed[front.freed_count])
+        else:
+            chunk, front.entries_used = front.entries_used, front.entries_used + _CHUNK
+        front.entries[chunk], top = top, chunk + 1
+    front.entries[top], front.tops[ring] = cell, top + 1
 
-    A rank beyond the ring goes in its last bucket. Early is safe: it costs at most a second visit.
-    """
-    links, seen, lowest = front.links, front.seen, front.bucket
-    seen_count, waiting, highest = front.seen_count, front.waiting, front.last_bucket
+
+@inline
+def bucket_for(front: Front, rank: float) -> int:
+    """A rank beyond the ring goes in its last bucket. Early is safe: it costs at most a second visit."""
+    # Cut as a float, since what a huge one becomes as an int differs between processors.
+    return max(front.bucket, int(min(rank, float(front.bucket + BUCKETS - 1))))
+
+
+@inline
+def enqueue(front: Front, count: int) -> None:
+    """Queue, or move, each improved cell to the top of its bucket. `take_newest` has made room."""
+    places, seen_count, waiting = front.places, front.seen_count, front.waiting
     for index in range(count):
-        cell, bucket = front.improved[index], max(lowest, min(front.ranks[index], lowest + BUCKETS - 1))
-        node, ring = _FIRST_CELL + cell, _ring(bucket)
-        link = links[node]
-        before, after = link.before, link.after
-        seen[seen_count] = cell
-        seen_count += after == _UNSEEN
-        waiting += after <= _SETTLED
-        highest = max(highest, bucket)
-        links[before].after = after
-        links[after].before = before
-        head = links[ring].after
-        link.before, link.after = ring, head
-        links[head].before = node
-        links[ring].after = node
-    front.seen_count, front.waiting, front.last_bucket = seen_count, waiting, highest
+        cell, bucket = front.improved[index], front.buckets[index]
+        place = places[cell]
+        _push(front, bucket, cell)
+        places[cell], front.seen[seen_count] = _FIRST_BUCKET + (bucket & (BUCKETS - 1)), cell
+        seen_count += place == _UNSEEN
+        waiting += place <= _SETTLED
+    front.seen_count, front.waiting = seen_count, waiting
+
+
+@helper
+def _drop_stale_entries(front: Front) -> None:
+    _empty_buckets(front)
+    for index in range(front.seen_count):
+        cell = front.seen[index]
+        if front.places[cell] >= _FIRST_BUCKET:
+            _push(front, front.bucket + ((front.places[cell] - _FIRST_BUCKET - front.bucket) & (BUCKETS - 1)), cell)
+
+
+@inline
+def _make_room(front: Front) -> None:
+    """Let `enqueue` be called as often as one batch can need."""
+    if front.entries_used + (_MOST_IMPROVED - front.freed_count) * _CHUNK > len(front.entries):
+        _drop_stale_entries(front)
 
 
 @inline
@@ -126,86 +152,101 @@ def fetch_ahead(front: Front, grid: Grid, cost: F64, cell: int) -> None:
     for row in (cell - grid.width, cell + grid.width):
         prefetch(front.labels, row)
         prefetch(cost, 0 if front.is_level else row)
-        prefetch(front.links, _FIRST_CELL + row)
-    prefetch(grid.moves, cell)
 
 
 @inline
 def bucket_is_empty(front: Front) -> bool:
-    return front.links[_ring(front.bucket)].after < _FIRST_CELL
+    return bool(front.tops[front.bucket & (BUCKETS - 1)] == _EMPTY)
 
 
 @inline
 def next_bucket(front: Front) -> None:
-    """Move up to the lowest bucket that holds a cell. One must."""
+    """Move up to the lowest bucket that holds an entry. One must."""
     while bucket_is_empty(front):
         front.bucket += 1
 
 
 @inline
 def take_newest(front: Front, most: int) -> int:
-    """Move up to `most` of the lowest bucket's cells into the batch, and return how many."""
-    links, batch, ring = front.links, front.batch, _ring(front.bucket)
-    node = int(links[ring].after)
-    count = 0
-    while node >= _FIRST_CELL and count < most:
-        batch[count] = node - _FIRST_CELL
-        count += 1
-        link = links[node]
-        node = link.after
-        link.before = link.after = _SETTLED
-    links[ring].after = node
-    links[node].before = ring
+    """Take up to `most` entries of the lowest bucket. Those that are not stale are the batch; return how many."""
+    _make_room(front)
+    entries, places, batch, ring = front.entries, front.places, front.batch, front.bucket & (BUCKETS - 1)
+    top, count = int(front.tops[ring]), 0
+    while top != _EMPTY and most:
+        chunk = (top - 1) & -_CHUNK
+        bottom = max(top - most, chunk + 1)
+        for index in range(top - 1, bottom - 1, -1):
+            cell = batch[count] = entries[index]
+            is_here = places[cell] == _FIRST_BUCKET + ring
+            places[cell] = _SETTLED if is_here else places[cell]
+            count += is_here
+        most, top = most - (top - bottom), bottom
+        if top == chunk + 1:
+            front.freed[front.freed_count], top = chunk, entries[chunk]
+            front.freed_count += 1
+    front.tops[ring] = top
     front.waiting -= count
     front.expanded += count
     return count
 
 
 @inline
-def branch(front: Front, grid: Grid, cost: F64, batch_size: int) -> int:
-    """Try each legal move out of the batch. List the cells that it improves, and return how many."""
-    labels, improved, batch, diagonal = front.labels, front.improved, front.batch, grid.diagonal
+def _offer(labels: F64, improved: I32, count: int, cell: int, label: float) -> int:
+    known = labels[cell]
+    labels[cell] = label if label < known else known
+    improved[count] = cell
+    return count + int(label < known)
+
+
+@inline
+def _branch(front: Front, grid: Grid, cost: F64, batch_size: int, payer_mask: int, pays_ahead: bool) -> int:
+    labels, improved, count = front.labels, front.improved, 0
     offsets = window(grid.offsets, front.mirror * 256 * 8, 256 * 8)
-    has_diagonals, entering = grid.neighbours > STRAIGHT, 0 if front.backward or front.is_level else -1
-    cost, cell_mask = (front.level_cost, 0) if front.is_level else (cost, -1)
-    count = 0
-    # Oldest first, so that the newest cell's moves end up at the head of their bucket.
+    # Oldest first, so that the newest cell's moves end up on top of their bucket.
     for index in range(batch_size - 1, -1, -1):
-        cell = batch[index]
-        payer, label, steps = cell & cell_mask, labels[cell], window(offsets, 8 * grid.moves[cell], 8)
+        cell = front.batch[index]
+        label, steps, own = labels[cell], window(offsets, 8 * grid.moves[cell], 8), cost[cell & payer_mask]
         for turn in range(STRAIGHT):
-            count = _offer(labels, improved, count, cell + steps[turn], label + cost[payer + (steps[turn] & entering)])
-        if has_diagonals:
+            entered = cell + steps[turn]
+            count = _offer(labels, improved, count, entered, label + (cost[entered] if pays_ahead else own))
+        if grid.neighbours > STRAIGHT:
             for turn in range(STRAIGHT, 8):
-                step = diagonal * cost[payer + (steps[turn] & entering)]
-                count = _offer(labels, improved, count, cell + steps[turn], label + step)
+                entered = cell + steps[turn]
+                step = step_length(grid, True) * (cost[entered] if pays_ahead else own)
+                count = _offer(labels, improved, count, entered, label + step)
     return count
 
 
 @inline
-def _offer(labels: F64, improved: I32, count: int, cell: int, label: float) -> int:
-    known = labels[cell]
-    labels[cell] = min(known, label)
-    improved[count] = cell
-    return count + int(label < known)
+def branch(front: Front, grid: Grid, cost: F64, batch_size: int) -> int:
+    """Try each legal move out of the batch. List the cells that it improves, and return how many."""
+    if front.backward or front.is_level:
+        return _branch(front, grid, front.level_cost if front.is_level else cost, batch_size, front.is_level - 1, False)
+    return _branch(front, grid, cost, batch_size, -1, True)
+
+
+@inline
+def enqueue_one(front: Front, cell: int, rank: float) -> None:
+    _make_room(front)
+    front.improved[0], front.buckets[0] = cell, bucket_for(front, rank)
+    enqueue(front, 1)
 
 
 @helper
 def seed(front: Front, cell: int, rank: float) -> None:
     front.labels[cell] = 0.0
-    front.improved[0], front.ranks[0] = cell, int(rank)
-    enqueue(front, 1)
+    enqueue_one(front, cell, rank)
 
 
 @inline
 def field_bucket_width(grid: Grid, cost: F64) -> float:
-    """A good width for a flood of the whole map, from a sample of its costs."""
-    total, count = 1.0, 1
+    """A good width for a flood of the whole map, from the geometric mean of a sample of its costs."""
+    logs, count = rough_log(1.0), 1
     for sample in range(_SAMPLES):
         cell = ((sample * _GOLDEN & 0xFFFFFFFF) * len(cost)) >> 32
-        total += min(cost[cell], DEAREST_SAMPLE) * grid.open[cell]
-        count += grid.open[cell]
-    return _STEPS_A_BUCKET * total / count
+        logs, count = logs + rough_log(cost[cell]) * grid.open[cell], count + grid.open[cell]
+    # On a large map a few second visits cost less than fetching the same rows from memory for bucket after bucket.
+    return min(max(len(cost) / 100_000, _FEWEST_STEPS), _MOST_STEPS) * rough_exp(logs // count)
 
 
 @helper
@@ -222,7 +263,7 @@ def flood(front: Front, grid: Grid, cost: F64, bucket_width: float, limit: float
             cell = improved[index]
             if len(labels) > CACHED_CELLS:
                 fetch_ahead(front, grid, cost, cell)
-            front.ranks[index] = int(labels[cell] * scale)
+            front.buckets[index] = bucket_for(front, labels[cell] * scale)
         enqueue(front, count)
 
 

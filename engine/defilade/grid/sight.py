@@ -193,7 +193,11 @@ def sees(views: Views, cell: int, other: int, reach: int) -> bool:
 
 
 class Sight:
-    """Fields of view on a terrain. Where it has heights, both ends of a line are `eye` cell widths above the ground.
+    """Fields of view and lines of sight on a terrain. Points are (x, y) and arrays are [y, x].
+
+    A line runs between two cells' centres. Opaque tiles block it, as do two that touch at a corner, enough forest, and
+    ground that rises above it. Where the terrain has heights, both ends are `eye` cell widths above the ground. Between
+    cells that a unit can stand in, sight is symmetric. It follows the terrain's changes, and threads may share one.
 
     >>> terrain = Terrain([[1, 1, 0, 1, 1], [1, 1, 0, 1, 1], [1, 1, 1, 1, 1]])
     >>> Sight(terrain).field_of_view((0, 0), radius=9).astype(int)
@@ -221,7 +225,11 @@ class Sight:
     def field_of_view(
         self, origin: PointLike, radius: float = math.inf, *, out: NDArray[np.bool_] | None = None
     ) -> NDArray[np.bool_]:
-        """True for each cell, walls too, that `origin` sees within `radius`."""
+        """An array of the whole map: True for each cell that `origin` sees within `radius` cell widths.
+
+        A wall is seen if any part of it is. `out` is a bool array to fill and return. An origin off the map raises
+        DefiladeError.
+        """
         terrain = self.terrain
         x, y = origin if type(origin) is tuple and len(origin) == 2 else (None, None)
         # The usual arguments are checked here, as a call for each would be a tenth of a small view's time.

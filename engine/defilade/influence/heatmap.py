@@ -74,8 +74,14 @@ def _for_each_source(values: ArrayLike, count: int, name: str, least: float) -> 
 class HeatMap:
     """Heat that carries far down corridors, fades in the open and never crosses a wall or a cliff.
 
-    `combine` is how sources add up. `curve="linear"` gives the field before the inverse-square curve.
-    `rounded=True` makes diagonal steps dearer, for rounder contours on eight neighbours.
+    Leaving a cell loses `decay` for each legal move out of it. Where a source of strength H has lost d, its heat is
+    H × (1/(d² + 1) - 1/(H² + 1)), down to 0 at d = H. Call `rebuild` with the sources as often as they move. It follows
+    the terrain's changes, and threads that share one take turns.
+
+    - `neighbours`: 4 or 8, the moves by which heat spreads. It goes only where a walker can.
+    - `combine`: "sum" adds the sources' heat, and "max" takes the greatest.
+    - `curve`: "linear" gives H - d in place of the inverse-square curve.
+    - `rounded`: a diagonal step loses 1.4 times as much, for rounder contours on eight neighbours.
 
     >>> terrain = Terrain([[1, 1, 1, 1, 1], [0, 0, 1, 0, 1]])
     >>> HeatMap(terrain, neighbours=4, curve="linear").rebuild([(0, 0)], strength=10, decay=1)
@@ -119,10 +125,12 @@ class HeatMap:
         combine: Literal["sum", "max"] | None = None,
         out: F64 | None = None,
     ) -> F64:
-        """The heat of sources at `positions`, an (n, 2) array of (x, y).
+        """The heat, as an array [y, x], of sources at `positions`, an (n, 2) array or a list of (x, y).
 
-        `strength` and `decay` are each one number, or one for each source. `radius`, the reach in open ground,
-        may stand for `decay`. A source on a blocked cell heats that cell alone.
+        `strength` and `decay` (0.125 by default) are each one number, or one for each source. `radius`, the reach in
+        cells over open ground, may stand for `decay`. `combine` overrides the HeatMap's own, and `out` is a float64
+        array to fill and return. A source on a blocked cell heats that cell alone; one off the map raises
+        DefiladeError. Earlier calls never affect the result.
         """
         terrain = self.terrain
         # The usual array goes straight to the kernel, which checks its values.

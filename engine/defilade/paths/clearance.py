@@ -31,7 +31,8 @@ def open_squares(walkable: NDArray[np.bool_], cliffs: U8 | None = None) -> I32:
 def clearance(terrain: Terrain, *, mobility: Mobility = ON_FOOT) -> I32:
     """For each cell, the side of the largest open square that has it as its top left corner.
 
-    `mobility` can enter every cell of such a square, and no cliff runs through it.
+    `mobility` can enter every cell of such a square, and no cliff runs through it. The array is [y, x], and is 0 on
+    blocked cells. `Pathfinder(terrain, size=n)` can stand wherever it is at least n.
 
     >>> clearance(Terrain([[1, 1, 1], [1, 1, 0]]))
     array([[2, 1, 1],

@@ -1,6 +1,7 @@
 """A checked cost for each cell, in the form that searches need."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,14 +29,13 @@ class Costs(Struct):
 
     def load(self, cost: ArrayLike | None) -> None:
         """Copy `cost`, or with None make every cost 1. If it is refused, nothing changes."""
-        shape = self.scaled.shape
-        array = np.ones(shape) if cost is None else cost if type(cost) is np.ndarray else as_numbers(cost, "cost")
-        if array.dtype is not self.scaled.dtype:
-            array = as_numbers(array, "cost")
-        if array.shape != shape:
-            raise DefiladeError(f"cost must have the terrain's shape {shape}, not {array.shape}")
-        floats = np.ascontiguousarray(array, np.float64)
-        if entry(_load, self, self.scaled)(self, floats):
+        scaled = self.scaled
+        is_plain = type(cost) is np.ndarray and cost.dtype is scaled.dtype
+        array: Any = cost if is_plain else np.ones(scaled.shape) if cost is None else as_numbers(cost, "cost")
+        if array.shape != scaled.shape:
+            raise DefiladeError(f"cost must have the terrain's shape {scaled.shape}, not {array.shape}")
+        floats = array if is_plain and array.flags.c_contiguous else np.ascontiguousarray(array, np.float64)
+        if entry(_load, self, scaled)(self, floats):
             return
         for y, x in np.argwhere(~(floats > 0))[:1]:
             raise DefiladeError(f"cost is {array[y, x]} at ({x}, {y}); a cost must be above 0, or inf for a wall")

@@ -15,6 +15,7 @@ from defilade.grid.front import (
     CACHED_CELLS,
     Front,
     branch,
+    bucket_for,
     bucket_is_empty,
     descend,
     enqueue,
@@ -39,7 +40,6 @@ _WIDENING = 8.0  # more branches at once for each time that a front has covered 
 # Buckets have lost their order when the work is this many times the cells seen, and a little more.
 _MOST_VISITS, _SPARE_VISITS = 8, 1024
 _BUCKETS_A_VISIT = 16
-_HIGHEST_RANK = 2.0**60  # what a greater float becomes as an int differs between processors
 _HIGHEST_LABEL = 1e12  # times the cheapest cost; beyond it a cheap step is lost in rounding
 
 
@@ -73,6 +73,7 @@ class Search(Struct):
     goals: I32
     path: I32
     expanded: int
+    cells_passed: int  # by runs over level ground, without being expanded
 
     def __init__(self, cells: int) -> None:
         self.forward, self.backward = Front(cells), Front(cells)
@@ -86,8 +87,9 @@ class Search(Struct):
 @inline
 def _way_left(x: int, y: int, start: tuple[int, int], aim: tuple[int, int], shortcut: float) -> float:
     """How much further a cell is from the aim than from the start. Each front counts half, so that they cancel."""
-    ahead_x, ahead_y, behind_x, behind_y = abs(x - aim[0]), abs(y - aim[1]), abs(x - start[0]), abs(y - start[1])
-    straight = float(ahead_x + ahead_y - behind_x - behind_y)
+    ahead_x, ahead_y = abs(float(x) - float(aim[0])), abs(float(y) - float(aim[1]))
+    behind_x, behind_y = abs(float(x) - float(start[0])), abs(float(y) - float(start[1]))
+    straight = (ahead_x + ahead_y) - (behind_x + behind_y)
     return straight - shortcut * (min(ahead_x, ahead_y) - min(behind_x, behind_y)) if shortcut else straight
 
 
@@ -106,18 +108,20 @@ def defer(search: Search, front: Front, other: Front, grid: Grid, cost: F64, cou
     start, aim = point_of(search.start, grid), point_of(search.aim, grid)
     half = search.cheapest * (-0.5 if front.backward else 0.5)
     least = search.distance / 2 - (search.lead if front.backward else 0.0)
-    furthest, in_touch = front.furthest, _SLACK - other.furthest
+    furthest, is_large = front.furthest, len(cost) > CACHED_CELLS
+    # On a large map the other front's labels are far off in memory, so look at them only where it may have been.
+    in_touch = _SLACK - other.furthest if is_large else math.inf
     for index in range(count):
         cell = front.improved[index]
         x, y = point_of(cell, grid)
         label, left = front.labels[cell], half * _way_left(x, y, start, aim, shortcut)
-        # The other front's labels are far off in memory, so look at them only where it may have been.
         if left <= in_touch and label + other.labels[cell] < best:
             best = search.best = label + other.labels[cell]
             search.meeting = cell
-        if len(cost) > CACHED_CELLS:
+        if is_large:
             fetch_ahead(front, grid, cost, cell)
-        front.ranks[index], furthest = int(min((label + left - least) * scale, _HIGHEST_RANK)), min(furthest, left)
+        front.buckets[index] = bucket_for(front, (label + left - least) * scale)
+        furthest = min(furthest, left)
     front.furthest = furthest
     enqueue(front, count)
 

@@ -6,7 +6,7 @@ pre-explores to both sides of each cell by one look-up. The pruning rule is that
 """
 
 from defilade.compiled import I32, Table, helper, inline, lowest_bit, window
-from defilade.grid.front import enqueue, next_bucket, restart, seed, take_newest
+from defilade.grid.front import enqueue_one, next_bucket, restart, seed, take_newest
 from defilade.grid.moves import (
     STRAIGHT,
     Grid,
@@ -47,9 +47,7 @@ def _reach(search: Search, grid: Grid, cell: int, parent: int, label: float, onw
         return
     x, y = point_of(cell, grid)
     goal_x, goal_y = point_of(search.aim, grid)
-    front.improved[0] = cell
-    front.ranks[0] = int(label + open_distance(x - goal_x, y - goal_y, diagonal_shortcut(grid)) - search.distance)
-    enqueue(front, 1)
+    enqueue_one(front, cell, label + open_distance(x - goal_x, y - goal_y, diagonal_shortcut(grid)) - search.distance)
 
 
 @inline
@@ -85,6 +83,7 @@ def _run_from(search: Search, grid: Grid, origin: int) -> None:
         while grid.moves[cell] & (1 << direction):
             cell += step_offset(grid.width, direction)
             label += step_length(grid, is_diagonal)
+            search.cells_passed += 1
             if cell == search.aim:
                 _reach(search, grid, cell, origin, label, 0)
                 break
@@ -129,7 +128,7 @@ def run_level_ground(search: Search, grid: Grid, start: int, goal: int, mirror: 
         next_bucket(front)
         if (search.distance + front.bucket) * (1 + search.tolerance + ROUNDING) >= front.labels[goal]:
             break
-        take_newest(front, 1)
-        _run_from(search, grid, front.batch[0])
+        if take_newest(front, 1):
+            _run_from(search, grid, front.batch[0])
     search.expanded += front.expanded
     return _trace(search.turns, grid, start, goal, search.path)

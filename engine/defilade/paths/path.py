@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 
 class Status(StrEnum):
+    """How a search ended. Each is equal to its text, as in `path.status == "found"`."""
+
     FOUND = "found"
     NEAREST = "nearest"  # with nearest=True: the path ends as near as it can to a goal that it cannot reach
     UNREACHABLE = "unreachable"
@@ -18,12 +20,24 @@ class Status(StrEnum):
 
 @dataclass(slots=True, eq=False)
 class Path:
-    """`cells` is an (n, 2) array of (x, y), with both ends. A Path with no cells is false and costs inf."""
+    """The answer to a search. One with no cells is false, and `len(path)` counts cells.
+
+    - `cells`: an (n, 2) array of (x, y), from the start to the goal, with both.
+    - `cost`: each step's length times the cost of the cell that it enters, added up; inf if there is no path.
+    - `status`: "found"; "nearest", if `nearest=True` gave a path that stops short; or why there is none: "unreachable",
+      "blocked start", "blocked goal", or "gave up" from an algorithm that can miss a way.
+    - `expanded`: how many cells the search worked on.
+
+    >>> import defilade as dl
+    >>> path = dl.Pathfinder(dl.Terrain([[1, 1, 0, 1]])).find((0, 0), (3, 0), nearest=True)
+    >>> path.cells.tolist(), path.cost, path.status == "nearest"
+    ([[0, 0], [1, 0]], 1.0, True)
+    """
 
     cells: NDArray[np.int64]
     cost: float
     status: Status
-    expanded: int = 0  # cells that the search expanded
+    expanded: int = 0
 
     def __len__(self) -> int:
         return len(self.cells)

@@ -43,11 +43,18 @@ def _no_path(status: Status, expanded: int = 0) -> Path:
 class Pathfinder:
     """Least-cost paths on a terrain. A step costs its length times the cost of the cell that it enters.
 
-    Until `set_cost`, costs are the ground's own, `mobility.cost_on(terrain)`, and follow the terrain's changes.
-    `mobility` also says which tiles can be entered and what is a cliff; the default is a walker.
+    Points are (x, y) and arrays are [y, x]. It follows the terrain's changes. Threads that share one take turns.
+    Until `set_cost`, costs are the ground's own, `mobility.cost_on(terrain)`.
 
-    With `tolerance=0.1` the default algorithm may stop at a path up to 10% dearer than the best. A unit of
-    `size` 2 fills a square of 2×2 cells, and its position is the top left one. Threads that share one take turns.
+    - `neighbours`: 4 or 8; by default 8, or 4 for an algorithm that counts steps. A diagonal has length √2, and needs
+      both side cells open.
+    - `algorithm`: "ibp-b*" and "a*" find the best path. "bfs" ignores costs and finds the fewest steps.
+      "ibp-b*-paper" and "b*" are as published: they ignore costs, and may go a long way round or give up.
+    - `tolerance`: with 0.1, "ibp-b*" may stop at a path that costs up to 10% more than the best.
+    - `size`: a unit of size 2 fills 2×2 cells. Its position, and the cell whose cost it pays, is the top left one.
+    - `mobility`: which tiles can be entered, at what cost, and what is a cliff. The default is a walker.
+
+    Having no path is not an error: see `Path.status`. A point off the map or a bad cost raises DefiladeError.
 
     >>> finder = Pathfinder(Terrain([[1, 0, 1], [1, 1, 1]]), neighbours=4)
     >>> path = finder.find((0, 0), (2, 0))
@@ -93,8 +100,14 @@ class Pathfinder:
     def set_cost(self, cost: ArrayLike | Literal["ground"] | None) -> None:
         """Set the cost of entering each cell, from a copy of `cost`. None means 1, and inf is a wall.
 
-        It takes the place of the ground's cost, and "ground" brings that back. Whatever the costs, cliffs and the
-        tiles that the mobility cannot enter still stop it.
+        `cost` is an array [y, x] of the terrain's shape, of numbers above 0. It takes the place of the ground's cost,
+        and "ground" brings that back. Whatever the costs, cliffs and the tiles that the mobility cannot enter still
+        stop it. Costs that are refused leave the old ones in place.
+
+        >>> finder = Pathfinder(Terrain([[1, 1, 1]]))
+        >>> finder.set_cost([[1, 5, 2]])
+        >>> finder.find((0, 0), (2, 0)).cost
+        7.0
         """
         pays_ground = False
         if isinstance(cost, str):
@@ -113,9 +126,10 @@ class Pathfinder:
                     self._query.grid.rebuild(self._open)
 
     def find(self, start: PointLike, goal: PointLike, *, within: float = 0, nearest: bool = False) -> Path:
-        """The best path from `start` to `goal`, or to any cell `within` that distance of it.
+        """The best path from `start` to `goal`, or to any cell `within` that many cell widths of it in a straight line.
 
         With `nearest`, a goal that is blocked or sealed off gives a path to the nearest cell that can be reached.
+        If there is no path, the Path is false and its `status` says why.
         """
         origin = as_cell(start, self._width, self._height, "start")
         target = as_cell(goal, self._width, self._height, "goal")
@@ -161,7 +175,7 @@ class Pathfinder:
             return self._path(self._search_goals(origin, len(reachable)))
 
     def find_many(self, starts: ArrayLike, goals: ArrayLike, *, within: float = 0, nearest: bool = False) -> list[Path]:
-        """One path for each pair of a start and a goal, from two (n, 2) arrays."""
+        """One path for each pair of a start and a goal, from two (n, 2) arrays. The options are those of `find`."""
         origins = as_cells(starts, self._width, self._height, "start").tolist()
         targets = as_cells(goals, self._width, self._height, "goal").tolist()
         if len(origins) != len(targets):
@@ -173,7 +187,13 @@ class Pathfinder:
         ]
 
     def distance_field(self, sources: ArrayLike, *, limit: float = math.inf, out: F64 | None = None) -> F64:
-        """The least cost of reaching each cell from any of `sources`; inf where there is no way within `limit`."""
+        """The least cost of reaching each cell, as an array [y, x], from any of `sources`, a list of (x, y).
+
+        It is inf where there is no way that costs at most `limit`. `out` is a float64 array to fill and return.
+
+        >>> Pathfinder(Terrain([[1, 1, 1, 0, 1]])).distance_field([(0, 0)])
+        array([[ 0.,  1.,  2., inf, inf]])
+        """
         cells = as_cells(sources, self._width, self._height, "source")
         limit = math.inf if as_number(limit, "limit") >= 1e308 else float(limit)
         field = np.empty(self.terrain.shape) if out is None else as_output(out, self.terrain.shape, np.float64)

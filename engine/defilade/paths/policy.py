@@ -5,7 +5,7 @@ gives a least-cost path or none, so a poor choice costs only time.
 """
 
 from defilade.compiled import F64, I32, helper, inline, window
-from defilade.grid.front import DEAREST_SAMPLE
+from defilade.compiled.floats import rough_exp, rough_log
 from defilade.grid.moves import Grid, point_of, squared_distance
 from defilade.paths.classic import a_star
 from defilade.paths.greedy import greedy_run
@@ -15,20 +15,21 @@ from defilade.paths.level import run_level_ground, suits_runs
 
 _SAMPLES = 16
 _FEW_STEPS = 5 * 5  # squared
+_DEAREST_TYPICAL = 1e5  # beyond it, all the cheap ground would share one bucket
 _BUCKET_SHARE = 0.5  # of a typical step
 
 
 @inline
 def _typical_cost(grid: Grid, cost: F64, start: int, aim: int) -> float:
-    """The mean cost of some open cells on the straight line between two."""
+    """The geometric mean cost of some open cells on a straight line, which a few very expensive ones do not sway."""
     x, y = point_of(start, grid)
     aim_x, aim_y = point_of(aim, grid)
-    total, count = min(cost[start], DEAREST_SAMPLE), 1
+    logs, count = rough_log(cost[start]), 1
     for sample in range(1, _SAMPLES + 1):
-        cell = (y + (aim_y - y) * sample // _SAMPLES) * grid.width + x + (aim_x - x) * sample // _SAMPLES
-        total += min(cost[cell], DEAREST_SAMPLE) * grid.open[cell]
-        count += grid.open[cell]
-    return float(total / count)
+        # Rounded towards the start, so that a mirror image takes the same samples.
+        cell = start + int((aim_y - y) * sample / _SAMPLES) * grid.width + int((aim_x - x) * sample / _SAMPLES)
+        logs, count = logs + rough_log(cost[cell]) * grid.open[cell], count + grid.open[cell]
+    return rough_exp(logs // count)
 
 
 @inline
@@ -46,7 +47,7 @@ def find_path(search: Search, grid: Grid, cost: F64, start: int, goal_count: int
     The goals must be in the start's region. `search.aim` guides the search; any cell gives the same cost.
     """
     goal, is_plain = search.goals[0], goal_count == 1 and search.cheapest == 1
-    search.expanded = 0
+    search.expanded = search.cells_passed = 0
     if is_plain and search.mechanisms & GREEDY_RUN:
         count = greedy_run(search.runner, grid, cost, start, goal, search.path)
         search.expanded = search.runner.steps
@@ -58,16 +59,17 @@ def find_path(search: Search, grid: Grid, cost: F64, start: int, goal_count: int
         search.expanded += 2
         if count:
             return count
-    is_near = goal_count == 1 and distance <= _FEW_STEPS
-    typical = min(cost[start], cost[goal]) if is_near else _typical_cost(grid, cost, start, search.aim)
-    if is_plain and typical == 1 and not is_near and search.mechanisms & LEVEL_RUNS and suits_runs(grid):
+    typical = min(cost[start], cost[goal])
+    if goal_count > 1 or distance > _FEW_STEPS or typical == 1:
+        typical = _typical_cost(grid, cost, start, search.aim)
+    if is_plain and typical == 1 and search.mechanisms & LEVEL_RUNS and suits_runs(grid):
         # A shortest path that stays on the cheapest ground is also a least-cost one.
         count = run_level_ground(search, grid, start, goal, mirror)
         if _is_all_cheapest(cost, window(search.path, 0, count)):
             return count
     # Wide buckets make for full batches, and spare a step through heat from crossing scores of empty ones.
     search.bucket_width = _BUCKET_SHARE * typical
-    count = run_fronts(search, grid, cost, start, goal_count, mirror)
+    count = run_fronts(search, grid, cost, start, goal_count, mirror) if typical < _DEAREST_TYPICAL else OUT_OF_ORDER
     if count == OUT_OF_ORDER:
         wasted = search.expanded
         count = a_star(search, grid, cost, start, goal_count)

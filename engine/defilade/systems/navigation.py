@@ -87,7 +87,7 @@ def _find_way(state: State, slot: int) -> int:
     if is_blocked:
         scale_blockers(state, slot, 1 / _BLOCKED)
     work.searches += 1
-    work.expanded += search.expanded + 1
+    work.expanded += search.expanded + search.cells_passed // 2 + 1
     return count
 
 

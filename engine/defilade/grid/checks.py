@@ -61,7 +61,7 @@ def as_neighbours(neighbours: Any) -> int:
     return int(neighbours)
 
 
-def as_cells(points: ArrayLike, width: int, height: int, name: str) -> NDArray[np.int64]:
+def as_cells(points: Any, width: int, height: int, name: str) -> NDArray[np.int64]:
     """The flat indices, `y * width + x`, of an (n, 2) array of points."""
     if type(points) is list and len(points) == 1 and type(points[0]) is tuple and len(points[0]) == 2:
         x, y = points[0]  # numpy's checks take longer than a small search

@@ -2,7 +2,7 @@
 
 Cells wait in buckets by the least that a path through them could cost. A bucket is not sorted; instead a cell
 whose label improves is queued again, so labels end exact however wide the buckets are. That lets a front
-advance a batch at a time through loops without branches, which is where its speed comes from.
+advance a batch at a time through short loops with few branches, which is where its speed comes from.
 
 A bucket is a stack. A cell that moves to another leaves a stale entry behind, which is skipped when it is taken.
 """

@@ -237,8 +237,9 @@ class Sight:
             cell = y * terrain.width + x
         else:
             cell = as_cell(origin, terrain.width, terrain.height, "origin")
-        is_plain = type(radius) is int and 0 <= radius < _LONGEST
-        reach = radius * radius if is_plain else reach_of(as_number(radius, "radius"))
+        reach = (
+            radius * radius if type(radius) is int and 0 <= radius < _LONGEST else reach_of(as_number(radius, "radius"))
+        )
         if out is None:
             out = _zeros(terrain.shape, _BOOL)
         else:

@@ -58,8 +58,8 @@ def _as_points(positions: ArrayLike, terrain: Terrain) -> I64:
     return points_at(as_cells(positions, terrain.width, terrain.height, "position"), terrain.width)
 
 
-def _for_each_source(values: ArrayLike, count: int, name: str, least: float) -> F64:
-    if type(values) in (int, float) and least <= values <= _MOST:  # type: ignore[operator]
+def _for_each_source(values: Any, count: int, name: str, least: float) -> F64:
+    if type(values) in (int, float) and least <= values <= _MOST:
         return _alone(values)
     array = as_numbers(values, name)
     if array.shape not in ((), (count,)):
@@ -134,8 +134,10 @@ class HeatMap:
         """
         terrain = self.terrain
         # The usual array goes straight to the kernel, which checks its values.
-        is_plain = type(positions) is np.ndarray and positions.dtype is _INT64 and positions.shape[1:] == (2,)
-        points = positions.copy() if is_plain else _as_points(positions, terrain)
+        if type(positions) is np.ndarray and positions.dtype is _INT64 and positions.shape[1:] == (2,):
+            points: I64 = positions.copy()
+        else:
+            points = _as_points(positions, terrain)
         strengths = _for_each_source(strength, len(points), "strength", 0)
         if radius is None:
             decays = _for_each_source(_DEFAULT_DECAY if decay is None else decay, len(points), "decay", _LEAST)

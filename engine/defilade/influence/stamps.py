@@ -106,10 +106,8 @@ def _make_stamp(stamps: Stamps, spread: Spread, source: int) -> None:
             if blank[even] + blank[min(even + 1, len(blank) - 1)]:
                 cell = min(even, len(blank) - 4)
                 steps[end], four = cell - stamp.first_cell, window(blank, cell, 4)
-                steps[end + 1], steps[end + 2] = (
-                    _index_of(stamps, four[0], four[1]),
-                    _index_of(stamps, four[2], four[3]),
-                )
+                steps[end + 1] = _index_of(stamps, four[0], four[1])
+                steps[end + 2] = _index_of(stamps, four[2], four[3])
                 four[0] = four[1] = four[2] = four[3] = 0.0
                 end += _STEP
         for index in range(0 if has_room else len(row)):

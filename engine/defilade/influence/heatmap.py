@@ -1,7 +1,7 @@
 """Threat heatmaps."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -14,38 +14,53 @@ from defilade.grid.lock import Lock
 from defilade.grid.mobility import ON_FOOT
 from defilade.grid.terrain import Terrain, as_terrain
 from defilade.influence.spread import Spread, add_heat, fetch_footprint
+from defilade.influence.stamps import Stamps, add_stamp, continue_series, fetch_stamp
 
+_INT64 = np.dtype(np.int64)
 _DEFAULT_DECAY = 0.125
 _LEAST, _MOST = 1e-100, 1e100  # their squares and quotients stay finite
 
 
 @kernel
-def _add_sources(spread: Spread, heat: F64, points_array: I64, strengths: F64, decays: F64, scale: float) -> bool:
-    """False, having done nothing, if a point is off the map."""
-    points, grid, count = flat(points_array), spread.grid, len(points_array)
+def _add_sources(
+    spread: Spread, stamps: Stamps, heat_grid: F64, points_array: I64, strengths: F64, decays: F64, scale: float
+) -> bool:
+    """False, having done nothing, if a point is off the map. One strength or decay stands for every source's."""
+    heat, points, grid, count = flat(heat_grid), flat(points_array), spread.grid, len(points_array)
     for index in range(count):
         if not (0 <= points[2 * index] < grid.width and 0 <= points[2 * index + 1] < grid.height):
             return False
-    for cell in range(heat.size):
-        flat(heat)[cell] = 0.0
+    for cell in range(len(heat)):
+        heat[cell] = 0.0
+    is_stamped = scale == 1 and len(strengths) == len(decays) == 1
+    is_stamped = is_stamped and continue_series(stamps, flat(strengths)[0], flat(decays)[0], spread.version)
     for index in range(count):
         strength = flat(strengths)[min(index, len(strengths) - 1)]
         decay = flat(decays)[min(index, len(decays) - 1)]
         if strength > 0:
             after = min(index + 1, count - 1)
-            fetch_footprint(spread, points[2 * after + 1] * grid.width + points[2 * after], strength, decay, 0)
             source = points[2 * index + 1] * grid.width + points[2 * index]
-            add_heat(spread, flat(heat), source, strength, decay, 0, scale)
+            next_source = points[2 * after + 1] * grid.width + points[2 * after]
+            if is_stamped:
+                fetch_stamp(stamps, next_source)
+            if not (is_stamped and add_stamp(stamps, spread, heat, source)):
+                fetch_footprint(spread, next_source, strength, decay, 0)
+                add_heat(spread, heat, source, strength, decay, 0, scale)
     return True
+
+
+@lru_cache(maxsize=16)
+def _alone(value: float) -> F64:
+    return np.array([value], np.float64)
 
 
 def _as_points(positions: ArrayLike, terrain: Terrain) -> I64:
     return points_at(as_cells(positions, terrain.width, terrain.height, "position"), terrain.width)
 
 
-def _for_each_source(values: ArrayLike, count: int, name: str, least: float) -> F64:
-    if type(values) in (int, float) and least <= values <= _MOST:  # type: ignore[operator]
-        return np.array([values], np.float64)
+def _for_each_source(values: Any, count: int, name: str, least: float) -> F64:
+    if type(values) in (int, float) and least <= values <= _MOST:
+        return _alone(values)
     array = as_numbers(values, name)
     if array.shape not in ((), (count,)):
         raise DefiladeError(f"{name} must be one number, or {count}: one a source; its shape is {array.shape}")
@@ -59,8 +74,14 @@ def _for_each_source(values: ArrayLike, count: int, name: str, least: float) -> 
 class HeatMap:
     """Heat that carries far down corridors, fades in the open and never crosses a wall or a cliff.
 
-    `combine` is how sources add up. `curve="linear"` gives the field before the inverse-square curve.
-    `rounded=True` makes diagonal steps dearer, for rounder contours on eight neighbours.
+    Leaving a cell loses `decay` for each legal move out of it. Where a source of strength H has lost d, its heat is
+    H × (1/(d² + 1) - 1/(H² + 1)), down to 0 at d = H. Call `rebuild` with the sources as often as they move. It follows
+    the terrain's changes, and threads that share one take turns.
+
+    - `neighbours`: 4 or 8, the moves by which heat spreads. It goes only where a walker can.
+    - `combine`: "sum" adds the sources' heat, and "max" takes the greatest.
+    - `curve`: "linear" gives H - d in place of the inverse-square curve.
+    - `rounded`: a diagonal step loses 1.4 times as much, for rounder contours on eight neighbours.
 
     >>> terrain = Terrain([[1, 1, 1, 1, 1], [0, 0, 1, 0, 1]])
     >>> HeatMap(terrain, neighbours=4, curve="linear").rebuild([(0, 0)], strength=10, decay=1)
@@ -84,12 +105,12 @@ class HeatMap:
         self._scale = _scale_for(combine)
         cliffs = ON_FOOT.cliffs(terrain.heights)
         self._spread = Spread(terrain, self._neighbours, cliffs=cliffs, linear=curve == "linear", rounded=rounded)
-        self._lock = Lock()
+        self._stamps, self._lock = Stamps(terrain.tiles.size), Lock()
 
     @cached_property
     def _add_sources(self) -> Callable[..., bool]:
         examples = np.zeros((1, 1)), np.zeros((1, 2), np.int64), np.zeros(1), np.zeros(1), 0.0
-        return direct(_add_sources, self._spread, *examples)
+        return direct(_add_sources, self._spread, self._stamps, *examples)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_add_sources"}
@@ -104,15 +125,19 @@ class HeatMap:
         combine: Literal["sum", "max"] | None = None,
         out: F64 | None = None,
     ) -> F64:
-        """The heat of sources at `positions`, an (n, 2) array of (x, y).
+        """The heat, as an array [y, x], of sources at `positions`, an (n, 2) array or a list of (x, y).
 
-        `strength` and `decay` are each one number, or one for each source. `radius`, the reach in open ground,
-        may stand for `decay`. A source on a blocked cell heats that cell alone.
+        `strength` and `decay` (0.125 by default) are each one number, or one for each source. `radius`, the reach in
+        cells over open ground, may stand for `decay`. `combine` overrides the HeatMap's own, and `out` is a float64
+        array to fill and return. A source on a blocked cell heats that cell alone; one off the map raises
+        DefiladeError. Earlier calls never affect the result.
         """
         terrain = self.terrain
         # The usual array goes straight to the kernel, which checks its values.
-        is_plain = type(positions) is np.ndarray and positions.dtype == np.int64 and positions.shape[1:] == (2,)
-        points = np.array(positions, order="C") if is_plain else _as_points(positions, terrain)
+        if type(positions) is np.ndarray and positions.dtype is _INT64 and positions.shape[1:] == (2,):
+            points: I64 = positions.copy()
+        else:
+            points = _as_points(positions, terrain)
         strengths = _for_each_source(strength, len(points), "strength", 0)
         if radius is None:
             decays = _for_each_source(_DEFAULT_DECAY if decay is None else decay, len(points), "decay", _LEAST)
@@ -124,7 +149,7 @@ class HeatMap:
         out = np.empty(terrain.shape) if out is None else as_output(out, terrain.shape, np.float64)
         with self._lock:
             self._spread.follow(terrain)
-            if not self._add_sources(self._spread, out, points, strengths, decays, scale):
+            if not self._add_sources(self._spread, self._stamps, out, points, strengths, decays, scale):
                 _as_points(points, terrain)  # raises, naming the point
         return out
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from defilade.compiled import F64, direct
+from defilade.compiled import F64, direct, entry
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.areas import cells_of
 from defilade.grid.checks import Area, PointLike, as_cell, as_cells, as_neighbours, as_number, as_output
@@ -23,7 +23,6 @@ from defilade.paths import classic, published, queries
 from defilade.paths.clearance import open_squares
 from defilade.paths.costs import Costs
 from defilade.paths.ground import Ground
-from defilade.paths.level import Corners
 from defilade.paths.path import Path, Status
 
 Algorithm = Literal["ibp-b*", "ibp-b*-paper", "b*", "a*", "bfs"]
@@ -34,7 +33,7 @@ _FAILURES = {
     queries.BLOCKED_GOAL: Status.BLOCKED_GOAL,
 }
 _FOUND = (Status.FOUND, Status.NEAREST)
-_MADE_ON_DEMAND = ("_answer", "_tree", "_explorers")
+_MADE_ON_DEMAND = ("_answer", "_explorers")
 
 
 def _no_path(status: Status, expanded: int = 0) -> Path:
@@ -44,11 +43,18 @@ def _no_path(status: Status, expanded: int = 0) -> Path:
 class Pathfinder:
     """Least-cost paths on a terrain. A step costs its length times the cost of the cell that it enters.
 
-    Until `set_cost`, costs are the ground's own, `mobility.cost_on(terrain)`, and follow the terrain's changes.
-    `mobility` also says which tiles can be entered and what is a cliff; the default is a walker.
+    Points are (x, y) and arrays are [y, x]. It follows the terrain's changes. Threads that share one take turns.
+    Until `set_cost`, costs are the ground's own, `mobility.cost_on(terrain)`.
 
-    With `tolerance=0.1` the default algorithm may stop at a path up to 10% dearer than the best. A unit of
-    `size` 2 fills a square of 2×2 cells, and its position is the top left one. Threads that share one take turns.
+    - `neighbours`: 4 or 8; by default 8, or 4 for an algorithm that counts steps. A diagonal has length √2, and needs
+      both side cells open.
+    - `algorithm`: "ibp-b*" and "a*" find the best path. "bfs" ignores costs and finds the fewest steps.
+      "ibp-b*-paper" and "b*" are as published: they ignore costs, and may go a long way round or give up.
+    - `tolerance`: with 0.1, "ibp-b*" may stop at a path that costs up to 10% more than the best.
+    - `size`: a unit of size 2 fills 2×2 cells. Its position, and the cell whose cost it pays, is the top left one.
+    - `mobility`: which tiles can be entered, at what cost, and what is a cliff. The default is a walker.
+
+    Having no path is not an error: see `Path.status`. A point off the map or a bad cost raises DefiladeError.
 
     >>> finder = Pathfinder(Terrain([[1, 0, 1], [1, 1, 1]]), neighbours=4)
     >>> path = finder.find((0, 0), (2, 0))
@@ -81,22 +87,27 @@ class Pathfinder:
         self._version, self._lock = terrain.version, Lock()
         self._ground = Ground(terrain, as_mobility(mobility))
         self._pays_ground, self._has_cost_walls = not self._ignores_costs, False
-        costs = self._ground.costs() if self._pays_ground else Costs(None, terrain.shape)
+        costs = Costs(terrain.shape)
+        if self._pays_ground and (ground_costs := self._ground.costs()) is not None:
+            costs.load(ground_costs)
         self._open = np.array(self._open_cells(costs, (0, 0, self._width, self._height)))
         # A wide unit never stands across a cliff, and its squares overlap from step to step, so it crosses none.
         cliffs = self._ground.cliffs if self._size == 1 else None
         self._query = queries.Query(Grid(self._open, int(neighbours), cliffs=cliffs), costs)
         self._search = self._query.search
         self._search.tolerance = as_number(tolerance, "tolerance", most=1e6)
-        # Runs from corner to corner are exact only where every obstacle is a whole cell.
-        self._may_use_corners = cliffs is None
-        self._adopt(costs)
 
     def set_cost(self, cost: ArrayLike | Literal["ground"] | None) -> None:
         """Set the cost of entering each cell, from a copy of `cost`. None means 1, and inf is a wall.
 
-        It takes the place of the ground's cost, and "ground" brings that back. Whatever the costs, cliffs and the
-        tiles that the mobility cannot enter still stop it.
+        `cost` is an array [y, x] of the terrain's shape, of numbers above 0. It takes the place of the ground's cost,
+        and "ground" brings that back. Whatever the costs, cliffs and the tiles that the mobility cannot enter still
+        stop it. Costs that are refused leave the old ones in place.
+
+        >>> finder = Pathfinder(Terrain([[1, 1, 1]]))
+        >>> finder.set_cost([[1, 5, 2]])
+        >>> finder.find((0, 0), (2, 0)).cost
+        7.0
         """
         pays_ground = False
         if isinstance(cost, str):
@@ -106,19 +117,19 @@ class Pathfinder:
         if cost is not None and self._ignores_costs:
             raise DefiladeError(f"algorithm {self._algorithm!r} ignores costs; use 'ibp-b*' or 'a*'")
         with self._lock:
-            costs = self._ground.costs() if pays_ground else Costs(cost, self.terrain.shape)
-            had_walls = self._has_cost_walls
-            self._pays_ground, self._has_cost_walls = pays_ground, bool(costs.infinite) and not pays_ground
-            self._adopt(costs)
+            costs, had_walls = self._query.costs, self._has_cost_walls
+            costs.load(self._ground.costs() if pays_ground else cost)
+            self._pays_ground, self._has_cost_walls = pays_ground, bool(costs.has_infinite) and not pays_ground
             if had_walls or self._has_cost_walls:
                 self._open[...] = self._open_cells(costs, (0, 0, self._width, self._height))
                 if not np.array_equal(self._open, self._query.grid.open):
                     self._query.grid.rebuild(self._open)
 
     def find(self, start: PointLike, goal: PointLike, *, within: float = 0, nearest: bool = False) -> Path:
-        """The best path from `start` to `goal`, or to any cell `within` that distance of it.
+        """The best path from `start` to `goal`, or to any cell `within` that many cell widths of it in a straight line.
 
         With `nearest`, a goal that is blocked or sealed off gives a path to the nearest cell that can be reached.
+        If there is no path, the Path is false and its `status` says why.
         """
         origin = as_cell(start, self._width, self._height, "start")
         target = as_cell(goal, self._width, self._height, "goal")
@@ -126,9 +137,7 @@ class Pathfinder:
         with self._lock:
             if self._version != self.terrain.version:
                 self._follow_terrain()
-            if self._in_one_call:
-                if self._corners_due:
-                    self._measure_corners()
+            if self._algorithm == "ibp-b*":
                 count, cost, fell_short, expanded = self._answer(self._query, origin, target, reach, nearest)
                 if count > 0:
                     return Path(self._query.points[:count].copy(), cost, _FOUND[fell_short], expanded)
@@ -163,12 +172,10 @@ class Pathfinder:
                 reachable[np.hypot(columns - origin % self._width, rows - origin // self._width).argmin()]
             )
             self._query.fell_short = False
-            if self._corners_due:
-                self._measure_corners()
             return self._path(self._search_goals(origin, len(reachable)))
 
     def find_many(self, starts: ArrayLike, goals: ArrayLike, *, within: float = 0, nearest: bool = False) -> list[Path]:
-        """One path for each pair of a start and a goal, from two (n, 2) arrays."""
+        """One path for each pair of a start and a goal, from two (n, 2) arrays. The options are those of `find`."""
         origins = as_cells(starts, self._width, self._height, "start").tolist()
         targets = as_cells(goals, self._width, self._height, "goal").tolist()
         if len(origins) != len(targets):
@@ -180,7 +187,13 @@ class Pathfinder:
         ]
 
     def distance_field(self, sources: ArrayLike, *, limit: float = math.inf, out: F64 | None = None) -> F64:
-        """The least cost of reaching each cell from any of `sources`; inf where there is no way within `limit`."""
+        """The least cost of reaching each cell, as an array [y, x], from any of `sources`, a list of (x, y).
+
+        It is inf where there is no way that costs at most `limit`. `out` is a float64 array to fill and return.
+
+        >>> Pathfinder(Terrain([[1, 1, 1, 0, 1]])).distance_field([(0, 0)])
+        array([[ 0.,  1.,  2., inf, inf]])
+        """
         cells = as_cells(sources, self._width, self._height, "source")
         limit = math.inf if as_number(limit, "limit") >= 1e308 else float(limit)
         field = np.empty(self.terrain.shape) if out is None else as_output(out, self.terrain.shape, np.float64)
@@ -190,28 +203,16 @@ class Pathfinder:
             query, costs = self._query, self._query.costs
             if len(cells) > len(self._search.goals):
                 cells = np.unique(cells)
-            cells = cells[query.grid.open.take(cells) != 0]
-            self._search.goals[: len(cells)] = cells
-            if costs.suit_buckets:
-                queries.fill_field(query, len(cells), 4 * costs.bucket_width, limit, field)
+            if costs.dearest <= queries.WIDEST_FOR_BUCKETS * costs.cheapest:
+                self._search.goals[: len(cells)] = cells
+                entry(queries.fill_field, query, 0, 0.0, costs.scaled)(query, len(cells), limit, field)
             else:
-                classic.a_star(self._tree, self._search, query.grid, costs.scaled, NOWHERE, len(cells))
-                field[...] = classic.labels_of(self._tree).reshape(field.shape) * costs.cheapest
+                cells = cells[query.grid.open.take(cells) != 0]
+                self._search.goals[: len(cells)] = cells
+                queries.search_by_heap(query, NOWHERE, len(cells))
+                field[...] = classic.labels_of(self._search.tree).reshape(field.shape) * costs.cheapest
                 field[field > limit] = math.inf
         return field
-
-    def _adopt(self, costs: Costs) -> None:
-        self._query.costs = costs
-        self._search.bucket_width = costs.bucket_width
-        self._in_one_call = self._algorithm == "ibp-b*" and costs.suit_buckets
-        self._query.has_corners = self._query.keeps_corners = False
-        self._corners_due = self._in_one_call and self._may_use_corners and bool(costs.is_level)
-
-    def _measure_corners(self) -> None:
-        query = self._query
-        query.corners = Corners(query.grid)
-        query.keeps_corners, self._corners_due = True, False
-        query.has_corners = query.corners.are_sparse(query.grid)
 
     def _open_cells(self, costs: Costs, area: Area) -> NDArray[np.bool_]:
         """Where in `area` the unit can stand."""
@@ -235,7 +236,7 @@ class Pathfinder:
         query, version, ground = self._query, self.terrain.version, self._ground
         areas = self.terrain.changes_since(self._version)
         if not ground.follow(areas, query.costs, self._pays_ground):
-            self._adopt(ground.costs())
+            query.costs.load(ground.costs())
         if self._size == 1 and not self._has_cost_walls:
             query.grid.update(ground.passable.view(np.bool_), areas)
         else:
@@ -243,10 +244,6 @@ class Pathfinder:
             for area in areas:
                 self._open[cells_of(area)] = self._open_cells(query.costs, area)
             query.grid.update(self._open, areas)
-        if query.keeps_corners:
-            for area in areas:
-                query.corners.update(query.grid, area)
-            query.has_corners = query.corners.are_sparse(query.grid)
         self._version = version
 
     @cached_property
@@ -258,21 +255,17 @@ class Pathfinder:
         return {name: value for name, value in dict(vars(self)).items() if name not in _MADE_ON_DEMAND}
 
     @cached_property
-    def _tree(self) -> classic.Tree:
-        return classic.Tree(self._width * self._height)
-
-    @cached_property
     def _explorers(self) -> tuple[published.Explorers, published.Explorers]:
         return published.Explorers(self._width * self._height), published.Explorers(self._width * self._height)
 
     def _search_goals(self, start: int, goal_count: int) -> int:
         query = self._query
-        if self._in_one_call:
+        if self._algorithm == "ibp-b*":
             return queries.search_goals(query, start, goal_count)
         if self._algorithm == "bfs":
-            count = classic.breadth_first(self._tree, self._search, query.grid, start, goal_count)
+            count = classic.breadth_first(self._search, query.grid, start, goal_count)
         else:
-            count = classic.a_star(self._tree, self._search, query.grid, query.costs.scaled, start, goal_count)
+            count = queries.search_by_heap(query, start, goal_count)
         return queries.write_points(query, count)
 
     def _explore(self, start: int) -> Path:

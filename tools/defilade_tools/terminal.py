@@ -1,11 +1,15 @@
 """Writing to the terminal. Names from users' files are shown as text, never read as markup or escapes."""
 
 import contextlib
+import functools
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 _QUIET_SECONDS = 1
+_KEPT = "Each is kept for later runs."
+_NOT_KEPT = "To keep them for later runs, set NUMBA_CACHE_DIR to a folder that can be written."
 
 
 def plain(text: object) -> str:
@@ -23,6 +27,29 @@ def say_notes(error: BaseException) -> None:
     """What was added to an error on its way up, such as where a partial replay was put."""
     for note in getattr(error, "__notes__", ()):
         say(f"note: {note}")
+
+
+@functools.cache
+def announce_compiling() -> None:
+    """Say so, once, if kernels have to be compiled. A user's own compiled functions are not announced."""
+    from numba.core import event
+
+    from defilade.compiled.internals import Kernel
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        has_spoken = False
+
+        def on_start(self, compiling: Any) -> None:
+            kernel = compiling.data["dispatcher"]
+            if isinstance(kernel, Kernel) and not self.has_spoken:
+                self.has_spoken = True
+                later = _KEPT if kernel.stats.cache_path else _NOT_KEPT
+                say(f"Compiling kernels, which takes up to about half a minute. {later}")
+
+        def on_end(self, _: object) -> None:
+            """Only the start is news."""
+
+    event.register("numba:compile", Announcer())
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any, cast
 
-from numba.core import cgutils, types
+from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 

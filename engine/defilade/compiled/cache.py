@@ -3,7 +3,6 @@
 numba's own cache looks at a kernel's file alone. This one also looks at every engine file that it imports.
 """
 
-import contextlib
 import functools
 import hashlib
 import pickle
@@ -13,12 +12,11 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching, config, event, serialize
 
-from defilade.errors import DefiladeError
+from defilade.compiled.internals import LOADING as LOADING
+from defilade.compiled.internals import dumps
 
-BOUNDS_CHECKED = bool(config.BOUNDSCHECK)
-LOADING = "defilade:load"  # the kind of numba event that spans a look in the cache
+BOUNDS_CHECKED = bool(numba.config.BOUNDSCHECK)
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _PACKAGE = Path(__file__).parent.parent
 _IMPORT = re.compile(rb"^from defilade\.([\w.]+) import ", re.MULTILINE)
@@ -42,13 +40,15 @@ def sources_digest(file: Path) -> bytes:
     return hashlib.sha256(b"".join(_read(known)[0] for known in files)).digest()
 
 
-class _Entries:
+class Entries:
     """A file for each signature and CPU type, named after them and checksummed.
 
     numba numbers its files through a shared index, so two processes can give different code the same name.
     """
 
-    def __init__(self, folder: Path, kernel: str, digest: str) -> None:
+    def __init__(self, function: Any, folder: Path) -> None:
+        digest = sources_digest(Path(function.__code__.co_filename)).hex()[:16]
+        kernel = f"{function.__module__}.{function.__name__}-{sys.implementation.cache_tag}-{int(BOUNDS_CHECKED)}"
         self._folder, self._kernel, self._current = folder, kernel, f"{kernel}-{digest}"
 
     def _file(self, key: Any) -> Path:
@@ -67,44 +67,8 @@ class _Entries:
         return code if saved_key == key else None
 
     def save(self, key: Any, code: Any) -> None:
-        payload = serialize.dumps((key, code))
+        payload = dumps((key, code))
         self._file(key).write_bytes(hashlib.sha256(payload).digest() + payload)
         for file in self._folder.glob(f"{self._kernel}-*"):
             if not file.name.startswith(self._current):
                 file.unlink(missing_ok=True)
-
-
-def _require_jit() -> None:
-    """Every kernel asks its cache before it first runs, so this is where to refuse."""
-    if config.DISABLE_JIT:
-        raise DefiladeError("NUMBA_DISABLE_JIT is set, but Defilade's kernels run only when compiled; unset it")
-
-
-class _SourcesCache(caching.FunctionCache):  # type: ignore[misc]
-    def __init__(self, function: Any) -> None:
-        super().__init__(function)
-        digest = sources_digest(Path(function.__code__.co_filename)).hex()[:16]
-        kernel = f"{function.__module__}.{function.__name__}-{sys.implementation.cache_tag}-{int(BOUNDS_CHECKED)}"
-        self._cache_file = _Entries(Path(self._cache_path), kernel, digest)
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        _require_jit()
-        with event.trigger_event(LOADING):
-            return super().load_overload(signature, context)
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with contextlib.suppress(OSError):  # a full disk costs only the next start's time
-            super().save_overload(signature, compiled)
-
-
-class _NoCache(caching.NullCache):  # type: ignore[misc]
-    def load_overload(self, signature: Any, context: Any) -> None:
-        _require_jit()
-
-
-def cache_for(function: Any) -> Any:
-    """The cache for one kernel; one that keeps nothing where no folder can be written."""
-    try:
-        return _SourcesCache(function)
-    except RuntimeError:
-        return _NoCache()

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 # From Python 3.13 the function writes the time through a pointer, and returns a status.

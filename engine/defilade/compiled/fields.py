@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from numba.core import cgutils, types
-from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
-from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import NativeValue, models, register_model, unbox
+from numba import types
+from numba.core import cgutils
+from numba.extending import NativeValue, lower_getattr_generic, lower_setattr_generic, models, register_model, unbox
 
-from defilade.compiled.span import SpanType, keep_apart, make_span, widened
+from defilade.compiled.internals import type_attributes, widened
+from defilade.compiled.span import SpanType, keep_apart, make_span
 
 Layout = dict[str, tuple[int, Any]]  # each field's offset in bytes, and its numba type
 _LAYOUTS: dict[str, Layout] = {}  # by name, so that a cached kernel's types are plain data
@@ -30,11 +30,8 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, cgutils.voidptr_t)
 
 
-class _Typing(AttributeTemplate):  # type: ignore[misc]
-    key = _FieldsType
-
-    def generic_resolve(self, kind: _FieldsType, name: str) -> Any:
-        return widened(kind.layout[name][1]) if name in kind.layout else None
+def _type_of(kind: _FieldsType, name: str) -> Any:
+    return widened(kind.layout[name][1]) if name in kind.layout else None
 
 
 def _address(builder: Any, fields: Any, offset: int, value_type: Any) -> Any:
@@ -73,7 +70,7 @@ def _unbox(kind: _FieldsType, struct: Any, call: Any) -> Any:
 
 
 register_model(_FieldsType)(_Model)
-infer_getattr(_Typing)
+type_attributes(_FieldsType, _type_of)
 lower_getattr_generic(_FieldsType)(_get)
 lower_setattr_generic(_FieldsType)(_set)
 unbox(_FieldsType)(_unbox)

@@ -9,12 +9,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.core.imputils import lower_builtin
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, models, register_model
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from defilade.compiled import F32, window
+from defilade.compiled.span import F32, make_window
 
 LANES = 8
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -34,13 +33,8 @@ register_model(_LanesType)(_Model)
 _LANES = _LanesType("Lanes")
 
 
-class _Arithmetic(AbstractTemplate):  # type: ignore[misc]
-    def generic(self, args: Any, kws: Any) -> Any:
-        return _LANES(*args) if args == (_LANES, _LANES) else None
-
-
 def _define(operation: Any, instruction: str) -> None:
-    infer_global(operation)(_Arithmetic)
+    type_callable(operation)(lambda typing: lambda first, second: _LANES if first == second == _LANES else None)
     lower_builtin(operation, _LANES, _LANES)(lambda context, builder, _, args: getattr(builder, instruction)(*args))
 
 
@@ -73,9 +67,7 @@ def _lanes_of(typing: Any, numbers: Any, base: Any) -> Any:
 
 
 def _row_address(context: Any, builder: Any, kind: Any, span: Any, row: Any) -> Any:
-    """Through `window`, which checks bounds when they are checked."""
-    signature, emit = window._defn(None, kind, types.int64, types.int64)  # type: ignore[attr-defined]
-    part = emit(context, builder, signature, (span, builder.mul(row, row.type(LANES)), row.type(LANES)))
+    part = make_window(context, builder, kind, span, builder.mul(row, row.type(LANES)), row.type(LANES))
     return builder.bitcast(builder.extract_value(part, 0), _VECTOR.as_pointer())
 
 

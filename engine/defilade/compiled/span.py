@@ -6,18 +6,16 @@ NUMBA_BOUNDSCHECK=1, any index out of range raises IndexError.
 """
 
 import operator
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.core.imputils import lower_builtin
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, models, register_model
-from numba.np.numpy_support import as_dtype
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from defilade.compiled.cache import BOUNDS_CHECKED
+from defilade.compiled.internals import item_size, raise_index_error, widened
 
 # Spelt out, because a Struct reads the dtype back from them.
 U8 = np.ndarray[tuple[Any, ...], np.dtype[np.uint8]]
@@ -29,14 +27,6 @@ F32 = np.ndarray[tuple[Any, ...], np.dtype[np.float32]]
 F64 = np.ndarray[tuple[Any, ...], np.dtype[np.float64]]
 Items = TypeVar("Items")
 _ITEMS = "an item"  # one name for all, because a cache reads the same words at two widths
-
-
-def widened(kind: Any) -> Any:
-    """Kernels work in int64 and float64 alone, whatever width a number is stored in."""
-    kind = types.unliteral(kind)
-    if isinstance(kind, types.Integer):
-        return types.int64
-    return types.float64 if isinstance(kind, types.Float) else kind
 
 
 class SpanType(types.Type):  # type: ignore[misc]
@@ -71,7 +61,7 @@ def _require(context: Any, builder: Any, comparison: str, index: Any, span: Any)
     if BOUNDS_CHECKED:
         holds = builder.icmp_unsigned(comparison, index, builder.extract_value(span, 1))
         with cgutils.if_unlikely(builder, builder.not_(holds)):
-            context.call_conv.return_user_exc(builder, IndexError, ("index is out of bounds",))
+            raise_index_error(context, builder)
 
 
 def _address(context: Any, builder: Any, kind: SpanType, span: Any, index: Any) -> Any:
@@ -83,12 +73,16 @@ def _address(context: Any, builder: Any, kind: SpanType, span: Any, index: Any) 
     return builder.gep(data, [index], inbounds=True)
 
 
-def _type_operation(operation: Any, signature_of: Callable[[SpanType], Any]) -> None:
-    class Template(AbstractTemplate):  # type: ignore[misc]
-        def generic(self, args: Any, kws: Any) -> Any:
-            return signature_of(args[0]) if isinstance(args[0], SpanType) else None
+def _type_read(kind: Any, index: Any) -> Any:
+    return kind.item(kind, types.int64) if isinstance(kind, SpanType) else None
 
-    infer_global(operation)(Template)
+
+def _type_write(kind: Any, index: Any, value: Any) -> Any:
+    return types.none(kind, types.int64, kind.item) if isinstance(kind, SpanType) and not kind.holds_rows else None
+
+
+def _type_length(kind: Any) -> Any:
+    return types.int64 if isinstance(kind, SpanType) else None
 
 
 def _read(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -114,20 +108,23 @@ def _write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
-_type_operation(operator.getitem, lambda kind: kind.item(kind, types.int64))
-_type_operation(operator.setitem, lambda kind: None if kind.holds_rows else types.none(kind, types.int64, kind.item))
-_type_operation(len, lambda kind: types.int64(kind))
+type_callable(operator.getitem)(lambda typing: _type_read)
+type_callable(operator.setitem)(lambda typing: _type_write)
+type_callable(len)(lambda typing: _type_length)
 lower_builtin(operator.getitem, SpanType, types.int64)(_read)
 lower_builtin(operator.setitem, SpanType, types.int64, types.Any)(_write)
 lower_builtin(len, SpanType)(lambda context, builder, signature, args: builder.extract_value(args[0], 1))
 
 
+def make_window(context: Any, builder: Any, kind: SpanType, span: Any, first: Any, count: Any) -> Any:
+    _require(context, builder, "<=", first, span)
+    _require(context, builder, "<=", builder.add(first, count), span)
+    return make_span(builder, _address(context, builder, kind, span, first), count)
+
+
 def _window(typing: Any, kind: Any, start: Any, length: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        span, first, count = args
-        _require(context, builder, "<=", first, span)
-        _require(context, builder, "<=", builder.add(first, count), span)
-        return make_span(builder, _address(context, builder, kind, span, first), count)
+        return make_window(context, builder, kind, *args)
 
     return kind(kind, types.int64, types.int64), emit
 
@@ -137,7 +134,7 @@ def _flat(typing: Any, kind: Any) -> Any:
         array = context.make_array(kind)(context, builder, args[0])
         return make_span(builder, array.data, array.nitems)
 
-    return (SpanType(kind.dtype, as_dtype(kind.dtype).itemsize)(kind), emit) if kind.layout == "C" else None
+    return (SpanType(kind.dtype, item_size(kind.dtype))(kind), emit) if kind.layout == "C" else None
 
 
 def _copy_items(typing: Any, kind: Any, source: Any) -> Any:

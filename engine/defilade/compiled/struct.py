@@ -20,7 +20,7 @@ from typing import (
 
 import numba
 import numpy as np
-from numba.core import types
+from numba import types
 from numpy.typing import NDArray
 
 from defilade.compiled.fields import Layout, fields_type

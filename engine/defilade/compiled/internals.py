@@ -1,0 +1,289 @@
+"""All that Defilade uses of numba beyond its documented ways of being extended.
+
+tests/compiled/test_internals.py names each such thing, so try a new release of numba there first.
+
+Most of it shortens the first run. numba optimises every function and turns it into machine code, and then does both
+again for each caller. A helper only ever runs as part of a kernel, so here that is done once, for the kernel.
+"""
+
+import contextlib
+import gc
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from llvmlite import binding
+from numba import config, types
+from numba.core import caching, cgutils, event, lowering, serialize, typed_passes
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import register_pass
+from numba.core.registry import CPUDispatcher
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import infer_getattr
+from numba.np.numpy_support import as_dtype
+
+from defilade.errors import DefiladeError
+
+LOADING = "defilade:load"  # the kind of numba event that spans a look in the cache
+dumps = serialize.dumps
+
+# Without numba's runtime a kernel cannot allocate, and pays for no reference counts.
+_OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+# They serve what no kernel has: closures, array expressions, inlined overloads, and references to release.
+_UNUSED_PASSES = (
+    "inline_closure_likes",
+    "nopython_rewrites",
+    "inline_overloads",
+    "inline_inlinables",
+    "ir_legalization",
+)
+
+
+def widened(kind: Any) -> Any:
+    """Kernels work in int64 and float64 alone, whatever width a number is stored in."""
+    kind = types.unliteral(kind)
+    if isinstance(kind, types.Integer):
+        return types.int64
+    return types.float64 if isinstance(kind, types.Float) else kind
+
+
+def item_size(kind: Any) -> int:
+    return int(as_dtype(kind).itemsize)
+
+
+def type_attributes(kind: type, resolve: Callable[[Any, str], Any]) -> None:
+    """Let `resolve` give the type of any attribute. numba's documented way needs each name beforehand."""
+    members = {"key": kind, "generic_resolve": staticmethod(resolve)}
+    infer_getattr(type("Attributes", (AttributeTemplate,), members))
+
+
+def raise_index_error(context: Any, builder: Any) -> None:
+    context.call_conv.return_user_exc(builder, IndexError, ("index is out of bounds",))
+
+
+def call_address(context: Any, builder: Any, address: Any, signature: Any, values: list[Any]) -> Any:
+    """Emit a call of the kernel at `Kernel.address_for`. If it raises, so does the caller."""
+    convention, result = context.call_conv, signature.return_type
+    function = builder.inttoptr(address, convention.get_function_type(result, signature.args).as_pointer())
+    status, value = convention.call_function(builder, function, result, signature.args, values)
+    with cgutils.if_unlikely(builder, status.is_error):
+        convention.return_status_propagate(builder, status)
+    return value
+
+
+class _NoEngine:
+    def __init__(self, codegen: Any) -> None:
+        self._codegen = codegen
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._codegen, name)
+
+    def set_env(self, name: str, environment: object) -> None:
+        """There is no machine code to hand an environment to."""
+
+
+def _defined(module: Any) -> list[Any]:
+    return [function for function in module.functions if not function.is_declaration]
+
+
+def _joined(helpers: list[Any]) -> Any:
+    """One module of them all. It goes by halves, because linking takes time for all that is already there."""
+    if len(helpers) == 1:
+        return helpers[0]._final_module.clone()
+    module = _joined(helpers[::2])
+    module.link_in(_joined(helpers[1::2]))
+    return module
+
+
+class _Library(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        """numba would also build passes for each declaration. Without this step a tick takes 4% longer."""
+        for function in _defined(module):
+            builder = self._codegen._pass_builder()
+            builder.getFunctionPassManager().run(function, builder)
+
+    def _link_callees(self, module: Any) -> None:
+        """Add all that this library calls, directly or not. numba would do so again at each level of calls."""
+        libraries = list(dict.fromkeys(self._linking_libraries))
+        for library in libraries:
+            if isinstance(library, _HelperLibrary):
+                libraries.extend(each for each in library._linking_libraries if each not in libraries)
+        if helpers := [each for each in libraries if isinstance(each, _HelperLibrary)]:
+            module.link_in(_joined(helpers))
+        for library in libraries:
+            if library not in helpers:
+                module.link_in(library._get_module_for_linking(), preserve=True)
+
+
+class _HelperLibrary(_Library):
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+    def _get_module_for_linking(self) -> Any:
+        """For a caller that numba compiles in its own way."""
+        module = self._final_module.clone()
+        self._link_callees(module)
+        for function in _defined(module):
+            function.linkage = "linkonce_odr"
+        return module
+
+
+class _KernelLibrary(_Library):
+    def finalize(self) -> None:
+        module = self._final_module
+        entries = {function.name for function in _defined(module)}
+        self._link_callees(module)
+
+        def callees() -> list[Any]:
+            return [function for function in _defined(module) if function.name not in entries]
+
+        # Knowing every caller, LLVM drops the check for an exception after each call that cannot raise one.
+        for function in callees():
+            function.linkage = "internal"
+        self._run("ipsccp", "simplify_cfg", "dead_arg_elimination", "argument_promotion", "sroa")
+        # It would also inline whatever has one caller, however large, which takes twice as long for no gain.
+        for function in callees():
+            if b"alwaysinline" not in b" ".join(function.attributes):
+                function.linkage = "external"
+        builder = self._codegen._pass_builder()
+        builder.getModulePassManager().run(module, builder)
+        # These copies now suit this kernel alone, so no other may find them by name.
+        for function in callees():
+            function.linkage = "internal"
+        self._run("global_dead_code_eliminate")
+        module.verify()
+        self._finalize_final_module()
+
+    def _run(self, *names: str) -> None:
+        passes = binding.create_new_module_pass_manager()
+        for name in names:
+            getattr(passes, f"add_{name}_pass")()
+        passes.run(self._final_module, self._codegen._pass_builder())
+
+
+class _Lower(lowering.Lower):  # type: ignore[misc]
+    def storevar(self, value: Any, name: str, argidx: int | None = None) -> None:
+        """Without releasing the old value, or describing the variable to a debugger."""
+        if name in self._singly_assigned_vars:
+            self._blk_local_varmap[name] = value
+        else:
+            self.builder.store(value, self.getvar(name))
+
+    def alloca_lltype(self, name: str, lltype: Any, datamodel: Any = None) -> Any:
+        return cgutils.alloca_once(self.builder, lltype)
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
+    _name = "defilade_lowering"
+    lowering_class = _Lower
+
+
+class _Compiler(CompilerBase):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        codegen, name = self.state.targetctx.codegen(), self.state.func_id.func_qualname
+        if self.state.flags.no_cpython_wrapper:
+            self.state.library = _HelperLibrary(_NoEngine(codegen), name)
+        else:
+            self.state.library = _KernelLibrary(codegen, name)
+            self.state.library.enable_object_caching()
+        pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.passes[:] = [
+            (_Lowering if step is typed_passes.NativeLowering else step, description)
+            for step, description in pipeline.passes
+            if step.name() not in _UNUSED_PASSES
+        ]
+        pipeline.finalize()
+        return [pipeline]
+
+
+@contextlib.contextmanager
+def _remembering_call_types() -> Iterator[None]:
+    """numba tries dozens of templates for every `+`, each time that it meets one. Hold the compiler's lock."""
+    resolve = types.Function.get_call_type
+    known: dict[tuple[Any, ...], Any] = {}
+
+    def remembered(function: Any, context: Any, args: Any, kws: Any) -> Any:
+        if kws:
+            return resolve(function, context, args, kws)
+        key = function, *args
+        if key not in known:
+            known[key] = resolve(function, context, args, kws)
+        return known[key]
+
+    types.Function.get_call_type = remembered
+    try:
+        yield
+    finally:
+        types.Function.get_call_type = resolve
+
+
+@contextlib.contextmanager
+def _not_collecting() -> Iterator[None]:
+    """Compiling makes millions of objects and frees few, so collecting meanwhile would add a tenth to its time."""
+    was_collecting = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Any, files: Callable[[Any, Path], Any]) -> None:
+        super().__init__(function)
+        self._cache_file = files(function, Path(self.cache_path))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with event.trigger_event(LOADING):
+            return super().load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):  # a full disk costs only the next start's time
+            super().save_overload(signature, compiled)
+
+
+class Kernel(CPUDispatcher):  # type: ignore[misc]
+    """`files(function, folder)` keeps its code, with `load(key)` and `save(key, code)`."""
+
+    def __init__(self, function: Any, files: Callable[[Any, Path], Any], nogil: bool) -> None:
+        super().__init__(function, targetoptions=_OPTIONS | {"nogil": nogil}, pipeline_class=_Compiler)
+        with contextlib.suppress(RuntimeError):  # no folder can be written, so nothing is kept
+            self._cache = _Cache(function, files)
+
+    def compile(self, signature: Any) -> Any:
+        if config.DISABLE_JIT:
+            raise DefiladeError("NUMBA_DISABLE_JIT is set, but Defilade's kernels run only when compiled; unset it")
+        with global_compiler_lock, _not_collecting(), _remembering_call_types():
+            return super().compile(signature)
+
+    def entry_for(self, *examples: Any) -> Any:
+        """What Python calls for arguments of exactly these types."""
+        signature = tuple(map(self.typeof_pyval, examples))
+        return self.overloads[signature].entry_point if signature in self.overloads else self.compile(signature)
+
+    def address_for(self, *examples: Any) -> int:
+        """Where its code for arguments of these types is, in this process only."""
+        self.entry_for(*examples)
+        code = self.overloads[tuple(map(self.typeof_pyval, examples))]
+        return int(code.library.get_pointer_to_function(code.fndesc.llvm_func_name))
+
+
+class Helper(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Any, forceinline: bool) -> None:
+        options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": forceinline}
+        super().__init__(function, targetoptions=options, pipeline_class=_Compiler)
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        # Left alone, numba compiles a copy for each literal and each width of number.
+        return super().get_call_template(tuple(map(widened, args)), kws)
+
+    def _compile_for_args(self, *args: Any, **kws: Any) -> Any:
+        raise TypeError(f"{self.py_func.__name__} can be called only from a kernel")

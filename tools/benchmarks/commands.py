@@ -1,11 +1,14 @@
 """Start-up, and how each call's time grows with its input."""
 
+import functools
+import json
 import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -23,36 +26,53 @@ def _command(*arguments: str, **environment: str) -> str:
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=True).stderr
 
 
+def _map_files(folder: Path) -> dict[str, dict[str, Any]]:
+    """Write one town in each format. Gives the files' names, and the options that read them."""
+    terrain = scenes.town(0, 1024, 1024)
+    walls = (~terrain.walkable).astype(int)
+    (folder / "map.txt").write_text(str(terrain))
+    (folder / "map.map").write_text(
+        "type octile\nheight 1024\nwidth 1024\nmap\n" + "\n".join("".join(row) for row in np.where(walls, "@", "."))
+    )
+    np.savetxt(folder / "map.csv", walls, "%d", ",")
+    np.save(folder / "map.npy", terrain.walkable)
+    Image.fromarray(terrain.walkable).save(folder / "map.png")
+    Image.fromarray(terrain.walkable).convert("L").save(folder / "map.pgm")
+    cells = walls.ravel().tolist()
+    (folder / "map.tmx").write_text(
+        '<map orientation="orthogonal" width="1024" height="1024" tilewidth="16" tileheight="16">'
+        f'<layer name="walls" width="1024" height="1024"><data encoding="csv">{",".join(map(str, cells))}</data>'
+        "</layer></map>"
+    )
+    sizes = {"__cWid": 1024, "__cHei": 1024, "__gridSize": 16, "__pxTotalOffsetX": 0, "__pxTotalOffsetY": 0}
+    layer = {"__identifier": "walls", "__type": "IntGrid", "intGridCsv": cells, **sizes}
+    level = {"identifier": "town", "pxWid": 16 * 1024, "pxHei": 16 * 1024, "layerInstances": [layer]}
+    (folder / "map.ldtk").write_text(json.dumps({"defs": {"layers": []}, "levels": [level]}))
+    return {
+        **{f"map.{extension}": {} for extension in ("txt", "map", "npy", "png")},
+        "map.csv": {"legend": {"0": "open", "1": "wall"}},
+        "map.pgm": {"threshold": 0.5},
+        "map.tmx": {"walls": "layer:walls"},
+        "map.ldtk": {"walls": "layer:walls"},
+    }
+
+
 def _start_up(folder: Path) -> Section:
     section = Section(
         "Start-up", "Whole commands. The first run has an empty cache of kernels.", ["Work", "Defilade", "Target"]
     )
     first, message = timed(lambda: _command("run", "ambush", NUMBA_CACHE_DIR=str(folder / "kernels")))
-    assert "Compiling" in message
+    assert message.count("Compiling") == 1
+    assert not _command("run", "ambush", NUMBA_CACHE_DIR=str(folder / "kernels"))
     _command("run", "ambush")
     rows = {
         "`defilade --help`": (median_seconds(lambda: _command("--help"), 5), 0.3),
         "`defilade run ambush`": (median_seconds(lambda: _command("run", "ambush"), 5), 2),
         "The same, for the first time": (first, 20),
     }
-    terrain = scenes.town(0, 1024, 1024)
-    (folder / "map.txt").write_text(str(terrain))
-    (folder / "map.map").write_text(
-        "type octile\nheight 1024\nwidth 1024\nmap\n"
-        + "\n".join("".join(row) for row in np.where(terrain.walkable, ".", "@"))
-    )
-    np.save(folder / "map.npy", terrain.walkable)
-    Image.fromarray(terrain.walkable).save(folder / "map.png")
-    cells = ",".join(map(str, (~terrain.walkable).astype(int).ravel()))
-    (folder / "map.tmx").write_text(
-        '<map orientation="orthogonal" width="1024" height="1024" tilewidth="16" tileheight="16">'
-        f'<layer name="walls" width="1024" height="1024"><data encoding="csv">{cells}</data></layer></map>'
-    )
-    loads = [
-        timed(lambda: dl.load_map(file, walls="layer:walls" if file.suffix == ".tmx" else ()))[0]  # noqa: B023
-        for file in folder.glob("map.*")
-    ]
-    rows["`load_map`, 1024×1024: the slowest of ASCII, Moving AI, `.npy`, PNG and TMX"] = max(loads), 1
+    loads = _map_files(folder).items()
+    slowest = max(timed(functools.partial(dl.load_map, folder / name, **options))[0] for name, options in loads)
+    rows["`load_map`, 1024×1024: the slowest of ASCII, CSV, Moving AI, `.npy`, PNG, PGM, TMX and LDtk"] = slowest, 1
     for title, (seconds, target) in rows.items():
         section.add(title, span(seconds), under(seconds, target))
     return section

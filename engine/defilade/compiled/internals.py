@@ -285,5 +285,9 @@ class Helper(CPUDispatcher):  # type: ignore[misc]
         # Left alone, numba compiles a copy for each literal and each width of number.
         return super().get_call_template(tuple(map(widened, args)), kws)
 
+    def add_overload(self, compiled: Any) -> None:
+        # numba would also offer it to calls from Python, which would jump to code that is not there.
+        self.overloads[tuple(compiled.signature.args)] = compiled
+
     def _compile_for_args(self, *args: Any, **kws: Any) -> Any:
         raise TypeError(f"{self.py_func.__name__} can be called only from a kernel")

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` stays quick."""
 
+import gc
 import signal
 import sys
 
@@ -53,6 +54,7 @@ def main() -> None:
         say_notes(error)
         sys.exit(1)
     finally:
+        gc.freeze()  # or Python would search all of numba's objects for garbage on its way out
         sys.stdout.flush()
         if output.failure:
             if not isinstance(output.failure, BrokenPipeError):  # a reader such as `head` has all that it wants

@@ -117,7 +117,7 @@ def test_a_helper_is_compiled_once_for_all_widths_and_has_no_machine_code(compil
         double(1)
 
 
-def test_a_kernel_counts_no_references_and_shows_no_helper_to_other_kernels(compiled):
+def test_a_kernel_counts_no_references_and_its_copy_of_a_helper_is_used_by_nothing_else(compiled):
     def add_up(values, step):
         total = 0
         for index in range(0, len(values), step):
@@ -128,9 +128,10 @@ def test_a_kernel_counts_no_references_and_shows_no_helper_to_other_kernels(comp
     by_two = compiled.kernel(lambda values: shared(values, 2) + shared(values[1:], 2))
     by_three = compiled.kernel(lambda values: shared(values, 3))
     assert [by_two(values), by_three(values)] == [add_up(values, 2) + add_up(values[1:], 2), add_up(values, 3)]
+    assert numba.njit(lambda values, step: shared(values, step), _nrt=False)(values, 5) == add_up(values, 5)
     (text,) = by_two.inspect_llvm().values()
     assert "call void @NRT_incref" not in text
-    assert all("internal" in line for line in text.splitlines() if line.startswith("define") and "add_up" in line)
+    assert any(line.startswith("define internal") and "add_up" in line for line in text.splitlines())
 
 
 def test_helpers_that_share_a_helper_link_into_a_kernel_and_into_plain_numba(compiled):

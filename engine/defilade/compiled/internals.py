@@ -153,9 +153,9 @@ class _KernelLibrary(_Library):
                 function.linkage = "external"
         builder = self._codegen._pass_builder()
         builder.getModulePassManager().run(module, builder)
-        # These copies now suit this kernel alone, so no other may find them by name.
+        # These copies now suit this kernel alone, and LLVM's loader gives even internal ones to other code by name.
         for function in callees():
-            function.linkage = "internal"
+            function.linkage, function.name = "internal", f"{function.name}.own"
         self._run("global_dead_code_eliminate")
         module.verify()
         self._finalize_final_module()

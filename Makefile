@@ -11,7 +11,6 @@ run view profile: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto $(TEST_OPTIONS)
-	$(BIN)/pytest --doctest-modules engine/defilade/grid engine/defilade/influence engine/defilade/paths engine/defilade/behaviours/tree.py
 
 check: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -8,7 +8,7 @@ import pytest
 
 import defilade as dl
 from battles import one_to_a_cell, scenario, squad
-from defilade.grid.sight import unpack_board
+from defilade.grid.sight import unpack_bitmap
 
 
 def random_scenario(rng):
@@ -67,7 +67,7 @@ def check_books(sim):
     slots = np.flatnonzero(state.in_use("health")["alive"])
     assert sorted(state.occupant[state.occupant >= 0]) == slots.tolist()
     assert (state.occupant[state.position["cell"][slots]] == slots).all()
-    anyone = unpack_board(state.anyone.reshape(sim.terrain.height, -1), sim.terrain.width)
+    anyone = unpack_bitmap(state.anyone.reshape(sim.terrain.height, -1), sim.terrain.width)
     assert (anyone.ravel() == (state.occupant >= 0)).all()
     claimants = slots[state.claim["cell"][slots] >= 0]
     claims = state.claims.reshape(state.team_count, -1)

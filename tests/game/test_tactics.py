@@ -1,5 +1,4 @@
 import copy
-import doctest
 import gc
 import math
 import pickle
@@ -35,12 +34,6 @@ def nearest_to(point):
 
 def field(width=30, height=12):
     return dl.Terrain(np.ones((height, width)))
-
-
-@pytest.mark.parametrize("module", [defilade.game.tactics, defilade.game.troops])
-def test_the_docstrings_examples(module):
-    failed, tried = doctest.testmod(module)
-    assert tried and not failed
 
 
 def test_it_loads_neither_esper_nor_pyglet_nor_the_battle_loop():

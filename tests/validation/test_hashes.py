@@ -8,18 +8,18 @@ import sys
 import pytest
 
 PINNED = {
-    "ambush": "d7b2ee8a4cb9cfa9ad5af463f2aabe11",
-    "big_battle": "640f8e16ee80b70c8def1e9f147a52a4",
+    "ambush": "13c41bd60b4cc282adfd05bb62d486bc",
+    "big_battle": "e20a267bc641521d2677702dec19fbd0",
     "breach": "6448749acbd9f68e8c273bde7f09e13b",
-    "capture": "7458cd821167e477d03c63eb4bbe786c",
+    "capture": "6d5f16dc89a888c5361a29a6bd565345",
     "flank": "e86775794c3d01c04171c06ead3b554f",
     "infiltrate": "980915424442e4b3e35024493b5d4e69",
-    "kite": "c77bace3a95ed1b7fc33402144a501cb",
-    "minefield": "036d9039eb9950a75488626cf4e94bd3",
-    "overwatch": "ef6e72e81a888a6a410d0404252768fd",
+    "kite": "4d6089194f706a2c08bc956548b9a611",
+    "minefield": "f26fc777707eea979651d526cc747760",
+    "overwatch": "720180452b280f462f7c3225f88f2970",
     "ridge": "b921d102dfd1a0c60d3ca2ea33149237",
-    "two_doors": "9748c7cfb997ff1747af7017cea34b86",
-    "waves": "a0d5eba7cef6cac734e723f053e3e904",
+    "two_doors": "a031b802eb6979457e2ad0aa76342516",
+    "waves": "e3cbb65fa8122eb8ad63c60708d49b9c",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

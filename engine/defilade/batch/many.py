@@ -45,7 +45,7 @@ def run_many(
     workers: int | None = None,
     on_progress: Callable[[int], object] = ignore,
 ) -> list[Result]:
-    """Fight a scenario, or each of several, with each seed. `seeds=100` means `range(100)`.
+    """Fight `scenario`, or each of a list of them, with each seed. `seeds=100` means `range(100)`.
 
     For any number of `workers`, by default one a core, the results are
     `[Simulation(each, seed).run() for each in scenarios for seed in seeds]`. A script's globals start afresh in each.

@@ -121,8 +121,8 @@ def _start_blank(state: State, old: State, allies: list[int], units: int) -> Non
     state.teams["stirred_at"] = old.teams["stirred_at"][allies[0]]  # a standoff is taken to be as long for both
     state.in_use("teams")[allies] = old.in_use("teams")[allies]
     state.teams["damage_dealt"] = 0  # it counts splash on enemies that were not seen
-    for boards, earlier in ((state.explored, old.explored), (state.swept, old.swept)):
-        boards.reshape(state.team_count, -1)[allies] = earlier.reshape(state.team_count, -1)[allies]
+    for bitmaps, earlier in ((state.explored, old.explored), (state.swept, old.swept)):
+        bitmaps.reshape(state.team_count, -1)[allies] = earlier.reshape(state.team_count, -1)[allies]
 
 
 def _keep_squads(battle: "Battle", old: State, catalogue: Catalogue, allies: list[int]) -> NDArray[np.int64]:

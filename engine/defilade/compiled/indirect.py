@@ -7,28 +7,21 @@ compiled once and not into every kernel that looks at a view, and only when a ma
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, cast
 
-from numba.core import cgutils, types
+from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
-from defilade.compiled import direct
+from defilade.compiled.internals import Kernel, call_address
 
 
 def address_of(compiled: Callable[..., int | None], *examples: Any) -> int:
     """Where a kernel's code for arguments of these types is, in this process only."""
-    direct(compiled, *examples)
-    dispatcher = cast(Any, compiled)
-    code = dispatcher.overloads[tuple(map(dispatcher.typeof_pyval, examples))]
-    return int(code.library.get_pointer_to_function(code.fndesc.llvm_func_name))
+    return cast(Kernel, compiled).address_for(*examples)
 
 
 def _call_returning(result: Any, kinds: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        convention = context.call_conv
-        function = builder.inttoptr(args[0], convention.get_function_type(result, tuple(kinds)).as_pointer())
-        values = cgutils.unpack_tuple(builder, args[1])
-        status, value = convention.call_function(builder, function, result, tuple(kinds), values)
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
+        value = call_address(context, builder, args[0], result(*kinds), cgutils.unpack_tuple(builder, args[1]))
         return context.get_dummy_value() if result is types.none else value
 
     return result(types.int64, kinds), emit

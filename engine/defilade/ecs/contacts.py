@@ -162,5 +162,5 @@ def bystanders_of(state: State, team: int) -> list[int]:
     units, is_neutral = state.in_use("identity"), state.model.stances["is_neutral"] != 0
     slots = np.flatnonzero(is_neutral[units["team"]] & (units["team"] != team) & (state.in_use("health")["alive"] != 0))
     y, x = np.divmod(state.position["cell"][slots].astype(np.int64), state.grid.width)
-    slots = slots[state.visible[team * state.board_words + y * state.views.row_words + (x >> 6)] >> (x & 63) & 1 != 0]
+    slots = slots[state.visible[team * state.bitmap_words + y * state.views.row_words + (x >> 6)] >> (x & 63) & 1 != 0]
     return list(map(int, slots[np.argsort(units["key"][slots])]))

@@ -80,7 +80,7 @@ _UNITS, _THREATS = Rows("slot_count"), Rows("threat_count")
 _UNIT_SCRATCH = Rows("slot_count", hashed=False)
 _CELLS = Rows("cells", grows=False, hashed=False)
 _TEAM_CELLS = Rows("cells", "team_count", grows=False, hashed=False)
-_TEAM_BOARDS = Rows("board_words", "team_count", grows=False)
+_TEAM_BITMAPS = Rows("bitmap_words", "team_count", grows=False)
 
 
 class Loans(Struct):
@@ -184,10 +184,10 @@ class State(Block):
     field_count: int
     fields: Annotated[Table[Field], Rows("field_count")]
     field_labels: Annotated[F64, Rows("field_count", "cells", hashed=False)]  # see `route_checksum`
-    board_words: int
-    visible: Annotated[I64, _TEAM_BOARDS]
-    explored: Annotated[I64, _TEAM_BOARDS]
-    swept: Annotated[I64, _TEAM_BOARDS]
+    bitmap_words: int
+    visible: Annotated[I64, _TEAM_BITMAPS]
+    explored: Annotated[I64, _TEAM_BITMAPS]
+    swept: Annotated[I64, _TEAM_BITMAPS]
 
     # Terrain
     cells: int
@@ -236,9 +236,9 @@ class State(Block):
     cost: Annotated[F64, Rows("cells", "cost_count", grows=False, hashed=False)]  # for each team, for each NavGrid
     claims: Annotated[I32, _TEAM_CELLS]  # by side: a slot plus 1
     # For each team, the units that it does not count as enemies.
-    presence: Annotated[I64, Rows("board_words", "team_count", grows=False, hashed=False)]
-    claimed: Annotated[I64, Rows("board_words", "team_count", grows=False, hashed=False)]  # by side
-    anyone: Annotated[I64, Rows("board_words", grows=False, hashed=False)]  # the presence of all teams
+    presence: Annotated[I64, Rows("bitmap_words", "team_count", grows=False, hashed=False)]
+    claimed: Annotated[I64, Rows("bitmap_words", "team_count", grows=False, hashed=False)]  # by side
+    anyone: Annotated[I64, Rows("bitmap_words", grows=False, hashed=False)]  # the presence of all teams
     sectors_across: int
     sectors_down: int
     sector_count: int
@@ -281,7 +281,7 @@ class State(Block):
             "team_count": teams,
             "queue_count": 2 * teams,
             "objective_count": len(model.objectives),
-            "board_words": terrain.height * ((terrain.width + 63) // 64),
+            "bitmap_words": terrain.height * ((terrain.width + 63) // 64),
             "sector_count": self.sectors_across * self.sectors_down,
             "reader_count": readers,
             "spare_count": model.spare_count,
@@ -298,7 +298,7 @@ class State(Block):
             setattr(self, name, value)
         empty = dict.fromkeys(("effect_count", "threat_count", "field_count", "change_count", "cloud_count"), 0)
         self.allocate(
-            **fixed, **empty, slot_count=units, event_count=4 * units + 16, squad_count=4, point_count=0,
+            **fixed, **empty, slot_count=units, event_count=4 * units + 64, squad_count=4, point_count=0,
             plan_count=16, term_count=160, node_count=96,  # room for a stock tree
         )  # fmt: skip
         self.phase, self.next_entity = BETWEEN_TICKS, 1
@@ -324,7 +324,7 @@ class State(Block):
         stances = self.model.stances[teams]
         for team in range(self.team_count):
             shown = stances["others"] >> team & 1 != 0
-            np.bitwise_or.at(self.presence, team * self.board_words + words[shown], bits[shown])
+            np.bitwise_or.at(self.presence, team * self.bitmap_words + words[shown], bits[shown])
         has_claim = self.claim["cell"][slots] != NOWHERE
         sides, claims = (
             stances["side"][has_claim].astype(np.int64),
@@ -332,7 +332,7 @@ class State(Block):
         )
         self.claims[sides * self.cells + claims] = slots[has_claim] + 1
         y, x = np.divmod(claims, self.grid.width)
-        np.bitwise_or.at(self.claimed, sides * self.board_words + y * self.views.row_words + (x >> 6), 1 << (x & 63))
+        np.bitwise_or.at(self.claimed, sides * self.bitmap_words + y * self.views.row_words + (x >> 6), 1 << (x & 63))
 
     # The thread that is running the battle, if one is.
     runner = None  # type: int | None
@@ -415,8 +415,8 @@ def team_part(state: State, layers: F64, team: int) -> F64:
 
 
 @inline
-def team_board(state: State, boards: I64, team: int) -> I64:
-    return window(boards, team * state.board_words, state.board_words)
+def team_bitmap(state: State, bitmaps: I64, team: int) -> I64:
+    return window(bitmaps, team * state.bitmap_words, state.bitmap_words)
 
 
 @inline
@@ -469,7 +469,7 @@ def can_stand(state: State, nav: NavGrid, cell: int) -> bool:
 @inline
 def team_sees(state: State, team: int, cell: int) -> bool:
     x, y = point_of(cell, state.grid)
-    return bit_at(team_board(state, state.visible, team), state.views.row_words, x, y) != 0
+    return bit_at(team_bitmap(state, state.visible, team), state.views.row_words, x, y) != 0
 
 
 @inline
@@ -499,7 +499,7 @@ def flip_presence(state: State, team: int, cell: int) -> None:
     state.anyone[word] ^= 1 << (x & 63)
     teams = state.model.stances[team].others
     while teams:
-        state.presence[lowest_bit(teams) * state.board_words + word] ^= 1 << (x & 63)
+        state.presence[lowest_bit(teams) * state.bitmap_words + word] ^= 1 << (x & 63)
         teams &= teams - 1
 
 
@@ -516,7 +516,7 @@ def set_claim(state: State, slot: int, cell: int) -> None:
         if changed != NOWHERE:
             state.claims[side * state.cells + changed] = owner
             x, y = point_of(changed, state.grid)
-            state.claimed[side * state.board_words + y * state.views.row_words + (x >> 6)] ^= 1 << (x & 63)
+            state.claimed[side * state.bitmap_words + y * state.views.row_words + (x >> 6)] ^= 1 << (x & 63)
     claim.cell, claim.gathers_at = cell, NOWHERE
 
 

@@ -35,11 +35,11 @@ def reserve(state: State, slot: int, cell: int) -> None:
 
 @kernel
 def lift_all(state: State) -> None:
-    """Whole words of the boards are emptied: a game's units may share a cell, so bits cannot be flipped back."""
+    """Whole words of the bitmaps are emptied: a game's units may share a cell, so bits cannot be flipped back."""
     for slot in range(state.slot_count):
         x, y = point_of(cell_of(state, slot), state.grid)
         word = y * state.views.row_words + (x >> 6)
-        state.anyone[word] = state.presence[word] = state.presence[THEIRS * state.board_words + word] = 0
+        state.anyone[word] = state.presence[word] = state.presence[THEIRS * state.bitmap_words + word] = 0
         state.occupant[cell_of(state, slot)], state.health[slot].alive = NOBODY, False
         if state.route[slot].destination == NOWHERE:
             set_claim(state, slot, NOWHERE)

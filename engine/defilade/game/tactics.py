@@ -124,7 +124,7 @@ class Tactics:
         revealed: Iterable[Hashable] = (),
         ticks: int = 1,
     ) -> None:
-        """Say where everyone now is, `ticks` after the last update. If anything is refused, nothing has changed.
+        """Say where `friends` and `enemies` now are, `ticks` after the last update. If it raises, nothing has changed.
 
         Each side is a dict of cells (x, y) by id, an (n, 2) array whose ids are its row numbers, or `Troops`, which
         adds types, health and facing. An id is anything hashable but None, and each side has its own.
@@ -152,13 +152,13 @@ class Tactics:
         self._refresh(is_new_frame=True)
 
     def forget(self, enemy: Hashable) -> None:
-        """Drop an enemy from memory at once, as when it dies. One that is not known is left alone."""
+        """Drop the id `enemy` from memory at once, as when it dies. One that is not known is left alone."""
         if (slot := self._enemies.find(enemy)) is not None:
             contacts, row = self._state.columns.contacts, self._contact(slot)
             contacts.known[row], contacts.seen_at[row], self._is_stale = False, UNSEEN, True
 
     def set_hazard(self, hazard: Hashable, at: PointLike, **keys: Any) -> None:
-        """Add a fire, a grenade or a turret under an id of the game's own, in place of any that has that id.
+        """Add a fire, a grenade or a turret `at` an (x, y). `hazard` is your id for it, and replaces any with that id.
 
         `keys` are those of a scenario's threat: `strength`, `radius`, `damage`, `weapon`, and `starts`, `ends` and
         `fuse`, which count from now. It gives heat and danger, and harms nobody.
@@ -169,7 +169,7 @@ class Tactics:
         self._is_stale = True
 
     def remove_hazard(self, hazard: Hashable) -> None:
-        """One that has already ended is left alone."""
+        """Remove the hazard whose id is `hazard`. One that has already ended is left alone."""
         self._hazards.remove(self._state, hazard)
         self._is_stale = True
 
@@ -190,13 +190,13 @@ class Tactics:
         }
 
     def nearest_enemy(self, friend: Hashable) -> Any:
-        """The id of the friend's TARGET, or None. An enemy in view counts as half as far as one remembered."""
+        """The id of TARGET for `friend`, or None. An enemy in view counts as half as far as one remembered."""
         return self._enemies.ids.get(nearest_known(self._ready(), self._slot(friend)))
 
     def best(
         self, query: Query, friend: Hashable, *, target: Hashable = None, goal: PointLike | None = None
     ) -> Point | None:
-        """The cell that `query` chooses for a friend, or None. It claims nothing.
+        """The cell that `query` chooses for the id `friend`, or None. It claims nothing.
 
         `target` is the id of a known enemy, to be TARGET in place of the nearest. `goal` is the cell for GOAL.
         """
@@ -205,36 +205,42 @@ class Tactics:
     def take(
         self, query: Query, friend: Hashable, *, target: Hashable = None, goal: PointLike | None = None
     ) -> Point | None:
-        """As `best`, and claim the cell, so that no other friend can choose it. With none, an old claim stays."""
+        """Claim the cell that `query` chooses for `friend`, so that no other friend can choose it, and return it.
+
+        `target` and `goal` are as for `best`. If no cell passes it returns None, and an old claim stays.
+        """
         return self._pick(self._question(query, friend, target, goal), True)
 
     def explain(
         self, query: Query, friend: Hashable, *, target: Hashable = None, goal: PointLike | None = None
     ) -> Explanation:
-        """What `best` would choose, with each candidate's score, term by term, or the filter that rejected it."""
+        """What `best` would choose for `query`, `friend`, `target` and `goal`, and why. Print it for a summary.
+
+        It has each candidate's score, term by term, or the filter that rejected it.
+        """
         return account_of(self._state, query, *self._question(query, friend, target, goal))
 
     def claim(self, friend: Hashable, cell: PointLike) -> bool:
-        """Claim a cell as `take` does. False if a friend has it, an enemy is seen in it, or it cannot be stood on."""
+        """Claim `cell` for `friend`. False if another has it, an enemy is seen in it, or it cannot be stood on."""
         return try_claim(self._ready(), self._slot(friend), self._cell(cell, "cell"))
 
     def release(self, friend: Hashable) -> None:
-        """Give up a friend's claim. From the next update it holds whichever cell it is in, as it did at first."""
+        """Give up the claim of `friend`. From the next update it holds whichever cell it is in, as it did at first."""
         try_claim(self._ready(), self._slot(friend), NOWHERE)
 
     def claim_of(self, friend: Hashable) -> Point | None:
-        """The cell that a friend has taken or claimed, or else the one that it holds; None if it has neither."""
+        """The cell that `friend` has taken or claimed, or else the one that it holds; None if it has neither."""
         return self._point(self._ready().columns.claim.cell[self._slot(friend)])
 
     def path(self, friend: Hashable, goal: PointLike, *, nearest: bool = False) -> Path:
-        """A friend's cheapest way to `goal`, with heat in its cost. Other units are not in the way.
+        """The cheapest path for `friend` to `goal`, with heat in its cost. Other units are not in the way.
 
         With `nearest`, a goal that is blocked or sealed off gives a path to the nearest cell that can be reached.
         """
         return path_for(self._ready(), self._slot(friend), self._cell(goal, "goal"), bool(nearest))
 
     def layer(self, name: str) -> F64:
-        """A read-only array [y, x], such as "threat", "exposure" or "visible". Later updates leave it as it is."""
+        """The layer `name`, such as "threat" or "visible", as a read-only array [y, x] that updates do not change."""
         if not isinstance(name, str):
             raise DefiladeError(f"a layer's name must be text, not {reprlib.repr(name)}")
         self._ready()

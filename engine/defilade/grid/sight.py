@@ -151,9 +151,9 @@ def in_view(views: Views, view: Entry, x: int, y: int) -> bool:
 
 
 @inline
-def bit_at(board: I64, row_words: int, x: int, y: int) -> int:
-    """One cell of a board, which is the whole map as bits in the layout of a view."""
-    return int((board[y * row_words + (x >> 6)] >> (x & 63)) & 1)
+def bit_at(bitmap: I64, row_words: int, x: int, y: int) -> int:
+    """One cell of a bitmap, which is the whole map as bits in the layout of a view."""
+    return int((bitmap[y * row_words + (x >> 6)] >> (x & 63)) & 1)
 
 
 @inline
@@ -161,12 +161,12 @@ def is_opaque(views: Views, cell: int) -> bool:
     return bool(views.shadows.kinds[cell] != CLEAR)
 
 
-def unpack_board(board: I64, width: int) -> NDArray[np.bool_]:
-    """A board of shape (height, words) as an array [y, x]."""
-    return np.unpackbits(board.view(np.uint8), axis=1, count=width, bitorder="little").view(np.bool_)
+def unpack_bitmap(bitmap: I64, width: int) -> NDArray[np.bool_]:
+    """A bitmap of shape (height, words) as an array [y, x]."""
+    return np.unpackbits(bitmap.view(np.uint8), axis=1, count=width, bitorder="little").view(np.bool_)
 
 
-_UNPACKED = unpack_board(np.arange(256, dtype=np.int64)[:, None], 8)  # the cells of each byte
+_UNPACKED = unpack_bitmap(np.arange(256, dtype=np.int64)[:, None], 8)  # the cells of each byte
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from defilade.compiled import F32, I32, Struct, copy_items, helper, inline, window
 from defilade.ecs.components import NONE
 from defilade.ecs.model import Model
-from defilade.ecs.state import State, cell_of, is_watched, side_of, team_board, team_part
+from defilade.ecs.state import State, cell_of, is_watched, side_of, team_bitmap, team_part
 from defilade.ecs.workspace import NO_MAP
 from defilade.grid.moves import point_of
 from defilade.grid.sight import bit_at
@@ -79,7 +79,7 @@ def _paint_layers(agents: Agents, canvas: Canvas, first: int, end: int, team: in
         left, right = max(wanted_from[y + radius], 0), min(wanted_to[y + radius], width)
         line = window(canvas.picture, _place_of(state, interface, 0, y), width * depth)
         heat = window(team_part(state, state.heat, team), y * width, width)
-        visible = window(team_board(state, state.visible, team), y * row_words, row_words)
+        visible = window(team_bitmap(state, state.visible, team), y * row_words, row_words)
         for x in range(left, right if interface.heat != NONE else 0):
             line[x * depth + interface.heat] = np.float32(heat[x]) / np.float32(1 + heat[x])
         for x in range(left, right if interface.visible != NONE else 0):
@@ -89,7 +89,7 @@ def _paint_layers(agents: Agents, canvas: Canvas, first: int, end: int, team: in
 @helper
 def _paint_units(state: State, interface: Interface, canvas: Canvas, team: int) -> int:
     """Returns how many numbers it has painted."""
-    side, visible, count = state.model.stances[team].side, team_board(state, state.visible, team), 0
+    side, visible, count = state.model.stances[team].side, team_bitmap(state, state.visible, team), 0
     for slot in range(state.slot_count):
         x, y = point_of(cell_of(state, slot), state.grid)
         is_friend = side_of(state, slot) == side

@@ -12,9 +12,8 @@ from defilade.compiled.indirect import address_of, ask_at
 from defilade.ecs.chance import SPAWN, draw, key_for
 from defilade.ecs.components import NOBODY, NONE
 from defilade.ecs.state import State, cell_of, flip_presence, team_of
-from defilade.grid.moves import point_of
 from defilade.scenario.scenario import Scenario
-from defilade.systems.facing import set_heading, set_post
+from defilade.systems.facing import heading_to_middle, set_heading, set_post
 from defilade.systems.loop import LOOK_AROUND, NO_ORDER, advance
 
 _LARGEST_SQUAD = 256  # past this, sorting by insertion is slower than Python's start
@@ -110,10 +109,7 @@ def _draw_lot(state: State, lot: _Lot, area: I32) -> bool:
 def _put(state: State, slot: int, cell: int, heading: int) -> None:
     state.position[slot].cell, state.identity[slot].home, state.occupant[cell] = cell, cell, slot
     flip_presence(state, team_of(state, slot), cell)
-    if heading == NONE:  # towards the middle of the map
-        x, y = point_of(cell, state.grid)
-        east, south = state.grid.width - 1 - 2 * x, state.grid.height - 1 - 2 * y
-        heading = (180 if east < 0 else 0) if abs(east) >= abs(south) else (270 if south < 0 else 90)
+    heading = heading_to_middle(state, cell) if heading == NONE else heading
     set_heading(state, slot, heading)
     set_post(state, slot, heading)
 

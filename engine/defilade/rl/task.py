@@ -6,7 +6,6 @@ import threading
 from collections.abc import Sequence
 from typing import Any, Literal
 
-import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -14,14 +13,13 @@ from defilade.battle import snapshots
 from defilade.battle.battle import Battle
 from defilade.battle.commands import TakeOver
 from defilade.errors import DefiladeError
-from defilade.grid.terrain import Terrain
-from defilade.maps import generate_map
 from defilade.mistakes import Mistake
 from defilade.rl.interface import Interface, InterfaceOptions, as_count, as_flag, as_names, check_options
 from defilade.rl.observations import Observer
 from defilade.rl.restart import Memory, restart, template_for
 from defilade.rl.rewards import Rewards
 from defilade.scenario.load import load_scenario
+from defilade.scenario.regenerate import regenerated
 from defilade.scenario.scenario import Scenario
 from defilade.simulation import Simulation
 
@@ -77,13 +75,8 @@ class Stage:
 
 def _on_map(scenario: Scenario, seed: int) -> Scenario:
     """The scenario, with its map generated from another seed."""
-    spec, old = scenario.spec, scenario.terrain
-    assert spec.map.generate is not None
-    recipe = replace(spec.map.generate, seed=seed)
-    terrain = generate_map(**msgspec.structs.asdict(recipe), tileset=old.tileset)
-    if spec.map.heights is not None:
-        terrain = Terrain.from_tiles(terrain.tiles, heights=old.heights, tileset=old.tileset)
-    spec = replace(spec, map=replace(spec.map, generate=recipe))
+    assert scenario.spec.map.generate is not None
+    spec, terrain = regenerated(scenario, replace(scenario.spec.map.generate, seed=seed))
     return Scenario(spec, terrain, {}, scenario.sources, scenario.name, scenario.files, scenario.using)
 
 

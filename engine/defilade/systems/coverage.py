@@ -7,7 +7,7 @@ stand on count as explored.
 import math
 
 from defilade.compiled import count_bits, helper
-from defilade.ecs.state import State, team_board
+from defilade.ecs.state import State, team_bitmap
 from defilade.grid.moves import point_of
 from defilade.grid.sight import view_from, words_across
 
@@ -18,7 +18,7 @@ _SLIPS_AWAY = 10  # cells round a lost enemy that are searched again
 
 @helper
 def _forget_explored(state: State, side: int) -> None:
-    explored, visible = team_board(state, state.explored, side), team_board(state, state.visible, side)
+    explored, visible = team_bitmap(state, state.explored, side), team_bitmap(state, state.visible, side)
     for word in range(len(explored)):
         explored[word] = visible[word] if state.teams[side].stale_at else explored[word]
     for y in range(state.grid.height):
@@ -32,7 +32,7 @@ def _forget_explored(state: State, side: int) -> None:
 
 @helper
 def start_sweep(state: State, side: int) -> None:
-    swept = team_board(state, state.swept, side)
+    swept = team_bitmap(state, state.swept, side)
     for word in range(len(swept)):
         swept[word] = 0
     state.teams[side].sweep_began_at = state.tick
@@ -43,7 +43,7 @@ def start_sweep(state: State, side: int) -> None:
 def age_coverage(state: State, side: int) -> None:
     """Let what was explored go stale, if that is due."""
     if state.teams[side].stale_at <= state.tick:
-        explored, swept = team_board(state, state.explored, side), team_board(state, state.swept, side)
+        explored, swept = team_bitmap(state, state.explored, side), team_bitmap(state, state.swept, side)
         for word in range(len(swept)):
             swept[word] |= explored[word]
         _forget_explored(state, side)
@@ -52,7 +52,7 @@ def age_coverage(state: State, side: int) -> None:
 @helper
 def reopen(state: State, side: int, cell: int) -> None:
     """Count the ground round a lost enemy as never searched."""
-    grid, first = state.grid, side * state.board_words
+    grid, first = state.grid, side * state.bitmap_words
     centre_x, centre_y = point_of(cell, grid)
     for y in range(max(centre_y - _SLIPS_AWAY, 0), min(centre_y + _SLIPS_AWAY + 1, grid.height)):
         half = int(math.sqrt(_SLIPS_AWAY * _SLIPS_AWAY - (y - centre_y) * (y - centre_y)))
@@ -66,7 +66,7 @@ def reopen(state: State, side: int, cell: int) -> None:
 @helper
 def survey(state: State, side: int, cell: int, reach: int) -> tuple[int, bool]:
     """What looking round from a cell is worth, and whether it shows ground that is not swept."""
-    views, first = state.views, side * state.board_words
+    views, first = state.views, side * state.bitmap_words
     view = view_from(views, cell, reach)
     across, stale, unswept = words_across(view), 0, 0
     for column in range(across):
@@ -85,7 +85,7 @@ def write_off(state: State, side: int, cell: int, reach: int) -> None:
     """Count as explored what a cell would show."""
     views = state.views
     view = view_from(views, cell, reach)
-    across, explored = words_across(view), team_board(state, state.explored, side)
+    across, explored = words_across(view), team_bitmap(state, state.explored, side)
     for index in range(view.length):
         word = (view.top + index // across) * views.row_words + (view.left >> 6) + index % across
         explored[word] |= views.cache.words[view.start + index]

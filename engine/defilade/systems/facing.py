@@ -24,6 +24,14 @@ def heading_of_unit(state: State, slot: int) -> int:
 
 
 @helper
+def heading_to_middle(state: State, cell: int) -> int:
+    """Of the map, to the nearest right angle. A new unit faces that way."""
+    x, y = point_of(cell, state.grid)
+    across, down = state.grid.width - 1 - 2 * x, state.grid.height - 1 - 2 * y
+    return 180 * (across < 0) if abs(across) >= abs(down) else 90 + 180 * (down < 0)
+
+
+@helper
 def heading_to(state: State, slot: int, cell: int) -> int:
     """NONE for its own cell."""
     x, y = point_of(cell_of(state, slot), state.grid)

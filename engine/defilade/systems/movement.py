@@ -21,7 +21,7 @@ from defilade.ecs.state import (
     steps_of,
     team_of,
 )
-from defilade.grid.moves import DIAGONAL, NOWHERE, STRAIGHT
+from defilade.grid.moves import NOWHERE, STRAIGHT, step_cost
 from defilade.systems.crowds import direction_of_step, must_change_places, sidestep
 from defilade.systems.doors import door_in_way, open_door
 from defilade.systems.facing import turn_units
@@ -36,7 +36,8 @@ _AHEAD = 6
 
 @inline
 def _price(state: State, slot: int, direction: int, cell: int) -> float:
-    return float(nav_of(state, slot).ground[cell] * (1.0 if direction < STRAIGHT else DIAGONAL))
+    nav = nav_of(state, slot)
+    return step_cost(nav.grid, nav.ground, cell, direction >= STRAIGHT)
 
 
 @helper

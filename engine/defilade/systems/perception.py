@@ -5,7 +5,7 @@ from defilade.ecs.contacts import sector_index
 from defilade.ecs.events import has_room
 from defilade.ecs.interrupts import ENEMY_LOST, ENEMY_SEEN
 from defilade.ecs.schedule import BETWEEN_TICKS, NEEDS_ROOM
-from defilade.ecs.state import State, cell_of, contact_of, has_cone, side_of, team_board, team_of
+from defilade.ecs.state import State, cell_of, contact_of, has_cone, side_of, team_bitmap, team_of
 from defilade.ecs.workspace import SECTOR_BITS
 from defilade.grid.angles import cone_bits
 from defilade.grid.cache import Entry, entry_for, entry_index
@@ -23,8 +23,8 @@ _AHEAD = 6
 @helper
 def _look_through_cone(state: State, slot: int, view: Entry) -> bool:
     vision, (x, y), across = state.vision[slot], point_of(cell_of(state, slot), state.grid), words_across(view)
-    visible = team_board(state, state.visible, side_of(state, slot))
-    friends, enemies = team_board(state, state.presence, team_of(state, slot)), 0
+    visible = team_bitmap(state, state.visible, side_of(state, slot))
+    friends, enemies = team_bitmap(state, state.presence, team_of(state, slot)), 0
     for index in range(view.length):
         row, column = view.top + index // across, (view.left >> 6) + index % across
         word, seen = row * state.views.row_words + column, state.views.cache.words[view.start + index]
@@ -41,8 +41,8 @@ def _look(state: State, slot: int) -> bool:
     view = view_from(views, cell_of(state, slot), state.senses[slot].reach)
     if has_cone(state, slot):
         return _look_through_cone(state, slot, view)
-    visible = team_board(state, state.visible, side_of(state, slot))
-    friends = team_board(state, state.presence, team_of(state, slot))
+    visible = team_bitmap(state, state.visible, side_of(state, slot))
+    friends = team_bitmap(state, state.presence, team_of(state, slot))
     words, across, anyone = window(views.cache.words, view.start, view.length), words_across(view), state.anyone
     enemies = 0
     if across == stride:  # whole rows, so one plain loop, which is vectorised
@@ -81,7 +81,7 @@ def update_fog(state: State) -> None:
     for team in range(state.team_count if state.model.has_allies else 0):
         side = state.model.stances[team].side
         if side != team:
-            copy_items(team_board(state, visible, team), team_board(state, visible, side))
+            copy_items(team_bitmap(state, visible, team), team_bitmap(state, visible, side))
     for word in range(len(visible)):
         explored[word] |= visible[word]
 
@@ -97,7 +97,7 @@ def _update_contact(state: State, team: int, slot: int) -> None:
     if not (health.alive or contact.known):
         return
     x, y = point_of(position.cell, state.grid)
-    in_view = bit_at(team_board(state, state.visible, team), state.views.row_words, x, y) != 0
+    in_view = bit_at(team_bitmap(state, state.visible, team), state.views.row_words, x, y) != 0
     in_view |= tick < contact.revealed_until
     if in_view and health.alive:
         if contact.seen_at == tick - 1 and contact.cell != position.cell:

@@ -12,7 +12,7 @@ from defilade.ecs.model import LONGEST_STEP
 from defilade.ecs.schedule import NEEDS_ROOM, UPDATE_ROSTER
 from defilade.ecs.state import State, can_stand, contact_of, flip_presence, leave_map, now, team_of
 from defilade.grid.moves import NOWHERE, point_of
-from defilade.systems.facing import set_heading, set_post
+from defilade.systems.facing import heading_to_middle, set_heading, set_post
 from defilade.systems.system import System
 from defilade.systems.threats import free_ended_threats
 
@@ -169,10 +169,7 @@ def add_units(state: State, kind: int, squad_number: int, cell_array: I64, goal:
         state.next_entity, squad.joined, squad.members = state.next_entity + 1, squad.joined + 1, squad.members + 1
         state.weapon[slot].targeting = state.weapon[slot].usual_targeting = squad.targeting
         _enter_map(state, slot, cells[index])
-        # It faces the middle of the map.
-        x, y = point_of(cells[index], state.grid)
-        across, down = state.grid.width - 1 - 2 * x, state.grid.height - 1 - 2 * y
-        heading = 180 * (across < 0) if abs(across) >= abs(down) else 90 + 180 * (down < 0)
+        heading = heading_to_middle(state, cells[index])
         set_heading(state, slot, heading)
         set_post(state, slot, heading)
         if is_news:

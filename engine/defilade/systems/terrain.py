@@ -16,7 +16,7 @@ from defilade.ecs.tables import Change
 from defilade.grid.areas import box_of, cells_of, runs_of
 from defilade.grid.checks import Area
 from defilade.grid.edits import Edit, edited
-from defilade.grid.moves import DIAGONAL, NOWHERE, point_of, squared_distance
+from defilade.grid.moves import NOWHERE, cost_between, point_of, squared_distance
 from defilade.grid.tiles import SMOKE
 from defilade.systems.influence import add_threat_heat, mark_changed, set_enemy_heat, spread_heat, update_cost
 from defilade.systems.system import System
@@ -152,9 +152,7 @@ def _spoils_route(state: State, edits: I64, slot: int) -> bool:
     route, steps, here = state.route[slot], steps_of(state, slot), cell_of(state, slot)
     nav, cost, cell, left = nav_of(state, slot), cost_of(state, slot), here, 0.0
     for index in range(route.index, route.length):
-        left += cost[steps[index].cell] * (
-            DIAGONAL if squared_distance(cell, steps[index].cell, state.grid) > 1 else 1.0
-        )
+        left += cost_between(nav.grid, cost, cell, steps[index].cell)
         cell = steps[index].cell
     left += math.sqrt(squared_distance(cell, route.destination, state.grid))
     for at in range(0, len(edits), _NUMBERS):

@@ -6,7 +6,7 @@ from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.arms import chance_at, share_past_cover
 from defilade.ecs.components import ABSENT, NOBODY, Weapon
 from defilade.ecs.contacts import FADE_LEVELS, fade_level, sector_index
-from defilade.ecs.state import State, cell_of, contact_of, side_of, team_board, team_of
+from defilade.ecs.state import State, cell_of, contact_of, side_of, team_bitmap, team_of
 from defilade.ecs.workspace import SECTOR_BITS
 from defilade.grid.cache import Entry, reach_in
 from defilade.grid.moves import point_of
@@ -29,8 +29,8 @@ def _box_of_spots(state: State) -> Box:
 def _has_other_target(state: State, x: int, y: int, weapon: Weapon, view: Entry) -> bool:
     """Whether a friend stands, or has claimed a cell, where an enemy could shoot it."""
     slot, lines, radius = state.chooser.slot, state.work.lines, int(weapon.range)
-    claimed = team_board(state, state.claimed, side_of(state, slot))
-    presence = team_board(state, state.presence, team_of(state, slot))
+    claimed = team_bitmap(state, state.claimed, side_of(state, slot))
+    presence = team_bitmap(state, state.presence, team_of(state, slot))
     left, right = max(x - radius, view.left), min(x + radius, view.right)
     for column in range(left >> 6, (right >> 6) + 1):
         columns = (-1 << max(left - 64 * column, 0)) & ~(-2 << min(right - 64 * column, 63))

@@ -9,12 +9,12 @@ import numpy as np
 from defilade.compiled import F64, copy_items, flat, kernel
 from defilade.ecs.contacts import FADE_LEVELS, fade_level
 from defilade.ecs.schedule import BETWEEN_TICKS, DECISIONS
-from defilade.ecs.state import NO_LOANS, State, cell_of, contact_of, team_board
+from defilade.ecs.state import NO_LOANS, State, cell_of, contact_of, team_bitmap
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_numbers
 from defilade.grid.front import flood, restart, seed
 from defilade.grid.moves import point_of
-from defilade.grid.sight import bit_at, in_view, unpack_board, view_from
+from defilade.grid.sight import bit_at, in_view, unpack_bitmap, view_from
 from defilade.tactics.friendly import add_heat_of_kind, friendly_heat
 from defilade.tactics.watchers import count_of_sources, watcher
 
@@ -81,7 +81,7 @@ def _add_dead_ground(state: State, team: int, layer: F64) -> None:
 @kernel
 def _add_lost(state: State, team: int, layer: F64) -> None:
     """Share each lost enemy evenly among the unseen cells that it could have walked to."""
-    front, visible, cells = state.spread.front, team_board(state, state.visible, team), flat(layer)
+    front, visible, cells = state.spread.front, team_bitmap(state, state.visible, team), flat(layer)
     for slot in range(state.slot_count):
         contact = contact_of(state, team, slot)
         if not contact.known or contact.seen_at == state.tick:
@@ -172,8 +172,8 @@ class Layers:
             case "cover":
                 return np.bitwise_count(state.shelter) * state.grid.open / 8
             case "visible":
-                board = state.visible.reshape(state.team_count, state.grid.height, -1)[team]
-                return unpack_board(board, state.grid.width).astype(np.float64)
+                bitmap = state.visible.reshape(state.team_count, state.grid.height, -1)[team]
+                return unpack_bitmap(bitmap, state.grid.width).astype(np.float64)
         if name not in state.model.layer_names:
             raise DefiladeError(unknown("layer", name, state.model.layer_names))
         return self._users(team, name)

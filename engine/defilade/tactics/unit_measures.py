@@ -5,7 +5,7 @@ import math
 from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.arms import MAIN_PLACE, NO_WEAPON, loaded_at, place_of, shots_loaded, weapon_at
 from defilade.ecs.components import NOBODY, NONE, UNLIMITED
-from defilade.ecs.state import State, cell_of, contact_of, now, team_board, team_of
+from defilade.ecs.state import State, cell_of, contact_of, now, team_bitmap, team_of
 from defilade.ecs.tables import PlanTerm
 from defilade.grid.moves import point_of
 from defilade.tactics.terms import (
@@ -57,7 +57,7 @@ def about_weapon(state: State, slot: int, name: int, measure: int) -> float:
 @helper
 def _friends_firing(state: State, slot: int, radius: float, enough: float) -> int:
     (x, y), count, row_words = point_of(cell_of(state, slot), state.grid), 0, state.views.row_words
-    presence = team_board(state, state.presence, team_of(state, slot))
+    presence = team_bitmap(state, state.presence, team_of(state, slot))
     for row in range(max(y - int(radius), 0), min(y + int(radius) + 1, state.grid.height)):
         for column in range(max(x - int(radius), 0) >> 6, min((x + int(radius) >> 6) + 1, row_words)):
             friends = presence[row * row_words + column]

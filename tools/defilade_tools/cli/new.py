@@ -7,8 +7,7 @@ import typer
 
 from defilade.errors import DefiladeError
 from defilade_tools.cli import map_options
-from defilade_tools.cli.options import announce_compiling
-from defilade_tools.terminal import plain
+from defilade_tools.terminal import announce_compiling, plain
 
 
 def new_command(

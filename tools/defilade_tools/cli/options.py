@@ -1,12 +1,11 @@
 """Arguments that several commands share."""
 
-import functools
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from defilade.errors import DefiladeError
-from defilade_tools.terminal import say
+from defilade_tools.terminal import announce_compiling
 
 if TYPE_CHECKING:
     from defilade.scenario.scenario import Scenario
@@ -35,25 +34,6 @@ def parse_overrides(settings: list[str] | None) -> dict[str, Any]:
             raise DefiladeError(f"write an override as KEY=VALUE, as in teams.blue.heat_weight=8, not {setting!r}")
         overrides[key.strip()] = parse_value(value)
     return overrides
-
-
-@functools.cache
-def announce_compiling() -> None:
-    """Say so, once, if kernels have to be compiled."""
-    from numba.core import event
-
-    class Announcer(event.Listener):  # type: ignore[misc]
-        has_spoken = False
-
-        def on_start(self, _: object) -> None:
-            if not self.has_spoken:
-                self.has_spoken = True
-                say("Compiling kernels. This can take half a minute, and happens once.")
-
-        def on_end(self, _: object) -> None:
-            """Only the start is news."""
-
-    event.register("numba:compile", Announcer())
 
 
 def open_scenario(scenario: str, settings: list[str] | None = None) -> "Scenario":

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from defilade_tools.cli.options import announce_compiling
-from defilade_tools.terminal import plain, say
+from defilade_tools.terminal import announce_compiling, plain, say
 
 ReplayArgument = Annotated[Path, typer.Argument(metavar="REPLAY", help="A file from `run --record`.")]
 

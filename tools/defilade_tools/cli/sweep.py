@@ -12,11 +12,10 @@ from defilade_tools.cli.options import (
     ScenarioArgument,
     TimeLimitOption,
     WorkersOption,
-    announce_compiling,
     parse_overrides,
 )
 from defilade_tools.cli.outputs import check_outputs
-from defilade_tools.terminal import battle_progress, say
+from defilade_tools.terminal import announce_compiling, battle_progress, say
 
 
 def sweep_command(

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from defilade.errors import DefiladeError
-from defilade_tools.cli.options import INTERRUPTED, TimeLimitOption, WorkersOption, announce_compiling
+from defilade_tools.cli.options import INTERRUPTED, TimeLimitOption, WorkersOption
 from defilade_tools.cli.outputs import check_outputs
 from defilade_tools.cli.run import run_command
 from defilade_tools.cli.view import view_command
-from defilade_tools.terminal import battle_progress, say
+from defilade_tools.terminal import announce_compiling, battle_progress, say
 
 if TYPE_CHECKING:
     from defilade_tools.tournament.conditions import Conditions

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from defilade.errors import DefiladeError
-from defilade_tools.cli.options import SeedOption, SetOption, announce_compiling, open_scenario
+from defilade_tools.cli.options import SeedOption, SetOption, open_scenario
 from defilade_tools.cli.outputs import check_outputs
-from defilade_tools.terminal import progress, say
+from defilade_tools.terminal import announce_compiling, progress, say
 
 if TYPE_CHECKING:
     from defilade.replay import Replay

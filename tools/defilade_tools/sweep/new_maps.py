@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from defilade.errors import DefiladeError
@@ -14,11 +14,11 @@ from defilade.grid.checks import Area, Point
 from defilade.grid.mobility import ON_FOOT, Mobility
 from defilade.grid.regions import label_regions
 from defilade.grid.terrain import Terrain
-from defilade.maps import generate_map
 from defilade.maps.files import blaming
 from defilade.mistakes import Key, Mistake, convert
 from defilade.scenario.access import check_goals, check_threats
 from defilade.scenario.places import Places
+from defilade.scenario.regenerate import regenerated
 from defilade.scenario.scenario import Scenario
 from defilade.scenario.schema import Generate, ScenarioSpec, squads_of
 from defilade.scenario.starts import Starter, Starts
@@ -56,11 +56,9 @@ def generator_of(scenario: Scenario) -> Generate:
 
 def new_map(scenario: Scenario, first: Generate, seed: int) -> NewMap:
     """The scenario on the map `seed` after the `first`. Areas too small grow, and goals and threats in walls move."""
-    written, generate = scenario.spec, replace(first, seed=first.seed + seed)
-    terrain = generate_map(**asdict(generate), tileset=scenario.terrain.tileset)
-    if written.map.heights is not None:
-        terrain = Terrain.from_tiles(terrain.tiles, heights=scenario.terrain.heights, tileset=terrain.tileset)
-    spec, places = replace(written, map=replace(written.map, generate=generate)), Places(terrain, {})
+    generate = replace(first, seed=first.seed + seed)
+    spec, terrain = regenerated(scenario, generate)
+    places = Places(terrain, {})
     moved: dict[str, Any] = {}
     for fit in (_wider_areas, _reachable_goals, _open_threats):
         with blaming(f"on map {generate.seed}"):

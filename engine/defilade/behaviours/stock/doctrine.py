@@ -24,7 +24,7 @@ class Doctrine(NamedTuple):
     least_throw: float = 0.4  # the share of a grenade's damage that is worth throwing it for
 
     # Skirmishing
-    reach: float = 3.4  # of its query
+    radius: float = 3.4  # of its query
     every: int = 3
     lead: float = 4.8
     drawn: float = 1.6
@@ -43,11 +43,11 @@ class Doctrine(NamedTuple):
     yielding_drawn: float = 0.89
     yielding_incoming: float = 0.76
     yielding_support: float = 0.19
-    cramped_reach: float = 7
+    cramped_radius: float = 7
     cramped_room: float = 7.1
 
     # Closing in
-    close_reach: float = 4.4
+    close_radius: float = 4.4
     close_every: int = 4
     close_lead: float = 9.1
     close_drawn: float = 0.27
@@ -71,5 +71,5 @@ def for_a_crowd(doctrine: Doctrine) -> Doctrine:
 
     Nor does it wait for those behind, who are only queueing.
     """
-    quicker = doctrine._replace(every=6, reach=2.9, close_every=8, close_reach=3.4)
+    quicker = doctrine._replace(every=6, radius=2.9, close_every=8, close_radius=3.4)
     return quicker._replace(cohesion=False, cramped_below=0, room=0)

@@ -120,7 +120,7 @@ def firefight(fighter: Fighter) -> Tree:
         is_cramped &= cannot_press
     if doctrine.cramped_below:
         options.append(
-            stand(fighter, "finding room", is_cramped, reach=doctrine.cramped_reach, room=doctrine.cramped_room)
+            stand(fighter, "finding room", is_cramped, radius=doctrine.cramped_radius, room=doctrine.cramped_room)
         )
     options.append(stand(fighter, "skirmishing", holds))
     is_on = in_contact(fighter) & (standoff() < doctrine.patience) & (target_firepower() > 0)

@@ -61,14 +61,14 @@ def skirmishing(doctrine: Doctrine, gun: Gun, name: str) -> Query:
         *at_the_edge(doctrine, gun),
         *(weight * term for weight, term in weighed if weight),
     )
-    return Query(reachable(doctrine.reach), *terms, SAFE, margin=doctrine.margin, name=name)
+    return Query(reachable(doctrine.radius), *terms, SAFE, margin=doctrine.margin, name=name)
 
 
 def closing(doctrine: Doctrine, gun: Gun) -> Query:
     """A cell with a shot, soon."""
     bolder = doctrine._replace(drawn=doctrine.close_drawn, incoming=doctrine.close_incoming, lead=doctrine.close_lead)
     return Query(
-        reachable(doctrine.close_reach),
+        reachable(doctrine.close_radius),
         firepower().required(),
         *exchange(bolder, gun),
         doctrine.close_range * range_to().rising(0, 1),

@@ -4,8 +4,8 @@ import random
 from dataclasses import dataclass, field
 
 from defilade.commanders import Headquarters, commander
+from defilade.commanders.stock.battlefield import Battlefield
 from defilade.commanders.stock.contest import Contest, most_plans
-from defilade.commanders.stock.ground import Ground
 from defilade.commanders.stock.parts import names_of, parts_of
 from defilade.commanders.stock.portfolio import ASSAULT, CARRY_ON, CLOSE, DEFEND, PATIENCE, WAIT, Plan
 from defilade.commanders.stock.postings import Postings
@@ -69,8 +69,8 @@ def _open_contest(hq: Headquarters, thoughts: _Thoughts, situation: Situation, p
     is_team = part is situation.units
     kinds = (CARRY_ON, ASSAULT, CLOSE) if is_team else (CARRY_ON, CLOSE)
     most, walk = (_MOST_FOR_TEAM, _WALK_OF_TEAM) if is_team else (_MOST_FOR_PART, _WALK_OF_PART)
-    ground = Ground(hq.team, [unit.position for unit in part], situation.enemies)
-    sites = ground.sites(max(min(plan_count, most) - len(kinds), 0), walk, random.Random(hq.tick))
+    battlefield = Battlefield(hq.team, [unit.position for unit in part], situation.enemies)
+    sites = battlefield.sites(max(min(plan_count, most) - len(kinds), 0), walk, random.Random(hq.tick))
     thoughts.contest = Contest([*map(Plan, kinds), *(Plan(DEFEND, site) for site in sites)], 1000 * hq.tick)
     thoughts.names, thoughts.turn = [unit.name for unit in part], thoughts.turn + 1
     thoughts.waits_until = thoughts.waits_until or hq.tick + PATIENCE

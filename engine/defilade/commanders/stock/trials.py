@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from defilade.behaviours import Unit
 from defilade.commanders import Headquarters
-from defilade.commanders.stock.ground import Ground
+from defilade.commanders.stock.battlefield import Battlefield
 from defilade.commanders.stock.postings import Assignment
 from defilade.commanders.stock.situation import Situation
 from defilade.commanders.stock.strength import firepower_of, strength
@@ -52,8 +52,8 @@ class Trials:
 
     def _add_guesses(self, hq: Headquarters, situation: Situation, tally: Tally) -> None:
         """A trial without the unseen would flatter every attack."""
-        ground = Ground(hq.team, [unit.position for unit in situation.units], situation.enemies)
-        places = ground.hiding_places(len(tally.missing), situation.walked, random.Random(hq.tick))
+        battlefield = Battlefield(hq.team, [unit.position for unit in situation.units], situation.enemies)
+        places = battlefield.hiding_places(len(tally.missing), situation.walked, random.Random(hq.tick))
         for (type_name, health), place in zip(tally.missing, places, strict=False):
             guess: Unit = self._forecast.spawn(type_name, team=hq.team.rivals[0], at=place)
             if health < guess.health:

@@ -18,7 +18,7 @@ _ROOM = 3  # cells each way, in which the open ground round a site is counted
 _PLACES_A_UNIT = 4  # cells among which each unseen enemy is placed
 
 
-class Ground:
+class Battlefield:
     """The part of the map near some friends and their enemies, so that no work grows with the map."""
 
     def __init__(self, team: Team, friends: Sequence[Point], enemies: Sequence[Point]) -> None:

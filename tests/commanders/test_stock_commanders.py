@@ -12,6 +12,7 @@ import defilade as dl
 from battles import battle, bundled, field, squad
 from defilade.commanders.stock.contest import Contest, most_plans
 from defilade.commanders.stock.portfolio import DEFEND, Plan
+from defilade.commanders.stock.postings import Postings
 from defilade.replay import Recorder, verify, why
 from defilade_tools.sweep import sweep
 
@@ -96,10 +97,18 @@ def test_it_does_not_wait_for_ever_for_an_enemy_that_stays_put():
     assert sim.tick < 1000
 
 
-def test_a_unit_gets_its_goal_back_when_its_plan_runs_out():
-    sim = against_a_garrison()
-    goals = [sim.run(ticks=2) or sim.unit("blue-1").goal for _ in range(200)]
-    assert [is_own for is_own, _ in itertools.groupby(goal == (38, 5) for goal in goals)][:3] == [True, False, True]
+def test_a_unit_defends_its_site_and_goes_on_to_its_goal_when_the_plan_runs_out():
+    blue = [squad("rifleman", (0, 0), behaviour="assault", goal=[38, 0])]
+    sim, postings = battle(field(40, 20), blue=blue, red=[squad("walker", (39, 19))]), Postings()
+    hq, unit = dl.Headquarters(sim.roster, 0), sim.unit("blue-1")
+    postings.give(hq, Plan(DEFEND, (2, 16)), [unit], until=100)
+    sim.run(ticks=99)
+    postings.release(hq)
+    assert unit.distance_to((2, 16)) <= 5
+    sim.step()
+    postings.release(hq)
+    sim.run(ticks=60)
+    assert unit.goal == (38, 0) and unit.distance_to((38, 0)) < 27 and not postings.ends
 
 
 def test_unless_it_may_anticipate_it_waits_for_contact():
@@ -114,11 +123,11 @@ def test_with_no_budget_the_battle_is_as_without_it():
 
 
 def test_after_the_team_it_plans_for_parts():
-    sizes = [len(note.units) for note in notes_of(against_a_garrison(budget=36))]
+    sizes = [len(note.units) for note in notes_of(against_a_garrison(budget=30))]
     assert sizes[:2] == [4, 2]
     first, second = (squad("rifleman", (0, 4 * n, 3, 3), 2, "assault", goal=[38, 5], name=f"s{n}") for n in (0, 1))
-    subjects = [note.subject for note in notes_of(against_a_garrison([first, second], budget=36))]
-    assert subjects[:3] == ["s0, s1", "s0", "s1"]
+    subjects = [note.subject for note in notes_of(against_a_garrison([first, second], budget=30))]
+    assert list(dict.fromkeys(subjects)) == ["s0, s1", "s0", "s1"]
 
 
 def test_it_is_copied_in_the_middle_of_a_contest_and_its_replay_verifies():

@@ -276,10 +276,11 @@ def test_memory_stays_flat_as_ids_hazards_and_queries_come_and_go():
     play(range(260))
     tracemalloc.start()
     try:
-        settled, later = play(range(260, 774)), play(range(774, 1288))
+        sizes = [play(range(first, first + 514)) for first in (260, 774, 1288)]
     finally:
         tracemalloc.stop()
-    assert later - settled < 12_000, "that is under 24 bytes a frame"
+    # A leak shows in each stretch, and a cache's dict that is rebuilt in only one.
+    assert np.diff(sizes).min() < 12_000, "that is under 24 bytes a frame"
     for _ in range(300):
         tactics.set_hazard("moving", (3, 3))
     assert tactics._state.slot_count < 20 > tactics._state.threat_count

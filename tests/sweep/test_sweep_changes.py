@@ -74,6 +74,6 @@ def test_a_failed_battle_also_loses_the_reinforcements_that_others_ended_without
 
 def test_the_fort_of_waves_usually_holds_and_needs_its_medic():
     vary = {"units.medic.components.Medic.kits": [8, 0]}
-    with_kits, without = (each.teams["blue"] for each in sweep("waves", vary, seeds=30, workers=1).summaries)
-    assert with_kits.win_rate.low > 0.5 and with_kits.wins < 30
+    with_kits, without = (each.teams["blue"] for each in sweep("waves", vary, seeds=100, workers=1).summaries)
+    assert with_kits.win_rate.low > 0.5 and with_kits.wins < 100
     assert without.win_rate_difference.high < -0.3

@@ -11,7 +11,6 @@ from dataclasses import replace
 from typing import Generic
 
 import esper
-import psutil  # type: ignore[import-untyped]
 
 from defilade.batch.dispatch import Own, Work, Worker, dispatch
 from defilade.batch.jobs import Failure, Job, Report
@@ -121,6 +120,8 @@ def fight_quickest_way(work: Work[Own], workers: int | None, on_threads: bool = 
 
 def _idle_seconds() -> float:
     """Of all this machine's cores together."""
+    import psutil  # type: ignore[import-untyped]
+
     return float(psutil.cpu_times().idle)
 
 

@@ -193,7 +193,7 @@ def sees(views: Views, cell: int, other: int, reach: int) -> bool:
 
 
 class Sight:
-    """Fields of view and lines of sight on a terrain. Points are (x, y) and arrays are [y, x].
+    """Fields of view and lines of sight on a `terrain`. Points are (x, y) and arrays are [y, x].
 
     A line runs between two cells' centres. Opaque tiles block it, as do two that touch at a corner, enough forest, and
     ground that rises above it. Where the terrain has heights, both ends are `eye` cell widths above the ground. Between
@@ -251,7 +251,7 @@ class Sight:
         return out
 
     def sees(self, origin: PointLike, target: PointLike) -> bool:
-        """Whether no wall, forest or crest blocks the line between two cells, however long."""
+        """Whether no wall, forest or crest blocks the line from `origin` to `target`, however long."""
         width, height = self.terrain.width, self.terrain.height
         cell, other = as_cell(origin, width, height, "origin"), as_cell(target, width, height, "target")
         # A power of two, so that targets at like distances share one cached view.

@@ -76,7 +76,7 @@ class HeatMap:
 
     Leaving a cell loses `decay` for each legal move out of it. Where a source of strength H has lost d, its heat is
     H × (1/(d² + 1) - 1/(H² + 1)), down to 0 at d = H. Call `rebuild` with the sources as often as they move. It follows
-    the terrain's changes, and threads that share one take turns.
+    the changes of `terrain`, and threads that share one take turns.
 
     - `neighbours`: 4 or 8, the moves by which heat spreads. It goes only where a walker can.
     - `combine`: "sum" adds the sources' heat, and "max" takes the greatest.

@@ -29,7 +29,7 @@ def open_squares(walkable: NDArray[np.bool_], cliffs: U8 | None = None) -> I32:
 
 
 def clearance(terrain: Terrain, *, mobility: Mobility = ON_FOOT) -> I32:
-    """For each cell, the side of the largest open square that has it as its top left corner.
+    """For each cell of `terrain`, the side of the largest open square that has it as its top left corner.
 
     `mobility` can enter every cell of such a square, and no cliff runs through it. The array is [y, x], and is 0 on
     blocked cells. `Pathfinder(terrain, size=n)` can stand wherever it is at least n.

@@ -8,7 +8,13 @@ from numpy.typing import NDArray
 
 
 class Status(StrEnum):
-    """How a search ended. Each is equal to its text, as in `path.status == "found"`."""
+    """How a search ended. Each is equal to its text, as in `path.status == "found"`.
+
+    - `FOUND`: the path reaches the goal.
+    - `NEAREST`: with `nearest=True`, the path ends as near as it can to a goal that it cannot reach.
+    - `UNREACHABLE`, `BLOCKED_START` and `BLOCKED_GOAL`: there is no path.
+    - `GAVE_UP`: an incomplete algorithm found nothing; there may still be a way.
+    """
 
     FOUND = "found"
     NEAREST = "nearest"  # with nearest=True: the path ends as near as it can to a goal that it cannot reach

@@ -41,7 +41,7 @@ def _no_path(status: Status, expanded: int = 0) -> Path:
 
 
 class Pathfinder:
-    """Least-cost paths on a terrain. A step costs its length times the cost of the cell that it enters.
+    """Least-cost paths on a `terrain`. A step costs its length times the cost of the cell that it enters.
 
     Points are (x, y) and arrays are [y, x]. It follows the terrain's changes. Threads that share one take turns.
     Until `set_cost`, costs are the ground's own, `mobility.cost_on(terrain)`.
@@ -175,7 +175,7 @@ class Pathfinder:
             return self._path(self._search_goals(origin, len(reachable)))
 
     def find_many(self, starts: ArrayLike, goals: ArrayLike, *, within: float = 0, nearest: bool = False) -> list[Path]:
-        """One path for each pair of a start and a goal, from two (n, 2) arrays. The options are those of `find`."""
+        """One path for each row of `starts` and `goals`, two (n, 2) arrays. `within` and `nearest` are as in `find`."""
         origins = as_cells(starts, self._width, self._height, "start").tolist()
         targets = as_cells(goals, self._width, self._height, "goal").tolist()
         if len(origins) != len(targets):

@@ -2,7 +2,6 @@
 
 from defilade.behaviours import tree
 from defilade.behaviours.combine import priority, sequence, utility, wait_for, when
-from defilade.behaviours.formations import march
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.orders import (
     FIRING_POSITION,
@@ -13,6 +12,7 @@ from defilade.behaviours.orders import (
     face,
     hold,
     hunt,
+    march,
     move,
     open_door,
     take,

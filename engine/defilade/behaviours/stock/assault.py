@@ -8,9 +8,10 @@ from defilade.behaviours.stock.doctrine import Doctrine
 from defilade.behaviours.stock.fighting import Fighter, firefight, in_contact, kit_options, rallying
 from defilade.behaviours.stock.positions import closing
 from defilade.behaviours.tree import attempt, fallback, named, priority, repeat, sequence, when
-from defilade.tactics import GOAL, Query, distance_to, ended
+from defilade.tactics import GOAL, Query, distance_to, ended, line_of_fire, reachable
 
-_AT_THE_GOAL = 3
+_AT_THE_GOAL = 3  # cells
+_ON_THE_SPOT = Query(reachable(0), line_of_fire().required(), name="on the spot")
 
 
 @functools.lru_cache(maxsize=64)
@@ -73,3 +74,9 @@ def focus_fire(unit: Unit) -> Tree:
     """An assault in which `unit` shoots the weakest enemy, until enough shots are aimed at that one to kill it."""
     fighter = Fighter.of(unit)
     return fight_through(unit.goal is not None) if fighter is None else attack_with(fighter._replace(fire="focus"))
+
+
+@behaviour(per_type=True)
+def rush(unit: Unit) -> Tree:
+    """A tree in which `unit` walks at the nearest enemy and shoots the weakest in range, ignoring cover and friends."""
+    return fight_through(unit.goal is not None, _ON_THE_SPOT, every=2, fire="weakest")

@@ -3,7 +3,7 @@
 import functools
 
 from defilade import behaviours as orders
-from defilade.behaviours import Event, Order, Tree, Unit, behaviour
+from defilade.behaviours import Event, Formation, Order, Tree, Unit, behaviour
 from defilade.behaviours.tree import attempt, fallback, repeat, sequence
 from defilade.tactics import GOAL, HOME, ended
 from defilade.tactics.terms import Place, as_place
@@ -11,19 +11,24 @@ from defilade.tactics.terms import Place, as_place
 _STAND = sequence(orders.wait())
 
 
-def until_there(order: Order) -> Tree:
+def _until_there(order: Order) -> Tree:
     """Try an order again each time that the terrain changes, until it is done."""
     return repeat(fallback(order, orders.wait(until=Event.TERRAIN_CHANGED)), until=ended(Event.DONE))
 
 
 @functools.lru_cache(maxsize=64)
 def travel_to(place: Place) -> Tree:
-    return until_there(orders.move(place))
+    return _until_there(orders.move(place))
 
 
 @functools.lru_cache(maxsize=64)
 def _round_of(places: tuple[Place, ...], pause: int) -> Tree:
     return repeat(sequence(*(sequence(attempt(orders.advance(place)), orders.wait(pause)) for place in places)))
+
+
+@functools.lru_cache(maxsize=64)
+def _by_way_of(places: tuple[Place, ...], formation: Formation, spacing: int) -> Tree:
+    return sequence(*(_until_there(orders.march(place, formation, spacing)) for place in places))
 
 
 @behaviour(per_type=True)
@@ -36,6 +41,18 @@ def stand(unit: Unit) -> Tree:
 def move(unit: Unit, to: tuple[int, int] | None = None) -> Tree:
     """A tree in which `unit` travels to `to`, by default its goal. If the way is shut, it waits until it opens."""
     return travel_to(GOAL if to is None else as_place(to))
+
+
+@behaviour(needs_goal=True)
+def march(
+    unit: Unit, formation: Formation = "column", spacing: int = 2, points: list[tuple[int, int]] | None = None
+) -> Tree:
+    """A tree in which `unit` travels to its goal in `formation` with its squad, and stands there in it.
+
+    That is "column", "line" or "wedge", with `spacing` steps between neighbours. It first goes to each of `points`, and
+    forms up there. If the way is shut, it waits by it until it opens.
+    """
+    return _by_way_of((*map(as_place, points or ()), GOAL), formation, spacing)
 
 
 @behaviour

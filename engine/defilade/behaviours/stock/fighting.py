@@ -64,7 +64,7 @@ def in_contact(fighter: Fighter) -> Condition:
     return knows_enemy() & (distance_to() <= max(fighter.sight, fighter.gun.range) + fighter.doctrine.contact)
 
 
-def stand(fighter: Fighter, name: str, condition: Condition, **changes: float) -> Tree:
+def skirmish(fighter: Fighter, name: str, condition: Condition, **changes: float) -> Tree:
     """Keep to the best place for skirmishing, by the doctrine with these changes, while the condition holds."""
     doctrine = fighter.doctrine
     position = skirmishing(doctrine._replace(**changes), fighter.gun, name)  # type: ignore[arg-type]
@@ -110,18 +110,18 @@ def firefight(fighter: Fighter) -> Tree:
     has_help = friends_firing(doctrine.helps_within) > 0
     is_wounded, holds = (health() < doctrine.wounded_below) & has_help, (firepower() > 0) | ~has_help
     is_cramped = openness() < doctrine.cramped_below
-    options = [stand(fighter, "wounded", is_wounded, incoming=doctrine.wounded_incoming)]
+    options = [skirmish(fighter, "wounded", is_wounded, incoming=doctrine.wounded_incoming)]
     if doctrine.uses_balance:
         is_outmatched = (advantage() < doctrine.yield_below) | (fire_superiority() < doctrine.outgunned_below)
         yielding = {"drawn": doctrine.yielding_drawn, "incoming": doctrine.yielding_incoming}
-        options.append(stand(fighter, "giving ground", is_outmatched, **yielding, support=doctrine.yielding_support))
+        options.append(skirmish(fighter, "giving ground", is_outmatched, **yielding, support=doctrine.yielding_support))
         cannot_press = (standoff() < doctrine.press_after) | (advantage() < doctrine.press_above)
         holds = (holds | (fire_superiority() < doctrine.joins_above)) & cannot_press
         is_cramped &= cannot_press
     if doctrine.cramped_below:
         options.append(
-            stand(fighter, "finding room", is_cramped, radius=doctrine.cramped_radius, room=doctrine.cramped_room)
+            skirmish(fighter, "finding room", is_cramped, radius=doctrine.cramped_radius, room=doctrine.cramped_room)
         )
-    options.append(stand(fighter, "skirmishing", holds))
+    options.append(skirmish(fighter, "skirmishing", holds))
     is_on = in_contact(fighter) & (standoff() < doctrine.patience) & (target_firepower() > 0)
     return when(is_on, priority(*options, every=doctrine.every), every=2 * doctrine.every)

@@ -4,7 +4,7 @@ import functools
 
 from defilade.behaviours import Event, Tree, Unit, behaviour, take
 from defilade.behaviours.stock.assault import attack_with, fight_through
-from defilade.behaviours.stock.fighting import Fighter, in_contact, stand
+from defilade.behaviours.stock.fighting import Fighter, in_contact, skirmish
 from defilade.behaviours.stock.positions import SAFE
 from defilade.behaviours.tree import named, sequence
 from defilade.tactics import (
@@ -21,7 +21,7 @@ from defilade.tactics import (
     travel_cost,
 )
 
-_FIXERS = 4  # one in so many
+_FIXERS = 4  # one unit in so many stays in front
 _SETTLED = 8  # ticks of standoff that show that the enemy is staying where it is
 _TIME_TO_GO_ROUND = 4  # times the usual patience
 
@@ -47,7 +47,7 @@ def _go_round(fighter: Fighter, degrees: float, fixes: bool) -> Tree:
         in_contact(fighter) & target_in_cover() & standoff().between(_SETTLED, _TIME_TO_GO_ROUND * doctrine.patience)
     )
     if fixes:
-        return attack_with(fighter, stand(fighter, "fixing the enemy", is_dug_in))
+        return attack_with(fighter, skirmish(fighter, "fixing the enemy", is_dug_in))
     go = take(_jumping_off_place(fighter, degrees), target=TARGET, fire=fighter.fire, together=True, until=Event.HURT)
     return attack_with(fighter, named("going round", sequence(is_dug_in & (firepower() <= 0), go)))
 

@@ -21,7 +21,7 @@ from defilade.tactics import (
     walk_cost,
 )
 
-SAFE = -20 * layer("danger").rising(0, 0.5)
+SAFE = -20 * layer("danger").rising(0, 0.5)  # a term that keeps a unit out of hazards and blasts
 _FAR = 30  # cells from the right distance, past which one place is as bad as another
 
 

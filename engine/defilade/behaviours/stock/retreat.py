@@ -1,20 +1,19 @@
 """Getting away."""
 
 from defilade.behaviours import Event, Tree, Unit, behaviour, move, take, wait
+from defilade.behaviours.stock.positions import SAFE
 from defilade.behaviours.tree import attempt, branch, repeat, sequence
 from defilade.tactics import (
     Query,
     enemy_distance,
     head_start,
     knows_enemy,
-    layer,
     openness,
     reachable,
     sees_enemy,
     travel_cost,
 )
 
-_SAFE = -20 * layer("danger").rising(0, 0.5)
 # It looks far ahead, and only where it gets to first, so a dead end shows as the short run that it is.
 ESCAPE = Query(
     reachable(24),
@@ -22,10 +21,10 @@ ESCAPE = Query(
     enemy_distance(60),
     6 * openness(),
     -0.05 * travel_cost(),
-    _SAFE,
+    SAFE,
     margin=2,
     name="escape",
-    otherwise=Query(reachable(6), enemy_distance(20), _SAFE, name="cornered"),
+    otherwise=Query(reachable(6), enemy_distance(20), SAFE, name="cornered"),
 )
 _KEEP_AWAY = repeat(
     sequence(

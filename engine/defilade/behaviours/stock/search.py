@@ -1,6 +1,7 @@
 """Looking for an enemy that has slipped away."""
 
 from defilade.behaviours import Event, Tree, Unit, attack, behaviour, hunt, take, wait
+from defilade.behaviours.stock.positions import SAFE
 from defilade.behaviours.tree import branch, fallback, repeat, sequence
 from defilade.tactics import TARGET, Query, ended, knows_enemy, layer, ring, spacing, target_in_view, walk_cost
 
@@ -10,7 +11,7 @@ LIKELY_SPOT = Query(
     20 * layer("lost"),
     spacing(6),
     -0.3 * walk_cost(),
-    -20 * layer("danger").rising(0, 0.5),
+    SAFE,
     name="search",
 )
 _CLOSE_IN = branch(

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from defilade.commanders import Headquarters, commander
 from defilade.commanders.stock.battlefield import Battlefield
 from defilade.commanders.stock.contest import Contest, most_plans
-from defilade.commanders.stock.parts import names_of, parts_of
 from defilade.commanders.stock.portfolio import ASSAULT, CARRY_ON, CLOSE, DEFEND, PATIENCE, WAIT, Plan
-from defilade.commanders.stock.postings import Postings
+from defilade.commanders.stock.postings import Postings, names_of, parts_of
 from defilade.commanders.stock.situation import Situation, before_contact, in_contact
 from defilade.commanders.stock.tally import Tally, tally_of
 from defilade.commanders.stock.trials import USUAL_WAIT, Trials

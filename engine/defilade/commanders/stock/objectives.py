@@ -8,8 +8,7 @@ from typing import NamedTuple
 from defilade.behaviours import Squad, Tree, Unit, advance, behaviour, stock
 from defilade.behaviours.tree import attempt, sequence
 from defilade.commanders import Headquarters, Objective, commander
-from defilade.commanders.stock.strength import strength
-from defilade.commanders.stock.tally import tally_of
+from defilade.commanders.stock.tally import strength, tally_of
 from defilade.compiled import F64
 from defilade.errors import DefiladeError
 from defilade.paths.pathfinder import Pathfinder

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from defilade.behaviours import Unit
 from defilade.commanders import Headquarters
-from defilade.commanders.stock.strength import strength
-from defilade.commanders.stock.tally import Tally
+from defilade.commanders.stock.tally import Tally, strength
 from defilade.grid.checks import Point
 
 _CONTACT, _SUPPORT = 9, 24  # cells beyond a weapon's range: of an enemy to think about, and of a unit to plan for

@@ -1,11 +1,24 @@
-"""Keeping count of an enemy that is only partly seen."""
+"""What a unit is worth in a fight, and keeping count of an enemy that is only partly seen."""
 
 import math
 from typing import NamedTuple
 
 from defilade.behaviours import Enemy, Unit
 from defilade.commanders import Headquarters
-from defilade.commanders.stock.strength import strength
+from defilade.ecs.specs import UnitType
+
+_LEAST_FIREPOWER = 0.1  # the unarmed can still stand in an objective, or draw fire
+
+
+def firepower_of(kind: UnitType) -> float:
+    """The damage a tick of its main weapon; never 0."""
+    weapon = kind.main_weapon
+    return max(0.0 if weapon is None else weapon.firepower, _LEAST_FIREPOWER)
+
+
+def strength(unit: Unit | Enemy, health: float | None = None) -> float:
+    """√(health × damage a tick). By Lanchester's square law, of two armies the one with the greater sum wins."""
+    return math.sqrt((unit.health if health is None else health) * firepower_of(unit.type))
 
 
 class Tally(NamedTuple):
@@ -25,7 +38,7 @@ def _fighter(unit: Unit | Enemy, health: float) -> _Fighter:
 
 
 def _strike_off(expected: list[_Fighter], enemy: Enemy) -> None:
-    """One of its type, or failing that the one most like it."""
+    """Remove from `expected` one of the enemy's type, or failing that the one nearest it in strength."""
     whole = strength(enemy, enemy.type.health)
     if expected:
         expected.remove(min(expected, key=lambda each: (each.type_name != enemy.type_name, abs(each.strength - whole))))

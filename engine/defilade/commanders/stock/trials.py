@@ -9,8 +9,7 @@ from defilade.commanders import Headquarters
 from defilade.commanders.stock.battlefield import Battlefield
 from defilade.commanders.stock.postings import Assignment
 from defilade.commanders.stock.situation import Situation
-from defilade.commanders.stock.strength import firepower_of, strength
-from defilade.commanders.stock.tally import Tally
+from defilade.commanders.stock.tally import Tally, firepower_of, strength
 
 USUAL_WAIT, _LONGEST_WAIT = 130, 260  # ticks of a trial before the first hit
 _LOOK_EVERY = 20  # ticks

@@ -7,14 +7,14 @@ from numpy.typing import ArrayLike
 from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain
 from defilade.pictures.arguments import as_layer, as_paths, as_units
-from defilade.pictures.situation import Battlefield
+from defilade.pictures.situation import Plottable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
 def plot(
-    source: Terrain | Battlefield,
+    source: Terrain | Plottable,
     *,
     layer: ArrayLike | str | None = None,
     paths: Any = None,
@@ -38,7 +38,7 @@ def plot(
     A battle shows its bodies, threats, objectives and plugins' entities too. Drawing never changes it. To save the
     picture, call `plot(...).figure.savefig("map.png")`.
     """
-    if not isinstance(source, Terrain | Battlefield):
+    if not isinstance(source, Terrain | Plottable):
         hint = "pass its .terrain" if hasattr(source, "terrain") else "wrap an array in Terrain(...)"
         raise DefiladeError(f"plot takes a Terrain, a Simulation or a replay, not {type(source).__name__}; {hint}")
     if team is not None and not isinstance(layer, str):

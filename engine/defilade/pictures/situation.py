@@ -29,7 +29,7 @@ class Situation(NamedTuple):
 
 
 @runtime_checkable
-class Battlefield(Protocol):
+class Plottable(Protocol):
     """A Simulation or a Replay."""
 
     def _situation(self, tick: int | None) -> Situation: ...

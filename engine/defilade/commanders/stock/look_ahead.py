@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from defilade.commanders import Headquarters, commander
 from defilade.commanders.stock.battlefield import Battlefield
 from defilade.commanders.stock.contest import Contest, most_plans
+from defilade.commanders.stock.engagement import Engagement, expected_engagement, known_engagement
 from defilade.commanders.stock.portfolio import ASSAULT, CARRY_ON, CLOSE, DEFEND, PATIENCE, WAIT, Plan
 from defilade.commanders.stock.postings import Postings, names_of, parts_of
-from defilade.commanders.stock.situation import Situation, before_contact, in_contact
 from defilade.commanders.stock.tally import Tally, tally_of
 from defilade.commanders.stock.trials import USUAL_WAIT, Trials
 from defilade.errors import DefiladeError
@@ -59,21 +59,21 @@ def _take_stock(hq: Headquarters, thoughts: _Thoughts, tally: Tally) -> None:
     thoughts.postings.release(hq)
 
 
-def _open_contest(hq: Headquarters, thoughts: _Thoughts, situation: Situation, plan_count: int) -> None:
+def _open_contest(hq: Headquarters, thoughts: _Thoughts, engagement: Engagement, plan_count: int) -> None:
     """For whoever is next, unless all have had their turn."""
-    parts = [situation.units, *parts_of(situation.units, situation.enemies)]
+    parts = [engagement.units, *parts_of(engagement.units, engagement.enemies)]
     if thoughts.turn >= len(parts):
         return
     part = parts[thoughts.turn]
-    is_team = part is situation.units
+    is_team = part is engagement.units
     kinds = (CARRY_ON, ASSAULT, CLOSE) if is_team else (CARRY_ON, CLOSE)
     most, walk = (_MOST_FOR_TEAM, _WALK_OF_TEAM) if is_team else (_MOST_FOR_PART, _WALK_OF_PART)
-    battlefield = Battlefield(hq.team, [unit.position for unit in part], situation.enemies)
+    battlefield = Battlefield(hq.team, [unit.position for unit in part], engagement.enemies)
     sites = battlefield.sites(max(min(plan_count, most) - len(kinds), 0), walk, random.Random(hq.tick))
     thoughts.contest = Contest([*map(Plan, kinds), *(Plan(DEFEND, site) for site in sites)], 1000 * hq.tick)
     thoughts.names, thoughts.turn = [unit.name for unit in part], thoughts.turn + 1
     thoughts.waits_until = thoughts.waits_until or hq.tick + PATIENCE
-    if situation.walked is None:  # so that they do not charge while it thinks
+    if engagement.walked is None:  # so that they do not charge while it thinks
         idle = [unit for unit in part if unit.name not in thoughts.postings.ends]
         thoughts.postings.give(hq, Plan(WAIT), idle, thoughts.waits_until)
 
@@ -118,11 +118,11 @@ def look_ahead(
     can_think = thoughts.bank > 0 if thoughts.contest else plan_count >= _FEWEST_PLANS or thoughts.bank == full
     if not can_think or thoughts.has_given_up or hq.tick < thoughts.hit_at + _LULL:
         return
-    situation = before_contact(hq, thoughts.origin) if thoughts.origin else in_contact(hq, tally)
-    if situation is None:
+    engagement = expected_engagement(hq, thoughts.origin) if thoughts.origin else known_engagement(hq, tally)
+    if engagement is None:
         return
     if thoughts.contest is None:
-        _open_contest(hq, thoughts, situation, plan_count)
+        _open_contest(hq, thoughts, engagement, plan_count)
     if thoughts.contest is not None:
-        trials = Trials(hq, situation, tally, assume, horizon)
+        trials = Trials(hq, engagement, tally, assume, horizon)
         _run_trials(hq, thoughts, thoughts.contest, trials, min(_HASTE * _EVERY * budget, thoughts.bank))

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from defilade.behaviours import Unit
 from defilade.commanders import Headquarters
 from defilade.commanders.stock.battlefield import Battlefield
+from defilade.commanders.stock.engagement import Engagement
 from defilade.commanders.stock.postings import Assignment
-from defilade.commanders.stock.situation import Situation
 from defilade.commanders.stock.tally import Tally, firepower_of, strength
 
 USUAL_WAIT, _LONGEST_WAIT = 130, 260  # ticks of a trial before the first hit
@@ -18,13 +18,13 @@ _LOOK_EVERY = 20  # ticks
 class Trials:
     """Of plans for some of a team, while the rest keep to the plans that they have."""
 
-    def __init__(self, hq: Headquarters, situation: Situation, tally: Tally, assume: str, horizon: int) -> None:
+    def __init__(self, hq: Headquarters, engagement: Engagement, tally: Tally, assume: str, horizon: int) -> None:
         team, forecast = hq.team, hq.imagine("stand")
         self._forecast, self._horizon, self.ticks_run = forecast, horizon, 0
         if tally.missing:
-            self._add_guesses(hq, situation, tally)
+            self._add_guesses(hq, engagement, tally)
         for rival in team.rivals:
-            forecast.assign(rival, assume, goal=situation.units[0].home)
+            forecast.assign(rival, assume, goal=engagement.units[0].home)
         signs = dict.fromkeys(team.rivals, -1) | {each.name: 1 for each in (team, *team.allies)}
         self._fighters = [(unit, signs.get(unit.team.name, 0), firepower_of(unit.type)) for unit in forecast.units]
         for unit, *_ in self._fighters:
@@ -49,10 +49,10 @@ class Trials:
             self.ticks_run += forecast.tick - began
             return (math.fsum(self._strengths()) - math.fsum(first)) / self._own
 
-    def _add_guesses(self, hq: Headquarters, situation: Situation, tally: Tally) -> None:
+    def _add_guesses(self, hq: Headquarters, engagement: Engagement, tally: Tally) -> None:
         """A trial without the unseen would flatter every attack."""
-        battlefield = Battlefield(hq.team, [unit.position for unit in situation.units], situation.enemies)
-        places = battlefield.hiding_places(len(tally.missing), situation.walked, random.Random(hq.tick))
+        battlefield = Battlefield(hq.team, [unit.position for unit in engagement.units], engagement.enemies)
+        places = battlefield.hiding_places(len(tally.missing), engagement.walked, random.Random(hq.tick))
         for (type_name, health), place in zip(tally.missing, places, strict=False):
             guess: Unit = self._forecast.spawn(type_name, team=hq.team.rivals[0], at=place)
             if health < guess.health:

@@ -14,7 +14,7 @@ _SOON, _FARTHEST = 60, 160  # cells: to where the enemy is expected to be by now
 _PACE = 0.85  # of its slowest unit, that a team keeping together makes good
 
 
-class Situation(NamedTuple):
+class Engagement(NamedTuple):
     units: list[Unit]  # that plans are for
     enemies: list[Point]  # where they are known to be, or else where they are expected from
     walked: float | None = None  # how far from there they will have come, if they are only expected
@@ -31,7 +31,7 @@ def _gap(unit: Unit, places: list[Point]) -> float:
     return math.sqrt(min((x - there[0]) ** 2 + (y - there[1]) ** 2 for there in places)) - weapon.range
 
 
-def in_contact(hq: Headquarters, tally: Tally) -> Situation | None:
+def known_engagement(hq: Headquarters, tally: Tally) -> Engagement | None:
     """None if no known enemy is near, or the fight is as good as decided."""
     team, places = hq.team, [enemy.position for enemy in tally.enemies.values()]
     ours = math.fsum(strength(unit) for each in (team, *team.allies) for unit in each.units)
@@ -41,12 +41,12 @@ def in_contact(hq: Headquarters, tally: Tally) -> Situation | None:
     gaps = {unit: _gap(unit, places) for unit in _fighters(hq)}
     if min(gaps.values(), default=math.inf) > _CONTACT:
         return None
-    return Situation([unit for unit, gap in gaps.items() if gap <= _SUPPORT], places)
+    return Engagement([unit for unit, gap in gaps.items() if gap <= _SUPPORT], places)
 
 
-def before_contact(hq: Headquarters, origin: Point) -> Situation | None:
+def expected_engagement(hq: Headquarters, origin: Point) -> Engagement | None:
     """An enemy that set out from `origin` at the first tick, to meet the team; None until that is near."""
     if not (units := _fighters(hq)):
         return None
     walked, gap = _PACE * hq.tick * min(unit.type.speed for unit in units), min(_gap(unit, [origin]) for unit in units)
-    return Situation(units, [origin], walked) if 0 < gap < min(walked + _SOON, _FARTHEST) else None
+    return Engagement(units, [origin], walked) if 0 < gap < min(walked + _SOON, _FARTHEST) else None

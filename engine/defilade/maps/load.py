@@ -15,9 +15,9 @@ from defilade.grid.tiles import BUILT_IN_TILES, Tile, Tileset
 from defilade.maps.files import MAX_BINARY_BYTES, MAX_TEXT_BYTES, as_path, blaming, read_bytes, read_text
 from defilade.maps.formats import FORMATS, check_options, format_of
 from defilade.maps.heights import load_heights, scale_heights
-from defilade.maps.legend import Legend, as_legend
 from defilade.maps.loaded import LoadedMap
 from defilade.maps.npy import read_npy
+from defilade.maps.symbols import Legend, as_legend
 from defilade.maps.text import read_text_map
 
 if TYPE_CHECKING:

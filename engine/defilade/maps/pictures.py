@@ -15,8 +15,7 @@ from defilade.grid.checks import as_number
 from defilade.grid.tiles import Tile, Tileset
 from defilade.maps.files import listing
 from defilade.maps.images import opened
-from defilade.maps.legend import OTHER
-from defilade.maps.symbols import UNKNOWN, Symbols, entries_of
+from defilade.maps.symbols import OTHER, UNKNOWN, Symbols, entries_of
 
 _TRANSPARENT = 1 << 24  # one past the last colour
 _BLACK_AND_WHITE = {"#000000": Tile.WALL, "#ffffff": Tile.OPEN}

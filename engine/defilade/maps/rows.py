@@ -9,8 +9,7 @@ from defilade.errors import DefiladeError
 from defilade.grid.checks import check_size
 from defilade.grid.tiles import Tileset
 from defilade.maps.files import line_at, listing
-from defilade.maps.legend import OTHER
-from defilade.maps.symbols import UNKNOWN, Symbols, entries_of
+from defilade.maps.symbols import OTHER, UNKNOWN, Symbols, entries_of
 
 BLANK = " "
 _ROW = re.compile(r"\S.*")

@@ -1,4 +1,4 @@
-"""A map that is read through a legend, and the places that its symbols mark."""
+"""Legends, which give a tile to each character, value or colour; a map that is read through one; and its places."""
 
 import reprlib
 from collections.abc import Mapping
@@ -9,11 +9,28 @@ from numpy.typing import NDArray
 
 from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain
-from defilade.grid.tiles import Tileset
-from defilade.maps.files import listing
+from defilade.grid.tiles import Tile, Tileset
+from defilade.maps.files import blaming, listing
 
+Legend = Mapping[str, str | Tile]
+OTHER = "other"  # the key for whatever the rest of a legend leaves out
 UNKNOWN = 0  # the entry of a symbol that the legend lacks
 MAX_MARKED_CELLS = 100_000
+
+
+def as_legend(legend: Legend | None, tileset: Tileset) -> dict[str, int]:
+    """The number of the tile that each character, value or colour stands for."""
+    if legend is None:
+        return {}
+    if not isinstance(legend, Mapping) or not all(isinstance(key, str) for key in legend):
+        raise DefiladeError(
+            f"legend must map characters, values or colours, each in quotes, to tile names, not {reprlib.repr(legend)}"
+        )
+    tiles = {}
+    for key, name in legend.items():
+        with blaming(f"legend {key!r}"):
+            tiles[key] = tileset.number(name)
+    return tiles
 
 
 def is_symbol_rule(rule: object) -> bool:

@@ -9,10 +9,10 @@ from defilade.grid.terrain import Terrain, as_tileset
 from defilade.grid.tiles import BUILT_IN_TILES, Tileset
 from defilade.maps.files import blaming
 from defilade.maps.formats import FORMATS, as_format
-from defilade.maps.legend import Legend, as_legend
 from defilade.maps.loaded import LoadedMap
 from defilade.maps.movingai import is_movingai, read_movingai
 from defilade.maps.rows import BLANK, read_rows
+from defilade.maps.symbols import Legend, as_legend
 from defilade.maps.values import NUMBER, read_values
 
 # Whole numbers of several digits are left out: 10,01 is also five cells of a row.

@@ -12,8 +12,7 @@ from defilade.grid.checks import check_size
 from defilade.grid.tiles import Tileset
 from defilade.limits import MAX_SIDE
 from defilade.maps.files import line_at, listing
-from defilade.maps.legend import OTHER
-from defilade.maps.symbols import UNKNOWN, Symbols, entries_of
+from defilade.maps.symbols import OTHER, UNKNOWN, Symbols, entries_of
 
 MAX_DIFFERENT_VALUES = 100_000
 EMPTY = ""

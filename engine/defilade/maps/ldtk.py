@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import check_size
-from defilade.maps.files import blaming, listing, printable, read_text
+from defilade.maps.files import blaming, listing, printable
 from defilade.maps.tiled.budget import Budget, Limit
+from defilade.maps.tiled.documents import decoding, read_within
 from defilade.maps.tiled.gids import decode_gids
 from defilade.maps.tiled.model import MapObject, ObjectLayer, Outline, Patch, TiledMap, TileLayer
 from defilade.maps.tiled.outlines import box
@@ -126,21 +127,14 @@ def read_ldtk(file: Path, level_name: str | None) -> TiledMap:
 
 
 def _read(file: Path, budget: Budget) -> str:
-    text = read_text(file, budget.left(Limit.BYTES))
-    budget.spend(Limit.BYTES, len(text))
-    if not text.strip():
-        raise DefiladeError("the file is empty")
+    text = read_within(file, budget)
     budget.spend(Limit.PROJECT_NODES, text.count("{"))
     return text
 
 
 def _decode(text: str | Raw, kind: type[Part]) -> Part:
-    try:
+    with decoding("LDtk file"):
         return msgspec.json.decode(text, type=kind, strict=False)
-    except msgspec.DecodeError as error:
-        raise DefiladeError(f"not a valid LDtk file: {printable(str(error)[:300])}") from None
-    except RecursionError:
-        raise DefiladeError("the JSON is nested too deeply") from None
 
 
 def _by_name(project: _Project) -> dict[str, _Level]:

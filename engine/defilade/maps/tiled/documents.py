@@ -1,6 +1,8 @@
 """Reading the files of one map, each once."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +17,26 @@ from defilade.maps.tiled.tmx import translate_xml
 Document = TypeVar("Document", schema.Map, schema.Tileset, schema.Template)
 
 
+def read_within(file: Path, budget: Budget) -> str:
+    """The text of a file that is not empty. Its size is spent from `budget`."""
+    text = read_text(file, budget.left(Limit.BYTES))
+    budget.spend(Limit.BYTES, len(text))
+    if not text or text.isspace():
+        raise DefiladeError("the file is empty")
+    return text
+
+
+@contextmanager
+def decoding(what: str) -> Iterator[None]:
+    """Turn msgspec's errors into a DefiladeError that says that the text is not a valid `what`."""
+    try:
+        yield
+    except msgspec.DecodeError as error:
+        raise DefiladeError(f"not a valid {what}: {printable(str(error)[:300])}") from None
+    except RecursionError:
+        raise DefiladeError("the JSON is nested too deeply") from None
+
+
 class Documents:
     def __init__(self, budget: Budget) -> None:
         self.files: list[Path] = []
@@ -22,13 +44,10 @@ class Documents:
         self._linked: dict[tuple[Path, type], Any] = {}
 
     def read(self, file: Path, kind: type[Document]) -> Document:
-        text = read_text(file, self._budget.left(Limit.BYTES)).lstrip()
-        self._budget.spend(Limit.BYTES, len(text))
-        if not text:
-            raise DefiladeError("the file is empty")
+        text = read_within(file, self._budget).lstrip()
         self.files.append(file)
         name = kind.__name__.lower()
-        try:
+        with decoding(f"Tiled {name}"):
             if text.startswith("<"):
                 return msgspec.convert(translate_xml(text, name, self._budget), kind, strict=False)
             if '"layerInstances"' in text and '"tilewidth"' not in text:
@@ -36,10 +55,6 @@ class Documents:
             self._budget.spend(Limit.NODES, text.count("{") + text.count("["))
             self._budget.spend(Limit.VALUES, text.count(":"))
             return msgspec.json.decode(text, type=kind, strict=False)
-        except msgspec.DecodeError as error:
-            raise DefiladeError(f"not a valid Tiled {name}: {printable(str(error)[:300])}") from None
-        except RecursionError:
-            raise DefiladeError("the JSON is nested too deeply") from None
 
     def follow(self, link: str, origin: Path, kind: type[Document]) -> tuple[Path, Document]:
         """The file that `origin` names with `link`, and what it holds."""

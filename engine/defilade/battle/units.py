@@ -106,7 +106,7 @@ def schedule_arrivals(battle: "Battle") -> None:
 
 
 def bring_reinforcements(battle: "Battle") -> None:
-    """They take free cells of their area by lot, and if those run out, the free cells nearest it."""
+    """They take random free cells of their area, and if those run out, the free cells nearest it."""
     state, places = battle.state, battle.scenario.places
     for plan in battle.blueprint.arrivals[state.next_arrival]:
         if not state.arrivals_from >> plan.team & 1:

@@ -23,7 +23,7 @@ from defilade.maps.text import read_text_map
 if TYPE_CHECKING:
     from defilade.maps.tiled.model import TiledMap
 
-Rules = str | Sequence[str]
+MapRules = str | Sequence[str]
 
 
 def load_map(
@@ -31,15 +31,15 @@ def load_map(
     *,
     format: str | None = None,
     level: str | None = None,
-    walls: Rules = (),
-    cover: Rules = (),
-    slow: Rules = (),
-    water: Rules = (),
-    floor: Rules = (),
+    walls: MapRules = (),
+    cover: MapRules = (),
+    slow: MapRules = (),
+    water: MapRules = (),
+    floor: MapRules = (),
     legend: Legend | None = None,
     threshold: float | None = None,
     tileset: Tileset = BUILT_IN_TILES,
-    rules: Mapping[str, Rules] | None = None,
+    rules: Mapping[str, MapRules] | None = None,
     heights: str | os.PathLike[str] | ArrayLike | None = None,
     height_scale: float | None = None,
 ) -> Terrain:
@@ -71,15 +71,15 @@ def read_map(
     *,
     format: str | None = None,
     level: str | None = None,
-    walls: Rules = (),
-    cover: Rules = (),
-    slow: Rules = (),
-    water: Rules = (),
-    floor: Rules = (),
+    walls: MapRules = (),
+    cover: MapRules = (),
+    slow: MapRules = (),
+    water: MapRules = (),
+    floor: MapRules = (),
     legend: Legend | None = None,
     threshold: float | None = None,
     tileset: Tileset = BUILT_IN_TILES,
-    rules: Mapping[str, Rules] | None = None,
+    rules: Mapping[str, MapRules] | None = None,
     heights: str | os.PathLike[str] | ArrayLike | None = None,
     height_scale: float | None = None,
 ) -> LoadedMap:
@@ -115,13 +115,13 @@ def read_map(
     return dataclasses.replace(loaded, terrain=terrain, files=files)
 
 
-def _as_rules(rules: Rules, name: str, tile: int | None) -> list[tuple[int | None, str]]:
+def _as_rules(rules: MapRules, name: str, tile: int | None) -> list[tuple[int | None, str]]:
     if not isinstance(rules, Sequence):
         raise DefiladeError(f"{name} must be a rule or a list of rules, not {reprlib.repr(rules)}")
     return [(tile, rule) for rule in ([rules] if isinstance(rules, str) else rules)]
 
 
-def _rules_by_name(rules: Mapping[str, Rules] | None, tileset: Tileset) -> Iterator[tuple[int | None, str]]:
+def _rules_by_name(rules: Mapping[str, MapRules] | None, tileset: Tileset) -> Iterator[tuple[int | None, str]]:
     if not isinstance(rules, Mapping | None):
         raise DefiladeError(f"rules must map tile names to rules, not {reprlib.repr(rules)}")
     for name, its_rules in (rules or {}).items():

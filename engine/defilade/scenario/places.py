@@ -70,8 +70,8 @@ class Places:
         return count or (len(self.marks[area]) if isinstance(area, str) else 1)
 
 
-def draw_cells(seed: int, lot: int, cells: I64, count: int) -> I64:
-    """Up to `count` of these cells, at random."""
+def draw_cells(seed: int, stream: int, cells: I64, count: int) -> I64:
+    """Up to `count` of these cells, at random. Each `stream` of a seed gives another draw."""
     ranks = np.zeros(len(cells))
-    draw_for_cells(seed, lot, cells, ranks)
+    draw_for_cells(seed, stream, cells, ranks)
     return cells[np.argsort(ranks, kind="stable")[:count]]

@@ -15,14 +15,14 @@ from defilade.mistakes import at
 from defilade.spec import Spec, about
 
 FORMAT = 1
-Side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
+MapSide = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
 MapRules = str | list[str]
 
 
 class Generate(Spec, frozen=True):
     kind: Annotated[Literal["town", "caves", "scatter", "hills"], about("The style of map.")]
-    width: Annotated[Side, about("In cells.")] = 60
-    height: Annotated[Side, about("In cells.")] = 40
+    width: Annotated[MapSide, about("In cells.")] = 60
+    height: Annotated[MapSide, about("In cells.")] = 40
     seed: Annotated[int, about("The map's own; a battle's seed does not change it.", 0)] = 0
     mirror: Annotated[Literal["x", "y", "xy"] | None, about("Left to right, top to bottom, or both.")] = None
     density: Annotated[Annotated[float, Meta(ge=0, le=1)] | None, about("How much is built on or blocked.")] = None

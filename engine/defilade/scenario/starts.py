@@ -23,7 +23,9 @@ class Starter(NamedTuple):
     mobility: Mobility
 
 
-class _Lot(NamedTuple):
+class _Pool(NamedTuple):
+    """The cells that one squad's starts are drawn from."""
+
     number: int  # among the squads
     size: int
     cells: I64  # those of its area that it can enter
@@ -40,23 +42,23 @@ class Starts:
         wanted = np.zeros(self._map_size, np.int32)
         for cells in areas:
             wanted[cells] += 1
-        lots = []
+        pools = []
         for number, ((_, area, size, _), cells) in enumerate(zip(squads, areas, strict=True)):
             is_first = None
             if isinstance(area, str) and size >= len(places.marks[area]):
                 is_first = np.isin(cells, places.middles(area))
-            lots.append(_Lot(number, size, cells, bool((wanted[cells] > 1).any()), is_first))
-        self._lots = sorted(lots, key=lambda lot: len(lot.cells))
-        self._squads, self._wanted = squads, wanted if any(lot.is_shared for lot in lots) else None
+            pools.append(_Pool(number, size, cells, bool((wanted[cells] > 1).any()), is_first))
+        self._pools = sorted(pools, key=lambda pool: len(pool.cells))
+        self._squads, self._wanted = squads, wanted if any(pool.is_shared for pool in pools) else None
 
     def draw(self, seed: int | None) -> list[I64]:
-        """A cell for each unit of each squad, by lot.
+        """A cell for each unit of each squad, at random.
 
-        Where areas overlap and the lot leaves a squad short, or with no seed, cells that fewer squads want go first.
+        Where areas overlap and the draw leaves a squad short, or with no seed, cells that fewer squads want go first.
         """
         taken = np.zeros(self._map_size if self._wanted is not None else 0, np.bool_)
-        chosen = [lot.cells for lot in self._lots]
-        for number, size, cells, is_shared, is_first in self._lots:
+        chosen = [pool.cells for pool in self._pools]
+        for number, size, cells, is_shared, is_first in self._pools:
             is_free = ~taken[cells] if is_shared else slice(None)
             free = cells[is_free]
             if len(free) < size:

@@ -32,7 +32,7 @@ class Battlefield:
         self._from_enemy = self._paths.distance_field(np.array(enemies) - self._corner)
 
     def sites(self, count: int, farthest: float, dice: random.Random) -> list[Point]:
-        """Places that the friends can get to before the enemy: the roomier half of some that are drawn by lot."""
+        """Places that the friends can get to before the enemy: the roomier half of a random sample."""
         middle = np.argmin(((self._friends - self._friends.mean(axis=0)) ** 2).sum(axis=1))
         walk = self._paths.distance_field(self._friends[[middle]], limit=farthest)
         places = np.argwhere(walk + _HEAD_START < self._from_enemy).tolist()

@@ -9,7 +9,7 @@ from defilade.grid.moves import STRAIGHT, step_x, step_y
 from defilade.grid.relief import HEIGHT_GRAIN
 from defilade.maps.generators.noise import smooth_noise
 
-_HILL_GRAIN = 7
+_HILL_RADIUS = 7
 _FLOOR_SHARE = 10  # one cell in so many lies on a level valley floor
 _CLIMB = round(ON_FOOT.climb / HEIGHT_GRAIN)
 _BLOCKED, _UNREACHED, _BEYOND_CLIFF, _REACHED = range(4)
@@ -22,7 +22,7 @@ def draw_heights(
 
     `walkable` is the top left part of a map of `width` by `height`, and the rest is its mirror images.
     """
-    noise = smooth_noise(width, height, _HILL_GRAIN, random).astype(np.int64)
+    noise = smooth_noise(width, height, _HILL_RADIUS, random).astype(np.int64)
     # Adding its own reflection levels the ground at a mirror, where there would be a crease.
     if walkable.shape[1] < width:
         noise = noise + noise[:, ::-1]

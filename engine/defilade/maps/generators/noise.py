@@ -6,14 +6,14 @@ from numpy.typing import NDArray
 _BLURS = 3  # three box blurs are close to a Gaussian one
 
 
-def smooth_noise(width: int, height: int, grain: int, random: np.random.Generator) -> NDArray[np.int32]:
-    """Random hills that are about twice `grain` cells across."""
-    margin = _BLURS * (grain - 1)
+def smooth_noise(width: int, height: int, radius: int, random: np.random.Generator) -> NDArray[np.int32]:
+    """Random hills of about this `radius`, in cells."""
+    margin = _BLURS * (radius - 1)
     noise = random.integers(0, 256, (height + margin, width + margin), np.uint8).astype(np.int32)
     for _ in range(2 * _BLURS):
-        length = len(noise) - grain + 1
+        length = len(noise) - radius + 1
         blurred = noise[:length].copy(order="K")
-        for shift in range(1, grain):
+        for shift in range(1, radius):
             blurred += noise[shift : shift + length]
         noise = blurred.T
     return noise

@@ -28,7 +28,7 @@ from defilade.grid.angles import HEADINGS
 from defilade.grid.checks import Area, Point, as_area, as_cell, as_number
 from defilade.grid.moves import NOWHERE, STEPS
 from defilade.limits import MAX_SIGHT
-from defilade.scenario.blueprint import check_squad_name
+from defilade.scenario.blueprint import check_squad_name, components_of
 from defilade.scenario.letter_case import spelling
 from defilade.systems.outcome import DECLARED
 from defilade.systems.roster import lift_unit, put_unit, remove_unit
@@ -130,10 +130,10 @@ def _spawn(command: commands.Spawn, battle: "Battle") -> Unit:
     squad = roster.librarian.catalogue.squads.get(name)
     if squad is not None and state.columns.squads.team[squad] != team:
         raise DefiladeError(f"the squad {name!r} is not of the team {command.team!r}")
-    own, given = model.types[kind].components, command.components
+    given = command.components
     if not all(isinstance(each, str) and isinstance(fields, dict) for each, fields in given.items()):
         raise DefiladeError(f"components are tables of fields by class name, not {given!r}")
-    components = {each: own.get(each, {}) | given.get(each, {}) for each in own | given}
+    components = components_of(model.types[kind], given)
     battle.scenario.library.make_components(components)
     goal = None if command.goal is None else _cell(battle, command.goal)
     cell = free_cell_near(state, _cell(battle, command.at), kind)

@@ -1,10 +1,11 @@
 """A scenario in the form that battles start from: its Model, its squads and its schedule."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from defilade.ecs.components import EVERY_TEAM, NONE, TARGETINGS, UNCHOSEN, team_bit
 from defilade.ecs.model import Model, Objective
+from defilade.ecs.specs import UnitType
 from defilade.errors import DefiladeError
 from defilade.grid.angles import as_heading
 from defilade.grid.checks import Area
@@ -43,6 +44,12 @@ def check_squad_name(name: object, teams: Sequence[str]) -> None:
         raise DefiladeError(f"{name!r} could be the name of a team or a unit; call the squad something else")
 
 
+def components_of(unit_type: UnitType, given: Mapping[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """A type's components, with those `given` to a squad or a spawn laid over them field by field."""
+    own = unit_type.components
+    return {name: own.get(name, {}) | given.get(name, {}) for name in (*own, *given)}
+
+
 class Blueprint:
     def __init__(self, scenario: "Scenario") -> None:
         spec, places, teams = scenario.spec, scenario.places, list(scenario.spec.teams)
@@ -76,7 +83,7 @@ class Blueprint:
                 UNCHOSEN if squad.targeting is None else TARGETINGS[squad.targeting],
                 NONE if squad.facing is None else as_heading(squad.facing),
                 arguments,
-                scenario.components_of(squad),
+                components_of(spec.units[squad.unit], squad.components),
             )
             for (key, squad), count, arguments in zip(squads_of(spec), scenario.counts, scenario.arguments, strict=True)
         ]

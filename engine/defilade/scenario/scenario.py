@@ -15,7 +15,7 @@ from defilade.limits import MAX_CONTACTS, MAX_OWN_LAYERS, MAX_TEAM_CELLS, MAX_TH
 from defilade.mistakes import Key, Mistake, at
 from defilade.scenario.access import check_goals, check_threats
 from defilade.scenario.alliances import sides_of
-from defilade.scenario.blueprint import Blueprint, check_squad_name, squad_name
+from defilade.scenario.blueprint import Blueprint, check_squad_name, components_of, squad_name
 from defilade.scenario.budgets import parse_budgets
 from defilade.scenario.places import Marks, Places
 from defilade.scenario.schema import ScenarioSpec, Squad, squads_of, tileset_of
@@ -173,14 +173,9 @@ class Scenario:
             if marks["needs_goal"] and squad.goal is None:
                 raise DefiladeError(f"{squad.behaviour!r} needs the squad to have a goal = [x, y]")
         with at(*key, "components"):
-            self.library.make_components(self.components_of(squad))
+            self.library.make_components(components_of(self.spec.units[squad.unit], squad.components))
         with at(*key, "params"):
             return self.library.arguments(squad.behaviour, squad.params)
-
-    def components_of(self, squad: Squad) -> dict[str, dict[str, Any]]:
-        """Internal: the components of the type of `squad`, with the squad's own laid over them field by field."""
-        own = self.spec.units[squad.unit].components
-        return {name: own.get(name, {}) | squad.components.get(name, {}) for name in own | squad.components}
 
     def _check_the_rest(self) -> None:
         spec, teams = self.spec, list(self.spec.teams)

@@ -50,7 +50,6 @@ if TYPE_CHECKING:
     from defilade.simulation import Simulation
 
 Component = TypeVar("Component")
-Answer = TypeVar("Answer")
 
 
 def as_seed(seed: object) -> int:
@@ -294,10 +293,6 @@ class Battle(Controls):
     def set_added_processors(self, added: list[esper.Processor]) -> None:
         """Internal: replace the processors that a program has added by `added`."""
         self.world.set_processors([*self.systems.values(), *added])
-
-    def in_world(self, function: Callable[[], Answer]) -> Answer:
-        """Internal: call `function` with this battle as esper's current world."""
-        return self.world.call(function)
 
     def owner_of(self, entity: int) -> str:
         """Internal: what to call `entity` in an error."""

@@ -13,6 +13,7 @@ from defilade.battle.knowledge import keep_known
 from defilade.battle.steering import steer_slots
 from defilade.battle.units import add_squad, enlist, forget_unit, free_cell_near, require_room, set_stat, turn_all
 from defilade.behaviours.nodes import Tree
+from defilade.behaviours.roster import Group
 from defilade.behaviours.script import Behaviour
 from defilade.behaviours.stock.travel import travel_to
 from defilade.behaviours.tree import named
@@ -71,7 +72,7 @@ def _living(battle: "Battle", name: str) -> Unit:
     return unit
 
 
-def _members(battle: "Battle", who: commands.Group) -> list[tuple[int, int]]:
+def _members(battle: "Battle", who: Group) -> list[tuple[int, int]]:
     if who[0] == "unit":
         _living(battle, who[1])
     return battle.roster.living(who)

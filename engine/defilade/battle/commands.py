@@ -15,6 +15,7 @@ from msgspec import Meta
 
 from defilade.battle.parts import Parts
 from defilade.behaviours.nodes import OrderData, Tree
+from defilade.behaviours.roster import Group
 from defilade.ecs.frozen import Frozen
 from defilade.ecs.specs import Area, Point, Targeting
 from defilade.errors import DefiladeError
@@ -22,7 +23,6 @@ from defilade.grid.angles import FULL_CIRCLE
 from defilade.limits import MAX_TICKS
 from defilade.tactics.query import Query, QueryParts, parts_of, query_from
 
-Group = tuple[str, str]
 _BATCH = 256
 _LONGEST_LITERAL = 2**20
 _NOT_HERE = object()

@@ -118,7 +118,7 @@ class Minds:
     def dismiss(self, key: int) -> None:
         """End a unit's script where it is; its `finally` blocks run."""
         if (script := self.scripts.pop(key, None)) and not isinstance(script.function, Pilot):
-            self._roster.battle.in_world(script.stop)
+            self._roster.battle.world.call(script.stop)
 
     def code_of(self, order: Order | OrderData) -> OrderCode:
         target = order.target

@@ -40,7 +40,7 @@ class PluginSystem(OwnSystem):
         """Make a new instance, in the battle's world, where it may set handlers and create entities."""
         try:
             if isinstance(self._marked, type):
-                self.instance = battle.in_world(self._marked)
+                self.instance = battle.world.call(self._marked)
         except Exception as error:
             raise blame(f"system {self._marked.__name__}", error) from error
 

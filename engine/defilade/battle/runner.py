@@ -151,7 +151,7 @@ class Runner:
         state.has_mail = bool(roster.outbox)
         # A whole squad often sends itself one signal at once, and only the last data is kept.
         for (group, name), data in {(group, name): data for _, group, name, data in due}.items():
-            for key, slot in roster.living(group, is_sure=False):
+            for key, slot in roster.living(group, must_exist=False):
                 alerts.news[slot] |= SIGNAL
                 if name in named:
                     alerts.heard[slot] |= 1 << named.index(name)

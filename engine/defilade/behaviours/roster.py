@@ -142,12 +142,10 @@ class Roster:
             self._members[field, value] = list(zip(units["key"][slots].tolist(), slots.tolist(), strict=True))
         return self._members[field, value]
 
-    def living(self, group: Group | None = None, is_sure: bool = True) -> list[tuple[int, int]]:
-        """The key and slot of each living unit of a group, or of the battle. Unless `is_sure`, a unit may be gone."""
-        if group is None:
-            members = self.members()
-        elif group[0] == "unit":
-            key = self.key_named(group[1], is_sure)
+    def living(self, group: Group, must_exist: bool = True) -> list[tuple[int, int]]:
+        """The key and slot of each living unit of a group. `must_exist` is as for `key_named`."""
+        if group[0] == "unit":
+            key = self.key_named(group[1], must_exist)
             members = [] if (slot := self.slots.find(key)) is None else [(key, slot)]
         elif group[0] == "team":
             members = self.members("team", self.team_number(group[1]))
@@ -199,8 +197,8 @@ class Roster:
     def name_of(self, key: int) -> str:
         return _name_of(key, self._teams)
 
-    def key_named(self, name: str, is_sure: bool = True) -> int:
-        """Of a unit that is in the battle, living or dead; unless `is_sure`, it may be gone."""
+    def key_named(self, name: str, must_exist: bool = True) -> int:
+        """The key of a unit, living or dead. One that has been removed is an error if it `must_exist`."""
         if type(name) is str and (key := _key_of(name, self._teams)) in self.slots:
             return key
         team, teams = str(name).rpartition("-")[0], self.model.team_names
@@ -210,7 +208,7 @@ class Roster:
         if not 1 <= (key := _key_of(str(name), self._teams)) >> TEAM_BITS <= spawned:
             has = f"{team}-1 to {team}-{spawned}" if spawned else "no units yet"
             raise DefiladeError(f"unknown unit {name!r}; team {team!r} has {has}")
-        if is_sure:
+        if must_exist:
             self.slots[key]  # raises for one that is gone
         return key
 

@@ -174,9 +174,7 @@ class _Group:
     @property
     def units(self) -> list["Unit"]:
         """Its living units, in the order that they joined the battle."""
-        roster = self._roster
-        alive = roster.state.columns.health.alive
-        return [Unit(roster, key) for key, slot in roster.members(self._kind, self._number) if alive[slot]]
+        return [Unit(self._roster, key) for key, _ in self._roster.living(self.group)]
 
 
 def _hash_of(name: str) -> int:

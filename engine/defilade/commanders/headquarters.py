@@ -177,7 +177,7 @@ class Headquarters:
                 raise DefiladeError(f"expected a unit, a squad or the team, not {each!r}")
             owner, _, number = name.rpartition("-")
             if owner == team.name and number.isdecimal():
-                unit = Unit(self._roster, self._roster.key_named(name, is_sure=False))
+                unit = Unit(self._roster, self._roster.key_named(name, must_exist=False))
                 found += [unit] * unit.alive
                 continue
             groups: dict[str, Squad | Team] = {group.name: group for group in team.squads} | {team.name: team}

@@ -6,10 +6,11 @@ It changes the battle only by ordinary commands, so a replay of it needs none of
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from defilade.battle.commands import Assign, Command, GiveOrder, Group, Held
+from defilade.battle.commands import Assign, Command, GiveOrder, Held
 from defilade.behaviours import stock
 from defilade.behaviours.nodes import OrderData, Tree
 from defilade.behaviours.orders import wait
+from defilade.behaviours.roster import Group
 from defilade.behaviours.views import Unit
 from defilade.ecs.components import ATTACK, NOBODY, NONE
 from defilade.grid.moves import NOWHERE

@@ -161,7 +161,7 @@ class Simulation(Controls):
         Going back to a tick runs the battle again to its end. That drops the commands given since, but never those
         given before tick 1. Views of units, squads and teams stay valid.
         """
-        battle = self._unless_running()
+        battle = self._idle_battle()
         if not isinstance(point, Snapshot):
             self._restore_tick(_whole(point, "tick", battle.tick - battle.state.in_tick))
             return
@@ -174,7 +174,7 @@ class Simulation(Controls):
 
     def reset(self, seed: int | None = None) -> None:
         """Start again at tick 0, with no commands, from `seed`; by default, the seed that it first had."""
-        self._unless_running().start(self.battle.first_seed if seed is None else seed)
+        self._idle_battle().start(self.battle.first_seed if seed is None else seed)
 
     def fork(
         self, seed: int | None = None, *, known_to: str | None = None, assume: str | Behaviour | Tree = "assault"
@@ -219,12 +219,8 @@ class Simulation(Controls):
         return situation_of(self.battle)
 
     def _hold(self, battle: Battle) -> Battle:
-        self.battle, self.roster, self.scenario, battle.owner = (
-            battle,
-            battle.roster,
-            battle.scenario,
-            weakref.ref(self),
-        )
+        self.battle, self.roster, self.scenario = battle, battle.roster, battle.scenario
+        battle.owner = weakref.ref(self)
         return battle
 
     @classmethod
@@ -233,7 +229,8 @@ class Simulation(Controls):
         snapshots.put(sim._hold(battle or Battle(snapshot.scenario)), snapshot)
         return sim
 
-    def _unless_running(self) -> Battle:
+    def _idle_battle(self) -> Battle:
+        """Raises while a tick is running, but not after one that an error cut short."""
         if self.battle.state.runner is not None:
             require_whole(self.battle)
         return self.battle

@@ -105,7 +105,7 @@ class ProcessClock(event.Listener):  # type: ignore[misc]
             self.on_start(None)
 
     def check(self) -> None:
-        """It needs no help."""
+        """Nothing to do: `faulthandler` keeps the time."""
 
     def on_start(self, _: object) -> None:
         """Stop the clock, as compiling starts."""

@@ -33,7 +33,7 @@ class Guard(Protocol):
 
 @dataclass(frozen=True)
 class Job:
-    """A batch of one series. That travels as a pickle, because unpickling it may run its `scripts`."""
+    """A batch of one series. That travels as a pickle: unpickling may run its `scripts`, so it too is timed."""
 
     series: Series | bytes
     scripts: tuple[str, ...]

@@ -73,7 +73,7 @@ def run_many(
         nonlocal done
         for seed, outcome in report.outcomes.items():
             try:
-                results[own][seed] = _face(outcome, own, seed) if isinstance(outcome, Failure) else outcome
+                results[own][seed] = _raise_or_retry(outcome, own, seed) if isinstance(outcome, Failure) else outcome
             except Exception as error:
                 place = f", number {series.index(own)} of the list," * (len(series) > 1)
                 error.add_note(f"run_many was fighting {own.scenario.name}{place} with seed {seed}")
@@ -86,7 +86,7 @@ def run_many(
     return [results[each][seed] for each in series for seed in wanted]
 
 
-def _face(failure: Failure, series: ScenarioSeries, seed: int) -> Any:
+def _raise_or_retry(failure: Failure, series: ScenarioSeries, seed: int) -> Any:
     """Raise a battle's error. One from another process is fought again here, to have its cause and traceback."""
     if failure.is_fatal:
         raise DefiladeError(f"a battle could not be fought: {failure.words}")
@@ -127,7 +127,7 @@ def _is_list(given: object) -> bool:
 
 
 def _at_most(most: int, name: str, given: Any) -> list[Any]:
-    """It may never end."""
+    """`given` as a list. It may be an endless iterator, so no more than one too many are taken."""
     is_too_long = given[most:] if isinstance(given, range) else isinstance(given, Sized) and len(given) > most
     if is_too_long or len(values := list(itertools.islice(given, most + 1))) > most:
         raise DefiladeError(f"there are too many {name}: one call can fight {MAX_BATTLES:,} battles")

@@ -81,7 +81,7 @@ class Battle(Controls):
         self.scenario, self.blueprint = scenario, scenario.blueprint
         self._systems = list(dict.fromkeys(scenario.library.systems.values()))
         self.state = State(self.blueprint.model) if state is None else state
-        self.roster = Roster(self.state, Librarian(self.state, _NOTHING), self)
+        self.roster = Roster(self.state, Librarian(self.state, _EMPTY_CATALOGUE), self)
         self.minds, self.staff, self.advance = Minds(self.roster), Staff(self.roster), entry_to(self.state)
         self.plugins: list[PluginSystem] = make_plugins(self._systems) if self._systems else []
         self.watched: dict[Group, Frozen] = {}  # boards that were handed out between ticks, as they last were
@@ -161,7 +161,7 @@ class Battle(Controls):
     def start(self, seed: int, agents: TakeOver | None = None, looks: bool = True) -> None:
         """Internal: become the scenario at tick 0, from `seed`. Processors and handlers that a program added stay.
 
-        `agents` is then its first command. Unless it `looks`, nobody has seen anything yet.
+        `agents` is then its first command. If not `looks`, sight is not worked out before the first tick.
         """
         roster, seed = self.roster, as_seed(seed)
         steered = [] if agents is None else [roster.team_number(name) for name in agents.teams]
@@ -237,7 +237,7 @@ class Battle(Controls):
         self.roster.forget_layers()
 
     def change_terrain(self, edits: list[Edit], with_waiting: bool) -> None:
-        """Internal: make `edits` now, and `with_waiting`, the changes that are due too."""
+        """Internal: make `edits` now. If `with_waiting`, make the changes that are due too."""
         made = change_terrain(self.state, edits, with_waiting)
         if made and isinstance(terrain := vars(self).get("terrain"), BattleTerrain):
             terrain.show(made)
@@ -283,7 +283,7 @@ class Battle(Controls):
 
     @property
     def needs_world(self) -> bool:
-        """For a whole tick."""
+        """Whether all of the next tick must run with this battle as esper's current world."""
         return bool(self.plugins or self.world.doomed) or self.has_added_processors
 
     def added_processors(self) -> list[esper.Processor]:
@@ -300,7 +300,7 @@ class Battle(Controls):
         return f"entity {entity}" if unit is None else str(unit.name)
 
     def check_components(self) -> None:
-        """Refuse a component that is not data now, and not at the battle's end. Each is looked at in its turn."""
+        """Refuse a component that is not data, before a hash or a replay meets it. A call checks one of each class."""
         for kind, owners in self.world.owners.items() if self.has_world else ():
             if kind not in BUILT_IN and owners:
                 entity = list(owners)[self.tick // CHECK_COMPONENTS_EVERY % len(owners)]
@@ -338,5 +338,5 @@ class Battle(Controls):
             watch_boards(self, [owner])
 
 
-_NOTHING = Catalogue()
-_NOTHING.is_shared = True
+_EMPTY_CATALOGUE = Catalogue()  # a blank battle's; being shared, it is copied before anything is added
+_EMPTY_CATALOGUE.is_shared = True

@@ -42,18 +42,19 @@ if TYPE_CHECKING:
 
 _MOST = {"speed": 100, "sight": MAX_SIGHT, "accuracy": 1, "damage": 1e9}
 _LEAST_HEALTH = 1e-6
-_DOERS: dict[type, Callable[[Any, "Battle"], Any]] = {}
+_HANDLERS: dict[type, Callable[[Any, "Battle"], Any]] = {}
 
 
 def carry_out(command: commands.Command, battle: "Battle") -> Any:
-    doer = _DOERS.get(type(command))
-    if doer is None:
+    handle = _HANDLERS.get(type(command))
+    if handle is None:
         raise DefiladeError(f"{command!r} is not a command")
-    return doer(command, battle)
+    return handle(command, battle)
 
 
-def _does(function: Callable[[Any, "Battle"], Any]) -> Callable[[Any, "Battle"], Any]:
-    _DOERS[function.__annotations__["command"]] = function
+def _handler(function: Callable[[Any, "Battle"], Any]) -> Callable[[Any, "Battle"], Any]:
+    """Register a function for the class that its `command` is annotated with."""
+    _HANDLERS[function.__annotations__["command"]] = function
     return function
 
 
@@ -78,18 +79,18 @@ def _members(battle: "Battle", who: Group) -> list[tuple[int, int]]:
     return battle.roster.living(who)
 
 
-@_does
+@_handler
 def _set_tile(command: commands.SetTile, battle: "Battle") -> None:
     put_off(battle.state, _area(battle, command.area), battle.state.model.terrain.tileset.number(command.tile))
 
 
-@_does
+@_handler
 def _edit_terrain(command: commands.EditTerrain, battle: "Battle") -> None:
     edits = [(_area(battle, area), battle.state.model.terrain.tileset.number(tile)) for area, tile in command.edits]
     battle.change_terrain(edits, with_waiting=False)
 
 
-@_does
+@_handler
 def _add_threat(command: commands.AddThreat, battle: "Battle") -> int:
     state, roster = battle.state, battle.roster
     try:
@@ -104,7 +105,7 @@ def _add_threat(command: commands.AddThreat, battle: "Battle") -> int:
     return state.next_entity - 1
 
 
-@_does
+@_handler
 def _remove_threat(command: commands.RemoveThreat, battle: "Battle") -> None:
     state, threats = battle.state, battle.state.in_use("threats")
     for slot in np.flatnonzero(threats["entity"] == command.entity) if command.entity else ():
@@ -115,7 +116,7 @@ def _remove_threat(command: commands.RemoveThreat, battle: "Battle") -> None:
                 battle.world.discard(command.entity)
 
 
-@_does
+@_handler
 def _spawn(command: commands.Spawn, battle: "Battle") -> Unit:
     state, roster, model = battle.state, battle.roster, battle.state.model
     unit_type, team = spelling(command.unit_type, model.type_names), roster.team_number(command.team)
@@ -149,7 +150,7 @@ def _spawn(command: commands.Spawn, battle: "Battle") -> Unit:
     return unit
 
 
-@_does
+@_handler
 def _remove(command: commands.Remove, battle: "Battle") -> None:
     unit, state = battle.unit(command.unit), battle.state
     battle.minds.dismiss(unit.key)
@@ -158,14 +159,14 @@ def _remove(command: commands.Remove, battle: "Battle") -> None:
     forget_unit(battle, slot)
 
 
-@_does
+@_handler
 def _move(command: commands.Move, battle: "Battle") -> None:
     state, slot, cell = battle.state, _living(battle, command.unit).slot, _cell(battle, command.to)
     lift_unit(state.attached(), slot)
     put_unit(state, slot, free_cell_near(state, cell, state.columns.identity.kind[slot]), 0.0)
 
 
-@_does
+@_handler
 def _revive(command: commands.Revive, battle: "Battle") -> None:
     state, unit = battle.state, battle.unit(command.unit)
     if unit.alive:
@@ -177,7 +178,7 @@ def _revive(command: commands.Revive, battle: "Battle") -> None:
     battle.minds.restart(unit)
 
 
-@_does
+@_handler
 def _modify(command: commands.Modify, battle: "Battle") -> None:
     if not command.stats:
         raise DefiladeError(f"give at least one of {', '.join(STAT_NAMES)}")
@@ -195,7 +196,7 @@ def _modify(command: commands.Modify, battle: "Battle") -> None:
             set_stat(battle.state, slot, name, value, command.ticks)
 
 
-@_does
+@_handler
 def _reveal(command: commands.Reveal, battle: "Battle") -> None:
     state, model, team = battle.state, battle.state.model, battle.roster.team_number(command.to)
     members = _members(battle, command.who)
@@ -211,7 +212,7 @@ def _strike(state: State, slot: int, damage: float, source_slot: int, source: in
     strike(state, slot, damage, BY_PLUGIN, source_slot, source)
 
 
-@_does
+@_handler
 def _hurt(command: commands.Hurt, battle: "Battle") -> None:
     state, unit, damage = battle.state, battle.unit(command.unit), as_number(command.damage, "damage")
     source = None if command.by is None else battle.unit(command.by)
@@ -224,7 +225,7 @@ def _hurt(command: commands.Hurt, battle: "Battle") -> None:
             state.columns.teams.damage_dealt[state.columns.identity.team[source.slot]] += damage
 
 
-@_does
+@_handler
 def _heal(command: commands.Heal, battle: "Battle") -> None:
     heal(battle, battle.unit(command.unit).slot, as_number(command.health, "health"))
 
@@ -238,7 +239,7 @@ def heal(battle: "Battle", slot: int, health: float) -> None:
     points[slot] = min(points[slot] + health, full)
 
 
-@_does
+@_handler
 def _set_condition(command: commands.SetCondition, battle: "Battle") -> None:
     unit, columns = _living(battle, command.unit), battle.state.columns
     health = as_number(unit.health if command.health is None else command.health, "health")
@@ -249,12 +250,12 @@ def _set_condition(command: commands.SetCondition, battle: "Battle") -> None:
         turn_all(battle.state, [unit], HEADINGS[STEPS.index(command.facing)])
 
 
-@_does
+@_handler
 def _give_order(command: commands.GiveOrder, battle: "Battle") -> None:
     battle.minds.order(_members(battle, command.who), command.order)
 
 
-@_does
+@_handler
 def _order_move(command: commands.OrderMove, battle: "Battle") -> None:
     battle.minds.assign([_living(battle, command.unit)], "move", named("move", travel_to(command.to)), {})
 
@@ -284,7 +285,7 @@ def behaviour_of(command: commands.Assign, battle: "Battle", has_goal: bool) -> 
     return function, params
 
 
-@_does
+@_handler
 def _assign(command: commands.Assign, battle: "Battle") -> None:
     state, members = battle.state, _members(battle, command.who)
     slots = [slot for _, slot in members]
@@ -299,7 +300,7 @@ def _assign(command: commands.Assign, battle: "Battle") -> None:
         raise
 
 
-@_does
+@_handler
 def _signal(command: commands.Signal, battle: "Battle") -> None:
     roster, (kind, name) = battle.roster, command.who
     {"team": roster.team_number, "squad": roster.squad_number}.get(kind, roster.key_named)(name)
@@ -308,7 +309,7 @@ def _signal(command: commands.Signal, battle: "Battle") -> None:
     battle.state.has_mail = True
 
 
-@_does
+@_handler
 def _end(command: commands.End, battle: "Battle") -> None:
     state = battle.state
     winner = NOBODY if command.winner is None else battle.roster.team_number(command.winner)
@@ -318,7 +319,7 @@ def _end(command: commands.End, battle: "Battle") -> None:
         state.reason, state.winner, state.decided_at, battle.reason = DECLARED, winner, state.tick, command.reason
 
 
-@_does
+@_handler
 def _write_board(command: commands.WriteBoard, battle: "Battle") -> None:
     board = battle.roster.board(command.owner)
     try:
@@ -330,23 +331,23 @@ def _write_board(command: commands.WriteBoard, battle: "Battle") -> None:
         raise DefiladeError(f"a blackboard cannot be written: {error}") from None
 
 
-@_does
+@_handler
 def _reseed(command: commands.Reseed, battle: "Battle") -> None:
     battle.set_seed(command.seed)
     for owner, generator in battle.roster.generators.items():
         generator.seed(battle.roster.random_seed(owner))
 
 
-@_does
+@_handler
 def _keep_known(command: commands.KeepKnown, battle: "Battle") -> None:
     keep_known(battle, battle.roster.team_number(command.team))
 
 
-@_does
+@_handler
 def _take_over(command: commands.TakeOver, battle: "Battle") -> None:
     raise DefiladeError("agents can take over only as a battle starts")
 
 
-@_does
+@_handler
 def _steer(command: commands.Steer, battle: "Battle") -> None:
     steer_slots(battle.roster, command.verbs, command.targets, command.ticks)

@@ -59,7 +59,7 @@ class Minds:
                 assert not isinstance(behaviour, Tree)
                 script = self.scripts[unit.key] = Running(unit, name, behaviour, params)
                 script.generator = each
-                roster.battle.world  # noqa: B018  scripts run in it, and the first tick is the busiest
+                roster.battle.world  # noqa: B018  build it now: scripts need it, and the first tick is the busiest
 
     def _hand_to(self, pilot: Pilot, units: Sequence[Unit], name: str) -> None:
         for unit in units:
@@ -71,7 +71,7 @@ class Minds:
         self.may_have_pilots = True
 
     def call_pilots(self) -> None:
-        """Between ticks, let each that is due steer its units, a team at a time."""
+        """Between ticks, let each Pilot that is due steer its units, a team at a time."""
         crews: dict[tuple[int, Pilot], list[int]] = {}
         for key, script in sorted(self.scripts.items()):
             if isinstance(script.function, Pilot):
@@ -92,10 +92,10 @@ class Minds:
         made, trees = list[Script | Tree](), dict[object, Tree]()
         for unit in units:
             slot, identity = unit.slot, columns.identity
-            kind = identity.squad[slot], identity.kind[slot], identity.goal[slot], columns.weapon.usual_targeting[slot]
-            made.append(each := trees.get(kind) or begin(unit, name, behaviour, copy()))
+            key = identity.squad[slot], identity.kind[slot], identity.goal[slot], columns.weapon.usual_targeting[slot]
+            made.append(each := trees.get(key) or begin(unit, name, behaviour, copy()))
             if is_per_type and isinstance(each, Tree):
-                trees[kind] = each
+                trees[key] = each
         return made
 
     def order(self, members: Sequence[tuple[int, int]], order: OrderData) -> None:

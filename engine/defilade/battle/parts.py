@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 
 class Parts:
+    """Stores a battle's boards, roster, terrain and Simulation by name, so that they are looked up and not copied."""
+
     def __init__(self, battle: "Battle") -> None:
         self._battle = battle
 

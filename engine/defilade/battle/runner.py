@@ -20,7 +20,7 @@ from defilade.systems.loop import NO_ORDER
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
 
-_OPENING = -1  # as the last phase to run: begin the tick, and run none
+_NO_PHASE = -1  # as the last phase to run: begin the tick, and run none
 _UNIT_TICKS_AT_ONCE = 200_000  # so that Ctrl-C is heard in about a tenth of a second
 CHECK_COMPONENTS_EVERY = 16
 
@@ -34,7 +34,7 @@ class Runner:
         self._battle, self._state, self._advance = battle, battle.state, battle.advance
 
     def run(self, ticks: int, with_result: bool = True) -> None:
-        """Stops early after a tick that decides the battle, unless it is not to have a result."""
+        """If `with_result`, it stops after the tick that decides the battle, and makes the Result."""
         battle, state, librarian = self._battle, self._state, self._battle.roster.librarian
         if state.runner is not None or state.phase != BETWEEN_TICKS:
             require_whole(battle)
@@ -107,7 +107,7 @@ class Runner:
         battle, world = self._battle, self._battle.world
         through_esper = battle.has_added_processors
         if world.doomed or through_esper:
-            self.run_to(_OPENING)
+            self.run_to(_NO_PHASE)
             for entity in list(world.doomed):
                 esper.delete_entity(entity, immediate=True)
             world.doomed.clear()

@@ -15,7 +15,7 @@ from defilade.errors import DefiladeError
 from defilade.tactics.plan_tables import PlanTables, tables_of_query, write_plans
 from defilade.tactics.query import Query
 
-MOST_SIGNALS = 63  # that trees name
+MOST_SIGNALS = 63  # that trees can name, as each has a bit of an int64
 _ROWS_BEFORE_TIDYING = 256
 _COUNTS = ("plan_count", "term_count", "point_count", "node_count", "most_spots", "most_terms", "takes_turns")
 
@@ -162,7 +162,7 @@ class Librarian:
         return signals.index(name)
 
     def _list_plans(self, tables: PlanTables) -> None:
-        """Those that were last written."""
+        """Add to the catalogue the queries of `tables`, which have just been written to the state."""
         catalogue = self.catalogue
         for query, plan in tables.firsts.items():
             catalogue.plans.setdefault(query, len(catalogue.queries) + plan)

@@ -121,7 +121,7 @@ def _arbitrate(unit: Unit, actions: list[Action], choose: Callable[[int, set[int
                 following = _next_order(script, EVENTS[its_own])
             else:
                 if not passed_on.resumed:
-                    passed_on = Order(*passed_on[:11], True, *passed_on[12:])
+                    passed_on = Order(*passed_on[:11], True, *passed_on[12:])  # sets `resumed`, faster than _replace
                 outcome = int((yield passed_on))
                 continue
             if following is None:

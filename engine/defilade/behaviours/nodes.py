@@ -41,7 +41,10 @@ class OrderData(Struct, frozen=True):
     def of(cls, order: Order) -> "OrderData":
         if type(order) is not Order or order.kind == TREE:
             raise DefiladeError(f"{order!r} is not an order, such as move((3, 4))")
-        return cls(order.kind, None if order.goal is None else as_place(order.goal), *order[2:9], *order[14:])
+        return cls(
+            order.kind, None if order.goal is None else as_place(order.goal), order.reach, order.target, order.query,
+            order.think_every, order.until, order.ticks, order.targeting, order.weapon, order.sneak, order.together,
+        )  # fmt: skip
 
 
 class Tree(Struct, frozen=True, cache_hash=True):

@@ -64,10 +64,10 @@ class Order(NamedTuple):
 
     kind: int
     goal: Goal | None
-    reach: int
+    reach: int  # `within`, squared; for FACE, the heading plus 1
     target: int  # a unit's key, TARGET's value or NOBODY
     query: Query | None
-    think_every: int
+    think_every: int  # ticks; for MARCH, the formation's pattern
     until: int
     ticks: int
     targeting: int

@@ -70,7 +70,7 @@ def name_of(function: Behaviour) -> str:
     return str(getattr(function, "__name__", "behaviour"))
 
 
-def _place(frames: list[tuple[FrameType, int]]) -> str:
+def _location(frames: list[tuple[FrameType, int]]) -> str:
     """The innermost line that is the user's, or failing that the innermost of all."""
     if not frames:
         return ""
@@ -83,7 +83,7 @@ def _place(frames: list[tuple[FrameType, int]]) -> str:
 def blame(who: str, error: BaseException) -> ScriptError:
     """An exception from a user's code, with the line of theirs that it came through."""
     problem = str(error) if isinstance(error, DefiladeError) else f"{type(error).__name__}: {error}"
-    return ScriptError(f"{who}{_place(list(traceback.walk_tb(error.__traceback__)))}: {problem}")
+    return ScriptError(f"{who}{_location(list(traceback.walk_tb(error.__traceback__)))}: {problem}")
 
 
 def not_an_order(yielded: object) -> str:
@@ -144,7 +144,7 @@ class Running:
     def fault(self, problem: str) -> ScriptError:
         """An error about the order that the script has just yielded."""
         frames = [(each.gi_frame, each.gi_frame.f_lineno) for each in self._generators() if each.gi_frame]
-        return ScriptError(f"{self._who()}{_place(frames)}: {problem}")
+        return ScriptError(f"{self._who()}{_location(frames)}: {problem}")
 
     def variables(self) -> list[dict[str, Any]]:
         """The local variables of each of its generators. Those of enclosing functions count as globals."""

@@ -137,8 +137,8 @@ class Tactics:
         if (tick := self._state.tick + int(ticks)) > MAX_TICKS:
             raise DefiladeError(f"a Tactics can last {MAX_TICKS:,} ticks; make a new one")
         ours, theirs = self._roll(friends, "friends"), self._roll(enemies, "enemies")
-        shown = _among(revealed, theirs)
-        state = self._on_its_terrain()
+        shown = _revealed_ids(revealed, theirs)
+        state = self._follow_terrain()
         state.tick = tick
         self._friends.enrol(state, ours)
         self._enemies.enrol(state, theirs)
@@ -295,11 +295,11 @@ class Tactics:
     def _ready(self) -> State:
         """The state, with all that has happened since the last update worked in."""
         if self._is_stale or self._version != self._terrain.version or self._thread != threading.get_ident():
-            self._on_its_terrain()
+            self._follow_terrain()
             self._refresh(is_new_frame=False)
         return self._state
 
-    def _on_its_terrain(self) -> State:
+    def _follow_terrain(self) -> State:
         state, terrain = self._state.attached(), self._terrain
         if self._version != terrain.version:
             tiles, areas = state.tiles.reshape(terrain.shape), terrain.changes_since(self._version)
@@ -322,7 +322,7 @@ class Tactics:
         self._thread, self._is_stale = threading.get_ident(), False
 
 
-def _among(revealed: Any, enemies: Roll) -> set[Any]:
+def _revealed_ids(revealed: Any, enemies: Roll) -> set[Any]:
     """The ids of the living among those revealed."""
     try:
         ids = {revealed} if isinstance(revealed, str) else set(revealed)

@@ -84,7 +84,10 @@ class Scenario:
         self.system_names = [*PHASES, *plugins, *(plan.label for plan in self.commanders.values())]
         with at("budgets"):
             self.budgets = parse_budgets(spec.budgets, self.system_names)  # in microseconds
-        self._check_the_rest()
+        self._check_type_components()
+        self._check_changes_and_objectives()
+        self._check_threats()
+        self._check_entities()
         self.arguments = [self._check_squad(key, squad) for key, squad in squads_of(spec)]
         self._check_names()
         self.spawn(None)
@@ -177,12 +180,14 @@ class Scenario:
         with at(*key, "params"):
             return self.library.arguments(squad.behaviour, squad.params)
 
-    def _check_the_rest(self) -> None:
-        spec, teams = self.spec, list(self.spec.teams)
-        for name, unit_type in spec.units.items():
+    def _check_type_components(self) -> None:
+        for name, unit_type in self.spec.units.items():
             with at("units", name, "components"):
                 for component in unit_type.components.keys() - self.library.components:
                     raise Mistake((component,), unknown("component", component, self.library.components))
+
+    def _check_changes_and_objectives(self) -> None:
+        spec, teams = self.spec, list(self.spec.teams)
         for section in ("changes", "objectives"):
             for number, entry in enumerate(getattr(spec, section)):
                 with at(section, number, "area"):
@@ -192,7 +197,9 @@ class Scenario:
         for number, change in enumerate(spec.changes):
             with at("changes", number, "to"):
                 self.terrain.tileset.number(change.to)
-        threats = 0
+
+    def _check_threats(self) -> None:
+        spec, teams, threats = self.spec, list(self.spec.teams), 0
         for number, threat in enumerate(spec.threats):
             with at("threats", number):
                 threat.check(teams)
@@ -201,6 +208,8 @@ class Scenario:
         check_threats(spec, self.places)
         if threats > MAX_THREATS:
             raise Mistake(("threats",), f"{threats:,} threats are too many; the limit is {MAX_THREATS:,}")
-        for number, components in enumerate(spec.entities):
+
+    def _check_entities(self) -> None:
+        for number, components in enumerate(self.spec.entities):
             with at("entities", number):
                 self.library.make_components(components)

@@ -66,7 +66,7 @@ class Library:
         self.systems: dict[str, Any] = {}
         self.layers: dict[str, Any] = {}
         self._unmarked: set[str] = set()
-        shelves: dict[str, dict[str, Any]] = {
+        registries: dict[str, dict[str, Any]] = {
             "behaviour": self.behaviours,
             "commander": self.commanders,
             "component": self.components,
@@ -76,7 +76,7 @@ class Library:
         owners: dict[tuple[str, str], str] = {}
         modules = self.modules = dict[str, ModuleType]()
         for value in using:
-            kinds = [kind for kind in shelves if getattr(value, f"defilade_{kind}", None) and callable(value)]
+            kinds = [kind for kind in registries if getattr(value, f"defilade_{kind}", None) and callable(value)]
             if not kinds:
                 raise DefiladeError(
                     f"using={value!r}: mark it with @dl.behaviour, @dl.component, @dl.system or @dl.team_layer, "
@@ -84,20 +84,20 @@ class Library:
                 )
             if (kinds[0], value.__name__) in owners:
                 raise DefiladeError(f"using= has two of the {kinds[0]} {value.__name__!r}")
-            shelves[kinds[0]][value.__name__], owners[kinds[0], value.__name__] = value, "using="
+            registries[kinds[0]][value.__name__], owners[kinds[0], value.__name__] = value, "using="
         for file, source in sources.items():
-            known = [each for shelf in shelves.values() for each in shelf.values()]
+            known = [each for registry in registries.values() for each in registry.values()]
             modules[Path(file).stem] = module = _run_file(file, source, modules)
             for name, value in vars(module).items():
                 if any(value is each for each in known):  # imported, not defined here
                     continue
                 if inspect.isgeneratorfunction(value):
                     self._unmarked.add(name)
-                for kind, shelf in shelves.items():
+                for kind, registry in registries.items():
                     if getattr(value, f"defilade_{kind}", None) and callable(value):
                         if (kind, name) in owners:
                             raise DefiladeError(f"the {kind} {name!r} is in both {owners[kind, name]} and {file}")
-                        shelf[name], owners[kind, name] = value, file
+                        registry[name], owners[kind, name] = value, file
 
     def behaviour(self, name: str) -> Behaviour:
         name = spelling(name, self.behaviours)

@@ -7,7 +7,7 @@ from defilade.commanders.stock.portfolio import PRIORS, Plan
 
 
 def most_plans(trials: float) -> int:
-    """That a contest can compare in so many trials."""
+    """The most plans that a contest can compare in so many trials."""
     plans = 1
     while (plans + 1) * ((plans + 1).bit_length() - 1) <= trials:
         plans += 1
@@ -16,7 +16,7 @@ def most_plans(trials: float) -> int:
 
 @dataclass
 class Contest:
-    """Each round tries the plans that are left on the same dice. The better half go on, to twice the trials each.
+    """Each round tries the plans that are left on the same seeds. The better half go on, to twice the trials each.
 
     It is plain data, so that a commander can keep it in its memory and carry it on over many ticks.
     """
@@ -32,12 +32,12 @@ class Contest:
         if not self.waiting and len(self.left) != 1:
             self.left = sorted(self.left, key=self.score, reverse=True)[: len(self.left) // 2] or self.plans
             first = self.first_seed + len(self.gains.get(self.left[0], ()))
-            dice = len(self.plans) // len(self.left) if len(self.left) > 1 else 0
-            self.waiting = [(plan, first + die) for die in range(dice) for plan in self.left]
+            seeds = len(self.plans) // len(self.left) if len(self.left) > 1 else 0
+            self.waiting = [(plan, first + offset) for offset in range(seeds) for plan in self.left]
         return self.waiting[0] if self.waiting else None
 
     def report(self, gain: float) -> None:
-        """Of the trial that `next_trial` gave."""
+        """Record the gain of the trial that `next_trial` gave."""
         self.gains.setdefault(self.waiting.pop(0)[0], []).append(gain)
 
     def score(self, plan: Plan) -> float:

@@ -26,16 +26,16 @@ _WALK_OF_TEAM, _WALK_OF_PART = 20, 8  # the furthest to a site
 @dataclass
 class _Thoughts:
     bank: float  # ticks of forecast that it may run
-    origin: Point | None  # that it expects the enemy from, until it meets one or tires of waiting
-    paid_at: int = 0
+    origin: Point | None  # where it expects the enemy from, until it meets one or tires of waiting
+    paid_at: int = 0  # the tick up to which its budget has been added to the bank
     health: dict[str, float] = field(default_factory=dict)  # of all who were known at the last call
     hit_at: int = -_LULL
     waits_until: int | None = None  # when the plans of this lull run out
     has_given_up: bool = False  # on an enemy that does not come
-    turn: int = 0  # the whole team's, and then each part's
+    turn: int = 0  # whose contest is next: 0 is the whole team, and then come its parts
     postings: Postings = field(default_factory=Postings)
     contest: Contest | None = None
-    names: list[str] = field(default_factory=list)  # of the units that it is for
+    names: list[str] = field(default_factory=list)  # of the units that the contest is for
 
 
 def _first_thoughts(hq: Headquarters, budget: float, anticipate: bool) -> _Thoughts:
@@ -44,7 +44,7 @@ def _first_thoughts(hq: Headquarters, budget: float, anticipate: bool) -> _Thoug
 
 
 def _take_stock(hq: Headquarters, thoughts: _Thoughts, tally: Tally) -> None:
-    """A hit outdates all that is being weighed. The first sight of the enemy, or a wait in vain, ends the guessing."""
+    """A hit cancels the contest. Seeing an enemy, or waiting too long, ends the guess at where it will come from."""
     health = {unit.name: unit.health for unit in hq.team.units}
     health |= {name: enemy.health for name, enemy in tally.enemies.items()}
     if any(points < thoughts.health.get(name, 0) for name, points in health.items()):
@@ -60,7 +60,7 @@ def _take_stock(hq: Headquarters, thoughts: _Thoughts, tally: Tally) -> None:
 
 
 def _open_contest(hq: Headquarters, thoughts: _Thoughts, engagement: Engagement, plan_count: int) -> None:
-    """For whoever is next, unless all have had their turn."""
+    """Start comparing plans for the whole team, or for its next part. Does nothing once all have had their turn."""
     parts = [engagement.units, *parts_of(engagement.units, engagement.enemies)]
     if thoughts.turn >= len(parts):
         return
@@ -79,7 +79,7 @@ def _open_contest(hq: Headquarters, thoughts: _Thoughts, engagement: Engagement,
 
 
 def _run_trials(hq: Headquarters, thoughts: _Thoughts, contest: Contest, trials: Trials, most_ticks: float) -> None:
-    """The contest's next ones. If that ends it, the winner is given."""
+    """Run the contest's next trials, for about `most_ticks`. If that ends it, give its units the winning plan."""
     part = [unit for unit in hq.team.units if unit.name in thoughts.names]
     while (trial := contest.next_trial()) and trials.ticks_run < most_ticks:
         plan, seed = trial

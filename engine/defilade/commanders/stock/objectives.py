@@ -14,12 +14,12 @@ from defilade.errors import DefiladeError
 from defilade.paths.pathfinder import Pathfinder
 from defilade.tactics import GOAL
 
-_ENEMY_REACH = 12  # cells of walking, at which an enemy has half its influence
+_HALF_INFLUENCE = 12  # cells of walking, at which an enemy has half its influence
 _RAID = 0.15  # the share of the team's own strength that any objective must expect to meet
 _HELD = 3  # times likelier that unseen enemies are where they score
 _DEFENDING, _ATTACKING = 0.8, 1.2  # what the threat counts for
 _BEHIND = 3  # what denying a point counts for, while the enemy scores faster
-_LOSS = 0.3  # the price of the whole team, as a share of all the points a tick
+_LOSS = 0.3  # the cost of the whole team, as a share of all the points a tick
 _TOGETHER = 25  # ticks; a squad that comes later than this is no help to one before it
 
 
@@ -69,7 +69,7 @@ def _prizes(hq: Headquarters, objectives: list[Objective], walks: list[F64], own
     for objective, walk, sign, share in zip(objectives, walks, signs, shares, strict=True):
         threat = tally.unseen * share / math.fsum(shares)
         for enemy in tally.enemies.values():
-            way = float(walk[enemy.position[::-1]]) / _ENEMY_REACH
+            way = float(walk[enemy.position[::-1]]) / _HALF_INFLUENCE
             threat += strength(enemy) / (1 + way * way * way * way)
         denied = threat / (threat + 0.1 * own) * (_BEHIND if is_behind and sign < 0 else 1)
         threat *= _DEFENDING if sign > 0 else _ATTACKING
@@ -83,7 +83,7 @@ def _chance(friends: float, threat: float) -> float:
 
 
 def _worth(posts: list[int], forces: list[_Force], prizes: list[_Prize], horizon: float) -> float:
-    """The points a tick to be expected, less the price of the squads that would be lost."""
+    """The points a tick to be expected, less the cost of the squads that would be lost."""
     total = at_risk = 0.0
     for post in sorted(set(posts)):
         prize, present, earlier = prizes[post], 0.0, 0.0

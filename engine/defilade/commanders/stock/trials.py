@@ -16,7 +16,7 @@ _LOOK_EVERY = 20  # ticks
 
 
 class Trials:
-    """Of plans for some of a team, while the rest keep to the plans that they have."""
+    """One forecast, in which plans for some of a team are tried while the rest keep to the plans that they have."""
 
     def __init__(self, hq: Headquarters, engagement: Engagement, tally: Tally, assume: str, horizon: int) -> None:
         team, forecast = hq.team, hq.imagine("stand")

@@ -144,6 +144,26 @@ def test_a_fault_names_the_unit_the_tick_and_the_users_line(line, words, call):
     assert sim.tick == 4
 
 
+def test_an_exit_in_a_layer_is_a_script_error():
+    script = "@dl.team_layer\ndef doom(team):\n    raise SystemExit"
+    sim = battle(field(3, 1), script, blue=[squad("runner", (0, 0))])
+    with pytest.raises(dl.ScriptError, match=r"^layer doom, test_script.py line 4, in doom: SystemExit"):
+        sim.team("blue").layer("doom")
+
+
+def test_an_exit_as_a_system_is_made_is_a_script_error():
+    script = "@dl.system('outcome')\nclass Doom:\n    def __init__(self):\n        raise SystemExit"
+    with pytest.raises(dl.ScriptError, match=r"^system Doom, test_script.py line 5, in __init__: SystemExit"):
+        battle(field(3, 1), script, blue=[squad("runner", (0, 0))])
+
+
+def test_an_exit_in_clean_up_is_a_script_error():
+    script = "@dl.behaviour\ndef act(unit):\n    try:\n        yield dl.wait()\n    finally:\n        raise SystemExit"
+    sim = advance(battle(field(3, 1), script, **ALONE), 1)
+    with pytest.raises(dl.ScriptError, match=r"^unit blue-1, tick 1, test_script.py line 7, in act: SystemExit"):
+        sim.remove("blue-1")
+
+
 def test_patrol_goes_round():
     sim = battle(field(6, 6), blue=[squad("runner", (0, 0), 1, "patrol", params={"points": [[5, 0], [5, 5], [0, 5]]})])
     corners = [cell for cell in trail(sim, "blue-1", 100) if set(cell) <= {0, 5}]

@@ -41,7 +41,7 @@ class PluginSystem(OwnSystem):
         try:
             if isinstance(self._marked, type):
                 self.instance = battle.world.call(self._marked)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise blame(f"system {self._marked.__name__}", error) from error
 
     def process(self, battle: "Battle") -> None:

@@ -73,5 +73,5 @@ def make_layer(function: Callable[[Team], object], team: Team) -> object:
         return function(team)
     except ScriptError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise blame(f"layer {function.__name__}", error) from error

@@ -133,7 +133,7 @@ class Running:
         try:
             if generator is not None and not generator.gi_running:  # type: ignore[attr-defined]
                 generator.close()
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise blame(self._who(), error) from error
 
     def doing(self) -> str:

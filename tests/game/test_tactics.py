@@ -362,3 +362,11 @@ def test_the_benchmark_runs():
 
     (section,) = run(None, maps=1, frames=3)
     assert sum(bool(row[-1]) for row in section.rows) == 3
+
+
+def test_a_friend_on_an_enemys_cell_still_has_influence():
+    shared, apart = dl.Tactics(field()), dl.Tactics(field())
+    for cell in ((5, 5), (6, 5), (6, 5), (9, 2)):
+        shared.update(friends={"ann": cell, "bob": (20, 3)}, enemies={"orc": (6, 5)})
+        apart.update(friends={"ann": cell, "bob": (20, 3)}, enemies={"orc": (0, 0)})
+        assert np.array_equal(shared.layer("friendly"), apart.layer("friendly"))

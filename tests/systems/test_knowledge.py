@@ -99,3 +99,36 @@ def test_friendly_influence_front_and_a_units_own_share():
     assert unit.explain(query).candidates[0].score == pytest.approx(others[2, 3], abs=1e-5)
     with pytest.raises(dl.DefiladeError, match="did you mean 'exposure'"):
         unit.layer("exposur")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_query_far_from_other_queries_reads_the_friendly_influence_of_now(seed):
+    """The layer is brought up to date only round those who ask."""
+    terrain = dl.generate_map("scatter", 300, 90, seed=seed)
+    rows, goal = str(terrain), np.argwhere(terrain.walkable)[-1, ::-1].tolist()
+    loud = {"loud": {"speed": 1, "heat": {"strength": 3, "radius": 25}}}
+    sim = battle(rows, units=loud, blue=[squad("loud", (0, 0, 200, 90), 30, "move", goal=goal)], seed=seed)
+    query = dl.Query(dl.ring(dl.SELF, 0, 12), dl.layer("friendly"))
+    for number in range(1, 31, 3):
+        advance(sim, 7)
+        expected = dl.HeatMap(sim.terrain).rebuild(sim.positions("blue"), 3, radius=25)
+        for each in sim.unit(f"blue-{number}").explain(query).candidates:
+            assert each.score == pytest.approx(expected[each.point[::-1]], abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_on_a_large_map_each_units_condition_is_about_its_own_nearest_enemy(seed):
+    """Units that think in one tick borrow each other's enemy where the answer cannot differ."""
+
+    @dl.behaviour
+    def wary(unit):
+        near = dl.tree.when(dl.distance_to(dl.TARGET) < 40, dl.move((0, 0)))
+        return dl.tree.priority(near, dl.wait(1000))
+
+    units = {"scout": {"sight": 100, "speed": 1}, "dummy": {"speed": 0}}
+    blue, red = [squad("scout", (20, 20, 230, 230), 25, "wary")], [squad("dummy", (20, 20, 230, 230), 8)]
+    sim = battle(field(256, 256), units=units, blue=blue, red=red, using=[wary], seed=seed)
+    before = sim.positions("blue")
+    nearest = np.linalg.norm(before[:, None] - sim.positions("red"), axis=2).min(axis=1)
+    has_moved = (advance(sim, 3).positions("blue") != before).any(axis=1)
+    assert has_moved.any() and has_moved.tolist() == (nearest < 40).tolist()

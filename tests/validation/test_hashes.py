@@ -8,18 +8,18 @@ import sys
 import pytest
 
 PINNED = {
-    "ambush": "13c41bd60b4cc282adfd05bb62d486bc",
-    "big_battle": "e20a267bc641521d2677702dec19fbd0",
-    "breach": "6448749acbd9f68e8c273bde7f09e13b",
-    "capture": "6d5f16dc89a888c5361a29a6bd565345",
-    "flank": "e86775794c3d01c04171c06ead3b554f",
-    "infiltrate": "980915424442e4b3e35024493b5d4e69",
-    "kite": "4d6089194f706a2c08bc956548b9a611",
-    "minefield": "f26fc777707eea979651d526cc747760",
-    "overwatch": "720180452b280f462f7c3225f88f2970",
-    "ridge": "b921d102dfd1a0c60d3ca2ea33149237",
-    "two_doors": "a031b802eb6979457e2ad0aa76342516",
-    "waves": "e3cbb65fa8122eb8ad63c60708d49b9c",
+    "ambush": "f5f266da9e054b2d12a4e12acbaa6d30",
+    "big_battle": "b55350efa06463a01d1dea849f14ecca",
+    "breach": "c4c83ab7823aebd2ae23326fff384de4",
+    "capture": "3cdf1d07a868dcf8e3242e0f917b3bd4",
+    "flank": "9ab3e05c793991d8f932ea0e81a752bc",
+    "infiltrate": "17cfc7e501eafb8c4e26f5bdaa6a72ff",
+    "kite": "52c9918204dd689208014455145e40dc",
+    "minefield": "c3d24918c7cac5c48b1192928592c3c6",
+    "overwatch": "43ed05b2f5ebf380ba83a386ae4955ff",
+    "ridge": "2018d961c73ef410e9062a80577d7613",
+    "two_doors": "d52cb793e091c6ee42d994c06cd63fc6",
+    "waves": "40609bdfe5ca215f6bd6fc746ea3d754",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

@@ -12,7 +12,7 @@ from defilade.ecs.plain import component_data, outline
 from defilade.ecs.state import State, steps_of, team_part
 from defilade.ecs.world import Components
 from defilade.grid.moves import NOWHERE
-from defilade.systems.shared_fields import FIELD_LIFE
+from defilade.systems.shared_fields import FRESH_FOR
 
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
@@ -27,7 +27,7 @@ def route_checksum(state: State) -> int:
         for index in range(state.route[slot].index, state.route[slot].length):
             total = mix(total, steps[index].cost << 32 | steps[index].cell)
     for number in range(state.field_count):
-        if state.fields[number].goal != NOWHERE and state.fields[number].made_at > state.tick - FIELD_LIFE:
+        if state.fields[number].goal != NOWHERE and state.fields[number].made_at > state.tick - FRESH_FOR:
             labels = team_part(state, state.field_labels, number)
             for cell in range(len(labels)):
                 total += int(min(labels[cell], 1e9) * 2**20) * (2 * cell + 1)

@@ -19,7 +19,7 @@ from defilade.ecs.state import State
 from defilade.ecs.tables import Effect
 from defilade.grid.angles import HEADINGS
 from defilade.grid.moves import NOWHERE
-from defilade.systems.shared_fields import CROWD, make_room_for_fields
+from defilade.systems.navigation import make_room_for_sharing
 
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
@@ -132,8 +132,6 @@ def _keep_squads(battle: "Battle", old: State, catalogue: Catalogue, allies: lis
         numbers[earlier] = add_squad(battle, catalogue.squad_names[earlier], int(old.squads["team"][earlier]))
         battle.state.squads[int(numbers[earlier])] = old.squads[earlier]
     battle.state.in_use("tracks")[:] = old.in_use("tracks").reshape(-1, old.track_room)[numbers != NONE].ravel()
-    if (battle.state.in_use("squads")["members"] >= CROWD).any():
-        make_room_for_fields(battle.state)
     return numbers
 
 
@@ -160,6 +158,7 @@ def _keep_own(state: State, old: State, own: list[int], squads: NDArray[np.int64
             state.append("effects", Effect.row(slot=places[effect["slot"]], **fields))
     state.next_expiry = int(state.in_use("effects")["ends_at"].min(initial=NEVER))
     state.index_units()
+    make_room_for_sharing(state, state.in_use("squads")["members"].max(initial=0))
 
 
 def _keep_deeds(state: State, old: State, allies: list[int], slots: NDArray[np.int64]) -> None:

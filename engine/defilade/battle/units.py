@@ -17,8 +17,8 @@ from defilade.limits import MAX_CONTACTS, MAX_UNITS
 from defilade.scenario.blueprint import SquadPlan
 from defilade.scenario.places import draw_cells
 from defilade.systems.facing import turn_at_once
+from defilade.systems.navigation import make_room_for_sharing
 from defilade.systems.roster import add_units, apply_stats, nearest_free
-from defilade.systems.shared_fields import CROWD, make_room_for_fields
 
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
@@ -56,8 +56,7 @@ def enlist(
         state.make_room("slot_count", len(slots))
     state.make_room("event_count", len(slots) * is_news)
     add_units(state.attached(), kind, squad, slots, goal, is_news)
-    if state.columns.squads.members[squad] >= CROWD:
-        make_room_for_fields(state)
+    make_room_for_sharing(state, state.columns.squads.members[squad])
     units, keys = [], state.columns.identity.key
     for slot in slots.tolist():
         roster.note_arrival(keys[slot], slot)

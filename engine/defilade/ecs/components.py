@@ -219,6 +219,7 @@ class Route(Record):
     destination: Int32
     index: Int32  # of the next step
     length: Int32
+    steps_beyond: Int32  # from its last step to the destination, if it is one leg along a guide
     planned_at: Int32
     next_in_queue: Int32
     queued: Int8

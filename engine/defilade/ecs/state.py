@@ -55,6 +55,7 @@ from defilade.ecs.tables import (
     Effect,
     EventRow,
     Field,
+    Guide,
     Intent,
     Marcher,
     Node,
@@ -148,6 +149,7 @@ class State(Block):
     claim: Annotated[Table[Claim], _UNITS]
     route: Annotated[Table[Route], _UNITS]
     marcher: Annotated[Table[Marcher], _UNITS]
+    hides_friends: int  # in a game, some friend shares an enemy's cell, and so is not its occupant
     route_room: int
     steps: Annotated[Table[Step], Rows("slot_count", "route_room", hashed=False)]  # see `route_checksum`
     contacts: Annotated[Table[Contact], Rows("slot_count", "team_count")]
@@ -184,6 +186,10 @@ class State(Block):
     field_count: int
     fields: Annotated[Table[Field], Rows("field_count")]
     field_labels: Annotated[F64, Rows("field_count", "cells", hashed=False)]  # see `route_checksum`
+    guide_count: int
+    guide_room: int
+    guides: Annotated[Table[Guide], Rows("guide_count")]
+    waypoints: Annotated[I32, Rows("guide_count", "guide_room")]
     bitmap_words: int
     visible: Annotated[I64, _TEAM_BITMAPS]
     explored: Annotated[I64, _TEAM_BITMAPS]
@@ -299,6 +305,7 @@ class State(Block):
         empty = dict.fromkeys(("effect_count", "threat_count", "field_count", "change_count", "cloud_count"), 0)
         self.allocate(
             **fixed, **empty, slot_count=units, event_count=4 * units + 64, squad_count=4, point_count=0,
+            guide_count=0, guide_room=0,
             plan_count=16, term_count=160, node_count=96,  # room for a stock tree
         )  # fmt: skip
         self.phase, self.next_entity = BETWEEN_TICKS, 1
@@ -528,7 +535,7 @@ def head_for(state: State, slot: int, cell: int) -> None:
         cell = NOWHERE
     if route.destination != cell:
         route.destination = cell
-        route.index = route.length = route.reversals = state.movement[slot].waited = 0
+        route.index = route.length = route.steps_beyond = route.reversals = state.movement[slot].waited = 0
 
 
 @helper

@@ -74,6 +74,19 @@ class Field(Record):
     map_key: int
 
 
+class Guide(Record):
+    """A path to a goal that a large squad shares, as waypoints."""
+
+    team: Int8
+    nav: Int8
+    goal: Int32
+    length: Int32  # 0 if the row is empty
+    steps_beyond: Int32  # from its last waypoint to the goal
+    made_at: Int32
+    used_at: Int32
+    map_key: int
+
+
 class Effect(Record):
     """A change to one of a unit's stats that wears off."""
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import F64, I32, U8, Int32, Record, Struct, Table
+from defilade.compiled import F64, I32, I64, U8, Int32, Record, Struct, Table
 from defilade.ecs.navgrid import OPENNESS_RADIUS, Footing, NavGrid
 from defilade.ecs.specs import Rules
 from defilade.grid.areas import box_round, cells_of, runs_of
@@ -62,22 +62,25 @@ class Party(Record):
 
 
 class Friendly(Struct):
-    """For each side, the heat of its own units. It is brought up to date, by differences, when a query needs it."""
+    """For each side, the heat of its own units. It is brought up to date, by differences, where a query needs it."""
 
     heat: F64
     kinds: I32  # for each side, for each cell: the kind of unit whose heat spreads from there, plus 1
-    sources: I32  # for each side, those cells
-    counts: I32
-    is_fresh: int  # a bit for each side, which holds for one visit to the decisions phase
+    sources: I64  # for each side, a bitmap of those cells
+    visit: int  # a new one begins wherever units may have moved
+    visits: I64  # for each side, for each patch of the map: the last in which its sources were checked
+    margin: int  # the furthest that any unit's heat can spread, or 0 until that is needed in this visit
+    is_used: int
 
-    def __init__(self, teams: int, cells: int) -> None:
-        self.heat, self.counts = np.zeros((teams, cells)), np.zeros(teams, np.int32)
-        self.kinds, self.sources = np.zeros((teams, cells), np.int32), np.zeros((teams, cells), np.int32)
+    def __init__(self, teams: int, shape: tuple[int, int], row_words: int) -> None:
+        self.heat, self.kinds = np.zeros((teams, *shape)), np.zeros((teams, *shape), np.int32)
+        self.sources = np.zeros((teams, shape[0], row_words), np.int64)
+        self.visit, self.visits = 1, np.zeros((teams, ((shape[0] - 1) >> SECTOR_BITS) + 1, row_words), np.int64)
 
     def clear(self) -> None:
-        for side in self.counts.nonzero()[0].tolist():
-            self.heat[side] = self.kinds[side, self.sources[side, : self.counts[side]]] = self.counts[side] = 0
-        self.is_fresh = 0
+        for side in np.flatnonzero(self.sources.any(axis=(1, 2))).tolist() if self.is_used else ():
+            self.heat[side] = self.kinds[side] = self.sources[side] = 0
+        self.visit, self.is_used = self.visit + 1, False
 
 
 class Chooser(Struct):
@@ -87,6 +90,7 @@ class Chooser(Struct):
     target: int
     nearest_to: int  # the slot, plus 1, whose nearest enemy is known in this visit to it
     nearest: int
+    has_stand_in: int  # the target is some enemy, and may not be the nearest
     goal: int
     plan: int
     spots: Table[Spot]
@@ -146,6 +150,7 @@ class Workspace(Struct):
     # Work done, for the profiler.
     searches: int
     fields: int
+    guides: int
     expanded: int
     queries: int
     heat_sources: int
@@ -176,7 +181,8 @@ class Workspace(Struct):
         self.chooser, self.search = Chooser(cells), Search(cells)
         self.bids = np.zeros(cells, np.int32)
         sectors = math.prod(((side - 1) >> SECTOR_BITS) + 1 for side in terrain.shape)
-        self.parties, self.friendly = Party.table(needs.teams * sectors), Friendly(needs.teams, cells)
+        self.parties = Party.table(needs.teams * sectors)
+        self.friendly = Friendly(needs.teams, terrain.shape, self.views.row_words)
         self.one_harm, self.worst_harm = np.zeros(cells), np.zeros(cells)
         self.changed_from = np.full(terrain.height, terrain.width, np.int32)
         self.changed_to = np.zeros(terrain.height, np.int32)

@@ -24,6 +24,7 @@ from defilade.systems.facing import heading_to, set_heading
 from defilade.systems.influence import set_enemy_heat, spread_heat, update_cost
 from defilade.systems.perception import perceive
 from defilade.systems.threats import free_ended_threats, update_stages
+from defilade.tactics.friendly import recheck_friends
 
 
 @helper
@@ -36,6 +37,7 @@ def reserve(state: State, slot: int, cell: int) -> None:
 @kernel
 def lift_all(state: State) -> None:
     """Whole words of the bitmaps are emptied: a game's units may share a cell, so bits cannot be flipped back."""
+    state.hides_friends = False
     for slot in range(state.slot_count):
         x, y = point_of(cell_of(state, slot), state.grid)
         word = y * state.views.row_words + (x >> 6)
@@ -62,6 +64,7 @@ def put_down(state: State, slot_array: I64, cell_array: I64, headings: I64, heal
         if state.occupant[cell] == NOBODY:
             state.occupant[cell] = slot
             flip_presence(state, team_of(state, slot), cell)
+        state.hides_friends |= team_of(state, state.occupant[cell]) != team_of(state, slot)
         if team_of(state, slot) == OURS:
             state.movement[slot].manner = TOGETHER  # so that FRIENDS can be any of them
         else:
@@ -127,7 +130,7 @@ def refresh(state: State, is_new_frame: bool) -> None:
     free_ended_threats(state)
     if is_new_frame:
         _list_forgotten(state)
-    state.work.friendly.is_fresh = 0
+    recheck_friends(state)
 
 
 @kernel

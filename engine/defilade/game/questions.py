@@ -14,7 +14,7 @@ from defilade.grid.checks import points_at
 from defilade.grid.moves import NOWHERE, cost_of_path
 from defilade.paths.path import Path, Status
 from defilade.systems.destinations import nearest_reachable
-from defilade.systems.navigation import search_way
+from defilade.systems.routes import search_way
 from defilade.tactics.plan_tables import tables_of_query, write_plans
 from defilade.tactics.query import Query
 from defilade.tactics.scoring import choose
@@ -67,7 +67,7 @@ def _search(state: State, slot: int, goal: int, nearest: bool) -> tuple[int, flo
     if not grid.open[here] or not (nearest or grid.regions[goal] == grid.regions[here]):
         return 0, math.inf, NOBODY
     aim = nearest_reachable(state, slot, goal, state.chooser.scratch)
-    count = search_way(state, slot, aim)
+    count = search_way(state, slot, cost_of(state, slot), aim)
     return count, cost_of_path(grid, cost_of(state, slot), window(state.work.search.path, 0, count)), aim
 
 

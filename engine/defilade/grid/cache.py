@@ -10,7 +10,7 @@ from defilade.compiled import F64, I32, I64, Int32, Record, Struct, Table, helpe
 from defilade.grid.checks import Area
 
 _MOST_WORDS = 8 * 2**20  # 64 MB
-_MOST_ENTRIES = 2**18
+_MOST_ENTRIES = 2**18  # but one for every 8 cells, or a large army's views would keep evicting each other
 _EMPTY = 0
 _LOWEST_LEVEL = 4  # a box of level n is at most 2ⁿ cells a side
 _BLOCK_BITS = 2  # and its blocks are a quarter of that
@@ -45,7 +45,9 @@ class CellCache(Struct):
     examined: int  # entries looked at by `forget`
 
     def __init__(self, cells: int, words_a_cell: int) -> None:
-        self.entries = Entry.table(min(1 << (4 * cells).bit_length(), _MOST_ENTRIES))
+        self.entries = Entry.table(
+            min(1 << (4 * cells).bit_length(), max(_MOST_ENTRIES, 1 << (cells // 16).bit_length()))
+        )
         self.links = _Link.table(1 + 2 * len(self.entries))
         # No entry has more than two words for each cell of the map, but for a little padding.
         self.words = np.empty(max(2 * cells + 2, min(cells * words_a_cell, _MOST_WORDS)), np.int64)

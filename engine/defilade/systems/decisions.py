@@ -9,6 +9,7 @@ from defilade.ecs.state import State, lacks_layers
 from defilade.systems.orders import carry_out, give_order, rest
 from defilade.systems.system import System
 from defilade.systems.trees import START, end_visit, next_check, reason_to_think, think, update_turns
+from defilade.tactics.friendly import recheck_friends
 
 # In place of an order's kind, as is TREE, whose root takes the place of the plan.
 RESUME, FINISH, AWAIT_SCRIPT = -2, -3, -4
@@ -60,7 +61,8 @@ def _attend(state: State, slot: int) -> int:
 
 @helper
 def decide_for(state: State, first: int, end: int) -> int:
-    state.work.friendly.is_fresh = state.chooser.nearest_to = 0
+    recheck_friends(state)
+    state.chooser.nearest_to = 0
     for slot in range(first, end):
         script = state.script[slot]
         if state.health[slot].alive:

@@ -22,12 +22,19 @@ from defilade.ecs.state import (
 )
 from defilade.grid.front import descend
 from defilade.grid.moves import NOWHERE, squared_distance
-from defilade.paths.policy import find_path
-from defilade.systems.routes import IDLE, PATIENCE, offer_route, reason_to_plan, scale_blockers
-from defilade.systems.shared_fields import SHORT_TRIP, field_for
+from defilade.systems.guides import find_leg, legs_ignore_heat, make_room_for_guides
+from defilade.systems.routes import IDLE, PATIENCE, offer_route, reason_to_plan, scale_blockers, search_way
+from defilade.systems.shared_fields import LARGE_SQUAD, SHORT_TRIP, field_for, make_room_for_fields, shares_way
 from defilade.systems.system import System
 
 _BLOCKED = 1024.0  # a power of two, so that it can be taken off again exactly
+_MOST_FLOODED = 256 * 256  # cells of a map on which a field is cheap
+
+
+def make_room_for_sharing(state: State, squad_size: int) -> None:
+    """Large squads share fields or guides, by the size of the map."""
+    if squad_size >= LARGE_SQUAD:
+        (make_room_for_fields if state.cells <= _MOST_FLOODED else make_room_for_guides)(state)
 
 
 @helper
@@ -60,34 +67,28 @@ def _settle(state: State, slot: int) -> None:
 
 
 @helper
-def search_way(state: State, slot: int, goal: int) -> int:
-    """Put in the search a unit's cheapest path to a cell of its region, and return its length."""
-    search, here, nav, cost = state.work.search, cell_of(state, slot), nav_of(state, slot), cost_of(state, slot)
-    search.goals[0] = search.aim = goal
-    search.cheapest = nav.cheapest
-    return find_path(search, nav.grid, cost, here, 1, mirror_of(state.seed, state.identity[slot].serial))
-
-
-@helper
-def _find_way(state: State, slot: int) -> int:
+def _find_way(state: State, slot: int, reason: int) -> int:
     """Put a path in the search, and return its length."""
     work, search, here, movement = state.work, state.work.search, cell_of(state, slot), state.movement[slot]
-    nav, cost, mirror = nav_of(state, slot), cost_of(state, slot), mirror_of(state.seed, state.identity[slot].serial)
-    is_blocked, made = movement.waited >= PATIENCE * movement.step_ticks, work.fields
-    field = NOWHERE if is_blocked else field_for(state, slot, search.backward)
+    is_blocked, is_shared = movement.waited >= PATIENCE * movement.step_ticks, shares_way(state, slot)
+    made = work.fields
+    field = field_for(state, slot, search.backward) if is_shared and state.field_count and not is_blocked else NOWHERE
     if field != NOWHERE:
-        search.path[0] = here
-        rest = window(search.path, 1, min(state.route_room, state.cells))
-        count = 1 + descend(nav.grid, team_part(state, state.field_labels, field), cost, here, True, mirror, rest)
+        grid, cost, labels = nav_of(state, slot).grid, cost_of(state, slot), team_part(state, state.field_labels, field)
+        search.path[0], rest = here, window(search.path, 1, min(state.route_room, state.cells))
+        count = 1 + descend(grid, labels, cost, here, True, mirror_of(state.seed, state.identity[slot].serial), rest)
         work.expanded += count // 4 + (search.backward.expanded if work.fields > made else 0)
         return count
+    is_guided, cost = is_shared and state.guide_count != 0, cost_of(state, slot)
+    ignores_heat = is_guided and legs_ignore_heat(state, slot)
     if is_blocked:
-        scale_blockers(state, slot, _BLOCKED)
-    count = search_way(state, slot, state.route[slot].destination)
+        scale_blockers(state, slot, _BLOCKED, ignores_heat)
+    if is_guided:
+        count = find_leg(state, slot, nav_of(state, slot).ground if ignores_heat else cost, reason)
+    else:
+        count, state.route[slot].steps_beyond = search_way(state, slot, cost, state.route[slot].destination), 0
     if is_blocked:
-        scale_blockers(state, slot, 1 / _BLOCKED)
-    work.searches += 1
-    work.expanded += search.expanded + search.cells_passed // 2 + 1
+        scale_blockers(state, slot, 1 / _BLOCKED, ignores_heat)
     return count
 
 
@@ -97,7 +98,7 @@ def _plan(state: State, slot: int, reason: int) -> None:
     if regions[cell_of(state, slot)] != regions[state.route[slot].destination]:
         halt(state, slot)
     else:
-        offer_route(state, slot, window(state.work.search.path, 0, _find_way(state, slot)), reason)
+        offer_route(state, slot, window(state.work.search.path, 0, _find_way(state, slot, reason)), reason)
 
 
 @helper
@@ -129,5 +130,5 @@ NAVIGATION = System(
     "navigation",
     navigate,
     reads="identity position health weapon order contacts teams squads occupant visible",
-    writes="route steps movement claim claims claimed queues fields field_labels cost",
+    writes="route steps movement claim claims claimed queues fields field_labels guides waypoints cost",
 )

@@ -22,7 +22,8 @@ def _party_of(state: State, slot: int) -> Party:
 
 @inline
 def _steps_left(state: State, slot: int) -> int:
-    return state.route[slot].length - state.route[slot].index
+    route = state.route[slot]
+    return route.length - route.index + route.steps_beyond
 
 
 @helper

@@ -1,6 +1,7 @@
-"""When a route needs planning again, and whether a new path should replace it."""
+"""When a route needs planning again, the search for it, and whether a new path should replace it."""
 
-from defilade.compiled import I32, helper, inline
+from defilade.compiled import F64, I32, helper, inline
+from defilade.ecs.chance import mirror_of
 from defilade.ecs.components import ADVANCE, NOBODY
 from defilade.ecs.state import (
     State,
@@ -9,11 +10,13 @@ from defilade.ecs.state import (
     has_step,
     holds_seen_stranger,
     is_foe,
+    nav_of,
     side_of,
     steps_of,
     team_of,
 )
 from defilade.grid.moves import cost_between, cost_of_path, point_of, squared_distance
+from defilade.paths.policy import find_path
 
 IDLE, REVIEW, REPLAN = range(3)  # why a unit is queued: a review keeps the old route unless the new is clearly better
 PATIENCE = 3  # steps' time that a unit waits behind something that will not move, before it plans round it
@@ -63,21 +66,26 @@ def _minds_heat(state: State, slot: int) -> bool:
 
 
 @inline
+def seeks_enemies(state: State, slot: int) -> bool:
+    """Enemies ahead are what it came for: two armies that each went round the other would never meet."""
+    order = state.order[slot]
+    return order.kind == ADVANCE and order.quarry == NOBODY and state.weapon[slot].reach != 0
+
+
+@inline
 def reason_to_plan(state: State, slot: int) -> int:
-    route, order = state.route[slot], state.order[slot]
+    route = state.route[slot]
     has_news = route.stale or (state.threats_changed_at == state.tick and _minds_heat(state, slot))
     if not has_step(route) or has_news or _is_stuck(state, slot):
         return REPLAN
-    if (state.tick - route.planned_at) % _CHECK_EVERY or not _minds_heat(state, slot):
+    if (state.tick - route.planned_at) % _CHECK_EVERY or not _minds_heat(state, slot) or seeks_enemies(state, slot):
         return IDLE
-    if order.kind == ADVANCE and order.quarry == NOBODY and state.weapon[slot].reach:
-        return IDLE  # enemies ahead are what it came for: two armies that each went round the other would never meet
     # A route's own heat does not show that another way has cooled, so old routes are reviewed too.
     return REVIEW if state.tick - route.planned_at >= _REVIEW_AFTER or _heat_has_changed(state, slot) else IDLE
 
 
 @helper
-def scale_blockers(state: State, slot: int, factor: float) -> None:
+def scale_blockers(state: State, slot: int, factor: float, on_ground_too: bool) -> None:
     """Multiply the cost of the cells near a unit that it knows will not be cleared for it."""
     grid, cost = state.grid, cost_of(state, slot)
     x, y = point_of(cell_of(state, slot), grid)
@@ -93,6 +101,19 @@ def scale_blockers(state: State, slot: int, factor: float) -> None:
                     or holds_seen_stranger(state, team_of(state, slot), cell)
                 ):
                     cost[cell] *= factor
+                    nav_of(state, slot).ground[cell] *= factor if on_ground_too else 1.0
+
+
+@helper
+def search_way(state: State, slot: int, cost: F64, goal: int) -> int:
+    """Put in the search a unit's cheapest path to a cell of its region, and return its length."""
+    work, search, nav = state.work, state.work.search, nav_of(state, slot)
+    search.goals[0] = search.aim = goal
+    search.cheapest, mirror = nav.cheapest, mirror_of(state.seed, state.identity[slot].serial)
+    count = find_path(search, nav.grid, cost, cell_of(state, slot), 1, mirror)
+    work.searches += 1
+    work.expanded += search.expanded + search.cells_passed // 2 + 1
+    return count
 
 
 @helper

@@ -1,40 +1,42 @@
-"""A large squad with one distant goal shares one backward front, run to its end, in place of a search each."""
+"""On a small map a large squad with one distant goal shares a distance field, in place of a search each."""
 
 import math
 
-from defilade.compiled import copy_items, helper
+from defilade.compiled import copy_items, helper, inline
 from defilade.ecs.components import HUNT
 from defilade.ecs.state import State, cell_of, cost_of, nav_of, team_of, team_part
 from defilade.grid.front import Front, field_bucket_width, flood, restart, seed
 from defilade.grid.moves import NOWHERE, squared_distance
 
 SHORT_TRIP = 12 * 12
-CROWD = 32
-FIELD_LIFE = 60
+LARGE_SQUAD = 32
+FRESH_FOR = 60  # ticks
 _FIELD_KEPT = 8
 _MOST_FIELD_CELLS = 2**23
 
 
 def make_room_for_fields(state: State) -> None:
-    """Once some squad is a crowd."""
     if not state.field_count:
         count = state.team_count * min(max(_MOST_FIELD_CELLS // (state.cells * state.team_count), 1), 32)
         state.make_room("field_count", count)
         state.field_count, state.fields["goal"], state.fields["used_at"] = count, NOWHERE, -_FIELD_KEPT
 
 
+@inline
+def shares_way(state: State, slot: int) -> bool:
+    """Whether a unit is one of a large squad, on a long trip to its order's goal."""
+    goal, order = state.route[slot].destination, state.order[slot]
+    is_far = squared_distance(cell_of(state, slot), goal, state.grid) > SHORT_TRIP
+    is_large = state.squads[state.identity[slot].squad].members >= LARGE_SQUAD
+    return is_far and is_large and goal == order.aim and order.kind != HUNT
+
+
 @helper
 def field_for(state: State, slot: int, front: Front) -> int:
     """The number of a fresh field that leads to the unit's destination, or NOWHERE if a search is the better buy."""
-    goal, order, crowd = (
-        state.route[slot].destination,
-        state.order[slot],
-        state.squads[state.identity[slot].squad].members,
-    )
+    goal, crowd = state.route[slot].destination, state.squads[state.identity[slot].squad].members
     distance = squared_distance(cell_of(state, slot), goal, state.grid)
-    if crowd < CROWD or goal != order.aim or order.kind == HUNT or distance <= SHORT_TRIP:
-        return NOWHERE
-    stale_at = max(state.tick - FIELD_LIFE, state.threats_changed_at - 1)
+    stale_at = max(state.tick - FRESH_FOR, state.threats_changed_at - 1)
     a_team, nav = state.field_count // state.team_count, state.movement[slot].nav
     spare = first = team_of(state, slot) * a_team
     for number in range(first, first + a_team):

@@ -6,6 +6,7 @@ from defilade.compiled import kernel
 from defilade.ecs.schedule import BETWEEN_TICKS
 from defilade.ecs.state import State
 from defilade.tactics.explain import Wording, entries, explain
+from defilade.tactics.friendly import recheck_friends
 from defilade.tactics.plan_tables import most_spots
 from defilade.tactics.query import Explanation, Query
 from defilade.tactics.scoring import FINALISTS, LOG_HEAD, choose
@@ -15,7 +16,8 @@ from defilade.tactics.scoring import FINALISTS, LOG_HEAD, choose
 def ask(state: State, slot: int, plan: int, target: int, goal: int, finalists: int) -> int:
     """The cell that a plan chooses. Between ticks a recording takes no notice, unless every finalist is wanted."""
     chose_at, log_length = state.chose_at[slot], state.loans.log_length
-    state.work.friendly.is_fresh = state.chooser.nearest_to = 0
+    recheck_friends(state)
+    state.chooser.nearest_to = 0
     cell = choose(state, slot, plan, target, goal, finalists)
     if state.phase == BETWEEN_TICKS and finalists == FINALISTS:
         state.chose_at[slot] = chose_at

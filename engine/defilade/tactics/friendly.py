@@ -1,12 +1,16 @@
 """The layer "friendly", for queries and trees."""
 
-from defilade.compiled import F64, helper, window
+import math
+
+from defilade.compiled import F64, helper, inline, lowest_bit, window
 from defilade.ecs.components import NOBODY, TOGETHER
-from defilade.ecs.state import State, cell_of, keeps_together, nav_of, side_of, team_part
-from defilade.grid.moves import NOWHERE, squared_distance
+from defilade.ecs.state import State, cell_of, keeps_together, nav_of, side_of, team_bitmap, team_part
+from defilade.ecs.workspace import SECTOR_BITS
+from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.influence.spread import add_heat
 
-_RALLY_REACH = 30 * 30
+_RALLY_RADIUS = 30
+_WHOLE_MAP = 2.0**15
 
 
 @helper
@@ -15,30 +19,70 @@ def add_heat_of_kind(state: State, kind_number: int, cell: int, heat: F64, scale
     add_heat(state.spread, heat, cell, kind.heat_strength, kind.heat_decay, kind.heat_reach, scale)
 
 
+@inline
+def recheck_friends(state: State) -> None:
+    """Call it before `friendly_heat`, if units may have changed since that was last called."""
+    state.work.friendly.visit += 1
+    state.work.friendly.margin = 0
+
+
 @helper
-def friendly_heat(state: State, side: int) -> F64:
-    friendly, first = state.work.friendly, side * state.cells
-    heat = team_part(state, friendly.heat, side)
-    if (friendly.is_fresh >> side) & 1:
-        return heat
-    kinds, sources, count = window(friendly.kinds, first, state.cells), window(friendly.sources, first, state.cells), 0
-    for index in range(friendly.counts[side]):
-        cell, slot = sources[index], state.occupant[sources[index]]
-        if slot != NOBODY and side_of(state, slot) == side and state.identity[slot].kind + 1 == kinds[cell]:
-            sources[count] = cell
-            count += 1
-        else:
-            add_heat_of_kind(state, kinds[cell] - 1, cell, heat, -1.0)
-            kinds[cell] = 0
-    for slot in range(state.slot_count):
-        cell = cell_of(state, slot)
-        if state.health[slot].alive and not kinds[cell] and side_of(state, slot) == side:
-            add_heat_of_kind(state, state.identity[slot].kind, cell, heat, 1.0)
-            kinds[cell], sources[count] = state.identity[slot].kind + 1, cell
-            count += 1
-    friendly.counts[side] = count
-    friendly.is_fresh |= 1 << side
-    return heat
+def _furthest_heat(state: State) -> int:
+    """Heat goes furthest along a corridor, where each step costs two lots of decay."""
+    furthest = 0.0
+    for number in range(len(state.model.kinds)):
+        kind = state.model.kinds[number]
+        on_foot = kind.heat_strength / kind.heat_decay / 2 if kind.heat_strength else 0.0
+        furthest = max(furthest, on_foot, math.sqrt(abs(kind.heat_reach)))
+    return int(min(furthest, _WHOLE_MAP)) + 2
+
+
+@inline
+def _friend_on(state: State, side: int, cell: int) -> int:
+    slot: int = state.occupant[cell]
+    if slot == NOBODY or side_of(state, slot) == side:
+        return slot
+    for other in range(state.slot_count if state.hides_friends else 0):
+        if cell_of(state, other) == cell and state.health[other].alive and side_of(state, other) == side:
+            return other
+    return NOBODY
+
+
+@helper
+def _update_patch(state: State, side: int, top: int, column: int) -> None:
+    """A patch is one word of a bitmap wide, and one sector high."""
+    friendly, presence = state.work.friendly, team_bitmap(state, state.presence, side)
+    heat, kinds = team_part(state, friendly.heat, side), window(friendly.kinds, side * state.cells, state.cells)
+    sources, friendly.is_used = team_bitmap(state, friendly.sources, side), True
+    for y in range(top, min(top + (1 << SECTOR_BITS), state.grid.height)):
+        word = y * state.views.row_words + column
+        cells = sources[word] | (state.anyone[word] if state.hides_friends else presence[word])
+        while cells:
+            cell, bit = y * state.grid.width + 64 * column + lowest_bit(cells), cells & -cells
+            cells ^= bit
+            slot = _friend_on(state, side, cell)
+            kind = 0 if slot == NOBODY else state.identity[slot].kind + 1
+            if kind != kinds[cell]:
+                if kinds[cell]:
+                    add_heat_of_kind(state, kinds[cell] - 1, cell, heat, -1.0)
+                if kind:
+                    add_heat_of_kind(state, kind - 1, cell, heat, 1.0)
+                kinds[cell], sources[word] = kind, sources[word] | bit if kind else sources[word] & ~bit
+
+
+@helper
+def friendly_heat(state: State, side: int, cell: int, radius: int) -> F64:
+    """The whole map, which is up to date only within a square of this radius round `cell`."""
+    friendly, grid, row_words = state.work.friendly, state.grid, state.views.row_words
+    friendly.margin = friendly.margin or _furthest_heat(state)
+    (x, y), around = point_of(cell, grid), radius + friendly.margin
+    for down in range(max(y - around, 0) >> SECTOR_BITS, (min(y + around, grid.height - 1) >> SECTOR_BITS) + 1):
+        visits = window(friendly.visits, (side * state.sectors_down + down) * row_words, row_words)
+        for column in range(max(x - around, 0) >> 6, (min(x + around, grid.width - 1) >> 6) + 1):
+            if visits[column] != friendly.visit:
+                visits[column] = friendly.visit
+                _update_patch(state, side, down << SECTOR_BITS, column)
+    return team_part(state, friendly.heat, side)
 
 
 @helper
@@ -47,7 +91,7 @@ def strongest_friend(state: State, slot: int) -> int:
     side, here, regions = side_of(state, slot), cell_of(state, slot), nav_of(state, slot).grid.regions
     if not keeps_together(state, side):
         return NOWHERE
-    heat, best, most = friendly_heat(state, side), NOWHERE, 0.0
+    heat, best, most = friendly_heat(state, side, here, _RALLY_RADIUS), NOWHERE, 0.0
     for other in range(state.slot_count):
         cell = cell_of(state, other)
         if heat[cell] > most and other != slot and state.health[other].alive and side_of(state, other) == side:
@@ -57,7 +101,7 @@ def strongest_friend(state: State, slot: int) -> int:
             if (
                 is_comrade
                 and regions[cell] == regions[here]
-                and squared_distance(here, cell, state.grid) <= _RALLY_REACH
+                and squared_distance(here, cell, state.grid) <= _RALLY_RADIUS * _RALLY_RADIUS
             ):
                 best, most = cell, heat[cell]
     return best

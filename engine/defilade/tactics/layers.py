@@ -15,7 +15,7 @@ from defilade.grid.checks import as_numbers
 from defilade.grid.front import flood, restart, seed
 from defilade.grid.moves import point_of
 from defilade.grid.sight import bit_at, in_view, unpack_bitmap, view_from
-from defilade.tactics.friendly import add_heat_of_kind, friendly_heat
+from defilade.tactics.friendly import add_heat_of_kind, friendly_heat, recheck_friends
 from defilade.tactics.watchers import count_of_sources, watcher
 
 BUILT_IN_LAYERS = {
@@ -40,8 +40,8 @@ def take_own_heat(state: State, slot: int, layer: F64) -> None:
 
 @kernel
 def _add_friends(state: State, team: int, layer: F64) -> None:
-    state.work.friendly.is_fresh = 0
-    copy_items(flat(layer), friendly_heat(state, state.model.stances[team].side))
+    recheck_friends(state)
+    copy_items(flat(layer), friendly_heat(state, state.model.stances[team].side, 0, state.cells))
 
 
 @kernel

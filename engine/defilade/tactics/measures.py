@@ -143,7 +143,11 @@ def _fire(state: State, term: PlanTerm, values: F64) -> None:
 @helper
 def _friendly(state: State, term: PlanTerm, values: F64) -> None:
     chooser, slot = state.chooser, state.chooser.slot
-    heat, kind = friendly_heat(state, side_of(state, slot)), state.identity[slot].kind
+    (x, y), radius, kind = point_of(cell_of(state, slot), state.grid), 0, state.identity[slot].kind
+    for index in range(chooser.passing_count):
+        spot = chooser.spots[chooser.passing[index]]
+        radius = max(radius, abs(spot.x - x), abs(spot.y - y))
+    heat = friendly_heat(state, side_of(state, slot), cell_of(state, slot), radius)
     leaves_self_out = term.measure == FRIENDS_LAYER and state.health[slot].alive
     if leaves_self_out:
         add_heat_of_kind(state, kind, cell_of(state, slot), heat, -1.0)
@@ -153,6 +157,8 @@ def _friendly(state: State, term: PlanTerm, values: F64) -> None:
     if term.measure in (FRIENDLY, FRIENDS_LAYER):
         return
     place, threat = place_cell(state, term.place), team_part(state, state.heat, team_of(state, slot))
+    if place != NOWHERE and term.measure != ADVANTAGE:
+        friendly_heat(state, side_of(state, slot), place, 0)
     for index in range(chooser.passing_count):
         which = chooser.passing[index]
         if place == NOWHERE:

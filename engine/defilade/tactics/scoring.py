@@ -10,12 +10,14 @@ from defilade.ecs.state import State, cell_of, contact_of, team_of
 from defilade.ecs.tables import Plan, PlanTerm
 from defilade.ecs.workspace import NOT_WEIGHED
 from defilade.grid.moves import NOWHERE, point_of
-from defilade.tactics.candidates import PASSED, list_candidates
+from defilade.tactics.candidates import AT_TARGET, PASSED, list_candidates
 from defilade.tactics.measures import measure_spots
-from defilade.tactics.terms import FILTER, PEAK, RAW
+from defilade.tactics.terms import DISTANCE, ENDED, FILTER, KNOWS_ENEMY, PEAK, RAW
 from defilade.tactics.unit_measures import about_unit, is_about_unit
 
 _TIE_BREAK = 1e-7
+_FEW_SECTORS = 16
+_FAR = 2**14  # cells
 
 # An entry of the log is this head, then three numbers for each spot (cell, verdict, score), then for each
 # finalist its place in that list and, for each term, its measured value and its share of the score.
@@ -143,13 +145,38 @@ def choose(state: State, slot: int, plan_number: int, target: int, goal: int, fi
 
 
 @inline
+def _knows_last_nearest(state: State, slot: int) -> bool:
+    """Whether the enemy that was last found, for another unit of its team, is still known."""
+    chooser, team = state.chooser, team_of(state, slot)
+    if chooser.nearest_to in (0, slot + 1) or chooser.nearest == NOBODY:
+        return False
+    return team_of(state, chooser.nearest_to - 1) == team and contact_of(state, team, chooser.nearest).known != 0
+
+
+@helper
+def _replace_stand_in(state: State, term: PlanTerm) -> None:
+    """Unless the term comes out the same for any enemy. So the rear of a large army never seeks its nearest."""
+    chooser, slot, measure = state.chooser, state.chooser.slot, term.measure
+    if measure in (KNOWS_ENEMY, ENDED) or (measure == DISTANCE and term.place != AT_TARGET):
+        return
+    if measure == DISTANCE and term.curve == FILTER and abs(term.high) < _FAR:
+        near = nearest_enemy(state, slot, int(term.high * term.high) + 1)
+        if near == NOBODY:
+            return
+        if contact_of(state, team_of(state, slot), near).seen_at == state.tick:  # so none further off outranks it
+            chooser.nearest_to, chooser.nearest = slot + 1, near
+    chooser.target, chooser.has_stand_in = _nearest_enemy(state, slot), False
+
+
+@inline
 def consider_own_cell(state: State, slot: int) -> None:
     """Make a unit's own cell the one candidate, for `score_here`."""
     chooser = state.chooser
     if chooser.is_on_own_cell:
         return
     chooser.slot, chooser.goal, chooser.is_on_own_cell = slot, state.identity[slot].goal, True
-    chooser.target = _nearest_enemy(state, slot)
+    chooser.has_stand_in = state.sector_count > _FEW_SECTORS and _knows_last_nearest(state, slot)
+    chooser.target = chooser.nearest if chooser.has_stand_in else _nearest_enemy(state, slot)
     chooser.spot_count = chooser.passing_count = 1
     chooser.passing[0], chooser.has_walked, chooser.fire_weighed_for, chooser.walk_radius = 0, False, NOT_WEIGHED, -1.0
     spot = chooser.spots[0]
@@ -161,6 +188,8 @@ def consider_own_cell(state: State, slot: int) -> None:
 def score_here(state: State, term: PlanTerm) -> float:
     """A term's share of a score; for a filter, its weight if it passes and else 0."""
     chooser = state.chooser
+    if chooser.has_stand_in:
+        _replace_stand_in(state, term)
     if is_about_unit(term.measure):
         chooser.values[0] = about_unit(state, term)
     else:

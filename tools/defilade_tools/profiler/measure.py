@@ -24,6 +24,7 @@ def _counters(sim: Simulation) -> dict[str, "memoryview[int]"]:
     return {
         "path queries": work.watch("searches"),
         "shared fields": work.watch("fields"),
+        "shared guides": work.watch("guides"),
         "cells expanded": work.watch("expanded"),
         "position queries": work.watch("queries"),
         "heat sources": work.watch("heat_sources"),

@@ -10,6 +10,7 @@ SUITES = (
     "arrays",
     "viewshed",
     "battle",
+    "largest",
     "changes",
     "copies",
     "batches",

@@ -1,6 +1,5 @@
 """Simulation: how a program runs, changes and copies a battle."""
 
-import numbers
 import os
 import weakref
 from collections.abc import Callable, Sequence
@@ -17,7 +16,7 @@ from defilade.battle.controls import Controls
 from defilade.battle.digest import state_hash
 from defilade.battle.knowledge import assume_of_enemies
 from defilade.battle.outcome import Result, figures_of
-from defilade.battle.runner import Runner, require_whole
+from defilade.battle.runner import Runner, require_between_ticks
 from defilade.battle.situation import situation_of
 from defilade.battle.snapshots import Snapshot
 from defilade.behaviours.nodes import Tree
@@ -25,7 +24,7 @@ from defilade.behaviours.script import Behaviour
 from defilade.ecs.events import BattleEvent
 from defilade.ecs.world import Visit
 from defilade.errors import DefiladeError
-from defilade.grid.checks import points_at
+from defilade.grid.checks import as_count, points_at
 from defilade.grid.terrain import Terrain
 from defilade.limits import MAX_TICKS
 from defilade.pictures.situation import Situation, outcome_facts
@@ -131,7 +130,7 @@ class Simulation(Controls):
         run meanwhile.
         """
         battle = self.battle
-        last = 2 * MAX_TICKS if ticks is None else battle.tick + _whole(ticks, "ticks", MAX_TICKS)
+        last = 2 * MAX_TICKS if ticks is None else battle.tick + as_count(ticks, "ticks", 0, MAX_TICKS)
         while battle.result is None and battle.tick < last:
             Runner(battle).run(last - battle.tick if each_tick is None else 1)
             if each_tick is not None:
@@ -163,7 +162,7 @@ class Simulation(Controls):
         """
         battle = self._idle_battle()
         if not isinstance(point, Snapshot):
-            self._restore_tick(_whole(point, "tick", battle.tick - battle.state.in_tick))
+            self._restore_tick(as_count(point, "tick", 0, battle.tick - battle.state.in_tick))
             return
         if point.scenario is not self.scenario:
             point = snapshots.for_scenario(point, self.scenario)
@@ -232,7 +231,7 @@ class Simulation(Controls):
     def _idle_battle(self) -> Battle:
         """Raises while a tick is running, but not after one that an error cut short."""
         if self.battle.state.runner is not None:
-            require_whole(self.battle)
+            require_between_ticks(self.battle)
         return self.battle
 
     def _restore_tick(self, tick: int) -> None:
@@ -243,9 +242,3 @@ class Simulation(Controls):
             if snapshots.has_objects(battle) or self.scenario.sources:  # only a user's code can fail to repeat itself
                 self._from(snapshots.to_run_again(battle))
         snapshots.run_again(battle, snapshots.given_before(battle.history.since(), tick), tick)
-
-
-def _whole(number: object, name: str, most: int) -> int:
-    if not (type(number) is int or isinstance(number, numbers.Integral)) or not 0 <= int(number) <= most:
-        raise DefiladeError(f"{name} must be a whole number from 0 to {most}, not {number!r}")
-    return int(number)

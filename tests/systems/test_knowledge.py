@@ -132,3 +132,13 @@ def test_on_a_large_map_each_units_condition_is_about_its_own_nearest_enemy(seed
     nearest = np.linalg.norm(before[:, None] - sim.positions("red"), axis=2).min(axis=1)
     has_moved = (advance(sim, 3).positions("blue") != before).any(axis=1)
     assert has_moved.any() and has_moved.tolist() == (nearest < 40).tolist()
+
+
+def test_friendly_influence_is_of_a_team_and_its_allies_and_a_neutral_has_its_own():
+    sides = {"blue": ("blue", "green"), "green": ("blue", "green"), "red": ("red",), "white": ("white",)}
+    keys = {"green": {"allies": ["blue"]}, "white": {"neutral": True}}
+    teams = {name: {"squads": [squad("post", (0, 0, 15, 5), 3)], **keys.get(name, {})} for name in sides}
+    sim = advance(battle(field(15, 5), **teams), 1)
+    for name, side in sides.items():
+        expected = dl.HeatMap(sim.terrain).rebuild(np.concatenate([sim.positions(each) for each in side]), 3, radius=8)
+        np.testing.assert_allclose(sim.team(name).layer("friendly"), expected, atol=1e-5)

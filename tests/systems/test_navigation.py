@@ -74,3 +74,12 @@ def test_a_large_squad_shares_one_field_and_a_small_one_searches():
     small, large = (advance(crossing(count=count), 1).battle.state.work for count in (6, 40))
     assert (small.searches, small.fields) == (6, 0)
     assert (large.searches, large.fields) == (0, 1)
+
+
+def test_move_needs_no_goal_if_it_is_told_where_to_go_in_a_scenario_or_a_command():
+    told, assigned = (
+        battle(field(9, 3), blue=[squad("walker", (0, 0), **keys)])
+        for keys in ({"behaviour": "move", "params": {"to": [8, 2]}}, {})
+    )
+    assigned.assign("blue", "move", params={"to": (8, 2)})
+    assert [advance(sim, 60).unit("blue-1").position for sim in (told, assigned)] == [(8, 2), (8, 2)]

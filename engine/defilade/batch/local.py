@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import numbers
 import threading
 import time
 from collections.abc import Callable
@@ -15,7 +14,7 @@ import esper
 from defilade.batch.dispatch import Own, Work, Worker, dispatch
 from defilade.batch.jobs import Failure, Job, Report
 from defilade.batch.threads import CallingThread, ThreadWorker
-from defilade.errors import DefiladeError
+from defilade.grid.checks import as_count
 from defilade.scenario.load import parse_scenario
 from defilade.simulation import Simulation
 
@@ -31,16 +30,10 @@ teams.blue.squads = [{ unit = "scout", area = [0, 0, 1, 1] }]
 """
 
 
-def require_count(name: str, count: object, most: int, least: int = 1) -> None:
-    """Refuse anything but a whole number from `least` to `most`."""
-    if not isinstance(count, numbers.Integral) or not least <= int(count) <= most:
-        raise DefiladeError(f"{name} must be a whole number from {least} to {most:,}, not {count!r}")
-
-
 def check_workers(workers: object) -> None:
     """Refuse anything but a number of workers, or None."""
     if workers is not None:
-        require_count("workers", workers, MAX_WORKERS)
+        as_count(workers, "workers", 1, MAX_WORKERS)
 
 
 @functools.cache

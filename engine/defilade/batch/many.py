@@ -14,10 +14,11 @@ from defilade.batch.clocks import ThreadClock
 from defilade.batch.dispatch import Backlog, Work, ignore
 from defilade.batch.host import Host, has_own_code
 from defilade.batch.jobs import Failure, Report
-from defilade.batch.local import check_workers, fight_quickest_way, require_count
+from defilade.batch.local import check_workers, fight_quickest_way
 from defilade.battle.battle import as_seed
 from defilade.battle.outcome import Result
 from defilade.errors import DefiladeError
+from defilade.grid.checks import as_count
 from defilade.scenario.scenario import Scenario
 
 MAX_BATTLES = 5_000_000
@@ -115,7 +116,7 @@ def _scenarios(given: object) -> list[Scenario]:
 
 def _seeds(given: Any, most: int) -> list[int]:
     if isinstance(given, numbers.Integral):
-        require_count("seeds", given, most, least=0)
+        as_count(given, "seeds", 0, most)
         return list(range(given))
     if not _is_list(given):
         raise DefiladeError(f"seeds must be a list of whole numbers, or how many to use, not {reprlib.repr(given)}")

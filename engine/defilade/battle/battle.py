@@ -21,7 +21,7 @@ from defilade.battle.minds import Minds
 from defilade.battle.outcome import Result, figures_of
 from defilade.battle.parts import Parts
 from defilade.battle.processors import ENGINE_SYSTEMS, OwnSystem, PluginSystem, is_added, make_plugins
-from defilade.battle.runner import CHECK_COMPONENTS_EVERY, Runner, require_whole
+from defilade.battle.runner import CHECK_COMPONENTS_EVERY, Runner, require_between_ticks
 from defilade.battle.setup import populate
 from defilade.battle.staff import Staff
 from defilade.battle.terrain import BattleTerrain
@@ -211,7 +211,7 @@ class Battle(Controls):
         state = self.state
         if state.runner == threading.get_ident() or self._is_commanding:
             return carry_out(command, self)
-        require_whole(self)
+        require_between_ticks(self)
         if self.watched:
             note_board_changes(self)
         held = held_in(command)

@@ -14,7 +14,7 @@ from defilade.battle.steering import steer_slots
 from defilade.battle.units import add_squad, enlist, forget_unit, free_cell_near, require_room, set_stat, turn_all
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.roster import Group
-from defilade.behaviours.script import Behaviour
+from defilade.behaviours.script import Behaviour, wants_goal
 from defilade.behaviours.stock.travel import travel_to
 from defilade.behaviours.tree import named
 from defilade.behaviours.views import Unit
@@ -280,7 +280,7 @@ def behaviour_of(command: commands.Assign, battle: "Battle", has_goal: bool) -> 
         raise DefiladeError(f"{command.name!r} is a function that the battle was given; pass it again, in using=[...]")
     else:
         function, params = library.behaviour(command.name), library.arguments(command.name, params)
-    if getattr(function, "defilade_behaviour", {}).get("needs_goal") and not has_goal and not params.get("to"):
+    if not has_goal and wants_goal(function, params):
         raise DefiladeError(f"{command.name!r} needs a goal=(x, y)")
     return function, params
 
@@ -334,7 +334,7 @@ def _write_board(command: commands.WriteBoard, battle: "Battle") -> None:
 @_handler
 def _reseed(command: commands.Reseed, battle: "Battle") -> None:
     battle.set_seed(command.seed)
-    for owner, generator in battle.roster.generators.items():
+    for owner, generator in battle.roster.randoms.items():
         generator.seed(battle.roster.random_seed(owner))
 
 

@@ -48,7 +48,7 @@ def digests(battle: "Battle") -> dict[str, bytes]:
         "commanders": sorted(battle.staff.due.items()),
         "random generators": [
             (owner, generator)
-            for owner, generator in sorted(roster.generators.items())
+            for owner, generator in sorted(roster.randoms.items())
             if generator.getstate() != type(generator)(roster.random_seed(owner)).getstate()
         ],
         "signals": [

@@ -194,7 +194,7 @@ def _keep_memories(battle: "Battle", allies: list[int]) -> None:
     own = {key for key, _ in roster.members()} | set(map(commander_key, allies))
     battle.staff.due = {team: tick for team, tick in battle.staff.due.items() if team in allies}
     kept: dict[int, Any]
-    for kept in (roster.generators, roster.messages, roster.librarian.inboxes):
+    for kept in (roster.randoms, roster.messages, roster.librarian.inboxes):
         for key in [key for key in kept if key not in own]:
             del kept[key]
     for owner, board in roster.boards.items():

@@ -16,7 +16,7 @@ from defilade.ecs.interrupts import DONE
 from defilade.ecs.schedule import NEEDS_LAYERS
 from defilade.errors import DefiladeError, ScriptError
 from defilade.systems.decisions import AWAIT_SCRIPT, FINISH, RESUME, replace_behaviour
-from defilade.systems.loop import CARRY_ON, entry_to
+from defilade.systems.loop import NO_NEW_ORDER, entry_to
 from defilade.tactics.candidates import AT_TARGET
 
 MOST_ORDERS_A_TICK = 100
@@ -176,7 +176,7 @@ class Minds:
                     state.make_room("event_count")
                 while (outcome := advance(state.attached(), 0, 0, slot, message)) < 0:
                     meet_pause(self._roster, outcome, slot)
-                    message = _code(CARRY_ON), 0, 0
+                    message = _code(NO_NEW_ORDER), 0, 0
                 if not outcome:
                     return
         except ScriptError:

@@ -37,7 +37,7 @@ class Runner:
         """If `with_result`, it stops after the tick that decides the battle, and makes the Result."""
         battle, state, librarian = self._battle, self._state, self._battle.roster.librarian
         if state.runner is not None or state.phase != BETWEEN_TICKS:
-            require_whole(battle)
+            require_between_ticks(battle)
         if battle.watched:
             note_board_changes(battle)
         state.runner, last = threading.get_ident(), state.tick + ticks
@@ -163,7 +163,7 @@ class Runner:
                     roster.messages[key].pop(name, None)
 
 
-def require_whole(battle: "Battle") -> None:
+def require_between_ticks(battle: "Battle") -> None:
     """Refuse a battle that is not between ticks."""
     state = battle.state
     state.require_this_thread()

@@ -14,6 +14,8 @@ from defilade.systems.threats import add_threat
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
 
+_MOST_RESERVED = 256  # slots for reinforcements, whose tick then need not grow the tables
+
 
 def populate(battle: "Battle", steered: Sequence[int], looks: bool) -> None:
     """`rl/restart.py` redoes, compiled, all of this that depends on the seed."""
@@ -23,7 +25,7 @@ def populate(battle: "Battle", steered: Sequence[int], looks: bool) -> None:
     present = [(number, plan) for number, plan in enumerate(blueprint.squads) if not plan.spec.arrives]
     squads = [
         (plan, enlist(battle, plan.kind, number, cells, plan.goal, plan.components, is_news=False))
-        for (number, plan), cells in zip(present, scenario.spawn(state.seed), strict=True)
+        for (number, plan), cells in zip(present, scenario.starting_cells(state.seed), strict=True)
     ]
     for plan, units in squads:
         turn_all(state, units, plan.heading)
@@ -37,6 +39,8 @@ def populate(battle: "Battle", steered: Sequence[int], looks: bool) -> None:
                 add_threat_entity(battle.world, battle.roster, slot, state.next_entity - 1)
     state.arrivals_from, state.next_change = EVERY_TEAM, next(iter(blueprint.change_ticks), NEVER)
     schedule_arrivals(battle)
+    awaited = sum(plan.size for plan in blueprint.squads if plan.spec.arrives)
+    state.make_room("slot_count", min(awaited, _MOST_RESERVED))
     if looks:
         battle.look_around()
     for plan, units in squads:

@@ -18,7 +18,7 @@ from defilade.battle.digest import digests
 from defilade.battle.entities import fill_world, own_components
 from defilade.battle.knowledge import is_of_side
 from defilade.battle.outcome import Result
-from defilade.battle.runner import Runner, require_whole
+from defilade.battle.runner import Runner, require_between_ticks
 from defilade.behaviours.catalogue import Catalogue
 from defilade.behaviours.roster import commander_board
 from defilade.behaviours.script import Running
@@ -97,7 +97,7 @@ def has_objects(battle: "Battle") -> bool:
         battle.has_world
         or battle.plugins
         or roster.boards
-        or roster.generators
+        or roster.randoms
         or roster.outbox
         or roster.messages
         or roster.librarian.inboxes
@@ -110,7 +110,7 @@ def _objects_of(battle: "Battle") -> dict[str, Any]:
     roster, world = battle.roster, battle.world if battle.has_world else None
     objects = {
         "boards": {owner: dict(board) for owner, board in roster.boards.items() if board},
-        "generators": roster.generators,
+        "randoms": roster.randoms,
         "commanders": battle.staff.due,
         "outbox": roster.outbox,
         "messages": roster.messages,
@@ -139,7 +139,7 @@ def _set_objects(battle: "Battle", objects: dict[str, Any]) -> None:
         board.clear()
     for owner, entries in boards.items():
         roster.board(owner).update(entries)
-    roster.generators, roster.outbox = objects.get("generators", {}), objects.get("outbox", [])
+    roster.randoms, roster.outbox = objects.get("randoms", {}), objects.get("outbox", [])
     battle.staff.due = objects.get("commanders", {})
     roster.messages, roster.librarian.inboxes = objects.get("messages", {}), objects.get("inboxes", {})
     for reader, instance in objects.get("systems", {}).items():
@@ -165,7 +165,7 @@ def lend_objects(battle: "Battle", twin: "Battle", team: int) -> None:
     roster.librarian.catalogue.is_shared = True
     twin.roster.librarian.adopt(roster.librarian.catalogue)
     kept = {"components": objects["components"]} if "components" in objects else {}
-    for name in ("generators", "messages", "inboxes"):
+    for name in ("randoms", "messages", "inboxes"):
         kept[name] = {key: each for key, each in objects.get(name, {}).items() if key > 0 and key & TEAM_MASK in allies}
     kept["outbox"] = [letter for letter in roster.outbox if is_of_side(roster, letter[1], allies)]
     kept["boards"] = {
@@ -179,7 +179,7 @@ def lend_objects(battle: "Battle", twin: "Battle", team: int) -> None:
 
 def take(battle: "Battle", with_contents: bool = True) -> Snapshot:
     if battle.state.runner is not None or battle.state.in_tick:
-        require_whole(battle)
+        require_between_ticks(battle)
     if battle.watched:
         note_board_changes(battle)
     frozen = None

@@ -85,7 +85,7 @@ class Roster:
         self.slots, self.width, self._teams = _Slots(state), state.model.terrain.width, tuple(state.model.team_names)
         self._members: dict[tuple[str, int], list[tuple[int, int]]] = {}
         self.boards: dict[Group, Board] = {}
-        self.generators: dict[int, random.Random] = {}
+        self.randoms: dict[int, random.Random] = {}
         self.outbox: list[tuple[int, Group, str, Any]] = []  # each signal's tick, hearers, name and data
         self.messages: dict[int, dict[str, Any]] = {}  # by key: the data of the latest signal of each name
 
@@ -116,7 +116,7 @@ class Roster:
         self._members.clear()
 
     def note_departure(self, key: int) -> None:
-        for kept in (self.slots, self.generators, self.messages, self.librarian.inboxes):
+        for kept in (self.slots, self.randoms, self.messages, self.librarian.inboxes):
             kept.pop(key, None)
         self._members.clear()
 
@@ -124,7 +124,7 @@ class Roster:
         """Boards are emptied and not replaced, because a program may hold one."""
         for board in self.boards.values():
             board.clear()
-        self.generators, self.outbox, self.messages, self.librarian.inboxes = {}, [], {}, {}
+        self.randoms, self.outbox, self.messages, self.librarian.inboxes = {}, [], {}, {}
 
     def forget_slots(self) -> None:
         """The state was replaced."""
@@ -161,9 +161,9 @@ class Roster:
         return self.boards[owner]
 
     def random_for(self, owner: int) -> random.Random:
-        if owner not in self.generators:
-            self.generators[owner] = random.Random(self.random_seed(owner))
-        return self.generators[owner]
+        if owner not in self.randoms:
+            self.randoms[owner] = random.Random(self.random_seed(owner))
+        return self.randoms[owner]
 
     def random_seed(self, owner: int) -> str:
         return f"{self.state.seed} {owner or 'plugins'}"

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import FrameType, GeneratorType
 from typing import Any, TypeVar, overload
@@ -30,7 +30,7 @@ def behaviour(function: Any = None, /, *, needs_goal: bool = False, per_type: bo
 
     It is called once for each unit, and is either a generator that yields orders or a function that returns a tree.
 
-    - `needs_goal`: a unit that has no goal is refused.
+    - `needs_goal`: a unit that has no goal is refused, unless its `params` name a place `to`.
     - `per_type`: a promise that units get the same tree if they have the same squad, type, goal and targeting. It is
       then called for only one of them, so large armies start sooner. It does not affect generators.
 
@@ -162,3 +162,8 @@ class Running:
 
     def _who(self) -> str:
         return f"unit {self.unit.name}, tick {self.unit.tick}"
+
+
+def wants_goal(function: object, params: Mapping[str, Any]) -> bool:
+    """Whether a behaviour with these arguments can run only for a unit that has a goal."""
+    return getattr(function, "defilade_behaviour", {}).get("needs_goal", False) and not params.get("to")

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from defilade.behaviours.roster import Group, Roster
 from defilade.compiled import F64, entry, kernel
 from defilade.ecs.components import NOBODY, NONE, TARGETINGS, TEAM_BITS, TEAM_MASK
-from defilade.ecs.contacts import ANY_DISTANCE, bystanders_of, nearest_enemy
+from defilade.ecs.contacts import bystanders_of
 from defilade.ecs.events import SOUNDS, BattleEvent, Sound
 from defilade.ecs.schedule import BETWEEN_TICKS
 from defilade.ecs.specs import Targeting, UnitType
@@ -25,7 +25,7 @@ from defilade.grid.angles import FULL_CIRCLE, HEADINGS
 from defilade.grid.checks import Point, PointLike
 from defilade.grid.moves import NOWHERE, STEPS
 from defilade.grid.terrain import Terrain
-from defilade.tactics.asking import account_of, ask
+from defilade.tactics.asking import account_of, ask, nearest_known
 from defilade.tactics.layers import take_own_heat
 from defilade.tactics.plan_tables import place_code
 from defilade.tactics.query import Explanation, Query
@@ -38,11 +38,6 @@ if TYPE_CHECKING:
     from typing import Self
 
 Component = TypeVar("Component")
-
-
-@kernel
-def _nearest_enemy(state: State, slot: int) -> int:
-    return nearest_enemy(state, slot, ANY_DISTANCE)
 
 
 @kernel
@@ -460,7 +455,7 @@ class Unit:
     def nearest_enemy(self) -> Enemy | None:
         """The nearest known enemy, or None. One in view counts as half as far as one remembered."""
         state = self._roster.state
-        slot = entry(_nearest_enemy, state, 0)(state, self.slot)
+        slot = entry(nearest_known, state, 0)(state, self.slot)
         return None if slot == NOBODY else _enemy(self._roster, self.key & TEAM_MASK, slot)
 
     def distance_to(self, other: "PointLike | Enemy | Unit") -> float:

@@ -77,6 +77,7 @@ _MOST_ROUTE_STEPS = 2**22
 _LEAST_ROUTE_ROOM = 64
 _FAN_OUT_AFTER = 600  # ticks
 
+_SPARE_ROWS = 8  # so that the first grenade or cloud does not make its tick copy every table
 _UNITS, _THREATS = Rows("slot_count"), Rows("threat_count")
 _UNIT_SCRATCH = Rows("slot_count", hashed=False)
 _CELLS = Rows("cells", grows=False, hashed=False)
@@ -302,10 +303,10 @@ class State(Block):
         }
         for name, value in fixed.items():
             setattr(self, name, value)
-        empty = dict.fromkeys(("effect_count", "threat_count", "field_count", "change_count", "cloud_count"), 0)
+        empty = dict.fromkeys(("field_count", "guide_count", "guide_room", "point_count"), 0)
+        few = dict.fromkeys(("effect_count", "threat_count", "change_count", "cloud_count"), _SPARE_ROWS)
         self.allocate(
-            **fixed, **empty, slot_count=units, event_count=4 * units + 64, squad_count=4, point_count=0,
-            guide_count=0, guide_room=0,
+            **fixed, **empty, **few, slot_count=units, event_count=4 * units + 64, squad_count=4,
             plan_count=16, term_count=160, node_count=96,  # room for a stock tree
         )  # fmt: skip
         self.phase, self.next_entity = BETWEEN_TICKS, 1

@@ -70,7 +70,7 @@ class Friendly(Struct):
     visit: int  # a new one begins wherever units may have moved
     visits: I64  # for each side, for each patch of the map: the last in which its sources were checked
     margin: int  # the furthest that any unit's heat can spread, or 0 until that is needed in this visit
-    is_used: int
+    sides_used: int  # a bit for each
 
     def __init__(self, teams: int, shape: tuple[int, int], row_words: int) -> None:
         self.heat, self.kinds = np.zeros((teams, *shape)), np.zeros((teams, *shape), np.int32)
@@ -78,9 +78,10 @@ class Friendly(Struct):
         self.visit, self.visits = 1, np.zeros((teams, ((shape[0] - 1) >> SECTOR_BITS) + 1, row_words), np.int64)
 
     def clear(self) -> None:
-        for side in np.flatnonzero(self.sources.any(axis=(1, 2))).tolist() if self.is_used else ():
-            self.heat[side] = self.kinds[side] = self.sources[side] = 0
-        self.visit, self.is_used = self.visit + 1, False
+        for side in range(len(self.heat)):
+            if self.sides_used >> side & 1:
+                self.heat[side] = self.kinds[side] = self.sources[side] = 0
+        self.visit, self.sides_used = self.visit + 1, 0
 
 
 class Chooser(Struct):

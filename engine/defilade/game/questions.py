@@ -6,7 +6,6 @@ import numpy as np
 
 from defilade.compiled import kernel, window
 from defilade.ecs.components import NOBODY
-from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
 from defilade.ecs.state import State, cell_of, cost_of, is_free_for, nav_of
 from defilade.errors import DefiladeError
 from defilade.game.frames import reserve
@@ -52,12 +51,6 @@ def try_claim(state: State, slot: int, cell: int) -> bool:
     if is_free:
         reserve(state, slot, cell)
     return is_free
-
-
-@kernel
-def nearest_known(state: State, slot: int) -> int:
-    """The slot of a friend's TARGET, or NOBODY."""
-    return nearest_enemy(state, slot, ANY_DISTANCE)
 
 
 @kernel

@@ -14,7 +14,7 @@ from defilade.ecs.state import State
 from defilade.errors import DefiladeError
 from defilade.game.frames import lift_all, refresh
 from defilade.game.hazards import Hazards
-from defilade.game.questions import Plans, nearest_known, path_for, pick, try_claim
+from defilade.game.questions import Plans, path_for, pick, try_claim
 from defilade.game.roster import Side
 from defilade.game.setting import OURS, THEIRS, Setting
 from defilade.game.troops import Positions, Roll, Troops, read_roll
@@ -26,7 +26,7 @@ from defilade.grid.terrain import Terrain, as_terrain
 from defilade.limits import MAX_TICKS
 from defilade.paths.path import Path
 from defilade.systems.terrain import follow_edits
-from defilade.tactics.asking import account_of
+from defilade.tactics.asking import account_of, nearest_known
 from defilade.tactics.layers import Layers
 from defilade.tactics.query import Explanation, Query
 

@@ -35,6 +35,8 @@ def box_of(areas: Sequence[Area]) -> Area:
 
 def runs_of(cells: NDArray[np.bool_], left: int, top: int) -> Iterator[Area]:
     """The true cells, as areas one row high. The array's first cell is at (left, top)."""
-    y, x = np.nonzero(np.diff(cells, axis=1, prepend=False, append=False))
+    padded = np.zeros((cells.shape[0], cells.shape[1] + 2), np.bool_)
+    padded[:, 1:-1] = cells
+    y, x = (padded[:, 1:] != padded[:, :-1]).nonzero()
     for row, start, end in zip(y[::2].tolist(), x[::2].tolist(), x[1::2].tolist(), strict=True):
         yield left + start, top + row, end - start, 1

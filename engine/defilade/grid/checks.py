@@ -3,7 +3,7 @@
 import math
 import reprlib
 from collections.abc import Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, cast
 
 import numpy as np
@@ -53,6 +53,13 @@ def as_number(value: Any, name: str, least: float = 0, most: float = math.inf) -
         return float(min(cast(float, value), 1e308))
     allowed = f"of at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
     raise DefiladeError(f"{name} must be a number {allowed}, not {reprlib.repr(value)}")
+
+
+def as_count(value: object, name: str, least: int, most: int) -> int:
+    """`value` as a whole number from `least` to `most`."""
+    if not (type(value) is int or isinstance(value, Integral)) or not least <= int(value) <= most:
+        raise DefiladeError(f"{name} must be a whole number from {least} to {most:,}, not {reprlib.repr(value)}")
+    return int(value)
 
 
 def as_neighbours(neighbours: Any) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from defilade.compiled import F64, kernel
-from defilade.ecs.components import UNSEEN
+from defilade.ecs.components import NOBODY, UNSEEN
 from defilade.ecs.model import Model
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
@@ -66,6 +66,9 @@ class Belief:
         if name in ("visible", "lost") and not self._has_fog:
             _update_fog(state)
             self._has_fog = True
+        if name in ("friendly", "front"):
+            state.occupant[:], state.anyone[:], state.presence[:] = NOBODY, 0, 0
+            state.index_units()
         return self._layers.get(int(team), name)
 
     def sees(self, frame: Frame, cell: int, other: int) -> bool:

@@ -20,7 +20,7 @@ from defilade.battle.boards import note_board_changes
 from defilade.battle.commands import Steer, to_stored
 from defilade.battle.digest import state_hash
 from defilade.battle.outcome import Result
-from defilade.battle.runner import Runner, require_whole
+from defilade.battle.runner import Runner, require_between_ticks
 from defilade.compiled import direct
 from defilade.ecs.components import NONE, TEAM_MASK
 from defilade.ecs.events import DEATH, SMOKING, SPAWN, TERRAIN, area_between
@@ -57,7 +57,7 @@ class Recorder:
         battle = self._battle = sim if isinstance(sim, Battle) else sim.battle
         if battle.record_tick is not None:
             raise DefiladeError("this Simulation is already being recorded")
-        require_whole(battle)
+        require_between_ticks(battle)
         note_board_changes(battle)
         self.sim, self._writer, self._epoch, self._state = sim, writer, battle.epoch, battle.state
         header, self._index = header_of(battle), Index()

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.battle.commands import Steer
-from defilade.battle.runner import Runner, require_whole
+from defilade.battle.runner import Runner, require_between_ticks
 from defilade.battle.snapshots import has_objects
 from defilade.battle.steering import plan_for_orders
 from defilade.compiled import F32, I8, I64, U8, Struct, entry, flat, helper, kernel, long_kernel, window
@@ -94,7 +94,7 @@ class Episode(Struct):
         battle, agents, needs_python = self.sim.battle, self.agents, self.needs_python
         state, tick = battle.state, battle.state.tick
         if state.runner is not None or state.in_tick:
-            require_whole(battle)
+            require_between_ticks(battle)
         agents.plan, targets = plan_for_orders(battle.roster), b""
         if self._has_targets:
             state.make_room("event_count", len(agents.slots))

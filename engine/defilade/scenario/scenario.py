@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from defilade.behaviours.script import wants_goal
 from defilade.commanders.script import Commander
 from defilade.compiled import I64
 from defilade.ecs.model import weapon_names_of
@@ -90,7 +91,7 @@ class Scenario:
         self._check_entities()
         self.arguments = [self._check_squad(key, squad) for key, squad in squads_of(spec)]
         self._check_names()
-        self.spawn(None)
+        self.starting_cells(None)
         check_goals(spec, self.places)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -102,7 +103,7 @@ class Scenario:
     def __repr__(self) -> str:
         return f"<Scenario {self.name}>"
 
-    def spawn(self, seed: int | None) -> list[I64]:
+    def starting_cells(self, seed: int | None) -> list[I64]:
         """Internal: the starting cells that `seed` gives each squad that is there from the start."""
         if self._starts is None or self._starts.terrain_version != self.terrain.version:
             squads = [
@@ -172,8 +173,7 @@ class Scenario:
         if squad.arrives > self.spec.max_ticks:
             raise Mistake((*key, "arrives"), f"{squad.arrives} is after max_ticks, which is {self.spec.max_ticks}")
         with at(*key, "behaviour"):
-            marks = getattr(self.library.behaviour(squad.behaviour), "defilade_behaviour")  # noqa: B009
-            if marks["needs_goal"] and squad.goal is None:
+            if wants_goal(self.library.behaviour(squad.behaviour), squad.params) and squad.goal is None:
                 raise DefiladeError(f"{squad.behaviour!r} needs the squad to have a goal = [x, y]")
         with at(*key, "components"):
             self.library.make_components(components_of(self.spec.units[squad.unit], squad.components))

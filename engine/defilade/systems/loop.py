@@ -21,7 +21,7 @@ from defilade.systems.terrain import TERRAIN_SYSTEM
 from defilade.systems.threats import THREATS, map_harm
 
 SCHEDULE = (TERRAIN_SYSTEM, ROSTER, THREATS, PERCEPTION, INFLUENCE, DECISIONS, NAVIGATION, MOVEMENT, COMBAT, OUTCOME)
-CARRY_ON = -5  # in place of an order's kind, after a request has been met
+NO_NEW_ORDER = -5  # in place of an order's kind, after a request has been met
 NO_ORDER = (0, 0, 0, 0, 0, 0, 0, 0, 0, 0), 0, 0
 LOOK_AROUND = -2  # in place of a slot
 
@@ -67,7 +67,7 @@ def _run_ticks(state: State, last_tick: int, last_phase: int) -> int:
 
 @helper
 def _obey(state: State, slot: int, code: OrderCode, watch: int, check_every: int) -> int:
-    if code[0] != CARRY_ON:
+    if code[0] != NO_NEW_ORDER:
         state.script[slot].wakes += 1
         instruct(state, slot, code, watch, check_every)
     request = 0 if code[0] == RESUME else decide_for(state, slot, slot + 1)

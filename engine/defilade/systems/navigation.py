@@ -129,6 +129,6 @@ def navigate(state: State) -> int:
 NAVIGATION = System(
     "navigation",
     navigate,
-    reads="identity position health weapon order contacts teams squads occupant visible",
+    reads="identity position health weapon order contacts teams squads occupant visible threats turrets",
     writes="route steps movement claim claims claimed queues fields field_labels guides waypoints cost",
 )

@@ -70,13 +70,13 @@ def change_terrain(state: State, edits: Iterable[Edit], with_waiting: bool) -> l
             }
         codes, areas = edited(tiles[box], tile), [area]
         differs, in_use = tiles[box] != codes, occupant[box] != NOBODY
-        if in_use.any():
+        if np.count_nonzero(in_use):
             in_use[in_use] = ~state.model.can_stand[state.movement["nav"][occupant[box][in_use]], tile]
-        if in_use.any():
+        if np.count_nonzero(in_use):
             held |= {(left + x, top + y): tile for y, x in np.argwhere(in_use).tolist()}
             differs &= ~in_use
             areas = list(runs_of(differs, left, top))
-        if differs.any():
+        if np.count_nonzero(differs):
             np.copyto(tiles[box], codes, where=differs)
             made += [(each, tile) for each in areas]
     state.change_count = 0

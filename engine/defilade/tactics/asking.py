@@ -3,6 +3,7 @@
 import numpy as np
 
 from defilade.compiled import kernel
+from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
 from defilade.ecs.schedule import BETWEEN_TICKS
 from defilade.ecs.state import State
 from defilade.tactics.explain import Wording, entries, explain
@@ -38,3 +39,9 @@ def account_of(state: State, query: Query, slot: int, plan: int, target: int, go
     finally:
         loans.log, loans.log_length, state.chose_at[slot] = kept
     return explain(list(zip(entries(log), map(Wording.of, query.chain), strict=False)), state.grid.width)
+
+
+@kernel
+def nearest_known(state: State, slot: int) -> int:
+    """The slot of a unit's TARGET, or NOBODY."""
+    return nearest_enemy(state, slot, ANY_DISTANCE)

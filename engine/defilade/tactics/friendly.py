@@ -53,7 +53,8 @@ def _update_patch(state: State, side: int, top: int, column: int) -> None:
     """A patch is one word of a bitmap wide, and one sector high."""
     friendly, presence = state.work.friendly, team_bitmap(state, state.presence, side)
     heat, kinds = team_part(state, friendly.heat, side), window(friendly.kinds, side * state.cells, state.cells)
-    sources, friendly.is_used = team_bitmap(state, friendly.sources, side), True
+    sources = team_bitmap(state, friendly.sources, side)
+    friendly.sides_used |= 1 << side
     for y in range(top, min(top + (1 << SECTOR_BITS), state.grid.height)):
         word = y * state.views.row_words + column
         cells = sources[word] | (state.anyone[word] if state.hides_friends else presence[word])

@@ -111,7 +111,7 @@ def _one_battle(
     conditions: "Conditions", entrants: list[str], number: int, save: Path | None, in_window: bool, as_json: bool
 ) -> None:
     """By way of a scenario file, so that it is `defilade view` or `defilade run` in every respect."""
-    from defilade.batch.local import require_count
+    from defilade.grid.checks import as_count
     from defilade.output import replacing
     from defilade_tools.tournament.entries import MAX_ARENA, check_armies, check_players
     from defilade_tools.tournament.players import as_player
@@ -119,7 +119,7 @@ def _one_battle(
 
     if len(entrants) != 2:
         raise DefiladeError(f"one battle needs two players, blue and then red, not {len(entrants)}")
-    require_count("the arena", number, MAX_ARENA, least=0)
+    as_count(number, "the arena", 0, MAX_ARENA)
     players = [as_player(text) for text in entrants]
     check_armies(conditions, [number])
     check_players(conditions, number, players)

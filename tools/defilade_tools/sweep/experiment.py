@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from defilade.batch.dispatch import ignore
-from defilade.batch.local import check_workers, require_count
+from defilade.batch.local import check_workers
 from defilade.batch.many import MAX_BATTLES
 from defilade.errors import DefiladeError
+from defilade.grid.checks import as_count
 from defilade_tools.sweep.battles import SweepSeries
 from defilade_tools.sweep.fighting import fight
 from defilade_tools.sweep.plan import Plan, make_plan
@@ -67,7 +68,7 @@ def carry_out(
     on_progress: Callable[[int], object],
     on_note: Callable[[str], object],
 ) -> SweepResult:
-    require_count("seeds", seeds, MAX_BATTLES // len(plan.arms))
+    as_count(seeds, "seeds", 1, MAX_BATTLES // len(plan.arms))
     seconds = seconds_of(time_limit)
     check_workers(workers)
     if workers is not None and scheduler is not None:

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from defilade.batch.local import require_count
 from defilade.errors import DefiladeError, unknown
+from defilade.grid.checks import as_count
 from defilade.maps.files import blaming, read_text
 from defilade.mistakes import Mistake, spell
 from defilade.scenario.load import MAX_SCENARIO_BYTES
@@ -71,7 +71,7 @@ def make_schedule(
     opponent = None if against is None else _seat(as_player(against), players)
     _check_line_up(players)
     pairs = [pair for pair in itertools.combinations(range(len(players)), 2) if opponent in (None, *pair)]
-    require_count("battles", battles, MAX_BATTLES // len(pairs), least=2)
+    as_count(battles, "battles", 2, MAX_BATTLES // len(pairs))
     if battles % 2:
         raise DefiladeError(f"battles must be even, as each arena is fought both ways round, not {battles}")
     armies, kinds = _chosen("army", armies, conditions.armies, conditions), _chosen("kind of map", kinds, KINDS)

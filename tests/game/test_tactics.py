@@ -370,3 +370,19 @@ def test_a_friend_on_an_enemys_cell_still_has_influence():
         shared.update(friends={"ann": cell, "bob": (20, 3)}, enemies={"orc": (6, 5)})
         apart.update(friends={"ann": cell, "bob": (20, 3)}, enemies={"orc": (0, 0)})
         assert np.array_equal(shared.layer("friendly"), apart.layer("friendly"))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_friends_is_the_warmest_other_friend_within_30_cells_however_cells_are_shared(seed):
+    rng, tactics = np.random.default_rng(seed), dl.Tactics(field(200, 90))
+    cells = rng.integers(0, (200, 90), (25, 2))
+    friends = cells[rng.integers(0, 25, 30)]
+    tactics.update(friends, cells[:8])
+    heat = tactics.layer("friendly")[friends[:, 1], friends[:, 0]]
+    query = dl.Query(dl.points([(0, 0)]), dl.distance_to(dl.FRIENDS))
+    for friend, cell in enumerate(friends):
+        is_near = (np.hypot(*(friends - cell).T) <= 30) & (np.arange(30) != friend)
+        if is_near.any():
+            (candidate,) = tactics.explain(query, friend).candidates
+            allowed = np.hypot(*friends[is_near & (heat == heat[is_near].max())].T)
+            assert np.isclose(allowed, candidate.score, atol=1e-4).any()

@@ -150,7 +150,8 @@ class State(Block):
     claim: Annotated[Table[Claim], _UNITS]
     route: Annotated[Table[Route], _UNITS]
     marcher: Annotated[Table[Marcher], _UNITS]
-    hides_friends: int  # in a game, some friend shares an enemy's cell, and so is not its occupant
+    shares_cells: int  # only a game's units can
+    next_on_cell: Annotated[I32, _UNITS]  # then a slot, plus 1, in a list that begins at the cell's occupant
     route_room: int
     steps: Annotated[Table[Step], Rows("slot_count", "route_room", hashed=False)]  # see `route_checksum`
     contacts: Annotated[Table[Contact], Rows("slot_count", "team_count")]

@@ -37,7 +37,7 @@ def reserve(state: State, slot: int, cell: int) -> None:
 @kernel
 def lift_all(state: State) -> None:
     """Whole words of the bitmaps are emptied: a game's units may share a cell, so bits cannot be flipped back."""
-    state.hides_friends = False
+    state.shares_cells = False
     for slot in range(state.slot_count):
         x, y = point_of(cell_of(state, slot), state.grid)
         word = y * state.views.row_words + (x >> 6)
@@ -61,10 +61,13 @@ def put_down(state: State, slot_array: I64, cell_array: I64, headings: I64, heal
         state.position[slot].cell, state.health[slot].alive = cell, True
         full = state.model.kinds[state.identity[slot].kind].health
         state.health[slot].points = min(flat(health)[index], full) if len(health) else full
-        if state.occupant[cell] == NOBODY:
-            state.occupant[cell] = slot
+        first = state.occupant[cell]
+        if first == NOBODY:
+            state.occupant[cell], state.next_on_cell[slot] = slot, 0
             flip_presence(state, team_of(state, slot), cell)
-        state.hides_friends |= team_of(state, state.occupant[cell]) != team_of(state, slot)
+        else:
+            state.next_on_cell[slot], state.next_on_cell[first] = state.next_on_cell[first], slot + 1
+            state.shares_cells = True
         if team_of(state, slot) == OURS:
             state.movement[slot].manner = TOGETHER  # so that FRIENDS can be any of them
         else:

@@ -429,7 +429,7 @@ def test_the_hash_covers_every_table_of_the_state():
     sim.order("blue", dl.take(dl.Query(dl.points([(1, 1)]))))
     state, before = sim.battle.state, sim.state_hash()
     derived = "occupant danger harm harmed_by heat cost claims claimed presence anyone sectors"
-    scratch = "listing found intents chose_at expired begun"
+    scratch = "listing found nearby intents chose_at expired begun"
     for name in state.owned.keys() - {*derived.split(), *scratch.split(), "steps", "field_labels"}:
         for row in state.in_use(name)[-1:].view(np.uint8).reshape(-1, state.owned[name].dtype.itemsize):
             row[0] ^= 1

@@ -8,18 +8,18 @@ import sys
 import pytest
 
 PINNED = {
-    "ambush": "f5f266da9e054b2d12a4e12acbaa6d30",
-    "big_battle": "b55350efa06463a01d1dea849f14ecca",
-    "breach": "c4c83ab7823aebd2ae23326fff384de4",
-    "capture": "3cdf1d07a868dcf8e3242e0f917b3bd4",
-    "flank": "9ab3e05c793991d8f932ea0e81a752bc",
-    "infiltrate": "17cfc7e501eafb8c4e26f5bdaa6a72ff",
-    "kite": "52c9918204dd689208014455145e40dc",
-    "minefield": "c3d24918c7cac5c48b1192928592c3c6",
-    "overwatch": "43ed05b2f5ebf380ba83a386ae4955ff",
-    "ridge": "2018d961c73ef410e9062a80577d7613",
-    "two_doors": "d52cb793e091c6ee42d994c06cd63fc6",
-    "waves": "40609bdfe5ca215f6bd6fc746ea3d754",
+    "ambush": "c856e205cc4ed21654a641eb9c55b0ff",
+    "big_battle": "98b739d69ae5d8f020125bdd89553c7f",
+    "breach": "96f84e76d5c4bec3b9bf44ae228c4b29",
+    "capture": "ffaa8ec8a1c187e0568a9c36df3eab6d",
+    "flank": "5bc0a146f57187e7049ff2419dacea44",
+    "infiltrate": "983837893750da91bad2a1eb67141695",
+    "kite": "3ba64b9415dc794287f921098fcf11a3",
+    "minefield": "2473c539a2e833da60ec419702a08578",
+    "overwatch": "4990bd4094e857f39f1eccdffad863b9",
+    "ridge": "18dce79da7b078d04fe7ab30625535d1",
+    "two_doors": "84f6050c3b602666177448f1a3a29b7d",
+    "waves": "97633dfc285ff4881d73d076188ac9a1",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

@@ -141,11 +141,11 @@ class Battle(Controls):
         """The living units within `radius` of `point`, through walls, in order of entity."""
         roster, terrain = self.roster, self.roster.model.terrain
         centre = as_cell(point, terrain.width, terrain.height, "point")
-        count = entry(list_near, self.state, 0, 0.0)(self.state, centre, min(as_number(radius, "radius"), 2.0**15))
+        count = entry(list_near, self.state, 0, 0.0)(self.state, centre, as_number(radius, "radius"))
         if not count:
             return []
         identity = self.state.columns.identity
-        slots = sorted(self.state.columns.found[:count], key=identity.entity.__getitem__)
+        slots = sorted(self.state.columns.nearby[:count], key=identity.entity.__getitem__)
         return [Unit(roster, identity.key[slot]) for slot in slots]
 
     # Starting and changing

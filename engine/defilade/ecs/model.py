@@ -147,6 +147,7 @@ class Model(Struct):
     blast_noise: int
     best_hearing: float
     longest_range: float  # of main weapons
+    longest_view: float  # a whole number of cells that no unit type sees or shoots beyond
     fastest: float
     cheapest: float  # no step of any unit costs less
     cover: F64  # by code
@@ -234,6 +235,7 @@ class Model(Struct):
             [_kind_row(each, self.rules.neighbours, nav) for each, nav in zip(self.types, navs, strict=True)]
         )
         self.longest_range = float(self.weapon["range"].max(initial=0))
+        self.longest_view = float(np.ceil(np.sqrt(self.weapon["view_reach"].max(initial=0))))
         self.fastest = max((each.speed for each in self.types), default=0)
         self.best_hearing = max((each.hearing for each in self.types), default=0)
         self.has_cones = any(each.fov < FULL_CIRCLE for each in self.types)

@@ -255,7 +255,8 @@ class State(Block):
     # Scratch
     listed: int
     listing: Annotated[I32, _UNIT_SCRATCH]  # slots that a system is working on, or hands to Python
-    found: Annotated[I32, _UNIT_SCRATCH]  # the answer to a question from Python
+    found: Annotated[I32, _UNIT_SCRATCH]  # for one phase, such as the chains of formations
+    nearby: Annotated[I32, _UNIT_SCRATCH]  # for one question
     intents: Annotated[Table[Intent], _UNIT_SCRATCH]
     chose_at: Annotated[I32, _UNIT_SCRATCH]  # the tick of each unit's last query, for a recording
     expired: Annotated[I64, Rows("threat_count", hashed=False)]  # entities of threats, for Python

@@ -1,11 +1,14 @@
 """The orders that do one thing: use a weapon, face, and open a door."""
 
+import math
+
 from defilade.compiled import helper
 from defilade.ecs.arms import NO_WEAPON, loaded_at, place_of, weapon_at
 from defilade.ecs.chance import POSITION, draw, key_for
 from defilade.ecs.components import FACE, NOBODY, NONE, USE
 from defilade.ecs.events import has_room
 from defilade.ecs.interrupts import DONE, FAILED
+from defilade.ecs.nearby import list_units_near
 from defilade.ecs.schedule import NEEDS_ROOM
 from defilade.ecs.state import (
     State,
@@ -43,12 +46,12 @@ def _neediest_friend(state: State, slot: int) -> int:
     """Of the hurt of its side that are within its sight's reach, itself too: the one with the least share left."""
     key = key_for(state.seed, POSITION, state.tick, state.identity[slot].serial)
     best, least = NOBODY, 1.0
-    for other in range(state.slot_count):
-        if side_of(state, other) == side_of(state, slot) and state.health[other].alive:
+    for index in range(list_units_near(state, cell_of(state, slot), math.sqrt(state.weapon[slot].view_reach))):
+        other = state.nearby[index]
+        if side_of(state, other) == side_of(state, slot):
             share = state.health[other].points / state.model.kinds[state.identity[other].kind].health
             rank = share + _TIE_BREAK * draw(key, state.identity[other].serial)
-            distance = squared_distance(cell_of(state, slot), cell_of(state, other), state.grid)
-            if rank < least and distance <= state.weapon[slot].view_reach:
+            if rank < least:
                 best, least = other, rank
     return best
 

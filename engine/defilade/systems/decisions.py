@@ -124,5 +124,6 @@ DECISIONS = System(
     reads="identity senses hearing occupant threats turrets plans terms points nodes heat cost danger sectors "
     "visible tiles presence anyone next_on_cell",
     writes="order brain script alerts weapon claim claims claimed route movement contacts explored squads events "
-    "listing begun chose_at position health vision spares stats teams marcher tracks steps found pursuit swept",
+    "listing begun chose_at position health vision spares stats teams marcher tracks steps found pursuit swept "
+    "nearby",
 )

@@ -9,6 +9,7 @@ from defilade.ecs.components import ACCURACY, FREE, GONE, NEVER, NOBODY, NONE, P
 from defilade.ecs.events import REMOVAL, REVIVAL, SPAWN, emit, has_room
 from defilade.ecs.interrupts import SIGNAL
 from defilade.ecs.model import LONGEST_STEP
+from defilade.ecs.nearby import list_units_near
 from defilade.ecs.schedule import NEEDS_ROOM, UPDATE_ROSTER
 from defilade.ecs.state import State, can_stand, contact_of, flip_presence, leave_map, now, team_of
 from defilade.grid.moves import NOWHERE, point_of
@@ -95,19 +96,8 @@ def nearest_free(state: State, centre: int, kind: int) -> int:
 
 @kernel
 def list_near(state: State, centre: int, radius: float) -> int:
-    """Put in `found` the slots of the living within `radius` of a cell, and return how many."""
-    grid, reach, count = state.grid, int(radius), 0
-    centre_x, centre_y = point_of(centre, grid)
-    for y in range(max(centre_y - reach, 0), min(centre_y + reach + 1, grid.height)):
-        for x in range(max(centre_x - reach, 0), min(centre_x + reach + 1, grid.width)):
-            slot = state.occupant[y * grid.width + x]
-            if (
-                slot != NOBODY
-                and math.sqrt((x - centre_x) * (x - centre_x) + (y - centre_y) * (y - centre_y)) <= radius
-            ):
-                state.found[count] = slot
-                count += 1
-    return count
+    """`list_units_near`, for Python."""
+    return list_units_near(state, centre, radius)
 
 
 @helper

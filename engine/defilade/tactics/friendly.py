@@ -2,11 +2,12 @@
 
 import math
 
-from defilade.compiled import F64, I64, helper, inline, lowest_bit, window
+from defilade.compiled import F64, helper, inline, lowest_bit, window
 from defilade.ecs.components import NOBODY, TOGETHER
+from defilade.ecs.nearby import list_units_near, next_on_cell
 from defilade.ecs.state import State, cell_of, keeps_together, nav_of, side_of, team_bitmap, team_part
 from defilade.ecs.workspace import SECTOR_BITS
-from defilade.grid.moves import NOWHERE, point_of, squared_distance
+from defilade.grid.moves import NOWHERE, point_of
 from defilade.influence.spread import add_heat
 
 _RALLY_RADIUS = 30
@@ -37,24 +38,11 @@ def _furthest_heat(state: State) -> int:
     return int(min(furthest, _WHOLE_MAP)) + 2
 
 
-@inline
-def _friend_on(state: State, side: int, cell: int, other_than: int) -> int:
-    slot: int = state.occupant[cell]
-    while slot != NOBODY and (slot == other_than or side_of(state, slot) != side):
-        slot = state.next_on_cell[slot] - 1 if state.shares_cells else NOBODY
-    return slot
-
-
-@inline
-def _cells_of_side(state: State, side: int) -> I64:
-    """A bitmap that has the cells of a side's units, and may have others."""
-    return state.anyone if state.shares_cells else team_bitmap(state, state.presence, side)
-
-
 @helper
 def _update_patch(state: State, side: int, top: int, column: int) -> None:
     """A patch is one word of a bitmap wide, and one sector high."""
-    friendly, presence = state.work.friendly, _cells_of_side(state, side)
+    friendly = state.work.friendly
+    presence = state.anyone if state.shares_cells else team_bitmap(state, state.presence, side)
     heat, kinds = team_part(state, friendly.heat, side), window(friendly.kinds, side * state.cells, state.cells)
     sources = team_bitmap(state, friendly.sources, side)
     friendly.sides_used |= 1 << side
@@ -64,7 +52,9 @@ def _update_patch(state: State, side: int, top: int, column: int) -> None:
         while cells:
             cell, bit = y * state.grid.width + 64 * column + lowest_bit(cells), cells & -cells
             cells ^= bit
-            slot = _friend_on(state, side, cell, NOBODY)
+            slot = state.occupant[cell]
+            while slot != NOBODY and side_of(state, slot) != side:
+                slot = next_on_cell(state, slot)
             kind = 0 if slot == NOBODY else state.identity[slot].kind + 1
             if kind != kinds[cell]:
                 if kinds[cell]:
@@ -89,33 +79,20 @@ def friendly_heat(state: State, side: int, cell: int, radius: int) -> F64:
     return team_part(state, friendly.heat, side)
 
 
-@inline
-def _is_comrade(state: State, slot: int, other: int) -> bool:
-    here, cell, regions = cell_of(state, slot), cell_of(state, other), nav_of(state, slot).grid.regions
-    has_same_goal = state.identity[other].goal == state.identity[slot].goal
-    is_near = (
-        regions[cell] == regions[here] and squared_distance(here, cell, state.grid) <= _RALLY_RADIUS * _RALLY_RADIUS
-    )
-    return state.movement[other].manner & TOGETHER != 0 and has_same_goal and is_near
-
-
 @helper
 def strongest_friend(state: State, slot: int) -> int:
     """The cell of FRIENDS: of the units near it that keep together and have its goal, or NOWHERE."""
-    side, grid, (x, y) = side_of(state, slot), state.grid, point_of(cell_of(state, slot), state.grid)
+    side, here, regions = side_of(state, slot), cell_of(state, slot), nav_of(state, slot).grid.regions
     if not keeps_together(state, side):
         return NOWHERE
-    heat, presence = friendly_heat(state, side, cell_of(state, slot), _RALLY_RADIUS), _cells_of_side(state, side)
-    best, most = NOBODY, 0.0
-    for column in range(max(x - _RALLY_RADIUS, 0) >> 6, (min(x + _RALLY_RADIUS, grid.width - 1) >> 6) + 1):
-        for row in range(max(y - _RALLY_RADIUS, 0), min(y + _RALLY_RADIUS + 1, grid.height)):
-            cells = presence[row * state.views.row_words + column]
-            while cells:
-                cell = row * grid.width + 64 * column + lowest_bit(cells)
-                cells &= cells - 1
-                other = _friend_on(state, side, cell, slot)
-                # Ties go by slot, as an order of cells would favour one side of the map.
-                is_stronger = heat[cell] > most or (heat[cell] == most and other < best)
-                if other != NOBODY and is_stronger and _is_comrade(state, slot, other):
-                    best, most = other, heat[cell]
+    heat, best, most = friendly_heat(state, side, here, _RALLY_RADIUS), NOBODY, 0.0
+    for index in range(list_units_near(state, here, float(_RALLY_RADIUS))):
+        other = state.nearby[index]
+        cell = cell_of(state, other)
+        # Ties go by slot, as an order of cells would favour one side of the map.
+        is_stronger = heat[cell] > most or (heat[cell] == most and other < best)
+        if is_stronger and other != slot and side_of(state, other) == side and regions[cell] == regions[here]:
+            has_same_goal = state.identity[other].goal == state.identity[slot].goal
+            if has_same_goal and state.movement[other].manner & TOGETHER:
+                best, most = other, heat[cell]
     return NOWHERE if best == NOBODY else cell_of(state, best)

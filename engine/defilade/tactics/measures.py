@@ -5,6 +5,7 @@ import math
 from defilade.compiled import F64, count_bits, helper, window
 from defilade.ecs.components import NOBODY
 from defilade.ecs.navgrid import OPENNESS_RADIUS
+from defilade.ecs.nearby import list_known_near
 from defilade.ecs.state import State, cell_of, claimant, contact_of, cost_of, nav_of, side_of, team_of, team_part
 from defilade.ecs.tables import PlanTerm
 from defilade.ecs.workspace import NOT_WEIGHED, Spot
@@ -50,7 +51,7 @@ from defilade.tactics.terms import (
     WALK,
 )
 from defilade.tactics.unit_measures import about_unit
-from defilade.tactics.watchers import count_of_sources, watcher
+from defilade.tactics.watchers import watcher
 
 _CELLS_IN_OPENNESS = 49
 _SLOWEST = 1e-6
@@ -113,7 +114,11 @@ def _dead_ground(state: State, term: PlanTerm, values: F64) -> None:
         spot = chooser.spots[chooser.passing[index]]
         left, top, right, bottom = min(left, spot.x), min(top, spot.y), max(right, spot.x), max(bottom, spot.y)
         values[chooser.passing[index]] = 1.0
-    for source in range(count_of_sources(state) if term.place == NOWHERE else int(place != NOWHERE)):
+    middle = (top + bottom) // 2 * grid.width + (left + right) // 2
+    around = state.model.longest_view + right - left + bottom - top
+    enemies = list_known_near(state, team, middle, around) if term.place == NOWHERE and chooser.passing_count else 0
+    for number in range(enemies + state.threat_count if term.place == NOWHERE else int(place != NOWHERE)):
+        source = state.nearby[number] if number < enemies else state.slot_count + number - enemies
         cell, reach = watcher(state, team, source) if term.place == NOWHERE else (place, 1)
         x, y = point_of(cell, grid)
         if term.place != NOWHERE:
@@ -244,17 +249,16 @@ def _race(state: State, term: PlanTerm, values: F64) -> None:
     for index in range(chooser.passing_count):
         furthest = max(furthest, squared_distance(here, chooser.spots[chooser.passing[index]].cell, grid))
         values[chooser.passing[index]] = term.number / _SLOWEST if is_timed else term.number
-    relevant = math.sqrt(furthest) + term.number
+    team = team_of(state, chooser.slot)
+    enemies = list_known_near(state, team, here, math.sqrt(furthest) + term.number)
     for number in range(state.nav_count):
         restart(front, False, 0)
         fastest = _SLOWEST
-        for other in range(state.slot_count):
-            contact = contact_of(state, team_of(state, chooser.slot), other)
-            if contact.known and squared_distance(here, contact.cell, grid) <= relevant * relevant:
-                kind = state.model.kinds[state.identity[other].kind]
-                if kind.nav == number:
-                    seed(front, contact.cell, 0.0)
-                    fastest = max(fastest, kind.speed)
+        for index in range(enemies):
+            kind = state.model.kinds[state.identity[state.nearby[index]].kind]
+            if kind.nav == number:
+                seed(front, contact_of(state, team, state.nearby[index]).cell, 0.0)
+                fastest = max(fastest, kind.speed)
         flood_to_spots(state, front, state.work.navs[number].grid, state.work.navs[number].ground, term.number)
         for index in range(chooser.passing_count):
             which = chooser.passing[index]

@@ -21,6 +21,7 @@ PRIVATE = {
     "llvmlite.binding:ModulePassManager.add_ipsccp_pass": "self",
     "llvmlite.binding:ModulePassManager.add_simplify_cfg_pass": "self",
     "llvmlite.binding:ModulePassManager.add_sroa_pass": "self",
+    "numba.core.caching:FunctionCache._load_overload": "self sig target_context",
     "numba.core.caching:FunctionCache.load_overload": "self sig target_context",
     "numba.core.caching:FunctionCache.save_overload": "self sig data",
     "numba.core.caching:IndexDataCacheFile.load": "self key",

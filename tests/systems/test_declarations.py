@@ -10,7 +10,7 @@ from battles import bundled
 from defilade.battle.runner import Runner
 from defilade.ecs.schedule import PHASES
 from defilade.ecs.state import State
-from defilade.systems.loop import NO_ORDER, SCHEDULE, advance
+from defilade.systems.loop import SCHEDULE, advance
 
 
 def arrays_named_by(helper, seen):
@@ -47,7 +47,7 @@ def test_a_system_changes_only_what_it_says_that_it_writes(name):
         runner.run_to(-1)
         for phase, system in enumerate(SCHEDULE):
             twin = state.copy().attached()
-            advance(twin, 0, phase, -1, NO_ORDER)
+            advance(twin, 0, phase)
             changed = {
                 array for array in State.owned if getattr(twin, array).tobytes() != getattr(state, array).tobytes()
             }

@@ -23,6 +23,7 @@ from defilade_tools.starter import write_starter
 
 def _command(*arguments: str, **environment: str) -> str:
     command = [str(Path(sys.executable).with_name("defilade")), *arguments]
+    environment |= {"PYTHONDONTWRITEBYTECODE": ""}  # as in an installed copy
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=True).stderr
 
 
@@ -59,7 +60,9 @@ def _map_files(folder: Path) -> dict[str, dict[str, Any]]:
 
 def _start_up(folder: Path) -> Section:
     section = Section(
-        "Start-up", "Whole commands. The first run has an empty cache of kernels.", ["Work", "Defilade", "Target"]
+        "Start-up",
+        "Whole commands, on two cores. The first run has an empty cache of kernels.",
+        ["Work", "Defilade", "Target"],
     )
     first, message = timed(lambda: _command("run", "ambush", NUMBA_CACHE_DIR=str(folder / "kernels")))
     assert message.count("Compiling") == 1
@@ -67,8 +70,8 @@ def _start_up(folder: Path) -> Section:
     _command("run", "ambush")
     rows = {
         "`defilade --help`": (median_seconds(lambda: _command("--help"), 5), 0.3),
-        "`defilade run ambush`": (median_seconds(lambda: _command("run", "ambush"), 5), 2),
-        "The same, for the first time": (first, 20),
+        "`defilade run ambush`": (median_seconds(lambda: _command("run", "ambush"), 5), 1),
+        "The same, for the first time": (first, 17),
     }
     loads = _map_files(folder).items()
     slowest = max(timed(functools.partial(dl.load_map, folder / name, **options))[0] for name, options in loads)

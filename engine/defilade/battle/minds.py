@@ -10,13 +10,11 @@ from defilade.behaviours.orders import Order, Script
 from defilade.behaviours.roster import Roster
 from defilade.behaviours.script import Behaviour, Running, begin, blame
 from defilade.behaviours.views import Unit
-from defilade.compiled import entry
 from defilade.ecs.components import NOBODY, NONE, TEAM_MASK, TREE, OrderCode
 from defilade.ecs.interrupts import DONE
 from defilade.ecs.schedule import NEEDS_LAYERS
 from defilade.errors import DefiladeError, ScriptError
-from defilade.systems.decisions import AWAIT_SCRIPT, FINISH, RESUME, replace_behaviour
-from defilade.systems.loop import NO_NEW_ORDER, entry_to
+from defilade.systems.decisions import AWAIT_SCRIPT, FINISH, NO_NEW_ORDER, REPLACES, RESUME, entry_to_decisions
 from defilade.tactics.candidates import AT_TARGET
 
 MOST_ORDERS_A_TICK = 100
@@ -50,10 +48,10 @@ class Minds:
             codes = [
                 _code(TREE, librarian.root(each)) if isinstance(each, Tree) else _code(AWAIT_SCRIPT) for each in made
             ]
-        replace = entry(replace_behaviour, state, 0, _RESUME)
+        obey = entry_to_decisions(state)
         for unit, each, code in zip(units, made, codes, strict=True):
             self.dismiss(unit.key)
-            replace(state, unit.slot, code)
+            obey(state, unit.slot, code, REPLACES, 0)
             state.columns.ignores_heat[unit.key & TEAM_MASK] = False
             if not isinstance(each, Tree):
                 assert not isinstance(behaviour, Tree)
@@ -64,7 +62,7 @@ class Minds:
     def _hand_to(self, pilot: Pilot, units: Sequence[Unit], name: str) -> None:
         for unit in units:
             self.dismiss(unit.key)
-            replace_behaviour(self._state, unit.slot, _code(FINISH))
+            self._replace_behaviour(unit.slot, _code(FINISH))
             self._state.columns.ignores_heat[unit.key & TEAM_MASK] = False
             self.scripts[unit.key] = Running(unit, name, pilot, {})
         take_over(self._state, [unit.slot for unit in units])
@@ -103,7 +101,7 @@ class Minds:
         self._state.make_room("event_count", len(members))
         for key, slot in members:
             self.dismiss(key)
-            replace_behaviour(self._state, slot, code)
+            self._replace_behaviour(slot, code)
             self._state.columns.ignores_heat[key & TEAM_MASK] = False
 
     def restart(self, unit: Unit) -> None:
@@ -113,7 +111,7 @@ class Minds:
         if script is not None:
             self.assign([unit], script.name, script.function, script.params)
         else:
-            replace_behaviour(state, unit.slot, _code(FINISH) if root == NONE else _code(TREE, root))
+            self._replace_behaviour(unit.slot, _code(FINISH) if root == NONE else _code(TREE, root))
 
     def dismiss(self, key: int) -> None:
         """End a unit's script where it is; its `finally` blocks run."""
@@ -141,8 +139,11 @@ class Minds:
         )
         return " > ".join(filter(None, parts))
 
+    def _replace_behaviour(self, slot: int, code: OrderCode) -> None:
+        entry_to_decisions(self._state)(self._state, slot, code, REPLACES, 0)
+
     def wake_listed(self) -> None:
-        state, self._advance = self._state, entry_to(self._state)
+        state = self._state
         slots, state.listed = state.listing[: state.listed].tolist(), 0
         state.work.wakes += len(slots)
         for slot in slots:
@@ -157,7 +158,7 @@ class Minds:
                 script.stop()
 
     def wake(self, script: Running, slot: int, outcome: int) -> None:
-        state, advance = self._state, self._advance
+        state, obey = self._state, entry_to_decisions(self._state)
         try:
             for _ in range(MOST_ORDERS_A_TICK):
                 order = script.resume(outcome)
@@ -166,7 +167,7 @@ class Minds:
                 if order is None:
                     message = _code(FINISH), 0, 0
                 elif order.resumed:
-                    advance(state, 0, 0, slot, (_RESUME, order.watch, order.check_every))
+                    obey(state, slot, _RESUME, order.watch, order.check_every)
                     return
                 elif order.kind == TREE:
                     message = _code(TREE, self._roster.librarian.root(order.tree)), order.watch, order.check_every
@@ -174,7 +175,7 @@ class Minds:
                     message = self.code_of(order), order.watch, order.check_every
                 if state.event_count == len(state.events):
                     state.make_room("event_count")
-                while (outcome := advance(state.attached(), 0, 0, slot, message)) < 0:
+                while (outcome := obey(state.attached(), slot, *message)) < 0:
                     meet_pause(self._roster, outcome, slot)
                     message = _code(NO_NEW_ORDER), 0, 0
                 if not outcome:

@@ -10,12 +10,11 @@ from defilade.battle.boards import note_board_changes, watch_boards
 from defilade.battle.entities import add_threat_entity
 from defilade.battle.minds import meet_pause
 from defilade.battle.units import bring_reinforcements, forget_unit
-from defilade.ecs.components import NEVER, NOBODY
+from defilade.ecs.components import NEVER
 from defilade.ecs.interrupts import SIGNAL
 from defilade.ecs.schedule import BETWEEN_TICKS, CHANGE_TERRAIN, CLOSING, DECISIONS, UPDATE_ROSTER, WAKE_SCRIPTS
 from defilade.errors import DefiladeError
 from defilade.systems.impacts import take_impacts
-from defilade.systems.loop import NO_ORDER
 
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
@@ -89,7 +88,7 @@ class Runner:
 
     def _run_compiled(self, last_phase: int, last_tick: int) -> None:
         state = self._state
-        while request := self._advance(state.attached(), last_tick, last_phase, NOBODY, NO_ORDER):
+        while request := self._advance(state.attached(), last_tick, last_phase):
             last_tick = 0  # what Python does may need the next tick to be run another way
             self._meet(request)
 

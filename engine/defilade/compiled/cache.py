@@ -23,20 +23,27 @@ _IMPORT = re.compile(rb"^from defilade\.([\w.]+) import ", re.MULTILINE)
 
 
 @functools.cache
+def _file_of(name: bytes) -> Path:
+    module = _PACKAGE.joinpath(*name.decode().split("."))
+    return module / "__init__.py" if module.is_dir() else module.with_suffix(".py")
+
+
+@functools.cache
 def _read(file: Path) -> tuple[bytes, list[Path]]:
     """A file's digest, and the engine files that it imports."""
     source = file.read_bytes()
-    modules = [_PACKAGE.joinpath(*name.decode().split(".")) for name in _IMPORT.findall(source)]
-    files = [module / "__init__.py" if module.is_dir() else module.with_suffix(".py") for module in modules]
-    return hashlib.sha256(source).digest(), files
+    return hashlib.sha256(source).digest(), [_file_of(name) for name in _IMPORT.findall(source)]
 
 
 @functools.cache
 def sources_digest(file: Path) -> bytes:
     """A digest of `file` and all that it imports from the engine, directly or not."""
-    files = [file]
+    files, listed = [file], {file}
     for known in files:
-        files.extend(other for other in dict.fromkeys(_read(known)[1]) if other not in files)
+        for other in _read(known)[1]:
+            if other not in listed:
+                files.append(other)
+                listed.add(other)
     return hashlib.sha256(b"".join(_read(known)[0] for known in files)).digest()
 
 
@@ -55,6 +62,9 @@ class Entries:
         name = hashlib.sha256(repr((numba.__version__, key)).encode()).hexdigest()[:16]
         return self._folder / f"{self._current}-{name}.nbc"
 
+    def is_empty(self) -> bool:
+        return not any(self._folder.glob(f"{self._current}-*"))
+
     def load(self, key: Any) -> Any:
         try:
             content = self._file(key).read_bytes()
@@ -72,3 +82,9 @@ class Entries:
         for file in self._folder.glob(f"{self._kernel}-*"):
             if not file.name.startswith(self._current):
                 file.unlink(missing_ok=True)
+
+
+def awaits_saving(kernel: Any) -> bool:
+    """Whether a kernel can be kept on disk, and is not there yet."""
+    folder = kernel.stats.cache_path
+    return folder is not None and Entries(kernel.py_func, Path(folder)).is_empty()

@@ -242,8 +242,9 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         self._cache_file = files(function, Path(self.cache_path))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first import all that it can compile, which is a quarter of a short run."""
         with event.trigger_event(LOADING):
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(OSError):  # a full disk costs only the next start's time

@@ -154,6 +154,7 @@ class Model(Struct):
     toughness: F64  # by code; inf for what cannot be destroyed
     heights: F64  # empty on level ground
     has_doors: int  # some unit type opens them
+    decisions: int  # the address of that phase's kernel, which the loop sets
 
     kinds: Table[Kind]
     # A new unit's components: a row for each kind,

@@ -11,7 +11,6 @@ from defilade.battle.snapshots import has_objects
 from defilade.battle.steering import plan_for_orders
 from defilade.compiled import F32, I8, I64, U8, Struct, entry, flat, helper, kernel, long_kernel, window
 from defilade.compiled.indirect import address_of, ask_at
-from defilade.ecs.components import NOBODY
 from defilade.ecs.schedule import CLOSING
 from defilade.errors import DefiladeError
 from defilade.rl.actions import Agents, apply_actions, is_playing
@@ -20,7 +19,7 @@ from defilade.rl.restart import Memory
 from defilade.rl.rewards import Ledger, count_tick, has_won, open_books, pay
 from defilade.rl.task import Stage, Task
 from defilade.simulation import Simulation
-from defilade.systems.loop import NO_ORDER, advance
+from defilade.systems.loop import advance
 from defilade.systems.outcome import TIME
 
 Flags = NDArray[np.bool_]
@@ -79,7 +78,7 @@ class Episode(Struct):
         if stage is not self.stage:
             self.sim: Simulation = stage.simulation()
             self.stage, self.agents.state = stage, self.sim.battle.state
-            self.advance = self.advance or address_of(advance, self.agents.state, 0, 0, 0, NO_ORDER)
+            self.advance = self.advance or address_of(advance, self.agents.state, 0, 0)
         return stage.start(self.sim.battle, seed)
 
     @property
@@ -149,7 +148,7 @@ def begin_step(episode: Episode, runs_ticks: bool) -> int:
     apply_actions(episode.agents, episode.actions)
     episode.ticks_left = episode.agents.interface.frame_skip
     while runs_ticks and episode.ticks_left:
-        request = ask_at(episode.advance, (episode.agents.state, 0, CLOSING, NOBODY, NO_ORDER))
+        request = ask_at(episode.advance, (episode.agents.state, 0, CLOSING))
         if request:
             return request
         if not _count_tick(episode):

@@ -14,7 +14,7 @@ from defilade.ecs.components import NOBODY, NONE
 from defilade.ecs.state import State, cell_of, flip_presence, team_of
 from defilade.scenario.scenario import Scenario
 from defilade.systems.facing import heading_to_middle, set_heading, set_post
-from defilade.systems.loop import LOOK_AROUND, NO_ORDER, advance
+from defilade.systems.loop import LOOK_AROUND, advance
 
 _LARGEST_SQUAD = 256  # past this, sorting by insertion is slower than Python's start
 _EVENTS_A_UNIT = 8  # room for two busy ticks, so that few battles need Python to make more
@@ -55,7 +55,7 @@ class Template(Struct):
         state.make_room("event_count", _EVENTS_A_UNIT * state.slot_count)
         self.snapshot: Snapshot = take(battle)
         self.without_state = dataclasses.replace(self.snapshot, contents=None)
-        self.memory, self.advance = Memory(state), address_of(advance, state, 0, 0, 0, NO_ORDER)
+        self.memory, self.advance = Memory(state), address_of(advance, state, 0, 0)
         steps, fields = map(state.place_of, ("steps", "field_labels"))  # most of a large battle, and blank
         self.spans = np.array([0, steps.start, steps.stop, fields.start, fields.stop, len(self.memory.rows)])
         plans = [plan for plan in scenario.blueprint.squads if not plan.spec.arrives]
@@ -133,5 +133,5 @@ def restart(memory: Memory, template: Template, seed: int) -> int:
             return 0
         for index in range(lot.size):
             _put(state, lot.first_slot + index, state.listing[index], lot.heading)
-    ask_at(template.advance, (state, 0, 0, LOOK_AROUND, NO_ORDER))
+    ask_at(template.advance, (state, 0, LOOK_AROUND))
     return 1

@@ -1,7 +1,9 @@
 """Each unit's order moves on. When one ends, its tree picks the next, or its script is listed to be woken."""
 
-from defilade.compiled import helper, inline, kernel
-from defilade.ecs.components import FOREVER, NEVER, NONE, TREE, WAIT, OrderCode
+from collections.abc import Callable
+
+from defilade.compiled import entry, helper, inline, kernel
+from defilade.ecs.components import FOREVER, NEVER, NOBODY, NONE, TREE, WAIT, OrderCode
 from defilade.ecs.events import has_room
 from defilade.ecs.interrupts import CHECK, ENDINGS, NEWS
 from defilade.ecs.schedule import NEEDS_LAYERS, NEEDS_ROOM, WAKE_SCRIPTS
@@ -13,6 +15,9 @@ from defilade.tactics.friendly import recheck_friends
 
 # In place of an order's kind, as is TREE, whose root takes the place of the plan.
 RESUME, FINISH, AWAIT_SCRIPT = -2, -3, -4
+NO_NEW_ORDER = -5  # after a request has been met
+NO_ORDER = 0, 0, 0, 0, 0, 0, 0, 0, 0, 0
+REPLACES = -1  # in place of what a script watches for
 
 
 @helper
@@ -109,13 +114,41 @@ def instruct(state: State, slot: int, code: OrderCode, watch: int, check_every: 
         give_order(state, slot, code)
 
 
-@kernel
-def replace_behaviour(state: State, slot: int, code: OrderCode) -> None:
+@helper
+def _obey(state: State, slot: int, code: OrderCode, watch: int, check_every: int) -> int:
+    if code[0] != NO_NEW_ORDER:
+        state.script[slot].wakes += 1
+        instruct(state, slot, code, watch, check_every)
+    request = 0 if code[0] == RESUME else decide_for(state, slot, slot + 1)
+    state.listed = state.cursor = 0
+    return request if request else state.script[slot].news
+
+
+@helper
+def _replace_behaviour(state: State, slot: int, code: OrderCode) -> int:
     state.script[slot].running, state.brain[slot].root = False, NONE
     state.order[slot].ended = state.order[slot].after = 0
     news = state.alerts[slot].news
     instruct(state, slot, code, 0, 0)
     state.alerts[slot].news |= news
+    return 0
+
+
+@kernel
+def decide_or_obey(state: State, slot: int, code: OrderCode, watch: int, check_every: int) -> int:
+    """Run the phase, for NOBODY. Sharing one entry spares compiling every order three times.
+
+    Given a `slot`, it passes on a script's order, with what the script watches for and how often it checks. It then
+    returns a request, or how the order has ended at once. With REPLACES, the order takes the place of a behaviour.
+    """
+    if slot == NOBODY:
+        return decide(state)
+    return _replace_behaviour(state, slot, code) if watch == REPLACES else _obey(state, slot, code, watch, check_every)
+
+
+def entry_to_decisions(state: State) -> Callable[[State, int, OrderCode, int, int], int]:
+    """`decide_or_obey`, without the check of its arguments' types."""
+    return entry(decide_or_obey, state, 0, NO_ORDER, 0, 0)
 
 
 DECISIONS = System(

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from defilade.compiled import I64, flat, helper, inline, kernel
+from defilade.compiled import I64, direct, flat, helper, inline, kernel
 from defilade.ecs.components import ADVANCE, MOVE, NOBODY, TAKE
 from defilade.ecs.events import SMOKING, TERRAIN, emit
 from defilade.ecs.interrupts import TERRAIN_CHANGED
@@ -201,6 +201,12 @@ def _settle(state: State, edit_rows: I64, had_harm: bool) -> None:
         is_unplanned = order.kind == TAKE and not has_step(route)
         if route.stale or is_unplanned or _is_near(state, edits, cell, radius):
             order.think_at = min(order.think_at, now(state))
+
+
+def load_terrain_kernels(state: State) -> None:
+    edits = np.zeros((1, _NUMBERS), np.int64)
+    direct(_lift_heat, state, edits)
+    direct(_settle, state, edits, False)
 
 
 TERRAIN_SYSTEM = System("terrain", await_changes, reads="changes clouds occupant", writes="")

@@ -1,0 +1,34 @@
+"""Compiling on a second core. numba holds one lock for all its work, so that takes a second process."""
+
+import contextlib
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+
+@contextlib.contextmanager
+def called_aside(function: Callable[[], object]) -> Iterator[None]:
+    """Call a module's function in another process while the block runs, to leave its kernels in the disk cache.
+
+    It only saves time: what that process has not compiled, for whatever reason, is compiled here when it is needed.
+    """
+    # In a frozen or embedded program, the executable is that program.
+    if not Path(sys.executable or "").name.lower().startswith("python"):
+        yield
+        return
+    # A tidy exit would spend a second freeing what the compiler made.
+    program = f"import os, {function.__module__} as module; module.{function.__name__}(); os._exit(0)"
+    with subprocess.Popen(
+        [sys.executable, "-P", "-c", program],
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    ) as process:
+        try:
+            yield
+            process.wait()
+        finally:
+            process.kill()

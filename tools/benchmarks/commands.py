@@ -17,7 +17,7 @@ import defilade as dl
 from benchmarks import scenes
 from benchmarks.harness import Section, median_seconds, span, timed, under
 from defilade.replay import load_replay, record, verify, why
-from defilade.rl import ArrayEnv
+from defilade.rl import ArrayEnv, VectorEnv
 from defilade_tools.starter import write_starter
 
 
@@ -96,6 +96,14 @@ def _calls(scale: int, folder: Path) -> dict[str, Callable[[], object]]:
             for _ in range(50):
                 recorder.step()
 
+    tactics, duel = dl.Tactics(terrain), scenes.armies(10, 32, 32, 1)
+    rallying = dl.Query(dl.reachable(4), dl.dead_ground(), dl.advantage(), -dl.distance_to(dl.FRIENDS))
+
+    def frame() -> None:
+        tactics.update(points[::2], points[1::2])
+        for friend in range(100 * scale):
+            tactics.take(rallying, friend)
+
     recorded()
     for _ in range(50):
         sim.step()
@@ -116,6 +124,9 @@ def _calls(scale: int, folder: Path) -> dict[str, Callable[[], object]]:
         "verify": lambda: verify(load_replay(file)),
         "why": lambda: why(load_replay(file), "blue-1", 50),
         "ArrayEnv.step": lambda: env.step(np.ones(len(env.agents), int)),
+        "VectorEnv, of 20 or 200 small battles": lambda: VectorEnv(duel, 20 * scale).reset(1),
+        "run_many, of 20 or 200 small battles": lambda: dl.run_many(duel, seeds=20 * scale, workers=1),
+        "Tactics: an update, and a query for each friend": frame,
         "new --map": lambda: write_starter(Path(tempfile.mkdtemp(dir=folder)), map_file, {}),
     }
 

@@ -7,7 +7,7 @@ import pytest
 
 import defilade as dl
 from battles import advance, battle, field, one_to_a_cell, squad
-from defilade.replay import load_replay, record, verify
+from defilade.replay import load_replay, Recorder, record, verify, why
 
 SIDE = 300
 
@@ -78,3 +78,12 @@ def test_copies_and_replays_go_the_same_way(tmp_path):
     sim.restore(snapshot)
     assert {each.run().hash for each in (sim, *copies)} == {end}
     assert verify(load_replay(tmp_path / "march.replay")) is None
+
+
+def test_why_tells_a_leg_from_the_whole_way():
+    sim, goal = march("town", 5)
+    recorder = Recorder(sim)
+    for _ in range(30):
+        recorder.step()
+    firsts = [why(recorder.replay, f"blue-{number}", 30).sections["Path"][0] for number in range(1, 11)]
+    assert sum(f", on its way to {tuple(goal)}, planned" in line for line in firsts) > 5

@@ -132,7 +132,7 @@ def _heard(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
 
 def _position(choice: tuple[int, Explanation] | None) -> Iterator[str]:
     if choice is None:
-        yield "No position query of its is recorded."
+        yield "It has run no position query in this recording."
         return
     tick, explanation = choice
     yield f"Asked at tick {tick}"
@@ -160,7 +160,10 @@ def _path(replay: Replay, frame: Frame, row: int, terrain: Terrain) -> tuple[lis
 
     taken, shortest, fresh, coolest = _Way.along(cells, ground, heat), best(0), best(weight), best(_CAUTIOUS_WEIGHT)
     planned_at, end = frame.units("planned_at")[row], tuple(cells[-1].tolist())
-    lines = [f"To {end}, planned at tick {planned_at}: {taken}"]
+    destination = frame.units("destination")[row]
+    is_part = destination >= 0 and _point(frame, destination) != end
+    onward = f", on its way to {_point(frame, destination)}" if is_part else ""
+    lines = [f"To {end}{onward}, planned at tick {planned_at}: {taken}"]
     if not len(shortest.cells):
         return [*lines, "Stale plan: the way has been shut since."], cells, cells
     lines.append(f"The shortest path: {shortest}")

@@ -7,7 +7,7 @@ import pytest
 
 import defilade as dl
 from battles import advance, battle, field, one_to_a_cell, squad
-from defilade.replay import load_replay, Recorder, record, verify, why
+from defilade.replay import Recorder, load_replay, record, verify, why
 
 SIDE = 300
 

@@ -148,6 +148,7 @@ class Model(Struct):
     best_hearing: float
     longest_range: float  # of main weapons
     longest_view: float  # a whole number of cells that no unit type sees or shoots beyond
+    furthest_heat: int  # cells from a unit
     fastest: float
     cheapest: float  # no step of any unit costs less
     cover: F64  # by code
@@ -236,6 +237,9 @@ class Model(Struct):
             [_kind_row(each, self.rules.neighbours, nav) for each, nav in zip(self.types, navs, strict=True)]
         )
         self.longest_range = float(self.weapon["range"].max(initial=0))
+        on_foot = self.kinds["heat_strength"] / self.kinds["heat_decay"] / 2  # a corridor's cells have two neighbours
+        furthest = np.maximum(on_foot, np.sqrt(abs(self.kinds["heat_reach"]))).max(initial=0)
+        self.furthest_heat = int(min(furthest, 2**15)) + 2
         self.longest_view = float(np.ceil(np.sqrt(self.weapon["view_reach"].max(initial=0))))
         self.fastest = max((each.speed for each in self.types), default=0)
         self.best_hearing = max((each.hearing for each in self.types), default=0)

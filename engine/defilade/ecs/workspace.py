@@ -69,7 +69,6 @@ class Friendly(Struct):
     sources: I64  # for each side, a bitmap of those cells
     visit: int  # a new one begins wherever units may have moved
     visits: I64  # for each side, for each patch of the map: the last in which its sources were checked
-    margin: int  # the furthest that any unit's heat can spread, or 0 until that is needed in this visit
     sides_used: int  # a bit for each
 
     def __init__(self, teams: int, shape: tuple[int, int], row_words: int) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 from defilade.compiled import F64, kernel
 from defilade.ecs.components import NOBODY, UNSEEN
 from defilade.ecs.model import Model
-from defilade.ecs.state import State
+from defilade.ecs.state import State, cell_of, flip_presence, team_of
 from defilade.errors import DefiladeError
 from defilade.grid.sight import sees
 from defilade.replay.format import IN_VIEW, THREAT_FIELDS, UNKNOWN, Header
@@ -27,6 +27,14 @@ def _update_heat(state: State, with_harm: bool) -> None:
 @kernel
 def _update_fog(state: State) -> None:
     update_fog(state)
+
+
+@kernel
+def _place_units(state: State) -> None:
+    for slot in range(state.slot_count):
+        if state.health[slot].alive:
+            state.occupant[cell_of(state, slot)] = slot
+            flip_presence(state, team_of(state, slot), cell_of(state, slot))
 
 
 def _model_of(header: Header, setting: Setting) -> Model:
@@ -68,7 +76,7 @@ class Belief:
             self._has_fog = True
         if name in ("friendly", "front"):
             state.occupant[:], state.anyone[:], state.presence[:] = NOBODY, 0, 0
-            state.index_units()
+            _place_units(state)
         return self._layers.get(int(team), name)
 
     def sees(self, frame: Frame, cell: int, other: int) -> bool:

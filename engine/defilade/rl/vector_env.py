@@ -23,6 +23,7 @@ from defilade.rl.task import Options, Source, Task
 from defilade.simulation import Simulation
 
 _MOST_BATTLES, _MOST_WORKERS = 65_536, 256
+_HEAD_START = 600  # agents that the calling thread steps while another wakes, so that it need not sleep itself
 _MOST_NUMBERS = 2**30  # in the observations of one step: 4 GiB
 _MOST_CELLS = 2**28  # in all the maps of a batch: about 16 GiB of state
 
@@ -67,7 +68,8 @@ class VectorEnv(Environment):
             )
         self._sheets, self._last = Sheets.blank(task, battles), np.empty(self._shape, np.float32)
         self._lanes = [Lane(Episode(task, self._sheets, row)) for row in range(battles)]
-        edges = [battles * number // self.workers for number in range(self.workers + 1)]
+        extra = min(_HEAD_START // len(self.agents), battles // 16, battles - self.workers)
+        edges = [0, *(extra + (battles - extra) * number // self.workers for number in range(1, self.workers + 1))]
         self._shares = [(Share(self._lanes[a:b], task.maps), slice(a, b)) for a, b in itertools.pairwise(edges)]
         # A share keeps to one thread, whose caches its battles use. The first is the caller's.
         self._threads = [ThreadPoolExecutor(1) for _ in self._shares[1:]]

@@ -1,6 +1,5 @@
 """The layer "friendly", for queries and trees."""
 
-import math
 
 from defilade.compiled import F64, helper, inline, lowest_bit, window
 from defilade.ecs.components import NOBODY, TOGETHER
@@ -11,7 +10,6 @@ from defilade.grid.moves import NOWHERE, point_of
 from defilade.influence.spread import add_heat
 
 _RALLY_RADIUS = 30
-_WHOLE_MAP = 2.0**15
 
 
 @helper
@@ -24,18 +22,6 @@ def add_heat_of_kind(state: State, kind_number: int, cell: int, heat: F64, scale
 def recheck_friends(state: State) -> None:
     """Call it before `friendly_heat`, if units may have changed since that was last called."""
     state.work.friendly.visit += 1
-    state.work.friendly.margin = 0
-
-
-@helper
-def _furthest_heat(state: State) -> int:
-    """Heat goes furthest along a corridor, where each step costs two lots of decay."""
-    furthest = 0.0
-    for number in range(len(state.model.kinds)):
-        kind = state.model.kinds[number]
-        on_foot = kind.heat_strength / kind.heat_decay / 2 if kind.heat_strength else 0.0
-        furthest = max(furthest, on_foot, math.sqrt(abs(kind.heat_reach)))
-    return int(min(furthest, _WHOLE_MAP)) + 2
 
 
 @helper
@@ -68,8 +54,7 @@ def _update_patch(state: State, side: int, top: int, column: int) -> None:
 def friendly_heat(state: State, side: int, cell: int, radius: int) -> F64:
     """The whole map, which is up to date only within a square of this radius round `cell`."""
     friendly, grid, row_words = state.work.friendly, state.grid, state.views.row_words
-    friendly.margin = friendly.margin or _furthest_heat(state)
-    (x, y), around = point_of(cell, grid), radius + friendly.margin
+    (x, y), around = point_of(cell, grid), radius + state.model.furthest_heat
     for down in range(max(y - around, 0) >> SECTOR_BITS, (min(y + around, grid.height - 1) >> SECTOR_BITS) + 1):
         visits = window(friendly.visits, (side * state.sectors_down + down) * row_words, row_words)
         for column in range(max(x - around, 0) >> 6, (min(x + around, grid.width - 1) >> 6) + 1):

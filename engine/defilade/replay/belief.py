@@ -56,8 +56,9 @@ def _model_of(header: Header, setting: Setting) -> Model:
     return model
 
 
-def _threats_of(frame: Frame) -> F64:
-    return np.stack([frame.layout.column(frame.values, "threat", field) for field in THREAT_FIELDS])
+def _threats_of(frame: Frame) -> bytes:
+    fields = THREAT_FIELDS if len(frame.threats("cell")) else ()
+    return b"".join(frame.layout.column(frame.values, "threat", field).tobytes() for field in fields)
 
 
 class Belief:
@@ -65,13 +66,17 @@ class Belief:
         self._state = State(_model_of(header, setting))
         self._layers = Layers(self._state)
         self._frame: Frame | None = None
-        self._has_fog, self._map_key = False, 0
+        self._sources, self._has_fog, self._map_key = (b"", b""), False, 0
 
     def layer(self, frame: Frame, team: int, name: str) -> F64:
         state = self._load(frame)
         if not 0 <= team < state.team_count:
             raise DefiladeError(f"a team's number must be from 0 to {state.team_count - 1}, not {team}")
         if name in ("visible", "lost") and not self._has_fog:
+            state.in_use("senses")["reach"] = np.minimum(frame.units("sight"), 2**15) ** 2 + 1e-9
+            if state.has_cones:
+                vision = state.in_use("vision")
+                vision["fov"], vision["heading"] = state.model.kinds["fov"][frame.cast[2]], frame.units("heading")
             _update_fog(state)
             self._has_fog = True
         if name in ("friendly", "front"):
@@ -88,21 +93,13 @@ class Belief:
         if before is not None and frame.tick == before.tick:
             return state.attached()
         # Heat is moved by differences, which holds only while its sources and the terrain are the same.
-        is_new = (
-            before is None
-            or frame.tiles is not before.tiles
-            or not np.array_equal(frame.cast, before.cast)
-            or not np.array_equal(_threats_of(frame), _threats_of(before))
-        )
+        sources = frame.cast.tobytes(), _threats_of(frame)
+        is_new = before is None or frame.tiles is not before.tiles or sources != self._sources
         if is_new:
             self._map_key += before is None or frame.tiles is not before.tiles
             self._start(frame)
         state.tick = frame.tick
         state.in_use("position")["cell"], state.in_use("health")["alive"] = frame.units("cell"), frame.units("alive")
-        state.in_use("senses")["reach"] = np.minimum(frame.units("sight"), 2**15) ** 2 + 1e-9
-        if state.has_cones:
-            vision = state.in_use("vision")
-            vision["fov"], vision["heading"] = state.model.kinds["fov"][frame.cast[2]], frame.units("heading")
         for team in range(state.team_count):
             contacts, known = state.in_use("contacts")[team :: state.team_count], frame.contacts(team, "known")
             contacts["known"], contacts["cell"] = known != UNKNOWN, frame.contacts(team, "cell")
@@ -110,7 +107,7 @@ class Belief:
             contacts["seen_at"] = np.where(known == IN_VIEW, frame.tick, UNSEEN)
             contacts["noticed_at"] = np.where(known == IN_VIEW, frame.tick, frame.contacts(team, "noticed_at"))
         _update_heat(state.attached(), is_new)
-        self._frame, self._has_fog = frame, False
+        self._frame, self._sources, self._has_fog = frame, sources, False
         self._layers.forget()
         return state
 

@@ -66,6 +66,7 @@ class Replay:
         self.first_tick = header.first_tick
         self.last_tick = index.chunk_ends[-1] if index.chunk_ends else header.first_tick
         self._reels: dict[int, Reel] = {}
+        self._open_reel: Reel | None = None
         self._cursor: tuple[int, int, F64] = (-1, 0, np.zeros(0))  # a chunk, a tick in it, and the vector then
         self.setting = setting_of(header)
         self._codes = 0, self.setting.terrain.codes, self.setting.terrain.tiles  # after so many changes
@@ -233,7 +234,10 @@ class Replay:
         number = bisect.bisect_left(ends, tick)
         first = ends[number - 1] + 1 if number else self.first_tick
         if number == len(ends) and self._open_chunk is not None:
-            return number, Reel(self._open_chunk(), first, self.last_tick, version)
+            reel = self._open_reel
+            if reel is None or (reel.first_tick, reel.last_tick) != (first, self.last_tick):
+                reel = self._open_reel = Reel(self._open_chunk(), first, self.last_tick, version)
+            return number, reel
         if number >= len(self._packed):
             raise DefiladeError("this recording goes to a file; read it with load_replay once it is written")
         reel = self._reels.pop(number, None)

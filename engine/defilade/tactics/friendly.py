@@ -1,6 +1,5 @@
 """The layer "friendly", for queries and trees."""
 
-
 from defilade.compiled import F64, helper, inline, lowest_bit, window
 from defilade.ecs.components import NOBODY, TOGETHER
 from defilade.ecs.nearby import list_units_near, next_on_cell

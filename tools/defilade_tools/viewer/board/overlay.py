@@ -97,7 +97,8 @@ def field_image(view: View, frame: Frame, patch: Patch, blank: U8) -> tuple[U8, 
     top = 255**scale.root
     gain = top / (scale.high - scale.low)
     levels = np.multiply(values[patch], gain, out=np.empty(blank.shape[:2], np.float32))
-    levels -= gain * scale.low
+    if scale.low:
+        levels -= gain * scale.low
     levels.clip(0, top, out=levels)
     image[..., 0] = (np.sqrt(levels, out=levels) if scale.root == 2 else levels).astype(np.uint8) & blank[..., 1]
     return image, scale

@@ -22,7 +22,7 @@ def called_aside(function: Callable[[], object]) -> Iterator[None]:
     program = f"import os, {function.__module__} as module; module.{function.__name__}(); os._exit(0)"
     with subprocess.Popen(
         [sys.executable, "-P", "-c", program],
-        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},  # so that it finds the same numba
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -3,8 +3,10 @@ import subprocess
 import sys
 
 import pytest
+from numba.core import event
 
 from defilade.compiled.aside import called_aside
+from defilade.compiled.cache import LOADING
 
 FIGHT = """
 import sys, defilade as dl, defilade_scenarios
@@ -41,3 +43,9 @@ def test_a_program_that_embeds_python_is_not_started_again(monkeypatch, executab
     with called_aside(os.getpid):
         pass
     assert not started
+
+
+def test_a_battles_clock_stands_still_while_it_waits_for_the_other_process():
+    with event.install_recorder(LOADING) as pauses, called_aside(os.getpid):
+        assert not pauses.buffer
+    assert [each.is_start for _, each in pauses.buffer] == [True, False]

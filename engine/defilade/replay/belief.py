@@ -66,7 +66,8 @@ class Belief:
         self._state = State(_model_of(header, setting))
         self._layers = Layers(self._state)
         self._frame: Frame | None = None
-        self._sources, self._has_fog, self._map_key = (b"", b""), False, 0
+        self._sources, self._map_key = (b"", b""), 0
+        self._has_fog = self._has_units = False
 
     def layer(self, frame: Frame, team: int, name: str) -> F64:
         state = self._load(frame)
@@ -79,9 +80,10 @@ class Belief:
                 vision["fov"], vision["heading"] = state.model.kinds["fov"][frame.cast[2]], frame.units("heading")
             _update_fog(state)
             self._has_fog = True
-        if name in ("friendly", "front"):
+        if name in ("friendly", "front") and not self._has_units:
             state.occupant[:], state.anyone[:], state.presence[:] = NOBODY, 0, 0
             _place_units(state)
+            self._has_units = True
         return self._layers.get(int(team), name)
 
     def sees(self, frame: Frame, cell: int, other: int) -> bool:
@@ -107,7 +109,8 @@ class Belief:
             contacts["seen_at"] = np.where(known == IN_VIEW, frame.tick, UNSEEN)
             contacts["noticed_at"] = np.where(known == IN_VIEW, frame.tick, frame.contacts(team, "noticed_at"))
         _update_heat(state.attached(), is_new)
-        self._frame, self._sources, self._has_fog = frame, sources, False
+        self._frame, self._sources = frame, sources
+        self._has_fog = self._has_units = False
         self._layers.forget()
         return state
 

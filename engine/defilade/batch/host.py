@@ -17,11 +17,6 @@ _SLICE_SECONDS = 0.02  # between looks at the clock
 _FIRST_SLICE, _LONGEST_SLICE = 32, 4096  # ticks
 
 
-def has_own_code(scenario: Scenario) -> bool:
-    """Whether it has scripts, or objects of the calling program."""
-    return bool(scenario.sources or scenario.using)
-
-
 class Host:
     """A worker's caches and clock. Hosts that share the lock `own_code` never run users' code at the same time."""
 
@@ -41,7 +36,7 @@ class Host:
         if scenario is not self._given:
             self._warm = self._with_caches(scenario)
             self._given, self._sim, self._slice = scenario, None, _FIRST_SLICE
-        if has_own_code(scenario):
+        if scenario.has_own_code:
             with self._own_code:
                 sim = Simulation(_reloaded(self._warm) if scenario.sources else self._warm, seed)
                 if _may_call_python(sim):

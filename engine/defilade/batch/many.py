@@ -12,7 +12,7 @@ import numpy as np
 
 from defilade.batch.clocks import ThreadClock
 from defilade.batch.dispatch import Backlog, Work, ignore
-from defilade.batch.host import Host, has_own_code
+from defilade.batch.host import Host
 from defilade.batch.jobs import Failure, Report
 from defilade.batch.local import check_workers, fight_quickest_way
 from defilade.battle.battle import as_seed
@@ -98,7 +98,7 @@ def _raise_or_retry(failure: Failure, series: ScenarioSeries, seed: int) -> Any:
 
 def _runs_own_code_in_ticks(scenario: Scenario) -> bool:
     """A function that returns a tree runs only as a unit is made. A generator or a trained policy runs throughout."""
-    if not has_own_code(scenario):
+    if not scenario.has_own_code:
         return False
     library, squads = scenario.library, (squad for team in scenario.spec.teams.values() for squad in team.squads)
     behaviours = (library.behaviour(squad.behaviour) for squad in squads)

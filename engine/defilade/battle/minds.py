@@ -39,7 +39,7 @@ class Minds:
 
     def assign(self, units: Sequence[Unit], name: str, behaviour: Behaviour | Tree, params: dict[str, Any]) -> None:
         """If it fails for one unit, it is given to none."""
-        roster, state, librarian = self._roster, self._state, self._roster.librarian
+        roster, librarian = self._roster, self._roster.librarian
         if isinstance(behaviour, Pilot):
             self._hand_to(behaviour, units, name)
             return
@@ -48,11 +48,9 @@ class Minds:
             codes = [
                 _code(TREE, librarian.root(each)) if isinstance(each, Tree) else _code(AWAIT_SCRIPT) for each in made
             ]
-        obey = entry_to_decisions(state)
         for unit, each, code in zip(units, made, codes, strict=True):
             self.dismiss(unit.key)
-            obey(state, unit.slot, code, REPLACES, 0)
-            state.columns.ignores_heat[unit.key & TEAM_MASK] = False
+            self._put_under(unit.key, unit.slot, code)
             if not isinstance(each, Tree):
                 assert not isinstance(behaviour, Tree)
                 script = self.scripts[unit.key] = Running(unit, name, behaviour, params)
@@ -62,8 +60,7 @@ class Minds:
     def _hand_to(self, pilot: Pilot, units: Sequence[Unit], name: str) -> None:
         for unit in units:
             self.dismiss(unit.key)
-            self._replace_behaviour(unit.slot, _code(FINISH))
-            self._state.columns.ignores_heat[unit.key & TEAM_MASK] = False
+            self._put_under(unit.key, unit.slot, _code(FINISH))
             self.scripts[unit.key] = Running(unit, name, pilot, {})
         take_over(self._state, [unit.slot for unit in units])
         self.may_have_pilots = True
@@ -101,8 +98,7 @@ class Minds:
         self._state.make_room("event_count", len(members))
         for key, slot in members:
             self.dismiss(key)
-            self._replace_behaviour(slot, code)
-            self._state.columns.ignores_heat[key & TEAM_MASK] = False
+            self._put_under(key, slot, code)
 
     def restart(self, unit: Unit) -> None:
         """Begin a unit's behaviour again, as when it is revived."""
@@ -138,6 +134,11 @@ class Minds:
             "" if node == NONE else branches[columns.brain.root[slot] + node],
         )
         return " > ".join(filter(None, parts))
+
+    def _put_under(self, key: int, slot: int, code: OrderCode) -> None:
+        """Give a unit a new behaviour or order. That may read heat, which a team of agents can have gone without."""
+        self._replace_behaviour(slot, code)
+        self._state.columns.ignores_heat[key & TEAM_MASK] = False
 
     def _replace_behaviour(self, slot: int, code: OrderCode) -> None:
         entry_to_decisions(self._state)(self._state, slot, code, REPLACES, 0)

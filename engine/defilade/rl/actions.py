@@ -22,13 +22,14 @@ from defilade.battle.steering import (
 from defilade.compiled import I8, I32, I64, U8, Struct, entry, flat, helper, inline, kernel, window
 from defilade.ecs.arms import loaded_at
 from defilade.ecs.components import NOBODY
-from defilade.ecs.state import State, cell_of, contact_of, is_foe, nav_of, team_of
+from defilade.ecs.state import State, cell_of, contact_of, is_foe, team_of
 from defilade.errors import DefiladeError
 from defilade.grid.checks import as_numbers
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.grid.sight import in_view, view_from
 from defilade.rl.interface import Interface
 from defilade.systems.combat import choose_shot
+from defilade.systems.crowds import empty_moves
 from defilade.systems.targets import ANY_TARGET, may_have_target
 
 _FIRST_OTHER = 9  # in every kind of actions, the eight after "nothing" go somewhere
@@ -65,12 +66,7 @@ def is_playing(agents: Agents, index: int) -> bool:
 @inline
 def _free_steps(state: State, slot: int) -> int:
     """A bit for each direction."""
-    grid, cell = nav_of(state, slot).grid, cell_of(state, slot)
-    legal, free = grid.moves[cell], 0
-    offsets = window(grid.offsets, 8 * legal, 8)
-    for direction in range(8):
-        free |= (state.occupant[cell + offsets[direction]] == NOBODY) << direction
-    return int(free & legal) * (state.movement[slot].speed > 0 and not is_stepping(state, slot))
+    return empty_moves(state, slot) * (state.movement[slot].speed > 0 and not is_stepping(state, slot))
 
 
 @helper

@@ -46,7 +46,8 @@ class InterfaceOptions(TypedDict, total=False):
     frame_skip: int
 
 
-def as_count(number: Any, name: str, least: int, most: int) -> int:
+def as_whole_option(number: Any, name: str, least: int, most: int) -> int:
+    """Unlike `as_count`, it takes a float such as 13.0, and refuses a bool."""
     is_whole = isinstance(number, int | float | np.integer) and not isinstance(number, bool) and number % 1 == 0
     if not (is_whole and least <= number <= most):
         raise DefiladeError(f"{name} must be a whole number from {least} to {most:,}, not {number!r}")
@@ -101,16 +102,16 @@ class Interface(Struct):
         idle = ["view", "channels"] if self.has_entities else ["friends", *["enemies"] * (attack == NONE)]
         for name in [name for name in idle if name in options]:
             raise DefiladeError(f"{name}= means nothing with observe={observe!r} and actions={kind!r}; drop it")
-        self.frame_skip = as_count(options.get("frame_skip", 1), "frame_skip", 1, _MOST_SKIPPED)
+        self.frame_skip = as_whole_option(options.get("frame_skip", 1), "frame_skip", 1, _MOST_SKIPPED)
         self.fog = as_flag(options.get("fog", True), "fog")
         if self.has_entities or attack != NONE:
-            self.enemy_rows = as_count(options.get("enemies", 5), "enemies", 1, _MOST_ROWS)
+            self.enemy_rows = as_whole_option(options.get("enemies", 5), "enemies", 1, _MOST_ROWS)
         channels: list[str] = []
         if self.has_entities:
-            self.friend_rows = as_count(options.get("friends", 4), "friends", 0, _MOST_ROWS)
+            self.friend_rows = as_whole_option(options.get("friends", 4), "friends", 0, _MOST_ROWS)
             self.shape: tuple[int, ...] = (OWN_ROWS + self.friend_rows + self.enemy_rows, len(FEATURES))
         else:
-            view = as_count(options.get("view", 13), "view", 1, _WIDEST_VIEW)
+            view = as_whole_option(options.get("view", 13), "view", 1, _WIDEST_VIEW)
             if view % 2 != 1:
                 raise DefiladeError(f"view must be an odd number, so that it has a centre, not {view}")
             channels = as_names(options.get("channels", CHANNELS), "channel", CHANNELS + MORE_CHANNELS)

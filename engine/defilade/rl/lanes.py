@@ -48,8 +48,7 @@ class Lane(Struct):
         episode, battle = self.episode, self.episode.sim.battle
         assert episode.stage is not None
         self.observer = episode.stage.observer.follow(battle.state.attached())
-        has_code = bool(battle.scenario.sources or battle.scenario.using)
-        self.is_compiled = not (has_code or episode.needs_python or battle.state.map_key)
+        self.is_compiled = not (battle.scenario.has_own_code or episode.needs_python or battle.state.map_key)
         if self.is_compiled:
             episode.agents.plan = plan_for_orders(battle.roster)
 

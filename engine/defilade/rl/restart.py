@@ -70,20 +70,17 @@ class Template(Struct):
 
 def template_for(scenario: Scenario, agents: TakeOver) -> Template | None:
     """None if the start takes Python, or may depend on the seed in more than the cells."""
-    if scenario.sources or scenario.using or scenario.commanders.keys() - _numbers_of(scenario, agents):
+    steered = {number for number, name in enumerate(scenario.spec.teams) if name in agents.teams}
+    if scenario.has_own_code or scenario.commanders.keys() - steered:
         return None
     for plan in scenario.blueprint.squads:
         marks = getattr(scenario.library.behaviour(plan.spec.behaviour), "defilade_behaviour")  # noqa: B009
-        is_plain = marks["per_type"] or plan.team in _numbers_of(scenario, agents)
+        is_plain = marks["per_type"] or plan.team in steered
         if not plan.spec.arrives and (not is_plain or isinstance(plan.spec.area, str) or plan.size > _LARGEST_SQUAD):
             return None
     battle = Battle(scenario)
     battle.start(0, agents, looks=False)
     return None if has_objects(battle) else Template(battle)
-
-
-def _numbers_of(scenario: Scenario, agents: TakeOver) -> set[int]:
-    return {number for number, name in enumerate(scenario.spec.teams) if name in agents.teams}
 
 
 @helper

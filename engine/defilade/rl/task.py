@@ -14,7 +14,7 @@ from defilade.battle.battle import Battle
 from defilade.battle.commands import TakeOver
 from defilade.errors import DefiladeError
 from defilade.mistakes import Mistake
-from defilade.rl.interface import Interface, InterfaceOptions, as_count, as_flag, as_names, check_options
+from defilade.rl.interface import Interface, InterfaceOptions, as_flag, as_names, as_whole_option, check_options
 from defilade.rl.observations import Observer
 from defilade.rl.restart import Memory, restart, template_for
 from defilade.rl.rewards import Rewards
@@ -92,7 +92,7 @@ class Task:
         self.rewards, self.team_reward = rewards or Rewards(), as_flag(options.get("team_reward", False), "team_reward")
         self.fixed_roster = as_flag(options.get("fixed_roster", False), "fixed_roster")
         maps = options.get("maps", 1)
-        self.maps = _ENDLESS if maps == "new" else as_count(maps, 'maps, unless it is "new",', 1, _MOST_MAPS)
+        self.maps = _ENDLESS if maps == "new" else as_whole_option(maps, 'maps, unless it is "new",', 1, _MOST_MAPS)
         if self.maps > 1 and scenario.spec.map.generate is None:
             raise DefiladeError("maps= needs a scenario with map.generate")
         self.take_over = TakeOver(0, tuple(name for name in names if name in chosen), self.interface.needs_heat)

@@ -16,7 +16,7 @@ from defilade.grid.checks import as_output
 from defilade.rl.actions import copy_actions
 from defilade.rl.environment import Environment
 from defilade.rl.episode import STANDING, Episode, Flags, Sheets
-from defilade.rl.interface import as_count
+from defilade.rl.interface import as_whole_option
 from defilade.rl.lanes import Lane, Share
 from defilade.rl.pictures import picture_of, truth_of
 from defilade.rl.task import Options, Source, Task
@@ -53,8 +53,8 @@ class VectorEnv(Environment):
     """
 
     def __init__(self, scenario: Source, battles: int, *, workers: int = 1, **options: Unpack[Options]) -> None:
-        battles = as_count(battles, "battles", 1, _MOST_BATTLES)
-        self._set_up(Task(scenario, options), battles, as_count(workers, "workers", 1, _MOST_WORKERS))
+        battles = as_whole_option(battles, "battles", 1, _MOST_BATTLES)
+        self._set_up(Task(scenario, options), battles, as_whole_option(workers, "workers", 1, _MOST_WORKERS))
         self._series = np.random.default_rng()
 
     def _set_up(self, task: Task, battles: int, workers: int) -> None:
@@ -127,7 +127,7 @@ class VectorEnv(Environment):
 
     def render(self, battle: int = 0) -> U8:
         """A plain picture [y, x, RGB] of one battle."""
-        return picture_of(self._sim(as_count(battle, "battle", 0, self.battles - 1)))
+        return picture_of(self._sim(as_whole_option(battle, "battle", 0, self.battles - 1)))
 
     def close(self) -> None:
         """End its threads now, and not when it is dropped. `reset` starts others."""

@@ -103,6 +103,11 @@ class Scenario:
     def __repr__(self) -> str:
         return f"<Scenario {self.name}>"
 
+    @property
+    def has_own_code(self) -> bool:
+        """Internal: whether it has scripts, or objects of the calling program."""
+        return bool(self.sources or self.using)
+
     def starting_cells(self, seed: int | None) -> list[I64]:
         """Internal: the starting cells that `seed` gives each squad that is there from the start."""
         if self._starts is None or self._starts.terrain_version != self.terrain.version:

@@ -35,7 +35,7 @@ def direction_of_step(grid: Grid, cell: int, next_cell: int) -> int:
 
 
 @inline
-def _empty_moves(state: State, slot: int) -> int:
+def empty_moves(state: State, slot: int) -> int:
     """A bit for each direction in which a unit could step to an empty cell."""
     here, moves = cell_of(state, slot), 0
     legal = nav_of(state, slot).grid.moves[here]
@@ -60,7 +60,7 @@ def sidestep(state: State, slot: int) -> None:
         return
     blocked, beyond = steps[route.index].cell, steps[route.index + 1].cell
     (x, y), (beyond_x, beyond_y) = point_of(cell_of(state, slot), grid), point_of(beyond, grid)
-    ahead_x, ahead_y, moves = beyond_x - x, beyond_y - y, _empty_moves(state, slot)
+    ahead_x, ahead_y, moves = beyond_x - x, beyond_y - y, empty_moves(state, slot)
     best, least, rejoins = NOWHERE, ahead_x * ahead_x + ahead_y * ahead_y, False
     mirror = mirror_of(state.seed, state.identity[slot].serial)
     for turn in range(grid.neighbours if moves else 0):
@@ -83,7 +83,7 @@ def sidestep(state: State, slot: int) -> None:
 @helper
 def _step_aside(state: State, idler: int, mover: int) -> bool:
     passing, steps = state.route[mover], steps_of(state, mover)
-    here, moves = cell_of(state, idler), _empty_moves(state, idler)
+    here, moves = cell_of(state, idler), empty_moves(state, idler)
     mirror = mirror_of(state.seed, state.identity[idler].serial)
     for turn in range(state.grid.neighbours):
         cell = here + step_offset(state.grid.width, mirrored(turn, mirror))

@@ -41,7 +41,7 @@ def digests(battle: "Battle") -> dict[str, bytes]:
     hasher = hashlib.sha256(
         repr((route_checksum(state), catalogue.signals, catalogue.squad_names, battle.reason)).encode()
     )
-    for part in state.hashed_bytes():
+    for part in (*state.hashed_bytes(), roster.librarian.digest()):
         hasher.update(part)
     parts: dict[str, object] = {
         "blackboards": [(owner, dict(board)) for owner, board in sorted(roster.boards.items()) if board],

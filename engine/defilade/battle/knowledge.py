@@ -131,6 +131,7 @@ def _keep_squads(battle: "Battle", old: State, catalogue: Catalogue, allies: lis
     for earlier in np.flatnonzero(np.isin(old.in_use("squads")["team"], allies)).tolist():
         numbers[earlier] = add_squad(battle, catalogue.squad_names[earlier], int(old.squads["team"][earlier]))
         battle.state.squads[int(numbers[earlier])] = old.squads[earlier]
+    battle.state.takes_turns = (battle.state.in_use("squads")["turn"] != NEVER).any().item()
     battle.state.in_use("tracks")[:] = old.in_use("tracks").reshape(-1, old.track_room)[numbers != NONE].ravel()
     return numbers
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from defilade.battle.entities import add_threat_entity
-from defilade.battle.steering import prepare_orders, take_over
+from defilade.battle.steering import plan_for_orders, take_over
 from defilade.battle.units import add_squad, enlist, schedule_arrivals, start_squad, turn_all
 from defilade.ecs.components import EVERY_TEAM, NEVER
 from defilade.systems.threats import add_threat
@@ -48,4 +48,4 @@ def populate(battle: "Battle", steered: Sequence[int], looks: bool) -> None:
             start_squad(battle, plan, units)
     if steered:
         take_over(state, np.flatnonzero(np.isin(state.in_use("identity")["team"], steered)))
-        prepare_orders(battle.roster)
+        plan_for_orders(battle.roster)  # now, so that a step which never reaches Python finds it

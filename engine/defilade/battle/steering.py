@@ -89,14 +89,6 @@ def plan_for_orders(roster: Roster) -> int:
     return roster.librarian.plan(FIRING_POSITION)
 
 
-def prepare_orders(roster: Roster) -> None:
-    """Write the orders' query now, and so that no tidying is due: then ticks that never reach Python are the same."""
-    plan_for_orders(roster)
-    if roster.librarian.is_untidy:
-        roster.librarian.tidy()
-        plan_for_orders(roster)
-
-
 @inline
 def awaits_agent(state: State, slot: int) -> bool:
     return state.health[slot].alive != 0 and state.brain[slot].look_at == _WHEN_TOLD

@@ -2,8 +2,12 @@
 
 import contextlib
 import copy
+import functools
+import hashlib
 from collections.abc import Iterator
+from typing import Any
 
+import msgspec
 import numpy as np
 
 from defilade.behaviours.nodes import OrderData, Tree
@@ -13,11 +17,11 @@ from defilade.ecs.components import NONE, OrderCode
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
 from defilade.tactics.plan_tables import PlanTables, tables_of_query, write_plans
-from defilade.tactics.query import Query
+from defilade.tactics.query import Query, parts_of
 
 MOST_SIGNALS = 63  # that trees can name, as each has a bit of an int64
 _ROWS_BEFORE_TIDYING = 256
-_COUNTS = ("plan_count", "term_count", "point_count", "node_count", "most_spots", "most_terms", "takes_turns")
+_COUNTS = ("plan_count", "term_count", "point_count", "node_count", "most_spots", "most_terms")
 
 
 class Catalogue:
@@ -118,6 +122,15 @@ class Librarian:
             self.unname_signals(signals)
             raise
 
+    def digest(self) -> bytes:
+        """Stands for each unit's tree and query by what they are, wherever their rows lie."""
+        state, catalogue = self._state, self.catalogue
+        roots, plans = (state.in_use(table)[field].tolist() for table, field in (("brain", "root"), ("order", "plan")))
+        trees = {root: tree for tree, root in catalogue.roots.items()}
+        by_root = {root: b"-" if root == NONE else _digest_of(trees[root]) for root in set(roots)}
+        by_plan = {plan: b"-" if plan == NONE else _digest_of(catalogue.queries[plan]) for plan in set(plans)}
+        return b"".join([*map(by_root.__getitem__, roots), *map(by_plan.__getitem__, plans)])
+
     @property
     def is_untidy(self) -> bool:
         catalogue = self.catalogue
@@ -167,6 +180,21 @@ class Librarian:
         for query, plan in tables.firsts.items():
             catalogue.plans.setdefault(query, len(catalogue.queries) + plan)
         catalogue.queries += tables.queries
+
+
+def _with_floats(data: Any) -> Any:
+    """Equal trees share their rows, so they must not differ by 8 and 8.0, or by 0.0 and -0.0."""
+    if isinstance(data, dict):
+        return {name: _with_floats(each) for name, each in data.items()}
+    if isinstance(data, list | tuple):
+        return [_with_floats(each) for each in data]
+    return data + 0.0 if isinstance(data, int | float) else data
+
+
+@functools.lru_cache(maxsize=1024)
+def _digest_of(made: Tree | Query) -> bytes:
+    data = _with_floats(msgspec.to_builtins(made, enc_hook=parts_of))
+    return hashlib.sha256(msgspec.msgpack.encode(data)).digest()[:16]
 
 
 def _not_a_query(query: object) -> None:

@@ -50,7 +50,6 @@ class TreeTables(NamedTuple):
     has_plan: I32  # 1 for each node that has
     branches: list[str]  # by node: the names and conditions above it
     signals: list[tuple[int, str]]  # the nodes that wait to be told a signal's bit
-    takes_turns: bool
 
 
 @functools.lru_cache(maxsize=256)
@@ -60,8 +59,7 @@ def tables_of_tree(vocabulary: Vocabulary, tree: Tree) -> TreeTables:
     branches = [row.pop("branch") for row in rows]
     signals = [(number, row.pop("signal")) for number, row in enumerate(rows) if "signal" in row]
     has_plan = np.array([row.get("plan", NONE) != NONE for row in rows], np.int32)
-    table, takes_turns = Node.table_of([Node.row(**row) for row in rows]), any(row["takes_turns"] for row in rows)
-    return TreeTables(draft.finish(), table, has_plan, branches, signals, takes_turns)
+    return TreeTables(draft.finish(), Node.table_of([Node.row(**row) for row in rows]), has_plan, branches, signals)
 
 
 def write_tree(state: State, tables: TreeTables, signal_bit: SignalBit) -> int:
@@ -74,7 +72,6 @@ def write_tree(state: State, tables: TreeTables, signal_bit: SignalBit) -> int:
         rows["plan"] += first_plan * tables.has_plan
     for number, name in tables.signals:
         rows["number"][number] = signal_bit(name)
-    state.takes_turns |= tables.takes_turns
     return root
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self, cast, get_args, g
 import numpy as np
 
 from defilade.compiled.span import I64, U8
-from defilade.compiled.struct import Struct
+from defilade.compiled.struct import UNHASHED, Struct
 
 _ALIGNMENT = 64
 _LEAST_GROWN = 32
@@ -95,6 +95,8 @@ class Block(Struct):
     owned: ClassVar[dict[str, _Owned]]
     _columns: ClassVar[type[_Columns]]
     _numbers: ClassVar[slice]
+    _hashed_numbers: ClassVar[I64]
+    _unhashed_fields: ClassVar[dict[str, list[str]]]
     _spans: ClassVar[slice]
     _pointers: ClassVar[tuple[slice, slice]]
     _references: ClassVar[tuple[str, ...]]
@@ -107,6 +109,8 @@ class Block(Struct):
     def _lay_out(cls, hints: dict[str, Any]) -> None:
         if cls.__module__ == __name__:
             return
+        unhashed = [name for name, hint in hints.items() if UNHASHED in get_args(hint)]
+        hints = hints | {name: get_args(hints[name])[0] for name in unhashed}
         marks = {name: get_args(hint)[1] for name, hint in hints.items() if get_origin(hint) is Annotated}
         marks = dict(sorted(marks.items(), key=lambda pair: not pair[1].grows))
         numbers = {name: hint for name, hint in hints.items() if hint in (int, float)}
@@ -121,6 +125,9 @@ class Block(Struct):
         cls._numbers, cls._spans = slice(0, first), slice(first, first + 2 * len(marks))
         cls._pointers = slice(first, first + growing, 2), slice(first + growing, cls._spans.stop, 2)
         cls._references = tuple(references)
+        cls._hashed_numbers = np.array([2 * word for word, name in enumerate(numbers) if name not in unhashed])
+        items = {name: get_args(get_args(hints[name])[0])[-1] for name in marks}
+        cls._unhashed_fields = {name: getattr(item, "unhashed", []) for name, item in items.items()}
 
     def allocate(self, **capacities: int) -> None:
         """Start with zeroed arrays. There must be a capacity for each name that a `Rows` uses."""
@@ -171,8 +178,8 @@ class Block(Struct):
         return cast(np.ndarray[Any, Any], getattr(self, name)[: self._length(self.owned[name].rows)])
 
     def hashed_bytes(self) -> Iterator[memoryview]:
-        """The numbers, and the rows in use of each hashed array. Spare room is left out."""
-        yield self._words[self._numbers].data
+        """The numbers, and the rows in use of each hashed array. Spare room, and what is UNHASHED, is left out."""
+        yield self._words[self._hashed_numbers].data
         parts, places = [part.data for part in self._parts], self._arrangement.places
         lengths: dict[Rows, int] = {}
         for name, array in self.owned.items():
@@ -180,7 +187,12 @@ class Block(Struct):
                 if array.rows not in lengths:
                     lengths[array.rows] = self._length(array.rows)
                 start = places[name].start
-                yield parts[array.part][start : start + lengths[array.rows] * array.dtype.itemsize]
+                data = parts[array.part][start : start + lengths[array.rows] * array.dtype.itemsize]
+                if fields := self._unhashed_fields[name]:
+                    data = memoryview(bytearray(data))
+                    for field in fields:
+                        np.frombuffer(data, array.dtype)[field] = 0
+                yield data
 
     def save(self) -> Contents:
         rows, fixed = self._parts

@@ -28,6 +28,7 @@ from defilade.compiled.span import SpanType
 
 Int8 = Annotated[int, np.int8]
 Int32 = Annotated[int, np.int32]
+UNHASHED = "unhashed"  # marks a number that depends on more than what its owner is, as in Annotated[Int32, UNHASHED]
 Row = TypeVar("Row")
 _WORD = 8
 _BLOCK = ("_address", "_words", "_ints", "_floats")
@@ -53,8 +54,10 @@ class Record:
 
     dtype: ClassVar[np.dtype[Any]]
     row_type: ClassVar[Any]
+    unhashed: ClassVar[list[str]]
 
     def __init_subclass__(cls) -> None:
+        cls.unhashed = [name for name, hint in cls.__annotations__.items() if UNHASHED in get_args(hint)]
         fields: list[tuple[str, np.dtype[Any]]] = [
             (name, np.dtype(get_args(hint)[1] if get_args(hint) else hint))
             for name, hint in cls.__annotations__.items()

@@ -4,7 +4,9 @@ Ticks count from 1. A cell is a flat index, and a reach is a squared distance. N
 an empty cell, slot, row and tick.
 """
 
-from defilade.compiled import Int8, Int32, Record
+from typing import Annotated
+
+from defilade.compiled import UNHASHED, Int8, Int32, Record
 
 NOBODY = NONE = -1
 UNSEEN = -2
@@ -159,7 +161,7 @@ class Order(Record):
     aim: Int32  # the nearest cell to the goal that it can get to
     goal_reach: Int32  # for USE, a weapon's name; for FACE, a heading plus 1
     quarry: Int32
-    plan: Int32
+    plan: Annotated[Int32, UNHASHED]  # rows move when tables are tidied, so the query itself is hashed
     ticks: Int32
     ends_at: Int32
     think_at: Int32
@@ -193,7 +195,7 @@ class Alerts(Record):
 class Brain(Record):
     """A unit's place in its behaviour tree."""
 
-    root: Int32
+    root: Annotated[Int32, UNHASHED]  # as for an order's plan
     node: Int32  # counted from the root; NONE if no tree is running
     pending: Int32  # why the tree must think
     look_at: Int32

@@ -28,17 +28,19 @@ Components = Annotated[dict[str, dict[str, Any]], about("Plugin components by cl
 
 
 class Weapon(Spec, frozen=True):
-    range: Annotated[float, about("Cells, in a straight line. 1.5 reaches all eight neighbours.", 1, MAX_SIGHT)] = 8
-    damage: Annotated[float, about("Health lost to one hit.", 0, _LARGE)] = 20
+    range: Annotated[float, about("Cells, in a straight line. 1.5 reaches all eight neighbours.", 1, MAX_SIGHT)] = 8.0
+    damage: Annotated[float, about("Health lost to one hit.", 0, _LARGE)] = 20.0
     accuracy: Annotated[float, about("The chance to hit in the open.", 0, 1)] = 0.6
     cooldown: Annotated[int, about("Ticks until its owner can fire again; 1 fires every tick.", 1, MAX_TICKS)] = 5
-    falloff: Annotated[float, about("The share of accuracy that is lost at full range.", 0, 1)] = 0
-    suppression: Annotated[float, about("Added to the target's suppression by each shot, hit or miss.", 0, 1)] = 0
-    splash: Annotated[float, about("A hit also strikes enemies this near the target, in or out of cover.", 0, 100)] = 0
+    falloff: Annotated[float, about("The share of accuracy that is lost at full range.", 0, 1)] = 0.0
+    suppression: Annotated[float, about("Added to the target's suppression by each shot, hit or miss.", 0, 1)] = 0.0
+    splash: Annotated[float, about("A hit also strikes enemies this near the target, in or out of cover.", 0, 100)] = (
+        0.0
+    )
     ammo: Annotated[_Count | None, about("Shots in a magazine. By default it never needs reloading.")] = None
     reload: Annotated[Tick, about("Ticks from a magazine's last shot to the first of the next.")] = 30
     uses: Annotated[_Count | None, about("Shots in the whole battle. By default there is no limit.")] = None
-    min_range: Annotated[float, about("It cannot fire at anything nearer.", 0, MAX_SIGHT)] = 0
+    min_range: Annotated[float, about("It cannot fire at anything nearer.", 0, MAX_SIGHT)] = 0.0
     indirect: Annotated[bool, about("It fires over walls, crests and smoke, at what its team sees.")] = False
     noise: Annotated[int, about("Cells that the sound of a shot carries.", 0, MAX_SIGHT)] = 20
     fuse: Annotated[
@@ -46,7 +48,7 @@ class Weapon(Spec, frozen=True):
         about("Makes it a grenade: a blast, this many ticks later, that harms friends too."),
     ] = None
     smoke: Annotated[_Count | None, about("In place of damage, it lays smoke for this many ticks.")] = None
-    heal: Annotated[float, about("In place of damage, it gives a friend this much health.", 0, _LARGE)] = 0
+    heal: Annotated[float, about("In place of damage, it gives a friend this much health.", 0, _LARGE)] = 0.0
     automatic: Annotated[
         bool | None, about("It fires unasked. By default one of `weapons` does, unless it has `uses` or an effect.")
     ] = None
@@ -83,16 +85,16 @@ class Heat(Spec, frozen=True):
 
 
 class UnitType(Mobility, frozen=True):
-    health: Annotated[float, about("Damage that it takes to kill.", 0.001, _LARGE)] = 100
+    health: Annotated[float, about("Damage that it takes to kill.", 0.001, _LARGE)] = 100.0
     speed: Annotated[float, about("Cells a tick.", 0, 100)] = 0.25
-    sight: Annotated[float, about("Cells, in a straight line.", 0, MAX_SIGHT)] = 12
+    sight: Annotated[float, about("Cells, in a straight line.", 0, MAX_SIGHT)] = 12.0
     weapon: Annotated[Weapon | None, about("Its main one, which `use` knows as `main`.")] = None
     weapons: Annotated[
         dict[Name, Weapon], Meta(max_length=MOST_WEAPONS), about("Others, by name, each with the keys of `weapon`.")
     ] = {}
     fov: Annotated[int, about("Degrees that it sees and fires in, round its heading.", 1, 360)] = 360
     turn: Annotated[int, about("Degrees that it turns a tick. With all-round sight it turns at once.", 0, 180)] = 15
-    hearing: Annotated[float, about("It hears noises at this share of their range: 0 is deaf.", 0, 10)] = 0
+    hearing: Annotated[float, about("It hears noises at this share of their range: 0 is deaf.", 0, 10)] = 0.0
     noise: Annotated[int, about("Cells that the sound of its running carries.", 0, MAX_SIGHT)] = 5
     heat: Annotated[Heat | None, about("What its enemies feel. By default it follows from the weapon.")] = None
     components: Components = {}
@@ -136,7 +138,7 @@ class Threat(Spec, frozen=True):
     at: Annotated[Point | str, about("`[x, y]`, or a map rule such as `objects:fire` for one at each object.")]
     strength: Annotated[Strength | None, about("Of its heat. By default 6, or what a turret's weapon gives.")] = None
     radius: Annotated[Radius | None, about("Of its heat. By default 5, or what a turret's weapon gives.")] = None
-    damage: Annotated[float, about("A tick, where its heat peaks; less as its heat falls.", 0, _LARGE)] = 0
+    damage: Annotated[float, about("A tick, where its heat peaks; less as its heat falls.", 0, _LARGE)] = 0.0
     starts: Annotated[Tick, about("The tick at which it appears.")] = 0
     ends: Annotated[Tick | None, about("The first tick without it. By default it stays.")] = None
     fuse: Annotated[Tick | None, about("Makes it a blast: heat for this many ticks, then `damage` once.")] = None
@@ -162,7 +164,7 @@ class Threat(Spec, frozen=True):
 
 class Rules(Spec, frozen=True):
     neighbours: Annotated[Literal[4, 8], about("Moves out of a cell.")] = 8
-    slow_cost: Annotated[float, about("The cost, and time, of slow ground against open ground.", 1, 1000)] = 2
+    slow_cost: Annotated[float, about("The cost, and time, of slow ground against open ground.", 1, 1000)] = 2.0
     cover: Annotated[float, about("The share of hits that low cover stops.", 0, 1)] = 0.6
     eye: Annotated[float, about("The height of eyes and weapons above the ground, in cell widths.", 0, 1000)] = (
         DEFAULT_EYE

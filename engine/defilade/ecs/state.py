@@ -1,7 +1,6 @@
 """The one home of a battle's state, and the small rules that keep its indexes true."""
 
 import threading
-from collections.abc import Iterator
 from typing import Annotated
 
 import numpy as np
@@ -12,6 +11,7 @@ from defilade.compiled import (
     I32,
     I64,
     U8,
+    UNHASHED,
     Block,
     Contents,
     Rows,
@@ -83,6 +83,7 @@ _UNIT_SCRATCH = Rows("slot_count", hashed=False)
 _CELLS = Rows("cells", grows=False, hashed=False)
 _TEAM_CELLS = Rows("cells", "team_count", grows=False, hashed=False)
 _TEAM_BITMAPS = Rows("bitmap_words", "team_count", grows=False)
+_Unhashed = Annotated[int, UNHASHED]
 
 
 class Loans(Struct):
@@ -170,6 +171,7 @@ class State(Block):
     # Teams and squads
     team_count: int
     teams: Annotated[Table[Team], Rows("team_count", grows=False)]
+    ignores_heat: Annotated[U8, Rows("team_count", grows=False)]  # 1 for RL agents with no use for enemies' heat
     squad_count: int
     squads: Annotated[Table[Squad], Rows("squad_count")]
     track_room: int
@@ -217,19 +219,19 @@ class State(Block):
     reader_count: int
     events_read: Annotated[I64, Rows("reader_count", grows=False)]  # by each plugin's system
 
-    # Queries and trees in use
-    plan_count: int
-    plans: Annotated[Table[Plan], Rows("plan_count")]
-    term_count: int
-    terms: Annotated[Table[PlanTerm], Rows("term_count")]
-    point_count: int
-    points: Annotated[I32, Rows("point_count")]
-    node_count: int
-    nodes: Annotated[Table[Node], Rows("node_count")]
-    takes_turns: int  # some tree does
+    # Queries and trees. The tables may hold some that are no longer in use, so they are not hashed.
+    plan_count: _Unhashed
+    plans: Annotated[Table[Plan], Rows("plan_count", hashed=False)]
+    term_count: _Unhashed
+    terms: Annotated[Table[PlanTerm], Rows("term_count", hashed=False)]
+    point_count: _Unhashed
+    points: Annotated[I32, Rows("point_count", hashed=False)]
+    node_count: _Unhashed
+    nodes: Annotated[Table[Node], Rows("node_count", hashed=False)]
+    most_spots: _Unhashed
+    most_terms: _Unhashed
+    takes_turns: int  # some unit has
     turns_counted_at: int
-    most_spots: int
-    most_terms: int
 
     # Derived
     occupant: Annotated[I32, _CELLS]
@@ -237,8 +239,6 @@ class State(Block):
     harm: Annotated[F64, _CELLS]  # damage this tick
     harmed_by: Annotated[I32, _CELLS]  # the threat that does most of it
     heat: Annotated[F64, _TEAM_CELLS]
-    # 1 for a team of RL agents that has no use for its enemies' heat. See `hashed_bytes`.
-    ignores_heat: Annotated[U8, Rows("team_count", grows=False, hashed=False)]
     nav_count: int
     cost_count: int
     cost: Annotated[F64, Rows("cells", "cost_count", grows=False, hashed=False)]  # for each team, for each NavGrid
@@ -368,12 +368,6 @@ class State(Block):
             self.chooser.make_room(self.most_spots, self.most_terms)
         else:
             self._borrow(self.model.workspace())
-
-    def hashed_bytes(self) -> Iterator[memoryview]:
-        """`ignores_heat` counts only where it is set, so that stored hashes of battles without agents still hold."""
-        yield from super().hashed_bytes()
-        if any(self.columns.ignores_heat):
-            yield self.columns.ignores_heat
 
     def in_place(self) -> Contents:
         """What `save` would copy: for a kernel to fill from a state of the same capacities."""

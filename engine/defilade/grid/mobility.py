@@ -34,8 +34,8 @@ class Mobility(Spec, frozen=True, kw_only=True):
 
     costs: Annotated[dict[str, Cost], about("Its own, by tile, up to 1,000; `inf` for one that it cannot enter.")] = {}
     opens: Annotated[list[str], about('The tiles that it may open, such as `["door"]`.')] = []
-    climb: Annotated[float, about("A greater difference in height between neighbours is a cliff to it.", 0)] = 1
-    slope_cost: Annotated[float, about("A cell's cost is multiplied by 1 + this × its slope.", 0, 100)] = 2
+    climb: Annotated[float, about("A greater difference in height between neighbours is a cliff to it.", 0)] = 1.0
+    slope_cost: Annotated[float, about("A cell's cost is multiplied by 1 + this × its slope.", 0, 100)] = 2.0
     flies: Annotated[bool, about("Every tile that `costs` leaves out costs 1, and heights do not hinder it.")] = False
 
     def standing_costs(self, tileset: Tileset) -> F64:

@@ -88,14 +88,14 @@ class TileType(NamedTuple):
     symbol: str = ""
     colour: str = ""  # empty for each picture's own colour of the built-in tile that it is `like`
     like: Tile = Tile.OPEN
-    cost: float = 1
+    cost: float = 1.0
     sight_depth: float = math.inf
     blocks_shots: bool = False
-    muffles: float = 0
-    cover: float = 0
+    muffles: float = 0.0
+    cover: float = 0.0
     opens_to: str = ""
     destroyed_to: str = ""
-    toughness: float = 50
+    toughness: float = 50.0
 
     @property
     def blocks_sight(self) -> bool:

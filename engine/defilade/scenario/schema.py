@@ -86,7 +86,7 @@ class Squad(Spec, frozen=True):
 
 class Team(Spec, frozen=True):
     squads: Annotated[list[Squad], about("Units that share a type and a behaviour. Empty if all will be spawned.")]
-    heat_weight: Annotated[float, about("A cell costs its terrain plus this times its heat.", 0, 10_000)] = 4
+    heat_weight: Annotated[float, about("A cell costs its terrain plus this times its heat.", 0, 10_000)] = 4.0
     allies: Annotated[list[str], about("Teams on its side. It is mutual, and an ally's ally is an ally.")] = []
     neutral: Annotated[bool, about("It fights nobody, is no target, and is not needed for an ending.")] = False
     commander: Annotated[

@@ -98,6 +98,7 @@ def _best_option(state: State, slot: int, choice: int, running: int) -> int:
 def _has_turn(state: State, slot: int, groups: int) -> bool:
     brain, unit = state.brain[slot], state.identity[slot]
     squad = state.squads[unit.squad]
+    state.takes_turns, state.turns_counted_at = True, state.tick
     if squad.turn == NEVER:
         squad.turn = 0
     if brain.turn == NEVER:

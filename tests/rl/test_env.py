@@ -31,14 +31,14 @@ def test_actions_reach_the_right_units_on_the_first_tick_and_after_deaths():
     blue = [squad("killer", (0, y)) for y in (0, 5, 10)]
     env = parallel_env(scenario(field(9, 12), units=KILLER, blue=blue, red=[squad("killer", (2, 0))]))
     env.reset(seed=1)
-    _, rewards, terminated, _, _ = env.step({"blue-3": EAST, "red-1": FIRE})
+    _, rewards, terminated, _, _ = env.step({"blue_3": EAST, "red_1": FIRE})
     assert env.arrays.sim.positions("blue").tolist() == [[0, 5], [1, 10]]
-    assert [agent for agent, is_out in terminated.items() if is_out] == ["blue-1"]
-    assert rewards == pytest.approx({"blue-1": -1, "blue-2": 0, "blue-3": 0, "red-1": 1.5})
-    observations, *_ = env.step({"blue-1": EAST, "blue-2": SOUTH, "red-1": EAST})
+    assert [agent for agent, is_out in terminated.items() if is_out] == ["blue_1"]
+    assert rewards == pytest.approx({"blue_1": -1, "blue_2": 0, "blue_3": 0, "red_1": 1.5})
+    observations, *_ = env.step({"blue_1": EAST, "blue_2": SOUTH, "red_1": EAST})
     assert env.arrays.sim.positions("blue").tolist() == [[0, 6], [1, 10]]
     assert env.arrays.sim.positions("red").tolist() == [[3, 0]]
-    assert list(observations) == env.agents == ["blue-2", "blue-3", "red-1"]
+    assert list(observations) == env.agents == ["blue_2", "blue_3", "red_1"]
 
 
 def test_an_unavailable_action_does_what_no_action_does():
@@ -79,18 +79,18 @@ def test_observations_match_the_teams_layers():
 def test_time_truncates_rewards_are_configurable_and_results_are_kept():
     fight = scenario(field(9, 1), max_ticks=2, blue=[squad("runner", (0, 0))], red=[squad("runner", (8, 0))])
     env = parallel_env(fight, render_mode="rgb_array", rewards=Rewards(tick=-2))
-    first = env.reset(seed=0)[0]["blue-1"]
+    first = env.reset(seed=0)[0]["blue_1"]
     kept = first.copy()
-    env.step({"blue-1": EAST})
+    env.step({"blue_1": EAST})
     _, rewards, terminated, truncated, _ = env.step({})
-    assert (rewards["red-1"], terminated["red-1"], truncated["red-1"], env.agents) == (-2, False, True, [])
+    assert (rewards["red_1"], terminated["red_1"], truncated["red_1"], env.agents) == (-2, False, True, [])
     np.testing.assert_array_equal(first, kept)
     assert env.state_space.contains(env.state())
     assert env.render()[0, 100].tolist() == [0, 114, 178]
 
 
 @pytest.mark.parametrize(
-    ("actions", "words"), [({"blue-1": 11}, "11, for blue-1"), ({"blue-1": 1.5}, "whole"), ({"blu-1": 0}, "blue-1")]
+    ("actions", "words"), [({"blue_1": 11}, "11, for blue-1"), ({"blue_1": 1.5}, "whole"), ({"blue-1": 0}, "blue_1")]
 )
 def test_bad_actions_are_named(actions, words):
     env = parallel_env(skirmish())

@@ -69,6 +69,21 @@ def test_an_enemy_is_unknown_then_seen_then_remembered():
     assert lost["x"] < 0  # where it was last seen, though it is now due south
 
 
+def test_a_type_that_no_squad_has_changes_no_number():
+    def types(listed):
+        units = {name: {} for name in listed}
+        sides = {"blue": [squad("pike", (0, 0))], "red": [squad("bow", (1, 0)), squad("horse", (8, 0), arrives=1)]}
+        env = ArrayEnv(scenario(field(9, 1), units=units, **sides), observe="entities", friends=0, enemies=4)
+        env.sim.spawn("imp", team="red", at=(2, 0))
+        env.sim.spawn("orc", team="red", at=(3, 0))
+        return env.step([0, 0]).observations[0, [0, 2, 5, 3, 4], FEATURES.index("type")].tolist()
+
+    numbers = types(["pike", "bow", "horse", "imp", "orc"])
+    assert numbers == types(["ram", "orc", "pike", "cart", "bow", "imp", "horse", "ship"])
+    assert numbers[:3] == pytest.approx([0, 1 / 3, 2 / 3])
+    assert -1 <= min(numbers[3:]) < max(numbers[3:]) < 0
+
+
 def test_chosen_channels_are_those_of_the_whole_and_need_no_heat():
     chosen = ["enemies", "is_friend", "terrain", "is_enemy", "visible"]
     whole, part = ArrayEnv(fight(), teams=["blue"]), ArrayEnv(fight(), teams=["blue"], channels=chosen)

@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 import defilade as dl
+from defilade.rl import policy
 from defilade.scenario.load import from_data
 from defilade_tools.tournament import Player, tournament
 from defilade_tools.tournament.arena import arena, meeting
@@ -108,3 +109,22 @@ def test_a_behaviour_that_cannot_be_sent_to_a_worker_is_named():
 def test_a_mistake_is_refused_before_any_battle(arguments, words):
     with pytest.raises(dl.DefiladeError, match=words):
         tournament(**{"players": ["rush", "assault"]} | arguments, on_progress=pytest.fail)
+
+
+def test_a_policy_that_sees_through_the_fog_is_refused():
+    def idle(observations, masks):
+        return [0] * len(masks)
+
+    @dl.commander
+    def boss(hq):
+        hq.assign(hq.squads, "teacher")
+
+    using = [policy(idle, "teacher", fog=False), policy(idle, "pupil", frame_skip=500), boss]
+    for players, against in (
+        (["rush", "Teacher"], None),
+        (["rush"], using[0]),
+        (["rush", "pupil:commander=boss"], None),
+    ):
+        with pytest.raises(dl.DefiladeError, match=r"(?i)policy 'teacher'.*fog=False"):
+            tournament(players, against=against, using=using, battles=2, **HERE)
+    assert not tournament(["rush", "pupil:commander=objectives"], using=using, battles=2, **HERE).failures

@@ -33,15 +33,18 @@ from defilade.ecs.state import (
     State,
     cell_of,
     claimant,
+    contact_of,
     halt,
     has_step,
     is_foe,
+    is_watched,
     nav_of,
     now,
     set_claim,
     side_of,
     steps_of,
     team_of,
+    team_sees,
 )
 from defilade.errors import DefiladeError
 from defilade.grid.moves import DIAGONAL, NOWHERE, STRAIGHT, point_of, step_offset, step_x, step_y
@@ -65,6 +68,7 @@ class Pilot(ABC):
     is_immutable: ClassVar[bool] = True
     defilade_behaviour: ClassVar[dict[str, Any]] = {"needs_goal": False, "per_type": False}
     every: int  # ticks
+    sees_through_fog: bool
 
     def __call__(self, unit: Unit) -> NoReturn:
         raise DefiladeError("a policy cannot be run from within another behaviour; name it as the squad's behaviour")
@@ -103,12 +107,24 @@ def awaits_agent(state: State, slot: int) -> bool:
 
 
 @inline
+def is_in_sight(state: State, team: int, slot: int) -> bool:
+    """Whether a team knows where a unit is now. Units move after they are seen, so one may since have slipped away."""
+    cell = cell_of(state, slot)
+    if not is_watched(state, team, slot):
+        return side_of(state, slot) == state.model.stances[team].side or team_sees(state, team, cell)
+    contact = contact_of(state, team, slot)
+    is_seen = contact.known != 0 and contact.seen_at == state.tick
+    return is_seen and (cell == contact.cell or team_sees(state, team, cell))
+
+
+@inline
 def is_stepping(state: State, slot: int) -> bool:
-    """A step that it was told to take is under way, and nobody else has taken the cell."""
+    """A step that it was told to take is under way, and it has neither seen nor run into another unit in the cell."""
     route = state.route[slot]
     if not has_step(route) or state.order[slot].kind != STEERED:
         return False
-    return bool(state.occupant[steps_of(state, slot)[route.index].cell] == NOBODY)
+    other = state.occupant[steps_of(state, slot)[route.index].cell]
+    return other == NOBODY or not (state.movement[slot].waited or is_in_sight(state, team_of(state, slot), other))
 
 
 @helper

@@ -12,6 +12,7 @@ from defilade.rl.array_env import ArrayEnv, Transition
 from defilade.rl.interface import ACTIONS, CHANNELS, FEATURES, check_options
 from defilade.rl.pilot import Policy, policy
 from defilade.rl.rewards import Rewards
+from defilade.rl.screen import render_metadata
 from defilade.rl.task import Options, Source
 from defilade.rl.vector_env import Transitions, VectorEnv
 
@@ -48,4 +49,7 @@ def gym_env(scenario: Source, team: str, render_mode: str | None = None, **optio
     with _needing_the_extra():
         from defilade.rl.team_env import TeamEnv
     check_options(options, Options.__annotations__.keys() - {"teams", "team_reward", "fixed_roster"})
-    return TeamEnv(ArrayEnv(scenario, teams=[team], team_reward=True, fixed_roster=True, **options), team, render_mode)
+    return TeamEnv(ArrayEnv(scenario, teams=[team], team_reward=True, **options), team, render_mode)
+
+
+vars(gym_env)["metadata"] = render_metadata()  # `gymnasium.make` reads an entry point's, before it calls it

@@ -15,17 +15,18 @@ from defilade.battle.steering import (
     STAND,
     STEP,
     awaits_agent,
+    is_in_sight,
     is_stepping,
     steer,
     stride_from,
 )
-from defilade.compiled import I8, I32, I64, U8, Struct, entry, flat, helper, inline, kernel, window
+from defilade.compiled import I8, I32, I64, U8, Struct, entry, flat, helper, inline, kernel, lowest_bit, window
 from defilade.ecs.arms import loaded_at
-from defilade.ecs.components import NOBODY
-from defilade.ecs.state import State, cell_of, contact_of, is_foe, team_of
+from defilade.ecs.components import NOBODY, UNSEEN
+from defilade.ecs.state import State, cell_of, contact_of, is_foe, is_watched, nav_of, team_of, team_sees
 from defilade.errors import DefiladeError
 from defilade.grid.checks import as_numbers
-from defilade.grid.moves import NOWHERE, point_of, squared_distance
+from defilade.grid.moves import NOWHERE, point_of, squared_distance, step_offset
 from defilade.grid.sight import in_view, view_from
 from defilade.rl.interface import Interface
 from defilade.systems.combat import choose_shot
@@ -58,15 +59,43 @@ class Agents(Struct):
 
 @inline
 def is_playing(agents: Agents, index: int) -> bool:
-    """An agent's unit is alive and still its own, and has not given way to another in its slot."""
+    """An agent's unit is alive, whoever gives it orders. One that was revived counts only if it is steered again."""
+    state, slot = agents.state, int(agents.slots[index])
+    health = state.health[slot]
+    is_alive = health.alive != 0 and (health.died_at == 0 or awaits_agent(state, slot))
+    return is_alive and state.identity[slot].key == int(agents.keys[index])
+
+
+@inline
+def _is_in_control(agents: Agents, index: int) -> bool:
+    """Nothing else has given its unit an order or a behaviour."""
     slot = int(agents.slots[index])
     return awaits_agent(agents.state, slot) and agents.state.identity[slot].key == int(agents.keys[index])
 
 
 @inline
-def _free_steps(state: State, slot: int) -> int:
-    """A bit for each direction."""
-    return empty_moves(state, slot) * (state.movement[slot].speed > 0 and not is_stepping(state, slot))
+def _is_shown(state: State, interface: Interface, team: int, slot: int) -> bool:
+    """Whether a team's observations give away where a unit stands, as its masks then may."""
+    if not interface.fog:
+        return True
+    if interface.has_entities or not is_watched(state, team, slot):
+        return is_in_sight(state, team, slot)
+    return team_sees(state, team, cell_of(state, slot))
+
+
+@inline
+def _free_steps(state: State, interface: Interface, slot: int) -> int:
+    """A bit for each direction. A cell whose unit is hidden looks empty."""
+    if state.movement[slot].speed <= 0 or is_stepping(state, slot):
+        return 0
+    here, free = cell_of(state, slot), empty_moves(state, slot)
+    taken = nav_of(state, slot).grid.moves[here] & ~free
+    while taken:
+        direction = lowest_bit(taken)
+        taken &= taken - 1
+        other = state.occupant[here + step_offset(state.grid.width, direction)]
+        free |= (not _is_shown(state, interface, team_of(state, slot), other)) << direction
+    return free
 
 
 @helper
@@ -87,7 +116,7 @@ def _open_orders(agents: Agents, slot: int) -> int:
 def _has_shot_at(state: State, slot: int, enemy: int) -> bool:
     weapon, here, there, lines = state.weapon[slot], cell_of(state, slot), cell_of(state, enemy), state.work.lines
     is_in_range = weapon.least_reach <= squared_distance(here, there, state.grid) <= weapon.reach
-    if not is_in_range or contact_of(state, team_of(state, slot), enemy).seen_at != state.tick:
+    if not is_in_range or not is_in_sight(state, team_of(state, slot), enemy):
         return False
     x, y = point_of(there, state.grid)
     return weapon.indirect != 0 or in_view(lines, view_from(lines, here, weapon.view_reach), x, y)
@@ -116,7 +145,16 @@ def _can_fire(state: State, slot: int, last_tick: int) -> bool:
     weapon = state.weapon[slot]
     if weapon.ready_at > last_tick or not (state.spare_count or may_have_target(state, slot, weapon)):
         return False
-    return choose_shot(state, slot, ANY_TARGET, last_tick)[2]
+    team, hidden = team_of(state, slot), 0
+    _, target, is_loaded = choose_shot(state, slot, ANY_TARGET, last_tick)
+    # A target that has slipped out of sight since the team looked must not count, so ask again without it.
+    while is_loaded and not is_in_sight(state, team, target):
+        contact_of(state, team, target).seen_at, state.nearby[hidden] = UNSEEN, target
+        hidden += 1
+        _, target, is_loaded = choose_shot(state, slot, ANY_TARGET, last_tick)
+    for number in range(hidden):
+        contact_of(state, team, state.nearby[number]).seen_at = state.tick
+    return is_loaded
 
 
 @helper
@@ -126,8 +164,9 @@ def update_masks(agents: Agents, masks: I8) -> None:
     count, last_tick = len(interface.verbs), state.tick + interface.frame_skip
     for index in range(len(agents.slots)):
         slot, mask = agents.slots[index], 1
-        if is_playing(agents, index):
-            mask |= _free_steps(state, slot) << 1 if interface.verbs[1] == STEP else _open_orders(agents, slot)
+        if _is_in_control(agents, index):
+            takes_steps = interface.verbs[1] == STEP
+            mask |= _free_steps(state, interface, slot) << 1 if takes_steps else _open_orders(agents, slot)
             if interface.first_attack < count:
                 mask |= _open_attacks(agents, index, last_tick) << interface.first_attack
             elif interface.verbs[_FIRST_OTHER] == FIRE_AT_NEAREST:
@@ -149,7 +188,7 @@ def apply_actions(agents: Agents, actions: I64) -> None:
         action *= (agents.masks[index] >> action) & 1
         if action >= interface.first_attack:
             target = agents.enemies[index * interface.enemy_rows + action - interface.first_attack]
-        verb = interface.verbs[action] * is_playing(agents, index)
+        verb = interface.verbs[action] * _is_in_control(agents, index)
         agents.verbs[slot], agents.targets[slot] = verb, target
         steer(state, slot, verb, target, interface.frame_skip, agents.plan)
 

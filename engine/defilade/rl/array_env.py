@@ -17,12 +17,14 @@ from defilade.rl.pictures import picture_of, truth_of
 from defilade.rl.task import Options, Source, Task
 from defilade.simulation import Simulation
 
+_ENTROPY = random.SystemRandom()
+
 
 class Transition(NamedTuple):
     observations: F32  # [agent, y, x, channel], or [agent, row, feature]
     masks: I8  # [agent, action]: 1 where an action is available
     rewards: F32
-    terminated: Flags  # the agent is dead, or the battle is decided
+    terminated: Flags  # the agent will earn no more: it is dead, or the battle is decided
     truncated: Flags  # time ran out
     over: bool  # no agent goes on: call reset
 
@@ -35,30 +37,30 @@ class ArrayEnv(Environment):
       `FEATURES` for the agent, its goal, and the nearest `friends=4` and `enemies=5`. `fog=False` shows every enemy.
     - `actions="steps"`: `ACTIONS`. `"targets"` shoots a chosen enemy, and `"orders"` gives the engine's orders.
     - `frame_skip=1`: ticks in a step.
-    - `rewards=Rewards()`. With `team_reward=True`, each agent gets the mean of its team's.
+    - `rewards=Rewards()`. With `team_reward=True`, each agent gets the mean of its team's, and the roster is fixed.
     - `fixed_roster=False`: if True, the dead are terminated only when the episode is.
     - `maps=1`: how many generated maps episodes are shared among; with `"new"`, each seed has its own.
     """
 
     def __init__(self, scenario: Source, **options: Unpack[Options]) -> None:
-        self._set_up(Task(scenario, options), random.Random())
+        self._set_up(Task(scenario, options), None)
         self._episode.start(0)
         self._look()
 
-    def _set_up(self, task: Task, seeds: random.Random) -> None:
+    def _set_up(self, task: Task, seeds: random.Random | None) -> None:
+        """There is no series of `seeds` until one is given, so that copies go their own ways."""
         super().__init__(task)
         sheets, self._seeds = Sheets.blank(task, 1), seeds
         self._episode, self._shape = Episode(task, sheets, 0), (len(self.agents), *self.observation_shape)
         self._rows, self._over = Sheets(*(sheet[0] for sheet in sheets)), sheets.over.data
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._task, self._seeds, self.sim.snapshot()
+        return self._task, self._seeds, self._episode.save()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        task, seeds, snapshot = state
+        task, seeds, saved = state
         self._set_up(task, seeds)
-        self._episode.start(snapshot.seeds[0])
-        self.sim.restore(snapshot)
+        self._episode.load(saved)
         self._look()
 
     @property
@@ -77,12 +79,14 @@ class ArrayEnv(Environment):
         return self._episode.agents.masks.copy()
 
     def reset(self, seed: int | None = None) -> Transition:
-        """Begin a battle. Without a seed, the next of a series that follows from the last seed given."""
+        """Begin a battle. Without a seed, the next of a series from the last seed given; or if none was, any."""
         if (record_tick := self.sim.battle.record_tick) is not None and record_tick() is not None:
             raise DefiladeError("env.sim is being recorded, and a replay is of one episode; reset() before recording")
-        self._episode.start(self._seeds.getrandbits(63) if seed is None else as_seed(seed))
-        if seed is not None:
-            self._seeds.seed(self.sim.seed)
+        if seed is None:
+            self._episode.start((self._seeds or _ENTROPY).getrandbits(63))
+        else:
+            self._episode.start(as_seed(seed))
+            self._seeds = random.Random(self.sim.seed)
         return self._look()
 
     def step(self, actions: ArrayLike, *, out: F32 | None = None) -> Transition:

@@ -1,20 +1,33 @@
 """The entity observation: a row for the agent, for its goal, and for each of the nearest friends and known enemies."""
 
+import zlib
+
 import numpy as np
 
+from defilade.battle.steering import is_in_sight
 from defilade.compiled import F32, I64, Struct, helper, inline, window
 from defilade.ecs.arms import loaded_at, shots_loaded
 from defilade.ecs.components import NOBODY, Weapon
-from defilade.ecs.state import State, cell_of, contact_of, is_watched, side_of, team_sees
+from defilade.ecs.state import State, cell_of, contact_of, is_watched, side_of
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.rl.actions import Agents, is_playing
 from defilade.rl.crowd import INDEX_BITS, NO_RANK, TRAITS, Crowd, rank_nearest, sort_into_sectors
 from defilade.rl.interface import FEATURES, OWN_ROWS, Interface
+from defilade.scenario.scenario import Scenario
 
 _WIDTH = len(FEATURES)
 _PRESENT, _X, _Y, _DISTANCE, _IN_RANGE, _FIRST_TRAIT = range(6)
 _HEALTH, _COOLDOWN, _AMMO, _VISIBLE, _TYPE = range(TRAITS)
 _INDEX_MASK = (1 << INDEX_BITS) - 1
+
+
+def _type_features(scenario: Scenario) -> F32:
+    """By kind. Those that squads have are numbered. Any other goes by its name alone, so that it moves no number."""
+    blueprint = scenario.blueprint
+    features = np.array([-(zlib.crc32(name.encode()) + 1) / 2**32 for name in blueprint.model.type_names], np.float32)
+    fielded = sorted({plan.kind for plan in blueprint.squads})
+    features[fielded] = np.linspace(0, 1, len(fielded), endpoint=False)
+    return features
 
 
 class Census(Struct):
@@ -23,8 +36,10 @@ class Census(Struct):
     friends: Crowd
     enemies: Crowd
     ranks: I64
+    types: F32
 
-    def __init__(self, interface: Interface) -> None:
+    def __init__(self, interface: Interface, scenario: Scenario) -> None:
+        self.types = _type_features(scenario)
         self.ranks, self._room = np.zeros(max(interface.friend_rows, interface.enemy_rows), np.int64), -1
 
     def make_room(self, units: int) -> None:
@@ -43,40 +58,38 @@ def _share_of_ammo(state: State, slot: int, weapon: Weapon) -> float:
 
 
 @inline
-def _note_traits(state: State, slot: int, health: float, is_visible: bool, traits: F32) -> None:
+def _note_traits(state: State, census: Census, slot: int, health: float, is_visible: bool, traits: F32) -> None:
     kind, weapon = state.identity[slot].kind, state.weapon[slot]
     wait = max(weapon.ready_at, loaded_at(weapon)) - state.tick - 1
     traits[_HEALTH] = health / state.model.kinds[kind].health
     traits[_COOLDOWN] = min(max(wait, 0) / weapon.cooldown, 1.0) * is_visible
     traits[_AMMO] = _share_of_ammo(state, slot, weapon) * is_visible
-    traits[_VISIBLE], traits[_TYPE] = is_visible, kind / len(state.model.kinds)
+    traits[_VISIBLE], traits[_TYPE] = is_visible, census.types[kind]
 
 
 @inline
-def _enrol(state: State, crowd: Crowd, slot: int, cell: int, health: float, is_visible: bool) -> None:
+def _enrol(state: State, census: Census, crowd: Crowd, slot: int, cell: int, health: float, is_visible: bool) -> None:
     member = crowd.members[crowd.count]
     member.slot, (member.x, member.y) = slot, point_of(cell, state.grid)
-    _note_traits(state, slot, health, is_visible, window(crowd.traits, crowd.count * TRAITS, TRAITS))
+    _note_traits(state, census, slot, health, is_visible, window(crowd.traits, crowd.count * TRAITS, TRAITS))
     crowd.count += 1
 
 
 @helper
 def _take_census(state: State, interface: Interface, census: Census, team: int) -> None:
-    """An enemy that was seen in this tick, and is still in a cell that is seen, is as it is now."""
     census.friends.count = census.enemies.count = 0
     for slot in range(state.slot_count):
         health, cell = state.health[slot], cell_of(state, slot)
         if side_of(state, slot) == state.model.stances[team].side:
             if health.alive and interface.friend_rows:
-                _enrol(state, census.friends, slot, cell, health.points, True)
+                _enrol(state, census, census.friends, slot, cell, health.points, True)
         elif is_watched(state, team, slot):
             contact = contact_of(state, team, slot)
-            is_seen = contact.known != 0 and contact.seen_at == state.tick
-            if not interface.fog or (is_seen and (cell == contact.cell or team_sees(state, team, cell))):
+            if not interface.fog or is_in_sight(state, team, slot):
                 if health.alive:
-                    _enrol(state, census.enemies, slot, cell, health.points, True)
+                    _enrol(state, census, census.enemies, slot, cell, health.points, True)
             elif contact.known:
-                _enrol(state, census.enemies, slot, contact.cell, contact.health, False)
+                _enrol(state, census, census.enemies, slot, contact.cell, contact.health, False)
     sort_into_sectors(census.friends, state.grid)
     sort_into_sectors(census.enemies, state.grid)
 
@@ -130,7 +143,7 @@ def show_entities(agents: Agents, census: Census, first: int, end: int, team: in
         rank_nearest(census.friends, x, y, slot, ranks)
         _write_rows(census.friends, ranks, x, y, sight, weapon, window(rows, OWN_ROWS * _WIDTH, friend_rows * _WIDTH))
         rows[_PRESENT], rows[_X], rows[_Y] = 1.0, (2 * x + 1) / grid.width - 1, (2 * y + 1) / grid.height - 1
-        _note_traits(state, slot, state.health[slot].points, True, window(rows, _FIRST_TRAIT, TRAITS))
+        _note_traits(state, census, slot, state.health[slot].points, True, window(rows, _FIRST_TRAIT, TRAITS))
         if goal != NOWHERE:
             goal_x, goal_y = point_of(goal, grid)
             _write_offset(window(rows, _WIDTH, _WIDTH), goal_x - x, goal_y - y, sight, weapon)

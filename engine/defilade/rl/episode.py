@@ -7,22 +7,23 @@ from numpy.typing import NDArray
 
 from defilade.battle.commands import Steer
 from defilade.battle.runner import Runner, require_between_ticks
-from defilade.battle.snapshots import has_objects
+from defilade.battle.snapshots import Snapshot, has_objects
 from defilade.battle.steering import plan_for_orders
-from defilade.compiled import F32, I8, I64, U8, Struct, entry, flat, helper, kernel, long_kernel, window
+from defilade.compiled import F32, I8, I64, U8, Struct, entry, flat, helper, inline, kernel, long_kernel, window
 from defilade.compiled.indirect import address_of, ask_at
 from defilade.ecs.schedule import CLOSING
 from defilade.errors import DefiladeError
 from defilade.rl.actions import Agents, apply_actions, is_playing
 from defilade.rl.observations import Observer, show
 from defilade.rl.restart import Memory
-from defilade.rl.rewards import Ledger, count_tick, has_won, open_books, pay
+from defilade.rl.rewards import Ledger, count_tick, has_won, note_health, open_books, pay, stood_last, take_stock
 from defilade.rl.task import Stage, Task
 from defilade.simulation import Simulation
 from defilade.systems.loop import advance
 from defilade.systems.outcome import TIME
 
 Flags = NDArray[np.bool_]
+Saved = tuple[Snapshot, I64]
 # What to report: a step; the battle as it stands; or only what agents see of the episode that follows a step.
 STEP, STANDING, SEQUEL = range(3)
 ENDED = 1
@@ -51,6 +52,7 @@ class Episode(Struct):
     agents: Agents
     ledger: Ledger
     fixed_roster: int
+    patience: int  # ticks that the battle runs on without agents, for its ending
     ticks_left: int  # of the step
     advance: int  # the address of the compiled loop
     # Its rows of the sheets.
@@ -64,7 +66,7 @@ class Episode(Struct):
     over: U8
 
     def __init__(self, task: Task, sheets: Sheets, row: int) -> None:
-        self.task, self.fixed_roster = task, task.fixed_roster
+        self.task, self.fixed_roster, self.patience = task, task.fixed_roster, task.patience
         self.agents = Agents(task.interface, task.slots, task.keys)
         self.ledger = Ledger(self.agents, len(task.scenario.spec.teams), task.rewards, task.team_reward)
         for name, sheet in sheets._asdict().items():
@@ -80,6 +82,16 @@ class Episode(Struct):
             self.stage, self.agents.state = stage, self.sim.battle.state
             self.advance = self.advance or address_of(advance, self.agents.state, 0, 0)
         return stage.start(self.sim.battle, seed)
+
+    def save(self) -> Saved:
+        """All that it takes to go on in another Episode of the task."""
+        return self.sim.snapshot(), self.ledger.stood_until.copy()
+
+    def load(self, saved: Saved) -> None:
+        """Go on from what `save` gave. It must be reported as STANDING next."""
+        snapshot, self.ledger.stood_until[:] = saved
+        self.start(snapshot.seeds[0])
+        self.sim.restore(snapshot)
 
     @property
     def needs_python(self) -> bool:
@@ -98,6 +110,7 @@ class Episode(Struct):
         if self._has_targets:
             state.make_room("event_count", len(agents.slots))
         state.attached()
+        self.ledger.make_room()
         request = entry(begin_step, self, False)(self, not needs_python)
         if self._has_targets:
             targets = agents.targets.astype("<i4", copy=False).tobytes()
@@ -111,12 +124,14 @@ class Episode(Struct):
         record_tick = None if battle.record_tick is None else battle.record_tick()
         if request:
             Runner(battle).finish_tick(request)
+            self.ledger.make_room()
             count(self)
         while self.ticks_left:
             if record_tick is None:
                 Runner(battle).run(1, with_result=False)
             else:
                 record_tick()
+            self.ledger.make_room()
             count(self)
 
     def report(self, observations: F32, what: int) -> None:
@@ -133,11 +148,21 @@ class Episode(Struct):
             raise DefiladeError("env.sim has become a battle without these agents; call reset(), or restore an episode")
 
 
+@inline
+def _is_over(episode: Episode) -> bool:
+    state = episode.agents.state
+    return state.reason != 0 or state.tick >= episode.ledger.latest + episode.patience
+
+
 @kernel
 def _count_tick(episode: Episode) -> bool:
-    """Returns whether the episode goes on."""
-    goes_on = count_tick(episode.ledger)
-    episode.ticks_left = (episode.ticks_left - 1) * goes_on
+    """Returns whether the episode goes on. With no agent left, so does the step."""
+    ledger = episode.ledger
+    count_tick(ledger)
+    goes_on, has_agents = not _is_over(episode), ledger.latest > episode.agents.state.tick
+    episode.ticks_left = (episode.ticks_left - has_agents) * goes_on
+    if episode.ticks_left:
+        note_health(ledger)
     return goes_on
 
 
@@ -145,6 +170,7 @@ def _count_tick(episode: Episode) -> bool:
 def begin_step(episode: Episode, runs_ticks: bool) -> int:
     """Carry out its actions. If it `runs_ticks` too, it returns a request of the loop's, or ENDED, or else 0."""
     open_books(episode.ledger)
+    note_health(episode.ledger)
     apply_actions(episode.agents, episode.actions)
     episode.ticks_left = episode.agents.interface.frame_skip
     while runs_ticks and episode.ticks_left:
@@ -163,9 +189,9 @@ def _note_ending(episode: Episode) -> None:
     for index in range(len(agents.slots)):
         episode.alive[index] = is_playing(agents, index)
         living += episode.alive[index]
-    is_over, is_out_of_time = state.reason != 0 or living == 0, state.reason == TIME and living > 0
+    is_over, is_out_of_time = _is_over(episode), state.reason == TIME and living > 0
     for index in range(len(agents.slots)):
-        stays = episode.alive[index] | episode.fixed_roster
+        stays = episode.fixed_roster | stood_last(episode.ledger, index)  # a team's last wait for its ending
         episode.truncated[index] = is_out_of_time & stays
         episode.terminated[index] = (is_over and not is_out_of_time) | (not stays)
         episode.won[index] = has_won(agents, index)
@@ -176,7 +202,7 @@ def _note_ending(episode: Episode) -> None:
 def report(episode: Episode, observer: Observer, observations: F32, first: int, what: int) -> None:
     """Its observations go from `first` on."""
     if what == STANDING:
-        open_books(episode.ledger)
+        take_stock(episode.ledger)
     if what == SEQUEL:
         for index in range(len(episode.alive)):
             episode.alive[index] = True

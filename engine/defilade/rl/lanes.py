@@ -11,7 +11,7 @@ from defilade.compiled.indirect import address_of, ask_at, call_at
 from defilade.ecs.chance import mix
 from defilade.ecs.events import has_room
 from defilade.ecs.state import State
-from defilade.rl.episode import ENDED, SEQUEL, STANDING, STEP, Episode, begin_step, report
+from defilade.rl.episode import ENDED, SEQUEL, STANDING, STEP, Episode, Saved, begin_step, report
 from defilade.rl.observations import Observer
 from defilade.rl.restart import Memory, Template, restart
 from defilade.rl.task import Stage
@@ -43,10 +43,19 @@ class Lane(Struct):
             self.template, self.memory = stage.template, memory
         self.survey()
 
+    def load(self, saved: Saved) -> None:
+        self.episode.load(saved)
+        self.seed, self.is_like_template = self.episode.agents.state.seed, False
+
+    def save(self) -> Saved:
+        self.catch_up()
+        return self.episode.save()
+
     def survey(self) -> None:
         """After Python has had the battle. One with a user's code stays with Python, which keeps its commands."""
         episode, battle = self.episode, self.episode.sim.battle
         assert episode.stage is not None
+        episode.ledger.make_room()
         self.observer = episode.stage.observer.follow(battle.state.attached())
         self.is_compiled = not (battle.scenario.has_own_code or episode.needs_python or battle.state.map_key)
         if self.is_compiled:

@@ -2,12 +2,12 @@
 
 from defilade.compiled import F32, I8, Struct, flat, helper, inline, kernel, window
 from defilade.ecs.components import TEAM_MASK
-from defilade.ecs.model import Model
 from defilade.ecs.state import State
 from defilade.rl.actions import Agents, is_playing, update_masks
 from defilade.rl.entity_view import Census, show_entities
 from defilade.rl.grid_view import Canvas, show_grid
 from defilade.rl.interface import Interface
+from defilade.scenario.scenario import Scenario
 
 
 class Observer(Struct):
@@ -16,8 +16,8 @@ class Observer(Struct):
     canvas: Canvas
     census: Census
 
-    def __init__(self, interface: Interface, model: Model) -> None:
-        self.canvas, self.census = Canvas(interface, model), Census(interface)
+    def __init__(self, interface: Interface, scenario: Scenario) -> None:
+        self.canvas, self.census = Canvas(interface, scenario.blueprint.model), Census(interface, scenario)
 
     def follow(self, state: State) -> "Observer":
         """Itself, ready for this battle."""

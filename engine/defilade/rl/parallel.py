@@ -1,5 +1,6 @@
 """The PettingZoo face of an ArrayEnv."""
 
+import copy
 from array import array
 from itertools import compress
 from typing import Any
@@ -11,7 +12,7 @@ from pettingzoo import ParallelEnv
 from defilade.compiled import F32, I8, I64, U8
 from defilade.errors import DefiladeError, unknown
 from defilade.rl.array_env import ArrayEnv
-from defilade.rl.screen import FPS, MODES, Screen
+from defilade.rl.screen import Screen, render_metadata
 
 _MOST_KEPT = 4096
 
@@ -41,19 +42,23 @@ def _as_actions(actions: dict[str, Any]) -> I64:
 
 
 class BattleEnv(ParallelEnv):  # type: ignore[misc]
-    """Each agent's mask is `infos[agent]["action_mask"]`, read-only. An agent that is given no action does nothing."""
+    """The unit "blue-1" is the agent "blue_1", as libraries group agents by the name before the underscore.
 
-    metadata = {"name": "defilade_v0", "render_modes": MODES, "render_fps": FPS, "is_parallelizable": True}
+    Each agent's mask is `infos[agent]["action_mask"]`, read-only. An agent that is given no action does nothing.
+    """
+
+    metadata = {"name": "defilade_v0", "is_parallelizable": True, **render_metadata()}
 
     def __init__(self, arrays: ArrayEnv, render_mode: str | None) -> None:
         self.arrays, self.render_mode, self._screen = arrays, render_mode, Screen(render_mode)
-        self.possible_agents = list(arrays.agents)
+        self.metadata, self._has_begun = copy.deepcopy(self.metadata), False
+        agents = self.possible_agents = ["_".join(unit.rsplit("-", 1)) for unit in arrays.agents]
         box = spaces.Box(arrays.least_observed, 1, arrays.observation_shape, np.float32)
-        self.observation_spaces = dict.fromkeys(arrays.agents, box)
-        self.action_spaces = {agent: spaces.Discrete(len(arrays.actions)) for agent in arrays.agents}
+        self.observation_spaces = dict.fromkeys(agents, box)
+        self.action_spaces = {agent: spaces.Discrete(len(arrays.actions)) for agent in agents}
         self.state_space = spaces.Box(0, 1, arrays.state().shape, np.float32)
-        self._blank, self._by_code = dict.fromkeys(arrays.agents, 0), _Masks(len(arrays.actions))
-        self._keep([False] * len(arrays.agents))
+        self._blank, self._by_code = dict.fromkeys(agents, 0), _Masks(len(arrays.actions))
+        self._keep([False] * len(agents))
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]
@@ -62,7 +67,7 @@ class BattleEnv(ParallelEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict[str, F32], dict[str, Any]]:
-        transition = self.arrays.reset(seed)
+        transition, self._has_begun = self.arrays.reset(seed), True
         self._keep([True] * len(self.possible_agents))
         if self._screen.is_live:
             self.render()
@@ -73,6 +78,8 @@ class BattleEnv(ParallelEnv):  # type: ignore[misc]
         if len(every) != len(self._blank):
             raise DefiladeError(unknown("agent", list(every)[len(self._blank)], self.possible_agents))
         if not self.agents:
+            if self._has_begun and not actions:  # SuperSuit's black_death_v3 learns of the end from such a step
+                return {}, {}, {}, {}, {}
             raise DefiladeError("no battle is under way; call reset()")
         transition = self.arrays.step(_as_actions(every))
         no_flags = self._no_flags
@@ -95,7 +102,7 @@ class BattleEnv(ParallelEnv):  # type: ignore[misc]
         return self.arrays.state()
 
     def render(self) -> U8 | None:
-        return self._screen.render(self.arrays)
+        return self._screen.render(self.arrays, self.metadata)
 
     def close(self) -> None:
         self._screen.close()

@@ -27,6 +27,7 @@ class Policy(Pilot):
         if not isinstance(name, str) or not name.isidentifier():
             raise DefiladeError(f"a policy's name must be one word, not {name!r}")
         self._function, self.__name__, self._interface, self.every = function, name, interface, interface.frame_skip
+        self.sees_through_fog = not interface.fog
         self._observers = weakref.WeakKeyDictionary[Roster, Observer]()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -41,7 +42,7 @@ class Policy(Pilot):
         if not state.health["alive"][agents.slots].any():
             return
         if roster not in self._observers:
-            self._observers[roster] = Observer(interface, state.model)
+            self._observers[roster] = Observer(interface, roster.battle.scenario)
         observations, actions = np.empty((count, *interface.shape), np.float32), np.empty(count, np.int64)
         masks, agents.state = np.empty((count, len(interface.actions)), np.int8), state
         observe(agents, self._observers[roster].follow(state.attached()), observations.ravel(), masks.ravel())

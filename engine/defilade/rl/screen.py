@@ -6,20 +6,25 @@ from defilade.compiled import U8
 from defilade.errors import DefiladeError, unknown
 from defilade.rl.array_env import ArrayEnv
 
-MODES, FPS = ["human", "rgb_array"], 20
+_MODES = ("human", "rgb_array")
+
+
+def render_metadata() -> dict[str, Any]:
+    """A new one each time, as users and wrappers change an environment's."""
+    return {"render_modes": list(_MODES), "render_fps": 20}
 
 
 class Screen:
     def __init__(self, mode: str | None) -> None:
-        if mode not in (None, *MODES):
-            raise DefiladeError(unknown("render_mode", mode, MODES))
+        if mode not in (None, *_MODES):
+            raise DefiladeError(unknown("render_mode", mode, _MODES))
         self.mode, self.is_live = mode, mode == "human"
         self._image: Any = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Screen, (self.mode,)
 
-    def render(self, env: ArrayEnv) -> U8 | None:
+    def render(self, env: ArrayEnv, metadata: dict[str, Any]) -> U8 | None:
         if not self.is_live:
             return env.render() if self.mode else None
         from matplotlib import pyplot  # slow to import
@@ -30,7 +35,7 @@ class Screen:
             pyplot.show(block=False)
         self._image.set_data(env.render())
         self._image.figure.canvas.draw_idle()
-        self._image.figure.canvas.start_event_loop(1 / FPS)
+        self._image.figure.canvas.start_event_loop(1 / metadata["render_fps"])
         return None
 
     def close(self) -> None:

@@ -27,6 +27,7 @@ Source = Scenario | str | os.PathLike[str]
 _MOST_MAPS = 4096
 _ENDLESS = 2**62
 _TRIES = 100  # map seeds, for one on which the squads fit
+_LONGEST_WAIT = 10_000  # ticks for a battle to be decided, once it has no agents and no reinforcements to come
 
 
 class Options(InterfaceOptions, total=False):
@@ -48,7 +49,7 @@ class Stage:
     def observer(self) -> Observer:
         """The calling thread's."""
         if not hasattr(self._threads, "observer"):
-            self._threads.observer = Observer(self._interface, self.scenario.blueprint.model)
+            self._threads.observer = Observer(self._interface, self.scenario)
         observer: Observer = self._threads.observer
         return observer
 
@@ -90,7 +91,10 @@ class Task:
         if not isinstance(rewards := options.get("rewards"), Rewards | None):
             raise DefiladeError(f"rewards must be a defilade.rl.Rewards, not {rewards!r}")
         self.rewards, self.team_reward = rewards or Rewards(), as_flag(options.get("team_reward", False), "team_reward")
-        self.fixed_roster = as_flag(options.get("fixed_roster", False), "fixed_roster")
+        # The dead share in a team's reward, and a learner reads none that comes after a termination.
+        self.fixed_roster = as_flag(options.get("fixed_roster", False), "fixed_roster") or self.team_reward
+        can_be_won = scenario.spec.rules.elimination or scenario.spec.objectives or scenario.has_own_code
+        self.patience = max(scenario.blueprint.arrivals, default=0) + _LONGEST_WAIT if can_be_won else 0
         maps = options.get("maps", 1)
         self.maps = _ENDLESS if maps == "new" else as_whole_option(maps, 'maps, unless it is "new",', 1, _MOST_MAPS)
         if self.maps > 1 and scenario.spec.map.generate is None:

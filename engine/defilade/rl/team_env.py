@@ -1,5 +1,6 @@
 """The Gymnasium face of an ArrayEnv: one agent that commands a whole team."""
 
+import copy
 from typing import Any
 
 import gymnasium
@@ -9,27 +10,36 @@ from gymnasium import spaces
 from defilade.compiled import F32, I64
 from defilade.rl.array_env import ArrayEnv, Transition
 from defilade.rl.episode import Flags
-from defilade.rl.screen import FPS, MODES, Screen
+from defilade.rl.screen import Screen, render_metadata
+
+
+class TeamActions(spaces.MultiDiscrete):
+    """Gymnasium's own takes only a tuple of masks. This also takes the array that networks and vectors need."""
+
+    def sample(self, mask: Any = None, *args: Any, **keys: Any) -> I64:
+        return super().sample(None if mask is None else tuple(mask), *args, **keys)
 
 
 class TeamEnv(gymnasium.Env[F32, I64]):
     """Observations have a row for each unit, and an action has a number for each. The reward is the team's.
 
     `info` has `action_mask` as [unit, action], and in the last step `is_success`: whether the team won.
+    A reset without a seed draws one from `np_random`.
     """
 
-    metadata = {"render_modes": MODES, "render_fps": FPS}
+    metadata = render_metadata()
 
     def __init__(self, arrays: ArrayEnv, team: str, render_mode: str | None) -> None:
         self.arrays, self.team, self.render_mode, self._screen = arrays, team, render_mode, Screen(render_mode)
+        self.metadata = copy.deepcopy(self.metadata)
         units, shape = len(arrays.agents), arrays.observation_shape
         self.observation_space = spaces.Box(arrays.least_observed, 1, (units, *shape), np.float32)
-        self.action_space = spaces.MultiDiscrete([len(arrays.actions)] * units)
+        self.action_space = TeamActions([len(arrays.actions)] * units)
         self._masks = arrays.observe().masks
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[F32, dict[str, Any]]:
         super().reset(seed=seed)
-        now = self.arrays.reset(seed)
+        now = self.arrays.reset(int(self.np_random.integers(2**63)) if seed is None else seed)
         return now.observations, self._info(now)
 
     def step(self, action: I64) -> tuple[F32, float, bool, bool, dict[str, Any]]:
@@ -41,7 +51,7 @@ class TeamEnv(gymnasium.Env[F32, I64]):
         return self._masks.ravel().astype(np.bool_)
 
     def render(self) -> Any:
-        return self._screen.render(self.arrays)
+        return self._screen.render(self.arrays, self.metadata)
 
     def close(self) -> None:
         self._screen.close()

@@ -55,7 +55,7 @@ class VectorEnv(Environment):
     def __init__(self, scenario: Source, battles: int, *, workers: int = 1, **options: Unpack[Options]) -> None:
         battles = as_whole_option(battles, "battles", 1, _MOST_BATTLES)
         self._set_up(Task(scenario, options), battles, as_whole_option(workers, "workers", 1, _MOST_WORKERS))
-        self._series = np.random.default_rng()
+        self._series: np.random.Generator | None = None  # until a seed is given, so that copies go their own ways
 
     def _set_up(self, task: Task, battles: int, workers: int) -> None:
         super().__init__(task)
@@ -75,17 +75,16 @@ class VectorEnv(Environment):
         self._threads = [ThreadPoolExecutor(1) for _ in self._shares[1:]]
 
     def __getstate__(self) -> tuple[Any, ...]:
-        snapshots = [self._sim(row).snapshot() for row in range(self.battles)] if self._is_under_way else []
-        return self._task, self.battles, self.workers, self._series, snapshots
+        saves = [lane.save() for lane in self._lanes] if self._is_under_way else []
+        return self._task, self.battles, self.workers, self._series, saves
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        task, battles, workers, self._series, snapshots = state
+        task, battles, workers, self._series, saves = state
         self._set_up(task, battles, workers)
-        for lane, snapshot, view in zip(self._lanes, snapshots, self._last, strict=False):
-            lane.start(snapshot.seeds[0])
-            lane.episode.sim.restore(snapshot)
-            lane.is_like_template, self._is_under_way = False, True
+        for lane, saved, view in zip(self._lanes, saves, self._last, strict=False):
+            lane.load(saved)
             lane.episode.report(view, STANDING)
+        self._is_under_way = bool(saves)
 
     @property
     def seeds(self) -> list[int]:
@@ -95,7 +94,7 @@ class VectorEnv(Environment):
     def reset(self, seed: int | Sequence[int] | None = None) -> Transitions:
         """Begin every battle: from a seed each, or from seeds drawn by one. With none, the last draws go on.
 
-        The seed of each later episode follows from that of the one before it.
+        If no seed was ever given, they are random. Each later episode's follows from that of the one before it.
         """
         if isinstance(seed, Sequence | np.ndarray) and np.ndim(seed) == 1:
             seeds = [as_seed(each) for each in seed]
@@ -104,7 +103,7 @@ class VectorEnv(Environment):
             self._series = np.random.default_rng([each % 2**64 for each in seeds])
         else:
             self._series = self._series if seed is None else np.random.default_rng(as_seed(seed) % 2**64)
-            seeds = self._series.integers(2**63, size=self.battles).tolist()
+            seeds = (self._series or np.random.default_rng()).integers(2**63, size=self.battles).tolist()
         observations = np.empty(self._shape, np.float32)
         self._on_each_share(lambda share, rows: share.start(seeds[rows], observations[rows]))
         return self._transitions(observations)

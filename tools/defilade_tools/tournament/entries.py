@@ -8,11 +8,14 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from defilade.battle.steering import Pilot
+from defilade.commanders import stock
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_count
 from defilade.maps.files import blaming, read_text
 from defilade.mistakes import Mistake, spell
 from defilade.scenario.load import MAX_SCENARIO_BYTES
+from defilade.scenario.scenario import Scenario
 from defilade.scenario.scripts import Library
 from defilade_tools.tournament.arena import KINDS
 from defilade_tools.tournament.armies import HELD_OUT, TUNING
@@ -128,16 +131,26 @@ def check_armies(conditions: Conditions, arenas: Iterable[int]) -> None:
 
 
 def check_players(conditions: Conditions, number: int, players: Iterable[Player]) -> None:
-    """Refuse a player whose behaviour or settings a scenario would."""
+    """Refuse a player whose behaviour or settings a scenario would, or that would see more than its opponents."""
     for player in players:
         with blaming(f"player {player.text!r}"):
-            _try(conditions, number, player)
+            _require_fog(player, _try(conditions, number, player).library)
 
 
-def _try(conditions: Conditions, number: int, player: Player) -> None:
+def _require_fog(player: Player, library: Library) -> None:
+    """A commander of the user's can give its units any behaviour that the tournament has."""
+    is_free = player.commander is not None and library.commander(player.commander) not in vars(stock).values()
+    for name in library.behaviours if is_free else [player.behaviour]:
+        behaviour = library.behaviour(name)
+        if isinstance(behaviour, Pilot) and behaviour.sees_through_fog:
+            reach = f", which {player.commander!r} could assign," if is_free else ""
+            raise DefiladeError(f"the policy {name!r}{reach} has fog=False, and no player may see through the fog")
+
+
+def _try(conditions: Conditions, number: int, player: Player) -> Scenario:
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            conditions.scenario(number, player, _STANDING)
+            return conditions.scenario(number, player, _STANDING)
     except Mistake as mistake:
         # The user wrote no teams or squads, so their keys would only confuse.
         key = mistake.key[4 if "squads" in mistake.key[2:3] else 2 :] if "teams" in mistake.key[:1] else mistake.key

@@ -37,7 +37,7 @@ from .behaviours import (
 from .behaviours.plugins import component, system, team_layer
 from .commanders import Headquarters, Objective, commander
 from .ecs.events import BattleEvent
-from .errors import DefiladeError, ScriptError
+from .errors import DefiladeError, ResumeWarning, ScriptError
 from .game.tactics import Tactics
 from .grid.mobility import Mobility
 from .grid.sight import Sight
@@ -142,6 +142,7 @@ __all__ = [
     "Position",
     "Query",
     "Result",
+    "ResumeWarning",
     "Scenario",
     "Script",
     "ScriptError",

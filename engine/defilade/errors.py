@@ -12,6 +12,10 @@ class ScriptError(DefiladeError):
     """A user's script or plugin failed. The original exception is the `__cause__`."""
 
 
+class ResumeWarning(UserWarning):
+    """A save was made under other rules, so it goes on from its recorded frame, with behaviours begun afresh."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """An error message for a name that is not among `known`, with the nearest match."""
     choices = sorted(known)

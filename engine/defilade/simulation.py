@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from defilade.battle import snapshots
 from defilade.battle.battle import Battle, as_seed
 from defilade.battle.boards import note_board_changes
-from defilade.battle.commands import Command, KeepKnown, Reseed
+from defilade.battle.commands import Command, KeepKnown, LoadFrame, Reseed
 from defilade.battle.controls import Controls
 from defilade.battle.digest import state_hash
 from defilade.battle.knowledge import assume_of_enemies
@@ -66,12 +66,15 @@ class Simulation(Controls):
     ) -> "Simulation":
         """Load a saved battle from the replay `file`, at the end of `tick`; by default, where the recording ended.
 
-        The battle is run again, and DefiladeError is raised if it differs from the replay. A replay holds no code: if
-        the battle had any, give the folder of its `scripts`, which will be run, and in `using` what the program itself
-        defined.
+        The battle is run again. If it then differs from a replay of this release, DefiladeError is raised. One of
+        another release goes on from its recorded frame instead, with behaviours begun afresh, and a ResumeWarning.
+
+        A replay holds no code: if the battle had any, give the folder of its `scripts`, which will be run, and in
+        `using` what the program itself defined.
         """
         from defilade.replay.replay import load_replay
-        from defilade.replay.rerun import resume, scenario_of
+        from defilade.replay.rerun import scenario_of
+        from defilade.replay.resume import resume
 
         replay = load_replay(file)
         sim = cls(scenario_of(replay, scripts, using), replay.header.seed)
@@ -147,7 +150,7 @@ class Simulation(Controls):
         return figures_of(self.battle.state)
 
     def state_hash(self) -> str:
-        """A hash of all that affects later ticks, except a program's globals and what it added to esper itself."""
+        """A hash of all that affects later ticks, but for the program's own globals and what it added to esper."""
         return state_hash(self.battle)
 
     def snapshot(self) -> Snapshot:
@@ -237,6 +240,11 @@ class Simulation(Controls):
     def _restore_tick(self, tick: int) -> None:
         battle = self.battle
         snapshots.require_repeatable(battle, "a tick was asked for")
+        for command in battle.history.since():
+            if isinstance(command, LoadFrame) and tick < command.at:
+                raise DefiladeError(
+                    f"this battle was resumed from the frame of tick {command.at}, and has none earlier"
+                )
         if not battle.state.in_tick:
             note_board_changes(battle)
             if snapshots.has_objects(battle) or self.scenario.sources:  # only a user's code can fail to repeat itself

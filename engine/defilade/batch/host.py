@@ -1,7 +1,6 @@
 """Starting and running one worker's battles, one after another."""
 
 import contextlib
-import copy
 import threading
 import time
 import weakref
@@ -32,13 +31,13 @@ class Host:
 
     @contextlib.contextmanager
     def battle(self, scenario: Scenario, seed: int) -> Iterator[Simulation]:
-        """The battle at tick 0, with its scripts' globals as they were on loading. Do not keep it."""
+        """The battle at tick 0. Do not keep it."""
         if scenario is not self._given:
             self._warm = self._with_caches(scenario)
             self._given, self._sim, self._slice = scenario, None, _FIRST_SLICE
         if scenario.has_own_code:
             with self._own_code:
-                sim = Simulation(_reloaded(self._warm) if scenario.sources else self._warm, seed)
+                sim = Simulation(self._warm, seed)
                 if _may_call_python(sim):
                     yield sim
                     return
@@ -70,13 +69,6 @@ class Host:
             self._cached.add(scenario)
             self._cached_cells += scenario.terrain.tiles.size
         return scenario
-
-
-def _reloaded(scenario: Scenario) -> Scenario:
-    """With its scripts run again, and the same Model, which holds the caches and nothing of a script's."""
-    fresh = copy.copy(scenario)
-    fresh.blueprint.model = scenario.blueprint.model
-    return fresh
 
 
 def _may_call_python(sim: Simulation) -> bool:

@@ -24,7 +24,7 @@ from defilade.battle.processors import ENGINE_SYSTEMS, OwnSystem, PluginSystem, 
 from defilade.battle.runner import CHECK_COMPONENTS_EVERY, Runner, require_between_ticks
 from defilade.battle.setup import populate
 from defilade.battle.staff import Staff
-from defilade.battle.terrain import BattleTerrain
+from defilade.battle.terrain import BattleTerrain, KnownTerrain
 from defilade.behaviours.catalogue import Catalogue, Librarian
 from defilade.behaviours.plugins import make_layer
 from defilade.behaviours.roster import PLUGINS, Group, Roster
@@ -38,13 +38,13 @@ from defilade.ecs.state import State
 from defilade.ecs.world import Components, World
 from defilade.errors import DefiladeError
 from defilade.grid.checks import PointLike, as_cell, as_number
-from defilade.grid.edits import Edit
 from defilade.grid.terrain import Terrain
 from defilade.scenario.scenario import Scenario
 from defilade.systems.loop import entry_to, look_around
+from defilade.systems.noticing import on_known_map
 from defilade.systems.outcome import DECLARED, REASONS
 from defilade.systems.roster import list_near
-from defilade.systems.terrain import change_terrain
+from defilade.systems.terrain import ToldEdit, change_terrain
 
 if TYPE_CHECKING:
     from defilade.simulation import Simulation
@@ -81,9 +81,11 @@ class Battle(Controls):
         self.scenario, self.blueprint = scenario, scenario.blueprint
         self._systems = list(dict.fromkeys(scenario.library.systems.values()))
         self.state = State(self.blueprint.model) if state is None else state
-        self.roster = Roster(self.state, Librarian(self.state, _EMPTY_CATALOGUE), self)
+        self.globals = scenario.library.globals_for_battle()
+        self.roster = Roster(self.state, Librarian(self.state, _EMPTY_CATALOGUE), self, on_known_map, self.globals)
         self.minds, self.staff, self.advance = Minds(self.roster), Staff(self.roster), entry_to(self.state)
         self.plugins: list[PluginSystem] = make_plugins(self._systems) if self._systems else []
+        self.known_terrains: dict[int, KnownTerrain] = {}  # by side, of those that were asked for
         self.watched: dict[Group, Frozen] = {}  # boards that were handed out between ticks, as they last were
 
     # What a plugin reads
@@ -97,6 +99,13 @@ class Battle(Controls):
     def terrain(self) -> Terrain:
         """The map. A change made with its `set` holds at once; `set_tile` waits for the next tick."""
         return BattleTerrain(self.roster)
+
+    def terrain_known_to(self, team: int) -> Terrain:
+        """Internal: a live view of the map as the side of the team numbered `team` knows it."""
+        side = self.state.model.side_numbers[team]
+        if side not in self.known_terrains:
+            self.known_terrains[side] = KnownTerrain(self.roster, side)
+        return self.known_terrains[side]
 
     @property
     def random(self) -> random.Random:
@@ -165,16 +174,9 @@ class Battle(Controls):
         """
         roster, seed = self.roster, as_seed(seed)
         steered = [] if agents is None else [roster.team_number(name) for name in agents.teams]
-        self.minds.scripts.clear()
-        units = sum(plan.size for plan in self.blueprint.squads if not plan.spec.arrives)
-        self.state.start(units, len(self._systems))
+        self.clear(sum(plan.size for plan in self.blueprint.squads if not plan.spec.arrives))
         self.set_seed(seed)
-        self.first_seed, self.history, self.result, self.reason = self.seed, History(), None, ""
-        roster.forget_memories()
-        roster.librarian.adopt(Catalogue())
-        self.state_was_replaced()
-        if self.has_world:
-            self.world.empty()
+        self.first_seed, self.history = self.seed, History()
         if agents is not None:
             self.history = self.history.add(agents)
             self.state.ignores_heat[steered] = not (agents.needs_heat or self.plugins)
@@ -183,6 +185,26 @@ class Battle(Controls):
         self.start_plugins()
         self.check_components()
         watch_boards(self)
+
+    def clear(self, units: int) -> None:
+        """Internal: become an empty battle at tick 0, with room for so many `units`. Its history stays."""
+        self.minds.scripts.clear()
+        self.result, self.reason = None, ""
+        self.roster.forget_memories()
+        self.globals.replace(None)
+        self.clear_state(units)
+
+    def clear_state(self, units: int) -> None:
+        """Internal: as `clear`, with room for so many `units`, but keep what scripts hold."""
+        self.state.start(units, len(self._systems))
+        self.roster.librarian.adopt(Catalogue())
+        self.state_was_replaced()
+        if self.has_world:
+            self.world.empty()
+
+    def make_components(self, tables: dict[str, dict[str, Any]]) -> list[Any]:
+        """Internal: new components from `tables` of fields, by class name."""
+        return self.globals.call(self.scenario.library.make_components, tables)
 
     def start_plugins(self) -> None:
         """Internal: start each plugin's system."""
@@ -236,11 +258,11 @@ class Battle(Controls):
         self.history = self.history.add(command)
         self.roster.forget_layers()
 
-    def change_terrain(self, edits: list[Edit], with_waiting: bool) -> None:
+    def change_terrain(self, edits: list[ToldEdit], with_waiting: bool) -> None:
         """Internal: make `edits` now. If `with_waiting`, make the changes that are due too."""
         made = change_terrain(self.state, edits, with_waiting)
         if made and isinstance(terrain := vars(self).get("terrain"), BattleTerrain):
-            terrain.show(made)
+            terrain.show([area for area, *_ in made])
 
     def note_result(self) -> None:
         """Internal: make `result` from the state of a battle that has just been decided."""
@@ -257,7 +279,7 @@ class Battle(Controls):
     def make_layer(self, team: int, name: str) -> object:
         """Internal: call the plugin's layer `name` for the team numbered `team`."""
         function = self.scenario.library.layers[name]
-        return make_layer(function, Team(self.roster, self.state.model.team_names[team]))
+        return self.globals.call(make_layer, function, Team(self.roster, self.state.model.team_names[team]))
 
     # The esper world, which is built when someone first needs it
 
@@ -265,7 +287,9 @@ class Battle(Controls):
     def world(self) -> World:
         """Internal: the esper world, which is built when it is first needed."""
         battle = weakref.proxy(self)
-        world = World(self.state, lambda *args: battle._on_delete(*args), lambda entity: battle._on_doom(entity))
+        world = World(
+            self.state, self.globals, lambda *args: battle._on_delete(*args), lambda entity: battle._on_doom(entity)
+        )
         fill_world(world, self.roster)
         world.set_processors(self.systems.values())
         self.has_world = True

@@ -10,8 +10,18 @@ import numpy as np
 from defilade.battle import commands
 from defilade.battle.entities import add_threat_entity
 from defilade.battle.knowledge import keep_known
+from defilade.battle.loading import load_frame
 from defilade.battle.steering import steer_slots
-from defilade.battle.units import add_squad, enlist, forget_unit, free_cell_near, require_room, set_stat, turn_all
+from defilade.battle.units import (
+    add_squad,
+    check_stat,
+    enlist,
+    forget_unit,
+    free_cell_near,
+    require_room,
+    set_stat,
+    turn_all,
+)
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.roster import Group
 from defilade.behaviours.script import Behaviour, wants_goal
@@ -28,7 +38,6 @@ from defilade.errors import DefiladeError, unknown
 from defilade.grid.angles import HEADINGS
 from defilade.grid.checks import Area, Point, as_area, as_cell, as_number
 from defilade.grid.moves import NOWHERE, STEPS
-from defilade.limits import MAX_SIGHT
 from defilade.scenario.blueprint import check_squad_name, components_of
 from defilade.scenario.letter_case import spelling
 from defilade.systems.outcome import DECLARED
@@ -40,7 +49,6 @@ from defilade.systems.weapons import strike
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
 
-_MOST = {"speed": 100, "sight": MAX_SIGHT, "accuracy": 1, "damage": 1e9}
 _LEAST_HEALTH = 1e-6
 _HANDLERS: dict[type, Callable[[Any, "Battle"], Any]] = {}
 
@@ -86,7 +94,7 @@ def _set_tile(command: commands.SetTile, battle: "Battle") -> None:
 
 @_handler
 def _edit_terrain(command: commands.EditTerrain, battle: "Battle") -> None:
-    edits = [(_area(battle, area), battle.state.model.terrain.tileset.number(tile)) for area, tile in command.edits]
+    edits = [(_area(battle, area), battle.state.model.terrain.tileset.number(tile), 0) for area, tile in command.edits]
     battle.change_terrain(edits, with_waiting=False)
 
 
@@ -136,7 +144,7 @@ def _spawn(command: commands.Spawn, battle: "Battle") -> Unit:
     if not all(isinstance(each, str) and isinstance(fields, dict) for each, fields in given.items()):
         raise DefiladeError(f"components are tables of fields by class name, not {given!r}")
     components = components_of(model.types[kind], given)
-    battle.scenario.library.make_components(components)
+    battle.make_components(components)
     goal = None if command.goal is None else _cell(battle, command.goal)
     cell = free_cell_near(state, _cell(battle, command.at), kind)
     require_room(state, 1)
@@ -183,9 +191,7 @@ def _modify(command: commands.Modify, battle: "Battle") -> None:
     if not command.stats:
         raise DefiladeError(f"give at least one of {', '.join(STAT_NAMES)}")
     for name, value in command.stats.items():
-        if name not in STAT_NAMES:
-            raise DefiladeError(unknown("stat", name, STAT_NAMES))
-        as_number(value, name, most=_MOST[name])
+        check_stat(name, value)
     slots = (
         [battle.unit(command.who[1]).slot]
         if command.who[0] == "unit"
@@ -287,14 +293,17 @@ def behaviour_of(command: commands.Assign, battle: "Battle", has_goal: bool) -> 
 
 @_handler
 def _assign(command: commands.Assign, battle: "Battle") -> None:
-    state, members = battle.state, _members(battle, command.who)
-    slots = [slot for _, slot in members]
+    _assign_to([Unit(battle.roster, key) for key, _ in _members(battle, command.who)], command, battle)
+
+
+def _assign_to(units: list[Unit], command: commands.Assign, battle: "Battle") -> None:
+    state, slots = battle.state, [unit.slot for unit in units]
     before = [state.columns.identity.goal[slot] for slot in slots]
     behaviour, params = behaviour_of(command, battle, command.goal is not None or NOWHERE not in before)
     if command.goal is not None:
         state.identity["goal"][slots] = _cell(battle, command.goal)
     try:
-        battle.minds.assign([Unit(battle.roster, key) for key, _ in members], command.name, behaviour, params)
+        battle.minds.assign(units, command.name, behaviour, params)
     except DefiladeError:
         state.identity["goal"][slots] = before
         raise
@@ -341,6 +350,21 @@ def _reseed(command: commands.Reseed, battle: "Battle") -> None:
 @_handler
 def _keep_known(command: commands.KeepKnown, battle: "Battle") -> None:
     keep_known(battle, battle.roster.team_number(command.team))
+
+
+@_handler
+def _load_frame(command: commands.LoadFrame, battle: "Battle") -> None:
+    load_frame(battle, command)
+    for written in command.boards:
+        _write_board(written, battle)
+    for given, names in command.behaviours:
+        units = [battle.unit(name) for name in names]  # the dead too, in case they are revived
+        if isinstance(given, commands.GiveOrder):
+            battle.minds.order([(unit.key, unit.slot) for unit in units if unit.alive], given.order)
+        elif isinstance(given, commands.OrderMove):
+            battle.minds.assign(units, "move", named("move", travel_to(given.to)), {})
+        else:
+            _assign_to(units, given, battle)
 
 
 @_handler

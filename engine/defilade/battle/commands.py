@@ -5,6 +5,7 @@ trusts no field beyond what its annotation says.
 """
 
 import ast
+import contextlib
 import zlib
 from collections.abc import Iterator
 from typing import Annotated, Any, ClassVar, NamedTuple
@@ -14,8 +15,10 @@ import numpy as np
 from msgspec import Meta
 
 from defilade.battle.parts import Parts
+from defilade.battle.saved import Entity, SavedTeam, SavedThreat, SavedUnit, When
 from defilade.behaviours.nodes import OrderData, Tree
 from defilade.behaviours.roster import Group
+from defilade.ecs.events import Blast, Opening, Use
 from defilade.ecs.frozen import Frozen
 from defilade.ecs.specs import Area, Point, Targeting
 from defilade.errors import DefiladeError
@@ -26,6 +29,15 @@ from defilade.tactics.query import Query, QueryParts, parts_of, query_from
 _BATCH = 256
 _LONGEST_LITERAL = 2**20
 _NOT_HERE = object()
+_NOT_A_LITERAL = ValueError, SyntaxError, TypeError, RecursionError, MemoryError
+
+
+def literal_of(value: object) -> str | None:
+    """Its text, if it is made of Python's literals."""
+    with np.printoptions(legacy="1.25"), contextlib.suppress(*_NOT_A_LITERAL):  # numpy's numbers as plain ones
+        if len(literal := repr(value)) <= _LONGEST_LITERAL and [ast.literal_eval(literal)] == [value]:
+            return literal
+    return None
 
 
 class Held:
@@ -46,13 +58,13 @@ class Held:
             self._frozen = parts.freeze(self._value)
         except DefiladeError as error:
             self.fault = str(error)
-        with np.printoptions(legacy="1.25"):  # numpy's numbers as plain ones
-            literal = repr(self._value)
-        try:
-            if len(literal) <= _LONGEST_LITERAL and [ast.literal_eval(literal)] == [self._value]:
-                self.literal = literal
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            self.literal = None
+        self.literal = literal_of(self._value)
+
+    @classmethod
+    def of_literal(cls, literal: str | None) -> "Held":
+        held = cls()
+        held.literal = literal
+        return held
 
     def release(self) -> None:
         self._value = _NOT_HERE
@@ -72,7 +84,7 @@ class Held:
             return self._value
         try:
             return ast.literal_eval(self.literal or "")
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        except _NOT_A_LITERAL:
             raise DefiladeError(f"a command cannot be given again: {self.fault}") from None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -229,10 +241,38 @@ class Steer(_Command, frozen=True):
     ticks: Annotated[int, Meta(ge=1, le=MAX_TICKS)] = 1
 
 
+Instruction = Assign | GiveOrder | OrderMove
+
+
+class LoadFrame(_Command, frozen=True):
+    """Replace the battle by a saved one, as it was at the end of the tick `at`."""
+
+    at: Annotated[int, Meta(ge=0, le=2 * MAX_TICKS)]
+    seed: int
+    next_entity: Entity
+    codes: bytes
+    smoke_until: tuple[When, ...]  # for each cell with smoke
+    teams: dict[str, SavedTeam]
+    squads: dict[str, str]  # the team of each
+    units: tuple[SavedUnit, ...]
+    threats: tuple[SavedThreat, ...]
+    components: bytes  # as a replay has them
+    known_to: str | None = None  # the team, if it is a fork that has only that side's future
+    ending: tuple[str | None, str, When] | None = None  # the winner, the reason and the tick
+    boards: tuple[WriteBoard, ...] = ()
+    systems: dict[str, Held] = {}  # the attributes of plugins' instances
+    behaviours: tuple[tuple[Instruction, tuple[str, ...]], ...] = ()  # and the units that begin each afresh
+    # What takes effect in the next terrain phase.
+    changes: tuple[tuple[Area, str], ...] = ()
+    uses: tuple[Use, ...] = ()
+    openings: tuple[Opening, ...] = ()
+    blasts: tuple[Blast, ...] = ()
+
+
 Command = (
     SetTile | EditTerrain | AddThreat | RemoveThreat | Spawn | Remove | Move | Revive | Modify | Hurt | Heal
     | SetCondition | GiveOrder | OrderMove | Assign | Signal | End | WriteBoard | Reseed | KeepKnown | Reveal
-    | TakeOver | Steer
+    | TakeOver | Steer | LoadFrame
 )  # fmt: skip
 
 
@@ -251,9 +291,7 @@ def from_stored(stored: Any) -> list[Command]:
     def decode(kind: type, value: Any) -> Any:
         if kind is Query:
             return query_from(msgspec.convert(value, QueryParts, dec_hook=decode))
-        held = Held()
-        (held.literal,) = msgspec.convert(value, tuple[Annotated[str, Meta(max_length=_LONGEST_LITERAL)] | None])
-        return held
+        return Held.of_literal(*msgspec.convert(value, tuple[Annotated[str, Meta(max_length=_LONGEST_LITERAL)] | None]))
 
     try:
         return msgspec.convert(stored, list[Command], dec_hook=decode)

@@ -41,7 +41,8 @@ def digests(battle: "Battle") -> dict[str, bytes]:
     hasher = hashlib.sha256(
         repr((route_checksum(state), catalogue.signals, catalogue.squad_names, battle.reason)).encode()
     )
-    for part in (*state.hashed_bytes(), roster.librarian.digest()):
+    hasher.update(roster.librarian.digest())
+    for part in state.hashed_bytes():
         hasher.update(part)
     parts: dict[str, object] = {
         "blackboards": [(owner, dict(board)) for owner, board in sorted(roster.boards.items()) if board],
@@ -60,6 +61,7 @@ def digests(battle: "Battle") -> dict[str, bytes]:
             (key, script.name, script.params, script.variables())
             for key, script in sorted(battle.minds.scripts.items())
         ],
+        "scripts' globals": battle.globals.changed(),
         "plugins' systems": [plugin.instance for plugin in battle.plugins if plugin.instance is not None],
     }
     if battle.has_world:

@@ -12,14 +12,18 @@ from defilade.behaviours.nodes import Tree
 from defilade.behaviours.roster import Group, Roster, commander_key
 from defilade.behaviours.script import Behaviour
 from defilade.behaviours.views import Unit
-from defilade.ecs.components import ABSENT, NEVER, NOBODY, NONE, TEAM_BITS, TEAM_MASK, team_bit
+from defilade.compiled import kernel
+from defilade.ecs.components import ABSENT, EVERY_TEAM, NEVER, NOBODY, NONE, TEAM_BITS, TEAM_MASK, team_bit
 from defilade.ecs.contacts import bystanders_of
 from defilade.ecs.events import OPENING, USED
-from defilade.ecs.state import State
+from defilade.ecs.state import State, cell_of, nav_of, steps_of
 from defilade.ecs.tables import Effect
 from defilade.grid.angles import HEADINGS
+from defilade.grid.cover import direction_between
 from defilade.grid.moves import NOWHERE
+from defilade.grid.tiles import SMOKE
 from defilade.systems.navigation import make_room_for_sharing
+from defilade.systems.terrain import lay_map
 
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
@@ -51,13 +55,15 @@ def keep_known(battle: "Battle", team: int) -> None:
     bystanders = bystanders_of(old, team)
     components = own_components(battle.world) if battle.has_world else {}
 
-    _start_blank(state, old, allies, len(own) + len(enemies) + len(bystanders))
-    librarian.adopt(Catalogue())
+    battle.clear_state(len(own) + len(enemies) + len(bystanders))
+    battle.globals.replace(None)  # scripts and plugins may have kept the truth in them
+    _keep_figures(state, old, allies)
+    _keep_map(state, old, team, own)
     battle.state_was_replaced()
-    if battle.has_world:
-        battle.world.empty()
     squads = _keep_squads(battle, old, catalogue, allies)
     _keep_own(state, old, own, squads)
+    if old.is_behind(team):
+        _drop_unknown_routes(state.attached())
     _keep_threats(state, old, team, own)
     _keep_memories(battle, allies)
     if battle.has_world:
@@ -107,22 +113,36 @@ def _post_trees_signals(battle: "Battle") -> None:
     squads["signals"] = 0
 
 
-def _start_blank(state: State, old: State, allies: list[int], units: int) -> None:
-    state.start(units, old.reader_count)
-    for name in ("tick", "seed", "map_key", "reason", "winner", "decided_at"):
+def _keep_figures(state: State, old: State, allies: list[int]) -> None:
+    for name in ("tick", "seed", "reason", "winner", "decided_at"):
         setattr(state, name, getattr(old, name))
-    state.tiles[:], state.arrivals_from = old.tiles, old.arrivals_from & sum(map(team_bit, allies))
-    state.reset_costs()
+    state.arrivals_from = old.arrivals_from & sum(map(team_bit, allies))
     state.has_pacers = True  # whether the enemy has any is not known
-    state.make_room("cloud_count", old.cloud_count)
-    state.cloud_count, state.smoke_until[:] = old.cloud_count, old.smoke_until
-    state.in_use("clouds")[:] = old.in_use("clouds")
     state.teams["score"] = old.teams["score"]
     state.teams["stirred_at"] = old.teams["stirred_at"][allies[0]]  # a standoff is taken to be as long for both
     state.in_use("teams")[allies] = old.in_use("teams")[allies]
     state.teams["damage_dealt"] = 0  # it counts splash on enemies that were not seen
     for bitmaps, earlier in ((state.explored, old.explored), (state.swept, old.swept)):
         bitmaps.reshape(state.team_count, -1)[allies] = earlier.reshape(state.team_count, -1)[allies]
+
+
+def _keep_map(state: State, old: State, team: int, own: list[int]) -> None:
+    """The map that a team knows becomes the true one."""
+    codes, underfoot = old.known_tiles_of(team).copy(), old.position["cell"][own][old.health["alive"][own] != 0]
+    codes[underfoot] = old.tiles[underfoot]  # a unit may have stepped onto what it has not seen
+    lay_map(state, codes, old.smoke_until * (codes >= SMOKE) if old.smoke_cells else old.smoke_until)
+
+
+@kernel
+def _drop_unknown_routes(state: State) -> None:
+    """They were planned on the true map, so some take steps that the known one does not allow."""
+    for slot in range(state.slot_count):
+        route, grid, cell = state.route[slot], nav_of(state, slot).grid, cell_of(state, slot)
+        for index in range(route.index, route.length):
+            onward = steps_of(state, slot)[index].cell
+            if not (grid.moves[cell] >> direction_between(cell, onward, grid)) & 1:
+                route.index = route.length = 0
+            cell = onward
 
 
 def _keep_squads(battle: "Battle", old: State, catalogue: Catalogue, allies: list[int]) -> NDArray[np.int64]:
@@ -182,6 +202,7 @@ def _keep_threats(state: State, old: State, team: int, own: list[int]) -> None:
     kept, turrets = state.in_use("threats"), state.in_use("turrets")
     kept[:], turrets[:] = threats[slots], old.turrets[slots]
     kept["entity"], state.next_entity = state.next_entity + np.arange(len(slots)), state.next_entity + len(slots)
+    kept["known_to"][kept["harm_reach"] != 0] = EVERY_TEAM  # who else has seen a grenade is not known
     kept["heating"] = kept["mapped"] = kept["next_free"] = 0
     turrets["ready_at"], turrets["fired_at"], turrets["loaded"] = NEVER * (turrets["uses"] == 0), -1, turrets["ammo"]
     places = dict(zip(old.identity["key"][own].tolist(), range(len(own)), strict=True))

@@ -43,7 +43,10 @@ class Minds:
         if isinstance(behaviour, Pilot):
             self._hand_to(behaviour, units, name)
             return
-        made = [behaviour] * len(units) if isinstance(behaviour, Tree) else self._begin(units, name, behaviour, params)
+        if isinstance(behaviour, Tree):
+            made: Sequence[Script | Tree] = [behaviour] * len(units)
+        else:
+            made = roster.globals.call(self._begin, units, name, behaviour, params)
         with librarian.all_or_nothing():
             codes = [
                 _code(TREE, librarian.root(each)) if isinstance(each, Tree) else _code(AWAIT_SCRIPT) for each in made
@@ -75,7 +78,7 @@ class Minds:
         for (_, pilot), keys in crews.items():
             try:
                 if tick % pilot.every == 0:
-                    pilot.steer(self._roster, keys)
+                    self._roster.globals.call(pilot.steer, self._roster, keys)
             except (Exception, SystemExit) as error:
                 raise blame(f"policy {self.scripts[keys[0]].name!r}, tick {tick}", error) from error
 
@@ -124,7 +127,7 @@ class Minds:
         return self._roster.librarian.order_code(order, target)
 
     def doing(self, slot: int) -> str:
-        """The generators and the branch of a tree that a unit is in, outermost first."""
+        """The generators and the branch of a tree that a unit is in, outermost first. Empty if it has finished."""
         columns, branches = self._state.columns, self._roster.librarian.catalogue.branches
         script, node = self.scripts.get(columns.identity.key[slot]), columns.brain.node[slot]
         if is_steered(self._state, slot):
@@ -133,7 +136,9 @@ class Minds:
             ("" if script is None else script.doing()),
             "" if node == NONE else branches[columns.brain.root[slot] + node],
         )
-        return " > ".join(filter(None, parts))
+        if any(parts) or columns.order.finished[slot]:
+            return " > ".join(filter(None, parts))
+        return "One order, given to it" if node == NONE else "A tree without a name"
 
     def _put_under(self, key: int, slot: int, code: OrderCode) -> None:
         """Give a unit a new behaviour or order. That may read heat, which a team of agents can have gone without."""
@@ -196,4 +201,4 @@ def meet_pause(roster: Roster, request: int, slot: int) -> None:
         layers, state.wanted_layers = state.wanted_layers, 0
         roster.layers.lend(state.columns.identity.team[slot], layers)
     else:
-        state.make_room("event_count", len(state.events) - state.event_count + 1)
+        state.make_event_room()

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Parts:
-    """Stores a battle's boards, roster, terrain and Simulation by name, so that they are looked up and not copied."""
+    """Stores a battle's boards, roster, terrains and Simulation by name, so that they are looked up and not copied."""
 
     def __init__(self, battle: "Battle") -> None:
         self._battle = battle
@@ -42,11 +42,16 @@ class Parts:
             return "battle"
         if value is vars(battle).get("terrain"):
             return "terrain"
+        for side, terrain in battle.known_terrains.items():
+            if value is terrain:
+                return side
         return "simulation" if battle.owner is not None and value is battle.owner() else None
 
     def _named(self, name: Any) -> object:
         if isinstance(name, tuple):
             return self._battle.roster.board(name)
+        if isinstance(name, int):
+            return self._battle.terrain_known_to(name)
         if name == "simulation":
             return self._battle.simulation()
         return self._battle if name == "battle" else getattr(self._battle, name)

@@ -10,7 +10,7 @@ from defilade.battle.boards import note_board_changes, watch_boards
 from defilade.battle.entities import add_threat_entity
 from defilade.battle.minds import meet_pause
 from defilade.battle.units import bring_reinforcements, forget_unit
-from defilade.ecs.components import NEVER
+from defilade.ecs.components import EVERY_TEAM, NEVER
 from defilade.ecs.interrupts import SIGNAL
 from defilade.ecs.schedule import BETWEEN_TICKS, CHANGE_TERRAIN, CLOSING, DECISIONS, UPDATE_ROSTER, WAKE_SCRIPTS
 from defilade.errors import DefiladeError
@@ -81,7 +81,7 @@ class Runner:
             due = min(staff.due.values())
             if due <= self._state.now:
                 self._run_compiled(DECISIONS - 1, 0)
-                staff.think()
+                self._battle.globals.call(staff.think)
                 due = min(staff.due.values())
             last_tick = 0 if self._battle.minds.may_have_pilots else min(last_tick, due - 1)
         self._run_compiled(last_phase, last_tick)
@@ -125,7 +125,10 @@ class Runner:
         for slot in grenades if battle.has_world else ():
             add_threat_entity(battle.world, battle.roster, slot, state.columns.threats.entity[slot])
         if state.next_change <= state.tick:
-            edits, ticks = edits + blueprint.changes[state.next_change], blueprint.change_ticks
+            edits, ticks = (
+                edits + [(*edit, EVERY_TEAM) for edit in blueprint.changes[state.next_change]],
+                blueprint.change_ticks,
+            )
             place = bisect.bisect_right(ticks, state.tick)
             state.next_change = ticks[place] if place < len(ticks) else NEVER
         battle.change_terrain(edits, with_waiting=True)

@@ -30,7 +30,7 @@ def populate(battle: "Battle", steered: Sequence[int], looks: bool) -> None:
     for plan, units in squads:
         turn_all(state, units, plan.heading)
     for components in scenario.spec.entities:
-        battle.world.add(state.next_entity, {type(each): each for each in scenario.library.make_components(components)})
+        battle.world.add(state.next_entity, {type(each): each for each in battle.make_components(components)})
         state.next_entity += 1
     for threat in scenario.spec.threats:
         for cell in scenario.places.middles(threat.at):

@@ -64,9 +64,10 @@ class Snapshot:
 
 def _script_names(scenario: Scenario) -> dict[tuple[str, str], object]:
     """What a scenario's scripts define. No import finds these, but an unpickled scenario makes them again."""
-    modules = scenario.library.modules.items()
+    modules, files = scenario.library.modules.items(), scenario.library.files
     names = {(stem, name): value for stem, module in modules for name, value in vars(module).items() if callable(value)}
-    return names | {("", ""): scenario}
+    holders = {("", str(number)): each for number, each in enumerate(files.holders if files else ())}
+    return names | holders | {("", ""): scenario}
 
 
 class _Pickler(pickle.Pickler):
@@ -103,6 +104,7 @@ def has_objects(battle: "Battle") -> bool:
         or roster.librarian.inboxes
         or battle.minds.scripts
         or battle.staff.due
+        or battle.globals.kept is not None
     )
 
 
@@ -113,6 +115,7 @@ def _objects_of(battle: "Battle") -> dict[str, Any]:
         "randoms": roster.randoms,
         "commanders": battle.staff.due,
         "outbox": roster.outbox,
+        "globals": battle.globals.values(),
         "messages": roster.messages,
         "inboxes": roster.librarian.inboxes,
         "scripts": {key: (each.name, each.function, each.params) for key, each in battle.minds.scripts.items()},
@@ -132,6 +135,7 @@ def _set_objects(battle: "Battle", objects: dict[str, Any]) -> None:
     roster, boards = battle.roster, objects.get("boards", {})
     # First, because a script that is dropped runs its `finally` blocks.
     battle.minds.scripts.clear()
+    battle.globals.replace(objects.get("globals"))
     for key, (name, function, params) in objects.get("scripts", {}).items():
         battle.minds.scripts[key] = Running(Unit(roster, key), name, function, params)
     battle.minds.may_have_pilots = bool(battle.minds.scripts)
@@ -189,6 +193,7 @@ def take(battle: "Battle", with_contents: bool = True) -> Snapshot:
             if not obstacle and (objects := _objects_of(battle)):
                 frozen = battle.parts.freeze(objects)
         except DefiladeError as error:
+            battle.globals.require_copyable(battle.parts.freeze)
             obstacle = str(error)
         if obstacle:
             require_repeatable(battle, obstacle)
@@ -282,6 +287,6 @@ def require_same(found: dict[str, bytes], expected: dict[str, bytes], tick: int)
     if differing := [name for name in expected | found if found.get(name) != expected.get(name)]:
         raise DefiladeError(
             f"the battle did not repeat itself up to tick {tick}, so it cannot be copied or restored: its "
-            f"{'; '.join(differing)} differ. Scripts must draw only from unit.random and keep no state in globals, "
-            "and a change from outside must be a command or a blackboard's entry"
+            f"{'; '.join(differing)} differ. Scripts must draw only from unit.random and keep no state in other "
+            "modules, and a change from outside must be a command or a blackboard's entry"
         )

@@ -1,17 +1,21 @@
-"""The Terrain that a battle shows."""
+"""The Terrain that a battle shows, and the one that a side knows."""
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from defilade.battle.commands import EditTerrain
 from defilade.behaviours.roster import Roster
-from defilade.grid.areas import cells_of
+from defilade.compiled import U8
+from defilade.grid.areas import box_round, cells_of, runs_of
 from defilade.grid.checks import Area
-from defilade.grid.edits import Edit, edits_between
+from defilade.grid.edits import edits_between
 from defilade.grid.terrain import Terrain
+from defilade.grid.tiles import Tile
 
 _VERSIONS_KEPT = 4096
+_READ_FROM_TILES = frozenset(("tiles", "codes", "smoke", "walkable", "transparent", "version", "changes_since", "copy"))
 
 
 class BattleTerrain(Terrain):
@@ -23,30 +27,65 @@ class BattleTerrain(Terrain):
     def __init__(self, roster: Roster) -> None:
         self._roster = roster
         first = roster.model.terrain
-        self._adopt(roster.state.tiles.reshape(first.shape), first.heights, first.tileset)
-        self.version = roster.state.map_key
-        self._writes_at = {self.version: 0}
+        codes, key = self._source()
+        self._adopt(codes.reshape(first.shape), first.heights, first.tileset)
+        self.version = self._key = key
+        self._writes_at = {key: 0}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Terrain.copy, (self.copy(),)
 
-    def show(self, edits: list[Edit]) -> None:
-        codes = self._roster.state.tiles.reshape(self.shape)
-        for area, _ in edits:
-            self.write_codes(area, codes[cells_of(area)])
+    def show(self, areas: list[Area]) -> None:
+        codes, self._key = self._source()
+        for area in areas:
+            self.write_codes(area, codes.reshape(self.shape)[cells_of(area)])
         if len(self._writes_at) == _VERSIONS_KEPT:
             del self._writes_at[next(iter(self._writes_at))]
-        self.version = self._roster.state.map_key
-        self._writes_at[self.version] = self._writes
+        self.version, self._writes_at[self._key] = self._key, self._writes
 
     def changes_since(self, version: int) -> list[Area]:
         return super().changes_since(self._writes_at.get(version, -1))
 
     def catch_up(self) -> None:
-        if self.version != self._roster.state.map_key:
-            self.show(edits_between(self._codes, self._roster.state.tiles.reshape(self.shape)))
+        codes, key = self._source()
+        if key != self._key:
+            self._key = key
+            differs = codes.reshape(self._codes.shape) != self._codes
+            box = box_round(differs)
+            self.show([] if box is None else list(runs_of(differs[cells_of(box)], *box[:2])))
+
+    def _source(self) -> tuple[U8, int]:
+        """The codes that it mirrors, and their key."""
+        return self._roster.state.tiles, self._roster.state.map_key
 
     def _write(self, area: Area, tiles: Any) -> None:
         edits = edits_between(self.tiles[cells_of(area)], tiles, *area[:2]) if np.ndim(tiles) else [(area, int(tiles))]
         battle = self._roster.battle
         battle.command(EditTerrain(battle.tick, tuple((each, self.tileset.names[tile]) for each, tile in edits)))
+
+
+class KnownTerrain(BattleTerrain):
+    """The map as one side knows it. A side learns without a call to Python, so this catches up whenever it is read."""
+
+    def __init__(self, roster: Roster, side: int) -> None:
+        self._side = side
+        super().__init__(roster)
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in _READ_FROM_TILES:
+            self.catch_up()
+        return super().__getattribute__(name)
+
+    def __str__(self) -> str:
+        self.catch_up()
+        return super().__str__()
+
+    def set(self, area: ArrayLike, tile: Tile | str) -> None:
+        self._roster.battle.terrain.set(area, tile)
+
+    def assign(self, tiles: ArrayLike) -> None:
+        self._roster.battle.terrain.assign(tiles)
+
+    def _source(self) -> tuple[U8, int]:
+        state = self._roster.state
+        return state.known_tiles_of(self._side), state.known_map_key_of(self._side)

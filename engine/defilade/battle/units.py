@@ -11,9 +11,10 @@ from defilade.compiled import I64
 from defilade.ecs.components import NEVER, NOBODY, NONE, STAT_NAMES, UNCHOSEN
 from defilade.ecs.state import State, route_room_for
 from defilade.ecs.tables import Effect, Squad
-from defilade.errors import DefiladeError
+from defilade.errors import DefiladeError, unknown
+from defilade.grid.checks import as_number
 from defilade.grid.moves import NOWHERE
-from defilade.limits import MAX_CONTACTS, MAX_UNITS
+from defilade.limits import MAX_CONTACTS, MAX_SIGHT, MAX_UNITS
 from defilade.scenario.blueprint import SquadPlan
 from defilade.scenario.places import draw_cells
 from defilade.systems.facing import turn_at_once
@@ -22,6 +23,8 @@ from defilade.systems.roster import add_units, apply_stats, nearest_free
 
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
+
+_MOST = {"speed": 100, "sight": MAX_SIGHT, "accuracy": 1, "damage": 1e9}
 
 
 def add_squad(battle: "Battle", name: str, team: int, goal: int = NOWHERE, targeting: int = UNCHOSEN) -> int:
@@ -64,7 +67,7 @@ def enlist(
         if battle.has_world:
             add_unit_entity(battle.world, unit)
         if components:
-            made = battle.scenario.library.make_components(components)
+            made = battle.make_components(components)
             battle.world.add(unit.entity, {type(each): each for each in made})
     return units
 
@@ -131,6 +134,12 @@ def forget_unit(battle: "Battle", slot: int) -> None:
         battle.world.discard(entity)
     battle.roster.note_departure(key)
     battle.minds.scripts.pop(key, None)
+
+
+def check_stat(name: str, value: float) -> float:
+    if name not in STAT_NAMES:
+        raise DefiladeError(unknown("stat", name, STAT_NAMES))
+    return as_number(value, name, most=_MOST[name])
 
 
 def set_stat(state: State, slot: int, name: str, value: float, ticks: int | None) -> None:

@@ -11,10 +11,11 @@ import numpy as np
 
 from defilade.ecs.components import PRESENT, TEAM_BITS
 from defilade.ecs.events import BattleEvent, EventReader, Names, unit_name
+from defilade.ecs.script_globals import BattleGlobals
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import Point
-from defilade.tactics.layers import Layers
+from defilade.tactics.layers import Layers, OnKnownMap
 
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
@@ -80,7 +81,10 @@ class _Slots(dict[int, int]):
 
 
 class Roster:
-    def __init__(self, state: State, librarian: "Librarian", battle: "Battle") -> None:
+    def __init__(
+        self, state: State, librarian: "Librarian", battle: "Battle", on_known_map: OnKnownMap, globals: BattleGlobals
+    ) -> None:
+        self._on_known_map, self.globals = on_known_map, globals
         self.state, self.model, self.librarian, self._battle = state, state.model, librarian, weakref.ref(battle)
         self.slots, self.width, self._teams = _Slots(state), state.model.terrain.width, tuple(state.model.team_names)
         self._members: dict[tuple[str, int], list[tuple[int, int]]] = {}
@@ -105,7 +109,7 @@ class Roster:
     @functools.cached_property
     def layers(self) -> Layers:
         battle = self._battle
-        return Layers(self.state, lambda team, name: _alive(battle).make_layer(team, name))
+        return Layers(self.state, lambda team, name: _alive(battle).make_layer(team, name), self._on_known_map)
 
     def forget_layers(self) -> None:
         if "layers" in vars(self):
@@ -196,6 +200,12 @@ class Roster:
 
     def name_of(self, key: int) -> str:
         return _name_of(key, self._teams)
+
+    def key_of(self, name: str) -> int:
+        """The key that a unit of this name has, had or will have."""
+        if not (key := _key_of(str(name), self._teams)) >> TEAM_BITS:
+            raise DefiladeError(f"{name!r} is not the name of a unit, such as '{self._teams[0]}-1'")
+        return key
 
     def key_named(self, name: str, must_exist: bool = True) -> int:
         """The key of a unit, living or dead. One that has been removed is an error if it `must_exist`."""

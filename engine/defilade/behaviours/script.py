@@ -112,6 +112,11 @@ class Running:
         self.generator: Script | None = None
         self.order: Order | None = None
 
+    def __del__(self) -> None:
+        """Python would close the generator anyway, but with whichever battle's globals the files then had."""
+        if self.generator is not None and not self.generator.gi_running:  # type: ignore[attr-defined]
+            self.unit._roster.globals.call(self.generator.close)
+
     def resume(self, outcome: int) -> Order | None:
         """The next order, or None if the script has ended."""
         assert self.generator is not None

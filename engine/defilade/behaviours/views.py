@@ -26,7 +26,6 @@ from defilade.grid.checks import Point, PointLike
 from defilade.grid.moves import NOWHERE, STEPS
 from defilade.grid.terrain import Terrain
 from defilade.tactics.asking import account_of, ask, nearest_known
-from defilade.tactics.layers import take_own_heat
 from defilade.tactics.plan_tables import place_code
 from defilade.tactics.query import Explanation, Query
 from defilade.tactics.scoring import FINALISTS
@@ -188,11 +187,11 @@ class Team(_Group):
 
     @property
     def terrain(self) -> Terrain:
-        """The map, which every team knows."""
+        """The map as its side knows it: a live view of the scenario's, with the changes that it saw or made."""
         roster = self._roster
         if roster.is_orphan:
-            return roster.model.terrain.with_codes(roster.state.tiles)
-        return roster.battle.terrain
+            return roster.model.terrain.with_codes(roster.state.known_tiles_of(self._number))
+        return roster.battle.terrain_known_to(self._number)
 
     @property
     def squads(self) -> list["Squad"]:
@@ -484,8 +483,7 @@ class Unit:
         """The team's layer called `name`, as `Team.layer`. `without_self` leaves this unit out of "friendly"."""
         layer = self.team.layer(name)
         if layer_term(name, without_self=without_self).measure == FRIENDS_LAYER and self.alive:
-            layer = layer.copy()
-            take_own_heat(self._roster.state.attached(), self.slot, layer)
+            return self._roster.layers.friendly_without(self.slot)
         return layer
 
     def best(self, query: Query, *, target: Enemy | None = None, goal: PointLike | None = None) -> Point | None:

@@ -16,9 +16,11 @@ from defilade.ecs.tables import EventRow
 from defilade.grid.checks import Area, Point
 from defilade.grid.moves import NOWHERE, point_of
 
-SHOT, DAMAGE, DEATH, SPAWN, REVIVAL, REMOVAL, TERRAIN, SCORE, ORDER, USED, HEAL, BLAST, OPENING, HEARD, SMOKING = range(
-    15
-)
+(
+    SHOT, DAMAGE, DEATH, SPAWN, REVIVAL, REMOVAL, TERRAIN, SCORE, ORDER, USED, HEAL, BLAST, OPENING, HEARD, SMOKING,
+    # A side has found out about a change. It reads these as TERRAIN and SMOKING, and nobody else reads them.
+    TERRAIN_NOTICED, SMOKE_NOTICED,
+) = range(17)  # fmt: skip
 OF_SHOT, OF_BLAST, OF_STEPS = range(3)
 Sound = Literal["shot", "blast", "steps"]
 SOUNDS: tuple[Sound, ...] = ("shot", "blast", "steps")
@@ -320,7 +322,9 @@ class EventReader:
 
     def read(self, rows: NDArray[Any], team: int | None = None) -> list[BattleEvent]:
         """With a `team`, only what that team could know."""
-        if team is not None:
+        if team is None:
+            rows = rows[rows["kind"] < TERRAIN_NOTICED]
+        else:
             rows = rows[(rows["known_to"] >> team) & 1 != 0]
             rows["source"] *= (rows["source_known_to"] >> team) & 1
         return [self._event(*_READ(row)) for row in rows.tolist()]
@@ -358,9 +362,9 @@ class EventReader:
             return Spawn(tick, unit, self._types[int(amount)], at)
         if kind == SCORE:
             return Score(tick, self._teams[detail], origin, int(amount))
-        if kind == TERRAIN:
+        if kind in (TERRAIN, TERRAIN_NOTICED):
             return TerrainChange(tick, area_between(origin, cell, self._width), self._tiles[detail])
-        if kind == SMOKING:
+        if kind in (SMOKING, SMOKE_NOTICED):
             return Smoke(tick, area_between(origin, cell, self._width), bool(detail))
         if kind == USED:
             return Use(tick, unit, self._weapons[weapon], self._point(origin), at)

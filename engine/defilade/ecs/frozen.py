@@ -4,6 +4,7 @@ Pickle does the walking, in memory only. Code is shared between the copies, and 
 however deeply buried, becomes a reference to the battle that the value is thawed into.
 """
 
+import functools
 import io
 import pickle
 from collections.abc import Callable, Hashable
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 
 from defilade.errors import DefiladeError
 
+SCRIPT_MODULE = "defilade_script"  # the `__name__` of every script file
 NameOf = Callable[[object], Hashable | None]  # of a part of the battle; None for anything else
 PartNamed = Callable[[Any], object]
 
@@ -46,7 +48,12 @@ def _set_attributes(target: object, attributes: dict[str, Any]) -> None:
         setattr(target, name, value)
 
 
-_OWN = (_shared, _part, _function_like, _empty_cell, _set_attributes)
+def _empty_cache(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
+_CACHED_FUNCTION = type(functools.cache(_empty_cell))
+_OWN = (_empty_cache, _shared, _part, _function_like, _empty_cell, _set_attributes)
 
 
 class _Freezer(pickle.Pickler):
@@ -62,12 +69,15 @@ class _Freezer(pickle.Pickler):
         if type(value) is FunctionType:
             if value in _OWN:
                 return NotImplemented
-            if "<" not in value.__qualname__ or not (value.__closure__ or value.__defaults__ or value.__kwdefaults__):
+            holds_nothing = not (value.__closure__ or value.__defaults__ or value.__kwdefaults__)
+            if "<" not in value.__qualname__ or holds_nothing or hasattr(value, "defilade_is_shared"):
                 return _shared, (self._share(value),)
             names = ("__defaults__", "__kwdefaults__", "__dict__", "__name__", "__qualname__")
             attributes = {name: getattr(value, name) for name in names}
             code = self._share(_Code(value.__code__, value.__globals__))
             return _function_like, (code, value.__closure__), attributes, None, None, _set_attributes
+        if type(value) is _CACHED_FUNCTION and value.__module__ == SCRIPT_MODULE:
+            return _empty_cache, (value.__wrapped__, value.cache_parameters())
         if type(value) is CellType:
             contents = {} if value == CellType() else {"cell_contents": value.cell_contents}
             return _empty_cell, (), contents, None, None, _set_attributes

@@ -13,7 +13,8 @@ class Event(IntFlag):
     - ENEMY_SEEN and ENEMY_LOST: the unit itself sees an enemy, or sees none. They fire at once if that is already so.
     - SIGNAL: a signal has come.
     - NOISE: the unit has heard a blast, or an enemy that its team does not see.
-    - TERRAIN_CHANGED: a tile has changed, anywhere on the map. Smoke does not count.
+    - TERRAIN_CHANGED: the unit's side has seen that a tile has changed, or the scenario has scheduled it. Smoke does
+      not count.
 
     CHECK is used inside `priority` and `utility`. For what happened in a tick, see `BattleEvent`.
     """

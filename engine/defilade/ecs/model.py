@@ -78,6 +78,11 @@ def heat_of(unit_type: specs.UnitType) -> tuple[float, float]:
     return min(_HEAT_FOR_DAMAGE * math.sqrt(weapon.firepower), 10), weapon.range + _HEAT_BEYOND_RANGE
 
 
+def firepower_for(strength: float) -> float:
+    """The damage a tick of a weapon whose heat has this strength."""
+    return (strength / _HEAT_FOR_DAMAGE) ** 2
+
+
 def decay_for(strength: float, radius: float, neighbours: int) -> float:
     return strength / (neighbours * radius) or 1.0
 
@@ -195,6 +200,7 @@ class Model(Struct):
         self.bodies, self.path_budget, self.elimination = rules.bodies, rules.path_budget or 0, rules.elimination
         self.objectives = Objective.table(0)
         self.sides, self.stances, self.side_count = list(sides), stances_of(sides), len(set(sides) - {NOBODY})
+        self.side_numbers: list[int] = self.stances["side"].tolist()  # a neutral's is its own number
         self.has_allies = any(side not in (team, NOBODY) for team, side in enumerate(sides))
         self._arm()
         self.vocabulary = Vocabulary(terrain.width, terrain.height, tuple(layer_names), tuple(self.weapon_names))

@@ -105,6 +105,8 @@ class _Walk:
             return hex(value)
         if hasattr(type(value), "as_data"):
             return self.data(value.as_data())
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and not self._is_strict:
+            return [value.shape, value.dtype.str, value.tobytes()]  # a script may keep a large one
         if isinstance(value, np.ndarray | np.generic):
             return value.tolist() if value.dtype.kind in "bif" else self.data(value.tolist())
         return str(value)
@@ -130,7 +132,7 @@ class _Walk:
             return self.data(value.bit_generator.state)
         if isinstance(value, type):
             return value.__qualname__
-        if isinstance(value, FunctionType | MethodType):
+        if isinstance(value, FunctionType | MethodType) or hasattr(kind, "cache_info"):
             return self._refuse("a function", value.__qualname__)
         if isinstance(value, Terrain):
             return value.tiles.tobytes()

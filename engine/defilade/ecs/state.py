@@ -163,7 +163,6 @@ class State(Block):
     # Threats
     threat_count: int
     first_free_threat: int
-    threats_changed_at: int
     harmful: int
     threats: Annotated[Table[Threat], _THREATS]
     turrets: Annotated[Table[Weapon], _THREATS]
@@ -204,6 +203,8 @@ class State(Block):
     map_key: int  # the same only for the same tiles
     next_change: int  # the tick of the scenario's next change
     tiles: Annotated[U8, Rows("cells", grows=False)]  # as codes
+    known_tiles: Annotated[U8, Rows("cells", "team_count", grows=False)]  # by side: the map as it last saw it
+    sides_behind: int  # a bit for each side whose known tiles may not be the true ones
     has_impacts: int  # some of the last tick's events change the terrain, or add a blast
     smoke_cells: int
     smoke_until: Annotated[I32, Rows("smoke_cells", grows=False)]
@@ -235,7 +236,10 @@ class State(Block):
 
     # Derived
     occupant: Annotated[I32, _CELLS]
-    danger: Annotated[F64, _CELLS]  # damage a tick, from hazards and from blasts yet to come
+    unnoticed: Annotated[
+        I64, Rows("bitmap_words", "team_count", grows=False, hashed=False)
+    ]  # by side: where they differ
+    danger: Annotated[F64, _TEAM_CELLS]  # damage a tick, from known hazards and from known blasts yet to come
     harm: Annotated[F64, _CELLS]  # damage this tick
     harmed_by: Annotated[I32, _CELLS]  # the threat that does most of it
     heat: Annotated[F64, _TEAM_CELLS]
@@ -315,13 +319,30 @@ class State(Block):
         self.next_expiry = self.next_arrival = self.next_change = NEVER
         self.winner = self.first_free = self.first_free_threat = NOBODY
         self.tiles[:], self.teams["heat_weight"] = terrain.codes.ravel(), model.heat_weights
+        self.known_tiles.reshape(teams, -1)[:] = self.tiles
         self.occupant[:] = self.holders[:] = self.queues["first"] = NOBODY
         self.reset_costs()
+
+    def make_event_room(self) -> None:
+        """For a kernel that has returned NEEDS_ROOM."""
+        self.make_room("event_count", len(self.events) - self.event_count + 1)
 
     def reset_costs(self) -> None:
         """To those of the ground, in a state without heat."""
         for number, nav in enumerate(self.attached().work.navs):
             self.cost.reshape(self.team_count, self.nav_count, -1)[:, number] = nav.ground.ravel()
+
+    def known_tiles_of(self, team: int) -> U8:
+        """The map as a team's side last saw it."""
+        return self.known_tiles[self.model.side_numbers[team] * self.cells :][: self.cells]
+
+    def known_map_key_of(self, team: int) -> int:
+        """The same only for the same `known_tiles_of` the team."""
+        return int(self.columns.teams.known_map_key[self.model.side_numbers[team]])
+
+    def is_behind(self, team: int) -> bool:
+        """Whether the map has changes that a team's side has not noticed."""
+        return bool(self.sides_behind >> self.model.side_numbers[team] & 1)
 
     def index_units(self) -> None:
         """Work out who is where, and who has claimed what, in a state whose indexes are empty."""
@@ -463,6 +484,12 @@ def nav_of(state: State, slot: int) -> NavGrid:
 def cost_of(state: State, slot: int) -> F64:
     """Of each cell, to this unit, with its team's heat."""
     return team_part(state, state.cost, team_of(state, slot) * state.nav_count + state.movement[slot].nav)
+
+
+@inline
+def danger_to(state: State, slot: int) -> F64:
+    """Of each cell, as far as this unit's team knows."""
+    return team_part(state, state.danger, team_of(state, slot))
 
 
 @inline

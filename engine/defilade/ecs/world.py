@@ -5,7 +5,6 @@ containers, and lends them to esper while it is visited. This file is all that k
 """
 
 import itertools
-import threading
 import weakref
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from types import MethodType
@@ -13,6 +12,7 @@ from typing import Any, NoReturn, TypeVar
 
 import esper
 
+from defilade.ecs.script_globals import LOCK, BattleGlobals
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
 
@@ -20,7 +20,6 @@ Answer = TypeVar("Answer")
 Components = dict[type, Any]  # by class, or by the alias that it was added under
 Handler = Callable[..., object]
 _Ref = Callable[[], Handler | None]
-_LOCK = threading.RLock()  # only one world can be current in a process
 _NUMBERS = itertools.count()
 _IS_DIRTY = 8  # the place of that flag in esper's record of a world
 
@@ -175,12 +174,19 @@ class _Ids:
 
 
 class World:
-    """`on_delete` hears of each entity that esper deletes, and `on_doom` of each that it is to delete later."""
+    """`on_delete` hears of each entity that esper deletes, and `on_doom` of each that it is to delete later.
+
+    While it is current, scripts have the battle's own `globals`.
+    """
 
     def __init__(
-        self, state: State, on_delete: Callable[[int, Components], None], on_doom: Callable[[int], None]
+        self,
+        state: State,
+        globals: BattleGlobals,
+        on_delete: Callable[[int, Components], None],
+        on_doom: Callable[[int], None],
     ) -> None:
-        self._name = f"defilade-{next(_NUMBERS)}"
+        self._name, self._globals = f"defilade-{next(_NUMBERS)}", globals
         self.entities, self.owners, self.doomed = _Entities(), _Owners(), _Doomed()
         self.entities.on_delete, self.doomed.on_add, self.doomed.entities = on_delete, on_doom, self.entities
         self.entities.owners, self.owners.ids = self.owners, _Ids(state)
@@ -200,29 +206,31 @@ class World:
 
     def call(self, function: Callable[..., Answer], *args: Any) -> Answer:
         """Call a function with this as esper's current world."""
-        with _LOCK:  # taken and given back by the interpreter, so that Ctrl-C cannot come between
-            earlier, is_outermost = esper.current_world, self._name not in esper._context_map
+        with LOCK:  # taken and given back by the interpreter, so that Ctrl-C cannot come between
+            before = esper.current_world, self._name not in esper._context_map, self._globals.running
             try:
                 self._enter()
                 return function(*args)
             finally:
-                self._leave(earlier, is_outermost)
+                self._leave(*before)
 
     def visit(self) -> Generator[None, None, None]:
         """It is esper's current world from the generator's first step until that is closed or dropped."""
-        with _LOCK:
-            earlier, is_outermost = esper.current_world, self._name not in esper._context_map
+        with LOCK:
+            before = esper.current_world, self._name not in esper._context_map, self._globals.running
             try:
                 self._enter()
                 yield
             finally:
-                self._leave(earlier, is_outermost)
+                self._leave(*before)
 
     def _enter(self) -> None:
         esper._context_map.setdefault(self._name, self._record)
         esper.switch_world(self._name)
+        self._globals.enter()
 
-    def _leave(self, earlier: str, is_outermost: bool) -> None:
+    def _leave(self, earlier: str, is_outermost: bool, running: BattleGlobals | None) -> None:
+        self._globals.leave(running)
         esper.switch_world(earlier)
         if is_outermost and esper._context_map.pop(self._name, self._record)[_IS_DIRTY]:
             self._forget_queries()

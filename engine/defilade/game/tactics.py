@@ -308,7 +308,7 @@ class Tactics:
             for area in areas:
                 tiles[cells_of(area)] = terrain.codes[cells_of(area)]
             if areas:
-                follow_edits(state, [(area, 0) for area in areas])  # only routes and events mind which tile it is
+                follow_edits(state, [(area, 0, 0) for area in areas])  # only routes and events mind which tile it is
             self._version = terrain.version
         return state
 

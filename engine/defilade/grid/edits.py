@@ -1,20 +1,26 @@
 """Changes of terrain as a battle makes them and a replay stores them."""
 
+from typing import TypeVar
+
 import numpy as np
 
-from defilade.compiled import U8
+from defilade.compiled import U8, inline
 from defilade.grid.areas import runs_of
 from defilade.grid.checks import Area
 from defilade.grid.tiles import SMOKE
 
 Edit = tuple[Area, int]  # and a tile, or one of these two
 ADD_SMOKE, CLEAR_SMOKE = SMOKE, SMOKE + 1
+Codes = TypeVar("Codes", U8, int)
 
 
-def edited(codes: U8, tile: int) -> U8:
+def edited(codes: Codes, tile: int) -> Codes:
     """What an edit makes of some cells' codes. Smoke stays on a tile that changes."""
     kept, added = (SMOKE, tile) if tile < SMOKE else (SMOKE - 1, SMOKE * (tile == ADD_SMOKE))
-    return codes & np.uint8(kept) | np.uint8(added)
+    return codes & kept | added  # type: ignore[return-value]
+
+
+edited_code = inline(edited)  # of one cell, in a kernel
 
 
 def edits_between(old: U8, new: U8, left: int = 0, top: int = 0) -> list[Edit]:

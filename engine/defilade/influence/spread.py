@@ -3,7 +3,8 @@
 Leaving a cell costs heat in proportion to its open neighbours, so the fixed point is a shortest-path problem.
 Its distances depend on terrain alone, not on strength, and are cached as a footprint for each source cell.
 
-A source with a weapon also heats every cell that it can shoot at, as if across open ground.
+A source with a weapon also heats every cell that it can shoot at, as if across open ground. One without, that lies
+where heat cannot go, such as a blast on water or on cover, sets out from every cell that no wall hides from it.
 
 Where there can be dead ground, being seen matters more than being near. A cell under fire then has at least half of
 the source's peak. One that a crest, smoke or foliage hides is warm only within a few steps of the source.
@@ -20,8 +21,8 @@ from defilade.compiled import F64, U8, Struct, helper, inline, prefetch, top_bit
 from defilade.grid.areas import cells_of
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, key_of
 from defilade.grid.front import Front, flood, restart, seed
-from defilade.grid.moves import Grid, point_of
-from defilade.grid.sight import Views, in_view, view_from
+from defilade.grid.moves import STRAIGHT, Grid, point_of
+from defilade.grid.sight import Views, in_view, is_opaque, view_from
 from defilade.grid.terrain import Terrain
 
 # With round contours a diagonal is 7/5 of a straight step, so distances are whole fifths.
@@ -172,11 +173,33 @@ def _distance_of(spread: Spread, label: float) -> int:
 
 
 @helper
+def _view_round(spread: Spread, source: int, reach: int) -> Entry:
+    steps = min(reach // spread.grid.neighbours, 2**12)
+    return view_from(spread.walls, source, 2 * steps * steps)
+
+
+@helper
+def _seed_round(spread: Spread, source: int, reach: int) -> None:
+    """Begin at the open cells in view of a source that is on a closed one, as if the ground between were open."""
+    grid, view, (source_x, source_y) = spread.grid, _view_round(spread, source, reach), point_of(source, spread.grid)
+    for y in range(view.top, view.bottom + 1):
+        for x in range(view.left, view.right + 1):
+            across, down = abs(x - source_x), abs(y - source_y)
+            distance = grid.neighbours * (across + down if grid.neighbours == STRAIGHT else max(across, down))
+            if distance < reach and grid.open[y * grid.width + x] and in_view(spread.walls, view, x, y):
+                seed(spread.front, y * grid.width + x, 0.0)
+                spread.front.labels[y * grid.width + x] = distance
+
+
+@helper
 def _trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int, weapon_reach: int) -> bool:
     """Flood from a source and cache the result. False if it is too wide to cache, and is only in the front."""
     front, grid, cold = spread.front, spread.grid, reach * spread.parts
     restart(front, True, 0)
     seed(front, source, 0.0)
+    is_stranded = spread.has_views != 0 and not (weapon_reach or grid.open[source] or is_opaque(spread.walls, source))
+    if is_stranded:
+        _seed_round(spread, source, reach)
     flood(front, grid, spread.open_neighbours, grid.neighbours, reach - 1)  # a step costs at least 1
     left, top = right, bottom = point_of(source, grid)
     for index in range(front.seen_count):
@@ -184,6 +207,8 @@ def _trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int, 
         left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
     footprint.key = footprint.length = 0
     footprint.left, footprint.top, footprint.right, footprint.bottom = left, top, right, bottom
+    if is_stranded:
+        _take_in(footprint, _view_round(spread, source, reach))
     if weapon_reach:
         _mark_fire(spread, footprint, source, reach, weapon_reach)
     first, end = footprint.top * grid.width, (footprint.bottom + 1) * grid.width

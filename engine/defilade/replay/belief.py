@@ -1,27 +1,20 @@
 """A team's layers at a tick of a replay, made by the engine's own code from the recorded sources."""
 
+import itertools
+
 import numpy as np
 
-from defilade.compiled import F64, kernel
-from defilade.ecs.components import NOBODY, UNSEEN
+from defilade.compiled import F64, U8, kernel
+from defilade.ecs.components import EVERY_TEAM, NOBODY, UNSEEN, team_bit
 from defilade.ecs.model import Model
 from defilade.ecs.state import State, cell_of, flip_presence, team_of
-from defilade.errors import DefiladeError
 from defilade.grid.sight import sees
 from defilade.replay.format import IN_VIEW, THREAT_FIELDS, UNKNOWN, Header
 from defilade.replay.frame import Frame
 from defilade.replay.setting import Setting
-from defilade.systems.influence import spread_heat
+from defilade.systems.noticing import on_known_map, update_heat
 from defilade.systems.perception import update_fog
-from defilade.systems.threats import map_harm
 from defilade.tactics.layers import BUILT_IN_LAYERS, Layers
-
-
-@kernel
-def _update_heat(state: State, with_harm: bool) -> None:
-    if with_harm:
-        map_harm(state)
-    spread_heat(state)
 
 
 @kernel
@@ -64,15 +57,20 @@ def _threats_of(frame: Frame) -> bytes:
 class Belief:
     def __init__(self, header: Header, setting: Setting) -> None:
         self._state = State(_model_of(header, setting))
-        self._layers = Layers(self._state)
+        self._layers = Layers(self._state, on_known_map=on_known_map)
+        self._version = header.version
+        self._known: dict[int, U8] = {}  # by team: the codes that its known tiles were last set from
         self._frame: Frame | None = None
         self._sources, self._map_key = (b"", b""), 0
+        self._keys = itertools.count(1)  # of maps
         self._has_fog = self._has_units = False
 
-    def layer(self, frame: Frame, team: int, name: str) -> F64:
+    def layer(self, frame: Frame, known_codes: U8, team: int, name: str) -> F64:
         state = self._load(frame)
-        if not 0 <= team < state.team_count:
-            raise DefiladeError(f"a team's number must be from 0 to {state.team_count - 1}, not {team}")
+        if self._known.get(team) is not known_codes:
+            self._known[team], side = known_codes, state.model.side_numbers[team]
+            state.known_tiles_of(team)[:], state.teams["known_map_key"][side] = known_codes.ravel(), next(self._keys)
+            state.sides_behind |= team_bit(side) * (not np.array_equal(known_codes, frame.codes))
         if name in ("visible", "lost") and not self._has_fog:
             state.in_use("senses")["reach"] = np.minimum(frame.units("sight"), 2**15) ** 2 + 1e-9
             if state.has_cones:
@@ -98,7 +96,8 @@ class Belief:
         sources = frame.cast.tobytes(), _threats_of(frame)
         is_new = before is None or frame.tiles is not before.tiles or sources != self._sources
         if is_new:
-            self._map_key += before is None or frame.tiles is not before.tiles
+            if before is None or frame.tiles is not before.tiles:
+                self._map_key = next(self._keys)
             self._start(frame)
         state.tick = frame.tick
         state.in_use("position")["cell"], state.in_use("health")["alive"] = frame.units("cell"), frame.units("alive")
@@ -108,7 +107,7 @@ class Belief:
             contacts["error"] = frame.contacts(team, "error")
             contacts["seen_at"] = np.where(known == IN_VIEW, frame.tick, UNSEEN)
             contacts["noticed_at"] = np.where(known == IN_VIEW, frame.tick, frame.contacts(team, "noticed_at"))
-        _update_heat(state.attached(), is_new)
+        update_heat(state.attached(), is_new)
         self._frame, self._sources = frame, sources
         self._has_fog = self._has_units = False
         self._layers.forget()
@@ -117,6 +116,7 @@ class Belief:
     def _start(self, frame: Frame) -> None:
         state, count = self._state, len(frame.threats("cell"))
         state.start(frame.cast.shape[1], is_for_layers=True)
+        self._known.clear()
         state.tiles[:], state.map_key = frame.codes.ravel(), self._map_key
         state.make_room("threat_count", count)
         state.slot_count, state.threat_count = frame.cast.shape[1], count
@@ -126,3 +126,9 @@ class Belief:
             threats[field] = frame.threats(field)
         threats["decay"], threats["known_to"] = frame.threats("decay").clip(1e-12), frame.threats_known_to()
         state.in_use("turrets")["reach"] = frame.threats("weapon_reach")
+        if self._version < 5:
+            # A secret threat was in nobody's layer of danger, and one on a closed cell warmed only that cell.
+            threats["damage"] *= threats["known_to"] == EVERY_TEAM
+            is_stranded = state.attached().spread.grid.open.ravel()[threats["cell"]] == 0
+            is_stranded &= state.in_use("turrets")["reach"] == 0
+            threats["decay"][is_stranded] = threats["strength"][is_stranded].clip(1e-12)

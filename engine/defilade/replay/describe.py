@@ -33,6 +33,7 @@ from defilade.grid.angles import COMPASS, HEADINGS
 from defilade.grid.moves import NOWHERE
 from defilade.grid.relief import HEIGHT_GRAIN
 from defilade.replay.format import VERSION, Header, ObjectiveInfo, SquadInfo, TeamInfo, TypeInfo
+from defilade.replay.release import release
 
 _SPACE_BEFORE = r" \1"
 
@@ -67,6 +68,7 @@ def header_of(battle: Battle) -> Header:
         commands_before=battle.history.length,
         using=[each.__name__ for each in scenario.using],
         version=VERSION,
+        release=release(),
         heights=np.rint(model.heights / HEIGHT_GRAIN).astype("<i4").tobytes(),
     )
 

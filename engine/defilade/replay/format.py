@@ -5,7 +5,8 @@ changed at each tick, starting from all zeros, so any chunk can be read alone.
 
 Format 1 has the fields marked _1, a fixed row for each unit of the header's squads, and shots in place of events.
 Format 2 has those marked _2. Both have only the built-in tiles, on level ground, and each team is a side of its own.
-Format 3 differs from 4 only in having no commands of RL agents.
+Format 3 differs from 4 only in having no commands of RL agents. Until format 5 every team knew the true map, and a
+replay named no release and held no saves.
 """
 
 from typing import Annotated, Any
@@ -16,7 +17,7 @@ from msgspec import Meta, Struct
 from defilade.commanders.notes import Deliberation
 from defilade.limits import MAX_SIDE, MAX_TEAMS, MAX_TICKS, MAX_UNITS
 
-VERSION = 4
+VERSION = 5
 
 BATTLE_FIELDS_1 = ("threats", "movement progress", "timers")
 BATTLE_FIELDS = (*BATTLE_FIELDS_1, "units")
@@ -108,6 +109,7 @@ class Header(Struct):
     using: list[str] = []  # the names of the code that a program gave its scenario
     version: Annotated[int, Meta(ge=1, le=VERSION)] = 1
     heights: bytes = b""  # int32, in 65,536ths of a cell width
+    release: str = ""  # of the engine that fought it
 
 
 class OrderNote(Struct, array_like=True):
@@ -152,3 +154,7 @@ class Index(Struct):
     hash: str = ""  # at the last tick, if that ran to its end
     error: str = ""  # why the run stopped short
     deliberations: list[Deliberation] = []  # in order of tick
+    known_terrain: list[tuple[Tick, Box, bytes, int]] = []  # as `terrain`, for the teams that have a bit
+    # As LoadFrame commands: the battle at the first tick, unless that is its start, and as the recording left it.
+    first_save: Any = None
+    last_save: Any = None

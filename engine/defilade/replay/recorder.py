@@ -21,12 +21,13 @@ from defilade.battle.commands import Steer, to_stored
 from defilade.battle.digest import state_hash
 from defilade.battle.outcome import Result
 from defilade.battle.runner import Runner, require_between_ticks
+from defilade.battle.saving import save_of
 from defilade.compiled import direct
-from defilade.ecs.components import NONE, TEAM_MASK
-from defilade.ecs.events import DEATH, SMOKING, SPAWN, TERRAIN, area_between
+from defilade.ecs.components import TEAM_MASK, team_bit
+from defilade.ecs.events import DEATH, SMOKE_NOTICED, SMOKING, SPAWN, TERRAIN, TERRAIN_NOTICED, area_between
 from defilade.ecs.plain import pack_components
 from defilade.errors import DefiladeError
-from defilade.grid.edits import ADD_SMOKE
+from defilade.grid.edits import ADD_SMOKE, edits_between
 from defilade.grid.moves import NOWHERE
 from defilade.grid.tiles import SMOKE
 from defilade.output import replacing, uninterrupted
@@ -68,6 +69,7 @@ class Recorder:
         self._doing: dict[int, tuple[int, str, int]] = {}  # by slot: the unit's key, what it is doing, and since when
         self._history, self._file_bytes, self._index_bytes = battle.history, 0, 0
         self._store_commands(0)
+        self._note_start()
         self._sim_tick = battle.state.watch("tick")
         self._tick, self._classes = battle.tick - 1, battle.scenario.library.components
         self._begin_chunk()
@@ -125,18 +127,27 @@ class Recorder:
 
     def _write_index(self, writer: Writer, error: str) -> None:
         battle, index = self._battle, self._index
-        index.error, index.hash = index.error or error, ""
+        index.error, index.hash, index.last_save = index.error or error, "", None
         if battle.epoch == self._epoch and battle.tick == self._tick and not battle.state.in_tick:
             note_board_changes(battle)
             self._note_commands()
             self._note_result()
             if not index.error:
                 try:
-                    index.hash = state_hash(battle)
+                    index.hash, index.last_save = state_hash(battle), to_stored(save_of(battle))
                 except DefiladeError as fault:
                     index.error = str(fault)
         writer.add(pack(index))
         writer.finish()
+
+    def _note_start(self) -> None:
+        """What a battle that is under way already has, and its frames do not show."""
+        battle, state, shape = self._battle, self._state, self._state.model.terrain.shape
+        for team in filter(state.is_behind, range(state.team_count)):
+            edits = edits_between(state.tiles.reshape(shape), state.known_tiles_of(team).reshape(shape))
+            self._index.known_terrain += [(battle.tick, area, bytes([edit]), team_bit(team)) for area, edit in edits]
+        if battle.tick or battle.history.length:
+            self._index.first_save = to_stored(save_of(battle))
 
     def _begin_chunk(self) -> None:
         self._orders: list[OrderNote] = []
@@ -189,8 +200,6 @@ class Recorder:
         battle, columns = self._battle, self._state.columns
         for slot in self.tape.ordered[: self.tape.ordered_count].tolist():
             key, doing = columns.identity.key[slot], battle.minds.doing(slot)
-            if not doing and not columns.order.finished[slot]:
-                doing = "One order, given to it" if columns.brain.node[slot] == NONE else "A tree without a name"
             if self._doing.get(slot, ())[:2] != (key, doing):
                 self._doing[slot] = key, doing, tick
             words, after = describe_order(battle, slot), describe_events(columns.order.after[slot])
@@ -215,10 +224,14 @@ class Recorder:
         for place in tape.news[: tape.news_count].tolist():
             event = dict(zip(_EVENT_FIELDS, tape.events[place].item(), strict=True))
             kind, team = event["kind"], event["unit"] & TEAM_MASK
-            if kind in (TERRAIN, SMOKING):
+            if kind in (TERRAIN, SMOKING, TERRAIN_NOTICED, SMOKE_NOTICED):
                 area = area_between(event["origin"], event["cell"], roster.width)
-                self._index.terrain.append((tick, area, bytes([event["detail"] + SMOKE * (kind == SMOKING)])))
-                self._index_bytes += _ENTRY_BYTES
+                edit = bytes([event["detail"] + SMOKE * (kind in (SMOKING, SMOKE_NOTICED))])
+                if kind in (TERRAIN, SMOKING):
+                    self._index.terrain.append((tick, area, edit))
+                if event["known_to"]:
+                    self._index.known_terrain.append((tick, area, edit, event["known_to"]))
+                self._index_bytes += 2 * _ENTRY_BYTES
             elif kind == SPAWN:
                 arrivals[team].append(roster.name_of(event["unit"]))
             else:

@@ -66,11 +66,11 @@ class Reel:
             events.ORDER: len(ORDER_NAMES),
             events.HEARD: len(events.SOUNDS),
         }
-        details |= dict.fromkeys((events.TERRAIN, events.OPENING), len(setting.names.tiles))
-        most_detail = np.array([details.get(kind, len(events.CAUSES)) for kind in range(events.SMOKING + 1)])
+        details |= dict.fromkeys((events.TERRAIN, events.TERRAIN_NOTICED, events.OPENING), len(setting.names.tiles))
+        most_detail = np.array([details.get(kind, len(events.CAUSES)) for kind in range(events.SMOKE_NOTICED + 1)])
         kind, is_shot, is_blast = rows["kind"], rows["kind"] == events.SHOT, rows["kind"] == events.BLAST
         is_sound = (
-            ((kind >= 0) & (kind <= events.SMOKING)).all()
+            ((kind >= 0) & (kind <= events.SMOKE_NOTICED)).all()
             and ((rows["detail"] >= 0) & (rows["detail"] < most_detail[kind])).all()
             and ((rows["cell"] >= is_shot - 1) & (rows["cell"] < cells)).all()
             and (

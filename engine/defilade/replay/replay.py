@@ -2,6 +2,7 @@
 
 import bisect
 import contextlib
+import dataclasses
 import numbers
 import os
 from collections.abc import Callable, Iterator
@@ -13,14 +14,11 @@ import msgspec
 import numpy as np
 
 from defilade.commanders.notes import Deliberation
-from defilade.compiled import F64, I64, U8
+from defilade.compiled import F64, I64
 from defilade.ecs.events import BattleEvent
 from defilade.errors import DefiladeError, unknown
-from defilade.grid.areas import cells_of
 from defilade.grid.checks import as_neighbours
-from defilade.grid.edits import ADD_SMOKE, CLEAR_SMOKE, edited
 from defilade.grid.terrain import Terrain
-from defilade.grid.tiles import SMOKE
 from defilade.maps.files import blaming, read_bytes
 from defilade.pictures.situation import Situation
 from defilade.replay.belief import Belief
@@ -28,8 +26,9 @@ from defilade.replay.container import MAX_FILE_BYTES, SIGNATURE, blocks, damaged
 from defilade.replay.format import Chunk, Header, Index, Mark, OrderNote
 from defilade.replay.frame import Frame
 from defilade.replay.layout import Layout
+from defilade.replay.map_history import MapHistory
 from defilade.replay.reel import CHANGES, Reel
-from defilade.replay.setting import codes_from, setting_of
+from defilade.replay.setting import setting_of
 from defilade.replay.situation import replay_html, situation_at
 from defilade.replay.tables import Columns, events_of, table, table_parts
 from defilade.tactics.explain import explain
@@ -69,7 +68,11 @@ class Replay:
         self._open_reel: Reel | None = None
         self._cursor: tuple[int, int, F64] = (-1, 0, np.zeros(0))  # a chunk, a tick in it, and the vector then
         self.setting = setting_of(header)
-        self._codes = 0, self.setting.terrain.codes, self.setting.terrain.tiles  # after so many changes
+        self._map = MapHistory(self.setting.terrain, index.terrain)
+        self._known_maps = [
+            MapHistory(self.setting.terrain, index.known_terrain, team) if header.version > 4 else self._map
+            for team in range(len(header.teams))
+        ]
 
     @cached_property
     def _first_frame(self) -> Frame:
@@ -115,7 +118,7 @@ class Replay:
             values = np.concatenate([values, np.zeros(missing)])
         values.flags.writeable = False
         self._cursor = number, tick, values
-        codes, tiles = self._codes_at(tick)
+        codes, tiles = self._map.at(tick)
         frame = Frame(int(tick), tiles, reel.shots(tick), values, self.layout, codes)
         others: list[Any] = [
             frame.shots[:, 2],
@@ -128,6 +131,13 @@ class Replay:
     def terrain(self, frame: Frame) -> Terrain:
         """A copy of the map at that tick, with its tileset, heights and smoke."""
         return self.setting.terrain.with_codes(frame.codes)
+
+    def on_known_map(self, frame: Frame, team: int) -> Frame:
+        """The same frame, with the tiles and the smoke that the team numbered `team` believed to be there."""
+        if not 0 <= team < len(self._known_maps):
+            raise DefiladeError(f"a team's number must be from 0 to {len(self._known_maps) - 1}, not {team}")
+        codes, tiles = self._known_maps[team].at(frame.tick)
+        return dataclasses.replace(frame, tiles=tiles, codes=codes)
 
     def events(self, tick: int, team: str | None = None) -> list[BattleEvent]:
         """A tick's events, in order; with a `team`, those that it could know of. Format 1 has only shots and deaths."""
@@ -160,7 +170,7 @@ class Replay:
 
     def layer(self, frame: Frame, team: int, name: str) -> F64:
         """One of a team's built-in layers, worked out again from what the replay says that it knew."""
-        return self._belief.layer(frame, team, name)
+        return self._belief.layer(frame, self.on_known_map(frame, team).codes, team, name)
 
     def route(self, frame: Frame, row: int) -> I64:
         """The (x, y) that a unit has yet to walk through, beginning with its own."""
@@ -246,25 +256,6 @@ class Replay:
             reel.check(self.layout, self.header, self.setting)
         self._reels = dict([*self._reels.items(), (number, reel)][-_REELS_KEPT:])
         return number, reel
-
-    def _codes_at(self, tick: int) -> tuple[U8, U8]:
-        """And the tiles."""
-        (done, codes, tiles), changes, first = self._codes, self.index.terrain, self.setting.terrain
-        due = bisect.bisect_right(changes, tick, key=lambda change: change[0])
-        if due != done:
-            done, codes = (0, first.codes.copy()) if due < done else (done, codes.copy())
-            for _, area, data in changes[done:due]:
-                (x, y, width, height), cells = area, cells_of(area)
-                if x + width > first.width or y + height > first.height:
-                    raise damaged("a change of terrain is off the map")
-                is_edit = len(data) == 1 and (data[0] < len(first.tileset) or data[0] in (ADD_SMOKE, CLEAR_SMOKE))
-                codes[cells] = (
-                    edited(codes[cells], data[0]) if is_edit else codes_from(data, width, height, first.tileset)
-                )
-            tiles = codes & np.uint8(SMOKE - 1)
-            codes.flags.writeable = tiles.flags.writeable = False
-            self._codes = due, codes, tiles
-        return codes, tiles
 
 
 def is_replay(file: str | os.PathLike[str]) -> bool:

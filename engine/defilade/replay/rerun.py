@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from defilade.battle.battle import Battle
-from defilade.battle.commands import from_stored
+from defilade.battle.commands import Command, from_stored
 from defilade.battle.digest import state_hash
 from defilade.battle.snapshots import given_before, run_again
 from defilade.errors import DefiladeError
@@ -19,6 +19,7 @@ from defilade.mistakes import convert
 from defilade.replay.container import damaged
 from defilade.replay.differences import Difference, differences
 from defilade.replay.recorder import Recorder
+from defilade.replay.release import release
 from defilade.replay.replay import Replay
 from defilade.replay.setting import codes_from
 from defilade.scenario.load import MAX_SCENARIO_BYTES
@@ -63,14 +64,20 @@ def scenario_of(replay: Replay, scripts: str | os.PathLike[str] | None, using: S
     return Scenario(spec, terrain, marks, _read_scripts(spec.scripts, scripts), header.name, (), using)
 
 
-def rerun(battle: Battle, replay: Replay, tick: int | None) -> Difference | None:
-    """Run a battle from its start to `tick`, or through all that was recorded, or until it differs."""
+def commands_round(replay: Replay, tick: int | None) -> tuple[list[Command], list[Command]]:
+    """Those that were given before the recording began; and those since, up to the end of `tick` if there is one."""
     header, commands = replay.header, from_stored(replay.index.commands)
     before = header.commands_before if header.version > 1 else len(given_before(commands, header.first_tick))
     if any(command.tick > header.first_tick for command in commands[:before]):
         raise damaged("a command comes after its time")
-    later = collections.deque(commands[before:] if tick is None else given_before(commands[before:], tick))
-    run_again(battle, commands[:before], header.first_tick)
+    return commands[:before], commands[before:] if tick is None else given_before(commands[before:], tick)
+
+
+def rerun(battle: Battle, replay: Replay, tick: int | None) -> Difference | None:
+    """Run a battle from its start to `tick`, or through all that was recorded, or until it differs."""
+    header, (before, during) = replay.header, commands_round(replay, tick)
+    later = collections.deque(during)
+    run_again(battle, before, header.first_tick)
     recorder = Recorder(battle)
     try:
         while True:
@@ -83,17 +90,7 @@ def rerun(battle: Battle, replay: Replay, tick: int | None) -> Difference | None
             recorder.step()
     finally:
         recorder.close()
-    # The hash of formats 1 and 2 covers other things, so only their frames can be compared.
-    if tick is None and header.version > 2 and replay.index.hash not in ("", found := state_hash(battle)):
+    # Another release's hash covers other bytes, so only its frames can be compared.
+    if tick is None and header.release == release() and replay.index.hash not in ("", found := state_hash(battle)):
         return Difference(battle.tick, "the state hash", replay.index.hash, found)
     return None
-
-
-def resume(battle: Battle, replay: Replay, tick: int | None) -> None:
-    if tick is not None:
-        replay.frame(tick)  # refuses one that is not there
-    if difference := rerun(battle, replay, tick):
-        raise DefiladeError(
-            f"the battle cannot be resumed, because it does not go as it was recorded: at {difference}. It needs "
-            "the same scripts, and the version of Defilade that recorded it"
-        )

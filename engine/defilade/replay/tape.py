@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from defilade.compiled import F64, I32, Struct, Table, copy_items, helper, inline, kernel, window
 from defilade.ecs.arms import shots_loaded
 from defilade.ecs.components import NOBODY, PRESENT, TEAM_BITS
-from defilade.ecs.events import DEATH, REVIVAL, SMOKING, SPAWN, TERRAIN
+from defilade.ecs.events import DEATH, REVIVAL, SMOKE_NOTICED, SMOKING, SPAWN, TERRAIN, TERRAIN_NOTICED
 from defilade.ecs.state import State, contact_of, has_step, steps_of
 from defilade.ecs.tables import EventRow
 from defilade.grid.moves import NOWHERE
@@ -26,7 +26,7 @@ from defilade.systems.facing import heading_of_unit
 
 CHUNK_TICKS = 256
 NEEDS_ROOM, IS_FULL, HAS_NEWS, HAS_ORDERS = 1, 2, 4, 8
-_NEWS = (DEATH, SPAWN, REVIVAL, TERRAIN, SMOKING)  # the events that the index holds
+_NEWS = (DEATH, SPAWN, REVIVAL, TERRAIN, SMOKING, TERRAIN_NOTICED, SMOKE_NOTICED)  # the events that the index holds
 _CHUNK_NUMBERS = 2**16
 _MOST_LOGGED_A_TICK = 2**23
 _UNIT_LENGTH, _CONTACT_LENGTH, _THREAT_LENGTH = len(UNIT_FIELDS), len(CONTACT_FIELDS), len(THREAT_FIELDS)

@@ -45,7 +45,8 @@ def _obstacle(places: Places, cell: int) -> str:
 def check_threats(spec: ScenarioSpec, places: Places) -> None:
     if not spec.threats:
         return
-    opened, width = _ever_open(spec, places, [ON_FOOT, *spec.units.values()]), places.terrain.width
+    terrain, width = places.terrain, places.terrain.width
+    opened = _ever_open(spec, places, [ON_FOOT, *spec.units.values()]) | ~terrain.tileset.blocks_shots[terrain.tiles]
     for number, threat in enumerate(spec.threats):
         with at("threats", number, "at"):
             cells = places.middles(threat.at)

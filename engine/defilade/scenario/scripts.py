@@ -15,20 +15,24 @@ from defilade.behaviours import stock
 from defilade.behaviours.script import Behaviour, blame
 from defilade.commanders import stock as stock_commanders
 from defilade.commanders.script import Commander
+from defilade.ecs.frozen import SCRIPT_MODULE
+from defilade.ecs.script_globals import BattleGlobals, ScriptFiles
 from defilade.errors import DefiladeError, ScriptError, unknown
 from defilade.mistakes import Mistake, at, convert
 from defilade.scenario.letter_case import spelling
 
 
-def _run_file(file: str, source: str, earlier: dict[str, ModuleType]) -> ModuleType:
-    module = ModuleType("defilade_script")
+def _run_file(file: str, source: str, earlier: dict[str, ModuleType], imported: list[ModuleType]) -> ModuleType:
+    """It adds to `imported` the other modules that the file names."""
+    module = ModuleType(SCRIPT_MODULE)
     module.__dict__.update(__file__=file, __defilade_script__=True)
     linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
     # Only for now, so that scenarios do not see each other's files. Dataclasses look their own module up.
     lent = {name: each for name, each in earlier.items() if name not in sys.modules} | {module.__name__: module}
     sys.modules.update(lent)
     try:
-        exec(compile(source, file, "exec", dont_inherit=True), module.__dict__)
+        exec(code := compile(source, file, "exec", dont_inherit=True), module.__dict__)
+        imported += [sys.modules[name] for name in code.co_names if sys.modules.get(name) and name not in lent]
         for value in list(vars(module).values()):
             if isinstance(value, type) and getattr(value, "defilade_component", False):
                 value.__annotations__ = typing.get_type_hints(value, include_extras=True)
@@ -54,6 +58,12 @@ def _with_defaults(value: Any) -> Any:
     return value
 
 
+def _files_of(sources: Mapping[str, str], using: Sequence[Any]) -> ScriptFiles:
+    files = Library(sources, using).files
+    assert files is not None
+    return files
+
+
 class Library:
     """The behaviours, commanders, components, systems and layers that a scenario can name."""
 
@@ -75,6 +85,7 @@ class Library:
         }
         owners: dict[tuple[str, str], str] = {}
         modules = self.modules = dict[str, ModuleType]()
+        imported: list[ModuleType] = []
         for value in using:
             kinds = [kind for kind in registries if getattr(value, f"defilade_{kind}", None) and callable(value)]
             if not kinds:
@@ -87,7 +98,7 @@ class Library:
             registries[kinds[0]][value.__name__], owners[kinds[0], value.__name__] = value, "using="
         for file, source in sources.items():
             known = [each for registry in registries.values() for each in registry.values()]
-            modules[Path(file).stem] = module = _run_file(file, source, modules)
+            modules[Path(file).stem] = module = _run_file(file, source, modules, imported)
             for name, value in vars(module).items():
                 if any(value is each for each in known):  # imported, not defined here
                     continue
@@ -98,6 +109,10 @@ class Library:
                         if (kind, name) in owners:
                             raise DefiladeError(f"the {kind} {name!r} is in both {owners[kind, name]} and {file}")
                         registry[name], owners[kind, name] = value, file
+        self.files = ScriptFiles(modules, imported, lambda: _files_of(sources, using)) if modules else None
+
+    def globals_for_battle(self) -> BattleGlobals:
+        return BattleGlobals(self.files)
 
     def behaviour(self, name: str) -> Behaviour:
         name = spelling(name, self.behaviours)

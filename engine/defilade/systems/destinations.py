@@ -4,7 +4,7 @@ import math
 
 from defilade.compiled import I32, helper
 from defilade.ecs.chance import POSITION, draw, key_for
-from defilade.ecs.state import State, cell_of, is_free_for, nav_of
+from defilade.ecs.state import State, cell_of, danger_to, is_free_for, nav_of
 from defilade.grid.front import Front, flood, restart, seed
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.grid.sight import in_view, view_from
@@ -70,7 +70,7 @@ def place_in_range(state: State, slot: int, target: int, least_reach: int, reach
             cell = front.seen[index]
             x, y = point_of(cell, nav.grid)
             if least_reach <= squared_distance(cell, target, nav.grid) <= reach and is_free_for(state, slot, cell):
-                rank = front.labels[cell] + _DETOUR * (state.danger[cell] > 0) + _TIE_BREAK * draw(key, cell)
+                rank = front.labels[cell] + _DETOUR * (danger_to(state, slot)[cell] > 0) + _TIE_BREAK * draw(key, cell)
                 if rank < least and (not needs_line or in_view(lines, view, x, y)):
                     best, least = cell, rank
     return best

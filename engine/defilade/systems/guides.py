@@ -52,7 +52,7 @@ def _serves(state: State, slot: int, guide: Guide, reason: int) -> bool:
     """A guide lasts a tick longer for each step, as it cost more. A unit that meets new heat takes a fresh one."""
     life = FRESH_FOR if reason == REVIEW else FRESH_FOR + _steps_from(guide, 0)
     is_fresh = guide.made_at > state.tick - life or seeks_enemies(state, slot)
-    is_fresh &= guide.made_at >= state.threats_changed_at and guide.map_key == state.map_key
+    is_fresh &= guide.made_at >= state.teams[guide.team].threats_changed_at and guide.map_key == state.map_key
     is_own = guide.team == team_of(state, slot) and guide.nav == state.movement[slot].nav
     return is_fresh and is_own and guide.goal == state.route[slot].destination
 

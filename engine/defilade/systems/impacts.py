@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from defilade.compiled import U8, flat, kernel
 from defilade.ecs import specs
-from defilade.ecs.components import ABSENT, EVERY_TEAM, NEVER
+from defilade.ecs.components import ABSENT, NEVER
 from defilade.ecs.events import BLAST, OPENING, USED
 from defilade.ecs.state import State
 from defilade.ecs.tables import Cloud
@@ -16,6 +16,7 @@ from defilade.grid.checks import Area
 from defilade.grid.edits import ADD_SMOKE, CLEAR_SMOKE, Edit, edits_between
 from defilade.grid.sight import in_view, reach_of, view_from
 from defilade.grid.tiles import SMOKE
+from defilade.systems.terrain import ToldEdit
 from defilade.systems.threats import add_threat
 
 _IS_IMPACT = np.isin(np.arange(128), (OPENING, BLAST, USED))  # by kind of event
@@ -80,40 +81,35 @@ def _clear_smoke(state: State) -> list[Edit]:
     return edits
 
 
-def _land_grenade(state: State, cell: int, weapon: specs.Weapon, thrower: int, thrower_slot: int) -> int:
+def _land_grenade(state: State, cell: int, weapon: specs.Weapon, thrower: int, thrower_slot: int, seen_by: int) -> int:
     assert weapon.fuse is not None
     radius = weapon.splash_radius + 1
     blast = specs.Threat((0, 0), _GRENADE_HEAT, radius, weapon.damage, fuse=weapon.fuse - 1)
-    slot = add_threat(state, blast, cell, EVERY_TEAM, is_initial=True)
+    slot = add_threat(state, blast, cell, seen_by, is_initial=True)
     threats = state.columns.threats
     threats.thrower[slot], threats.thrower_slot[slot], threats.stage[slot] = thrower, thrower_slot, ABSENT
     threats.blast_reach[slot] = threats.harm_reach[slot] = max(reach_of(weapon.splash_radius), 1)
     state.columns.turrets.suppression[slot] = weapon.suppression
-    # Those who hold a position near it choose again, and so may get clear.
-    (y, x), (units_y, units_x) = (
-        divmod(cell, state.grid.width),
-        np.divmod(state.in_use("position")["cell"], state.grid.width),
-    )
-    is_near, think_at = np.maximum(abs(units_x - x), abs(units_y - y)) <= radius, state.in_use("order")["think_at"]
-    think_at[is_near & (think_at != NEVER)] = state.tick
     return slot
 
 
-def take_impacts(state: State) -> tuple[list[Edit], list[int]]:
+def take_impacts(state: State) -> tuple[list[ToldEdit], list[int]]:
     """The edits that are due, which are yet to be made, and the slots of the grenades that were added as threats."""
-    model, edits, grenades = state.attached().model, list[Edit](), []
+    model, edits, grenades = state.attached().model, list[ToldEdit](), []
     events, has_impacts, state.has_impacts = state.in_use("events"), state.has_impacts, False
     for event in events[(events["tick"] == state.tick - 1) & _IS_IMPACT[events["kind"]]] if has_impacts else ():
-        cell, slot = int(event["cell"]), int(event["slot"])
+        cell, slot, seen_by = int(event["cell"]), int(event["slot"]), int(event["known_to"])
         if event["kind"] == BLAST:
-            edits += _destroy(state, cell, int(event["origin"]), float(event["amount"]))
+            edits += [(*edit, 0) for edit in _destroy(state, cell, int(event["origin"]), float(event["amount"]))]
         elif event["kind"] == USED:
             weapon = model.types[int(event["amount"])].arsenal[model.weapon_names[event["weapon"] - 1]]
             if weapon.smoke:
-                edits += _lay_smoke(state, cell, reach_of(weapon.splash_radius), weapon.smoke)
+                edits += [
+                    (*edit, seen_by) for edit in _lay_smoke(state, cell, reach_of(weapon.splash_radius), weapon.smoke)
+                ]
             else:
-                grenades.append(_land_grenade(state, cell, weapon, int(event["unit"]), slot))
+                grenades.append(_land_grenade(state, cell, weapon, int(event["unit"]), slot, seen_by))
         elif state.tiles[cell] & (SMOKE - 1) == event["detail"]:
             tileset, (y, x) = model.terrain.tileset, divmod(cell, model.terrain.width)
-            edits.append(((x, y, 1, 1), tileset.number(tileset[int(event["detail"])].opens_to)))
-    return edits + (_clear_smoke(state) if state.cloud_count else []), grenades
+            edits.append(((x, y, 1, 1), tileset.number(tileset[int(event["detail"])].opens_to), seen_by))
+    return edits + [(*edit, 0) for edit in (_clear_smoke(state) if state.cloud_count else ())], grenades

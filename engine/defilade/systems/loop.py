@@ -81,7 +81,7 @@ def advance(state: State, last_tick: int, last_phase: int) -> int:
     """
     if last_phase == LOOK_AROUND:
         map_harm(state)
-        return perceive(state) + spread_heat(state)
+        return perceive(state) or spread_heat(state)
     return _run_ticks(state, last_tick, last_phase)
 
 
@@ -107,4 +107,5 @@ def entry_to(state: State) -> Callable[[State, int, int], int]:
 
 def look_around(state: State) -> None:
     """Bring danger, sight and heat up to date without running a tick."""
-    entry_to(state)(state, 0, LOOK_AROUND)
+    while entry_to(state)(state, 0, LOOK_AROUND):
+        state.make_event_room()

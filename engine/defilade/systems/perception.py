@@ -13,6 +13,7 @@ from defilade.grid.moves import point_of
 from defilade.grid.sight import bit_at, view_from, words_across
 from defilade.systems.coverage import reopen
 from defilade.systems.hearing import listen
+from defilade.systems.noticing import notice_changes, notice_grenades
 from defilade.systems.system import System
 
 _STANDOFF_OUTLASTS = 60  # ticks without a contact, or hiding until an enemy is forgotten would begin it afresh
@@ -123,9 +124,10 @@ def _update_contact(state: State, team: int, slot: int) -> None:
 @helper
 def perceive(state: State) -> int:
     listens = state.has_hearing and state.phase != BETWEEN_TICKS
-    if listens and not has_room(state, state.slot_count):
+    update_fog(state)  # all before `listen` can be done twice
+    if (state.sides_behind and notice_changes(state, False)) or (listens and not has_room(state, state.slot_count)):
         return NEEDS_ROOM
-    update_fog(state)
+    notice_grenades(state)
     if listens:
         listen(state)
     sectors, teams = state.sectors, state.team_count
@@ -150,6 +152,7 @@ def perceive(state: State) -> int:
 PERCEPTION = System(
     "perception",
     perceive,
-    reads="identity position health vision movement weapon spares threats turrets occupant presence anyone",
-    writes="senses alerts visible explored swept contacts sectors teams hearing events",
+    reads="identity position health vision movement weapon spares turrets occupant presence anyone tiles",
+    writes="senses alerts visible explored swept contacts sectors teams hearing events order known_tiles unnoticed "
+    "threats heat cost danger harm harmed_by",
 )

@@ -11,6 +11,7 @@ from defilade.ecs.state import (
     State,
     cell_of,
     contact_of,
+    danger_to,
     has_cone,
     has_step,
     head_for,
@@ -93,7 +94,8 @@ def take_position(state: State, slot: int, target: int) -> bool:
 def _take_firing_position(state: State, slot: int, enemy: int, needs_shot: bool) -> bool:
     """A query picks the best cell nearby, however bad. Closing in beats one in a hazard, as a route goes round."""
     cell = _ask_query(state, slot, enemy)
-    if cell == NOWHERE or state.danger[cell] > max(state.danger[cell_of(state, slot)], _HARMFUL):
+    danger = danger_to(state, slot)
+    if cell == NOWHERE or danger[cell] > max(danger[cell_of(state, slot)], _HARMFUL):
         return False
     if needs_shot and not _has_shot(state, slot, cell, enemy):
         return False

@@ -74,8 +74,8 @@ def seeks_enemies(state: State, slot: int) -> bool:
 
 @inline
 def reason_to_plan(state: State, slot: int) -> int:
-    route = state.route[slot]
-    has_news = route.stale or (state.threats_changed_at == state.tick and _minds_heat(state, slot))
+    route, team = state.route[slot], state.teams[team_of(state, slot)]
+    has_news = route.stale or (team.threats_changed_at == state.tick and _minds_heat(state, slot))
     if not has_step(route) or has_news or _is_stuck(state, slot):
         return REPLAN
     if (state.tick - route.planned_at) % _CHECK_EVERY or not _minds_heat(state, slot) or seeks_enemies(state, slot):

@@ -9,6 +9,7 @@ from defilade.ecs.state import (
     State,
     can_stand,
     cell_of,
+    danger_to,
     halt,
     has_cone,
     head_for,
@@ -75,7 +76,7 @@ def _is_fit(state: State, slot: int, cell: int) -> bool:
     nav = nav_of(state, slot)
     if cell == NOWHERE or nav.grid.regions[cell] != nav.grid.regions[cell_of(state, slot)]:
         return False
-    return can_stand(state, nav, cell) and state.danger[cell] == 0
+    return can_stand(state, nav, cell) and danger_to(state, slot)[cell] == 0
 
 
 @inline

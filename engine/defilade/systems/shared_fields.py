@@ -36,7 +36,7 @@ def field_for(state: State, slot: int, front: Front) -> int:
     """The number of a fresh field that leads to the unit's destination, or NOWHERE if a search is the better buy."""
     goal, crowd = state.route[slot].destination, state.squads[state.identity[slot].squad].members
     distance = squared_distance(cell_of(state, slot), goal, state.grid)
-    stale_at = max(state.tick - FRESH_FOR, state.threats_changed_at - 1)
+    stale_at = max(state.tick - FRESH_FOR, state.teams[team_of(state, slot)].threats_changed_at - 1)
     a_team, nav = state.field_count // state.team_count, state.movement[slot].nav
     spare = first = team_of(state, slot) * a_team
     for number in range(first, first + a_team):

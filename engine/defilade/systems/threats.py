@@ -5,7 +5,6 @@ from defilade.ecs import specs
 from defilade.ecs.arms import loaded_at, spend_shot
 from defilade.ecs.components import (
     ABSENT,
-    EVERY_TEAM,
     FREE,
     HARMING,
     NEAREST,
@@ -34,6 +33,11 @@ _DEFAULT_HEAT = (6.0, 5.0)
 _LEAST_BLAST = 1.5
 
 
+def blast_reach_for(radius: float) -> int:
+    """Of the tiles that a blast destroys, from the radius of its heat."""
+    return reach_of(min(max(radius / 2, _LEAST_BLAST), MAX_SIGHT))
+
+
 def add_threat(state: State, threat: specs.Threat, cell: int, known_to: int, is_initial: bool = False) -> int:
     """Add a threat whose `starts` and `ends` count from this tick, with the next entity, and return its slot.
 
@@ -58,7 +62,7 @@ def add_threat(state: State, threat: specs.Threat, cell: int, known_to: int, is_
             NEVER if threat.ends is None else tick + threat.ends, NEVER if threat.fuse is None else harms + 1, NEVER
         ),
         known_to=known_to if spared == NOBODY else known_to & ~int(model.stances["allies"][spared]),
-        blast_reach=0 if threat.fuse is None else reach_of(min(max(radius / 2, _LEAST_BLAST), MAX_SIGHT)),
+        blast_reach=0 if threat.fuse is None else blast_reach_for(radius),
         thrower_slot=NOBODY,
         team=spared,
         stage=WAITING if starts == tick else ABSENT,
@@ -103,10 +107,12 @@ def _paint_harm(state: State, slot: int, is_adding: bool) -> None:
             damage, work.one_harm[cell] = work.one_harm[cell], 0.0
             if threat.harm_reach and squared_distance(cell, threat.cell, state.grid) > threat.harm_reach:
                 continue
+            for team in range(state.team_count):
+                at = team * state.cells + cell
+                state.danger[at] = state.danger[at] + damage * (threat.known_to >> team & 1) if is_adding else 0.0
             if not is_adding:
-                state.danger[cell] = state.harm[cell] = work.worst_harm[cell] = 0.0
+                state.harm[cell] = work.worst_harm[cell] = 0.0
                 continue
-            state.danger[cell] += damage * (threat.known_to == EVERY_TEAM)
             if threat.stage == HARMING and damage > 0:
                 if state.harm[cell] == 0 or damage > work.worst_harm[cell]:
                     state.harmed_by[cell], work.worst_harm[cell] = slot, damage
@@ -148,7 +154,10 @@ def update_stages(state: State) -> None:
         threat = state.threats[slot]
         stage = _stage(threat, state.tick)
         if stage != threat.stage:
-            threat.stage, state.threats_changed_at = stage, state.tick
+            threat.stage = stage
+            for team in range(state.team_count):
+                if threat.known_to >> team & 1:
+                    state.teams[team].threats_changed_at = state.tick
             remap |= threat.damage > 0
     if remap:
         map_harm(state)

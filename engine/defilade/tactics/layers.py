@@ -34,7 +34,7 @@ BUILT_IN_LAYERS = {
 
 
 @kernel
-def take_own_heat(state: State, slot: int, layer: F64) -> None:
+def _take_own_heat(state: State, slot: int, layer: F64) -> None:
     add_heat_of_kind(state, state.identity[slot].kind, cell_of(state, slot), flat(layer), -1.0)
 
 
@@ -103,15 +103,22 @@ def _add_lost(state: State, team: int, layer: F64) -> None:
 
 _SUMS = {"friendly": _add_friends, "exposure": _add_exposure, "lost": _add_lost, "dead_ground": _add_dead_ground}
 
+_WHATEVER_THE_TILES = ("visible", "elevation")
+OnKnownMap = Callable[[State, int], State]
+
 
 class Layers:
     """One battle's layers. Those made in a tick stay apart from those made between ticks, so looking changes nothing.
 
-    `make_own` gives a user's layer, from a team's number and the layer's name.
+    `make_own` gives a user's layer, from a team's number and the layer's name. `on_known_map` gives the state as it
+    would be on the map that a team knows; without it, every team knows the true one.
     """
 
-    def __init__(self, state: State, make_own: Callable[[int, str], Any] | None = None) -> None:
-        self._state, self._make_own = state, make_own
+    def __init__(
+        self, state: State, make_own: Callable[[int, str], Any] | None = None, on_known_map: OnKnownMap | None = None
+    ) -> None:
+        self._state, self._make_own, self._on_known_map = state, make_own, on_known_map
+        self._as_known: dict[int, State] = {}  # by team
         self._made: dict[tuple[int, str], F64] = {}
         self._making: set[tuple[int, str]] = set()
         self._places: dict[tuple[int, int], int] = {}
@@ -130,6 +137,14 @@ class Layers:
             layer.flags.writeable = False
             self._made[team, name] = layer
         return self._made[team, name]
+
+    def friendly_without(self, slot: int) -> F64:
+        """A copy of the layer "friendly" of a unit's team, less that unit's own heat."""
+        team = self._state.columns.identity.team[slot]
+        layer = self.get(team, "friendly").copy()
+        _take_own_heat(self._known_to(team), slot, layer)
+        self._state.attached()
+        return layer
 
     def lend(self, team: int, layers: int) -> None:
         """Put layers, given as a bit for each of the model's names, where kernels look for them."""
@@ -150,10 +165,27 @@ class Layers:
         moment = state.tick, (state.phase >= DECISIONS) + (state.phase == BETWEEN_TICKS)
         if moment != self._made_in:
             self._made.clear()
+            self._as_known.clear()
             self._made_in, state.borrowed().lent[:] = moment, 0
 
+    def _known_to(self, team: int) -> State:
+        """It takes the workspace to that team's map, so attach the true state again afterwards."""
+        if self._on_known_map is None or not self._state.is_behind(team):
+            return self._state.attached()
+        if team not in self._as_known:
+            self._as_known[team] = self._on_known_map(self._state, team)
+        return self._as_known[team].attached()
+
     def _make(self, team: int, name: str) -> F64:
-        state = self._state.attached()
+        if name not in self._state.model.layer_names:
+            raise DefiladeError(unknown("layer", name, self._state.model.layer_names))
+        if name not in BUILT_IN_LAYERS:
+            return self._users(team, name)
+        layer = self._built_in(self._state if name in _WHATEVER_THE_TILES else self._known_to(team), team, name)
+        self._state.attached()
+        return layer
+
+    def _built_in(self, state: State, team: int, name: str) -> F64:
         if name in _SUMS:
             layer = np.zeros(state.cells)
             _SUMS[name](state, team, layer)
@@ -162,7 +194,7 @@ class Layers:
             case "threat":
                 return np.array(state.heat.reshape(state.team_count, -1)[team])
             case "danger":
-                return state.danger.copy()
+                return np.array(state.danger.reshape(state.team_count, -1)[team])
             case "terrain":
                 return state.work.navs[0].ground.copy()
             case "elevation":
@@ -171,12 +203,8 @@ class Layers:
                 return np.minimum(self.get(team, "threat"), self.get(team, "friendly"))
             case "cover":
                 return np.bitwise_count(state.shelter) * state.grid.open / 8
-            case "visible":
-                bitmap = state.visible.reshape(state.team_count, state.grid.height, -1)[team]
-                return unpack_bitmap(bitmap, state.grid.width).astype(np.float64)
-        if name not in state.model.layer_names:
-            raise DefiladeError(unknown("layer", name, state.model.layer_names))
-        return self._users(team, name)
+        bitmap = state.visible.reshape(state.team_count, state.grid.height, -1)[team]
+        return unpack_bitmap(bitmap, state.grid.width).astype(np.float64)
 
     def _users(self, team: int, name: str) -> F64:
         assert self._make_own is not None

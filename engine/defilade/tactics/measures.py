@@ -6,7 +6,18 @@ from defilade.compiled import F64, count_bits, helper, window
 from defilade.ecs.components import NOBODY
 from defilade.ecs.navgrid import OPENNESS_RADIUS
 from defilade.ecs.nearby import list_known_near
-from defilade.ecs.state import State, cell_of, claimant, contact_of, cost_of, nav_of, side_of, team_of, team_part
+from defilade.ecs.state import (
+    State,
+    cell_of,
+    claimant,
+    contact_of,
+    cost_of,
+    danger_to,
+    nav_of,
+    side_of,
+    team_of,
+    team_part,
+)
 from defilade.ecs.tables import PlanTerm
 from defilade.ecs.workspace import NOT_WEIGHED, Spot
 from defilade.grid.angles import arc_degrees
@@ -336,7 +347,9 @@ def measure_spots(state: State, term: PlanTerm, values: F64) -> None:
     elif measure == THREAT:
         _look_up(state, team_part(state, state.heat, team_of(state, chooser.slot)), values)
     elif measure in (DANGER, GROUND):
-        _look_up(state, state.danger if measure == DANGER else nav_of(state, chooser.slot).ground, values)
+        _look_up(
+            state, danger_to(state, chooser.slot) if measure == DANGER else nav_of(state, chooser.slot).ground, values
+        )
     else:
         place = state.loans.places[64 * team_of(state, chooser.slot) + term.layer]
         _look_up(state, window(state.loans.layers, place * state.cells, state.cells), values)

@@ -6,7 +6,7 @@ from defilade.compiled import helper
 from defilade.ecs.arms import NO_WEAPON, place_of, weapon_at
 from defilade.ecs.chance import TARGET, draw, key_for
 from defilade.ecs.components import NOBODY, Weapon
-from defilade.ecs.state import State, cell_of, contact_of, is_foe, team_of, team_sees
+from defilade.ecs.state import State, cell_of, contact_of, danger_to, is_foe, team_of, team_sees
 from defilade.grid.moves import point_of, squared_distance
 from defilade.grid.sight import in_view, view_from
 
@@ -29,7 +29,7 @@ def _worth_of_throw(state: State, slot: int, weapon: Weapon, cell: int) -> float
                 worth -= _FRIENDLY_FIRE * weapon.damage * max(1 - distance / (radius + 2), 0.0)
             elif distance <= radius:
                 contact = contact_of(state, team, other)
-                left = contact.health - state.danger[near] - contact.aimed * (contact.aimed_at == state.tick)
+                left = contact.health - danger_to(state, slot)[near] - contact.aimed * (contact.aimed_at == state.tick)
                 worth += min(weapon.damage * (1 - distance / (radius + 1)), max(left, 0.0))
     return worth
 

@@ -87,9 +87,10 @@ class Scene:
         lens = self.lens = Lens.fit(view.camera, self.layout.map, header.height, header.width)
         now, patch = self._history.seek(view.tick), lens.patch
         self._tick, self._renews_words = view.tick, renew_words
-        looks, in_view = self._looks, (Same(now.frame.codes), patch)
-        ground = memo("ground", in_view, lambda: ground_image(now.frame.tiles, looks, patch))
-        smoke = memo("smoke", in_view, lambda: smoke_image(now.frame.codes, patch))
+        mapped = self.replay.on_known_map(now.frame, view.team) if view.belief else now.frame
+        looks, in_view = self._looks, (Same(mapped.codes), patch)
+        ground = memo("ground", in_view, lambda: ground_image(mapped.tiles, looks, patch))
+        smoke = memo("smoke", in_view, lambda: smoke_image(mapped.codes, patch))
         relief = memo("relief", patch, lambda: None if self._relief is None else self._relief.image(patch))
         blank = memo("blank", Same(ground), lambda: blank_field(ground, looks))
         is_latest = bool(view.own_layers) and view.tick == self.replay.last_tick

@@ -3,10 +3,11 @@
 import functools
 from typing import Any
 
-from defilade.behaviours import FIRING_POSITION, Event, Targeting, Tree, Unit, advance, behaviour, hunt, wait
+from defilade.behaviours import FIRING_POSITION, Event, Targeting, Tree, Unit, advance, behaviour, hunt
 from defilade.behaviours.stock.doctrine import Doctrine
 from defilade.behaviours.stock.fighting import Fighter, firefight, in_contact, kit_options, rallying
 from defilade.behaviours.stock.positions import closing
+from defilade.behaviours.stock.travel import AWAIT_A_WAY
 from defilade.behaviours.tree import attempt, fallback, named, priority, repeat, sequence, when
 from defilade.tactics import GOAL, Query, distance_to, ended, line_of_fire, reachable
 
@@ -27,8 +28,9 @@ def fight_through(
     if not has_goal:
         return sequence(hunt(**how))
     # If the way is shut, fight from here until it opens. With nobody to fight, the hunt is DONE at once.
-    meanwhile = sequence(hunt(**how, until=Event.TERRAIN_CHANGED), ended(Event.DONE), wait(until=Event.TERRAIN_CHANGED))
-    return sequence(repeat(fallback(advance(GOAL, **how), meanwhile), until=ended(Event.DONE)), hunt(**how))
+    meanwhile = attempt(sequence(hunt(**how, until=Event.TERRAIN_CHANGED), ended(Event.DONE), AWAIT_A_WAY))
+    go = advance(GOAL, **how)
+    return sequence(fallback(go, repeat(sequence(meanwhile, attempt(go)), until=ended(Event.DONE))), hunt(**how))
 
 
 @functools.lru_cache(maxsize=256)

@@ -9,11 +9,12 @@ from defilade.tactics import GOAL, HOME, ended
 from defilade.tactics.terms import Place, as_place
 
 _STAND = sequence(orders.wait())
+AWAIT_A_WAY = orders.wait(60, until=Event.TERRAIN_CHANGED)  # not for ever, as a way may open out of sight
 
 
 def _until_there(order: Order) -> Tree:
-    """Try an order again each time that the terrain changes, until it is done."""
-    return repeat(fallback(order, orders.wait(until=Event.TERRAIN_CHANGED)), until=ended(Event.DONE))
+    """Try an order again and again, until it is done."""
+    return fallback(order, repeat(sequence(AWAIT_A_WAY, attempt(order)), until=ended(Event.DONE)))
 
 
 @functools.lru_cache(maxsize=64)

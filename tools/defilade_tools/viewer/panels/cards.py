@@ -28,7 +28,8 @@ def cell_values(
 ) -> list[tuple[str, str]]:
     """The rows of the card. A team's belief does not hold other sides' ammunition."""
     (x, y), frame, setting = cell, now.frame, view.replay.setting
-    rows = [(str(cell), setting.names.tiles[frame.tiles[y, x]] + ", smoke" * bool(frame.codes[y, x] >= SMOKE))]
+    mapped = view.replay.on_known_map(frame, view.team) if view.belief else frame
+    rows = [(str(cell), setting.names.tiles[mapped.tiles[y, x]] + ", smoke" * bool(mapped.codes[y, x] >= SMOKE))]
     for row in np.flatnonzero(shown & now.alive & (now.points == complex(x, y))).tolist():
         rows.append((frame.name_of(row), f"{np.ceil(frame.units('health')[row]):g} hp"))
         if setting.types[now.cast[2, row]].fov < FULL_CIRCLE:

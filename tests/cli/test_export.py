@@ -46,11 +46,22 @@ def test_each_table_holds_what_the_replay_gives_wherever_it_goes(waves, tmp_path
         every = 50 if name in ("units", "teams") else 1
         text, columns = export(waves, "--table", name, "--every", every), replay.table(name, every=every)
         export(waves, "--table", name, "--every", every, "--out", tmp_path / "one.csv")
-        assert text == (tmp_path / "one.csv").read_text() == (tmp_path / f"all/{name}.csv").read_text()
+        assert text.encode("utf-8-sig") == (tmp_path / "one.csv").read_bytes()
+        assert text.encode("utf-8-sig") == (tmp_path / f"all/{name}.csv").read_bytes()
         header, *body = rows(text)
         assert header == list(columns)
         for place, column in enumerate(columns.values()):
             assert [(str if column.dtype == object else float)(row[place]) for row in body] == column.tolist()
+
+
+def test_a_table_printed_to_a_new_file_has_the_mark_that_excel_needs_and_one_in_a_pipe_has_none(tmp_path):
+    command = [sys.executable, "-m", "defilade_tools", "export", FORMAT_1, "--table", "deaths"]
+    piped = subprocess.run(command, capture_output=True, check=True).stdout
+    for _ in range(2):
+        with (tmp_path / "a.csv").open("ab") as file:
+            subprocess.run(command, stdout=file, check=True)
+    assert piped.startswith(b"tick,")
+    assert (tmp_path / "a.csv").read_bytes() == b"\xef\xbb\xbf" + 2 * piped
 
 
 def test_the_help_names_every_table():

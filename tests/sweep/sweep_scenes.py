@@ -50,7 +50,7 @@ def die_once(marker, seed):
 
 
 def read_cells(file):
-    with file.open(encoding="utf-8", newline="") as lines:
+    with file.open(encoding="utf-8-sig", newline="") as lines:
         return list(csv.DictReader(lines))
 
 

@@ -1,3 +1,4 @@
+import codecs
 import csv
 import io
 import shutil
@@ -31,7 +32,7 @@ def out(original, tmp_path):
 
 def resave(file, change=list, encoding="utf-8", **dialect):
     text = io.StringIO()
-    csv.writer(text, **dialect).writerows(change(list(csv.reader(file.read_text("utf-8").splitlines()))))
+    csv.writer(text, **dialect).writerows(change(list(csv.reader(file.read_text("utf-8-sig").splitlines()))))
     file.write_bytes(text.getvalue().encode(encoding))
 
 
@@ -46,6 +47,18 @@ def test_a_cut_file_resumes_to_the_same_bytes(out, cut, kept):
     out.write_bytes(whole[: max(len(whole) - cut, 0)])
     assert run(out.parent)[1] == kept
     assert out.read_bytes() == whole
+
+
+def test_a_file_has_one_byte_order_mark_and_resumes_without_it(out):
+    run(out.parent)
+    whole = out.read_bytes()
+    assert whole.startswith(codecs.BOM_UTF8 + b"setting,")
+    out.write_bytes(whole.removeprefix(codecs.BOM_UTF8))
+    marks = []
+    longer = {"seeds": 4, "swap_sides": True, "workers": 1, "out": out}
+    sweep(out.parent / "duel.toml", WEIGHTS, on_progress=lambda done: marks.append((done, out.read_bytes())), **longer)
+    assert marks[0][0] == 12
+    assert marks[-1][1].count(codecs.BOM_UTF8) == out.read_bytes().count(codecs.BOM_UTF8) == 1
 
 
 def test_more_seeds_extend_a_sweep_and_fewer_lose_nothing(out, original):

@@ -48,7 +48,8 @@ def run(*arguments):
 
 
 def rows_of(file):
-    return list(csv.DictReader(file.read_text("utf-8").splitlines()))
+    assert file.read_text("utf-8").startswith("\ufeffarena,")  # or Excel would garble names
+    return list(csv.DictReader(file.read_text("utf-8-sig").splitlines()))
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from defilade.errors import DefiladeError
 from defilade.output import replacing, uninterrupted
 from defilade.replay import TABLES, Replay
 from defilade.replay.tables import TABLES_OF_FORMAT_1, Columns
-from defilade_tools.spreadsheet import as_text
+from defilade_tools.spreadsheet import CSV_ENCODING, as_text
 
 BY_TICK = ("units", "teams")  # the other tables have a row for each event
 _as_text = functools.lru_cache(maxsize=2**16)(as_text)  # the same names come at every tick
@@ -30,15 +30,15 @@ def _cells(column: NDArray[Any]) -> Iterable[object]:
     return map(_as_text, values) if column.dtype == object else values
 
 
-def as_csv(parts: Iterable[Columns]) -> Iterator[bytes]:
-    """A table in UTF-8, a part at a time. The first begins with the column names."""
+def as_csv(parts: Iterable[Columns], is_new_file: bool = True) -> Iterator[bytes]:
+    """A table in UTF-8, a part at a time. The first has the column names, and in a new file the byte-order mark."""
     for number, part in enumerate(parts):
         text = io.StringIO()
         writer = csv.writer(text, lineterminator="\n")
         if not number:
             writer.writerow(part)
         writer.writerows(zip(*map(_cells, part.values()), strict=True))
-        yield text.getvalue().encode()
+        yield text.getvalue().encode(CSV_ENCODING if is_new_file and not number else "utf-8")
 
 
 def write_tables(tables: Mapping[Path, Iterable[Columns]], source: Path) -> None:

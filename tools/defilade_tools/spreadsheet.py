@@ -1,9 +1,10 @@
-"""Users' text as cells that a spreadsheet leaves alone."""
+"""Users' text as cells that a spreadsheet reads rightly and leaves alone."""
 
 import re
 
 from defilade.maps.files import printable
 
+CSV_ENCODING = "utf-8-sig"  # without the byte-order mark, Excel garbles every letter outside ASCII
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _FORMULA = r"[\s=+\-@'#＝＋－＠].*"
 _NUMBER_OR_DATE = rf"(?=.*\d)[\d\We]*(({_MONTH}|[ap]m?|t)[\d\W]*)?"

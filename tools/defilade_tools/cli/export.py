@@ -1,5 +1,7 @@
 """`defilade export`."""
 
+import os
+import stat
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +13,15 @@ from defilade_tools.cli.outputs import check_outputs, check_standard_output
 from defilade_tools.cli.replay import ReplayArgument
 from defilade_tools.cli.streams import output_has_failed
 from defilade_tools.terminal import say
+
+
+def _prints_to_new_file() -> bool:
+    """As after `> table.csv`. A program at the end of a pipe would take a byte-order mark for part of a name."""
+    try:
+        status = os.fstat(sys.stdout.fileno())
+    except OSError:
+        return False
+    return stat.S_ISREG(status.st_mode) and not status.st_size
 
 
 def export_command(
@@ -52,7 +63,7 @@ def export_command(
         write_tables({out: replay.table_parts(table, every=every)}, file)
     else:
         check_standard_output(file)
-        for text in as_csv(replay.table_parts(table, every=every)):
+        for text in as_csv(replay.table_parts(table, every=every), _prints_to_new_file()):
             sys.stdout.buffer.write(text)
             if output_has_failed():
                 break

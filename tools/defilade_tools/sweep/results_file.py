@@ -10,6 +10,7 @@ from pathlib import Path
 from defilade.errors import DefiladeError
 from defilade.maps.files import blaming, listing, read_bytes
 from defilade.output import replacing
+from defilade_tools.spreadsheet import CSV_ENCODING
 from defilade_tools.sweep.plan import Plan
 from defilade_tools.sweep.rows import Row
 from defilade_tools.sweep.sheet import Sheet
@@ -90,7 +91,7 @@ class ResultsFile:
         if with_header:
             writer.writeheader()
         writer.writerows(map(self._sheet.cells, rows))
-        return text.getvalue().encode()
+        return text.getvalue().encode(CSV_ENCODING if with_header else "utf-8")
 
     @contextlib.contextmanager
     def _blaming_the_disk(self) -> Iterator[None]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from defilade.output import replacing
-from defilade_tools.spreadsheet import as_text
+from defilade_tools.spreadsheet import CSV_ENCODING, as_text
 from defilade_tools.sweep.rows import FIGURES
 from defilade_tools.tournament.result import Battle, TournamentResult
 
@@ -22,7 +22,7 @@ def write_csv(result: TournamentResult, file: str | Path) -> None:
     """Save a row for each battle, with text that a spreadsheet leaves alone."""
     with (
         replacing(file, unless=result.schedule.conditions.files) as scratch,
-        scratch.open("w", encoding="utf-8", newline="") as stream,
+        scratch.open("w", encoding=CSV_ENCODING, newline="") as stream,
     ):
         writer = csv.writer(stream, lineterminator="\n")
         writer.writerow(_record(result.battles[0]))

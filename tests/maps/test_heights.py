@@ -46,15 +46,22 @@ def test_values_are_scaled(name, dtype, tmp_path):
 
 
 @pytest.mark.parametrize("compressed", [False, True])
-@pytest.mark.parametrize("dtype", ["u1", "i1", "<u2", ">u2", "<i2", ">i2", "<u4", "<i4", ">i4", "<f4", ">f4"])
+@pytest.mark.parametrize(
+    "dtype", ["u1", "i1", "<u2", ">u2", "<i2", ">i2", "<u4", "<i4", ">i4", "<f4", ">f4", "<f8", ">f8"]
+)
 def test_no_tiff_is_misread(dtype, compressed, tmp_path):
     values = wide_values(dtype)
     file = write_tiff(tmp_path / "a.tif", values, compressed)
-    if compressed and dtype in (">i2", ">i4", ">f4"):
-        with pytest.raises(dl.DefiladeError, match="save it little-endian"):
-            dl.load_heights(file)
-    else:
-        np.testing.assert_array_equal(dl.load_heights(file, 2**-20), values.astype(float) / 2**20)
+    np.testing.assert_array_equal(dl.load_heights(file, 2**-20), values.astype(float) / 2**20)
+
+
+@pytest.mark.parametrize("big_tiff", [False, True])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_tiff_is_turned_as_a_paint_program_shows_it(orientation, big_tiff, tmp_path):
+    values = np.arange(6, dtype="f4").reshape(2, 3)
+    file = save(tmp_path / "a.tif", values, tiffinfo={274: orientation}, big_tiff=big_tiff)
+    with Image.open(file) as shown:
+        np.testing.assert_array_equal(dl.load_heights(file, 1), shown)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "u2"])
@@ -67,7 +74,9 @@ def test_a_tiff_that_shows_zero_as_white_gives_its_stored_values(dtype, tmp_path
     ("name", "values", "options", "message"),
     [
         ("a.png", np.zeros((2, 2, 3), "u1"), {}, "greyscale.*RGB"),
-        ("a.tif", np.zeros((2, 2, 2), "u1"), {}, "greyscale.*LA"),
+        ("a.png", np.zeros((2, 2, 2), "u1"), {}, "greyscale.*LA"),
+        ("a.tif", np.zeros((2, 2, 2), "u1"), {}, "no data in any of its cells"),
+        ("a.tif", np.zeros((2, 2, 3), "u1"), {}, "Terrain-RGB"),
         ("a.jpg", np.zeros((2, 2), "u1"), {}, "must end in one of"),
         ("a.png", np.array([[1, 7]], "u2"), {"transparency": 7}, r"\(1, 0\) is 7, which stands for no data"),
         ("a.tif", np.array([[0], [-0.1]], "f4"), {"tiffinfo": {42113: "-0.1"}}, r"\(0, 1\) is -0.1, .* no data"),
@@ -132,6 +141,8 @@ def test_a_map_takes_heights_from_a_file_or_an_array(tmp_path):
         ({"heights": [[0, 0, 0], [0]]}, "regular array"),
         ({"heights": "none.png"}, "none.png: no such file"),
         ({"height_scale": 1}, "without heights"),
+        ({"gaps": "fill"}, "gaps means nothing without heights"),
+        ({"heights": [[0, 0, 0]], "gaps": True}, 'gaps must be "error" or "fill"'),
         ({"heights": [[0, 0, 0]], "height_scale": 0}, "would level"),
         ({"heights": [[0, 0, 0]], "height_scale": "1/30"}, "height_scale must be a number"),
         ({"heights": [[0, 0, 9000]], "height_scale": 2}, "within 16,000"),

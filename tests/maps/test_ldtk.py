@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 from defilade.errors import DefiladeError
@@ -31,6 +32,36 @@ def test_layers_of_other_grids_and_offsets(tmp_path):
     assert rows(file, walls="layer:Coarse") == "..# ..#"
     assert rows(file, walls="layer:Moved") == rows(file, walls="layer:Pebbles") == "... .#."
     assert rows(file, floor="layer:Floor") == "..# ##."
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_tiles_cover_what_is_drawn(seed, tmp_path):
+    """The level is painted pixel by pixel, and each cell looks at the pixel in its middle."""
+    dice = np.random.default_rng(seed)
+    grid, side = int(dice.choice([8, 16])), int(dice.choice([16, 24, 32, 48]))
+    pivot, offset = dice.choice([0, 0.5, 1], 2), dice.integers(-5, 6, 2)
+    placed = [{"px": (dice.integers(2, 9, 2) * grid).tolist(), "f": int(dice.integers(4))} for _ in range(3)]
+    pixels = np.zeros((400, 400), bool)
+    for tile in placed:
+        stamp = np.zeros((grid + 100, grid + 100), bool)  # the tile's square, with a margin of 50
+        left, top = (50 + pivot * grid - pivot * side).astype(int)
+        stamp[top : top + side, left : left + side] = True
+        x, y = tile["px"] + offset + 50
+        pixels[y : y + len(stamp), x : x + len(stamp)] |= stamp[
+            :: -1 if tile["f"] & 2 else 1, :: -1 if tile["f"] & 1 else 1
+        ]
+    layer = tiles("Rocks", [], grid, offset=offset.tolist(), __tilesetDefUid=7) | {"gridTiles": placed}
+    definitions = {
+        "layers": [{"identifier": "Rocks", "tilePivotX": pivot[0], "tilePivotY": pivot[1]}],
+        "tilesets": [{"uid": 3, "tileGridSize": 8}, {"uid": 7, "tileGridSize": side}],
+    }
+    one = level("One", [layer], pxWid=144, pxHei=144)
+    project = write_ldtk(tmp_path / "a.ldtk", one, defs=definitions)
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a/One.ldtkl").write_text(json.dumps(one))
+    middles = slice(100 + grid // 2, 244, grid)
+    for file in (project, tmp_path / "a/One.ldtkl"):
+        np.testing.assert_array_equal(~load_map(file, walls="layer:Rocks").walkable, pixels[middles, middles])
 
 
 def test_entities_are_objects(tmp_path):

@@ -100,6 +100,45 @@ def test_the_diamond_at_the_foot_of_an_isometric_tile(objects, grid, tmp_path):
     assert rows(write_tmx(tmp_path, body, orientation="isometric", tilewidth=20), walls="shapes:*") == "... .#."
 
 
+@pytest.mark.parametrize(
+    ("size", "inside", "expected"),
+    [
+        ('width="40" height="20"', "", ".... .... .##. .##."),
+        ('width="20" height="40"', "", ".... ##.. ##.. ...."),
+        ('width="40" height="20"', '<tileoffset x="5"/>', ".... .... ..## ..##"),
+    ],
+)
+def test_a_tile_object_that_keeps_its_aspect_is_centred_in_its_box(size, inside, expected, tmp_path):
+    tileset = shaped('<object width="10" height="10"/>', attributes='fillmode="preserve-aspect-fit"', inside=inside)
+    file = write_tmx(tmp_path, f'{tileset}<objectgroup name="o"><object gid="1" y="40" {size}/></objectgroup>', 4, 4)
+    assert rows(file, walls="shapes:o") == rows(file, walls="objects:o/*") == expected
+
+
+def test_a_turned_tile_that_keeps_its_aspect_is_centred_in_the_turned_cell(tmp_path):
+    """The cell's box of 30×10 turns to 10×30, and so stands in three rows. The picture is in the middle one."""
+    tileset = shaped(
+        '<object width="10" height="10"/>', attributes='fillmode="preserve-aspect-fit" tilerendersize="grid"'
+    )
+    file = write_tmx(tmp_path, tileset + csv_layer("a", [[0], [0], [DIAGONAL | 1]]), 1, 3, tilewidth=30)
+    assert rows(file, walls="shapes:a") == ". # ."
+
+
+@pytest.mark.parametrize(
+    ("offset", "tiles", "objects"),
+    [
+        ('offsety="-10"', "... .#. ...", "... .#. ..."),
+        ('offsetx="1" offsety="-27"', "... .#. ...", "... .#. ..."),
+        ('offsety="10"', "... .#. ...", "... .#. ..."),
+        ('offsetx="10" offsety="5"', "... ..# ...", "... ..# ..."),
+        ('offsetx="-12" offsety="1"', "... .#. ...", "... ... .#."),
+    ],
+)
+def test_an_isometric_offset_moves_walls_only_along_the_ground(offset, tiles, objects, tmp_path):
+    layers = csv_layer("a", ["000", "010", "000"]) + '<objectgroup><object name="b" x="16" y="15"/></objectgroup>'
+    file = write_tmx(tmp_path, f"<group {offset}>{layers}</group>", 3, 3, orientation="isometric", tilewidth=20)
+    assert (rows(file, walls="layer:a"), rows(file, walls="objects:b")) == (tiles, objects)
+
+
 def test_tile_objects_have_shapes_and_offsets(tmp_path):
     tileset = shaped('<object width="5" height="10"/>', inside='<tileoffset x="5" y="0"/>')
     body = f'{tileset}<objectgroup name="o"><object name="t" gid="{ACROSS | 1}" y="10" width="20" height="10"/>'

@@ -15,8 +15,8 @@ Picture = TypeVar("Picture", bound=ImageFile)
 
 
 @contextmanager
-def opened(content: bytes, reader: type[Picture], advice: str = "") -> Iterator[Picture]:
-    """A picture that is not yet decoded. Whatever goes wrong in the block is a DefiladeError, ending in `advice`."""
+def opened(content: bytes, reader: type[Picture]) -> Iterator[Picture]:
+    """A picture that is not yet decoded. Whatever goes wrong in the block is a DefiladeError."""
     name = "PGM" if reader.format == "PPM" else reader.format
     try:
         # Image.open would apply Pillow's size limit, not ours, and try other formats.
@@ -26,4 +26,4 @@ def opened(content: bytes, reader: type[Picture], advice: str = "") -> Iterator[
     except DefiladeError:
         raise
     except Exception as error:  # Pillow has no one type for damaged files
-        raise DefiladeError(f"not a readable {name}: {str(error)[:200]!r}{advice}") from None
+        raise DefiladeError(f"not a readable {name}: {str(error)[:200]!r}") from None

@@ -34,10 +34,18 @@ class _Value(Struct):
 class _LayerDefinition(Struct):
     identifier: Name
     values: list[_Value] = field(default_factory=list, name="intGridValues")
+    pivot_x: Share = field(default=0, name="tilePivotX")
+    pivot_y: Share = field(default=0, name="tilePivotY")
+
+
+class _TilesetDefinition(Struct):
+    uid: Whole
+    side: TileSide = field(name="tileGridSize")
 
 
 class _Definitions(Struct):
     layers: list[_LayerDefinition] = []
+    tilesets: list[_TilesetDefinition] = []
 
 
 class _Level(Struct):
@@ -78,6 +86,7 @@ class _Entity(Struct):
 
 class _Tile(Struct, gc=False):
     px: tuple[Pixels, Pixels]
+    flips: Annotated[int, Meta(ge=0, le=255)] = field(default=0, name="f")  # 1 is across, and 2 is down
 
 
 class _Layer(Struct):
@@ -88,6 +97,7 @@ class _Layer(Struct):
     grid: TileSide = field(name="__gridSize")
     left: Pixels = field(default=0, name="__pxTotalOffsetX")
     top: Pixels = field(default=0, name="__pxTotalOffsetY")
+    tileset: Whole | None = field(default=None, name="__tilesetDefUid")
     values: Raw = field(default=_NULL, name="intGridCsv")
     drawn: list[_Tile] = field(default_factory=list, name="gridTiles")
     automatic: list[_Tile] = field(default_factory=list, name="autoLayerTiles")
@@ -101,6 +111,11 @@ def read_ldtk(file: Path, level_name: str | None) -> TiledMap:
     project = _decode(text, _Project)
     is_one_level = project.levels is None and not project.worlds
     level = _choose(_by_name(_Project(levels=[_decode(text, _Level)]) if is_one_level else project), level_name)
+    # LDtk saves such levels in a folder that is named after their project, which says how large their tiles are.
+    if is_one_level and (owner := Path(f"{file.absolute().parent}.ldtk")).is_file():
+        files.append(owner)
+        with blaming(f"project {owner}"):
+            project = _decode(_read(owner, budget), _Project)
     if level.layers == _NULL and level.link:
         files.append(Path(os.path.normpath(file.parent / level.link)))
         with blaming(f"level {str(files[-1])[:500]}"):
@@ -114,13 +129,25 @@ def read_ldtk(file: Path, level_name: str | None) -> TiledMap:
         for layer in grids:
             check_size(layer.width, layer.height)
             budget.spend(Limit.LAYER_CELLS, max(layer.width * layer.height, width * height))
-        names = {each.identifier: each.values for each in (project.defs.layers if project.defs else ())}
+        definitions = project.defs or _Definitions()
+        by_name = {each.identifier: each for each in definitions.layers}
+        sides: dict[int | None, int] = {each.uid: each.side for each in definitions.tilesets}
+        tile_layers = []
+        for layer in grids:
+            definition = by_name.pop(layer.name, _LayerDefinition(layer.name))
+            if layer.type == "IntGrid":
+                gids, classes = _int_grid(layer, definition, cell, (height, width))
+            else:
+                side = sides.get(layer.tileset, layer.grid)
+                gids, classes = _under_tiles(layer, definition, side, cell, (height, width)), {}
+            patches = [Patch(0, 0, gids)] if gids.any() else []
+            tile_layers.append(TileLayer(layer.name, layer.name, patches, gids_by_class=classes))
         return TiledMap(
             width=width,
             height=height,
             orientation="orthogonal",
             origin=(0, 0),
-            tile_layers=[_tile_layer(layer, names.pop(layer.name, []), cell, (height, width)) for layer in grids],
+            tile_layers=tile_layers,
             object_layers=[_entity_layer(layer, cell, budget) for layer in layers if layer.type == "Entities"],
             files=tuple(files),
         )
@@ -169,33 +196,43 @@ def _layers_of(level: _Level, budget: Budget) -> list[_Layer]:
     return layers
 
 
-def _tile_layer(layer: _Layer, names: list[_Value], cell: int, shape: tuple[int, int]) -> TileLayer:
-    """An IntGrid's values, each a class by its number and by its name; or 1 wherever a tile is drawn."""
-    classes: dict[str, list[int]] = {}
-    if layer.type == "IntGrid":
-        with blaming(f"layer {layer.name!r}"):
-            if layer.values == _NULL:
-                raise DefiladeError("it has no intGridCsv; save the project with a newer LDtk")
-            values, _ = decode_gids(bytes(layer.values), "csv", "", layer.width * layer.height)
-        gids = _on_cells(values.reshape(layer.height, layer.width), layer, cell, shape)
-        for value in np.unique(gids[gids > 0])[: Limit.LAYERS.most].tolist():
-            classes[str(value)] = [value]
-        for each in names:
-            if each.identifier and each.value:
-                classes.setdefault(each.identifier, []).append(each.value)
+def _int_grid(
+    layer: _Layer, definition: _LayerDefinition, cell: int, shape: tuple[int, int]
+) -> tuple[NDArray[np.unsignedinteger], dict[str, list[int]]]:
+    """Its values, and the classes that they make: each by its number and by its name."""
+    with blaming(f"layer {layer.name!r}"):
+        if layer.values == _NULL:
+            raise DefiladeError("it has no intGridCsv; save the project with a newer LDtk")
+        values, _ = decode_gids(bytes(layer.values), "csv", "", layer.width * layer.height)
+    gids = _on_cells(values.reshape(layer.height, layer.width), layer, cell, shape)
+    classes = {str(value): [value] for value in np.unique(gids[gids > 0])[: Limit.LAYERS.most].tolist()}
+    for each in definition.values:
+        if each.identifier and each.value:
+            classes.setdefault(each.identifier, []).append(each.value)
+    return gids, classes
+
+
+def _under_tiles(
+    layer: _Layer, definition: _LayerDefinition, side: int, cell: int, shape: tuple[int, int]
+) -> NDArray[np.uint8]:
+    """1 for each cell whose centre a tile of `side` pixels covers. A small one takes the cell under its own."""
+    tiles = layer.drawn + layer.automatic
+    # A tile of another size than the grid's is held to its square at the pivot, and is flipped within that square.
+    is_flipped = np.array([tile.flips for tile in tiles], np.uint8)[:, None] & (1, 2)
+    pivot = np.array([definition.pivot_x, definition.pivot_y])
+    squares = np.array([tile.px for tile in tiles]).reshape(-1, 2) + np.array([layer.left, layer.top])
+    corners = squares + np.where(is_flipped, 1 - pivot, pivot) * (layer.grid - side)
+    if side < cell:
+        firsts = np.floor((corners + side / 2) / cell)
+        ends = firsts + 1
     else:
-        middles = np.array([tile.px for tile in layer.drawn + layer.automatic]).reshape(-1, 2) + layer.grid / 2
-        gids = _on_cells(_marked(middles / layer.grid, (layer.height, layer.width)), layer, cell, shape)
-        if layer.grid < cell:  # a small tile may miss every centre
-            gids |= _marked(np.add(middles, (layer.left, layer.top)) / cell, shape)
-    return TileLayer(layer.name, layer.name, [Patch(0, 0, gids)] if gids.any() else [], gids_by_class=classes)
-
-
-def _marked(points: NDArray[np.float64], shape: tuple[int, int]) -> NDArray[np.uint8]:
-    marked = np.zeros(shape, np.uint8)
-    xs, ys = points[((points >= 0) & (points < shape[::-1])).all(axis=1)].astype(np.intp).T
-    marked[ys, xs] = 1
-    return marked
+        firsts, ends = np.ceil(corners / cell - 0.5), np.ceil((corners + side) / cell - 0.5)
+    (left, top), (right, bottom) = (edges.clip(0, shape[::-1]).astype(np.intp).T for edges in (firsts, ends))
+    # Summing marks at the boxes' corners takes the same time however large they are.
+    marks = np.zeros((shape[0] + 1, shape[1] + 1), np.int32)
+    for ys, xs, sign in ((top, left, 1), (top, right, -1), (bottom, left, -1), (bottom, right, 1)):
+        np.add.at(marks, (ys, xs), sign)
+    return (marks.cumsum(0, out=marks).cumsum(1, out=marks)[:-1, :-1] > 0).astype(np.uint8)
 
 
 def _on_cells(

@@ -13,7 +13,7 @@ from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain, as_tileset
 from defilade.grid.tiles import BUILT_IN_TILES, Tile, Tileset
 from defilade.maps.files import MAX_BINARY_BYTES, MAX_TEXT_BYTES, as_path, blaming, read_bytes, read_text
-from defilade.maps.formats import FORMATS, check_options, format_of
+from defilade.maps.formats import FORMATS, Gaps, check_options, format_of
 from defilade.maps.heights import load_heights, scale_heights
 from defilade.maps.loaded import LoadedMap
 from defilade.maps.npy import read_npy
@@ -42,27 +42,30 @@ def load_map(
     rules: Mapping[str, MapRules] | None = None,
     heights: str | os.PathLike[str] | ArrayLike | None = None,
     height_scale: float | None = None,
+    gaps: Gaps = "error",
 ) -> Terrain:
-    """Read the map at `path`: a text, CSV, Moving AI, PNG, PGM, .npy, Tiled or LDtk file.
+    """Read the map at `path`: a text, CSV, Moving AI, PNG, PGM, .npy, Tiled, LDtk or ROS file.
 
-    The extension says which, unless `format` is "text", "csv", "movingai", "png", "pgm", "npy", "tiled" or "ldtk". A
-    file that cannot be read, or an option that its format does not take, raises DefiladeError.
+    The extension says which, unless `format` is "text", "csv", "movingai", "png", "pgm", "npy", "tiled", "ldtk" or
+    "ros". A file that cannot be read, or an option that its format does not take, raises DefiladeError.
 
     `legend` names the tile for a character, a value or a colour, as in `{"0": "open", "1": "wall"}`. Its key "other"
     stands for all the rest. With " " in it, blanks are cells and short rows are filled. With `threshold`, a picture is
-    wall where its darkness, from 0 to 1, is greater.
+    wall where its darkness, from 0 to 1, is greater. A ROS map is read from its YAML file, and its legend's keys are
+    "free", "occupied" and "unknown"; by default only free cells are open.
 
     A Tiled map, or a `level` of an LDtk project, needs rules, as in `walls="layer:Walls"`. A rule is `layer:GLOB`,
     `property:NAME`, `class:GLOB`, `shapes:GLOB` or `objects:GLOB`. Where several match a cell, `walls` wins, then
     `cover`, `water` and `slow`. Ground that `floor` does not match is wall. `rules` has rules for any tile of
     `tileset`, by name; they are painted over all those, in order.
 
-    `heights` is an array or a file of the map's size, and `height_scale` turns its values into cell widths, as in
-    `load_heights`.
+    `heights` is an array or a file of the map's size. `height_scale` turns its values into cell widths, and `gaps`
+    says what to do where it has no data, as in `load_heights`.
     """
     return read_map(
         path, format=format, level=level, walls=walls, cover=cover, slow=slow, water=water, floor=floor,
         legend=legend, threshold=threshold, tileset=tileset, rules=rules, heights=heights, height_scale=height_scale,
+        gaps=gaps,
     ).terrain  # fmt: skip
 
 
@@ -82,6 +85,7 @@ def read_map(
     rules: Mapping[str, MapRules] | None = None,
     heights: str | os.PathLike[str] | ArrayLike | None = None,
     height_scale: float | None = None,
+    gaps: Gaps = "error",
 ) -> LoadedMap:
     """As `load_map`, but keeps the list of files read and the places that the map marks."""
     file = as_path(path, "a map")
@@ -95,8 +99,8 @@ def read_map(
             *_as_rules(walls, "walls", Tile.WALL),
             *_rules_by_name(rules, as_tileset(tileset)),
         ]
-        if heights is None and height_scale is not None:
-            raise DefiladeError("height_scale means nothing without heights")
+        if heights is None and (height_scale is not None or gaps != "error"):
+            raise DefiladeError(f"{'gaps' if height_scale is None else 'height_scale'} means nothing without heights")
         tiles, kind = as_legend(legend, tileset), format_of(file, format)
         given = {"legend": tiles or None, "rules": painted or None, "threshold": threshold, "level": level}
         check_options(kind, [option for option, value in given.items() if value is not None])
@@ -107,9 +111,10 @@ def read_map(
     if heights is None:
         return loaded
     if isinstance(heights, str | os.PathLike):
-        source, scaled, files = Path(heights), load_heights(heights, height_scale), (*loaded.files, Path(heights))
+        source, files = Path(heights), (*loaded.files, Path(heights))
+        scaled = load_heights(heights, height_scale, gaps=gaps)
     else:
-        source, scaled, files = file, scale_heights(heights, height_scale), loaded.files
+        source, scaled, files = file, scale_heights(heights, height_scale, gaps=gaps), loaded.files
     with blaming(source):
         terrain = Terrain.from_tiles(loaded.terrain.tiles, heights=scaled, tileset=tileset)
     return dataclasses.replace(loaded, terrain=terrain, files=files)
@@ -155,6 +160,11 @@ def _read_grid(
 
         symbols = read_picture(read_bytes(file, MAX_BINARY_BYTES), format, legend, threshold, tileset)
         return LoadedMap(symbols.terrain(tileset), (file,), title, symbols=symbols)
+    if format == "ros":
+        from defilade.maps.ros import read_ros
+
+        symbols, picture = read_ros(file, legend)
+        return LoadedMap(symbols.terrain(tileset), (file, picture), title, symbols=symbols)
     # A .txt or .map file may hold any of the formats that are text.
     known = format if is_named or format != "text" else None
     return dataclasses.replace(read_text_map(read_text(file, MAX_TEXT_BYTES), known, legend, tileset), files=(file,))

@@ -2,11 +2,13 @@
 
 import codecs
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+from PIL.ImageFile import ImageFile
 from PIL.PngImagePlugin import PngImageFile
 from PIL.PpmImagePlugin import PpmImageFile
 
@@ -42,10 +44,7 @@ def read_picture(
     other = entry_of.pop(OTHER, UNKNOWN)
     entry_of_colour = np.zeros(_TRANSPARENT + 1, np.min_scalar_type(len(named) + len(_DARK_AND_LIGHT)))
     entry_of_colour[list(map(_colour_named, entry_of))] = list(entry_of.values())
-    content = content if format == "png" else _as_netpbm(content)
-    with opened(content, PngImageFile if format == "png" else PpmImageFile) as image:
-        if image.mode == "F":
-            raise DefiladeError("its pixels are floats, which have no white; save it as 8- or 16-bit greyscale")
+    with opened_picture(content, PngImageFile if format == "png" else PpmImageFile) as image:
         colours = _colours(image)
         entries = entry_of_colour[colours]
         missing = entries == UNKNOWN
@@ -65,6 +64,15 @@ def read_picture(
                 f'choose in the legend, as in "{colour}" = "{names[0]}"'
             )
     return Symbols(named, entries)
+
+
+@contextmanager
+def opened_picture(content: bytes, reader: type[ImageFile]) -> Iterator[ImageFile]:
+    """As `opened`, for a picture whose pixels run from black to white."""
+    with opened(_as_netpbm(content) if reader is PpmImageFile else content, reader) as image:
+        if image.mode == "F":
+            raise DefiladeError("its pixels are floats, which have no white; save it as 8- or 16-bit greyscale")
+        yield image
 
 
 def _as_netpbm(content: bytes) -> bytes:
@@ -131,5 +139,6 @@ def _unknown_colours(
     return DefiladeError(
         f"the legend has no {first}, the colour at ({x}, {y}). Colours without a tile: {commonest}{rest}. "
         f'The legend has {listing(named)}; give each of the others a tile, as in "{first}" = "wall". '
+        "For a ROS map, give its YAML file in place of the picture. "
         "For a scan, or a grey or anti-aliased picture, give threshold = 0.5: what is darker is wall"
     )

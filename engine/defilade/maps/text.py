@@ -7,16 +7,18 @@ from collections.abc import Mapping
 from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain, as_tileset
 from defilade.grid.tiles import BUILT_IN_TILES, Tileset
+from defilade.maps.esri_ascii import is_esri_ascii
 from defilade.maps.files import blaming
-from defilade.maps.formats import FORMATS, as_format
+from defilade.maps.formats import FORMATS, HOLDS_HEIGHTS, as_format
 from defilade.maps.loaded import LoadedMap
 from defilade.maps.movingai import is_movingai, read_movingai
 from defilade.maps.rows import BLANK, read_rows
-from defilade.maps.symbols import Legend, as_legend
+from defilade.maps.symbols import Legend, Symbols, as_legend
 from defilade.maps.values import NUMBER, read_values
 
 # Whole numbers of several digits are left out: 10,01 is also five cells of a row.
 _SHORT_NUMBER = r"-?\d(?:\.\d++)?+(?:[eE][-+]\d++)?+"
+_SAMPLE = 1 << 20  # characters
 _FIRST_ROW_BESIDE_QUOTES = re.compile(r"\S.*+\n( {4,}+)\S")
 
 
@@ -62,14 +64,41 @@ def read_quoted_text(text: str, format: str | None, legend: Legend | None, tiles
 def read_text_map(text: str, format: str | None, legend: Mapping[str, int], tileset: Tileset) -> LoadedMap:
     """A map of the format "text", "csv" or "movingai"; or with None, of whichever the text is in."""
     text = _with_plain_line_ends(text)
+    if format is None and is_esri_ascii(text):
+        raise DefiladeError(f"it is an ESRI ASCII grid, so {HOLDS_HEIGHTS}")
     format = format or ("movingai" if is_movingai(text) else "csv" if _is_separated(text, legend, tileset) else "text")
     if format == "movingai":
         symbols = read_movingai(text, legend, tileset)
     elif format == "csv":
         symbols = read_values(text, legend, tileset)
     else:
-        symbols = read_rows(text, {**tileset.symbols, **legend}, tileset)
+        symbols = _read_characters(text, {**tileset.symbols, **legend}, tileset)
     return LoadedMap(symbols.terrain(tileset), (), FORMATS[format].title, symbols=symbols)
+
+
+def _read_characters(text: str, legend: Mapping[str, int], tileset: Tileset) -> Symbols:
+    """As `read_rows`, whose advice would make nonsense of a table of words."""
+    try:
+        return read_rows(text, legend, tileset)
+    except DefiladeError:
+        if _is_table_of_words(text, legend):
+            raise DefiladeError(
+                'its rows are separated values, not a character for each cell; give format = "csv", '
+                "and a legend with a tile for each value"
+            ) from None
+        raise
+
+
+def _is_table_of_words(text: str, legend: Mapping[str, int]) -> bool:
+    """Whether the first rows have equally many values, some of them words that no known characters could spell."""
+    rows = [row for row in text[:_SAMPLE].split("\n")[: None if len(text) <= _SAMPLE else -1] if row.strip()]
+    for separator in (",", ";", "\t", None):
+        table = [[value.strip() for value in row.split(separator)] for row in rows]
+        if len(table) > 1 and len(table[0]) > 2 and all(len(row) == len(table[0]) for row in table):
+            words = (value for row in table for value in row if len(value) > 1)
+            if any(letter.isalnum() and letter not in legend for word in words for letter in word):
+                return True
+    return False
 
 
 def _with_plain_line_ends(text: str) -> str:

@@ -150,21 +150,23 @@ def _beside(folder: Path, name: str) -> Path:
 
 def _read_heights(source: Map, folder: Path) -> F64 | None:
     if source.heights is None:
-        if source.height_scale is not None:
-            raise Mistake(("height_scale",), "this key means nothing without heights; drop it")
+        if source.height_scale is not None or source.gaps != "error":
+            key = "gaps" if source.height_scale is None else "height_scale"
+            raise Mistake((key,), "this key means nothing without heights; drop it")
         return None
     with at("heights"):
         if isinstance(source.heights, str):
-            return load_heights(_beside(folder, source.heights), source.height_scale)
+            return load_heights(_beside(folder, source.heights), source.height_scale, gaps=source.gaps)
         for number, row in enumerate(source.heights):
             if len(row) != len(source.heights[0]):
                 raise Mistake((number,), f"this row has {len(row)} heights, and the first has {len(source.heights[0])}")
-        return scale_heights(source.heights, source.height_scale)
+        return scale_heights(source.heights, source.height_scale, gaps=source.gaps)
 
 
 def _read_map(source: Map, folder: Path, tileset: Tileset) -> tuple[Terrain, LoadedMap | None]:
     heights = _read_heights(source, folder)
-    if heights is not None and source == Map(heights=source.heights, height_scale=source.height_scale):
+    only_heights = Map(heights=source.heights, height_scale=source.height_scale, gaps=source.gaps)
+    if heights is not None and source == only_heights:
         return Terrain(np.ones(heights.shape), heights=heights, tileset=tileset), None
     terrain, loaded = _read_terrain(source, folder, tileset)
     if heights is None:

@@ -10,7 +10,7 @@ from defilade.grid.angles import Compass
 from defilade.grid.relief import MAX_HEIGHT
 from defilade.grid.tiles import MAX_TILES, Tileset, TileSpec
 from defilade.limits import MAX_SIDE, MAX_TEAMS, MAX_THREATS, MAX_TICKS, MAX_UNITS
-from defilade.maps.formats import FormatName
+from defilade.maps.formats import FormatName, Gaps
 from defilade.mistakes import at
 from defilade.spec import Spec, about
 
@@ -52,11 +52,12 @@ class Map(Spec, frozen=True):
     ] = None
     heights: Annotated[
         str | list[list[float]] | None,
-        about("A PNG, TIFF or `.npy` file of the map's size, or a list of rows. Alone, it makes a map of open ground."),
+        about("A [file](maps.md#heights) of the map's size, or a list of rows. Alone, it makes a map of open ground."),
     ] = None
     height_scale: Annotated[
         Annotated[float, Meta(ge=0, le=MAX_HEIGHT)] | None, about("Cell widths in one unit of `heights`. By default 1.")
     ] = None
+    gaps: Annotated[Gaps, about("Where `heights` has no data: refuse it, or fill in from the cells round.")] = "error"
 
 
 class Squad(Spec, frozen=True):

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def map_command(
     file: Annotated[
-        Path | None, typer.Argument(help="A text, CSV, Moving AI, PNG, PGM, .npy, Tiled or LDtk map.")
+        Path | None, typer.Argument(help="A text, CSV, Moving AI, PNG, PGM, .npy, Tiled, LDtk or ROS map.")
     ] = None,
     format: map_options.FormatOption = None,
     level: map_options.LevelOption = None,
@@ -29,6 +29,7 @@ def map_command(
     threshold: map_options.ThresholdOption = None,
     heights: map_options.HeightsOption = None,
     height_scale: map_options.HeightScaleOption = None,
+    gaps: map_options.GapsOption = None,
     generate: map_options.GenerateOption = None,
     size: map_options.SizeOption = None,
     seed: map_options.SeedOption = None,
@@ -49,7 +50,7 @@ def map_command(
 
     keys = map_options.reading_keys(
         file, format=format, level=level, walls=walls, cover=cover, slow=slow, water=water, floor=floor,
-        rule=rule, legend=legend, threshold=threshold, heights=heights, height_scale=height_scale,
+        rule=rule, legend=legend, threshold=threshold, heights=heights, height_scale=height_scale, gaps=gaps,
     )  # fmt: skip
     recipe = map_options.generating_keys(
         file or heights, generate, size=size, seed=seed, mirror=mirror, density=density, relief=relief
@@ -60,7 +61,7 @@ def map_command(
         if recipe:
             terrain, format_name = generate_map(**recipe), "generated"
         elif heights:
-            ground = load_heights(heights, height_scale)
+            ground = load_heights(heights, height_scale, gaps=keys.get("gaps", "error"))
             terrain, format_name, inputs = (
                 Terrain(np.ones(ground.shape, np.bool_), heights=ground),
                 "height",

@@ -9,6 +9,7 @@ import typer
 from defilade.errors import DefiladeError
 
 _USUAL_SIZE = "60x40"
+_FOR_HEIGHTS = ("height_scale", "gaps")
 
 
 def _rule_option(name: str, meaning: str) -> Any:
@@ -17,7 +18,9 @@ def _rule_option(name: str, meaning: str) -> Any:
 
 FormatOption = Annotated[
     str | None,
-    typer.Option("--format", help="If the extension does not say: text, csv, movingai, png, pgm, npy, tiled or ldtk."),
+    typer.Option(
+        "--format", help="If the extension does not say: text, csv, movingai, png, pgm, npy, tiled, ldtk or ros."
+    ),
 ]
 LevelOption = Annotated[str | None, typer.Option("--level", metavar="NAME", help="LDtk: which level.")]
 WallsOption = Annotated[
@@ -46,10 +49,16 @@ ThresholdOption = Annotated[
     float | None, typer.Option("--threshold", help="PNG and PGM: a wall where darkness, from 0 to 1, is greater.")
 ]
 HeightsOption = Annotated[
-    Path | None, typer.Option("--heights", metavar="FILE", help="A greyscale PNG, TIFF or .npy of the map's size.")
+    Path | None,
+    typer.Option(
+        "--heights", metavar="FILE", help="A GeoTIFF, ESRI ASCII grid, greyscale PNG or .npy of the map's size."
+    ),
 ]
 HeightScaleOption = Annotated[
     float | None, typer.Option("--height-scale", help="The cell widths in one unit of --heights.")
+]
+GapsOption = Annotated[
+    str | None, typer.Option("--gaps", metavar="error|fill", help="Where --heights has no data: refuse it, or fill in.")
 ]
 GenerateOption = Annotated[
     str | None, typer.Option("--generate", metavar="KIND", help="In place of a file: town, caves, scatter or hills.")
@@ -68,13 +77,14 @@ def reading_keys(
 ) -> dict[str, Any]:
     """The options that were given, as keywords of `load_map`, which are also keys of a scenario's [map]."""
     keys = _given(**others, rules=_rules(rule), legend=_legend(legend))
-    if "height_scale" in keys and "heights" not in keys:
-        raise DefiladeError("--height-scale needs --heights FILE")
+    for key in _FOR_HEIGHTS:
+        if key in keys and "heights" not in keys:
+            raise DefiladeError(f"--{key.replace('_', '-')} needs --heights FILE")
     if "format" in keys:
         from defilade.maps.formats import as_format
 
         keys["format"] = as_format(keys["format"])
-    for_tiles = [key for key in keys if key not in ("heights", "height_scale")]
+    for_tiles = [key for key in keys if key not in ("heights", *_FOR_HEIGHTS)]
     if for_tiles and file is None:
         option = for_tiles[0].replace("rules", "rule")
         raise DefiladeError(f"--{option} says how to read a map, so it needs a map file (for `new`, --map FILE)")

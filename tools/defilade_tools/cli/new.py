@@ -25,6 +25,7 @@ def new_command(
     threshold: map_options.ThresholdOption = None,
     heights: map_options.HeightsOption = None,
     height_scale: map_options.HeightScaleOption = None,
+    gaps: map_options.GapsOption = None,
     generate: map_options.GenerateOption = None,
     size: map_options.SizeOption = None,
     seed: map_options.SeedOption = None,
@@ -39,7 +40,7 @@ def new_command(
 
     keys = map_options.reading_keys(
         map_file, format=format, level=level, walls=walls, cover=cover, slow=slow, water=water, floor=floor,
-        rule=rule, legend=legend, threshold=threshold, heights=heights, height_scale=height_scale,
+        rule=rule, legend=legend, threshold=threshold, heights=heights, height_scale=height_scale, gaps=gaps,
     )  # fmt: skip
     recipe = map_options.generating_keys(
         map_file, generate, size=size, seed=seed, mirror=mirror, density=density, relief=relief

@@ -54,7 +54,7 @@ class TileKind:
     anchor: Position | None = None  # where in its picture an object's position lies
     offset: Position = (0, 0)
     fits_grid: bool = False  # on a tile layer, it is drawn at the size of a cell
-    keeps_aspect: bool = False
+    keeps_aspect: bool = False  # in a box of another shape, it is centred and not stretched
     class_name: str = ""
     properties: dict[str, bool] = field(default_factory=dict)
     shapes: list[Outline] = field(default_factory=list)  # for collisions; its picture is from (0, 0) to (1, 1)
@@ -62,6 +62,20 @@ class TileKind:
     def size_on(self, projection: Projection) -> Position:
         """Its picture's size, which is a cell's if the tileset gives none."""
         return max(self.width or projection.tile_width, 1), max(self.height or projection.tile_height, 1)
+
+    def drawn_in(self, size: Position, projection: Projection, is_turned: bool = False) -> tuple[Position, Position]:
+        """Its picture's top left and size, when given a box of `size` at (0, 0). Turning swaps the sides of both."""
+        width, height = self.size_on(projection)
+        scale_x, scale_y = size[0] / width, size[1] / height
+        if self.keeps_aspect:
+            scale_x = scale_y = min(scale_x, scale_y)
+        drawn = (width * scale_x, height * scale_y) if self.keeps_aspect else size
+        if is_turned:
+            size, drawn = size[::-1], drawn[::-1]
+        # The tileset's offset is stretched with the picture.
+        left = (size[0] - drawn[0]) / 2 + self.offset[0] * scale_x
+        top = (size[1] - drawn[1]) / 2 + self.offset[1] * scale_y
+        return (left, top), drawn
 
 
 @dataclass(frozen=True, slots=True)

@@ -71,13 +71,12 @@ class ObjectReader:
         return self._templates[link]
 
     def _picture_corners(self, entry: schema.Object, tile: TileKind) -> list[Position]:
-        """A tile object's box, in screen pixels from its position, before it is rotated."""
+        """A tile object's picture, in screen pixels from its position, before it is rotated."""
         tile_width, tile_height = tile.size_on(self.projection)
         width, height = entry.width or tile_width, entry.height or tile_height
         anchor_x, anchor_y = tile.anchor or (0.5 if self.projection.isometric else 0, 1)
-        # The tileset's offset is stretched with the picture.
-        left, top = (tile.offset[0] / tile_width - anchor_x) * width, (tile.offset[1] / tile_height - anchor_y) * height
-        return box(left, top, width, height)
+        (left, top), drawn = tile.drawn_in((width, height), self.projection)
+        return box(left - anchor_x * width, top - anchor_y * height, *drawn)
 
     def _foot_of(self, corners: list[Position]) -> list[Position]:
         """An isometric picture stands upright, on the diamond at its foot."""

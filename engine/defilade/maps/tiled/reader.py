@@ -20,6 +20,8 @@ from defilade.maps.tiled.projection import Position, Projection
 from defilade.maps.tiled.properties import truth_of
 from defilade.maps.tiled.tilesets import Tilesets
 
+_NEAR_A_CELL = 0.25
+
 
 @dataclass(frozen=True)
 class _Placed:
@@ -91,7 +93,7 @@ def _ungroup(
     budget.spend(Limit.LAYERS, len(layers))
     for layer in layers:
         budget.spend(Limit.OBJECTS, len(layer.objects))
-        across, down = projection.to_cells(layer.offsetx, layer.offsety)
+        across, down = _shift_of(layer, projection)
         names, total_shift = (*groups, layer.name), (shift[0] + across, shift[1] + down)
         properties = {name: True for name, true in (inherited | truth_of(layer.properties)).items() if true}
         budget.spend(Limit.OBJECT_PROPERTIES, len(inherited) + len(properties))
@@ -99,6 +101,12 @@ def _ungroup(
             yield from _ungroup(layer.layers, projection, budget, properties, names, total_shift)
         else:
             yield _Placed(layer, "/".join(names), total_shift, properties)
+
+
+def _shift_of(layer: schema.Layer, projection: Projection) -> Position:
+    """How far its offset moves a layer, in cells. In an isometric view, one that goes straight up or down is height."""
+    is_height = projection.isometric and abs(layer.offsetx) < projection.tile_width / 2
+    return projection.to_cells(layer.offsetx, 0 if is_height else layer.offsety)
 
 
 def _chunks(placed: _Placed, document: schema.Map, budget: Budget) -> list[schema.Chunk]:
@@ -115,6 +123,8 @@ def _chunks(placed: _Placed, document: schema.Map, budget: Budget) -> list[schem
             check_size(chunk.width, chunk.height)
     budget.spend(Limit.LAYER_CELLS, sum(chunk.width * chunk.height for chunk in chunks))
     across, down = (math.floor(length + 0.5) for length in placed.shift)
+    if document.orientation == "isometric" and math.dist((across, down), placed.shift) > _NEAR_A_CELL:
+        across = down = 0  # it only lines the tiles' pictures up with the cells that they were painted on
     return [schema.Chunk(at.x + across, at.y + down, at.width, at.height, at.data) for at in chunks]
 
 

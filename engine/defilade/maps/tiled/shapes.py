@@ -88,17 +88,10 @@ def _stamp(tile: TileKind, flips: int, projection: Projection, budget: Budget) -
 
 def _corners_on_cell(tile: TileKind, flips: int, projection: Projection) -> list[Position]:
     """Where the tile's picture lies when it is on cell (0, 0): it stands on the bottom left of that cell's box."""
-    left, bottom = -projection.tile_width / 2 if projection.isometric else 0, float(projection.tile_height)
-    width, height = tile.size_on(projection)
-    scale_x = scale_y = 1.0
-    if tile.fits_grid:
-        scale_x, scale_y = projection.tile_width / width, projection.tile_height / height
-        if tile.keeps_aspect:
-            scale_x = scale_y = min(scale_x, scale_y)
-            left += (projection.tile_width - width * scale_x) / 2
-            bottom -= (projection.tile_height - height * scale_y) / 2
-    width, height = (
-        (height * scale_y, width * scale_x) if flips & FLIP_DIAGONAL else (width * scale_x, height * scale_y)
-    )
-    corners = box(left + tile.offset[0] * scale_x, bottom + tile.offset[1] * scale_y - height, width, height)
+    size = (projection.tile_width, projection.tile_height) if tile.fits_grid else tile.size_on(projection)
+    is_turned = bool(flips & FLIP_DIAGONAL)
+    box_left = -projection.tile_width / 2 if projection.isometric else 0
+    box_top = projection.tile_height - size[0 if is_turned else 1]
+    (left, top), drawn = tile.drawn_in(size, projection, is_turned)
+    corners = box(box_left + left, box_top + top, *drawn)
     return [projection.to_cells(x, y) for x, y in corners]

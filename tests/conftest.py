@@ -10,6 +10,7 @@ os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 def pytest_addoption(parser):
     parser.addoption("--shared", type=Path, help="a folder with maps/ and papers/, for the tests that read them")
     parser.addoption("--require-gl", action="store_true", help="fail, not skip, the tests that need OpenGL")
+    parser.addoption("--freeze", action="store_true", help="also build a game with PyInstaller, which takes minutes")
 
 
 @pytest.fixture(scope="session")

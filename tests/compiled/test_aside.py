@@ -45,6 +45,21 @@ def test_a_program_that_embeds_python_is_not_started_again(monkeypatch, executab
     assert not started
 
 
+def test_a_frozen_program_is_not_started_again_whatever_its_name(monkeypatch):
+    started = []
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    monkeypatch.setattr(subprocess, "Popen", lambda *args, **keys: started.append(args))
+    with called_aside(os.getpid):
+        pass
+    assert not started
+
+
+def test_the_block_runs_though_the_other_process_cannot_start(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
+    with pytest.raises(OSError, match="the block's own"), called_aside(os.getpid):
+        raise OSError("the block's own")
+
+
 def test_a_battles_clock_stands_still_while_it_waits_for_the_other_process():
     with event.install_recorder(LOADING) as pauses, called_aside(os.getpid):
         assert not pauses.buffer

@@ -26,6 +26,8 @@ PRIVATE = {
     "numba.core.caching:FunctionCache.save_overload": "self sig data",
     "numba.core.caching:IndexDataCacheFile.load": "self key",
     "numba.core.caching:IndexDataCacheFile.save": "self key data",
+    "numba.core.caching:UserProvidedCacheLocator.from_function": "py_func py_file",
+    "numba.core.caching:UserWideCacheLocator.from_function": "py_func py_file",
     "numba.core.callconv:CPUCallConv.call_function": "self builder callee resty argtys args",
     "numba.core.callconv:CPUCallConv.get_function_type": "self restype argtypes",
     "numba.core.callconv:CPUCallConv.return_status_propagate": "self builder status",
@@ -54,7 +56,8 @@ PRIVATE = {
 
 # Attributes that we read or replace, by the method that sets or consults them.
 ATTRIBUTES = {
-    "numba.core.caching:FunctionCache.__init__": "_cache_file",
+    "numba.core.caching:CompileResultCacheImpl.__init__": "_locator_classes",
+    "numba.core.caching:FunctionCache.__init__": "_cache_file _impl_class",
     "numba.core.codegen:JITCodeLibrary.__init__": "_final_module _linking_libraries",
     "numba.core.codegen:JITCodeLibrary._ensure_finalized": "_finalized",
     "numba.core.lowering:Lower.storevar": "_blk_local_varmap _singly_assigned_vars",

@@ -14,6 +14,7 @@ import esper
 from defilade.batch.dispatch import Own, Work, Worker, dispatch
 from defilade.batch.jobs import Failure, Job, Report
 from defilade.batch.threads import CallingThread, ThreadWorker
+from defilade.compiled.aside import can_start_python
 from defilade.grid.checks import as_count
 from defilade.scenario.load import parse_scenario
 from defilade.simulation import Simulation
@@ -100,7 +101,7 @@ def fight_quickest_way(work: Work[Own], workers: int | None, on_threads: bool = 
     # A caller that is in an esper world holds the lock that a generator on another thread would wait for.
     threads = workers if on_threads and esper.current_world == "default" else 1
     with _threads(threads) as pool:
-        gauge = _Gauge(work, threads, processes=1 if workers == 1 else min(workers, cores()))
+        gauge = _Gauge(work, threads, processes=min(workers, cores()) if can_start_python() else 1)
         dispatch(pool, replace(work, on_report=gauge.on_report), gauge.favours_processes)
     if work.backlog:
         with _processes(gauge.processes) as pool:

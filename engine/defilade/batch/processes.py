@@ -18,6 +18,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from defilade.batch.clocks import ProcessClock, overrun
 from defilade.batch.host import Host
 from defilade.batch.jobs import Failure, Job, Report, fight_batch
+from defilade.compiled.aside import can_start_python
 from defilade.errors import DefiladeError
 
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
@@ -51,6 +52,11 @@ class ProcessWorker:
     """Takes one job at a time, and starts another process when one has died."""
 
     def __init__(self) -> None:
+        if not can_start_python():
+            raise DefiladeError(
+                "these battles need new Python processes, which a frozen or embedded program cannot start; "
+                "use run_many, which needs none"
+            )
         try:
             descriptor, name = tempfile.mkstemp(prefix="defilade-")
         except OSError as error:

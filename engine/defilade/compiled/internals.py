@@ -8,6 +8,7 @@ again for each caller. A helper only ever runs as part of a kernel, so here that
 
 import contextlib
 import gc
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -236,7 +237,22 @@ def _not_collecting() -> Iterator[None]:
             gc.enable()
 
 
+class _FrozenLocator:
+    """A frozen program may be unpacked to a new folder at each start, so its cache goes by where the executable is."""
+
+    @staticmethod
+    def from_function(function: Any, source: str) -> Any:
+        chosen = caching.UserProvidedCacheLocator.from_function(function, sys.executable)
+        return chosen or caching.UserWideCacheLocator.from_function(function, sys.executable)
+
+
+class _FrozenCacheImpl(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = [_FrozenLocator]
+
+
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _FrozenCacheImpl if getattr(sys, "frozen", False) else caching.CompileResultCacheImpl
+
     def __init__(self, function: Any, files: Callable[[Any, Path], Any]) -> None:
         super().__init__(function)
         self._cache_file = files(function, Path(self.cache_path))
@@ -256,7 +272,7 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
 
     def __init__(self, function: Any, files: Callable[[Any, Path], Any], nogil: bool) -> None:
         super().__init__(function, targetoptions=_OPTIONS | {"nogil": nogil}, pipeline_class=_Compiler)
-        with contextlib.suppress(RuntimeError):  # no folder can be written, so nothing is kept
+        with contextlib.suppress(RuntimeError, OSError):  # with no folder to write, or no source, nothing is kept
             self._cache = _Cache(function, files)
 
     def compile(self, signature: Any) -> Any:

@@ -74,3 +74,14 @@ def test_nothing_changes_when_hidden_enemies_are_moved_and_healed(observe, actio
             np.testing.assert_array_equal(again.masks[untouched], now.masks[untouched])
             sim.restore(snapshot)
     assert moved > 100
+
+
+@pytest.mark.parametrize("fog", [True, False])
+def test_the_terrain_channel_shows_a_change_only_to_those_who_know_of_it(fog):
+    teams = {"blue": [squad("myope", (2, 0))], "red": [squad("myope", (8, 0))]}
+    env = ArrayEnv(scenario(field(12, 1), units={"myope": {"sight": 1}}, **teams), fog=fog, channels=["terrain"])
+    env.reset(seed=0)
+    env.sim.set_tile((7, 0), "wall")
+    blue, red = env.step([0, 0]).observations[..., 0]
+    middle = len(blue) // 2
+    assert (blue[middle, middle + 5], red[middle, middle - 1]) == (not fog, 1)

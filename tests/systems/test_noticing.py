@@ -73,7 +73,7 @@ def test_a_change_is_news_when_it_is_first_seen():
     sim = apart()
     found = dl.Pathfinder(sim.team("blue").terrain)
     sim.terrain.set((20, 0, 1, 7), "wall")
-    assert found.find((19, 3), (21, 3)) is not None
+    assert found.find((19, 3), (21, 3)).cost == 2
     advance(sim, 3).move("blue-1", (17, 3))
     events = advance(sim, 1).team("blue").events
     assert [(each.area, each.tile) for each in events if each.kind == "terrain"] == [
@@ -82,7 +82,7 @@ def test_a_change_is_news_when_it_is_first_seen():
     assert [each.kind for each in sim.events if each.kind != "damage"] == [
         "order"
     ]  # it was interrupted, and waits again
-    assert found.find((19, 3), (21, 3)) is None
+    assert found.find((19, 3), (21, 3)).cost == np.inf
 
 
 def test_the_scenarios_changes_are_known_but_not_who_is_in_their_way():

@@ -4,6 +4,7 @@ The frame gives what it shows. Events and commands give the rest, such as the gr
 """
 
 import bisect
+import contextlib
 import itertools
 import math
 from collections import Counter, defaultdict
@@ -20,6 +21,7 @@ from defilade.battle.saved import SavedContact, SavedTeam, SavedThreat, SavedUni
 from defilade.ecs import specs
 from defilade.ecs.components import ABSENT, NEVER, UNLIMITED
 from defilade.ecs.model import firepower_for
+from defilade.errors import DefiladeError
 from defilade.grid.checks import Point
 from defilade.grid.sight import reach_of
 from defilade.mistakes import convert
@@ -202,21 +204,27 @@ class Roller:
         return found
 
     def _heals(self, unit: SavedUnit) -> list[int]:
-        """The ticks in which it healed. One that came too late to help shows only as a `use` that fired nothing."""
-        ticks = set(self._healed[unit.name])
-        fired = {tick for name in unit.weapons for tick in self._fired[unit.name, name]}
-        for order, following in itertools.pairwise(self._orders[unit.name]):
+        """The ticks in which it healed. Aid that came too late has no event: its `use` ends in range, and ready."""
+        arsenal, ticks = self._type(unit.type).arsenal, set(self._healed[unit.name])
+        reach = max((weapon.range for weapon in arsenal.values() if weapon.heal), default=0)
+        for order, following in itertools.pairwise(self._orders[unit.name] if reach else ()):
             if order.order == "use" and _team_of(order.target or "") == _team_of(unit.name):
-                frame = self._replay.frame(following.tick)
-                note = self._replay.order(frame, frame.row_of(unit.name))
-                if following.tick not in fired and (order.tick == following.tick or (note and note.after == "done")):
-                    ticks.add(following.tick)
+                frame, tick = self._replay.frame(max(following.tick - 1, self._replay.first_tick)), following.tick
+                is_busy = any(
+                    fired <= tick < fired + weapon.cooldown
+                    for name, weapon in arsenal.items()
+                    for fired in self._fired[unit.name, name]
+                )
+                with contextlib.suppress(DefiladeError):  # one of the two came in that very tick
+                    ends = frame.points(frame.units("cell")[[frame.row_of(unit.name), frame.row_of(order.target)]])
+                    if math.dist(*ends) <= reach and not is_busy:
+                        ticks.add(tick)
         return sorted(ticks)
 
     def _with_shots(self, unit: SavedUnit, loaded: int) -> SavedUnit:
         """`loaded` is what the frame says of its main weapon, which counts shots from before the recording too."""
         unit_type, weapons, ready_at = self._type(unit.type), {}, unit.ready_at
-        heals = self._heals(unit) if any(weapon.heal for weapon in unit_type.weapons.values()) else []
+        heals = self._heals(unit)
         for name, weapon in unit_type.arsenal.items():
             saved, ticks = unit.weapons.get(name) or _unused(weapon), self._fired[unit.name, name]
             if weapon.heal:  # its events name no weapon

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from defilade.compiled import F32, I32, Struct, copy_items, helper, inline, window
+from defilade.compiled import F32, I32, U8, Struct, copy_items, helper, inline, lowest_bit, window
 from defilade.ecs.components import NONE
 from defilade.ecs.model import Model
 from defilade.ecs.state import State, cell_of, is_watched, side_of, team_bitmap, team_part
@@ -27,23 +27,26 @@ def _obstruction(tile: TileType) -> float:
     return _OBSTRUCTION[Tile.SLOW if tile.cost > 1 or tile.like == Tile.SLOW else Tile.OPEN]
 
 
+def _obstructions(model: Model) -> F32:
+    return np.array([_obstruction(tile) for tile in model.terrain.tileset.types], np.float32)
+
+
 def terrain_channel(state: State) -> F32:
-    terrain = state.model.terrain
-    by_tile = np.array([_obstruction(tile) for tile in terrain.tileset.types], np.float32)
-    return by_tile.take(state.tiles & (SMOKE - 1)).reshape(terrain.shape)
+    return _obstructions(state.model).take(state.tiles & (SMOKE - 1)).reshape(state.model.terrain.shape)
 
 
 class Canvas(Struct):
-    """One map with a margin of wall, painted for one team at a time. Between teams it has no units on it."""
+    """One map with a margin of wall, painted for one team at a time. Between teams it has the true tiles."""
 
     picture: F32
+    obstructions: F32  # by tile
     painted: I32  # the places of the units that are on it
     # For each of its rows, the columns of the map that the team's agents look at.
     wanted_from: I32
     wanted_to: I32
 
     def __init__(self, interface: Interface, model: Model) -> None:
-        self._interface, self._map_key = interface, NO_MAP
+        self._interface, self._map_key, self.obstructions = interface, NO_MAP, _obstructions(model)
         height, width = (side + 2 * interface.radius for side in model.terrain.shape)
         self.picture = np.zeros((height, width, interface.depth), np.float32)
         self.wanted_from, self.wanted_to = np.zeros((2, height), np.int32)
@@ -109,6 +112,19 @@ def _paint_units(state: State, interface: Interface, canvas: Canvas, team: int) 
 
 
 @helper
+def _paint_unnoticed(state: State, interface: Interface, canvas: Canvas, side: int, codes: U8) -> None:
+    """Paint, from `codes`, the cells whose changes a side has not noticed."""
+    unnoticed, row_words = team_bitmap(state, state.unnoticed, side), state.views.row_words
+    for word in range(len(unnoticed)):
+        bits, y = unnoticed[word], word // row_words
+        while bits:
+            x = word % row_words * 64 + lowest_bit(bits)
+            bits &= bits - 1
+            obstruction = canvas.obstructions[codes[y * state.grid.width + x] & (SMOKE - 1)]
+            canvas.picture[_place_of(state, interface, x, y) + interface.terrain] = obstruction
+
+
+@helper
 def show_grid(agents: Agents, canvas: Canvas, first: int, end: int, team: int, observations: F32) -> None:
     """Fill [agent, y, x, channel] for those of a team's agents that are playing."""
     state, interface = agents.state, agents.interface
@@ -116,7 +132,12 @@ def show_grid(agents: Agents, canvas: Canvas, first: int, end: int, team: int, o
     length, stride = side * interface.depth, (state.grid.width + 2 * radius) * interface.depth
     if interface.heat != NONE or interface.visible != NONE:
         _paint_layers(agents, canvas, first, end, team)
-    count = _paint_units(state, interface, canvas, team)
+    count, own_side = _paint_units(state, interface, canvas, team), state.model.stances[team].side
+    is_behind = interface.fog != 0 and interface.terrain != NONE and (state.sides_behind >> own_side) & 1 != 0
+    if is_behind:
+        _paint_unnoticed(
+            state, interface, canvas, own_side, window(state.known_tiles, own_side * state.cells, state.cells)
+        )
     for index in range(first, end):
         x, y = point_of(cell_of(state, agents.slots[index]), state.grid)
         view = window(observations, index * interface.size, interface.size)
@@ -125,3 +146,5 @@ def show_grid(agents: Agents, canvas: Canvas, first: int, end: int, team: int, o
             copy_items(window(view, line * length, length), window(canvas.picture, corner + line * stride, length))
     for number in range(count):
         canvas.picture[canvas.painted[number]] = 0.0
+    if is_behind:
+        _paint_unnoticed(state, interface, canvas, own_side, state.tiles)

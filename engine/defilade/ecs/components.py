@@ -213,6 +213,7 @@ class Script(Record):
 class Claim(Record):
     cell: Int32  # that the unit has taken for itself
     gathers_at: Int32  # units with the same one may trade claims
+    is_chosen: Int32  # by a query or a game; a unit at rest merely holds the cell that it is in
 
 
 class Route(Record):

@@ -527,6 +527,7 @@ def set_claim(state: State, slot: int, cell: int) -> None:
             state.claims[side * state.cells + changed] = owner
             x, y = point_of(changed, state.grid)
             state.claimed[side * state.bitmap_words + y * state.views.row_words + (x >> 6)] ^= 1 << (x & 63)
+    claim.is_chosen &= cell == claim.cell
     claim.cell, claim.gathers_at = cell, NOWHERE
 
 

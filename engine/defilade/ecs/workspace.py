@@ -51,6 +51,7 @@ class Spot(Record):
     firepower: float
     incoming: float
     drawn: float
+    hits: float  # the share of its best that the enemy that is being weighed would score here
 
 
 class Party(Record):
@@ -97,31 +98,40 @@ class Chooser(Struct):
     spot_count: int
     passing: I32  # indices of the spots that no filter has rejected
     passing_count: int
-    covered: I32  # of those, the ones that an enemy has a line to
     values: F64  # for each term, its measure of each spot
     is_on_own_cell: int  # that is the one spot, as it has been since the unit's tree began to think
 
     # What the spots' figures of fire hold for: a `lead`, or NOT_WEIGHED; and whether they count cover.
     fire_weighed_for: float
     fire_counts_cover: int
+    # Bitmaps, true only within the spots' box: those that pass; and of them, those where the unit's firepower is not
+    # yet full, and those that the enemy that is being weighed cannot shoot from where it stands.
+    spot_bits: I64
+    improvable: I64
+    unshot: I64
+    in_line: I32  # indices of the spots that one view holds
+    covered: I32  # and of those with `hits`
+    covered_count: int
+
     walk: Front
     has_walked: int
     walk_radius: float  # that the candidates lie within, or -1 if they were not found by walking
-    walk_limit: float
     other_front: Front
     local_cost: F64
     scratch: I32
 
-    def __init__(self, cells: int) -> None:
+    def __init__(self, cells: int, bitmap_words: int) -> None:
         self.spots, self.values = Spot.table(1), np.zeros(1)
-        self.passing, self.covered = np.zeros((2, 1), np.int32)
+        self.passing, self.in_line, self.covered = np.zeros((3, 1), np.int32)
+        self.spot_bits, self.improvable, self.unshot = np.zeros((3, bitmap_words), np.int64)
         self.walk, self.other_front = Front(cells), Front(cells)
         self.local_cost = np.full(cells, math.inf)
         self.scratch = np.zeros(cells, np.int32)
 
     def make_room(self, spots: int, terms: int) -> None:
         if spots > len(self.spots):
-            self.spots, (self.passing, self.covered) = Spot.table(spots), np.zeros((2, spots), np.int32)
+            self.spots = Spot.table(spots)
+            self.passing, self.in_line, self.covered = np.zeros((3, spots), np.int32)
         if spots * terms > len(self.values):
             self.values = np.zeros(spots * terms)
 
@@ -178,7 +188,7 @@ class Workspace(Struct):
             grain=_HEAT_GRAIN,
         )
         self.shelter = shelter_masks(terrain.codes, tileset)
-        self.chooser, self.search = Chooser(cells), Search(cells)
+        self.chooser, self.search = Chooser(cells, terrain.height * self.views.row_words), Search(cells)
         self.bids = np.zeros(cells, np.int32)
         sectors = math.prod(((side - 1) >> SECTOR_BITS) + 1 for side in terrain.shape)
         self.parties = Party.table(needs.teams * sectors)

@@ -1,6 +1,6 @@
 """The kernels of an update: lift every unit, put down those that the game names, and run a battle's systems.
 
-A unit that is put down is `alive`. A friend's `route.destination` is the cell that it has taken, if it has.
+A unit that is put down is `alive`.
 """
 
 from defilade.compiled import F64, I64, flat, helper, kernel
@@ -31,7 +31,7 @@ from defilade.tactics.friendly import recheck_friends
 def reserve(state: State, slot: int, cell: int) -> None:
     """Claim a cell for a friend, wherever it then goes. NOWHERE gives that up."""
     set_claim(state, slot, cell)
-    state.route[slot].destination = cell
+    state.claim[slot].is_chosen = cell != NOWHERE
 
 
 @kernel
@@ -43,7 +43,7 @@ def lift_all(state: State) -> None:
         word = y * state.views.row_words + (x >> 6)
         state.anyone[word] = state.presence[word] = state.presence[THEIRS * state.bitmap_words + word] = 0
         state.occupant[cell_of(state, slot)], state.health[slot].alive = NOBODY, False
-        if state.route[slot].destination == NOWHERE:
+        if not state.claim[slot].is_chosen:
             set_claim(state, slot, NOWHERE)
 
 

@@ -4,19 +4,23 @@ import math
 
 import numpy as np
 
-from defilade.compiled import kernel, window
+from defilade.compiled import entry, kernel, window
 from defilade.ecs.components import NOBODY
+from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
 from defilade.ecs.state import State, cell_of, cost_of, is_free_for, nav_of
 from defilade.errors import DefiladeError
 from defilade.game.frames import reserve
 from defilade.grid.checks import points_at
-from defilade.grid.moves import NOWHERE, cost_of_path
+from defilade.grid.moves import NOWHERE, cost_of_path, point_of
+from defilade.limits import MAX_SIDE
 from defilade.paths.path import Path, Status
 from defilade.systems.destinations import nearest_reachable
 from defilade.systems.routes import search_way
+from defilade.tactics.candidates import Box, resolve
 from defilade.tactics.plan_tables import tables_of_query, write_plans
 from defilade.tactics.query import Query
 from defilade.tactics.scoring import choose
+from defilade.tactics.terms import POINTS, REACHABLE
 
 _MOST_PLANS = 256  # a game may make a new query in every frame
 
@@ -42,6 +46,29 @@ def pick(state: State, slot: int, plan: int, target: int, goal: int, takes: bool
     if takes and cell != NOWHERE:
         reserve(state, slot, cell)
     return cell
+
+
+@kernel
+def _bounds(state: State, slot: int, number: int, target: int, goal: int) -> Box:
+    grid, target = state.grid, nearest_enemy(state, slot, ANY_DISTANCE) if target == NOBODY else target
+    left, top, right, bottom = grid.width, grid.height, 0, 0
+    while True:
+        plan = state.plans[number]
+        radius = int(min(plan.outer / state.model.cheapest if plan.source == REACHABLE else plan.outer, MAX_SIDE)) + 1
+        for index in range(plan.point_count if plan.source == POINTS else 1):
+            place = state.points[plan.first_point + index] if plan.source == POINTS else plan.centre
+            x, y = point_of(max(resolve(state, slot, place, target, goal), 0), grid)
+            left, top = min(left, x - radius), min(top, y - radius)
+            right, bottom = max(right, x + radius), max(bottom, y + radius)
+        if not plan.has_fallback:
+            return left, top, right, bottom
+        number += 1
+
+
+def cells_asked_about(state: State, question: tuple[int, int, int, int]) -> tuple[slice, slice]:
+    """A part of an array [y, x] that holds every candidate of a query and of its fallbacks."""
+    left, top, right, bottom = entry(_bounds, state, 0, 0, 0, 0)(state, *question)
+    return slice(max(top, 0), bottom + 1), slice(max(left, 0), right + 1)
 
 
 @kernel

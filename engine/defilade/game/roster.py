@@ -12,7 +12,7 @@ from defilade.game.troops import Roll, require_id
 from defilade.grid.moves import NOWHERE
 from defilade.systems.roster import add_units
 
-_KEPT_THROUGH_A_CHANGE_OF_TYPE = ("identity", "position", "claim", "route")
+_KEPT_THROUGH_A_CHANGE_OF_TYPE = ("identity", "position", "claim")
 
 
 class Side:

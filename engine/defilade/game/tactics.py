@@ -14,7 +14,7 @@ from defilade.ecs.state import State
 from defilade.errors import DefiladeError
 from defilade.game.frames import lift_all, refresh
 from defilade.game.hazards import Hazards
-from defilade.game.questions import Plans, path_for, pick, try_claim
+from defilade.game.questions import Plans, cells_asked_about, path_for, pick, try_claim
 from defilade.game.roster import Side
 from defilade.game.setting import OURS, THEIRS, Setting
 from defilade.game.troops import Positions, Roll, Troops, read_roll
@@ -53,8 +53,8 @@ class Tactics:
     - `fog`: if true, an enemy that is passed to `update` is known only once a friend sees it.
     - `memory`: the ticks over which an enemy fades, once it is no longer passed or seen.
     - `heat_weight`: to a path, a cell costs its terrain plus this times its heat.
-    - `layers`: the game's own, by name: each an array [y, x], or a function from the Tactics to one. Each is read
-      when it is first needed after an update.
+    - `layers`: the game's own, by name: each an array [y, x], or a function from the Tactics to one. Edits to an
+      array count at once. A function is called when it is first needed after an update. Values may be infinite.
     - `neighbours` and `eye` are as in a scenario's `rules`. `seed` breaks ties.
 
     >>> from defilade import Query, cover_from, reachable
@@ -240,7 +240,7 @@ class Tactics:
         return path_for(self._ready(), self._slot(friend), self._cell(goal, "goal"), bool(nearest))
 
     def layer(self, name: str) -> F64:
-        """The layer `name`, such as "threat" or "visible", as a read-only array [y, x] that updates do not change."""
+        """The layer `name`, such as "threat" or "visible", as a read-only array [y, x] that nothing later changes."""
         if not isinstance(name, str):
             raise DefiladeError(f"a layer's name must be text, not {reprlib.repr(name)}")
         self._ready()
@@ -280,17 +280,19 @@ class Tactics:
     ) -> tuple[int, int, int, int]:
         """A slot, a plan, a target and a goal, with the state ready to be asked."""
         for name in getattr(query, "layers", ()):
-            self.layer(name)  # first, because a game's own layer may run queries too
+            self._ready()
+            self._layers.source(OURS, name)  # first, because a game's own layer may run queries too
         state = self._ready()
         plan = self._plans.get(query) if isinstance(query, Query) else None
         if plan is None:
             plan = self._plans.add(state, query)
-        if query.layers:
-            self._layers.lend(OURS, state.columns.plans.layers[plan])
         enemy = NOBODY if target is None else self._enemies.find(target)
         if enemy is None or not (enemy == NOBODY or state.columns.contacts.known[self._contact(enemy)]):
             raise DefiladeError(f"the target {target!r} is not a known enemy; `tactics.enemies` has those that are")
-        return self._slot(friend), plan, enemy, NOWHERE if goal is None else self._cell(goal, "goal")
+        question = self._slot(friend), plan, enemy, NOWHERE if goal is None else self._cell(goal, "goal")
+        if query.layers:
+            self._layers.lend(OURS, state.columns.plans.layers[plan], cells_asked_about(state, question))
+        return question
 
     def _ready(self) -> State:
         """The state, with all that has happened since the last update worked in."""

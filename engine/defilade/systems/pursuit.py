@@ -72,6 +72,7 @@ def _has_shot(state: State, slot: int, cell: int, enemy: int) -> bool:
 @inline
 def _go(state: State, slot: int, cell: int) -> None:
     set_claim(state, slot, cell)
+    state.claim[slot].is_chosen = True
     head_for(state, slot, cell)
 
 

@@ -27,7 +27,7 @@ from defilade.ecs.nodes import (
 from defilade.ecs.state import State
 from defilade.ecs.tables import Node
 from defilade.systems.orders import give_order, rest
-from defilade.tactics.scoring import consider_own_cell, score_here
+from defilade.tactics.scoring import consider_own_cell, score_here, settled
 
 # Why a tree must think, and then how a walk through it stands at a node.
 START, LOOK, ENTER, SUCCEEDED, FAILING = 1, 2, 3, -1, -2
@@ -89,7 +89,7 @@ def _best_option(state: State, slot: int, choice: int, running: int) -> int:
             for term in range(nodes[option].first_term, nodes[option].first_term + nodes[option].term_count):
                 score += score_here(state, state.terms[term])
             if best == NONE or score > highest:
-                best, highest = option, score
+                best, highest = option, settled(score)
         option = nodes[option].end
     return best
 

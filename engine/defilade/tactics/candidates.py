@@ -5,7 +5,8 @@ import math
 from defilade.compiled import F64, helper, inline
 from defilade.ecs.components import NOBODY
 from defilade.ecs.navgrid import NavGrid
-from defilade.ecs.state import State, can_stand, cell_of, contact_of, is_free_for, nav_of, team_of
+from defilade.ecs.nearby import next_on_cell
+from defilade.ecs.state import State, can_stand, cell_of, claimant, contact_of, is_free_for, nav_of, side_of, team_of
 from defilade.ecs.tables import Plan
 from defilade.ecs.workspace import NOT_WEIGHED
 from defilade.grid.cache import Entry, allot, entry_for, key_of
@@ -14,8 +15,11 @@ from defilade.grid.moves import NOWHERE, Grid, point_of
 from defilade.tactics.friendly import strongest_friend
 from defilade.tactics.terms import COVER_SPOTS, FRIENDS, GOAL, HOME, NOISE, POINTS, REACHABLE, SELF, TARGET
 
-PASSED, TAKEN, NO_WAY = -1, -2, -3  # a verdict is one of these, or the number of the term that rejected the cell
-FIXED_VERDICTS = {TAKEN: "a claim or an enemy there", NO_WAY: "no way there"}
+Box = tuple[int, int, int, int]  # left, top, right and bottom, all included
+
+# A verdict is one of these, or the number of the term that rejected the cell.
+PASSED, TAKEN, NO_WAY, OCCUPIED = -1, -2, -3, -4
+FIXED_VERDICTS = {TAKEN: "a claim or an enemy there", NO_WAY: "no way there", OCCUPIED: "a friend there"}
 AT_SELF, AT_TARGET, AT_GOAL, AT_HOME, AT_NOISE = SELF.value, TARGET.value, GOAL.value, HOME.value, NOISE.value
 AT_FRIENDS = FRIENDS.value
 _FLOOD_STRIDE = 4.0
@@ -51,6 +55,30 @@ def cosine_between(x: int, y: int, other_x: int, other_y: int) -> float:
     return (x * other_x + y * other_y) / lengths if lengths else 1.0
 
 
+@inline
+def box_of_spots(state: State) -> Box:
+    """Round those that are still in the running."""
+    chooser, left, top, right, bottom = state.chooser, state.grid.width, state.grid.height, 0, 0
+    for index in range(chooser.passing_count):
+        spot = chooser.spots[chooser.passing[index]]
+        left, top, right, bottom = min(left, spot.x), min(top, spot.y), max(right, spot.x), max(bottom, spot.y)
+    return left, top, right, bottom
+
+
+@inline
+def _holds_friend(state: State, slot: int, cell: int) -> bool:
+    other = int(state.occupant[cell])
+    while other != NOBODY and (other == slot or side_of(state, other) != side_of(state, slot)):
+        other = next_on_cell(state, other)
+    return other != NOBODY
+
+
+@inline
+def is_friends_cell(state: State, slot: int, cell: int) -> bool:
+    """Whether another unit of its side has claimed a cell, or is in it."""
+    return claimant(state, side_of(state, slot), cell) not in (NOBODY, slot) or _holds_friend(state, slot, cell)
+
+
 @helper
 def flood_to_spots(state: State, front: Front, grid: Grid, cost: F64, most: float) -> float:
     """Spread a seeded front until it has settled every passing spot, or to `most`. Returns how far it went."""
@@ -72,11 +100,11 @@ def walk_to_spots(state: State) -> None:
         return
     restart(chooser.walk, False, 0)
     seed(chooser.walk, cell_of(state, chooser.slot), 0.0)
-    chooser.has_walked, chooser.walk_limit = True, chooser.walk_radius
+    chooser.has_walked = True
     if chooser.walk_radius >= 0:
         flood(chooser.walk, nav.grid, nav.ground, 1.0, chooser.walk_radius - nav.cheapest)
     else:
-        chooser.walk_limit = flood_to_spots(state, chooser.walk, nav.grid, nav.ground, math.inf)
+        flood_to_spots(state, chooser.walk, nav.grid, nav.ground, math.inf)
 
 
 @helper
@@ -110,13 +138,19 @@ def _add(state: State, x: int, y: int) -> None:
 
 
 @inline
-def _add_walks(state: State, radius: float) -> None:
-    """Walks depend on terrain alone, so they are cached, for a radius that is rounded up."""
-    chooser, nav, here = state.chooser, nav_of(state, state.chooser.slot), cell_of(state, state.chooser.slot)
+def walks_from(state: State, nav: NavGrid, cell: int, radius: float) -> Entry:
+    """An entry of `nav.walks`, which begins with `cell`. It is cached for a radius that is rounded up."""
     steps = math.ceil(radius * _RADIUS_PARTS) if radius < _FARTHEST else _FARTHEST * _RADIUS_PARTS
-    entry = entry_for(nav.walks, here, steps)
-    if entry.key != key_of(here, steps):
-        _cache_walks(nav, chooser.walk, entry, here, steps)
+    entry = entry_for(nav.walks, cell, steps)
+    if entry.key != key_of(cell, steps):
+        _cache_walks(nav, state.chooser.other_front, entry, cell, steps)
+    return entry
+
+
+@inline
+def _add_walks(state: State, radius: float) -> None:
+    chooser, nav = state.chooser, nav_of(state, state.chooser.slot)
+    entry = walks_from(state, nav, cell_of(state, chooser.slot), radius)
     for word in range(entry.start, entry.start + entry.length, 2):
         if nav.walks.floats[word + 1] <= radius:
             chooser.spots[chooser.spot_count].walk = nav.walks.floats[word + 1]
@@ -160,14 +194,16 @@ def list_candidates(state: State, plan: Plan) -> None:
     else:
         _add_ring(state, plan)
 
-    slot = chooser.slot
-    region = grid.regions[cell_of(state, slot)]
+    slot, here = chooser.slot, cell_of(state, chooser.slot)
+    region = grid.regions[here]
     passing = 0
     for index in range(chooser.spot_count):
         spot = chooser.spots[index]
         spot.score = 0.0
         has_way = (plan.source == REACHABLE or grid.regions[spot.cell] == region) and can_stand(state, nav, spot.cell)
         spot.verdict = NO_WAY if not has_way else PASSED if is_free_for(state, slot, spot.cell) else TAKEN
+        if spot.verdict == PASSED and _holds_friend(state, slot, spot.cell) and spot.cell != here:
+            spot.verdict = OCCUPIED
         chooser.passing[passing] = index
         passing += spot.verdict == PASSED
     chooser.passing_count = passing

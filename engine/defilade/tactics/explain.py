@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from defilade.compiled import F32
 from defilade.tactics.candidates import FIXED_VERDICTS, PASSED
 from defilade.tactics.query import Candidate, Explanation, Query
@@ -44,7 +42,9 @@ def explain(runs: Sequence[tuple[F32, Wording]], width: int) -> Explanation:
     details = {}
     for which, *numbers in entry[len(LOG_HEAD) + 3 * count :].reshape(finalists, 1 + 2 * term_count).tolist():
         details[int(which)] = tuple(zip(wording.terms, numbers[::2], numbers[1::2], strict=True))[wording.filters :]
-    others = np.lexsort((np.negative(scores), np.not_equal(verdicts, PASSED))).tolist()
+    ranked = dict.fromkeys([*details, *range(count)])
+    chosen = [*details][:1]
+    order = sorted(ranked, key=lambda which: (which not in chosen, verdicts[which] != PASSED, -scores[which]))
     reasons = FIXED_VERDICTS | dict(enumerate(wording.terms))
     candidates = tuple(
         Candidate(
@@ -53,7 +53,7 @@ def explain(runs: Sequence[tuple[F32, Wording]], width: int) -> Explanation:
             reasons.get(int(verdicts[which])),
             details.get(which, ()),
         )
-        for which in dict.fromkeys([*details, *others])
+        for which in order
     )
     earlier = explain(runs[:-1], width) if len(runs) > 1 else None
     return Explanation(wording.name, candidates[0].point if finalists else None, candidates, earlier)

@@ -1,135 +1,189 @@
-"""Weighing a firefight: what a unit could do from each candidate, and what could be done to it there."""
+"""Weighing a firefight: what a unit could do from each candidate, and what could be done to it there.
+
+The candidates are laid out as a bitmap, so that a shooter's view picks out those that it holds a row at a time.
+"""
 
 import math
 
-from defilade.compiled import helper, inline, lowest_bit
-from defilade.ecs.arms import chance_at, share_past_cover
-from defilade.ecs.components import ABSENT, NOBODY, Weapon
+from defilade.compiled import I64, helper, inline, lowest_bit
+from defilade.ecs.arms import share_past_cover
+from defilade.ecs.components import NOBODY, Weapon
 from defilade.ecs.contacts import FADE_LEVELS, fade_level, sector_index
-from defilade.ecs.state import State, cell_of, contact_of, side_of, team_bitmap, team_of
+from defilade.ecs.navgrid import NavGrid
+from defilade.ecs.state import State, can_stand, contact_of, side_of, team_bitmap, team_of
 from defilade.ecs.workspace import SECTOR_BITS
-from defilade.grid.cache import Entry, reach_in
 from defilade.grid.moves import point_of
 from defilade.grid.sight import Views, view_from, word_index, words_across
+from defilade.tactics.candidates import Box, box_of_spots, is_friends_cell, walks_from
+from defilade.tactics.watchers import watcher
 
-Box = tuple[int, int, int, int]  # left, top, right and bottom
+_ROUNDING = 1e-9
 
 
 @inline
-def _box_of_spots(state: State) -> Box:
-    chooser, left, top, right, bottom = state.chooser, state.grid.width, state.grid.height, 0, 0
+def _gap_to(box: Box, x: int, y: int) -> int:
+    """The squared distance from a point to the nearest cell of a box."""
+    dx, dy = max(box[0] - x, x - box[2], 0), max(box[1] - y, y - box[3], 0)
+    return dx * dx + dy * dy
+
+
+@inline
+def _lay_out_spots(state: State, box: Box) -> None:
+    chooser, row_words = state.chooser, state.views.row_words
+    for column in range(box[0] >> 6, (box[2] >> 6) + 1):
+        for word in range(box[1] * row_words + column, (box[3] + 1) * row_words, row_words):
+            chooser.spot_bits[word] = chooser.improvable[word] = 0
     for index in range(chooser.passing_count):
         spot = chooser.spots[chooser.passing[index]]
-        left, top, right, bottom = min(left, spot.x), min(top, spot.y), max(right, spot.x), max(bottom, spot.y)
-        spot.firepower = spot.incoming = spot.drawn = 0.0
-    return left, top, right, bottom
+        spot.firepower = spot.incoming = spot.drawn = spot.hits = 0.0
+        word, chooser.scratch[spot.cell] = spot.y * row_words + (spot.x >> 6), chooser.passing[index]
+        chooser.improvable[word] = chooser.spot_bits[word] = chooser.spot_bits[word] | 1 << (spot.x & 63)
+
+
+@inline
+def _strike_off(state: State, bits: I64, x: int, y: int) -> None:
+    bits[y * state.views.row_words + (x >> 6)] &= ~(1 << (x & 63))
+
+
+@inline
+def _list_in_line(state: State, lines: Views, bits: I64, box: Box, x: int, y: int, reach: int, is_lobbed: bool) -> int:
+    """List in `in_line` the spots of a bitmap that a view from (x, y) holds; for a lobbed shot, all of them."""
+    chooser, width, words, count = state.chooser, state.grid.width, lines.cache.words, 0
+    left, top, right, bottom = box
+    view = lines.cache.entries[0] if is_lobbed else view_from(lines, y * width + x, reach)
+    if not is_lobbed:
+        left, top = max(left, view.left), max(top, view.top)
+        right, bottom = min(right, view.right), min(bottom, view.bottom)
+    for column in range(left >> 6, (right >> 6) + 1):
+        seen, step = (0, 0) if is_lobbed else (word_index(view, 64 * column, top), words_across(view))
+        for row in range(top, bottom + 1):
+            found = bits[row * lines.row_words + column] & (words[seen] | -int(is_lobbed))
+            seen += step
+            while found:
+                chooser.in_line[count] = chooser.scratch[row * width + 64 * column + lowest_bit(found)]
+                found &= found - 1
+                count += 1
+    return count
+
+
+@inline
+def _share_of_hits(state: State, weapon: Weapon, cell: int, dx: int, dy: int, counts_cover: bool) -> float:
+    """On a cell from this offset, against those at point-blank range in the open."""
+    share = 1 - weapon.falloff * math.sqrt(dx * dx + dy * dy) / weapon.range if weapon.falloff else 1.0
+    return share * share_past_cover(state, weapon, cell, dx, dy) if counts_cover and state.shelter[cell] else share
 
 
 @helper
-def _has_other_target(state: State, x: int, y: int, weapon: Weapon, view: Entry) -> bool:
+def _weigh_own_fire(state: State, box: Box, cell: int, certainty: float) -> None:
+    """Lines of fire are symmetric, so the enemy's one view answers for every spot."""
+    chooser, own, (x, y) = state.chooser, state.weapon[state.chooser.slot], point_of(cell, state.grid)
+    for index in range(
+        _list_in_line(state, state.work.lines, chooser.improvable, box, x, y, own.reach, own.indirect != 0)
+    ):
+        spot = chooser.spots[chooser.in_line[index]]
+        dx, dy = spot.x - x, spot.y - y
+        if own.least_reach <= dx * dx + dy * dy <= own.reach:
+            spot.firepower = max(spot.firepower, certainty * _share_of_hits(state, own, cell, dx, dy, True))
+            if spot.firepower == 1:
+                _strike_off(state, chooser.improvable, spot.x, spot.y)
+
+
+@helper
+def _has_other_target(state: State, lines: Views, cell: int, weapon: Weapon, is_lobbed: bool) -> bool:
     """Whether a friend stands, or has claimed a cell, where an enemy could shoot it."""
-    slot, lines, radius = state.chooser.slot, state.work.lines, int(weapon.range)
+    slot, grid, (x, y), radius = state.chooser.slot, state.grid, point_of(cell, state.grid), int(weapon.range)
     claimed = team_bitmap(state, state.claimed, side_of(state, slot))
     presence = team_bitmap(state, state.presence, team_of(state, slot))
-    left, right = max(x - radius, view.left), min(x + radius, view.right)
-    for column in range(left >> 6, (right >> 6) + 1):
-        columns = (-1 << max(left - 64 * column, 0)) & ~(-2 << min(right - 64 * column, 63))
-        for row in range(max(y - radius, view.top), min(y + radius, view.bottom) + 1):
-            friends = (claimed[row * lines.row_words + column] | presence[row * lines.row_words + column]) & columns
-            friends &= lines.cache.words[word_index(view, 64 * column, row)]
+    view = lines.cache.entries[0] if is_lobbed else view_from(lines, cell, weapon.reach)
+    for column in range(max(x - radius, 0) >> 6, (min(x + radius, grid.width - 1) >> 6) + 1):
+        for row in range(max(y - radius, 0), min(y + radius + 1, grid.height)):
+            friends = claimed[row * lines.row_words + column] | presence[row * lines.row_words + column]
+            if friends and not is_lobbed:
+                friends &= lines.cache.words[word_index(view, 64 * column, row)]
             while friends:
                 friend_x = 64 * column + lowest_bit(friends)
                 friends &= friends - 1
-                cell, squared = (
-                    row * state.grid.width + friend_x,
-                    (friend_x - x) * (friend_x - x) + (row - y) * (row - y),
-                )
-                if (squared <= weapon.reach) & (cell != cell_of(state, slot)) & (cell != state.claim[slot].cell):
+                in_range = weapon.least_reach <= (friend_x - x) * (friend_x - x) + (row - y) * (row - y) <= weapon.reach
+                if in_range and is_friends_cell(state, slot, row * grid.width + friend_x):
                     return True
     return False
 
 
 @inline
-def _overlooks(lines: Views, view: Entry, box: Box) -> bool:
-    """Whether a view may hold a cell of the box. Among walls most enemies have none."""
-    left, top, right, bottom = (
-        max(box[0], view.left),
-        max(box[1], view.top),
-        min(box[2], view.right),
-        min(box[3], view.bottom),
-    )
-    if left > right or left >> 6 != right >> 6:
-        return left <= right
-    seen = 0
-    for row in range(top, bottom + 1):
-        seen |= lines.cache.words[word_index(view, left, row)]
-    return seen & (-1 << (left & 63)) & ~(-2 << (right & 63)) != 0
+def _aim_from(
+    state: State, lines: Views, bits: I64, box: Box, x: int, y: int, weapon: Weapon, is_lobbed: bool, weight: float
+) -> None:
+    """Raise the `hits` of the spots of a bitmap that a weapon could shoot from (x, y), and list them in `covered`.
 
-
-@inline
-def _list_covered(state: State, view: Entry, x: int, y: int, least: int, reach: int, is_lobbed: bool) -> int:
-    """List the passing spots that are within these reaches of an enemy, and in its view. Returns how many."""
-    chooser, words, count = state.chooser, state.work.lines.cache.words, 0
-    spots, passing, covered = chooser.spots, chooser.passing, chooser.covered
-    reach, across, origin = (
-        reach if is_lobbed else min(reach, reach_in(view)),
-        words_across(view),
-        word_index(view, 0, 0),
-    )
-    for index in range(chooser.passing_count):
-        spot = spots[passing[index]]
-        squared = (spot.x - x) * (spot.x - x) + (spot.y - y) * (spot.y - y)
-        is_near = (least <= squared) & (squared <= reach)
-        word = origin + spot.y * across + (spot.x >> 6) if is_near and not is_lobbed else view.start
-        covered[count] = passing[index]
-        count += is_near & (is_lobbed | (words[word] >> (spot.x & 63)))
-    return count
-
-
-@inline
-def _weigh_own_fire(state: State, view: Entry, cell: int, certainty: float) -> None:
-    chooser, own, (x, y) = state.chooser, state.weapon[state.chooser.slot], point_of(cell, state.grid)
-    is_plain = own.falloff == 0 and state.shelter[cell] == 0
-    for index in range(_list_covered(state, view, x, y, own.least_reach, own.reach, own.indirect != 0)):
-        spot = chooser.spots[chooser.covered[index]]
-        if is_plain:
-            spot.firepower = max(spot.firepower, certainty)
-        elif spot.firepower < certainty and own.accuracy:
-            spot.firepower = max(spot.firepower, certainty * (chance_at(state, own, spot.cell, cell) / own.accuracy))
-
-
-@inline
-def _weigh_incoming(state: State, view: Entry, cell: int, weapon: Weapon, firepower: float, margin: float) -> None:
-    """Fire fades over `margin` past the weapon's range."""
-    chooser, (x, y), edge = state.chooser, point_of(cell, state.grid), weapon.range + margin
-    reach = max(int(edge * edge), weapon.reach)
-    count = _list_covered(state, view, x, y, weapon.least_reach, reach, weapon.indirect != 0)
-    idle = 0.0 if count == 0 or _has_other_target(state, x, y, weapon, view) else 1.0
-    falling, fading = weapon.falloff / weapon.range, (1 - weapon.falloff) / margin
-    for index in range(count):
-        spot = chooser.spots[chooser.covered[index]]
+    At full weight the shooter is there now, and those spots are no longer `unshot`.
+    """
+    chooser = state.chooser
+    for index in range(_list_in_line(state, lines, bits, box, x, y, weapon.reach, is_lobbed)):
+        spot = chooser.spots[chooser.in_line[index]]
         dx, dy = x - spot.x, y - spot.y
-        distance = math.sqrt(dx * dx + dy * dy)
-        fire = firepower * (fading * (edge - distance) if dx * dx + dy * dy > weapon.reach else 1 - falling * distance)
-        if state.shelter[spot.cell] and chooser.fire_counts_cover:
-            fire *= share_past_cover(state, weapon, spot.cell, dx, dy)
-        spot.incoming += fire
-        spot.drawn += fire * idle
+        if spot.hits < weight and weapon.least_reach <= dx * dx + dy * dy <= weapon.reach:
+            hits = weight * _share_of_hits(state, weapon, spot.cell, dx, dy, chooser.fire_counts_cover != 0)
+            if spot.hits == 0 and hits > 0:
+                chooser.covered[chooser.covered_count] = chooser.in_line[index]
+                chooser.covered_count += 1
+            spot.hits = max(spot.hits, hits)
+            if weight == 1:
+                _strike_off(state, chooser.unshot, spot.x, spot.y)
 
 
 @helper
-def _weigh_one(
-    state: State, box: Box, cell: int, weapon: Weapon, firepower: float, margin: float, certainty: float
+def _weigh_incoming(
+    state: State, box: Box, cell: int, weapon: Weapon, firepower: float, nav: NavGrid, walk: float, is_turret: bool
 ) -> None:
-    """An enemy, or a turret, which the unit has a `certainty` of 0 to shoot."""
-    lines, own = state.work.lines, state.weapon[state.chooser.slot]
-    view = view_from(lines, cell, max(weapon.view_reach, own.view_reach))
-    if not (weapon.indirect or own.indirect or _overlooks(lines, view, box)):
-        return
-    if certainty:
-        _weigh_own_fire(state, view, cell, certainty)
-    if firepower:
-        _weigh_incoming(state, view, cell, weapon, firepower, margin)
+    """At the spots where it has no shot, an enemy counts for the best that it could get within this `walk`."""
+    chooser, row_words, (x, y) = state.chooser, state.views.row_words, point_of(cell, state.grid)
+    # A turret has no spotter, so it lobs only at what it sees.
+    lines = state.views if is_turret and weapon.indirect else state.work.lines
+    is_lobbed, can_step = weapon.indirect != 0 and not is_turret, walk >= nav.cheapest
+    for column in range(box[0] >> 6, (box[2] >> 6) + 1 if can_step else 0):
+        for word in range(box[1] * row_words + column, (box[3] + 1) * row_words, row_words):
+            chooser.unshot[word] = chooser.spot_bits[word]
+    chooser.covered_count = 0
+    if _gap_to(box, x, y) <= weapon.reach:
+        _aim_from(state, lines, chooser.spot_bits, box, x, y, weapon, is_lobbed, 1.0)
+    if can_step and chooser.covered_count < chooser.passing_count:
+        walks = walks_from(state, nav, cell, walk)
+        for word in range(walks.start + 2, walks.start + walks.length, 2):  # the first is its own cell
+            x, y, cost = nav.walks.words[word] & 0xFFFF, nav.walks.words[word] >> 16, nav.walks.floats[word + 1]
+            if cost <= walk and _gap_to(box, x, y) <= weapon.reach and can_stand(state, nav, y * state.grid.width + x):
+                _aim_from(state, lines, chooser.unshot, box, x, y, weapon, is_lobbed, 1 - cost / (walk + 1))
+    is_idle = chooser.covered_count > 0 and not _has_other_target(state, lines, cell, weapon, is_lobbed)
+    for index in range(chooser.covered_count):
+        spot = chooser.spots[chooser.covered[index]]
+        spot.incoming += firepower * spot.hits
+        spot.drawn += firepower * spot.hits * is_idle
+        spot.hits = 0.0
+
+
+@inline
+def _weigh_enemy(state: State, box: Box, enemy: int, lead: float) -> None:
+    contact, number = contact_of(state, team_of(state, state.chooser.slot), enemy), state.identity[enemy].kind
+    kind, weapon, own = state.model.kinds[number], state.model.weapon[number], state.weapon[state.chooser.slot]
+    (x, y), nav, walk = point_of(contact.cell, state.grid), state.work.navs[kind.nav], lead * kind.speed + _ROUNDING
+    gap, radius = _gap_to(box, x, y), weapon.range + walk / nav.cheapest
+    is_target, is_threat = own.reach > 0 and gap <= own.reach, lead >= 0 and gap <= radius * radius
+    if contact.known and (is_target or is_threat):
+        certainty = fade_level(state, contact) / FADE_LEVELS
+        if is_target:
+            _weigh_own_fire(state, box, contact.cell, certainty)
+        if is_threat and kind.firepower:
+            _weigh_incoming(state, box, contact.cell, weapon, kind.firepower * certainty, nav, walk, False)
+
+
+@inline
+def _weigh_turrets(state: State, box: Box) -> None:
+    for slot in range(state.threat_count):
+        cell, reach = watcher(state, team_of(state, state.chooser.slot), state.slot_count + slot)
+        if reach:
+            turret = state.turrets[slot]
+            reloading = max(turret.reload - turret.cooldown, 0) / turret.ammo if turret.ammo else 0.0
+            firepower = turret.damage * turret.accuracy / (turret.cooldown + reloading)
+            _weigh_incoming(state, box, cell, turret, firepower, state.work.navs[0], 0.0, True)
 
 
 @helper
@@ -141,9 +195,11 @@ def weigh_fire(state: State, lead: float, counts_cover: bool) -> None:
     chooser, model, team = state.chooser, state.model, team_of(state, state.chooser.slot)
     if chooser.fire_weighed_for == lead and chooser.fire_counts_cover == counts_cover:
         return
-    chooser.fire_weighed_for, chooser.fire_counts_cover, own = lead, counts_cover, state.weapon[chooser.slot]
-    left, top, right, bottom = box = _box_of_spots(state)
-    around = int(min(model.longest_range + max(lead, 0.0) * model.fastest, 2.0**15)) + 1
+    chooser.fire_weighed_for, chooser.fire_counts_cover = lead, counts_cover
+    left, top, right, bottom = box = box_of_spots(state)
+    _lay_out_spots(state, box)
+    threatens = model.longest_range + max(lead, 0.0) * model.fastest / model.cheapest
+    around = int(min(max(threatens, state.weapon[chooser.slot].range), 2.0**15)) + 1
     for down in range(
         max(top - around, 0) >> SECTOR_BITS, min((bottom + around >> SECTOR_BITS) + 1, state.sectors_down)
     ):
@@ -152,19 +208,9 @@ def weigh_fire(state: State, lead: float, counts_cover: bool) -> None:
         ):
             enemy = int(state.sectors[sector_index(state, team, across, down)] - 1)
             while enemy != NOBODY:
-                contact, number = contact_of(state, team, enemy), state.identity[enemy].kind
-                kind, weapon, (x, y) = model.kinds[number], model.weapon[number], point_of(contact.cell, state.grid)
-                dx, dy = max(left - x, x - right, 0), max(top - y, y - bottom, 0)
-                gap, radius = dx * dx + dy * dy, weapon.range + lead * kind.speed
-                is_target, is_threat = gap <= own.reach, lead >= 0 and gap <= radius * radius
-                if contact.known and (is_target or is_threat):
-                    certainty = fade_level(state, contact) / FADE_LEVELS
-                    fire = kind.firepower * certainty * is_threat
-                    _weigh_one(state, box, contact.cell, weapon, fire, lead * kind.speed, certainty * is_target)
-                    if lead < 0 and chooser.spot_count == 1 and chooser.spots[0].firepower == 1:
-                        return
-                enemy = contact.next_in_sector
-    for slot in range(state.threat_count if lead >= 0 else 0):
-        threat, turret = state.threats[slot], state.turrets[slot]
-        if turret.reach and turret.uses and threat.stage != ABSENT and (threat.known_to >> team) & 1:
-            _weigh_one(state, box, threat.cell, turret, turret.damage * turret.accuracy / turret.cooldown, 0.0, 0.0)
+                _weigh_enemy(state, box, enemy, lead)
+                if lead < 0 and chooser.spot_count == 1 and chooser.spots[0].firepower == 1:
+                    return
+                enemy = contact_of(state, team, enemy).next_in_sector
+    if lead >= 0:
+        _weigh_turrets(state, box)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from defilade.compiled import F64, copy_items, flat, kernel
 from defilade.ecs.contacts import FADE_LEVELS, fade_level
@@ -50,6 +51,8 @@ def _add_exposure(state: State, team: int, layer: F64) -> None:
     for source in range(count_of_sources(state)):
         cell, reach = watcher(state, team, source)
         least, is_lobbed, weight = 0, False, 1.0
+        if source >= state.slot_count:
+            least = state.turrets[source - state.slot_count].least_reach
         if reach and source < state.slot_count:
             weapon = state.model.weapon[state.identity[source].kind]
             least, reach, is_lobbed = weapon.least_reach, weapon.reach, weapon.indirect != 0
@@ -107,12 +110,14 @@ _SUMS = {"friendly": _add_friends, "exposure": _add_exposure, "lost": _add_lost,
 class Layers:
     """One battle's layers. Those made in a tick stay apart from those made between ticks, so looking changes nothing.
 
-    `make_own` gives a user's layer, from a team's number and the layer's name.
+    `make_own` gives a user's layer, from a team's number and the layer's name. Between ticks the array that it gave is
+    read afresh at each use, so that edits to it count at once.
     """
 
     def __init__(self, state: State, make_own: Callable[[int, str], Any] | None = None) -> None:
         self._state, self._make_own = state, make_own
         self._made: dict[tuple[int, str], F64] = {}
+        self._given: dict[tuple[int, str], Any] = {}
         self._making: set[tuple[int, str]] = set()
         self._places: dict[tuple[int, int], int] = {}
         self._made_in: tuple[int, int] | None = None
@@ -125,31 +130,47 @@ class Layers:
 
     def get(self, team: int, name: str) -> F64:
         self._keep_up()
-        if (team, name) not in self._made:
+        if (team, name) not in self._made or self._is_live(name):
             layer = self._make(team, name).reshape(self._state.model.terrain.shape)
             layer.flags.writeable = False
             self._made[team, name] = layer
         return self._made[team, name]
 
-    def lend(self, team: int, layers: int) -> None:
-        """Put layers, given as a bit for each of the model's names, where kernels look for them."""
+    def source(self, team: int, name: str) -> NDArray[Any]:
+        """As `get`, but a user's array is not copied, nor are its values checked."""
+        self._keep_up()
+        return self._users(team, name) if self._is_live(name) else self.get(team, name)
+
+    def lend(self, team: int, layers: int, cells: tuple[slice, slice] = np.s_[:, :]) -> None:
+        """Put layers, given as a bit for each of the model's names, where kernels look for them.
+
+        Between ticks, only these `cells` of users' layers are put there.
+        """
         state, loans = self._state, self._state.borrowed()
         self._keep_up()
         for number, name in enumerate(state.model.layer_names):
-            if (layers & ~int(loans.lent[team])) >> number & 1:
-                layer, place = self.get(team, name), self._places.setdefault((team, number), len(self._places))
+            if layers >> number & 1 and (self._is_live(name) or not loans.lent[team] >> number & 1):
+                layer, place = self.source(team, name), self._places.setdefault((team, number), len(self._places))
                 if (place + 1) * state.cells > len(loans.layers):
                     loans.layers = np.pad(loans.layers, (0, state.cells))
-                loans.layers[place * state.cells :][: state.cells] = layer.ravel()
+                lent = loans.layers[place * state.cells :][: state.cells].reshape(layer.shape)
+                if self._is_live(name):
+                    lent[cells] = _without_nan(layer[cells], name)
+                else:
+                    lent[:] = layer
                 loans.places[team, number] = place
                 loans.lent[team] |= 1 << number
         loans.tick = state.tick if DECISIONS <= state.phase < BETWEEN_TICKS else -1
+
+    def _is_live(self, name: str) -> bool:
+        return name not in BUILT_IN_LAYERS and not self._state.in_tick
 
     def _keep_up(self) -> None:
         state = self._state
         moment = state.tick, (state.phase >= DECISIONS) + (state.phase == BETWEEN_TICKS)
         if moment != self._made_in:
             self._made.clear()
+            self._given.clear()
             self._made_in, state.borrowed().lent[:] = moment, 0
 
     def _make(self, team: int, name: str) -> F64:
@@ -174,21 +195,27 @@ class Layers:
             case "visible":
                 bitmap = state.visible.reshape(state.team_count, state.grid.height, -1)[team]
                 return unpack_bitmap(bitmap, state.grid.width).astype(np.float64)
-        if name not in state.model.layer_names:
-            raise DefiladeError(unknown("layer", name, state.model.layer_names))
-        return self._users(team, name)
+        return np.array(_without_nan(self._users(team, name), name), np.float64, order="C")
 
-    def _users(self, team: int, name: str) -> F64:
-        assert self._make_own is not None
-        if (team, name) in self._making:
-            raise DefiladeError(f"layer {name!r} is made from itself")
-        self._making.add((team, name))
-        try:
-            layer = np.array(as_numbers(self._make_own(team, name), f"layer {name!r}"), np.float64, order="C")
-        finally:
-            self._making.discard((team, name))
+    def _users(self, team: int, name: str) -> NDArray[Any]:
+        if (team, name) not in self._given:
+            if name not in self._state.model.layer_names:
+                raise DefiladeError(unknown("layer", name, self._state.model.layer_names))
+            assert self._make_own is not None
+            if (team, name) in self._making:
+                raise DefiladeError(f"layer {name!r} is made from itself")
+            self._making.add((team, name))
+            try:
+                self._given[team, name] = self._make_own(team, name)
+            finally:
+                self._making.discard((team, name))
+        layer = as_numbers(self._given[team, name], f"layer {name!r}")
         if layer.shape != (shape := self._state.model.terrain.shape):
             raise DefiladeError(f"layer {name!r} has shape {layer.shape}, not the map's {shape}")
-        if not np.isfinite(layer).all():
-            raise DefiladeError(f"layer {name!r} holds {layer[~np.isfinite(layer)][0]}; its values must be finite")
         return layer
+
+
+def _without_nan(values: NDArray[Any], name: str) -> NDArray[Any]:
+    if np.count_nonzero(np.isnan(values)):
+        raise DefiladeError(f"layer {name!r} holds nan; give those cells a number, or inf or -inf")
+    return values

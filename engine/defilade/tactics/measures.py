@@ -2,19 +2,26 @@
 
 import math
 
-from defilade.compiled import F64, count_bits, helper, window
+from defilade.compiled import F64, count_bits, helper, inline, window
 from defilade.ecs.components import NOBODY
 from defilade.ecs.navgrid import OPENNESS_RADIUS
 from defilade.ecs.nearby import list_known_near
-from defilade.ecs.state import State, cell_of, claimant, contact_of, cost_of, nav_of, side_of, team_of, team_part
+from defilade.ecs.state import State, cell_of, contact_of, cost_of, nav_of, side_of, team_of, team_part
 from defilade.ecs.tables import PlanTerm
 from defilade.ecs.workspace import NOT_WEIGHED, Spot
 from defilade.grid.angles import arc_degrees
 from defilade.grid.cover import is_shielded
-from defilade.grid.front import flood, restart, seed
+from defilade.grid.front import Front, flood, restart, seed
 from defilade.grid.moves import NOWHERE, point_of, squared_distance, step_x, step_y
-from defilade.grid.sight import in_view, view_from, word_index
-from defilade.tactics.candidates import cosine_between, flood_to_spots, place_cell, walk_to_spots
+from defilade.grid.sight import in_view, is_opaque, view_from, word_index
+from defilade.tactics.candidates import (
+    box_of_spots,
+    cosine_between,
+    flood_to_spots,
+    is_friends_cell,
+    place_cell,
+    walk_to_spots,
+)
 from defilade.tactics.fire import weigh_fire
 from defilade.tactics.friendly import add_heat_of_kind, friendly_heat
 from defilade.tactics.terms import (
@@ -54,7 +61,7 @@ from defilade.tactics.unit_measures import about_unit
 from defilade.tactics.watchers import watcher
 
 _CELLS_IN_OPENNESS = 49
-_SLOWEST = 1e-6
+_NEVER = 1e6  # ticks, for a race that one side cannot finish
 _RADIUS_STEP = 16  # so that like questions share a cached view
 
 
@@ -75,11 +82,14 @@ def _about_place(state: State, term: PlanTerm, values: F64) -> None:
     place_x, place_y = point_of(max(place, 0), state.grid)
     front_x = front_y = 0
     if measure == FLANK and term.other != NOWHERE:
-        front_x, front_y = point_of(max(place_cell(state, term.other), 0), state.grid)
+        front = place_cell(state, term.other)
+        (front_x, front_y), place = point_of(max(front, 0), state.grid), NOWHERE if front == NOWHERE else place
         front_x, front_y = front_x - place_x, front_y - place_y
     elif measure == FLANK and chooser.target != NOBODY:
         facing = contact_of(state, team_of(state, chooser.slot), chooser.target).facing
         front_x, front_y = step_x(facing), step_y(facing)
+    if measure == LINE_OF_FIRE and not weapon.reach:
+        place = NOWHERE
     needs_view = measure in (SIGHT, LINE_OF_FIRE) and place != NOWHERE
     # Sight is symmetric, so the place's one view answers for every candidate.
     views = state.views if measure == SIGHT else state.work.lines
@@ -92,6 +102,8 @@ def _about_place(state: State, term: PlanTerm, values: F64) -> None:
         dx, dy = spot.x - place_x, spot.y - place_y
         if place == NOWHERE:
             values[which] = 0.0
+        elif measure == SIGHT and is_opaque(views, place):  # a wall is seen by any part, and not just its centre
+            values[which] = in_view(views, view_from(views, spot.cell, reach), place_x, place_y)
         elif needs_view:
             values[which] = least <= dx * dx + dy * dy <= reach and (is_lobbed or in_view(views, view, spot.x, spot.y))
         elif measure == HEIGHT_ABOVE:
@@ -109,11 +121,9 @@ def _about_place(state: State, term: PlanTerm, values: F64) -> None:
 @helper
 def _dead_ground(state: State, term: PlanTerm, values: F64) -> None:
     chooser, grid, team = state.chooser, state.grid, team_of(state, state.chooser.slot)
-    place, left, top, right, bottom = place_cell(state, term.place), grid.width, grid.height, 0, 0
+    place, (left, top, right, bottom) = place_cell(state, term.place), box_of_spots(state)
     for index in range(chooser.passing_count):
-        spot = chooser.spots[chooser.passing[index]]
-        left, top, right, bottom = min(left, spot.x), min(top, spot.y), max(right, spot.x), max(bottom, spot.y)
-        values[chooser.passing[index]] = 1.0
+        values[chooser.passing[index]] = term.place == NOWHERE or place != NOWHERE
     middle = (top + bottom) // 2 * grid.width + (left + right) // 2
     around = state.model.longest_view + right - left + bottom - top
     enemies = list_known_near(state, team, middle, around) if term.place == NOWHERE and chooser.passing_count else 0
@@ -180,20 +190,11 @@ def _friendly(state: State, term: PlanTerm, values: F64) -> None:
 def _spacing(state: State, most: float, values: F64) -> None:
     chooser = state.chooser
     grid, slot = state.grid, chooser.slot
-    side, margin = side_of(state, slot), int(most)
-    left, top, right, bottom = grid.width, grid.height, 0, 0
-    for index in range(chooser.passing_count):
-        spot = chooser.spots[chooser.passing[index]]
-        left, top, right, bottom = min(left, spot.x), min(top, spot.y), max(right, spot.x), max(bottom, spot.y)
+    margin, (left, top, right, bottom) = int(most), box_of_spots(state)
     friends, count = chooser.scratch, 0
     for y in range(max(top - margin, 0), min(bottom + margin + 1, grid.height)):
         for x in range(max(left - margin, 0), min(right + margin + 1, grid.width)):
-            friend = claimant(state, side, y * grid.width + x)
-            if friend == NOBODY:
-                friend = state.occupant[y * grid.width + x]
-                if friend == NOBODY or side_of(state, friend) != side or state.claim[friend].cell != NOWHERE:
-                    continue
-            if friend != slot:
+            if is_friends_cell(state, slot, y * grid.width + x):
                 friends[count] = (y << 16) | x
                 count += 1
     for index in range(chooser.passing_count):
@@ -226,8 +227,11 @@ def _travel(state: State, values: F64) -> None:
     chooser = state.chooser
     walk, front = chooser.walk, chooser.other_front
     cost, here = cost_of(state, chooser.slot), cell_of(state, chooser.slot)
+    limit = chooser.walk_radius
+    for index in range(chooser.passing_count if limit < 0 else 0):
+        limit = max(limit, walk.labels[chooser.spots[chooser.passing[index]].cell])
     for index in range(walk.seen_count):
-        if walk.labels[walk.seen[index]] <= chooser.walk_limit:
+        if walk.labels[walk.seen[index]] <= limit:
             chooser.local_cost[walk.seen[index]] = cost[walk.seen[index]]
     restart(front, False, 0)
     seed(front, here, 0.0)
@@ -237,37 +241,54 @@ def _travel(state: State, values: F64) -> None:
     _look_up(state, front.labels, values)
 
 
+@inline
+def _ticks_for(walk: float, speed: float) -> float:
+    return walk / speed if walk < speed * _NEVER else _NEVER * (walk > 0)
+
+
+@helper
+def _seed_alike(state: State, front: Front, enemies: int, is_timed: bool) -> int:
+    """Seed a front with the nearby enemies that move as the first does, and unlist them. Returns how many are left."""
+    kinds, team, left = state.model.kinds, team_of(state, state.chooser.slot), 0
+    first = kinds[state.identity[state.nearby[0]].kind]
+    restart(front, False, 0)
+    for index in range(enemies):
+        enemy = state.nearby[index]
+        kind = kinds[state.identity[enemy].kind]
+        if kind.nav == first.nav and (kind.speed == first.speed or not is_timed):
+            seed(front, contact_of(state, team, enemy).cell, 0.0)
+        else:
+            state.nearby[left] = enemy
+            left += 1
+    return left
+
+
 @helper
 def _race(state: State, term: PlanTerm, values: F64) -> None:
-    """The enemy's walk to each spot, and how much sooner the unit is there.
-
-    Enemies that move in the same way are all as fast as the fastest of them.
-    """
+    """The enemies' shortest walk to each spot; or how much sooner the unit is there than the first of them."""
     chooser = state.chooser
     front, grid, here = chooser.other_front, state.grid, cell_of(state, chooser.slot)
     furthest, is_timed = 0, term.measure == HEAD_START
     for index in range(chooser.passing_count):
         furthest = max(furthest, squared_distance(here, chooser.spots[chooser.passing[index]].cell, grid))
-        values[chooser.passing[index]] = term.number / _SLOWEST if is_timed else term.number
-    team = team_of(state, chooser.slot)
-    enemies = list_known_near(state, team, here, math.sqrt(furthest) + term.number)
-    for number in range(state.nav_count):
-        restart(front, False, 0)
-        fastest = _SLOWEST
-        for index in range(enemies):
-            kind = state.model.kinds[state.identity[state.nearby[index]].kind]
-            if kind.nav == number:
-                seed(front, contact_of(state, team, state.nearby[index]).cell, 0.0)
-                fastest = max(fastest, kind.speed)
-        flood_to_spots(state, front, state.work.navs[number].grid, state.work.navs[number].ground, term.number)
+        values[chooser.passing[index]] = _NEVER if is_timed else term.number
+    radius = math.sqrt(furthest) + term.number / state.model.cheapest
+    enemies, worst = list_known_near(state, team_of(state, chooser.slot), here, radius), math.inf
+    while enemies:
+        kind = state.model.kinds[state.identity[state.nearby[0]].kind]
+        nav, enemies = state.work.navs[kind.nav], _seed_alike(state, front, enemies, is_timed)
+        of_use = min(worst, _NEVER) * kind.speed if is_timed else worst  # a longer walk changes no spot
+        flood_to_spots(state, front, nav.grid, nav.ground, min(term.number, of_use))
+        worst = 0.0
         for index in range(chooser.passing_count):
             which = chooser.passing[index]
-            walk = min(front.labels[chooser.spots[which].cell], term.number)
-            values[which] = min(values[which], walk / fastest if is_timed else walk)
-    speed = max(state.movement[chooser.slot].speed, _SLOWEST)
+            walk = front.labels[chooser.spots[which].cell]
+            if walk <= term.number:
+                values[which] = min(values[which], _ticks_for(walk, kind.speed) if is_timed else walk)
+            worst = max(worst, values[which])
     for index in range(chooser.passing_count if is_timed else 0):
         which = chooser.passing[index]
-        values[which] -= chooser.walk.labels[chooser.spots[which].cell] / speed
+        values[which] -= _ticks_for(chooser.walk.labels[chooser.spots[which].cell], state.movement[chooser.slot].speed)
 
 
 @helper

@@ -9,6 +9,7 @@ from defilade.tactics.terms import FILTER, Candidates, Condition, Term
 
 MOST_TERMS = 32
 MOST_FALLBACKS = 16
+_CLEARLY = 1e-4  # more than the tie-break, and the rounding of a logged score
 
 
 def _as_term(given: object) -> Term:
@@ -25,11 +26,13 @@ class Query:
     - `candidates` are the cells, from `reachable`, `ring`, `arc`, `cover_spots` or `points`.
     - `terms` are up to 32 scores, such as `3 * cover_from()`, and filters, such as `line_of_fire().required()`.
     - `otherwise` is the query to try if no cell passes. A chain can have 15 of these.
-    - `margin` stops dithering: a unit keeps its claimed cell unless another scores more than this above it.
+    - `margin` stops dithering: a unit keeps a cell that it has taken unless another scores more than this above it.
+      A cell that it merely stands in gets no such favour.
     - `name` is shown in explanations and in the viewer.
 
     Make it once and use it many times: in the orders `take` and `hold`, with `Unit.best`, or with `Tactics`.
-    FIRING_POSITION is a ready-made one. It never chooses a cell that a friend has claimed, or one that is out of reach.
+    FIRING_POSITION is a ready-made one. It never chooses a cell that a friend is in or has claimed, one that holds an
+    enemy in view, or one that is out of reach.
 
     >>> import defilade as dl
     >>> terrain = dl.Terrain([[1] * 12] * 5)
@@ -112,12 +115,19 @@ class Explanation:
     - `candidates` has the chosen one first, then the rest by score, then the rejected. Each has a `point`, and a
       `score` or the filter that it was `rejected_by`. The best also have `terms`: (name, measured value, score).
     - `earlier` explains the query that found nothing and fell back to this one, if there was one.
+    - `kept_by_margin` is true if the chosen cell won only because the unit had already taken it.
     """
 
     query: str
     chosen: Point | None
     candidates: tuple[Candidate, ...]
     earlier: "Explanation | None" = None
+
+    @property
+    def kept_by_margin(self) -> bool:
+        """Whether another cell scores more than the chosen one, but by no more than the query's `margin`."""
+        scores = [candidate.score for candidate in self.candidates[:2] if candidate.score is not None]
+        return len(scores) == 2 and scores[1] > scores[0] + _CLEARLY
 
     def __str__(self) -> str:
         lines = [] if self.earlier is None else [str(self.earlier)]
@@ -127,6 +137,8 @@ class Explanation:
             if candidate.score is not None:
                 shares = ", ".join(f"{name} {share:+z.2f}" for name, _, share in candidate.terms)
                 lines.append(f"  {candidate.point} scores {candidate.score:z.2f}: {shares}")
+        if self.kept_by_margin:
+            lines.append(f"  it keeps {self.chosen}, which it had taken: no other is better by more than the margin")
         reasons = [candidate.rejected_by for candidate in self.candidates if candidate.rejected_by]
         lines += [f"  {reasons.count(reason)} rejected by {reason}" for reason in dict.fromkeys(reasons)]
         return "\n".join(lines)

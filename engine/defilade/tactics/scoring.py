@@ -27,9 +27,21 @@ FINALISTS = 4
 
 
 @inline
+def _weighted(term: PlanTerm, value: float) -> float:
+    """With no weight even an infinite value counts for nothing."""
+    return term.weight * value if term.weight else 0.0
+
+
+@inline
+def settled(total: float) -> float:
+    """A sum of scores. Users' layers may add both infinities to it, and then the worse one holds."""
+    return -math.inf if math.isnan(total) else total
+
+
+@inline
 def _share(term: PlanTerm, value: float) -> float:
     if term.curve == RAW:
-        return term.weight * value
+        return _weighted(term, value)
     if term.curve == PEAK:
         return term.weight * max(1 - abs(value - term.low) / term.high, 0.0)
     along = min(max((value - term.low) / (term.high - term.low), 0.0), 1.0)
@@ -50,7 +62,7 @@ def _apply_terms(state: State, plan: Plan) -> None:
         values = window(chooser.values, number * chooser.spot_count, chooser.spot_count)
         measure_spots(state, term, values)
         if term.curve == RAW:
-            for index in range(chooser.passing_count):
+            for index in range(chooser.passing_count if term.weight else 0):
                 spots[passing[index]].score += term.weight * values[passing[index]]
         elif term.curve != FILTER:
             for index in range(chooser.passing_count):
@@ -59,10 +71,12 @@ def _apply_terms(state: State, plan: Plan) -> None:
             kept = 0
             for index in range(chooser.passing_count):
                 which = passing[index]
-                passes = term.low <= values[which] <= term.high
+                passes = term.low <= _weighted(term, values[which]) <= term.high
                 spots[which].verdict, passing[kept] = PASSED if passes else number, which
                 kept += passes
             chooser.passing_count = kept
+    for index in range(chooser.passing_count if plan.layers else 0):
+        spots[passing[index]].score = settled(spots[passing[index]].score)
 
 
 @helper
@@ -70,15 +84,16 @@ def _rank(state: State, plan: Plan, places: int) -> None:
     """Bring the best `places` passing spots to the front, in order."""
     chooser = state.chooser
     passing = chooser.passing
-    claim, key = state.claim[chooser.slot].cell, key_for(state.seed, POSITION, 0, state.identity[chooser.slot].serial)
+    claim = state.claim[chooser.slot].cell if state.claim[chooser.slot].is_chosen else NOWHERE
+    key = key_for(state.seed, POSITION, 0, state.identity[chooser.slot].serial)
     for place in range(places):
         best, highest = place, -math.inf
         for index in range(place, chooser.passing_count):
             spot = chooser.spots[passing[index]]
             score = spot.score + (plan.margin if spot.cell == claim else 0.0)
-            if score + _TIE_BREAK > highest:
+            if score + _TIE_BREAK >= highest:
                 score += _TIE_BREAK * draw(key, spot.cell)
-                if score > highest:
+                if score > highest or (score == highest and spot.cell == claim):  # infinite scores tie
                     best, highest = index, score
         passing[place], passing[best] = passing[best], passing[place]
 
@@ -159,7 +174,7 @@ def _replace_stand_in(state: State, term: PlanTerm) -> None:
     chooser, slot, measure = state.chooser, state.chooser.slot, term.measure
     if measure in (KNOWS_ENEMY, ENDED) or (measure == DISTANCE and term.place != AT_TARGET):
         return
-    if measure == DISTANCE and term.curve == FILTER and abs(term.high) < _FAR:
+    if measure == DISTANCE and term.curve == FILTER and term.weight == 1 and abs(term.high) < _FAR:
         near = nearest_enemy(state, slot, int(term.high * term.high) + 1)
         if near == NOBODY:
             return
@@ -186,7 +201,7 @@ def consider_own_cell(state: State, slot: int) -> None:
 
 @helper
 def score_here(state: State, term: PlanTerm) -> float:
-    """A term's share of a score; for a filter, its weight if it passes and else 0."""
+    """A term's share of a score; for a filter, 1 if it passes and else 0."""
     chooser = state.chooser
     if chooser.has_stand_in:
         _replace_stand_in(state, term)
@@ -195,5 +210,5 @@ def score_here(state: State, term: PlanTerm) -> float:
     else:
         measure_spots(state, term, chooser.values)
     if term.curve == FILTER:
-        return term.weight * (term.low <= float(chooser.values[0]) <= term.high)
+        return 1.0 * (term.low <= _weighted(term, chooser.values[0]) <= term.high)
     return _share(term, chooser.values[0])

@@ -25,7 +25,8 @@ class Anchor(Enum):
     - NOISE: where the last noise that the unit heard seemed to come from.
     - FRIENDS: the main body of the friends that the unit keeps `together` with.
 
-    If there is no such place, as when no enemy is known, a term about it is 0 and a ring round it is empty.
+    If there is no such place, as when no enemy is known, a term about it is 0 and a ring round it is empty. The
+    shares `advantage`, `fire_superiority` and `support` are then 1.
     """
 
     SELF = -2
@@ -163,7 +164,8 @@ class Term(_Logic):
 
     As it stands it adds its value to the score. Multiply it by a number to weight it. `rising`, `falling` and `near`
     put it through a curve from 0 to 1. `at_least`, `at_most`, `between` and `required` make it a filter, as do `<`,
-    `<=`, `>` and `>=`. A second curve or filter, or a weight on a filter, raises DefiladeError.
+    `<=`, `>` and `>=`. A second curve or filter, or a weight on a filter, raises DefiladeError. A filter of a
+    weighted term, such as `-health() > -0.5`, tests the weighted value.
 
     A behaviour tree measures it at the unit's own cell, as a score or as a condition. A filter holds if it passes, and
     any other term if it is above 0. Join conditions with `&`, `|` and `~`.
@@ -298,11 +300,14 @@ def layer(name: str, *, without_self: bool = False) -> Term:
     - "friendly": the same heat from the team and its allies. `without_self` leaves the unit's own out.
     - "front": the lesser of those two, which peaks where the sides meet.
     - "danger": damage a tick from hazards, and the damage of blasts to come.
-    - "exposure": how many known enemies and turrets could shoot at the cell.
+    - "exposure": how many known enemies and turrets could shoot at the cell. An enemy fades with its memory.
     - "cover": the share of directions that are shielded.
     - "terrain" and "elevation": the cost and the height of the ground.
     - "visible": 1 where the team sees. "dead_ground": as `dead_ground()`.
     - "lost": the chance that an enemy that has gone out of sight is in the cell.
+
+    A layer of your own may hold inf and -inf, as a distance field does. Curves and filters take them as they would any
+    huge value, a weight of 0 makes them 0, and a score that gets both is -inf.
     """
     if without_self and name != "friendly":
         raise DefiladeError(f"a unit has a share only in the layer 'friendly', not in {name!r}")
@@ -311,7 +316,7 @@ def layer(name: str, *, without_self: bool = False) -> Term:
 
 
 def sight_of(place: Anchor | PointLike = TARGET) -> Term:
-    """1 where the unit would see `place`, else 0."""
+    """1 where the unit would see `place` if it faced that way, else 0."""
     return _about("sight_of", SIGHT, place)
 
 
@@ -326,7 +331,10 @@ def distance_to(place: Anchor | PointLike = TARGET) -> Term:
 
 
 def range_to(place: Anchor | PointLike = TARGET) -> Term:
-    """The distance to `place` as a share of the range of the unit's main weapon: 1 is at its limit."""
+    """The distance to `place` as a share of the range of the unit's main weapon: 1 is at its limit.
+
+    An unarmed unit counts as having a range of 1.
+    """
     return _about("range_to", RANGE, place)
 
 
@@ -379,14 +387,18 @@ def firepower() -> Term:
 def incoming_fire(lead: float = 0, *, cover: bool = True) -> Term:
     """The damage a tick that known enemies and turrets could do to the unit there, if all aimed at it.
 
-    It counts falloff, and cover unless `cover` is false. An enemy that could walk into range within `lead` ticks counts
-    in part.
+    It counts their main weapons, with reloading and falloff, and cover unless `cover` is false. An enemy fades with its
+    memory.
+
+    An enemy that has no shot, but could walk to one within `lead` ticks, as by coming round a corner, counts in part.
+    If it can walk for a terrain cost of W in that time, a shot that is a walk of w away counts for 1 - w / (W + 1), and
+    it takes the one that counts for most.
     """
     return Term("incoming_fire()", INCOMING, SELF if cover else None, number=as_number(lead, "lead", most=MAX_SIDE))
 
 
 def drawn_fire(lead: float = 0, *, cover: bool = True) -> Term:
-    """The part of `incoming_fire` from enemies that have no shot at any friend, or at a cell that one has claimed.
+    """The part of `incoming_fire` from enemies that now have no shot at a friend, or at a cell that one has claimed.
 
     This is the extra fire that the unit would bring on its side by standing there. `lead` and `cover` are as for
     `incoming_fire`.
@@ -413,13 +425,13 @@ def fire_superiority(place: Anchor | PointLike = TARGET) -> Term:
 def support() -> Term:
     """The layer "friendly" at the candidate, as a share of its value at FRIENDS: low for a unit that has strayed.
 
-    It is 1 if there are no FRIENDS.
+    It is at most 1, and is 1 if there are no FRIENDS.
     """
     return _about("support", SUPPORT, FRIENDS)
 
 
 def spacing(up_to: float = 3) -> Term:
-    """The distance in cells to the nearest cell that a friend has claimed or is crossing; at most `up_to`."""
+    """The distance in cells to the nearest cell that a friend is in or has claimed; at most `up_to`."""
     return Term("spacing()", SPACING, number=as_number(up_to, "up_to", most=MAX_SIDE))
 
 
@@ -436,18 +448,23 @@ def walk_cost() -> Term:
 def travel_cost() -> Term:
     """The cost of walking from the unit to the cell, with heat added as it is for paths.
 
-    Detours are limited to cells that are no further to walk to than the furthest candidate.
+    Detours keep to the cells of `reachable`. With other candidates, they keep to those that are no further to walk to
+    than the furthest candidate that the filters have left.
     """
     return Term("travel_cost()", TRAVEL)
 
 
 def enemy_distance(up_to: float = 40) -> Term:
-    """How far the nearest known enemy would have to walk to reach the cell, in cells; at most `up_to`."""
+    """The least terrain cost for which a known enemy could walk to the cell, in its own way; at most `up_to`."""
     return Term("enemy_distance()", ENEMY_DISTANCE, number=as_number(up_to, "up_to", most=_HUGE))
 
 
 def head_start(up_to: float = 40) -> Term:
-    """By how many ticks the unit would get to the cell before any known enemy within `up_to` cells of it."""
+    """By how many ticks the unit would get to the cell before the first known enemy, each at its own speed.
+
+    Only enemies that could walk there for a terrain cost of `up_to` or less count. One who would never get there, be it
+    the unit or the enemy, is taken to need a million ticks.
+    """
     return Term("head_start()", HEAD_START, number=as_number(up_to, "up_to", most=_HUGE))
 
 
@@ -488,7 +505,10 @@ def _about_weapon(name: str, measure: int, weapon: str | None) -> Term:
 
 
 def ammo(weapon: str | None = None) -> Term:
-    """The shots in the magazine of `weapon`, by default the main one: 0 while it reloads, and 1e12 if it needs none."""
+    """The shots in the magazine of `weapon`, by default the main one: 0 while it reloads.
+
+    For a weapon with no magazine it is the same as `uses_left`.
+    """
     return _about_weapon("ammo", AMMO, weapon)
 
 
@@ -511,7 +531,10 @@ def heard_noise(within: float = 20) -> Term:
 
 
 def standoff() -> Term:
-    """The ticks for which the team has known of an enemy without hitting one."""
+    """The ticks for which the team has known of an enemy without hitting one.
+
+    The count goes on through a loss of contact of up to 60 ticks.
+    """
     return Term("standoff()", STANDOFF)
 
 
@@ -521,7 +544,13 @@ def friends_firing(within: float = 8) -> Term:
 
 
 def best_throw(weapon: str) -> Term:
-    """The damage that the grenade named `weapon` would do if thrown from here, less twice that to friends."""
+    """An estimate of the damage that the grenade named `weapon` would do, less twice that to friends and neutrals.
+
+    It is for the best throw at an enemy in view, from where the unit is now, and is 0 if none would pay. Damage is
+    taken to fall evenly to 0 at 1 cell beyond the `splash`. Enemies count if they are within the splash with no wall
+    between, up to the health that they have left. To be safe, for friends it falls to 0 at 2 cells beyond, whatever
+    is between.
+    """
     return _about_weapon("best_throw", BEST_THROW, weapon)
 
 

@@ -17,17 +17,22 @@ _FRIENDLY_FIRE = 2.0  # times as bad as the same harm to an enemy is good
 def _worth_of_throw(state: State, slot: int, weapon: Weapon, cell: int) -> float:
     """Neutrals count as friends. Harm that is already on its way is not counted again."""
     team, (x, y), radius = team_of(state, slot), point_of(cell, state.grid), math.sqrt(weapon.splash_reach)
-    worth, around = 0.0, int(radius) + 1
+    worth, around, walls = 0.0, int(radius) + 2, state.work.walls
     for near_y in range(max(y - around, 0), min(y + around + 1, state.grid.height)):
         for near_x in range(max(x - around, 0), min(x + around + 1, state.grid.width)):
             near = near_y * state.grid.width + near_x
             other = int(state.occupant[near])
-            if other == NOBODY or not team_sees(state, team, near):
+            if other == NOBODY:
                 continue
             distance = math.sqrt(squared_distance(cell, near, state.grid))
             if not is_foe(state, team, other):
-                worth -= _FRIENDLY_FIRE * weapon.damage * max(1 - distance / (radius + 2), 0.0)
-            elif distance <= radius:
+                if team_sees(state, team, near):
+                    worth -= _FRIENDLY_FIRE * weapon.damage * max(1 - distance / (radius + 2), 0.0)
+            elif (
+                distance <= radius
+                and contact_of(state, team, other).seen_at == state.tick
+                and (near == cell or in_view(walls, view_from(walls, cell, weapon.splash_reach), near_x, near_y))
+            ):
                 contact = contact_of(state, team, other)
                 left = contact.health - state.danger[near] - contact.aimed * (contact.aimed_at == state.tick)
                 worth += min(weapon.damage * (1 - distance / (radius + 1)), max(left, 0.0))
@@ -42,7 +47,7 @@ def best_victim(state: State, slot: int, name: int) -> tuple[int, float]:
     if place == NO_WEAPON or not weapon_at(state, slot, place).fuse:
         return best, most
     weapon = weapon_at(state, slot, place)
-    (x, y), radius, view = point_of(here, state.grid), int(weapon.range), view_from(lines, here, weapon.view_reach)
+    (x, y), radius = point_of(here, state.grid), int(weapon.range)
     for near_y in range(max(y - radius, 0), min(y + radius + 1, state.grid.height) if weapon.reach else 0):
         for near_x in range(max(x - radius, 0), min(x + radius + 1, state.grid.width)):
             cell = near_y * state.grid.width + near_x
@@ -54,7 +59,9 @@ def best_victim(state: State, slot: int, name: int) -> tuple[int, float]:
             ):
                 continue
             in_range = weapon.least_reach <= squared_distance(here, cell, state.grid) <= weapon.reach
-            if in_range and (weapon.indirect or in_view(lines, view, near_x, near_y)):
+            if in_range and (
+                weapon.indirect or in_view(lines, view_from(lines, here, weapon.view_reach), near_x, near_y)
+            ):
                 worth = _worth_of_throw(state, slot, weapon, cell)
                 worth *= 1 + 1e-9 * draw(key_for(state.seed, TARGET, state.tick, state.identity[other].serial), 0)
                 if worth > most:

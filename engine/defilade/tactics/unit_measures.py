@@ -94,7 +94,7 @@ def about_unit(state: State, term: PlanTerm) -> float:
         return float(state.tick - state.teams[team_of(state, slot)].stirred_at)
     if measure == FRIENDS_FIRING:
         # A condition such as "any" needs no full count.
-        is_test = chooser.is_on_own_cell and term.curve == FILTER
+        is_test = chooser.is_on_own_cell and term.curve == FILTER and term.weight == 1
         enough = (term.high if term.high < math.inf else term.low) if is_test else math.inf
         return float(_friends_firing(state, slot, term.number, enough))
     if measure == BEST_THROW:

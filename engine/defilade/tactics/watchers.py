@@ -16,6 +16,6 @@ def watcher(state: State, team: int, source: int) -> tuple[int, int]:
     if source < state.slot_count:
         contact = contact_of(state, team, source)
         return int(contact.cell), int(contact.known * state.model.weapon[state.identity[source].kind].view_reach)
-    threat = state.threats[source - state.slot_count]
-    is_known = threat.stage != ABSENT and (threat.known_to >> team) & 1 != 0
-    return int(threat.cell), int(is_known * state.turrets[source - state.slot_count].reach)
+    threat, turret = state.threats[source - state.slot_count], state.turrets[source - state.slot_count]
+    counts = threat.stage != ABSENT and (threat.known_to >> team) & 1 != 0 and turret.uses != 0
+    return int(threat.cell), int(counts * turret.reach)

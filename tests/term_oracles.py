@@ -503,7 +503,8 @@ def best_throw(scene, cell, weapon):
     spared += [at for at in scene.neutrals if layer(scene, at, "visible")]
 
     def damage(aim, at, beyond):
-        return grenade.damage * max(1 - math.dist(aim, at) / (grenade.splash + beyond), 0)
+        last = math.sqrt(math.floor(grenade.splash**2))  # the distance of the furthest cell within the splash
+        return grenade.damage * max(1 - math.dist(aim, at) / (last + beyond), 0)
 
     def worth(aim):
         near = [each for each in seen if math.dist(aim, each.position) <= grenade.splash]

@@ -91,6 +91,8 @@ class Mirror:
         tactics = self.tactics
         assert tactics.enemies == {e.name: (e.position, e.facing, e.health, e.age) for e in unit.team.enemies}
         assert tactics.nearest_enemy(unit.name) == getattr(unit.nearest_enemy, "name", None)
+        if not self.sim.battle.state.claim["is_chosen"][unit.slot]:
+            tactics.release(unit.name)  # it only holds that cell, so the margin does not favour it
         cell = unit.best(query)
         assert tactics.best(query, unit.name) == cell
         assert tactics.explain(query, unit.name) == unit.explain(query)

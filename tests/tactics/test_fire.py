@@ -7,6 +7,8 @@ import pytest
 
 import defilade as dl
 from battles import advance, battle, field, squad
+from defilade.game import Troops
+from oracles import least_costs
 
 UNITS = {
     "watcher": {"sight": 90, "weapon": {"range": 7, "falloff": 0.5}},
@@ -39,10 +41,18 @@ def test_fire_given_and_taken(seed):
         enemy for enemy in enemies if not any(sight.sees(enemy, at) and math.dist(enemy, at) <= 9 for at in friends)
     ]
 
-    def fire(sources, cell, margin):
-        distances = [math.dist(enemy, cell) for enemy in sources if sight.sees(enemy, cell)]
-        near = sum(1 - 0.2 * distance / 9 for distance in distances if distance <= 9)
-        return 2.5 * (near + sum(0.8 * (9 + margin - far) / margin for far in distances if 9 < far < 9 + margin))
+    ground = sim.terrain.walkable
+    walks = dict(zip(enemies, least_costs(ground, np.ones(ground.shape), 8, enemies), strict=True))
+
+    def hits(origin, cell):
+        return 1 - 0.2 * math.dist(origin, cell) / 9 if math.dist(origin, cell) <= 9 and sight.sees(origin, cell) else 0
+
+    def soon(enemy, cell, far):
+        steps = np.argwhere(walks[enemy] <= far).tolist()
+        return max((1 - walks[enemy][y, x] / (far + 1)) * hits((x, y), cell) for y, x in steps)
+
+    def fire(sources, cell, far):
+        return 2.5 * sum(hits(enemy, cell) or soon(enemy, cell, far) for enemy in sources)
 
     def shot(cell):
         distances = [math.dist(enemy, cell) for enemy in enemies if sight.sees(enemy, cell)]
@@ -57,6 +67,29 @@ def test_fire_given_and_taken(seed):
         values = measured(unit, term)
         assert len(values) > 60
         assert values == pytest.approx({cell: oracle(cell) for cell in values}, abs=1e-4), term.name
+
+
+@pytest.mark.parametrize(("tile", "lead", "share"), [("wall", 10, 1 - 5 / 41), ("wall", 1, 0), ("water", 10, 1 - 5 / 41)])
+def test_an_enemy_counts_if_it_could_walk_round_to_a_shot_in_time(tile, lead, share):
+    """It takes five steps to (9, 3): two up, two across and one down."""
+    terrain = dl.Terrain(np.ones((11, 40)))
+    terrain.set((10, 3, 1, 5), tile)
+    tactics = dl.Tactics(terrain, {"man": {}, "wolf": {"speed": 4, "weapon": {"range": 1.5}}})
+    tactics.update({"a": (5, 5)}, Troops({1: (11, 4)}, types="wolf"))
+    (found,) = tactics.explain(dl.Query(dl.points([(9, 4)]), dl.incoming_fire(lead)), "a").candidates
+    assert found.score == pytest.approx(2.4 * share)
+
+
+def test_an_enemy_that_cannot_walk_into_range_does_not_count():
+    sim = battle("....~~~~~~.", blue=[squad("walker", (0, 0))], red=[squad("rifleman", (10, 0))])
+    assert measured(sim.unit("blue-1"), dl.incoming_fire(99)) == pytest.approx({(x, 0): 2.4 * (x > 1) for x in range(4)})
+
+
+def test_a_spent_turret_is_no_threat():
+    sim = battle("....", blue=[squad("walker", (0, 0))], threats=[{"at": [3, 0], "weapon": {"uses": 1}}])
+    terms = dl.incoming_fire(), dl.layer("exposure"), dl.dead_ground()
+    assert [here(sim.unit("blue-1"), term) for term in terms] == pytest.approx([2.4, 1, 0])
+    assert [here(advance(sim, 2).unit("blue-1"), term) for term in terms] == [0, 0, 1]
 
 
 def test_cover_counts_on_both_sides_and_turrets_count():

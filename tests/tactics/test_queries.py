@@ -111,17 +111,80 @@ def test_fallbacks_none_found_and_the_explanation(sim):
 
 @pytest.mark.parametrize(("margin", "moves"), [(0.5, False), (0.1, True)])
 def test_a_unit_keeps_its_choice_unless_another_is_clearly_better(margin, moves):
-    script = f"""
-        @dl.behaviour
-        def picky(unit):
-            yield dl.hold(dl.Query(dl.points([(0, 0), (3, 0)]), 0.1 * dl.distance_to((0, 0)), margin={margin}), every=1)
-    """
-    sim = battle(
-        field(4, 1),
-        script.replace("yield dl.hold", "yield dl.wait(1); yield dl.hold"),
-        blue=[squad("walker", (0, 0), 1, "picky")],
-    )
+    sim = battle(field(4, 1), blue=[squad("walker", (0, 0))])
+    sim.order("blue-1", dl.take(dl.Query(dl.points([(0, 0)]))))
+    query = dl.Query(dl.points([(0, 0), (3, 0)]), 0.1 * dl.distance_to((0, 0)), margin=margin)
+    explanation = advance(sim, 3).unit("blue-1").explain(query)
+    assert explanation.kept_by_margin == ("margin" in str(explanation)) == (not moves)
+    sim.order("blue-1", dl.hold(query, every=1))
     assert (trail(sim, "blue-1", 30)[-1] == (3, 0)) == moves
+
+
+def test_a_cell_that_a_unit_only_rests_in_gets_no_margin():
+    sim = advance(battle(field(4, 1), blue=[squad("walker", (0, 0))]), 3)
+    query = dl.Query(dl.reachable(3), 0.1 * dl.distance_to((0, 0)))
+    assert sim.unit("blue-1").best(query) == (3, 0)
+    sim.order("blue-1", dl.take(dl.Query(dl.points([(0, 0)]))))
+    advance(sim, 2).order("blue-1", dl.move((1, 0)))
+    assert advance(sim, 9).unit("blue-1").best(query) == (3, 0)
+
+
+def test_no_query_chooses_the_cell_of_a_friend_that_is_stuck_on_its_way():
+    sim = battle(field(9, 2), blue=[squad("post", (4, 0)), squad("walker", (4, 1))])
+    sim.order("blue-1", dl.take(dl.Query(dl.points([(8, 0)]))))
+    (found,) = advance(sim, 50).unit("blue-2").explain(dl.Query(dl.points([(4, 0)]))).candidates
+    assert found.rejected_by == "a friend there"
+
+
+def test_a_wall_is_in_sight_if_any_part_of_it_is():
+    sim = battle("#########\n.........\n.........", blue=[squad("walker", (0, 1))])
+    sight, found = dl.Sight(sim.terrain), measured(sim, dl.sight_of((7, 0)))
+    assert found == {cell: sight.field_of_view(cell, 12)[0, 7] for cell in found} and found[0, 1]
+
+
+@pytest.mark.parametrize(
+    ("condition", "kept"),
+    [
+        (2 * dl.distance_to((0, 0)) <= 4, [0, 1, 2]),
+        (-dl.distance_to((0, 0)) > -2, [0, 1]),
+        (dl.constant(3) > 2, [0, 1, 2, 3]),
+    ],
+)
+def test_a_filter_tests_the_weighted_value(sim, condition, kept):
+    found = sim.unit("blue-1").explain(dl.Query(dl.points([(x, 0) for x in range(4)]), condition)).candidates
+    assert sorted(each.point[0] for each in found if each.score is not None) == kept
+
+
+def test_a_distance_field_is_a_layer_for_orders_and_trees():
+    script = """
+        @dl.team_layer
+        def to_exit(team):
+            return dl.Pathfinder(team.terrain).distance_field([(4, 0)])
+
+        @dl.behaviour
+        def leave(unit):
+            far = dl.layer("to_exit")
+            go = dl.hold(dl.Query(dl.reachable(9), -far))
+            return dl.tree.utility(([far, -far], dl.wait()), (0.5, go if unit.index == 0 else dl.move((8, 0))))
+    """
+    sim = battle(".....#...", script, blue=[squad("runner", (0, 0), 1, "leave")])
+    sim.spawn("runner", team="blue", at=(6, 0), behaviour="leave", squad=sim.unit("blue-1").squad)
+    assert advance(sim, 12).positions("blue").tolist() == [[4, 0], [8, 0]]
+
+
+def test_between_ticks_an_edit_to_a_users_layer_counts_at_once():
+    script = """
+        import numpy as np
+
+        @dl.team_layer
+        def loot(team):
+            return team.board.setdefault("loot", np.zeros(team.terrain.shape))
+    """
+    sim = battle(field(9, 1), script, blue=[squad("walker", (0, 0))])
+    sim.team("blue").layer("loot")
+    for x in (3, 6):
+        sim.team("blue").board["loot"][0, x] = x
+        assert sim.unit("blue-1").best(dl.Query(dl.reachable(9), dl.layer("loot"))) == (x, 0)
 
 
 def test_a_users_layer_is_made_once_a_tick_and_only_when_used():

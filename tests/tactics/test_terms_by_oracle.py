@@ -158,7 +158,7 @@ class Fight:
 
     def __init__(self, seed):
         self.draw = draw = Draw(seed)
-        ours = [squad(kind, at, goal=draw.goal) for kind, at in draw.ours]
+        ours = [squad(kind, at) for kind, at in draw.ours]
         self.neutral = draw.free.pop()
         self.sim = sim = draw.battle(
             blue={"squads": ours[:3], "allies": ["green"]},
@@ -166,9 +166,9 @@ class Fight:
             red=[squad(kind, at, facing=draw.rng.choice(COMPASS)) for kind, at in draw.theirs],
             white={"squads": [squad("porter", self.neutral)], "neutral": True},
         )
-        self.past, self.has_met = Past(), False
+        self.past = Past()
         for team in ("blue", "green"):
-            sim.order(team, dl.wait(together=True))
+            sim.order(team, dl.hold(dl.Query(dl.reachable(0), dl.heard("go")), together=True))
         sim.modify("blue-2", speed=0)
         post = dl.Query(dl.points([draw.claim]))
         self.claim = sim.unit("blue-2").best(post)
@@ -218,7 +218,7 @@ class Fight:
 
 def in_a_battle(seed):
     fight = Fight(seed)
-    return fight.scene(), fight.sim.unit("blue-1").explain
+    return fight.scene(), functools.partial(fight.sim.unit("blue-1").explain, goal=fight.draw.goal)
 
 
 def scores(explanation):
@@ -278,7 +278,8 @@ def test_terms_keep_their_values_among_other_terms_and_after_filters(seed):
             if may_be_chosen(scene, each.point):
                 assert (each.score is not None) == (ORACLES["incoming_fire"](scene, each.point, 4) < 5.01)
             for (name, arguments, keys), (_, value, _) in zip(chosen, each.terms, strict=bool(each.terms)):
-                assert value == pytest.approx(ORACLES[name](scene, each.point, *arguments, **keys), **tolerance(name))
+                expected = float(ORACLES[name](scene, each.point, *arguments, **keys))
+                assert value == pytest.approx(expected, **tolerance(name)), (name, arguments, keys)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -288,6 +289,7 @@ def test_a_tree_measures_each_term_at_the_units_own_cell(seed):
     before, standoff = fight.sim.fork(), fight.past.standoff
     fight.run(1)
     scene, checks = fight.scene(), {}
+    scene.goal = scene.home  # as it has none
     scene.me.health = before.unit("blue-1").health  # damage lands, and hits count, after trees have run
     for enemy, earlier in zip(scene.enemies, before.unit("blue-1").enemies, strict=True):
         assert enemy.position == earlier.position

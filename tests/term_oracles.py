@@ -163,12 +163,10 @@ class Scene:
             return not is_turret or self.clear(origin, cell, STOPS_SIGHT)
         return self.clear(origin, cell, STOPS_AIM)
 
-    def hits(self, weapon, origin, cell, cover=True, is_turret=False):
-        """As a share of the weapon's accuracy."""
-        if not self.has_shot(weapon, origin, cell, is_turret):
-            return 0
+    def hits(self, weapon, origin, cell, cover=True):
+        """As a share of the weapon's accuracy, if there is a shot."""
         stopped = self.cover(cell, origin) if cover and not (weapon.splash or weapon.indirect) else 0
-        return (1 - weapon.falloff * math.dist(origin, cell) / weapon.range) * (1 - stopped)
+        return (1 - weapon.falloff * min(math.dist(origin, cell) / weapon.range, 1)) * (1 - stopped)
 
     def sees(self, soldier, origin, cell):
         return math.dist(origin, cell) <= soldier.type.sight and self.clear(origin, cell, STOPS_SIGHT)
@@ -223,7 +221,9 @@ def reachable(scene, within):
 @source
 def ring(scene, centre, inner, outer):
     centre = scene.place(centre)
-    return {cell for cell in scene.cells if centre and inner <= math.dist(cell, centre) <= outer and scene.can_stand(cell)}
+    return {
+        cell for cell in scene.cells if centre and inner <= math.dist(cell, centre) <= outer and scene.can_stand(cell)
+    }
 
 
 @source
@@ -322,8 +322,9 @@ def dead_ground(scene, cell, place=None):
 
 @oracle
 def firepower(scene, cell):
-    shots = (scene.certainty(each) * scene.hits(scene.me.type.weapon, cell, each.position) for each in scene.enemies)
-    return max(shots, default=0)
+    weapon = scene.me.type.weapon
+    targets = [each for each in scene.enemies if scene.has_shot(weapon, cell, each.position)]
+    return max((scene.certainty(each) * scene.hits(weapon, cell, each.position) for each in targets), default=0)
 
 
 def _fire(scene, cell, lead, cover, spared):
@@ -334,17 +335,14 @@ def _fire(scene, cell, lead, cover, spared):
         if any(scene.has_shot(weapon, enemy.position, other) for other in spared):
             continue
         walks = scene.walks(enemy.type, enemy.position)
-        if scene.has_shot(weapon, enemy.position, cell):
-            walks = {enemy.position: 0}
-        shots = (
-            (1 - walk / (far + 1)) * scene.hits(weapon, at, cell, cover)
-            for at, walk in walks.items()
-            if walk <= far + 1e-7
-        )
-        total += damage_a_tick(weapon) * scene.certainty(enemy) * max(shots)
+        ways = [walk for at, walk in walks.items() if walk <= far + 1e-7 and scene.has_shot(weapon, at, cell)]
+        if ways:
+            part = scene.certainty(enemy) * (1 - min(ways) / (far + 1))
+            total += part * damage_a_tick(weapon) * scene.hits(weapon, enemy.position, cell, cover)
     for at, weapon in scene.turrets:
-        if not any(scene.has_shot(weapon, at, other, is_turret=True) for other in spared):
-            total += damage_a_tick(weapon) * scene.hits(weapon, at, cell, cover, is_turret=True)
+        is_busy = any(scene.has_shot(weapon, at, other, is_turret=True) for other in spared)
+        if scene.has_shot(weapon, at, cell, is_turret=True) and not is_busy:
+            total += damage_a_tick(weapon) * scene.hits(weapon, at, cell, cover)
     return total
 
 
@@ -513,7 +511,9 @@ def best_throw(scene, cell, weapon):
         done = sum(map(min, left, (damage(aim, each.position, 1) for each in struck)))
         return done - 2 * sum(damage(aim, at, 2) for at in spared)
 
-    return max([0, *(worth(each.position) for each in seen if scene.has_shot(grenade, scene.me.position, each.position))])
+    return max(
+        [0, *(worth(each.position) for each in seen if scene.has_shot(grenade, scene.me.position, each.position))]
+    )
 
 
 @oracle

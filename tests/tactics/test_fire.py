@@ -44,15 +44,12 @@ def test_fire_given_and_taken(seed):
     ground = sim.terrain.walkable
     walks = dict(zip(enemies, least_costs(ground, np.ones(ground.shape), 8, enemies), strict=True))
 
-    def hits(origin, cell):
-        return 1 - 0.2 * math.dist(origin, cell) / 9 if math.dist(origin, cell) <= 9 and sight.sees(origin, cell) else 0
-
-    def soon(enemy, cell, far):
-        steps = np.argwhere(walks[enemy] <= far).tolist()
-        return max((1 - walks[enemy][y, x] / (far + 1)) * hits((x, y), cell) for y, x in steps)
+    def part(enemy, cell, far):
+        steps = [(x, y) for y, x in np.argwhere(walks[enemy] <= far).tolist() if math.dist((x, y), cell) <= 9]
+        return max((1 - walks[enemy][at[::-1]] / (far + 1) for at in steps if sight.sees(at, cell)), default=0)
 
     def fire(sources, cell, far):
-        return 2.5 * sum(hits(enemy, cell) or soon(enemy, cell, far) for enemy in sources)
+        return 2.5 * sum(part(enemy, cell, far) * (1 - 0.2 * min(math.dist(enemy, cell) / 9, 1)) for enemy in sources)
 
     def shot(cell):
         distances = [math.dist(enemy, cell) for enemy in enemies if sight.sees(enemy, cell)]
@@ -69,7 +66,9 @@ def test_fire_given_and_taken(seed):
         assert values == pytest.approx({cell: oracle(cell) for cell in values}, abs=1e-4), term.name
 
 
-@pytest.mark.parametrize(("tile", "lead", "share"), [("wall", 10, 1 - 5 / 41), ("wall", 1, 0), ("water", 10, 1 - 5 / 41)])
+@pytest.mark.parametrize(
+    ("tile", "lead", "share"), [("wall", 10, 1 - 5 / 41), ("wall", 1, 0), ("water", 10, 1 - 5 / 41)]
+)
 def test_an_enemy_counts_if_it_could_walk_round_to_a_shot_in_time(tile, lead, share):
     """It takes five steps to (9, 3): two up, two across and one down."""
     terrain = dl.Terrain(np.ones((11, 40)))
@@ -82,7 +81,9 @@ def test_an_enemy_counts_if_it_could_walk_round_to_a_shot_in_time(tile, lead, sh
 
 def test_an_enemy_that_cannot_walk_into_range_does_not_count():
     sim = battle("....~~~~~~.", blue=[squad("walker", (0, 0))], red=[squad("rifleman", (10, 0))])
-    assert measured(sim.unit("blue-1"), dl.incoming_fire(99)) == pytest.approx({(x, 0): 2.4 * (x > 1) for x in range(4)})
+    assert measured(sim.unit("blue-1"), dl.incoming_fire(99)) == pytest.approx(
+        {(x, 0): 2.4 * (x > 1) for x in range(4)}
+    )
 
 
 def test_a_spent_turret_is_no_threat():

@@ -35,19 +35,20 @@ TYPES = {
 TURRETS = [{"range": 6, "ammo": 2, "damage": 1}, {"range": 7, "min_range": 3, "falloff": 0.5, "damage": 1}]
 SPOT = (63, 5)  # always open, and for a place that is given as a point
 PLACES = [(), (SPOT,), (dl.SELF,), (dl.GOAL,), (dl.HOME,), (dl.NOISE,), (dl.FRIENDS,)]
-LAYERS = "threat friendly front danger exposure cover terrain elevation visible dead_ground lost".split()
+LAYERS = ["threat", "friendly", "front", "danger", "exposure", "cover", "terrain", "elevation", "visible", "lost"]
+DISTANCES = [(), (1,), (6.5,)]
 FIRE = [(), (4,), (9, {"cover": False}), (0, {"cover": False})]
 WEAPONS = [(), ("bomb",)]
 # The arguments to try, each with a dict of keywords last if there are any. A term that is not here is given none.
 ARGUMENTS = {
-    "layer": [*((name,) for name in LAYERS), ("friendly", {"without_self": True})],
+    "layer": [*((name,) for name in LAYERS), ("dead_ground",), ("friendly", {"without_self": True})],
     **dict.fromkeys(["sight_of", "line_of_fire", "distance_to", "range_to", "height_above", "progress_to"], PLACES),
     **dict.fromkeys(["advantage", "fire_superiority"], PLACES[:2]),
     "cover_from": [*PLACES, *((way,) for way in COMPASS)],
     "flank_angle": [*PLACES, (dl.TARGET, {"front": dl.GOAL}), (SPOT, {"front": dl.TARGET})],
     "dead_ground": [*PLACES, (dl.TARGET,)],
     **dict.fromkeys(["incoming_fire", "drawn_fire"], FIRE),
-    **dict.fromkeys(["spacing", "enemy_distance", "head_start", "heard_noise", "friends_firing"], [(), (1,), (6.5,)]),
+    **dict.fromkeys(["spacing", "enemy_distance", "head_start", "heard_noise", "friends_firing"], DISTANCES),
     **dict.fromkeys(["ammo", "uses_left", "cooldown"], WEAPONS),
     "best_throw": WEAPONS[1:],
     "heard": [("go",), ("stop",)],

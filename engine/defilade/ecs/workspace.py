@@ -51,7 +51,6 @@ class Spot(Record):
     firepower: float
     incoming: float
     drawn: float
-    hits: float  # the share of its best that the enemy that is being weighed would score here
 
 
 class Party(Record):
@@ -105,13 +104,13 @@ class Chooser(Struct):
     fire_weighed_for: float
     fire_counts_cover: int
     # Bitmaps, true only within the spots' box: those that pass; and of them, those where the unit's firepower is not
-    # yet full, and those that the enemy that is being weighed cannot shoot from where it stands.
+    # yet full, and those where the enemy that is being weighed has yet to find a shot.
     spot_bits: I64
     improvable: I64
     unshot: I64
+    joined: I64  # a bitmap for adding views together
+    improvable_count: int
     in_line: I32  # indices of the spots that one view holds
-    covered: I32  # and of those with `hits`
-    covered_count: int
 
     walk: Front
     has_walked: int
@@ -122,16 +121,15 @@ class Chooser(Struct):
 
     def __init__(self, cells: int, bitmap_words: int) -> None:
         self.spots, self.values = Spot.table(1), np.zeros(1)
-        self.passing, self.in_line, self.covered = np.zeros((3, 1), np.int32)
-        self.spot_bits, self.improvable, self.unshot = np.zeros((3, bitmap_words), np.int64)
+        self.passing, self.in_line = np.zeros((2, 1), np.int32)
+        self.spot_bits, self.improvable, self.unshot, self.joined = np.zeros((4, bitmap_words), np.int64)
         self.walk, self.other_front = Front(cells), Front(cells)
         self.local_cost = np.full(cells, math.inf)
         self.scratch = np.zeros(cells, np.int32)
 
     def make_room(self, spots: int, terms: int) -> None:
         if spots > len(self.spots):
-            self.spots = Spot.table(spots)
-            self.passing, self.in_line, self.covered = np.zeros((3, spots), np.int32)
+            self.spots, (self.passing, self.in_line) = Spot.table(spots), np.zeros((2, spots), np.int32)
         if spots * terms > len(self.values):
             self.values = np.zeros(spots * terms)
 

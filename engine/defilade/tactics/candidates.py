@@ -24,7 +24,7 @@ AT_SELF, AT_TARGET, AT_GOAL, AT_HOME, AT_NOISE = SELF.value, TARGET.value, GOAL.
 AT_FRIENDS = FRIENDS.value
 _FLOOD_STRIDE = 4.0
 _RADIUS_PARTS = 8
-_FARTHEST = 2**34  # a walk, as far as a cache's key has room for
+_FARTHEST = 2**33  # a walk, as far as a cache's key has room for
 
 
 @helper
@@ -108,8 +108,8 @@ def walk_to_spots(state: State) -> None:
 
 
 @helper
-def _cache_walks(nav: NavGrid, front: Front, entry: Entry, cell: int, steps: int) -> None:
-    radius, count = steps / _RADIUS_PARTS, 0
+def _cache_walks(nav: NavGrid, front: Front, entry: Entry, cell: int, radius: float, key: int) -> None:
+    count = 0
     restart(front, False, 0)
     seed(front, cell, 0.0)
     flood(front, nav.grid, nav.ground, 1.0, radius - nav.cheapest)
@@ -120,7 +120,7 @@ def _cache_walks(nav: NavGrid, front: Front, entry: Entry, cell: int, steps: int
         count += front.labels[front.seen[index]] <= radius
     # A cell beside the box may become cheap enough to come within it, and its moves depend on its own neighbours.
     entry.left, entry.top, entry.right, entry.bottom = max(left - 1, 0), max(top - 1, 0), right + 1, bottom + 1
-    allot(nav.walks, cell, steps, 2 * count)
+    allot(nav.walks, cell, key, 2 * count)
     word = entry.start
     for index in range(front.seen_count):
         if front.labels[front.seen[index]] <= radius:
@@ -137,20 +137,35 @@ def _add(state: State, x: int, y: int) -> None:
     chooser.spot_count += 1
 
 
+@helper
+def _sort_walks(nav: NavGrid, entry: Entry) -> None:
+    """By insertion, as a flood finds them nearly in order."""
+    words, costs = nav.walks.words, nav.walks.floats
+    for word in range(entry.start + 2, entry.start + entry.length, 2):
+        point, cost, place = words[word], costs[word + 1], word
+        while costs[place - 1] > cost:  # the first costs 0, which stops it
+            words[place], costs[place + 1] = words[place - 2], costs[place - 1]
+            place -= 2
+        words[place], costs[place + 1] = point, cost
+
+
 @inline
-def walks_from(state: State, nav: NavGrid, cell: int, radius: float) -> Entry:
+def walks_from(state: State, nav: NavGrid, cell: int, radius: float, is_sorted: bool) -> Entry:
     """An entry of `nav.walks`, which begins with `cell`. It is cached for a radius that is rounded up."""
     steps = math.ceil(radius * _RADIUS_PARTS) if radius < _FARTHEST else _FARTHEST * _RADIUS_PARTS
-    entry = entry_for(nav.walks, cell, steps)
-    if entry.key != key_of(cell, steps):
-        _cache_walks(nav, state.chooser.other_front, entry, cell, steps)
+    key = 2 * steps + is_sorted
+    entry = entry_for(nav.walks, cell, key)
+    if entry.key != key_of(cell, key):
+        _cache_walks(nav, state.chooser.other_front, entry, cell, steps / _RADIUS_PARTS, key)
+        if is_sorted:
+            _sort_walks(nav, entry)
     return entry
 
 
 @inline
 def _add_walks(state: State, radius: float) -> None:
     chooser, nav = state.chooser, nav_of(state, state.chooser.slot)
-    entry = walks_from(state, nav, cell_of(state, chooser.slot), radius)
+    entry = walks_from(state, nav, cell_of(state, chooser.slot), radius, False)
     for word in range(entry.start, entry.start + entry.length, 2):
         if nav.walks.floats[word + 1] <= radius:
             chooser.spots[chooser.spot_count].walk = nav.walks.floats[word + 1]

@@ -1,75 +1,35 @@
-"""Weighing a firefight: what a unit could do from each candidate, and what could be done to it there.
-
-The candidates are laid out as a bitmap, so that a shooter's view picks out those that it holds a row at a time.
-"""
+"""Weighing a firefight: what a unit could do from each candidate, and what could be done to it there."""
 
 import math
 
-from defilade.compiled import I64, helper, inline, lowest_bit
+from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.arms import share_past_cover
 from defilade.ecs.components import NOBODY, Weapon
 from defilade.ecs.contacts import FADE_LEVELS, fade_level, sector_index
-from defilade.ecs.navgrid import NavGrid
 from defilade.ecs.state import State, can_stand, contact_of, side_of, team_bitmap, team_of
-from defilade.ecs.workspace import SECTOR_BITS
+from defilade.ecs.workspace import NOT_WEIGHED, SECTOR_BITS
 from defilade.grid.moves import point_of
 from defilade.grid.sight import Views, view_from, word_index, words_across
 from defilade.tactics.candidates import Box, box_of_spots, is_friends_cell, walks_from
+from defilade.tactics.shots import (
+    MOST_JOINED,
+    copy_spots,
+    gap_to,
+    lay_out_spots,
+    mark,
+    take_joint_shots,
+    take_shots,
+)
 from defilade.tactics.watchers import watcher
 
 _ROUNDING = 1e-9
-
-
-@inline
-def _gap_to(box: Box, x: int, y: int) -> int:
-    """The squared distance from a point to the nearest cell of a box."""
-    dx, dy = max(box[0] - x, x - box[2], 0), max(box[1] - y, y - box[3], 0)
-    return dx * dx + dy * dy
-
-
-@inline
-def _lay_out_spots(state: State, box: Box) -> None:
-    chooser, row_words = state.chooser, state.views.row_words
-    for column in range(box[0] >> 6, (box[2] >> 6) + 1):
-        for word in range(box[1] * row_words + column, (box[3] + 1) * row_words, row_words):
-            chooser.spot_bits[word] = chooser.improvable[word] = 0
-    for index in range(chooser.passing_count):
-        spot = chooser.spots[chooser.passing[index]]
-        spot.firepower = spot.incoming = spot.drawn = spot.hits = 0.0
-        word, chooser.scratch[spot.cell] = spot.y * row_words + (spot.x >> 6), chooser.passing[index]
-        chooser.improvable[word] = chooser.spot_bits[word] = chooser.spot_bits[word] | 1 << (spot.x & 63)
-
-
-@inline
-def _strike_off(state: State, bits: I64, x: int, y: int) -> None:
-    bits[y * state.views.row_words + (x >> 6)] &= ~(1 << (x & 63))
-
-
-@inline
-def _list_in_line(state: State, lines: Views, bits: I64, box: Box, x: int, y: int, reach: int, is_lobbed: bool) -> int:
-    """List in `in_line` the spots of a bitmap that a view from (x, y) holds; for a lobbed shot, all of them."""
-    chooser, width, words, count = state.chooser, state.grid.width, lines.cache.words, 0
-    left, top, right, bottom = box
-    view = lines.cache.entries[0] if is_lobbed else view_from(lines, y * width + x, reach)
-    if not is_lobbed:
-        left, top = max(left, view.left), max(top, view.top)
-        right, bottom = min(right, view.right), min(bottom, view.bottom)
-    for column in range(left >> 6, (right >> 6) + 1):
-        seen, step = (0, 0) if is_lobbed else (word_index(view, 64 * column, top), words_across(view))
-        for row in range(top, bottom + 1):
-            found = bits[row * lines.row_words + column] & (words[seen] | -int(is_lobbed))
-            seen += step
-            while found:
-                chooser.in_line[count] = chooser.scratch[row * width + 64 * column + lowest_bit(found)]
-                found &= found - 1
-                count += 1
-    return count
+_UNKNOWN = -1.0
 
 
 @inline
 def _share_of_hits(state: State, weapon: Weapon, cell: int, dx: int, dy: int, counts_cover: bool) -> float:
-    """On a cell from this offset, against those at point-blank range in the open."""
-    share = 1 - weapon.falloff * math.sqrt(dx * dx + dy * dy) / weapon.range if weapon.falloff else 1.0
+    """On a cell from this offset, against those at point-blank range in the open. Falloff ends at full range."""
+    share = 1 - weapon.falloff * min(math.sqrt(dx * dx + dy * dy) / weapon.range, 1.0) if weapon.falloff else 1.0
     return share * share_past_cover(state, weapon, cell, dx, dy) if counts_cover and state.shelter[cell] else share
 
 
@@ -77,15 +37,13 @@ def _share_of_hits(state: State, weapon: Weapon, cell: int, dx: int, dy: int, co
 def _weigh_own_fire(state: State, box: Box, cell: int, certainty: float) -> None:
     """Lines of fire are symmetric, so the enemy's one view answers for every spot."""
     chooser, own, (x, y) = state.chooser, state.weapon[state.chooser.slot], point_of(cell, state.grid)
-    for index in range(
-        _list_in_line(state, state.work.lines, chooser.improvable, box, x, y, own.reach, own.indirect != 0)
-    ):
+    for index in range(take_shots(state, state.work.lines, chooser.improvable, box, x, y, own, own.indirect != 0)):
         spot = chooser.spots[chooser.in_line[index]]
-        dx, dy = spot.x - x, spot.y - y
-        if own.least_reach <= dx * dx + dy * dy <= own.reach:
-            spot.firepower = max(spot.firepower, certainty * _share_of_hits(state, own, cell, dx, dy, True))
-            if spot.firepower == 1:
-                _strike_off(state, chooser.improvable, spot.x, spot.y)
+        spot.firepower = max(spot.firepower, certainty * _share_of_hits(state, own, cell, spot.x - x, spot.y - y, True))
+        if spot.firepower == 1:
+            chooser.improvable_count -= 1
+        else:
+            mark(state, chooser.improvable, spot)
 
 
 @helper
@@ -95,11 +53,14 @@ def _has_other_target(state: State, lines: Views, cell: int, weapon: Weapon, is_
     claimed = team_bitmap(state, state.claimed, side_of(state, slot))
     presence = team_bitmap(state, state.presence, team_of(state, slot))
     view = lines.cache.entries[0] if is_lobbed else view_from(lines, cell, weapon.reach)
+    top, bottom = max(y - radius, 0), min(y + radius, grid.height - 1)
+    words, row_words = lines.cache.words, lines.row_words
     for column in range(max(x - radius, 0) >> 6, (min(x + radius, grid.width - 1) >> 6) + 1):
-        for row in range(max(y - radius, 0), min(y + radius + 1, grid.height)):
-            friends = claimed[row * lines.row_words + column] | presence[row * lines.row_words + column]
-            if friends and not is_lobbed:
-                friends &= lines.cache.words[word_index(view, 64 * column, row)]
+        seen, step = (0, 0) if is_lobbed else (word_index(view, 64 * column, top), words_across(view))
+        for row in range(top, bottom + 1):
+            friends = claimed[row * row_words + column] | presence[row * row_words + column]
+            friends &= words[seen] | -int(is_lobbed)
+            seen += step
             while friends:
                 friend_x = 64 * column + lowest_bit(friends)
                 friends &= friends - 1
@@ -110,80 +71,76 @@ def _has_other_target(state: State, lines: Views, cell: int, weapon: Weapon, is_
 
 
 @inline
-def _aim_from(
-    state: State, lines: Views, bits: I64, box: Box, x: int, y: int, weapon: Weapon, is_lobbed: bool, weight: float
-) -> None:
-    """Raise the `hits` of the spots of a bitmap that a weapon could shoot from (x, y), and list them in `covered`.
-
-    At full weight the shooter is there now, and those spots are no longer `unshot`.
-    """
-    chooser = state.chooser
-    for index in range(_list_in_line(state, lines, bits, box, x, y, weapon.reach, is_lobbed)):
-        spot = chooser.spots[chooser.in_line[index]]
-        dx, dy = x - spot.x, y - spot.y
-        if spot.hits < weight and weapon.least_reach <= dx * dx + dy * dy <= weapon.reach:
-            hits = weight * _share_of_hits(state, weapon, spot.cell, dx, dy, chooser.fire_counts_cover != 0)
-            if spot.hits == 0 and hits > 0:
-                chooser.covered[chooser.covered_count] = chooser.in_line[index]
-                chooser.covered_count += 1
-            spot.hits = max(spot.hits, hits)
-            if weight == 1:
-                _strike_off(state, chooser.unshot, spot.x, spot.y)
+def _add_fire(state: State, count: int, cell: int, weapon: Weapon, firepower: float, idle: float) -> None:
+    """From a shooter that is now at `cell`, to the first so many spots of `in_line`."""
+    chooser, (x, y) = state.chooser, point_of(cell, state.grid)
+    spots, listed, counts_cover = chooser.spots, chooser.in_line, chooser.fire_counts_cover != 0
+    shelter, has_falloff = state.shelter, weapon.falloff != 0
+    for index in range(count):
+        spot, fire = spots[listed[index]], firepower
+        if has_falloff or shelter[spot.cell]:
+            fire *= _share_of_hits(state, weapon, spot.cell, x - spot.x, y - spot.y, counts_cover)
+        spot.incoming, spot.drawn = spot.incoming + fire, spot.drawn + fire * idle
 
 
 @helper
-def _weigh_incoming(
-    state: State, box: Box, cell: int, weapon: Weapon, firepower: float, nav: NavGrid, walk: float, is_turret: bool
-) -> None:
-    """At the spots where it has no shot, an enemy counts for the best that it could get within this `walk`."""
-    chooser, row_words, (x, y) = state.chooser, state.views.row_words, point_of(cell, state.grid)
-    # A turret has no spotter, so it lobs only at what it sees.
-    lines = state.views if is_turret and weapon.indirect else state.work.lines
-    is_lobbed, can_step = weapon.indirect != 0 and not is_turret, walk >= nav.cheapest
-    for column in range(box[0] >> 6, (box[2] >> 6) + 1 if can_step else 0):
-        for word in range(box[1] * row_words + column, (box[3] + 1) * row_words, row_words):
-            chooser.unshot[word] = chooser.spot_bits[word]
-    chooser.covered_count = 0
-    if _gap_to(box, x, y) <= weapon.reach:
-        _aim_from(state, lines, chooser.spot_bits, box, x, y, weapon, is_lobbed, 1.0)
-    if can_step and chooser.covered_count < chooser.passing_count:
-        walks = walks_from(state, nav, cell, walk)
-        for word in range(walks.start + 2, walks.start + walks.length, 2):  # the first is its own cell
-            x, y, cost = nav.walks.words[word] & 0xFFFF, nav.walks.words[word] >> 16, nav.walks.floats[word + 1]
-            if cost <= walk and _gap_to(box, x, y) <= weapon.reach and can_stand(state, nav, y * state.grid.width + x):
-                _aim_from(state, lines, chooser.unshot, box, x, y, weapon, is_lobbed, 1 - cost / (walk + 1))
-    is_idle = chooser.covered_count > 0 and not _has_other_target(state, lines, cell, weapon, is_lobbed)
-    for index in range(chooser.covered_count):
-        spot = chooser.spots[chooser.covered[index]]
-        spot.incoming += firepower * spot.hits
-        spot.drawn += firepower * spot.hits * is_idle
-        spot.hits = 0.0
+def _weigh_incoming(state: State, box: Box, kind: int, cell: int, firepower: float, walk: float) -> None:
+    """Each spot gets an enemy's fire from the first place that has a shot at it: its own, or the shortest walk's."""
+    chooser, lines, weapon = state.chooser, state.work.lines, state.model.weapon[kind]
+    nav, unshot, is_lobbed = state.work.navs[state.model.kinds[kind].nav], chooser.unshot, weapon.indirect != 0
+    copy_spots(state, unshot, box)
+    walks, left, idle = walks_from(state, nav, cell, walk, True), chooser.passing_count, _UNKNOWN
+    word, end, costs = walks.start, walks.start + walks.length, nav.walks.floats
+    while left and word < end and costs[word + 1] <= walk:
+        first, cost, word = word, costs[word + 1], word + 2
+        if 0 < first - walks.start < MOST_JOINED and not (is_lobbed or weapon.least_reach):
+            while word < end and costs[word + 1] == cost:
+                word += 2
+            count = take_joint_shots(state, unshot, box, kind, cell, walks, first, word)
+        else:
+            x, y = nav.walks.words[first] & 0xFFFF, nav.walks.words[first] >> 16
+            can_fire = cost == 0 or can_stand(state, nav, y * state.grid.width + x)
+            count = take_shots(state, lines, unshot, box, x, y, weapon, is_lobbed) if can_fire else 0
+        if count:
+            idle = 1.0 - _has_other_target(state, lines, cell, weapon, is_lobbed) if idle == _UNKNOWN else idle
+            _add_fire(state, count, cell, weapon, firepower * (1 - cost / (walk + 1)), idle)
+            left -= count
 
 
 @inline
-def _weigh_enemy(state: State, box: Box, enemy: int, lead: float) -> None:
-    contact, number = contact_of(state, team_of(state, state.chooser.slot), enemy), state.identity[enemy].kind
-    kind, weapon, own = state.model.kinds[number], state.model.weapon[number], state.weapon[state.chooser.slot]
-    (x, y), nav, walk = point_of(contact.cell, state.grid), state.work.navs[kind.nav], lead * kind.speed + _ROUNDING
-    gap, radius = _gap_to(box, x, y), weapon.range + walk / nav.cheapest
-    is_target, is_threat = own.reach > 0 and gap <= own.reach, lead >= 0 and gap <= radius * radius
-    if contact.known and (is_target or is_threat):
-        certainty = fade_level(state, contact) / FADE_LEVELS
-        if is_target:
-            _weigh_own_fire(state, box, contact.cell, certainty)
-        if is_threat and kind.firepower:
-            _weigh_incoming(state, box, contact.cell, weapon, kind.firepower * certainty, nav, walk, False)
+def _weigh_enemy(state: State, box: Box, enemy: int, gap: int, lead: float) -> None:
+    chooser, model, number = state.chooser, state.model, state.identity[enemy].kind
+    contact, kind = contact_of(state, team_of(state, chooser.slot), enemy), model.kinds[number]
+    certainty, walk = fade_level(state, contact) / FADE_LEVELS, lead * kind.speed + _ROUNDING
+    if chooser.improvable_count and gap <= state.weapon[chooser.slot].reach:
+        _weigh_own_fire(state, box, contact.cell, certainty)
+    radius = model.weapon[number].range + walk / model.cheapest
+    if lead >= 0 and kind.firepower and gap <= radius * radius:
+        _weigh_incoming(state, box, number, contact.cell, kind.firepower * certainty, walk)
+
+
+@helper
+def _weigh_turret(state: State, box: Box, cell: int, turret: Weapon) -> None:
+    """A turret has no spotter, so it lobs only at what it sees."""
+    lines, (x, y) = state.views if turret.indirect else state.work.lines, point_of(cell, state.grid)
+    copy_spots(state, state.chooser.unshot, box)
+    count = take_shots(state, lines, state.chooser.unshot, box, x, y, turret, False)
+    if count:
+        reloading = max(turret.reload - turret.cooldown, 0) / turret.ammo if turret.ammo else 0.0
+        firepower = turret.damage * turret.accuracy / (turret.cooldown + reloading)
+        _add_fire(state, count, cell, turret, firepower, 1.0 - _has_other_target(state, lines, cell, turret, False))
 
 
 @inline
-def _weigh_turrets(state: State, box: Box) -> None:
-    for slot in range(state.threat_count):
-        cell, reach = watcher(state, team_of(state, state.chooser.slot), state.slot_count + slot)
-        if reach:
-            turret = state.turrets[slot]
-            reloading = max(turret.reload - turret.cooldown, 0) / turret.ammo if turret.ammo else 0.0
-            firepower = turret.damage * turret.accuracy / (turret.cooldown + reloading)
-            _weigh_incoming(state, box, cell, turret, firepower, state.work.navs[0], 0.0, True)
+def _begin_weighing(state: State, box: Box) -> None:
+    """Firepower does not depend on how incoming fire is counted, so it is weighed only the first time."""
+    chooser, is_first = state.chooser, state.chooser.fire_weighed_for == NOT_WEIGHED
+    for index in range(chooser.passing_count):
+        spot = chooser.spots[chooser.passing[index]]
+        spot.incoming, spot.drawn, spot.firepower = 0.0, 0.0, 0.0 if is_first else spot.firepower
+    lay_out_spots(state, box)
+    copy_spots(state, chooser.improvable, box)
+    chooser.improvable_count = chooser.passing_count if is_first and state.weapon[chooser.slot].reach else 0
 
 
 @helper
@@ -195,11 +152,12 @@ def weigh_fire(state: State, lead: float, counts_cover: bool) -> None:
     chooser, model, team = state.chooser, state.model, team_of(state, state.chooser.slot)
     if chooser.fire_weighed_for == lead and chooser.fire_counts_cover == counts_cover:
         return
-    chooser.fire_weighed_for, chooser.fire_counts_cover = lead, counts_cover
     left, top, right, bottom = box = box_of_spots(state)
-    _lay_out_spots(state, box)
-    threatens = model.longest_range + max(lead, 0.0) * model.fastest / model.cheapest
-    around = int(min(max(threatens, state.weapon[chooser.slot].range), 2.0**15)) + 1
+    _begin_weighing(state, box)
+    chooser.fire_weighed_for, chooser.fire_counts_cover = lead, counts_cover
+    threatens = model.longest_range + lead * model.fastest / model.cheapest if lead >= 0 else 0.0
+    furthest = min(max(threatens, state.weapon[chooser.slot].range), 2.0**15) + _ROUNDING
+    around, reach = int(furthest), int(furthest * furthest)
     for down in range(
         max(top - around, 0) >> SECTOR_BITS, min((bottom + around >> SECTOR_BITS) + 1, state.sectors_down)
     ):
@@ -208,9 +166,15 @@ def weigh_fire(state: State, lead: float, counts_cover: bool) -> None:
         ):
             enemy = int(state.sectors[sector_index(state, team, across, down)] - 1)
             while enemy != NOBODY:
-                _weigh_enemy(state, box, enemy, lead)
-                if lead < 0 and chooser.spot_count == 1 and chooser.spots[0].firepower == 1:
-                    return
-                enemy = contact_of(state, team, enemy).next_in_sector
-    if lead >= 0:
-        _weigh_turrets(state, box)
+                contact = contact_of(state, team, enemy)
+                x, y = point_of(contact.cell, state.grid)
+                gap = gap_to(box, x, y)
+                if gap <= reach and contact.known:
+                    _weigh_enemy(state, box, enemy, gap, lead)
+                    if lead < 0 and chooser.improvable_count == 0:
+                        return
+                enemy = contact.next_in_sector
+    for slot in range(state.threat_count if lead >= 0 else 0):
+        cell, is_armed = watcher(state, team, state.slot_count + slot)
+        if is_armed:
+            _weigh_turret(state, box, cell, state.turrets[slot])

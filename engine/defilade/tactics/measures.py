@@ -34,6 +34,7 @@ from defilade.tactics.terms import (
     DRAWN_FIRE,
     ELEVATION,
     ENEMY_DISTANCE,
+    FILTER,
     FIREPOWER,
     FLANK,
     FRIENDLY,
@@ -95,6 +96,7 @@ def _about_place(state: State, term: PlanTerm, values: F64) -> None:
     views = state.views if measure == SIGHT else state.work.lines
     view = view_from(views, place, weapon.view_reach) if needs_view else views.cache.entries[0]
     least, reach = (0, state.senses[chooser.slot].reach) if measure == SIGHT else (weapon.least_reach, weapon.reach)
+    is_wall = measure == SIGHT and needs_view and is_opaque(views, place)  # seen by any part, and not just its centre
     is_lobbed, heights = measure == LINE_OF_FIRE and weapon.indirect != 0, state.model.heights
     for index in range(chooser.passing_count):
         which = chooser.passing[index]
@@ -102,7 +104,7 @@ def _about_place(state: State, term: PlanTerm, values: F64) -> None:
         dx, dy = spot.x - place_x, spot.y - place_y
         if place == NOWHERE:
             values[which] = 0.0
-        elif measure == SIGHT and is_opaque(views, place):  # a wall is seen by any part, and not just its centre
+        elif is_wall:
             values[which] = in_view(views, view_from(views, spot.cell, reach), place_x, place_y)
         elif needs_view:
             values[which] = least <= dx * dx + dy * dy <= reach and (is_lobbed or in_view(views, view, spot.x, spot.y))
@@ -147,7 +149,9 @@ def _dead_ground(state: State, term: PlanTerm, values: F64) -> None:
 def _fire(state: State, term: PlanTerm, values: F64) -> None:
     chooser, measure = state.chooser, term.measure
     if measure != FIREPOWER or chooser.fire_weighed_for == NOT_WEIGHED:
-        weigh_fire(state, term.number, term.place != NOWHERE)
+        # A filter leaves fewer spots to weigh incoming fire at, so it does not share that pass.
+        is_alone = measure == FIREPOWER and term.curve == FILTER
+        weigh_fire(state, -1.0 if is_alone else term.number, term.place != NOWHERE)
     for index in range(chooser.passing_count):
         spot = chooser.spots[chooser.passing[index]]
         values[chooser.passing[index]] = (

@@ -391,8 +391,8 @@ def incoming_fire(lead: float = 0, *, cover: bool = True) -> Term:
     memory.
 
     An enemy that has no shot, but could walk to one within `lead` ticks, as by coming round a corner, counts in part.
-    If it can walk for a terrain cost of W in that time, a shot that is a walk of w away counts for 1 - w / (W + 1), and
-    it takes the one that counts for most.
+    If it can walk for a terrain cost of W in that time, and its nearest shot costs w, that part is 1 - w / (W + 1).
+    Cover and falloff are taken from where it is now, as if at no more than its range.
     """
     return Term("incoming_fire()", INCOMING, SELF if cover else None, number=as_number(lead, "lead", most=MAX_SIDE))
 

@@ -61,7 +61,8 @@ def _scale(replay: Replay, name: str, values: F64) -> Scale:
             return Scale(name, 0, 12)
         case "cover" | "visible" | "lost" | "dead_ground":
             return Scale(name, 0, 1)
-    return Scale(name, 0 - _round_up(-values.min()), _round_up(values.max()) or 1)
+    finite = values[np.isfinite(values)]
+    return Scale(name, 0 - _round_up(-finite.min(initial=0)), _round_up(finite.max(initial=0)) or 1)
 
 
 def layer_values(view: View, frame: Frame, name: str) -> F64:

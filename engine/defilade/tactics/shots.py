@@ -1,0 +1,128 @@
+"""Which candidates a weapon could shoot. They are laid out as a bitmap, so a view picks them out a row at a time."""
+
+from defilade.compiled import I64, helper, inline, lowest_bit
+from defilade.ecs.components import Weapon
+from defilade.ecs.state import State, can_stand
+from defilade.ecs.workspace import Spot
+from defilade.grid.cache import Entry, allot, entry_for, key_of
+from defilade.grid.sight import Views, view_from, word_index, words_across
+from defilade.tactics.candidates import Box
+
+MOST_JOINED = 64  # words of an entry of walks, past which their views are not joined
+_JOINT = 2**37  # in a cache's key, where it stands for a reach that no single view has
+
+
+@inline
+def gap_to(box: Box, x: int, y: int) -> int:
+    """The squared distance from a point to the nearest cell of a box."""
+    dx, dy = max(box[0] - x, x - box[2], 0), max(box[1] - y, y - box[3], 0)
+    return dx * dx + dy * dy
+
+
+@inline
+def _clear(state: State, bits: I64, box: Box) -> None:
+    row_words = state.views.row_words
+    for column in range(box[0] >> 6, (box[2] >> 6) + 1):
+        for row in range(box[1], box[3] + 1):
+            bits[row * row_words + column] = 0
+
+
+@inline
+def lay_out_spots(state: State, box: Box) -> None:
+    """Put the passing spots in `spot_bits`, and each one's index at its cell of the scratch."""
+    chooser = state.chooser
+    _clear(state, chooser.spot_bits, box)
+    for index in range(chooser.passing_count):
+        spot = chooser.spots[chooser.passing[index]]
+        mark(state, chooser.spot_bits, spot)
+        chooser.scratch[spot.cell] = chooser.passing[index]
+
+
+@inline
+def copy_spots(state: State, bits: I64, box: Box) -> None:
+    spot_bits, row_words = state.chooser.spot_bits, state.views.row_words
+    for column in range(box[0] >> 6, (box[2] >> 6) + 1):
+        for row in range(box[1], box[3] + 1):
+            bits[row * row_words + column] = spot_bits[row * row_words + column]
+
+
+@inline
+def mark(state: State, bits: I64, spot: Spot) -> None:
+    bits[spot.y * state.views.row_words + (spot.x >> 6)] |= 1 << (spot.x & 63)
+
+
+@inline
+def _take_seen(state: State, lines: Views, bits: I64, box: Box, view: Entry, sees_all: bool) -> int:
+    listed, indices, width, words = state.chooser.in_line, state.chooser.scratch, state.grid.width, lines.cache.words
+    (left, top, right, bottom), row_words, count = box, lines.row_words, 0
+    if not sees_all:
+        left, top = max(left, view.left), max(top, view.top)
+        right, bottom = min(right, view.right), min(bottom, view.bottom)
+    for column in range(left >> 6, (right >> 6) + 1):
+        seen, step = (0, 0) if sees_all else (word_index(view, 64 * column, top), words_across(view))
+        for row in range(top, bottom + 1):
+            found = bits[row * row_words + column] & (words[seen] | -int(sees_all))
+            bits[row * row_words + column] ^= found
+            seen += step
+            while found:
+                listed[count] = indices[row * width + 64 * column + lowest_bit(found)]
+                found &= found - 1
+                count += 1
+    return count
+
+
+@inline
+def take_shots(state: State, lines: Views, bits: I64, box: Box, x: int, y: int, weapon: Weapon, is_lobbed: bool) -> int:
+    """Move from a bitmap to the list `in_line` the spots that a weapon at (x, y) could shoot. Returns how many."""
+    if gap_to(box, x, y) > weapon.reach:
+        return 0
+    view = lines.cache.entries[0] if is_lobbed else view_from(lines, y * state.grid.width + x, weapon.reach)
+    chooser, count, kept = state.chooser, _take_seen(state, lines, bits, box, view, is_lobbed), 0
+    if not (is_lobbed or weapon.least_reach):
+        return count
+    for index in range(count):
+        spot = chooser.spots[chooser.in_line[index]]
+        if weapon.least_reach <= (spot.x - x) * (spot.x - x) + (spot.y - y) * (spot.y - y) <= weapon.reach:
+            chooser.in_line[kept] = chooser.in_line[index]
+            kept += 1
+        else:
+            mark(state, bits, spot)
+    return kept
+
+
+@helper
+def _join_views(state: State, kind: int, cell: int, key: int, walks: Entry, first: int, end: int) -> None:
+    """Its box holds that of the walks, so it is forgotten when they may have changed."""
+    lines, joined, weapon, grid = state.work.lines, state.chooser.joined, state.model.weapon[kind], state.grid
+    nav, radius = state.work.navs[state.model.kinds[kind].nav], int(weapon.range)
+    left, top = max(walks.left - radius, 0), max(walks.top - radius, 0)
+    right, bottom = min(walks.right + radius, grid.width - 1), min(walks.bottom + radius, grid.height - 1)
+    _clear(state, joined, (left, top, right, bottom))
+    for word in range(first, end, 2):
+        origin = (nav.walks.words[word] >> 16) * grid.width + (nav.walks.words[word] & 0xFFFF)
+        if can_stand(state, nav, origin):
+            view = view_from(lines, origin, weapon.reach)
+            for column in range(view.left >> 6, (view.right >> 6) + 1):
+                for row in range(view.top, view.bottom + 1):
+                    joined[row * lines.row_words + column] |= lines.cache.words[word_index(view, 64 * column, row)]
+    joint = entry_for(lines.cache, cell, key)
+    joint.left, joint.top, joint.right, joint.bottom = left, top, right, bottom
+    allot(lines.cache, cell, key, (bottom - top + 1) * words_across(joint))
+    for column in range(left >> 6, (right >> 6) + 1):
+        for row in range(top, bottom + 1):
+            lines.cache.words[word_index(joint, 64 * column, row)] = joined[row * lines.row_words + column]
+
+
+@inline
+def take_joint_shots(
+    state: State, bits: I64, box: Box, kind: int, cell: int, walks: Entry, first: int, end: int
+) -> int:
+    """As `take_shots`, from any of a run of equally long walks that an enemy of this kind could take from `cell`.
+
+    Their views are cached as one. Its weapon must need nothing but a line and to be in range.
+    """
+    lines, key = state.work.lines, _JOINT + kind * MOST_JOINED + first - walks.start
+    joint = entry_for(lines.cache, cell, key)
+    if joint.key != key_of(cell, key):
+        _join_views(state, kind, cell, key, walks, first, end)
+    return _take_seen(state, lines, bits, box, joint, False)

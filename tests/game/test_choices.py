@@ -39,6 +39,8 @@ def test_a_unit_gives_up_its_claim_to_a_friend_that_stands_there_but_may_stay_in
     tactics.update({"a": (0, 5), "b": (4, 7)})
     assert tactics.take(query, "b") == (4, 5)
     tactics.update({"a": (4, 5), "b": (4, 7)})
+    assert tactics.best(query, "b") == (4, 5), "it may be only passing"
+    tactics.update({"a": (4, 5), "b": (4, 7)}, ticks=50)
     assert tactics.best(query, "b") != (4, 5)
     tactics.update({"a": (4, 5), "b": (4, 5)})
     assert tactics.best(query, "b") == (4, 5) != tactics.best(query, "a")

@@ -161,6 +161,14 @@ def test_a_layers_scale_spans_its_values(layer):
     assert values.min() - 1 < scene.scale.low <= values.min() <= values.max() <= scene.scale.high < values.max() + 1
 
 
+def test_a_users_layer_is_scaled_by_its_finite_values():
+    replay, values = farm().replay, np.full((12, 24), np.inf)
+    values[1, 1:4] = -np.inf, -1, 4
+    scene = Scene(replay)
+    scene.compose(View(replay, replay.last_tick, "far", own_layers=("far",), own_layer=lambda *_: values), SIZE)
+    assert (scene.scale.low, scene.scale.high) == (-1, 4)
+
+
 def test_the_sandbox_lays_any_tile_and_brings_back_what_was_there():
     player = Player(lambda: dl.parse_scenario(FARM))
     controls = Controls(player, Scene(player.view.replay))

@@ -58,6 +58,8 @@ def put_down(state: State, slot_array: I64, cell_array: I64, headings: I64, heal
             heading = heading_to(state, slot, cell)
         if heading != NONE:
             set_heading(state, slot, heading)
+        if cell != cell_of(state, slot):
+            state.movement[slot].moved_at = state.tick - 1
         state.position[slot].cell, state.health[slot].alive = cell, True
         full = state.model.kinds[state.identity[slot].kind].health
         state.health[slot].points = min(flat(health)[index], full) if len(health) else full

@@ -24,6 +24,7 @@ AT_SELF, AT_TARGET, AT_GOAL, AT_HOME, AT_NOISE = SELF.value, TARGET.value, GOAL.
 AT_FRIENDS = FRIENDS.value
 _FLOOD_STRIDE = 4.0
 _RADIUS_PARTS = 8
+_STEPS_TO_PASS = 8  # the time, in its own steps, after which a unit that has not moved is standing
 _FARTHEST = 2**33  # a walk, as far as a cache's key has room for
 
 
@@ -66,17 +67,28 @@ def box_of_spots(state: State) -> Box:
 
 
 @inline
-def _holds_friend(state: State, slot: int, cell: int) -> bool:
+def _friend_in(state: State, slot: int, cell: int) -> int:
     other = int(state.occupant[cell])
     while other != NOBODY and (other == slot or side_of(state, other) != side_of(state, slot)):
         other = next_on_cell(state, other)
-    return other != NOBODY
+    return other
+
+
+@helper
+def _is_filled_by_friend(state: State, slot: int, cell: int) -> bool:
+    """One that is only passing through a unit's claim leaves it good, or a queue in a doorway would never settle."""
+    friend = _friend_in(state, slot, cell)
+    if friend == NOBODY or cell == cell_of(state, slot):
+        return False
+    movement, claim = state.movement[friend], state.claim[slot]
+    is_passing = movement.moved_at > 0 and state.tick - movement.moved_at <= _STEPS_TO_PASS * movement.step_ticks
+    return not (is_passing and cell == claim.cell and claim.is_chosen)
 
 
 @inline
 def is_friends_cell(state: State, slot: int, cell: int) -> bool:
     """Whether another unit of its side has claimed a cell, or is in it."""
-    return claimant(state, side_of(state, slot), cell) not in (NOBODY, slot) or _holds_friend(state, slot, cell)
+    return claimant(state, side_of(state, slot), cell) not in (NOBODY, slot) or _friend_in(state, slot, cell) != NOBODY
 
 
 @helper
@@ -209,15 +221,19 @@ def list_candidates(state: State, plan: Plan) -> None:
     else:
         _add_ring(state, plan)
 
-    slot, here = chooser.slot, cell_of(state, chooser.slot)
-    region = grid.regions[here]
+    slot = chooser.slot
+    region = grid.regions[cell_of(state, slot)]
     passing = 0
     for index in range(chooser.spot_count):
         spot = chooser.spots[index]
         spot.score = 0.0
         has_way = (plan.source == REACHABLE or grid.regions[spot.cell] == region) and can_stand(state, nav, spot.cell)
         spot.verdict = NO_WAY if not has_way else PASSED if is_free_for(state, slot, spot.cell) else TAKEN
-        if spot.verdict == PASSED and _holds_friend(state, slot, spot.cell) and spot.cell != here:
+        if (
+            spot.verdict == PASSED
+            and state.occupant[spot.cell] != NOBODY
+            and _is_filled_by_friend(state, slot, spot.cell)
+        ):
             spot.verdict = OCCUPIED
         chooser.passing[passing] = index
         passing += spot.verdict == PASSED

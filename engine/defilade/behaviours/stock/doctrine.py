@@ -39,7 +39,7 @@ class Doctrine(NamedTuple):
     walk: float = 0.0044
     margin: float = 0.048
     # The same, for a unit that is wounded, gives ground, or backs out of a narrow place to let its friends fire
-    wounded_incoming: float = 0.6
+    wounded_incoming: float = 0.8
     yielding_drawn: float = 0.89
     yielding_incoming: float = 0.76
     yielding_support: float = 0.19

@@ -5,7 +5,8 @@ import math
 from defilade.compiled import F64, helper, inline
 from defilade.ecs.components import NOBODY
 from defilade.ecs.navgrid import NavGrid
-from defilade.ecs.state import State, can_stand, cell_of, contact_of, is_free_for, nav_of, team_of
+from defilade.ecs.nearby import next_on_cell
+from defilade.ecs.state import State, can_stand, cell_of, claimant, contact_of, is_free_for, nav_of, side_of, team_of
 from defilade.ecs.tables import Plan
 from defilade.ecs.workspace import NOT_WEIGHED
 from defilade.grid.cache import Entry, allot, entry_for, key_of
@@ -14,13 +15,17 @@ from defilade.grid.moves import NOWHERE, Grid, point_of
 from defilade.tactics.friendly import strongest_friend
 from defilade.tactics.terms import COVER_SPOTS, FRIENDS, GOAL, HOME, NOISE, POINTS, REACHABLE, SELF, TARGET
 
-PASSED, TAKEN, NO_WAY = -1, -2, -3  # a verdict is one of these, or the number of the term that rejected the cell
-FIXED_VERDICTS = {TAKEN: "a claim or an enemy there", NO_WAY: "no way there"}
+Box = tuple[int, int, int, int]  # left, top, right and bottom, all included
+
+# A verdict is one of these, or the number of the term that rejected the cell.
+PASSED, TAKEN, NO_WAY, OCCUPIED = -1, -2, -3, -4
+FIXED_VERDICTS = {TAKEN: "a claim or an enemy there", NO_WAY: "no way there", OCCUPIED: "a friend there"}
 AT_SELF, AT_TARGET, AT_GOAL, AT_HOME, AT_NOISE = SELF.value, TARGET.value, GOAL.value, HOME.value, NOISE.value
 AT_FRIENDS = FRIENDS.value
 _FLOOD_STRIDE = 4.0
 _RADIUS_PARTS = 8
-_FARTHEST = 2**34  # a walk, as far as a cache's key has room for
+_STEPS_TO_PASS = 8  # the time, in its own steps, after which a unit that has not moved is standing
+_FARTHEST = 2**33  # a walk, as far as a cache's key has room for
 
 
 @helper
@@ -51,6 +56,41 @@ def cosine_between(x: int, y: int, other_x: int, other_y: int) -> float:
     return (x * other_x + y * other_y) / lengths if lengths else 1.0
 
 
+@inline
+def box_of_spots(state: State) -> Box:
+    """Round those that are still in the running."""
+    chooser, left, top, right, bottom = state.chooser, state.grid.width, state.grid.height, 0, 0
+    for index in range(chooser.passing_count):
+        spot = chooser.spots[chooser.passing[index]]
+        left, top, right, bottom = min(left, spot.x), min(top, spot.y), max(right, spot.x), max(bottom, spot.y)
+    return left, top, right, bottom
+
+
+@inline
+def _friend_in(state: State, slot: int, cell: int) -> int:
+    other = int(state.occupant[cell])
+    while other != NOBODY and (other == slot or side_of(state, other) != side_of(state, slot)):
+        other = next_on_cell(state, other)
+    return other
+
+
+@helper
+def _is_filled_by_friend(state: State, slot: int, cell: int) -> bool:
+    """One that is only passing through a unit's claim leaves it good, or a queue in a doorway would never settle."""
+    friend = _friend_in(state, slot, cell)
+    if friend == NOBODY or cell == cell_of(state, slot):
+        return False
+    movement, claim = state.movement[friend], state.claim[slot]
+    is_passing = movement.moved_at > 0 and state.tick - movement.moved_at <= _STEPS_TO_PASS * movement.step_ticks
+    return not (is_passing and cell == claim.cell and claim.is_chosen)
+
+
+@inline
+def is_friends_cell(state: State, slot: int, cell: int) -> bool:
+    """Whether another unit of its side has claimed a cell, or is in it."""
+    return claimant(state, side_of(state, slot), cell) not in (NOBODY, slot) or _friend_in(state, slot, cell) != NOBODY
+
+
 @helper
 def flood_to_spots(state: State, front: Front, grid: Grid, cost: F64, most: float) -> float:
     """Spread a seeded front until it has settled every passing spot, or to `most`. Returns how far it went."""
@@ -72,16 +112,16 @@ def walk_to_spots(state: State) -> None:
         return
     restart(chooser.walk, False, 0)
     seed(chooser.walk, cell_of(state, chooser.slot), 0.0)
-    chooser.has_walked, chooser.walk_limit = True, chooser.walk_radius
+    chooser.has_walked = True
     if chooser.walk_radius >= 0:
         flood(chooser.walk, nav.grid, nav.ground, 1.0, chooser.walk_radius - nav.cheapest)
     else:
-        chooser.walk_limit = flood_to_spots(state, chooser.walk, nav.grid, nav.ground, math.inf)
+        flood_to_spots(state, chooser.walk, nav.grid, nav.ground, math.inf)
 
 
 @helper
-def _cache_walks(nav: NavGrid, front: Front, entry: Entry, cell: int, steps: int) -> None:
-    radius, count = steps / _RADIUS_PARTS, 0
+def _cache_walks(nav: NavGrid, front: Front, entry: Entry, cell: int, radius: float, key: int) -> None:
+    count = 0
     restart(front, False, 0)
     seed(front, cell, 0.0)
     flood(front, nav.grid, nav.ground, 1.0, radius - nav.cheapest)
@@ -92,7 +132,7 @@ def _cache_walks(nav: NavGrid, front: Front, entry: Entry, cell: int, steps: int
         count += front.labels[front.seen[index]] <= radius
     # A cell beside the box may become cheap enough to come within it, and its moves depend on its own neighbours.
     entry.left, entry.top, entry.right, entry.bottom = max(left - 1, 0), max(top - 1, 0), right + 1, bottom + 1
-    allot(nav.walks, cell, steps, 2 * count)
+    allot(nav.walks, cell, key, 2 * count)
     word = entry.start
     for index in range(front.seen_count):
         if front.labels[front.seen[index]] <= radius:
@@ -109,14 +149,35 @@ def _add(state: State, x: int, y: int) -> None:
     chooser.spot_count += 1
 
 
+@helper
+def _sort_walks(nav: NavGrid, entry: Entry) -> None:
+    """By insertion, as a flood finds them nearly in order."""
+    words, costs = nav.walks.words, nav.walks.floats
+    for word in range(entry.start + 2, entry.start + entry.length, 2):
+        point, cost, place = words[word], costs[word + 1], word
+        while costs[place - 1] > cost:  # the first costs 0, which stops it
+            words[place], costs[place + 1] = words[place - 2], costs[place - 1]
+            place -= 2
+        words[place], costs[place + 1] = point, cost
+
+
+@inline
+def walks_from(state: State, nav: NavGrid, cell: int, radius: float, is_sorted: bool) -> Entry:
+    """An entry of `nav.walks`, which begins with `cell`. It is cached for a radius that is rounded up."""
+    steps = math.ceil(radius * _RADIUS_PARTS) if radius < _FARTHEST else _FARTHEST * _RADIUS_PARTS
+    key = 2 * steps + is_sorted
+    entry = entry_for(nav.walks, cell, key)
+    if entry.key != key_of(cell, key):
+        _cache_walks(nav, state.chooser.other_front, entry, cell, steps / _RADIUS_PARTS, key)
+        if is_sorted:
+            _sort_walks(nav, entry)
+    return entry
+
+
 @inline
 def _add_walks(state: State, radius: float) -> None:
-    """Walks depend on terrain alone, so they are cached, for a radius that is rounded up."""
-    chooser, nav, here = state.chooser, nav_of(state, state.chooser.slot), cell_of(state, state.chooser.slot)
-    steps = math.ceil(radius * _RADIUS_PARTS) if radius < _FARTHEST else _FARTHEST * _RADIUS_PARTS
-    entry = entry_for(nav.walks, here, steps)
-    if entry.key != key_of(here, steps):
-        _cache_walks(nav, chooser.walk, entry, here, steps)
+    chooser, nav = state.chooser, nav_of(state, state.chooser.slot)
+    entry = walks_from(state, nav, cell_of(state, chooser.slot), radius, False)
     for word in range(entry.start, entry.start + entry.length, 2):
         if nav.walks.floats[word + 1] <= radius:
             chooser.spots[chooser.spot_count].walk = nav.walks.floats[word + 1]
@@ -168,6 +229,12 @@ def list_candidates(state: State, plan: Plan) -> None:
         spot.score = 0.0
         has_way = (plan.source == REACHABLE or grid.regions[spot.cell] == region) and can_stand(state, nav, spot.cell)
         spot.verdict = NO_WAY if not has_way else PASSED if is_free_for(state, slot, spot.cell) else TAKEN
+        if (
+            spot.verdict == PASSED
+            and state.occupant[spot.cell] != NOBODY
+            and _is_filled_by_friend(state, slot, spot.cell)
+        ):
+            spot.verdict = OCCUPIED
         chooser.passing[passing] = index
         passing += spot.verdict == PASSED
     chooser.passing_count = passing

@@ -3,133 +3,144 @@
 import math
 
 from defilade.compiled import helper, inline, lowest_bit
-from defilade.ecs.arms import chance_at, share_past_cover
-from defilade.ecs.components import ABSENT, NOBODY, Weapon
+from defilade.ecs.arms import share_past_cover
+from defilade.ecs.components import NOBODY, Weapon
 from defilade.ecs.contacts import FADE_LEVELS, fade_level, sector_index
-from defilade.ecs.state import State, cell_of, contact_of, side_of, team_bitmap, team_of
-from defilade.ecs.workspace import SECTOR_BITS
-from defilade.grid.cache import Entry, reach_in
+from defilade.ecs.state import State, can_stand, contact_of, side_of, team_bitmap, team_of
+from defilade.ecs.workspace import NOT_WEIGHED, SECTOR_BITS
 from defilade.grid.moves import point_of
 from defilade.grid.sight import Views, view_from, word_index, words_across
+from defilade.tactics.candidates import Box, box_of_spots, is_friends_cell, walks_from
+from defilade.tactics.shots import (
+    MOST_JOINED,
+    copy_spots,
+    gap_to,
+    lay_out_spots,
+    mark,
+    take_joint_shots,
+    take_shots,
+)
+from defilade.tactics.watchers import watcher
 
-Box = tuple[int, int, int, int]  # left, top, right and bottom
+_ROUNDING = 1e-9
+_UNKNOWN = -1.0
 
 
 @inline
-def _box_of_spots(state: State) -> Box:
-    chooser, left, top, right, bottom = state.chooser, state.grid.width, state.grid.height, 0, 0
-    for index in range(chooser.passing_count):
-        spot = chooser.spots[chooser.passing[index]]
-        left, top, right, bottom = min(left, spot.x), min(top, spot.y), max(right, spot.x), max(bottom, spot.y)
-        spot.firepower = spot.incoming = spot.drawn = 0.0
-    return left, top, right, bottom
+def _share_of_hits(state: State, weapon: Weapon, cell: int, dx: int, dy: int, counts_cover: bool) -> float:
+    """On a cell from this offset, against those at point-blank range in the open. Falloff ends at full range."""
+    share = 1 - weapon.falloff * min(math.sqrt(dx * dx + dy * dy) / weapon.range, 1.0) if weapon.falloff else 1.0
+    return share * share_past_cover(state, weapon, cell, dx, dy) if counts_cover and state.shelter[cell] else share
 
 
 @helper
-def _has_other_target(state: State, x: int, y: int, weapon: Weapon, view: Entry) -> bool:
+def _weigh_own_fire(state: State, box: Box, cell: int, certainty: float) -> None:
+    """Lines of fire are symmetric, so the enemy's one view answers for every spot."""
+    chooser, own, (x, y) = state.chooser, state.weapon[state.chooser.slot], point_of(cell, state.grid)
+    for index in range(take_shots(state, state.work.lines, chooser.improvable, box, x, y, own, own.indirect != 0)):
+        spot = chooser.spots[chooser.in_line[index]]
+        spot.firepower = max(spot.firepower, certainty * _share_of_hits(state, own, cell, spot.x - x, spot.y - y, True))
+        if spot.firepower == 1:
+            chooser.improvable_count -= 1
+        else:
+            mark(state, chooser.improvable, spot)
+
+
+@helper
+def _has_other_target(state: State, lines: Views, cell: int, weapon: Weapon, is_lobbed: bool) -> bool:
     """Whether a friend stands, or has claimed a cell, where an enemy could shoot it."""
-    slot, lines, radius = state.chooser.slot, state.work.lines, int(weapon.range)
+    slot, grid, (x, y), radius = state.chooser.slot, state.grid, point_of(cell, state.grid), int(weapon.range)
     claimed = team_bitmap(state, state.claimed, side_of(state, slot))
     presence = team_bitmap(state, state.presence, team_of(state, slot))
-    left, right = max(x - radius, view.left), min(x + radius, view.right)
-    for column in range(left >> 6, (right >> 6) + 1):
-        columns = (-1 << max(left - 64 * column, 0)) & ~(-2 << min(right - 64 * column, 63))
-        for row in range(max(y - radius, view.top), min(y + radius, view.bottom) + 1):
-            friends = (claimed[row * lines.row_words + column] | presence[row * lines.row_words + column]) & columns
-            friends &= lines.cache.words[word_index(view, 64 * column, row)]
+    view = lines.cache.entries[0] if is_lobbed else view_from(lines, cell, weapon.reach)
+    top, bottom = max(y - radius, 0), min(y + radius, grid.height - 1)
+    words, row_words = lines.cache.words, lines.row_words
+    for column in range(max(x - radius, 0) >> 6, (min(x + radius, grid.width - 1) >> 6) + 1):
+        seen, step = (0, 0) if is_lobbed else (word_index(view, 64 * column, top), words_across(view))
+        for row in range(top, bottom + 1):
+            friends = claimed[row * row_words + column] | presence[row * row_words + column]
+            friends &= words[seen] | -int(is_lobbed)
+            seen += step
             while friends:
                 friend_x = 64 * column + lowest_bit(friends)
                 friends &= friends - 1
-                cell, squared = (
-                    row * state.grid.width + friend_x,
-                    (friend_x - x) * (friend_x - x) + (row - y) * (row - y),
-                )
-                if (squared <= weapon.reach) & (cell != cell_of(state, slot)) & (cell != state.claim[slot].cell):
+                in_range = weapon.least_reach <= (friend_x - x) * (friend_x - x) + (row - y) * (row - y) <= weapon.reach
+                if in_range and is_friends_cell(state, slot, row * grid.width + friend_x):
                     return True
     return False
 
 
 @inline
-def _overlooks(lines: Views, view: Entry, box: Box) -> bool:
-    """Whether a view may hold a cell of the box. Among walls most enemies have none."""
-    left, top, right, bottom = (
-        max(box[0], view.left),
-        max(box[1], view.top),
-        min(box[2], view.right),
-        min(box[3], view.bottom),
-    )
-    if left > right or left >> 6 != right >> 6:
-        return left <= right
-    seen = 0
-    for row in range(top, bottom + 1):
-        seen |= lines.cache.words[word_index(view, left, row)]
-    return seen & (-1 << (left & 63)) & ~(-2 << (right & 63)) != 0
-
-
-@inline
-def _list_covered(state: State, view: Entry, x: int, y: int, least: int, reach: int, is_lobbed: bool) -> int:
-    """List the passing spots that are within these reaches of an enemy, and in its view. Returns how many."""
-    chooser, words, count = state.chooser, state.work.lines.cache.words, 0
-    spots, passing, covered = chooser.spots, chooser.passing, chooser.covered
-    reach, across, origin = (
-        reach if is_lobbed else min(reach, reach_in(view)),
-        words_across(view),
-        word_index(view, 0, 0),
-    )
-    for index in range(chooser.passing_count):
-        spot = spots[passing[index]]
-        squared = (spot.x - x) * (spot.x - x) + (spot.y - y) * (spot.y - y)
-        is_near = (least <= squared) & (squared <= reach)
-        word = origin + spot.y * across + (spot.x >> 6) if is_near and not is_lobbed else view.start
-        covered[count] = passing[index]
-        count += is_near & (is_lobbed | (words[word] >> (spot.x & 63)))
-    return count
-
-
-@inline
-def _weigh_own_fire(state: State, view: Entry, cell: int, certainty: float) -> None:
-    chooser, own, (x, y) = state.chooser, state.weapon[state.chooser.slot], point_of(cell, state.grid)
-    is_plain = own.falloff == 0 and state.shelter[cell] == 0
-    for index in range(_list_covered(state, view, x, y, own.least_reach, own.reach, own.indirect != 0)):
-        spot = chooser.spots[chooser.covered[index]]
-        if is_plain:
-            spot.firepower = max(spot.firepower, certainty)
-        elif spot.firepower < certainty and own.accuracy:
-            spot.firepower = max(spot.firepower, certainty * (chance_at(state, own, spot.cell, cell) / own.accuracy))
-
-
-@inline
-def _weigh_incoming(state: State, view: Entry, cell: int, weapon: Weapon, firepower: float, margin: float) -> None:
-    """Fire fades over `margin` past the weapon's range."""
-    chooser, (x, y), edge = state.chooser, point_of(cell, state.grid), weapon.range + margin
-    reach = max(int(edge * edge), weapon.reach)
-    count = _list_covered(state, view, x, y, weapon.least_reach, reach, weapon.indirect != 0)
-    idle = 0.0 if count == 0 or _has_other_target(state, x, y, weapon, view) else 1.0
-    falling, fading = weapon.falloff / weapon.range, (1 - weapon.falloff) / margin
+def _add_fire(state: State, count: int, cell: int, weapon: Weapon, firepower: float, idle: float) -> None:
+    """From a shooter that is now at `cell`, to the first so many spots of `in_line`."""
+    chooser, (x, y) = state.chooser, point_of(cell, state.grid)
+    spots, listed, counts_cover = chooser.spots, chooser.in_line, chooser.fire_counts_cover != 0
+    shelter, has_falloff = state.shelter, weapon.falloff != 0
     for index in range(count):
-        spot = chooser.spots[chooser.covered[index]]
-        dx, dy = x - spot.x, y - spot.y
-        distance = math.sqrt(dx * dx + dy * dy)
-        fire = firepower * (fading * (edge - distance) if dx * dx + dy * dy > weapon.reach else 1 - falling * distance)
-        if state.shelter[spot.cell] and chooser.fire_counts_cover:
-            fire *= share_past_cover(state, weapon, spot.cell, dx, dy)
-        spot.incoming += fire
-        spot.drawn += fire * idle
+        spot, fire = spots[listed[index]], firepower
+        if has_falloff or shelter[spot.cell]:
+            fire *= _share_of_hits(state, weapon, spot.cell, x - spot.x, y - spot.y, counts_cover)
+        spot.incoming, spot.drawn = spot.incoming + fire, spot.drawn + fire * idle
 
 
 @helper
-def _weigh_one(
-    state: State, box: Box, cell: int, weapon: Weapon, firepower: float, margin: float, certainty: float
-) -> None:
-    """An enemy, or a turret, which the unit has a `certainty` of 0 to shoot."""
-    lines, own = state.work.lines, state.weapon[state.chooser.slot]
-    view = view_from(lines, cell, max(weapon.view_reach, own.view_reach))
-    if not (weapon.indirect or own.indirect or _overlooks(lines, view, box)):
-        return
-    if certainty:
-        _weigh_own_fire(state, view, cell, certainty)
-    if firepower:
-        _weigh_incoming(state, view, cell, weapon, firepower, margin)
+def _weigh_incoming(state: State, box: Box, kind: int, cell: int, firepower: float, walk: float) -> None:
+    """Each spot gets an enemy's fire from the first place that has a shot at it: its own, or the shortest walk's."""
+    chooser, lines, weapon = state.chooser, state.work.lines, state.model.weapon[kind]
+    nav, unshot, is_lobbed = state.work.navs[state.model.kinds[kind].nav], chooser.unshot, weapon.indirect != 0
+    copy_spots(state, unshot, box)
+    walks, left, idle = walks_from(state, nav, cell, walk, True), chooser.passing_count, _UNKNOWN
+    word, end, costs = walks.start, walks.start + walks.length, nav.walks.floats
+    while left and word < end and costs[word + 1] <= walk:
+        first, cost, word = word, costs[word + 1], word + 2
+        if 0 < first - walks.start < MOST_JOINED and not (is_lobbed or weapon.least_reach):
+            while word < end and costs[word + 1] == cost:
+                word += 2
+            count = take_joint_shots(state, unshot, box, kind, cell, walks, first, word)
+        else:
+            x, y = nav.walks.words[first] & 0xFFFF, nav.walks.words[first] >> 16
+            can_fire = cost == 0 or can_stand(state, nav, y * state.grid.width + x)
+            count = take_shots(state, lines, unshot, box, x, y, weapon, is_lobbed) if can_fire else 0
+        if count:
+            idle = 1.0 - _has_other_target(state, lines, cell, weapon, is_lobbed) if idle == _UNKNOWN else idle
+            _add_fire(state, count, cell, weapon, firepower * (1 - cost / (walk + 1)), idle)
+            left -= count
+
+
+@inline
+def _weigh_enemy(state: State, box: Box, enemy: int, gap: int, lead: float) -> None:
+    chooser, model, number = state.chooser, state.model, state.identity[enemy].kind
+    contact, kind = contact_of(state, team_of(state, chooser.slot), enemy), model.kinds[number]
+    certainty, walk = fade_level(state, contact) / FADE_LEVELS, lead * kind.speed + _ROUNDING
+    if chooser.improvable_count and gap <= state.weapon[chooser.slot].reach:
+        _weigh_own_fire(state, box, contact.cell, certainty)
+    radius = model.weapon[number].range + walk / model.cheapest
+    if lead >= 0 and kind.firepower and gap <= radius * radius:
+        _weigh_incoming(state, box, number, contact.cell, kind.firepower * certainty, walk)
+
+
+@helper
+def _weigh_turret(state: State, box: Box, cell: int, turret: Weapon) -> None:
+    """A turret has no spotter, so it lobs only at what it sees."""
+    lines, (x, y) = state.views if turret.indirect else state.work.lines, point_of(cell, state.grid)
+    copy_spots(state, state.chooser.unshot, box)
+    count = take_shots(state, lines, state.chooser.unshot, box, x, y, turret, False)
+    if count:
+        reloading = max(turret.reload - turret.cooldown, 0) / turret.ammo if turret.ammo else 0.0
+        firepower = turret.damage * turret.accuracy / (turret.cooldown + reloading)
+        _add_fire(state, count, cell, turret, firepower, 1.0 - _has_other_target(state, lines, cell, turret, False))
+
+
+@inline
+def _begin_weighing(state: State, box: Box) -> None:
+    """Firepower does not depend on how incoming fire is counted, so it is weighed only the first time."""
+    chooser, is_first = state.chooser, state.chooser.fire_weighed_for == NOT_WEIGHED
+    for index in range(chooser.passing_count):
+        spot = chooser.spots[chooser.passing[index]]
+        spot.incoming, spot.drawn, spot.firepower = 0.0, 0.0, 0.0 if is_first else spot.firepower
+    lay_out_spots(state, box)
+    copy_spots(state, chooser.improvable, box)
+    chooser.improvable_count = chooser.passing_count if is_first and state.weapon[chooser.slot].reach else 0
 
 
 @helper
@@ -141,9 +152,12 @@ def weigh_fire(state: State, lead: float, counts_cover: bool) -> None:
     chooser, model, team = state.chooser, state.model, team_of(state, state.chooser.slot)
     if chooser.fire_weighed_for == lead and chooser.fire_counts_cover == counts_cover:
         return
-    chooser.fire_weighed_for, chooser.fire_counts_cover, own = lead, counts_cover, state.weapon[chooser.slot]
-    left, top, right, bottom = box = _box_of_spots(state)
-    around = int(min(model.longest_range + max(lead, 0.0) * model.fastest, 2.0**15)) + 1
+    left, top, right, bottom = box = box_of_spots(state)
+    _begin_weighing(state, box)
+    chooser.fire_weighed_for, chooser.fire_counts_cover = lead, counts_cover
+    threatens = model.longest_range + lead * model.fastest / model.cheapest if lead >= 0 else 0.0
+    furthest = min(max(threatens, state.weapon[chooser.slot].range), 2.0**15) + _ROUNDING
+    around, reach = int(furthest), int(furthest * furthest)
     for down in range(
         max(top - around, 0) >> SECTOR_BITS, min((bottom + around >> SECTOR_BITS) + 1, state.sectors_down)
     ):
@@ -152,19 +166,15 @@ def weigh_fire(state: State, lead: float, counts_cover: bool) -> None:
         ):
             enemy = int(state.sectors[sector_index(state, team, across, down)] - 1)
             while enemy != NOBODY:
-                contact, number = contact_of(state, team, enemy), state.identity[enemy].kind
-                kind, weapon, (x, y) = model.kinds[number], model.weapon[number], point_of(contact.cell, state.grid)
-                dx, dy = max(left - x, x - right, 0), max(top - y, y - bottom, 0)
-                gap, radius = dx * dx + dy * dy, weapon.range + lead * kind.speed
-                is_target, is_threat = gap <= own.reach, lead >= 0 and gap <= radius * radius
-                if contact.known and (is_target or is_threat):
-                    certainty = fade_level(state, contact) / FADE_LEVELS
-                    fire = kind.firepower * certainty * is_threat
-                    _weigh_one(state, box, contact.cell, weapon, fire, lead * kind.speed, certainty * is_target)
-                    if lead < 0 and chooser.spot_count == 1 and chooser.spots[0].firepower == 1:
+                contact = contact_of(state, team, enemy)
+                x, y = point_of(contact.cell, state.grid)
+                gap = gap_to(box, x, y)
+                if gap <= reach and contact.known:
+                    _weigh_enemy(state, box, enemy, gap, lead)
+                    if lead < 0 and chooser.improvable_count == 0:
                         return
                 enemy = contact.next_in_sector
     for slot in range(state.threat_count if lead >= 0 else 0):
-        threat, turret = state.threats[slot], state.turrets[slot]
-        if turret.reach and turret.uses and threat.stage != ABSENT and (threat.known_to >> team) & 1:
-            _weigh_one(state, box, threat.cell, turret, turret.damage * turret.accuracy / turret.cooldown, 0.0, 0.0)
+        cell, is_armed = watcher(state, team, state.slot_count + slot)
+        if is_armed:
+            _weigh_turret(state, box, cell, state.turrets[slot])

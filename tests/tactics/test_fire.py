@@ -79,6 +79,22 @@ def test_an_enemy_counts_if_it_could_walk_round_to_a_shot_in_time(tile, lead, sh
     assert found.score == pytest.approx(2.4 * share)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_fire_from_a_walk_away_follows_changes_of_terrain(seed):
+    rng, terrain = np.random.default_rng(seed), dl.Terrain(np.ones((14, 14)))
+    types, query = (
+        {"wolf": {"speed": 1, "weapon": {"range": 3}}},
+        dl.Query(dl.ring(dl.SELF, 0, 20), dl.incoming_fire(3)),
+    )
+    kept = dl.Tactics(terrain, types)
+    for _ in range(25):
+        terrain.set(tuple(rng.integers(1, 13, 2).tolist()), str(rng.choice(["open", "wall", "slow", "water"])))
+        fresh = dl.Tactics(terrain, types)
+        for tactics in (kept, fresh):
+            tactics.update({"a": (0, 0)}, {1: (7, 7)})
+        assert kept.explain(query, "a") == fresh.explain(query, "a")
+
+
 def test_an_enemy_that_cannot_walk_into_range_does_not_count():
     sim = battle("....~~~~~~.", blue=[squad("walker", (0, 0))], red=[squad("rifleman", (10, 0))])
     assert measured(sim.unit("blue-1"), dl.incoming_fire(99)) == pytest.approx(

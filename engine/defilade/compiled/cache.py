@@ -53,10 +53,15 @@ class Entries:
     numba numbers its files through a shared index, so two processes can give different code the same name.
     """
 
-    def __init__(self, function: Any, folder: Path) -> None:
-        digest = sources_digest(Path(function.__code__.co_filename)).hex()[:16]
-        kernel = f"{function.__module__}.{function.__name__}-{sys.implementation.cache_tag}-{int(BOUNDS_CHECKED)}"
-        self._folder, self._kernel, self._current = folder, kernel, f"{kernel}-{digest}"
+    def __init__(self, name: str, digest: bytes, folder: Path, versions_kept: int = 1) -> None:
+        """`digest` is of all that the code depends on. Saving drops all but the newest few of this `name`."""
+        self._folder, self._kernel = folder, f"{name}-{sys.implementation.cache_tag}-{int(BOUNDS_CHECKED)}"
+        self._current, self._versions_kept = f"{self._kernel}-{digest.hex()[:16]}", versions_kept
+
+    @classmethod
+    def of_kernel(cls, function: Any, folder: Path) -> "Entries":
+        name = f"{function.__module__}.{function.__name__}"
+        return cls(name, sources_digest(Path(function.__code__.co_filename)), folder)
 
     def _file(self, key: Any) -> Path:
         name = hashlib.sha256(repr((numba.__version__, key)).encode()).hexdigest()[:16]
@@ -79,12 +84,12 @@ class Entries:
     def save(self, key: Any, code: Any) -> None:
         payload = dumps((key, code))
         self._file(key).write_bytes(hashlib.sha256(payload).digest() + payload)
-        for file in self._folder.glob(f"{self._kernel}-*"):
-            if not file.name.startswith(self._current):
-                file.unlink(missing_ok=True)
+        others = [file for file in self._folder.glob(f"{self._kernel}-*") if not file.name.startswith(self._current)]
+        for file in sorted(others, key=lambda file: -file.stat().st_mtime)[self._versions_kept - 1 :]:
+            file.unlink(missing_ok=True)
 
 
 def awaits_saving(kernel: Any) -> bool:
     """Whether a kernel can be kept on disk, and is not there yet."""
     folder = kernel.stats.cache_path
-    return folder is not None and Entries(kernel.py_func, Path(folder)).is_empty()
+    return folder is not None and kernel.files(kernel.py_func, Path(folder)).is_empty()

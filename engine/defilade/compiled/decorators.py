@@ -13,12 +13,12 @@ _ENTRIES: dict[int, Any] = {}
 
 def kernel(function: Function) -> Function:
     """Compile, on first use, a function that Python calls. The machine code is cached on disk."""
-    return cast(Function, Kernel(function, Entries, nogil=False))
+    return cast(Function, Kernel(function, Entries.of_kernel, nogil=False))
 
 
 def long_kernel(function: Function) -> Function:
     """A kernel that lets other threads run meanwhile."""
-    return cast(Function, Kernel(function, Entries, nogil=True))
+    return cast(Function, Kernel(function, Entries.of_kernel, nogil=True))
 
 
 def direct(compiled: Function, *examples: Any) -> Function:

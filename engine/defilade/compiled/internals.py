@@ -75,6 +75,13 @@ def call_address(context: Any, builder: Any, address: Any, signature: Any, value
     return value
 
 
+def address_of_helper(context: Any, builder: Any, helper: Any, kinds: tuple[Any, ...]) -> Any:
+    """Emit the address of a helper that has been compiled for these types, which links it into the kernel."""
+    compiled = helper.overloads[kinds]
+    context.add_linking_libs([compiled.library])
+    return builder.ptrtoint(context.declare_function(builder.module, compiled.fndesc), cgutils.intp_t)
+
+
 class _NoEngine:
     def __init__(self, codegen: Any) -> None:
         self._codegen = codegen
@@ -272,6 +279,7 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
 
     def __init__(self, function: Any, files: Callable[[Any, Path], Any], nogil: bool) -> None:
         super().__init__(function, targetoptions=_OPTIONS | {"nogil": nogil}, pipeline_class=_Compiler)
+        self.files = files
         with contextlib.suppress(RuntimeError, OSError):  # with no folder to write, or no source, nothing is kept
             self._cache = _Cache(function, files)
 

@@ -137,9 +137,6 @@ def _position(choice: tuple[int, Explanation] | None) -> Iterator[str]:
     tick, explanation = choice
     yield f"Asked at tick {tick}"
     yield from str(explanation).splitlines()
-    scores = [candidate.score for candidate in explanation.candidates[:2] if candidate.score is not None]
-    if len(scores) == 2 and scores[1] > scores[0] + 1e-4:
-        yield "It kept the cell that it had claimed, as no other was clearly better."
 
 
 def _path(replay: Replay, frame: Frame, row: int, terrain: Terrain) -> tuple[list[str], I64, I64]:

@@ -1,243 +1,126 @@
-from .batch.many import run_many
-from .battle.battle import Battle
-from .battle.entities import Hazard, Health, Movement, Position, Senses, Weapon
-from .battle.forecast import Forecast
-from .battle.outcome import Result
-from .battle.snapshots import Snapshot
-from .behaviours import (
-    FIRING_POSITION,
-    Enemy,
-    Event,
-    Order,
-    Script,
-    Squad,
-    Team,
-    Tree,
-    Unit,
-    advance,
-    attack,
-    behaviour,
-    face,
-    hold,
-    hunt,
-    march,
-    move,
-    open_door,
-    priority,
-    sequence,
-    stock,
-    take,
-    tree,
-    use,
-    utility,
-    wait,
-    wait_for,
-    when,
-)
-from .behaviours.plugins import component, system, team_layer
-from .commanders import Headquarters, Objective, commander
-from .ecs.events import BattleEvent
-from .errors import DefiladeError, ResumeWarning, ScriptError
-from .game.tactics import Tactics
-from .grid.mobility import Mobility
-from .grid.sight import Sight
-from .grid.terrain import Terrain
-from .grid.tiles import Tile, Tileset, TileType
-from .influence.heatmap import HeatMap
-from .maps import generate_map, load_map
-from .maps.heights import load_heights
-from .paths.clearance import clearance
-from .paths.path import Path, Status
-from .paths.pathfinder import Pathfinder
-from .pictures.plot import plot
-from .scenario.load import load_scenario, parse_scenario
-from .scenario.scenario import Scenario
-from .simulation import Simulation
-from .tactics import (
-    FRIENDS,
-    GOAL,
-    HOME,
-    NOISE,
-    SELF,
-    TARGET,
-    Condition,
-    Explanation,
-    Query,
-    Term,
-    advantage,
-    ammo,
-    arc,
-    best_throw,
-    constant,
-    cooldown,
-    cover_from,
-    cover_spots,
-    dead_ground,
-    distance_to,
-    drawn_fire,
-    elevation,
-    ended,
-    enemy_distance,
-    fire_superiority,
-    firepower,
-    flank_angle,
-    friends_firing,
-    head_start,
-    health,
-    heard,
-    heard_noise,
-    height_above,
-    incoming_fire,
-    knows_enemy,
-    layer,
-    line_of_fire,
-    openness,
-    points,
-    progress_to,
-    range_to,
-    reachable,
-    ring,
-    sees_enemy,
-    sight_of,
-    spacing,
-    standoff,
-    support,
-    suppression,
-    target_firepower,
-    target_in_cover,
-    target_in_view,
-    target_range,
-    target_speed,
-    travel_cost,
-    uses_left,
-    walk_cost,
-)
-
-__all__ = [
-    "FIRING_POSITION",
-    "FRIENDS",
-    "GOAL",
-    "HOME",
-    "NOISE",
-    "SELF",
-    "TARGET",
-    "Battle",
-    "BattleEvent",
-    "Condition",
-    "DefiladeError",
-    "Enemy",
-    "Event",
-    "Explanation",
-    "Forecast",
-    "Hazard",
-    "Headquarters",
-    "Health",
-    "HeatMap",
-    "Mobility",
-    "Movement",
-    "Objective",
-    "Order",
-    "Path",
-    "Pathfinder",
-    "Position",
-    "Query",
-    "Result",
-    "ResumeWarning",
-    "Scenario",
-    "Script",
-    "ScriptError",
-    "Senses",
-    "Sight",
-    "Simulation",
-    "Snapshot",
-    "Squad",
-    "Status",
-    "Tactics",
-    "Team",
-    "Term",
-    "Terrain",
-    "Tile",
-    "TileType",
-    "Tileset",
-    "Tree",
-    "Unit",
-    "Weapon",
-    "advance",
-    "advantage",
-    "ammo",
-    "arc",
-    "attack",
-    "behaviour",
-    "best_throw",
-    "clearance",
-    "commander",
-    "component",
-    "constant",
-    "cooldown",
-    "cover_from",
-    "cover_spots",
-    "dead_ground",
-    "distance_to",
-    "drawn_fire",
-    "elevation",
-    "ended",
-    "enemy_distance",
-    "face",
-    "fire_superiority",
-    "firepower",
-    "flank_angle",
-    "friends_firing",
-    "generate_map",
-    "head_start",
-    "health",
-    "heard",
-    "heard_noise",
-    "height_above",
-    "hold",
-    "hunt",
-    "incoming_fire",
-    "knows_enemy",
-    "layer",
-    "line_of_fire",
-    "load_heights",
-    "load_map",
-    "load_scenario",
-    "march",
-    "move",
-    "open_door",
-    "openness",
-    "parse_scenario",
-    "plot",
-    "points",
-    "priority",
-    "progress_to",
-    "range_to",
-    "reachable",
-    "ring",
-    "run_many",
-    "sees_enemy",
-    "sequence",
-    "sight_of",
-    "spacing",
-    "standoff",
-    "stock",
-    "support",
-    "suppression",
-    "system",
-    "take",
-    "target_firepower",
-    "target_in_cover",
-    "target_in_view",
-    "target_range",
-    "target_speed",
-    "team_layer",
-    "travel_cost",
-    "tree",
-    "use",
-    "uses_left",
-    "utility",
-    "wait",
-    "wait_for",
-    "walk_cost",
-    "when",
-]  # fmt: skip
+from .batch.many import run_many as run_many
+from .battle.battle import Battle as Battle
+from .battle.entities import Hazard as Hazard
+from .battle.entities import Health as Health
+from .battle.entities import Movement as Movement
+from .battle.entities import Position as Position
+from .battle.entities import Senses as Senses
+from .battle.entities import Weapon as Weapon
+from .battle.forecast import Forecast as Forecast
+from .battle.outcome import Result as Result
+from .battle.snapshots import Snapshot as Snapshot
+from .behaviours import FIRING_POSITION as FIRING_POSITION
+from .behaviours import Enemy as Enemy
+from .behaviours import Event as Event
+from .behaviours import Order as Order
+from .behaviours import Script as Script
+from .behaviours import Squad as Squad
+from .behaviours import Team as Team
+from .behaviours import Tree as Tree
+from .behaviours import Unit as Unit
+from .behaviours import advance as advance
+from .behaviours import attack as attack
+from .behaviours import behaviour as behaviour
+from .behaviours import face as face
+from .behaviours import hold as hold
+from .behaviours import hunt as hunt
+from .behaviours import march as march
+from .behaviours import move as move
+from .behaviours import open_door as open_door
+from .behaviours import priority as priority
+from .behaviours import sequence as sequence
+from .behaviours import stock as stock
+from .behaviours import take as take
+from .behaviours import tree as tree
+from .behaviours import use as use
+from .behaviours import utility as utility
+from .behaviours import wait as wait
+from .behaviours import wait_for as wait_for
+from .behaviours import when as when
+from .behaviours.plugins import component as component
+from .behaviours.plugins import system as system
+from .behaviours.plugins import team_layer as team_layer
+from .commanders import Headquarters as Headquarters
+from .commanders import Objective as Objective
+from .commanders import commander as commander
+from .ecs.events import BattleEvent as BattleEvent
+from .errors import DefiladeError as DefiladeError
+from .errors import ResumeWarning as ResumeWarning
+from .errors import ScriptError as ScriptError
+from .game.tactics import Tactics as Tactics
+from .grid.mobility import Mobility as Mobility
+from .grid.sight import Sight as Sight
+from .grid.terrain import Terrain as Terrain
+from .grid.tiles import Tile as Tile
+from .grid.tiles import Tileset as Tileset
+from .grid.tiles import TileType as TileType
+from .influence.heatmap import HeatMap as HeatMap
+from .maps import generate_map as generate_map
+from .maps import load_map as load_map
+from .maps.heights import load_heights as load_heights
+from .paths.clearance import clearance as clearance
+from .paths.path import Path as Path
+from .paths.path import Status as Status
+from .paths.pathfinder import Pathfinder as Pathfinder
+from .pictures.plot import plot as plot
+from .scenario.load import load_scenario as load_scenario
+from .scenario.load import parse_scenario as parse_scenario
+from .scenario.scenario import Scenario as Scenario
+from .simulation import Simulation as Simulation
+from .tactics.generators import arc as arc
+from .tactics.generators import cover_spots as cover_spots
+from .tactics.generators import points as points
+from .tactics.generators import reachable as reachable
+from .tactics.generators import ring as ring
+from .tactics.measures.exchange import drawn_fire as drawn_fire
+from .tactics.measures.exchange import firepower as firepower
+from .tactics.measures.exchange import incoming_fire as incoming_fire
+from .tactics.measures.geometry import cover_from as cover_from
+from .tactics.measures.geometry import distance_to as distance_to
+from .tactics.measures.geometry import elevation as elevation
+from .tactics.measures.geometry import flank_angle as flank_angle
+from .tactics.measures.geometry import height_above as height_above
+from .tactics.measures.geometry import range_to as range_to
+from .tactics.measures.geometry import target_in_cover as target_in_cover
+from .tactics.measures.influence import advantage as advantage
+from .tactics.measures.influence import fire_superiority as fire_superiority
+from .tactics.measures.influence import spacing as spacing
+from .tactics.measures.influence import support as support
+from .tactics.measures.layers import layer as layer
+from .tactics.measures.races import enemy_distance as enemy_distance
+from .tactics.measures.races import head_start as head_start
+from .tactics.measures.sight import dead_ground as dead_ground
+from .tactics.measures.sight import line_of_fire as line_of_fire
+from .tactics.measures.sight import openness as openness
+from .tactics.measures.sight import sight_of as sight_of
+from .tactics.measures.unit import constant as constant
+from .tactics.measures.unit import ended as ended
+from .tactics.measures.unit import friends_firing as friends_firing
+from .tactics.measures.unit import health as health
+from .tactics.measures.unit import heard as heard
+from .tactics.measures.unit import heard_noise as heard_noise
+from .tactics.measures.unit import knows_enemy as knows_enemy
+from .tactics.measures.unit import sees_enemy as sees_enemy
+from .tactics.measures.unit import standoff as standoff
+from .tactics.measures.unit import suppression as suppression
+from .tactics.measures.unit import target_firepower as target_firepower
+from .tactics.measures.unit import target_in_view as target_in_view
+from .tactics.measures.unit import target_range as target_range
+from .tactics.measures.unit import target_speed as target_speed
+from .tactics.measures.walking import progress_to as progress_to
+from .tactics.measures.walking import travel_cost as travel_cost
+from .tactics.measures.walking import walk_cost as walk_cost
+from .tactics.measures.weapons import ammo as ammo
+from .tactics.measures.weapons import best_throw as best_throw
+from .tactics.measures.weapons import cooldown as cooldown
+from .tactics.measures.weapons import uses_left as uses_left
+from .tactics.query import Explanation as Explanation
+from .tactics.query import Query as Query
+from .tactics.terms import FRIENDS as FRIENDS
+from .tactics.terms import GOAL as GOAL
+from .tactics.terms import HOME as HOME
+from .tactics.terms import NOISE as NOISE
+from .tactics.terms import SELF as SELF
+from .tactics.terms import TARGET as TARGET
+from .tactics.terms import Condition as Condition
+from .tactics.terms import Term as Term

@@ -24,7 +24,7 @@ from defilade.ecs.specs import Area, Point, Targeting
 from defilade.errors import DefiladeError
 from defilade.grid.angles import FULL_CIRCLE
 from defilade.limits import MAX_TICKS
-from defilade.tactics.query import Query, QueryParts, parts_of, query_from
+from defilade.tactics import storing
 
 _BATCH = 256
 _LONGEST_LITERAL = 2**20
@@ -283,14 +283,14 @@ def held_in(command: Command) -> list[Held]:
 def to_stored(command: Command) -> Any:
     """As a replay holds it."""
     return msgspec.to_builtins(
-        command, enc_hook=lambda value: parts_of(value) if isinstance(value, Query) else [value.literal]
+        command, enc_hook=lambda value: [value.literal] if isinstance(value, Held) else storing.encode(value)
     )
 
 
 def from_stored(stored: Any) -> list[Command]:
     def decode(kind: type, value: Any) -> Any:
-        if kind is Query:
-            return query_from(msgspec.convert(value, QueryParts, dec_hook=decode))
+        if kind in storing.STORED_TYPES:
+            return storing.decode(kind, value)
         return Held.of_literal(*msgspec.convert(value, tuple[Annotated[str, Meta(max_length=_LONGEST_LITERAL)] | None]))
 
     try:

@@ -16,8 +16,10 @@ from defilade.behaviours.tree_tables import order_code, tables_of_tree, write_tr
 from defilade.ecs.components import NONE, OrderCode
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
+from defilade.tactics.measuring import HAS_COME
 from defilade.tactics.plan_tables import PlanTables, tables_of_query, write_plans
-from defilade.tactics.query import Query, parts_of
+from defilade.tactics.query import Query
+from defilade.tactics.storing import encode
 
 MOST_SIGNALS = 63  # that trees can name, as each has a bit of an int64
 _ROWS_BEFORE_TIDYING = 256
@@ -72,9 +74,15 @@ class Librarian:
                 self._list_plans(tables)
         return plan
 
-    def trial_plan(self, query: Query) -> int:
-        """A plan that holds until the next is written. It lies past the rows in use, so it leaves no trace."""
-        if (trial := self._on_trial) is not None and trial[0] is query and trial[1] is self._state.chooser:
+    def trial_plan(self, query: Query, key: int) -> int:
+        """A unit's plan that holds until the next is written. It lies past the rows in use, so it leaves no trace."""
+        inbox = self.inboxes.get(key, ())
+        if (
+            (trial := self._on_trial) is not None
+            and trial[0] is query
+            and trial[1] is self._state.chooser
+            and not inbox
+        ):
             return trial[2]
         plan = self.catalogue.plans.get(query) if isinstance(query, Query) else _not_a_query(query)
         if plan is not None:
@@ -83,11 +91,15 @@ class Librarian:
         counts, self._on_trial = [getattr(state, name) for name in _COUNTS], None
         try:
             tables = tables_of_query(state.model.vocabulary, query)
-            plan, _ = write_plans(state, tables, lambda name: signals.index(name) if name in signals else MOST_SIGNALS)
+            plan, _ = write_plans(
+                state,
+                tables,
+                lambda name: signals.index(name) if name in signals else HAS_COME if name in inbox else MOST_SIGNALS,
+            )
         finally:
             for name, count in zip(_COUNTS, counts, strict=True):
                 setattr(state, name, count)
-        self._on_trial = query, state.chooser, plan
+        self._on_trial = None if inbox else (query, state.chooser, plan)
         return plan
 
     def root(self, tree: Tree) -> int:
@@ -193,7 +205,7 @@ def _with_floats(data: Any) -> Any:
 
 @functools.lru_cache(maxsize=1024)
 def _digest_of(made: Tree | Query) -> bytes:
-    data = _with_floats(msgspec.to_builtins(made, enc_hook=parts_of))
+    data = _with_floats(msgspec.to_builtins(made, enc_hook=encode))
     return hashlib.sha256(msgspec.msgpack.encode(data)).digest()[:16]
 
 

@@ -16,8 +16,13 @@ from defilade.grid.angles import Compass, as_heading
 from defilade.grid.checks import PointLike, as_number
 from defilade.grid.sight import reach_of
 from defilade.limits import MAX_TICKS
+from defilade.tactics.generators import reachable
+from defilade.tactics.measures.geometry import cover_from, range_to
+from defilade.tactics.measures.layers import layer
+from defilade.tactics.measures.sight import line_of_fire
+from defilade.tactics.measures.walking import travel_cost
 from defilade.tactics.query import Query
-from defilade.tactics.terms import TARGET, Anchor, cover_from, layer, line_of_fire, range_to, reachable, travel_cost
+from defilade.tactics.terms import TARGET, Anchor
 
 FIRING_POSITION = Query(
     reachable(4),

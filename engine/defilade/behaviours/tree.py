@@ -19,7 +19,8 @@ from defilade.ecs import nodes
 from defilade.ecs.interrupts import Event
 from defilade.errors import DefiladeError
 from defilade.grid.checks import as_number
-from defilade.tactics.terms import Condition, Term, as_condition, constant, heard
+from defilade.tactics.measures.unit import constant, heard
+from defilade.tactics.terms import Condition, Term, as_condition
 
 __all__ = [
     "attempt", "branch", "fallback", "forget", "named", "priority", "repeat", "sequence", "signal", "take_turns",

@@ -14,8 +14,8 @@ from defilade.ecs.state import MOST_NODES, State
 from defilade.ecs.tables import Node
 from defilade.ecs.vocabulary import Vocabulary
 from defilade.errors import DefiladeError
-from defilade.tactics.candidates import AT_GOAL, AT_TARGET
-from defilade.tactics.plan_tables import Draft, PlanTables, SignalBit, layers_of, place_code, write_plans
+from defilade.tactics.candidates import AT_GOAL, AT_TARGET, place_code
+from defilade.tactics.plan_tables import Draft, PlanTables, SignalBit, layers_of, write_plans
 from defilade.tactics.terms import Condition, Term
 
 _DEEPEST = 100

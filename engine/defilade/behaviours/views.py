@@ -26,12 +26,11 @@ from defilade.grid.checks import Point, PointLike
 from defilade.grid.moves import NOWHERE, STEPS
 from defilade.grid.terrain import Terrain
 from defilade.tactics.asking import account_of, ask, nearest_known
-from defilade.tactics.plan_tables import place_code
+from defilade.tactics.candidates import place_code
+from defilade.tactics.measures.layers import layer as layer_term
+from defilade.tactics.measures.weapons import ENDLESS, shots_left, ticks_to_fire, uses_of
 from defilade.tactics.query import Explanation, Query
 from defilade.tactics.scoring import FINALISTS
-from defilade.tactics.terms import AMMO, COOLDOWN, FRIENDS_LAYER, USES_LEFT
-from defilade.tactics.terms import layer as layer_term
-from defilade.tactics.unit_measures import ENDLESS, about_weapon
 
 if TYPE_CHECKING:
     from typing import Self
@@ -40,8 +39,8 @@ Component = TypeVar("Component")
 
 
 @kernel
-def _about_weapon(state: State, slot: int, name: int, measure: int) -> float:
-    return about_weapon(state, slot, name, measure)
+def _about_weapon(state: State, slot: int, name: int) -> tuple[float, float, float]:
+    return shots_left(state, slot, name), uses_of(state, slot, name), ticks_to_fire(state, slot, name)
 
 
 class WeaponState(NamedTuple):
@@ -482,7 +481,8 @@ class Unit:
     def layer(self, name: str, *, without_self: bool = False) -> F64:
         """The team's layer called `name`, as `Team.layer`. `without_self` leaves this unit out of "friendly"."""
         layer = self.team.layer(name)
-        if layer_term(name, without_self=without_self).measure == FRIENDS_LAYER and self.alive:
+        layer_term(name, without_self=without_self)  # refuses a layer that the unit has no share in
+        if without_self and self.alive:
             return self._roster.layers.friendly_without(self.slot)
         return layer
 
@@ -510,9 +510,7 @@ class Unit:
         return components.get(kind) if components else None
 
     def _weapon(self, name: int) -> WeaponState:
-        values = (
-            _about_weapon(self._roster.state, self.slot, name, measure) for measure in (AMMO, USES_LEFT, COOLDOWN)
-        )
+        values = _about_weapon(self._roster.state, self.slot, name)
         return WeaponState(*(math.inf if value == ENDLESS else int(value) for value in values))
 
     def _question(self, query: Query, target: Enemy | None, goal: PointLike | None) -> tuple[int, int, int, int]:
@@ -523,7 +521,7 @@ class Unit:
         for name in getattr(query, "layers", ()):
             self.team.layer(name)  # first, because a user's layer may run queries of its own
         slot, in_tick = roster.slots[self.key], state.attached().phase != BETWEEN_TICKS
-        plan = roster.librarian.plan(query) if in_tick else roster.librarian.trial_plan(query)
+        plan = roster.librarian.plan(query) if in_tick else roster.librarian.trial_plan(query, self.key)
         if query.layers:
             roster.layers.lend(self.key & TEAM_MASK, state.columns.plans.layers[plan])
         enemy = None if target is None else roster.slots.find(target.key)

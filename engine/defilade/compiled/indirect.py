@@ -35,6 +35,10 @@ def _ask_at(typing: Any, address: Any, kinds: Any) -> Any:
     return _call_returning(types.int64, kinds)
 
 
+def _measure_at(typing: Any, address: Any, kinds: Any) -> Any:
+    return _call_returning(types.float64, kinds)
+
+
 if TYPE_CHECKING:
 
     def call_at(address: int, arguments: tuple[Any, ...]) -> None:
@@ -43,5 +47,8 @@ if TYPE_CHECKING:
     def ask_at(address: int, arguments: tuple[Any, ...]) -> int:
         """`call_at`, for a kernel that returns an int."""
 
+    def measure_at(address: int, arguments: tuple[Any, ...]) -> float:
+        """`call_at`, for a kernel that returns a float."""
+
 else:
-    call_at, ask_at = intrinsic(_call_at), intrinsic(_ask_at)
+    call_at, ask_at, measure_at = intrinsic(_call_at), intrinsic(_ask_at), intrinsic(_measure_at)

@@ -32,7 +32,7 @@ def type_of(hint: Any) -> Any:
 
 
 class Linked:
-    """Some helpers, compiled as one. Call one with `call_at`, or if it returns an int, with `ask_at`.
+    """Some helpers, compiled as one. Call one with `call_at`, or if it returns a number, `ask_at` or `measure_at`.
 
     `make` gives each with the hints of its arguments. It is called only if the disk cache has nothing under this
     `name` and `digest`.

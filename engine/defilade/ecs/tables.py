@@ -162,16 +162,28 @@ class Plan(Record):
 
 
 class PlanTerm(Record):
-    measure: Int32
-    place: Int32
-    other: Int32
-    layer: Int32  # or a signal's bit, or a weapon's name
-    curve: Int32
-    power: Int32
-    number: float
+    """One term of a query or of a tree. `tactics/declaring.py` gives the arguments their names."""
+
+    address: int  # of what measures it, in this process
+    is_about_unit: Int8  # so that returns one number for all candidates
+    target_use: Int8
+    curve: Int8
+    power: Int8
     weight: float
     low: float
     high: float
+    # Each place is a cell, NOWHERE or an Anchor's value, and is looked up into its cell before the term is measured.
+    place0: Int32
+    place1: Int32
+    cell0: Int32
+    cell1: Int32
+    whole0: Int32
+    whole1: Int32
+    whole2: Int32
+    real0: float
+    real1: float
+    real2: float
+    real3: float
     # In a tree's condition: the term to test next, or a verdict.
     if_true: Int32
     if_false: Int32

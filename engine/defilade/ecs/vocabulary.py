@@ -1,6 +1,6 @@
 """What a query or a tree must know of a scenario to be written as numbers."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from defilade.errors import DefiladeError, unknown
 
@@ -18,6 +18,8 @@ class Vocabulary(NamedTuple):
     height: int
     layers: tuple[str, ...]
     weapons: tuple[str, ...]
+    components: tuple[type, ...] = ()  # those that are tables of the state
+    measures: tuple[Any, ...] = ()  # of the terms in the scenario's own code
 
     def layer_number(self, name: str) -> int:
         return _number("layer", name, self.layers)

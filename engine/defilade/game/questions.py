@@ -16,11 +16,10 @@ from defilade.limits import MAX_SIDE
 from defilade.paths.path import Path, Status
 from defilade.systems.destinations import nearest_reachable
 from defilade.systems.routes import search_way
-from defilade.tactics.candidates import Box, resolve
+from defilade.tactics.candidates import POINTS, REACHABLE, Box, resolve
 from defilade.tactics.plan_tables import tables_of_query, write_plans
 from defilade.tactics.query import Query
 from defilade.tactics.scoring import choose
-from defilade.tactics.terms import POINTS, REACHABLE
 
 _MOST_PLANS = 256  # a game may make a new query in every frame
 

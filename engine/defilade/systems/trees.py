@@ -27,7 +27,8 @@ from defilade.ecs.nodes import (
 from defilade.ecs.state import State
 from defilade.ecs.tables import Node
 from defilade.systems.orders import give_order, rest
-from defilade.tactics.scoring import consider_own_cell, score_here, settled
+from defilade.tactics.measuring import settled
+from defilade.tactics.scoring import consider_own_cell, score_here
 
 # Why a tree must think, and then how a walk through it stands at a node.
 START, LOOK, ENTER, SUCCEEDED, FAILING = 1, 2, 3, -1, -2

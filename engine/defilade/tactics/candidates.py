@@ -8,12 +8,15 @@ from defilade.ecs.navgrid import NavGrid
 from defilade.ecs.nearby import next_on_cell
 from defilade.ecs.state import State, can_stand, cell_of, claimant, contact_of, is_free_for, nav_of, side_of, team_of
 from defilade.ecs.tables import Plan
+from defilade.ecs.vocabulary import Vocabulary
 from defilade.ecs.workspace import NOT_WEIGHED
 from defilade.grid.cache import Entry, allot, entry_for, key_of
+from defilade.grid.checks import as_cell
 from defilade.grid.front import Front, flood, restart, seed
 from defilade.grid.moves import NOWHERE, Grid, point_of
 from defilade.tactics.friendly import strongest_friend
-from defilade.tactics.terms import COVER_SPOTS, FRIENDS, GOAL, HOME, NOISE, POINTS, REACHABLE, SELF, TARGET
+from defilade.tactics.generators import SOURCES
+from defilade.tactics.terms import FRIENDS, GOAL, HOME, NOISE, SELF, TARGET, Anchor, Place
 
 Box = tuple[int, int, int, int]  # left, top, right and bottom, all included
 
@@ -22,10 +25,18 @@ PASSED, TAKEN, NO_WAY, OCCUPIED = -1, -2, -3, -4
 FIXED_VERDICTS = {TAKEN: "a claim or an enemy there", NO_WAY: "no way there", OCCUPIED: "a friend there"}
 AT_SELF, AT_TARGET, AT_GOAL, AT_HOME, AT_NOISE = SELF.value, TARGET.value, GOAL.value, HOME.value, NOISE.value
 AT_FRIENDS = FRIENDS.value
+REACHABLE, COVER_SPOTS, POINTS = (SOURCES.index(name) for name in ("reachable", "cover_spots", "points"))
 _FLOOD_STRIDE = 4.0
 _RADIUS_PARTS = 8
 _STEPS_TO_PASS = 8  # the time, in its own steps, after which a unit that has not moved is standing
 _FARTHEST = 2**33  # a walk, as far as a cache's key has room for
+
+
+def place_code(vocabulary: Vocabulary, place: Place | None, name: str = "a query's point") -> int:
+    """A cell, an Anchor's value, or NOWHERE."""
+    if place is None or isinstance(place, Anchor):
+        return NOWHERE if place is None else int(place.value)
+    return as_cell(place, vocabulary.width, vocabulary.height, name)
 
 
 @helper

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from defilade.compiled import F32
 from defilade.tactics.candidates import FIXED_VERDICTS, PASSED
-from defilade.tactics.query import Candidate, Explanation, Query
+from defilade.tactics.query import Explanation, Query, Verdict
 from defilade.tactics.scoring import LOG_HEAD
-from defilade.tactics.terms import FILTER
 
 
 class Wording(NamedTuple):
@@ -19,7 +18,7 @@ class Wording(NamedTuple):
 
     @classmethod
     def of(cls, query: Query) -> "Wording":
-        filters = sum(term.curve == FILTER for term in query.terms)
+        filters = sum(term.curve == "filter" for term in query.terms)
         return cls(query.name, tuple(term.name for term in query.terms), filters)
 
 
@@ -47,7 +46,7 @@ def explain(runs: Sequence[tuple[F32, Wording]], width: int) -> Explanation:
     order = sorted(ranked, key=lambda which: (which not in chosen, verdicts[which] != PASSED, -scores[which]))
     reasons = FIXED_VERDICTS | dict(enumerate(wording.terms))
     candidates = tuple(
-        Candidate(
+        Verdict(
             (int(cells[which]) % width, int(cells[which]) // width),
             scores[which] if verdicts[which] == PASSED else None,
             reasons.get(int(verdicts[which])),

@@ -2,65 +2,32 @@
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from defilade.compiled import I32, Table
-from defilade.ecs.components import NONE
 from defilade.ecs.state import State
 from defilade.ecs.tables import Plan, PlanTerm
 from defilade.ecs.vocabulary import Vocabulary
-from defilade.grid.checks import as_cell
-from defilade.grid.moves import NOWHERE
+from defilade.tactics.candidates import place_code
+from defilade.tactics.generators import SOURCES, Candidates
 from defilade.tactics.query import Query
-from defilade.tactics.terms import (
-    AMMO,
-    BEST_THROW,
-    COOLDOWN,
-    DRAWN_FIRE,
-    FIREPOWER,
-    HEARD,
-    INCOMING,
-    LAYER,
-    POINTS,
-    REACHABLE,
-    USES_LEFT,
-    Anchor,
-    Candidates,
-    Place,
-    Term,
-)
+from defilade.tactics.terms import CURVES, Term
 
 SignalBit = Callable[[str], int]
-OWN_FIRE_ONLY = -1.0  # in place of a `lead`, for a firepower term that has no use for the enemy's fire
-
-
-def place_code(vocabulary: Vocabulary, place: Place | None, name: str = "a query's point") -> int:
-    """A cell, an Anchor's value, or NOWHERE."""
-    if place is None or isinstance(place, Anchor):
-        return NOWHERE if place is None else int(place.value)
-    return as_cell(place, vocabulary.width, vocabulary.height, name)
 
 
 def layers_of(vocabulary: Vocabulary, terms: Iterable[Term]) -> int:
     """A bit for each layer that Python must make for these terms."""
-    return sum({1 << vocabulary.layer_number(term.layer) for term in terms if term.layer and term.measure == LAYER})
+    return sum({1 << vocabulary.layer_number(name) for term in terms for name in term.layers})
 
 
 def most_spots(state: State, candidates: Candidates) -> int:
-    if candidates.source == POINTS:
+    if candidates.source == "points":
         return len(candidates.points)
-    radius = candidates.outer / state.model.cheapest if candidates.source == REACHABLE else candidates.outer
+    radius = candidates.outer / state.model.cheapest if candidates.source == "reachable" else candidates.outer
     return min((2 * int(radius + 1e-6) + 1) ** 2, state.cells)
-
-
-def _sharing_one_pass(terms: Sequence[Term]) -> list[Term]:
-    """Firepower does not depend on how incoming fire is counted, so it borrows that term's settings."""
-    other = next((term for term in terms if term.measure in (INCOMING, DRAWN_FIRE)), None)
-    number, place = (OWN_FIRE_ONLY, None) if other is None else (other.number, other.place)
-    return [replace(term, number=number, place=place) if term.measure == FIREPOWER else term for term in terms]
 
 
 class PlanTables(NamedTuple):
@@ -71,7 +38,8 @@ class PlanTables(NamedTuple):
     points: I32
     queries: list[Query]  # by plan
     firsts: dict[Query, int]  # the plan that each whole chain begins with
-    signals: list[tuple[int, str]]  # the terms that wait to be told a signal's bit
+    signals: list[tuple[int, str, str]]  # the terms, and their fields, that wait to be told a signal's bit
+    joins: list[int]  # the terms that have parts
     candidates: set[Candidates]
     most_terms: int
 
@@ -86,20 +54,27 @@ class Draft:
         self._points: list[int] = []
         self._queries: list[Query] = []
         self._firsts: dict[Query, int] = {}
-        self._signals: list[tuple[int, str]] = []
+        self._signals: list[tuple[int, str, str]] = []
+        self._joins: list[int] = []
+        self._depth = 0
 
-    def add_terms(self, terms: Sequence[Term]) -> int:
-        """Returns the number of the first."""
-        vocabulary, first = self.vocabulary, len(self.terms)
-        for term in _sharing_one_pass(terms):
-            reads = layers_of(vocabulary, [term]).bit_length() - 1
-            if term.measure in (AMMO, USES_LEFT, COOLDOWN, BEST_THROW):
-                reads = vocabulary.weapon_number(term.weapon) if term.weapon else NONE
-            if term.measure == HEARD:
-                self._signals.append((len(self.terms), term.signal))
-            copied = ("measure", "number", "weight", "curve", "low", "high", "power")
-            places = {name: place_code(vocabulary, getattr(term, name)) for name in ("place", "other")}
-            self.terms.append({name: getattr(term, name) for name in copied} | places | {"layer": reads})
+    def add_terms(self, terms: Sequence[Term], siblings: Sequence[Term] = (), depth: int = 0) -> int:
+        """Returns the number of the first. Their parts follow them all."""
+        first, siblings = len(self.terms), siblings or terms
+        for term in terms:
+            shape = {name: getattr(term, name) for name in ("weight", "low", "high", "power")}
+            self.terms.append(
+                term.measure.row(term, siblings, self.vocabulary) | shape | {"curve": CURVES.index(term.curve)}
+            )
+        for number, term in enumerate(terms, first):
+            row = self.terms[number]
+            if "signal" in row:
+                field, name = row.pop("signal")
+                self._signals.append((number, field, name))
+            if row.pop("parts", None):
+                row["whole1"], row["whole2"], self._depth = len(term.parts), depth, max(self._depth, depth + 1)
+                row["whole0"] = self.add_terms(term.parts, siblings, depth + 1)
+                self._joins.append(number)
         return first
 
     def add_query(self, query: Query) -> int:
@@ -119,15 +94,17 @@ class Draft:
             self._queries,
             self._firsts,
             self._signals,
+            self._joins,
             {query.candidates for query in self._queries},
-            max((len(query.terms) for query in self._queries), default=0),
+            max([1, *(len(query.terms) for query in self._queries)]) + self._depth,
         )
 
     def _plan_row(self, query: Query, layers: int) -> tuple[Any, ...]:
         vocabulary, candidates, first_point = self.vocabulary, query.candidates, len(self._points)
         self._points += [place_code(vocabulary, point) for point in candidates.points]
         return Plan.row(
-            **{name: getattr(candidates, name) for name in ("source", "inner", "outer", "least_cosine")},
+            **{name: getattr(candidates, name) for name in ("inner", "outer", "least_cosine")},
+            source=SOURCES.index(candidates.source),
             centre=place_code(vocabulary, candidates.centre),
             towards=place_code(vocabulary, candidates.towards),
             margin=query.margin,
@@ -156,9 +133,11 @@ def write_plans(state: State, tables: PlanTables, signal_bit: SignalBit) -> tupl
         plans["first_term"] += first_term
     if len(tables.points):
         plans["first_point"] += state.extend("points", tables.points)
-    for number, name in tables.signals:
-        state.terms["layer"][first_term + number] = signal_bit(name)
-    state.most_spots = max([state.most_spots, *(most_spots(state, each) for each in tables.candidates)])
+    for number, field, name in tables.signals:
+        state.terms[field][first_term + number] = signal_bit(name)
+    for number in tables.joins:
+        state.terms["whole0"][first_term + number] += first_term
+    state.most_spots = max([1, state.most_spots, *(most_spots(state, each) for each in tables.candidates)])
     state.most_terms = max(state.most_terms, tables.most_terms)
     state.attached().chooser.make_room(state.most_spots, state.most_terms)
     return first_plan, first_term

@@ -5,19 +5,21 @@ from typing import Any
 
 from defilade.errors import DefiladeError
 from defilade.grid.checks import Point, as_number
-from defilade.tactics.terms import FILTER, Candidates, Condition, Term
+from defilade.tactics.generators import Candidates
+from defilade.tactics.terms import Condition, Term, as_term
 
 MOST_TERMS = 32
 MOST_FALLBACKS = 16
 _CLEARLY = 1e-4  # more than the tie-break, and the rounding of a logged score
 
 
-def _as_term(given: object) -> Term:
-    term = given.term if isinstance(given, Condition) else given
-    if not isinstance(term, Term):
-        hint = "; give each filter apart" if isinstance(given, Condition) else ", such as cover_from(TARGET)"
-        raise DefiladeError(f"{given if isinstance(given, Condition) else repr(given)} is not a term of a query{hint}")
-    return term
+def _terms_in(given: object) -> list[Term]:
+    """Filters that must all pass are kept apart, so that an explanation says which did not."""
+    if isinstance(given, Condition) and given.operator == "all":
+        terms = [term for part in given.parts for term in _terms_in(part)]
+        if all(term.curve == "filter" for term in terms):
+            return terms
+    return [as_term(given)]
 
 
 class Query:
@@ -25,6 +27,7 @@ class Query:
 
     - `candidates` are the cells, from `reachable`, `ring`, `arc`, `cover_spots` or `points`.
     - `terms` are up to 32 scores, such as `3 * cover_from()`, and filters, such as `line_of_fire().required()`.
+      Terms multiply, and filters join by `|`, `&` and `~`.
     - `otherwise` is the query to try if no cell passes. A chain can have 15 of these.
     - `margin` stops dithering: a unit keeps a cell that it has taken unless another scores more than this above it.
       A cell that it merely stands in gets no such favour.
@@ -60,11 +63,13 @@ class Query:
         self.candidates, self.otherwise, self.name = candidates, otherwise, str(name)
         self.margin = as_number(margin, "margin")
         # Filters first, so that expensive scores are worked out for fewer cells.
-        self.terms = tuple(sorted(map(_as_term, terms), key=lambda term: term.curve != FILTER))
+        self.terms = tuple(
+            sorted((each for term in terms for each in _terms_in(term)), key=lambda term: term.curve != "filter")
+        )
         self.chain: tuple[Query, ...] = (self, *(otherwise.chain if otherwise else ()))
-        if len(terms) > MOST_TERMS or len(self.chain) > MOST_FALLBACKS:
+        if len(self.terms) > MOST_TERMS or len(self.chain) > MOST_FALLBACKS:
             raise DefiladeError(f"a query can have {MOST_TERMS} terms and {MOST_FALLBACKS - 1} fallbacks at most")
-        self.layers = tuple(dict.fromkeys(term.layer for query in self.chain for term in query.terms if term.layer))
+        self.layers = tuple(dict.fromkeys(name for query in self.chain for term in query.terms for name in term.layers))
         self._parts = candidates, self.terms, otherwise, self.margin, self.name
         self._hash = hash(self._parts)
 
@@ -98,7 +103,7 @@ def parts_of(query: Query) -> QueryParts:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Verdict:
     """A cell that a query considered: its `point`, and either a `score` or the filter that it was `rejected_by`."""
 
     point: Point
@@ -120,7 +125,7 @@ class Explanation:
 
     query: str
     chosen: Point | None
-    candidates: tuple[Candidate, ...]
+    candidates: tuple[Verdict, ...]
     earlier: "Explanation | None" = None
 
     @property

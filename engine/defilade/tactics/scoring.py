@@ -10,10 +10,8 @@ from defilade.ecs.state import State, cell_of, contact_of, team_of
 from defilade.ecs.tables import Plan, PlanTerm
 from defilade.ecs.workspace import NOT_WEIGHED
 from defilade.grid.moves import NOWHERE, point_of
-from defilade.tactics.candidates import AT_TARGET, PASSED, list_candidates
-from defilade.tactics.measures import measure_spots
-from defilade.tactics.terms import DISTANCE, ENDED, FILTER, KNOWS_ENEMY, PEAK, RAW
-from defilade.tactics.unit_measures import about_unit, is_about_unit
+from defilade.tactics.candidates import PASSED, list_candidates
+from defilade.tactics.measuring import FILTER, RAW, TARGETS_DISTANCE, measure_spots, passes, settled, share
 
 _TIE_BREAK = 1e-7
 _FEW_SECTORS = 16
@@ -24,31 +22,6 @@ _FAR = 2**14  # cells
 LOG_HEAD = ("slot", "plan", "spots", "finalists", "terms")
 _HEAD_LENGTH = len(LOG_HEAD)
 FINALISTS = 4
-
-
-@inline
-def _weighted(term: PlanTerm, value: float) -> float:
-    """With no weight even an infinite value counts for nothing."""
-    return term.weight * value if term.weight else 0.0
-
-
-@inline
-def settled(total: float) -> float:
-    """A sum of scores. Users' layers may add both infinities to it, and then the worse one holds."""
-    return -math.inf if math.isnan(total) else total
-
-
-@inline
-def _share(term: PlanTerm, value: float) -> float:
-    if term.curve == RAW:
-        return _weighted(term, value)
-    if term.curve == PEAK:
-        return term.weight * max(1 - abs(value - term.low) / term.high, 0.0)
-    along = min(max((value - term.low) / (term.high - term.low), 0.0), 1.0)
-    share = term.weight
-    for _ in range(term.power):
-        share *= along
-    return share
 
 
 @helper
@@ -66,16 +39,16 @@ def _apply_terms(state: State, plan: Plan) -> None:
                 spots[passing[index]].score += term.weight * values[passing[index]]
         elif term.curve != FILTER:
             for index in range(chooser.passing_count):
-                spots[passing[index]].score += _share(term, values[passing[index]])
+                spots[passing[index]].score += share(term, values[passing[index]])
         else:
             kept = 0
             for index in range(chooser.passing_count):
                 which = passing[index]
-                passes = term.low <= _weighted(term, values[which]) <= term.high
-                spots[which].verdict, passing[kept] = PASSED if passes else number, which
-                kept += passes
+                is_kept = passes(term, values[which])
+                spots[which].verdict, passing[kept] = PASSED if is_kept else number, which
+                kept += is_kept
             chooser.passing_count = kept
-    for index in range(chooser.passing_count if plan.layers else 0):
+    for index in range(chooser.passing_count):
         spots[passing[index]].score = settled(spots[passing[index]].score)
 
 
@@ -119,13 +92,13 @@ def _write_log(state: State, plan: Plan, finalists: int) -> None:
         at += 1
         for number in range(plan.term_count):
             term, value = state.terms[plan.first_term + number], chooser.values[number * count + which]
-            entry[at], entry[at + 1] = value, 0.0 if term.curve == FILTER else _share(term, value)
+            entry[at], entry[at + 1] = value, 0.0 if term.curve == FILTER else share(term, value)
             at += 2
 
 
 @inline
 def _nearest_enemy(state: State, slot: int) -> int:
-    """A tree asks for each of its conditions."""
+    """Found once in a visit to a unit, however many of its tree's conditions need it."""
     chooser = state.chooser
     if chooser.nearest_to != slot + 1 or (
         chooser.nearest != NOBODY and not contact_of(state, team_of(state, slot), chooser.nearest).known
@@ -170,11 +143,9 @@ def _knows_last_nearest(state: State, slot: int) -> bool:
 
 @helper
 def _replace_stand_in(state: State, term: PlanTerm) -> None:
-    """Unless the term comes out the same for any enemy. So the rear of a large army never seeks its nearest."""
-    chooser, slot, measure = state.chooser, state.chooser.slot, term.measure
-    if measure in (KNOWS_ENEMY, ENDED) or (measure == DISTANCE and term.place != AT_TARGET):
-        return
-    if measure == DISTANCE and term.curve == FILTER and term.weight == 1 and abs(term.high) < _FAR:
+    """Find the nearest enemy, unless any would fail this test. So the rear of a large army never seeks its nearest."""
+    chooser, slot = state.chooser, state.chooser.slot
+    if term.target_use == TARGETS_DISTANCE and term.curve == FILTER and term.weight == 1 and abs(term.high) < _FAR:
         near = nearest_enemy(state, slot, int(term.high * term.high) + 1)
         if near == NOBODY:
             return
@@ -203,12 +174,7 @@ def consider_own_cell(state: State, slot: int) -> None:
 def score_here(state: State, term: PlanTerm) -> float:
     """A term's share of a score; for a filter, 1 if it passes and else 0."""
     chooser = state.chooser
-    if chooser.has_stand_in:
+    if chooser.has_stand_in and term.target_use:
         _replace_stand_in(state, term)
-    if is_about_unit(term.measure):
-        chooser.values[0] = about_unit(state, term)
-    else:
-        measure_spots(state, term, chooser.values)
-    if term.curve == FILTER:
-        return 1.0 * (term.low <= _weighted(term, chooser.values[0]) <= term.high)
-    return _share(term, chooser.values[0])
+    measure_spots(state, term, chooser.values)
+    return share(term, chooser.values[0])

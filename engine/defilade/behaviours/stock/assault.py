@@ -9,7 +9,12 @@ from defilade.behaviours.stock.fighting import Fighter, firefight, in_contact, k
 from defilade.behaviours.stock.positions import closing
 from defilade.behaviours.stock.travel import AWAIT_A_WAY
 from defilade.behaviours.tree import attempt, fallback, named, priority, repeat, sequence, when
-from defilade.tactics import GOAL, Query, distance_to, ended, line_of_fire, reachable
+from defilade.tactics.generators import reachable
+from defilade.tactics.measures.geometry import distance_to
+from defilade.tactics.measures.sight import line_of_fire
+from defilade.tactics.measures.unit import ended
+from defilade.tactics.query import Query
+from defilade.tactics.terms import GOAL
 
 _AT_THE_GOAL = 3  # cells
 _ON_THE_SPOT = Query(reachable(0), line_of_fire().required(), name="on the spot")

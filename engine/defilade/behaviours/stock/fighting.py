@@ -7,26 +7,13 @@ from defilade.behaviours.stock.doctrine import CROWD, DOCTRINE, Doctrine, for_a_
 from defilade.behaviours.stock.positions import Gun, skirmishing
 from defilade.behaviours.tree import named, priority, sequence, when
 from defilade.ecs.specs import Weapon
-from defilade.tactics import (
-    FRIENDS,
-    Condition,
-    advantage,
-    best_throw,
-    cooldown,
-    distance_to,
-    fire_superiority,
-    firepower,
-    friends_firing,
-    health,
-    incoming_fire,
-    knows_enemy,
-    openness,
-    sees_enemy,
-    standoff,
-    support,
-    target_firepower,
-    uses_left,
-)
+from defilade.tactics.measures.exchange import firepower, incoming_fire
+from defilade.tactics.measures.geometry import distance_to
+from defilade.tactics.measures.influence import advantage, fire_superiority, support
+from defilade.tactics.measures.sight import openness
+from defilade.tactics.measures.unit import friends_firing, health, knows_enemy, sees_enemy, standoff, target_firepower
+from defilade.tactics.measures.weapons import best_throw, cooldown, uses_left
+from defilade.tactics.terms import FRIENDS, Condition
 
 _LEAST_FIREPOWER = 1e-3
 _RALLYING_STEPS = 3  # after which it asks again where its friends are

@@ -7,19 +7,14 @@ from defilade.behaviours.stock.assault import attack_with, fight_through
 from defilade.behaviours.stock.fighting import Fighter, in_contact, skirmish
 from defilade.behaviours.stock.positions import SAFE
 from defilade.behaviours.tree import named, sequence
-from defilade.tactics import (
-    SELF,
-    TARGET,
-    Query,
-    firepower,
-    flank_angle,
-    incoming_fire,
-    ring,
-    sight_of,
-    standoff,
-    target_in_cover,
-    travel_cost,
-)
+from defilade.tactics.generators import ring
+from defilade.tactics.measures.exchange import firepower, incoming_fire
+from defilade.tactics.measures.geometry import flank_angle, target_in_cover
+from defilade.tactics.measures.sight import sight_of
+from defilade.tactics.measures.unit import standoff
+from defilade.tactics.measures.walking import travel_cost
+from defilade.tactics.query import Query
+from defilade.tactics.terms import SELF, TARGET
 
 _FIXERS = 4  # one unit in so many stays in front
 _SETTLED = 8  # ticks of standoff that show that the enemy is staying where it is

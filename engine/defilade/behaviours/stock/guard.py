@@ -7,21 +7,16 @@ from defilade.behaviours import Tree, Unit, behaviour
 from defilade.behaviours.stock.fighting import Fighter, kit_options
 from defilade.behaviours.stock.positions import SAFE, exchange
 from defilade.behaviours.tree import attempt, priority, sequence, when
-from defilade.tactics import (
-    GOAL,
-    Query,
-    Term,
-    cover_from,
-    distance_to,
-    elevation,
-    incoming_fire,
-    knows_enemy,
-    layer,
-    line_of_fire,
-    ring,
-    spacing,
-    walk_cost,
-)
+from defilade.tactics.generators import ring
+from defilade.tactics.measures.exchange import incoming_fire
+from defilade.tactics.measures.geometry import cover_from, distance_to, elevation
+from defilade.tactics.measures.influence import spacing
+from defilade.tactics.measures.layers import layer
+from defilade.tactics.measures.sight import line_of_fire
+from defilade.tactics.measures.unit import knows_enemy
+from defilade.tactics.measures.walking import walk_cost
+from defilade.tactics.query import Query
+from defilade.tactics.terms import GOAL, Term
 
 
 def _near_goal(name: str, radius: float, *terms: Term, margin: float = 0.5) -> Query:

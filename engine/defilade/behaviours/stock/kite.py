@@ -7,19 +7,14 @@ from defilade.behaviours.stock.assault import attack_with, fight_through
 from defilade.behaviours.stock.fighting import Fighter
 from defilade.behaviours.stock.positions import SAFE
 from defilade.behaviours.tree import named, when
-from defilade.tactics import (
-    Query,
-    enemy_distance,
-    firepower,
-    openness,
-    range_to,
-    reachable,
-    standoff,
-    target_firepower,
-    target_range,
-    target_speed,
-    walk_cost,
-)
+from defilade.tactics.generators import reachable
+from defilade.tactics.measures.exchange import firepower
+from defilade.tactics.measures.geometry import range_to
+from defilade.tactics.measures.races import enemy_distance
+from defilade.tactics.measures.sight import openness
+from defilade.tactics.measures.unit import standoff, target_firepower, target_range, target_speed
+from defilade.tactics.measures.walking import walk_cost
+from defilade.tactics.query import Query
 
 KITE = Query(
     reachable(4),

@@ -7,20 +7,14 @@ from defilade.behaviours.stock.assault import attack_with, fight_through
 from defilade.behaviours.stock.fighting import Fighter, in_contact
 from defilade.behaviours.stock.positions import SAFE, at_the_edge, exchange
 from defilade.behaviours.tree import attempt, named, sequence, take_turns, when
-from defilade.tactics import (
-    GOAL,
-    Query,
-    cover_from,
-    distance_to,
-    ended,
-    firepower,
-    friends_firing,
-    layer,
-    progress_to,
-    reachable,
-    standoff,
-    walk_cost,
-)
+from defilade.tactics.generators import reachable
+from defilade.tactics.measures.exchange import firepower
+from defilade.tactics.measures.geometry import cover_from, distance_to
+from defilade.tactics.measures.layers import layer
+from defilade.tactics.measures.unit import ended, friends_firing, standoff
+from defilade.tactics.measures.walking import progress_to, walk_cost
+from defilade.tactics.query import Query
+from defilade.tactics.terms import GOAL
 
 _ARRIVED = 4
 _SLOWEST = 0.01

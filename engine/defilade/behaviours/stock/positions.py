@@ -3,23 +3,15 @@
 from typing import NamedTuple
 
 from defilade.behaviours.stock.doctrine import Doctrine
-from defilade.tactics import (
-    Query,
-    Term,
-    advantage,
-    cover_from,
-    distance_to,
-    drawn_fire,
-    elevation,
-    firepower,
-    incoming_fire,
-    layer,
-    openness,
-    range_to,
-    reachable,
-    sight_of,
-    walk_cost,
-)
+from defilade.tactics.generators import reachable
+from defilade.tactics.measures.exchange import drawn_fire, firepower, incoming_fire
+from defilade.tactics.measures.geometry import cover_from, distance_to, elevation, range_to
+from defilade.tactics.measures.influence import advantage
+from defilade.tactics.measures.layers import layer
+from defilade.tactics.measures.sight import openness, sight_of
+from defilade.tactics.measures.walking import walk_cost
+from defilade.tactics.query import Query
+from defilade.tactics.terms import Term
 
 SAFE = -20 * layer("danger").rising(0, 0.5)  # a term that keeps a unit out of hazards and blasts
 _FAR = 30  # cells from the right distance, past which one place is as bad as another

@@ -3,16 +3,12 @@
 from defilade.behaviours import Event, Tree, Unit, behaviour, move, take, wait
 from defilade.behaviours.stock.positions import SAFE
 from defilade.behaviours.tree import attempt, branch, repeat, sequence
-from defilade.tactics import (
-    Query,
-    enemy_distance,
-    head_start,
-    knows_enemy,
-    openness,
-    reachable,
-    sees_enemy,
-    travel_cost,
-)
+from defilade.tactics.generators import reachable
+from defilade.tactics.measures.races import enemy_distance, head_start
+from defilade.tactics.measures.sight import openness
+from defilade.tactics.measures.unit import knows_enemy, sees_enemy
+from defilade.tactics.measures.walking import travel_cost
+from defilade.tactics.query import Query
 
 # It looks far ahead, and only where it gets to first, so a dead end shows as the short run that it is.
 ESCAPE = Query(

@@ -3,7 +3,13 @@
 from defilade.behaviours import Event, Tree, Unit, attack, behaviour, hunt, take, wait
 from defilade.behaviours.stock.positions import SAFE
 from defilade.behaviours.tree import branch, fallback, repeat, sequence
-from defilade.tactics import TARGET, Query, ended, knows_enemy, layer, ring, spacing, target_in_view, walk_cost
+from defilade.tactics.generators import ring
+from defilade.tactics.measures.influence import spacing
+from defilade.tactics.measures.layers import layer
+from defilade.tactics.measures.unit import ended, knows_enemy, target_in_view
+from defilade.tactics.measures.walking import walk_cost
+from defilade.tactics.query import Query
+from defilade.tactics.terms import TARGET
 
 LIKELY_SPOT = Query(
     ring(TARGET, 0, 16),

@@ -5,8 +5,8 @@ import functools
 from defilade import behaviours as orders
 from defilade.behaviours import Event, Formation, Order, Tree, Unit, behaviour
 from defilade.behaviours.tree import attempt, fallback, repeat, sequence
-from defilade.tactics import GOAL, HOME, ended
-from defilade.tactics.terms import Place, as_place
+from defilade.tactics.measures.unit import ended
+from defilade.tactics.terms import GOAL, HOME, Place, as_place
 
 _STAND = sequence(orders.wait())
 AWAIT_A_WAY = orders.wait(60, until=Event.TERRAIN_CHANGED)  # not for ever, as a way may open out of sight

@@ -12,7 +12,7 @@ from defilade.commanders.stock.tally import strength, tally_of
 from defilade.compiled import F64
 from defilade.errors import DefiladeError
 from defilade.paths.pathfinder import Pathfinder
-from defilade.tactics import GOAL
+from defilade.tactics.terms import GOAL
 
 _HALF_INFLUENCE = 12  # cells of walking, at which an enemy has half its influence
 _RAID = 0.15  # the share of the team's own strength that any objective must expect to meet

@@ -9,7 +9,11 @@ from defilade.behaviours.stock.fighting import Fighter
 from defilade.behaviours.stock.positions import closing, skirmishing
 from defilade.behaviours.tree import named, when
 from defilade.grid.checks import Point
-from defilade.tactics import GOAL, Query, distance_to, firepower, friends_firing, knows_enemy, standoff
+from defilade.tactics.measures.exchange import firepower
+from defilade.tactics.measures.geometry import distance_to
+from defilade.tactics.measures.unit import friends_firing, knows_enemy, standoff
+from defilade.tactics.query import Query
+from defilade.tactics.terms import GOAL
 
 ASSAULT, CLOSE, WAIT, DEFEND, CARRY_ON = "assault", "close now", "let them come", "defend", "carry on"
 # What is added to each plan's score: a trial is noisy, so it counts how well the plan does on average.

@@ -1,0 +1,166 @@
+"""Terms of distance, angle, height and cover. With no place to measure from, each is 0."""
+
+import math
+
+from defilade.compiled import F64, inline
+from defilade.ecs.components import NOBODY
+from defilade.ecs.state import (
+    State,
+    contact_of,
+    team_of,
+)
+from defilade.errors import DefiladeError, unknown
+from defilade.grid.angles import COMPASS, Compass, arc_degrees
+from defilade.grid.checks import PointLike
+from defilade.grid.cover import is_shielded
+from defilade.grid.moves import NOWHERE, point_of, step_x, step_y
+from defilade.tactics.candidates import cosine_between
+from defilade.tactics.declaring import (
+    AboutPlace,
+    Cell,
+    Parameters,
+    look_up,
+    measure,
+)
+from defilade.tactics.measuring import (
+    TARGETS_DISTANCE,
+    fill,
+)
+from defilade.tactics.terms import SELF, TARGET, Anchor, Term, as_place
+
+
+class _Side(Parameters):
+    direction: int
+
+
+class _Flank(Parameters):
+    place: Cell
+    front: Cell
+    has_front: int
+
+
+@inline
+def _distances(state: State, place: int, unit: float, values: F64) -> None:
+    chooser, (x, y) = state.chooser, point_of(max(place, 0), state.grid)
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        spot = chooser.spots[which]
+        dx, dy = spot.x - x, spot.y - y
+        values[which] = 0.0 if place == NOWHERE else math.sqrt(dx * dx + dy * dy) / unit
+
+
+@measure("distance_to", target_use=TARGETS_DISTANCE)
+def _distance_to(state: State, given: AboutPlace, values: F64) -> None:
+    _distances(state, given.place, 1.0, values)
+
+
+def distance_to(place: Anchor | PointLike = TARGET) -> Term:
+    """The straight-line distance to `place`, in cells."""
+    return _distance_to.about(place)
+
+
+@measure("range_to")
+def _range_to(state: State, given: AboutPlace, values: F64) -> None:
+    _distances(state, given.place, max(state.weapon[state.chooser.slot].range, 1.0), values)
+
+
+def range_to(place: Anchor | PointLike = TARGET) -> Term:
+    """The distance to `place` as a share of the range of the unit's main weapon: 1 is at its limit.
+
+    An unarmed unit counts as having a range of 1.
+    """
+    return _range_to.about(place)
+
+
+@measure("cover_from")
+def _cover_from(state: State, given: AboutPlace, values: F64) -> None:
+    chooser, (x, y) = state.chooser, point_of(max(given.place, 0), state.grid)
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        spot = chooser.spots[which]
+        values[which] = given.place != NOWHERE and is_shielded(state.shelter[spot.cell], x - spot.x, y - spot.y)
+
+
+@measure("cover_from_side")
+def _cover_from_side(state: State, given: _Side, values: F64) -> None:
+    chooser = state.chooser
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        spot = chooser.spots[which]
+        values[which] = (state.shelter[spot.cell] >> (given.direction & 7)) & 1
+
+
+def cover_from(place: Anchor | PointLike | Compass = TARGET) -> Term:
+    """1 where low cover shields the unit from `place`, which may also be a direction such as "north"; else 0."""
+    if not isinstance(place, str):
+        return _cover_from.about(place)
+    if place not in COMPASS:
+        raise DefiladeError(unknown("direction", place, COMPASS))
+    return _cover_from_side(f"cover_from({place})", direction=COMPASS.index(place))
+
+
+@measure("target_in_cover")
+def _target_in_cover(state: State, given: AboutPlace, values: F64) -> None:
+    chooser, (x, y) = state.chooser, point_of(max(given.place, 0), state.grid)
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        spot = chooser.spots[which]
+        values[which] = given.place != NOWHERE and is_shielded(state.shelter[given.place], spot.x - x, spot.y - y)
+
+
+def target_in_cover() -> Term:
+    """1 where low cover would shield TARGET from the unit, else 0."""
+    return _target_in_cover("target_in_cover()", place=TARGET)
+
+
+@measure("flank_angle")
+def _flank_angle(state: State, given: _Flank, values: F64) -> None:
+    chooser, (x, y) = state.chooser, point_of(max(given.place, 0), state.grid)
+    front_x, front_y = point_of(max(given.front, 0), state.grid)
+    front_x, front_y = front_x - x, front_y - y
+    if not given.has_front and chooser.target != NOBODY:
+        facing = contact_of(state, team_of(state, chooser.slot), chooser.target).facing
+        front_x, front_y = step_x(facing), step_y(facing)
+    is_missing = given.place == NOWHERE or (given.has_front != 0 and given.front == NOWHERE)
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        spot = chooser.spots[which]
+        values[which] = 0.0 if is_missing else arc_degrees(cosine_between(spot.x - x, spot.y - y, front_x, front_y))
+
+
+def flank_angle(place: Anchor | PointLike = TARGET, *, front: Anchor | PointLike | None = None) -> Term:
+    """How far round `place` the cell is from its front, in degrees: 0 is head on, 90 beside it and 180 behind.
+
+    Its front faces the place `front`. By default TARGET faces as it was last seen to, and any other place faces the
+    unit.
+    """
+    if front is None and place is not TARGET:
+        front = SELF
+    return _flank_angle.about(place, front=None if front is None else as_place(front), has_front=int(front is not None))
+
+
+@measure("elevation")
+def _elevation(state: State, given: Parameters, values: F64) -> None:
+    if len(state.model.heights):
+        look_up(state, state.model.heights, values)
+    else:
+        fill(state, values, 0.0)
+
+
+def elevation() -> Term:
+    """The height of the ground, in cell widths; 0 on a map without heights."""
+    return _elevation("elevation()")
+
+
+@measure("height_above")
+def _height_above(state: State, given: AboutPlace, values: F64) -> None:
+    chooser, heights = state.chooser, state.model.heights
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        spot = chooser.spots[which]
+        values[which] = heights[spot.cell] - heights[given.place] if len(heights) and given.place != NOWHERE else 0.0
+
+
+def height_above(place: Anchor | PointLike = TARGET) -> Term:
+    """By how much the ground is higher than at `place`, in cell widths; negative if it is lower."""
+    return _height_above.about(place)

@@ -1,0 +1,148 @@
+"""Terms of where friends are, and of the balance between their influence and the enemy's."""
+
+import math
+
+from defilade.compiled import F64, helper, inline
+from defilade.ecs.state import (
+    State,
+    cell_of,
+    side_of,
+    team_of,
+    team_part,
+)
+from defilade.grid.checks import PointLike
+from defilade.grid.moves import NOWHERE, point_of
+from defilade.limits import MAX_SIDE
+from defilade.tactics.candidates import box_of_spots, is_friends_cell
+from defilade.tactics.declaring import (
+    AboutPlace,
+    Parameters,
+    at_most,
+    look_up,
+    measure,
+)
+from defilade.tactics.friendly import add_heat_of_kind, friendly_heat
+from defilade.tactics.measuring import (
+    fill,
+)
+from defilade.tactics.terms import FRIENDS, TARGET, Anchor, Term
+
+
+class _Spacing(Parameters):
+    up_to: float
+
+
+@helper
+def _friendly_round_spots(state: State) -> F64:
+    chooser, here, radius = state.chooser, cell_of(state, state.chooser.slot), 0
+    x, y = point_of(here, state.grid)
+    for index in range(chooser.passing_count):
+        spot = chooser.spots[chooser.passing[index]]
+        radius = max(radius, abs(spot.x - x), abs(spot.y - y))
+    return friendly_heat(state, side_of(state, chooser.slot), here, radius)
+
+
+@measure("friendly")
+def _friendly(state: State, given: Parameters, values: F64) -> None:
+    look_up(state, _friendly_round_spots(state), values)
+
+
+@measure("friendly_without_self")
+def _friendly_without_self(state: State, given: Parameters, values: F64) -> None:
+    slot, heat = state.chooser.slot, _friendly_round_spots(state)
+    if state.health[slot].alive:
+        add_heat_of_kind(state, state.identity[slot].kind, cell_of(state, slot), heat, -1.0)
+    look_up(state, heat, values)
+    if state.health[slot].alive:
+        add_heat_of_kind(state, state.identity[slot].kind, cell_of(state, slot), heat, 1.0)
+
+
+@inline
+def _balance(ours: float, theirs: float) -> float:
+    return ours / (ours + theirs) if theirs else 1.0
+
+
+@measure("advantage")
+def _advantage(state: State, given: AboutPlace, values: F64) -> None:
+    chooser, threat = state.chooser, team_part(state, state.heat, team_of(state, state.chooser.slot))
+    heat, theirs = _friendly_round_spots(state), 0.0 if given.place == NOWHERE else threat[given.place]
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        spot = chooser.spots[which]
+        values[which] = _balance(heat[spot.cell], theirs)
+
+
+def advantage(place: Anchor | PointLike = TARGET) -> Term:
+    """The layer "friendly" at the candidate, as a share of that plus the layer "threat" at `place`.
+
+    It is 0.5 where the unit's group is as strong as the enemy's round `place`, and 1 where there is no threat.
+    """
+    return _advantage.about(place)
+
+
+@measure("fire_superiority")
+def _fire_superiority(state: State, given: AboutPlace, values: F64) -> None:
+    chooser, threat = state.chooser, team_part(state, state.heat, team_of(state, state.chooser.slot))
+    if given.place == NOWHERE:
+        fill(state, values, 1.0)
+        return
+    ours = friendly_heat(state, side_of(state, chooser.slot), given.place, 0)[given.place]
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        spot = chooser.spots[which]
+        values[which] = _balance(ours, threat[spot.cell])
+
+
+def fire_superiority(place: Anchor | PointLike = TARGET) -> Term:
+    """The layer "friendly" at `place`, as a share of that plus the layer "threat" at the candidate.
+
+    `advantage` compares the two groups. This compares what each can bring to bear on the other.
+    """
+    return _fire_superiority.about(place)
+
+
+@measure("support")
+def _support(state: State, given: AboutPlace, values: F64) -> None:
+    chooser = state.chooser
+    if given.place == NOWHERE:
+        fill(state, values, 1.0)
+        return
+    heat = _friendly_round_spots(state)
+    most = friendly_heat(state, side_of(state, chooser.slot), given.place, 0)[given.place]
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        spot = chooser.spots[which]
+        values[which] = min(heat[spot.cell] / most, 1.0)
+
+
+def support() -> Term:
+    """The layer "friendly" at the candidate, as a share of its value at FRIENDS: low for a unit that has strayed.
+
+    It is at most 1, and is 1 if there are no FRIENDS.
+    """
+    return _support.about(FRIENDS)
+
+
+@measure("spacing")
+def _spacing(state: State, given: _Spacing, values: F64) -> None:
+    chooser, most = state.chooser, min(given.up_to, MAX_SIDE)
+    grid, slot = state.grid, chooser.slot
+    margin, (left, top, right, bottom) = int(most), box_of_spots(state)
+    friends, count = chooser.scratch, 0
+    for y in range(max(top - margin, 0), min(bottom + margin + 1, grid.height)):
+        for x in range(max(left - margin, 0), min(right + margin + 1, grid.width)):
+            if is_friends_cell(state, slot, y * grid.width + x):
+                friends[count] = (y << 16) | x
+                count += 1
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        spot_x, spot_y, least = chooser.spots[which].x, chooser.spots[which].y, 2**31
+        for other in range(count):
+            dx, dy = (friends[other] & 0xFFFF) - spot_x, (friends[other] >> 16) - spot_y
+            least = min(least, dx * dx + dy * dy)
+        values[which] = min(math.sqrt(least), most)
+
+
+def spacing(up_to: float = 3) -> Term:
+    """The distance in cells to the nearest cell that a friend is in or has claimed; at most `up_to`."""
+    return _spacing("spacing()", up_to=at_most(up_to, "up_to", MAX_SIDE))

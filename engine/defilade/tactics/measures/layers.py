@@ -1,0 +1,75 @@
+"""The term that reads a team's layer."""
+
+from defilade.compiled import F64, count_bits, window
+from defilade.ecs.state import (
+    State,
+    danger_to,
+    nav_of,
+    team_of,
+    team_part,
+)
+from defilade.errors import DefiladeError
+from defilade.tactics.declaring import (
+    LayerNumber,
+    Parameters,
+    look_up,
+    measure,
+)
+from defilade.tactics.terms import MEASURES, Term
+
+
+class _Layer(Parameters):
+    layer: LayerNumber
+
+
+@measure("threat")
+def _threat(state: State, given: Parameters, values: F64) -> None:
+    look_up(state, team_part(state, state.heat, team_of(state, state.chooser.slot)), values)
+
+
+@measure("danger")
+def _danger(state: State, given: Parameters, values: F64) -> None:
+    look_up(state, danger_to(state, state.chooser.slot), values)
+
+
+@measure("terrain")
+def _terrain(state: State, given: Parameters, values: F64) -> None:
+    look_up(state, nav_of(state, state.chooser.slot).ground, values)
+
+
+@measure("cover")
+def _cover(state: State, given: Parameters, values: F64) -> None:
+    chooser = state.chooser
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        spot = chooser.spots[which]
+        values[which] = count_bits(state.shelter[spot.cell]) / 8
+
+
+@measure("layer")
+def _made_by_python(state: State, given: _Layer, values: F64) -> None:
+    place = state.loans.places[64 * team_of(state, state.chooser.slot) + given.layer]
+    look_up(state, window(state.loans.layers, place * state.cells, state.cells), values)
+
+
+def layer(name: str, *, without_self: bool = False) -> Term:
+    """The value of the team's layer called `name`: one made with `team_layer`, or one of these.
+
+    - "threat": heat from hazards, turrets and known enemies.
+    - "friendly": the same heat from the team and its allies. `without_self` leaves the unit's own out.
+    - "front": the lesser of those two, which peaks where the sides meet.
+    - "danger": damage a tick from hazards, and the damage of blasts to come.
+    - "exposure": how many known enemies and turrets could shoot at the cell. An enemy fades with its memory.
+    - "cover": the share of directions that are shielded.
+    - "terrain" and "elevation": the cost and the height of the ground.
+    - "visible": 1 where the team sees. "dead_ground": as `dead_ground()`.
+    - "lost": the chance that an enemy that has gone out of sight is in the cell.
+
+    A layer of your own may hold inf and -inf, as a distance field does. Curves and filters take them as they would any
+    huge value, a weight of 0 makes them 0, and a score that gets both is -inf.
+    """
+    if without_self and name != "friendly":
+        raise DefiladeError(f"a unit has a share only in the layer 'friendly', not in {name!r}")
+    if name in ("threat", "danger", "terrain", "cover", "elevation", "friendly"):  # each is a measure of that name
+        return Term(f"layer({name})", MEASURES["friendly_without_self" if without_self else name])
+    return _made_by_python(f"layer({name})", layer=name)

@@ -1,0 +1,148 @@
+"""Terms of what can be seen and shot. Sight is symmetric, so a place's one view answers for every candidate."""
+
+from defilade.compiled import F64, helper, window
+from defilade.ecs.navgrid import OPENNESS_RADIUS
+from defilade.ecs.nearby import list_known_near
+from defilade.ecs.state import (
+    State,
+    nav_of,
+    team_of,
+)
+from defilade.ecs.workspace import Spot
+from defilade.grid.checks import PointLike
+from defilade.grid.moves import NOWHERE, point_of
+from defilade.grid.sight import in_view, is_opaque, view_from, word_index
+from defilade.tactics.candidates import box_of_spots
+from defilade.tactics.declaring import (
+    AboutPlace,
+    Parameters,
+    measure,
+)
+from defilade.tactics.measuring import (
+    fill,
+)
+from defilade.tactics.terms import TARGET, Anchor, Term, as_place
+from defilade.tactics.watchers import watcher
+
+_CELLS_IN_OPENNESS = 49
+_RADIUS_STEP = 16  # so that like questions share a cached view
+
+
+@measure("sight_of")
+def _sight_of(state: State, given: AboutPlace, values: F64) -> None:
+    chooser, views = state.chooser, state.views
+    if given.place == NOWHERE:
+        fill(state, values, 0.0)
+        return
+    (x, y), reach = point_of(given.place, state.grid), state.senses[chooser.slot].reach
+    view = view_from(views, given.place, state.weapon[chooser.slot].view_reach)
+    is_wall = is_opaque(views, given.place)  # which is seen by any part, and not just its centre
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        spot = chooser.spots[which]
+        if is_wall:
+            values[which] = in_view(views, view_from(views, spot.cell, reach), x, y)
+        else:
+            dx, dy = spot.x - x, spot.y - y
+            values[which] = dx * dx + dy * dy <= reach and in_view(views, view, spot.x, spot.y)
+
+
+def sight_of(place: Anchor | PointLike = TARGET) -> Term:
+    """1 where the unit would see `place` if it faced that way, else 0."""
+    return _sight_of.about(place)
+
+
+@measure("line_of_fire")
+def _line_of_fire(state: State, given: AboutPlace, values: F64) -> None:
+    chooser, lines, weapon = state.chooser, state.work.lines, state.weapon[state.chooser.slot]
+    if given.place == NOWHERE or not weapon.reach:
+        fill(state, values, 0.0)
+        return
+    (x, y), view = point_of(given.place, state.grid), view_from(lines, given.place, weapon.view_reach)
+    least, reach = weapon.least_reach, weapon.reach
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        spot = chooser.spots[which]
+        is_in_range = least <= (spot.x - x) * (spot.x - x) + (spot.y - y) * (spot.y - y) <= reach
+        values[which] = is_in_range and (weapon.indirect != 0 or in_view(lines, view, spot.x, spot.y))
+
+
+def line_of_fire(place: Anchor | PointLike = TARGET) -> Term:
+    """1 where `place` would be in range of the unit's main weapon with nothing in the way, else 0."""
+    return _line_of_fire.about(place)
+
+
+@helper
+def _strike_out_seen(state: State, cell: int, reach: int, values: F64) -> None:
+    chooser, view = state.chooser, view_from(state.views, cell, reach)
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        spot = chooser.spots[which]
+        values[which] *= not in_view(state.views, view, spot.x, spot.y)
+
+
+@measure("hidden_from")
+def _hidden_from(state: State, given: AboutPlace, values: F64) -> None:
+    fill(state, values, 1.0 * (given.place != NOWHERE))
+    if given.place != NOWHERE:
+        (x, y), (left, top, right, bottom) = point_of(given.place, state.grid), box_of_spots(state)
+        radius = max(x - left, right - x, y - top, bottom - y) * 3 // 2
+        radius += _RADIUS_STEP - radius % _RADIUS_STEP
+        _strike_out_seen(state, given.place, radius * radius, values)
+
+
+@measure("dead_ground")
+def _dead_ground(state: State, given: Parameters, values: F64) -> None:
+    grid, team, (left, top, right, bottom) = state.grid, team_of(state, state.chooser.slot), box_of_spots(state)
+    fill(state, values, 1.0)
+    middle = (top + bottom) // 2 * grid.width + (left + right) // 2
+    enemies = list_known_near(state, team, middle, state.model.longest_view + right - left + bottom - top)
+    for number in range(enemies + state.threat_count):
+        cell, reach = watcher(
+            state, team, state.nearby[number] if number < enemies else state.slot_count + number - enemies
+        )
+        x, y = point_of(cell, grid)
+        across, down = max(left - x, x - right, 0), max(top - y, y - bottom, 0)
+        if reach and across * across + down * down <= reach:
+            _strike_out_seen(state, cell, reach, values)
+
+
+def dead_ground(place: Anchor | PointLike | None = None) -> Term:
+    """1 where a crest, a wall, foliage or smoke hides the unit from `place`, at any distance; else 0.
+
+    With no `place`: 1 where no known enemy or turret has both a clear line and the sight or the range to use it.
+    """
+    if place is None:
+        return _dead_ground("dead_ground()")
+    return _hidden_from(f"dead_ground({as_place(place)})", place=as_place(place))
+
+
+@helper
+def _open_cells_in_view(state: State, spot: Spot) -> int:
+    grid = nav_of(state, state.chooser.slot).grid
+    view = view_from(state.views, spot.cell, OPENNESS_RADIUS * OPENNESS_RADIUS)
+    words, shift, count = state.views.cache.words, view.left & 63, 0
+    for y in range(view.top, view.bottom + 1):
+        seen = (words[word_index(view, view.left, y)] >> shift) & ~(-2 << (63 - shift))
+        if view.right >> 6 != view.left >> 6:
+            seen |= words[word_index(view, view.right, y)] << (64 - shift)
+        row = window(grid.open, y * grid.width + view.left, view.right + 1 - view.left)
+        for x in range(len(row)):
+            count += row[x] & (seen >> x)
+    return count
+
+
+@measure("openness")
+def _openness(state: State, given: Parameters, values: F64) -> None:
+    chooser, cached = state.chooser, nav_of(state, state.chooser.slot).openness
+    for index in range(chooser.passing_count):
+        which = chooser.passing[index]
+        spot = chooser.spots[which]
+        if not cached[spot.cell]:
+            cached[spot.cell] = 1 + _open_cells_in_view(state, spot)
+        values[which] = (cached[spot.cell] - 1) / _CELLS_IN_OPENNESS
+
+
+def openness() -> Term:
+    """The share of the cells within 4 that are open and in view: low in corners and dead ends."""
+    return _openness("openness()")

@@ -1,0 +1,73 @@
+"""Measuring one term at the candidates that are still in the running, and putting it through its curve."""
+
+import math
+
+from defilade.compiled import F64, helper, inline
+from defilade.compiled.indirect import call_at, measure_at
+from defilade.ecs.state import State
+from defilade.ecs.tables import PlanTerm
+from defilade.grid.moves import NOWHERE
+from defilade.tactics.candidates import place_cell
+from defilade.tactics.terms import CURVES
+
+RAW, PEAK, FILTER = (CURVES.index(name) for name in ("raw", "peak", "filter"))
+# What a term needs of TARGET: only that there is one; that it is the nearest enemy; or no more than its distance.
+ANY_TARGET, NEAREST_TARGET, TARGETS_DISTANCE = 0, 1, 2
+HAS_COME = 64  # in place of the bit of a signal that no tree names, for a unit that has it in its inbox
+
+
+@inline
+def fill(state: State, values: F64, value: float) -> None:
+    chooser = state.chooser
+    for index in range(chooser.passing_count):
+        values[chooser.passing[index]] = value
+
+
+@helper
+def _look_up_places(state: State, term: PlanTerm) -> None:
+    term.cell0 = place_cell(state, term.place0)
+    if term.place1 < NOWHERE:
+        term.cell1 = place_cell(state, term.place1)
+
+
+@inline
+def measure_spots(state: State, term: PlanTerm, values: F64) -> None:
+    if term.place0 < NOWHERE or term.place1 < NOWHERE:
+        _look_up_places(state, term)
+    if term.is_about_unit:
+        fill(state, values, measure_at(term.address, (state, term)))
+    else:
+        call_at(term.address, (state, term, values))
+
+
+@inline
+def weighted(term: PlanTerm, value: float) -> float:
+    """With no weight even an infinite value counts for nothing."""
+    return term.weight * value if term.weight else 0.0
+
+
+@inline
+def passes(term: PlanTerm, value: float) -> bool:
+    return term.low <= weighted(term, value) <= term.high
+
+
+@inline
+def settled(total: float) -> float:
+    """A sum of scores. Users' terms and layers may add both infinities to it, and then the worse one holds."""
+    return -math.inf if math.isnan(total) else total
+
+
+@inline
+def share(term: PlanTerm, value: float) -> float:
+    """Of a score; for a filter, 1 if it passes and else 0."""
+    if term.curve == RAW:
+        return weighted(term, value)
+    if term.curve == FILTER:
+        return 1.0 * passes(term, value)
+    if term.curve == PEAK:
+        return term.weight * max(1 - abs(value - term.low) / term.high, 0.0)
+    along = min(max((value - term.low) / (term.high - term.low), 0.0), 1.0)
+    total = term.weight
+    for _ in range(term.power):
+        total *= along
+    return total

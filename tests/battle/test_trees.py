@@ -12,7 +12,6 @@ import defilade as dl
 from battle.melee import battle, careful, trials
 from battles import advance, field, squad
 from defilade import tree
-from defilade.ecs import nodes
 from defilade.replay import Recorder, why
 
 SIGNALS = "abc"
@@ -337,7 +336,7 @@ TOO_MUCH = {
     "runs no Python": lambda: tree.when(lambda unit: True, dl.wait()),
     "call it with the unit": lambda: tree.sequence(dl.stock.assault),
     "a pair": lambda: tree.utility(dl.wait()),
-    "only an option": lambda: msgspec.convert({"kind": nodes.SEND, "scores": [{"name": "", "measure": 0}]}, dl.Tree),
+    "only an option": lambda: msgspec.convert({"kind": "signal", "scores": [{"name": "", "measure": 0}]}, dl.Tree),
 }
 
 

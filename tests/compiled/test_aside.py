@@ -10,10 +10,11 @@ from defilade.compiled.cache import LOADING
 
 FIGHT = """
 import sys, defilade as dl, defilade_scenarios
-from defilade.systems.decisions import decide_or_obey
+from defilade.systems.decisions import linked_decisions
 from defilade.systems.loop import advance
 dl.Simulation(dl.load_scenario(defilade_scenarios.find("ambush"))).run(ticks=150)
-print(*(kernel.stats.cache_misses.total() for kernel in (advance, decide_or_obey)), "numba.np.linalg" in sys.modules)
+halves = advance, linked_decisions().kernel
+print(*(kernel.stats.cache_misses.total() for kernel in halves), "numba.np.linalg" in sys.modules)
 """
 
 

@@ -5,6 +5,7 @@ import defilade as dl
 from defilade.grid.regions import label_regions
 from defilade.grid.sight import Views, sees
 from defilade.maps import parse_rows
+from defilade.replay.older.sight import unseal_corners
 from oracles import line_is_clear, open_points, random_walkable
 
 
@@ -39,12 +40,13 @@ def test_one_corner_hides_nothing_and_the_corners_of_a_room_are_seen():
     assert dl.Sight(parse_rows("####\n#..#\n#..#\n####")).field_of_view((1, 1)).all()
 
 
-def test_unsealed_corners_let_lines_between_walls():
+def test_the_unsealed_corners_of_format_1_let_lines_between_walls():
     rng = np.random.default_rng(4)
     leaks = 0
     for _ in range(40):
         walkable = random_walkable(rng, 13)
-        views, width = Views(dl.Terrain(walkable), sealed_corners=False), walkable.shape[1]
+        views, width = Views(dl.Terrain(walkable)), walkable.shape[1]
+        unseal_corners(views)
         for start, end in open_points(rng, walkable, 200).reshape(-1, 2, 2).tolist():
             seen = sees(views, start[1] * width + start[0], end[1] * width + end[0], 999)
             assert seen == line_is_clear(walkable, start, end, sealed_corners=False)

@@ -7,7 +7,6 @@ import pytest
 
 import defilade as dl
 from battles import advance, battle, field, squad
-from defilade.battle.commands import from_stored
 from defilade.ecs.tables import EventRow
 from defilade.replay import TABLES, Recorder, container, load_replay, record, verify, why
 from defilade.replay.format import EVENT
@@ -177,7 +176,7 @@ def test_the_stored_replay_of_format_2_opens_whole():
     assert replay.frame(31).tiles[0, 9] == dl.Tile.WALL != replay.frame(30).tiles[0, 9]
     assert all(replay.layer(replay.frame(25), 0, name).shape == (6, 20) for name in BUILT_IN_LAYERS)
     assert "when health() < 2" in str(why(replay, "blue-3", 25))
-    assert len(from_stored(replay.index.commands)) == len(replay.index.commands) == 11
+    assert len(replay.commands()) == len(replay.index.commands) == 11
 
 
 def test_why_still_answers_for_the_dead_once_their_bodies_are_cleared():
@@ -203,4 +202,4 @@ def test_the_stored_replay_of_format_3_opens_whole():
     assert (first.units("heading")[0], first.units("ammo").tolist()) == (90, [3, 3, -1, -1])
     assert all(replay.layer(smoky, 0, name).shape == (3, 12) for name in BUILT_IN_LAYERS)
     assert "open the door at (3, 1)" in str(why(replay, "blue-1", 2))
-    assert len(from_stored(replay.index.commands)) == len(replay.index.commands) == 4
+    assert len(replay.commands()) == len(replay.index.commands) == 4

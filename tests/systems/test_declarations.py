@@ -10,6 +10,8 @@ from battles import bundled
 from defilade.battle.runner import Runner
 from defilade.ecs.schedule import PHASES
 from defilade.ecs.state import State
+from defilade.orders.registry import order_helpers
+from defilade.systems.decisions import DECISIONS
 from defilade.systems.loop import SCHEDULE, advance
 
 
@@ -32,7 +34,9 @@ def test_the_schedule_is_the_phases():
 
 @pytest.mark.parametrize("system", SCHEDULE, ids=PHASES)
 def test_a_system_names_just_the_arrays_that_its_code_does(system):
-    assert sorted([*system.reads.split(), *system.writes.split()]) == sorted(arrays_named_by(system.run, set()))
+    helpers = [system.run, *(each for each, _ in order_helpers() if system is DECISIONS)]
+    named = set().union(*(arrays_named_by(each, set()) for each in helpers))
+    assert sorted([*system.reads.split(), *system.writes.split()]) == sorted(named)
 
 
 @pytest.mark.parametrize("name", ["ambush", "capture", "overwatch"])

@@ -283,7 +283,9 @@ def test_a_replay_holds_it_and_why_tells_of_it():
     assert verify(recorder.replay) is None
 
 
-@pytest.mark.parametrize("change", [{"think_every": 10**9}, {"think_every": 17}, {"goal": None}, {"reach": 2**30}])
+@pytest.mark.parametrize(
+    "change", [{"every": 10**9}, {"arguments": (("formation", "wedge"), ("spacing", 6))}, {"goal": None}]
+)
 def test_any_stored_order_is_safe(change):
     sim = marching("line", field(4, 3), 12, area=(0, 0, 4, 3), goal=(3, 2))
     order = msgspec.structs.replace(OrderData.of(dl.march((0, 0))), **change)

@@ -13,16 +13,11 @@ from numpy.typing import NDArray
 
 from defilade.errors import DefiladeError
 from defilade.output import replacing, uninterrupted
-from defilade.replay import TABLES, Replay
-from defilade.replay.tables import TABLES_OF_FORMAT_1, Columns
+from defilade.replay.tables import Columns
 from defilade_tools.spreadsheet import CSV_ENCODING, as_text
 
 BY_TICK = ("units", "teams")  # the other tables have a row for each event
 _as_text = functools.lru_cache(maxsize=2**16)(as_text)  # the same names come at every tick
-
-
-def tables_of(replay: Replay) -> tuple[str, ...]:
-    return TABLES_OF_FORMAT_1 if replay.header.version == 1 else TABLES
 
 
 def _cells(column: NDArray[Any]) -> Iterable[object]:

@@ -12,7 +12,6 @@ from defilade.battle import commands
 from defilade.battle.changes import behaviour_of
 from defilade.battle.commands import Command, Held
 from defilade.behaviours.nodes import OrderData, Tree
-from defilade.behaviours.orders import Order, as_ticks
 from defilade.behaviours.roster import Group, Roster
 from defilade.behaviours.script import Behaviour, name_of
 from defilade.behaviours.views import Squad, Team, Unit
@@ -22,6 +21,7 @@ from defilade.grid.angles import Compass, as_heading
 from defilade.grid.checks import Point, PointLike, as_area, as_cell, as_number
 from defilade.grid.moves import NOWHERE
 from defilade.grid.tiles import Tile
+from defilade.orders.order import Order, as_ticks
 from defilade.scenario.scenario import Scenario
 
 Who = Unit | Squad | Team | str

@@ -12,10 +12,10 @@ from defilade.battle.controls import Controls
 from defilade.battle.knowledge import assume_of_enemies
 from defilade.battle.runner import Runner
 from defilade.behaviours.nodes import Tree
-from defilade.behaviours.orders import as_ticks
 from defilade.behaviours.script import Behaviour
 from defilade.behaviours.views import Unit
 from defilade.errors import DefiladeError
+from defilade.orders.order import as_ticks
 
 # So that a trial which adds a few trees need not move the tables, and its end move them back.
 _SPARE_ROWS = {"plan_count": 48, "term_count": 512, "node_count": 256}

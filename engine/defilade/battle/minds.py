@@ -1,31 +1,32 @@
 """Giving units their behaviours, and waking the ones that are generators."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
 from defilade.battle.steering import Pilot, is_steered, take_over
 from defilade.behaviours.nodes import OrderData, Tree
-from defilade.behaviours.orders import Order, Script
 from defilade.behaviours.roster import Roster
 from defilade.behaviours.script import Behaviour, Running, begin, blame
 from defilade.behaviours.views import Unit
-from defilade.ecs.components import NOBODY, NONE, TEAM_MASK, TREE, OrderCode
+from defilade.ecs.components import NOBODY, NONE, TEAM_MASK
 from defilade.ecs.interrupts import DONE
+from defilade.ecs.orders import OrderCode
 from defilade.ecs.schedule import NEEDS_LAYERS
 from defilade.errors import DefiladeError, ScriptError
-from defilade.systems.decisions import AWAIT_SCRIPT, FINISH, NO_NEW_ORDER, REPLACES, RESUME, entry_to_decisions
+from defilade.orders.order import Order, Script
+from defilade.systems.decisions import (
+    AWAIT_SCRIPT,
+    FINISH,
+    GIVE_ORDER,
+    NO_ORDER,
+    RESUME,
+    RUN_TREE,
+    TRY_AGAIN,
+    load_decisions,
+)
 from defilade.tactics.candidates import AT_TARGET
 
 MOST_ORDERS_A_TICK = 100
-
-
-@functools.lru_cache(maxsize=256)
-def _code(kind: int, root: int = 0) -> OrderCode:
-    return kind, 0, 0, 0, root, 0, 0, 0, 0, 0
-
-
-_RESUME = _code(RESUME)
 
 
 class Minds:
@@ -48,12 +49,10 @@ class Minds:
         else:
             made = roster.globals.call(self._begin, units, name, behaviour, params)
         with librarian.all_or_nothing():
-            codes = [
-                _code(TREE, librarian.root(each)) if isinstance(each, Tree) else _code(AWAIT_SCRIPT) for each in made
-            ]
-        for unit, each, code in zip(units, made, codes, strict=True):
+            roots = [librarian.root(each) if isinstance(each, Tree) else NONE for each in made]
+        for unit, each, root in zip(units, made, roots, strict=True):
             self.dismiss(unit.key)
-            self._put_under(unit.key, unit.slot, code)
+            self._put_under(unit.key, unit.slot, AWAIT_SCRIPT if root == NONE else RUN_TREE, root=root)
             if not isinstance(each, Tree):
                 assert not isinstance(behaviour, Tree)
                 script = self.scripts[unit.key] = Running(unit, name, behaviour, params)
@@ -63,7 +62,7 @@ class Minds:
     def _hand_to(self, pilot: Pilot, units: Sequence[Unit], name: str) -> None:
         for unit in units:
             self.dismiss(unit.key)
-            self._put_under(unit.key, unit.slot, _code(FINISH))
+            self._put_under(unit.key, unit.slot, FINISH)
             self.scripts[unit.key] = Running(unit, name, pilot, {})
         take_over(self._state, [unit.slot for unit in units])
         self.may_have_pilots = True
@@ -97,11 +96,11 @@ class Minds:
         return made
 
     def order(self, members: Sequence[tuple[int, int]], order: OrderData) -> None:
-        code = self.code_of(order)
+        code = self.code_of(order.as_order())
         self._state.make_room("event_count", len(members))
         for key, slot in members:
             self.dismiss(key)
-            self._put_under(key, slot, code)
+            self._put_under(key, slot, GIVE_ORDER, code)
 
     def restart(self, unit: Unit) -> None:
         """Begin a unit's behaviour again, as when it is revived."""
@@ -110,21 +109,17 @@ class Minds:
         if script is not None:
             self.assign([unit], script.name, script.function, script.params)
         else:
-            self._replace_behaviour(unit.slot, _code(FINISH) if root == NONE else _code(TREE, root))
+            load_decisions().replace_behaviour(state, unit.slot, FINISH if root == NONE else RUN_TREE, NO_ORDER, root)
 
     def dismiss(self, key: int) -> None:
         """End a unit's script where it is; its `finally` blocks run."""
         if (script := self.scripts.pop(key, None)) and not isinstance(script.function, Pilot):
             self._roster.battle.world.call(script.stop)
 
-    def code_of(self, order: Order | OrderData) -> OrderCode:
-        target = order.target
-        if target > 0:
-            slot = self._roster.slots.find(target)
-            target = NOBODY if slot is None else slot
-        elif target != NOBODY:
-            target = AT_TARGET
-        return self._roster.librarian.order_code(order, target)
+    def code_of(self, order: Order) -> OrderCode:
+        whom = order.target
+        slot = None if whom is None else AT_TARGET if isinstance(whom, str) else self._roster.slots.find(whom)
+        return self._roster.librarian.order_code(order, NOBODY if slot is None else slot)
 
     def doing(self, slot: int) -> str:
         """The generators and the branch of a tree that a unit is in, outermost first. Empty if it has finished."""
@@ -140,13 +135,10 @@ class Minds:
             return " > ".join(filter(None, parts))
         return "One order, given to it" if node == NONE else "A tree without a name"
 
-    def _put_under(self, key: int, slot: int, code: OrderCode) -> None:
+    def _put_under(self, key: int, slot: int, instruction: int, code: OrderCode = NO_ORDER, root: int = NONE) -> None:
         """Give a unit a new behaviour or order. That may read heat, which a team of agents can have gone without."""
-        self._replace_behaviour(slot, code)
+        load_decisions().replace_behaviour(self._state, slot, instruction, code, root)
         self._state.columns.ignores_heat[key & TEAM_MASK] = False
-
-    def _replace_behaviour(self, slot: int, code: OrderCode) -> None:
-        entry_to_decisions(self._state)(self._state, slot, code, REPLACES, 0)
 
     def wake_listed(self) -> None:
         state = self._state
@@ -164,26 +156,27 @@ class Minds:
                 script.stop()
 
     def wake(self, script: Running, slot: int, outcome: int) -> None:
-        state, obey = self._state, entry_to_decisions(self._state)
+        state, obey = self._state, load_decisions().obey
         try:
             for _ in range(MOST_ORDERS_A_TICK):
                 order = script.resume(outcome)
                 if self.scripts.get(script.unit.key) is not script:
                     return
                 if order is None:
-                    message = _code(FINISH), 0, 0
+                    message = FINISH, NO_ORDER, NONE, 0, 0
                 elif order.resumed:
-                    obey(state, slot, _RESUME, order.watch, order.check_every)
+                    obey(state, slot, RESUME, NO_ORDER, NONE, order.watch, order.check_every)
                     return
-                elif order.kind == TREE:
-                    message = _code(TREE, self._roster.librarian.root(order.tree)), order.watch, order.check_every
+                elif order.tree is not None:
+                    root = self._roster.librarian.root(order.tree)
+                    message = RUN_TREE, NO_ORDER, root, order.watch, order.check_every
                 else:
-                    message = self.code_of(order), order.watch, order.check_every
+                    message = GIVE_ORDER, self.code_of(order), NONE, order.watch, order.check_every
                 if state.event_count == len(state.events):
                     state.make_room("event_count")
                 while (outcome := obey(state.attached(), slot, *message)) < 0:
                     meet_pause(self._roster, outcome, slot)
-                    message = _code(NO_NEW_ORDER), 0, 0
+                    message = TRY_AGAIN, NO_ORDER, NONE, 0, 0
                 if not outcome:
                     return
         except ScriptError:

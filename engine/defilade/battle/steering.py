@@ -1,6 +1,6 @@
 """Units that agents steer from outside the tick: what one can be told to do, and doing it.
 
-Replays store the verbs by number, so they can only be added to. Any verb is safe for any unit at any time.
+Any verb is safe for any unit at any time.
 """
 
 from abc import ABC, abstractmethod
@@ -9,26 +9,11 @@ from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 
-from defilade.behaviours.orders import FIRING_POSITION
 from defilade.behaviours.roster import Roster
 from defilade.behaviours.views import Unit
 from defilade.compiled import I32, U8, flat, helper, inline, kernel
-from defilade.ecs.components import (
-    ADVANCE,
-    ATTACK,
-    FOREVER,
-    HOLD_FIRE,
-    HUNT,
-    MOVE,
-    NEAREST,
-    NEVER,
-    NOBODY,
-    NONE,
-    STEERED,
-    USUAL_TARGETING,
-    WAIT,
-    WEAKEST,
-)
+from defilade.ecs.components import FOREVER, HOLD_FIRE, NEAREST, NEVER, NOBODY, NONE, WEAKEST
+from defilade.ecs.orders import WAIT
 from defilade.ecs.state import (
     State,
     cell_of,
@@ -47,14 +32,26 @@ from defilade.ecs.state import (
     team_sees,
 )
 from defilade.errors import DefiladeError
+from defilade.grid.angles import COMPASS
 from defilade.grid.moves import DIAGONAL, NOWHERE, STRAIGHT, point_of, step_offset, step_x, step_y
-from defilade.systems.orders import give_order
+from defilade.orders import queries
+from defilade.orders.advance import ADVANCE
+from defilade.orders.attack import ATTACK
+from defilade.orders.hunt import HUNT
+from defilade.orders.move import MOVE
+from defilade.orders.steered import STEERED
+from defilade.systems.orders import give_order, plain_order
 from defilade.tactics.candidates import AT_GOAL
 
 # STEP and GO are each the first of eight, by direction. Those from SHOOT on are orders, which the engine carries out.
 CARRY_ON, IDLE, FIRE_AT_NEAREST, FIRE_AT_WEAKEST, STEP = range(5)
 SHOOT, CHASE, STAND, PRESS_ON, SEEK, GO_HOME, GO = range(STEP + 8, STEP + 15)
-_VERBS = GO + 8
+VERB_NAMES = (
+    "carry on", "idle", "fire at nearest", "fire at weakest", *(f"step {way}" for way in COMPASS),
+    "shoot", "chase", "stand", "press on", "seek", "go home", *(f"go {way}" for way in COMPASS),
+)  # fmt: skip
+_ADVANCE, _ATTACK, _HUNT, _MOVE = ADVANCE.id, ATTACK.id, HUNT.id, MOVE.id
+_STEERED, _STEERED_TRAITS = STEERED.id, STEERED.traits
 STRIDE = 5  # cells that GO sends a unit, along each axis
 _THINK_EVERY = 20
 # As its Brain's next look, this marks a steered unit. Any behaviour or order from elsewhere wipes it out, and while
@@ -81,7 +78,8 @@ class Pilot(ABC):
 def take_over(state: State, slots: Sequence[int] | np.ndarray[Any, Any]) -> None:
     """Leave units that have no behaviour to be steered. They stand, and hold their fire."""
     order = state.order
-    order["kind"][slots], order["finished"][slots], order["given_at"][slots] = STEERED, True, state.now
+    order["kind"][slots], order["traits"][slots] = _STEERED, _STEERED_TRAITS
+    order["finished"][slots], order["given_at"][slots] = True, state.now
     state.weapon["targeting"][slots], state.brain["look_at"][slots] = HOLD_FIRE, _WHEN_TOLD
 
 
@@ -90,7 +88,7 @@ def is_steered(state: State, slot: int) -> bool:
 
 
 def plan_for_orders(roster: Roster) -> int:
-    return roster.librarian.plan(FIRING_POSITION)
+    return roster.librarian.plan(queries.FIRING_POSITION)
 
 
 @inline
@@ -113,7 +111,7 @@ def is_in_sight(state: State, team: int, slot: int) -> bool:
 def is_stepping(state: State, slot: int) -> bool:
     """A step that it was told to take is under way, and it has neither seen nor run into another unit in the cell."""
     route = state.route[slot]
-    if not has_step(route) or state.order[slot].kind != STEERED:
+    if not has_step(route) or state.order[slot].kind != _STEERED:
         return False
     other = state.occupant[steps_of(state, slot)[route.index].cell]
     return other == NOBODY or not (state.movement[slot].waited or is_in_sight(state, team_of(state, slot), other))
@@ -150,21 +148,21 @@ def _step(state: State, slot: int, direction: int, ticks: int) -> None:
 @helper
 def _order(state: State, slot: int, verb: int, target: int, plan: int) -> None:
     order, here = state.order[slot], cell_of(state, slot)
-    kind, goal, quarry = MOVE, AT_GOAL, NOBODY
+    kind, goal, quarry = _MOVE, AT_GOAL, NOBODY
     if verb <= CHASE:
         if not (0 <= target < state.slot_count and is_foe(state, team_of(state, slot), target)):
             return
-        kind, quarry = ATTACK, target
+        kind, quarry = _ATTACK, target
     elif verb == STAND:
         kind, goal = WAIT, NOWHERE
     elif verb <= SEEK:
-        kind = ADVANCE if verb == PRESS_ON else HUNT
+        kind = _ADVANCE if verb == PRESS_ON else _HUNT
     else:
         goal = state.identity[slot].home if verb == GO_HOME else stride_from(state, here, verb - GO)
-    if order.kind != kind or (kind == ATTACK and order.quarry != quarry) or (kind == MOVE and order.goal != goal):
-        plan = NONE if kind in (WAIT, MOVE) else plan
+    if order.kind != kind or (kind == _ATTACK and order.quarry != quarry) or (kind == _MOVE and order.goal != goal):
+        plan = NONE if kind in (WAIT, _MOVE) else plan
         state.pursuit[slot].quarry = state.pursuit[slot].resumes_at = 0  # an earlier chase has no say in this one
-        give_order(state, slot, (kind, goal, 0, quarry, plan, _THINK_EVERY, FOREVER, 0, USUAL_TARGETING, 0))
+        give_order(state, slot, plain_order(kind, goal, quarry, plan, _THINK_EVERY, FOREVER))
     if verb == SHOOT:  # from where it stands
         _stop(state, slot)
         order.think_at = NEVER
@@ -181,9 +179,10 @@ def steer(state: State, slot: int, verb: int, target: int, ticks: int, plan: int
         _order(state, slot, verb, target, plan)
         return
     order = state.order[slot]
-    if order.kind != STEERED:
+    if order.kind != _STEERED:
         _stop(state, slot)
-        order.kind, order.quarry, order.plan, order.given_at = STEERED, NOBODY, NONE, now(state)
+        order.kind, order.traits = _STEERED, _STEERED_TRAITS
+        order.quarry, order.plan, order.given_at = NOBODY, NONE, now(state)
     state.weapon[slot].targeting = (
         NEAREST if verb == FIRE_AT_NEAREST else WEAKEST if verb == FIRE_AT_WEAKEST else HOLD_FIRE
     )
@@ -202,7 +201,7 @@ def _steer_slots(state: State, verbs: U8, targets: I32, ticks: int, plan: int) -
 def steer_slots(roster: Roster, verbs: bytes, targets: bytes, ticks: int) -> None:
     """Carry out a `Steer` command."""
     state, count = roster.state, len(verbs)
-    if count > state.slot_count or max(verbs, default=0) >= _VERBS or len(targets) not in (0, 4 * count):
+    if count > state.slot_count or max(verbs, default=0) >= len(VERB_NAMES) or len(targets) not in (0, 4 * count):
         raise DefiladeError("these are not actions for this battle's units")
     enemies = np.frombuffer(targets, "<i4").astype(np.int32) if targets else np.full(count, NOBODY, np.int32)
     state.make_room("event_count", count)

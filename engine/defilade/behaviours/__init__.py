@@ -3,27 +3,23 @@
 from defilade.behaviours import tree
 from defilade.behaviours.combine import priority, sequence, utility, wait_for, when
 from defilade.behaviours.nodes import Tree
-from defilade.behaviours.orders import (
-    FIRING_POSITION,
-    Order,
-    Script,
-    advance,
-    attack,
-    face,
-    hold,
-    hunt,
-    march,
-    move,
-    open_door,
-    take,
-    use,
-    wait,
-)
 from defilade.behaviours.script import behaviour
 from defilade.behaviours.views import Enemy, Squad, Team, Unit
 from defilade.ecs.formations import Formation
 from defilade.ecs.interrupts import Event
 from defilade.ecs.specs import Targeting
+from defilade.orders.advance import advance
+from defilade.orders.attack import attack
+from defilade.orders.face import face
+from defilade.orders.hunt import hunt
+from defilade.orders.march import march
+from defilade.orders.move import move
+from defilade.orders.open_door import open_door
+from defilade.orders.order import Order, Script
+from defilade.orders.positions import hold, take
+from defilade.orders.queries import FIRING_POSITION
+from defilade.orders.use import use
+from defilade.orders.wait import wait
 
 # Last, because the stock behaviours import the names above.
 from defilade.behaviours import stock  # isort: skip

@@ -10,12 +10,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from defilade.behaviours.nodes import OrderData, Tree
-from defilade.behaviours.orders import Order
+from defilade.behaviours.nodes import Tree
 from defilade.behaviours.tree_tables import order_code, tables_of_tree, write_tree
-from defilade.ecs.components import NONE, OrderCode
+from defilade.ecs.components import NONE
+from defilade.ecs.orders import OrderCode
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
+from defilade.orders.order import Order
 from defilade.tactics.plan_tables import PlanTables, tables_of_query, write_plans
 from defilade.tactics.query import Query, parts_of
 
@@ -100,7 +101,7 @@ class Librarian:
                 self._list_plans(tables.plans)
         return root
 
-    def order_code(self, order: Order | OrderData, target: int) -> OrderCode:
+    def order_code(self, order: Order, target: int) -> OrderCode:
         """An order as kernels take it, with the slot of its `target`."""
         plan = NONE if order.query is None else self.plan(order.query)
         return order_code(self._state.model.vocabulary, order, target, plan)

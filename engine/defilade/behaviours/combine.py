@@ -4,11 +4,12 @@ from collections.abc import Callable, Container
 from typing import NamedTuple
 
 from defilade.behaviours.nodes import Tree
-from defilade.behaviours.orders import Order, Script, as_ticks, wait
 from defilade.behaviours.script import EVENTS, not_an_order
 from defilade.behaviours.views import Unit
 from defilade.ecs.interrupts import CHECK, ENDINGS, NEWS, Event
 from defilade.errors import DefiladeError
+from defilade.orders.order import Order, Script, as_ticks
+from defilade.orders.wait import wait
 
 Action = Callable[[Unit], Script | Tree]
 
@@ -121,7 +122,7 @@ def _arbitrate(unit: Unit, actions: list[Action], choose: Callable[[int, set[int
                 following = _next_order(script, EVENTS[its_own])
             else:
                 if not passed_on.resumed:
-                    passed_on = Order(*passed_on[:11], True, *passed_on[12:])  # sets `resumed`, faster than _replace
+                    passed_on = Order._make((*passed_on[:-1], True))  # sets `resumed`, faster than _replace
                 outcome = int((yield passed_on))
                 continue
             if following is None:
@@ -129,7 +130,7 @@ def _arbitrate(unit: Unit, actions: list[Action], choose: Callable[[int, set[int
                 continue
             order = following
             watch, check_every = order.watch | NEWS | CHECK, min(order.check_every or every, every)
-            passed_on = Order(*order[:9], watch, check_every, order.resumed, (script, *order.via), *order[13:])
+            passed_on = Order._make((*order[:-4], watch, check_every, (script, *order.via), order.resumed))
             outcome = int((yield passed_on))
     finally:
         script.close()

@@ -15,6 +15,7 @@ from defilade.ecs.script_globals import BattleGlobals
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import Point
+from defilade.orders.registry import order_kinds
 from defilade.tactics.layers import Layers, OnKnownMap
 
 if TYPE_CHECKING:
@@ -181,7 +182,9 @@ class Roster:
     @functools.cached_property
     def _reader(self) -> EventReader:
         model = self.model
-        names = Names(self._teams, model.type_names, model.weapon_names, model.terrain.tileset.names)
+        names = Names(
+            self._teams, model.type_names, model.weapon_names, model.terrain.tileset.names, list(order_kinds())
+        )
         return EventReader(names, self.width)
 
     def scores(self) -> dict[str, int]:

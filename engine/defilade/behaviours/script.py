@@ -9,11 +9,10 @@ from types import FrameType, GeneratorType
 from typing import Any, TypeVar, overload
 
 from defilade.behaviours.nodes import Tree
-from defilade.behaviours.orders import Order, Script
 from defilade.behaviours.views import Unit
 from defilade.ecs.interrupts import EVERY_EVENT, Event
-from defilade.ecs.nodes import NAMED
 from defilade.errors import DefiladeError, ScriptError
+from defilade.orders.order import Order, Script
 
 Behaviour = Callable[..., Script | Tree]
 Marked = TypeVar("Marked", bound=Behaviour)
@@ -61,7 +60,7 @@ def _naming_its_tree(function: Behaviour) -> Behaviour:
     @functools.wraps(function)
     def build(*args: Any, **params: Any) -> Script | Tree:
         made = function(*args, **params)
-        return Tree(NAMED, (made,), name=name_of(function)) if isinstance(made, Tree) else made
+        return Tree("named", (made,), name=name_of(function)) if isinstance(made, Tree) else made
 
     return build
 

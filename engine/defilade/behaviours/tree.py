@@ -14,11 +14,11 @@ in it can aim at TARGET or at a place; one that names a particular unit raises D
 from collections.abc import Iterable
 
 from defilade.behaviours.nodes import OrderData, Tree
-from defilade.behaviours.orders import Order, as_ticks, wait
-from defilade.ecs import nodes
 from defilade.ecs.interrupts import Event
 from defilade.errors import DefiladeError
 from defilade.grid.checks import as_number
+from defilade.orders.order import Order, as_ticks
+from defilade.orders.wait import wait
 from defilade.tactics.terms import Condition, Term, as_condition, constant, heard
 
 __all__ = [
@@ -33,13 +33,13 @@ def _tree(child: object) -> Tree:
     if isinstance(child, Tree):
         return child
     if isinstance(child, Condition | Term):
-        return Tree(nodes.CHECK, condition=as_condition(child))
+        return Tree("condition", condition=as_condition(child))
     if not isinstance(child, Order):
         hint = "; call it with the unit" if hasattr(child, "defilade_behaviour") else "; a tree runs no Python"
         raise DefiladeError(f"{child!r} is not a tree, an order or a condition{hint}")
-    if child.target > 0:
+    if isinstance(child.target, int):
         raise DefiladeError("a tree outlives any one enemy, so its orders take TARGET, the nearest that is known")
-    return Tree(nodes.LEAF, order=OrderData.of(child))
+    return Tree("order", order=OrderData.of(child))
 
 
 def _trees(children: Iterable[object]) -> tuple[Tree, ...]:
@@ -48,23 +48,23 @@ def _trees(children: Iterable[object]) -> tuple[Tree, ...]:
 
 def sequence(*children: Child) -> Tree:
     """Run `children` one after another. It fails as soon as one fails, and succeeds after the last."""
-    return Tree(nodes.SEQUENCE, _trees(children))
+    return Tree("sequence", _trees(children))
 
 
 def fallback(*children: Child) -> Tree:
     """Try `children` one after another until one succeeds. It fails if they all do. It is also known as a selector."""
-    return Tree(nodes.FALLBACK, _trees(children))
+    return Tree("fallback", _trees(children))
 
 
 def attempt(child: Child) -> Tree:
     """Run `child`, and succeed however that ends."""
-    return Tree(nodes.ATTEMPT, (_tree(child),))
+    return Tree("attempt", (_tree(child),))
 
 
 def branch(condition: Condition | Term, then: Child, otherwise: Child | None = None) -> Tree:
     """Test `condition` once. Run `then` if it holds, and else `otherwise`. With nothing to run, it succeeds."""
     children = _trees([then] if otherwise is None else [then, otherwise])
-    return Tree(nodes.BRANCH, children, condition=as_condition(condition))
+    return Tree("branch", children, condition=as_condition(condition))
 
 
 def when(condition: Condition | Term, child: Child, *, every: int = 10) -> Tree:
@@ -73,12 +73,12 @@ def when(condition: Condition | Term, child: Child, *, every: int = 10) -> Tree:
     It tests again when an order ends, when the unit is hurt, sees or loses an enemy, hears a noise or gets a signal,
     and `every` so many ticks.
     """
-    return Tree(nodes.WHEN, (_tree(child),), condition=as_condition(condition), number=as_ticks(every, "every", 1))
+    return Tree("when", (_tree(child),), condition=as_condition(condition), number=as_ticks(every, "every", 1))
 
 
 def repeat(child: Child, *, until: Condition | Term | None = None) -> Tree:
     """Run `child` again and again, however it ends, and at most once a tick. Succeed if `until` holds after a run."""
-    return Tree(nodes.REPEAT, (_tree(child),), condition=None if until is None else as_condition(until))
+    return Tree("repeat", (_tree(child),), condition=None if until is None else as_condition(until))
 
 
 def priority(*options: Child, every: int = 10) -> Tree:
@@ -90,7 +90,7 @@ def priority(*options: Child, every: int = 10) -> Tree:
     If none can act the unit stays and fires, or, inside another `priority` or `utility`, this one fails. Otherwise it
     never ends.
     """
-    return Tree(nodes.PRIORITY, _trees(options), number=as_ticks(every, "every", 1))
+    return Tree("priority", _trees(options), number=as_ticks(every, "every", 1))
 
 
 def utility(*options: tuple[Term | float | list[Term], Child], margin: float = 0.1, every: int = 10) -> Tree:
@@ -105,8 +105,8 @@ def utility(*options: tuple[Term | float | list[Term], Child], margin: float = 0
             raise DefiladeError(f"an option of utility is a pair (score, child), not {option!r}")
         scores = option[0] if isinstance(option[0], list) else [option[0]]
         terms = tuple(each if isinstance(each, Term) else constant(each) for each in scores)
-        children.append(Tree(nodes.OPTION, (_tree(option[1]),), scores=terms))
-    return Tree(nodes.UTILITY, tuple(children), number=as_ticks(every, "every", 1), margin=as_number(margin, "margin"))
+        children.append(Tree("option", (_tree(option[1]),), scores=terms))
+    return Tree("utility", tuple(children), number=as_ticks(every, "every", 1), margin=as_number(margin, "margin"))
 
 
 def take_turns(child: Child, *, groups: int = 2) -> Tree:
@@ -114,22 +114,22 @@ def take_turns(child: Child, *, groups: int = 2) -> Tree:
 
     When all of that group have finished it is the next one's turn. It goes on until `child` fails for this unit.
     """
-    return Tree(nodes.TURNS, (_tree(child),), number=as_ticks(groups, "groups", 1))
+    return Tree("take_turns", (_tree(child),), number=as_ticks(groups, "groups", 1))
 
 
 def named(name: str, child: Child) -> Tree:
     """Run `child` under a `name`, which `why` and the viewer's inspector show."""
-    return Tree(nodes.NAMED, (_tree(child),), name=str(name))
+    return Tree("named", (_tree(child),), name=str(name))
 
 
 def signal(name: str) -> Tree:
     """Send the signal `name` to the whole squad, the sender too, and succeed. `heard(name)` holds from next tick."""
-    return Tree(nodes.SEND, name=str(name))
+    return Tree("signal", name=str(name))
 
 
 def forget(name: str) -> Tree:
     """Forget the signal `name`, so that `heard(name)` no longer holds for this unit, and succeed."""
-    return Tree(nodes.FORGET, name=str(name))
+    return Tree("forget", name=str(name))
 
 
 def wait_for(name: str) -> Tree:

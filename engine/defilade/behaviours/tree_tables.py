@@ -5,43 +5,35 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from defilade.behaviours.nodes import OrderData, Tree
-from defilade.behaviours.orders import Order
+from defilade.behaviours.nodes import Tree
 from defilade.compiled import I32, Table
 from defilade.ecs import nodes
-from defilade.ecs.components import NOBODY, NONE, SNEAKING, TOGETHER, USE, WAIT, OrderCode
+from defilade.ecs.components import NOBODY, NONE, SNEAKING, TOGETHER
+from defilade.ecs.orders import OrderCode
 from defilade.ecs.state import MOST_NODES, State
 from defilade.ecs.tables import Node
 from defilade.ecs.vocabulary import Vocabulary
 from defilade.errors import DefiladeError
-from defilade.tactics.candidates import AT_GOAL, AT_TARGET
+from defilade.orders.order import ANY_TARGET, Order
+from defilade.orders.registry import kind_named
+from defilade.tactics.candidates import AT_TARGET
 from defilade.tactics.plan_tables import Draft, PlanTables, SignalBit, layers_of, place_code, write_plans
 from defilade.tactics.terms import Condition, Term
 
 _DEEPEST = 100
-_CHOICES = (nodes.PRIORITY, nodes.UTILITY)
-_ORDER_FIELDS = (
-    "order",
-    "goal",
-    "goal_reach",
-    "target",
-    "plan",
-    "think_every",
-    "ticks",
-    "until",
-    "targeting",
-    "manner",
-)
+_CHOICES = ("priority", "utility")
+_ORDER_FIELDS = ("order", *OrderCode._fields[1:])  # of a Node, whose own `kind` is the node's
 
 
-def order_code(vocabulary: Vocabulary, order: Order | OrderData, target: int, plan: int) -> OrderCode:
+def order_code(vocabulary: Vocabulary, order: Order, target: int, plan: int) -> OrderCode:
     """An order as kernels take it, with the slot of its `target` and the `plan` of its query."""
-    kind = order.kind
+    kind = kind_named(order.kind)
     goal: Any = order.goal
-    cell = AT_GOAL if goal is None and WAIT < kind < USE else place_code(vocabulary, goal, "goal")
-    reach = vocabulary.weapon_number(order.weapon) if kind == USE else order.reach
-    manner = SNEAKING * order.sneak + TOGETHER * order.together
-    return kind, cell, reach, target, plan, order.think_every, order.ticks, order.until, order.targeting, manner
+    cell, manner = place_code(vocabulary, goal, "goal"), SNEAKING * order.sneak + TOGETHER * order.together
+    arguments = kind.numbers(vocabulary, order.arguments) if order.arguments else kind.defaults
+    return OrderCode(
+        kind.id, cell, target, plan, order.every, order.ticks, order.until, order.targeting, manner, *arguments
+    )
 
 
 class TreeTables(NamedTuple):
@@ -87,15 +79,15 @@ def _add_node(
     kind = tree.kind
     if len(rows) == MOST_NODES or depth == _DEEPEST:
         raise DefiladeError(f"a tree can have {MOST_NODES:,} nodes, nested {_DEEPEST} deep")
-    if kind == nodes.TURNS and above["takes_turns"]:
+    if kind == "take_turns" and above["takes_turns"]:
         raise DefiladeError("take_turns cannot be inside take_turns")
-    looks = [every for every in (above["look_every"], tree.number * (kind in (nodes.WHEN, *_CHOICES))) if every]
+    looks = [every for every in (above["look_every"], tree.number * (kind in ("when", *_CHOICES))) if every]
     names, terms = (*names, *_label(tree)), list(tree.scores) if tree.condition is None else _terms_of(tree.condition)
     row = {
-        "kind": kind,
+        "kind": nodes.NODE_NAMES.index(kind),
         "parent": above["number"],
         "idles": not (is_option and kind in _CHOICES),
-        "takes_turns": above["takes_turns"] or kind == nodes.TURNS,
+        "takes_turns": above["takes_turns"] or kind == "take_turns",
         "look_every": min(looks, default=0),
         "margin": tree.margin,
         "number": tree.number,
@@ -107,29 +99,29 @@ def _add_node(
     inherited = row | {"number": len(rows)}
     rows.append(row)
     rows[0]["layers"] |= layers_of(draft.vocabulary, terms)
-    if kind in (nodes.SEND, nodes.FORGET):
+    if kind in ("signal", "forget"):
         row["signal"] = tree.name
     if tree.condition is not None:
         _link(draft.terms[row["first_term"] :], tree.condition, 0, nodes.HOLDS, nodes.DOES_NOT_HOLD)
     if (order := tree.order) is not None:
         plan = NONE if order.query is None else draft.add_query(order.query)
-        code = order_code(draft.vocabulary, order, AT_TARGET if order.target == AT_TARGET else NOBODY, plan)
+        code = order_code(draft.vocabulary, order.as_order(), AT_TARGET if order.target == ANY_TARGET else NOBODY, plan)
         row |= zip(_ORDER_FIELDS, code, strict=True)
     for place, child in enumerate(tree.children):
-        path = (*names, f"{'unless' if place else 'if'} {tree.condition}") if kind == nodes.BRANCH else names
+        path = (*names, f"{'unless' if place else 'if'} {tree.condition}") if kind == "branch" else names
         _add_node(draft, rows, child, inherited, path, depth + 1, is_option or kind in _CHOICES)
     row["end"] = len(rows)
 
 
 def _label(tree: Tree) -> list[str]:
     match tree.kind:
-        case nodes.NAMED:
+        case "named":
             return [tree.name]
-        case nodes.WHEN:
+        case "when":
             return [f"when {tree.condition}"]
-        case nodes.OPTION:
+        case "option":
             return ["scoring " + " + ".join(term.name for term in tree.scores)]
-        case nodes.TURNS:
+        case "take_turns":
             return ["in turns"]
     return []
 

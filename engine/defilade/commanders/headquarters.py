@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from defilade.behaviours.nodes import Tree
-from defilade.behaviours.orders import Order, as_ticks
 from defilade.behaviours.roster import Roster, commander_board, commander_key
 from defilade.behaviours.script import Behaviour
 from defilade.behaviours.views import Squad, Team, Unit
 from defilade.commanders.notes import Deliberation
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import Area, Point, PointLike
+from defilade.orders.order import Order, as_ticks
 
 if TYPE_CHECKING:
     from defilade.battle.forecast import Forecast

@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
-from defilade.behaviours.orders import as_ticks
 from defilade.errors import DefiladeError
+from defilade.orders.order import as_ticks
 
 Commander = Callable[..., None]
 Marked = TypeVar("Marked", bound=Commander)

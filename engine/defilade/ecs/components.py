@@ -15,13 +15,6 @@ TEAM_BITS = 6  # a unit's key is the number in its name, above its team in this 
 TEAM_MASK = (1 << TEAM_BITS) - 1
 
 FREE, PRESENT, GONE = range(3)  # a slot is GONE from its unit's removal until nothing refers to it
-WAIT, MOVE, TAKE, HOLD, ATTACK, ADVANCE, HUNT, USE, FACE, OPEN, MARCH, STEERED = range(
-    12
-)  # a steered unit is an RL agent
-TREE = -1  # in place of an order's kind: a script hands over to a behaviour tree
-ORDER_NAMES = ("wait", "move", "take", "hold", "attack", "advance", "hunt", "use", "face", "open_door", "march")
-# An order's kind, goal, reach, target, plan, how often it thinks, ticks, interrupts, targeting, and manner.
-OrderCode = tuple[int, int, int, int, int, int, int, int, int, int]
 SNEAKING, TOGETHER = 1, 2  # the bits of a manner
 # A squad that was given no targeting has UNCHOSEN, which shoots the nearest and lets a behaviour know better.
 NEAREST, WEAKEST, RANDOM, FOCUS, HOLD_FIRE, DEADLIEST, UNCHOSEN = range(7)
@@ -153,13 +146,13 @@ class Stats(Record):
 
 
 class Order(Record):
-    kind: Int8
+    kind: Int32  # see ecs/orders.py
+    traits: Int32
     finished: Int8  # the unit's behaviour has ended
     crowded: Int8  # it has run into friends who are gathered at its goal
     given_at: Int32
     goal: Int32
     aim: Int32  # the nearest cell to the goal that it can get to
-    goal_reach: Int32  # for USE, a weapon's name; for FACE, a heading plus 1
     quarry: Int32
     plan: Annotated[Int32, UNHASHED]  # rows move when tables are tidied, so the query itself is hashed
     ticks: Int32
@@ -169,6 +162,10 @@ class Order(Record):
     until: Int32
     ended: Int32  # how the last order to end did so
     after: Int32  # what last made the unit choose
+    # For its kind's own parameters. Read them with `OrderKind.reader`.
+    argument_0: Int32
+    argument_1: Int32
+    argument_2: Int32
 
 
 class Pursuit(Record):

@@ -6,7 +6,8 @@ import numpy as np
 
 from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.chance import NEAREST_ENEMY, draw, key_for
-from defilade.ecs.components import ADVANCE, NOBODY, UNSEEN, Contact
+from defilade.ecs.components import NOBODY, UNSEEN, Contact
+from defilade.ecs.orders import FIGHTS_ON_THE_WAY
 from defilade.ecs.state import State, cell_of, contact_of, is_free_for, nav_of, team_of
 from defilade.ecs.workspace import SECTOR_BITS
 from defilade.grid.moves import point_of, squared_distance
@@ -88,7 +89,7 @@ def _reluctance(state: State, slot: int, enemy: int, distance: int) -> float:
     if _is_shooting_at(state, enemy, slot):
         return 1.0
     key, kind = state.identity[enemy].key, state.model.kinds[state.identity[enemy].kind]
-    has_goal, is_harmless = state.order[slot].kind == ADVANCE, kind.firepower == 0
+    has_goal, is_harmless = state.order[slot].traits & FIGHTS_ON_THE_WAY != 0, kind.firepower == 0
     if state.tick < pursuit.resumes_at and (has_goal or key == pursuit.shunned):
         return math.inf
     is_bait = is_harmless and kind.speed > state.movement[slot].speed and distance > weapon.reach

@@ -9,7 +9,8 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from numpy.typing import NDArray
 
 from defilade.compiled import copy_items, helper, inline, window
-from defilade.ecs.components import NOBODY, ORDER_NAMES, TEAM_BITS, TEAM_MASK
+from defilade.ecs.components import NOBODY, TEAM_BITS, TEAM_MASK
+from defilade.ecs.orders import order_id
 from defilade.ecs.specs import MAIN
 from defilade.ecs.state import State, cell_of, contact_of, now, team_of, team_sees
 from defilade.ecs.tables import EventRow
@@ -293,6 +294,7 @@ class Names(NamedTuple):
     types: Sequence[str]
     weapons: Sequence[str]
     tiles: Sequence[str]
+    orders: Sequence[str]  # an event's amount is the `order_id` of one
 
 
 def unit_name(key: int, team_names: Sequence[str]) -> str:
@@ -317,8 +319,8 @@ class EventReader:
     """Turns rows of the table, from a battle or a replay, into events."""
 
     def __init__(self, names: Names, width: int) -> None:
-        (self._teams, self._types, weapons, self._tiles), self._width = names, width
-        self._weapons = [MAIN, *weapons]
+        (self._teams, self._types, weapons, self._tiles, orders), self._width = names, width
+        self._weapons, self._orders = [MAIN, *weapons], {order_id(name): name for name in orders}
 
     def read(self, rows: NDArray[Any], team: int | None = None) -> list[BattleEvent]:
         """With a `team`, only what that team could know."""
@@ -356,7 +358,7 @@ class EventReader:
             return Death(tick, unit, other, CAUSES[detail] if detail >= 0 else None, at)
         if kind == ORDER:
             return OrderGiven(
-                tick, unit, ORDER_NAMES[detail], None if origin == NOWHERE else self._point(origin), other
+                tick, unit, self._orders[int(amount)], None if origin == NOWHERE else self._point(origin), other
             )
         if kind == SPAWN:
             return Spawn(tick, unit, self._types[int(amount)], at)

@@ -30,6 +30,7 @@ from defilade.ecs.components import (
     Weapon,
 )
 from defilade.ecs.navgrid import Footing, distinct_mobilities
+from defilade.ecs.orders import WAIT, WAIT_TRAITS, OrderEntry
 from defilade.ecs.sides import Stance, stances_of
 from defilade.ecs.vocabulary import Vocabulary
 from defilade.ecs.workspace import Needs, Workspace
@@ -161,6 +162,7 @@ class Model(Struct):
     heights: F64  # empty on level ground
     has_doors: int  # some unit type opens them
     decisions: int  # the address of that phase's kernel, which the loop sets
+    order_kinds: Table[OrderEntry]  # set with it
 
     kinds: Table[Kind]
     # A new unit's components: a row for each kind,
@@ -188,8 +190,6 @@ class Model(Struct):
         heat_weights: Mapping[str, float],
         sides: Sequence[int],
         layer_names: Sequence[str],
-        *,
-        sealed_corners: bool = True,
     ) -> None:
         """`heat_weights` and `sides` are by team. The caller fills in the objectives and the endings."""
         self.terrain, self.rules = terrain.copy(), rules
@@ -204,7 +204,7 @@ class Model(Struct):
         self.has_allies = any(side not in (team, NOBODY) for team, side in enumerate(sides))
         self._arm()
         self.vocabulary = Vocabulary(terrain.width, terrain.height, tuple(layer_names), tuple(self.weapon_names))
-        self._survey(sealed_corners)
+        self._survey()
         self.health = Health.table_of([Health.row(alive=True, points=each.health) for each in self.types])
         self.stats = Stats.table_of([_stats_row(each) for each in self.types])
         self.senses, self.movement, self.alerts = (
@@ -215,6 +215,7 @@ class Model(Struct):
         self.order = Order.table_of(
             [Order.row(goal=NOWHERE, aim=NOWHERE, quarry=NOBODY, plan=NONE, ticks=-1, ends_at=NEVER, think_at=NEVER)]
         )
+        self.order["kind"], self.order["traits"] = WAIT, WAIT_TRAITS
         self.pursuit = Pursuit.table_of([Pursuit.row(place=NOWHERE, lead=NOWHERE, lookout=NOWHERE)])
         self.brain = Brain.table_of([Brain.row(root=NONE, node=NONE, look_at=NEVER, turn=NEVER)])
         self.script = Script.table_of([Script.row(check_at=NEVER)])
@@ -232,7 +233,7 @@ class Model(Struct):
         self.spares = Weapon.table_of([row for others in padded for row in others])
         self.has_smoke = any(weapon.smoke for each in self.types for weapon in each.weapons.values())
 
-    def _survey(self, sealed_corners: bool) -> None:
+    def _survey(self) -> None:
         """Work out what the unit types make of the terrain."""
         terrain, tileset = self.terrain, self.terrain.tileset
         mobilities, navs = distinct_mobilities(self.types, terrain, len(self.team_names))
@@ -260,7 +261,6 @@ class Model(Struct):
             climber.cliffs(terrain.heights),
             self.has_smoke,
             self.best_hearing > 0,
-            sealed_corners,
             len(self.team_names),
         )
 

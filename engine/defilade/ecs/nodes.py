@@ -1,10 +1,13 @@
 """The kinds of node in a behaviour tree, and the verdicts of a condition."""
 
-NODE_NAMES = (
+from typing import Literal, get_args
+
+NodeKind = Literal[
     "order", "condition", "signal", "forget",  # no children
     "when", "repeat", "attempt", "take_turns", "named", "option",  # one
     "branch", "sequence", "fallback", "priority", "utility",
-)  # fmt: skip
+]  # fmt: skip
+NODE_NAMES: tuple[NodeKind, ...] = get_args(NodeKind)
 (
     LEAF, CHECK, SEND, FORGET, WHEN, REPEAT, ATTEMPT, TURNS, NAMED, OPTION, BRANCH, SEQUENCE, FALLBACK, PRIORITY,
     UTILITY,

@@ -42,7 +42,8 @@ class Squad(Record):
     about_turns: Int8
     bound_for: Int32
     aim: Int32  # the nearest cell to that which it can get to
-    pattern: Int32  # its shape and spacing
+    formation: Int8
+    spacing: Int8
     size: Int32
     next_muster: Int32  # if it misses this tick, the formation is over
     due_at: Int32  # when its places next move on; in a halt, when it stops waiting
@@ -192,13 +193,15 @@ class Node(Record):
     margin: float
     layers: int  # of the root: those that the tree's conditions read
     # An order
-    order: Int8
+    order: Int32
     targeting: Int8
     manner: Int8
     goal: Int32
-    goal_reach: Int32
     target: Int32
     plan: Int32
     think_every: Int32
     ticks: Int32
     until: Int32
+    argument_0: Int32
+    argument_1: Int32
+    argument_2: Int32

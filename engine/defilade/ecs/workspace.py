@@ -36,7 +36,6 @@ class Needs(NamedTuple):
     cliffs: U8 | None  # that stop heat
     has_smoke: bool
     has_hearing: bool
-    sealed_corners: bool
     teams: int
 
 
@@ -205,7 +204,7 @@ class Workspace(Struct):
             key = depths[possible].tobytes(), None if terrain.heights is None else eye
             if key not in made:
                 solid = (depths == 1) & ~inhabited & ((tileset.column("sight_depth") == 1) | tileset.blocks_shots)
-                made[key] = Views(terrain, depths=depths, solid=solid, eye=eye, sealed_corners=needs.sealed_corners)
+                made[key] = Views(terrain, depths=depths, solid=solid, eye=eye)
             return made[key]
 
         self.views = views_of(tileset.sight_depth, rules.eye)

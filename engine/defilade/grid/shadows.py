@@ -40,14 +40,12 @@ class Shadows(Struct):
     # Word n of every row lies together, as a wedge goes from row to row. Cell i of a row is its bit i + 1.
     rows: Table[_Bits]
     columns: Table[_Bits]
-    unsealed: int  # every bit, if lines may pass between opaque cells that touch at a corner
     wedges: Table[_Wedge]
 
-    def __init__(self, kinds: U8, sealed_corners: bool) -> None:
+    def __init__(self, kinds: U8) -> None:
         self.kinds, (self.height, self.width) = kinds, kinds.shape
         self.rows = _Bits.table(self.height * (self.width // 64 + 2))
         self.columns = _Bits.table(self.width * (self.height // 64 + 2))
-        self.unsealed = 0 if sealed_corners else -1
         # Each row splits a wedge into fewer parts than it has cells, and waiting wedges do not overlap.
         self.wedges = _Wedge.table(kinds.size // 2 + 2)
         _copy_to_bits(self, 0, 0, self.width, self.height)
@@ -134,7 +132,7 @@ def _cast_quadrant(shadows: Shadows, words: I64, view: Entry, x: int, y: int, re
                 solid = _joined(bits[index].solid, bits[index + lines].solid, shift) >> 1
                 # With walls on both of its sides that face the origin, any light would have come between them.
                 before, after = (1 << min(max(-first, 0), 62)) - 1, -1 << min(max(1 - first, 0), 62)
-                reached = behind | (around >> 2) & before | around & after | ~(before | after) | shadows.unsealed
+                reached = behind | (around >> 2) & before | around & after | ~(before | after)
                 seen, runs = reached & seen | solid & row, reached & (around >> 1) & row
             if by_columns:
                 _light_column(words, view, line, start, seen)

@@ -49,8 +49,7 @@ class Views(Struct):
     `depths` is each cell code's sight depth, by default the tileset's: inf is clear, 1 is opaque, and a cell of 2 to
     16 uses up that fraction of each line through it. An opaque code that is `solid` is seen if any part of it is lit;
     by default those are the ones that stop feet. Any other cell is seen if its centre is. Both ends of a line are
-    `eye` above the ground, and None ignores heights. Without `sealed_corners`, lines pass between opaque cells that
-    touch at a corner.
+    `eye` above the ground, and None ignores heights.
     """
 
     width: int
@@ -63,6 +62,7 @@ class Views(Struct):
     hide_dead_ground: int  # the kernel's address, or 0 without heights
     forests: Forests
     hide_behind_forests: int  # the kernel's address, or 0 if no tile is a forest
+    amend: int  # the address of a kernel of (views, cell, reach) that has the last word on each view, or 0
 
     def __init__(
         self,
@@ -71,7 +71,6 @@ class Views(Struct):
         depths: F64 | None = None,
         solid: NDArray[np.bool_] | None = None,
         eye: float | None = DEFAULT_EYE,
-        sealed_corners: bool = True,
     ) -> None:
         self.version = terrain.version
         self.height, self.width = terrain.shape
@@ -80,7 +79,7 @@ class Views(Struct):
         depths = terrain.tileset.sight_depth if depths is None else depths
         solid = ~terrain.tileset.walkable if solid is None else solid
         self._kind_by_code = np.where(depths > 1, CLEAR, solid * SOLID).astype(np.uint8)
-        self.shadows = Shadows(self._kind_by_code[terrain.codes], sealed_corners)
+        self.shadows = Shadows(self._kind_by_code[terrain.codes])
         self.cache = CellCache(terrain.codes.size, words_a_cell=128)
         if eye is not None and terrain.heights is not None:
             self.horizons = Horizons(terrain.heights, eye)
@@ -131,6 +130,8 @@ def _cast(views: Views, view: Entry, cell: int, reach: int) -> None:
         call_at(views.hide_dead_ground, (views.horizons, views.cache, cell, reach))
     if views.hide_behind_forests:
         call_at(views.hide_behind_forests, (views.forests, views.cache, cell, reach))
+    if views.amend:
+        call_at(views.amend, (views, cell, reach))
 
 
 @inline

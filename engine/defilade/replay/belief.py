@@ -5,12 +5,13 @@ import itertools
 import numpy as np
 
 from defilade.compiled import F64, U8, kernel
-from defilade.ecs.components import EVERY_TEAM, NOBODY, UNSEEN, team_bit
+from defilade.ecs.components import NOBODY, UNSEEN, team_bit
 from defilade.ecs.model import Model
 from defilade.ecs.state import State, cell_of, flip_presence, team_of
 from defilade.grid.sight import sees
 from defilade.replay.format import IN_VIEW, THREAT_FIELDS, UNKNOWN, Header
 from defilade.replay.frame import Frame
+from defilade.replay.reader import Reader
 from defilade.replay.setting import Setting
 from defilade.systems.noticing import on_known_map, update_heat
 from defilade.systems.perception import update_fog
@@ -31,21 +32,11 @@ def _place_units(state: State) -> None:
 
 
 def _model_of(header: Header, setting: Setting) -> Model:
-    """Format 1 was fought with heat that spread only on foot, and sight that passed between corners."""
     types = {str(number): each for number, each in enumerate(setting.types)}
     teams = dict.fromkeys(map(str, range(len(header.teams))), 0.0)
-    model = Model(
-        setting.terrain,
-        setting.rules,
-        types,
-        teams,
-        setting.sides,
-        list(BUILT_IN_LAYERS),
-        sealed_corners=header.version > 1,
-    )
+    model = Model(setting.terrain, setting.rules, types, teams, setting.sides, list(BUILT_IN_LAYERS))
     for field in ("heat_strength", "heat_decay"):
         model.kinds[field] = [getattr(each, field) for each in header.types]
-    model.kinds["heat_reach"] *= header.version > 1
     return model
 
 
@@ -55,10 +46,10 @@ def _threats_of(frame: Frame) -> bytes:
 
 
 class Belief:
-    def __init__(self, header: Header, setting: Setting) -> None:
-        self._state = State(_model_of(header, setting))
+    def __init__(self, reader: Reader, setting: Setting) -> None:
+        reader.adjust_model(model := _model_of(reader.header, setting))
+        self._state, self._reader = State(model), reader
         self._layers = Layers(self._state, on_known_map=on_known_map)
-        self._version = header.version
         self._known: dict[int, U8] = {}  # by team: the codes that its known tiles were last set from
         self._frame: Frame | None = None
         self._sources, self._map_key = (b"", b""), 0
@@ -88,10 +79,14 @@ class Belief:
         (x, y), (other_x, other_y) = frame.points(np.array([cell, other])).tolist()
         return sees(self._load(frame).work.lines, int(cell), int(other), (x - other_x) ** 2 + (y - other_y) ** 2)
 
+    def _attached(self) -> State:
+        self._reader.adjust_workspace(state := self._state.attached())
+        return state
+
     def _load(self, frame: Frame) -> State:
         state, before = self._state, self._frame
         if before is not None and frame.tick == before.tick:
-            return state.attached()
+            return self._attached()
         # Heat is moved by differences, which holds only while its sources and the terrain are the same.
         sources = frame.cast.tobytes(), _threats_of(frame)
         is_new = before is None or frame.tiles is not before.tiles or sources != self._sources
@@ -107,7 +102,7 @@ class Belief:
             contacts["error"] = frame.contacts(team, "error")
             contacts["seen_at"] = np.where(known == IN_VIEW, frame.tick, UNSEEN)
             contacts["noticed_at"] = np.where(known == IN_VIEW, frame.tick, frame.contacts(team, "noticed_at"))
-        update_heat(state.attached(), is_new)
+        update_heat(self._attached(), is_new)
         self._frame, self._sources = frame, sources
         self._has_fog = self._has_units = False
         self._layers.forget()
@@ -126,9 +121,4 @@ class Belief:
             threats[field] = frame.threats(field)
         threats["decay"], threats["known_to"] = frame.threats("decay").clip(1e-12), frame.threats_known_to()
         state.in_use("turrets")["reach"] = frame.threats("weapon_reach")
-        if self._version < 5:
-            # A secret threat was in nobody's layer of danger, and one on a closed cell warmed only that cell.
-            threats["damage"] *= threats["known_to"] == EVERY_TEAM
-            is_stranded = state.attached().spread.grid.open.ravel()[threats["cell"]] == 0
-            is_stranded &= state.in_use("turrets")["reach"] == 0
-            threats["decay"][is_stranded] = threats["strength"][is_stranded].clip(1e-12)
+        self._reader.adjust_threats(state)

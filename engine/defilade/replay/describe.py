@@ -8,31 +8,17 @@ import numpy as np
 
 from defilade.battle import commands
 from defilade.battle.battle import Battle
-from defilade.ecs.components import (
-    ADVANCE,
-    ATTACK,
-    FACE,
-    FOREVER,
-    HOLD,
-    HOLD_FIRE,
-    MARCH,
-    MOVE,
-    NOBODY,
-    OPEN,
-    ORDER_NAMES,
-    SNEAKING,
-    STEERED,
-    TAKE,
-    TOGETHER,
-    USE,
-    WAIT,
-)
-from defilade.ecs.formations import formation_of
+from defilade.behaviours.roster import Roster
+from defilade.ecs.components import FOREVER, HOLD_FIRE, NOBODY, SNEAKING, TOGETHER
 from defilade.ecs.interrupts import Event
-from defilade.grid.angles import COMPASS, HEADINGS
+from defilade.ecs.orders import IDLE
+from defilade.ecs.vocabulary import Vocabulary
+from defilade.grid.checks import Point
 from defilade.grid.moves import NOWHERE
 from defilade.grid.relief import HEIGHT_GRAIN
+from defilade.orders.registry import OrderKind, kind_with_id
 from defilade.replay.format import VERSION, Header, ObjectiveInfo, SquadInfo, TeamInfo, TypeInfo
+from defilade.replay.legend import own_legend
 from defilade.replay.release import release
 
 _SPACE_BEFORE = r" \1"
@@ -69,6 +55,7 @@ def header_of(battle: Battle) -> Header:
         using=[each.__name__ for each in scenario.using],
         version=VERSION,
         release=release(),
+        legend=own_legend(),
         heights=np.rint(model.heights / HEIGHT_GRAIN).astype("<i4").tobytes(),
     )
 
@@ -78,35 +65,42 @@ def describe_events(events: int) -> str:
     return ", ".join(str(event.name).lower().replace("_", " ") for event in Event(events))
 
 
-def _describe_aim(battle: Battle, slot: int) -> str:
-    roster, order = battle.roster, battle.state.columns.order
-    kind, reach, goal, quarry = order.kind[slot], order.goal_reach[slot], order.goal[slot], order.quarry[slot]
-    if kind == FACE and reach:
-        return f" {COMPASS[HEADINGS.index(reach - 1)] if reach - 1 in HEADINGS else f'{reach - 1}°'}"
-    aim = "nothing" if goal == NOWHERE else str(roster.point_at(goal))
-    if quarry != NOBODY:
-        aim = roster.name_of(battle.state.columns.identity.key[quarry])
-    return f" {roster.model.weapon_names[reach]} at {aim}" if kind == USE else f" {'at ' * (kind == OPEN)}{aim}"
+class _Given:
+    """What the words for a unit's order may ask."""
+
+    def __init__(self, roster: Roster, slot: int, kind: OrderKind) -> None:
+        self._roster, self._slot, self._kind, self._order = roster, slot, kind, roster.state.columns.order
+
+    @property
+    def goal(self) -> Point | None:
+        cell = self._order.goal[self._slot]
+        return None if cell == NOWHERE else self._roster.point_at(cell)
+
+    @property
+    def quarry(self) -> str | None:
+        slot = self._order.quarry[self._slot]
+        return None if slot == NOBODY else self._roster.name_of(self._roster.state.columns.identity.key[slot])
+
+    @property
+    def query_name(self) -> str:
+        return self._roster.librarian.catalogue.queries[self._order.plan[self._slot]].name
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._roster.model.vocabulary
+
+    def argument(self, name: str) -> int:
+        return int(getattr(self._order, f"argument_{self._kind.places[name]}")[self._slot])
 
 
 def describe_order(battle: Battle, slot: int) -> str:
-    roster, columns = battle.roster, battle.state.columns
-    order = columns.order
-    kind, ticks, until = order.kind[slot], order.ticks[slot], order.until[slot]
-    if kind == STEERED:
-        return "step and fire as told"
-    words: str = ORDER_NAMES[kind].replace("_", " the ")
-    if kind in (MOVE, ADVANCE, MARCH) and order.goal[slot] != NOWHERE:
-        words += f" to {roster.point_at(order.goal[slot])}"
-        words += f" in {formation_of(order.think_every[slot])}" * (kind == MARCH)
-    elif kind in (TAKE, HOLD):
-        words += f" the position that {roster.librarian.catalogue.queries[order.plan[slot]].name!r} chooses"
-    elif kind == ATTACK and order.quarry[slot] != NOBODY:
-        words += f" {roster.name_of(columns.identity.key[order.quarry[slot]])}"
-    elif kind in (USE, FACE, OPEN):
-        words += _describe_aim(battle, slot)
+    columns = battle.state.columns
+    kind, ticks, until = kind_with_id(columns.order.kind[slot]), columns.order.ticks[slot], columns.order.until[slot]
+    words: str = kind.describe(_Given(battle.roster, slot, kind))
+    if not kind.can_be_given:
+        return words  # it has no limits
     if ticks != FOREVER:
-        words += f" for {'' if kind == WAIT else 'up to '}{ticks} ticks"
+        words += f" for {'' if kind.traits & IDLE else 'up to '}{ticks} ticks"
     if until:
         words += f", until {describe_events(until)}"
     if columns.movement.manner[slot] & SNEAKING:
@@ -127,7 +121,7 @@ def describe_command(command: commands.Command) -> str:
         case commands.Spawn():
             return f"{command.unit_type} spawned at {command.at}"
         case commands.GiveOrder():
-            return f"{command.who[1]} ordered to {ORDER_NAMES[command.order.kind]}"
+            return f"{command.who[1]} ordered to {command.order.kind}"
         case commands.Reveal():
             return f"{command.who[1]} revealed to {command.to}"
         case commands.Assign():

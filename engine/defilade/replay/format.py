@@ -3,10 +3,8 @@
 A battle's visible state is one vector of numbers, whose layout the header names. A chunk lists the entries that
 changed at each tick, starting from all zeros, so any chunk can be read alone.
 
-Format 1 has the fields marked _1, a fixed row for each unit of the header's squads, and shots in place of events.
-Format 2 has those marked _2. Both have only the built-in tiles, on level ground, and each team is a side of its own.
-Format 3 differs from 4 only in having no commands of RL agents. Until format 5 every team knew the true map, and a
-replay named no release and held no saves.
+Nothing stored depends on the engine's own numbering: commands hold names, and the header's Legend names the numbers
+in events and in agents' actions. The earlier formats are described in `older/`.
 """
 
 from typing import Annotated, Any
@@ -19,24 +17,22 @@ from defilade.limits import MAX_SIDE, MAX_TEAMS, MAX_TICKS, MAX_UNITS
 
 VERSION = 5
 
-BATTLE_FIELDS_1 = ("threats", "movement progress", "timers")
-BATTLE_FIELDS = (*BATTLE_FIELDS_1, "units")
+BATTLE_FIELDS = ("threats", "movement progress", "timers", "units")
 TEAM_FIELDS = ("score",)
 OBJECTIVE_FIELDS = ("holder",)
-UNIT_FIELDS_1 = (
+UNIT_FIELDS = (
     "cell", "alive", "health", "facing", "suppression", "target", "quarry", "destination", "waiting",
     "route_index", "route_length", "planned_at", "ordered_at", "chose_at",
+    "number",  # 0 in an empty row
+    "team", "type", "entity", "speed", "sight", "heading",
+    "ammo",  # of its main weapon; -1 if that has no magazine
 )  # fmt: skip
-UNIT_FIELDS_2 = (*UNIT_FIELDS_1, "number", "team", "type", "entity", "speed", "sight")  # number 0 is an empty row
-UNIT_FIELDS = (*UNIT_FIELDS_2, "heading", "ammo")  # of its main weapon; -1 if that has no magazine
-CONTACT_FIELDS_2 = ("known", "cell", "noticed_at")
-CONTACT_FIELDS = (*CONTACT_FIELDS_2, "error")
-THREAT_FIELDS_1 = (
+CONTACT_FIELDS = ("known", "cell", "noticed_at", "error")
+THREAT_FIELDS = (
     "cell", "strength", "decay", "damage", "stage", "harms_at", "ends_at", "is_turret", "known_low", "known_high",
+    "weapon_reach", "harm_reach",
 )  # fmt: skip
-THREAT_FIELDS_2 = (*THREAT_FIELDS_1, "weapon_reach")
-THREAT_FIELDS = (*THREAT_FIELDS_2, "harm_reach")
-# The fields are those of `ecs/tables.py`, and the kinds those of `ecs/events.py`.
+# The fields are those of `ecs/tables.py`.
 EVENT = np.dtype(
     [
         *((name, "<i8") for name in ("unit", "source")),
@@ -85,6 +81,19 @@ class ObjectiveInfo(Struct):
     area: Box
 
 
+_Names = Annotated[tuple[str, ...], Meta(max_length=127)]
+
+
+class Legend(Struct, frozen=True):
+    """What a replay's numbers stand for. Each is a place in one of these, but for an order's, which is its id."""
+
+    events: _Names = ()  # an event's kind
+    causes: _Names = ()  # the detail of damage or a death
+    sounds: _Names = ()  # the detail of a noise
+    orders: _Names = ()  # the amount of an order's event
+    verbs: _Names = ()  # the bytes of a Steer command
+
+
 class Header(Struct):
     name: str
     seed: int
@@ -101,7 +110,7 @@ class Header(Struct):
     types: list[TypeInfo]
     squads: list[SquadInfo]
     objectives: list[ObjectiveInfo]
-    scenario: Any  # from format 3, tiles, unit types and rules are read from it
+    scenario: Any  # tiles, unit types and rules are read from it
     # The next four are read only to run the battle again.
     first_tiles: bytes
     marks: dict[str, list[list[Count]]]
@@ -110,6 +119,7 @@ class Header(Struct):
     version: Annotated[int, Meta(ge=1, le=VERSION)] = 1
     heights: bytes = b""  # int32, in 65,536ths of a cell width
     release: str = ""  # of the engine that fought it
+    legend: Legend = Legend()
 
 
 class OrderNote(Struct, array_like=True):
@@ -133,7 +143,6 @@ class Chunk(Struct):
     orders: list[OrderNote]
     components: list[tuple[Tick, bytes]]  # from a tick on: MessagePack of {class: [[entity, fields]]}
     events: Any = b""  # rows of EVENT
-    shots: Any = b""  # format 1: int32 rows of SHOT_FIELDS
 
 
 class Mark(Struct, array_like=True):

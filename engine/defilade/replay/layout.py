@@ -7,7 +7,7 @@ import numpy as np
 
 from defilade.compiled import F64, I32
 from defilade.errors import DefiladeError, unknown
-from defilade.grid.angles import FULL_CIRCLE, HEADINGS
+from defilade.grid.angles import FULL_CIRCLE
 from defilade.grid.checks import check_size
 from defilade.limits import MAX_CONTACTS, MAX_SIGHT, MAX_TEAM_CELLS, MAX_THREATS, MAX_UNITS
 from defilade.replay import format as fields
@@ -15,14 +15,6 @@ from defilade.replay.container import damaged
 from defilade.replay.format import Header
 
 _THREATS, _UNITS = (fields.BATTLE_FIELDS.index(name) for name in ("threats", "units"))
-_FIELDS: tuple[tuple[str, ...], ...] = fields.UNIT_FIELDS, fields.CONTACT_FIELDS, fields.THREAT_FIELDS
-_FIELDS_2 = fields.UNIT_FIELDS_2, fields.CONTACT_FIELDS_2, fields.THREAT_FIELDS_2
-_BEFORE_IT_WAS_STORED = {
-    ("threat", "weapon_reach"): 0.0,
-    ("threat", "harm_reach"): 0.0,
-    ("unit", "ammo"): -1.0,
-    ("contact", "error"): 0.0,
-}
 
 
 class Place(NamedTuple):
@@ -38,39 +30,27 @@ class Place(NamedTuple):
 class Layout:
     """The battle, the teams and the objectives come first.
 
-    From format 2 there follow any number of rows, each with one unit, each team's contact with it, and one threat.
-    In format 1 there follow all the units, then all of each team's contacts, then any number of threats.
+    There follow any number of rows, each with one unit, each team's contact with it, and one threat.
     """
+
+    unit_fields: tuple[str, ...] = fields.UNIT_FIELDS
+    contact_fields: tuple[str, ...] = fields.CONTACT_FIELDS
+    threat_fields: tuple[str, ...] = fields.THREAT_FIELDS
+    battle_fields: tuple[str, ...] = fields.BATTLE_FIELDS
 
     def __init__(self, header: Header) -> None:
         check_size(header.width, header.height)
-        teams, cells, is_old = len(header.teams), header.width * header.height, header.version == 1
+        teams, cells = len(header.teams), header.width * header.height
         self.team_names = [team.name for team in header.teams]
         self.most_units = min(MAX_UNITS, MAX_CONTACTS // teams)
-        units = sum(squad.count for squad in header.squads) if is_old else 0
-        if units > self.most_units or teams * cells > MAX_TEAM_CELLS:
-            raise DefiladeError(f"a replay of {units:,} units in {teams} teams is past the limits")
+        if teams * cells > MAX_TEAM_CELLS:
+            raise DefiladeError(f"a replay of {teams} teams on {cells:,} cells is past the limits")
         self.tables: dict[str, Place] = {}
         self.fixed_size = 0
-        self._add("battle", fields.BATTLE_FIELDS_1 if is_old else fields.BATTLE_FIELDS, 1)
+        self._add("battle", self.battle_fields, 1)
         self._add("team", fields.TEAM_FIELDS, teams)
         self._add("objective", fields.OBJECTIVE_FIELDS, len(header.objectives))
-        units_have, contacts_have, threats_have = _FIELDS if header.version > 2 else _FIELDS_2
-        contact = len(contacts_have)
-        self._implied: dict[tuple[str, str], F64] = {}
-        if is_old:
-            self._add("unit", fields.UNIT_FIELDS_1, units)
-            self._add("contact", contacts_have, units, teams)
-            self.stride = len(fields.THREAT_FIELDS_1)
-            self.tables["threat"] = Place(self.fixed_size, self.stride, fields.THREAT_FIELDS_1)
-            self._imply_units(header)
-        else:
-            contacts = self.fixed_size + len(units_have)
-            self.stride = len(units_have) + teams * contact + len(threats_have)
-            self.tables["unit"] = Place(self.fixed_size, self.stride, units_have)
-            self.tables["contact"] = Place(contacts, self.stride, contacts_have, None, contact)
-            self.tables["threat"] = Place(contacts + teams * contact, self.stride, threats_have)
-        self._is_old = is_old
+        self.stride = self._add_rows(header)
         self._limits = {
             "cell": (0, cells - 1),
             "destination": (-1, cells - 1),
@@ -98,23 +78,19 @@ class Layout:
         self.tables[table] = Place(self.fixed_size, len(names), names, rows, rows * len(names))
         self.fixed_size += teams * rows * len(names)
 
-    def _imply_units(self, header: Header) -> None:
-        """The fields that format 1 leaves to its header."""
-        counts = [squad.count for squad in header.squads]
-        teams = np.repeat([squad.team for squad in header.squads], counts).astype(np.int64)
-        types = np.repeat([squad.type for squad in header.squads], counts).astype(np.int64)
-        if (np.diff(teams) < 0).any():
-            raise damaged("its squads are out of order")
-        entities = np.arange(1, len(teams) + 1)
-        columns = {"team": teams, "type": types, "entity": entities, "number": entities - np.searchsorted(teams, teams)}
-        columns |= {
-            name: np.array([getattr(each, name) for each in header.types])[types] for name in ("speed", "sight")
-        }
-        self._implied = {("unit", name): column.astype(np.float64) for name, column in columns.items()}
+    def _add_rows(self, header: Header) -> int:
+        """Place the units, the contacts and the threats. Returns the length of a row beyond the fixed part."""
+        contacts, contact = self.fixed_size + len(self.unit_fields), len(self.contact_fields)
+        threats = contacts + len(header.teams) * contact
+        stride = threats + len(self.threat_fields) - self.fixed_size
+        self.tables["unit"] = Place(self.fixed_size, stride, self.unit_fields)
+        self.tables["contact"] = Place(contacts, stride, self.contact_fields, None, contact)
+        self.tables["threat"] = Place(threats, stride, self.threat_fields)
+        return stride
 
     def size_of(self, values: F64) -> int:
         """How long a vector that begins like this must be."""
-        return self.fixed_size + self.stride * int(max(values[_THREATS], 0 if self._is_old else values[_UNITS]))
+        return self.fixed_size + self.stride * int(max(values[_THREATS], values[_UNITS]))
 
     def column(self, values: F64, table: str, field: str, team: int = 0) -> F64:
         if table not in self.tables:
@@ -127,14 +103,11 @@ class Layout:
         if field in names:
             start += names.index(field) + team * team_stride
             return values[start : start + rows * stride : stride]
-        if (table, field) in _BEFORE_IT_WAS_STORED:
-            return np.full(rows, _BEFORE_IT_WAS_STORED[table, field])
-        if (table, field) == ("unit", "heading"):
-            return np.array(HEADINGS, np.float64)[self.column(values, table, "facing").astype(np.int64)]
-        if (table, field) not in self._implied:
-            known = [*names, *(name for owner, name in self._implied if owner == table)]
-            raise DefiladeError(unknown(f"field of a {table}", field, known))
-        return self._implied[table, field]
+        return self._unstored(values, table, field, rows)
+
+    def _unstored(self, values: F64, table: str, field: str, rows: int) -> F64:
+        """The column of a field that the vector does not have."""
+        raise DefiladeError(unknown(f"field of a {table}", field, self.tables[table].fields))
 
     def check(self, indices: I32, values: F64) -> None:
         """Refuse numbers that could send a kernel, or an index, out of bounds."""

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from defilade.compiled import F32, I32, I64
 from defilade.ecs import events
-from defilade.ecs.components import ORDER_NAMES, TEAM_BITS
+from defilade.ecs.components import TEAM_BITS
+from defilade.ecs.orders import order_id
 from defilade.replay.container import damaged
 from defilade.replay.format import EVENT, SHOT_FIELDS, Chunk, Header, OrderNote
 from defilade.replay.layout import Layout
@@ -18,10 +19,10 @@ from defilade.replay.setting import Setting
 from defilade.tactics.explain import Wording, entries
 
 CHANGES, EVENTS, ROUTES, QUERIES = range(4)
-_SHOT_COLUMNS = ("origin", "cell", "source_slot", "amount", "detail")  # where an event keeps each of SHOT_FIELDS
+SHOT_COLUMNS = ("origin", "cell", "source_slot", "amount", "detail")  # where an event keeps each of SHOT_FIELDS
 
 
-def _array(data: Any, dtype: Any) -> NDArray[Any]:
+def array_of(data: Any, dtype: Any) -> NDArray[Any]:
     try:
         return np.frombuffer(data, dtype)
     except (ValueError, TypeError) as error:
@@ -29,30 +30,19 @@ def _array(data: Any, dtype: Any) -> NDArray[Any]:
 
 
 class Reel:
-    def __init__(self, chunk: Chunk, first_tick: int, last_tick: int, version: int) -> None:
+    def __init__(self, chunk: Chunk, first_tick: int, last_tick: int) -> None:
         self.chunk, self.first_tick, self.last_tick = chunk, first_tick, last_tick
-        ends = _array(chunk.ends, "<i4")
+        ends = array_of(chunk.ends, "<i4")
         if len(ends) != 4 * (last_tick - first_tick + 1):
             raise damaged("a chunk does not hold the ticks that the index says")
         self.bounds = np.concatenate([np.zeros(4, np.int32), ends]).reshape(-1, 4)
-        self.indices, self.values = _array(chunk.indices, "<i4"), _array(chunk.values, "<f8")
+        self.indices, self.values = array_of(chunk.indices, "<i4"), array_of(chunk.values, "<f8")
         self.tapes = (
             self.indices,
-            self._shots_as_events(_array(chunk.shots, "<i4")) if version == 1 else _array(chunk.events, EVENT),
-            _array(chunk.routes, "<i4"),
-            _array(chunk.queries, "<f4"),
+            array_of(chunk.events, EVENT),
+            array_of(chunk.routes, "<i4"),
+            array_of(chunk.queries, "<f4"),
         )
-
-    def _shots_as_events(self, numbers: I32) -> NDArray[Any]:
-        """Format 1's, which name nobody."""
-        if (self.bounds[:, EVENTS] % len(SHOT_FIELDS)).any() or len(numbers) % len(SHOT_FIELDS):
-            raise damaged("a chunk's ticks do not add up")
-        self.bounds[:, EVENTS] //= len(SHOT_FIELDS)
-        rows = np.zeros(len(numbers) // len(SHOT_FIELDS), EVENT)
-        for field, column in zip(_SHOT_COLUMNS, numbers.reshape(-1, len(SHOT_FIELDS)).T, strict=True):
-            rows[field] = column
-        rows["tick"] = self.first_tick - 1 + np.searchsorted(self.bounds[:, EVENTS], np.arange(len(rows)), side="right")
-        return rows
 
     def check(self, layout: Layout, header: Header, setting: Setting) -> None:
         in_order = (self.bounds[1:] >= self.bounds[:-1]).all()
@@ -63,7 +53,6 @@ class Reel:
         details = {
             events.SHOT: 2,
             events.SCORE: teams,
-            events.ORDER: len(ORDER_NAMES),
             events.HEARD: len(events.SOUNDS),
         }
         details |= dict.fromkeys((events.TERRAIN, events.TERRAIN_NOTICED, events.OPENING), len(setting.names.tiles))
@@ -80,6 +69,7 @@ class Reel:
             and ((rows["weapon"] >= 0) & (rows["weapon"] <= len(setting.names.weapons))).all()
             and ((rows["amount"] >= 0) & (rows["amount"] <= np.where(is_shot, 2**30, 1e308))).all()
             and (rows["amount"][kind == events.SPAWN] < len(header.types)).all()
+            and np.isin(rows["amount"][kind == events.ORDER], list(map(order_id, setting.names.orders))).all()
             and (rows["source_slot"] >= -1).all()
             and all((rows[name].clip(0) % (1 << TEAM_BITS) < teams).all() for name in ("unit", "source"))
         )
@@ -97,7 +87,7 @@ class Reel:
         rows = self.events(tick, tick)
         rows = rows[rows["kind"] == events.SHOT]
         shots = np.empty((len(rows), len(SHOT_FIELDS)), np.int32)
-        for place, field in enumerate(_SHOT_COLUMNS if len(rows) else ()):
+        for place, field in enumerate(SHOT_COLUMNS if len(rows) else ()):
             shots[:, place] = rows[field]
         return shots
 

@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from defilade.battle.commands import Command
 from defilade.commanders.notes import Deliberation
 from defilade.compiled import F64, I64
 from defilade.ecs.events import BattleEvent
@@ -25,12 +26,11 @@ from defilade.replay.belief import Belief
 from defilade.replay.container import MAX_FILE_BYTES, SIGNATURE, blocks, damaged, unpack, version_of
 from defilade.replay.format import Chunk, Header, Index, Mark, OrderNote
 from defilade.replay.frame import Frame
-from defilade.replay.layout import Layout
 from defilade.replay.map_history import MapHistory
+from defilade.replay.older import reader_for
 from defilade.replay.reel import CHANGES, Reel
-from defilade.replay.setting import setting_of
 from defilade.replay.situation import replay_html, situation_at
-from defilade.replay.tables import Columns, events_of, table, table_parts
+from defilade.replay.tables import TABLES, Columns, events_of, table, table_parts
 from defilade.tactics.explain import explain
 from defilade.tactics.query import Explanation
 
@@ -60,18 +60,18 @@ class Replay:
         packed: list[bytes | memoryview],
         open_chunk: Callable[[], Chunk] | None = None,
     ) -> None:
-        self.header, self.index, self.layout = header, index, Layout(header)
+        self.header, self.index, self.reader = header, index, reader_for(header, index)
+        self.layout = self.reader.layout()
         self._packed, self._open_chunk = packed, open_chunk
         self.first_tick = header.first_tick
         self.last_tick = index.chunk_ends[-1] if index.chunk_ends else header.first_tick
         self._reels: dict[int, Reel] = {}
         self._open_reel: Reel | None = None
         self._cursor: tuple[int, int, F64] = (-1, 0, np.zeros(0))  # a chunk, a tick in it, and the vector then
-        self.setting = setting_of(header)
+        self.setting = self.reader.setting()
         self._map = MapHistory(self.setting.terrain, index.terrain)
         self._known_maps = [
-            MapHistory(self.setting.terrain, index.known_terrain, team) if header.version > 4 else self._map
-            for team in range(len(header.teams))
+            MapHistory(self.setting.terrain, index.known_terrain, team) for team in range(len(header.teams))
         ]
 
     @cached_property
@@ -94,6 +94,15 @@ class Replay:
     def marks(self) -> list[Mark]:
         """Deaths, spawns, blasts, terrain changes, commands and the end."""
         return self.index.marks
+
+    @property
+    def table_names(self) -> tuple[str, ...]:
+        """Those that `table` can give."""
+        return self.reader.only_tables or TABLES
+
+    def commands(self) -> list[Command]:
+        """All that the battle was given from outside, since its start."""
+        return self.reader.commands(self.index.commands)
 
     def row_of(self, unit: str) -> int:
         return self._first_frame.row_of(unit)
@@ -158,7 +167,10 @@ class Replay:
         return table_parts(self, name, every)
 
     def event_rows(self, first: int, last: int) -> Iterator[np.ndarray[Any, Any]]:
-        """As they are stored, a chunk at a time."""
+        """As rows of EVENT, a few ticks at a time."""
+        return self.reader.events(first, last, self._stored_events, self.frame)
+
+    def _stored_events(self, first: int, last: int) -> Iterator[np.ndarray[Any, Any]]:
         while first <= last:
             reel = self._reel(first)[1]
             yield reel.events(first, min(last, reel.last_tick))
@@ -233,26 +245,26 @@ class Replay:
 
     @cached_property
     def _belief(self) -> Belief:
-        return Belief(self.header, self.setting)
+        return Belief(self.reader, self.setting)
 
     def _reel(self, tick: int) -> tuple[int, Reel]:
         if not isinstance(tick, numbers.Integral) or not self.first_tick <= tick <= self.last_tick:
             raise DefiladeError(
                 f"tick {tick!r} is not in the replay, which runs from {self.first_tick} to {self.last_tick}"
             )
-        ends, version = self.index.chunk_ends, self.header.version
+        ends = self.index.chunk_ends
         number = bisect.bisect_left(ends, tick)
         first = ends[number - 1] + 1 if number else self.first_tick
         if number == len(ends) and self._open_chunk is not None:
             reel = self._open_reel
             if reel is None or (reel.first_tick, reel.last_tick) != (first, self.last_tick):
-                reel = self._open_reel = Reel(self._open_chunk(), first, self.last_tick, version)
+                reel = self._open_reel = Reel(self._open_chunk(), first, self.last_tick)
             return number, reel
         if number >= len(self._packed):
             raise DefiladeError("this recording goes to a file; read it with load_replay once it is written")
         reel = self._reels.pop(number, None)
         if reel is None:
-            reel = Reel(unpack(self._packed[number], Chunk), first, ends[number], version)
+            reel = Reel(self.reader.chunk(self._packed[number], first), first, ends[number])
             reel.check(self.layout, self.header, self.setting)
         self._reels = dict([*self._reels.items(), (number, reel)][-_REELS_KEPT:])
         return number, reel

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from defilade.battle.battle import Battle
-from defilade.battle.commands import Command, from_stored
+from defilade.battle.commands import Command
 from defilade.battle.digest import state_hash
 from defilade.battle.snapshots import given_before, run_again
 from defilade.errors import DefiladeError
@@ -66,8 +66,8 @@ def scenario_of(replay: Replay, scripts: str | os.PathLike[str] | None, using: S
 
 def commands_round(replay: Replay, tick: int | None) -> tuple[list[Command], list[Command]]:
     """Those that were given before the recording began; and those since, up to the end of `tick` if there is one."""
-    header, commands = replay.header, from_stored(replay.index.commands)
-    before = header.commands_before if header.version > 1 else len(given_before(commands, header.first_tick))
+    header, commands = replay.header, replay.commands()
+    before = replay.reader.commands_before(commands)
     if any(command.tick > header.first_tick for command in commands[:before]):
         raise damaged("a command comes after its time")
     return commands[:before], commands[before:] if tick is None else given_before(commands[before:], tick)

@@ -8,7 +8,7 @@ import msgspec
 
 from defilade.battle import commands
 from defilade.battle.battle import Battle
-from defilade.battle.commands import Assign, Command, GiveOrder, Held, Instruction, LoadFrame, from_stored, literal_of
+from defilade.battle.commands import Assign, Command, GiveOrder, Held, Instruction, LoadFrame, literal_of
 from defilade.battle.saved import SavedUnit
 from defilade.battle.saving import save_of
 from defilade.behaviours.roster import Group
@@ -58,9 +58,9 @@ def resume_from_frame(battle: Battle, replay: Replay, tick: int | None) -> None:
     given, goals = (before + during)[: len(before + during) - len(afterwards)], {}
     battle.start(replay.header.seed)
     if is_saved:
-        save = _stored(index.last_save)
+        save = _stored(replay, index.last_save)
     else:
-        first = save_of(battle) if index.first_save is None else _stored(index.first_save)
+        first = save_of(battle) if index.first_save is None else _stored(replay, index.first_save)
         roller = Roller(replay, battle.scenario, first, given if index.first_save is None else given[len(before) :], at)
         save, goals = roller.save(), roller.goals
         if any(type(command) is commands.End for command in afterwards):
@@ -72,8 +72,8 @@ def resume_from_frame(battle: Battle, replay: Replay, tick: int | None) -> None:
             battle.command(command)
 
 
-def _stored(data: object) -> LoadFrame:
-    (save,) = from_stored([data])
+def _stored(replay: Replay, data: object) -> LoadFrame:
+    (save,) = replay.reader.commands([data])
     if not isinstance(save, LoadFrame):
         raise damaged("its save is not one")
     return save

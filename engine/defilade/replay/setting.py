@@ -1,4 +1,4 @@
-"""What a recorded battle was fought on and with, read from a header of any format."""
+"""What a recorded battle was fought on and with."""
 
 from typing import NamedTuple
 
@@ -7,11 +7,10 @@ import numpy as np
 from defilade.compiled import F64, U8
 from defilade.ecs.events import Names
 from defilade.ecs.model import weapon_names_of
-from defilade.ecs.specs import Rules, UnitType, Weapon
+from defilade.ecs.specs import Rules, UnitType
 from defilade.grid.relief import HEIGHT_GRAIN
 from defilade.grid.terrain import Terrain
 from defilade.grid.tiles import SMOKE, Tileset
-from defilade.limits import MAX_SIGHT
 from defilade.mistakes import convert
 from defilade.replay.container import damaged
 from defilade.replay.format import Header
@@ -44,22 +43,16 @@ def _heights_of(header: Header) -> F64 | None:
 
 
 def setting_of(header: Header) -> Setting:
-    if header.version > 2:
-        spec = convert(header.scenario, ScenarioSpec)
-        rules, tileset, types, sides = spec.rules, tileset_of(spec), list(spec.units.values()), sides_of(spec.teams)
-        if (len(types), len(sides)) != (len(header.types), len(header.teams)):
-            raise damaged("its scenario has other teams or unit types")
-    else:
-        rules = Rules(neighbours=8 if header.neighbours == 8 else 4, slow_cost=header.slow_cost, memory=header.memory)
-        tileset, sides = Tileset(slow_cost=header.slow_cost), list(range(len(header.teams)))
-        types = [
-            UnitType(
-                health=each.health, speed=each.speed, sight=min(each.sight, MAX_SIGHT),
-                weapon=Weapon(range=min(each.range, MAX_SIGHT)) if each.range else None,
-            )
-            for each in header.types
-        ]  # fmt: skip
+    spec = convert(header.scenario, ScenarioSpec)
+    types, sides = list(spec.units.values()), sides_of(spec.teams)
+    if (len(types), len(sides)) != (len(header.types), len(header.teams)):
+        raise damaged("its scenario has other teams or unit types")
+    return setting_with(header, spec.rules, tileset_of(spec), types, sides)
+
+
+def setting_with(header: Header, rules: Rules, tileset: Tileset, types: list[UnitType], sides: list[int]) -> Setting:
     codes = codes_from(header.tiles, header.width, header.height, tileset)
     terrain = Terrain.from_tiles(codes & (SMOKE - 1), heights=_heights_of(header), tileset=tileset).with_codes(codes)
     teams, type_names = [each.name for each in header.teams], [each.name for each in header.types]
-    return Setting(terrain, rules, types, sides, Names(teams, type_names, weapon_names_of(types), tileset.names))
+    names = Names(teams, type_names, weapon_names_of(types), tileset.names, header.legend.orders)
+    return Setting(terrain, rules, types, sides, names)

@@ -8,11 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.ecs import events
-from defilade.ecs.components import TEAM_BITS
 from defilade.ecs.events import BattleEvent, EventReader
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_number
-from defilade.replay.format import EVENT
 from defilade.replay.frame import Frame
 
 if TYPE_CHECKING:
@@ -37,7 +35,6 @@ _EVENTS: dict[str, tuple[int, Any]] = {
     "smoke": (events.SMOKING, events.Smoke),
 }
 TABLES = (*_EVENTS, "units", "teams")
-TABLES_OF_FORMAT_1 = ("shots", "deaths", "units", "teams")
 _SPLIT = {
     "at": ("x", "y"),
     "origin": ("origin_x", "origin_y"),
@@ -51,30 +48,10 @@ def _reader(replay: "Replay") -> EventReader:
     return EventReader(replay.setting.names, replay.header.width)
 
 
-def _rows_of_format_1(replay: "Replay", first: int, last: int) -> Iterator[NDArray[Any]]:
-    """It stores shots by cell and row, and deaths not at all, so the frames must say who was who."""
-    was_alive = replay.frame(max(first - 1, replay.first_tick)).units("alive") > 0
-    for tick in range(first, last + 1):
-        frame, (stored,) = replay.frame(tick), replay.event_rows(tick, tick)
-        cells, alive, keys = frame.units("cell"), frame.units("alive") > 0, frame.cast[0] << TEAM_BITS | frame.cast[1]
-        shots, dying = stored.copy(), np.flatnonzero(was_alive & ~alive)
-        standing = dict(zip(cells[was_alive].tolist(), keys[was_alive].tolist(), strict=True))
-        shots["unit"] = [standing.get(cell, 0) for cell in shots["cell"].tolist()]
-        shots["source"] = np.where(shots["source_slot"] < 0, 0, keys[shots["source_slot"]])
-        deaths = np.zeros(len(dying), EVENT)
-        deaths["kind"], deaths["tick"], deaths["detail"] = events.DEATH, tick, -1
-        deaths["unit"], deaths["cell"], was_alive = keys[dying], cells[dying], alive
-        yield np.concatenate([shots, deaths])
-
-
-def _rows(replay: "Replay", first: int, last: int) -> Iterator[NDArray[Any]]:
-    return _rows_of_format_1(replay, first, last) if replay.header.version == 1 else replay.event_rows(first, last)
-
-
 def events_of(replay: "Replay", first: int, last: int, team: int | None) -> list[BattleEvent]:
-    if team is not None and replay.header.version == 1:
-        raise DefiladeError("a replay of format 1 does not say who knew of an event")
-    return [event for rows in _rows(replay, first, last) for event in _reader(replay).read(rows, team)]
+    if team is not None and not replay.reader.says_who_knew:
+        raise DefiladeError(f"a replay of format {replay.header.version} does not say who knew of an event")
+    return [event for rows in replay.event_rows(first, last) for event in _reader(replay).read(rows, team)]
 
 
 def _event_columns(kind: Any, found: list[BattleEvent]) -> Columns:
@@ -125,8 +102,8 @@ def _team_columns(replay: "Replay", frame: Frame) -> Columns:
 def table_parts(replay: "Replay", name: str, every: int) -> Iterator[Columns]:
     if name not in TABLES:
         raise DefiladeError(unknown("table", name, TABLES))
-    if replay.header.version == 1 and name not in TABLES_OF_FORMAT_1:
-        raise DefiladeError(f"a replay of format 1 has no {name}; it has {', '.join(TABLES_OF_FORMAT_1)}")
+    if name not in (names := replay.table_names):
+        raise DefiladeError(f"a replay of format {replay.header.version} has no {name}; it has {', '.join(names)}")
     if as_number(every, "every", 1, 2**31) % 1 or (name in _EVENTS and every != 1):
         raise DefiladeError(f"every must be a whole number, and is for units and teams only, not {every} for {name}")
     return _event_parts(replay, name) if name in _EVENTS else _frame_parts(replay, name, int(every))
@@ -134,7 +111,7 @@ def table_parts(replay: "Replay", name: str, every: int) -> Iterator[Columns]:
 
 def _event_parts(replay: "Replay", name: str) -> Iterator[Columns]:
     (number, kind), reader = _EVENTS[name], _reader(replay)
-    for rows in _rows(replay, replay.first_tick, replay.last_tick):
+    for rows in replay.event_rows(replay.first_tick, replay.last_tick):
         yield _event_columns(kind, reader.read(rows[rows["kind"] == number]))
 
 

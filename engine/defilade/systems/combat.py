@@ -2,7 +2,8 @@
 
 from defilade.compiled import helper
 from defilade.ecs.arms import MAIN_PLACE, loaded_at, weapon_at
-from defilade.ecs.components import HOLD, HOLD_FIRE, NOBODY
+from defilade.ecs.components import HOLD_FIRE, NOBODY
+from defilade.ecs.orders import DECIDES_ONCE
 from defilade.ecs.schedule import NEEDS_ROOM
 from defilade.ecs.state import State, cell_of, team_of
 from defilade.systems.system import System
@@ -45,7 +46,7 @@ def fight(state: State) -> int:
                     state.cursor = slot
                     return NEEDS_ROOM
                 discharge(state, slot, weapon_at(state, slot, place), cell_of(state, target))
-        if target == NOBODY and main.target != NOBODY and state.order[slot].kind >= HOLD:
+        if target == NOBODY and main.target != NOBODY and not state.order[slot].traits & DECIDES_ONCE:
             state.order[slot].think_at = state.tick  # it has lost its shot, so its position is no good
         main.target = target
     return 0

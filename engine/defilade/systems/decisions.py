@@ -1,23 +1,38 @@
 """Each unit's order moves on. When one ends, its tree picks the next, or its script is listed to be woken."""
 
+import functools
 from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from defilade.compiled import entry, helper, inline, kernel
-from defilade.ecs.components import FOREVER, NEVER, NOBODY, NONE, TREE, WAIT, OrderCode
+import numba
+
+from defilade.compiled import Table, direct, helper, inline, kernel
+from defilade.compiled.cache import sources_digest
+from defilade.compiled.indirect import ask_at
+from defilade.compiled.linking import Linked
+from defilade.ecs.components import FOREVER, NEVER, NONE
 from defilade.ecs.events import has_room
 from defilade.ecs.interrupts import CHECK, ENDINGS, NEWS
+from defilade.ecs.orders import WAIT, WAIT_TRAITS, OrderCode, OrderEntry
 from defilade.ecs.schedule import NEEDS_LAYERS, NEEDS_ROOM, WAKE_SCRIPTS
 from defilade.ecs.state import State, lacks_layers
+from defilade.orders.registry import order_helpers, order_table, orders_digest
 from defilade.systems.orders import carry_out, give_order, rest
 from defilade.systems.system import System
 from defilade.systems.trees import START, end_visit, next_check, reason_to_think, think, update_turns
 from defilade.tactics.friendly import recheck_friends
 
-# In place of an order's kind, as is TREE, whose root takes the place of the plan.
-RESUME, FINISH, AWAIT_SCRIPT = -2, -3, -4
-NO_NEW_ORDER = -5  # after a request has been met
-NO_ORDER = 0, 0, 0, 0, 0, 0, 0, 0, 0, 0
-REPLACES = -1  # in place of what a script watches for
+# What Python can tell a unit.
+(
+    GIVE_ORDER,
+    RUN_TREE,
+    AWAIT_SCRIPT,  # a generator is to be woken for its first order
+    FINISH,
+    RESUME,  # the order stands, and only what its script watches for changes
+    TRY_AGAIN,  # a request has been met
+) = range(6)
+NO_ORDER = OrderCode._make([0] * len(OrderCode._fields))
 
 
 @helper
@@ -94,61 +109,87 @@ def decide(state: State) -> int:
 
 
 @helper
-def instruct(state: State, slot: int, code: OrderCode, watch: int, check_every: int) -> None:
-    """Pass on what a script or a command says. There must be room for one event."""
-    kind, order, brain, script = code[0], state.order[slot], state.brain[slot], state.script[slot]
-    script.watch, script.check_at, script.news = watch, next_check(state, slot, check_every), 0
-    if kind == RESUME:
-        return
+def _instruct(state: State, slot: int, instruction: int, code: OrderCode, root: int) -> None:
+    """`code` is for GIVE_ORDER, and `root` for RUN_TREE. There must be room for one event."""
+    order, brain, script = state.order[slot], state.brain[slot], state.script[slot]
     brain.node, brain.pending, brain.look_at, brain.turn, order.finished = NONE, 0, NEVER, NEVER, False
-    if kind == FINISH:
+    if instruction == FINISH:
         script.running = False
         _finish(state, slot)
-    elif kind == TREE:
-        brain.root, brain.node, brain.pending = code[4], 0, START
-    elif kind == AWAIT_SCRIPT:
+    elif instruction == RUN_TREE:
+        brain.root, brain.node, brain.pending = root, 0, START
+    elif instruction == AWAIT_SCRIPT:
         # It walks on meanwhile, so that a change of behaviour costs no step.
-        order.kind, order.ends_at, order.until = WAIT, NEVER, 0
+        order.kind, order.traits, order.ends_at, order.until = WAIT, WAIT_TRAITS, NEVER, 0
         script.running, script.news = True, CHECK
     else:
         give_order(state, slot, code)
 
 
 @helper
-def _obey(state: State, slot: int, code: OrderCode, watch: int, check_every: int) -> int:
-    if code[0] != NO_NEW_ORDER:
-        state.script[slot].wakes += 1
-        instruct(state, slot, code, watch, check_every)
-    request = 0 if code[0] == RESUME else decide_for(state, slot, slot + 1)
+def _obey(state: State, slot: int, instruction: int, code: OrderCode, root: int, watch: int, check_every: int) -> int:
+    """Pass on what a script says, and what it watches for. Returns a request, or how the order has ended at once."""
+    script = state.script[slot]
+    if instruction != TRY_AGAIN:
+        script.wakes += 1
+        script.watch, script.check_at, script.news = watch, next_check(state, slot, check_every), 0
+        if instruction != RESUME:
+            _instruct(state, slot, instruction, code, root)
+    request = 0 if instruction == RESUME else decide_for(state, slot, slot + 1)
     state.listed = state.cursor = 0
-    return request if request else state.script[slot].news
+    return request if request else script.news
 
 
 @helper
-def _replace_behaviour(state: State, slot: int, code: OrderCode) -> int:
-    state.script[slot].running, state.brain[slot].root = False, NONE
+def _replace_behaviour(state: State, slot: int, instruction: int, code: OrderCode, root: int) -> int:
+    script, news = state.script[slot], state.alerts[slot].news
+    script.running, script.watch, script.check_at, script.news = False, 0, NEVER, 0
+    state.brain[slot].root = NONE
     state.order[slot].ended = state.order[slot].after = 0
-    news = state.alerts[slot].news
-    instruct(state, slot, code, 0, 0)
+    _instruct(state, slot, instruction, code, root)
     state.alerts[slot].news |= news
     return 0
 
 
 @kernel
-def decide_or_obey(state: State, slot: int, code: OrderCode, watch: int, check_every: int) -> int:
-    """Run the phase, for NOBODY. Sharing one entry spares compiling every order three times.
-
-    Given a `slot`, it passes on a script's order, with what the script watches for and how often it checks. It then
-    returns a request, or how the order has ended at once. With REPLACES, the order takes the place of a behaviour.
-    """
-    if slot == NOBODY:
-        return decide(state)
-    return _replace_behaviour(state, slot, code) if watch == REPLACES else _obey(state, slot, code, watch, check_every)
+def _obey_at(
+    address: int, state: State, slot: int, instruction: int, code: OrderCode, root: int, watch: int, check_every: int
+) -> int:
+    return ask_at(address, (state, slot, instruction, code, root, watch, check_every))
 
 
-def entry_to_decisions(state: State) -> Callable[[State, int, OrderCode, int, int], int]:
-    """`decide_or_obey`, without the check of its arguments' types."""
-    return entry(decide_or_obey, state, 0, NO_ORDER, 0, 0)
+@kernel
+def _replace_behaviour_at(address: int, state: State, slot: int, instruction: int, code: OrderCode, root: int) -> int:
+    return ask_at(address, (state, slot, instruction, code, root))
+
+
+@functools.cache
+def linked_decisions() -> Linked:
+    """This phase and every order, compiled as one, as they share much of their code."""
+    told = [State, int, int, numba.typeof(NO_ORDER), int]
+    own: list[tuple[Any, list[Any]]] = [(decide, [State]), (_obey, [*told, int, int]), (_replace_behaviour, told)]
+    return Linked("decisions", sources_digest(Path(__file__)) + orders_digest(), lambda: [*own, *order_helpers()])
+
+
+class Decisions(NamedTuple):
+    """The ways into the compiled phase, in this process."""
+
+    address: int  # of `decide`
+    order_kinds: Table[OrderEntry]
+    obey: Callable[[State, int, int, OrderCode, int, int, int], int]
+    replace_behaviour: Callable[[State, int, int, OrderCode, int], int]
+
+
+@functools.cache
+def load_decisions() -> Decisions:
+    address, obey, replace, *of_orders = linked_decisions().addresses
+    told = State.__new__(State), 0, 0, NO_ORDER, 0
+    return Decisions(
+        address,
+        order_table(of_orders),
+        functools.partial(direct(_obey_at, 0, *told, 0, 0), obey),
+        functools.partial(direct(_replace_behaviour_at, 0, *told), replace),
+    )
 
 
 DECISIONS = System(

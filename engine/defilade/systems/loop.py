@@ -7,13 +7,12 @@ from defilade.compiled import direct, helper, long_kernel
 from defilade.compiled.aside import called_aside
 from defilade.compiled.cache import awaits_saving
 from defilade.compiled.clock import read_clock
-from defilade.compiled.indirect import address_of, ask_at
-from defilade.ecs.components import NOBODY
+from defilade.compiled.indirect import ask_at
 from defilade.ecs.events import drop_old_events
 from defilade.ecs.schedule import BETWEEN_TICKS, CLOSING, NEEDS_LAYERS, NEEDS_ROOM
 from defilade.ecs.state import State
 from defilade.systems.combat import COMBAT
-from defilade.systems.decisions import DECISIONS, NO_ORDER, decide_or_obey
+from defilade.systems.decisions import DECISIONS, linked_decisions, load_decisions
 from defilade.systems.influence import INFLUENCE, spread_heat
 from defilade.systems.movement import MOVEMENT
 from defilade.systems.navigation import NAVIGATION
@@ -31,7 +30,7 @@ LOOK_AROUND = -2  # in place of a last phase
 @helper
 def _decide(state: State) -> int:
     """By address, so that this half of the engine's code can be compiled beside the other."""
-    return ask_at(state.model.decisions, (state, NOBODY, NO_ORDER, 0, 0))
+    return ask_at(state.model.decisions, (state,))
 
 
 def _chain(systems: Sequence[System]) -> Callable[[State, int], int]:
@@ -85,23 +84,20 @@ def advance(state: State, last_tick: int, last_phase: int) -> int:
     return _run_ticks(state, last_tick, last_phase)
 
 
-def _load_decisions() -> int:
-    return address_of(decide_or_obey, State.__new__(State), 0, NO_ORDER, 0, 0)
-
-
 @functools.cache
-def _load_loop() -> tuple[Callable[[State, int, int], int], int]:
+def _load_loop() -> Callable[[State, int, int], int]:
     state = State.__new__(State)
-    if awaits_saving(advance) and awaits_saving(decide_or_obey):
-        with called_aside(_load_decisions):
+    if awaits_saving(advance) and awaits_saving(linked_decisions().kernel):
+        with called_aside(load_decisions):
             direct(advance, state, 0, 0)
             load_terrain_kernels(state)  # in time that would be spent waiting
-    return direct(advance, state, 0, 0), _load_decisions()
+    return direct(advance, state, 0, 0)
 
 
 def entry_to(state: State) -> Callable[[State, int, int], int]:
     """`advance`, without the check of its arguments' types. No state of a Model can advance before this is called."""
-    entry, state.model.decisions = _load_loop()
+    entry, decisions = _load_loop(), load_decisions()
+    state.model.decisions, state.model.order_kinds = decisions.address, decisions.order_kinds
     return entry
 
 

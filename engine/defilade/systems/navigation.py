@@ -6,7 +6,8 @@ and none waits for the other side. A search that overdraws the budget is paid of
 
 from defilade.compiled import helper, window
 from defilade.ecs.chance import mirror_of
-from defilade.ecs.components import NOBODY, STEERED
+from defilade.ecs.components import NOBODY
+from defilade.ecs.orders import CLAIMS_NOTHING
 from defilade.ecs.state import (
     State,
     cell_of,
@@ -54,7 +55,7 @@ def _ask(state: State, slot: int, reason: int) -> None:
 @helper
 def _settle(state: State, slot: int) -> None:
     """A unit at rest claims its cell, or goes back to the one that it was nudged from."""
-    if state.order[slot].kind == STEERED:
+    if state.order[slot].traits & CLAIMS_NOTHING:
         return
     side, claim, movement = side_of(state, slot), state.claim[slot].cell, state.movement[slot]
     if claim == NOWHERE:

@@ -1,10 +1,11 @@
 """Damage lands and objectives score. Once plugins have had their say, the referee judges."""
 
 from defilade.compiled import helper, lowest_bit
-from defilade.ecs.components import NEVER, NOBODY, WAIT
+from defilade.ecs.components import NEVER, NOBODY
 from defilade.ecs.events import DEATH, SCORE, emit, emit_blow, has_room
 from defilade.ecs.interrupts import HURT
 from defilade.ecs.model import Objective
+from defilade.ecs.orders import IDLE
 from defilade.ecs.schedule import NEEDS_ROOM
 from defilade.ecs.state import State, is_neutral, leave_map, team_of
 from defilade.grid.moves import NOWHERE
@@ -86,7 +87,7 @@ def _orders_are_done(state: State) -> bool:
         if state.health[slot].alive and not is_neutral(state, slot):
             order, script, brain = state.order[slot], state.script[slot], state.brain[slot]
             can_wake = order.until or script.watch or script.news or brain.pending or brain.look_at != NEVER
-            is_busy = order.kind != WAIT or order.ends_at != NEVER or state.route[slot].destination != NOWHERE
+            is_busy = not order.traits & IDLE or order.ends_at != NEVER or state.route[slot].destination != NOWHERE
             if can_wake or is_busy or brain.turn != NEVER:
                 return False
             any_finished |= order.finished != 0

@@ -4,9 +4,11 @@ import math
 
 from defilade.compiled import helper, inline
 from defilade.ecs.arms import loaded_at
-from defilade.ecs.chance import EXPLORE, draw, key_for
-from defilade.ecs.components import ADVANCE, HOLD_FIRE, HUNT, NEVER, NOBODY
-from defilade.ecs.contacts import ANY_DISTANCE, best_quarry, can_get_shot
+from defilade.ecs.chance import EXPLORE, STAGGER, draw, key_for
+from defilade.ecs.components import HOLD_FIRE, NEVER, NOBODY, NONE
+from defilade.ecs.contacts import best_quarry, can_get_shot
+from defilade.ecs.interrupts import ENEMY_SEEN
+from defilade.ecs.orders import FIGHTS_ON_THE_WAY, SEARCHES
 from defilade.ecs.state import (
     State,
     cell_of,
@@ -16,6 +18,7 @@ from defilade.ecs.state import (
     has_step,
     head_for,
     is_free_for,
+    lacks_layers,
     nav_of,
     set_claim,
     side_of,
@@ -177,12 +180,12 @@ def _gets_nowhere(state: State, slot: int, enemy: int) -> bool:
             pursuit.gained_at = state.tick
         pursuit.least_steps = route.length - route.index
     pursuit.chased_at = state.tick
-    patience = _PATIENCE // 2 if state.order[slot].kind == ADVANCE else _PATIENCE
+    patience = _PATIENCE // 2 if state.order[slot].traits & FIGHTS_ON_THE_WAY else _PATIENCE
     return _means_to_fire(state, slot) and _steps_since(state, slot, pursuit.gained_at) > patience
 
 
 @helper
-def engage(state: State, slot: int) -> bool:
+def _engage(state: State, slot: int) -> bool:
     """Take a firing position against its quarry, or else close with it. False if it cannot, or has given up."""
     order, pursuit, weapon, team = state.order[slot], state.pursuit[slot], state.weapon[slot], team_of(state, slot)
     enemy, grid, here = int(order.quarry), nav_of(state, slot).grid, cell_of(state, slot)
@@ -212,7 +215,7 @@ def engage(state: State, slot: int) -> bool:
     is_too_near = distance < weapon.least_reach or (is_overdue and is_seen and distance <= BESIDE)
     if is_armed and (is_cut_off or is_too_near or pursuit.place != NOWHERE) and _go_for_shot(state, slot, enemy):
         return True
-    if is_cut_off and (order.kind == ADVANCE or (is_armed and order.kind == HUNT)):
+    if is_cut_off and (order.traits & FIGHTS_ON_THE_WAY or (is_armed and order.traits & SEARCHES)):
         return False
     _walk_at(state, slot, enemy)
     # An attack goes as near as it can before it fails, as the way may open or the enemy come out.
@@ -220,15 +223,59 @@ def engage(state: State, slot: int) -> bool:
 
 
 @helper
-def choose_quarry(state: State, slot: int) -> None:
-    """For `advance` and `hunt`."""
+def fight_quarry(state: State, slot: int) -> bool:
+    """False if it has no quarry, or has now dropped it."""
+    order = state.order[slot]
+    if state.has_cones:
+        state.vision[slot].wanted = NONE
+    if order.quarry == NOBODY or not _engage(state, slot):
+        order.quarry = NOBODY
+        return False
+    order.crowded = False
+    return True
+
+
+@helper
+def choose_quarry_nearby(state: State, slot: int) -> None:
+    """For a unit that fights on its way to a goal."""
     order, weapon, last = state.order[slot], state.weapon[slot], int(state.order[slot].quarry)
     near = math.sqrt(weapon.view_reach) + _ENGAGE_BEYOND_SIGHT
-    reach = ANY_DISTANCE if order.kind == HUNT else int(near * near)
-    order.quarry = best_quarry(state, slot, reach) if weapon.reach or order.kind == HUNT else NOBODY
-    if order.kind == ADVANCE and order.quarry == NOBODY and last != NOBODY:
+    order.quarry = best_quarry(state, slot, int(near * near)) if weapon.reach else NOBODY
+    if order.quarry == NOBODY and last != NOBODY:
         contact, pursuit = contact_of(state, team_of(state, slot), last), state.pursuit[slot]
         is_far = squared_distance(cell_of(state, slot), contact.cell, state.grid) > 4 * BESIDE
         # The way to it led out of touch. Without a break, the way to the goal would lead back to it, for ever.
         if is_far and not contact.killed and _steps_since(state, slot, pursuit.began_at) > _GRACE:
             _give_up(state, slot)
+
+
+@inline
+def _has_run_out_of_way(state: State, slot: int) -> bool:
+    """It has just come to where a chase or a search was taking it, and that is no place to stay."""
+    has_arrived = state.route[slot].destination == NOWHERE and state.movement[slot].moved_at == state.tick - 1
+    return has_arrived and state.claim[slot].cell == NOWHERE
+
+
+@inline
+def must_think(state: State, slot: int) -> bool:
+    """When its time has come, or sooner if it has seen an enemy or has nowhere to go on to."""
+    if state.alerts[slot].news & ENEMY_SEEN or _has_run_out_of_way(state, slot):
+        state.order[slot].think_at = state.tick
+    return state.order[slot].think_at <= state.tick
+
+
+@inline
+def awaits_layers(state: State, slot: int) -> bool:
+    """Whether Python must first make a layer for its order's query. If so, the step returns NEEDS_LAYERS."""
+    return lacks_layers(state, slot, state.plans[state.order[slot].plan].layers)
+
+
+@helper
+def put_off_thinking(state: State, slot: int, wants_shot: bool) -> None:
+    """A unit that wants a shot and has none thinks again sooner. The jitter spreads a squad's thinking over ticks."""
+    order = state.order[slot]
+    delay = float(order.think_every)
+    if wants_shot and state.weapon[slot].target == NOBODY:
+        delay = min(delay, 2.0 * state.movement[slot].step_ticks)
+    jitter = 0.75 + 0.5 * draw(key_for(state.seed, STAGGER, state.tick, state.identity[slot].serial), 0)
+    order.think_at = min(state.tick + math.ceil(delay * jitter), NEVER)

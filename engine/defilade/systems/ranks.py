@@ -3,7 +3,7 @@
 import math
 
 from defilade.compiled import I32, helper, inline
-from defilade.ecs.formations import COLUMN, WEDGE, shape_and_spacing
+from defilade.ecs.formations import COLUMN, WEDGE
 from defilade.ecs.state import State, cell_of, nav_of
 from defilade.ecs.tables import Squad
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
@@ -19,7 +19,7 @@ _SORTING_PASSES = 8
 @helper
 def files_of(squad: Squad) -> int:
     """How many march abreast."""
-    shape, spacing = shape_and_spacing(squad.pattern)
+    shape, spacing = squad.formation, squad.spacing
     rows = _DEEPEST // spacing + 1 - _WING * (shape == WEDGE)
     return max(1 if shape == COLUMN else 2 * _WING + 1, (squad.size + rows - 1) // rows)
 
@@ -27,7 +27,7 @@ def files_of(squad: Squad) -> int:
 @helper
 def offset_of(squad: Squad, rank: int) -> tuple[int, int]:
     """How many steps a rank is behind the leader, and to its right, in the open."""
-    (shape, spacing), files = shape_and_spacing(squad.pattern), files_of(squad)
+    shape, spacing, files = squad.formation, squad.spacing, files_of(squad)
     row, file = rank // files, rank % files
     out = (file + 1) >> 1
     return spacing * (row + min(out, _WING) * (shape == WEDGE)), spacing * out * squad.hand * (1 if file & 1 else -1)

@@ -2,7 +2,8 @@
 
 from defilade.compiled import F64, I32, helper, inline
 from defilade.ecs.chance import mirror_of
-from defilade.ecs.components import ADVANCE, NOBODY
+from defilade.ecs.components import NOBODY
+from defilade.ecs.orders import FIGHTS_ON_THE_WAY
 from defilade.ecs.state import (
     State,
     cell_of,
@@ -69,7 +70,7 @@ def _minds_heat(state: State, slot: int) -> bool:
 def seeks_enemies(state: State, slot: int) -> bool:
     """Enemies ahead are what it came for: two armies that each went round the other would never meet."""
     order = state.order[slot]
-    return order.kind == ADVANCE and order.quarry == NOBODY and state.weapon[slot].reach != 0
+    return order.traits & FIGHTS_ON_THE_WAY != 0 and order.quarry == NOBODY and state.weapon[slot].reach != 0
 
 
 @inline

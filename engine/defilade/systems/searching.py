@@ -4,7 +4,8 @@ import math
 
 from defilade.compiled import helper, inline
 from defilade.ecs.chance import EXPLORE, POSITION, draw, key_for, mirror_of
-from defilade.ecs.components import HUNT, TOGETHER
+from defilade.ecs.components import TOGETHER
+from defilade.ecs.orders import SEARCHES
 from defilade.ecs.state import (
     State,
     can_stand,
@@ -43,7 +44,7 @@ _MOST_TICKS_OWED = 192
 
 @inline
 def _is_fellow_searcher(state: State, slot: int, other: int) -> bool:
-    is_hunter = state.order[other].kind == HUNT and state.health[other].alive
+    is_hunter = state.order[other].traits & SEARCHES != 0 and state.health[other].alive
     return bool(is_hunter) and side_of(state, other) == side_of(state, slot) and state.pursuit[other].lookout != NOWHERE
 
 

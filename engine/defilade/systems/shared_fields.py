@@ -3,7 +3,7 @@
 import math
 
 from defilade.compiled import copy_items, helper, inline
-from defilade.ecs.components import HUNT
+from defilade.ecs.orders import SEARCHES
 from defilade.ecs.state import State, cell_of, cost_of, nav_of, team_of, team_part
 from defilade.grid.front import Front, field_bucket_width, flood, restart, seed
 from defilade.grid.moves import NOWHERE, squared_distance
@@ -28,7 +28,7 @@ def shares_way(state: State, slot: int) -> bool:
     goal, order = state.route[slot].destination, state.order[slot]
     is_far = squared_distance(cell_of(state, slot), goal, state.grid) > SHORT_TRIP
     is_large = state.squads[state.identity[slot].squad].members >= LARGE_SQUAD
-    return is_far and is_large and goal == order.aim and order.kind != HUNT
+    return is_far and is_large and goal == order.aim and not order.traits & SEARCHES
 
 
 @helper

@@ -5,7 +5,8 @@ import math
 from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.arms import chance_at
 from defilade.ecs.chance import TARGET, draw, key_for
-from defilade.ecs.components import ATTACK, DEADLIEST, FOCUS, NEAREST, NOBODY, UNCHOSEN, WEAKEST, Weapon
+from defilade.ecs.components import DEADLIEST, FOCUS, NEAREST, NOBODY, UNCHOSEN, WEAKEST, Weapon
+from defilade.ecs.orders import SHOOTS_QUARRY
 from defilade.ecs.state import State, cell_of, contact_of, has_cone, is_foe, is_neutral, team_bitmap, team_of
 from defilade.grid.angles import cone_bits
 from defilade.grid.moves import point_of
@@ -66,7 +67,7 @@ def pick_target(state: State, shooter: int, cell: int, team: int, weapon: Weapon
     view = view_from(views, cell, weapon.view_reach)
     x, y = point_of(cell, grid)
     friends, spared = team_bitmap(state, state.presence, max(team, 0)), 0 if team == NOBODY else -1
-    quarry = state.order[shooter].quarry if shooter >= 0 and state.order[shooter].kind == ATTACK else NOBODY
+    quarry = state.order[shooter].quarry if shooter >= 0 and state.order[shooter].traits & SHOOTS_QUARRY else NOBODY
     radius = int(weapon.range)
     left, top, right, bottom = view.left, view.top, view.right, view.bottom
     if is_lobbed:

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from defilade.compiled import I32, I64, U8, direct, flat, helper, inline, kernel
-from defilade.ecs.components import ADVANCE, MOVE, NOBODY, TAKE
+from defilade.ecs.components import NOBODY, NONE
+from defilade.ecs.orders import DECIDES_ONCE, GOES_TO_GOAL
 from defilade.ecs.schedule import CHANGE_TERRAIN
 from defilade.ecs.state import State, cell_of, contact_of, cost_of, has_step, nav_of, now, steps_of
 from defilade.ecs.tables import Change, Cloud
@@ -230,9 +231,9 @@ def _settle(state: State, edit_rows: I64, had_harm: bool) -> None:
             regions = nav_of(state, slot).grid.regions
             is_cut_off = regions[route.destination] != regions[cell]
             route.stale |= is_cut_off or _spoils_route(state, edits, slot)
-        if order.kind in (MOVE, ADVANCE) or route.stale or not has_step(route):
+        if order.traits & GOES_TO_GOAL or route.stale or not has_step(route):
             order.aim = NOWHERE
-        if route.stale or (order.kind == TAKE and not has_step(route)):
+        if route.stale or (order.traits & DECIDES_ONCE and order.plan != NONE and not has_step(route)):
             order.think_at = min(order.think_at, now(state))
 
 

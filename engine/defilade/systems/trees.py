@@ -24,6 +24,7 @@ from defilade.ecs.nodes import (
     UTILITY,
     WHEN,
 )
+from defilade.ecs.orders import OrderCode
 from defilade.ecs.state import State
 from defilade.ecs.tables import Node
 from defilade.systems.orders import give_order, rest
@@ -186,6 +187,14 @@ def _look(state: State, slot: int) -> int:
         at = running
 
 
+@inline
+def _order_of(leaf: Node) -> OrderCode:
+    return OrderCode(
+        leaf.order, leaf.goal, leaf.target, leaf.plan, leaf.think_every, leaf.ticks, leaf.until, leaf.targeting,
+        leaf.manner, leaf.argument_0, leaf.argument_1, leaf.argument_2,
+    )  # fmt: skip
+
+
 @helper
 def think(state: State, slot: int) -> int:
     """Deal with what is pending. Returns DONE or FAILED if the tree has ended, or else 0."""
@@ -202,11 +211,7 @@ def think(state: State, slot: int) -> int:
         if not node.takes_turns:
             brain.turn = NEVER
         if node.kind == LEAF:
-            code = (
-                node.order, node.goal, node.goal_reach, node.target, node.plan, node.think_every, node.ticks,
-                node.until, node.targeting, node.manner,
-            )  # fmt: skip
-            give_order(state, slot, code)
+            give_order(state, slot, _order_of(node))
         else:
             rest(state, slot, 1 if node.kind == REPEAT else FOREVER)
     brain.look_at = next_check(state, slot, nodes[brain.node].look_every)

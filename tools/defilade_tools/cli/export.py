@@ -44,10 +44,10 @@ def export_command(
 ) -> None:
     """Write a replay's events, units or teams as CSV."""
     from defilade.replay import load_replay
-    from defilade_tools.export import BY_TICK, as_csv, making_folder, tables_of, write_tables
+    from defilade_tools.export import BY_TICK, as_csv, making_folder, write_tables
 
     replay = load_replay(file)
-    names = tables_of(replay)
+    names = replay.table_names
     if table is None:
         if out is None or out.suffix.lower() == ".csv":
             raise DefiladeError(f"give --table NAME for one table, or --out FOLDER for all: {', '.join(names)}")

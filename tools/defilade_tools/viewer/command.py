@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from defilade.behaviours import orders
+from defilade.behaviours import advance, attack, move, wait
 from defilade.behaviours.nodes import OrderData
 from defilade.compiled import I64
 from defilade.ecs.components import NOBODY
@@ -85,18 +85,18 @@ class Command:
     def _order(self, verb: str, point: complex | None, may_attack: bool) -> tuple[OrderData, str]:
         view, frame = self._player.view, self._frame()
         if verb == "hold":
-            return OrderData.of(orders.wait()), "hold"
+            return OrderData.of(wait()), "hold"
         cell, team, why = self._picker().cell_at(point), view.selection_team, ""
         assert point is not None and team is not None
         row = self._enemy_at(point, team) if may_attack else None
         if row is not None and frame.contacts(team, "known")[row]:
-            order = orders.attack(TARGET)._replace(target=int(keys_of(frame)[row]))
+            order = attack(TARGET)._replace(target=int(keys_of(frame)[row]))
             return OrderData.of(order), f"attack {frame.name_of(row)}"
         if row is not None:  # an attack would fail at once
             verb, why = "advance", f", as they do not know of {frame.name_of(row)}"
         if verb == "attack":
             raise DefiladeError("There is no enemy there to attack.")
-        return OrderData.of(orders.move(cell) if verb == "move" else orders.advance(cell)), f"{verb} to {cell}{why}"
+        return OrderData.of(move(cell) if verb == "move" else advance(cell)), f"{verb} to {cell}{why}"
 
     def _enemy_at(self, point: complex, team: int) -> int | None:
         """The row of one that is drawn there, be it only where it is remembered."""

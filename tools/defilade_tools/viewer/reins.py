@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 from defilade.battle.commands import Assign, Command, GiveOrder, Held
 from defilade.behaviours import stock
 from defilade.behaviours.nodes import OrderData, Tree
-from defilade.behaviours.orders import wait
 from defilade.behaviours.roster import Group
 from defilade.behaviours.views import Unit
-from defilade.ecs.components import ATTACK, NOBODY, NONE
+from defilade.ecs.components import NOBODY, NONE
 from defilade.grid.moves import NOWHERE
+from defilade.orders.attack import ATTACK
+from defilade.orders.wait import WAIT, wait
 from defilade.simulation import Simulation
 
 _HOLD = OrderData.of(wait())
@@ -36,7 +37,7 @@ class Errand(NamedTuple):
     """What a unit under command has yet to do. `row` and `target` are rows of the latest frame."""
 
     row: int
-    kind: int  # an order's; WAIT once it is done
+    kind: int  # an order's id; that of `wait` once it is done
     goal: int  # a cell, or NOWHERE
     target: int  # or NOBODY
 
@@ -65,9 +66,9 @@ class Reins:
         orders, errands = self._roster.state.columns.order, []
         for key, slot in self._living(self._held):
             kind, target = orders.kind[slot], orders.quarry[slot]
-            if self._is_overruled(key, slot) or kind == _HOLD.kind or (kind, target) == (ATTACK, NOBODY):
-                errands.append(Errand(slot, _HOLD.kind, NOWHERE, NOBODY))
-            elif kind == ATTACK:
+            if self._is_overruled(key, slot) or kind == WAIT.id or (kind, target) == (ATTACK.id, NOBODY):
+                errands.append(Errand(slot, WAIT.id, NOWHERE, NOBODY))
+            elif kind == ATTACK.id:
                 errands.append(Errand(slot, kind, NOWHERE, target))
             else:
                 errands.append(Errand(slot, kind, orders.goal[slot], NOBODY))
@@ -115,7 +116,7 @@ class Reins:
         for key, slot in self._living(self._held):
             if self._is_overruled(key, slot):
                 overruled.setdefault(self._held[key].order, []).append(key)
-            elif finished[slot] and self._held[key].order.kind == ATTACK:
+            elif finished[slot] and self._held[key].order.kind == ATTACK.name:
                 self._held[key] = self._held[key]._replace(order=_HOLD)
         for order, keys in overruled.items():
             self.order(keys, order)
@@ -144,7 +145,7 @@ class Reins:
     def _stamp(self, slot: int) -> tuple[int, ...]:
         orders = self._roster.state.columns.order
         kind = orders.kind[slot]
-        return kind, orders.given_at[slot], orders.quarry[slot] if kind == ATTACK else orders.goal[slot]
+        return kind, orders.given_at[slot], orders.quarry[slot] if kind == ATTACK.id else orders.goal[slot]
 
     def _is_overruled(self, key: int, slot: int) -> bool:
         columns = self._roster.state.columns

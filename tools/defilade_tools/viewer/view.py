@@ -120,7 +120,7 @@ class View:
         try:
             return frame.name_of(frame.row_of(unit))
         except DefiladeError:
-            arrivals = replay.table_parts("spawns") if replay.header.version > 1 else ()
+            arrivals = replay.table_parts("spawns") if "spawns" in replay.table_names else ()
             if (
                 isinstance(unit, str)
                 and unit

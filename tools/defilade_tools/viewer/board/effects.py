@@ -42,7 +42,7 @@ def _are_lobbed(setting: Setting, moment: Moment) -> list[bool]:
 def _known_shots(view: View, recent: list[Moment], ends: I32) -> tuple[Flags, Flags]:
     """For each shot, whether the team knows where it came from, and whether it knows where it fell."""
     seen = view.replay.layer(recent[0].frame, view.team, "visible").ravel()[ends] > 0
-    if view.replay.header.version == 1:  # it does not say who knew
+    if not view.replay.reader.says_who_knew:
         return (either := np.asarray(seen.any(axis=1))), either
     is_known = np.concatenate([_shot_events(moment)["known_to"] for moment in recent]) >> view.team & 1 != 0
     return is_known | seen[:, 0], is_known | seen[:, 1]

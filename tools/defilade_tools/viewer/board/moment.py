@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from defilade.compiled import F32, I64
 from defilade.ecs.components import TEAM_MASK
-from defilade.ecs.events import DEATH, SHOT, Death
+from defilade.ecs.events import DEATH, SHOT
 from defilade.replay import Frame, Replay
 
 Points = NDArray[np.complex64]
@@ -66,14 +66,9 @@ def _events(replay: Replay, tick: int) -> Events:
 
 def _deaths(replay: Replay, tick: int) -> Deaths:
     """From events, as a unit may be revived or removed in the tick that it dies."""
-    if replay.header.version > 1:  # the stored rows spare making an object of each shot and order
-        events = _events(replay, tick)
-        is_death = events["kind"] == DEATH
-        return Deaths(events["cell"][is_death].astype(np.int64), events["unit"][is_death] & TEAM_MASK)
-    deaths = [event for event in replay.events(tick) if isinstance(event, Death)]
-    cells = [event.at[1] * replay.header.width + event.at[0] for event in deaths]
-    teams = [replay.team_number(event.unit.rpartition("-")[0]) for event in deaths]
-    return Deaths(np.array(cells, np.int64), np.array(teams, np.int64))
+    events = _events(replay, tick)
+    is_death = events["kind"] == DEATH
+    return Deaths(events["cell"][is_death].astype(np.int64), events["unit"][is_death] & TEAM_MASK)
 
 
 def _shot_teams(replay: Replay, frame: Frame) -> I64:

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from defilade.compiled import I64
-from defilade.ecs.components import ADVANCE, ATTACK, MOVE, TEAM_BITS
+from defilade.ecs.components import TEAM_BITS
+from defilade.orders.advance import ADVANCE
+from defilade.orders.attack import ATTACK
+from defilade.orders.move import MOVE
 from defilade.replay import Frame
 from defilade_tools.viewer.board.moment import Flags, Points, points_of
 from defilade_tools.viewer.board.units import body_radius
@@ -14,7 +17,7 @@ from defilade_tools.viewer.palette import ACCENT, ALARM, BLACK, HEALING, WHITE, 
 from defilade_tools.viewer.sprites import ROUND, Shape, Sprites, lines, sprites
 
 _MOST_LINES = 60  # more would hide the map, and software GL is slow at them
-ORDER_COLOURS = {MOVE: HEALING, ADVANCE: ACCENT, ATTACK: ALARM}
+ORDER_COLOURS = {MOVE.id: HEALING, ADVANCE.id: ACCENT, ATTACK.id: ALARM}
 
 
 def keys_of(frame: Frame) -> I64:
@@ -38,7 +41,7 @@ def errands(table: I64, frame: Frame, selected: Flags, pixels: Points, aims: Poi
     for kind, colour in ORDER_COLOURS.items():
         rows, _, goals, targets = table[(table[:, 1] == kind) & selected[table[:, 0]]].T
         if len(rows):
-            ends = aims[targets] if kind == ATTACK else lens.pixels(points_of(frame, goals))
+            ends = aims[targets] if kind == ATTACK.id else lens.pixels(points_of(frame, goals))
             some = slice(None, None, -(-len(rows) // _MOST_LINES))
             yield lines(pixels[rows[some]], ends[some], 1.2, faded(colour, 0.55))
             yield sprites(Shape.DASHED, np.unique(ends), 1.3 * body_radius(lens) + 4, colour, ROUND, 2, 4, angle=0.4)

@@ -4,22 +4,69 @@ The roll is called afresh in each tick that anyone marches. So no slot is kept, 
 changes of orders are all one case.
 """
 
+from typing import Annotated, Unpack
+
+from msgspec import Meta
+
 from defilade.compiled import helper, inline, window
-from defilade.ecs.components import MARCH, NEVER, NOBODY, NONE
-from defilade.ecs.formations import DISMISSED, HALTING
+from defilade.ecs.components import NEVER, NOBODY, NONE
+from defilade.ecs.formations import DISMISSED, FORMATIONS, HALTING, MOST_SPACING, Formation
 from defilade.ecs.interrupts import FAILED
-from defilade.ecs.state import State, cell_of, nav_of
+from defilade.ecs.state import (
+    State,
+    cell_of,
+    nav_of,
+)
 from defilade.ecs.tables import Squad
+from defilade.errors import DefiladeError, unknown
+from defilade.grid.checks import as_number
 from defilade.grid.moves import NOWHERE
+from defilade.orders.order import (
+    Goal,
+    Limits,
+    Order,
+    make_order,
+    required,
+)
+from defilade.orders.registry import Given, OrderKind, Parameter
+from defilade.systems.actions import go_to_goal
 from defilade.systems.drill import drill
 
-AS_MOVE = -1  # what `march` returns for a unit that is to go on by itself
+MARCH = OrderKind(
+    "march",
+    Parameter("formation", Formation, lambda _, formation: FORMATIONS.index(formation)),
+    Parameter("spacing", Annotated[int, Meta(ge=1, le=MOST_SPACING)]),
+)
+_MARCH_ID, _formation_of, _spacing_of = MARCH.id, MARCH.reader("formation"), MARCH.reader("spacing")
+
+
+def march(goal: Goal, formation: Formation = "column", spacing: int = 2, **limits: Unpack[Limits]) -> Order:
+    """An order to go to `goal` in formation with the squad mates that have the same order, shooting on the way.
+
+    `formation` is "column", "line" or "wedge", and `spacing` is the steps between neighbours, from 1 to 6. The shape
+    turns with the route, narrows to pass doors and bridges, and keeps to the pace of its slowest unit.
+
+    All are DONE together, in formation with their leader on the goal. If there is no way, they go as near as they can
+    and are FAILED. A unit that has no speed is FAILED at once. A squad has one formation at a time: until that ends, a
+    unit with another goal, shape or spacing goes as by `move`.
+
+    It ends early on any event in `until`, or with TIMEOUT after `ticks`. `fire=False` holds fire, and `sneak=True`
+    moves silently at half speed; see `Order`. `together` is refused, as a march always keeps together.
+    """
+    if not isinstance(formation, str) or formation not in FORMATIONS:
+        raise DefiladeError(unknown("formation", formation, FORMATIONS))
+    if as_number(spacing, "spacing", 1, MOST_SPACING) % 1:
+        raise DefiladeError(f"spacing must be a whole number of steps, not {spacing!r}")
+    if limits.get("together") or "within" in limits:
+        raise DefiladeError("march takes neither together nor within: it keeps together, and ends on its goal")
+    arguments = ("formation", str(formation)), ("spacing", int(spacing))
+    return make_order(MARCH, limits, goal=required(goal, "the goal"), arguments=arguments)
 
 
 @inline
 def _can_march(state: State, slot: int) -> bool:
     order = state.order[slot]
-    if order.kind != MARCH or not state.health[slot].alive:
+    if order.kind != _MARCH_ID or not state.health[slot].alive:
         return False
     is_dismissed = state.marcher[slot].due_at == NEVER and order.aim != NOWHERE  # a new order has no aim
     return order.goal != NOWHERE and state.movement[slot].speed > 0 and not is_dismissed
@@ -28,7 +75,7 @@ def _can_march(state: State, slot: int) -> bool:
 @helper
 def _belongs(state: State, squad: Squad, slot: int) -> bool:
     order, regions = state.order[slot], nav_of(state, slot).grid.regions
-    if order.goal != squad.bound_for or order.think_every != squad.pattern:
+    if order.goal != squad.bound_for or _formation_of(order) != squad.formation or _spacing_of(order) != squad.spacing:
         return False
     if squad.stage == HALTING:
         return state.marcher[slot].due_at == state.tick
@@ -72,7 +119,8 @@ def _march_squad(state: State, squad: Squad, first: int) -> None:
     count, has_leader = _call_roll(state, squad, first) if squad.stage != DISMISSED else (0, False)
     if count == 0:
         squad.stage, squad.about_turns = DISMISSED, 0
-        squad.bound_for, squad.pattern = state.order[first].goal, state.order[first].think_every
+        order = state.order[first]
+        squad.bound_for, squad.formation, squad.spacing = order.goal, _formation_of(order), _spacing_of(order)
         count, has_leader = _call_roll(state, squad, first)
     drill(state, squad, window(state.chooser.scratch, 0, count), has_leader)
 
@@ -95,9 +143,9 @@ def _muster(state: State) -> None:
             squad.next_muster = state.tick + 1
 
 
-@helper
-def march(state: State, slot: int) -> int:
-    """Returns 0, FAILED or AS_MOVE. A march ends as a move does, to the cell that its formation has left it."""
+@MARCH.step
+def _step(state: State, slot: int) -> int:
+    """A march ends as a move does, to the cell that its formation has left it."""
     if state.mustered_at != state.tick:
         state.mustered_at = state.tick
         _muster(state)
@@ -112,4 +160,9 @@ def march(state: State, slot: int) -> int:
     movement.pace = 1.0
     is_unformed = state.squads[state.identity[slot].squad].stage == DISMISSED
     awaits_muster = _can_march(state, slot) and (is_unformed or order.given_at == state.tick)
-    return 0 if awaits_muster else AS_MOVE
+    return 0 if awaits_muster else go_to_goal(state, slot, 0)
+
+
+@MARCH.words
+def _words(given: Given) -> str:
+    return "march" if given.goal is None else f"march to {given.goal} in {FORMATIONS[given.argument('formation')]}"

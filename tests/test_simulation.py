@@ -1,5 +1,8 @@
 import gc
+import itertools
 import pickle
+import sys
+import types
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -75,14 +78,15 @@ def test_systems_run_in_their_phase_and_their_faults_are_placed():
         sim.step()
 
 
-def test_a_fork_that_would_differ_is_refused():
+def test_a_fork_that_would_differ_is_refused(monkeypatch):
+    monkeypatch.setitem(sys.modules, "drifting", module := types.ModuleType("drifting"))
+    module.steps = itertools.count(1)
     script = """
-        import itertools
-        STEPS = itertools.count(1)
+        import drifting
 
         @dl.behaviour
         def drift(unit):
-            yield dl.move((next(STEPS), 0))
+            yield dl.move((next(drifting.steps), 0))
             yield dl.wait()
     """
     sim = advance(battle(field(5, 1), script, blue=[squad("runner", (0, 0), 1, "drift")]), 5)

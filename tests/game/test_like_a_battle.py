@@ -126,31 +126,33 @@ def test_in_fog_with_hazards_and_changing_ground(seed):
     rng, ground = random.Random(seed), dl.generate_map(["town", "hills"][seed % 2], 70, 22, seed=seed)
     teams = {team: [squad(unit, (left, 0, 35, 22), 2) for unit in UNITS] for team, left in (("blue", 10), ("red", 25))}
     rules = {"memory": 25, "neighbours": 4 if seed % 3 == 0 else 8, "eye": rng.choice([0.2, 1])}
+
+    def anywhere():
+        return rng.randrange(68), rng.randrange(20)
+
+    # A game's terrain is all known, as a scenario's own changes are.
+    tiles = ["open", "wall", "cover", "slow", "water", "door"]
+    changes = [{"tick": tick, "area": [*anywhere(), 2, 2], "to": rng.choice(tiles)} for tick in range(5, 150, 10)]
     sim = battle(
         str(ground),
         units=UNITS,
         heights=ground.heights,
         heat_weight=rng.choice([1, 4]),
         rules=rules,
+        changes=changes,
         seed=seed,
         **teams,
     )
     sim.battle.state.weapon["ready_at"] = 10**6
     mirror, hazards = Mirror(sim, fog=True), []
-
-    def anywhere():
-        return rng.randrange(68), rng.randrange(20)
-
     for _ in range(150):
         unit, chance = rng.choice(sim.battle.units), rng.random()
         sim.order(unit, dl.move(anywhere()) if chance < 0.7 else dl.take(QUERIES[2]))
-        if (chance := rng.random()) < 0.1:
-            sim.set_tile((*anywhere(), 2, 2), rng.choice(["open", "wall", "cover", "slow", "water", "door"]))
-        elif chance < 0.16:
+        if (chance := rng.random()) < 0.06:
             at, keys = anywhere(), rng.choice([{"damage": 1, "ends": 30}, {"weapon": {"damage": 1}}, {"radius": 9}])
             hazards.append(sim.add_threat(at, **keys))
             mirror.tactics.set_hazard(hazards[-1], at, **keys)
-        elif chance < 0.18 and hazards:
+        elif chance < 0.08 and hazards:
             sim.remove_threat(hazard := hazards.pop(rng.randrange(len(hazards))))
             mirror.tactics.remove_hazard(hazard)
         mirror.step(rng)

@@ -1,3 +1,4 @@
+import builtins
 import ctypes
 import itertools
 import sys
@@ -87,7 +88,7 @@ def test_the_python_that_changes_the_map_counts_as_terrain(now, monkeypatch):
     assert sum(times["terrain"]) == sum(map(sum, times.values())) >= 14
 
 
-def test_time_goes_to_its_system_or_behaviour_and_compiling_is_kept_apart(now):
+def test_time_goes_to_its_system_or_behaviour_and_compiling_is_kept_apart(now, monkeypatch):
     script = """
         @dl.system("combat")
         def slow(battle):
@@ -104,9 +105,8 @@ def test_time_goes_to_its_system_or_behaviour_and_compiling_is_kept_apart(now):
     fight = scenario(
         field(2, 1), script, blue=[squad("walker", (0, 0), 1, "ponder")], max_ticks=200, budgets={"slow": "5us"}
     )
-    fight.library.systems["slow"].__globals__.update(
-        PASS=lambda micros: now.__setitem__(0, now[0] + 1000 * micros), LOCK=global_compiler_lock
-    )
+    monkeypatch.setattr(builtins, "PASS", lambda micros: now.__setitem__(0, now[0] + 1000 * micros), raising=False)
+    monkeypatch.setattr(builtins, "LOCK", global_compiler_lock, raising=False)
     measured = profile(fight, budgets={"decisions": "1ms"})
     assert measured.summaries()["combat/slow"] == pytest.approx((13.45, 10, 10, 700, 5, 2.69))
     assert measured.times["decisions"] == list(itertools.islice(itertools.cycle([3, 0]), 200))

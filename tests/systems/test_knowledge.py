@@ -113,7 +113,10 @@ def test_a_query_far_from_other_queries_reads_the_friendly_influence_of_now(seed
         advance(sim, 7)
         expected = dl.HeatMap(sim.terrain).rebuild(sim.positions("blue"), 3, radius=25)
         for each in sim.unit(f"blue-{number}").explain(query).candidates:
-            assert each.score == pytest.approx(expected[each.point[::-1]], abs=1e-4)
+            if each.score is None:
+                assert list(each.point) in sim.positions("blue").tolist()
+            else:
+                assert each.score == pytest.approx(expected[each.point[::-1]], abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(4))

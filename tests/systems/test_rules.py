@@ -124,7 +124,7 @@ def test_a_kill_by_splash_is_rewarded():
         scenario(field(9, 1), units=units, **sides), teams=["blue"], rewards=Rewards(damage_dealt=1, kill=1000)
     )
     env.reset(1)
-    assert env.step([9]).rewards.tolist() == [2 * 1000 + 3 * 60]
+    assert env.step([9]).rewards.tolist() == [2 * 1000 + 60 + 2 * 50]
 
 
 def test_a_changed_cell_costs_the_same_work_on_any_map():

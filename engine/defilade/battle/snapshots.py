@@ -288,5 +288,5 @@ def require_same(found: dict[str, bytes], expected: dict[str, bytes], tick: int)
         raise DefiladeError(
             f"the battle did not repeat itself up to tick {tick}, so it cannot be copied or restored: its "
             f"{'; '.join(differing)} differ. Scripts must draw only from unit.random and keep no state in other "
-            "modules, and a change from outside must be a command or a blackboard's entry"
+            "modules' globals, and a change from outside must be a command or a blackboard's entry"
         )

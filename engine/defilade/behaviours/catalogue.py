@@ -10,12 +10,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from defilade.behaviours.nodes import OrderData, Tree
-from defilade.behaviours.orders import Order
+from defilade.behaviours.nodes import Tree
 from defilade.behaviours.tree_tables import order_code, tables_of_tree, write_tree
-from defilade.ecs.components import NONE, OrderCode
+from defilade.ecs.components import NONE
+from defilade.ecs.orders import OrderCode
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
+from defilade.orders.order import Order
 from defilade.tactics.measuring import HAS_COME
 from defilade.tactics.plan_tables import PlanTables, tables_of_query, write_plans
 from defilade.tactics.query import Query
@@ -39,10 +40,15 @@ class Catalogue:
         self.squad_names: list[str] = []
         self.tidy_at = _ROWS_BEFORE_TIDYING
         self.is_shared = False
+        self.was_pickled = False  # the rows of its terms then hold addresses in another process
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved, is_shared=True, was_pickled=True)
 
     def copy(self) -> "Catalogue":
         twin = Catalogue.__new__(Catalogue)
-        vars(twin).update({name: copy.copy(value) for name, value in vars(self).items()}, is_shared=False)
+        vars(twin).update({name: copy.copy(value) for name, value in vars(self).items()})
+        twin.is_shared = twin.was_pickled = False
         return twin
 
 
@@ -56,6 +62,8 @@ class Librarian:
 
     def adopt(self, catalogue: Catalogue) -> None:
         self.catalogue, self._on_trial = catalogue, None
+        if catalogue.was_pickled:
+            self.tidy()
 
     def own(self) -> Catalogue:
         """The catalogue, to be changed."""
@@ -112,7 +120,7 @@ class Librarian:
                 self._list_plans(tables.plans)
         return root
 
-    def order_code(self, order: Order | OrderData, target: int) -> OrderCode:
+    def order_code(self, order: Order, target: int) -> OrderCode:
         """An order as kernels take it, with the slot of its `target`."""
         plan = NONE if order.query is None else self.plan(order.query)
         return order_code(self._state.model.vocabulary, order, target, plan)

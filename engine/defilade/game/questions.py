@@ -32,10 +32,13 @@ class Plans(dict[Query, int]):
             raise DefiladeError(f"expected a Query, not {query!r}; the query comes first, and then the friend")
         tables = tables_of_query(state.model.vocabulary, query)
         if state.plan_count > _MOST_PLANS:
-            state.plan_count = state.term_count = state.point_count = 0
-            self.clear()
+            self.drop(state)
         self[query], _ = write_plans(state, tables, lambda signal: 0)  # no signal ever comes
         return self[query]
+
+    def drop(self, state: State) -> None:
+        state.plan_count = state.term_count = state.point_count = 0
+        self.clear()
 
 
 @kernel

@@ -101,7 +101,7 @@ class Tactics:
         vars(self).update(saved)
         self._begin()
         self._state.load(vars(self).pop("contents"))
-        self._state.attached()
+        self._plans.drop(self._state.attached())  # their terms hold addresses in another process
 
     def __repr__(self) -> str:
         return f"<Tactics at tick {self.tick}: {len(self._friends.slots)} friends, {len(self.enemies)} known enemies>"

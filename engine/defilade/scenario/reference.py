@@ -38,7 +38,7 @@ def reference_page() -> str:
         for field in table.fields:
             default = "required" if field.required else ""
             if field.default not in (msgspec.NODEFAULT, None, ""):
-                default = f"`{show(field.default)}`"
+                default = f"`{show(field.default).removesuffix('.0')}`"
             meaning = field.type.extra_json_schema["description"]
             lines.append(f"| `{field.name}` | {describe(field.type)} | {default} | {meaning} |")
             found = _table_in(field.type, f"{path}.{field.name}".removeprefix("."))

@@ -8,7 +8,9 @@ import pytest
 from scipy import ndimage
 
 import defilade as dl
-from defilade.grid.cover import shelter_masks, update_shelter
+from defilade.compiled import flat, kernel
+from defilade.grid.cache import forget
+from defilade.grid.cover import cover_by_code, shelter_masks, update_shelter
 from defilade.grid.moves import STEPS, Grid, measure_corners
 from oracles import least_costs, legal_moves, open_points, random_walkable
 
@@ -34,7 +36,7 @@ def test_an_updated_grid_matches_the_plain_rules(neighbours):
         terrain = dl.Terrain(random_walkable(rng))
         grid = Grid(terrain.walkable, neighbours)
         is_open, moves, regions = grid.open, grid.moves, grid.regions
-        measure_corners(grid, 0, 0, terrain.width, terrain.height)
+        measure_corners(grid)
         for _ in range(25):
             version = terrain.version
             change(rng, terrain)
@@ -42,9 +44,9 @@ def test_an_updated_grid_matches_the_plain_rules(neighbours):
             if rng.random() < 0.1:
                 change(rng, terrain)
                 grid.rebuild(terrain.walkable)
-                measure_corners(grid, 0, 0, terrain.width, terrain.height)
+                measure_corners(grid)
             fresh = Grid(terrain.walkable, neighbours)
-            measure_corners(fresh, 0, 0, terrain.width, terrain.height)
+            measure_corners(fresh)
             assert (is_open == terrain.walkable).all() and (moves == fresh.moves).all()
             assert (grid.to_corner == fresh.to_corner).all()
             assert (grid.open_count, grid.corner_count) == (terrain.walkable.sum(), fresh.corner_count)
@@ -76,16 +78,26 @@ def test_a_huge_change_or_the_last_label_starts_again_in_place():
     assert_same_regions(regions, walkable)
 
 
+@kernel
+def reshelter(shelter, codes, behind, inside, grid, area):
+    update_shelter(flat(shelter), flat(codes), flat(behind), flat(inside), grid, area)
+
+
+@kernel
+def forget_near(cache, area):
+    forget(cache, area, 1)
+
+
 def test_updated_shelter_matches_fresh_masks():
     rng = np.random.default_rng(0)
     for _ in range(40):
         terrain = dl.Terrain(random_walkable(rng, 12))
-        shelter = np.zeros(terrain.shape, np.uint8)
+        shelter, grid = np.zeros(terrain.shape, np.uint8), Grid(terrain.walkable, 8)
         for _ in range(10):
             version = terrain.version
             change(rng, terrain, ("cover", "open", "wall"))
             for area in terrain.changes_since(version):
-                update_shelter(shelter, terrain.codes, terrain.tileset, area)
+                reshelter(shelter, terrain.codes, *cover_by_code(terrain.tileset), grid, area)
             np.testing.assert_array_equal(shelter, shelter_masks(terrain.codes, terrain.tileset))
 
 
@@ -117,7 +129,7 @@ def test_caches_drop_exactly_the_entries_that_a_change_touches():
         (x, y), held = rng.integers(terrain.shape[::-1]).tolist(), entries["key"] != 0
         touched = (entries["left"] <= x + 3) & (entries["right"] >= x - 1)
         touched &= (entries["top"] <= y + 2) & (entries["bottom"] >= y - 1)
-        sight._views.cache.forget((x, y, 3, 2), margin=1)
+        forget_near(sight._views.cache, (x, y, 3, 2))
         np.testing.assert_array_equal(entries["key"] != 0, held & ~touched)
 
 
@@ -161,7 +173,7 @@ def test_one_cell_costs_little_on_a_large_map():
     heatmap.rebuild(points)
     for point in points:
         sight.sees(point, point + 5)
-    measure_corners(finder._query.grid, 0, 0, 512, 512)
+    measure_corners(finder._query.grid)
     measured = finder._query.grid.corners_measured
     # Any pass over the whole map in numpy needs a temporary array of its size.
     tracemalloc.start()

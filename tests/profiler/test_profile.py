@@ -10,7 +10,8 @@ from typer.testing import CliRunner
 
 import defilade as dl
 from battles import bundled, field, scenario, squad
-from defilade.battle import processors, runner
+from defilade.battle import processors
+from defilade.battle.battle import Battle
 from defilade_tools.cli import app
 from defilade_tools.profiler import clock, measure, pauses, profile
 
@@ -66,18 +67,18 @@ def now(monkeypatch):
 
 
 def test_the_python_that_changes_the_map_counts_as_terrain(now, monkeypatch):
-    take_impacts = runner.take_impacts
+    catch_up = Battle.catch_up
 
-    def slowly(state):
+    def slowly(battle):
         now[0] += 7000
-        return take_impacts(state)
+        catch_up(battle)
 
     @dl.behaviour
     def screen(unit):
         yield dl.use("smoke", (4, 0))
         yield dl.wait(100)
 
-    monkeypatch.setattr(runner, "take_impacts", slowly)
+    monkeypatch.setattr(Battle, "catch_up", slowly)
     text = """
         map.rows = "......."
         units.thrower.weapons.smoke = { smoke = 5 }

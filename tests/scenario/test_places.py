@@ -89,15 +89,19 @@ def test_mistakes(key, value, message):
         dl.parse_scenario(LETTERS, {key: value})
 
 
+def starts(scenario, seed):
+    return [x + y * scenario.terrain.width for x, y in dl.Simulation(scenario, seed).positions("blue").tolist()]
+
+
 def test_starts_follow_a_change_to_the_scenarios_terrain():
     scenario = dl.parse_scenario(LETTERS, {"teams.blue.squads.count": 1})
-    assert len({int(scenario.starting_cells(seed)[0][0]) for seed in range(30)}) == 3
+    assert len({starts(scenario, seed)[0] for seed in range(30)}) == 3
     scenario.terrain.set((0, 0, 2, 1), "wall")
-    assert {int(scenario.starting_cells(seed)[0][0]) for seed in range(30)} == {24}
+    assert {starts(scenario, seed)[0] for seed in range(30)} == {24}
 
 
 def test_squads_with_overlapping_areas_never_share_a_cell():
     squads = [{"unit": "man", "area": [x, 0, 3, 1], "count": 2} for x in (0, 1)]
     scenario = dl.parse_scenario(LETTERS, {"teams.blue.squads": squads})
     for seed in range(30):
-        assert sorted(np.concatenate(scenario.starting_cells(seed)[:2])) == [0, 1, 2, 3]
+        assert sorted(starts(scenario, seed)) == [0, 1, 2, 3]

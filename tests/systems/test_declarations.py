@@ -11,6 +11,10 @@ from defilade.battle.runner import Runner
 from defilade.ecs.schedule import PHASES
 from defilade.ecs.state import State
 from defilade.systems.loop import SCHEDULE, advance
+from defilade.systems.placing import reinforce
+from defilade.systems.terrain import edit_terrain
+
+BY_ADDRESS = {"terrain": [edit_terrain], "roster": [reinforce]}
 
 
 def arrays_named_by(helper, seen):
@@ -32,7 +36,8 @@ def test_the_schedule_is_the_phases():
 
 @pytest.mark.parametrize("system", SCHEDULE, ids=PHASES)
 def test_a_system_names_just_the_arrays_that_its_code_does(system):
-    assert sorted([*system.reads.split(), *system.writes.split()]) == sorted(arrays_named_by(system.run, set()))
+    named = set().union(*(arrays_named_by(each, set()) for each in (system.run, *BY_ADDRESS.get(system.phase, ()))))
+    assert sorted([*system.reads.split(), *system.writes.split()]) == sorted(named)
 
 
 @pytest.mark.parametrize("name", ["ambush", "capture", "overwatch"])

@@ -24,7 +24,7 @@ def _finder(terrain: dl.Terrain, cost: NDArray[np.float64] | None, neighbours: i
     finder = dl.Pathfinder(terrain, neighbours)
     finder.set_cost(cost)
     if cost is None:  # the first search round an obstacle on level ground measures the map's corners
-        measure_corners(finder._query.grid, 0, 0, terrain.width, terrain.height)
+        measure_corners(finder._query.grid)
     finder.find((0, 0), (0, 0))
     return finder
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import esper
+import numpy as np
 
 from defilade.battle import commands
 from defilade.battle.boards import note_board_changes, watch_boards
@@ -16,7 +17,7 @@ from defilade.battle.changes import carry_out, heal
 from defilade.battle.commands import Command, History, TakeOver, held_in
 from defilade.battle.controls import Controls
 from defilade.battle.digest import state_hash
-from defilade.battle.entities import BUILT_IN, Hazard, fill_world
+from defilade.battle.entities import BUILT_IN, Hazard, add_threat_entity, fill_world
 from defilade.battle.minds import Minds
 from defilade.battle.outcome import Result, figures_of
 from defilade.battle.parts import Parts
@@ -25,12 +26,13 @@ from defilade.battle.runner import CHECK_COMPONENTS_EVERY, Runner, require_betwe
 from defilade.battle.setup import populate
 from defilade.battle.staff import Staff
 from defilade.battle.terrain import BattleTerrain, KnownTerrain
+from defilade.battle.units import meet_units
 from defilade.behaviours.catalogue import Catalogue, Librarian
 from defilade.behaviours.plugins import make_layer
 from defilade.behaviours.roster import PLUGINS, Group, Roster
 from defilade.behaviours.views import Team, Unit
 from defilade.compiled import entry
-from defilade.ecs.components import NOBODY
+from defilade.ecs.components import NOBODY, PRESENT
 from defilade.ecs.events import BattleEvent
 from defilade.ecs.frozen import Frozen
 from defilade.ecs.plain import pack_components
@@ -44,7 +46,6 @@ from defilade.systems.loop import entry_to, look_around
 from defilade.systems.noticing import on_known_map
 from defilade.systems.outcome import DECLARED, REASONS
 from defilade.systems.roster import list_near
-from defilade.systems.terrain import ToldEdit, change_terrain
 
 if TYPE_CHECKING:
     from defilade.simulation import Simulation
@@ -258,11 +259,18 @@ class Battle(Controls):
         self.history = self.history.add(command)
         self.roster.forget_layers()
 
-    def change_terrain(self, edits: list[ToldEdit], with_waiting: bool) -> None:
-        """Internal: make `edits` now. If `with_waiting`, make the changes that are due too."""
-        made = change_terrain(self.state, edits, with_waiting)
-        if made and isinstance(terrain := vars(self).get("terrain"), BattleTerrain):
-            terrain.show([area for area, *_ in made])
+    def catch_up(self) -> None:
+        """Internal: show `terrain`, the roster and the world what kernels have changed and added."""
+        state = self.state
+        first, state.unreported_from = state.unreported_from, 0
+        if isinstance(terrain := vars(self).get("terrain"), BattleTerrain):
+            terrain.catch_up()
+        if 0 < first < state.next_entity:
+            units, threats = state.in_use("identity"), state.in_use("threats")["entity"]
+            slots = np.flatnonzero((units["entity"] >= first) & (units["status"] == PRESENT))
+            meet_units(self, slots[units["entity"][slots].argsort()].tolist(), {})
+            for slot in np.flatnonzero(threats >= first).tolist() if self.has_world else ():
+                add_threat_entity(self.world, self.roster, slot, int(threats[slot]))
 
     def note_result(self) -> None:
         """Internal: make `result` from the state of a battle that has just been decided."""

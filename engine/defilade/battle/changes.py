@@ -42,7 +42,7 @@ from defilade.scenario.blueprint import check_squad_name, components_of
 from defilade.scenario.letter_case import spelling
 from defilade.systems.outcome import DECLARED
 from defilade.systems.roster import lift_unit, put_unit, remove_unit
-from defilade.systems.terrain import put_off
+from defilade.systems.terrain import change_terrain, put_off
 from defilade.systems.threats import add_threat
 from defilade.systems.weapons import strike
 
@@ -94,8 +94,9 @@ def _set_tile(command: commands.SetTile, battle: "Battle") -> None:
 
 @_handler
 def _edit_terrain(command: commands.EditTerrain, battle: "Battle") -> None:
-    edits = [(_area(battle, area), battle.state.model.terrain.tileset.number(tile), 0) for area, tile in command.edits]
-    battle.change_terrain(edits, with_waiting=False)
+    edits = [(_area(battle, area), battle.state.model.terrain.tileset.number(tile)) for area, tile in command.edits]
+    change_terrain(battle.state, edits)
+    battle.catch_up()
 
 
 @_handler

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.battle.entities import fill_world, own_components
-from defilade.battle.units import add_squad, enlist, free_cell_near, schedule_arrivals, turn_all
+from defilade.battle.units import add_squad, enlist, free_cell_near, turn_all
 from defilade.behaviours.catalogue import Catalogue
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.roster import Group, Roster, commander_key
@@ -23,6 +23,7 @@ from defilade.grid.cover import direction_between
 from defilade.grid.moves import NOWHERE
 from defilade.grid.tiles import SMOKE
 from defilade.systems.navigation import make_room_for_sharing
+from defilade.systems.placing import schedule_arrivals
 from defilade.systems.terrain import lay_map
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ def keep_known(battle: "Battle", team: int) -> None:
         column = getattr(state, table)[field][: len(own)]
         column[:] = slots[column]
     librarian.rewrite_from(catalogue)
-    schedule_arrivals(battle)
+    schedule_arrivals(state)
     battle.start_plugins()
     battle.result = None  # its hash is that of the truth
     battle.look_around()
@@ -151,6 +152,7 @@ def _keep_squads(battle: "Battle", old: State, catalogue: Catalogue, allies: lis
     for earlier in np.flatnonzero(np.isin(old.in_use("squads")["team"], allies)).tolist():
         numbers[earlier] = add_squad(battle, catalogue.squad_names[earlier], int(old.squads["team"][earlier]))
         battle.state.squads[int(numbers[earlier])] = old.squads[earlier]
+    battle.state.in_use("squads")["root"] = NONE  # the roster system knows a squad by its number in the scenario
     battle.state.takes_turns = (battle.state.in_use("squads")["turn"] != NEVER).any().item()
     battle.state.in_use("tracks")[:] = old.in_use("tracks").reshape(-1, old.track_room)[numbers != NONE].ravel()
     return numbers

@@ -9,7 +9,7 @@ import numpy as np
 from defilade.battle.commands import LoadFrame
 from defilade.battle.entities import fill_world
 from defilade.battle.saved import SavedThreat, SavedUnit, SavedWeapon
-from defilade.battle.units import add_squad, check_stat, enlist, free_cell_near, schedule_arrivals, set_stat, turn_all
+from defilade.battle.units import add_squad, check_stat, enlist, free_cell_near, set_stat, turn_all
 from defilade.behaviours.views import Squad, Team, Unit
 from defilade.compiled import U8, kernel
 from defilade.ecs import specs
@@ -40,6 +40,7 @@ from defilade.grid.tiles import SMOKE
 from defilade.limits import MAX_SIGHT
 from defilade.systems.noticing import believe
 from defilade.systems.outcome import DECLARED, REASONS
+from defilade.systems.placing import schedule_arrivals
 from defilade.systems.roster import lift_unit
 from defilade.systems.terrain import lay_map, put_off
 from defilade.systems.threats import add_threat
@@ -222,7 +223,7 @@ def _add_deeds(battle: "Battle", save: LoadFrame) -> None:
     kinds = {unit.name: model.type_names.index(unit.type) for unit in save.units}
     for use in save.uses:
         weapon = model.types[kinds[use.unit]].arsenal.get(use.weapon) if use.unit in kinds else None
-        if weapon is not None and (weapon.smoke or weapon.fuse):
+        if weapon is not None and weapon.effect is not None and weapon.effect.is_thrown:
             number = model.weapon_names.index(use.weapon) + 1
             add(USED, use.at, use.unit, origin=_cell(battle, use.origin), weapon=number, amount=kinds[use.unit])
     for opening in save.openings:
@@ -239,11 +240,11 @@ def _plan_ahead(battle: "Battle", save: LoadFrame) -> None:
     state, roster, teams = battle.state, battle.roster, range(battle.state.team_count)
     if save.known_to is None:
         state.arrivals_from, kept = EVERY_TEAM, list(teams)
-        state.next_change = next((tick for tick in battle.blueprint.change_ticks if tick > state.tick), NEVER)
+        state.next_change = next((tick for tick in state.model.change_ticks.tolist() if tick > state.tick), NEVER)
     else:
         kept = state.model.allies_of(roster.team_number(save.known_to))
         state.arrivals_from = sum(map(team_bit, kept))
-    schedule_arrivals(battle)
+    schedule_arrivals(state)
     battle.staff.due = {team: state.tick + 1 for team in battle.scenario.commanders if team in kept}
     if save.ending is not None:
         winner, reason, state.decided_at = save.ending

@@ -1,20 +1,17 @@
 """Running ticks: the compiled loop, and what it returns to Python for."""
 
-import bisect
 import threading
 from typing import TYPE_CHECKING
 
 import esper
 
 from defilade.battle.boards import note_board_changes, watch_boards
-from defilade.battle.entities import add_threat_entity
 from defilade.battle.minds import meet_pause
 from defilade.battle.units import bring_reinforcements, forget_unit
-from defilade.ecs.components import EVERY_TEAM, NEVER
 from defilade.ecs.interrupts import SIGNAL
-from defilade.ecs.schedule import BETWEEN_TICKS, CHANGE_TERRAIN, CLOSING, DECISIONS, UPDATE_ROSTER, WAKE_SCRIPTS
+from defilade.ecs.schedule import BETWEEN_TICKS, CLOSING, DECISIONS, NEEDS_TERRAIN, UPDATE_ROSTER, WAKE_SCRIPTS
 from defilade.errors import DefiladeError
-from defilade.systems.impacts import take_impacts
+from defilade.systems.terrain import meet_terrain_needs
 
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle
@@ -88,15 +85,20 @@ class Runner:
 
     def _run_compiled(self, last_phase: int, last_tick: int) -> None:
         state = self._state
-        while request := self._advance(state.attached(), last_tick, last_phase):
+        while True:
+            request = self._advance(state.attached(), last_tick, last_phase)
+            if state.unreported_from:
+                self._battle.catch_up()
+            if not request:
+                return
             last_tick = 0  # what Python does may need the next tick to be run another way
             self._meet(request)
 
     def _meet(self, request: int) -> None:
         if request == WAKE_SCRIPTS:
             self._battle.world.call(self._battle.minds.wake_listed)
-        elif request == CHANGE_TERRAIN:
-            self._change_terrain()
+        elif request == NEEDS_TERRAIN:
+            meet_terrain_needs(self._state)
         elif request == UPDATE_ROSTER:
             self._update_roster()
         else:
@@ -118,20 +120,6 @@ class Runner:
                 self.run_to(plugin.phase)
                 plugin.process(battle)
         self.run_to(CLOSING)
-
-    def _change_terrain(self) -> None:
-        battle, state, blueprint = self._battle, self._state, self._battle.blueprint
-        edits, grenades = take_impacts(state)
-        for slot in grenades if battle.has_world else ():
-            add_threat_entity(battle.world, battle.roster, slot, state.columns.threats.entity[slot])
-        if state.next_change <= state.tick:
-            edits, ticks = (
-                edits + [(*edit, EVERY_TEAM) for edit in blueprint.changes[state.next_change]],
-                blueprint.change_ticks,
-            )
-            place = bisect.bisect_right(ticks, state.tick)
-            state.next_change = ticks[place] if place < len(ticks) else NEVER
-        battle.change_terrain(edits, with_waiting=True)
 
     def _update_roster(self) -> None:
         battle, state = self._battle, self._state

@@ -1,5 +1,6 @@
 """The Terrain that a battle shows, and the one that a side knows."""
 
+import threading
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ _READ_FROM_TILES = frozenset(("tiles", "codes", "smoke", "walkable", "transparen
 
 
 class BattleTerrain(Terrain):
-    """It mirrors the state's tiles. A change to it is passed to the battle, which shows it what was really changed.
+    """It mirrors the state's tiles. A change to it is passed to the battle, and it catches up with what was made.
 
     Its `version` is the state's key for the map, and not a count, so that it means the same in every copy.
     """
@@ -35,7 +36,7 @@ class BattleTerrain(Terrain):
     def __reduce__(self) -> tuple[Any, ...]:
         return Terrain.copy, (self.copy(),)
 
-    def show(self, areas: list[Area]) -> None:
+    def _show(self, areas: list[Area]) -> None:
         codes, self._key = self._source()
         for area in areas:
             self.write_codes(area, codes.reshape(self.shape)[cells_of(area)])
@@ -48,11 +49,15 @@ class BattleTerrain(Terrain):
 
     def catch_up(self) -> None:
         codes, key = self._source()
-        if key != self._key:
-            self._key = key
+        if key == self._key:
+            return
+        work, old_key, self._key = self._roster.state.work, self._key, key
+        areas = work.edits.areas_between(old_key, key) if work.thread == threading.get_ident() else None
+        if areas is None:
             differs = codes.reshape(self._codes.shape) != self._codes
             box = box_round(differs)
-            self.show([] if box is None else list(runs_of(differs[cells_of(box)], *box[:2])))
+            areas = [] if box is None else list(runs_of(differs[cells_of(box)], *box[:2]))
+        self._show(areas)
 
     def _source(self) -> tuple[U8, int]:
         """The codes that it mirrors, and their key."""

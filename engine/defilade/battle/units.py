@@ -16,9 +16,9 @@ from defilade.grid.checks import as_number
 from defilade.grid.moves import NOWHERE
 from defilade.limits import MAX_CONTACTS, MAX_SIGHT, MAX_UNITS
 from defilade.scenario.blueprint import SquadPlan
-from defilade.scenario.places import draw_cells
 from defilade.systems.facing import turn_at_once
 from defilade.systems.navigation import make_room_for_sharing
+from defilade.systems.placing import bring_squad, schedule_arrivals
 from defilade.systems.roster import add_units, apply_stats, nearest_free
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _MOST = {"speed": 100, "sight": MAX_SIGHT, "accuracy": 1, "damage": 1e9}
 
 def add_squad(battle: "Battle", name: str, team: int, goal: int = NOWHERE, targeting: int = UNCHOSEN) -> int:
     catalogue = battle.roster.librarian.own()
-    number = battle.state.append("squads", Squad.row(team=team, goal=goal, targeting=targeting, turn=NEVER))
+    number = battle.state.append("squads", Squad.row(team=team, goal=goal, targeting=targeting, turn=NEVER, root=NONE))
     catalogue.squads[name] = number
     catalogue.squad_names.append(name)
     return number
@@ -52,16 +52,25 @@ def enlist(
     battle: "Battle", kind: int, squad: int, cells: I64, goal: int, components: dict[str, Any], is_news: bool = True
 ) -> list[Unit]:
     """Put units with no behaviour on these free cells."""
-    state, roster, slots = battle.state, battle.roster, np.array(cells, np.int64)
-    require_room(state, len(slots))
-    if len(slots) > 1 or state.first_free == NOBODY:
-        _shorten_routes(state, state.slot_count + len(slots))
-        state.make_room("slot_count", len(slots))
-    state.make_room("event_count", len(slots) * is_news)
+    state, slots = battle.state, np.array(cells, np.int64)
+    _make_room(state, len(slots), is_news)
     add_units(state.attached(), kind, squad, slots, goal, is_news)
     make_room_for_sharing(state, state.columns.squads.members[squad])
-    units, keys = [], state.columns.identity.key
-    for slot in slots.tolist():
+    return meet_units(battle, slots.tolist(), components)
+
+
+def _make_room(state: State, units: int, is_news: bool) -> None:
+    require_room(state, units)
+    if units > 1 or state.first_free == NOBODY:
+        _shorten_routes(state, state.slot_count + units)
+        state.make_room("slot_count", units)
+    state.make_room("event_count", units * is_news)
+
+
+def meet_units(battle: "Battle", slots: Iterable[int], components: dict[str, Any]) -> list[Unit]:
+    """Give Python its part of units that the state has added."""
+    roster, units, keys = battle.roster, [], battle.state.columns.identity.key
+    for slot in slots:
         roster.note_arrival(keys[slot], slot)
         units.append(unit := Unit(roster, keys[slot]))
         if battle.has_world:
@@ -95,35 +104,19 @@ def start_squad(battle: "Battle", plan: SquadPlan, units: Iterable[Unit]) -> Non
     battle.minds.assign(list(units), plan.spec.behaviour, function, plan.arguments)
 
 
-def schedule_arrivals(battle: "Battle") -> None:
-    state = battle.state
-    later = [
-        plan
-        for tick, plans in battle.blueprint.arrivals.items()
-        for plan in plans
-        if tick > state.tick and state.arrivals_from >> plan.team & 1
-    ]
-    state.next_arrival = later[0].spec.arrives if later else NEVER
-    state.awaits_fighters = any(state.model.sides[plan.team] != NOBODY for plan in later)
-
-
 def bring_reinforcements(battle: "Battle") -> None:
-    """They take random free cells of their area, and if those run out, the free cells nearest it."""
-    state, places = battle.state, battle.scenario.places
-    for plan in battle.blueprint.arrivals[state.next_arrival]:
-        if not state.arrivals_from >> plan.team & 1:
-            continue
-        squad, area = battle.roster.squad_number(plan.name), places.cells(plan.spec.area)
-        can_stand = state.model.can_stand[state.model.kinds["nav"][plan.kind]]
-        free = area[can_stand[state.tiles[area]] & (state.occupant[area] == NOBODY)]
-        cells = draw_cells(state.seed, state.tick << 20 | squad, free, plan.size)
-        units = enlist(battle, plan.kind, squad, cells, plan.goal, plan.components)
-        middle = int(area[len(area) // 2])
-        while len(units) < plan.size and (cell := nearest_free(state.attached(), middle, plan.kind)) != NOWHERE:
-            units += enlist(battle, plan.kind, squad, np.array([cell]), plan.goal, plan.components)
-        turn_all(state, units, plan.heading)
-        start_squad(battle, plan, units)
-    schedule_arrivals(battle)
+    """Those that the roster system has left to Python, for their behaviours, their components or more room."""
+    state, arrivals = battle.state, battle.state.model.arrivals
+    for arrival in np.flatnonzero(arrivals["arrives"] == state.next_arrival).tolist():
+        plan = battle.blueprint.squads[arrivals["number"][arrival]]
+        if state.arrivals_from >> plan.team & 1:
+            squad = battle.roster.squad_number(plan.name)
+            _make_room(state, plan.size, True)
+            count = bring_squad(state.attached(), arrival, squad)
+            slots = state.found[:count].tolist()
+            make_room_for_sharing(state, state.columns.squads.members[squad])
+            start_squad(battle, plan, meet_units(battle, slots, plan.components))
+    schedule_arrivals(state)
 
 
 def forget_unit(battle: "Battle", slot: int) -> None:

@@ -150,6 +150,8 @@ class Librarian:
         roots = [NONE if root == NONE else self.root(trees[root]) for root in state.in_use("brain")["root"].tolist()]
         plans = [NONE if plan == NONE else self.plan(queries[plan]) for plan in state.in_use("order")["plan"].tolist()]
         state.in_use("brain")["root"], state.in_use("order")["plan"] = roots, plans
+        awaited = state.in_use("squads")["root"]
+        awaited[:] = [NONE if root == NONE else self.root(trees[root]) for root in awaited.tolist()]
         catalogue.tidy_at = 2 * (state.plan_count + state.node_count) + _ROWS_BEFORE_TIDYING + state.slot_count
 
     def unname_signals(self, kept: int) -> None:

@@ -6,7 +6,7 @@ A unit is known to it by its serial, which no other unit has, and not by its slo
 
 import numpy as np
 
-from defilade.compiled import F64, I64, helper, inline, kernel
+from defilade.compiled import helper, inline
 
 # Purposes, so that two draws about one unit in one tick are unrelated.
 SPAWN, TARGET, HIT, RIGHT_OF_WAY, MIRROR, POSITION, EXPLORE, STAGGER, NEAREST_ENEMY, BLAME, GUESS = range(11)
@@ -36,10 +36,3 @@ def draw(key: int, index: int) -> float:
 def mirror_of(seed: int, serial: int) -> int:
     """The way that a unit breaks ties between directions, for a whole battle."""
     return key_for(seed, MIRROR, 0, serial) & 3
-
-
-@kernel
-def draw_for_cells(seed: int, squad: int, cells: I64, draws: F64) -> None:
-    key = key_for(seed, SPAWN, 0, squad)
-    for index in range(len(cells)):
-        draws[index] = draw(key, cells[index])

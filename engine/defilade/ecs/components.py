@@ -116,6 +116,10 @@ class Weapon(Record):
     loaded: Int32
     uses: Int32  # left, or UNLIMITED
     noise: Int32
+    has_effect: Int8  # in place of shooting; these are as in its WeaponEffect
+    is_thrown: Int8
+    is_harmless: Int8
+    is_for_friends: Int8
     fuse: Int32
     smoke: Int32
     heal: float

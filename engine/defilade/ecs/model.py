@@ -1,5 +1,6 @@
 """What never changes in a battle. Every battle on a scenario shares one Model."""
 
+import itertools
 import math
 import threading
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from defilade.compiled import F64, Int32, Record, Struct, Table
+from defilade.compiled import F64, I32, I64, Int32, Record, Struct, Table, inline
 from defilade.ecs import specs
 from defilade.ecs.components import (
+    ABSENT,
     NEVER,
     NOBODY,
     NONE,
+    PRESENT,
     UNLIMITED,
     UNSEEN,
     Alerts,
@@ -27,11 +30,15 @@ from defilade.ecs.components import (
     Script,
     Senses,
     Stats,
+    Threat,
     Weapon,
 )
+from defilade.ecs.deployments import Berth, Deployment
+from defilade.ecs.edit_queue import EditRow
 from defilade.ecs.navgrid import Footing, distinct_mobilities
 from defilade.ecs.sides import Stance, stances_of
 from defilade.ecs.vocabulary import Vocabulary
+from defilade.ecs.weapon_effects import Payload, WeaponEffect
 from defilade.ecs.workspace import Needs, Workspace
 from defilade.grid.angles import FULL_CIRCLE
 from defilade.grid.mobility import ON_FOOT
@@ -89,13 +96,16 @@ def decay_for(strength: float, radius: float, neighbours: int) -> float:
 
 def weapon_row(weapon: specs.Weapon | None, sight: float, name: int = NONE, automatic: bool = True) -> tuple[Any, ...]:
     weapon = weapon or _UNARMED
+    effect = weapon.effect
     copied = ("range", "accuracy", "cooldown", "falloff", "suppression", "reload", "indirect", "noise", "heal")
     return Weapon.row(
         **{field: getattr(weapon, field) for field in copied},
         **{field: getattr(weapon, field) or 0 for field in ("ammo", "fuse", "smoke")},
+        **{field: getattr(effect, field) for field in ("is_thrown", "is_harmless", "is_for_friends") if effect},
+        has_effect=effect is not None,
         name=name,
         automatic=automatic,
-        damage=0 if weapon.smoke or weapon.heal else weapon.damage,
+        damage=0 if weapon.is_harmless else weapon.damage,
         least_reach=math.ceil(weapon.min_range**2 - 1e-9),
         reach=reach_of(weapon.range),
         view_reach=reach_of(max(sight, weapon.range)),
@@ -114,6 +124,16 @@ def _weapon_rows(unit_type: specs.UnitType, names: Sequence[str]) -> list[tuple[
         for name, weapon in unit_type.arsenal.items()
     ]
     return rows if unit_type.main_weapon else [weapon_row(None, unit_type.sight), *rows]
+
+
+def _payload_row(weapon: specs.Weapon, effect: WeaponEffect) -> tuple[Any, ...]:
+    return Payload.row(
+        value=getattr(weapon, effect.key),
+        radius=weapon.splash_radius,
+        reach=reach_of(weapon.splash_radius),
+        damage=weapon.damage,
+        suppression=weapon.suppression,
+    )
 
 
 def _kind_row(unit_type: specs.UnitType, neighbours: int, nav: int) -> tuple[Any, ...]:
@@ -158,11 +178,27 @@ class Model(Struct):
     cheapest: float  # no step of any unit costs less
     cover: F64  # by code
     toughness: F64  # by code; inf for what cannot be destroyed
+    destroyed_to: I64  # by code
+    opens_to: I64
     heights: F64  # empty on level ground
     has_doors: int  # some unit type opens them
     decisions: int  # the address of that phase's kernel, which the loop sets
+    # The addresses of kernels that only some battles need, or 0.
+    edit_terrain: int
+    follow_codes: int
+    reinforce: int
+
+    # The scenario's schedule
+    changes: Table[EditRow]  # in order of tick
+    change_ticks: I32  # of each of those
+    starters: Table[Deployment]  # in the order that their cells are drawn
+    arrivals: Table[Deployment]  # in order of tick
+    berths: Table[Berth]
+    sure_starts: I32  # by slot, for a seed whose draw leaves a squad short
 
     kinds: Table[Kind]
+    weapon_name_count: int
+    payloads: Table[Payload]  # for each kind, for each name of a weapon
     # A new unit's components: a row for each kind,
     health: Table[Health]
     weapon: Table[Weapon]
@@ -179,6 +215,9 @@ class Model(Struct):
     claim: Table[Claim]
     route: Table[Route]
     contact: Table[Contact]
+    # A new threat's.
+    threat: Table[Threat]
+    turret: Table[Weapon]
 
     def __init__(
         self,
@@ -191,14 +230,15 @@ class Model(Struct):
         *,
         sealed_corners: bool = True,
     ) -> None:
-        """`heat_weights` and `sides` are by team. The caller fills in the objectives and the endings."""
+        """`heat_weights` and `sides` are by team. The caller fills in the objectives, the endings and the schedule."""
         self.terrain, self.rules = terrain.copy(), rules
         self.type_names, self.types = list(types), list(types.values())
         self.team_names, self.heat_weights = list(heat_weights), list(heat_weights.values())
         self.layer_names = list(layer_names)
         self.memory, self.recovery, self.blast_noise = rules.memory, rules.recovery, rules.blast_noise
         self.bodies, self.path_budget, self.elimination = rules.bodies, rules.path_budget or 0, rules.elimination
-        self.objectives = Objective.table(0)
+        self.objectives, self.arrivals = Objective.table(0), Deployment.table(0)
+        self.changes_terrain = self.is_linked = False
         self.sides, self.stances, self.side_count = list(sides), stances_of(sides), len(set(sides) - {NOBODY})
         self.side_numbers: list[int] = self.stances["side"].tolist()  # a neutral's is its own number
         self.has_allies = any(side not in (team, NOBODY) for team, side in enumerate(sides))
@@ -221,6 +261,8 @@ class Model(Struct):
         self.claim = Claim.table_of([Claim.row(cell=NOWHERE, gathers_at=NOWHERE)])
         self.route = Route.table_of([Route.row(destination=NOWHERE)])
         self.contact = Contact.table_of([Contact.row(seen_at=UNSEEN)])
+        self.threat = Threat.table_of([Threat.row(status=PRESENT, team=NOBODY, thrower_slot=NOBODY, stage=ABSENT)])
+        self.turret = Weapon.table_of([weapon_row(None, 0)])
         self._threads = threading.local()
 
     def _arm(self) -> None:
@@ -230,7 +272,14 @@ class Model(Struct):
         self.weapon = Weapon.table_of([main for main, *_ in rows])
         padded = [[*others, *[blank] * (self.spare_count - len(others))] for _, *others in rows]
         self.spares = Weapon.table_of([row for others in padded for row in others])
-        self.has_smoke = any(weapon.smoke for each in self.types for weapon in each.weapons.values())
+        self.weapon_name_count = len(self.weapon_names)
+        self.payloads = Payload.table(len(self.types) * self.weapon_name_count)
+        self.effects: dict[int, WeaponEffect] = {}  # by row of `payloads`
+        for number, (each, name) in enumerate(itertools.product(self.types, self.weapon_names)):
+            weapon = each.weapons.get(name, each.weapon if name == specs.MAIN else None)
+            if weapon is not None and (effect := weapon.effect) is not None:
+                self.effects[number], self.payloads[number] = effect, _payload_row(weapon, effect)
+        self.has_smoke = any(effect.lays_smoke for effect in self.effects.values())
 
     def _survey(self, sealed_corners: bool) -> None:
         """Work out what the unit types make of the terrain."""
@@ -253,6 +302,7 @@ class Model(Struct):
         self.has_doors = any(each.opens for each in self.types)
         self.cover, self.heights = tileset.column("cover"), np.zeros(0) if terrain.heights is None else terrain.heights
         self.destroyed_to = tileset.column("destroyed_to").astype(np.int64)
+        self.opens_to = tileset.column("opens_to").astype(np.int64)
         self.toughness = np.where(self.destroyed_to >= 0, tileset.column("toughness"), math.inf)
         climber = max((each for each in self.types if not each.flies), key=lambda each: each.climb, default=ON_FOOT)
         self._needs = Needs(
@@ -275,3 +325,8 @@ class Model(Struct):
         except AttributeError:
             work = self._threads.work = Workspace(self.terrain, self.rules, self._needs)
         return work
+
+
+@inline
+def payload_of(model: Model, kind: int, name: int) -> Payload:
+    return model.payloads[kind * model.weapon_name_count + name]

@@ -1,18 +1,18 @@
 """A map as one way of moving finds it."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from defilade.compiled import F64, U8, Struct
+from defilade.compiled import F64, I64, U8, Struct, helper
 from defilade.errors import DefiladeError
-from defilade.grid.areas import cells_of
-from defilade.grid.cache import CellCache
+from defilade.grid.areas import AREA_NUMBERS, area_at
+from defilade.grid.cache import CellCache, forget
 from defilade.grid.checks import Area
 from defilade.grid.mobility import ON_FOOT, Mobility
-from defilade.grid.moves import Grid
+from defilade.grid.moves import Grid, update_grid
 from defilade.grid.terrain import Terrain
 from defilade.limits import MAX_MOBILITIES, MAX_TEAM_CELLS
 
@@ -60,6 +60,8 @@ def distinct_mobilities(
 class NavGrid(Struct):
     grid: Grid  # a shut door that it may open counts as open
     ground: F64  # the cost of each cell without heat; 1 where it is blocked
+    cost_by_code: F64
+    slopes: F64  # a factor for each cell; empty if they are all 1
     can_stand: U8  # by code
     can_enter: U8  # by code, if need be by opening it
     openness: U8  # a cache: for each cell, 1 more than the open cells in view near it, or 0
@@ -68,24 +70,36 @@ class NavGrid(Struct):
     cheapest: float
 
     def __init__(self, footing: Footing, terrain: Terrain, neighbours: int) -> None:
-        self._slopes, self._can_enter = footing.slopes, footing.route < math.inf
-        self._costs = np.where(self._can_enter, footing.route, 1.0)
-        self.can_stand, self.can_enter = (footing.standing < math.inf).view(np.uint8), self._can_enter.view(np.uint8)
-        self.opens_doors, self.cheapest = bool((self._can_enter != self.can_stand).any()), footing.cheapest
-        self._open, self.ground = np.zeros(terrain.shape, np.bool_), np.zeros(terrain.shape)
+        can_enter = footing.route < math.inf
+        self.cost_by_code = np.where(can_enter, footing.route, 1.0)
+        self.can_stand, self.can_enter = (footing.standing < math.inf).view(np.uint8), can_enter.view(np.uint8)
+        self.opens_doors, self.cheapest = bool((can_enter != self.can_stand).any()), footing.cheapest
+        self.ground, self.slopes = self.cost_by_code[terrain.codes], np.zeros(0)
+        if footing.slopes is not None:
+            self.ground, self.slopes = self.ground * footing.slopes, footing.slopes
         self.openness = np.zeros(terrain.shape, np.uint8)
         self.walks = CellCache(terrain.tiles.size, words_a_cell=128)
-        self._read(terrain.codes, (0, 0, terrain.width, terrain.height))
-        self.grid = Grid(self._open, neighbours, cliffs=footing.cliffs)
+        self.grid = Grid(can_enter[terrain.codes], neighbours, cliffs=footing.cliffs)
 
-    def follow(self, codes: U8, areas: Sequence[Area]) -> None:
-        for area in areas:
-            self._read(codes, area)
-            self.walks.forget(area, margin=1)
-        self.grid.update(self._open, areas)
 
-    def _read(self, codes: U8, area: Area) -> None:
-        cells = cells_of(area)
-        self._open[cells], self.ground[cells] = self._can_enter[codes[cells]], self._costs[codes[cells]]
-        if self._slopes is not None:
-            self.ground[cells] *= self._slopes[cells]
+@helper
+def update_nav(nav: NavGrid, codes: U8, areas: I64) -> None:
+    """Follow the cells' `codes`, which have changed only within `areas`."""
+    grid = nav.grid
+    for at in range(0, len(areas), AREA_NUMBERS):
+        left, top, across, down = area = area_at(areas, at)
+        for y in range(top, top + down):
+            for cell in range(y * grid.width + left, y * grid.width + left + across):
+                grid.open[cell] = nav.can_enter[codes[cell]]
+                nav.ground[cell] = nav.cost_by_code[codes[cell]] * (nav.slopes[cell] if len(nav.slopes) else 1.0)
+        forget(nav.walks, area, 1)
+    update_grid(grid, areas)
+
+
+@helper
+def forget_openness(nav: NavGrid, area: Area) -> None:
+    """Of the cells that may see into an area."""
+    (left, top, across, down), width = area, nav.grid.width
+    for y in range(max(top - OPENNESS_RADIUS, 0), min(top + down + OPENNESS_RADIUS, nav.grid.height)):
+        for x in range(max(left - OPENNESS_RADIUS, 0), min(left + across + OPENNESS_RADIUS, width)):
+            nav.openness[y * width + x] = 0

@@ -1,9 +1,10 @@
 """What a scenario says about units, threats and rules. The JSON Schema and the reference page come from these."""
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from msgspec import Meta
+from msgspec import Meta, defstruct
 
+from defilade.ecs.weapon_effects import WeaponEffect, weapon_effects
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.mobility import Mobility
 from defilade.grid.sight import DEFAULT_EYE
@@ -27,7 +28,17 @@ Targeting = Literal["nearest", "weakest", "random", "focus", "deadliest"]
 Components = Annotated[dict[str, dict[str, Any]], about("Plugin components by class name, each a table of fields.")]
 
 
-class Weapon(Spec, frozen=True):
+if TYPE_CHECKING:
+
+    class _EffectKeys(Spec, frozen=True):
+        def __getattr__(self, key: str) -> Any: ...
+
+else:
+    _keys = [(key, effect.hint, effect.default) for key, effect in weapon_effects().items()]
+    _EffectKeys = defstruct("_EffectKeys", _keys, bases=(Spec,), module=__name__, frozen=True, kw_only=True)
+
+
+class Weapon(_EffectKeys, frozen=True):
     range: Annotated[float, about("Cells, in a straight line. 1.5 reaches all eight neighbours.", 1, MAX_SIGHT)] = 8.0
     damage: Annotated[float, about("Health lost to one hit.", 0, _LARGE)] = 20.0
     accuracy: Annotated[float, about("The chance to hit in the open.", 0, 1)] = 0.6
@@ -43,20 +54,24 @@ class Weapon(Spec, frozen=True):
     min_range: Annotated[float, about("It cannot fire at anything nearer.", 0, MAX_SIGHT)] = 0.0
     indirect: Annotated[bool, about("It fires over walls, crests and smoke, at what its team sees.")] = False
     noise: Annotated[int, about("Cells that the sound of a shot carries.", 0, MAX_SIGHT)] = 20
-    fuse: Annotated[
-        Annotated[int, Meta(ge=2, le=MAX_TICKS)] | None,
-        about("Makes it a grenade: a blast, this many ticks later, that harms friends too."),
-    ] = None
-    smoke: Annotated[_Count | None, about("In place of damage, it lays smoke for this many ticks.")] = None
-    heal: Annotated[float, about("In place of damage, it gives a friend this much health.", 0, _LARGE)] = 0.0
     automatic: Annotated[
         bool | None, about("It fires unasked. By default one of `weapons` does, unless it has `uses` or an effect.")
     ] = None
 
     @property
     def effects(self) -> list[str]:
-        """Those of `fuse`, `smoke` and `heal` that it has."""
-        return [key for key in ("fuse", "smoke", "heal") if getattr(self, key)]
+        """The keys of effects that it has, such as `fuse`, `heal` or `smoke`."""
+        return [key for key in weapon_effects() if getattr(self, key)]
+
+    @property
+    def effect(self) -> WeaponEffect | None:
+        """Internal: what it does in place of shooting."""
+        return next((effect for key, effect in weapon_effects().items() if getattr(self, key)), None)
+
+    @property
+    def is_harmless(self) -> bool:
+        """Whether it has an effect, such as `heal` or `smoke`, in place of damage."""
+        return (effect := self.effect) is not None and effect.is_harmless
 
     @property
     def firepower(self) -> float:
@@ -67,7 +82,7 @@ class Weapon(Spec, frozen=True):
     @property
     def splash_radius(self) -> float:
         """`splash`; but a grenade or smoke that gives none has 2."""
-        return self.splash or 2.0 * bool(self.fuse or self.smoke)
+        return self.splash or (0.0 if (effect := self.effect) is None else effect.default_radius)
 
     def check(self) -> None:
         """Refuse keys that do not go together."""
@@ -75,7 +90,7 @@ class Weapon(Spec, frozen=True):
             raise Mistake((self.effects[1],), f"a weapon has one effect, not {' and '.join(self.effects)}")
         if self.min_range > self.range:
             raise Mistake(("min_range",), f"{self.min_range:g} is beyond its range, which is {self.range:g}")
-        if self.automatic and (self.smoke or self.heal):
+        if self.automatic and self.is_harmless:
             raise Mistake(("automatic",), f"{self.effects[0]} is never automatic; a behaviour orders it with use()")
 
 
@@ -122,7 +137,7 @@ class UnitType(Mobility, frozen=True):
         if self.weapon is not None:
             with at("weapon"):
                 self.weapon.check()
-            if self.weapon.smoke or self.weapon.heal:
+            if self.weapon.is_harmless:
                 effect = self.weapon.effects[0]
                 raise Mistake(
                     ("weapon", effect), f"give it a name to be used by, as in weapons.NAME = {{ {effect} = ... }}"

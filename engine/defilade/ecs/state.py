@@ -123,6 +123,9 @@ class State(Block):
     winner: int
     decided_at: int
     next_entity: int
+    # If kernels have changed the map, or added entities, since Python last looked: the first such entity. Else 0.
+    unreported_from: _Unhashed
+    leaves_changes: _Unhashed  # to Python, as the loop's caller cannot follow new units or a new map
 
     # Units
     slot_count: int
@@ -200,7 +203,7 @@ class State(Block):
 
     # Terrain
     cells: int
-    map_key: int  # the same only for the same tiles
+    map_key: int  # depends on the tiles alone, and is 0 for the first map
     next_change: int  # the tick of the scenario's next change
     tiles: Annotated[U8, Rows("cells", grows=False)]  # as codes
     known_tiles: Annotated[U8, Rows("cells", "team_count", grows=False)]  # by side: the map as it last saw it
@@ -432,6 +435,12 @@ def route_room_for(units: int) -> int:
 def now(state: State) -> int:
     """As `State.now`."""
     return state.tick + (state.phase == BETWEEN_TICKS)
+
+
+@inline
+def report_from_here(state: State) -> None:
+    """Call it before changing the map or adding an entity, for Python's views to catch up when the loop returns."""
+    state.unreported_from = state.unreported_from or state.next_entity
 
 
 @inline

@@ -1,6 +1,8 @@
 """The rows of a battle's other tables: those that are not about one unit or threat, and formations'."""
 
-from defilade.compiled import Int8, Int32, Record
+from typing import Annotated
+
+from defilade.compiled import UNHASHED, Int8, Int32, Record
 
 
 class Team(Record):
@@ -35,6 +37,7 @@ class Squad(Record):
     members: Int32
     turn: Int32  # the earliest that any of its units has yet to take
     signals: int  # sent by trees, to arrive next tick
+    root: Annotated[Int32, UNHASHED]  # of the tree that it will arrive on; NONE if Python must start its behaviour
     # Its formation
     stage: Int8
     hand: Int8  # 1 if an odd unit out goes on the right, or -1; 0 until it first marches

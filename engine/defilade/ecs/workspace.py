@@ -3,30 +3,31 @@
 import itertools
 import math
 import threading
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import F64, I32, I64, U8, Int32, Record, Struct, Table
-from defilade.ecs.navgrid import OPENNESS_RADIUS, Footing, NavGrid
+from defilade.compiled import F64, I32, I64, U8, Int32, Record, Struct, Table, direct, helper, inline, kernel, window
+from defilade.ecs.chance import mix
+from defilade.ecs.edit_queue import FIRST_ROOM, EditQueue
+from defilade.ecs.navgrid import Footing, NavGrid, forget_openness, update_nav
 from defilade.ecs.specs import Rules
-from defilade.grid.areas import box_round, cells_of, runs_of
-from defilade.grid.checks import Area
-from defilade.grid.cover import shelter_masks, update_shelter
+from defilade.grid.areas import AREA_NUMBERS, area_at, as_array, box_round, runs_of
+from defilade.grid.cover import cover_by_code, shelter_masks, update_shelter
 from defilade.grid.front import Front
-from defilade.grid.sight import Views
+from defilade.grid.sight import Views, update_views
 from defilade.grid.terrain import Terrain
 from defilade.grid.tiles import CODES, SMOKE
-from defilade.influence.spread import Lines, Spread
+from defilade.influence.spread import Lines, Spread, update_spread
 from defilade.paths.ibp import Search
 
 SECTOR_BITS = 4
 _HEAT_GRAIN = 2.0**-24
 NOT_WEIGHED = -2.0
-NO_MAP = -1  # the key of a map that is being changed
-_MOST_SET_SINGLY = 1000
+NO_MAP = -1  # no map has this key
+_KEY_BITS = 2**63 - 1
+_MOST_SET_SINGLY = FIRST_ROOM
 
 
 class Needs(NamedTuple):
@@ -76,11 +77,16 @@ class Friendly(Struct):
         self.sources = np.zeros((teams, shape[0], row_words), np.int64)
         self.visit, self.visits = 1, np.zeros((teams, ((shape[0] - 1) >> SECTOR_BITS) + 1, row_words), np.int64)
 
-    def clear(self) -> None:
-        for side in range(len(self.heat)):
-            if self.sides_used >> side & 1:
-                self.heat[side] = self.kinds[side] = self.sources[side] = 0
-        self.visit, self.sides_used = self.visit + 1, 0
+
+@helper
+def _clear_friendly(friendly: Friendly, cells: int, bitmap_words: int) -> None:
+    for side in range(len(friendly.heat) // cells):
+        if friendly.sides_used >> side & 1:
+            for cell in range(side * cells, (side + 1) * cells):
+                friendly.heat[cell], friendly.kinds[cell] = 0.0, 0
+            for word in range(side * bitmap_words, (side + 1) * bitmap_words):
+                friendly.sources[word] = 0
+    friendly.visit, friendly.sides_used = friendly.visit + 1, 0
 
 
 class Chooser(Struct):
@@ -137,13 +143,20 @@ class Chooser(Struct):
 class Workspace(Struct):
     """Its map is that of the last battle to use it. Its scratch is blank, or of no account, between kernels."""
 
+    map_key: int
+    codes: U8
     navs: tuple[NavGrid, ...]
     sound: NavGrid
+    all_navs: tuple[NavGrid, ...]  # each once
     views: Views  # of sight
     lines: Views  # of aimed fire, which needs a clear line for both sight and shots
     walls: Views  # of splashes and smoke, which only the tiles that stop shots hold in
+    all_views: tuple[Views, ...]  # each once
     spread: Spread
     shelter: U8
+    shields_behind: U8  # by code
+    shields_inside: U8
+    edits: EditQueue
     chooser: Chooser
     search: Search
     bids: I32  # for each cell, the slot that wins it, plus 1
@@ -166,26 +179,26 @@ class Workspace(Struct):
     wakes: int
 
     def __init__(self, terrain: Terrain, rules: Rules, needs: Needs) -> None:
-        self.terrain, self.map_key = terrain.copy(), 0
+        self.codes = terrain.codes.copy()
         self.thread = threading.get_ident()  # a later thread with this number may take it over
-        self._version, cells, tileset = self.terrain.version, terrain.tiles.size, terrain.tileset
+        cells, tileset = terrain.tiles.size, terrain.tileset
         self.navs = tuple(NavGrid(footing, terrain, rules.neighbours) for footing in needs.footings)
-        self._grids = list(self.navs)
-        self.sound = self.navs[0]
+        self.sound, self.all_navs = self.navs[0], self.navs
         if needs.has_hearing:
             carries = 1 + tileset.column("muffles")
             self.sound = NavGrid(Footing(carries, carries), terrain, neighbours=8)
-            self._grids.append(self.sound)
+            self.all_navs = (*self.navs, self.sound)
         inhabited = np.min([footing.standing for footing in needs.footings], axis=0) < math.inf
-        self._make_views(rules, needs, inhabited)
+        self._make_views(terrain, rules, needs, inhabited)
         self.spread = Spread(
-            self.terrain,
+            terrain,
             rules.neighbours,
             lines=Lines(self.lines, self.walls, inhabited),
             cliffs=needs.cliffs,
             grain=_HEAT_GRAIN,
         )
-        self.shelter = shelter_masks(terrain.codes, tileset)
+        self.shelter, self.edits = shelter_masks(terrain.codes, tileset), EditQueue()
+        self.shields_behind, self.shields_inside = cover_by_code(tileset)
         self.chooser, self.search = Chooser(cells, terrain.height * self.views.row_words), Search(cells)
         self.bids = np.zeros(cells, np.int32)
         sectors = math.prod(((side - 1) >> SECTOR_BITS) + 1 for side in terrain.shape)
@@ -195,9 +208,9 @@ class Workspace(Struct):
         self.changed_from = np.full(terrain.height, terrain.width, np.int32)
         self.changed_to = np.zeros(terrain.height, np.int32)
 
-    def _make_views(self, rules: Rules, needs: Needs, inhabited: NDArray[np.bool_]) -> None:
+    def _make_views(self, terrain: Terrain, rules: Rules, needs: Needs, inhabited: NDArray[np.bool_]) -> None:
         """Kinds of line that the same things stop share one cache."""
-        terrain, tileset = self.terrain, self.terrain.tileset
+        tileset = terrain.tileset
         possible = (np.arange(CODES) < SMOKE) | needs.has_smoke
         made: dict[tuple[bytes, float | None], Views] = {}
 
@@ -211,31 +224,42 @@ class Workspace(Struct):
         self.views = views_of(tileset.sight_depth, rules.eye)
         self.lines = views_of(np.where(tileset.blocks_shots, 1, tileset.sight_depth), rules.eye)
         self.walls = views_of(np.where(tileset.blocks_shots, 1, math.inf), None)
-        self._all_views = list(made.values())
+        self.all_views = tuple(made.values())
 
     def switch_map(self, tiles: U8, map_key: int) -> None:
         """Take up another battle's tiles, keeping all that was worked out away from where they differ."""
-        terrain, self.map_key = self.terrain, NO_MAP
-        codes = tiles.reshape(terrain.shape)
-        differs = codes != terrain.codes
+        codes, self.map_key = tiles.reshape(self.codes.shape), NO_MAP
+        differs = codes != self.codes
         areas = list(itertools.islice(runs_of(differs, 0, 0), _MOST_SET_SINGLY))
-        self.show(codes, areas if len(areas) < _MOST_SET_SINGLY else [box_round(differs) or areas[0]], map_key)
+        if len(areas) == _MOST_SET_SINGLY:
+            areas = [box_round(differs) or areas[0]]
+        if areas:
+            self.edits.areas[: len(areas)] = as_array(areas)
+            follow = direct(follow_codes, self, 0, False)
+            self.codes[...] = codes
+            follow(self, len(areas), False)
+        self.map_key = map_key
 
-    def show(self, codes: U8, areas: Sequence[Area], map_key: int, only_smoke: bool = False) -> None:
-        """Copy some areas of a battle's tiles, after which this is the map that `map_key` stands for."""
-        terrain, self.map_key = self.terrain, NO_MAP
-        for area in areas:
-            terrain.write_codes(area, codes[cells_of(area)])
-        areas, codes = terrain.changes_since(self._version), terrain.codes
-        self.friendly.clear()
-        for views in self._all_views:
-            views.follow(terrain)
-        self.spread.follow(terrain)
-        for nav, area in itertools.product(self.navs, areas):
-            nav.openness[cells_of(area, OPENNESS_RADIUS)] = 0
+
+@inline
+def key_change(cell: int, old_code: int, new_code: int) -> int:
+    """What to xor into a map's key when a cell changes. So the key depends on the tiles alone; the first map's is 0."""
+    return (mix(cell, old_code) ^ mix(cell, new_code)) & _KEY_BITS
+
+
+@kernel
+def follow_codes(work: Workspace, area_count: int, only_smoke: bool) -> None:
+    """Bring all that follows from `codes` up to date. They have changed only in the first few of `edits.areas`."""
+    codes, areas = work.codes, window(work.edits.areas, 0, AREA_NUMBERS * area_count)
+    _clear_friendly(work.friendly, len(codes), work.views.height * work.views.row_words)
+    for number in range(len(work.all_views)):
+        update_views(work.all_views[number], codes, areas)
+    update_spread(work.spread, codes, areas)
+    for number in range(0 if only_smoke else len(work.all_navs)):
+        update_nav(work.all_navs[number], codes, areas)
+    for at in range(0, len(areas), AREA_NUMBERS):
+        area = area_at(areas, at)
+        for number in range(len(work.navs)):
+            forget_openness(work.navs[number], area)
         if not only_smoke:
-            for nav in self._grids:
-                nav.follow(codes, areas)
-            for area in areas:
-                update_shelter(self.shelter, codes, terrain.tileset, area)
-        self._version, self.map_key = terrain.version, map_key
+            update_shelter(work.shelter, codes, work.shields_behind, work.shields_inside, work.spread.grid, area)

@@ -25,7 +25,7 @@ from defilade.grid.sight import DEFAULT_EYE
 from defilade.grid.terrain import Terrain, as_terrain
 from defilade.limits import MAX_TICKS
 from defilade.paths.path import Path
-from defilade.systems.terrain import follow_edits
+from defilade.systems.terrain import follow_tiles
 from defilade.tactics.asking import account_of, nearest_known
 from defilade.tactics.layers import Layers
 from defilade.tactics.query import Explanation, Query
@@ -310,7 +310,7 @@ class Tactics:
             for area in areas:
                 tiles[cells_of(area)] = terrain.codes[cells_of(area)]
             if areas:
-                follow_edits(state, [(area, 0, 0) for area in areas])  # only routes and events mind which tile it is
+                follow_tiles(state, areas)
             self._version = terrain.version
         return state
 

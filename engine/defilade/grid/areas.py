@@ -5,7 +5,21 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from defilade.compiled import I64, inline
 from defilade.grid.checks import Area
+
+AREA_NUMBERS = 4  # a kernel takes a list of areas as one array, with this many numbers for each
+
+
+def as_array(areas: Sequence[Area]) -> I64:
+    """Areas as a kernel takes them."""
+    return np.array(areas, np.int64).reshape(-1, AREA_NUMBERS)
+
+
+@inline
+def area_at(areas: I64, at: int) -> Area:
+    """The area whose numbers begin at `at`."""
+    return areas[at], areas[at + 1], areas[at + 2], areas[at + 3]
 
 
 def cells_of(area: Area, margin: int = 0) -> tuple[slice, slice]:

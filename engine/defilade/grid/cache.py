@@ -6,7 +6,7 @@ holds its box's top left corner. Boxes are sorted into levels by size, and large
 
 import numpy as np
 
-from defilade.compiled import F64, I32, I64, Int32, Record, Struct, Table, helper, inline, kernel, top_bit
+from defilade.compiled import F64, I32, I64, Int32, Record, Struct, Table, helper, inline, top_bit
 from defilade.grid.checks import Area
 
 _MOST_WORDS = 8 * 2**20  # 64 MB
@@ -58,11 +58,6 @@ class CellCache(Struct):
         """A copy starts empty: no result depends on what a cache holds."""
         return CellCache, self._size
 
-    def forget(self, area: Area, margin: int) -> None:
-        """Drop the entries that come within `margin` cells of `area`."""
-        x, y, width, height = area
-        _forget(self, x - margin, y - margin, x + width - 1 + margin, y + height - 1 + margin)
-
 
 @inline
 def key_of(cell: int, reach: int) -> int:
@@ -110,8 +105,11 @@ def _list_entry(cache: CellCache, index: int) -> None:
     cache.levels |= 1 << level
 
 
-@kernel
-def _forget(cache: CellCache, left: int, top: int, right: int, bottom: int) -> None:
+@helper
+def forget(cache: CellCache, area: Area, margin: int) -> None:
+    """Drop the entries that come within `margin` cells of `area`."""
+    x, y, width, height = area
+    left, top, right, bottom = x - margin, y - margin, x + width - 1 + margin, y + height - 1 + margin
     for level in range(_LOWEST_LEVEL, top_bit(cache.levels) + 1):
         if not cache.levels & (1 << level):
             continue

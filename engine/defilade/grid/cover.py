@@ -5,7 +5,6 @@ import functools
 import numpy as np
 
 from defilade.compiled import F64, U8, helper
-from defilade.grid.areas import cells_of
 from defilade.grid.checks import Area
 from defilade.grid.moves import STEPS, STRAIGHT, Grid, point_of, step_x, step_y
 from defilade.grid.tiles import Tileset
@@ -15,10 +14,11 @@ _SHIELDED = {
     step: np.uint8(sum(1 << turn for turn, (dx, dy) in enumerate(STEPS) if step in ((dx, dy), (dx, 0), (0, dy))))
     for step in STEPS
 }
+_SHIELDED_BY_DIRECTION = np.array(list(_SHIELDED.values()), np.int64)
 
 
 @functools.lru_cache(maxsize=16)
-def _cover_by_code(tileset: Tileset) -> tuple[U8, U8]:
+def cover_by_code(tileset: Tileset) -> tuple[U8, U8]:
     """1 for the tiles that shield those behind them; and every direction for those that shield those in them."""
     covers = tileset.column("cover") > 0
     return (covers & ~tileset.walkable).view(np.uint8), (covers & tileset.walkable) * np.uint8(255)
@@ -29,7 +29,7 @@ def shelter_masks(codes: U8, tileset: Tileset) -> U8:
 
     Cover to one side shields that side and the two diagonals beside it. Cover on a diagonal shields only that.
     """
-    (height, width), (behind, inside) = codes.shape, _cover_by_code(tileset)
+    (height, width), (behind, inside) = codes.shape, cover_by_code(tileset)
     masks, cover = inside[codes], behind[codes]
     if np.count_nonzero(cover):
         padded = np.zeros((height + 2, width + 2), np.uint8)
@@ -39,11 +39,18 @@ def shelter_masks(codes: U8, tileset: Tileset) -> U8:
     return masks
 
 
-def update_shelter(shelter: U8, codes: U8, tileset: Tileset, area: Area) -> None:
-    """Bring the masks of `shelter_masks` up to date, in place, after the tiles in `area` have changed."""
-    x, y, width, height = area
-    masks = shelter_masks(codes[cells_of(area, margin=2)], tileset)
-    shelter[cells_of(area, margin=1)] = masks[cells_of((min(x, 2), min(y, 2), width, height), margin=1)]
+@helper
+def update_shelter(shelter: U8, codes: U8, behind: U8, inside: U8, grid: Grid, area: Area) -> None:
+    """Bring `shelter_masks` up to date after the tiles in `area` have changed. The tables are `cover_by_code`."""
+    left, top, across, down = area
+    for y in range(max(top - 1, 0), min(top + down + 1, grid.height)):
+        for x in range(max(left - 1, 0), min(left + across + 1, grid.width)):
+            mask = inside[codes[y * grid.width + x]]
+            for direction in range(len(_SHIELDED_BY_DIRECTION)):
+                near_x, near_y = x + step_x(direction), y + step_y(direction)
+                if 0 <= near_x < grid.width and 0 <= near_y < grid.height:
+                    mask |= behind[codes[near_y * grid.width + near_x]] * _SHIELDED_BY_DIRECTION[direction]
+            shelter[y * grid.width + x] = mask
 
 
 @helper

@@ -17,6 +17,7 @@ class Forests(Struct):
 
     width: int
     shares: I32
+    share_by_code: I32
 
     def __init__(self, depths: F64, codes: U8) -> None:
         self.width = codes.shape[1]

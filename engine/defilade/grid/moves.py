@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import F64, I16, I32, I64, U8, Struct, flat, inline, kernel
-from defilade.grid.areas import cells_of
+from defilade.compiled import F64, I16, I32, I64, U8, Struct, flat, helper, inline, kernel
+from defilade.grid.areas import AREA_NUMBERS, area_at, as_array, cells_of
 from defilade.grid.checks import Area
 from defilade.grid.mending import Mender, flip_cell
-from defilade.grid.regions import label_regions
+from defilade.grid.regions import label_cells
 
 # Numbered so that a mirror image is an exclusive or; see `mirrored`.
 STEPS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
@@ -74,28 +74,50 @@ class Grid(Struct):
         """Work everything out afresh, in place."""
         self.open[...] = walkable
         self.corners_measured = 0
-        _list_moves(self, 0, 0, self.width, self.height)
-        self._label_regions()
+        _rebuild(self)
 
     def update(self, walkable: NDArray[np.bool_], areas: Sequence[Area]) -> None:
         """Follow `walkable`, which has changed only within `areas`: in place, at a cost that goes by the change."""
         for area in areas:
             cells = cells_of(area)
             self.open[cells] = walkable[cells]
-        for area in areas:
-            _list_moves(self, *area)
-        for area in areas if self.corners_measured else ():
-            measure_corners(self, *area)
-        if areas and not _mend_regions(self, np.array(areas, np.int64)):
-            self._label_regions()
-
-    def _label_regions(self) -> None:
-        self.mender.last_label = self.open.size
-        self.regions[...] = label_regions(self.open.view(np.bool_), self.cliffs if self.cliffs.size else None)
-        self.open_count = int(np.count_nonzero(self.open))
+        _update(self, as_array(areas))
 
 
 @kernel
+def _rebuild(grid: Grid) -> None:
+    _list_moves(grid, 0, 0, grid.width, grid.height)
+    _label_regions(grid)
+
+
+@kernel
+def _update(grid: Grid, areas: I64) -> None:
+    update_grid(grid, flat(areas))
+
+
+@helper
+def update_grid(grid: Grid, areas: I64) -> None:
+    """Bring the moves, corners and regions up to date with `open`, which has changed only within `areas`."""
+    for at in range(0, len(areas), AREA_NUMBERS):
+        left, top, across, down = area_at(areas, at)
+        _list_moves(grid, left, top, across, down)
+    for at in range(0, len(areas) if grid.corners_measured else 0, AREA_NUMBERS):
+        left, top, across, down = area_at(areas, at)
+        _measure_corners(grid, left, top, across, down)
+    if not _mend_regions(grid, areas):
+        _label_regions(grid)
+
+
+@helper
+def _label_regions(grid: Grid) -> None:
+    label_cells(grid.open, grid.cliffs, grid.regions, grid.width)
+    count = 0
+    for cell in range(len(grid.open)):
+        count += grid.open[cell]
+    grid.open_count, grid.mender.last_label = count, len(grid.open)
+
+
+@helper
 def _list_moves(grid: Grid, left: int, top: int, across: int, down: int) -> None:
     """Set the moves of an area and the cells round it. The bits are in the order of STEPS."""
     is_open, width, allowed = grid.open, grid.width, (1 << grid.neighbours) - 1
@@ -117,14 +139,14 @@ def _list_moves(grid: Grid, left: int, top: int, across: int, down: int) -> None
                 grid.moves[cell] &= ~grid.cliffs[cell]
 
 
-@kernel
-def _mend_regions(grid: Grid, areas_array: I64) -> bool:
+@helper
+def _mend_regions(grid: Grid, areas: I64) -> bool:
     """Make the regions agree with the open cells in some areas. False if it is quicker to label them afresh."""
-    areas, mender = flat(areas_array), grid.mender
+    mender = grid.mender
     mender.budget = mender.visited + max(len(grid.open) // _BUDGET_SHARE, _LEAST_BUDGET)
     # Cells open before any close, so that no region is split only to be merged again.
     for is_open in range(1, -1, -1):
-        for at in range(0, len(areas), 4):
+        for at in range(0, len(areas), AREA_NUMBERS):
             for y in range(areas[at + 1], areas[at + 1] + areas[at + 3]):
                 for cell in range(y * grid.width + areas[at], y * grid.width + areas[at] + areas[at + 2]):
                     if grid.open[cell] == is_open and (grid.regions[cell] != 0) != is_open:
@@ -151,8 +173,8 @@ def _measure_cell(ahead: I16, grid: Grid, lanes: int, cell: int, direction: int,
     return before, steps
 
 
-@kernel
-def measure_corners(grid: Grid, x: int, y: int, columns: int, rows: int) -> None:
+@helper
+def _measure_corners(grid: Grid, x: int, y: int, columns: int, rows: int) -> None:
     """Work out `to_corner` for an area that has changed, and for the runs that lead into it."""
     # An entry depends on the next cell's moves, and those on that cell's neighbours.
     left, top = max(x - 2, 0), max(y - 2, 0)
@@ -180,6 +202,12 @@ def measure_corners(grid: Grid, x: int, y: int, columns: int, rows: int) -> None
                     break
     grid.corner_count += count
     grid.corners_measured += measured
+
+
+@kernel
+def measure_corners(grid: Grid) -> None:
+    """Work out `to_corner` for the whole map."""
+    _measure_corners(grid, 0, 0, grid.width, grid.height)
 
 
 @inline

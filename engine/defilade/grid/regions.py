@@ -9,41 +9,47 @@ _WEST, _NORTH = 1 << 1, 1 << 3  # bits of `cliffs`
 
 
 @helper
-def _root(parents: I32, label: int) -> int:
-    while parents[label] != label:
-        parents[label] = parents[parents[label]]
-        label = parents[label]
-    return label
+def _root(labels: I32, run: int) -> int:
+    while labels[run - 1] != run:
+        labels[run - 1] = labels[labels[run - 1] - 1]
+        run = labels[run - 1]
+    return run
 
 
-@kernel
-def _label(walkable_grid: U8, cliffs: U8 | None, labels_grid: I32, parents_array: I32) -> None:
-    width = walkable_grid.shape[1]
-    walkable, labels, parents = flat(walkable_grid), flat(labels_grid), flat(parents_array)
-    runs = 0
+@helper
+def label_cells(walkable: U8, cliffs: U8, labels: I32, width: int) -> None:
+    """`label_regions`, in place. `cliffs` may be empty.
+
+    It is union-find on runs of open cells. A run is known by its first cell plus 1, and that cell holds its parent.
+    """
     for row_start in range(0, len(labels), width):
         run = joined = 0
         for cell in range(row_start, row_start + width):
             if not walkable[cell]:
-                run = joined = 0
+                run = joined = labels[cell] = 0
                 continue
-            stopped = 0 if cliffs is None else cliffs[cell]
+            stopped = cliffs[cell] if len(cliffs) else 0
             if run == 0 or stopped & _WEST:
-                runs, joined = runs + 1, 0
-                run = parents[runs] = runs
+                run, joined = cell + 1, 0
             labels[cell] = run
             above = labels[cell - width] if row_start and not stopped & _NORTH else 0
             if above and above != joined:
                 joined = above
-                mine, theirs = _root(parents, run), _root(parents, above)
-                parents[max(mine, theirs)] = min(mine, theirs)
-    # A parent is always an earlier run, so it already holds its region's number.
+                mine, theirs = _root(labels, run), _root(labels, above)
+                labels[max(mine, theirs) - 1] = min(mine, theirs)
+    # A parent is always an earlier cell, so it already holds its region's number.
     regions = 0
-    for run in range(1, runs + 1):
-        regions += parents[run] == run
-        parents[run] = regions if parents[run] == run else parents[parents[run]]
     for cell in range(len(labels)):
-        labels[cell] = parents[labels[cell]]
+        if labels[cell] == cell + 1:
+            regions += 1
+            labels[cell] = regions
+        elif labels[cell]:
+            labels[cell] = labels[labels[cell] - 1]
+
+
+@kernel
+def _label(walkable: U8, cliffs: U8, labels: I32) -> None:
+    label_cells(flat(walkable), flat(cliffs), flat(labels), walkable.shape[1])
 
 
 def label_regions(walkable: NDArray[np.bool_], cliffs: U8 | None = None) -> I32:
@@ -55,9 +61,7 @@ def label_regions(walkable: NDArray[np.bool_], cliffs: U8 | None = None) -> I32:
     array([[1, 0, 2],
            [1, 1, 0]], dtype=int32)
     """
-    height, width = walkable.shape
-    labels = np.zeros((height, width), np.int32)
-    most_runs = height * (width + 1) // 2 if cliffs is None else labels.size
-    stopped = None if cliffs is None else cliffs.reshape(labels.size).copy()
-    _label(np.array(walkable, np.uint8, order="C"), stopped, labels, np.zeros(most_runs + 2, np.int32))
+    labels = np.empty(walkable.shape, np.int32)
+    stopped = np.zeros(0, np.uint8) if cliffs is None else cliffs.reshape(labels.size).copy()
+    _label(np.array(walkable, np.uint8, order="C"), stopped, labels)
     return labels

@@ -9,7 +9,6 @@ import numpy as np
 
 from defilade.compiled import I64, U8, Record, Struct, Table, helper, inline, kernel, lowest_bit, window
 from defilade.grid.cache import CellCache, Entry
-from defilade.grid.checks import Area
 from defilade.grid.view import word_index, words_across
 
 CLEAR, SOLID = 1, 2  # kinds of cell. Kind 0 is opaque, but can be stood in.
@@ -50,12 +49,7 @@ class Shadows(Struct):
         self.unsealed = 0 if sealed_corners else -1
         # Each row splits a wedge into fewer parts than it has cells, and waiting wedges do not overlap.
         self.wedges = _Wedge.table(kinds.size // 2 + 2)
-        _copy_to_bits(self, 0, 0, self.width, self.height)
-
-    def set_kinds(self, area: Area, kinds: U8) -> None:
-        x, y, width, height = area
-        self.kinds[y : y + height, x : x + width] = kinds
-        _copy_to_bits(self, *area)
+        copy_to_bits(self, 0, 0, self.width, self.height)
 
 
 @inline
@@ -74,7 +68,8 @@ def _copy_lines(bits: Table[_Bits], kinds: U8, lines: tuple[int, int, int, int],
 
 
 @kernel
-def _copy_to_bits(shadows: Shadows, x: int, y: int, across: int, down: int) -> None:
+def copy_to_bits(shadows: Shadows, x: int, y: int, across: int, down: int) -> None:
+    """Bring `rows` and `columns` up to date with an area of `kinds`."""
     width = shadows.width
     _copy_lines(shadows.rows, shadows.kinds, (y, y + down, width, shadows.height), (x, x + across, 1))
     _copy_lines(shadows.columns, shadows.kinds, (x, x + across, 1, width), (y, y + down, width))

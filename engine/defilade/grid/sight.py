@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from defilade.compiled import (
     F64,
     I64,
+    U8,
     Struct,
     copy_items,
     direct,
@@ -24,15 +25,15 @@ from defilade.compiled import (
     window,
 )
 from defilade.compiled.indirect import address_of, call_at
-from defilade.grid.areas import cells_of
-from defilade.grid.cache import CellCache, Entry, allot, entry_for, key_of
+from defilade.grid.areas import AREA_NUMBERS, area_at, as_array
+from defilade.grid.cache import CellCache, Entry, allot, entry_for, forget, key_of
 from defilade.grid.checks import PointLike, as_cell, as_number, as_output
 from defilade.grid.forests import Forests, hide_behind_forests
 from defilade.grid.horizons import Horizons, hide_dead_ground
 from defilade.grid.lock import Lock
 from defilade.grid.moves import point_of, row_factor
 from defilade.grid.relief import MAX_HEIGHT
-from defilade.grid.shadows import CLEAR, SOLID, Shadows, cast_shadows
+from defilade.grid.shadows import CLEAR, SOLID, Shadows, cast_shadows, copy_to_bits
 from defilade.grid.terrain import Terrain, as_terrain
 from defilade.grid.view import holds
 from defilade.grid.view import word_index as word_index
@@ -57,6 +58,7 @@ class Views(Struct):
     height: int
     row_factor: int
     row_words: int
+    kind_by_code: U8
     shadows: Shadows
     cache: CellCache
     horizons: Horizons
@@ -79,8 +81,8 @@ class Views(Struct):
         self.row_words = (terrain.width + 63) // 64
         depths = terrain.tileset.sight_depth if depths is None else depths
         solid = ~terrain.tileset.walkable if solid is None else solid
-        self._kind_by_code = np.where(depths > 1, CLEAR, solid * SOLID).astype(np.uint8)
-        self.shadows = Shadows(self._kind_by_code[terrain.codes], sealed_corners)
+        self.kind_by_code = np.where(depths > 1, CLEAR, solid * SOLID).astype(np.uint8)
+        self.shadows = Shadows(self.kind_by_code[terrain.codes], sealed_corners)
         self.cache = CellCache(terrain.codes.size, words_a_cell=128)
         if eye is not None and terrain.heights is not None:
             self.horizons = Horizons(terrain.heights, eye)
@@ -103,14 +105,27 @@ class Views(Struct):
         """Catch up with the terrain's changes, at a cost that goes by what they touch."""
         version = terrain.version
         if self.version != version:
-            codes = terrain.codes
-            for area in terrain.changes_since(self.version):
-                cells = cells_of(area)
-                self.shadows.set_kinds(area, self._kind_by_code.take(codes[cells]))
-                if self.hide_behind_forests:
-                    self.forests.shares[cells] = self.forests.share_by_code.take(codes[cells])
-                self.cache.forget(area, margin=0)  # last, as another thread may cache a view meanwhile
+            _follow(self, terrain.codes, as_array(terrain.changes_since(self.version)))
             self.version = version
+
+
+@helper
+def update_views(views: Views, codes: U8, areas: I64) -> None:
+    """Follow the cells' `codes`, which have changed only within `areas`."""
+    for at in range(0, len(areas), AREA_NUMBERS):
+        left, top, across, down = area = area_at(areas, at)
+        for y in range(top, top + down):
+            for cell in range(y * views.width + left, y * views.width + left + across):
+                views.shadows.kinds[cell] = views.kind_by_code[codes[cell]]
+                if views.hide_behind_forests:
+                    views.forests.shares[cell] = views.forests.share_by_code[codes[cell]]
+        copy_to_bits(views.shadows, left, top, across, down)
+        forget(views.cache, area, 0)
+
+
+@kernel
+def _follow(views: Views, codes: U8, areas: I64) -> None:
+    update_views(views, flat(codes), flat(areas))
 
 
 @functools.lru_cache(maxsize=256)

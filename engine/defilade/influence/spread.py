@@ -17,11 +17,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import F64, U8, Struct, helper, inline, prefetch, top_bit, window
-from defilade.grid.areas import cells_of
-from defilade.grid.cache import CellCache, Entry, allot, entry_for, key_of
+from defilade.compiled import F64, I64, U8, Struct, flat, helper, inline, kernel, prefetch, top_bit, window
+from defilade.grid.areas import AREA_NUMBERS, area_at, as_array
+from defilade.grid.cache import CellCache, Entry, allot, entry_for, forget, key_of
 from defilade.grid.front import Front, flood, restart, seed
-from defilade.grid.moves import STRAIGHT, Grid, point_of
+from defilade.grid.moves import STRAIGHT, Grid, point_of, update_grid
 from defilade.grid.sight import Views, in_view, is_opaque, view_from
 from defilade.grid.terrain import Terrain
 
@@ -60,6 +60,8 @@ class Spread(Struct):
     has_views: int
     has_dead_ground: int
     has_heights: int
+    passes_by_code: U8
+    inhabited_by_code: U8
     inhabited: U8
     open_neighbours: F64
     front: Front
@@ -85,14 +87,15 @@ class Spread(Struct):
         grain: float = 0,
     ) -> None:
         self.version = terrain.version
-        self._inhabited = self._passes = terrain.tileset.walkable
+        inhabited = passes = terrain.tileset.walkable
         if lines is not None:
-            self.views, self.walls, self._inhabited = lines
+            self.views, self.walls, inhabited = lines
             self.has_views, self.has_dead_ground = True, lines.fire is not lines.walls
             self.has_heights = terrain.heights is not None
-            self._passes = self._passes | (lines.inhabited & ~terrain.tileset.blocks_shots)
-        self._open, self.inhabited = self._passes[terrain.codes], self._inhabited[terrain.codes].view(np.uint8)
-        self.grid = Grid(self._open, neighbours, _ROUND_DIAGONAL if rounded else 1, cliffs=cliffs)
+            passes = passes | (lines.inhabited & ~terrain.tileset.blocks_shots)
+        self.passes_by_code, self.inhabited_by_code = passes.astype(np.uint8), inhabited.astype(np.uint8)
+        self.inhabited = self.inhabited_by_code[terrain.codes]
+        self.grid = Grid(passes[terrain.codes], neighbours, _ROUND_DIAGONAL if rounded else 1, cliffs=cliffs)
         self.front = Front(terrain.tiles.size)
         self.cache = CellCache(terrain.tiles.size, words_a_cell=512)
         self.parts = _ROUND_PARTS if rounded else 1
@@ -105,17 +108,32 @@ class Spread(Struct):
         """Catch up with the terrain's changes, at a cost that goes by what they touch. The views are left alone."""
         version = terrain.version
         if self.version != version:
-            areas = terrain.changes_since(self.version)
-            for area in areas:
-                cells = cells_of(area)
-                codes = terrain.codes[cells]
-                self._open[cells], self.inhabited[cells] = self._passes[codes], self._inhabited[codes]
-            self.grid.update(self._open, areas)
-            for area in areas:
-                self.cache.forget(area, margin=1)  # a cell's moves depend on its neighbours
-                cells = cells_of(area, margin=1)
-                self.open_neighbours[cells] = _OPEN_NEIGHBOURS.take(self.grid.moves[cells])
+            _follow(self, terrain.codes, as_array(terrain.changes_since(self.version)))
             self.version = version
+
+
+@helper
+def update_spread(spread: Spread, codes: U8, areas: I64) -> None:
+    """Follow the cells' `codes`, which have changed only within `areas`. The views are left alone."""
+    grid = spread.grid
+    for at in range(0, len(areas), AREA_NUMBERS):
+        left, top, across, down = area_at(areas, at)
+        for y in range(top, top + down):
+            for cell in range(y * grid.width + left, y * grid.width + left + across):
+                grid.open[cell] = spread.passes_by_code[codes[cell]]
+                spread.inhabited[cell] = spread.inhabited_by_code[codes[cell]]
+    update_grid(grid, areas)
+    for at in range(0, len(areas), AREA_NUMBERS):
+        left, top, across, down = area = area_at(areas, at)
+        forget(spread.cache, area, 1)  # a cell's moves depend on its neighbours
+        for y in range(max(top - 1, 0), min(top + down + 1, grid.height)):
+            for cell in range(y * grid.width + max(left - 1, 0), y * grid.width + min(left + across + 1, grid.width)):
+                spread.open_neighbours[cell] = _OPEN_NEIGHBOURS[grid.moves[cell]]
+
+
+@kernel
+def _follow(spread: Spread, codes: U8, areas: I64) -> None:
+    update_spread(spread, flat(codes), flat(areas))
 
 
 @inline

@@ -32,7 +32,7 @@ def suits_runs(grid: Grid) -> bool:
     if len(grid.cliffs):
         return False
     if not grid.corners_measured:
-        measure_corners(grid, 0, 0, grid.width, grid.height)
+        measure_corners(grid)
     return grid.corner_count <= _MOST_CORNERS * grid.open_count * grid.neighbours / 4
 
 

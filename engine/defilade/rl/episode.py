@@ -174,7 +174,10 @@ def begin_step(episode: Episode, runs_ticks: bool) -> int:
     apply_actions(episode.agents, episode.actions)
     episode.ticks_left = episode.agents.interface.frame_skip
     while runs_ticks and episode.ticks_left:
-        request = ask_at(episode.advance, (episode.agents.state, 0, CLOSING))
+        state = episode.agents.state
+        state.leaves_changes = True
+        request = ask_at(episode.advance, (state, 0, CLOSING))
+        state.leaves_changes = False
         if request:
             return request
         if not _count_tick(episode):

@@ -143,8 +143,9 @@ def _seed_after(seed: int) -> int:
 def _restart(share: Share, lane: Lane) -> bool:
     seed = _seed_after(lane.seed)
     is_same_map = seed % share.maps == (lane.seed & _SEED_MASK) % share.maps
-    if not (lane.is_like_template and is_same_map and ask_at(share.restart, (lane.memory, lane.template, seed))):
+    if not (lane.is_like_template and is_same_map):
         return False
+    call_at(share.restart, (lane.memory, lane.template, seed))
     lane.seed = seed
     return True
 

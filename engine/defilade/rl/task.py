@@ -67,9 +67,9 @@ class Stage:
             battle.set_seed(seed)
             battle.first_seed, state.map_key, memory = seed, 0, Memory(state)
             state.tiles[:] = template.memory.state.tiles  # first, for the workspace to follow
-            if restart(memory, template, state.attached().seed):
-                state.chooser.make_room(state.most_spots, state.most_terms)
-                return memory
+            restart(memory, template, state.attached().seed)
+            state.chooser.make_room(state.most_spots, state.most_terms)
+            return memory
         battle.start(seed, self._agents)
         return None
 

@@ -14,16 +14,16 @@ from defilade.scenario.places import Places
 from defilade.scenario.schema import ScenarioSpec, squads_of
 
 
-def _strongest_blast(spec: ScenarioSpec) -> float:
+def strongest_blast(spec: ScenarioSpec) -> float:
     weapons = [weapon for each in spec.units.values() for weapon in each.arsenal.values()]
     weapons += [threat.weapon for threat in spec.threats if threat.weapon]
-    damages = [weapon.damage for weapon in weapons if weapon.splash_radius and not (weapon.smoke or weapon.heal)]
+    damages = [weapon.damage for weapon in weapons if weapon.splash_radius and not weapon.is_harmless]
     return max([*damages, *(threat.damage for threat in spec.threats if threat.fuse is not None)], default=-1)
 
 
 def _ever_open(spec: ScenarioSpec, places: Places, mobilities: Iterable[Mobility]) -> NDArray[np.bool_]:
     """The cells that one of these could enter, once every door, blast and scheduled change has done its best."""
-    tileset, damage = places.terrain.tileset, _strongest_blast(spec)
+    tileset, damage = places.terrain.tileset, strongest_blast(spec)
     can_stand = np.any([np.isfinite(each.standing_costs(tileset)) for each in mobilities], axis=0)
     can_open = can_stand.copy()
     for _ in tileset.types:  # a tile may become one that becomes another

@@ -3,18 +3,24 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
+from defilade.compiled import I64
 from defilade.ecs.components import EVERY_TEAM, NONE, TARGETINGS, UNCHOSEN, team_bit
+from defilade.ecs.deployments import Berth, Deployment
+from defilade.ecs.edit_queue import EditRow
 from defilade.ecs.model import Model, Objective
 from defilade.ecs.specs import UnitType
 from defilade.errors import DefiladeError
 from defilade.grid.angles import as_heading
-from defilade.grid.checks import Area
 from defilade.grid.moves import NOWHERE
 from defilade.mistakes import Key
+from defilade.scenario.access import strongest_blast
 from defilade.scenario.schema import Squad, squads_of
 from defilade.tactics.layers import BUILT_IN_LAYERS
 
 if TYPE_CHECKING:
+    from defilade.behaviours.nodes import Tree
     from defilade.scenario.scenario import Scenario
 
 
@@ -90,8 +96,43 @@ class Blueprint:
         self.arrivals: dict[int, list[SquadPlan]] = {}  # by tick, in order
         for plan in sorted((plan for plan in self.squads if plan.spec.arrives), key=lambda plan: plan.spec.arrives):
             self.arrivals.setdefault(plan.spec.arrives, []).append(plan)
-        self.changes: dict[int, list[tuple[Area, int]]] = {}
-        for change in spec.changes:
-            edits = [(area, scenario.terrain.tileset.number(change.to)) for area in places.boxes(change.area)]
-            self.changes.setdefault(max(change.tick, 1), []).extend(edits)
-        self.change_ticks = sorted(self.changes)
+        self.arrival_trees: dict[int, Tree] | None = None  # by squad; the first battle works them out
+        self._deploy(scenario)
+        self._schedule_changes(scenario)
+
+    def _deploy(self, scenario: "Scenario") -> None:
+        model, starts, areas = self.model, scenario.starts(), [Berth.table(0)]
+
+        def row_of(number: int, plan: SquadPlan, cells: I64, is_preferred: Any = 0, slot: int = 0) -> tuple[Any, ...]:
+            areas.append(berths := Berth.table(len(cells)))
+            berths["cell"], berths["is_preferred"] = cells, is_preferred
+            copied = {field: getattr(plan, field) for field in ("team", "kind", "size", "goal", "heading")}
+            return Deployment.row(
+                **copied, number=number, arrives=plan.spec.arrives, first_slot=slot, berth_count=len(cells)
+            )
+
+        starters = [plan for plan in self.squads if not plan.spec.arrives]
+        slots = np.cumsum([0, *(plan.size for plan in starters)]).tolist()
+        rows = [row_of(number, starters[number], cells, best, slots[number]) for number, cells, best in starts.pools]
+        for number, plan in sorted(enumerate(self.squads), key=lambda pair: pair[1].spec.arrives):
+            if plan.spec.arrives:
+                rows.append(row_of(number, plan, scenario.places.cells(plan.spec.area)))
+        table: Any = Deployment.table_of(rows)
+        table["first_berth"] = table["berth_count"].cumsum() - table["berth_count"]
+        model.starters, model.arrivals = table[: len(starters)], table[len(starters) :]
+        model.berths = np.concatenate(areas)  # type: ignore[assignment]
+        model.sure_starts = np.concatenate([[], *starts.sure_cells]).astype(np.int32)
+
+    def _schedule_changes(self, scenario: "Scenario") -> None:
+        model, terrain = self.model, scenario.terrain
+        changes = [
+            (max(change.tick, 1), EditRow.of(area, terrain.tileset.number(change.to), EVERY_TEAM))
+            for change in scenario.spec.changes
+            for area in scenario.places.boxes(change.area)
+        ]
+        changes.sort(key=lambda change: change[0])
+        model.change_ticks = np.array([tick for tick, _ in changes], np.int32)
+        model.changes = EditRow.table_of([edit for _, edit in changes])
+        has_throws = any(effect.is_thrown for effect in model.effects.values())
+        is_destroyed = (model.toughness <= strongest_blast(scenario.spec))[terrain.codes].any()
+        model.changes_terrain = bool(changes or model.has_doors or has_throws or is_destroyed)

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from defilade.compiled import I64
-from defilade.ecs.chance import draw_for_cells
 from defilade.grid.checks import Area, Point, as_area, as_cell
 from defilade.grid.mobility import ON_FOOT, Mobility
 from defilade.grid.regions import label_regions
@@ -68,10 +67,3 @@ class Places:
 
     def head_count(self, area: Area | str, count: int | None) -> int:
         return count or (len(self.marks[area]) if isinstance(area, str) else 1)
-
-
-def draw_cells(seed: int, stream: int, cells: I64, count: int) -> I64:
-    """Up to `count` of these cells, at random. Each `stream` of a seed gives another draw."""
-    ranks = np.zeros(len(cells))
-    draw_for_cells(seed, stream, cells, ranks)
-    return cells[np.argsort(ranks, kind="stable")[:count]]

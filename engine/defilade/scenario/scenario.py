@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from defilade.behaviours.script import wants_goal
 from defilade.commanders.script import Commander
-from defilade.compiled import I64
 from defilade.ecs.model import weapon_names_of
 from defilade.ecs.navgrid import distinct_mobilities
 from defilade.ecs.schedule import PHASES
@@ -91,7 +90,7 @@ class Scenario:
         self._check_entities()
         self.arguments = [self._check_squad(key, squad) for key, squad in squads_of(spec)]
         self._check_names()
-        self.starting_cells(None)
+        self.starts()
         check_goals(spec, self.places)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -108,8 +107,8 @@ class Scenario:
         """Internal: whether it has scripts, or objects of the calling program."""
         return bool(self.sources or self.using)
 
-    def starting_cells(self, seed: int | None) -> list[I64]:
-        """Internal: the starting cells that `seed` gives each squad that is there from the start."""
+    def starts(self) -> Starts:
+        """Internal: where the squads that are there from the start may stand."""
         if self._starts is None or self._starts.terrain_version != self.terrain.version:
             squads = [
                 Starter(key, squad.area, count, self.spec.units[squad.unit])
@@ -117,7 +116,7 @@ class Scenario:
                 if not squad.arrives
             ]
             self._starts = Starts(self.places, squads)
-        return self._starts.draw(seed)
+        return self._starts
 
     @property
     def blueprint(self) -> Blueprint:

@@ -1,4 +1,4 @@
-"""The cells on which a battle's first units start."""
+"""The cells on which a battle's first units may start."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.compiled import I64
-from defilade.ecs.chance import draw_for_cells
 from defilade.grid.checks import Area
 from defilade.grid.mobility import Mobility
 from defilade.mistakes import Key, Mistake
@@ -23,59 +22,36 @@ class Starter(NamedTuple):
     mobility: Mobility
 
 
-class _Pool(NamedTuple):
+class Pool(NamedTuple):
     """The cells that one squad's starts are drawn from."""
 
     number: int  # among the squads
-    size: int
     cells: I64  # those of its area that it can enter
-    is_shared: bool  # with another squad
-    is_first: NDArray[np.bool_] | None  # the middles of its objects, if each is to get a unit
+    is_preferred: NDArray[np.bool_]  # the middles of its objects, if each is to get a unit
 
 
 class Starts:
-    """What does not depend on the seed is worked out once, for one version of the terrain."""
+    """What does not depend on the seed, for one version of the terrain. Squads that cannot fit are a Mistake.
+
+    `pools` are in the order that they are drawn. `sure_cells` has a cell for each unit of each squad, for when areas
+    overlap and a draw leaves a squad short: there, cells that fewer squads want go first.
+    """
 
     def __init__(self, places: Places, squads: Sequence[Starter]) -> None:
-        self.terrain_version, self._map_size = places.terrain.version, places.terrain.tiles.size
-        areas = [places.open_cells(squad.area, squad.mobility) for squad in squads]
-        wanted = np.zeros(self._map_size, np.int32)
-        for cells in areas:
+        self.terrain_version, size = places.terrain.version, places.terrain.tiles.size
+        pools, wanted, taken = [], np.zeros(size, np.int32), np.zeros(size, np.bool_)
+        for number, (_, area, count, mobility) in enumerate(squads):
+            cells = places.open_cells(area, mobility)
             wanted[cells] += 1
-        pools = []
-        for number, ((_, area, size, _), cells) in enumerate(zip(squads, areas, strict=True)):
-            is_first = None
-            if isinstance(area, str) and size >= len(places.marks[area]):
-                is_first = np.isin(cells, places.middles(area))
-            pools.append(_Pool(number, size, cells, bool((wanted[cells] > 1).any()), is_first))
-        self._pools = sorted(pools, key=lambda pool: len(pool.cells))
-        self._squads, self._wanted = squads, wanted if any(pool.is_shared for pool in pools) else None
-
-    def draw(self, seed: int | None) -> list[I64]:
-        """A cell for each unit of each squad, at random.
-
-        Where areas overlap and the draw leaves a squad short, or with no seed, cells that fewer squads want go first.
-        """
-        taken = np.zeros(self._map_size if self._wanted is not None else 0, np.bool_)
-        chosen = [pool.cells for pool in self._pools]
-        for number, size, cells, is_shared, is_first in self._pools:
-            is_free = ~taken[cells] if is_shared else slice(None)
-            free = cells[is_free]
-            if len(free) < size:
-                if seed is None:
-                    raise _no_room(self._squads[number], len(cells), len(free))
-                return self.draw(None)
-            ranks = np.zeros(len(free))
-            if seed is not None:
-                draw_for_cells(seed, number, free, ranks)
-                if is_first is not None:
-                    ranks -= is_first[is_free]
-            elif self._wanted is not None:
-                ranks += self._wanted[free]
-            chosen[number] = free[ranks.argsort(kind="stable")[:size]]
-            if is_shared:
-                taken[chosen[number]] = True
-        return chosen
+            has_one_each = isinstance(area, str) and count >= len(places.marks[area])
+            pools.append(Pool(number, cells, np.isin(cells, places.middles(str(area)) if has_one_each else ())))
+        self.pools, self.sure_cells = sorted(pools, key=lambda pool: len(pool.cells)), [pool.cells for pool in pools]
+        for number, cells, _ in self.pools:
+            free, count = cells[~taken[cells]], squads[number].size
+            if len(free) < count:
+                raise _no_room(squads[number], len(cells), len(free))
+            self.sure_cells[number] = free[wanted[free].argsort(kind="stable")[:count]]
+            taken[self.sure_cells[number]] = True
 
 
 def _no_room(squad: Starter, cells: int, free: int) -> Mistake:

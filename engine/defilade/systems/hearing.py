@@ -78,8 +78,7 @@ def _hear_unit(state: State, slot: int) -> None:
         carries = state.model.kinds[state.identity[slot].kind].noise
     for place in range(MAIN_PLACE, state.spare_count):
         weapon = weapon_at(state, slot, place)
-        is_shot = not (weapon.fuse or weapon.smoke or weapon.heal)
-        if is_shot and weapon.fired_at == state.tick - 1 and weapon.noise > carries:
+        if not weapon.has_effect and weapon.fired_at == state.tick - 1 and weapon.noise > carries:
             cause, carries = OF_SHOT, weapon.noise
     teams = state.model.stances[team_of(state, slot)].watchers
     for team in range(state.team_count if carries else 0):

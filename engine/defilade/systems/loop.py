@@ -1,17 +1,19 @@
 """The schedule, and the compiled loop that runs it."""
 
-import functools
+import contextlib
 from collections.abc import Callable, Sequence
 
-from defilade.compiled import direct, helper, long_kernel
+from defilade.compiled import direct, entry, helper, long_kernel
 from defilade.compiled.aside import called_aside
 from defilade.compiled.cache import awaits_saving
 from defilade.compiled.clock import read_clock
 from defilade.compiled.indirect import address_of, ask_at
 from defilade.ecs.components import NOBODY
 from defilade.ecs.events import drop_old_events
-from defilade.ecs.schedule import BETWEEN_TICKS, CLOSING, NEEDS_LAYERS, NEEDS_ROOM
+from defilade.ecs.schedule import BETWEEN_TICKS, CLOSING, NEEDS_LAYERS, NEEDS_ROOM, NEEDS_TERRAIN
 from defilade.ecs.state import State
+from defilade.ecs.tables import EventRow
+from defilade.ecs.weapon_effects import Payload
 from defilade.systems.combat import COMBAT
 from defilade.systems.decisions import DECISIONS, NO_ORDER, decide_or_obey
 from defilade.systems.influence import INFLUENCE, spread_heat
@@ -19,9 +21,10 @@ from defilade.systems.movement import MOVEMENT
 from defilade.systems.navigation import NAVIGATION
 from defilade.systems.outcome import OUTCOME, judge
 from defilade.systems.perception import PERCEPTION, perceive
+from defilade.systems.placing import place_starters, reinforce
 from defilade.systems.roster import ROSTER
 from defilade.systems.system import System
-from defilade.systems.terrain import TERRAIN_SYSTEM, load_terrain_kernels
+from defilade.systems.terrain import TERRAIN_SYSTEM, link_terrain
 from defilade.systems.threats import THREATS, map_harm
 
 SCHEDULE = (TERRAIN_SYSTEM, ROSTER, THREATS, PERCEPTION, INFLUENCE, DECISIONS, NAVIGATION, MOVEMENT, COMBAT, OUTCOME)
@@ -66,7 +69,7 @@ def _run_ticks(state: State, last_tick: int, last_phase: int) -> int:
                 return 0
             continue
         request = _run_system(state, state.phase)
-        if request not in (NEEDS_ROOM, NEEDS_LAYERS):
+        if request not in (NEEDS_ROOM, NEEDS_LAYERS, NEEDS_TERRAIN):
             state.phase += 1
             state.cursor = 0
         if request:
@@ -89,20 +92,28 @@ def _load_decisions() -> int:
     return address_of(decide_or_obey, State.__new__(State), 0, NO_ORDER, 0, 0)
 
 
-@functools.cache
-def _load_loop() -> tuple[Callable[[State, int, int], int], int]:
-    state = State.__new__(State)
-    if awaits_saving(advance) and awaits_saving(decide_or_obey):
-        with called_aside(_load_decisions):
-            direct(advance, state, 0, 0)
-            load_terrain_kernels(state)  # in time that would be spent waiting
-    return direct(advance, state, 0, 0), _load_decisions()
+def _link_extras(state: State) -> None:
+    """Load the code that only some scenarios need, so that no tick waits for it."""
+    model = state.model
+    direct(place_starters, state)
+    if model.changes_terrain:
+        link_terrain(state)
+    if len(model.arrivals):
+        model.reinforce = address_of(reinforce, state)
+    for number, effect in model.effects.items():
+        arguments = (EventRow,) if effect.is_thrown else (int, int)
+        model.payloads["action"][number] = effect.address(State, Payload, *arguments)
 
 
 def entry_to(state: State) -> Callable[[State, int, int], int]:
     """`advance`, without the check of its arguments' types. No state of a Model can advance before this is called."""
-    entry, state.model.decisions = _load_loop()
-    return entry
+    if not state.model.is_linked:
+        is_first_run = not advance.overloads and awaits_saving(advance) and awaits_saving(decide_or_obey)  # type: ignore[attr-defined]
+        with called_aside(_load_decisions) if is_first_run else contextlib.nullcontext():
+            entry(advance, state, 0, 0)
+            _link_extras(state)
+        state.model.decisions, state.model.is_linked = _load_decisions(), True
+    return entry(advance, state, 0, 0)
 
 
 def look_around(state: State) -> None:

@@ -3,13 +3,13 @@
 import math
 
 from defilade.compiled import I64, U8, count_bits, flat, helper, inline, kernel, lowest_bit, window
-from defilade.ecs.chance import mix
 from defilade.ecs.components import ABSENT, NEVER, NOBODY
 from defilade.ecs.events import SMOKE_NOTICED, SMOKING, TERRAIN, TERRAIN_NOTICED, emit, has_room
 from defilade.ecs.interrupts import TERRAIN_CHANGED
 from defilade.ecs.schedule import NEEDS_ROOM
 from defilade.ecs.state import State, cell_of, now, team_bitmap, team_of, team_sees
 from defilade.ecs.tables import EventRow
+from defilade.ecs.workspace import key_change
 from defilade.grid.edits import ADD_SMOKE, CLEAR_SMOKE, edited_code
 from defilade.grid.moves import point_of
 from defilade.grid.tiles import SMOKE
@@ -17,14 +17,13 @@ from defilade.systems.influence import add_threat_heat, spread_heat, update_cost
 from defilade.systems.threats import map_harm
 
 _RETHINK_BEYOND_SIGHT = 8
-_KEY_BITS = 2**63 - 1
 
 
 @helper
 def set_known(state: State, side: int, cell: int, code: int) -> None:
     """Give a side its belief about a cell, and note whether that is true."""
     known, (x, y) = window(state.known_tiles, side * state.cells, state.cells), point_of(cell, state.grid)
-    state.teams[side].known_map_key ^= (mix(cell, known[cell]) ^ mix(cell, code)) & _KEY_BITS
+    state.teams[side].known_map_key ^= key_change(cell, known[cell], code)
     known[cell], is_wrong = code, int(code != state.tiles[cell])
     word = side * state.bitmap_words + y * state.views.row_words + (x >> 6)
     state.unnoticed[word] = state.unnoticed[word] & ~(1 << (x & 63)) | is_wrong << (x & 63)

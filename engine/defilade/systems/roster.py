@@ -3,6 +3,7 @@
 import math
 
 from defilade.compiled import I64, copy_items, flat, helper, kernel, window
+from defilade.compiled.indirect import ask_at
 from defilade.ecs.chance import SPAWN as SPAWN_LOT
 from defilade.ecs.chance import draw, key_for
 from defilade.ecs.components import ACCURACY, FREE, GONE, NEVER, NOBODY, NONE, PRESENT, SIGHT, SPEED, TEAM_BITS
@@ -137,35 +138,47 @@ def _fill_slot(state: State, slot: int, kind: int) -> None:
     _reset_stats(state, slot)
 
 
+@helper
+def stand(state: State, slot: int, cell: int, heading: int) -> None:
+    """Put a new unit on its first cell. With the heading NONE it faces the middle of the map."""
+    _enter_map(state, slot, cell)
+    heading, state.identity[slot].home = heading_to_middle(state, cell) if heading == NONE else heading, cell
+    set_heading(state, slot, heading)
+    set_post(state, slot, heading)
+
+
+@helper
+def add_unit(state: State, kind: int, squad_number: int, cell: int, goal: int, heading: int, is_news: bool) -> int:
+    """Put a unit on a free cell, and return its slot. There must be room."""
+    squad, slot = state.squads[squad_number], state.first_free
+    side = state.teams[squad.team]
+    if slot == NOBODY:
+        slot = state.slot_count
+        state.slot_count += 1
+    else:
+        state.first_free = state.identity[slot].next_free
+    _fill_slot(state, slot, kind)
+    side.spawned, side.members, side.alive = side.spawned + 1, side.members + 1, side.alive + 1
+    unit = state.identity[slot]
+    unit.key, unit.entity, unit.status = (side.spawned << TEAM_BITS) | squad.team, state.next_entity, PRESENT
+    unit.team, unit.kind, unit.squad, unit.index = squad.team, kind, squad_number, squad.joined
+    unit.goal, unit.gone_at, unit.next_free = goal, 0, 0
+    unit.serial, state.next_serial = state.next_serial, state.next_serial + 1
+    state.next_entity, squad.joined, squad.members = state.next_entity + 1, squad.joined + 1, squad.members + 1
+    state.weapon[slot].targeting = state.weapon[slot].usual_targeting = squad.targeting
+    stand(state, slot, cell, heading)
+    if is_news:
+        emit(state, SPAWN, slot, 0, float(kind))
+        state.has_spawned = True
+    return slot
+
+
 @kernel
 def add_units(state: State, kind: int, squad_number: int, cell_array: I64, goal: int, is_news: bool) -> None:
     """Put a unit on each of these free cells, and their slots in place of the cells. There must be room."""
-    cells, squad = flat(cell_array), state.squads[squad_number]
-    side = state.teams[squad.team]
+    cells = flat(cell_array)
     for index in range(len(cells)):
-        slot = state.first_free
-        if slot == NOBODY:
-            slot = state.slot_count
-            state.slot_count += 1
-        else:
-            state.first_free = state.identity[slot].next_free
-        _fill_slot(state, slot, kind)
-        side.spawned, side.members, side.alive = side.spawned + 1, side.members + 1, side.alive + 1
-        unit = state.identity[slot]
-        unit.key, unit.entity, unit.status = (side.spawned << TEAM_BITS) | squad.team, state.next_entity, PRESENT
-        unit.team, unit.kind, unit.squad, unit.index = squad.team, kind, squad_number, squad.joined
-        unit.home, unit.goal, unit.gone_at, unit.next_free = cells[index], goal, 0, 0
-        unit.serial, state.next_serial = state.next_serial, state.next_serial + 1
-        state.next_entity, squad.joined, squad.members = state.next_entity + 1, squad.joined + 1, squad.members + 1
-        state.weapon[slot].targeting = state.weapon[slot].usual_targeting = squad.targeting
-        _enter_map(state, slot, cells[index])
-        heading = heading_to_middle(state, cells[index])
-        set_heading(state, slot, heading)
-        set_post(state, slot, heading)
-        if is_news:
-            emit(state, SPAWN, slot, 0, float(kind))
-        cells[index] = slot
-    state.has_spawned |= is_news
+        cells[index] = add_unit(state, kind, squad_number, cells[index], goal, NONE, is_news)
 
 
 @helper
@@ -262,14 +275,15 @@ def keep_roster(state: State) -> int:
     if state.has_signals:
         _deliver_signals(state)
     free_ended_threats(state)
-    has_arrivals = state.next_arrival <= state.tick
+    has_arrivals = state.next_arrival <= state.tick and not ask_at(state.model.reinforce, (state,))
     return UPDATE_ROSTER if has_arrivals or state.listed or state.expired_count or state.has_mail else 0
 
 
 ROSTER = System(
     "roster",
     keep_roster,
-    reads="position",
-    writes="identity health senses weapon movement stats order alerts brain script claim claims claimed route contacts "
-    "effects threats teams squads events occupant presence anyone listing expired",
+    reads="tiles",
+    writes="position identity health senses weapon movement stats order alerts brain script claim claims claimed route contacts "
+    "effects threats teams squads events occupant presence anyone listing expired "
+    "ignores_heat hearing pursuit spares found chose_at vision intents",
 )

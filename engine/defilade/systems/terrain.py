@@ -1,40 +1,80 @@
 """Doors that open, walls that fall, and smoke. A cell is never closed on a unit: it closes once the unit has left."""
 
-import hashlib
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 
-from defilade.compiled import I32, I64, U8, direct, flat, helper, inline, kernel
+from defilade.compiled import I32, U8, Table, copy_items, entry, helper, inline, kernel, window
+from defilade.compiled.indirect import address_of, ask_at, call_at
 from defilade.ecs.components import ADVANCE, MOVE, NOBODY, TAKE
-from defilade.ecs.schedule import CHANGE_TERRAIN
-from defilade.ecs.state import State, cell_of, contact_of, cost_of, has_step, nav_of, now, steps_of
+from defilade.ecs.edit_queue import EditQueue, EditRow, add_cell, add_edit, area_of, has_room_for
+from defilade.ecs.events import has_room
+from defilade.ecs.schedule import NEEDS_ROOM, NEEDS_TERRAIN
+from defilade.ecs.state import State, cell_of, contact_of, cost_of, has_step, nav_of, now, report_from_here, steps_of
 from defilade.ecs.tables import Change, Cloud
-from defilade.grid.areas import box_of, box_round, cells_of, runs_of
+from defilade.ecs.workspace import NO_MAP, follow_codes, key_change
+from defilade.grid.areas import AREA_NUMBERS, box_round
 from defilade.grid.checks import Area
-from defilade.grid.edits import CLEAR_SMOKE, edited
-from defilade.grid.moves import NOWHERE, cost_between, point_of, squared_distance
+from defilade.grid.edits import CLEAR_SMOKE, Edit, edited_code
+from defilade.grid.moves import NOWHERE, Grid, cost_between, point_of, squared_distance
 from defilade.grid.tiles import SMOKE
+from defilade.systems.impacts import gather_edits
 from defilade.systems.influence import add_threat_heat, mark_changed, set_enemy_heat, spread_heat, update_cost
 from defilade.systems.noticing import believe, emit_edit, notice_changes, react_to_edits, spread_word
 from defilade.systems.system import System
-from defilade.systems.threats import clear_harm, map_harm
+from defilade.systems.threats import clear_harm, make_room_for_threat, map_harm
 
-_NUMBERS = 6  # to an edit, for a kernel: the area, the tile and the teams that are told
-_SMALL_BOX = 256  # cells that it is quicker to follow as one area
-ToldEdit = tuple[Area, int, int]  # an Edit, and the teams that know of it whether or not they see it
+# The stages of `edit_terrain`, in order; and the only one for a game, which writes the tiles itself.
+_GATHER, _APPLY, _ANNOUNCE, _NOTICE, _FOLLOW_ONLY = range(5)
 
 
-@helper
-def await_changes(state: State) -> int:
+@inline
+def _is_due(state: State) -> bool:
     is_due = state.next_change <= state.tick or state.has_impacts != 0
     for number in range(state.cloud_count):
         is_due |= state.clouds[number].ends_at <= state.tick
     for number in range(state.change_count):
         change = state.changes[number]
         is_due |= not change.held or state.occupant[change.top * state.grid.width + change.left] == NOBODY
-    return CHANGE_TERRAIN if is_due else 0
+    return is_due
+
+
+@helper
+def update_terrain(state: State) -> int:
+    """The cursor is 1 once it has begun; the queue of edits knows how far it has got."""
+    if not state.cursor:
+        if not _is_due(state):
+            return 0
+        if state.leaves_changes or not state.model.edit_terrain:
+            return NEEDS_TERRAIN
+        queue, state.cursor = state.work.edits, 1
+        queue.stage, queue.cursor, queue.pending.count, queue.made.count, queue.old_key = _GATHER, 0, 0, 0, NO_MAP
+    return ask_at(state.model.edit_terrain, (state,))
+
+
+def link_terrain(state: State) -> None:
+    """Load the code that changes terrain, and compile it if need be."""
+    if not state.model.edit_terrain:
+        state.model.follow_codes = address_of(follow_codes, state.work, 0, False)
+        state.model.edit_terrain = address_of(edit_terrain, state)
+
+
+def meet_terrain_needs(state: State) -> None:
+    """For a kernel that has returned NEEDS_TERRAIN."""
+    link_terrain(state)
+    queue = state.work.edits
+    queue.make_room()
+    more_changes, wants_threat, queue.changes_wanted, queue.wants_threat = (
+        queue.changes_wanted,
+        queue.wants_threat,
+        0,
+        0,
+    )
+    state.make_room("change_count", more_changes)
+    state.make_room("cloud_count")
+    if wants_threat:
+        make_room_for_threat(state)
 
 
 def put_off(state: State, area: Area, tile: int, held: bool = False) -> None:
@@ -43,63 +83,29 @@ def put_off(state: State, area: Area, tile: int, held: bool = False) -> None:
     state.append("changes", Change.row(left=left, top=top, width=width, height=height, tile=tile, held=held))
 
 
-def change_terrain(state: State, edits: Iterable[ToldEdit], with_waiting: bool) -> list[ToldEdit]:
-    """Make changes now, after the ones that are waiting if `with_waiting`. Returns the changes that were made."""
-    waiting = [
-        ((left, top, width, height), tile, held)
-        for left, top, width, height, tile, held in state.in_use("changes").tolist()
-    ]
-    due = [(area, tile, 0) for area, tile, _ in waiting] if with_waiting else []
-    kept = [] if with_waiting else [(area, tile) for area, tile, held in waiting if not held]
-    held = {} if with_waiting else {area[:2]: tile for area, tile, is_held in waiting if is_held}
-    shape = state.attached().model.terrain.shape
-    tiles, occupant, made = state.tiles.reshape(shape), state.occupant.reshape(shape), []
-    foretold = []  # what teams expect, but is not so everywhere or was so already
-    for area, tile, told in (*due, *edits):
-        left, top, width, height = area
-        box = cells_of(area)
-        if tile >= SMOKE:
-            tiles[box] = edited(tiles[box], tile)
-            made.append((area, tile, told))
-            continue
-        if width * height == 1:
-            held.pop((left, top), None)
-        elif held:
-            held = {
-                (x, y): each for (x, y), each in held.items() if not (0 <= x - left < width and 0 <= y - top < height)
-            }
-        codes, areas = edited(tiles[box], tile), [area]
-        differs, in_use = tiles[box] != codes, occupant[box] != NOBODY
-        if np.count_nonzero(in_use):
-            in_use[in_use] = ~state.model.can_stand[state.movement["nav"][occupant[box][in_use]], tile]
-        if np.count_nonzero(in_use):
-            held |= {(left + x, top + y): tile for y, x in np.argwhere(in_use).tolist()}
-            differs &= ~in_use
-            areas = list(runs_of(differs, left, top))
-        is_whole = areas == [area] and bool(np.count_nonzero(differs))
-        if told and not is_whole:
-            foretold.append((area, tile, told))
-        if np.count_nonzero(differs):
-            np.copyto(tiles[box], codes, where=differs)
-            made += [(each, tile, told * is_whole) for each in areas]
-    state.change_count = 0
-    for (x, y), tile in held.items():
-        put_off(state, (x, y, 1, 1), tile, held=True)
-    for area, tile in kept:
-        put_off(state, area, tile)
-    state.make_room("event_count", len(foretold) + len(made))
-    if foretold:
-        _announce(state, _rows_of(foretold), False)
-    if made:
-        follow_edits(state, made)
-        _announce(state, _rows_of(made), True)
-    while state.sides_behind and _notice(state, any(tile == CLEAR_SMOKE for _, tile, _ in made)):
-        state.make_event_room()
-    return made
+def change_terrain(state: State, edits: Sequence[Edit]) -> None:
+    """Make changes now. Those that are waiting go on waiting."""
+    _run_from(state, _APPLY, edits)
 
 
-def _rows_of(edits: list[ToldEdit]) -> I64:
-    return np.array([(*area, tile, told) for area, tile, told in edits], np.int64)
+def follow_tiles(state: State, areas: Sequence[Area]) -> None:
+    """Bring all that follows from the tiles up to date, after they were written in these areas. It tells nobody."""
+    _run_from(state, _FOLLOW_ONLY, [(area, 0) for area in areas])  # only routes and events mind which tile it is
+
+
+def _run_from(state: State, stage: int, edits: Sequence[Edit]) -> None:
+    link_terrain(state.attached())
+    queue = state.work.edits
+    queue.stage, queue.cursor, queue.pending.count, queue.made.count, queue.old_key = stage, 0, 0, 0, NO_MAP
+    listed = queue.pending if stage == _APPLY else queue.made
+    listed.count = listed.wanted = len(edits)
+    queue.make_room()
+    listed.rows[: len(edits)] = EditRow.table_of([EditRow.of(area, tile, 0) for area, tile in edits])
+    while request := entry(edit_terrain, state)(state):
+        if request == NEEDS_ROOM:
+            state.make_event_room()
+        else:
+            meet_terrain_needs(state)
 
 
 def lay_map(state: State, codes: U8, smoke_until: I32) -> None:
@@ -116,43 +122,94 @@ def lay_map(state: State, codes: U8, smoke_until: I32) -> None:
         state.append("clouds", Cloud.row(left=left, top=top, width=width, height=height, ends_at=ends_at))
 
 
-def follow_edits(state: State, made: list[ToldEdit]) -> None:
-    """Bring all that follows from the tiles up to date. The workspace still has the map as it was."""
-    edits, work = _rows_of(made), state.work
-    had_harm = _lift_heat(state, edits)
-    history = hashlib.blake2b(state.map_key.to_bytes(8, "little") + edits[:, :5].astype("<i8").tobytes(), digest_size=8)
-    state.map_key, areas = int.from_bytes(history.digest(), "little") >> 1, [area for area, *_ in made]
-    if len(areas) > 1 and (box := box_of(areas))[2] * box[3] <= _SMALL_BOX:
-        areas = [box]
-    work.show(state.tiles.reshape(work.terrain.shape), areas, state.map_key, all(tile >= SMOKE for _, tile, _ in made))
-    _settle(state, edits, had_harm)
-
-
 @inline
-def _gap(state: State, edits: I64, at: int, cell: int) -> int:
-    """The fewest steps from a cell to an edit's area, or to beside it, where it changes what moves are legal."""
-    x, y = point_of(cell, state.grid)
-    across = max(edits[at] - 1 - x, x - edits[at] - edits[at + 2])
-    return int(max(across, edits[at + 1] - 1 - y, y - edits[at + 1] - edits[at + 3], 0))
+def _is_blocked(state: State, cell: int, tile: int) -> bool:
+    """Whether a unit is on a cell, and could not stand on this tile."""
+    return tile < SMOKE and state.occupant[cell] != NOBODY and not nav_of(state, state.occupant[cell]).can_stand[tile]
 
 
 @helper
-def _is_near(state: State, edits: I64, cell: int, radius: float) -> bool:
-    for at in range(0, len(edits), _NUMBERS):  # noqa: SIM110  a kernel has no `any`
-        if _gap(state, edits, at, cell) <= radius:
+def _release(state: State, edit: EditRow) -> None:
+    """Drop the held changes that an edit overtakes."""
+    kept = 0
+    for number in range(state.change_count):
+        change = state.changes[number]
+        if not (change.held and 0 <= change.left - edit.left < edit.width and 0 <= change.top - edit.top < edit.height):
+            if kept != number:
+                copy_items(window(state.changes, kept, 1), window(state.changes, number, 1))
+            kept += 1
+    state.change_count = kept
+
+
+@helper
+def _hold(state: State, x: int, y: int, tile: int) -> None:
+    """Leave a cell's change until its unit has gone. It goes before those that are put off, which are newer."""
+    at = state.change_count
+    while at and not state.changes[at - 1].held:
+        copy_items(window(state.changes, at, 1), window(state.changes, at - 1, 1))
+        at -= 1
+    change = state.changes[at]
+    change.left, change.top, change.width, change.height, change.tile, change.held = x, y, 1, 1, tile, True
+    state.change_count += 1
+
+
+@helper
+def _apply(state: State, queue: EditQueue, edit: EditRow) -> int:
+    """Write one edit into the tiles, and list it as made: whole, or if units are in the way, as runs of cells."""
+    tiles, width, made, first, blocked, changing = state.tiles, state.grid.width, queue.made, queue.made.count, 0, 0
+    for y in range(edit.top, edit.top + edit.height):
+        for cell in range(y * width + edit.left, y * width + edit.left + edit.width):
+            if _is_blocked(state, cell, edit.tile):
+                blocked += 1
+            else:
+                changing += edited_code(tiles[cell], edit.tile) != tiles[cell]
+    most_runs = min(changing, (edit.width + 1) // 2 * edit.height) if blocked else 1
+    if not has_room_for(made, most_runs) or state.change_count + blocked > len(state.changes):
+        queue.changes_wanted = blocked
+        return NEEDS_TERRAIN
+    if edit.tile < SMOKE:
+        _release(state, edit)
+    for y in range(edit.top, edit.top + edit.height):
+        for x in range(edit.left, edit.left + edit.width):
+            cell = y * width + x
+            if _is_blocked(state, cell, edit.tile):
+                _hold(state, x, y, edit.tile)
+            elif edited_code(tiles[cell], edit.tile) != tiles[cell]:
+                tiles[cell] = edited_code(tiles[cell], edit.tile)
+                if blocked:
+                    add_cell(made, first, x, y, edit.tile, 0)
+    if edit.tile >= SMOKE or (changing and not blocked):
+        add_edit(made, area_of(edit), edit.tile, edit.told)
+    else:
+        edit.is_foretold = edit.told != 0
+    return 0
+
+
+@inline
+def _gap(grid: Grid, edit: EditRow, cell: int) -> int:
+    """The fewest steps from a cell to an edit's area, or to beside it, where it changes what moves are legal."""
+    x, y = point_of(cell, grid)
+    across = max(edit.left - 1 - x, x - edit.left - edit.width)
+    return max(across, edit.top - 1 - y, y - edit.top - edit.height, 0)
+
+
+@helper
+def _is_near(grid: Grid, edits: Table[EditRow], cell: int, radius: float) -> bool:
+    for number in range(len(edits)):  # noqa: SIM110  a kernel has no `any`
+        if _gap(grid, edits[number], cell) <= radius:
             return True
     return False
 
 
-@kernel
-def _lift_heat(state: State, edit_rows: I64) -> bool:
+@helper
+def _lift_heat(state: State, edits: Table[EditRow]) -> bool:
     """Take away the heat that the edits may reshape. Returns whether the maps of harm were emptied too."""
-    edits, has_harm = flat(edit_rows), False
+    has_harm = False
     for team in range(state.team_count):
         for slot in range(state.threat_count):
             threat = state.threats[slot]
             radius = max(threat.strength / threat.decay, state.turrets[slot].range)
-            if threat.stage and _is_near(state, edits, threat.cell, radius):
+            if threat.stage and _is_near(state.grid, edits, threat.cell, radius):
                 add_threat_heat(state, team, slot, -1.0 * threat.heating)
                 threat.heating &= team < state.team_count - 1
                 has_harm |= threat.mapped != 0
@@ -164,7 +221,7 @@ def _lift_heat(state: State, edit_rows: I64) -> bool:
             if contact.heat_level:
                 kind = state.model.kinds[state.identity[slot].kind]
                 radius = max(kind.heat_strength / kind.heat_decay, math.sqrt(abs(kind.heat_reach)))
-                if _is_near(state, edits, contact.heat_cell, radius):
+                if _is_near(state.grid, edits, contact.heat_cell, radius):
                     set_enemy_heat(state, team, slot, 0)
         update_cost(state, team)
     if has_harm:
@@ -173,7 +230,7 @@ def _lift_heat(state: State, edit_rows: I64) -> bool:
 
 
 @helper
-def _spoils_route(state: State, edits: I64, slot: int) -> bool:
+def _spoils_route(state: State, edits: Table[EditRow], slot: int) -> bool:
     """Whether an edit lies on a unit's route, or has opened ground that could give a cheaper one."""
     route, steps, here = state.route[slot], steps_of(state, slot), cell_of(state, slot)
     nav, cost, cell, left = nav_of(state, slot), cost_of(state, slot), here, 0.0
@@ -181,43 +238,40 @@ def _spoils_route(state: State, edits: I64, slot: int) -> bool:
         left += cost_between(nav.grid, cost, cell, steps[index].cell)
         cell = steps[index].cell
     left += math.sqrt(squared_distance(cell, route.destination, state.grid))
-    for at in range(0, len(edits), _NUMBERS):
-        detour = _gap(state, edits, at, here) + _gap(state, edits, at, route.destination)
-        if edits[at + 4] >= SMOKE or detour * nav.cheapest > left:
+    for number in range(len(edits)):
+        edit = edits[number]
+        detour = _gap(state.grid, edit, here) + _gap(state.grid, edit, route.destination)
+        if edit.tile >= SMOKE or detour * nav.cheapest > left:
             continue
-        if nav.can_enter[edits[at + 4]] or _gap(state, edits, at, here) == 0:
+        if nav.can_enter[edit.tile] or _gap(state.grid, edit, here) == 0:
             return True
         for index in range(route.index, route.length):
-            if _gap(state, edits, at, steps[index].cell) == 0:
+            if _gap(state.grid, edit, steps[index].cell) == 0:
                 return True
     return False
 
 
-@kernel
-def _announce(state: State, edit_rows: I64, is_made: bool) -> None:
-    edits, first_event, width = flat(edit_rows), state.event_count, state.grid.width
-    for at in range(0, len(edits), _NUMBERS):
-        first = edits[at + 1] * width + edits[at]
-        last = first + (edits[at + 3] - 1) * width + edits[at + 2] - 1
-        informed = spread_word(state, edits[at + 4], first, last, edits[at + 5])
-        if is_made or informed:
-            emit_edit(state, edits[at + 4], first, last, informed, not is_made)
+@helper
+def _announce(state: State, edits: Table[EditRow], is_made: bool) -> None:
+    """Tell of edits that were made, or else of those among them that were foretold."""
+    first_event, width = state.event_count, state.grid.width
+    for number in range(len(edits)):
+        edit = edits[number]
+        if is_made or edit.is_foretold:
+            first = edit.top * width + edit.left
+            last = first + (edit.height - 1) * width + edit.width - 1
+            informed = spread_word(state, edit.tile, first, last, edit.told)
+            if is_made or informed:
+                emit_edit(state, edit.tile, first, last, informed, not is_made)
     react_to_edits(state, first_event)
 
 
-@kernel
-def _notice(state: State, has_smoke_lifted: bool) -> int:
-    return notice_changes(state, has_smoke_lifted)
-
-
-@kernel
-def _settle(state: State, edit_rows: I64, had_harm: bool) -> None:
-    edits = flat(edit_rows)
+@helper
+def _settle(state: State, edits: Table[EditRow], had_harm: bool) -> None:
     for team in range(state.team_count):
-        for at in range(0, len(edits), _NUMBERS):
-            mark_changed(
-                state, edits[at], edits[at + 1], edits[at] + edits[at + 2] - 1, edits[at + 1] + edits[at + 3] - 1
-            )
+        for number in range(len(edits)):
+            edit = edits[number]
+            mark_changed(state, edit.left, edit.top, edit.left + edit.width - 1, edit.top + edit.height - 1)
         update_cost(state, team)
     spread_heat(state)
     if had_harm:
@@ -236,12 +290,66 @@ def _settle(state: State, edit_rows: I64, had_harm: bool) -> None:
             order.think_at = min(order.think_at, now(state))
 
 
-def load_terrain_kernels(state: State) -> None:
-    edits = np.zeros((1, _NUMBERS), np.int64)
-    direct(_lift_heat, state, edits)
-    direct(_settle, state, edits, False)
-    direct(_announce, state, edits, False)
-    direct(_notice, state, False)
+@helper
+def _follow(state: State, queue: EditQueue, edits: Table[EditRow]) -> None:
+    """Bring all that follows from the tiles up to date. The workspace still has the map as it was."""
+    work, width, key, only_smoke = state.work, state.grid.width, state.map_key, True
+    had_harm = _lift_heat(state, edits)
+    for number in range(len(edits)):
+        edit, area = edits[number], window(queue.areas, number * AREA_NUMBERS, AREA_NUMBERS)
+        area[0], area[1], area[2], area[3] = area_of(edit)
+        only_smoke &= edit.tile >= SMOKE
+        for y in range(edit.top, edit.top + edit.height):
+            for cell in range(y * width + edit.left, y * width + edit.left + edit.width):
+                key ^= key_change(cell, work.codes[cell], state.tiles[cell])
+                work.codes[cell] = state.tiles[cell]
+    call_at(state.model.follow_codes, (work, len(edits), only_smoke))
+    queue.old_key = state.map_key
+    state.map_key = work.map_key = queue.new_key = key
+    _settle(state, edits, had_harm)
 
 
-TERRAIN_SYSTEM = System("terrain", await_changes, reads="changes clouds occupant", writes="")
+@kernel
+def edit_terrain(state: State) -> int:
+    """Go on from the stage that the workspace's queue of edits is at. Returns 0, or a request to be called again."""
+    queue = state.work.edits
+    if queue.stage == _GATHER:
+        request = gather_edits(state)
+        if request:
+            return request
+        queue.stage, queue.cursor = _APPLY, 0
+    if queue.stage == _APPLY:
+        for number in range(queue.cursor, queue.pending.count):
+            if _apply(state, queue, queue.pending.rows[number]):
+                queue.cursor = number
+                return NEEDS_TERRAIN
+        queue.stage = _ANNOUNCE
+    pending, made = window(queue.pending.rows, 0, queue.pending.count), window(queue.made.rows, 0, queue.made.count)
+    if queue.stage == _FOLLOW_ONLY:
+        _follow(state, queue, made)
+        return 0
+    if queue.stage == _ANNOUNCE:
+        events = len(made)
+        for number in range(len(pending)):
+            events += pending[number].is_foretold
+        if not has_room(state, events):
+            return NEEDS_ROOM
+        _announce(state, pending, False)
+        if len(made):
+            report_from_here(state)
+            _follow(state, queue, made)
+            _announce(state, made, True)
+        queue.stage = _NOTICE
+    has_smoke_lifted = False
+    for number in range(len(made)):
+        has_smoke_lifted |= made[number].tile == CLEAR_SMOKE
+    return notice_changes(state, has_smoke_lifted)
+
+
+TERRAIN_SYSTEM = System(
+    "terrain",
+    update_terrain,
+    reads="identity position health movement weapon occupant steps visible ignores_heat",
+    writes="tiles known_tiles unnoticed smoke_until clouds changes threats turrets contacts heat cost danger harm "
+    "harmed_by teams route order alerts events",
+)

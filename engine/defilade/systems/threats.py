@@ -1,6 +1,6 @@
 """Hazards, timed blasts and turrets."""
 
-from defilade.compiled import helper, inline
+from defilade.compiled import copy_items, helper, inline, kernel, window
 from defilade.ecs import specs
 from defilade.ecs.arms import loaded_at, spend_shot
 from defilade.ecs.components import (
@@ -38,6 +38,34 @@ def blast_reach_for(radius: float) -> int:
     return reach_of(min(max(radius / 2, _LEAST_BLAST), MAX_SIGHT))
 
 
+@inline
+def has_room_for_threat(state: State) -> bool:
+    return state.first_free_threat != NOBODY or state.threat_count < min(len(state.threats), MAX_THREATS)
+
+
+def make_room_for_threat(state: State) -> None:
+    if state.first_free_threat == NOBODY:
+        if state.threat_count >= MAX_THREATS:
+            raise DefiladeError(f"a battle can hold {MAX_THREATS:,} threats at a time")
+        state.make_room("threat_count")
+
+
+@kernel
+def new_threat(state: State) -> int:
+    """The slot of a blank threat with the next entity. There must be room."""
+    slot = state.first_free_threat
+    if slot == NOBODY:
+        slot = state.threat_count
+        state.threat_count += 1
+    else:
+        state.first_free_threat = state.threats[slot].next_free
+    copy_items(window(state.threats, slot, 1), state.model.threat)
+    copy_items(window(state.turrets, slot, 1), state.model.turret)
+    state.threats[slot].entity = state.next_entity
+    state.next_entity += 1
+    return slot
+
+
 def add_threat(state: State, threat: specs.Threat, cell: int, known_to: int, is_initial: bool = False) -> int:
     """Add a threat whose `starts` and `ends` count from this tick, with the next entity, and return its slot.
 
@@ -67,15 +95,9 @@ def add_threat(state: State, threat: specs.Threat, cell: int, known_to: int, is_
         team=spared,
         stage=WAITING if starts == tick else ABSENT,
     )
-    if (slot := state.first_free_threat) != NOBODY:
-        state.first_free_threat = int(state.threats["next_free"][slot])
-        state.threats[slot] = row
-    elif state.threat_count < MAX_THREATS:
-        slot = state.append("threats", row)
-    else:
-        raise DefiladeError(f"a battle can hold {MAX_THREATS:,} threats at a time")
-    state.turrets[slot] = weapon_row(threat.weapon, 0)
-    state.next_entity += 1
+    make_room_for_threat(state)
+    slot = new_threat(state)
+    state.threats[slot], state.turrets[slot] = row, weapon_row(threat.weapon, 0)
     return slot
 
 

@@ -1,6 +1,7 @@
-"""What a weapon does: it shoots, throws or heals. A turret is known by -1 less its slot, and only shoots."""
+"""What a weapon does: it shoots, or has an effect. A turret is known by -1 less its slot, and only shoots."""
 
 from defilade.compiled import helper, inline
+from defilade.compiled.indirect import call_at
 from defilade.ecs.arms import chance_at, replace_spent_weapon, spend_shot
 from defilade.ecs.chance import BLAME, HIT, draw, key_for
 from defilade.ecs.components import NOBODY, Weapon
@@ -9,7 +10,6 @@ from defilade.ecs.events import (
     BY_SHOT,
     BY_SPLASH,
     DAMAGE,
-    HEAL,
     SHOT,
     USED,
     emit,
@@ -19,7 +19,9 @@ from defilade.ecs.events import (
     has_room,
     witnesses,
 )
-from defilade.ecs.state import State, cell_of, contact_of, has_cone, is_watched, team_of
+from defilade.ecs.model import payload_of
+from defilade.ecs.state import State, cell_of, contact_of, has_cone, team_of
+from defilade.grid.cache import Entry
 from defilade.grid.cover import direction_between
 from defilade.grid.moves import step_offset
 from defilade.grid.sight import in_view, is_opaque, view_from
@@ -46,32 +48,26 @@ def strike(state: State, slot: int, damage: float, cause: int, source_slot: int,
 
 
 @helper
-def _heal(state: State, slot: int, healer: int, most: float) -> None:
-    health = state.health[slot]
-    amount = min(most, state.model.kinds[state.identity[slot].kind].health - health.points)
-    if amount > 0:
-        health.points += amount
-        emit_blow(state, HEAL, slot, BY_SPLASH, amount, healer, state.identity[healer].key)
-
-
-@helper
-def _splash(state: State, shooter: int, source: int, team: int, weapon: Weapon, origin: int, impact: int) -> int:
-    """Strike the enemies round a cell, or heal the friends. Returns how many it struck."""
+def splash_view(state: State, origin: int, impact: int, reach: int) -> Entry:
+    """The cells that a splash reaches, as a view of the workspace's `walls`."""
     walls, centre = state.work.walls, impact
     # From within a wall it would reach both sides.
     while centre != origin and is_opaque(walls, centre) and state.occupant[centre] == NOBODY:
         centre += step_offset(state.grid.width, direction_between(centre, origin, state.grid))
-    view, struck = view_from(walls, centre, weapon.splash_reach), 0
+    return view_from(walls, centre, reach)
+
+
+@helper
+def _splash(state: State, shooter: int, source: int, team: int, weapon: Weapon, origin: int, impact: int) -> int:
+    """Strike the enemies round a cell. Returns how many it struck."""
+    walls, view, struck = state.work.walls, splash_view(state, origin, impact, weapon.splash_reach), 0
     for y in range(view.top, view.bottom + 1):
         for x in range(view.left, view.right + 1):
             cell = y * state.grid.width + x
             other = int(state.occupant[cell])
             if other == NOBODY or not in_view(walls, view, x, y):
                 continue
-            if weapon.heal:
-                if not is_watched(state, team, other):
-                    _heal(state, other, shooter, weapon.heal)
-            elif cell != impact and is_fair_game(state, team, other):
+            if cell != impact and is_fair_game(state, team, other):
                 strike(state, other, weapon.damage, BY_SPLASH, max(shooter, NOBODY), source)
                 state.health[other].pressure += weapon.suppression
                 struck += 1
@@ -157,10 +153,11 @@ def discharge(state: State, slot: int, weapon: Weapon, cell: int) -> None:
     main, here, team = state.weapon[slot], cell_of(state, slot), team_of(state, slot)
     if cell != here and not has_cone(state, slot):
         state.position[slot].facing = direction_between(here, cell, state.grid)
-    if weapon.heal:
-        _splash(state, slot, 0, team, weapon, here, cell)
-    elif weapon.fuse or weapon.smoke:
+    if weapon.is_thrown:
         _throw(state, slot, weapon, cell)
+    elif weapon.has_effect:
+        payload = payload_of(state.model, state.identity[slot].kind, weapon.name)
+        call_at(payload.action, (state, payload, slot, cell))
     else:
         shoot(state, slot, here, team, weapon, cell)
     spend_shot(weapon, state.tick)

@@ -97,7 +97,7 @@ def _wider_areas(spec: ScenarioSpec, places: Places) -> dict[Key, Area | Point]:
             for key, squad in squads.items()
         ]
         try:
-            Starts(places, wanted).draw(None)
+            Starts(places, wanted)
         except Mistake as mistake:
             key = mistake.key[:-1]
             x, y, width, height = area = places.box(wider.get(key, squads[key].area))

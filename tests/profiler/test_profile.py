@@ -10,8 +10,7 @@ from typer.testing import CliRunner
 
 import defilade as dl
 from battles import bundled, field, scenario, squad
-from defilade.battle import processors
-from defilade.battle.battle import Battle
+from defilade.battle import processors, runner
 from defilade_tools.cli import app
 from defilade_tools.profiler import clock, measure, pauses, profile
 
@@ -67,25 +66,24 @@ def now(monkeypatch):
 
 
 def test_the_python_that_changes_the_map_counts_as_terrain(now, monkeypatch):
-    catch_up = Battle.catch_up
+    meet_terrain_needs = runner.meet_terrain_needs
 
-    def slowly(battle):
+    def slowly(state):
         now[0] += 7000
-        catch_up(battle)
+        meet_terrain_needs(state)
 
-    @dl.behaviour
-    def screen(unit):
-        yield dl.use("smoke", (4, 0))
-        yield dl.wait(100)
+    @dl.system("outcome")
+    def screen(battle):
+        battle.set_tile((4, 0), "wall")
 
-    monkeypatch.setattr(Battle, "catch_up", slowly)
+    monkeypatch.setattr(runner, "meet_terrain_needs", slowly)
     text = """
         map.rows = "......."
-        units.thrower.weapons.smoke = { smoke = 5 }
-        teams.blue.squads = [{ unit = "thrower", area = [0, 0, 1, 1], behaviour = "screen" }]
+        units.man = {}
+        teams.blue.squads = [{ unit = "man", area = [0, 0, 1, 1] }]
     """
     times = profile(dl.parse_scenario(text, using=[screen]), ticks=20).times
-    assert sum(times["terrain"]) == sum(map(sum, times.values())) >= 14
+    assert sum(times["terrain"]) == sum(map(sum, times.values())) == 7
 
 
 def test_time_goes_to_its_system_or_behaviour_and_compiling_is_kept_apart(now):

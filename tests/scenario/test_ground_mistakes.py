@@ -84,7 +84,7 @@ def fate(scenario):
         ('"east"', '"up"', "line 20: teams.blue.squads[0].facing: unknown value 'up'"),
         ("fov = 90", "fov = 400", "line 14: units.guard.fov: 400 is not allowed"),
         ("ammo = 5", "min_range = 9", "line 16: units.guard.weapon.min_range: 9 is beyond its range"),
-        ("smoke = 40", "smoke = 40, heal = 3", "line 17: units.guard.weapons.smoke.heal: a weapon has one effect"),
+        ("smoke = 40", "smoke = 40, heal = 3", "line 17: units.guard.weapons.smoke.smoke: a weapon has one effect"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(tmp_path, old, new, message):

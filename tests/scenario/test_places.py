@@ -4,7 +4,6 @@ import pickle
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import defilade as dl

@@ -128,6 +128,7 @@ def _weapon_rows(unit_type: specs.UnitType, names: Sequence[str]) -> list[tuple[
 
 def _payload_row(weapon: specs.Weapon, effect: WeaponEffect) -> tuple[Any, ...]:
     return Payload.row(
+        is_thrown=effect.is_thrown,
         value=getattr(weapon, effect.key),
         radius=weapon.splash_radius,
         reach=reach_of(weapon.splash_radius),

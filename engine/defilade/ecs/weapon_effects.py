@@ -21,6 +21,7 @@ class Payload(Record):
     """A weapon with an effect, as its unit type has it."""
 
     action: int  # the address of the effect's
+    is_thrown: int
     value: float  # of the effect's key
     radius: float  # of its splash
     reach: int  # the same, squared

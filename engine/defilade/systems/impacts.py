@@ -58,7 +58,8 @@ def _take_event(state: State, edits: EditList, event: EventRow) -> int:
         return _open(state, edits, event)
     if event.kind == USED:
         payload = payload_of(state.model, int(event.amount), event.weapon - 1)
-        return ask_at(payload.action, (state, payload, event))
+        if payload.is_thrown:  # another effect has acted already
+            return ask_at(payload.action, (state, payload, event))
     return 0
 
 

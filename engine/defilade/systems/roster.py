@@ -283,7 +283,7 @@ ROSTER = System(
     "roster",
     keep_roster,
     reads="tiles",
-    writes="position identity health senses weapon movement stats order alerts brain script claim claims claimed route contacts "
-    "effects threats teams squads events occupant presence anyone listing expired "
-    "ignores_heat hearing pursuit spares found chose_at vision intents",
+    writes="identity position health senses weapon spares vision hearing movement stats order pursuit alerts brain "
+    "script claim claims claimed route contacts effects threats teams squads events occupant presence anyone listing "
+    "found expired ignores_heat chose_at intents",
 )

@@ -11,8 +11,11 @@ from defilade.battle.runner import Runner
 from defilade.ecs.schedule import PHASES
 from defilade.ecs.state import State
 from defilade.orders.registry import order_helpers
-from defilade.systems.decisions import DECISIONS
 from defilade.systems.loop import SCHEDULE, advance
+from defilade.systems.placing import reinforce
+from defilade.systems.terrain import edit_terrain
+
+BY_ADDRESS = {"terrain": [edit_terrain], "roster": [reinforce], "decisions": [each for each, _ in order_helpers()]}
 
 
 def arrays_named_by(helper, seen):
@@ -34,8 +37,7 @@ def test_the_schedule_is_the_phases():
 
 @pytest.mark.parametrize("system", SCHEDULE, ids=PHASES)
 def test_a_system_names_just_the_arrays_that_its_code_does(system):
-    helpers = [system.run, *(each for each, _ in order_helpers() if system is DECISIONS)]
-    named = set().union(*(arrays_named_by(each, set()) for each in helpers))
+    named = set().union(*(arrays_named_by(each, set()) for each in (system.run, *BY_ADDRESS.get(system.phase, ()))))
     assert sorted([*system.reads.split(), *system.writes.split()]) == sorted(named)
 
 

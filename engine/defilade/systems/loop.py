@@ -1,16 +1,18 @@
 """The schedule, and the compiled loop that runs it."""
 
-import functools
+import contextlib
 from collections.abc import Callable, Sequence
 
-from defilade.compiled import direct, helper, long_kernel
+from defilade.compiled import direct, entry, helper, long_kernel
 from defilade.compiled.aside import called_aside
 from defilade.compiled.cache import awaits_saving
 from defilade.compiled.clock import read_clock
-from defilade.compiled.indirect import ask_at
+from defilade.compiled.indirect import address_of, ask_at
 from defilade.ecs.events import drop_old_events
-from defilade.ecs.schedule import BETWEEN_TICKS, CLOSING, NEEDS_LAYERS, NEEDS_ROOM
+from defilade.ecs.schedule import BETWEEN_TICKS, CLOSING, NEEDS_LAYERS, NEEDS_ROOM, NEEDS_TERRAIN
 from defilade.ecs.state import State
+from defilade.ecs.tables import EventRow
+from defilade.ecs.weapon_effects import Payload
 from defilade.systems.combat import COMBAT
 from defilade.systems.decisions import DECISIONS, linked_decisions, load_decisions
 from defilade.systems.influence import INFLUENCE, spread_heat
@@ -18,9 +20,10 @@ from defilade.systems.movement import MOVEMENT
 from defilade.systems.navigation import NAVIGATION
 from defilade.systems.outcome import OUTCOME, judge
 from defilade.systems.perception import PERCEPTION, perceive
+from defilade.systems.placing import place_starters, reinforce
 from defilade.systems.roster import ROSTER
 from defilade.systems.system import System
-from defilade.systems.terrain import TERRAIN_SYSTEM, load_terrain_kernels
+from defilade.systems.terrain import TERRAIN_SYSTEM, link_terrain
 from defilade.systems.threats import THREATS, map_harm
 
 SCHEDULE = (TERRAIN_SYSTEM, ROSTER, THREATS, PERCEPTION, INFLUENCE, DECISIONS, NAVIGATION, MOVEMENT, COMBAT, OUTCOME)
@@ -65,7 +68,7 @@ def _run_ticks(state: State, last_tick: int, last_phase: int) -> int:
                 return 0
             continue
         request = _run_system(state, state.phase)
-        if request not in (NEEDS_ROOM, NEEDS_LAYERS):
+        if request not in (NEEDS_ROOM, NEEDS_LAYERS, NEEDS_TERRAIN):
             state.phase += 1
             state.cursor = 0
         if request:
@@ -84,21 +87,30 @@ def advance(state: State, last_tick: int, last_phase: int) -> int:
     return _run_ticks(state, last_tick, last_phase)
 
 
-@functools.cache
-def _load_loop() -> Callable[[State, int, int], int]:
-    state = State.__new__(State)
-    if awaits_saving(advance) and awaits_saving(linked_decisions().kernel):
-        with called_aside(load_decisions):
-            direct(advance, state, 0, 0)
-            load_terrain_kernels(state)  # in time that would be spent waiting
-    return direct(advance, state, 0, 0)
+def _link_extras(state: State) -> None:
+    """Load the code that only some scenarios need, so that no tick waits for it."""
+    model = state.model
+    direct(place_starters, state)
+    if model.changes_terrain:
+        link_terrain(state)
+    if len(model.arrivals):
+        model.reinforce = address_of(reinforce, state)
+    for number, effect in model.effects.items():
+        arguments = (EventRow,) if effect.is_thrown else (int, int)
+        model.payloads["action"][number] = effect.address(State, Payload, *arguments)
 
 
 def entry_to(state: State) -> Callable[[State, int, int], int]:
     """`advance`, without the check of its arguments' types. No state of a Model can advance before this is called."""
-    entry, decisions = _load_loop(), load_decisions()
-    state.model.decisions, state.model.order_kinds = decisions.address, decisions.order_kinds
-    return entry
+    if not state.model.is_linked:
+        is_first_run = not advance.overloads and awaits_saving(advance) and awaits_saving(linked_decisions().kernel)  # type: ignore[attr-defined]
+        with called_aside(load_decisions) if is_first_run else contextlib.nullcontext():
+            entry(advance, state, 0, 0)
+            _link_extras(state)
+        decisions = load_decisions()
+        state.model.decisions, state.model.order_kinds = decisions.address, decisions.order_kinds
+        state.model.replace_behaviour, state.model.is_linked = linked_decisions().addresses[2], True
+    return entry(advance, state, 0, 0)
 
 
 def look_around(state: State) -> None:

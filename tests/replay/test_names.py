@@ -24,7 +24,8 @@ from defilade.replay.older.numbers import LEGEND
 def replay(tmp_path_factory):
     file = tmp_path_factory.mktemp("names") / "a.replay"
     with record(dl.Simulation(bundled("infiltrate")), file) as recorder:
-        advance(recorder, 500)
+        advance(recorder, 500).sim.hurt("blue-1", 1000)
+        advance(recorder, 2)
     return load_replay(file)
 
 

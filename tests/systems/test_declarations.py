@@ -20,7 +20,7 @@ def arrays_named_by(helper, seen):
     if helper in seen:
         return set()
     seen.add(helper)
-    nodes = list(ast.walk(ast.parse(inspect.getsource(helper.py_func))))
+    nodes = list(ast.walk(ast.parse(inspect.getsource(helper.py_func).lstrip())))
     names = {node.attr for node in nodes if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "state"}
     called = (helper.py_func.__globals__.get(node.id) for node in nodes if isinstance(node, ast.Name))
     return (names & State.owned.keys()).union(

@@ -4,33 +4,15 @@ from typing import Unpack
 
 from defilade.ecs.components import NOBODY
 from defilade.ecs.interrupts import FAILED
-from defilade.ecs.orders import (
-    FIGHTS_ON_THE_WAY,
-    GOES_TO_GOAL,
-)
+from defilade.ecs.orders import FIGHTS_ON_THE_WAY, GOES_TO_GOAL
 from defilade.ecs.schedule import NEEDS_LAYERS
-from defilade.ecs.state import (
-    State,
-)
+from defilade.ecs.state import State
 from defilade.grid.moves import NOWHERE
 from defilade.orders import queries
-from defilade.orders.order import (
-    Goal,
-    Limits,
-    Order,
-    as_ticks,
-    make_order,
-    required,
-)
+from defilade.orders.order import Goal, Limits, Order, as_ticks, make_order, required
 from defilade.orders.registry import Given, OrderKind
 from defilade.systems.actions import go_to_goal
-from defilade.systems.pursuit import (
-    awaits_layers,
-    choose_quarry_nearby,
-    fight_quarry,
-    must_think,
-    put_off_thinking,
-)
+from defilade.systems.pursuit import awaits_layers, choose_quarry_nearby, fight_quarry, must_think, put_off_thinking
 from defilade.tactics.query import Query
 
 ADVANCE = OrderKind("advance", traits=GOES_TO_GOAL | FIGHTS_ON_THE_WAY, has_query=True)

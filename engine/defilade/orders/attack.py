@@ -5,33 +5,13 @@ from typing import Unpack
 from defilade.ecs.components import NOBODY
 from defilade.ecs.contacts import ANY_DISTANCE, best_quarry
 from defilade.ecs.interrupts import DONE, FAILED
-from defilade.ecs.orders import (
-    SHOOTS_QUARRY,
-)
+from defilade.ecs.orders import SHOOTS_QUARRY
 from defilade.ecs.schedule import NEEDS_LAYERS
-from defilade.ecs.state import (
-    State,
-    contact_of,
-    team_of,
-)
+from defilade.ecs.state import State, contact_of, team_of
 from defilade.orders import queries
-from defilade.orders.order import (
-    GOAL,
-    Limits,
-    Order,
-    Target,
-    as_ticks,
-    as_whom,
-    make_order,
-    required,
-)
+from defilade.orders.order import GOAL, Limits, Order, Target, as_ticks, as_whom, make_order, required
 from defilade.orders.registry import Given, OrderKind
-from defilade.systems.pursuit import (
-    awaits_layers,
-    fight_quarry,
-    must_think,
-    put_off_thinking,
-)
+from defilade.systems.pursuit import awaits_layers, fight_quarry, must_think, put_off_thinking
 from defilade.tactics.candidates import AT_TARGET
 from defilade.tactics.query import Query
 

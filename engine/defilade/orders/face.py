@@ -7,21 +7,10 @@ from msgspec import Meta
 
 from defilade.ecs.components import NONE
 from defilade.ecs.interrupts import DONE, FAILED
-from defilade.ecs.state import (
-    State,
-    has_cone,
-)
+from defilade.ecs.state import State, has_cone
 from defilade.grid.angles import COMPASS, FULL_CIRCLE, HEADINGS, Compass, as_heading
 from defilade.grid.moves import NOWHERE
-from defilade.orders.order import (
-    Goal,
-    Limits,
-    Order,
-    Target,
-    as_aim,
-    make_order,
-    required,
-)
+from defilade.orders.order import Goal, Limits, Order, Target, as_aim, make_order, required
 from defilade.orders.registry import Given, OrderKind, Parameter
 from defilade.systems.actions import aim_of, stay, turn_to
 from defilade.systems.facing import heading_to, set_heading, set_post

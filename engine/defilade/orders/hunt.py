@@ -4,28 +4,13 @@ from typing import Unpack
 
 from defilade.ecs.contacts import ANY_DISTANCE, best_quarry
 from defilade.ecs.interrupts import DONE
-from defilade.ecs.orders import (
-    SEARCHES,
-)
+from defilade.ecs.orders import SEARCHES
 from defilade.ecs.schedule import NEEDS_LAYERS
-from defilade.ecs.state import (
-    State,
-)
+from defilade.ecs.state import State
 from defilade.orders import queries
-from defilade.orders.order import (
-    GOAL,
-    Limits,
-    Order,
-    as_ticks,
-    make_order,
-)
+from defilade.orders.order import GOAL, Limits, Order, as_ticks, make_order
 from defilade.orders.registry import OrderKind
-from defilade.systems.pursuit import (
-    awaits_layers,
-    fight_quarry,
-    must_think,
-    put_off_thinking,
-)
+from defilade.systems.pursuit import awaits_layers, fight_quarry, must_think, put_off_thinking
 from defilade.systems.searching import search
 from defilade.tactics.query import Query
 

@@ -12,22 +12,12 @@ from defilade.compiled import helper, inline, window
 from defilade.ecs.components import NEVER, NOBODY, NONE
 from defilade.ecs.formations import DISMISSED, FORMATIONS, HALTING, MOST_SPACING, Formation
 from defilade.ecs.interrupts import FAILED
-from defilade.ecs.state import (
-    State,
-    cell_of,
-    nav_of,
-)
+from defilade.ecs.state import State, cell_of, nav_of
 from defilade.ecs.tables import Squad
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_number
 from defilade.grid.moves import NOWHERE
-from defilade.orders.order import (
-    Goal,
-    Limits,
-    Order,
-    make_order,
-    required,
-)
+from defilade.orders.order import Goal, Limits, Order, make_order, required
 from defilade.orders.registry import Given, OrderKind, Parameter
 from defilade.systems.actions import go_to_goal
 from defilade.systems.drill import drill

@@ -6,23 +6,12 @@ from msgspec import Meta
 
 from defilade.ecs.components import NEVER
 from defilade.ecs.interrupts import FAILED
-from defilade.ecs.orders import (
-    DECIDES_ONCE,
-    GOES_TO_GOAL,
-)
-from defilade.ecs.state import (
-    State,
-)
+from defilade.ecs.orders import DECIDES_ONCE, GOES_TO_GOAL
+from defilade.ecs.state import State
 from defilade.grid.checks import as_number
 from defilade.grid.moves import NOWHERE
 from defilade.grid.sight import reach_of
-from defilade.orders.order import (
-    Goal,
-    Limits,
-    Order,
-    make_order,
-    required,
-)
+from defilade.orders.order import Goal, Limits, Order, make_order, required
 from defilade.orders.registry import Given, OrderKind, Parameter
 from defilade.systems.actions import go_to_goal
 

@@ -5,19 +5,9 @@ from typing import Unpack
 from defilade.ecs.events import has_room
 from defilade.ecs.interrupts import DONE, FAILED
 from defilade.ecs.schedule import NEEDS_ROOM
-from defilade.ecs.state import (
-    State,
-    can_stand,
-    nav_of,
-)
+from defilade.ecs.state import State, can_stand, nav_of
 from defilade.grid.moves import NOWHERE
-from defilade.orders.order import (
-    Goal,
-    Limits,
-    Order,
-    make_order,
-    required,
-)
+from defilade.orders.order import Goal, Limits, Order, make_order, required
 from defilade.orders.registry import Given, OrderKind
 from defilade.systems.actions import BESIDE, aim_of, close_in
 from defilade.systems.doors import open_door as swing_open

@@ -4,32 +4,13 @@ from typing import Unpack
 
 from defilade.ecs.components import NEVER, NOBODY
 from defilade.ecs.interrupts import DONE, FAILED
-from defilade.ecs.orders import (
-    DECIDES_ONCE,
-)
+from defilade.ecs.orders import DECIDES_ONCE
 from defilade.ecs.schedule import NEEDS_LAYERS
-from defilade.ecs.state import (
-    State,
-    cell_of,
-)
+from defilade.ecs.state import State, cell_of
 from defilade.grid.moves import NOWHERE
-from defilade.orders.order import (
-    GOAL,
-    Goal,
-    Limits,
-    Order,
-    Target,
-    as_ticks,
-    as_whom,
-    make_order,
-)
+from defilade.orders.order import GOAL, Goal, Limits, Order, Target, as_ticks, as_whom, make_order
 from defilade.orders.registry import Given, OrderKind
-from defilade.systems.pursuit import (
-    awaits_layers,
-    must_think,
-    put_off_thinking,
-    take_position,
-)
+from defilade.systems.pursuit import awaits_layers, must_think, put_off_thinking, take_position
 from defilade.tactics.query import Query
 
 TAKE = OrderKind("take", traits=DECIDES_ONCE, has_query=True)

@@ -1,8 +1,6 @@
 """The state of a unit that an agent moves and fires step by step. See `battle/steering.py`."""
 
-from defilade.ecs.orders import (
-    CLAIMS_NOTHING,
-)
+from defilade.ecs.orders import CLAIMS_NOTHING
 from defilade.orders.registry import Given, OrderKind
 
 STEERED = OrderKind("steered", traits=CLAIMS_NOTHING, can_be_given=False)

@@ -10,29 +10,11 @@ from defilade.ecs.components import NOBODY, NONE
 from defilade.ecs.interrupts import DONE, FAILED
 from defilade.ecs.nearby import list_units_near
 from defilade.ecs.schedule import NEEDS_ROOM
-from defilade.ecs.state import (
-    State,
-    cell_of,
-    contact_of,
-    has_cone,
-    is_neutral,
-    is_watched,
-    side_of,
-    team_of,
-)
+from defilade.ecs.state import State, cell_of, contact_of, has_cone, is_neutral, is_watched, side_of, team_of
 from defilade.errors import DefiladeError
 from defilade.grid.angles import cone_bits
 from defilade.grid.moves import NOWHERE, point_of
-from defilade.orders.order import (
-    TARGET,
-    Goal,
-    Limits,
-    Order,
-    Target,
-    as_aim,
-    make_order,
-    required,
-)
+from defilade.orders.order import TARGET, Goal, Limits, Order, Target, as_aim, make_order, required
 from defilade.orders.registry import Given, OrderKind, Parameter
 from defilade.systems.actions import aim_of, close_in, turn_to
 from defilade.systems.facing import heading_to

@@ -2,17 +2,10 @@
 
 from defilade.ecs.components import NEVER
 from defilade.ecs.interrupts import Event
-from defilade.ecs.orders import (
-    WAIT_TRAITS,
-)
+from defilade.ecs.orders import WAIT_TRAITS
 from defilade.ecs.specs import Targeting
-from defilade.ecs.state import (
-    State,
-)
-from defilade.orders.order import (
-    Order,
-    make_order,
-)
+from defilade.ecs.state import State
+from defilade.orders.order import Order, make_order
 from defilade.orders.registry import OrderKind
 from defilade.systems.actions import stay
 

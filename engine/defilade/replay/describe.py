@@ -83,7 +83,7 @@ class _Given:
 
     @property
     def query_name(self) -> str:
-        return self._roster.librarian.catalogue.queries[self._order.plan[self._slot]].name
+        return self._roster.librarian.catalogue.queries[int(self._order.plan[self._slot])].name
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -96,7 +96,7 @@ class _Given:
 def describe_order(battle: Battle, slot: int) -> str:
     columns = battle.state.columns
     kind, ticks, until = kind_with_id(columns.order.kind[slot]), columns.order.ticks[slot], columns.order.until[slot]
-    words: str = kind.describe(_Given(battle.roster, slot, kind))
+    words = kind.describe(_Given(battle.roster, slot, kind))
     if not kind.can_be_given:
         return words  # it has no limits
     if ticks != FOREVER:

@@ -19,7 +19,6 @@ from defilade.systems.decisions import (
     FINISH,
     GIVE_ORDER,
     NO_ORDER,
-    RESUME,
     RUN_TREE,
     TRY_AGAIN,
     load_decisions,
@@ -156,7 +155,7 @@ class Minds:
                 script.stop()
 
     def wake(self, script: Running, slot: int, outcome: int) -> None:
-        state, obey = self._state, load_decisions().obey
+        state, decisions = self._state, load_decisions()
         try:
             for _ in range(MOST_ORDERS_A_TICK):
                 order = script.resume(outcome)
@@ -165,7 +164,7 @@ class Minds:
                 if order is None:
                     message = FINISH, NO_ORDER, NONE, 0, 0
                 elif order.resumed:
-                    obey(state, slot, RESUME, NO_ORDER, NONE, order.watch, order.check_every)
+                    decisions.resume(state, slot, order.watch, order.check_every)
                     return
                 elif order.tree is not None:
                     root = self._roster.librarian.root(order.tree)
@@ -174,7 +173,7 @@ class Minds:
                     message = GIVE_ORDER, self.code_of(order), NONE, order.watch, order.check_every
                 if state.event_count == len(state.events):
                     state.make_room("event_count")
-                while (outcome := obey(state.attached(), slot, *message)) < 0:
+                while (outcome := decisions.obey(state.attached(), slot, *message)) < 0:
                     meet_pause(self._roster, outcome, slot)
                     message = TRY_AGAIN, NO_ORDER, NONE, 0, 0
                 if not outcome:

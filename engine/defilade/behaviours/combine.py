@@ -8,7 +8,7 @@ from defilade.behaviours.script import EVENTS, not_an_order
 from defilade.behaviours.views import Unit
 from defilade.ecs.interrupts import CHECK, ENDINGS, NEWS, Event
 from defilade.errors import DefiladeError
-from defilade.orders.order import Order, Script, as_ticks
+from defilade.orders.order import Order, Script, as_ticks, order_from
 from defilade.orders.wait import wait
 
 Action = Callable[[Unit], Script | Tree]
@@ -122,7 +122,7 @@ def _arbitrate(unit: Unit, actions: list[Action], choose: Callable[[int, set[int
                 following = _next_order(script, EVENTS[its_own])
             else:
                 if not passed_on.resumed:
-                    passed_on = Order._make((*passed_on[:-1], True))  # sets `resumed`, faster than _replace
+                    passed_on = order_from((*passed_on[:-1], True))  # sets `resumed`, faster than _replace
                 outcome = int((yield passed_on))
                 continue
             if following is None:
@@ -130,7 +130,7 @@ def _arbitrate(unit: Unit, actions: list[Action], choose: Callable[[int, set[int
                 continue
             order = following
             watch, check_every = order.watch | NEWS | CHECK, min(order.check_every or every, every)
-            passed_on = Order._make((*order[:-4], watch, check_every, (script, *order.via), order.resumed))
+            passed_on = order_from((*order[:-4], watch, check_every, (script, *order.via), order.resumed))
             outcome = int((yield passed_on))
     finally:
         script.close()

@@ -14,9 +14,9 @@ from defilade.ecs.state import MOST_NODES, State
 from defilade.ecs.tables import Node
 from defilade.ecs.vocabulary import Vocabulary
 from defilade.errors import DefiladeError
-from defilade.orders.order import ANY_TARGET, Order
+from defilade.orders.order import ANY_TARGET, GOAL, Order
 from defilade.orders.registry import kind_named
-from defilade.tactics.candidates import AT_TARGET
+from defilade.tactics.candidates import AT_GOAL, AT_TARGET
 from defilade.tactics.plan_tables import Draft, PlanTables, SignalBit, layers_of, place_code, write_plans
 from defilade.tactics.terms import Condition, Term
 
@@ -29,11 +29,11 @@ def order_code(vocabulary: Vocabulary, order: Order, target: int, plan: int) -> 
     """An order as kernels take it, with the slot of its `target` and the `plan` of its query."""
     kind = kind_named(order.kind)
     goal: Any = order.goal
-    cell, manner = place_code(vocabulary, goal, "goal"), SNEAKING * order.sneak + TOGETHER * order.together
-    arguments = kind.numbers(vocabulary, order.arguments) if order.arguments else kind.defaults
-    return OrderCode(
-        kind.id, cell, target, plan, order.every, order.ticks, order.until, order.targeting, manner, *arguments
-    )
+    cell = AT_GOAL if goal is GOAL else place_code(vocabulary, goal, "goal")
+    manner = SNEAKING * order.sneak + TOGETHER * order.together
+    own = kind.numbers(vocabulary, order.arguments) if order.arguments else kind.defaults
+    fields = kind.id, cell, target, plan, order.every, order.ticks, order.until, order.targeting, manner, *own
+    return tuple.__new__(OrderCode, fields)  # twice as fast as calling the class, and scripts give many orders
 
 
 class TreeTables(NamedTuple):

@@ -1,7 +1,8 @@
 """An order as a script holds it, and the checks of what any order may take."""
 
+import functools
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Annotated, Any, Final, Literal, NamedTuple, Protocol, TypedDict
 
 from msgspec import Meta
@@ -78,6 +79,9 @@ class Order(NamedTuple):
     resumed: bool = False
 
 
+order_from: Callable[[tuple[Any, ...]], Order] = functools.partial(tuple.__new__, Order)  # all its fields; the fast way
+_AS_YIELDED = tuple(Order._field_defaults[name] for name in Order._fields[Order._fields.index("tree") :])
+
 Script = Generator[Order, Event, Any]
 """The return type of a generator behaviour. It yields Orders, and each `yield` gives the Event that ended one."""
 
@@ -118,6 +122,9 @@ def _limits(
     return 0 if until is None else int(until), ticks, targeting, sneak, together
 
 
+_NO_LIMITS = _limits()
+
+
 def make_order(
     kind: OrderKind,
     limits: Limits,
@@ -129,11 +136,10 @@ def make_order(
     arguments: Arguments = (),
 ) -> Order:
     """What an order's public function returns, once it has checked its own `arguments`."""
-    if kind.has_query:
-        required(query, "the query")
-    if not limits:
-        return Order(kind.name, goal, target, query, every, arguments)
-    return Order(kind.name, goal, target, query, every, arguments, *_limits(**limits))
+    if query is None and kind.has_query:
+        raise DefiladeError("the query is None")
+    checked = _limits(**limits) if limits else _NO_LIMITS
+    return order_from((kind.name, goal, target, query, every, arguments) + checked + _AS_YIELDED)  # noqa: RUF005
 
 
 def required(value: Any, name: str) -> Any:

@@ -29,9 +29,8 @@ from defilade.tactics.friendly import recheck_friends
     RUN_TREE,
     AWAIT_SCRIPT,  # a generator is to be woken for its first order
     FINISH,
-    RESUME,  # the order stands, and only what its script watches for changes
     TRY_AGAIN,  # a request has been met
-) = range(6)
+) = range(5)
 NO_ORDER = OrderCode._make([0] * len(OrderCode._fields))
 
 
@@ -126,18 +125,29 @@ def _instruct(state: State, slot: int, instruction: int, code: OrderCode, root: 
         give_order(state, slot, code)
 
 
+@inline
+def _watch_for(state: State, slot: int, watch: int, check_every: int) -> None:
+    script = state.script[slot]
+    script.wakes += 1
+    script.watch, script.check_at, script.news = watch, next_check(state, slot, check_every), 0
+
+
 @helper
 def _obey(state: State, slot: int, instruction: int, code: OrderCode, root: int, watch: int, check_every: int) -> int:
     """Pass on what a script says, and what it watches for. Returns a request, or how the order has ended at once."""
-    script = state.script[slot]
     if instruction != TRY_AGAIN:
-        script.wakes += 1
-        script.watch, script.check_at, script.news = watch, next_check(state, slot, check_every), 0
-        if instruction != RESUME:
-            _instruct(state, slot, instruction, code, root)
-    request = 0 if instruction == RESUME else decide_for(state, slot, slot + 1)
+        _watch_for(state, slot, watch, check_every)
+        _instruct(state, slot, instruction, code, root)
+    request = decide_for(state, slot, slot + 1)
     state.listed = state.cursor = 0
-    return request if request else script.news
+    return request if request else state.script[slot].news
+
+
+@kernel
+def _resume(state: State, slot: int, watch: int, check_every: int) -> None:
+    """A script has woken, and lets its order stand."""
+    _watch_for(state, slot, watch, check_every)
+    state.listed = state.cursor = 0
 
 
 @helper
@@ -178,17 +188,20 @@ class Decisions(NamedTuple):
     order_kinds: Table[OrderEntry]
     obey: Callable[[State, int, int, OrderCode, int, int, int], int]
     replace_behaviour: Callable[[State, int, int, OrderCode, int], int]
+    resume: Callable[[State, int, int, int], None]
 
 
 @functools.cache
 def load_decisions() -> Decisions:
     address, obey, replace, *of_orders = linked_decisions().addresses
-    told = State.__new__(State), 0, 0, NO_ORDER, 0
+    state = State.__new__(State)
+    told = state, 0, 0, NO_ORDER, 0
     return Decisions(
         address,
         order_table(of_orders),
         functools.partial(direct(_obey_at, 0, *told, 0, 0), obey),
         functools.partial(direct(_replace_behaviour_at, 0, *told), replace),
+        direct(_resume, state, 0, 0, 0),
     )
 
 

@@ -96,7 +96,7 @@ class _Given:
 def describe_order(battle: Battle, slot: int) -> str:
     columns = battle.state.columns
     kind, ticks, until = kind_with_id(columns.order.kind[slot]), columns.order.ticks[slot], columns.order.until[slot]
-    words: str = kind.describe(_Given(battle.roster, slot, kind))
+    words = kind.describe(_Given(battle.roster, slot, kind))
     if not kind.can_be_given:
         return words  # it has no limits
     if ticks != FOREVER:

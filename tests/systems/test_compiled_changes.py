@@ -8,6 +8,7 @@ from battles import advance, battle, field, scenario, squad
 from defilade.battle.entities import Hazard
 from defilade.battle.runner import Runner
 from defilade.ecs.schedule import UPDATE_ROSTER
+from defilade.rl import ArrayEnv
 
 SAPPER = {
     "speed": 1,
@@ -93,3 +94,28 @@ def test_a_squad_starts_on_the_cells_of_its_area_with_the_lowest_draws(count):
         key = mixed(mixed(mixed(seed, 0), 0), 0)
         cells = sorted(range(300), key=lambda cell: mixed(key, cell) % 2**53)[:count]
         assert (dl.Simulation(made, seed).positions("blue") @ [1, 20]).tolist() == cells
+
+
+@pytest.mark.parametrize(
+    "blue",
+    [
+        [{"unit": "man", "area": "symbol:A", "count": 3}],
+        [{"unit": "man", "area": [0, 1, 30, 10], "count": 280}],
+        [{"unit": "man", "area": [x, 1, 3, 1], "count": 2, "facing": 90} for x in (0, 1)],  # a draw often falls short
+    ],
+)
+def test_a_compiled_restart_is_the_start_of_its_seed(blue):
+    rows = "A.A.A" + "." * 24 + "A" + (r"\n" + "." * 30) * 11
+    text = f"""
+        map = {{ rows = "{rows}", legend = {{ A = "open" }} }}
+        units.man.weapon = {{}}
+        teams.blue.squads = [{{ unit = "man", area = [0, 1, 1, 1] }}]
+        teams.red.squads = [{{ unit = "man", area = [0, 11, 30, 1], count = 2, behaviour = "rush" }}]
+    """
+    env = ArrayEnv(dl.parse_scenario(text, {"teams.blue.squads": blue}), teams=["blue"])
+    for seed in range(8):
+        env.reset(seed=seed)
+        assert env.sim.battle.state.seed == seed and env._episode.stage.template is not None
+        plain = dl.Simulation(env.sim.scenario, seed)
+        for table in ("position", "identity"):
+            assert env.sim.battle.state.in_use(table).tolist() == plain.battle.state.in_use(table).tolist()

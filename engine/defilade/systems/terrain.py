@@ -27,6 +27,7 @@ from defilade.systems.threats import clear_harm, make_room_for_threat, map_harm
 
 # The stages of `edit_terrain`, in order; and the only one for a game, which writes the tiles itself.
 _GATHER, _APPLY, _ANNOUNCE, _NOTICE, _FOLLOW_ONLY = range(5)
+_BEGUN = -1  # no other system leaves this in the cursor
 
 
 @inline
@@ -42,13 +43,13 @@ def _is_due(state: State) -> bool:
 
 @helper
 def update_terrain(state: State) -> int:
-    """The cursor is 1 once it has begun; the queue of edits knows how far it has got."""
-    if not state.cursor:
+    """The cursor says only that it has begun; the queue of edits knows how far it has got."""
+    if state.cursor != _BEGUN:
         if not _is_due(state):
             return 0
         if state.leaves_changes or not state.model.edit_terrain:
             return NEEDS_TERRAIN
-        queue, state.cursor = state.work.edits, 1
+        queue, state.cursor = state.work.edits, _BEGUN
         queue.stage, queue.cursor, queue.pending.count, queue.made.count, queue.old_key = _GATHER, 0, 0, 0, NO_MAP
     return ask_at(state.model.edit_terrain, (state,))
 

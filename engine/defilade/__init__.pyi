@@ -72,6 +72,7 @@ from .tactics.generators import cover_spots as cover_spots
 from .tactics.generators import points as points
 from .tactics.generators import reachable as reachable
 from .tactics.generators import ring as ring
+from .tactics.measures.components import field as field
 from .tactics.measures.exchange import drawn_fire as drawn_fire
 from .tactics.measures.exchange import firepower as firepower
 from .tactics.measures.exchange import incoming_fire as incoming_fire
@@ -124,3 +125,9 @@ from .tactics.terms import SELF as SELF
 from .tactics.terms import TARGET as TARGET
 from .tactics.terms import Condition as Condition
 from .tactics.terms import Term as Term
+from .usercode.marks import damage_rule as damage_rule
+from .usercode.marks import hit_rule as hit_rule
+from .usercode.terms import term as term
+from .usercode.views import Candidate as Candidate
+from .usercode.views import Hit as Hit
+from .usercode.views import Shot as Shot

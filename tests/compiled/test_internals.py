@@ -31,6 +31,11 @@ PRIVATE = {
     "numba.core.callconv:CPUCallConv.call_function": "self builder callee resty argtys args",
     "numba.core.callconv:CPUCallConv.get_function_type": "self restype argtypes",
     "numba.core.callconv:CPUCallConv.return_status_propagate": "self builder status",
+    "numba.core.callconv:CPUCallConv.return_stop_iteration": "self builder",
+    "numba.core.base:BaseContext.call_internal": "self builder fndesc sig args",
+    "numba.core.base:BaseContext.call_internal_no_propagate": "self builder fndesc sig args",
+    "numba.core.imputils:iternext_impl": "",
+    "numba.core.typing.templates:signature": "return_type",
     "numba.core.callconv:CPUCallConv.return_user_exc": "self builder exc",
     "numba.core.codegen:JITCPUCodegen._pass_builder": "self",
     "numba.core.codegen:JITCPUCodegen.set_env": "self env_name env",
@@ -94,7 +99,7 @@ def test_no_other_file_imports_anything_undocumented():
                     foreign = {name for name in names if name.startswith(("numba", "llvmlite"))}
                     if module not in DOCUMENTED and foreign - DOCUMENTED - {"numba.core.types"}:
                         found.add(file.name)
-    assert found == {"internals.py"}
+    assert found == {"internals.py", "guarded.py", "views.py"}
 
 
 @pytest.fixture

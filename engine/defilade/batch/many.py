@@ -1,6 +1,5 @@
 """Many battles in one call."""
 
-import inspect
 import itertools
 import numbers
 import reprlib
@@ -83,7 +82,9 @@ def run_many(
         on_progress(done)
 
     if backlog := Backlog(dict.fromkeys(series, dict.fromkeys(wanted))):
-        fight_quickest_way(Work(backlog, keep), workers, on_threads=not any(map(_runs_own_code_in_ticks, scenarios)))
+        fight_quickest_way(
+            Work(backlog, keep), workers, on_threads=not any(each.runs_own_code_in_ticks for each in scenarios)
+        )
     return [results[each][seed] for each in series for seed in wanted]
 
 
@@ -94,16 +95,6 @@ def _raise_or_retry(failure: Failure, series: ScenarioSeries, seed: int) -> Any:
     if failure.error is not None:
         raise failure.error
     return series.fight(seed, Host(ThreadClock()))
-
-
-def _runs_own_code_in_ticks(scenario: Scenario) -> bool:
-    """A function that returns a tree runs only as a unit is made. A generator or a trained policy runs throughout."""
-    if not scenario.has_own_code:
-        return False
-    library, squads = scenario.library, (squad for team in scenario.spec.teams.values() for squad in team.squads)
-    behaviours = (library.behaviour(squad.behaviour) for squad in squads)
-    are_trees = all(inspect.isfunction(each) and not inspect.isgeneratorfunction(each) for each in behaviours)
-    return not are_trees or bool(library.systems or library.layers or scenario.commanders)
 
 
 def _scenarios(given: object) -> list[Scenario]:

@@ -79,6 +79,8 @@ class Battle(Controls):
 
     def __init__(self, scenario: Scenario, state: State | None = None) -> None:
         """With no `state` it is blank, and needs `start` or a snapshot."""
+        if state is None:
+            scenario.follow_edits()
         self.scenario, self.blueprint = scenario, scenario.blueprint
         self._systems = list(dict.fromkeys(scenario.library.systems.values()))
         self.state = State(self.blueprint.model) if state is None else state

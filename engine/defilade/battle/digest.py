@@ -8,6 +8,7 @@ import msgspec
 from defilade.battle.entities import own_components
 from defilade.compiled import kernel
 from defilade.ecs.chance import mix
+from defilade.ecs.component_tables import extras_of, is_tied
 from defilade.ecs.plain import component_data, outline
 from defilade.ecs.state import State, steps_of, team_part
 from defilade.ecs.world import Components
@@ -66,7 +67,9 @@ def digests(battle: "Battle") -> dict[str, bytes]:
     }
     if battle.has_world:
         parts["components"] = [
-            *(_components_data(battle, entity, own) for entity, own in own_components(battle.world).items()),
+            *filter(
+                None, (_components_data(battle, entity, own) for entity, own in own_components(battle.world).items())
+            ),
             *battle.world.doomed,
         ]
     return {name: hashlib.sha256(outline(part)).digest() for name, part in parts.items() if part} | {
@@ -75,11 +78,14 @@ def digests(battle: "Battle") -> dict[str, bytes]:
 
 
 def _components_data(battle: "Battle", entity: int, components: Components) -> bytes:
+    """Empty if the state has it all."""
     owner = battle.owner_of(entity)
-    each = (
-        msgspec.msgpack.encode((kind.__name__, component_data(one, owner, True))) for kind, one in components.items()
-    )
-    return msgspec.msgpack.encode((entity, sorted(each)))
+    each = [
+        msgspec.msgpack.encode((kind.__name__, component_data(one, owner, True)))
+        for kind, one in components.items()
+        if not is_tied(one) or extras_of(one)
+    ]
+    return msgspec.msgpack.encode((entity, sorted(each))) if each or not components else b""
 
 
 def state_hash(battle: "Battle") -> str:

@@ -11,8 +11,9 @@ import numpy as np
 from defilade.battle import commands
 from defilade.behaviours.roster import Roster
 from defilade.behaviours.views import Unit
+from defilade.ecs.component_tables import Place, view_of
 from defilade.ecs.components import ABSENT, NOBODY, PRESENT
-from defilade.ecs.world import World
+from defilade.ecs.world import Components, World
 from defilade.errors import DefiladeError
 from defilade.grid.checks import Point, PointLike, as_number
 from defilade.grid.moves import STEPS
@@ -204,17 +205,29 @@ BUILT_IN = frozenset((Unit, Position, Health, Movement, Senses, Weapon, Hazard))
 
 def add_unit_entity(world: World, unit: Unit) -> None:
     kinds = (Position, Health, Movement, Senses, Weapon)[: 5 if unit.type.main_weapon else 4]
-    world.add(unit.entity, {Unit: unit} | {kind: kind(unit) for kind in kinds})
+    views: Components = {Unit: unit, **{kind: kind(unit) for kind in kinds}}
+    roster = unit._roster
+    for kind, column in roster.model.vocabulary.layout.columns.items():
+        place = Place(roster, unit.key, column)
+        if roster.state.columns.components[place.start]:
+            views[kind] = view_of(kind, place)
+    world.show(unit.entity, views)
+
+
+def _place_of(components: Components, kind: type) -> Place | None:
+    unit = components.get(Unit)
+    column = None if unit is None else unit._roster.model.vocabulary.layout.columns.get(kind)
+    return None if unit is None or column is None else Place(unit._roster, unit.key, column)
 
 
 def add_threat_entity(world: World, roster: Roster, slot: int, entity: int) -> None:
-    world.add(entity, {Hazard: Hazard(roster, slot, entity)})
+    world.show(entity, {Hazard: Hazard(roster, slot, entity)})
 
 
 def fill_world(world: World, roster: Roster) -> None:
     """Give it an entity for each unit and threat, and no other."""
     world.empty()
-    world.protect(BUILT_IN)
+    world.protect(BUILT_IN, _place_of)
     for key, _ in roster.members():
         add_unit_entity(world, Unit(roster, key))
     for slot, entity in enumerate(roster.state.in_use("threats")["entity"].tolist()):

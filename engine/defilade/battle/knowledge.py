@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 _COPIED = (
     "identity", "position", "health", "senses", "weapon", "movement", "stats", "order", "alerts", "brain", "script",
-    "claim", "route", "spares", "vision", "hearing", "marcher", "pursuit",
+    "claim", "route", "spares", "vision", "hearing", "marcher", "pursuit", "components",
 )  # fmt: skip
 _KNOWN = ("known", "facing", "cell", "seen_at", "noticed_at", "moved_at", "health", "error", "revealed_until")
 

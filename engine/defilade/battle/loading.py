@@ -78,7 +78,7 @@ def load_frame(battle: "Battle", save: LoadFrame) -> None:
         for name in figures.__struct_fields__[:-1]:
             state.teams[name][number] = getattr(figures, name)
     state.teams["met_at"] = state.teams["stirred_at"] = state.tick
-    state.next_entity = save.next_entity
+    state.next_entity, state.components[:] = save.next_entity, 0
     if battle.has_world:
         fill_world(battle.world, roster)
     battle.globals.call(_add_components, battle, save.components)

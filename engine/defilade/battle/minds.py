@@ -6,13 +6,13 @@ from typing import Any
 from defilade.battle.steering import Pilot, is_steered, take_over
 from defilade.behaviours.nodes import OrderData, Tree
 from defilade.behaviours.roster import Roster
-from defilade.behaviours.script import Behaviour, Running, begin, blame
+from defilade.behaviours.script import Behaviour, Running, begin
 from defilade.behaviours.views import Unit
 from defilade.ecs.components import NOBODY, NONE, TEAM_MASK
 from defilade.ecs.interrupts import DONE
 from defilade.ecs.orders import OrderCode
 from defilade.ecs.schedule import NEEDS_LAYERS
-from defilade.errors import DefiladeError, ScriptError
+from defilade.errors import DefiladeError, ScriptError, blame
 from defilade.orders.order import Order, Script
 from defilade.systems.decisions import (
     AWAIT_SCRIPT,

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import esper
 
-from defilade.behaviours.script import blame
 from defilade.ecs.schedule import CLOSING, PHASES
-from defilade.errors import ScriptError
+from defilade.errors import ScriptError, blame
 
 if TYPE_CHECKING:
     from defilade.battle.battle import Battle

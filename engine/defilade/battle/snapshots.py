@@ -104,7 +104,7 @@ def has_objects(battle: "Battle") -> bool:
         or roster.librarian.inboxes
         or battle.minds.scripts
         or battle.staff.due
-        or battle.globals.kept is not None
+        or battle.globals.values()
     )
 
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.roster import Roster
-from defilade.behaviours.script import Behaviour, blame
+from defilade.behaviours.script import Behaviour
 from defilade.commanders.headquarters import Headquarters
 from defilade.commanders.notes import Deliberation
 from defilade.ecs.schedule import CLOSING
-from defilade.errors import ScriptError
+from defilade.errors import ScriptError, blame
 
 if TYPE_CHECKING:
     from defilade.battle.forecast import Forecast

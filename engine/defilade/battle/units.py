@@ -70,14 +70,20 @@ def _make_room(state: State, units: int, is_news: bool) -> None:
 def meet_units(battle: "Battle", slots: Iterable[int], components: dict[str, Any]) -> list[Unit]:
     """Give Python its part of units that the state has added."""
     roster, units, keys = battle.roster, [], battle.state.columns.identity.key
+    layout, state = roster.model.vocabulary.layout, battle.state
+    made = battle.make_components(components) if components else []
+    is_in_tables = all(type(each) in layout.columns for each in made)
+    row = layout.row_of(made) if made and is_in_tables else None
     for slot in slots:
+        if row is not None:
+            state.components[slot * layout.width : (slot + 1) * layout.width] = row
         roster.note_arrival(keys[slot], slot)
         units.append(unit := Unit(roster, keys[slot]))
         if battle.has_world:
             add_unit_entity(battle.world, unit)
-        if components:
-            made = battle.make_components(components)
-            battle.world.add(unit.entity, {type(each): each for each in made})
+        if not is_in_tables:
+            battle.world.add(unit.entity, {type(each): each for each in made or battle.make_components(components)})
+            made = []
     return units
 
 
@@ -124,6 +130,7 @@ def forget_unit(battle: "Battle", slot: int) -> None:
     identity = battle.state.columns.identity
     key, entity = identity.key[slot], identity.entity[slot]
     if battle.has_world:
+        battle.roster.slots[key] = slot  # for its components to take their values from
         battle.world.discard(entity)
     battle.roster.note_departure(key)
     battle.minds.scripts.pop(key, None)

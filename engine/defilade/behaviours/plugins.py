@@ -4,11 +4,12 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from defilade.behaviours.script import blame
-from defilade.behaviours.views import Team
+from defilade.behaviours.views import Team, Unit
+from defilade.ecs.component_tables import make_table_if_numbers, require_table
 from defilade.ecs.schedule import PHASES, Phase
-from defilade.errors import DefiladeError, ScriptError, unknown
+from defilade.errors import DefiladeError, ScriptError, blame, unknown
 from defilade.tactics.layers import BUILT_IN_LAYERS
+from defilade.usercode.marks import require_function
 
 Marked = TypeVar("Marked")
 
@@ -23,6 +24,9 @@ def component(cls: type[Marked]) -> type[Marked]:
 
     It is part of copies, replays and the state hash. A class that is not a dataclass raises DefiladeError.
 
+    If its fields are all `int`, `float` or `bool`, then on units it is a table of the state, which `field` and compiled
+    terms, rules and systems can read.
+
     On an entity that is not a unit, the viewer and plots draw it if it has a field `at`, `position` or `area`. Fields
     called `radius`, `colour`, `team` and `known_to` say how it looks, and which teams' views show it.
 
@@ -34,14 +38,18 @@ def component(cls: type[Marked]) -> type[Marked]:
     """
     if not dataclasses.is_dataclass(cls):
         raise DefiladeError(f"component {cls.__name__} must be a dataclass: put @dataclass below @component")
+    make_table_if_numbers(cls)
     return _mark(cls, "defilade_component", True)
 
 
-def system(phase: Phase) -> Callable[[Marked], Marked]:
+def system(phase: Phase, *, each: type | None = None) -> Callable[[Marked], Marked]:
     """Mark a function of a `Battle`, or an `esper.Processor` class, to run each tick after the engine's own `phase`.
 
     In order, the phases are "terrain", "roster", "threats", "perception", "influence", "decisions", "navigation",
     "movement", "combat" and "outcome". Put it in one of a scenario's `scripts`, or pass it in `using`.
+
+    With `each`, a component of numbers, it is a function of a `Unit`, and is compiled. It runs for each living unit
+    that has that component, or with `each=Unit` for all, and may set the fields of that unit's components.
 
     >>> @system("outcome")
     ... def regenerate(battle):
@@ -51,8 +59,14 @@ def system(phase: Phase) -> Callable[[Marked], Marked]:
     if phase not in PHASES:
         raise DefiladeError(unknown("phase", getattr(phase, "__name__", phase), PHASES))
 
+    if each not in (None, Unit):
+        require_table(each)
+
     def mark(marked: Any) -> Any:
-        return _mark(marked, "defilade_system", phase)
+        if each is None:
+            return _mark(marked, "defilade_system", phase)
+        require_function(marked, "system")
+        return _mark(marked, "defilade_unit_system", (phase, None if each is Unit else each))
 
     return mark
 

@@ -2,22 +2,19 @@
 
 import functools
 import inspect
-import traceback
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
-from types import FrameType, GeneratorType
+from types import GeneratorType
 from typing import Any, TypeVar, overload
 
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.views import Unit
 from defilade.ecs.interrupts import EVERY_EVENT, Event
-from defilade.errors import DefiladeError, ScriptError
+from defilade.errors import DefiladeError, ScriptError, blame, location_in
 from defilade.orders.order import Order, Script
 
 Behaviour = Callable[..., Script | Tree]
 Marked = TypeVar("Marked", bound=Behaviour)
 EVENTS = [Event(bits) for bits in range(EVERY_EVENT + 1)]
-_ENGINE = Path(__file__).parent.parent
 
 
 @overload
@@ -67,22 +64,6 @@ def _naming_its_tree(function: Behaviour) -> Behaviour:
 
 def name_of(function: Behaviour) -> str:
     return str(getattr(function, "__name__", "behaviour"))
-
-
-def _location(frames: list[tuple[FrameType, int]]) -> str:
-    """The innermost line that is the user's, or failing that the innermost of all."""
-    if not frames:
-        return ""
-    users = [entry for entry in frames if "__defilade_script__" in entry[0].f_globals]
-    outside = [entry for entry in frames if not Path(entry[0].f_code.co_filename).is_relative_to(_ENGINE)]
-    frame, line = (users or outside or frames)[-1]
-    return f", {frame.f_code.co_filename} line {line}, in {frame.f_code.co_name}"
-
-
-def blame(who: str, error: BaseException) -> ScriptError:
-    """An exception from a user's code, with the line of theirs that it came through."""
-    problem = str(error) if isinstance(error, DefiladeError) else f"{type(error).__name__}: {error}"
-    return ScriptError(f"{who}{_location(list(traceback.walk_tb(error.__traceback__)))}: {problem}")
 
 
 def not_an_order(yielded: object) -> str:
@@ -148,7 +129,7 @@ class Running:
     def fault(self, problem: str) -> ScriptError:
         """An error about the order that the script has just yielded."""
         frames = [(each.gi_frame, each.gi_frame.f_lineno) for each in self._generators() if each.gi_frame]
-        return ScriptError(f"{self._who()}{_location(frames)}: {problem}")
+        return ScriptError(f"{self._who()}{location_in(frames)}: {problem}")
 
     def variables(self) -> list[dict[str, Any]]:
         """The local variables of each of its generators. Those of enclosing functions count as globals."""

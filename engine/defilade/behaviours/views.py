@@ -31,6 +31,7 @@ from defilade.tactics.measures.layers import layer as layer_term
 from defilade.tactics.measures.weapons import ENDLESS, shots_left, ticks_to_fire, uses_of
 from defilade.tactics.query import Explanation, Query
 from defilade.tactics.scoring import FINALISTS
+from defilade.usercode.asking import try_weapon
 
 if TYPE_CHECKING:
     from typing import Self
@@ -397,6 +398,15 @@ class Unit:
     def weapons(self) -> dict[str, WeaponState]:
         """The `ammo`, `uses` and `cooldown` of each of its weapons, spent ones too, by the weapon's name."""
         return {name: self._weapon(self._roster.model.vocabulary.weapon_number(name)) for name in self.type.arsenal}
+
+    @property
+    def effective_range(self) -> float:
+        """How far its type's main weapon can hit, in cells: that weapon's `range`, or less under a `hit_rule`."""
+        state, slot = self._roster.state, self.slot
+        kind: int = state.columns.identity.kind[slot]
+        if state.model.ask_chance:
+            return try_weapon(state.attached(), kind, slot)[0]
+        return float(state.model.kinds["range"][kind])
 
     @property
     def ammo(self) -> float:

@@ -1,4 +1,4 @@
-"""All that Defilade uses of numba beyond its documented ways of being extended.
+"""What kernels need of numba beyond its documented ways of being extended.
 
 tests/compiled/test_internals.py names each such thing, so try a new release of numba there first.
 
@@ -193,13 +193,16 @@ class _Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
     lowering_class = _Lower
 
 
+def helper_library(compiling: Any) -> Any:
+    return _HelperLibrary(_NoEngine(compiling.targetctx.codegen()), compiling.func_id.func_qualname)
+
+
 class _Compiler(CompilerBase):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
-        codegen, name = self.state.targetctx.codegen(), self.state.func_id.func_qualname
         if self.state.flags.no_cpython_wrapper:
-            self.state.library = _HelperLibrary(_NoEngine(codegen), name)
+            self.state.library = helper_library(self.state)
         else:
-            self.state.library = _KernelLibrary(codegen, name)
+            self.state.library = _KernelLibrary(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
             self.state.library.enable_object_caching()
         pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
         pipeline.passes[:] = [
@@ -302,9 +305,9 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
 
 
 class Helper(CPUDispatcher):  # type: ignore[misc]
-    def __init__(self, function: Any, forceinline: bool) -> None:
-        options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": forceinline}
-        super().__init__(function, targetoptions=options, pipeline_class=_Compiler)
+    def __init__(self, function: Any, forceinline: bool, compiler: type = _Compiler, **others: Any) -> None:
+        options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": forceinline} | others
+        super().__init__(function, targetoptions=options, pipeline_class=compiler)
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Left alone, numba compiles a copy for each literal and each width of number.

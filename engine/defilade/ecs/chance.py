@@ -9,7 +9,7 @@ import numpy as np
 from defilade.compiled import helper, inline
 
 # Purposes, so that two draws about one unit in one tick are unrelated.
-SPAWN, TARGET, HIT, RIGHT_OF_WAY, MIRROR, POSITION, EXPLORE, STAGGER, NEAREST_ENEMY, BLAME, GUESS = range(11)
+SPAWN, TARGET, HIT, RIGHT_OF_WAY, MIRROR, POSITION, EXPLORE, STAGGER, NEAREST_ENEMY, BLAME, GUESS, USERS = range(12)
 
 
 @inline

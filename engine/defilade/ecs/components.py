@@ -113,9 +113,6 @@ class Weapon(Record):
     is_thrown: Int8
     is_harmless: Int8
     is_for_friends: Int8
-    fuse: Int32
-    smoke: Int32
-    heal: float
     target: Int32
     targeting: Int8
     usual_targeting: Int8

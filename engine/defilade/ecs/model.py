@@ -10,6 +10,7 @@ import numpy as np
 
 from defilade.compiled import F64, I32, I64, Int32, Record, Struct, Table, inline
 from defilade.ecs import specs
+from defilade.ecs.calls import OwnSystem
 from defilade.ecs.components import (
     ABSENT,
     NEVER,
@@ -63,6 +64,7 @@ class Kind(Record):
     fov: Int32
     turn: Int32
     nav: Int32
+    range: float  # of its main weapon, as far as users' rules let it hit
     firepower: float  # damage a tick, if every shot were at point-blank range in the open
     heat_strength: float
     heat_decay: float
@@ -78,12 +80,17 @@ class Objective(Record):
     open_to: int  # the teams that can score here
 
 
-def heat_of(unit_type: specs.UnitType) -> tuple[float, float]:
-    """Strength and radius. Strength is the root of damage a tick, as the curve grows sharper with strength."""
+def heat_of(unit_type: specs.UnitType, range_: float = math.inf, share: float = 1) -> tuple[float, float]:
+    """Strength and radius. Strength is the root of damage a tick, as the curve grows sharper with strength.
+
+    Users' rules may leave its weapon only some of its range, and a `share` of its damage.
+    """
     if unit_type.heat is not None:
         return unit_type.heat.strength, unit_type.heat.radius
     weapon = unit_type.main_weapon or _UNARMED
-    return min(_HEAT_FOR_DAMAGE * math.sqrt(weapon.firepower), 10), weapon.range + _HEAT_BEYOND_RANGE
+    return min(_HEAT_FOR_DAMAGE * math.sqrt(weapon.firepower * share), 10), min(
+        weapon.range, range_
+    ) + _HEAT_BEYOND_RANGE
 
 
 def firepower_for(strength: float) -> float:
@@ -98,11 +105,11 @@ def decay_for(strength: float, radius: float, neighbours: int) -> float:
 def weapon_row(weapon: specs.Weapon | None, sight: float, name: int = NONE, automatic: bool = True) -> tuple[Any, ...]:
     weapon = weapon or _UNARMED
     effect = weapon.effect
-    copied = ("range", "accuracy", "cooldown", "falloff", "suppression", "reload", "indirect", "noise", "heal")
+    copied = ("range", "accuracy", "cooldown", "falloff", "suppression", "reload", "indirect", "noise")
     return Weapon.row(
         **{field: getattr(weapon, field) for field in copied},
-        **{field: getattr(weapon, field) or 0 for field in ("ammo", "fuse", "smoke")},
         **{field: getattr(effect, field) for field in ("is_thrown", "is_harmless", "is_for_friends") if effect},
+        ammo=weapon.ammo or 0,
         has_effect=effect is not None,
         name=name,
         automatic=automatic,
@@ -138,15 +145,19 @@ def _payload_row(weapon: specs.Weapon, effect: WeaponEffect) -> tuple[Any, ...]:
     )
 
 
-def _kind_row(unit_type: specs.UnitType, neighbours: int, nav: int) -> tuple[Any, ...]:
-    (strength, radius), weapon = heat_of(unit_type), unit_type.main_weapon or _UNARMED
+def _kind_row(
+    unit_type: specs.UnitType, neighbours: int, nav: int, range_: float = math.inf, share: float = 1
+) -> tuple[Any, ...]:
+    (strength, radius), weapon = heat_of(unit_type, range_, share), unit_type.main_weapon or _UNARMED
+    range_ = min(weapon.range, range_)
     return Kind.row(
         **{field: getattr(unit_type, field) for field in ("health", "speed", "hearing", "noise", "fov", "turn")},
         nav=nav,
+        range=range_,
         firepower=weapon.firepower,
         heat_strength=strength,
         heat_decay=decay_for(strength, radius, neighbours),
-        heat_reach=reach_of(weapon.range) * (-1 if weapon.indirect else 1),
+        heat_reach=reach_of(range_) * (-1 if weapon.indirect else 1),
     )
 
 
@@ -192,6 +203,15 @@ class Model(Struct):
     follow_codes: int
     reinforce: int
 
+    # Users' compiled code. The first three are 0 if there is no such rule.
+    ask_chance: int
+    ask_damage: int
+    ask_reach: int
+    damage_goes_by_place: int
+    hit_rules: I64
+    damage_rules: I64
+    own_systems: Table[OwnSystem]  # in the order that they run
+
     # The scenario's schedule
     changes: Table[EditRow]  # in order of tick
     change_ticks: I32  # of each of those
@@ -208,6 +228,7 @@ class Model(Struct):
     weapon: Table[Weapon]
     spares: Table[Weapon]  # `spare_count` to a kind
     stats: Table[Stats]
+    components: F64
     # or one row for all.
     senses: Table[Senses]
     movement: Table[Movement]
@@ -231,6 +252,8 @@ class Model(Struct):
         heat_weights: Mapping[str, float],
         sides: Sequence[int],
         layer_names: Sequence[str],
+        components: tuple[type, ...] = (),
+        measures: tuple[Any, ...] = (),
     ) -> None:
         """`heat_weights` and `sides` are by team. The caller fills in the objectives, the endings and the schedule."""
         self.terrain, self.rules = terrain.copy(), rules
@@ -245,7 +268,10 @@ class Model(Struct):
         self.side_numbers: list[int] = self.stances["side"].tolist()  # a neutral's is its own number
         self.has_allies = any(side not in (team, NOBODY) for team, side in enumerate(sides))
         self._arm()
-        self.vocabulary = Vocabulary(terrain.width, terrain.height, tuple(layer_names), tuple(self.weapon_names))
+        self.vocabulary = Vocabulary(
+            terrain.width, terrain.height, tuple(layer_names), tuple(self.weapon_names), components, measures
+        )
+        self.components = np.zeros(len(self.types) * self.vocabulary.layout.width)
         self._survey()
         self.health = Health.table_of([Health.row(alive=True, points=each.health) for each in self.types])
         self.stats = Stats.table_of([_stats_row(each) for each in self.types])
@@ -314,7 +340,12 @@ class Model(Struct):
             self.has_smoke,
             self.best_hearing > 0,
             len(self.team_names),
+            self.vocabulary.layout.width,
         )
+
+    def rate_weapon(self, kind: int, range_: float, share: float) -> None:
+        """Give a type the heat of a weapon that hits only so far, for a `share` of its damage."""
+        self.kinds[kind] = _kind_row(self.types[kind], self.rules.neighbours, self.kinds["nav"][kind], range_, share)
 
     def allies_of(self, team: int) -> list[int]:
         """The teams of its side, itself among them."""

@@ -17,6 +17,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from defilade.ecs.component_tables import attributes_of
 from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain
 
@@ -145,7 +146,9 @@ class _Walk:
     def _fields(self, value: Any) -> Any:
         kind: type = type(value)
         names = getattr(value, "__struct_fields__", None) or _slots_of(kind)
-        fields = {name: getattr(value, name, None) for name in names} | getattr(value, "__dict__", {})
+        fields = {name: getattr(value, name, None) for name in names} | (
+            attributes_of(value) if hasattr(value, "__dict__") else {}
+        )
         if not fields and not hasattr(value, "__dict__") and not hasattr(value, "__slots__"):
             return self._refuse(f"a {kind.__name__}")
         data = {name: self._field(name, inner) for name, inner in fields.items()}

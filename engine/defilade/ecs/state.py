@@ -96,7 +96,9 @@ class Loans(Struct):
     lent: I64  # for each team, a bit for each layer that is up to date
     tick: int  # in whose decisions they are
     clock: int  # the address of one, if the battle is being timed
-    stamps: I64  # when each phase last began, then the closing, then each plugin's system
+    stamps: (
+        I64  # when each phase last began, then the closing, then each plugin's system, commander and compiled system
+    )
     stamped: int  # the phase of the latest
 
     def __init__(self, teams: int) -> None:
@@ -118,6 +120,7 @@ class State(Block):
     seed: int
     phase: int
     cursor: int  # the slot at which a paused system goes on
+    own_systems_run: _Unhashed  # in this tick
     wanted_layers: int
     reason: int  # why the battle ended, or 0
     winner: int
@@ -154,6 +157,8 @@ class State(Block):
     claim: Annotated[Table[Claim], _UNITS]
     route: Annotated[Table[Route], _UNITS]
     marcher: Annotated[Table[Marcher], _UNITS]
+    component_width: int
+    components: Annotated[F64, Rows("slot_count", "component_width")]  # see ecs/component_tables.py
     shares_cells: int  # only a game's units can
     next_on_cell: Annotated[I32, _UNITS]  # then a slot, plus 1, in a list that begins at the cell's occupant
     route_room: int
@@ -301,6 +306,7 @@ class State(Block):
             "sector_count": self.sectors_across * self.sectors_down,
             "reader_count": readers,
             "spare_count": model.spare_count,
+            "component_width": model.vocabulary.layout.width,
             "has_cones": int(model.has_cones),
             "has_hearing": int(model.best_hearing > 0),
             "smoke_cells": terrain.tiles.size * model.has_smoke,

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from defilade.ecs.component_tables import RowLayout, layout_of
 from defilade.errors import DefiladeError, unknown
 
 
@@ -20,6 +21,10 @@ class Vocabulary(NamedTuple):
     weapons: tuple[str, ...]
     components: tuple[type, ...] = ()  # those that are tables of the state
     measures: tuple[Any, ...] = ()  # of the terms in the scenario's own code
+
+    @property
+    def layout(self) -> RowLayout:
+        return layout_of(self.components)
 
     def layer_number(self, name: str) -> int:
         return _number("layer", name, self.layers)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.compiled import F64, I32, I64, U8, Int32, Record, Struct, Table, direct, helper, inline, kernel, window
+from defilade.ecs.calls import Call
 from defilade.ecs.chance import mix
 from defilade.ecs.edit_queue import FIRST_ROOM, EditQueue
 from defilade.ecs.navgrid import Footing, NavGrid, forget_openness, update_nav
@@ -38,6 +39,7 @@ class Needs(NamedTuple):
     has_smoke: bool
     has_hearing: bool
     teams: int
+    component_width: int
 
 
 class Spot(Record):
@@ -157,6 +159,7 @@ class Workspace(Struct):
     shields_inside: U8
     edits: EditQueue
     chooser: Chooser
+    call: Call
     search: Search
     bids: I32  # for each cell, the slot that wins it, plus 1
     one_harm: F64
@@ -178,7 +181,7 @@ class Workspace(Struct):
     wakes: int
 
     def __init__(self, terrain: Terrain, rules: Rules, needs: Needs) -> None:
-        self.codes = terrain.codes.copy()
+        self.codes, self.call = terrain.codes.copy(), Call(needs.component_width)
         self.thread = threading.get_ident()  # a later thread with this number may take it over
         cells, tileset = terrain.tiles.size, terrain.tileset
         self.navs = tuple(NavGrid(footing, terrain, rules.neighbours) for footing in needs.footings)

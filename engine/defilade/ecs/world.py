@@ -8,10 +8,11 @@ import itertools
 import weakref
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from types import MethodType
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
 import esper
 
+from defilade.ecs.component_tables import Place, tied, untie
 from defilade.ecs.script_globals import LOCK, BattleGlobals
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
@@ -35,6 +36,7 @@ class _Owners(dict[type, set[int]]):
     """esper changes this first and an entity's components after, so what those refuse must be undone here."""
 
     built_in: Collection[type] = ()
+    place_of: Callable[[Components, type], Place | None]  # in the state, for a class of numbers on a unit
     ids: "_Ids"
 
     def __setitem__(self, kind: type, entities: set[int]) -> None:
@@ -74,12 +76,23 @@ class _Guarded(Components):
         if kind in self.owners.built_in:
             self.owners.strike_off(self.entity, {kind} - self.keys())
             raise _built_in(kind)
+        self.put(kind, component)
+
+    def put(self, kind: type, component: Any) -> None:
+        """Unchecked. A component of numbers moves into the state."""
+        if kind not in self.owners.built_in and (place := self.owners.place_of(self, kind)) is not None:
+            earlier = self.get(kind)
+            if earlier is not component:
+                untie(earlier, clears_row=True)
+            if type(component) is kind:
+                component = tied(component, place)
         super().__setitem__(kind, component)
 
     def pop(self, kind: type, *default: Any) -> Any:
         if kind in self.owners.built_in and kind in self:
             self.owners.enter(self.entity, [kind])
             raise _built_in(kind)
+        untie(self.get(kind), clears_row=True)
         return super().pop(kind, *default)
 
 
@@ -93,13 +106,20 @@ class _Entities(dict[int, Components]):
     owners: _Owners
     on_delete: Callable[[int, Components], None]
 
-    def open(self, entity: int) -> Components:
+    def open(self, entity: int) -> _Guarded:
         """An entity's components, which are none if it is new."""
         if entity not in self:
             guarded = _Guarded()
             guarded.entity, guarded.owners = entity, self.owners
             super().__setitem__(entity, guarded)
-        return self[entity]
+        return cast(_Guarded, self[entity])
+
+    def release(self, entity: int) -> Components:
+        """Take an entity out, if it is there. Its components keep their values."""
+        components = self.pop(entity, {})
+        for component in components.values():
+            untie(component)
+        return components
 
     def __setitem__(self, entity: int, components: Components) -> None:
         for kind in components:
@@ -113,7 +133,7 @@ class _Entities(dict[int, Components]):
         raise _NoSuchEntityError(f"entity {entity!r} is not in the battle")
 
     def __delitem__(self, entity: int) -> None:
-        self.on_delete(entity, self.pop(entity))
+        self.on_delete(entity, self.release(entity))
 
 
 class _Doomed(set[int]):
@@ -235,19 +255,27 @@ class World:
         if is_outermost and esper._context_map.pop(self._name, self._record)[_IS_DIRTY]:
             self._forget_queries()
 
-    def protect(self, built_in: Collection[type]) -> None:
+    def protect(self, built_in: Collection[type], place_of: Callable[[Components, type], Place | None]) -> None:
         """Components of these classes cannot be added or taken off through esper."""
-        self.owners.built_in = built_in
+        self.owners.built_in, self.owners.place_of = built_in, place_of
 
     def add(self, entity: int, components: Components) -> None:
         """Add an entity, or more components to one."""
+        held = self.entities.open(entity)
+        for kind, component in components.items():
+            held.put(kind, component)
+        self.owners.enter(entity, components)
+        self._forget_queries()
+
+    def show(self, entity: int, components: Components) -> None:
+        """As `add`, for views of what the state already holds."""
         self.entities.open(entity).update(components)
         self.owners.enter(entity, components)
         self._forget_queries()
 
     def discard(self, entity: int) -> None:
         """Delete an entity, if it is there, and tell nobody."""
-        self.owners.strike_off(entity, self.entities.pop(entity, ()))
+        self.owners.strike_off(entity, self.entities.release(entity))
         self._forget_queries()
 
     def empty(self) -> None:

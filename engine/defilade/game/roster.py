@@ -50,6 +50,8 @@ class Side:
     def place(self, state: State, roll: Roll, is_revealed: bool) -> None:
         """The roll must be the one that was last enrolled."""
         put_down(state, self._called_slots, roll.cells, roll.headings, roll.health, is_revealed)
+        if roll.components.size:
+            state.components.reshape(-1, state.component_width)[self._called_slots] = roll.components
 
     def drop(self, slot: int) -> None:
         del self.slots[self.ids.pop(slot)]

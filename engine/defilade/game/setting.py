@@ -1,7 +1,7 @@
 """What stays the same throughout a game, checked, and the State that is made from it."""
 
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -17,6 +17,7 @@ from defilade.grid.terrain import Terrain
 from defilade.limits import MAX_OWN_LAYERS, MAX_WEAPON_NAMES
 from defilade.mistakes import at, convert
 from defilade.tactics.layers import BUILT_IN_LAYERS
+from defilade.usercode.rulebook import MARKS, Rulebook
 
 OURS, THEIRS = range(2)  # each is a team, with one squad of the same number
 _USUAL_TYPES: dict[str, Any] = {"soldier": {"weapon": {}}}
@@ -66,11 +67,22 @@ def _own_layers(given: object) -> dict[str, Any]:
 
 class Setting:
     def __init__(
-        self, terrain: Terrain, types: object, layers: object, heat_weight: float, seed: int, **rules: object
+        self,
+        terrain: Terrain,
+        types: object,
+        layers: object,
+        using: Sequence[Any],
+        heat_weight: float,
+        seed: int,
+        **rules: object,
     ) -> None:
         self.types = _unit_types({} if types is None else types, terrain)
         self.kinds = {name: number for number, name in enumerate(self.types)}
         self.layers = _own_layers({} if layers is None else layers)
+        self.using = tuple(using) if isinstance(using, list | tuple) else (using,)
+        for each in self.using:
+            if not any(getattr(each, f"defilade_{mark}", None) for mark in MARKS if mark != "unit_system"):
+                raise DefiladeError(f"using={each!r}: a Tactics takes components, terms, hit rules and damage rules")
         self.heat_weight = as_number(heat_weight, "heat_weight", most=_MOST_HEAT_WEIGHT)
         self.rules = checked(rules, Rules)
         with at("seed"):
@@ -80,7 +92,9 @@ class Setting:
         """One with no units, in which only our team keeps track of the other."""
         types = {str(number): each for number, each in enumerate(self.types.values())}
         weights = {"friends": self.heat_weight, "enemies": 0.0}
-        model = Model(terrain, self.rules, types, weights, (OURS, THEIRS), [*BUILT_IN_LAYERS, *self.layers])
+        book, layers = Rulebook(self.using), [*BUILT_IN_LAYERS, *self.layers]
+        model = Model(terrain, self.rules, types, weights, (OURS, THEIRS), layers, book.components, book.measures)
+        book.install(model)
         model.stances["watchers"][OURS] = 0
         state = State(model)
         state.start(0, is_for_layers=True)

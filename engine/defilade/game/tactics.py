@@ -2,7 +2,7 @@
 
 import reprlib
 import threading
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
@@ -55,6 +55,8 @@ class Tactics:
     - `heat_weight`: to a path, a cell costs its terrain plus this times its heat.
     - `layers`: the game's own, by name: each an array [y, x], or a function from the Tactics to one. Edits to an
       array count at once. A function is called when it is first needed after an update. Values may be infinite.
+    - `using`: the game's own hit rules, damage rules and components of numbers. A type's `components` gives its units
+      theirs, and so does `Troops`.
     - `neighbours` and `eye` are as in a scenario's `rules`. `seed` breaks ties.
 
     >>> from defilade import Query, cover_from, reachable
@@ -77,13 +79,14 @@ class Tactics:
         memory: int = 120,
         heat_weight: float = 4,
         layers: Mapping[str, ArrayLike | Callable[["Tactics"], ArrayLike]] | None = None,
+        using: Sequence[Any] = (),
         neighbours: int = 8,
         eye: float = DEFAULT_EYE,
         seed: int = 0,
     ) -> None:
         self._terrain, self._has_fog = as_terrain(terrain), bool(fog)
         self._setting = Setting(
-            terrain, types, layers, heat_weight, seed, memory=memory, neighbours=neighbours, eye=eye
+            terrain, types, layers, using, heat_weight, seed, memory=memory, neighbours=neighbours, eye=eye
         )
         self._friends, self._enemies, self._hazards, self._plans = Side(OURS), Side(THEIRS), Hazards(), Plans()
         self._begin()
@@ -127,7 +130,7 @@ class Tactics:
         """Say where `friends` and `enemies` now are, `ticks` after the last update. If it raises, nothing has changed.
 
         Each side is a dict of cells (x, y) by id, an (n, 2) array whose ids are its row numbers, or `Troops`, which
-        adds types, health and facing. An id is anything hashable but None, and each side has its own.
+        adds types, health, facing and components. An id is anything hashable but None, and each side has its own.
 
         A friend that is left out is gone, and an enemy that is left out fades from memory. With `fog`, the enemies
         whose ids are in `revealed` are known as if they were in view: one that fires, say.
@@ -252,7 +255,7 @@ class Tactics:
 
     def _roll(self, side: Troops | Positions, name: str) -> Roll:
         try:
-            return read_roll(side, self._setting.kinds, self._terrain)
+            return read_roll(side, self._setting.kinds, self._terrain, self._state.model)
         except DefiladeError as error:
             raise DefiladeError(f"{name}: {error}") from None
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from defilade.compiled import F64, I64
 from defilade.ecs.components import NONE
+from defilade.ecs.model import Model
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.angles import FULL_CIRCLE, as_heading
 from defilade.grid.checks import PointLike, as_cell, as_cells, as_numbers
@@ -36,6 +37,8 @@ class Troops:
       not read, and an enemy is forgotten at once.
     - `facing`: degrees clockwise from east, or a point of the compass; in a dict or a list, also a vector (dx, dy).
       By default a unit faces the way that it last moved, and at first the middle of the map.
+    - `components`: such values for each of the classes in the Tactics' `using`, as in `{Armour: {"bob": Armour(5)}}`.
+      None, like a unit that is left out, stands for its type's.
 
     >>> troops = Troops({"ann": (3, 4), "bob": (5, 4)}, health={"bob": 40}, facing="east")
     """
@@ -46,6 +49,7 @@ class Troops:
     types: Any = None
     health: Mapping[Any, float] | ArrayLike | None = None
     facing: Mapping[Any, Any] | ArrayLike | None = None
+    components: Mapping[type, Any] | None = None
 
 
 class Roll(NamedTuple):
@@ -57,21 +61,24 @@ class Roll(NamedTuple):
     headings: I64
     health: F64
     dead: list[Any]
+    components: F64  # a row for each
 
 
-def read_roll(given: Troops | Positions, kinds: Mapping[Any, int], terrain: Terrain) -> Roll:
+def read_roll(given: Troops | Positions, kinds: Mapping[Any, int], terrain: Terrain, model: Model) -> Roll:
     troops = given if isinstance(given, Troops) else Troops(given)
     ids, points = _ids_and_points(troops)
     health = _NO_HEALTH if troops.health is None else _health(troops.health, ids)
     numbers = [0] * len(ids) if troops.types is None else _kinds(troops.types, ids, kinds)
     headings = _NO_HEADINGS if troops.facing is None else _headings(troops.facing, ids)
-    dead = []
+    dead, has_rows = [], len(model.components) > 0 or troops.components is not None
+    rows = _components(troops.components or {}, ids, numbers, model) if has_rows else _NO_HEALTH
     if len(health) and health.min() <= 0:
         alive = health > 0
         dead = list(itertools.compress(ids, ~alive))
         ids, points, numbers = (list(itertools.compress(column, alive)) for column in (ids, points, numbers))
         health, headings = health[alive], headings[alive[: len(headings)]]
-    return Roll(ids, numbers, _cells(points, ids, terrain), headings, health, dead)
+        rows = rows[alive[: len(rows)]]
+    return Roll(ids, numbers, _cells(points, ids, terrain), headings, health, dead, rows)
 
 
 def require_id(given: object) -> None:
@@ -152,6 +159,21 @@ def _health(given: Any, ids: list[Any]) -> F64:
     if health.ndim != 1 or np.isnan(health).any():
         raise DefiladeError(f"health must be a number for each unit, not {reprlib.repr(given)}")
     return health
+
+
+def _components(given: Any, ids: list[Any], kinds: list[int], model: Model) -> F64:
+    layout = model.vocabulary.layout
+    if not isinstance(given, Mapping):
+        raise DefiladeError(f"components must be a dict by class, not {reprlib.repr(given)}")
+    rows = model.components.reshape(len(model.types), layout.width)[kinds]
+    for kind, values in given.items():
+        layout.column_of(kind)
+        for row, each in zip(rows, _column(values, ids, kind.__name__, None), strict=True):
+            if isinstance(each, kind):
+                layout.write(row, kind, each)
+            elif each is not None:
+                raise DefiladeError(f"expected a {kind.__name__}, not {reprlib.repr(each)}")
+    return rows
 
 
 def _headings(given: Any, ids: list[Any]) -> I64:

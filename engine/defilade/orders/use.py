@@ -69,7 +69,7 @@ def _start(state: State, slot: int, target: int) -> None:
         return
     order = state.order[slot]
     place = place_of(state, slot, _weapon_of(order))
-    if place != NO_WEAPON and weapon_at(state, slot, place).heal:
+    if place != NO_WEAPON and weapon_at(state, slot, place).is_for_friends:
         order.quarry = _neediest_friend(state, slot)
     else:
         victim = best_victim(state, slot, _weapon_of(order))[0]
@@ -82,10 +82,10 @@ def _step(state: State, slot: int) -> int:
     if place == NO_WEAPON or cell == NOWHERE:
         return FAILED
     weapon = weapon_at(state, slot, place)
-    if not weapon.reach or (is_neutral(state, slot) and not (weapon.smoke or weapon.heal)):
+    if not weapon.reach or (is_neutral(state, slot) and not weapon.is_harmless):
         return FAILED
     quarry = state.order[slot].quarry
-    if weapon.heal and quarry != NOBODY and is_watched(state, team_of(state, slot), quarry):
+    if weapon.is_for_friends and quarry != NOBODY and is_watched(state, team_of(state, slot), quarry):
         return FAILED
     outcome = close_in(state, slot, cell, weapon.least_reach, weapon.reach, not weapon.indirect)
     if has_cone(state, slot):
@@ -102,7 +102,9 @@ def _step(state: State, slot: int) -> int:
         return NEEDS_ROOM
     discharge(state, slot, weapon, cell)
     quarry = state.order[slot].quarry
-    if weapon.fuse and quarry != NOBODY:  # so that friends who throw in this tick pick another
+    if (
+        weapon.is_thrown and not weapon.is_harmless and quarry != NOBODY
+    ):  # so that friends who throw in this tick pick another
         contact = contact_of(state, team_of(state, slot), quarry)
         contact.aimed, contact.aimed_at = aimed_at(state, team_of(state, slot), quarry) + weapon.damage, state.tick
     return DONE

@@ -35,8 +35,10 @@ def _model_of(header: Header, setting: Setting) -> Model:
     types = {str(number): each for number, each in enumerate(setting.types)}
     teams = dict.fromkeys(map(str, range(len(header.teams))), 0.0)
     model = Model(setting.terrain, setting.rules, types, teams, setting.sides, list(BUILT_IN_LAYERS))
-    for field in ("heat_strength", "heat_decay"):
-        model.kinds[field] = [getattr(each, field) for each in header.types]
+    for field in ("heat_strength", "heat_decay", "heat_reach"):
+        for number, each in enumerate(header.types):
+            if getattr(each, field) is not None:
+                model.kinds[field][number] = getattr(each, field)
     return model
 
 

@@ -29,7 +29,7 @@ def header_of(battle: Battle) -> Header:
     types = []
     for name, unit, kind in zip(model.type_names, model.types, np.asarray(model.kinds), strict=True):
         reach, splash = (unit.main_weapon.range, unit.main_weapon.splash) if unit.main_weapon else (0, 0)
-        heat = float(kind["heat_strength"]), float(kind["heat_decay"])
+        heat = float(kind["heat_strength"]), float(kind["heat_decay"]), int(kind["heat_reach"])
         types.append(TypeInfo(name, unit.health, unit.speed, unit.sight, reach, splash, *heat))
     squads = [SquadInfo(plan.team, plan.kind, plan.size, plan.spec.behaviour) for plan in battle.blueprint.squads]
     return Header(

@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from defilade.commanders.notes import Deliberation
-from defilade.limits import MAX_SIDE, MAX_TEAMS, MAX_TICKS, MAX_UNITS
+from defilade.limits import MAX_SIDE, MAX_SIGHT, MAX_TEAMS, MAX_TICKS, MAX_UNITS
 
 VERSION = 5
 
@@ -67,6 +67,7 @@ class TypeInfo(Struct):
     splash: Amount
     heat_strength: Amount
     heat_decay: Annotated[float, Meta(gt=0, le=1e12)]
+    heat_reach: Annotated[int, Meta(ge=-(MAX_SIGHT**2), le=MAX_SIGHT**2)] | None = None  # by default, its weapon's
 
 
 class SquadInfo(Struct):

@@ -52,12 +52,12 @@ class Lane(Struct):
         return self.episode.save()
 
     def survey(self) -> None:
-        """After Python has had the battle. One with a user's code stays with Python, which keeps its commands."""
+        """After Python has had the battle. One with a user's Python stays with Python, which keeps its commands."""
         episode, battle = self.episode, self.episode.sim.battle
         assert episode.stage is not None
         episode.ledger.make_room()
         self.observer = episode.stage.observer.follow(battle.state.attached())
-        self.is_compiled = not (battle.scenario.has_own_code or episode.needs_python or battle.state.map_key)
+        self.is_compiled = not (episode.stage.runs_python or episode.needs_python or battle.state.map_key)
         if self.is_compiled:
             episode.agents.plan = plan_for_orders(battle.roster)
 

@@ -52,7 +52,7 @@ class Template(Struct):
 def template_for(scenario: Scenario, agents: TakeOver) -> Template | None:
     """None if the start takes Python, or may depend on the seed in more than the cells."""
     steered = {number for number, name in enumerate(scenario.spec.teams) if name in agents.teams}
-    if scenario.has_own_code or scenario.commanders.keys() - steered:
+    if scenario.runs_own_code_in_ticks or scenario.commanders.keys() - steered:
         return None
     for plan in scenario.blueprint.squads:
         marks = getattr(scenario.library.behaviour(plan.spec.behaviour), "defilade_behaviour")  # noqa: B009

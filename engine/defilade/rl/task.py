@@ -44,6 +44,7 @@ class Stage:
     def __init__(self, scenario: Scenario, interface: Interface, agents: TakeOver) -> None:
         self.scenario, self._interface, self._agents = scenario, interface, agents
         self.template, self._threads = template_for(scenario, agents), threading.local()
+        self.runs_python = scenario.has_own_code and self.template is None  # a user's
 
     @property
     def observer(self) -> Observer:

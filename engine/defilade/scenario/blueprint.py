@@ -68,7 +68,10 @@ class Blueprint:
             weights,
             scenario.sides,
             [*BUILT_IN_LAYERS, *scenario.library.layers],
+            scenario.library.rulebook.components,
+            scenario.library.rulebook.measures,
         )
+        self.codes = scenario.library.rulebook.install(model)
         model.max_ticks, model.score_to_win = spec.max_ticks, spec.score_to_win
         objectives = []
         for each in spec.objectives:

@@ -1,5 +1,6 @@
 """A checked scenario, complete in itself."""
 
+import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -76,12 +77,17 @@ class Scenario:
         self._check_size()
         self._check_types()
         self.using = tuple(using) if isinstance(using, list | tuple) else (using,)
-        self.library = Library(sources, self.using)
+        self.library = Library(sources, self.using, spec.mechanics)
         self._blueprint: Blueprint | None = None
         self._starts: Starts | None = None
         plugins = [f"{system.defilade_system}/{system.__name__}" for system in self.library.systems.values()]
         self.commanders = dict(self._check_commanders())  # by team
-        self.system_names = [*PHASES, *plugins, *(plan.label for plan in self.commanders.values())]
+        self.system_names = [
+            *PHASES,
+            *self.library.rulebook.system_names,
+            *plugins,
+            *(plan.label for plan in self.commanders.values()),
+        ]
         with at("budgets"):
             self.budgets = parse_budgets(spec.budgets, self.system_names)  # in microseconds
         self._check_type_components()
@@ -106,6 +112,25 @@ class Scenario:
     def has_own_code(self) -> bool:
         """Internal: whether it has scripts, or objects of the calling program."""
         return bool(self.sources or self.using)
+
+    @property
+    def runs_own_code_in_ticks(self) -> bool:
+        """Internal: as Python. A function that returns a tree runs only as a unit is made."""
+        if not self.has_own_code:
+            return False
+        library = self.library
+        behaviours = (library.behaviour(squad.behaviour) for _, squad in squads_of(self.spec))
+        are_trees = all(inspect.isfunction(each) and not inspect.isgeneratorfunction(each) for each in behaviours)
+        return not are_trees or bool(library.systems or library.layers or self.commanders)
+
+    def follow_edits(self) -> None:
+        """Internal: make the blueprint afresh if a compiled function, or what it uses, has been changed since."""
+        if (
+            self._blueprint is not None
+            and self._blueprint.codes
+            and self._blueprint.codes != self.library.rulebook.codes()
+        ):
+            self._blueprint = None
 
     def starts(self) -> Starts:
         """Internal: where the squads that are there from the start may stand."""

@@ -122,6 +122,10 @@ class ScenarioSpec(Spec, frozen=True):
     max_ticks: Annotated[int, about("The battle is a draw if it lasts this long.", 1, MAX_TICKS)] = 2000
     score_to_win: Annotated[int, about("Points from objectives that end the battle.", 1, 10**15)] = 100
     scripts: Annotated[list[str], about("Python files with behaviours and plugins, relative to this file.")] = []
+    mechanics: Annotated[
+        list[Literal["armour", "shields", "morale"]],
+        about("[Ready-made rules](own-rules.md#ready-made-mechanics), in order."),
+    ] = []
     tiles: Annotated[
         dict[Name, TileSpec],
         Meta(max_length=MAX_TILES),

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import importlib
 import inspect
 import linecache
 import sys
@@ -12,14 +13,15 @@ from types import ModuleType
 from typing import Any
 
 from defilade.behaviours import stock
-from defilade.behaviours.script import Behaviour, blame
+from defilade.behaviours.script import Behaviour
 from defilade.commanders import stock as stock_commanders
 from defilade.commanders.script import Commander
 from defilade.ecs.frozen import SCRIPT_MODULE
 from defilade.ecs.script_globals import BattleGlobals, ScriptFiles
-from defilade.errors import DefiladeError, ScriptError, unknown
+from defilade.errors import DefiladeError, ScriptError, blame, unknown
 from defilade.mistakes import Mistake, at, convert
 from defilade.scenario.letter_case import spelling
+from defilade.usercode.rulebook import MARKS, Rulebook
 
 
 def _run_file(file: str, source: str, earlier: dict[str, ModuleType], imported: list[ModuleType]) -> ModuleType:
@@ -58,16 +60,16 @@ def _with_defaults(value: Any) -> Any:
     return value
 
 
-def _files_of(sources: Mapping[str, str], using: Sequence[Any]) -> ScriptFiles:
-    files = Library(sources, using).files
+def _files_of(sources: Mapping[str, str], using: Sequence[Any], mechanics: Sequence[str]) -> ScriptFiles:
+    files = Library(sources, using, mechanics).files
     assert files is not None
     return files
 
 
 class Library:
-    """The behaviours, commanders, components, systems and layers that a scenario can name."""
+    """The behaviours, commanders, components, systems, layers and compiled code that a scenario has."""
 
-    def __init__(self, sources: Mapping[str, str], using: Sequence[Any] = ()) -> None:
+    def __init__(self, sources: Mapping[str, str], using: Sequence[Any] = (), mechanics: Sequence[str] = ()) -> None:
         self.behaviours: dict[str, Behaviour] = {name: getattr(stock, name) for name in stock.__all__}
         self.commanders: dict[str, Commander] = {
             name: getattr(stock_commanders, name) for name in stock_commanders.__all__
@@ -82,20 +84,30 @@ class Library:
             "component": self.components,
             "system": self.systems,
             "layer": self.layers,
+            **{mark: {} for mark in MARKS if mark != "component"},
         }
         owners: dict[tuple[str, str], str] = {}
         modules = self.modules = dict[str, ModuleType]()
         imported: list[ModuleType] = []
-        for value in using:
+        ready_made = [vars(importlib.import_module(f"defilade.mechanics.{name}")) for name in dict.fromkeys(mechanics)]
+        stock_marked = [
+            value
+            for names in ready_made
+            for value in names.values()
+            if any(hasattr(value, f"defilade_{kind}") for kind in registries)
+        ]
+        for value in (*stock_marked, *(each for each in using if not any(each is other for other in stock_marked))):
             kinds = [kind for kind in registries if getattr(value, f"defilade_{kind}", None) and callable(value)]
             if not kinds:
                 raise DefiladeError(
                     f"using={value!r}: mark it with @dl.behaviour, @dl.component, @dl.system or @dl.team_layer, "
-                    "or as a @dl.commander"
+                    "or as a @dl.commander, a @dl.term, a @dl.hit_rule or a @dl.damage_rule"
                 )
             if (kinds[0], value.__name__) in owners:
-                raise DefiladeError(f"using= has two of the {kinds[0]} {value.__name__!r}")
-            registries[kinds[0]][value.__name__], owners[kinds[0], value.__name__] = value, "using="
+                counting = "" if owners[kinds[0], value.__name__] == "using=" else ", counting that of mechanics"
+                raise DefiladeError(f"using= has two of the {kinds[0]} {value.__name__!r}{counting}")
+            registries[kinds[0]][value.__name__] = value
+            owners[kinds[0], value.__name__] = "mechanics" if any(value is each for each in stock_marked) else "using="
         for file, source in sources.items():
             known = [each for registry in registries.values() for each in registry.values()]
             modules[Path(file).stem] = module = _run_file(file, source, modules, imported)
@@ -109,7 +121,8 @@ class Library:
                         if (kind, name) in owners:
                             raise DefiladeError(f"the {kind} {name!r} is in both {owners[kind, name]} and {file}")
                         registry[name], owners[kind, name] = value, file
-        self.files = ScriptFiles(modules, imported, lambda: _files_of(sources, using)) if modules else None
+        self.rulebook = Rulebook(each for mark in MARKS for each in registries[mark].values())
+        self.files = ScriptFiles(modules, imported, lambda: _files_of(sources, using, mechanics)) if modules else None
 
     def globals_for_battle(self) -> BattleGlobals:
         return BattleGlobals(self.files)

@@ -7,8 +7,8 @@ from defilade.compiled import direct, entry, helper, long_kernel
 from defilade.compiled.aside import called_aside
 from defilade.compiled.cache import awaits_saving
 from defilade.compiled.clock import read_clock
-from defilade.compiled.indirect import address_of, ask_at
-from defilade.ecs.events import drop_old_events
+from defilade.compiled.indirect import address_of, ask_at, call_at
+from defilade.ecs.events import drop_old_events, has_room
 from defilade.ecs.schedule import BETWEEN_TICKS, CLOSING, NEEDS_LAYERS, NEEDS_ROOM, NEEDS_TERRAIN
 from defilade.ecs.state import State
 from defilade.ecs.tables import EventRow
@@ -50,12 +50,29 @@ _run_system = _chain(SCHEDULE)
 
 
 @helper
+def _run_own_systems(state: State) -> bool:
+    """Those that follow a phase that has run. False if there may be no room for a death of each unit."""
+    systems, loans = state.model.own_systems, state.loans
+    while state.own_systems_run < len(systems) and systems[state.own_systems_run].phase < state.phase:
+        if not has_room(state, state.slot_count):
+            return False
+        number = state.own_systems_run
+        if loans.clock:
+            loans.stamps[CLOSING + 1 + state.reader_count + state.team_count + number] = read_clock(loans.clock)
+        call_at(systems[number].address, (state, number))
+        state.own_systems_run += 1
+    return True
+
+
+@helper
 def _run_ticks(state: State, last_tick: int, last_phase: int) -> int:
     while True:
         if state.phase == BETWEEN_TICKS:
             state.tick += 1
-            state.phase = 0
+            state.phase = state.own_systems_run = 0
             drop_old_events(state)
+        if state.own_systems_run < len(state.model.own_systems) and not _run_own_systems(state):
+            return NEEDS_ROOM
         if state.phase > last_phase:
             return 0
         loans = state.loans

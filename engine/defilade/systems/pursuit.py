@@ -9,6 +9,7 @@ from defilade.ecs.components import HOLD_FIRE, NEVER, NOBODY, NONE
 from defilade.ecs.contacts import best_quarry, can_get_shot
 from defilade.ecs.interrupts import ENEMY_SEEN
 from defilade.ecs.orders import FIGHTS_ON_THE_WAY, SEARCHES
+from defilade.ecs.rules import useful_reach
 from defilade.ecs.state import (
     State,
     cell_of,
@@ -60,8 +61,8 @@ def _shot_needed(state: State, slot: int, enemy: int) -> tuple[int, bool]:
     weapon, senses = state.weapon[slot], state.senses[slot]
     is_spotted = contact_of(state, team_of(state, slot), enemy).seen_at == state.tick and not senses.sees_enemy
     if is_spotted or senses.reach < weapon.least_reach:
-        return weapon.reach, not weapon.indirect
-    return min(weapon.reach, senses.reach), True
+        return useful_reach(state, slot, enemy), not weapon.indirect
+    return min(useful_reach(state, slot, enemy), senses.reach), True
 
 
 @helper
@@ -122,7 +123,7 @@ def _go_for_shot(state: State, slot: int, enemy: int) -> bool:
     if pursuit.place == NOWHERE:
         reach, needs_line = _shot_needed(state, slot, enemy)
         if not can_get_shot(state, slot, contact.cell, reach, needs_line):  # which saves a walk of the whole map
-            reach, needs_line = weapon.reach, not weapon.indirect
+            reach, needs_line = useful_reach(state, slot, enemy), not weapon.indirect
             if contact.seen_at != state.tick or not can_get_shot(state, slot, contact.cell, reach, needs_line):
                 return False
         pursuit.place = place_in_range(state, slot, contact.cell, weapon.least_reach, reach, needs_line)

@@ -125,6 +125,8 @@ def _fill_slot(state: State, slot: int, kind: int) -> None:
     copy_items(window(state.route, slot, 1), model.route)
     spares, state.movement[slot].nav = state.spare_count, model.kinds[kind].nav
     copy_items(window(state.spares, slot * spares, spares), window(model.spares, kind * spares, spares))
+    width = state.component_width
+    copy_items(window(state.components, slot * width, width), window(model.components, kind * width, width))
     if state.has_cones:
         vision = state.vision[slot]
         vision.fov, vision.turn, vision.wanted = model.kinds[kind].fov, model.kinds[kind].turn, NONE
@@ -285,5 +287,5 @@ ROSTER = System(
     reads="tiles",
     writes="identity position health senses weapon spares vision hearing movement stats order pursuit alerts brain "
     "script claim claims claimed route contacts effects threats teams squads events occupant presence anyone listing "
-    "found expired ignores_heat chose_at intents",
+    "found expired ignores_heat chose_at intents components",
 )

@@ -7,6 +7,7 @@ from defilade.ecs.arms import chance_at
 from defilade.ecs.chance import TARGET, draw, key_for
 from defilade.ecs.components import DEADLIEST, FOCUS, NEAREST, NOBODY, UNCHOSEN, WEAKEST, Weapon
 from defilade.ecs.orders import SHOOTS_QUARRY
+from defilade.ecs.rules import expected_damage, is_forbidden, ruled_chance
 from defilade.ecs.state import State, cell_of, contact_of, has_cone, is_foe, is_neutral, team_bitmap, team_of
 from defilade.grid.angles import cone_bits
 from defilade.grid.moves import point_of
@@ -46,13 +47,16 @@ def may_have_target(state: State, slot: int, weapon: Weapon) -> bool:
 
 
 @helper
-def _shots_for_firepower(state: State, team: int, cell: int, weapon: Weapon, enemy: int) -> float:
+def _shots_for_firepower(state: State, slot: int, team: int, cell: int, weapon: Weapon, enemy: int) -> float:
     """The shots that it would take to kill an enemy, for each unit of the firepower that the enemy has."""
     left = state.health[enemy].points - aimed_at(state, team, enemy)
-    chance = chance_at(state, weapon, cell, cell_of(state, enemy))
     if left <= 0:
         return _ALREADY_DOOMED / 2 - left
-    shots = max(left / max(weapon.damage, _LITTLE), 1.0) / max(chance, _LITTLE)
+    there = cell_of(state, enemy)
+    chance = ruled_chance(state, team, slot, cell, weapon, enemy, there, chance_at(state, weapon, cell, there))
+    shots = max(left / max(expected_damage(state, team, slot, cell, weapon, enemy, there), _LITTLE), 1.0) / max(
+        chance, _LITTLE
+    )
     return shots / (state.model.kinds[state.identity[enemy].kind].firepower + _LITTLE)
 
 
@@ -72,7 +76,7 @@ def pick_target(state: State, shooter: int, cell: int, team: int, weapon: Weapon
     left, top, right, bottom = view.left, view.top, view.right, view.bottom
     if is_lobbed:
         left, top, right, bottom = 0, 0, grid.width - 1, grid.height - 1
-    best, least, key = NOBODY, math.inf, 0
+    best, least, key, knower = NOBODY, math.inf, 0, team if shooter >= 0 else NOBODY
     for first_x in range(left & ~63, right + 1, 64):
         first_bit, last_bit = max(x - radius - first_x, 0), x + radius - first_x
         if first_bit > 63 or last_bit < 0:
@@ -94,6 +98,8 @@ def pick_target(state: State, shooter: int, cell: int, team: int, weapon: Weapon
                 other = int(state.occupant[other_y * grid.width + first_x + bit])
                 if contact_of(state, team, other).seen_at != state.tick if shooter >= 0 else is_neutral(state, other):
                     continue
+                if is_forbidden(state, knower, shooter, cell, weapon, other, cell_of(state, other)):
+                    continue
                 if other == quarry or targeting == ANY_TARGET:
                     return other
                 rank = 0.0
@@ -105,7 +111,7 @@ def pick_target(state: State, shooter: int, cell: int, team: int, weapon: Weapon
                     spare = state.health[other].points - aimed_at(state, team, other)
                     rank = spare if spare > 0 else _ALREADY_DOOMED - spare
                 elif targeting == DEADLIEST:
-                    rank = _shots_for_firepower(state, team, cell, weapon, other)
+                    rank = _shots_for_firepower(state, shooter, team, cell, weapon, other)
                 if rank < least:
                     key = key or key_for(state.seed, TARGET, state.tick, dice_key(state, shooter))
                     rank += _TIE_BREAK * draw(key, state.identity[other].serial)

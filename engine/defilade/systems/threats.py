@@ -17,6 +17,7 @@ from defilade.ecs.components import (
 )
 from defilade.ecs.events import BY_HAZARD, BY_SPLASH, emit_blast, has_room
 from defilade.ecs.model import decay_for, heat_of, weapon_row
+from defilade.ecs.rules import ruled_damage
 from defilade.ecs.schedule import NEEDS_ROOM
 from defilade.ecs.state import State, cell_of, is_foe
 from defilade.errors import DefiladeError
@@ -225,9 +226,11 @@ def _harm(state: State, slot: int) -> None:
     cell = cell_of(state, slot)
     threat = state.threats[state.harmed_by[cell]]
     source_slot, source = _culprit(state, threat)
-    strike(state, slot, state.harm[cell], BY_SPLASH if threat.thrower else BY_HAZARD, source_slot, source)
+    cause, no_weapon = BY_SPLASH if threat.thrower else BY_HAZARD, state.model.turret[0]
+    damage = ruled_damage(state, NOBODY, source_slot, threat.cell, no_weapon, slot, cell, state.harm[cell], cause)
+    strike(state, slot, damage, cause, source_slot, source)
     if threat.thrower and is_foe(state, threat.thrower & TEAM_MASK, slot):
-        state.teams[threat.thrower & TEAM_MASK].damage_dealt += state.harm[cell]
+        state.teams[threat.thrower & TEAM_MASK].damage_dealt += damage
 
 
 @helper

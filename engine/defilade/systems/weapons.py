@@ -7,7 +7,6 @@ from defilade.ecs.chance import BLAME, HIT, draw, key_for
 from defilade.ecs.components import NOBODY, Weapon
 from defilade.ecs.contacts import notice
 from defilade.ecs.events import (
-    BY_SHOT,
     BY_SPLASH,
     DAMAGE,
     SHOT,
@@ -20,6 +19,7 @@ from defilade.ecs.events import (
     witnesses,
 )
 from defilade.ecs.model import payload_of
+from defilade.ecs.rules import cause_of, expected_damage, ruled_chance, ruled_damage
 from defilade.ecs.state import State, cell_of, contact_of, has_cone, team_of
 from defilade.grid.cache import Entry
 from defilade.grid.cover import direction_between
@@ -58,9 +58,11 @@ def splash_view(state: State, origin: int, impact: int, reach: int) -> Entry:
 
 
 @helper
-def _splash(state: State, shooter: int, source: int, team: int, weapon: Weapon, origin: int, impact: int) -> int:
-    """Strike the enemies round a cell. Returns how many it struck."""
-    walls, view, struck = state.work.walls, splash_view(state, origin, impact, weapon.splash_reach), 0
+def _splash(
+    state: State, shooter: int, source: int, team: int, weapon: Weapon, origin: int, impact: int
+) -> tuple[int, float]:
+    """Strike the enemies round a cell. Returns how many it struck, and the damage."""
+    walls, view, struck, dealt = state.work.walls, splash_view(state, origin, impact, weapon.splash_reach), 0, 0.0
     for y in range(view.top, view.bottom + 1):
         for x in range(view.left, view.right + 1):
             cell = y * state.grid.width + x
@@ -68,10 +70,11 @@ def _splash(state: State, shooter: int, source: int, team: int, weapon: Weapon, 
             if other == NOBODY or not in_view(walls, view, x, y):
                 continue
             if cell != impact and is_fair_game(state, team, other):
-                strike(state, other, weapon.damage, BY_SPLASH, max(shooter, NOBODY), source)
+                damage = ruled_damage(state, NOBODY, shooter, origin, weapon, other, cell, weapon.damage, BY_SPLASH)
+                strike(state, other, damage, BY_SPLASH, max(shooter, NOBODY), source)
                 state.health[other].pressure += weapon.suppression
-                struck += 1
-    return struck
+                struck, dealt = struck + 1, dealt + damage
+    return struck, dealt
 
 
 @helper
@@ -104,24 +107,25 @@ def shoot(state: State, shooter: int, cell: int, team: int, weapon: Weapon, impa
     if target != NOBODY and not is_fair_game(state, team, target):
         target = NOBODY
     chance = _chance_to_hit(state, shooter, cell, weapon, impact)
+    chance = ruled_chance(state, NOBODY, shooter, cell, weapon, target, impact, chance)
     hit = draw(key_for(state.seed, HIT, state.tick, dice_key(state, shooter)), 0) < chance
     source = state.identity[shooter].key if shooter >= 0 else -state.threats[-1 - shooter].entity
     _emit_shot(state, shooter, source, cell, weapon, impact, target, hit)
-    struck = 0
+    struck, dealt, cause = 0, 0.0, cause_of(weapon)
     if target != NOBODY:
         state.health[target].pressure += weapon.suppression
         if hit:
-            strike(
-                state, target, weapon.damage, BY_SPLASH if weapon.indirect else BY_SHOT, max(shooter, NOBODY), source
-            )
-            struck = 1
+            struck, dealt = 1, ruled_damage(state, NOBODY, shooter, cell, weapon, target, impact, weapon.damage, cause)
+            strike(state, target, dealt, cause, max(shooter, NOBODY), source)
         if shooter >= 0:
             contact = contact_of(state, team, target)
-            contact.aimed, contact.aimed_at = aimed_at(state, team, target) + chance * weapon.damage, state.tick
+            damage = dealt if hit else expected_damage(state, team, shooter, cell, weapon, target, impact)
+            contact.aimed, contact.aimed_at = aimed_at(state, team, target) + chance * damage, state.tick
             if not weapon.indirect:
                 notice(state, team_of(state, target), shooter, cell, 0)  # a side that is shot at learns where from
     if hit and weapon.splash_reach:
-        struck += _splash(state, shooter, source, team, weapon, cell, impact)
+        others, splashed = _splash(state, shooter, source, team, weapon, cell, impact)
+        struck, dealt = struck + others, dealt + splashed
         emit_blast(state, impact, weapon.splash_reach, weapon.damage, max(shooter, NOBODY), source)
     if team != NOBODY:
         side = state.teams[team]
@@ -129,7 +133,7 @@ def shoot(state: State, shooter: int, cell: int, team: int, weapon: Weapon, impa
         side.hits += hit
         if struck and shooter >= 0:
             side.stirred_at = state.tick
-        side.damage_dealt += struck * weapon.damage
+        side.damage_dealt += dealt
 
 
 @helper

@@ -23,6 +23,7 @@ Cell = Annotated[int, "place"]  # NOWHERE if there is no such place
 WeaponNumber = Annotated[int, "weapon"]  # NONE for the main one
 LayerNumber = Annotated[int, "layer"]
 SignalBit = Annotated[int, "signal"]
+Column = Annotated[int, "column"]  # of a unit's row of components
 OfParts = Annotated[int, "parts"]
 
 Sharing = Callable[[Term, Sequence[Term]], dict[str, Argument]]
@@ -68,6 +69,8 @@ class Parameters:
                 row[field] = as_number(value, name, *((-HUGE, HUGE) if kind == "real" else (0, 2**31 - 1)))
             elif kind == "weapon":
                 row[field] = NONE if value is None else vocabulary.weapon_number(value)
+            elif kind == "column":
+                row[field] = vocabulary.layout.column_named(str(value))
             elif kind == "layer":
                 row[field] = vocabulary.layer_number(value)
             else:

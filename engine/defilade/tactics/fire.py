@@ -6,9 +6,10 @@ from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.arms import share_past_cover
 from defilade.ecs.components import NOBODY, Weapon
 from defilade.ecs.contacts import FADE_LEVELS, fade_level, sector_index
+from defilade.ecs.rules import expected_damage, ruled_chance
 from defilade.ecs.state import State, can_stand, contact_of, side_of, team_bitmap, team_of
 from defilade.ecs.workspace import NOT_WEIGHED, SECTOR_BITS
-from defilade.grid.moves import point_of
+from defilade.grid.moves import point_of, squared_distance
 from defilade.grid.sight import Views, view_from, word_index, words_across
 from defilade.tactics.candidates import Box, box_of_spots, is_friends_cell, walks_from
 from defilade.tactics.shots import (
@@ -34,13 +35,51 @@ def _share_of_hits(state: State, weapon: Weapon, cell: int, dx: int, dy: int, co
 
 
 @helper
-def _weigh_own_fire(state: State, box: Box, cell: int, certainty: float) -> None:
+def _ruled_share(
+    state: State, shooter: int, origin: int, weapon: Weapon, target: int, cell: int, share: float
+) -> float:
+    """What the hit rules make of a `share` of hits."""
+    team, accuracy = team_of(state, state.chooser.slot), weapon.accuracy
+    return (
+        ruled_chance(state, team, shooter, origin, weapon, target, cell, accuracy * share) / accuracy
+        if accuracy
+        else share
+    )
+
+
+@helper
+def _ruled_fire(state: State, enemy: int, cell: int, weapon: Weapon, spot: int, share: float, walk: float) -> float:
+    """What all the rules make of a `share` of an enemy's fire. One that must come closer for them counts in part."""
+    slot, grid, origin = state.chooser.slot, state.grid, cell
+    ruled = _ruled_share(state, enemy, cell, weapon, slot, spot, share)
+    if ruled == 0 and enemy != NOBODY:
+        distance, useful = (
+            math.sqrt(squared_distance(cell, spot, grid)),
+            state.model.kinds[state.identity[enemy].kind].range,
+        )
+        if useful < distance <= useful + walk:
+            (x, y), (far_x, far_y) = point_of(spot, grid), point_of(cell, grid)
+            origin = (y + int((far_y - y) * useful / distance)) * grid.width + x + int((far_x - x) * useful / distance)
+            ruled = _ruled_share(state, enemy, origin, weapon, slot, spot, share) * (
+                1 - (distance - useful) / (walk + 1)
+            )
+    if ruled == 0 or weapon.damage == 0:
+        return ruled
+    return ruled * expected_damage(state, team_of(state, slot), enemy, origin, weapon, slot, spot) / weapon.damage
+
+
+@helper
+def _weigh_own_fire(state: State, box: Box, enemy: int, cell: int, certainty: float) -> None:
     """Lines of fire are symmetric, so the enemy's one view answers for every spot."""
     chooser, own, (x, y) = state.chooser, state.weapon[state.chooser.slot], point_of(cell, state.grid)
+    has_rules = state.model.ask_chance != 0
     for index in range(take_shots(state, state.work.lines, chooser.improvable, box, x, y, own, own.indirect != 0)):
         spot = chooser.spots[chooser.in_line[index]]
-        spot.firepower = max(spot.firepower, certainty * _share_of_hits(state, own, cell, spot.x - x, spot.y - y, True))
-        if spot.firepower == 1:
+        share = _share_of_hits(state, own, cell, spot.x - x, spot.y - y, True)
+        if has_rules:
+            share = _ruled_share(state, chooser.slot, spot.cell, own, enemy, cell, share)
+        spot.firepower = max(spot.firepower, certainty * share)
+        if spot.firepower == 1 and not has_rules:
             chooser.improvable_count -= 1
         else:
             mark(state, chooser.improvable, spot)
@@ -71,21 +110,28 @@ def _has_other_target(state: State, lines: Views, cell: int, weapon: Weapon, is_
 
 
 @inline
-def _add_fire(state: State, count: int, cell: int, weapon: Weapon, firepower: float, idle: float) -> None:
+def _add_fire(
+    state: State, count: int, enemy: int, cell: int, weapon: Weapon, firepower: float, idle: float, walk: float
+) -> None:
     """From a shooter that is now at `cell`, to the first so many spots of `in_line`."""
     chooser, (x, y) = state.chooser, point_of(cell, state.grid)
     spots, listed, counts_cover = chooser.spots, chooser.in_line, chooser.fire_counts_cover != 0
     shelter, has_falloff = state.shelter, weapon.falloff != 0
+    is_ruled_by_spot = state.model.ask_chance != 0 or state.model.damage_goes_by_place != 0
+    if state.model.ask_damage and not is_ruled_by_spot:
+        firepower *= _ruled_fire(state, enemy, cell, weapon, spots[listed[0]].cell, 1.0, 0.0)
     for index in range(count):
         spot, fire = spots[listed[index]], firepower
-        if has_falloff or shelter[spot.cell]:
-            fire *= _share_of_hits(state, weapon, spot.cell, x - spot.x, y - spot.y, counts_cover)
+        if has_falloff or is_ruled_by_spot or shelter[spot.cell]:
+            share = _share_of_hits(state, weapon, spot.cell, x - spot.x, y - spot.y, counts_cover)
+            fire *= _ruled_fire(state, enemy, cell, weapon, spot.cell, share, walk) if is_ruled_by_spot else share
         spot.incoming, spot.drawn = spot.incoming + fire, spot.drawn + fire * idle
 
 
 @helper
-def _weigh_incoming(state: State, box: Box, kind: int, cell: int, firepower: float, walk: float) -> None:
+def _weigh_incoming(state: State, box: Box, enemy: int, cell: int, firepower: float, walk: float) -> None:
     """Each spot gets an enemy's fire from the first place that has a shot at it: its own, or the shortest walk's."""
+    kind = int(state.identity[enemy].kind)
     chooser, lines, weapon = state.chooser, state.work.lines, state.model.weapon[kind]
     nav, unshot, is_lobbed = state.work.navs[state.model.kinds[kind].nav], chooser.unshot, weapon.indirect != 0
     copy_spots(state, unshot, box)
@@ -103,7 +149,7 @@ def _weigh_incoming(state: State, box: Box, kind: int, cell: int, firepower: flo
             count = take_shots(state, lines, unshot, box, x, y, weapon, is_lobbed) if can_fire else 0
         if count:
             idle = 1.0 - _has_other_target(state, lines, cell, weapon, is_lobbed) if idle == _UNKNOWN else idle
-            _add_fire(state, count, cell, weapon, firepower * (1 - cost / (walk + 1)), idle)
+            _add_fire(state, count, enemy, cell, weapon, firepower * (1 - cost / (walk + 1)), idle, walk)
             left -= count
 
 
@@ -113,10 +159,10 @@ def _weigh_enemy(state: State, box: Box, enemy: int, gap: int, lead: float) -> N
     contact, kind = contact_of(state, team_of(state, chooser.slot), enemy), model.kinds[number]
     certainty, walk = fade_level(state, contact) / FADE_LEVELS, lead * kind.speed + _ROUNDING
     if chooser.improvable_count and gap <= state.weapon[chooser.slot].reach:
-        _weigh_own_fire(state, box, contact.cell, certainty)
+        _weigh_own_fire(state, box, enemy, contact.cell, certainty)
     radius = model.weapon[number].range + walk / model.cheapest
     if lead >= 0 and kind.firepower and gap <= radius * radius:
-        _weigh_incoming(state, box, number, contact.cell, kind.firepower * certainty, walk)
+        _weigh_incoming(state, box, enemy, contact.cell, kind.firepower * certainty, walk)
 
 
 @helper
@@ -128,7 +174,8 @@ def _weigh_turret(state: State, box: Box, cell: int, turret: Weapon) -> None:
     if count:
         reloading = max(turret.reload - turret.cooldown, 0) / turret.ammo if turret.ammo else 0.0
         firepower = turret.damage * turret.accuracy / (turret.cooldown + reloading)
-        _add_fire(state, count, cell, turret, firepower, 1.0 - _has_other_target(state, lines, cell, turret, False))
+        idle = 1.0 - _has_other_target(state, lines, cell, turret, False)
+        _add_fire(state, count, NOBODY, cell, turret, firepower, idle, 0.0)
 
 
 @inline

@@ -39,6 +39,7 @@ class PlanTables(NamedTuple):
     queries: list[Query]  # by plan
     firsts: dict[Query, int]  # the plan that each whole chain begins with
     signals: list[tuple[int, str, str]]  # the terms, and their fields, that wait to be told a signal's bit
+    links: list[tuple[int, Callable[[], int]]]  # users' terms, and what gives the address of each as it now is
     joins: list[int]  # the terms that have parts
     candidates: set[Candidates]
     most_terms: int
@@ -55,6 +56,7 @@ class Draft:
         self._queries: list[Query] = []
         self._firsts: dict[Query, int] = {}
         self._signals: list[tuple[int, str, str]] = []
+        self._links: list[tuple[int, Callable[[], int]]] = []
         self._joins: list[int] = []
         self._depth = 0
 
@@ -71,6 +73,8 @@ class Draft:
             if "signal" in row:
                 field, name = row.pop("signal")
                 self._signals.append((number, field, name))
+            if "link" in row:
+                self._links.append((number, row.pop("link")))
             if row.pop("parts", None):
                 row["whole1"], row["whole2"], self._depth = len(term.parts), depth, max(self._depth, depth + 1)
                 row["whole0"] = self.add_terms(term.parts, siblings, depth + 1)
@@ -94,6 +98,7 @@ class Draft:
             self._queries,
             self._firsts,
             self._signals,
+            self._links,
             self._joins,
             {query.candidates for query in self._queries},
             max([1, *(len(query.terms) for query in self._queries)]) + self._depth,
@@ -127,6 +132,7 @@ def tables_of_query(vocabulary: Vocabulary, query: Query) -> PlanTables:
 
 def write_plans(state: State, tables: PlanTables, signal_bit: SignalBit) -> tuple[int, int]:
     """Add the rows to a battle's tables. Returns the numbers of the first plan and of the first term."""
+    addresses = [link() for _, link in tables.links]  # first, as one may be refused
     first_plan, first_term = state.extend("plans", tables.plans), state.extend("terms", tables.terms)
     plans = state.plans[first_plan : state.plan_count]
     if first_term:
@@ -135,6 +141,8 @@ def write_plans(state: State, tables: PlanTables, signal_bit: SignalBit) -> tupl
         plans["first_point"] += state.extend("points", tables.points)
     for number, field, name in tables.signals:
         state.terms[field][first_term + number] = signal_bit(name)
+    for (number, _), address in zip(tables.links, addresses, strict=True):
+        state.terms["address"][first_term + number] = address
     for number in tables.joins:
         state.terms["whole0"][first_term + number] += first_term
     state.most_spots = max([1, state.most_spots, *(most_spots(state, each) for each in tables.candidates)])

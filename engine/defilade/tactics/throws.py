@@ -6,6 +6,8 @@ from defilade.compiled import helper
 from defilade.ecs.arms import NO_WEAPON, place_of, weapon_at
 from defilade.ecs.chance import TARGET, draw, key_for
 from defilade.ecs.components import NOBODY, Weapon
+from defilade.ecs.events import BY_SPLASH
+from defilade.ecs.rules import ruled_damage
 from defilade.ecs.state import State, cell_of, contact_of, danger_to, is_foe, team_of, team_sees
 from defilade.grid.moves import point_of, squared_distance
 from defilade.grid.sight import in_view, view_from
@@ -35,7 +37,9 @@ def _worth_of_throw(state: State, slot: int, weapon: Weapon, cell: int) -> float
             ):
                 contact = contact_of(state, team, other)
                 left = contact.health - danger_to(state, slot)[near] - contact.aimed * (contact.aimed_at == state.tick)
-                worth += min(weapon.damage * (1 - distance / (radius + 1)), max(left, 0.0))
+                damage = weapon.damage * (1 - distance / (radius + 1))
+                damage = ruled_damage(state, team, slot, cell, state.model.turret[0], other, near, damage, BY_SPLASH)
+                worth += min(damage, max(left, 0.0))
     return worth
 
 
@@ -44,7 +48,7 @@ def best_victim(state: State, slot: int, name: int) -> tuple[int, float]:
     """Of the enemies in view that a unit could throw a grenade at from where it stands, the best and its worth."""
     place, team, here, lines = place_of(state, slot, name), team_of(state, slot), cell_of(state, slot), state.work.lines
     best, most = NOBODY, 0.0
-    if place == NO_WEAPON or not weapon_at(state, slot, place).fuse:
+    if place == NO_WEAPON or not weapon_at(state, slot, place).is_thrown or weapon_at(state, slot, place).is_harmless:
         return best, most
     weapon = weapon_at(state, slot, place)
     (x, y), radius = point_of(here, state.grid), int(weapon.range)

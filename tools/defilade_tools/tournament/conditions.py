@@ -14,13 +14,14 @@ from defilade.maps import generate_map
 from defilade.mistakes import convert
 from defilade.scenario.scenario import Scenario
 from defilade.scenario.schema import ScenarioSpec
+from defilade.usercode.rulebook import MARKS
 from defilade_tools.tournament.arena import Arena, arena, meeting
 from defilade_tools.tournament.armies import Army
 from defilade_tools.tournament.opponents import first_assault, sharpshooter
 from defilade_tools.tournament.players import Player
 
 OPPONENTS = (first_assault, sharpshooter)
-_PLUGIN_MARKS = ("defilade_system", "defilade_layer", "defilade_component")
+_PLUGIN_MARKS = ("defilade_system", "defilade_layer", *(f"defilade_{mark}" for mark in MARKS))
 
 
 @functools.lru_cache(maxsize=64)  # an arena's battles are fought one after another, but each thread is on its own arena

@@ -37,7 +37,7 @@ class Fighter(NamedTuple):
         if weapon is None or not team.rivals:
             return None
         return cls(
-            Gun(max(weapon.firepower, _LEAST_FIREPOWER), weapon.range),
+            Gun(max(weapon.firepower, _LEAST_FIREPOWER), unit.effective_range),
             kind.sight,
             kind.speed,
             tuple((name, each) for name, each in kind.weapons.items() if not kind.fires_unasked(name)),

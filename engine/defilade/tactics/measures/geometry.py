@@ -61,7 +61,9 @@ def distance_to(place: Anchor | PointLike = TARGET) -> Term:
 
 @measure("range_to")
 def _range_to(state: State, given: AboutPlace, values: F64) -> None:
-    _distances(state, given.place, max(state.weapon[state.chooser.slot].range, 1.0), values)
+    slot = state.chooser.slot
+    furthest = state.model.kinds[state.identity[slot].kind].range if state.model.ask_chance else math.inf
+    _distances(state, given.place, max(min(state.weapon[slot].range, furthest), 1.0), values)
 
 
 def range_to(place: Anchor | PointLike = TARGET) -> Term:

@@ -1,10 +1,13 @@
 """Terms of what can be seen and shot. Sight is symmetric, so a place's one view answers for every candidate."""
 
 from defilade.compiled import F64, helper, window
+from defilade.ecs.components import NOBODY
 from defilade.ecs.navgrid import OPENNESS_RADIUS
 from defilade.ecs.nearby import list_known_near
+from defilade.ecs.rules import is_forbidden
 from defilade.ecs.state import (
     State,
+    contact_of,
     nav_of,
     team_of,
 )
@@ -65,6 +68,16 @@ def _line_of_fire(state: State, given: AboutPlace, values: F64) -> None:
         spot = chooser.spots[which]
         is_in_range = least <= (spot.x - x) * (spot.x - x) + (spot.y - y) * (spot.y - y) <= reach
         values[which] = is_in_range and (weapon.indirect != 0 or in_view(lines, view, spot.x, spot.y))
+    if state.model.ask_chance:
+        slot, team, target = chooser.slot, team_of(state, chooser.slot), chooser.target
+        if target != NOBODY and contact_of(state, team, target).cell != given.place:
+            target = NOBODY
+        for index in range(chooser.passing_count):
+            which = chooser.passing[index]
+            if values[which] and is_forbidden(
+                state, team, slot, chooser.spots[which].cell, weapon, target, given.place
+            ):
+                values[which] = 0.0
 
 
 def line_of_fire(place: Anchor | PointLike = TARGET) -> Term:

@@ -157,7 +157,7 @@ def target_firepower() -> Term:
 @measure("target_range", target_use=NEAREST_TARGET)
 def _target_range(state: State, given: Parameters) -> float:
     target = state.chooser.target
-    return 0.0 if target == NOBODY else state.model.weapon[state.identity[target].kind].range
+    return 0.0 if target == NOBODY else state.model.kinds[state.identity[target].kind].range
 
 
 def target_range() -> Term:

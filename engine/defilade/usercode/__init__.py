@@ -1,0 +1,1 @@
+"""Users' terms, rules and systems, compiled into the tick."""

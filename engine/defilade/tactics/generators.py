@@ -15,7 +15,7 @@ SOURCES: tuple[Source, ...] = get_args(Source)
 _Size = Annotated[float, Meta(ge=0, le=HUGE)]
 
 
-class StoredCandidates(Struct, omit_defaults=True):
+class StoredCandidates(Struct):
     """As a replay has them, so its fields say what kernels can take."""
 
     source: Source

@@ -112,7 +112,7 @@ class _Logic:
         return Condition("not", parts=(as_condition(self),))
 
 
-class StoredTerm(Struct, omit_defaults=True):
+class StoredTerm(Struct):
     """A term as a replay has it."""
 
     name: str

@@ -8,6 +8,7 @@ import dis
 import enum
 import functools
 import hashlib
+import os
 from collections.abc import Callable, Iterator
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
@@ -22,6 +23,10 @@ _LARGEST_ARRAY = 10**6  # bytes, above which numba would refer to it by its addr
 _LIBRARIES = ("builtins", "math", "operator", "_operator", "numpy", "numba")
 _UNREPEATABLE = ("random", "_random", "numpy.random", "time")
 Wrap = Callable[[FunctionType], Any]
+
+
+def is_debugging() -> bool:
+    return os.environ.get("DEFILADE_DEBUG", "0") not in ("", "0")
 
 
 def _codes_in(code: CodeType) -> Iterator[CodeType]:
@@ -142,6 +147,8 @@ class Capture:
     def _value(self, name: str, value: Any) -> Any:
         value = getattr(value, "py_func", value)  # of numba's own
         home = getattr(value, "__module__", None) or type(getattr(value, "__self__", value)).__module__
+        # A function that `exec` made with no `__name__` claims to be a builtin.
+        is_librarys = home.partition(".")[0] in _LIBRARIES and (home, type(value)) != ("builtins", FunctionType)
         if isinstance(value, type) and home.startswith("defilade.") and value.__name__ == "Health":
             self._note("Health")
             return HEALTH
@@ -154,7 +161,7 @@ class Capture:
             return stand_in(value, column)
         if callable(value) and home.startswith(_UNREPEATABLE):
             self._refuse(f"{name} would not repeat from the seed; use unit.random or hit.random")
-        elif callable(value) and home.partition(".")[0] in _LIBRARIES and hasattr(value, "__name__"):
+        elif callable(value) and is_librarys and hasattr(value, "__name__"):
             self._note(home, value.__name__)
         elif isinstance(value, FunctionType):
             where, value = self._where, self._function(value)
@@ -166,6 +173,8 @@ class Capture:
     def _constant(self, name: str, value: Any) -> Any:
         if isinstance(value, enum.Enum):
             return self._constant(name, value.value)
+        if isinstance(value, list) and is_debugging():  # it may be a log
+            return value
         if isinstance(value, tuple | list):
             self._note(len(value), getattr(value, "_fields", None))
             items = [self._constant(name, each) for each in value]

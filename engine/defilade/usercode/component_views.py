@@ -1,6 +1,7 @@
 """What stands for a component's class in a compiled function, and the views that `component` then gives."""
 
 import functools
+import math
 import types
 from typing import Any
 
@@ -18,9 +19,9 @@ def _field(column: int, kind: Any, can_be_set: bool) -> property:
         return kind(row._read(column))
 
     def write(row: Row, value: float) -> None:
-        if not abs(value) <= 1e300:
-            raise ValueError("a component's field must be finite")
-        row._write(column, float(value))
+        if math.isnan(1.0 * value):
+            raise ValueError("a component's field cannot be NaN")
+        row._write(column, 1.0 * value)
 
     return property(read, write if can_be_set else None)
 

@@ -1,9 +1,9 @@
 """From a user's function to an address that kernels call, and from its failure to a ScriptError."""
 
+import dis
 import hashlib
 import inspect
 import math
-import os
 import re
 import threading
 from collections.abc import Callable, Sequence
@@ -20,7 +20,7 @@ from defilade.ecs.component_tables import RowLayout
 from defilade.ecs.frozen import SCRIPT_MODULE
 from defilade.ecs.state import State
 from defilade.errors import ScriptError, blame
-from defilade.usercode.capture import Capture
+from defilade.usercode.capture import Capture, is_debugging
 
 # Runs the function on the view of this index. It gives the last argument if the function does not apply.
 Attempt = Callable[[State, int, float], float]
@@ -30,15 +30,11 @@ _CODES: dict[int, "Code"] = {}  # by key
 _pending = threading.local()
 
 
-def is_debugging() -> bool:
-    return os.environ.get("DEFILADE_DEBUG", "0") not in ("", "0")
-
-
 class _Pending(Exception):
     """A kernel can raise only a class. Making this one gives the error that Python has just met."""
 
     def __new__(cls, *made: Any) -> Any:
-        return made[0] if made else vars(_pending).pop("error")
+        return _pending.error
 
 
 def _run_in_python(address: int, key: int, index: int, otherwise: float) -> float:
@@ -58,13 +54,16 @@ def _short(function: FunctionType, error: Exception) -> str:
     code, text, place = function.__code__, _COLOURS.sub("", str(error)), getattr(error, "loc", None)
     lines = re.findall(rf'{re.escape(Path(code.co_filename).name)}(?:", line | \()(\d+)', text)
     line = place.line if place and place.filename == code.co_filename else lines[0] if lines else code.co_firstlineno
-    if found := re.search(r"Unknown attribute '(\w+)' of type (?:OptionalType\()?(?:Changing|Settable)?(\w+)", text):
+    if found := re.search(r"(\w+) cannot be set here", text):
+        stores = (each for each in dis.get_instructions(code) if (each.opname, each.argval) == ("STORE_ATTR", found[1]))
+        line, reason = next((each.positions.lineno for each in stores if each.positions), line), found[0]
+    elif found := re.search(r"Unknown attribute '(\w+)' of type (?:OptionalType\()?(?:Changing|Settable)?(\w+)", text):
         reason = (
             "Health is a system's or a term's own unit's"
             if found[1] == "_own_slot"
             else f"{found[2]} has no {found[1]}"
         )
-    elif "NRT required" in text:
+    elif "NRT required" in text or re.search(r">>> (zeros|ones|empty|full|array|arange|linspace)(_like)?\(", text):
         reason = "it cannot make lists, dicts, text or arrays"
     elif found := re.search(
         r"No implementation of function .*?(\w+)(?: at \w+)?['>)]+ found.*\s+>>> \w+(\(.*\))", text
@@ -89,7 +88,7 @@ def _with_arguments(function: Any, kinds: Sequence[type], gives_number: bool, wr
         function(view)
         return 0.0
 
-    return wrap((lambda view: float(function(*arguments(view)))) if gives_number else for_effect)
+    return wrap((lambda view: 1.0 * function(*arguments(view))) if gives_number else for_effect)
 
 
 class Code:
@@ -199,8 +198,8 @@ def code_of(
     facts = role, function.__name__, code.co_filename, code.co_firstlineno, kinds, setting, is_debugging()
     digest = sources_digest(Path(inspect.getfile(caller))) + capture.digest + repr(facts).encode()
     key = int.from_bytes(hashlib.sha256(digest).digest()[:7])
-    if key not in _CODES:
+    if key not in _CODES or is_debugging():
         made = Code(role, function, capture, view, kinds, caller)
         made.link(digest, key)
-        _CODES.setdefault(key, made)
+        _CODES[key] = made
     return _CODES[key]

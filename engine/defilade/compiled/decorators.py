@@ -17,8 +17,8 @@ def kernel(function: Function) -> Function:
 
 
 def long_kernel(function: Function) -> Function:
-    """A kernel that lets other threads run meanwhile."""
-    return cast(Function, Kernel(function, Entries.of_kernel, nogil=True))
+    """A kernel that lets other threads run meanwhile. Other kernels can call it only by address."""
+    return cast(Function, Kernel(function, Entries.of_kernel, nogil=True, is_leaf=True))
 
 
 def direct(compiled: Function, *examples: Any) -> Function:

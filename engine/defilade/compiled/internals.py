@@ -175,6 +175,16 @@ class _KernelLibrary(_Library):
         passes.run(self._final_module, self._codegen._pass_builder())
 
 
+class _LeafLibrary(_KernelLibrary):
+    """Of a kernel that no other calls by name."""
+
+    def _get_module_for_linking(self) -> Any:
+        """The cache keeps this beside the machine code, and reads it all at each start, only to list its names."""
+        entries = [each.name for each in _defined(self._final_module) if each.linkage != binding.Linkage.internal]
+        names = [*entries, *(each.name for each in self._final_module.global_variables if "NumbaEnv" in each.name)]
+        return binding.parse_assembly("\n".join(f'@"{name}" = global i8 0' for name in names))
+
+
 class _Lower(lowering.Lower):  # type: ignore[misc]
     def storevar(self, value: Any, name: str, argidx: int | None = None) -> None:
         """Without releasing the old value, or describing the variable to a debugger."""
@@ -198,11 +208,13 @@ def helper_library(compiling: Any) -> Any:
 
 
 class _Compiler(CompilerBase):  # type: ignore[misc]
+    library_class = _KernelLibrary
+
     def define_pipelines(self) -> Any:
         if self.state.flags.no_cpython_wrapper:
             self.state.library = helper_library(self.state)
         else:
-            self.state.library = _KernelLibrary(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+            self.state.library = self.library_class(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
             self.state.library.enable_object_caching()
         pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
         pipeline.passes[:] = [
@@ -212,6 +224,10 @@ class _Compiler(CompilerBase):  # type: ignore[misc]
         ]
         pipeline.finalize()
         return [pipeline]
+
+
+class _LeafCompiler(_Compiler):
+    library_class = _LeafLibrary
 
 
 @contextlib.contextmanager
@@ -278,11 +294,12 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
 
 class Kernel(CPUDispatcher):  # type: ignore[misc]
-    """`files(function, folder)` keeps its code, with `load(key)` and `save(key, code)`."""
+    """`files(function, folder)` keeps its code, with `load(key)` and `save(key, code)`. No kernel calls a leaf."""
 
-    def __init__(self, function: Any, files: Callable[[Any, Path], Any], nogil: bool) -> None:
-        super().__init__(function, targetoptions=_OPTIONS | {"nogil": nogil}, pipeline_class=_Compiler)
-        self.files = files
+    def __init__(self, function: Any, files: Callable[[Any, Path], Any], nogil: bool, is_leaf: bool = False) -> None:
+        compiler = _LeafCompiler if is_leaf else _Compiler
+        super().__init__(function, targetoptions=_OPTIONS | {"nogil": nogil}, pipeline_class=compiler)
+        self.files, self._is_leaf = files, is_leaf
         with contextlib.suppress(RuntimeError, OSError):  # with no folder to write, or no source, nothing is kept
             self._cache = _Cache(function, files)
 
@@ -291,6 +308,10 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
             raise DefiladeError("NUMBA_DISABLE_JIT is set, but Defilade's kernels run only when compiled; unset it")
         with global_compiler_lock, _not_collecting(), _remembering_call_types():
             return super().compile(signature)
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        assert not self._is_leaf, f"{self.py_func.__name__} cannot be called by name from a kernel"
+        return super().get_call_template(args, kws)
 
     def entry_for(self, *examples: Any) -> Any:
         """What Python calls for arguments of exactly these types."""

@@ -58,7 +58,9 @@ class Linked:
         digest = hashlib.sha256(sources_digest(Path(__file__)) + digest).digest()
         function = FunctionType(_addresses.__code__, {"listed": intrinsic(listed), "__name__": __name__})
         function.__qualname__ = f"addresses_{digest.hex()[:16]}"  # the loader knows machine code by this name
-        self.kernel = Kernel(function, lambda _, folder: Entries(name, digest, folder, versions_kept), nogil=False)
+        self.kernel = Kernel(
+            function, lambda _, folder: Entries(name, digest, folder, versions_kept), nogil=False, is_leaf=True
+        )
 
     @functools.cached_property
     def addresses(self) -> tuple[int, ...]:

@@ -1,6 +1,7 @@
 """The schedule, and the compiled loop that runs it."""
 
 import contextlib
+import importlib
 from collections.abc import Callable, Sequence
 
 from defilade.compiled import direct, entry, helper, long_kernel
@@ -25,6 +26,7 @@ from defilade.systems.roster import ROSTER
 from defilade.systems.system import System
 from defilade.systems.terrain import TERRAIN_SYSTEM, link_terrain
 from defilade.systems.threats import THREATS, map_harm
+from defilade.tactics.declaring import FILES
 
 SCHEDULE = (TERRAIN_SYSTEM, ROSTER, THREATS, PERCEPTION, INFLUENCE, DECISIONS, NAVIGATION, MOVEMENT, COMBAT, OUTCOME)
 LOOK_AROUND = -2  # in place of a last phase
@@ -117,13 +119,25 @@ def _link_extras(state: State) -> None:
         model.payloads["action"][number] = effect.address(State, Payload, *arguments)
 
 
+def _load_terms(*families: str) -> None:
+    for family in families:
+        _ = FILES.linked(str(importlib.import_module(f"defilade.tactics.measures.{family}").__file__)).addresses
+
+
+def _load_other_half() -> None:
+    load_decisions()
+    _load_terms("exchange", "sight")
+
+
 def entry_to(state: State) -> Callable[[State, int, int], int]:
     """`advance`, without the check of its arguments' types. No state of a Model can advance before this is called."""
     if not state.model.is_linked:
         is_first_run = not advance.overloads and awaits_saving(advance) and awaits_saving(linked_decisions().kernel)  # type: ignore[attr-defined]
-        with called_aside(load_decisions) if is_first_run else contextlib.nullcontext():
+        with called_aside(_load_other_half) if is_first_run else contextlib.nullcontext():
             entry(advance, state, 0, 0)
             _link_extras(state)
+            if is_first_run:  # in time that would be spent waiting
+                _load_terms("unit", "geometry", "influence", "walking")
         decisions = load_decisions()
         state.model.decisions, state.model.order_kinds = decisions.address, decisions.order_kinds
         state.model.replace_behaviour, state.model.is_linked = linked_decisions().addresses[2], True

@@ -207,17 +207,18 @@ def add_unit_entity(world: World, unit: Unit) -> None:
     kinds = (Position, Health, Movement, Senses, Weapon)[: 5 if unit.type.main_weapon else 4]
     views: Components = {Unit: unit, **{kind: kind(unit) for kind in kinds}}
     roster = unit._roster
-    for kind, column in roster.model.vocabulary.layout.columns.items():
-        place = Place(roster, unit.key, column)
-        if roster.state.columns.components[place.start]:
+    for kind in roster.model.vocabulary.layout.columns:
+        place = _place_of(views, kind)
+        if place is not None and roster.state.columns.components[place.start]:
             views[kind] = view_of(kind, place)
     world.show(unit.entity, views)
 
 
 def _place_of(components: Components, kind: type) -> Place | None:
     unit = components.get(Unit)
-    column = None if unit is None else unit._roster.model.vocabulary.layout.columns.get(kind)
-    return None if unit is None or column is None else Place(unit._roster, unit.key, column)
+    if unit is None or kind not in (layout := unit._roster.model.vocabulary.layout).columns:
+        return None
+    return Place(unit._roster.state, unit._roster.slots, unit.key, layout.columns[kind], layout.width)
 
 
 def add_threat_entity(world: World, roster: Roster, slot: int, entity: int) -> None:

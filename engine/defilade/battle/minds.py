@@ -19,6 +19,7 @@ from defilade.systems.decisions import (
     FINISH,
     GIVE_ORDER,
     NO_ORDER,
+    NOT_TAKEN,
     RUN_TREE,
     TRY_AGAIN,
     load_decisions,
@@ -171,11 +172,9 @@ class Minds:
                     message = RUN_TREE, NO_ORDER, root, order.watch, order.check_every
                 else:
                     message = GIVE_ORDER, self.code_of(order), NONE, order.watch, order.check_every
-                if state.event_count == len(state.events):
-                    state.make_room("event_count")
                 while (outcome := decisions.obey(state.attached(), slot, *message)) < 0:
                     meet_pause(self._roster, outcome, slot)
-                    message = TRY_AGAIN, NO_ORDER, NONE, 0, 0
+                    message = message if outcome == NOT_TAKEN else (TRY_AGAIN, NO_ORDER, NONE, 0, 0)
                 if not outcome:
                     return
         except ScriptError:

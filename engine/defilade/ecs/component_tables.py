@@ -9,7 +9,7 @@ import functools
 import numbers
 import typing
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,19 +19,18 @@ from defilade.errors import DefiladeError, unknown
 _PLACE = "_defilade_place"
 
 
-class Units(Protocol):
-    state: Any
-    slots: Any  # by key
-
-
 class Place(NamedTuple):
-    units: Units
+    """Of one component of one unit."""
+
+    state: Any
+    slots: Mapping[int, int]  # by key
     key: int
     column: int
+    width: int  # of a unit's row
 
     @property
     def start(self) -> int:
-        return int(self.units.slots[self.key] * self.units.state.component_width + self.column)
+        return self.slots[self.key] * self.width + self.column
 
 
 def _as_float(value: Any, kind: type, name: str) -> float:
@@ -47,10 +46,8 @@ class _Field:
     def __get__(self, component: Any, owner: Any = None) -> Any:
         held = {} if component is None else component.__dict__
         if _PLACE in held:
-            units, key, column = held[_PLACE]
-            value = units.state.columns.components[
-                units.slots[key] * units.state.component_width + column + self._offset
-            ]
+            state, slots, key, column, width = held[_PLACE]
+            value = state.columns.components[slots[key] * width + column + self._offset]
             return value if self._kind is float or not value.is_integer() else self._kind(value)
         if self._name not in held and self._default is None:
             raise AttributeError(self._name)
@@ -61,7 +58,8 @@ class _Field:
             component.__dict__[self._name] = value
         else:
             number = value if type(value) is float else _as_float(value, type(component), self._name)
-            place.units.state.columns.components[place.start + self._offset] = number
+            state, slots, key, column, width = place
+            state.columns.components[slots[key] * width + column + self._offset] = number
 
 
 def attributes_of(component: Any) -> dict[str, Any]:
@@ -119,9 +117,9 @@ def tied(component: Any, place: Place) -> Any:
     kind = type(component)
     row = [1.0, *(_as_float(getattr(component, name), kind, name) for name in fields_of(kind))]
     held = {name: value for name, value in extras_of(component).items() if name not in fields_of(kind)}
-    if vars(component).get(_PLACE, place) != place:
+    if (earlier := vars(component).get(_PLACE, place)).state is not place.state or earlier.key != place.key:
         component = object.__new__(kind)
-    place.units.state.components[place.start : place.start + len(row)] = row
+    place.state.components[place.start : place.start + len(row)] = row
     vars(component).clear()
     vars(component).update(held, **{_PLACE: place})
     return component
@@ -140,7 +138,7 @@ def untie(component: object, clears_row: bool = False) -> None:
         vars(component).update(attributes_of(component))
         place = vars(component).pop(_PLACE)
         if clears_row:
-            place.units.state.components[place.start : place.start + 1 + len(fields_of(type(component)))] = 0
+            place.state.components[place.start : place.start + 1 + len(fields_of(type(component)))] = 0
 
 
 class RowLayout:

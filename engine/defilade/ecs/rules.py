@@ -3,7 +3,7 @@
 A `knower` is the team that is weighing a shot, and the rules are told only what it knows. For a real one it is NOBODY.
 """
 
-from defilade.compiled import F64, inline, window
+from defilade.compiled import F64, helper, inline, window
 from defilade.compiled.indirect import ask_at, measure_at
 from defilade.ecs.components import NOBODY, Weapon
 from defilade.ecs.events import BY_SHOT, BY_SPLASH
@@ -77,7 +77,7 @@ def expected_damage(
     return ruled_damage(state, knower, shooter, origin, weapon, target, cell, weapon.damage, cause_of(weapon))
 
 
-@inline
+@helper
 def is_forbidden(state: State, knower: int, shooter: int, origin: int, weapon: Weapon, target: int, cell: int) -> bool:
     """Whether the hit rules give no chance to a shot that would have one in the open."""
     if not (state.model.ask_chance and weapon.accuracy):

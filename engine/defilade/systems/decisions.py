@@ -31,6 +31,7 @@ from defilade.tactics.friendly import recheck_friends
     FINISH,
     TRY_AGAIN,  # a request has been met
 ) = range(5)
+NOT_TAKEN = WAKE_SCRIPTS - 1  # a request for room, after which the same must be told again
 NO_ORDER = OrderCode._make([0] * len(OrderCode._fields))
 
 
@@ -136,6 +137,8 @@ def _watch_for(state: State, slot: int, watch: int, check_every: int) -> None:
 def _obey(state: State, slot: int, instruction: int, code: OrderCode, root: int, watch: int, check_every: int) -> int:
     """Pass on what a script says, and what it watches for. Returns a request, or how the order has ended at once."""
     if instruction != TRY_AGAIN:
+        if not has_room(state, 1):
+            return NOT_TAKEN
         _watch_for(state, slot, watch, check_every)
         _instruct(state, slot, instruction, code, root)
     request = decide_for(state, slot, slot + 1)

@@ -72,7 +72,7 @@ def pick_target(state: State, shooter: int, cell: int, team: int, weapon: Weapon
     x, y = point_of(cell, grid)
     friends, spared = team_bitmap(state, state.presence, max(team, 0)), 0 if team == NOBODY else -1
     quarry = state.order[shooter].quarry if shooter >= 0 and state.order[shooter].traits & SHOOTS_QUARRY else NOBODY
-    radius = int(weapon.range)
+    radius, has_rules = int(weapon.range), state.model.ask_chance != 0
     left, top, right, bottom = view.left, view.top, view.right, view.bottom
     if is_lobbed:
         left, top, right, bottom = 0, 0, grid.width - 1, grid.height - 1
@@ -98,7 +98,7 @@ def pick_target(state: State, shooter: int, cell: int, team: int, weapon: Weapon
                 other = int(state.occupant[other_y * grid.width + first_x + bit])
                 if contact_of(state, team, other).seen_at != state.tick if shooter >= 0 else is_neutral(state, other):
                     continue
-                if is_forbidden(state, knower, shooter, cell, weapon, other, cell_of(state, other)):
+                if has_rules and is_forbidden(state, knower, shooter, cell, weapon, other, cell_of(state, other)):
                     continue
                 if other == quarry or targeting == ANY_TARGET:
                     return other

@@ -68,7 +68,7 @@ def _ruled_fire(state: State, enemy: int, cell: int, weapon: Weapon, spot: int, 
     return ruled * expected_damage(state, team_of(state, slot), enemy, origin, weapon, slot, spot) / weapon.damage
 
 
-@helper
+@inline
 def _weigh_own_fire(state: State, box: Box, enemy: int, cell: int, certainty: float) -> None:
     """Lines of fire are symmetric, so the enemy's one view answers for every spot."""
     chooser, own, (x, y) = state.chooser, state.weapon[state.chooser.slot], point_of(cell, state.grid)
@@ -120,11 +120,15 @@ def _add_fire(
     is_ruled_by_spot = state.model.ask_chance != 0 or state.model.damage_goes_by_place != 0
     if state.model.ask_damage and not is_ruled_by_spot:
         firepower *= _ruled_fire(state, enemy, cell, weapon, spots[listed[0]].cell, 1.0, 0.0)
-    for index in range(count):
+    for index in range(count if is_ruled_by_spot else 0):  # apart, as a call would slow the loop below
+        spot = spots[listed[index]]
+        share = _share_of_hits(state, weapon, spot.cell, x - spot.x, y - spot.y, counts_cover)
+        fire = firepower * _ruled_fire(state, enemy, cell, weapon, spot.cell, share, walk)
+        spot.incoming, spot.drawn = spot.incoming + fire, spot.drawn + fire * idle
+    for index in range(0 if is_ruled_by_spot else count):
         spot, fire = spots[listed[index]], firepower
-        if has_falloff or is_ruled_by_spot or shelter[spot.cell]:
-            share = _share_of_hits(state, weapon, spot.cell, x - spot.x, y - spot.y, counts_cover)
-            fire *= _ruled_fire(state, enemy, cell, weapon, spot.cell, share, walk) if is_ruled_by_spot else share
+        if has_falloff or shelter[spot.cell]:
+            fire *= _share_of_hits(state, weapon, spot.cell, x - spot.x, y - spot.y, counts_cover)
         spot.incoming, spot.drawn = spot.incoming + fire, spot.drawn + fire * idle
 
 
@@ -135,17 +139,24 @@ def _weigh_incoming(state: State, box: Box, enemy: int, cell: int, firepower: fl
     chooser, lines, weapon = state.chooser, state.work.lines, state.model.weapon[kind]
     nav, unshot, is_lobbed = state.work.navs[state.model.kinds[kind].nav], chooser.unshot, weapon.indirect != 0
     copy_spots(state, unshot, box)
-    walks, left, idle = walks_from(state, nav, cell, walk, True), chooser.passing_count, _UNKNOWN
-    word, end, costs = walks.start, walks.start + walks.length, nav.walks.floats
+    (x, y), left, idle = point_of(cell, state.grid), chooser.passing_count, _UNKNOWN
+    count = take_shots(state, lines, unshot, box, x, y, weapon, is_lobbed)
+    if count:
+        idle, left = 1.0 - _has_other_target(state, lines, cell, weapon, is_lobbed), left - count
+        _add_fire(state, count, enemy, cell, weapon, firepower, idle, walk)
+    if not left or walk < nav.cheapest:
+        return
+    walks = walks_from(state, nav, cell, walk, True)
+    word, end, costs = walks.start + 2, walks.start + walks.length, nav.walks.floats
     while left and word < end and costs[word + 1] <= walk:
         first, cost, word = word, costs[word + 1], word + 2
-        if 0 < first - walks.start < MOST_JOINED and not (is_lobbed or weapon.least_reach):
+        if first - walks.start < MOST_JOINED and not (is_lobbed or weapon.least_reach):
             while word < end and costs[word + 1] == cost:
                 word += 2
             count = take_joint_shots(state, unshot, box, kind, cell, walks, first, word)
         else:
             x, y = nav.walks.words[first] & 0xFFFF, nav.walks.words[first] >> 16
-            can_fire = cost == 0 or can_stand(state, nav, y * state.grid.width + x)
+            can_fire = can_stand(state, nav, y * state.grid.width + x)
             count = take_shots(state, lines, unshot, box, x, y, weapon, is_lobbed) if can_fire else 0
         if count:
             idle = 1.0 - _has_other_target(state, lines, cell, weapon, is_lobbed) if idle == _UNKNOWN else idle

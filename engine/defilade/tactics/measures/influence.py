@@ -2,11 +2,12 @@
 
 import math
 
-from defilade.compiled import F64, helper, inline
+from defilade.compiled import F64, helper, inline, lowest_bit
 from defilade.ecs.state import (
     State,
     cell_of,
     side_of,
+    team_bitmap,
     team_of,
     team_part,
 )
@@ -129,11 +130,16 @@ def _spacing(state: State, given: _Spacing, values: F64) -> None:
     grid, slot = state.grid, chooser.slot
     margin, (left, top, right, bottom) = int(most), box_of_spots(state)
     friends, count = chooser.scratch, 0
+    claimed, left, right = team_bitmap(state, state.claimed, side_of(state, slot)), left - margin, right + margin
     for y in range(max(top - margin, 0), min(bottom + margin + 1, grid.height)):
-        for x in range(max(left - margin, 0), min(right + margin + 1, grid.width)):
-            if is_friends_cell(state, slot, y * grid.width + x):
-                friends[count] = (y << 16) | x
-                count += 1
+        for column in range(max(left, 0) >> 6, (min(right, grid.width - 1) >> 6) + 1):
+            taken = claimed[y * state.views.row_words + column] | state.anyone[y * state.views.row_words + column]
+            while taken:
+                x = 64 * column + lowest_bit(taken)
+                taken &= taken - 1
+                if left <= x <= right and is_friends_cell(state, slot, y * grid.width + x):
+                    friends[count] = (y << 16) | x
+                    count += 1
     for index in range(chooser.passing_count):
         which = chooser.passing[index]
         spot_x, spot_y, least = chooser.spots[which].x, chooser.spots[which].y, 2**31

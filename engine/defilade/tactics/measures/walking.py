@@ -2,7 +2,7 @@
 
 import math
 
-from defilade.compiled import F64
+from defilade.compiled import F64, helper, window
 from defilade.ecs.state import (
     State,
     cell_of,
@@ -38,24 +38,36 @@ def walk_cost() -> Term:
     return _walk_cost("walk_cost()")
 
 
+@helper
+def _list_within_walk(state: State) -> int:
+    """Put in the scratch the cells that are no further to walk to than a candidate can be. Returns how many."""
+    chooser, count = state.chooser, 0
+    if chooser.walk_radius >= 0:
+        for which in range(chooser.spot_count):
+            chooser.scratch[which] = chooser.spots[which].cell
+        return chooser.spot_count
+    walk_to_spots(state)
+    walk, limit = chooser.walk, 0.0
+    for index in range(chooser.passing_count):
+        limit = max(limit, walk.labels[chooser.spots[chooser.passing[index]].cell])
+    for index in range(walk.seen_count):
+        chooser.scratch[count] = walk.seen[index]
+        count += walk.labels[walk.seen[index]] <= limit
+    return count
+
+
 @measure("travel_cost")
 def _travel_cost(state: State, given: Parameters, values: F64) -> None:
     """Heat would send a free flood far into cool ground first, so it is kept to the cells within walking reach."""
-    walk_to_spots(state)
-    chooser = state.chooser
-    walk, front = chooser.walk, chooser.other_front
-    cost, here = cost_of(state, chooser.slot), cell_of(state, chooser.slot)
-    limit = chooser.walk_radius
-    for index in range(chooser.passing_count if limit < 0 else 0):
-        limit = max(limit, walk.labels[chooser.spots[chooser.passing[index]].cell])
-    for index in range(walk.seen_count):
-        if walk.labels[walk.seen[index]] <= limit:
-            chooser.local_cost[walk.seen[index]] = cost[walk.seen[index]]
+    chooser, cells = state.chooser, window(state.chooser.scratch, 0, _list_within_walk(state))
+    front, cost, here = chooser.other_front, cost_of(state, chooser.slot), cell_of(state, chooser.slot)
+    for index in range(len(cells)):
+        chooser.local_cost[cells[index]] = cost[cells[index]]
     restart(front, False, 0)
     seed(front, here, 0.0)
     flood(front, nav_of(state, chooser.slot).grid, chooser.local_cost, 4 * cost[here], math.inf)
-    for index in range(walk.seen_count):
-        chooser.local_cost[walk.seen[index]] = math.inf
+    for index in range(len(cells)):
+        chooser.local_cost[cells[index]] = math.inf
     look_up(state, front.labels, values)
 
 

@@ -19,7 +19,7 @@ SCENARIO = """
     teams.blue.squads = [{ unit = "rifleman", count = 8, area = [0, 8, 4, 9], behaviour = "careful", goal = [34, 12] }]
     teams.red.squads = [{ unit = "rifleman", count = 7, area = [32, 8, 4, 9], behaviour = "guard" }]
 """
-sim = dl.Simulation(dl.parse_scenario(SCENARIO, using=[careful]))
+sim = dl.Simulation(dl.parse_scenario(SCENARIO, using=[careful]), seed=5)
 tracks = {unit: [] for unit in sim.team("blue").units}
 while sim.result is None:
     sim.step()

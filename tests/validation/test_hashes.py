@@ -8,18 +8,18 @@ import sys
 import pytest
 
 PINNED = {
-    "ambush": "c856e205cc4ed21654a641eb9c55b0ff",
-    "big_battle": "98b739d69ae5d8f020125bdd89553c7f",
-    "breach": "96f84e76d5c4bec3b9bf44ae228c4b29",
-    "capture": "ffaa8ec8a1c187e0568a9c36df3eab6d",
-    "flank": "5bc0a146f57187e7049ff2419dacea44",
-    "infiltrate": "983837893750da91bad2a1eb67141695",
-    "kite": "3ba64b9415dc794287f921098fcf11a3",
-    "minefield": "2473c539a2e833da60ec419702a08578",
-    "overwatch": "4990bd4094e857f39f1eccdffad863b9",
-    "ridge": "18dce79da7b078d04fe7ab30625535d1",
-    "two_doors": "84f6050c3b602666177448f1a3a29b7d",
-    "waves": "97633dfc285ff4881d73d076188ac9a1",
+    "ambush": "ca1adb0ca89adf7e322108947dbd44d5",
+    "big_battle": "dd55b4031232f3b1699d7b2d0db9d59f",
+    "breach": "15dc11e8bf1c365022197d861cae2710",
+    "capture": "1ea151ca74d78b41c7f7a2996ddd65b4",
+    "flank": "0e50784b926f33ff70efccd356d27887",
+    "infiltrate": "2698447f103bb4fdc0ed00bfca4cc37e",
+    "kite": "f0a909ed92f8984ab21f5790f2c23115",
+    "minefield": "c2187068a12831951d4a8c0ce80bc3a5",
+    "overwatch": "81e3d6e6a54438cbf3dab9ca4fee114b",
+    "ridge": "1e649ab63a51ac06939aeb0701f88fce",
+    "two_doors": "95dbf3014c2ad897df398eb115f4c18d",
+    "waves": "c0b9a70156ce329e6e21eb446606cd4c",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

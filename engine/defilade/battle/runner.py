@@ -36,7 +36,7 @@ class Runner:
             require_between_ticks(battle)
         if battle.watched:
             note_board_changes(battle)
-        state.runner, last = threading.get_ident(), state.tick + ticks
+        state.runner, last = threading.get_ident(), 0 if ticks == 1 else state.tick + ticks
         try:
             while True:
                 if librarian.is_untidy:
@@ -45,6 +45,8 @@ class Runner:
                     battle.minds.call_pilots()
                 if battle.plugins or (battle.has_world and battle.needs_world):
                     battle.world.call(self._tick_in_world)
+                elif ticks == 1 and not battle.staff.due:
+                    self._run_compiled(CLOSING, 0)
                 elif ticks == 1 or battle.minds.may_have_pilots:
                     self.run_to(CLOSING)
                 else:
@@ -54,7 +56,7 @@ class Runner:
                 if battle.result is None and state.reason and with_result:
                     battle.note_result()
                     return
-                if state.tick >= last:
+                if ticks == 1 or state.tick >= last:
                     return
         finally:
             state.runner = battle.runner = None

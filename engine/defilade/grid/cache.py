@@ -11,7 +11,6 @@ from defilade.grid.checks import Area
 
 _MOST_WORDS = 8 * 2**20  # 64 MB
 _MOST_ENTRIES = 2**18  # but one for every 8 cells, or a large army's views would keep evicting each other
-_MOST_UNLISTED = 2048
 _EMPTY = 0
 _LOWEST_LEVEL = 4  # a box of level n is at most 2ⁿ cells a side
 _BLOCK_BITS = 2  # and its blocks are a quarter of that
@@ -36,9 +35,6 @@ class _Link(Record):
 class CellCache(Struct):
     entries: Table[Entry]
     links: Table[_Link]  # 0 ends a list; then one for each entry; then the lists' heads
-    # The first entries wait here, as listing them touches many pages, and a short battle may never change its map.
-    unlisted: I32
-    unlisted_count: int  # -1 once entries are listed as they are made
     levels: int  # a bit for each level in use
     words: I64
     halves: I32  # the same memory,
@@ -52,7 +48,7 @@ class CellCache(Struct):
         self.entries = Entry.table(
             min(1 << (4 * cells).bit_length(), max(_MOST_ENTRIES, 1 << (cells // 16).bit_length()))
         )
-        self.links, self.unlisted = _Link.table(1 + 2 * len(self.entries)), np.empty(_MOST_UNLISTED, np.int32)
+        self.links = _Link.table(1 + 2 * len(self.entries))
         # No entry has more than two words for each cell of the map, but for a little padding.
         self.words = np.empty(max(2 * cells + 2, min(cells * words_a_cell, _MOST_WORDS)), np.int64)
         self.halves, self.floats = self.words.view(np.int32), self.words.view(np.float64)
@@ -97,7 +93,7 @@ def _unlink(cache: CellCache, node: int) -> None:
     link.before = link.after = 0
 
 
-@helper
+@inline
 def _list_entry(cache: CellCache, index: int) -> None:
     entry, links, node = cache.entries[index], cache.links, 1 + index
     level = max(top_bit(max(entry.right - entry.left, entry.bottom - entry.top)) + 1, _LOWEST_LEVEL)
@@ -110,16 +106,8 @@ def _list_entry(cache: CellCache, index: int) -> None:
 
 
 @helper
-def _list_waiting(cache: CellCache) -> None:
-    for waiting in range(cache.unlisted_count):
-        _list_entry(cache, cache.unlisted[waiting])
-    cache.unlisted_count = -1
-
-
-@helper
 def forget(cache: CellCache, area: Area, margin: int) -> None:
     """Drop the entries that come within `margin` cells of `area`."""
-    _list_waiting(cache)
     x, y, width, height = area
     left, top, right, bottom = x - margin, y - margin, x + width - 1 + margin, y + height - 1 + margin
     for level in range(_LOWEST_LEVEL, top_bit(cache.levels) + 1):
@@ -151,11 +139,6 @@ def allot(cache: CellCache, cell: int, reach: int, length: int) -> None:
         cache.used = 0
     entry = entry_for(cache, cell, reach)
     entry.key, entry.start, entry.length = key_of(cell, reach), cache.used, length
-    if 0 <= cache.unlisted_count < _MOST_UNLISTED:
-        cache.unlisted[cache.unlisted_count] = entry_index(cache, cell, reach)
-        cache.unlisted_count += 1
-    else:
-        _list_waiting(cache)
-        _list_entry(cache, entry_index(cache, cell, reach))
+    _list_entry(cache, entry_index(cache, cell, reach))
     cache.used += length
     cache.misses += 1

@@ -2,30 +2,60 @@
 
 import math
 
-from defilade.compiled import F64, helper, window
+from defilade.compiled import F64, copy_items, helper, window
+from defilade.ecs.navgrid import NavGrid
 from defilade.ecs.state import (
     State,
     cell_of,
     cost_of,
     nav_of,
 )
+from defilade.grid.cache import allot, entry_for, key_of
 from defilade.grid.checks import PointLike
 from defilade.grid.front import flood, restart, seed
-from defilade.grid.moves import NOWHERE
-from defilade.tactics.candidates import flood_to_spots, walk_to_spots
+from defilade.grid.moves import NOWHERE, squared_distance
+from defilade.tactics.candidates import flood_to_spots, walk_to_spots, walks_from
 from defilade.tactics.declaring import (
     AboutPlace,
     Parameters,
     look_up,
     measure,
 )
+from defilade.tactics.measuring import fill
 from defilade.tactics.terms import GOAL, Anchor, Term
+
+_FURTHEST_CACHED, _RADIUS_STEP = 12, 4  # of walks to candidates that were not found by walking
+_WHOLE_MAP = 2**37 + 2  # in a cache's key, past any that `walks_from` uses
+_LARGEST_CACHED = 2**14  # cells of a map, for the walks from all of it
+
+
+@helper
+def _look_up_walks(state: State, values: F64) -> bool:
+    """From the cache, as a unit that holds its ground asks again and again. False if that does not reach them all."""
+    chooser, nav, furthest = state.chooser, nav_of(state, state.chooser.slot), 0
+    here, walked = cell_of(state, chooser.slot), chooser.local_cost
+    for index in range(chooser.passing_count):
+        furthest = max(furthest, squared_distance(here, chooser.spots[chooser.passing[index]].cell, state.grid))
+    radius = _RADIUS_STEP * math.ceil((math.sqrt(furthest) + 2) / _RADIUS_STEP)
+    if radius > _FURTHEST_CACHED or state.tick - state.movement[chooser.slot].moved_at <= radius:
+        return False
+    walks, words, worst = walks_from(state, nav, here, float(radius), False), nav.walks.words, 0.0
+    for word in range(walks.start, walks.start + walks.length, 2):
+        walked[(words[word] >> 16) * state.grid.width + (words[word] & 0xFFFF)] = nav.walks.floats[word + 1]
+    look_up(state, walked, values)
+    for word in range(walks.start, walks.start + walks.length, 2):
+        walked[(words[word] >> 16) * state.grid.width + (words[word] & 0xFFFF)] = math.inf
+    for index in range(chooser.passing_count):
+        worst = max(worst, values[chooser.passing[index]])
+    return worst < math.inf
 
 
 @measure("walk_cost")
 def _walk_cost(state: State, given: Parameters, values: F64) -> None:
     chooser = state.chooser
     if chooser.walk_radius < 0:
+        if not chooser.has_walked and _look_up_walks(state, values):
+            return
         walk_to_spots(state)
     for index in range(chooser.passing_count):
         which = chooser.passing[index]
@@ -80,21 +110,45 @@ def travel_cost() -> Term:
     return _travel_cost("travel_cost()")
 
 
+@helper
+def _all_walks_to(state: State, nav: NavGrid, place: int) -> F64:
+    """From every cell of the map, by way of the cache."""
+    entry, front, grid = entry_for(nav.walks, place, _WHOLE_MAP), state.chooser.other_front, nav.grid
+    if entry.key != key_of(place, _WHOLE_MAP):
+        restart(front, True, 0)
+        seed(front, place, 0.0)
+        flood(front, grid, nav.ground, 1.0, math.inf)
+        entry.left, entry.top, entry.right, entry.bottom = 0, 0, grid.width - 1, grid.height - 1
+        allot(nav.walks, place, _WHOLE_MAP, state.cells)
+        copy_items(window(nav.walks.floats, entry.start, state.cells), front.labels)
+    return window(nav.walks.floats, entry.start, state.cells)
+
+
+@helper
+def _walks_to(state: State, nav: NavGrid, place: int) -> F64:
+    """From the unit and from the candidates, at least. A goal stays put, so the walks to one are worth keeping."""
+    chooser, front = state.chooser, state.chooser.other_front
+    if place == chooser.goal and state.cells <= _LARGEST_CACHED:
+        return _all_walks_to(state, nav, place)
+    restart(front, True, 0)
+    seed(front, place, 0.0)
+    limit = flood_to_spots(state, front, nav.grid, nav.ground, math.inf)
+    while front.labels[cell_of(state, chooser.slot)] > limit and front.waiting:
+        limit += 1
+        flood(front, nav.grid, nav.ground, 1.0, limit)
+    return front.labels
+
+
 @measure("progress_to")
 def _progress_to(state: State, given: AboutPlace, values: F64) -> None:
-    chooser = state.chooser
-    front, here, place = chooser.other_front, cell_of(state, chooser.slot), given.place
-    nav = nav_of(state, chooser.slot)
-    restart(front, True, 0)
-    if place != NOWHERE and nav.grid.regions[place] == nav.grid.regions[here]:
-        seed(front, place, 0.0)
-        limit = flood_to_spots(state, front, nav.grid, nav.ground, math.inf)
-        while front.labels[here] > limit and front.waiting:
-            limit += 1
-            flood(front, nav.grid, nav.ground, 1.0, limit)
+    chooser, nav, here = state.chooser, nav_of(state, state.chooser.slot), cell_of(state, state.chooser.slot)
+    if given.place == NOWHERE or nav.grid.regions[given.place] != nav.grid.regions[here]:
+        fill(state, values, 0.0)
+        return
+    walks = _walks_to(state, nav, given.place)
     for index in range(chooser.passing_count):
         which = chooser.passing[index]
-        values[which] = front.labels[here] - front.labels[chooser.spots[which].cell] if front.seen_count else 0.0
+        values[which] = walks[here] - walks[chooser.spots[which].cell]
 
 
 def progress_to(place: Anchor | PointLike = GOAL) -> Term:

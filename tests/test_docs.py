@@ -55,6 +55,7 @@ def test_the_tutorial_from_first_script_to_first_plugin(page, tmp_path):
         "docs/commanders.md",
         "docs/ground-tactics.md",
         "docs/plugins.md",
+        "docs/own-rules.md",
         "docs/copies.md",
         "docs/replays.md",
         "docs/rl.md",

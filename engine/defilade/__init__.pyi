@@ -6,7 +6,6 @@ from .battle.entities import Movement as Movement
 from .battle.entities import Position as Position
 from .battle.entities import Senses as Senses
 from .battle.entities import Weapon as Weapon
-from .battle.forecast import Forecast as Forecast
 from .battle.outcome import Result as Result
 from .battle.snapshots import Snapshot as Snapshot
 from .behaviours import FIRING_POSITION as FIRING_POSITION
@@ -43,6 +42,7 @@ from .behaviours.plugins import team_layer as team_layer
 from .commanders import Headquarters as Headquarters
 from .commanders import Objective as Objective
 from .commanders import commander as commander
+from .commanders.forecast import Forecast as Forecast
 from .ecs.events import BattleEvent as BattleEvent
 from .errors import DefiladeError as DefiladeError
 from .errors import ResumeWarning as ResumeWarning

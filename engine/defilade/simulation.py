@@ -9,18 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.battle import snapshots
-from defilade.battle.battle import Battle, as_seed
 from defilade.battle.boards import note_board_changes
-from defilade.battle.commands import Command, KeepKnown, LoadFrame, Reseed
-from defilade.battle.controls import Controls
+from defilade.battle.core import as_seed
 from defilade.battle.digest import state_hash
 from defilade.battle.knowledge import assume_of_enemies
 from defilade.battle.outcome import Result, figures_of
 from defilade.battle.runner import Runner, require_between_ticks
+from defilade.battle.runtime import Runtime
 from defilade.battle.situation import situation_of
 from defilade.battle.snapshots import Snapshot
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import Behaviour
+from defilade.control.commands import Command, KeepKnown, LoadFrame, Reseed
+from defilade.control.controls import Controls
 from defilade.ecs.events import BattleEvent
 from defilade.ecs.world import Visit
 from defilade.errors import DefiladeError
@@ -48,12 +49,13 @@ class Simulation(Controls):
     (True, 'elimination')
     """
 
-    battle: Battle
+    battle: Runtime
+    scenario: Scenario
 
     def __init__(self, scenario: Scenario, seed: int = 0) -> None:
         if not isinstance(scenario, Scenario):
             raise DefiladeError(f"expected a Scenario from load_scenario, not {scenario!r}")
-        self._hold(Battle(scenario)).start(seed)
+        self._hold(Runtime(scenario)).start(seed)
 
     @classmethod
     def resume(
@@ -189,7 +191,7 @@ class Simulation(Controls):
         """
         battle = self.battle
         snapshot = snapshots.take(battle, with_contents=False)
-        twin = self._from(snapshot, None if snapshot.expected else Battle(self.scenario, battle.state.copy()))
+        twin = self._from(snapshot, None if snapshot.expected else Runtime(self.scenario, battle.state.copy()))
         if seed is not None or known_to is not None:
             twin.command(Reseed(twin.tick, 0 if seed is None else as_seed(seed)))
         if known_to is not None:
@@ -220,18 +222,18 @@ class Simulation(Controls):
             raise DefiladeError(f"this Simulation is at tick {self.tick}; to draw tick {tick!r}, plot a replay of it")
         return situation_of(self.battle)
 
-    def _hold(self, battle: Battle) -> Battle:
+    def _hold(self, battle: Runtime) -> Runtime:
         self.battle, self.roster, self.scenario = battle, battle.roster, battle.scenario
         battle.owner = weakref.ref(self)
         return battle
 
     @classmethod
-    def _from(cls, snapshot: Snapshot, battle: Battle | None = None) -> "Simulation":
+    def _from(cls, snapshot: Snapshot, battle: Runtime | None = None) -> "Simulation":
         sim = cls.__new__(cls)
-        snapshots.put(sim._hold(battle or Battle(snapshot.scenario)), snapshot)
+        snapshots.put(sim._hold(battle or Runtime(snapshot.scenario)), snapshot)
         return sim
 
-    def _idle_battle(self) -> Battle:
+    def _idle_battle(self) -> Runtime:
         """Raises while a tick is running, but not after one that an error cut short."""
         if self.battle.state.runner is not None:
             require_between_ticks(self.battle)

@@ -12,9 +12,9 @@ import pytest
 
 import defilade as dl
 from battles import battle, field, squad
-from defilade.battle.commands import Assign, GiveOrder, from_stored, to_stored
 from defilade.behaviours.nodes import OrderData
 from defilade.compiled import cache
+from defilade.control.commands import Assign, GiveOrder, from_stored, to_stored
 from defilade.orders.registry import order_helpers, order_kinds
 from defilade.replay.describe import describe_order
 

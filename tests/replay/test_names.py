@@ -8,9 +8,9 @@ import pytest
 
 import defilade as dl
 from battles import advance, bundled
-from defilade.battle.commands import Steer, to_stored
 from defilade.battle.steering import CARRY_ON, GO, GO_HOME, SHOOT, STEP, VERB_NAMES
 from defilade.behaviours.nodes import OrderData
+from defilade.control.commands import Steer, to_stored
 from defilade.ecs import events
 from defilade.replay import Replay, load_replay, record
 from defilade.replay.container import pack, unpack

@@ -16,7 +16,7 @@ import defilade as dl
 import defilade_scenarios
 from battle.melee import Story, check_invariants, trials
 from battles import advance, battle, bundled, squad
-from defilade.battle.commands import LoadFrame, from_stored
+from defilade.control.commands import LoadFrame, from_stored
 from defilade.replay import load_replay, record, verify
 from defilade.scenario.schema import ScenarioSpec
 from replay.saves.facts import TICKS, facts, play_depot

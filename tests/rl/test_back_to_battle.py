@@ -9,7 +9,7 @@ import pytest
 
 import defilade as dl
 from agents import assert_same, at_random, by_rote, fight
-from defilade.battle.commands import Steer, TakeOver, from_stored
+from defilade.control.commands import Steer, TakeOver, from_stored
 from defilade.replay import load_replay, record, verify, why
 from defilade.rl import ArrayEnv, policy
 from defilade_tools.tournament import tournament

@@ -14,7 +14,7 @@ from defilade.batch.dispatch import Backlog, Work, ignore
 from defilade.batch.host import Host
 from defilade.batch.jobs import Failure, Report
 from defilade.batch.local import check_workers, fight_quickest_way
-from defilade.battle.battle import as_seed
+from defilade.battle.core import as_seed
 from defilade.battle.outcome import Result
 from defilade.errors import DefiladeError
 from defilade.grid.checks import as_count

@@ -2,17 +2,15 @@
 
 import itertools
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from defilade.battle.commands import Held, WriteBoard
+from defilade.battle.core import BattleCore
 from defilade.behaviours.roster import Group
+from defilade.control.commands import Held, WriteBoard
 from defilade.errors import DefiladeError
 
-if TYPE_CHECKING:
-    from defilade.battle.battle import Battle
 
-
-def watch_boards(battle: "Battle", owners: Iterable[Group] | None = None) -> None:
+def watch_boards(battle: BattleCore, owners: Iterable[Group] | None = None) -> None:
     """Note how these boards are now; by default, all that are already watched."""
     parts = battle.parts
     for owner in list(battle.watched if owners is None else owners):
@@ -28,7 +26,7 @@ def _still_in_order(old: Iterable[Any], new: Iterable[Any]) -> set[Any]:
     return set(itertools.takewhile(lambda key: key in remaining, new))
 
 
-def note_board_changes(battle: "Battle") -> None:
+def note_board_changes(battle: BattleCore) -> None:
     """Keep, as commands, the entries that have changed since the boards were last noted."""
     before, parts = dict(battle.watched), battle.parts
     watch_boards(battle)

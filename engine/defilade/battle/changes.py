@@ -2,12 +2,12 @@
 
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from defilade.battle import commands
+from defilade.battle.core import BattleCore
 from defilade.battle.entities import add_threat_entity
 from defilade.battle.knowledge import keep_known
 from defilade.battle.loading import load_frame
@@ -29,11 +29,12 @@ from defilade.behaviours.stock.travel import travel_to
 from defilade.behaviours.tree import named
 from defilade.behaviours.views import Unit
 from defilade.compiled import kernel
+from defilade.control import commands
 from defilade.ecs import specs
 from defilade.ecs.components import EVERY_TEAM, NEVER, NOBODY, NONE, STAT_NAMES, TARGETINGS, TEAM_MASK, team_bit
 from defilade.ecs.events import BY_PLUGIN
+from defilade.ecs.parts import SightParts
 from defilade.ecs.schedule import PHASES
-from defilade.ecs.state import State
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.angles import HEADINGS
 from defilade.grid.checks import Area, Point, as_area, as_cell, as_number
@@ -46,61 +47,58 @@ from defilade.systems.terrain import change_terrain, put_off
 from defilade.systems.threats import add_threat
 from defilade.systems.weapons import strike
 
-if TYPE_CHECKING:
-    from defilade.battle.battle import Battle
-
 _LEAST_HEALTH = 1e-6
-_HANDLERS: dict[type, Callable[[Any, "Battle"], Any]] = {}
+_HANDLERS: dict[type, Callable[[Any, BattleCore], Any]] = {}
 
 
-def carry_out(command: commands.Command, battle: "Battle") -> Any:
+def carry_out(command: commands.Command, battle: BattleCore) -> Any:
     handle = _HANDLERS.get(type(command))
     if handle is None:
         raise DefiladeError(f"{command!r} is not a command")
     return handle(command, battle)
 
 
-def _handler(function: Callable[[Any, "Battle"], Any]) -> Callable[[Any, "Battle"], Any]:
+def _handler(function: Callable[[Any, BattleCore], Any]) -> Callable[[Any, BattleCore], Any]:
     """Register a function for the class that its `command` is annotated with."""
     _HANDLERS[function.__annotations__["command"]] = function
     return function
 
 
-def _cell(battle: "Battle", point: Point) -> int:
+def _cell(battle: BattleCore, point: Point) -> int:
     return as_cell(point, battle.state.model.terrain.width, battle.state.model.terrain.height, "point")
 
 
-def _area(battle: "Battle", area: Area) -> Area:
+def _area(battle: BattleCore, area: Area) -> Area:
     return as_area(area, battle.state.model.terrain.width, battle.state.model.terrain.height, "area")
 
 
-def _living(battle: "Battle", name: str) -> Unit:
+def _living(battle: BattleCore, name: str) -> Unit:
     unit = battle.unit(name)
     if not unit.alive:
         raise DefiladeError(f"{name} is dead")
     return unit
 
 
-def _members(battle: "Battle", who: Group) -> list[tuple[int, int]]:
+def _members(battle: BattleCore, who: Group) -> list[tuple[int, int]]:
     if who[0] == "unit":
         _living(battle, who[1])
     return battle.roster.living(who)
 
 
 @_handler
-def _set_tile(command: commands.SetTile, battle: "Battle") -> None:
+def _set_tile(command: commands.SetTile, battle: BattleCore) -> None:
     put_off(battle.state, _area(battle, command.area), battle.state.model.terrain.tileset.number(command.tile))
 
 
 @_handler
-def _edit_terrain(command: commands.EditTerrain, battle: "Battle") -> None:
+def _edit_terrain(command: commands.EditTerrain, battle: BattleCore) -> None:
     edits = [(_area(battle, area), battle.state.model.terrain.tileset.number(tile)) for area, tile in command.edits]
     change_terrain(battle.state, edits)
     battle.catch_up()
 
 
 @_handler
-def _add_threat(command: commands.AddThreat, battle: "Battle") -> int:
+def _add_threat(command: commands.AddThreat, battle: BattleCore) -> int:
     state, roster = battle.state, battle.roster
     try:
         threat = msgspec.convert({**command.fields, "at": command.at}, specs.Threat)
@@ -115,7 +113,7 @@ def _add_threat(command: commands.AddThreat, battle: "Battle") -> int:
 
 
 @_handler
-def _remove_threat(command: commands.RemoveThreat, battle: "Battle") -> None:
+def _remove_threat(command: commands.RemoveThreat, battle: BattleCore) -> None:
     state, threats = battle.state, battle.state.in_use("threats")
     for slot in np.flatnonzero(threats["entity"] == command.entity) if command.entity else ():
         threats["ends_at"][slot] = min(threats["ends_at"][slot], state.tick + 1)
@@ -126,7 +124,7 @@ def _remove_threat(command: commands.RemoveThreat, battle: "Battle") -> None:
 
 
 @_handler
-def _spawn(command: commands.Spawn, battle: "Battle") -> Unit:
+def _spawn(command: commands.Spawn, battle: BattleCore) -> Unit:
     state, roster, model = battle.state, battle.roster, battle.state.model
     unit_type, team = spelling(command.unit_type, model.type_names), roster.team_number(command.team)
     if unit_type not in model.type_names:
@@ -160,7 +158,7 @@ def _spawn(command: commands.Spawn, battle: "Battle") -> Unit:
 
 
 @_handler
-def _remove(command: commands.Remove, battle: "Battle") -> None:
+def _remove(command: commands.Remove, battle: BattleCore) -> None:
     unit, state = battle.unit(command.unit), battle.state
     battle.minds.dismiss(unit.key)
     state.make_room("event_count")
@@ -169,14 +167,14 @@ def _remove(command: commands.Remove, battle: "Battle") -> None:
 
 
 @_handler
-def _move(command: commands.Move, battle: "Battle") -> None:
+def _move(command: commands.Move, battle: BattleCore) -> None:
     state, slot, cell = battle.state, _living(battle, command.unit).slot, _cell(battle, command.to)
     lift_unit(state.attached(), slot)
     put_unit(state, slot, free_cell_near(state, cell, state.columns.identity.kind[slot]), 0.0)
 
 
 @_handler
-def _revive(command: commands.Revive, battle: "Battle") -> None:
+def _revive(command: commands.Revive, battle: BattleCore) -> None:
     state, unit = battle.state, battle.unit(command.unit)
     if unit.alive:
         raise DefiladeError(f"{unit.name} is alive")
@@ -188,7 +186,7 @@ def _revive(command: commands.Revive, battle: "Battle") -> None:
 
 
 @_handler
-def _modify(command: commands.Modify, battle: "Battle") -> None:
+def _modify(command: commands.Modify, battle: BattleCore) -> None:
     if not command.stats:
         raise DefiladeError(f"give at least one of {', '.join(STAT_NAMES)}")
     for name, value in command.stats.items():
@@ -204,7 +202,7 @@ def _modify(command: commands.Modify, battle: "Battle") -> None:
 
 
 @_handler
-def _reveal(command: commands.Reveal, battle: "Battle") -> None:
+def _reveal(command: commands.Reveal, battle: BattleCore) -> None:
     state, model, team = battle.state, battle.state.model, battle.roster.team_number(command.to)
     members = _members(battle, command.who)
     if any(not model.stances["watchers"][key & TEAM_MASK] >> team & 1 for key, _ in members):
@@ -215,12 +213,12 @@ def _reveal(command: commands.Reveal, battle: "Battle") -> None:
 
 
 @kernel
-def _strike(state: State, slot: int, damage: float, source_slot: int, source: int) -> None:
+def _strike(state: SightParts, slot: int, damage: float, source_slot: int, source: int) -> None:
     strike(state, slot, damage, BY_PLUGIN, source_slot, source)
 
 
 @_handler
-def _hurt(command: commands.Hurt, battle: "Battle") -> None:
+def _hurt(command: commands.Hurt, battle: BattleCore) -> None:
     state, unit, damage = battle.state, battle.unit(command.unit), as_number(command.damage, "damage")
     source = None if command.by is None else battle.unit(command.by)
     if unit.alive:
@@ -233,11 +231,11 @@ def _hurt(command: commands.Hurt, battle: "Battle") -> None:
 
 
 @_handler
-def _heal(command: commands.Heal, battle: "Battle") -> None:
+def _heal(command: commands.Heal, battle: BattleCore) -> None:
     heal(battle, battle.unit(command.unit).slot, as_number(command.health, "health"))
 
 
-def heal(battle: "Battle", slot: int, health: float) -> None:
+def heal(battle: BattleCore, slot: int, health: float) -> None:
     columns = battle.state.columns
     if not columns.health.alive[slot]:
         name = battle.roster.name_of(columns.identity.key[slot])
@@ -247,7 +245,7 @@ def heal(battle: "Battle", slot: int, health: float) -> None:
 
 
 @_handler
-def _set_condition(command: commands.SetCondition, battle: "Battle") -> None:
+def _set_condition(command: commands.SetCondition, battle: BattleCore) -> None:
     unit, columns = _living(battle, command.unit), battle.state.columns
     health = as_number(unit.health if command.health is None else command.health, "health")
     suppression = unit.suppression if command.suppression is None else command.suppression
@@ -258,16 +256,18 @@ def _set_condition(command: commands.SetCondition, battle: "Battle") -> None:
 
 
 @_handler
-def _give_order(command: commands.GiveOrder, battle: "Battle") -> None:
+def _give_order(command: commands.GiveOrder, battle: BattleCore) -> None:
     battle.minds.order(_members(battle, command.who), command.order)
 
 
 @_handler
-def _order_move(command: commands.OrderMove, battle: "Battle") -> None:
+def _order_move(command: commands.OrderMove, battle: BattleCore) -> None:
     battle.minds.assign([_living(battle, command.unit)], "move", named("move", travel_to(command.to)), {})
 
 
-def behaviour_of(command: commands.Assign, battle: "Battle", has_goal: bool) -> tuple[Behaviour | Tree, dict[str, Any]]:
+def behaviour_of(
+    command: commands.Assign, battle: BattleCore, has_goal: bool
+) -> tuple[Behaviour | Tree, dict[str, Any]]:
     """The behaviour that a command names, and its checked arguments."""
     library = battle.scenario.library
     params = {} if command.params is None else command.params.get(battle.parts)
@@ -293,11 +293,11 @@ def behaviour_of(command: commands.Assign, battle: "Battle", has_goal: bool) -> 
 
 
 @_handler
-def _assign(command: commands.Assign, battle: "Battle") -> None:
+def _assign(command: commands.Assign, battle: BattleCore) -> None:
     _assign_to([Unit(battle.roster, key) for key, _ in _members(battle, command.who)], command, battle)
 
 
-def _assign_to(units: list[Unit], command: commands.Assign, battle: "Battle") -> None:
+def _assign_to(units: list[Unit], command: commands.Assign, battle: BattleCore) -> None:
     state, slots = battle.state, [unit.slot for unit in units]
     before = [state.columns.identity.goal[slot] for slot in slots]
     behaviour, params = behaviour_of(command, battle, command.goal is not None or NOWHERE not in before)
@@ -311,7 +311,7 @@ def _assign_to(units: list[Unit], command: commands.Assign, battle: "Battle") ->
 
 
 @_handler
-def _signal(command: commands.Signal, battle: "Battle") -> None:
+def _signal(command: commands.Signal, battle: BattleCore) -> None:
     roster, (kind, name) = battle.roster, command.who
     {"team": roster.team_number, "squad": roster.squad_number}.get(kind, roster.key_named)(name)
     data = None if command.data is None else command.data.get(battle.parts)
@@ -320,7 +320,7 @@ def _signal(command: commands.Signal, battle: "Battle") -> None:
 
 
 @_handler
-def _end(command: commands.End, battle: "Battle") -> None:
+def _end(command: commands.End, battle: BattleCore) -> None:
     state = battle.state
     winner = NOBODY if command.winner is None else battle.roster.team_number(command.winner)
     if battle.result is not None and not state.in_tick:
@@ -330,7 +330,7 @@ def _end(command: commands.End, battle: "Battle") -> None:
 
 
 @_handler
-def _write_board(command: commands.WriteBoard, battle: "Battle") -> None:
+def _write_board(command: commands.WriteBoard, battle: BattleCore) -> None:
     board = battle.roster.board(command.owner)
     try:
         gone, written = command.changes.get(battle.parts)
@@ -342,19 +342,19 @@ def _write_board(command: commands.WriteBoard, battle: "Battle") -> None:
 
 
 @_handler
-def _reseed(command: commands.Reseed, battle: "Battle") -> None:
+def _reseed(command: commands.Reseed, battle: BattleCore) -> None:
     battle.set_seed(command.seed)
     for owner, generator in battle.roster.randoms.items():
         generator.seed(battle.roster.random_seed(owner))
 
 
 @_handler
-def _keep_known(command: commands.KeepKnown, battle: "Battle") -> None:
+def _keep_known(command: commands.KeepKnown, battle: BattleCore) -> None:
     keep_known(battle, battle.roster.team_number(command.team))
 
 
 @_handler
-def _load_frame(command: commands.LoadFrame, battle: "Battle") -> None:
+def _load_frame(command: commands.LoadFrame, battle: BattleCore) -> None:
     load_frame(battle, command)
     for written in command.boards:
         _write_board(written, battle)
@@ -369,10 +369,10 @@ def _load_frame(command: commands.LoadFrame, battle: "Battle") -> None:
 
 
 @_handler
-def _take_over(command: commands.TakeOver, battle: "Battle") -> None:
+def _take_over(command: commands.TakeOver, battle: BattleCore) -> None:
     raise DefiladeError("agents can take over only as a battle starts")
 
 
 @_handler
-def _steer(command: commands.Steer, battle: "Battle") -> None:
+def _steer(command: commands.Steer, battle: BattleCore) -> None:
     steer_slots(battle.roster, command.verbs, command.targets, command.ticks)

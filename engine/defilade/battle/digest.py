@@ -1,26 +1,24 @@
 """The state hash."""
 
 import hashlib
-from typing import TYPE_CHECKING
 
 import msgspec
 
+from defilade.battle.core import BattleCore
 from defilade.battle.entities import own_components
 from defilade.compiled import kernel
 from defilade.ecs.chance import mix
 from defilade.ecs.component_tables import extras_of, is_tied
+from defilade.ecs.parts import RoutePart
 from defilade.ecs.plain import component_data, outline
-from defilade.ecs.state import State, steps_of, team_part
+from defilade.ecs.state import steps_of, team_part
 from defilade.ecs.world import Components
 from defilade.grid.moves import NOWHERE
 from defilade.systems.shared_fields import FRESH_FOR
 
-if TYPE_CHECKING:
-    from defilade.battle.battle import Battle
-
 
 @kernel
-def route_checksum(state: State) -> int:
+def route_checksum(state: RoutePart) -> int:
     """Stands for the steps still to be walked and the fields still fresh, which fill little of their arrays."""
     total = 0
     for slot in range(state.slot_count):
@@ -36,7 +34,7 @@ def route_checksum(state: State) -> int:
     return total
 
 
-def digests(battle: "Battle") -> dict[str, bytes]:
+def digests(battle: BattleCore) -> dict[str, bytes]:
     """One for each part of the battle that is not empty, by what an error should call it."""
     state, roster, catalogue = battle.state, battle.roster, battle.roster.librarian.catalogue
     hasher = hashlib.sha256(
@@ -77,7 +75,7 @@ def digests(battle: "Battle") -> dict[str, bytes]:
     }
 
 
-def _components_data(battle: "Battle", entity: int, components: Components) -> bytes:
+def _components_data(battle: BattleCore, entity: int, components: Components) -> bytes:
     """Empty if the state has it all."""
     owner = battle.owner_of(entity)
     each = [
@@ -88,5 +86,5 @@ def _components_data(battle: "Battle", entity: int, components: Components) -> b
     return msgspec.msgpack.encode((entity, sorted(each))) if each or not components else b""
 
 
-def state_hash(battle: "Battle") -> str:
+def state_hash(battle: BattleCore) -> str:
     return hashlib.sha256(b"".join(name.encode() + each for name, each in digests(battle).items())).hexdigest()[:32]

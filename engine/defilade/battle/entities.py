@@ -4,22 +4,20 @@ Setting a field checks the value and keeps all that follows from it true. Betwee
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from defilade.battle import commands
 from defilade.behaviours.roster import Roster
 from defilade.behaviours.views import Unit
+from defilade.control import commands
+from defilade.control.controls import Controls, controls_of
 from defilade.ecs.component_tables import Place, view_of
 from defilade.ecs.components import ABSENT, NOBODY, PRESENT
 from defilade.ecs.world import Components, World
 from defilade.errors import DefiladeError
 from defilade.grid.checks import Point, PointLike, as_number
 from defilade.grid.moves import STEPS
-
-if TYPE_CHECKING:
-    from defilade.battle.battle import Battle
 
 
 class _OfUnit:
@@ -38,8 +36,8 @@ class _OfUnit:
         return repr(self)
 
     @property
-    def _battle(self) -> "Battle":
-        return self.unit._roster.battle
+    def _battle(self) -> Controls:
+        return controls_of(self.unit._roster)
 
     def _read(self, table: str, field: str) -> Any:
         return getattr(getattr(self.unit._roster.state.columns, table), field)[self.unit.slot]

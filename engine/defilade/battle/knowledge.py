@@ -1,10 +1,11 @@
 """Rebuilding a battle from what one team knows, so that nothing else can show in it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from defilade.battle.core import BattleCore
 from defilade.battle.entities import fill_world, own_components
 from defilade.battle.units import add_squad, enlist, free_cell_near, turn_all
 from defilade.behaviours.catalogue import Catalogue
@@ -13,9 +14,11 @@ from defilade.behaviours.roster import Group, Roster, commander_key
 from defilade.behaviours.script import Behaviour
 from defilade.behaviours.views import Unit
 from defilade.compiled import kernel
+from defilade.control.controls import Controls
 from defilade.ecs.components import ABSENT, EVERY_TEAM, NEVER, NOBODY, NONE, TEAM_BITS, TEAM_MASK, team_bit
 from defilade.ecs.contacts import bystanders_of
 from defilade.ecs.events import OPENING, USED
+from defilade.ecs.parts import RoutePart
 from defilade.ecs.state import State, cell_of, nav_of, steps_of
 from defilade.ecs.tables import Effect
 from defilade.grid.angles import HEADINGS
@@ -26,10 +29,6 @@ from defilade.systems.navigation import make_room_for_sharing
 from defilade.systems.placing import schedule_arrivals
 from defilade.systems.terrain import lay_map
 
-if TYPE_CHECKING:
-    from defilade.battle.battle import Battle
-    from defilade.battle.controls import Controls
-
 _COPIED = (
     "identity", "position", "health", "senses", "weapon", "movement", "stats", "order", "alerts", "brain", "script",
     "claim", "route", "spares", "vision", "hearing", "marcher", "pursuit", "components",
@@ -37,7 +36,7 @@ _COPIED = (
 _KNOWN = ("known", "facing", "cell", "seen_at", "noticed_at", "moved_at", "health", "error", "revealed_until")
 
 
-def keep_known(battle: "Battle", team: int) -> None:
+def keep_known(battle: BattleCore, team: int) -> None:
     """Its side keeps its units as they are. Known enemies stand where it believes them to be, as new ones would."""
     state, roster, librarian = battle.state, battle.roster, battle.roster.librarian
     allies = state.model.allies_of(team)
@@ -89,7 +88,7 @@ def keep_known(battle: "Battle", team: int) -> None:
     battle.look_around()
 
 
-def assume_of_enemies(fork: "Controls", team: int, behaviour: str | Behaviour | Tree) -> None:
+def assume_of_enemies(fork: Controls, team: int, behaviour: str | Behaviour | Tree) -> None:
     """Give a behaviour to the enemies in a fork that is known to a team."""
     model = fork.roster.model
     for name, side in zip(model.team_names, model.sides, strict=True):
@@ -105,7 +104,7 @@ def is_of_side(roster: Roster, group: Group, allies: list[int]) -> bool:
     return (who.rpartition("-")[0] if kind == "unit" else who) in [roster.model.team_names[team] for team in allies]
 
 
-def _post_trees_signals(battle: "Battle") -> None:
+def _post_trees_signals(battle: BattleCore) -> None:
     """By name, because the bits that they have depend on the enemy's trees too."""
     catalogue, squads = battle.roster.librarian.catalogue, battle.state.in_use("squads")
     for squad, bits in zip(catalogue.squad_names, squads["signals"].tolist(), strict=True):
@@ -135,7 +134,7 @@ def _keep_map(state: State, old: State, team: int, own: list[int]) -> None:
 
 
 @kernel
-def _drop_unknown_routes(state: State) -> None:
+def _drop_unknown_routes(state: RoutePart) -> None:
     """They were planned on the true map, so some take steps that the known one does not allow."""
     for slot in range(state.slot_count):
         route, grid, cell = state.route[slot], nav_of(state, slot).grid, cell_of(state, slot)
@@ -146,7 +145,7 @@ def _drop_unknown_routes(state: State) -> None:
             cell = onward
 
 
-def _keep_squads(battle: "Battle", old: State, catalogue: Catalogue, allies: list[int]) -> NDArray[np.int64]:
+def _keep_squads(battle: BattleCore, old: State, catalogue: Catalogue, allies: list[int]) -> NDArray[np.int64]:
     """Returns the new number of each."""
     numbers = np.full(old.squad_count, NONE)
     for earlier in np.flatnonzero(np.isin(old.in_use("squads")["team"], allies)).tolist():
@@ -212,7 +211,7 @@ def _keep_threats(state: State, old: State, team: int, own: list[int]) -> None:
     kept["thrower"] *= kept["thrower_slot"] != NOBODY
 
 
-def _keep_memories(battle: "Battle", allies: list[int]) -> None:
+def _keep_memories(battle: BattleCore, allies: list[int]) -> None:
     """Of what Python holds, only what is the side's own."""
     roster = battle.roster
     own = {key for key, _ in roster.members()} | set(map(commander_key, allies))
@@ -228,7 +227,7 @@ def _keep_memories(battle: "Battle", allies: list[int]) -> None:
     battle.state.has_mail = bool(roster.outbox)
 
 
-def _add_stranger(battle: "Battle", old: State, earlier: int, place: Any, health: float) -> int:
+def _add_stranger(battle: BattleCore, old: State, earlier: int, place: Any, health: float) -> int:
     """`place` has a cell and a facing."""
     state, model = battle.state, battle.state.model
     key, side, kind = (int(old.identity[field][earlier]) for field in ("key", "team", "kind"))
@@ -244,7 +243,7 @@ def _add_stranger(battle: "Battle", old: State, earlier: int, place: Any, health
     return unit.slot
 
 
-def _add_enemy(battle: "Battle", old: State, allies: list[int], earlier: int, contact: Any) -> int:
+def _add_enemy(battle: BattleCore, old: State, allies: list[int], earlier: int, contact: Any) -> int:
     state, slot = battle.state, _add_stranger(battle, old, earlier, contact, contact["health"])
     for field in _KNOWN:
         for team in allies:

@@ -1,17 +1,18 @@
 """Making a battle from a saved one. That may come from a file, so every name and cell is checked."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from defilade.battle.commands import LoadFrame
+from defilade.battle.core import BattleCore
 from defilade.battle.entities import fill_world
-from defilade.battle.saved import SavedThreat, SavedUnit, SavedWeapon
 from defilade.battle.units import add_squad, check_stat, enlist, free_cell_near, set_stat, turn_all
 from defilade.behaviours.views import Squad, Team, Unit
 from defilade.compiled import U8, kernel
+from defilade.control.commands import LoadFrame
+from defilade.control.saved import SavedThreat, SavedUnit, SavedWeapon
 from defilade.ecs import specs
 from defilade.ecs.arms import replace_spent_weapon
 from defilade.ecs.components import (
@@ -29,6 +30,7 @@ from defilade.ecs.components import (
     team_bit,
 )
 from defilade.ecs.events import BLAST, OPENING, USED
+from defilade.ecs.parts import ArmsPart
 from defilade.ecs.rebuilding import rebuilt
 from defilade.ecs.state import State
 from defilade.ecs.tables import EventRow
@@ -45,11 +47,8 @@ from defilade.systems.roster import lift_unit
 from defilade.systems.terrain import lay_map, put_off
 from defilade.systems.threats import add_threat
 
-if TYPE_CHECKING:
-    from defilade.battle.battle import Battle
 
-
-def load_frame(battle: "Battle", save: LoadFrame) -> None:
+def load_frame(battle: BattleCore, save: LoadFrame) -> None:
     """All but its boards and behaviours, which are commands of their own."""
     state, roster, model = battle.state, battle.roster, battle.state.model
     if list(save.teams) != model.team_names:
@@ -87,7 +86,7 @@ def load_frame(battle: "Battle", save: LoadFrame) -> None:
     battle.look_around()
 
 
-def _cell(battle: "Battle", point: Point) -> int:
+def _cell(battle: BattleCore, point: Point) -> int:
     return as_cell(point, battle.state.model.terrain.width, battle.state.model.terrain.height, "point")
 
 
@@ -98,7 +97,7 @@ def _codes(state: State, data: bytes) -> U8:
     return codes if state.smoke_cells else codes & np.uint8(SMOKE - 1)
 
 
-def _lay_maps(battle: "Battle", save: LoadFrame) -> None:
+def _lay_maps(battle: BattleCore, save: LoadFrame) -> None:
     state, terrain = battle.state, battle.state.model.terrain
     codes, until = _codes(state, save.codes), np.zeros(state.smoke_cells, np.int32)
     if len(save.smoke_until) != len(smoky := np.flatnonzero(codes >= SMOKE)):
@@ -115,7 +114,7 @@ def _lay_maps(battle: "Battle", save: LoadFrame) -> None:
 
 
 @kernel
-def _replace_spent_weapon(state: State, slot: int) -> None:
+def _replace_spent_weapon(state: ArmsPart, slot: int) -> None:
     replace_spent_weapon(state, slot)
 
 
@@ -123,7 +122,7 @@ def _load_weapon(row: Any, saved: SavedWeapon) -> None:
     row["uses"], row["loaded"], row["fired_at"] = saved.uses, min(saved.loaded, row["ammo"]), saved.fired_at
 
 
-def _add_unit(battle: "Battle", saved: SavedUnit) -> None:
+def _add_unit(battle: BattleCore, saved: SavedUnit) -> None:
     state, roster, model = battle.state, battle.roster, battle.state.model
     if saved.type not in model.type_names:
         raise DefiladeError(unknown("unit type", saved.type, model.type_names))
@@ -167,7 +166,7 @@ def _add_unit(battle: "Battle", saved: SavedUnit) -> None:
             contact["facing"], contact["revealed_until"] = columns.position.facing[slot], known.revealed_until
 
 
-def _add_threat(battle: "Battle", saved: SavedThreat) -> None:
+def _add_threat(battle: BattleCore, saved: SavedThreat) -> None:
     state, roster, teams = battle.state, battle.roster, battle.state.model.team_names
     threat = specs.Threat(saved.at, weapon=saved.weapon, team=saved.team)
     threat.check(teams)
@@ -191,7 +190,7 @@ def _add_threat(battle: "Battle", saved: SavedThreat) -> None:
         turret["ready_at"] = NEVER if shots.uses == 0 else min(shots.fired_at + pause, NEVER) * (shots.fired_at > 0)
 
 
-def _add_components(battle: "Battle", data: bytes) -> None:
+def _add_components(battle: BattleCore, data: bytes) -> None:
     roster, classes = battle.roster, battle.scenario.library.components
     views = {
         Unit: lambda name: Unit(roster, roster.key_of(name)),
@@ -209,7 +208,7 @@ def _add_components(battle: "Battle", data: bytes) -> None:
             battle.world.add(entity, {classes[name]: rebuilt(classes[name], fields, views)})
 
 
-def _add_deeds(battle: "Battle", save: LoadFrame) -> None:
+def _add_deeds(battle: BattleCore, save: LoadFrame) -> None:
     """As events of the saved tick, which the next terrain phase carries out and no plugin reads again."""
     state, roster, model = battle.state, battle.roster, battle.state.model
 
@@ -235,7 +234,7 @@ def _add_deeds(battle: "Battle", save: LoadFrame) -> None:
     state.has_impacts, state.events_read[:] = state.event_count > 0, state.event_count
 
 
-def _plan_ahead(battle: "Battle", save: LoadFrame) -> None:
+def _plan_ahead(battle: BattleCore, save: LoadFrame) -> None:
     """Its scheduled changes, reinforcements and commanders, and its ending if it has had one."""
     state, roster, teams = battle.state, battle.roster, range(battle.state.team_count)
     if save.known_to is None:

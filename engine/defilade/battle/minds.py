@@ -8,6 +8,7 @@ from defilade.behaviours.nodes import OrderData, Tree
 from defilade.behaviours.roster import Roster
 from defilade.behaviours.script import Behaviour, Running, begin
 from defilade.behaviours.views import Unit
+from defilade.control.parts import Parts
 from defilade.ecs.components import NOBODY, NONE, TEAM_MASK
 from defilade.ecs.interrupts import DONE
 from defilade.ecs.orders import OrderCode
@@ -84,7 +85,7 @@ class Minds:
     def _begin(
         self, units: Sequence[Unit], name: str, behaviour: Behaviour, params: dict[str, Any]
     ) -> list[Script | Tree]:
-        copy, columns = self._roster.battle.parts.copier(params), self._state.columns
+        copy, columns = Parts(self._roster).copier(params), self._state.columns
         is_per_type = getattr(behaviour, "defilade_behaviour", {}).get("per_type")
         made, trees = list[Script | Tree](), dict[object, Tree]()
         for unit in units:

@@ -1,15 +1,29 @@
 """Systems as esper's processors."""
 
 from time import perf_counter_ns
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import esper
 
 from defilade.ecs.schedule import CLOSING, PHASES
+from defilade.ecs.state import State
+from defilade.ecs.world import World
 from defilade.errors import ScriptError, blame
 
-if TYPE_CHECKING:
-    from defilade.battle.battle import Battle
+
+class RunsPhases(Protocol):
+    def run_to(self, last_phase: int) -> None: ...
+
+
+class Processed(Protocol):
+    """The battle that a processor is given."""
+
+    state: State
+    runner: RunsPhases | None
+    unread: tuple[int, int] | None
+
+    @property
+    def world(self) -> World: ...
 
 
 class OwnSystem(esper.Processor):
@@ -22,7 +36,7 @@ class OwnSystem(esper.Processor):
 class EngineSystem(OwnSystem):
     """Runs the compiled schedule to the end of one phase."""
 
-    def process(self, battle: "Battle") -> None:
+    def process(self, battle: Processed) -> None:
         assert battle.runner is not None, "step the Simulation, not esper"
         battle.runner.run_to(self.phase)
 
@@ -35,7 +49,7 @@ class PluginSystem(OwnSystem):
         self.phase, self.name = PHASES.index(marked.defilade_system), f"{marked.defilade_system}/{marked.__name__}"
         self.instance: Any = None
 
-    def start(self, battle: "Battle") -> None:
+    def start(self, battle: Processed) -> None:
         """Make a new instance, in the battle's world, where it may set handlers and create entities."""
         try:
             if isinstance(self._marked, type):
@@ -43,7 +57,7 @@ class PluginSystem(OwnSystem):
         except (Exception, SystemExit) as error:
             raise blame(f"system {self._marked.__name__}", error) from error
 
-    def process(self, battle: "Battle") -> None:
+    def process(self, battle: Processed) -> None:
         state = battle.state
         if len(state.loans.stamps):
             state.loans.stamps[self.stamp] = perf_counter_ns()
@@ -57,7 +71,7 @@ class PluginSystem(OwnSystem):
         except ScriptError:
             raise
         except (Exception, SystemExit) as error:
-            raise blame(f"system {self._marked.__name__}, tick {battle.tick}", error) from error
+            raise blame(f"system {self._marked.__name__}, tick {state.tick}", error) from error
         finally:
             battle.unread = None
 

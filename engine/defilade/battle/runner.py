@@ -1,11 +1,11 @@
 """Running ticks: the compiled loop, and what it returns to Python for."""
 
 import threading
-from typing import TYPE_CHECKING
 
 import esper
 
 from defilade.battle.boards import note_board_changes, watch_boards
+from defilade.battle.core import CHECK_COMPONENTS_EVERY, BattleCore
 from defilade.battle.minds import meet_pause
 from defilade.battle.units import bring_reinforcements, forget_unit
 from defilade.ecs.interrupts import SIGNAL
@@ -13,12 +13,8 @@ from defilade.ecs.schedule import BETWEEN_TICKS, CLOSING, DECISIONS, NEEDS_TERRA
 from defilade.errors import DefiladeError
 from defilade.systems.terrain import meet_terrain_needs
 
-if TYPE_CHECKING:
-    from defilade.battle.battle import Battle
-
 _NO_PHASE = -1  # as the last phase to run: begin the tick, and run none
 _UNIT_TICKS_AT_ONCE = 200_000  # so that Ctrl-C is heard in about a tenth of a second
-CHECK_COMPONENTS_EVERY = 16
 
 
 class Runner:
@@ -26,7 +22,7 @@ class Runner:
 
     __slots__ = ("_advance", "_battle", "_state")
 
-    def __init__(self, battle: "Battle") -> None:
+    def __init__(self, battle: BattleCore) -> None:
         self._battle, self._state, self._advance = battle, battle.state, battle.advance
 
     def run(self, ticks: int, with_result: bool = True) -> None:
@@ -155,7 +151,7 @@ class Runner:
                     roster.messages[key].pop(name, None)
 
 
-def require_between_ticks(battle: "Battle") -> None:
+def require_between_ticks(battle: BattleCore) -> None:
     """Refuse a battle that is not between ticks."""
     state = battle.state
     state.require_this_thread()

@@ -3,24 +3,22 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from defilade.battle.commands import Held, KeepKnown, LoadFrame, WriteBoard, literal_of
-from defilade.battle.saved import SavedContact, SavedTeam, SavedThreat, SavedUnit, SavedWeapon
+from defilade.battle.core import BattleCore
 from defilade.behaviours.views import Unit
+from defilade.control.commands import Held, KeepKnown, LoadFrame, WriteBoard, literal_of
+from defilade.control.saved import SavedContact, SavedTeam, SavedThreat, SavedUnit, SavedWeapon
 from defilade.ecs import specs
 from defilade.ecs.components import NOBODY, NONE, PRESENT, STAT_NAMES
 from defilade.ecs.events import Blast, Opening, Use
 from defilade.ecs.plain import pack_components
 from defilade.grid.tiles import SMOKE
 
-if TYPE_CHECKING:
-    from defilade.battle.battle import Battle
-
 _TURRET_KEYS = ("range", "damage", "accuracy", "cooldown", "falloff", "suppression", "reload", "noise")
 
 
-def save_of(battle: "Battle") -> LoadFrame:
+def save_of(battle: BattleCore) -> LoadFrame:
     """Between ticks. It has no `behaviours`, which follow from the commands and from what each unit is `doing`."""
     state, roster, model, result = battle.state, battle.roster, battle.state.model, battle.result
     squad_teams = [model.team_names[team] for team in state.in_use("squads")["team"]]
@@ -63,7 +61,7 @@ def _literals(entries: Mapping[Any, Any]) -> dict[Any, Any]:
     return {key: value for key, value in entries.items() if literal_of((key, value))}
 
 
-def _viewpoint(battle: "Battle") -> str | None:
+def _viewpoint(battle: BattleCore) -> str | None:
     team = None
     for command in battle.history.since() if battle.state.arrivals_from != -1 else ():
         if isinstance(command, KeepKnown | LoadFrame):
@@ -71,13 +69,13 @@ def _viewpoint(battle: "Battle") -> str | None:
     return team
 
 
-def _team(battle: "Battle", team: int) -> SavedTeam:
+def _team(battle: BattleCore, team: int) -> SavedTeam:
     state, names = battle.state, SavedTeam.__struct_fields__[:-1]
     known = state.known_tiles_of(team).tobytes() if state.is_behind(team) else b""
     return SavedTeam(**{name: getattr(state.columns.teams, name)[team] for name in names}, known_codes=known)
 
 
-def _unit(battle: "Battle", unit: Unit, slot: int, effects: list[Any]) -> SavedUnit:
+def _unit(battle: BattleCore, unit: Unit, slot: int, effects: list[Any]) -> SavedUnit:
     state, roster, columns, unit_type = battle.state, battle.roster, battle.state.columns, unit.type
     places = [
         (columns.weapon, slot),
@@ -110,7 +108,7 @@ def _unit(battle: "Battle", unit: Unit, slot: int, effects: list[Any]) -> SavedU
     )  # fmt: skip
 
 
-def _threat(battle: "Battle", slot: int) -> SavedThreat:
+def _threat(battle: BattleCore, slot: int) -> SavedThreat:
     roster, teams = battle.roster, battle.state.model.team_names
     threat, turret = (
         {name: column[slot] for name, column in vars(table).items()}

@@ -1,10 +1,10 @@
 """From a blank battle to its scenario at tick 0."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from defilade.battle.core import BattleCore
 from defilade.battle.entities import add_threat_entity
 from defilade.battle.steering import plan_for_orders, take_over
 from defilade.battle.units import add_squad, enlist, start_squad
@@ -15,13 +15,10 @@ from defilade.systems.placing import place_starters, schedule_arrivals
 from defilade.systems.shared_fields import LARGE_SQUAD
 from defilade.systems.threats import add_threat
 
-if TYPE_CHECKING:
-    from defilade.battle.battle import Battle
-
 _MOST_RESERVED = 256  # slots for reinforcements, whose tick then need not grow the tables
 
 
-def populate(battle: "Battle", steered: Sequence[int], looks: bool) -> None:
+def populate(battle: BattleCore, steered: Sequence[int], looks: bool) -> None:
     """Only `place_starters` may depend on the seed: `rl/restart.py` does no more to a copy of another seed's start."""
     state, scenario, blueprint = battle.state, battle.scenario, battle.blueprint
     _add_squads(battle)
@@ -58,12 +55,12 @@ def populate(battle: "Battle", steered: Sequence[int], looks: bool) -> None:
         plan_for_orders(battle.roster)  # now, so that a step which never reaches Python finds it
 
 
-def _add_squads(battle: "Battle") -> None:
+def _add_squads(battle: BattleCore) -> None:
     for plan in battle.blueprint.squads:
         add_squad(battle, plan.name, plan.team, plan.goal, plan.targeting)
 
 
-def _is_foreseeable(battle: "Battle", plan: SquadPlan) -> bool:
+def _is_foreseeable(battle: BattleCore, plan: SquadPlan) -> bool:
     """Whether a squad's units all get one stock tree, whenever they come, and nothing else from Python."""
     function = battle.scenario.library.behaviour(plan.spec.behaviour)
     is_stock = getattr(function, "__module__", "").startswith("defilade.behaviours.stock.")
@@ -75,7 +72,7 @@ def _is_foreseeable(battle: "Battle", plan: SquadPlan) -> bool:
     )
 
 
-def _arrival_trees(battle: "Battle") -> dict[int, Tree]:
+def _arrival_trees(battle: BattleCore) -> dict[int, Tree]:
     """The trees that reinforcements will be given, by squad. A behaviour takes a unit, so a blank battle has one."""
     plans = enumerate(battle.blueprint.squads)
     wanted = {number: plan for number, plan in plans if plan.spec.arrives and _is_foreseeable(battle, plan)}

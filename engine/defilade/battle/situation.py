@@ -3,13 +3,13 @@
 import msgspec
 import numpy as np
 
-from defilade.battle.battle import Battle
+from defilade.battle.core import BattleCore
 from defilade.ecs.components import ABSENT, PRESENT
 from defilade.ecs.plain import pack_components
 from defilade.pictures.situation import Situation
 
 
-def situation_of(battle: Battle) -> Situation:
+def situation_of(battle: BattleCore) -> Situation:
     state, scenario = battle.state, battle.scenario
     identity, threats = state.in_use("identity"), state.in_use("threats")
     slots = np.flatnonzero(identity["status"] == PRESENT)

@@ -8,12 +8,12 @@ import io
 import pickle
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from defilade.battle.boards import note_board_changes, watch_boards
-from defilade.battle.commands import Command, History, Reseed, Steer, TakeOver
+from defilade.battle.core import BattleCore
 from defilade.battle.digest import digests
 from defilade.battle.entities import fill_world, own_components
 from defilade.battle.knowledge import is_of_side
@@ -24,13 +24,11 @@ from defilade.behaviours.roster import commander_board
 from defilade.behaviours.script import Running
 from defilade.behaviours.views import Unit
 from defilade.compiled import Contents
+from defilade.control.commands import Command, History, Reseed, Steer, TakeOver
 from defilade.ecs.components import TEAM_MASK
 from defilade.ecs.frozen import Frozen
 from defilade.errors import DefiladeError
 from defilade.scenario.scenario import Scenario
-
-if TYPE_CHECKING:
-    from defilade.battle.battle import Battle
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -92,7 +90,7 @@ def _unpickle(scenario: Scenario, data: bytes) -> Snapshot:
     return Snapshot(scenario, *unpickler.load())
 
 
-def has_objects(battle: "Battle") -> bool:
+def has_objects(battle: BattleCore) -> bool:
     roster = battle.roster
     return bool(
         battle.has_world
@@ -108,7 +106,7 @@ def has_objects(battle: "Battle") -> bool:
     )
 
 
-def _objects_of(battle: "Battle") -> dict[str, Any]:
+def _objects_of(battle: BattleCore) -> dict[str, Any]:
     roster, world = battle.roster, battle.world if battle.has_world else None
     objects = {
         "boards": {owner: dict(board) for owner, board in roster.boards.items() if board},
@@ -131,7 +129,7 @@ def _objects_of(battle: "Battle") -> dict[str, Any]:
     return {name: each for name, each in objects.items() if each}
 
 
-def _set_objects(battle: "Battle", objects: dict[str, Any]) -> None:
+def _set_objects(battle: BattleCore, objects: dict[str, Any]) -> None:
     roster, boards = battle.roster, objects.get("boards", {})
     # First, because a script that is dropped runs its `finally` blocks.
     battle.minds.scripts.clear()
@@ -160,7 +158,7 @@ def _set_objects(battle: "Battle", objects: dict[str, Any]) -> None:
     battle.set_added_processors(objects.get("processors", []))
 
 
-def lend_objects(battle: "Battle", twin: "Battle", team: int) -> None:
+def lend_objects(battle: BattleCore, twin: BattleCore, team: int) -> None:
     """Give a twin that has a copy of the state what `keep_known` would keep for a team, but no commander or generator.
 
     Unlike a snapshot, this can be done in the middle of a tick.
@@ -181,7 +179,7 @@ def lend_objects(battle: "Battle", twin: "Battle", team: int) -> None:
         _set_objects(twin, twin.parts.thaw(battle.parts.freeze(kept)))
 
 
-def take(battle: "Battle", with_contents: bool = True) -> Snapshot:
+def take(battle: BattleCore, with_contents: bool = True) -> Snapshot:
     if battle.state.runner is not None or battle.state.in_tick:
         require_between_ticks(battle)
     if battle.watched:
@@ -201,12 +199,12 @@ def take(battle: "Battle", with_contents: bool = True) -> Snapshot:
     return _snapshot(battle, battle.state.save() if with_contents else None, frozen, None)
 
 
-def to_run_again(battle: "Battle") -> Snapshot:
+def to_run_again(battle: BattleCore) -> Snapshot:
     return _snapshot(battle, None, None, fingerprint(battle))
 
 
 def _snapshot(
-    battle: "Battle", contents: Contents | None, objects: Frozen | None, expected: dict[str, bytes] | None
+    battle: BattleCore, contents: Contents | None, objects: Frozen | None, expected: dict[str, bytes] | None
 ) -> Snapshot:
     catalogue, seeds = battle.roster.librarian.catalogue, (battle.first_seed, battle.seed)
     catalogue.is_shared = True
@@ -235,7 +233,7 @@ def given_before(commands: Iterable[Command], tick: int) -> list[Command]:
     return [command for command in given if command.tick < tick or (is_a_start and type(command) is not Steer)]
 
 
-def put(battle: "Battle", snapshot: Snapshot) -> None:
+def put(battle: BattleCore, snapshot: Snapshot) -> None:
     """Make a battle what a snapshot was. Without `contents`, its state must be that already."""
     battle.first_seed, battle.seed = snapshot.seeds
     if snapshot.expected is not None:
@@ -254,7 +252,7 @@ def put(battle: "Battle", snapshot: Snapshot) -> None:
         watch_boards(battle)
 
 
-def run_again(battle: "Battle", commands: Iterable[Command], tick: int) -> None:
+def run_again(battle: BattleCore, commands: Iterable[Command], tick: int) -> None:
     """From the first seed, give these commands at their ticks, and go on to `tick`."""
     given = list(commands)
     agents = given[0] if given and isinstance(given[0], TakeOver) else None
@@ -267,14 +265,14 @@ def run_again(battle: "Battle", commands: Iterable[Command], tick: int) -> None:
             battle.command(command)
 
 
-def require_repeatable(battle: "Battle", obstacle: str) -> None:
+def require_repeatable(battle: BattleCore, obstacle: str) -> None:
     if battle.has_world and battle.added_processors():
         raise DefiladeError(
             f"the battle must be run again, because {obstacle}, but a processor was added through esper; use @dl.system"
         )
 
 
-def fingerprint(battle: "Battle") -> dict[str, bytes]:
+def fingerprint(battle: BattleCore) -> dict[str, bytes]:
     """The parts of the state hash, and the events that esper has handlers for."""
     handlers = battle.world.handlers() if battle.has_world else {}
     counts = (

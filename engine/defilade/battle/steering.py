@@ -14,6 +14,7 @@ from defilade.behaviours.views import Unit
 from defilade.compiled import I32, U8, flat, helper, inline, kernel
 from defilade.ecs.components import FOREVER, HOLD_FIRE, NEAREST, NEVER, NOBODY, NONE, WEAKEST
 from defilade.ecs.orders import WAIT
+from defilade.ecs.parts import Basics, BehaviourPart, KnowledgePart, OrderParts, RoutePart
 from defilade.ecs.state import (
     State,
     cell_of,
@@ -92,12 +93,12 @@ def plan_for_orders(roster: Roster) -> int:
 
 
 @inline
-def awaits_agent(state: State, slot: int) -> bool:
+def awaits_agent(state: BehaviourPart, slot: int) -> bool:
     return state.health[slot].alive != 0 and state.brain[slot].look_at == _WHEN_TOLD
 
 
 @inline
-def is_in_sight(state: State, team: int, slot: int) -> bool:
+def is_in_sight(state: KnowledgePart, team: int, slot: int) -> bool:
     """Whether a team knows where a unit is now. Units move after they are seen, so one may since have slipped away."""
     cell = cell_of(state, slot)
     if not is_watched(state, team, slot):
@@ -108,7 +109,7 @@ def is_in_sight(state: State, team: int, slot: int) -> bool:
 
 
 @inline
-def is_stepping(state: State, slot: int) -> bool:
+def is_stepping(state: OrderParts, slot: int) -> bool:
     """A step that it was told to take is under way, and it has neither seen nor run into another unit in the cell."""
     route = state.route[slot]
     if not has_step(route) or state.order[slot].kind != _STEERED:
@@ -118,20 +119,20 @@ def is_stepping(state: State, slot: int) -> bool:
 
 
 @helper
-def stride_from(state: State, cell: int, direction: int) -> int:
+def stride_from(state: Basics, cell: int, direction: int) -> int:
     grid, (x, y) = state.grid, point_of(cell, state.grid)
     x, y = x + STRIDE * step_x(direction), y + STRIDE * step_y(direction)
     return min(max(y, 0), grid.height - 1) * grid.width + min(max(x, 0), grid.width - 1)
 
 
 @helper
-def _stop(state: State, slot: int) -> None:
+def _stop(state: RoutePart, slot: int) -> None:
     halt(state, slot)
     state.route[slot].index = state.route[slot].length = 0
 
 
 @inline
-def _step(state: State, slot: int, direction: int, ticks: int) -> None:
+def _step(state: RoutePart, slot: int, direction: int, ticks: int) -> None:
     """One cell, or as many in a line as it can cross in `ticks`, at one a tick."""
     route, steps, cell = state.route[slot], steps_of(state, slot), cell_of(state, slot)
     moves, offset, count = nav_of(state, slot).grid.moves, step_offset(state.grid.width, direction), 1

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from defilade.battle.commands import EditTerrain
 from defilade.behaviours.roster import Roster
 from defilade.compiled import U8
+from defilade.control.commands import EditTerrain
 from defilade.grid.areas import box_round, cells_of, runs_of
 from defilade.grid.checks import Area
 from defilade.grid.edits import edits_between

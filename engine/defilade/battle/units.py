@@ -1,10 +1,11 @@
 """Adding units to a battle and taking them out: the Python half of the roster."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from defilade.battle.core import BattleCore
 from defilade.battle.entities import add_unit_entity
 from defilade.behaviours.views import Unit
 from defilade.compiled import I64
@@ -21,13 +22,10 @@ from defilade.systems.navigation import make_room_for_sharing
 from defilade.systems.placing import bring_squad, schedule_arrivals
 from defilade.systems.roster import add_units, apply_stats, nearest_free
 
-if TYPE_CHECKING:
-    from defilade.battle.battle import Battle
-
 _MOST = {"speed": 100, "sight": MAX_SIGHT, "accuracy": 1, "damage": 1e9}
 
 
-def add_squad(battle: "Battle", name: str, team: int, goal: int = NOWHERE, targeting: int = UNCHOSEN) -> int:
+def add_squad(battle: BattleCore, name: str, team: int, goal: int = NOWHERE, targeting: int = UNCHOSEN) -> int:
     catalogue = battle.roster.librarian.own()
     number = battle.state.append("squads", Squad.row(team=team, goal=goal, targeting=targeting, turn=NEVER, root=NONE))
     catalogue.squads[name] = number
@@ -49,7 +47,7 @@ def require_room(state: State, count: int) -> None:
 
 
 def enlist(
-    battle: "Battle", kind: int, squad: int, cells: I64, goal: int, components: dict[str, Any], is_news: bool = True
+    battle: BattleCore, kind: int, squad: int, cells: I64, goal: int, components: dict[str, Any], is_news: bool = True
 ) -> list[Unit]:
     """Put units with no behaviour on these free cells."""
     state, slots = battle.state, np.array(cells, np.int64)
@@ -67,7 +65,7 @@ def _make_room(state: State, units: int, is_news: bool) -> None:
     state.make_room("event_count", units * is_news)
 
 
-def meet_units(battle: "Battle", slots: Iterable[int], components: dict[str, Any]) -> list[Unit]:
+def meet_units(battle: BattleCore, slots: Iterable[int], components: dict[str, Any]) -> list[Unit]:
     """Give Python its part of units that the state has added."""
     roster, units, keys = battle.roster, [], battle.state.columns.identity.key
     layout, state = roster.model.vocabulary.layout, battle.state
@@ -105,12 +103,12 @@ def turn_all(state: State, units: Iterable[Unit], heading: int) -> None:
         turn_at_once(state, unit.slot, heading)
 
 
-def start_squad(battle: "Battle", plan: SquadPlan, units: Iterable[Unit]) -> None:
+def start_squad(battle: BattleCore, plan: SquadPlan, units: Iterable[Unit]) -> None:
     function = battle.scenario.library.behaviour(plan.spec.behaviour)
     battle.minds.assign(list(units), plan.spec.behaviour, function, plan.arguments)
 
 
-def bring_reinforcements(battle: "Battle") -> None:
+def bring_reinforcements(battle: BattleCore) -> None:
     """Those that the roster system has left to Python, for their behaviours, their components or more room."""
     state, arrivals = battle.state, battle.state.model.arrivals
     for arrival in np.flatnonzero(arrivals["arrives"] == state.next_arrival).tolist():
@@ -125,7 +123,7 @@ def bring_reinforcements(battle: "Battle") -> None:
     schedule_arrivals(state)
 
 
-def forget_unit(battle: "Battle", slot: int) -> None:
+def forget_unit(battle: BattleCore, slot: int) -> None:
     """Drop what Python holds of a unit that the state has removed."""
     identity = battle.state.columns.identity
     key, entity = identity.key[slot], identity.entity[slot]

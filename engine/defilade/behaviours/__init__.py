@@ -1,6 +1,6 @@
 """The scripting API, and the stock behaviours that are written on it."""
 
-from defilade.behaviours import tree
+from defilade.behaviours import stock, tree
 from defilade.behaviours.combine import priority, sequence, utility, wait_for, when
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
@@ -20,9 +20,6 @@ from defilade.orders.positions import hold, take
 from defilade.orders.queries import FIRING_POSITION
 from defilade.orders.use import use
 from defilade.orders.wait import wait
-
-# Last, because the stock behaviours import the names above.
-from defilade.behaviours import stock  # isort: skip
 
 __all__ = [
     "FIRING_POSITION", "Enemy", "Event", "Formation", "Order", "Script", "Squad", "Targeting", "Team", "Tree", "Unit",

@@ -5,10 +5,13 @@ import operator
 import random
 import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from defilade.behaviours.catalogue import Librarian
+from defilade.behaviours.host import Group as Group
+from defilade.behaviours.host import Host
 from defilade.ecs.components import PRESENT, TEAM_BITS
 from defilade.ecs.events import BattleEvent, EventReader, Names, unit_name
 from defilade.ecs.script_globals import BattleGlobals
@@ -18,11 +21,6 @@ from defilade.grid.checks import Point
 from defilade.orders.registry import order_kinds
 from defilade.tactics.layers import Layers, OnKnownMap
 
-if TYPE_CHECKING:
-    from defilade.battle.battle import Battle
-    from defilade.behaviours.catalogue import Librarian
-
-Group = tuple[str, str]  # "unit", "squad" or "team", and its name
 PLUGINS = 0  # in place of a unit's key, as the owner of a random generator
 
 
@@ -83,7 +81,7 @@ class _Slots(dict[int, int]):
 
 class Roster:
     def __init__(
-        self, state: State, librarian: "Librarian", battle: "Battle", on_known_map: OnKnownMap, globals: BattleGlobals
+        self, state: State, librarian: Librarian, battle: Host, on_known_map: OnKnownMap, globals: BattleGlobals
     ) -> None:
         self._on_known_map, self.globals = on_known_map, globals
         self.state, self.model, self.librarian, self._battle = state, state.model, librarian, weakref.ref(battle)
@@ -99,7 +97,7 @@ class Roster:
         return operator.attrgetter("battle.roster"), (self.battle.simulation(),)
 
     @property
-    def battle(self) -> "Battle":
+    def battle(self) -> Host:
         return _alive(self._battle)
 
     @property
@@ -229,7 +227,7 @@ class Roster:
         return cell % self.width, cell // self.width
 
 
-def _alive(battle: "weakref.ref[Battle]") -> "Battle":
+def _alive(battle: "weakref.ref[Host]") -> Host:
     found = battle()
     if found is None:
         raise DefiladeError("this view's Simulation is gone; keep a reference to it")

@@ -17,9 +17,9 @@ from defilade.compiled import F64, entry, kernel
 from defilade.ecs.components import NOBODY, NONE, TARGETINGS, TEAM_BITS, TEAM_MASK
 from defilade.ecs.contacts import bystanders_of
 from defilade.ecs.events import SOUNDS, BattleEvent, Sound
+from defilade.ecs.parts import ArmsPart
 from defilade.ecs.schedule import BETWEEN_TICKS
 from defilade.ecs.specs import Targeting, UnitType
-from defilade.ecs.state import State
 from defilade.errors import DefiladeError
 from defilade.grid.angles import FULL_CIRCLE, HEADINGS
 from defilade.grid.checks import Point, PointLike
@@ -40,7 +40,7 @@ Component = TypeVar("Component")
 
 
 @kernel
-def _about_weapon(state: State, slot: int, name: int) -> tuple[float, float, float]:
+def _about_weapon(state: ArmsPart, slot: int, name: int) -> tuple[float, float, float]:
     return shots_left(state, slot, name), uses_of(state, slot, name), ticks_to_fire(state, slot, name)
 
 

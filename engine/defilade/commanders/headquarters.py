@@ -3,7 +3,7 @@
 import numbers
 import random
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
@@ -11,15 +11,28 @@ from defilade.behaviours.nodes import Tree
 from defilade.behaviours.roster import Roster, commander_board, commander_key
 from defilade.behaviours.script import Behaviour
 from defilade.behaviours.views import Squad, Team, Unit
+from defilade.commanders.forecast import Forecast
 from defilade.commanders.notes import Deliberation
+from defilade.control.controls import controls_of
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import Area, Point, PointLike
 from defilade.orders.order import Order, as_ticks
 
-if TYPE_CHECKING:
-    from defilade.battle.forecast import Forecast
-
 Own = Unit | Squad | Team | str | Iterable[Unit | Squad | str]
+
+
+class _Duties(Protocol):
+    due: dict[int, int]
+    notes: list[Deliberation]
+    objective_names: list[str]
+
+
+class _Commanded(Protocol):
+    """What only a commander asks of its battle."""
+
+    staff: _Duties
+
+    def imagine(self, team: int, assume: str | Behaviour | Tree) -> Forecast: ...
 
 
 class Objective(NamedTuple):
@@ -78,20 +91,20 @@ class Headquarters:
         """The scenario's objectives, in order."""
         roster, model, walkable = self._roster, self._roster.model, self.team.terrain.walkable
         side, found = model.allies_of(self._number), []
-        specs = roster.battle.scenario.spec.objectives
-        for number, (spec, holder) in enumerate(zip(specs, roster.state.holders.tolist(), strict=True)):
+        names = self._battle.staff.objective_names
+        for number, (called, holder) in enumerate(zip(names, roster.state.holders.tolist(), strict=True)):
             row = np.asarray(model.objectives)[number]
             left, top, width, height = (int(row[name]) for name in ("left", "top", "width", "height"))
             inside = walkable[top : top + height, left : left + width]
             y, x = np.nonzero(inside | ~inside.any())
             middle = np.argmin((2 * x + 1 - width) ** 2 + (2 * y + 1 - height) ** 2)
-            has_scored = holder >= 0 and spec.points and row["open_to"] >> holder & 1
+            has_scored = holder >= 0 and int(row["points"]) and row["open_to"] >> holder & 1
             found.append(
                 Objective(
-                    spec.name or f"objective {number + 1}",
+                    called or f"objective {number + 1}",
                     (left, top, width, height),
                     (left + int(x[middle]), top + int(y[middle])),
-                    spec.points if any(row["open_to"] >> team & 1 for team in side) else 0,
+                    int(row["points"]) if any(row["open_to"] >> team & 1 for team in side) else 0,
                     model.team_names[holder] if has_scored else None,
                 )
             )
@@ -114,7 +127,7 @@ class Headquarters:
 
     def think_in(self, ticks: int) -> None:
         """Have the commander called next in `ticks`, at least 1, in place of its usual `every`."""
-        self._roster.battle.staff.due[self._number] = self.tick + as_ticks(ticks, "ticks", 1)
+        self._battle.staff.due[self._number] = self.tick + as_ticks(ticks, "ticks", 1)
 
     def order(self, who: Own, order: Order) -> None:
         """Replace the behaviour of `who` by one `order`, from this tick. When that ends, they stay and fire.
@@ -122,7 +135,7 @@ class Headquarters:
         `who` is the team, one of its squads or units, the name of one, or a list of those.
         """
         for each in self._own(who):
-            self._roster.battle.order(each, order)
+            controls_of(self._roster).order(each, order)
 
     def assign(
         self,
@@ -137,12 +150,12 @@ class Headquarters:
         `who` is as for `order`. `goal` replaces their goal, and `params` are the behaviour's keyword arguments.
         """
         for each in self._own(who):
-            self._roster.battle.assign(each, behaviour, goal=goal, params=params)
+            controls_of(self._roster).assign(each, behaviour, goal=goal, params=params)
 
     def signal(self, who: Own, name: str, data: Any = None) -> None:
         """Send `who` the signal `name`, with any `data`. It arrives next tick; see `Unit.heard` and `Unit.message`."""
         for each in self._own(who):
-            self._roster.battle.signal(each, name, data)
+            controls_of(self._roster).signal(each, name, data)
 
     def note(self, who: Own, plans: Mapping[str, float], chosen: str | None = None) -> None:
         """Record the `plans` that were considered for `who`, as a score for each name, for `why` and the viewer.
@@ -158,15 +171,19 @@ class Headquarters:
         units = tuple(unit.name for each in own for unit in ([each] if isinstance(each, Unit) else each.units))
         subject = ", ".join(each.name for each in own[:2]) + f" and {len(own) - 2} more" * (len(own) > 2)
         choice = ranked[0][0] if chosen is None else str(chosen)
-        self._roster.battle.staff.notes.append(Deliberation(self.tick, self._number, subject, units, ranked, choice))
+        self._battle.staff.notes.append(Deliberation(self.tick, self._number, subject, units, ranked, choice))
 
-    def imagine(self, assume: str | Behaviour | Tree = "assault") -> "Forecast":
+    def imagine(self, assume: str | Behaviour | Tree = "assault") -> Forecast:
         """A `Forecast`: a battle to try plans in, built only from what the team knows. It has no commanders.
 
         Known enemies stand where they are believed to be, with the behaviour `assume`, and the rest are absent. The
         side's own units go on as they are, except that those running generators get `assume` too.
         """
-        return self._roster.battle.staff.imagine(self._number, assume)
+        return self._battle.imagine(self._number, assume)
+
+    @property
+    def _battle(self) -> _Commanded:
+        return cast(_Commanded, self._roster.battle)
 
     def _own(self, who: Own) -> list[Unit | Squad | Team]:
         """Its errors are the same whatever other teams have."""

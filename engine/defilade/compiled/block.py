@@ -89,6 +89,8 @@ _arrange: Callable[[Any, Capacities], _Arrangement] = functools.lru_cache(maxsiz
 class Block(Struct):
     """Its number fields and its `Rows` arrays are its contents. Other fields refer to things that it only uses.
 
+    Base classes that are not Structs may declare fields for it.
+
     Kernels keep the same address for it when it grows. An array taken from it is stale after `make_room`.
     """
 
@@ -109,6 +111,8 @@ class Block(Struct):
     def _lay_out(cls, hints: dict[str, Any]) -> None:
         if cls.__module__ == __name__:
             return
+        parts = (vars(base).get("__annotations__", {}) for base in cls.__mro__[::-1] if not issubclass(base, Struct))
+        hints = {name: hint for part in parts for name, hint in part.items()} | hints
         unhashed = [name for name, hint in hints.items() if UNHASHED in get_args(hint)]
         hints = hints | {name: get_args(hints[name])[0] for name in unhashed}
         marks = {name: get_args(hint)[1] for name, hint in hints.items() if get_origin(hint) is Annotated}

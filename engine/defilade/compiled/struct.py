@@ -134,7 +134,7 @@ class Struct:
     _numba_type_: ClassVar[Any]
 
     def __init_subclass__(cls) -> None:
-        cls._lay_out(cls.__annotations__)
+        cls._lay_out(vars(cls).get("__annotations__", {}))
 
     @classmethod
     def _lay_out(cls, hints: dict[str, Any]) -> None:

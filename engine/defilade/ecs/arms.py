@@ -4,7 +4,7 @@ import math
 
 from defilade.compiled import copy_items, helper, inline, window
 from defilade.ecs.components import Weapon
-from defilade.ecs.state import State
+from defilade.ecs.parts import ArmsPart, MapPart
 from defilade.grid.cover import best_cover, direction_of, is_shielded
 from defilade.grid.moves import point_of
 
@@ -12,12 +12,12 @@ MAIN_PLACE, NO_WEAPON = -1, -2  # the other places, from 0, are those of its spa
 
 
 @inline
-def weapon_at(state: State, slot: int, place: int) -> Weapon:
+def weapon_at(state: ArmsPart, slot: int, place: int) -> Weapon:
     return state.weapon[slot] if place == MAIN_PLACE else state.spares[slot * state.spare_count + place]
 
 
 @helper
-def place_of(state: State, slot: int, name: int) -> int:
+def place_of(state: ArmsPart, slot: int, name: int) -> int:
     for place in range(MAIN_PLACE, state.spare_count):
         if weapon_at(state, slot, place).name == name:
             return place
@@ -48,7 +48,7 @@ def spend_shot(weapon: Weapon, tick: int) -> None:
 
 
 @helper
-def replace_spent_weapon(state: State, slot: int) -> None:
+def replace_spent_weapon(state: ArmsPart, slot: int) -> None:
     """Make the next automatic weapon the main one, so that the unit fights at its range."""
     main, stats = state.weapon[slot], state.stats[slot]
     for place in range(state.spare_count):
@@ -66,7 +66,7 @@ def replace_spent_weapon(state: State, slot: int) -> None:
 
 
 @inline
-def share_past_cover(state: State, weapon: Weapon, cell: int, dx: int, dy: int) -> float:
+def share_past_cover(state: MapPart, weapon: Weapon, cell: int, dx: int, dy: int) -> float:
     """Of the hits on a cell from a shooter at this offset from it."""
     if weapon.splash_reach or weapon.indirect or not is_shielded(state.shelter[cell], dx, dy):
         return 1.0
@@ -75,7 +75,7 @@ def share_past_cover(state: State, weapon: Weapon, cell: int, dx: int, dy: int) 
 
 
 @helper
-def chance_at(state: State, weapon: Weapon, origin: int, cell: int) -> float:
+def chance_at(state: MapPart, weapon: Weapon, origin: int, cell: int) -> float:
     """To hit, for a shooter that is not suppressed."""
     (x, y), (target_x, target_y) = point_of(origin, state.grid), point_of(cell, state.grid)
     dx, dy = x - target_x, y - target_y

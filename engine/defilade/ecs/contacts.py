@@ -8,6 +8,7 @@ from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.chance import NEAREST_ENEMY, draw, key_for
 from defilade.ecs.components import NOBODY, UNSEEN, Contact
 from defilade.ecs.orders import FIGHTS_ON_THE_WAY
+from defilade.ecs.parts import ArmsPart, Basics, KnowledgePart, OrderParts
 from defilade.ecs.state import State, cell_of, contact_of, is_free_for, nav_of, team_of
 from defilade.ecs.workspace import SECTOR_BITS
 from defilade.grid.moves import point_of, squared_distance
@@ -23,7 +24,7 @@ _SET_IN_ITS_WAYS = 60  # ticks of a chase without a shot, for each time further 
 
 
 @inline
-def fade_level(state: State, contact: Contact) -> int:
+def fade_level(state: Basics, contact: Contact) -> int:
     """FADE_LEVELS for an enemy in view, falling to 0 as it is forgotten."""
     if not contact.known:
         return 0
@@ -33,12 +34,12 @@ def fade_level(state: State, contact: Contact) -> int:
 
 
 @inline
-def sector_index(state: State, team: int, across: int, down: int) -> int:
+def sector_index(state: KnowledgePart, team: int, across: int, down: int) -> int:
     return (team * state.sectors_down + down) * state.sectors_across + across
 
 
 @helper
-def notice(state: State, team: int, slot: int, cell: int, error: int) -> None:
+def notice(state: KnowledgePart, team: int, slot: int, cell: int, error: int) -> None:
     """Tell a team and its allies that an enemy is at `cell`, give or take `error` cells, unless they see it."""
     teams = state.model.stances[team].allies
     while teams:
@@ -54,7 +55,7 @@ def notice(state: State, team: int, slot: int, cell: int, error: int) -> None:
 
 
 @helper
-def can_get_shot(state: State, slot: int, target: int, reach: int, needs_line: bool) -> bool:
+def can_get_shot(state: OrderParts, slot: int, target: int, reach: int, needs_line: bool) -> bool:
     """Whether a unit can walk to some free cell within `reach` of a target, and beyond its weapon's least range."""
     grid, lines, radius = nav_of(state, slot).grid, state.work.lines, int(math.sqrt(reach))
     view, region = view_from(lines, target, reach), grid.regions[cell_of(state, slot)]
@@ -69,14 +70,14 @@ def can_get_shot(state: State, slot: int, target: int, reach: int, needs_line: b
 
 
 @inline
-def _is_shooting_at(state: State, enemy: int, slot: int) -> bool:
+def _is_shooting_at(state: ArmsPart, enemy: int, slot: int) -> bool:
     """Only by direct fire, which gives the shooter away."""
     weapon = state.weapon[enemy]
     return weapon.target == slot and weapon.ready_at >= state.tick and not weapon.indirect
 
 
 @helper
-def _reluctance(state: State, slot: int, enemy: int, distance: int) -> float:
+def _reluctance(state: OrderParts, slot: int, enemy: int, distance: int) -> float:
     """How many times further off, in squared distance, an enemy counts as a quarry: at least 1, and inf for never."""
     contact, weapon, pursuit = contact_of(state, team_of(state, slot), enemy), state.weapon[slot], state.pursuit[slot]
     if weapon.target == enemy or not weapon.reach:
@@ -105,13 +106,13 @@ def _reluctance(state: State, slot: int, enemy: int, distance: int) -> float:
 
 
 @inline
-def nearest_enemy(state: State, slot: int, reach: int) -> int:
+def nearest_enemy(state: OrderParts, slot: int, reach: int) -> int:
     """The nearest enemy that a unit's team knows of, within squared distance `reach`, or NOBODY."""
     return _nearest(state, slot, reach, False)
 
 
 @inline
-def best_quarry(state: State, slot: int, reach: int) -> int:
+def best_quarry(state: OrderParts, slot: int, reach: int) -> int:
     """As `nearest_enemy`, of those that are worth going for."""
     return _nearest(state, slot, reach, True)
 
@@ -125,7 +126,7 @@ def _gap_to_sector(x: int, y: int, across: int, down: int) -> int:
 
 
 @helper
-def _nearest(state: State, slot: int, reach: int, is_choosy: bool) -> int:
+def _nearest(state: OrderParts, slot: int, reach: int, is_choosy: bool) -> int:
     team, cell, grid = team_of(state, slot), cell_of(state, slot), state.grid
     if state.teams[team].known == 0:
         return NOBODY

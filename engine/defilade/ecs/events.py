@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from defilade.compiled import copy_items, helper, inline, window
 from defilade.ecs.components import NOBODY, TEAM_BITS, TEAM_MASK
 from defilade.ecs.orders import order_id
+from defilade.ecs.parts import EventPart, KnowledgePart, SightParts
 from defilade.ecs.specs import MAIN
-from defilade.ecs.state import State, cell_of, contact_of, now, team_of, team_sees
+from defilade.ecs.state import cell_of, contact_of, now, team_of, team_sees
 from defilade.ecs.tables import EventRow
 from defilade.grid.checks import Area, Point
 from defilade.grid.moves import NOWHERE, point_of
@@ -31,13 +32,13 @@ CAUSES: tuple[Cause, ...] = ("shot", "splash", "hazard", "plugin")
 
 
 @inline
-def has_room(state: State, events: int) -> bool:
+def has_room(state: EventPart, events: int) -> bool:
     """A kernel cannot allocate, so a system asks this first, and pauses with NEEDS_ROOM if the answer is no."""
     return state.event_count + events <= len(state.events)
 
 
 @helper
-def witnesses(state: State, slot: int) -> int:
+def witnesses(state: KnowledgePart, slot: int) -> int:
     """A unit's own side, and the teams that have it in view."""
     teams = state.model.stances[team_of(state, slot)].allies
     for team in range(state.team_count):
@@ -46,7 +47,7 @@ def witnesses(state: State, slot: int) -> int:
 
 
 @helper
-def emit(state: State, kind: int, slot: int, detail: int, amount: float) -> EventRow:
+def emit(state: EventPart, kind: int, slot: int, detail: int, amount: float) -> EventRow:
     """Add an event about a unit, or NOBODY, that only its own team knows of. The caller fills in the rest."""
     event = state.events[state.event_count]
     state.event_count += 1
@@ -62,7 +63,9 @@ def emit(state: State, kind: int, slot: int, detail: int, amount: float) -> Even
 
 
 @helper
-def emit_blow(state: State, kind: int, slot: int, cause: int, amount: float, source_slot: int, source: int) -> None:
+def emit_blow(
+    state: SightParts, kind: int, slot: int, cause: int, amount: float, source_slot: int, source: int
+) -> None:
     """Damage or a death. A team learns the source if it sees that, or is the one shot at."""
     event = emit(state, kind, slot, cause, amount)
     event.known_to, event.source_slot, event.source = witnesses(state, slot), source_slot, source
@@ -72,7 +75,7 @@ def emit_blow(state: State, kind: int, slot: int, cause: int, amount: float, sou
 
 
 @helper
-def emit_deed(state: State, kind: int, slot: int, cell: int) -> EventRow:
+def emit_deed(state: SightParts, kind: int, slot: int, cell: int) -> EventRow:
     """Something that a unit has done to a cell, which its witnesses know of and the next terrain phase carries out."""
     event = emit(state, kind, slot, 0, 0.0)
     event.origin, event.cell, event.known_to = event.cell, cell, witnesses(state, slot)
@@ -81,7 +84,7 @@ def emit_deed(state: State, kind: int, slot: int, cell: int) -> EventRow:
 
 
 @helper
-def emit_blast(state: State, cell: int, reach: int, damage: float, source_slot: int, source: int) -> None:
+def emit_blast(state: SightParts, cell: int, reach: int, damage: float, source_slot: int, source: int) -> None:
     """A team knows of it if it sees the cell or the source."""
     event = emit(state, BLAST, NOBODY, 0, damage)
     event.cell, event.origin, event.source_slot, event.source = cell, reach, source_slot, source
@@ -95,7 +98,7 @@ def emit_blast(state: State, cell: int, reach: int, damage: float, source_slot: 
 
 
 @helper
-def drop_old_events(state: State) -> None:
+def drop_old_events(state: EventPart) -> None:
     """Keep the last tick's, which a plugin that runs early in this one has yet to read."""
     old = 0
     while old < state.event_count and state.events[old].tick < state.tick - 1:

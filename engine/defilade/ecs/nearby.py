@@ -8,7 +8,8 @@ import math
 from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.components import NOBODY
 from defilade.ecs.contacts import sector_index
-from defilade.ecs.state import State, contact_of
+from defilade.ecs.parts import Basics, KnowledgePart, UnitPart
+from defilade.ecs.state import contact_of
 from defilade.ecs.workspace import SECTOR_BITS
 from defilade.grid.moves import point_of, squared_distance
 
@@ -16,20 +17,20 @@ _WHOLE_MAP = 2.0**15
 
 
 @inline
-def _box_round(state: State, centre: int, radius: float) -> tuple[int, int, int, int]:
+def _box_round(state: Basics, centre: int, radius: float) -> tuple[int, int, int, int]:
     """Left, top, right and bottom, all on the map."""
     grid, (x, y), around = state.grid, point_of(centre, state.grid), int(min(radius, _WHOLE_MAP))
     return max(x - around, 0), max(y - around, 0), min(x + around, grid.width - 1), min(y + around, grid.height - 1)
 
 
 @inline
-def next_on_cell(state: State, slot: int) -> int:
+def next_on_cell(state: UnitPart, slot: int) -> int:
     """Another unit on the same cell, or NOBODY. The list begins at the cell's occupant."""
     return state.next_on_cell[slot] - 1 if state.shares_cells else NOBODY
 
 
 @helper
-def list_units_near(state: State, centre: int, radius: float) -> int:
+def list_units_near(state: UnitPart, centre: int, radius: float) -> int:
     """The living of every team."""
     (left, top, right, bottom), count = _box_round(state, centre, radius), 0
     for column in range(left >> 6, (right >> 6) + 1):
@@ -48,7 +49,7 @@ def list_units_near(state: State, centre: int, radius: float) -> int:
 
 
 @helper
-def list_known_near(state: State, team: int, centre: int, radius: float) -> int:
+def list_known_near(state: KnowledgePart, team: int, centre: int, radius: float) -> int:
     """The enemies that a team believes to be there."""
     (left, top, right, bottom), count = _box_round(state, centre, radius), 0
     for down in range(top >> SECTOR_BITS, (bottom >> SECTOR_BITS) + 1):

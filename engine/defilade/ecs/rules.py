@@ -7,20 +7,21 @@ from defilade.compiled import F64, helper, inline, window
 from defilade.compiled.indirect import ask_at, measure_at
 from defilade.ecs.components import NOBODY, Weapon
 from defilade.ecs.events import BY_SHOT, BY_SPLASH
-from defilade.ecs.state import State, contact_of, side_of
+from defilade.ecs.parts import ArmsPart, Basics, KnowledgePart, UnitPart
+from defilade.ecs.state import contact_of, side_of
 
 IN_STATE, IN_MODEL, IN_CALL = range(3)  # where a row of components lies, in the low two bits of its number
 
 
 @inline
-def is_in_view(state: State, knower: int, slot: int) -> bool:
+def is_in_view(state: KnowledgePart, knower: int, slot: int) -> bool:
     if knower == NOBODY or side_of(state, slot) == state.model.stances[knower].side:
         return True
     return contact_of(state, knower, slot).seen_at == state.tick
 
 
 @inline
-def known_row(state: State, knower: int, slot: int) -> int:
+def known_row(state: KnowledgePart, knower: int, slot: int) -> int:
     """The number of a unit's row of components, or for an enemy that is out of view, of its type's."""
     if is_in_view(state, knower, slot):
         return slot * state.component_width << 2 | IN_STATE
@@ -28,7 +29,7 @@ def known_row(state: State, knower: int, slot: int) -> int:
 
 
 @inline
-def row_at(state: State, row: int) -> F64:
+def row_at(state: UnitPart, row: int) -> F64:
     if row & 3 == IN_STATE:
         return window(state.components, row >> 2, state.component_width)
     return window(
@@ -38,7 +39,7 @@ def row_at(state: State, row: int) -> F64:
 
 @inline
 def ruled_chance(
-    state: State, knower: int, shooter: int, origin: int, weapon: Weapon, target: int, cell: int, chance: float
+    state: Basics, knower: int, shooter: int, origin: int, weapon: Weapon, target: int, cell: int, chance: float
 ) -> float:
     """To hit, given the built-in `chance`. A `shooter` or a `target` below 0 is no unit."""
     if not state.model.ask_chance:
@@ -48,7 +49,7 @@ def ruled_chance(
 
 @inline
 def ruled_damage(
-    state: State,
+    state: Basics,
     knower: int,
     shooter: int,
     origin: int,
@@ -71,14 +72,14 @@ def cause_of(weapon: Weapon) -> int:
 
 @inline
 def expected_damage(
-    state: State, knower: int, shooter: int, origin: int, weapon: Weapon, target: int, cell: int
+    state: Basics, knower: int, shooter: int, origin: int, weapon: Weapon, target: int, cell: int
 ) -> float:
     """Of one hit by a weapon."""
     return ruled_damage(state, knower, shooter, origin, weapon, target, cell, weapon.damage, cause_of(weapon))
 
 
 @helper
-def is_forbidden(state: State, knower: int, shooter: int, origin: int, weapon: Weapon, target: int, cell: int) -> bool:
+def is_forbidden(state: Basics, knower: int, shooter: int, origin: int, weapon: Weapon, target: int, cell: int) -> bool:
     """Whether the hit rules give no chance to a shot that would have one in the open."""
     if not (state.model.ask_chance and weapon.accuracy):
         return False
@@ -86,7 +87,7 @@ def is_forbidden(state: State, knower: int, shooter: int, origin: int, weapon: W
 
 
 @inline
-def useful_reach(state: State, slot: int, enemy: int) -> int:
+def useful_reach(state: ArmsPart, slot: int, enemy: int) -> int:
     """How far off the hit rules let a unit's main weapon hit a known enemy."""
     if not state.model.ask_reach:
         return state.weapon[slot].reach

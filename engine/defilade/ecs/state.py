@@ -1,21 +1,15 @@
 """The one home of a battle's state, and the small rules that keep its indexes true."""
 
 import threading
-from typing import Annotated
 
 import numpy as np
 
 from defilade.compiled import (
-    F32,
     F64,
-    I32,
     I64,
     U8,
-    UNHASHED,
     Block,
     Contents,
-    Rows,
-    Struct,
     Table,
     helper,
     inline,
@@ -25,52 +19,30 @@ from defilade.compiled import (
 from defilade.ecs.components import (
     NEVER,
     NOBODY,
-    Alerts,
-    Brain,
-    Claim,
     Contact,
-    Health,
-    Hearing,
-    Identity,
-    Movement,
-    Order,
-    Position,
-    Pursuit,
     Route,
-    Script,
-    Senses,
-    Stats,
     Step,
-    Threat,
-    Vision,
-    Weapon,
 )
 from defilade.ecs.formations import TRACK_ROOM
 from defilade.ecs.model import Model
 from defilade.ecs.navgrid import NavGrid
-from defilade.ecs.schedule import BETWEEN_TICKS
-from defilade.ecs.tables import (
-    Change,
-    Cloud,
-    Effect,
-    EventRow,
-    Field,
-    Guide,
-    Intent,
-    Marcher,
-    Node,
-    Plan,
-    PlanTerm,
-    Queue,
-    Squad,
-    Team,
+from defilade.ecs.parts import (
+    NO_LOANS,
+    AllParts,
+    Basics,
+    KnowledgePart,
+    Loans,
+    MapPart,
+    NavigationParts,
+    RoutePart,
+    UnitPart,
 )
-from defilade.ecs.workspace import SECTOR_BITS, Chooser, Workspace
+from defilade.ecs.schedule import BETWEEN_TICKS
+from defilade.ecs.workspace import SECTOR_BITS, Workspace
 from defilade.errors import DefiladeError
 from defilade.grid.angles import FULL_CIRCLE
-from defilade.grid.moves import NOWHERE, Grid, point_of
-from defilade.grid.sight import Views, bit_at
-from defilade.influence.spread import Spread
+from defilade.grid.moves import NOWHERE, point_of
+from defilade.grid.sight import bit_at
 
 MOST_NODES = 4096  # in one tree
 _MOST_ROUTE_STEPS = 2**22
@@ -78,214 +50,10 @@ _LEAST_ROUTE_ROOM = 64
 _FAN_OUT_AFTER = 600  # ticks
 
 _SPARE_ROWS = 8  # so that the first grenade or cloud does not make its tick copy every table
-_UNITS, _THREATS = Rows("slot_count"), Rows("threat_count")
-_UNIT_SCRATCH = Rows("slot_count", hashed=False)
-_CELLS = Rows("cells", grows=False, hashed=False)
-_TEAM_CELLS = Rows("cells", "team_count", grows=False, hashed=False)
-_TEAM_BITMAPS = Rows("bitmap_words", "team_count", grows=False)
-_Unhashed = Annotated[int, UNHASHED]
 
 
-class Loans(Struct):
-    """What Python lends one battle's kernels. A copy of the battle has none of it."""
-
-    log: F32  # of position queries; empty unless someone is listening
-    log_length: int
-    layers: F64  # whole maps, one after another
-    places: I32  # of each team's layers among those, 64 to a team
-    lent: I64  # for each team, a bit for each layer that is up to date
-    tick: int  # in whose decisions they are
-    clock: int  # the address of one, if the battle is being timed
-    stamps: (
-        I64  # when each phase last began, then the closing, then each plugin's system, commander and compiled system
-    )
-    stamped: int  # the phase of the latest
-
-    def __init__(self, teams: int) -> None:
-        self.log, self.layers, self.tick = np.zeros(0, np.float32), np.zeros(0), -1
-        self.stamps, self.stamped = np.zeros(0, np.int64), -1
-        self.places, self.lent = np.zeros((teams, 64), np.int32), np.zeros(teams, np.int64)
-
-
-NO_LOANS = Loans(0)
-
-
-class State(Block):
-    """Everything that the engine's systems carry from one tick to the next.
-
-    Arrays that are not hashed are scratch, or follow from those that are.
-    """
-
-    tick: int
-    seed: int
-    phase: int
-    cursor: int  # the slot at which a paused system goes on
-    own_systems_run: _Unhashed  # in this tick
-    wanted_layers: int
-    reason: int  # why the battle ended, or 0
-    winner: int
-    decided_at: int
-    next_entity: int
-    # If kernels have changed the map, or added entities, since Python last looked: the first such entity. Else 0.
-    unreported_from: _Unhashed
-    leaves_changes: _Unhashed  # to Python, as the loop's caller cannot follow new units or a new map
-
-    # Units
-    slot_count: int
-    first_free: int
-    next_serial: int
-    gone: int  # slots that are yet to be freed
-    has_spawned: int  # since old bodies were last cleared
-    identity: Annotated[Table[Identity], _UNITS]
-    position: Annotated[Table[Position], _UNITS]
-    health: Annotated[Table[Health], _UNITS]
-    senses: Annotated[Table[Senses], _UNITS]
-    weapon: Annotated[Table[Weapon], _UNITS]
-    spare_count: int
-    spares: Annotated[Table[Weapon], Rows("slot_count", "spare_count")]  # its other weapons
-    has_cones: int
-    vision: Annotated[Table[Vision], Rows("slot_count", "has_cones")]
-    has_hearing: int
-    hearing: Annotated[Table[Hearing], Rows("slot_count", "has_hearing")]
-    movement: Annotated[Table[Movement], _UNITS]
-    stats: Annotated[Table[Stats], _UNITS]
-    order: Annotated[Table[Order], _UNITS]
-    pursuit: Annotated[Table[Pursuit], _UNITS]
-    alerts: Annotated[Table[Alerts], _UNITS]
-    brain: Annotated[Table[Brain], _UNITS]
-    script: Annotated[Table[Script], _UNITS]
-    claim: Annotated[Table[Claim], _UNITS]
-    route: Annotated[Table[Route], _UNITS]
-    marcher: Annotated[Table[Marcher], _UNITS]
-    component_width: int
-    components: Annotated[F64, Rows("slot_count", "component_width")]  # see ecs/component_tables.py
-    shares_cells: int  # only a game's units can
-    next_on_cell: Annotated[I32, _UNITS]  # then a slot, plus 1, in a list that begins at the cell's occupant
-    route_room: int
-    steps: Annotated[Table[Step], Rows("slot_count", "route_room", hashed=False)]  # see `route_checksum`
-    contacts: Annotated[Table[Contact], Rows("slot_count", "team_count")]
-    effect_count: int
-    next_expiry: int
-    effects: Annotated[Table[Effect], Rows("effect_count")]
-
-    # Threats
-    threat_count: int
-    first_free_threat: int
-    harmful: int
-    threats: Annotated[Table[Threat], _THREATS]
-    turrets: Annotated[Table[Weapon], _THREATS]
-
-    # Teams and squads
-    team_count: int
-    teams: Annotated[Table[Team], Rows("team_count", grows=False)]
-    ignores_heat: Annotated[U8, Rows("team_count", grows=False)]  # 1 for RL agents with no use for enemies' heat
-    squad_count: int
-    squads: Annotated[Table[Squad], Rows("squad_count")]
-    track_room: int
-    tracks: Annotated[I32, Rows("squad_count", "track_room")]  # of formations
-    mustered_at: int
-    has_signals: int  # from trees
-    has_pacers: int  # some order has been given with `together`
-    has_mail: int  # signals that Python holds
-    next_arrival: int  # the tick of the next reinforcements
-    awaits_fighters: int  # some that are yet to come are not neutral
-    arrivals_from: int  # the teams whose reinforcements come
-    objective_count: int
-    holders: Annotated[I32, Rows("objective_count", grows=False)]
-    queue_count: int
-    queues: Annotated[Table[Queue], Rows("queue_count", grows=False)]
-    field_count: int
-    fields: Annotated[Table[Field], Rows("field_count")]
-    field_labels: Annotated[F64, Rows("field_count", "cells", hashed=False)]  # see `route_checksum`
-    guide_count: int
-    guide_room: int
-    guides: Annotated[Table[Guide], Rows("guide_count")]
-    waypoints: Annotated[I32, Rows("guide_count", "guide_room")]
-    bitmap_words: int
-    visible: Annotated[I64, _TEAM_BITMAPS]
-    explored: Annotated[I64, _TEAM_BITMAPS]
-    swept: Annotated[I64, _TEAM_BITMAPS]
-
-    # Terrain
-    cells: int
-    map_key: int  # depends on the tiles alone, and is 0 for the first map
-    next_change: int  # the tick of the scenario's next change
-    tiles: Annotated[U8, Rows("cells", grows=False)]  # as codes
-    known_tiles: Annotated[U8, Rows("cells", "team_count", grows=False)]  # by side: the map as it last saw it
-    sides_behind: int  # a bit for each side whose known tiles may not be the true ones
-    has_impacts: int  # some of the last tick's events change the terrain, or add a blast
-    smoke_cells: int
-    smoke_until: Annotated[I32, Rows("smoke_cells", grows=False)]
-    cloud_count: int
-    clouds: Annotated[Table[Cloud], Rows("cloud_count")]
-    change_count: int
-    changes: Annotated[Table[Change], Rows("change_count")]
-
-    # The last tick's events and this one's
-    event_count: int
-    events_dropped: int
-    events: Annotated[Table[EventRow], Rows("event_count")]
-    reader_count: int
-    events_read: Annotated[I64, Rows("reader_count", grows=False)]  # by each plugin's system
-
-    # Queries and trees. The tables may hold some that are no longer in use, so they are not hashed.
-    plan_count: _Unhashed
-    plans: Annotated[Table[Plan], Rows("plan_count", hashed=False)]
-    term_count: _Unhashed
-    terms: Annotated[Table[PlanTerm], Rows("term_count", hashed=False)]
-    point_count: _Unhashed
-    points: Annotated[I32, Rows("point_count", hashed=False)]
-    node_count: _Unhashed
-    nodes: Annotated[Table[Node], Rows("node_count", hashed=False)]
-    most_spots: _Unhashed
-    most_terms: _Unhashed
-    takes_turns: int  # some unit has
-    turns_counted_at: int
-
-    # Derived
-    occupant: Annotated[I32, _CELLS]
-    unnoticed: Annotated[
-        I64, Rows("bitmap_words", "team_count", grows=False, hashed=False)
-    ]  # by side: where they differ
-    danger: Annotated[F64, _TEAM_CELLS]  # damage a tick, from known hazards and from known blasts yet to come
-    harm: Annotated[F64, _CELLS]  # damage this tick
-    harmed_by: Annotated[I32, _CELLS]  # the threat that does most of it
-    heat: Annotated[F64, _TEAM_CELLS]
-    nav_count: int
-    cost_count: int
-    cost: Annotated[F64, Rows("cells", "cost_count", grows=False, hashed=False)]  # for each team, for each NavGrid
-    claims: Annotated[I32, _TEAM_CELLS]  # by side: a slot plus 1
-    # For each team, the units that it does not count as enemies.
-    presence: Annotated[I64, Rows("bitmap_words", "team_count", grows=False, hashed=False)]
-    claimed: Annotated[I64, Rows("bitmap_words", "team_count", grows=False, hashed=False)]  # by side
-    anyone: Annotated[I64, Rows("bitmap_words", grows=False, hashed=False)]  # the presence of all teams
-    sectors_across: int
-    sectors_down: int
-    sector_count: int
-    sectors: Annotated[I32, Rows("sector_count", "team_count", grows=False, hashed=False)]  # first enemies, plus 1
-
-    # Scratch
-    listed: int
-    listing: Annotated[I32, _UNIT_SCRATCH]  # slots that a system is working on, or hands to Python
-    found: Annotated[I32, _UNIT_SCRATCH]  # for one phase, such as the chains of formations
-    nearby: Annotated[I32, _UNIT_SCRATCH]  # for one question
-    intents: Annotated[Table[Intent], _UNIT_SCRATCH]
-    chose_at: Annotated[I32, _UNIT_SCRATCH]  # the tick of each unit's last query, for a recording
-    expired: Annotated[I64, Rows("threat_count", hashed=False)]  # entities of threats, for Python
-    expired_count: int
-    marks: int  # words of `begun` that are in use
-    begun_words: int
-    begun: Annotated[I64, Rows("begun_words", grows=False, hashed=False)]  # a bit for each node of a tree
-
-    model: Model
-    loans: Loans
-    work: Workspace
-    # Parts of the workspace, within easy reach.
-    grid: Grid  # a walker's; for a unit's own moves, see `nav_of`
-    views: Views
-    spread: Spread
-    shelter: U8
-    chooser: Chooser
+class State(AllParts, Block):
+    """Everything that the engine's systems carry from one tick to the next. `ecs/parts.py` has its fields."""
 
     def __init__(self, model: Model) -> None:
         """It holds nothing until it is started or loaded."""
@@ -438,98 +206,98 @@ def route_room_for(units: int) -> int:
 
 
 @inline
-def now(state: State) -> int:
+def now(state: Basics) -> int:
     """As `State.now`."""
     return state.tick + (state.phase == BETWEEN_TICKS)
 
 
 @inline
-def report_from_here(state: State) -> None:
+def report_from_here(state: Basics) -> None:
     """Call it before changing the map or adding an entity, for Python's views to catch up when the loop returns."""
     state.unreported_from = state.unreported_from or state.next_entity
 
 
 @inline
-def team_part(state: State, layers: F64, team: int) -> F64:
+def team_part(state: Basics, layers: F64, team: int) -> F64:
     return window(layers, team * state.cells, state.cells)
 
 
 @inline
-def team_bitmap(state: State, bitmaps: I64, team: int) -> I64:
+def team_bitmap(state: Basics, bitmaps: I64, team: int) -> I64:
     return window(bitmaps, team * state.bitmap_words, state.bitmap_words)
 
 
 @inline
-def team_of(state: State, slot: int) -> int:
+def team_of(state: UnitPart, slot: int) -> int:
     return state.identity[slot].team
 
 
 @inline
-def side_of(state: State, slot: int) -> int:
+def side_of(state: UnitPart, slot: int) -> int:
     return state.model.stances[team_of(state, slot)].side
 
 
 @inline
-def is_foe(state: State, team: int, slot: int) -> bool:
+def is_foe(state: UnitPart, team: int, slot: int) -> bool:
     return bool((state.model.stances[team_of(state, slot)].foes >> team) & 1)
 
 
 @inline
-def is_watched(state: State, team: int, slot: int) -> bool:
+def is_watched(state: UnitPart, team: int, slot: int) -> bool:
     """Whether a team keeps a contact for a unit. A neutral team does for all who fight."""
     return bool((state.model.stances[team_of(state, slot)].watchers >> team) & 1)
 
 
 @inline
-def is_neutral(state: State, slot: int) -> bool:
+def is_neutral(state: UnitPart, slot: int) -> bool:
     return state.model.stances[team_of(state, slot)].is_neutral != 0
 
 
 @inline
-def has_cone(state: State, slot: int) -> bool:
+def has_cone(state: UnitPart, slot: int) -> bool:
     return state.has_cones != 0 and state.vision[slot].fov < FULL_CIRCLE
 
 
 @inline
-def nav_of(state: State, slot: int) -> NavGrid:
+def nav_of(state: UnitPart, slot: int) -> NavGrid:
     return state.work.navs[state.movement[slot].nav]
 
 
 @inline
-def cost_of(state: State, slot: int) -> F64:
+def cost_of(state: KnowledgePart, slot: int) -> F64:
     """Of each cell, to this unit, with its team's heat."""
     return team_part(state, state.cost, team_of(state, slot) * state.nav_count + state.movement[slot].nav)
 
 
 @inline
-def danger_to(state: State, slot: int) -> F64:
+def danger_to(state: KnowledgePart, slot: int) -> F64:
     """Of each cell, as far as this unit's team knows."""
     return team_part(state, state.danger, team_of(state, slot))
 
 
 @inline
-def can_stand(state: State, nav: NavGrid, cell: int) -> bool:
+def can_stand(state: MapPart, nav: NavGrid, cell: int) -> bool:
     return bool(nav.can_stand[state.tiles[cell]])
 
 
 @inline
-def team_sees(state: State, team: int, cell: int) -> bool:
+def team_sees(state: KnowledgePart, team: int, cell: int) -> bool:
     x, y = point_of(cell, state.grid)
     return bit_at(team_bitmap(state, state.visible, team), state.views.row_words, x, y) != 0
 
 
 @inline
-def cell_of(state: State, slot: int) -> int:
+def cell_of(state: UnitPart, slot: int) -> int:
     return state.position[slot].cell
 
 
 @inline
-def contact_of(state: State, team: int, slot: int) -> Contact:
+def contact_of(state: KnowledgePart, team: int, slot: int) -> Contact:
     return state.contacts[slot * state.team_count + team]
 
 
 @inline
-def steps_of(state: State, slot: int) -> Table[Step]:
+def steps_of(state: RoutePart, slot: int) -> Table[Step]:
     return window(state.steps, slot * state.route_room, state.route_room)
 
 
@@ -539,7 +307,7 @@ def has_step(route: Route) -> bool:
 
 
 @helper
-def flip_presence(state: State, team: int, cell: int) -> None:
+def flip_presence(state: UnitPart, team: int, cell: int) -> None:
     x, y = point_of(cell, state.grid)
     word = y * state.views.row_words + (x >> 6)
     state.anyone[word] ^= 1 << (x & 63)
@@ -550,12 +318,12 @@ def flip_presence(state: State, team: int, cell: int) -> None:
 
 
 @inline
-def claimant(state: State, side: int, cell: int) -> int:
+def claimant(state: RoutePart, side: int, cell: int) -> int:
     return int(state.claims[side * state.cells + cell] - 1)
 
 
 @helper
-def set_claim(state: State, slot: int, cell: int) -> None:
+def set_claim(state: RoutePart, slot: int, cell: int) -> None:
     """Take `cell`, which no friend has claimed, for a unit; NOWHERE gives its claim up."""
     claim, side = state.claim[slot], side_of(state, slot)
     for changed, owner in ((claim.cell, 0), (cell, slot + 1)):
@@ -568,7 +336,7 @@ def set_claim(state: State, slot: int, cell: int) -> None:
 
 
 @helper
-def head_for(state: State, slot: int, cell: int) -> None:
+def head_for(state: RoutePart, slot: int, cell: int) -> None:
     """Leave it to the navigation system to bring a unit to `cell`; NOWHERE halts it."""
     route = state.route[slot]
     if cell == cell_of(state, slot):
@@ -579,13 +347,13 @@ def head_for(state: State, slot: int, cell: int) -> None:
 
 
 @helper
-def halt(state: State, slot: int) -> None:
+def halt(state: RoutePart, slot: int) -> None:
     set_claim(state, slot, NOWHERE)
     head_for(state, slot, NOWHERE)
 
 
 @helper
-def leave_map(state: State, slot: int) -> None:
+def leave_map(state: RoutePart, slot: int) -> None:
     """Take a living unit off its cell."""
     state.occupant[cell_of(state, slot)] = NOBODY
     flip_presence(state, team_of(state, slot), cell_of(state, slot))
@@ -594,7 +362,7 @@ def leave_map(state: State, slot: int) -> None:
 
 
 @helper
-def holds_seen_stranger(state: State, team: int, cell: int) -> bool:
+def holds_seen_stranger(state: KnowledgePart, team: int, cell: int) -> bool:
     """Whether a team sees a unit of another side in a cell."""
     other = state.occupant[cell]
     if other == NOBODY or side_of(state, other) == state.model.stances[team].side:
@@ -605,7 +373,7 @@ def holds_seen_stranger(state: State, team: int, cell: int) -> bool:
 
 
 @inline
-def lacks_layers(state: State, slot: int, layers: int) -> bool:
+def lacks_layers(state: UnitPart, slot: int, layers: int) -> bool:
     """Whether Python must first make some of these layers for a unit's team. If so, they are asked for."""
     if layers == 0 or (state.loans.tick == state.tick and not layers & ~state.loans.lent[team_of(state, slot)]):
         return False
@@ -614,7 +382,7 @@ def lacks_layers(state: State, slot: int, layers: int) -> bool:
 
 
 @inline
-def is_free_for(state: State, slot: int, cell: int) -> bool:
+def is_free_for(state: NavigationParts, slot: int, cell: int) -> bool:
     """Whether a unit could stand on a cell, and knows of no other that has or holds it."""
     owner = claimant(state, side_of(state, slot), cell)
     if owner not in (NOBODY, slot) or not can_stand(state, nav_of(state, slot), cell):
@@ -623,6 +391,6 @@ def is_free_for(state: State, slot: int, cell: int) -> bool:
 
 
 @inline
-def keeps_together(state: State, side: int) -> bool:
+def keeps_together(state: UnitPart, side: int) -> bool:
     """After long enough without meeting an enemy, a side fans out to search."""
     return state.tick - state.teams[side].met_at < _FAN_OUT_AFTER

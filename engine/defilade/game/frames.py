@@ -6,6 +6,7 @@ A unit that is put down is `alive`.
 from defilade.compiled import F64, I64, flat, helper, kernel
 from defilade.ecs.components import FREE, NOBODY, NONE, PRESENT, TOGETHER
 from defilade.ecs.contacts import sector_index
+from defilade.ecs.parts import KnowledgePart, RoutePart
 from defilade.ecs.state import (
     State,
     can_stand,
@@ -28,14 +29,14 @@ from defilade.tactics.friendly import recheck_friends
 
 
 @helper
-def reserve(state: State, slot: int, cell: int) -> None:
+def reserve(state: RoutePart, slot: int, cell: int) -> None:
     """Claim a cell for a friend, wherever it then goes. NOWHERE gives that up."""
     set_claim(state, slot, cell)
     state.claim[slot].is_chosen = cell != NOWHERE
 
 
 @kernel
-def lift_all(state: State) -> None:
+def lift_all(state: RoutePart) -> None:
     """Whole words of the bitmaps are emptied: a game's units may share a cell, so bits cannot be flipped back."""
     state.shares_cells = False
     for slot in range(state.slot_count):
@@ -48,7 +49,9 @@ def lift_all(state: State) -> None:
 
 
 @kernel
-def put_down(state: State, slot_array: I64, cell_array: I64, headings: I64, health: F64, is_revealed: bool) -> None:
+def put_down(
+    state: KnowledgePart, slot_array: I64, cell_array: I64, headings: I64, health: F64, is_revealed: bool
+) -> None:
     """Of those that share a cell, the first is its occupant."""
     slots, cells = flat(slot_array), flat(cell_array)
     for index in range(len(slots)):
@@ -97,7 +100,7 @@ def _perceive(state: State) -> None:
 
 
 @helper
-def _keep_claims(state: State) -> None:
+def _keep_claims(state: RoutePart) -> None:
     """Those of friends who have gone end, and a friend who has taken no cell holds the one that it is in."""
     for slot in range(state.slot_count):
         if not state.health[slot].alive:
@@ -109,7 +112,7 @@ def _keep_claims(state: State) -> None:
 
 
 @helper
-def _list_forgotten(state: State) -> None:
+def _list_forgotten(state: KnowledgePart) -> None:
     """Free the slots of those that were not put down and are not remembered. Their heat must be gone."""
     for slot in range(state.slot_count):
         unit = state.identity[slot]
@@ -139,7 +142,7 @@ def refresh(state: State, is_new_frame: bool) -> None:
 
 
 @kernel
-def lift_heat(state: State, slot: int) -> None:
+def lift_heat(state: KnowledgePart, slot: int) -> None:
     """Take a unit's heat out of our map, before its type changes."""
     set_enemy_heat(state, OURS, slot, 0)
     update_cost(state, OURS)

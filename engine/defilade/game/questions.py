@@ -7,6 +7,7 @@ import numpy as np
 from defilade.compiled import entry, kernel, window
 from defilade.ecs.components import NOBODY
 from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
+from defilade.ecs.parts import DecisionParts, NavigationParts, ScoringParts
 from defilade.ecs.state import State, cell_of, cost_of, is_free_for, nav_of
 from defilade.errors import DefiladeError
 from defilade.game.frames import reserve
@@ -42,7 +43,7 @@ class Plans(dict[Query, int]):
 
 
 @kernel
-def pick(state: State, slot: int, plan: int, target: int, goal: int, takes: bool) -> int:
+def pick(state: DecisionParts, slot: int, plan: int, target: int, goal: int, takes: bool) -> int:
     state.chooser.nearest_to = 0
     cell = choose(state, slot, plan, target, goal, 1)
     if takes and cell != NOWHERE:
@@ -51,7 +52,7 @@ def pick(state: State, slot: int, plan: int, target: int, goal: int, takes: bool
 
 
 @kernel
-def _bounds(state: State, slot: int, number: int, target: int, goal: int) -> Box:
+def _bounds(state: DecisionParts, slot: int, number: int, target: int, goal: int) -> Box:
     grid, target = state.grid, nearest_enemy(state, slot, ANY_DISTANCE) if target == NOBODY else target
     left, top, right, bottom = grid.width, grid.height, 0, 0
     while True:
@@ -74,7 +75,7 @@ def cells_asked_about(state: State, question: tuple[int, int, int, int]) -> tupl
 
 
 @kernel
-def try_claim(state: State, slot: int, cell: int) -> bool:
+def try_claim(state: NavigationParts, slot: int, cell: int) -> bool:
     """NOWHERE gives a claim up."""
     is_free = cell == NOWHERE or is_free_for(state, slot, cell)
     if is_free:
@@ -83,7 +84,7 @@ def try_claim(state: State, slot: int, cell: int) -> bool:
 
 
 @kernel
-def _search(state: State, slot: int, goal: int, nearest: bool) -> tuple[int, float, int]:
+def _search(state: ScoringParts, slot: int, goal: int, nearest: bool) -> tuple[int, float, int]:
     """The path's length, its cost and its last cell; or 0, inf and NOBODY."""
     grid, here = nav_of(state, slot).grid, cell_of(state, slot)
     if not grid.open[here] or not (nearest or grid.regions[goal] == grid.regions[here]):

@@ -6,6 +6,7 @@ from defilade.ecs.components import NOBODY
 from defilade.ecs.contacts import ANY_DISTANCE, best_quarry
 from defilade.ecs.interrupts import DONE, FAILED
 from defilade.ecs.orders import SHOOTS_QUARRY
+from defilade.ecs.parts import OrderParts
 from defilade.ecs.schedule import NEEDS_LAYERS
 from defilade.ecs.state import State, contact_of, team_of
 from defilade.orders import queries
@@ -34,7 +35,7 @@ def attack(
 
 
 @ATTACK.start
-def _start(state: State, slot: int, target: int) -> None:
+def _start(state: OrderParts, slot: int, target: int) -> None:
     if target == AT_TARGET:
         state.order[slot].quarry = best_quarry(state, slot, ANY_DISTANCE)
 

@@ -12,7 +12,8 @@ from defilade.compiled import helper, inline, window
 from defilade.ecs.components import NEVER, NOBODY, NONE
 from defilade.ecs.formations import DISMISSED, FORMATIONS, HALTING, MOST_SPACING, Formation
 from defilade.ecs.interrupts import FAILED
-from defilade.ecs.state import State, cell_of, nav_of
+from defilade.ecs.parts import DecisionParts, OrderParts
+from defilade.ecs.state import cell_of, nav_of
 from defilade.ecs.tables import Squad
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_number
@@ -54,7 +55,7 @@ def march(goal: Goal, formation: Formation = "column", spacing: int = 2, **limit
 
 
 @inline
-def _can_march(state: State, slot: int) -> bool:
+def _can_march(state: OrderParts, slot: int) -> bool:
     order = state.order[slot]
     if order.kind != _MARCH_ID or not state.health[slot].alive:
         return False
@@ -63,7 +64,7 @@ def _can_march(state: State, slot: int) -> bool:
 
 
 @helper
-def _belongs(state: State, squad: Squad, slot: int) -> bool:
+def _belongs(state: OrderParts, squad: Squad, slot: int) -> bool:
     order, regions = state.order[slot], nav_of(state, slot).grid.regions
     if order.goal != squad.bound_for or _formation_of(order) != squad.formation or _spacing_of(order) != squad.spacing:
         return False
@@ -73,7 +74,7 @@ def _belongs(state: State, squad: Squad, slot: int) -> bool:
 
 
 @helper
-def _call_roll(state: State, squad: Squad, first: int) -> tuple[int, bool]:
+def _call_roll(state: DecisionParts, squad: Squad, first: int) -> tuple[int, bool]:
     """List a formation in the chooser's scratch, by rank. Returns how many it has, and whether its leader is one."""
     members, was = state.chooser.scratch, squad.size if squad.stage != DISMISSED else 0
     for rank in range(was):
@@ -105,7 +106,7 @@ def _call_roll(state: State, squad: Squad, first: int) -> tuple[int, bool]:
 
 
 @helper
-def _march_squad(state: State, squad: Squad, first: int) -> None:
+def _march_squad(state: DecisionParts, squad: Squad, first: int) -> None:
     count, has_leader = _call_roll(state, squad, first) if squad.stage != DISMISSED else (0, False)
     if count == 0:
         squad.stage, squad.about_turns = DISMISSED, 0
@@ -116,7 +117,7 @@ def _march_squad(state: State, squad: Squad, first: int) -> None:
 
 
 @helper
-def _muster(state: State) -> None:
+def _muster(state: DecisionParts) -> None:
     """Chain each squad's marchers through `found`, and move its formation on."""
     for slot in range(state.slot_count - 1, -1, -1):
         if _can_march(state, slot):
@@ -134,7 +135,7 @@ def _muster(state: State) -> None:
 
 
 @MARCH.step
-def _step(state: State, slot: int) -> int:
+def _step(state: DecisionParts, slot: int) -> int:
     """A march ends as a move does, to the cell that its formation has left it."""
     if state.mustered_at != state.tick:
         state.mustered_at = state.tick

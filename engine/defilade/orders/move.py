@@ -7,7 +7,7 @@ from msgspec import Meta
 from defilade.ecs.components import NEVER
 from defilade.ecs.interrupts import FAILED
 from defilade.ecs.orders import DECIDES_ONCE, GOES_TO_GOAL
-from defilade.ecs.state import State
+from defilade.ecs.parts import DecisionParts
 from defilade.grid.checks import as_number
 from defilade.grid.moves import NOWHERE
 from defilade.grid.sight import reach_of
@@ -37,7 +37,7 @@ def move(goal: Goal, *, within: float = 0, **limits: Unpack[Limits]) -> Order:
 
 
 @MOVE.step
-def _step(state: State, slot: int) -> int:
+def _step(state: DecisionParts, slot: int) -> int:
     order = state.order[slot]
     if order.goal == NOWHERE:
         return FAILED

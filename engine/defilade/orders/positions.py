@@ -5,6 +5,7 @@ from typing import Unpack
 from defilade.ecs.components import NEVER, NOBODY
 from defilade.ecs.interrupts import DONE, FAILED
 from defilade.ecs.orders import DECIDES_ONCE
+from defilade.ecs.parts import DecisionParts
 from defilade.ecs.schedule import NEEDS_LAYERS
 from defilade.ecs.state import State, cell_of
 from defilade.grid.moves import NOWHERE
@@ -30,7 +31,7 @@ def take(query: Query, *, target: Target | None = None, goal: Goal | None = None
 
 
 @TAKE.step
-def _take(state: State, slot: int) -> int:
+def _take(state: DecisionParts, slot: int) -> int:
     order = state.order[slot]
     if order.goal == NOWHERE:
         return FAILED

@@ -9,6 +9,7 @@ from defilade.ecs.chance import POSITION, draw, key_for
 from defilade.ecs.components import NOBODY, NONE
 from defilade.ecs.interrupts import DONE, FAILED
 from defilade.ecs.nearby import list_units_near
+from defilade.ecs.parts import ArmsPart, CombatParts
 from defilade.ecs.schedule import NEEDS_ROOM
 from defilade.ecs.state import State, cell_of, contact_of, has_cone, is_neutral, is_watched, side_of, team_of
 from defilade.errors import DefiladeError
@@ -48,7 +49,7 @@ def use(weapon: str, at: Goal | Target = TARGET, **limits: Unpack[Limits]) -> Or
 
 
 @helper
-def _neediest_friend(state: State, slot: int) -> int:
+def _neediest_friend(state: ArmsPart, slot: int) -> int:
     """Of the hurt of its side that are within its sight's reach, itself too: the one with the least share left."""
     key = key_for(state.seed, POSITION, state.tick, state.identity[slot].serial)
     best, least = NOBODY, 1.0
@@ -63,7 +64,7 @@ def _neediest_friend(state: State, slot: int) -> int:
 
 
 @USE.start
-def _start(state: State, slot: int, target: int) -> None:
+def _start(state: CombatParts, slot: int, target: int) -> None:
     """TARGET is the nearest enemy only if the weapon has no better use."""
     if target != AT_TARGET:
         return

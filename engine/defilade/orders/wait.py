@@ -3,8 +3,8 @@
 from defilade.ecs.components import NEVER
 from defilade.ecs.interrupts import Event
 from defilade.ecs.orders import WAIT_TRAITS
+from defilade.ecs.parts import OrderParts
 from defilade.ecs.specs import Targeting
-from defilade.ecs.state import State
 from defilade.orders.order import Order, make_order
 from defilade.orders.registry import OrderKind
 from defilade.systems.actions import stay
@@ -21,6 +21,6 @@ def wait(ticks: float | None = None, *, until: Event | None = None, fire: bool |
 
 
 @WAIT.start
-def _start(state: State, slot: int, target: int) -> None:
+def _start(state: OrderParts, slot: int, target: int) -> None:
     state.order[slot].think_at = NEVER
     stay(state, slot)

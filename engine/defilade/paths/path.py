@@ -56,4 +56,5 @@ class Path:
     def _repr_png_(self) -> bytes | None:
         from defilade.pictures.notebook import path_png  # now, as matplotlib is slow to import
 
-        return path_png(self) if len(self) else None
+        title = f"{self.status}: {len(self):,} cells, {self.turns:,} turns, cost {self.cost:,.6g}"
+        return path_png(self.cells, title) if len(self) else None

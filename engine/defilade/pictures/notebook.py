@@ -3,20 +3,17 @@
 import io
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
+from defilade.compiled import I64
 from defilade.grid.terrain import Terrain
 from defilade.pictures import html
 from defilade.pictures.artist import MapArtist, add_legend, figure_size
 from defilade.pictures.colours import liveries
 from defilade.pictures.situation import Situation
-
-if TYPE_CHECKING:
-    from defilade.paths.path import Path
 
 _DPI = 90
 _PATH_MARGIN = 2  # cells
@@ -43,15 +40,13 @@ def terrain_png(terrain: Terrain) -> bytes:
     return _png(figure)
 
 
-def path_png(path: "Path") -> bytes:
+def path_png(cells: I64, title: str) -> bytes:
     """A Path does not know its map, so it lies on plain ground."""
-    (x, y), (width, height) = path.cells.min(axis=0) - _PATH_MARGIN, np.ptp(path.cells, axis=0) + 1 + 2 * _PATH_MARGIN
+    (x, y), (width, height) = cells.min(axis=0) - _PATH_MARGIN, np.ptp(cells, axis=0) + 1 + 2 * _PATH_MARGIN
     figure = _figure(figure_size((height, width), 5, 3.5))
     artist = MapArtist(figure.subplots(), (x, y, width, height))
-    artist.paths([(None, path.cells.astype(np.float64))])
-    artist.ax.set_title(
-        f"{path.status}: {len(path):,} cells, {path.turns:,} turns, cost {path.cost:,.6g}", size="medium"
-    )
+    artist.paths([(None, cells.astype(np.float64))])
+    artist.ax.set_title(title, size="medium")
     return _png(figure)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from defilade.compiled import F64, U8, kernel
 from defilade.ecs.components import NOBODY, UNSEEN, team_bit
 from defilade.ecs.model import Model
+from defilade.ecs.parts import CombatParts, UnitPart
 from defilade.ecs.state import State, cell_of, flip_presence, team_of
 from defilade.grid.sight import sees
 from defilade.replay.format import IN_VIEW, THREAT_FIELDS, UNKNOWN, Header
@@ -19,12 +20,12 @@ from defilade.tactics.layers import BUILT_IN_LAYERS, Layers
 
 
 @kernel
-def _update_fog(state: State) -> None:
+def _update_fog(state: CombatParts) -> None:
     update_fog(state)
 
 
 @kernel
-def _place_units(state: State) -> None:
+def _place_units(state: UnitPart) -> None:
     for slot in range(state.slot_count):
         if state.health[slot].alive:
             state.occupant[cell_of(state, slot)] = slot

@@ -6,9 +6,9 @@ import re
 import msgspec
 import numpy as np
 
-from defilade.battle import commands
-from defilade.battle.battle import Battle
+from defilade.battle.runtime import Runtime
 from defilade.behaviours.roster import Roster
+from defilade.control import commands
 from defilade.ecs.components import FOREVER, HOLD_FIRE, NOBODY, SNEAKING, TOGETHER
 from defilade.ecs.interrupts import Event
 from defilade.ecs.orders import IDLE
@@ -24,7 +24,7 @@ from defilade.replay.release import release
 _SPACE_BEFORE = r" \1"
 
 
-def header_of(battle: Battle) -> Header:
+def header_of(battle: Runtime) -> Header:
     scenario, spec, state, model = battle.scenario, battle.scenario.spec, battle.state, battle.state.model
     types = []
     for name, unit, kind in zip(model.type_names, model.types, np.asarray(model.kinds), strict=True):
@@ -93,7 +93,7 @@ class _Given:
         return int(getattr(self._order, f"argument_{self._kind.places[name]}")[self._slot])
 
 
-def describe_order(battle: Battle, slot: int) -> str:
+def describe_order(battle: Runtime, slot: int) -> str:
     columns = battle.state.columns
     kind, ticks, until = kind_with_id(columns.order.kind[slot]), columns.order.ticks[slot], columns.order.until[slot]
     words = kind.describe(_Given(battle.roster, slot, kind))

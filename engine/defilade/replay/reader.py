@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from numpy.typing import NDArray
 
-from defilade.battle.commands import Command, Steer, from_stored
+from defilade.control.commands import Command, Steer, from_stored
 from defilade.ecs.model import Model
 from defilade.ecs.state import State
 from defilade.replay.container import unpack

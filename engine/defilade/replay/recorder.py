@@ -10,19 +10,19 @@ import shutil
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import msgspec
 import numpy as np
 
-from defilade.battle.battle import Battle
 from defilade.battle.boards import note_board_changes
-from defilade.battle.commands import Steer, to_stored
 from defilade.battle.digest import state_hash
 from defilade.battle.outcome import Result
 from defilade.battle.runner import Runner, require_between_ticks
+from defilade.battle.runtime import Runtime
 from defilade.battle.saving import save_of
 from defilade.compiled import direct
+from defilade.control.commands import Steer, to_stored
 from defilade.ecs.components import TEAM_MASK, team_bit
 from defilade.ecs.events import DEATH, SMOKE_NOTICED, SMOKING, SPAWN, TERRAIN, TERRAIN_NOTICED, area_between
 from defilade.ecs.plain import pack_components
@@ -40,8 +40,12 @@ from defilade.replay.tape import HAS_NEWS, HAS_ORDERS, IS_FULL, NEEDS_ROOM, Tape
 from defilade.tactics.explain import Wording
 from defilade.tactics.query import Query
 
-if TYPE_CHECKING:
-    from defilade.simulation import Simulation
+
+class HoldsBattle(Protocol):
+    """A Simulation."""
+
+    battle: Runtime
+
 
 _ENTRY_BYTES = 40  # at most, for an entry of the index but for its text
 _COMPONENT_BYTES_A_CHUNK = 2**24
@@ -54,8 +58,8 @@ class Recorder:
     Without a `writer` the recording is kept in memory, and `replay` follows it as it grows.
     """
 
-    def __init__(self, sim: "Simulation | Battle", writer: Writer | None = None) -> None:
-        battle = self._battle = sim if isinstance(sim, Battle) else sim.battle
+    def __init__(self, sim: HoldsBattle | Runtime, writer: Writer | None = None) -> None:
+        battle = self._battle = sim if isinstance(sim, Runtime) else sim.battle
         if battle.record_tick is not None:
             raise DefiladeError("this Simulation is already being recorded")
         require_between_ticks(battle)
@@ -290,7 +294,7 @@ def require_replay_or_nothing(file: str | os.PathLike[str]) -> None:
 
 
 @contextlib.contextmanager
-def _replacing_replay(file: str | os.PathLike[str], battle: Battle) -> Iterator[Path]:
+def _replacing_replay(file: str | os.PathLike[str], battle: Runtime) -> Iterator[Path]:
     with replacing(file, unless=battle.scenario.files) as scratch:
         require_replay_or_nothing(file)
         yield scratch
@@ -302,7 +306,7 @@ class _CutShortError(Exception):
 
 
 @contextlib.contextmanager
-def record(sim: "Simulation", file: str | os.PathLike[str]) -> Iterator[Recorder]:
+def record(sim: HoldsBattle, file: str | os.PathLike[str]) -> Iterator[Recorder]:
     """Record into `file`, which appears whole when the block ends. The only file that it replaces is a replay.
 
     If an error or Ctrl-C ends the block, the ticks so far are kept: in `file` if that is new, and otherwise beside

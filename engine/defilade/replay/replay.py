@@ -13,9 +13,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from defilade.battle.commands import Command
 from defilade.commanders.notes import Deliberation
 from defilade.compiled import F64, I64
+from defilade.control.commands import Command
 from defilade.ecs.events import BattleEvent
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_neighbours

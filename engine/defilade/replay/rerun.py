@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from defilade.battle.battle import Battle
-from defilade.battle.commands import Command
 from defilade.battle.digest import state_hash
+from defilade.battle.runtime import Runtime
 from defilade.battle.snapshots import given_before, run_again
+from defilade.control.commands import Command
 from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain
 from defilade.maps.files import blaming, read_text
@@ -73,7 +73,7 @@ def commands_round(replay: Replay, tick: int | None) -> tuple[list[Command], lis
     return commands[:before], commands[before:] if tick is None else given_before(commands[before:], tick)
 
 
-def rerun(battle: Battle, replay: Replay, tick: int | None) -> Difference | None:
+def rerun(battle: Runtime, replay: Replay, tick: int | None) -> Difference | None:
     """Run a battle from its start to `tick`, or through all that was recorded, or until it differs."""
     header, (before, during) = replay.header, commands_round(replay, tick)
     later = collections.deque(during)

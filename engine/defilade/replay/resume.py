@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import msgspec
 
-from defilade.battle import commands
-from defilade.battle.battle import Battle
-from defilade.battle.commands import Assign, Command, GiveOrder, Held, Instruction, LoadFrame, literal_of
-from defilade.battle.saved import SavedUnit
+from defilade.battle.runtime import Runtime
 from defilade.battle.saving import save_of
 from defilade.behaviours.roster import Group
 from defilade.behaviours.script import wants_goal
+from defilade.control import commands
+from defilade.control.commands import Assign, Command, GiveOrder, Held, Instruction, LoadFrame, literal_of
+from defilade.control.saved import SavedUnit
 from defilade.errors import DefiladeError, ResumeWarning
 from defilade.grid.checks import Point
 from defilade.replay.container import damaged
@@ -26,7 +26,7 @@ _YET_TO_LAND = commands.SetTile, commands.Hurt, commands.Signal  # when the tick
 _FOR_WANT_OF_BETTER = "assault"
 
 
-def resume(battle: Battle, replay: Replay, tick: int | None) -> None:
+def resume(battle: Runtime, replay: Replay, tick: int | None) -> None:
     if tick is not None:
         replay.frame(tick)  # refuses one that is not there
     if replay.header.release == release():
@@ -49,7 +49,7 @@ def resume(battle: Battle, replay: Replay, tick: int | None) -> None:
         warnings.warn(words, ResumeWarning, stacklevel=3)
 
 
-def resume_from_frame(battle: Battle, replay: Replay, tick: int | None) -> None:
+def resume_from_frame(battle: Runtime, replay: Replay, tick: int | None) -> None:
     index, at = replay.index, replay.last_tick if tick is None else tick
     before, during = commands_round(replay, tick)
     # A frame does not show the commands that were given after it, but the last save does.

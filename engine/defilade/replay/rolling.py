@@ -15,9 +15,9 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from defilade.battle import commands
-from defilade.battle.commands import Command, LoadFrame
-from defilade.battle.saved import SavedContact, SavedTeam, SavedThreat, SavedUnit, SavedWeapon
+from defilade.control import commands
+from defilade.control.commands import Command, LoadFrame
+from defilade.control.saved import SavedContact, SavedTeam, SavedThreat, SavedUnit, SavedWeapon
 from defilade.ecs import specs
 from defilade.ecs.components import ABSENT, NEVER, UNLIMITED
 from defilade.ecs.model import firepower_for

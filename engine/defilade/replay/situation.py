@@ -1,19 +1,15 @@
 """A replay's ticks, for pictures."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from defilade.ecs.components import ABSENT
 from defilade.pictures.situation import Situation, outcome_facts
-
-if TYPE_CHECKING:
-    from defilade.replay.replay import Replay
+from defilade.replay.recording import Recording
 
 _MOMENTS = 4
 
 
-def situation_at(replay: "Replay", tick: int) -> Situation:
+def situation_at(replay: Recording, tick: int) -> Situation:
     frame = replay.frame(tick)
     rows = np.flatnonzero(frame.units("number"))
     return Situation(
@@ -32,7 +28,7 @@ def situation_at(replay: "Replay", tick: int) -> Situation:
     )
 
 
-def replay_html(replay: "Replay") -> str:
+def replay_html(replay: Recording) -> str:
     """Moments at even steps from the first tick to the last, and how many of each team were alive at each."""
     from defilade.pictures.notebook import battle_html  # now, as matplotlib is slow to import
 

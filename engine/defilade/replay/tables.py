@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,7 @@ from defilade.ecs.events import BattleEvent, EventReader
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_number
 from defilade.replay.frame import Frame
-
-if TYPE_CHECKING:
-    from defilade.replay.replay import Replay
+from defilade.replay.recording import Recording
 
 Columns = dict[str, NDArray[Any]]
 _EVENTS: dict[str, tuple[int, Any]] = {
@@ -44,11 +42,11 @@ _SPLIT = {
 _DTYPES = {int: np.int64, float: np.float64, bool: np.bool_}
 
 
-def _reader(replay: "Replay") -> EventReader:
+def _reader(replay: Recording) -> EventReader:
     return EventReader(replay.setting.names, replay.header.width)
 
 
-def events_of(replay: "Replay", first: int, last: int, team: int | None) -> list[BattleEvent]:
+def events_of(replay: Recording, first: int, last: int, team: int | None) -> list[BattleEvent]:
     if team is not None and not replay.reader.says_who_knew:
         raise DefiladeError(f"a replay of format {replay.header.version} does not say who knew of an event")
     return [event for rows in replay.event_rows(first, last) for event in _reader(replay).read(rows, team)]
@@ -69,7 +67,7 @@ def _event_columns(kind: Any, found: list[BattleEvent]) -> Columns:
     return columns
 
 
-def _unit_columns(replay: "Replay", frame: Frame, names: NDArray[Any]) -> Columns:
+def _unit_columns(replay: Recording, frame: Frame, names: NDArray[Any]) -> Columns:
     rows = np.flatnonzero(frame.cast[0])
     x, y = frame.points(frame.units("cell")[rows]).T
     return {
@@ -88,7 +86,7 @@ def _unit_columns(replay: "Replay", frame: Frame, names: NDArray[Any]) -> Column
     }
 
 
-def _team_columns(replay: "Replay", frame: Frame) -> Columns:
+def _team_columns(replay: Recording, frame: Frame) -> Columns:
     names, teams = replay.layout.team_names, frame.units("team")
     return {
         "tick": np.full(len(names), frame.tick),
@@ -99,7 +97,7 @@ def _team_columns(replay: "Replay", frame: Frame) -> Columns:
     }
 
 
-def table_parts(replay: "Replay", name: str, every: int) -> Iterator[Columns]:
+def table_parts(replay: Recording, name: str, every: int) -> Iterator[Columns]:
     if name not in TABLES:
         raise DefiladeError(unknown("table", name, TABLES))
     if name not in (names := replay.table_names):
@@ -109,13 +107,13 @@ def table_parts(replay: "Replay", name: str, every: int) -> Iterator[Columns]:
     return _event_parts(replay, name) if name in _EVENTS else _frame_parts(replay, name, int(every))
 
 
-def _event_parts(replay: "Replay", name: str) -> Iterator[Columns]:
+def _event_parts(replay: Recording, name: str) -> Iterator[Columns]:
     (number, kind), reader = _EVENTS[name], _reader(replay)
     for rows in replay.event_rows(replay.first_tick, replay.last_tick):
         yield _event_columns(kind, reader.read(rows[rows["kind"] == number]))
 
 
-def _frame_parts(replay: "Replay", name: str, every: int) -> Iterator[Columns]:
+def _frame_parts(replay: Recording, name: str, every: int) -> Iterator[Columns]:
     cast, names = None, np.zeros(0, object)
     for frame in map(replay.frame, range(replay.first_tick, replay.last_tick + 1, every)):
         if name == "units" and (cast is None or not np.array_equal(cast, frame.cast)):
@@ -123,6 +121,6 @@ def _frame_parts(replay: "Replay", name: str, every: int) -> Iterator[Columns]:
         yield _unit_columns(replay, frame, names) if name == "units" else _team_columns(replay, frame)
 
 
-def table(replay: "Replay", name: str, every: int) -> Columns:
+def table(replay: Recording, name: str, every: int) -> Columns:
     parts = list(table_parts(replay, name, every))
     return {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}

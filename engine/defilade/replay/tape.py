@@ -9,6 +9,7 @@ from defilade.compiled import F64, I32, Struct, Table, copy_items, helper, inlin
 from defilade.ecs.arms import shots_loaded
 from defilade.ecs.components import NOBODY, PRESENT, TEAM_BITS
 from defilade.ecs.events import DEATH, REVIVAL, SMOKE_NOTICED, SMOKING, SPAWN, TERRAIN, TERRAIN_NOTICED
+from defilade.ecs.parts import UnitPart
 from defilade.ecs.state import State, contact_of, has_step, steps_of
 from defilade.ecs.tables import EventRow
 from defilade.grid.moves import NOWHERE
@@ -101,7 +102,7 @@ def _note(tape: Tape, at: int, value: float) -> int:
 
 
 @inline
-def _if_present(state: State, slot: int) -> float:
+def _if_present(state: UnitPart, slot: int) -> float:
     return float(slot if slot != NOBODY and state.identity[slot].status == PRESENT else NOBODY)
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from defilade.battle.battle import Battle
+from defilade.battle.runtime import Runtime
 from defilade.replay.differences import Difference
 from defilade.replay.replay import Replay
 from defilade.replay.rerun import rerun, scenario_of
@@ -17,6 +17,6 @@ def verify(
 
     `scripts` is the folder of its scripts, and `using` are the behaviours and plugins that a program gave it.
     """
-    battle = Battle(scenario_of(replay, scripts, using))
+    battle = Runtime(scenario_of(replay, scripts, using))
     battle.start(replay.header.seed)
     return rerun(battle, replay, None)

@@ -23,6 +23,7 @@ from defilade.battle.steering import (
 from defilade.compiled import I8, I32, I64, U8, Struct, entry, flat, helper, inline, kernel, lowest_bit, window
 from defilade.ecs.arms import loaded_at
 from defilade.ecs.components import NOBODY, UNSEEN
+from defilade.ecs.parts import AimingParts, CombatParts, KnowledgePart, OrderParts
 from defilade.ecs.state import State, cell_of, contact_of, is_foe, is_watched, nav_of, team_of, team_sees
 from defilade.errors import DefiladeError
 from defilade.grid.checks import as_numbers
@@ -74,7 +75,7 @@ def _is_in_control(agents: Agents, index: int) -> bool:
 
 
 @inline
-def _is_shown(state: State, interface: Interface, team: int, slot: int) -> bool:
+def _is_shown(state: KnowledgePart, interface: Interface, team: int, slot: int) -> bool:
     """Whether a team's observations give away where a unit stands, as its masks then may."""
     if not interface.fog:
         return True
@@ -84,7 +85,7 @@ def _is_shown(state: State, interface: Interface, team: int, slot: int) -> bool:
 
 
 @inline
-def _free_steps(state: State, interface: Interface, slot: int) -> int:
+def _free_steps(state: OrderParts, interface: Interface, slot: int) -> int:
     """A bit for each direction. A cell whose unit is hidden looks empty."""
     if state.movement[slot].speed <= 0 or is_stepping(state, slot):
         return 0
@@ -113,7 +114,7 @@ def _open_orders(agents: Agents, slot: int) -> int:
 
 
 @inline
-def _has_shot_at(state: State, slot: int, enemy: int) -> bool:
+def _has_shot_at(state: AimingParts, slot: int, enemy: int) -> bool:
     weapon, here, there, lines = state.weapon[slot], cell_of(state, slot), cell_of(state, enemy), state.work.lines
     is_in_range = weapon.least_reach <= squared_distance(here, there, state.grid) <= weapon.reach
     if not is_in_range or not is_in_sight(state, team_of(state, slot), enemy):
@@ -141,7 +142,7 @@ def _open_attacks(agents: Agents, index: int, last_tick: int) -> int:
 
 
 @inline
-def _can_fire(state: State, slot: int, last_tick: int) -> bool:
+def _can_fire(state: CombatParts, slot: int, last_tick: int) -> bool:
     weapon = state.weapon[slot]
     if weapon.ready_at > last_tick or not (state.spare_count or may_have_target(state, slot, weapon)):
         return False

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from defilade.battle.battle import as_seed
+from defilade.battle.core import as_seed
 from defilade.compiled import F32, I8, I64, U8
 from defilade.errors import DefiladeError
 from defilade.grid.checks import as_output

@@ -8,7 +8,8 @@ from defilade.battle.steering import is_in_sight
 from defilade.compiled import F32, I64, Struct, helper, inline, window
 from defilade.ecs.arms import loaded_at, shots_loaded
 from defilade.ecs.components import NOBODY, Weapon
-from defilade.ecs.state import State, cell_of, contact_of, is_watched, side_of
+from defilade.ecs.parts import AimingParts, ArmsPart, UnitPart
+from defilade.ecs.state import cell_of, contact_of, is_watched, side_of
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.rl.actions import Agents, is_playing
 from defilade.rl.crowd import INDEX_BITS, NO_RANK, TRAITS, Crowd, rank_nearest, sort_into_sectors
@@ -49,7 +50,7 @@ class Census(Struct):
 
 
 @inline
-def _share_of_ammo(state: State, slot: int, weapon: Weapon) -> float:
+def _share_of_ammo(state: UnitPart, slot: int, weapon: Weapon) -> float:
     if weapon.ammo:
         return shots_loaded(weapon, state.tick + 1) / weapon.ammo
     if weapon.uses > 0:
@@ -58,7 +59,7 @@ def _share_of_ammo(state: State, slot: int, weapon: Weapon) -> float:
 
 
 @inline
-def _note_traits(state: State, census: Census, slot: int, health: float, is_visible: bool, traits: F32) -> None:
+def _note_traits(state: ArmsPart, census: Census, slot: int, health: float, is_visible: bool, traits: F32) -> None:
     kind, weapon = state.identity[slot].kind, state.weapon[slot]
     wait = max(weapon.ready_at, loaded_at(weapon)) - state.tick - 1
     traits[_HEALTH] = health / state.model.kinds[kind].health
@@ -68,7 +69,9 @@ def _note_traits(state: State, census: Census, slot: int, health: float, is_visi
 
 
 @inline
-def _enrol(state: State, census: Census, crowd: Crowd, slot: int, cell: int, health: float, is_visible: bool) -> None:
+def _enrol(
+    state: ArmsPart, census: Census, crowd: Crowd, slot: int, cell: int, health: float, is_visible: bool
+) -> None:
     member = crowd.members[crowd.count]
     member.slot, (member.x, member.y) = slot, point_of(cell, state.grid)
     _note_traits(state, census, slot, health, is_visible, window(crowd.traits, crowd.count * TRAITS, TRAITS))
@@ -76,7 +79,7 @@ def _enrol(state: State, census: Census, crowd: Crowd, slot: int, cell: int, hea
 
 
 @helper
-def _take_census(state: State, interface: Interface, census: Census, team: int) -> None:
+def _take_census(state: AimingParts, interface: Interface, census: Census, team: int) -> None:
     census.friends.count = census.enemies.count = 0
     for slot in range(state.slot_count):
         health, cell = state.health[slot], cell_of(state, slot)

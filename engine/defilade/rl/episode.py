@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.battle.commands import Steer
 from defilade.battle.runner import Runner, require_between_ticks
 from defilade.battle.snapshots import Snapshot, has_objects
 from defilade.battle.steering import plan_for_orders
 from defilade.compiled import F32, I8, I64, U8, Struct, entry, flat, helper, inline, kernel, long_kernel, window
 from defilade.compiled.indirect import address_of, ask_at
+from defilade.control.commands import Steer
 from defilade.ecs.schedule import CLOSING
 from defilade.errors import DefiladeError
 from defilade.rl.actions import Agents, apply_actions, is_playing

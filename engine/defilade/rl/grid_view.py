@@ -7,6 +7,7 @@ import numpy as np
 from defilade.compiled import F32, I32, U8, Struct, copy_items, helper, inline, lowest_bit, window
 from defilade.ecs.components import NONE
 from defilade.ecs.model import Model
+from defilade.ecs.parts import Basics, KnowledgePart, MapPart
 from defilade.ecs.state import State, cell_of, is_watched, side_of, team_bitmap, team_part
 from defilade.ecs.workspace import NO_MAP
 from defilade.grid.moves import point_of
@@ -62,7 +63,7 @@ class Canvas(Struct):
 
 
 @inline
-def _place_of(state: State, interface: Interface, x: int, y: int) -> int:
+def _place_of(state: Basics, interface: Interface, x: int, y: int) -> int:
     """In the picture, of a cell of the map."""
     return ((y + interface.radius) * (state.grid.width + 2 * interface.radius) + x + interface.radius) * interface.depth
 
@@ -90,7 +91,7 @@ def _paint_layers(agents: Agents, canvas: Canvas, first: int, end: int, team: in
 
 
 @helper
-def _paint_units(state: State, interface: Interface, canvas: Canvas, team: int) -> int:
+def _paint_units(state: KnowledgePart, interface: Interface, canvas: Canvas, team: int) -> int:
     """Returns how many numbers it has painted."""
     side, visible, count = state.model.stances[team].side, team_bitmap(state, state.visible, team), 0
     for slot in range(state.slot_count):
@@ -112,7 +113,7 @@ def _paint_units(state: State, interface: Interface, canvas: Canvas, team: int) 
 
 
 @helper
-def _paint_unnoticed(state: State, interface: Interface, canvas: Canvas, side: int, codes: U8) -> None:
+def _paint_unnoticed(state: MapPart, interface: Interface, canvas: Canvas, side: int, codes: U8) -> None:
     """Paint, from `codes`, the cells whose changes a side has not noticed."""
     unnoticed, row_words = team_bitmap(state, state.unnoticed, side), state.views.row_words
     for word in range(len(unnoticed)):

@@ -2,11 +2,12 @@
 
 import weakref
 from collections.abc import Callable
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from defilade.battle.battle import Battle
 from defilade.battle.steering import Pilot, plan_for_orders
 from defilade.behaviours.roster import Roster
 from defilade.compiled import F32, I8
@@ -42,7 +43,7 @@ class Policy(Pilot):
         if not state.health["alive"][agents.slots].any():
             return
         if roster not in self._observers:
-            self._observers[roster] = Observer(interface, roster.battle.scenario)
+            self._observers[roster] = Observer(interface, cast(Battle, roster.battle).scenario)
         observations, actions = np.empty((count, *interface.shape), np.float32), np.empty(count, np.int64)
         masks, agents.state = np.empty((count, len(interface.actions)), np.int8), state
         observe(agents, self._observers[roster].follow(state.attached()), observations.ravel(), masks.ravel())

@@ -4,11 +4,11 @@ import dataclasses
 
 import numpy as np
 
-from defilade.battle.battle import Battle
-from defilade.battle.commands import TakeOver
+from defilade.battle.runtime import Runtime
 from defilade.battle.snapshots import Snapshot, has_objects, take
 from defilade.compiled import I64, U8, Struct, copy_items, kernel, window
 from defilade.compiled.indirect import address_of, ask_at, call_at
+from defilade.control.commands import TakeOver
 from defilade.ecs.state import State
 from defilade.scenario.scenario import Scenario
 from defilade.systems.loop import LOOK_AROUND, advance
@@ -38,7 +38,7 @@ class Template(Struct):
     advance: int
     place_starters: int
 
-    def __init__(self, battle: Battle) -> None:
+    def __init__(self, battle: Runtime) -> None:
         state = battle.state
         state.make_room("event_count", _EVENTS_A_UNIT * state.slot_count)
         self.snapshot: Snapshot = take(battle)
@@ -59,7 +59,7 @@ def template_for(scenario: Scenario, agents: TakeOver) -> Template | None:
         is_plain = marks["per_type"] or plan.team in steered
         if not plan.spec.arrives and not is_plain:
             return None
-    battle = Battle(scenario)
+    battle = Runtime(scenario)
     battle.start(0, agents, looks=False)
     return None if has_objects(battle) else Template(battle)
 

@@ -10,8 +10,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from defilade.battle import snapshots
-from defilade.battle.battle import Battle
-from defilade.battle.commands import TakeOver
+from defilade.battle.runtime import Runtime
+from defilade.control.commands import TakeOver
 from defilade.errors import DefiladeError
 from defilade.mistakes import Mistake
 from defilade.rl.interface import Interface, InterfaceOptions, as_flag, as_names, as_whole_option, check_options
@@ -58,7 +58,7 @@ class Stage:
         """One that is yet to be started."""
         return Simulation(self.scenario) if self.template is None else Simulation._from(self.template.snapshot)
 
-    def start(self, battle: Battle, seed: int) -> Memory | None:
+    def start(self, battle: Runtime, seed: int) -> Memory | None:
         """Returns the battle's memory if it began as a copy of the template."""
         template, state = self.template, battle.state
         if template is not None and not battle.has_world:

@@ -1,10 +1,11 @@
 """A scenario in the form that battles start from: its Model, its squads and its schedule."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from defilade.behaviours.nodes import Tree
 from defilade.compiled import I64
 from defilade.ecs.components import EVERY_TEAM, NONE, TARGETINGS, UNCHOSEN, team_bit
 from defilade.ecs.deployments import Berth, Deployment
@@ -14,14 +15,27 @@ from defilade.ecs.specs import UnitType
 from defilade.errors import DefiladeError
 from defilade.grid.angles import as_heading
 from defilade.grid.moves import NOWHERE
+from defilade.grid.terrain import Terrain
 from defilade.mistakes import Key
 from defilade.scenario.access import strongest_blast
-from defilade.scenario.schema import Squad, squads_of
+from defilade.scenario.places import Places
+from defilade.scenario.schema import ScenarioSpec, Squad, squads_of
+from defilade.scenario.scripts import Library
+from defilade.scenario.starts import Starts
 from defilade.tactics.layers import BUILT_IN_LAYERS
 
-if TYPE_CHECKING:
-    from defilade.behaviours.nodes import Tree
-    from defilade.scenario.scenario import Scenario
+
+class Checked(NamedTuple):
+    """What checking a scenario has worked out."""
+
+    spec: ScenarioSpec
+    terrain: Terrain
+    places: Places
+    sides: list[int]
+    library: Library
+    counts: list[int]  # by squad
+    arguments: list[dict[str, Any]]
+    starts: Starts
 
 
 class SquadPlan(NamedTuple):
@@ -57,7 +71,7 @@ def components_of(unit_type: UnitType, given: Mapping[str, dict[str, Any]]) -> d
 
 
 class Blueprint:
-    def __init__(self, scenario: "Scenario") -> None:
+    def __init__(self, scenario: Checked) -> None:
         spec, places, teams = scenario.spec, scenario.places, list(scenario.spec.teams)
         self.terrain_version = scenario.terrain.version
         weights = {name: team.heat_weight for name, team in spec.teams.items()}
@@ -103,8 +117,8 @@ class Blueprint:
         self._deploy(scenario)
         self._schedule_changes(scenario)
 
-    def _deploy(self, scenario: "Scenario") -> None:
-        model, starts, areas = self.model, scenario.starts(), [Berth.table(0)]
+    def _deploy(self, scenario: Checked) -> None:
+        model, starts, areas = self.model, scenario.starts, [Berth.table(0)]
 
         def row_of(number: int, plan: SquadPlan, cells: I64, is_preferred: Any = 0, slot: int = 0) -> tuple[Any, ...]:
             areas.append(berths := Berth.table(len(cells)))
@@ -126,7 +140,7 @@ class Blueprint:
         model.berths = np.concatenate(areas)  # type: ignore[assignment]
         model.sure_starts = np.concatenate([[], *starts.sure_cells]).astype(np.int32)
 
-    def _schedule_changes(self, scenario: "Scenario") -> None:
+    def _schedule_changes(self, scenario: Checked) -> None:
         model, terrain = self.model, scenario.terrain
         changes = [
             (max(change.tick, 1), EditRow.of(area, terrain.tileset.number(change.to), EVERY_TEAM))

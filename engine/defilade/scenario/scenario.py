@@ -16,7 +16,7 @@ from defilade.limits import MAX_CONTACTS, MAX_OWN_LAYERS, MAX_TEAM_CELLS, MAX_TH
 from defilade.mistakes import Key, Mistake, at
 from defilade.scenario.access import check_goals, check_threats
 from defilade.scenario.alliances import sides_of
-from defilade.scenario.blueprint import Blueprint, check_squad_name, components_of, squad_name
+from defilade.scenario.blueprint import Blueprint, Checked, check_squad_name, components_of, squad_name
 from defilade.scenario.budgets import parse_budgets
 from defilade.scenario.places import Marks, Places
 from defilade.scenario.schema import ScenarioSpec, Squad, squads_of, tileset_of
@@ -147,7 +147,18 @@ class Scenario:
     def blueprint(self) -> Blueprint:
         """Internal: the tables that its battles share."""
         if self._blueprint is None or self._blueprint.terrain_version != self.terrain.version:
-            self._blueprint = Blueprint(self)
+            self._blueprint = Blueprint(
+                Checked(
+                    self.spec,
+                    self.terrain,
+                    self.places,
+                    self.sides,
+                    self.library,
+                    self.counts,
+                    self.arguments,
+                    self.starts(),
+                )
+            )
         return self._blueprint
 
     def _check_commanders(self) -> Iterator[tuple[int, CommanderPlan]]:

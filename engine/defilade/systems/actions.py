@@ -3,8 +3,8 @@
 from defilade.compiled import helper
 from defilade.ecs.components import NOBODY
 from defilade.ecs.interrupts import DONE, FAILED
+from defilade.ecs.parts import CombatParts, DecisionParts, RoutePart, UnitPart
 from defilade.ecs.state import (
-    State,
     can_stand,
     cell_of,
     claimant,
@@ -28,13 +28,13 @@ _STEPS_BETWEEN_LOOKS = 3
 
 
 @helper
-def stay(state: State, slot: int) -> None:
+def stay(state: RoutePart, slot: int) -> None:
     if state.claim[slot].cell != cell_of(state, slot):
         halt(state, slot)
 
 
 @helper
-def go_to_goal(state: State, slot: int, reach: int) -> int:
+def go_to_goal(state: DecisionParts, slot: int, reach: int) -> int:
     """Bring a unit within `reach` of its order's goal. DONE once it is there, FAILED if it can get no nearer, or 0."""
     order, claim, nav, grid = state.order[slot], state.claim[slot], nav_of(state, slot), state.grid
     team, here = team_of(state, slot), cell_of(state, slot)
@@ -64,7 +64,7 @@ def go_to_goal(state: State, slot: int, reach: int) -> int:
 
 
 @helper
-def aim_of(state: State, slot: int) -> int:
+def aim_of(state: CombatParts, slot: int) -> int:
     """The cell that its order is about, or NOWHERE if that is a unit that is lost or dead."""
     order, team = state.order[slot], team_of(state, slot)
     if order.quarry == NOBODY:
@@ -78,7 +78,7 @@ def aim_of(state: State, slot: int) -> int:
 
 
 @helper
-def close_in(state: State, slot: int, cell: int, least_reach: int, reach: int, needs_line: bool) -> int:
+def close_in(state: DecisionParts, slot: int, cell: int, least_reach: int, reach: int, needs_line: bool) -> int:
     """Bring a unit within these reaches of a cell. DONE once it is there, FAILED if it cannot be, and else 0."""
     order, here, lines = state.order[slot], cell_of(state, slot), state.work.lines
     x, y = point_of(here, state.grid)
@@ -97,6 +97,6 @@ def close_in(state: State, slot: int, cell: int, least_reach: int, reach: int, n
 
 
 @helper
-def turn_to(state: State, slot: int, heading: int) -> int:
+def turn_to(state: UnitPart, slot: int, heading: int) -> int:
     state.vision[slot].wanted = heading
     return 0 if state.vision[slot].turn else FAILED

@@ -2,7 +2,8 @@
 
 from defilade.compiled import helper, inline
 from defilade.ecs.components import NOBODY
-from defilade.ecs.state import State, can_stand, cost_of, holds_seen_stranger, nav_of, side_of, team_of
+from defilade.ecs.parts import AimingParts
+from defilade.ecs.state import can_stand, cost_of, holds_seen_stranger, nav_of, side_of, team_of
 from defilade.grid.moves import NOWHERE, Grid, point_of
 from defilade.systems.crowds import direction_of_step
 
@@ -35,7 +36,7 @@ def step_along(grid: Grid, cell: int, across: int, down: int) -> int:
 
 
 @helper
-def _is_blocked(state: State, slot: int, cell: int) -> bool:
+def _is_blocked(state: AimingParts, slot: int, cell: int) -> bool:
     other = state.occupant[cell]
     if other != NOBODY and side_of(state, other) == side_of(state, slot):
         return bool(state.movement[other].speed == 0)
@@ -43,7 +44,7 @@ def _is_blocked(state: State, slot: int, cell: int) -> bool:
 
 
 @helper
-def beeline(state: State, slot: int, start: int, end: int, usual: int) -> int:
+def beeline(state: AimingParts, slot: int, start: int, end: int, usual: int) -> int:
     """Put a unit's direct way between two cells in the search's path, and return its cells; or 0 if there is none.
 
     It keeps off shut doors, units that will not make way, and ground or heat much worse than at the cell `usual`.
@@ -66,7 +67,7 @@ def beeline(state: State, slot: int, start: int, end: int, usual: int) -> int:
 
 
 @helper
-def beeline_to(state: State, slot: int, end: int) -> int:
+def beeline_to(state: AimingParts, slot: int, end: int) -> int:
     """As `beeline`, from where the unit is."""
     here, cost = state.position[slot].cell, cost_of(state, slot)
     return beeline(state, slot, here, end, here if cost[here] > cost[end] else end)

@@ -4,6 +4,7 @@ from defilade.compiled import helper
 from defilade.ecs.arms import MAIN_PLACE, loaded_at, weapon_at
 from defilade.ecs.components import HOLD_FIRE, NOBODY
 from defilade.ecs.orders import DECIDES_ONCE
+from defilade.ecs.parts import CombatParts
 from defilade.ecs.schedule import NEEDS_ROOM
 from defilade.ecs.state import State, cell_of, team_of
 from defilade.systems.system import System
@@ -12,7 +13,7 @@ from defilade.systems.weapons import discharge, has_room_to_fire
 
 
 @helper
-def choose_shot(state: State, slot: int, targeting: int, tick: int) -> tuple[int, int, bool]:
+def choose_shot(state: CombatParts, slot: int, targeting: int, tick: int) -> tuple[int, int, bool]:
     """The place of a unit's first automatic weapon that has a target and is loaded by `tick`, that target, and True.
 
     Failing that, a target that is only waiting for a reload, or NOBODY; and False.

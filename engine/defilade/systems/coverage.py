@@ -7,7 +7,8 @@ stand on count as explored.
 import math
 
 from defilade.compiled import count_bits, helper
-from defilade.ecs.state import State, team_bitmap
+from defilade.ecs.parts import KnowledgePart
+from defilade.ecs.state import team_bitmap
 from defilade.grid.moves import point_of
 from defilade.grid.sight import view_from, words_across
 
@@ -17,7 +18,7 @@ _SLIPS_AWAY = 10  # cells round a lost enemy that are searched again
 
 
 @helper
-def _forget_explored(state: State, side: int) -> None:
+def _forget_explored(state: KnowledgePart, side: int) -> None:
     explored, visible = team_bitmap(state, state.explored, side), team_bitmap(state, state.visible, side)
     for word in range(len(explored)):
         explored[word] = visible[word] if state.teams[side].stale_at else explored[word]
@@ -31,7 +32,7 @@ def _forget_explored(state: State, side: int) -> None:
 
 
 @helper
-def start_sweep(state: State, side: int) -> None:
+def start_sweep(state: KnowledgePart, side: int) -> None:
     swept = team_bitmap(state, state.swept, side)
     for word in range(len(swept)):
         swept[word] = 0
@@ -40,7 +41,7 @@ def start_sweep(state: State, side: int) -> None:
 
 
 @helper
-def age_coverage(state: State, side: int) -> None:
+def age_coverage(state: KnowledgePart, side: int) -> None:
     """Let what was explored go stale, if that is due."""
     if state.teams[side].stale_at <= state.tick:
         explored, swept = team_bitmap(state, state.explored, side), team_bitmap(state, state.swept, side)
@@ -50,7 +51,7 @@ def age_coverage(state: State, side: int) -> None:
 
 
 @helper
-def reopen(state: State, side: int, cell: int) -> None:
+def reopen(state: KnowledgePart, side: int, cell: int) -> None:
     """Count the ground round a lost enemy as never searched."""
     grid, first = state.grid, side * state.bitmap_words
     centre_x, centre_y = point_of(cell, grid)
@@ -64,7 +65,7 @@ def reopen(state: State, side: int, cell: int) -> None:
 
 
 @helper
-def survey(state: State, side: int, cell: int, reach: int) -> tuple[int, bool]:
+def survey(state: KnowledgePart, side: int, cell: int, reach: int) -> tuple[int, bool]:
     """What looking round from a cell is worth, and whether it shows ground that is not swept."""
     views, first = state.views, side * state.bitmap_words
     view = view_from(views, cell, reach)
@@ -81,7 +82,7 @@ def survey(state: State, side: int, cell: int, reach: int) -> tuple[int, bool]:
 
 
 @helper
-def write_off(state: State, side: int, cell: int, reach: int) -> None:
+def write_off(state: KnowledgePart, side: int, cell: int, reach: int) -> None:
     """Count as explored what a cell would show."""
     views = state.views
     view = view_from(views, cell, reach)

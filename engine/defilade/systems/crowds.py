@@ -3,8 +3,8 @@
 from defilade.compiled import helper, inline
 from defilade.ecs.chance import mirror_of
 from defilade.ecs.components import NOBODY
+from defilade.ecs.parts import AimingParts, OrderParts, RoutePart, UnitPart
 from defilade.ecs.state import (
-    State,
     can_stand,
     cell_of,
     claimant,
@@ -35,7 +35,7 @@ def direction_of_step(grid: Grid, cell: int, next_cell: int) -> int:
 
 
 @inline
-def empty_moves(state: State, slot: int) -> int:
+def empty_moves(state: UnitPart, slot: int) -> int:
     """A bit for each direction in which a unit could step to an empty cell."""
     here, moves = cell_of(state, slot), 0
     legal = nav_of(state, slot).grid.moves[here]
@@ -47,13 +47,13 @@ def empty_moves(state: State, slot: int) -> int:
 
 
 @inline
-def _is_hardly_worse(state: State, slot: int, cell: int, instead_of: int) -> bool:
+def _is_hardly_worse(state: AimingParts, slot: int, cell: int, instead_of: int) -> bool:
     cost = cost_of(state, slot)
     return cost[cell] <= 1.5 * cost[instead_of] + 0.5 and can_stand(state, nav_of(state, slot), cell)
 
 
 @helper
-def sidestep(state: State, slot: int) -> None:
+def sidestep(state: OrderParts, slot: int) -> None:
     """Bend a unit's route round its next cell, if a free cell brings it nearer to the one after."""
     route, steps, grid = state.route[slot], steps_of(state, slot), nav_of(state, slot).grid
     if route.index + 1 >= route.length:
@@ -81,7 +81,7 @@ def sidestep(state: State, slot: int) -> None:
 
 
 @helper
-def _step_aside(state: State, idler: int, mover: int) -> bool:
+def _step_aside(state: OrderParts, idler: int, mover: int) -> bool:
     passing, steps = state.route[mover], steps_of(state, mover)
     here, moves = cell_of(state, idler), empty_moves(state, idler)
     mirror = mirror_of(state.seed, state.identity[idler].serial)
@@ -102,7 +102,7 @@ def _step_aside(state: State, idler: int, mover: int) -> bool:
 
 
 @helper
-def _trade_claims(state: State, mover: int, settled: int) -> None:
+def _trade_claims(state: RoutePart, mover: int, settled: int) -> None:
     """In a gathering any place is as good as another, so the one in the way moves on to the newcomer's."""
     place, goal, route = state.claim[mover].cell, state.claim[mover].gathers_at, state.route[mover]
     set_claim(state, mover, NOWHERE)
@@ -114,7 +114,7 @@ def _trade_claims(state: State, mover: int, settled: int) -> None:
 
 
 @helper
-def _has_room_ahead(state: State, slot: int) -> bool:
+def _has_room_ahead(state: RoutePart, slot: int) -> bool:
     route, steps = state.route[slot], steps_of(state, slot)
     for index in range(route.index, min(route.index + _LOOK_AHEAD, route.length)):
         other = state.occupant[steps[index].cell]
@@ -126,7 +126,7 @@ def _has_room_ahead(state: State, slot: int) -> bool:
 
 
 @helper
-def must_change_places(state: State, mover: int, settled: int) -> bool:
+def must_change_places(state: OrderParts, mover: int, settled: int) -> bool:
     """Deal with a friend at rest in a unit's way. True if the only way past is to change places."""
     mine, theirs = state.claim[mover], state.claim[settled]
     if (

@@ -15,6 +15,7 @@ from defilade.ecs.components import FOREVER, NEVER, NONE
 from defilade.ecs.events import has_room
 from defilade.ecs.interrupts import CHECK, ENDINGS, NEWS
 from defilade.ecs.orders import WAIT, WAIT_TRAITS, OrderCode, OrderEntry
+from defilade.ecs.parts import BehaviourPart
 from defilade.ecs.schedule import NEEDS_LAYERS, NEEDS_ROOM, WAKE_SCRIPTS
 from defilade.ecs.state import State, lacks_layers
 from defilade.orders.registry import order_helpers, order_table, orders_digest
@@ -127,7 +128,7 @@ def _instruct(state: State, slot: int, instruction: int, code: OrderCode, root: 
 
 
 @inline
-def _watch_for(state: State, slot: int, watch: int, check_every: int) -> None:
+def _watch_for(state: BehaviourPart, slot: int, watch: int, check_every: int) -> None:
     script = state.script[slot]
     script.wakes += 1
     script.watch, script.check_at, script.news = watch, next_check(state, slot, check_every), 0
@@ -147,7 +148,7 @@ def _obey(state: State, slot: int, instruction: int, code: OrderCode, root: int,
 
 
 @kernel
-def _resume(state: State, slot: int, watch: int, check_every: int) -> None:
+def _resume(state: BehaviourPart, slot: int, watch: int, check_every: int) -> None:
     """A script has woken, and lets its order stand."""
     _watch_for(state, slot, watch, check_every)
     state.listed = state.cursor = 0

@@ -4,7 +4,8 @@ import math
 
 from defilade.compiled import I32, helper
 from defilade.ecs.chance import POSITION, draw, key_for
-from defilade.ecs.state import State, cell_of, danger_to, is_free_for, nav_of
+from defilade.ecs.parts import NavigationParts, TacticalParts, UnitPart
+from defilade.ecs.state import cell_of, danger_to, is_free_for, nav_of
 from defilade.grid.front import Front, flood, restart, seed
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.grid.sight import in_view, view_from
@@ -16,7 +17,7 @@ _TIE_BREAK = 1e-3
 
 
 @helper
-def nearest_reachable(state: State, slot: int, goal: int, scratch: I32) -> int:
+def nearest_reachable(state: UnitPart, slot: int, goal: int, scratch: I32) -> int:
     grid, start = nav_of(state, slot).grid, cell_of(state, slot)
     if grid.regions[goal] == grid.regions[start]:
         return goal
@@ -30,7 +31,7 @@ def nearest_reachable(state: State, slot: int, goal: int, scratch: I32) -> int:
 
 
 @helper
-def gathering_place(state: State, slot: int, goal: int, front: Front) -> int:
+def gathering_place(state: NavigationParts, slot: int, goal: int, front: Front) -> int:
     """The free cell that is the shortest walk from `goal`."""
     nav, here = nav_of(state, slot), cell_of(state, slot)
     key = key_for(state.seed, POSITION, 0, state.identity[slot].serial)
@@ -55,7 +56,7 @@ def gathering_place(state: State, slot: int, goal: int, front: Front) -> int:
 
 
 @helper
-def place_in_range(state: State, slot: int, target: int, least_reach: int, reach: int, needs_line: bool) -> int:
+def place_in_range(state: TacticalParts, slot: int, target: int, least_reach: int, reach: int, needs_line: bool) -> int:
     """The free cell that is the unit's shortest walk, of those within these reaches of `target`; or NOWHERE."""
     nav, front, lines = nav_of(state, slot), state.chooser.walk, state.work.lines
     key = key_for(state.seed, POSITION, 0, state.identity[slot].serial)

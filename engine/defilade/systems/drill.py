@@ -10,7 +10,8 @@ from defilade.compiled import I32, helper, inline, window
 from defilade.ecs.chance import POSITION, draw, key_for
 from defilade.ecs.components import NEVER, NOBODY, SNEAKING
 from defilade.ecs.formations import DISMISSED, HALTING, MARCHING, SCOUTING
-from defilade.ecs.state import State, cell_of, halt, has_step, head_for, nav_of, set_claim
+from defilade.ecs.parts import BehaviourPart, DecisionParts, NavigationParts, OrderParts, RoutePart, UnitPart
+from defilade.ecs.state import cell_of, halt, has_step, head_for, nav_of, set_claim
 from defilade.ecs.tables import Squad
 from defilade.grid.moves import NOWHERE, point_of, squared_distance, step_x, step_y
 from defilade.systems.beelines import beeline_to, steps_between
@@ -40,7 +41,7 @@ _TIE_BREAK = 1e-3
 
 
 @helper
-def _middle_of(state: State, members: I32) -> tuple[float, float]:
+def _middle_of(state: UnitPart, members: I32) -> tuple[float, float]:
     total_x = total_y = 0
     for rank in range(len(members)):
         x, y = point_of(cell_of(state, members[rank]), state.grid)
@@ -49,7 +50,7 @@ def _middle_of(state: State, members: I32) -> tuple[float, float]:
 
 
 @helper
-def _promote(state: State, members: I32, goal: int, x: float, y: float) -> None:
+def _promote(state: RoutePart, members: I32, goal: int, x: float, y: float) -> None:
     """Make the unit nearest a point the leader: one that can get to `goal`, and that others can follow anywhere."""
     best, least = 0, (True, NEVER, math.inf)
     for rank in range(len(members)):
@@ -66,20 +67,20 @@ def _promote(state: State, members: I32, goal: int, x: float, y: float) -> None:
 
 
 @helper
-def _send(state: State, slot: int, cell: int) -> None:
+def _send(state: RoutePart, slot: int, cell: int) -> None:
     set_claim(state, slot, NOWHERE)
     head_for(state, slot, cell)
 
 
 @helper
-def _await_route(state: State, squad: Squad, slot: int) -> None:
+def _await_route(state: RoutePart, squad: Squad, slot: int) -> None:
     """It stands still until the others have their places."""
     _send(state, slot, squad.aim)
     state.marcher[slot].pace = 0.0
 
 
 @helper
-def _send_scout(state: State, squad: Squad, members: I32) -> None:
+def _send_scout(state: RoutePart, squad: Squad, members: I32) -> None:
     """Which way the squad faces, and so who is in front, is not known until one in its middle has a route."""
     x, y = _middle_of(state, members)
     _promote(state, members, squad.bound_for, x, y)
@@ -90,7 +91,7 @@ def _send_scout(state: State, squad: Squad, members: I32) -> None:
 
 
 @helper
-def _fall_in(state: State, squad: Squad, members: I32) -> None:
+def _fall_in(state: RoutePart, squad: Squad, members: I32) -> None:
     """Face the scout's way. The leader is whoever is nearest the head of the shape, were that laid over the squad."""
     scout = members[0]
     track, route, facing = track_of(state, scout), state.route[scout], state.position[scout].facing
@@ -113,14 +114,14 @@ def _fall_in(state: State, squad: Squad, members: I32) -> None:
 
 
 @helper
-def _take_beeline(state: State, slot: int, cells: int) -> None:
+def _take_beeline(state: NavigationParts, slot: int, cells: int) -> None:
     path = window(state.work.search.path, 0, cells)
     head_for(state, slot, path[cells - 1])
     offer_route(state, slot, path, REPLAN)
 
 
 @helper
-def _is_early(state: State, squad: Squad, slot: int) -> bool:
+def _is_early(state: RoutePart, squad: Squad, slot: int) -> bool:
     """Whether a follower's place is behind it, and so will come to it."""
     marcher = state.marcher[slot]
     index = min(AHEAD + offset_of(squad, marcher.rank)[0], LAST)
@@ -130,7 +131,7 @@ def _is_early(state: State, squad: Squad, slot: int) -> bool:
 
 
 @helper
-def _steer(state: State, squad: Squad, slot: int) -> int:
+def _steer(state: OrderParts, squad: Squad, slot: int) -> int:
     """Send a follower to its place. Returns the steps that it is behind."""
     place, route, here = state.marcher[slot].place, state.route[slot], cell_of(state, slot)
     if place == NOWHERE:  # it cannot go where the leader has
@@ -155,19 +156,19 @@ def _steer(state: State, squad: Squad, slot: int) -> int:
 
 
 @inline
-def _is_stuck(state: State, slot: int) -> bool:
+def _is_stuck(state: UnitPart, slot: int) -> bool:
     movement = state.movement[slot]
     return movement.waited > 0 and state.tick - movement.moved_at > _STUCK_AFTER * movement.step_ticks
 
 
 @inline
-def _top_speed(state: State, slot: int) -> float:
+def _top_speed(state: UnitPart, slot: int) -> float:
     movement = state.movement[slot]
     return movement.speed * (SNEAKING_PACE if movement.manner & SNEAKING else 1.0)
 
 
 @helper
-def _slowest(state: State, members: I32) -> int:
+def _slowest(state: UnitPart, members: I32) -> int:
     slowest = members[0]
     for rank in range(1, len(members)):
         if _top_speed(state, members[rank]) < _top_speed(state, slowest):
@@ -176,7 +177,7 @@ def _slowest(state: State, members: I32) -> int:
 
 
 @helper
-def _share_out_places(state: State, squad: Squad, members: I32, lead: int) -> None:
+def _share_out_places(state: OrderParts, squad: Squad, members: I32, lead: int) -> None:
     set_places(state, squad, members, lead)
     if not squad.is_sorted:
         squad.is_sorted = True
@@ -188,7 +189,7 @@ def _share_out_places(state: State, squad: Squad, members: I32, lead: int) -> No
 
 
 @helper
-def _dress(state: State, squad: Squad, members: I32) -> None:
+def _dress(state: OrderParts, squad: Squad, members: I32) -> None:
     """Move the places on, steer the followers to them, and set everyone's pace."""
     leader, slowest = members[0], _slowest(state, members)
     speed = _top_speed(state, slowest)
@@ -207,13 +208,13 @@ def _dress(state: State, squad: Squad, members: I32) -> None:
 
 
 @inline
-def _mark_gathered(state: State, squad: Squad, slot: int) -> None:
+def _mark_gathered(state: RoutePart, squad: Squad, slot: int) -> None:
     if state.claim[slot].cell != NOWHERE:
         state.claim[slot].gathers_at = squad.aim
 
 
 @helper
-def _begin_halt(state: State, squad: Squad, members: I32) -> None:
+def _begin_halt(state: DecisionParts, squad: Squad, members: I32) -> None:
     """Each claims the free cell nearest its place. As in any gathering, one in another's way trades with it."""
     leader = members[0]
     follow_leader(state, leader)
@@ -242,7 +243,7 @@ def _begin_halt(state: State, squad: Squad, members: I32) -> None:
 
 
 @helper
-def _finish_halt(state: State, squad: Squad, members: I32) -> None:
+def _finish_halt(state: OrderParts, squad: Squad, members: I32) -> None:
     """All are let go in one tick, so that they begin their next order together."""
     for rank in range(len(members)):
         slot = members[rank]
@@ -258,13 +259,13 @@ def _finish_halt(state: State, squad: Squad, members: I32) -> None:
 
 
 @helper
-def _has_arrived(state: State, squad: Squad, leader: int) -> bool:
+def _has_arrived(state: BehaviourPart, squad: Squad, leader: int) -> bool:
     is_near = squared_distance(cell_of(state, leader), squad.aim, state.grid) <= 2
     return is_near or state.order[leader].crowded != 0
 
 
 @helper
-def _stands_at_goal(state: State, squad: Squad, members: I32) -> bool:
+def _stands_at_goal(state: RoutePart, squad: Squad, members: I32) -> bool:
     """Whether the squad's last march ended at this goal, and one of these is still on it."""
     holder = state.occupant[squad.bound_for]
     if squad.hand == 0 or track_of(state, members[0])[AHEAD] != squad.bound_for or holder == NOBODY:
@@ -274,7 +275,7 @@ def _stands_at_goal(state: State, squad: Squad, members: I32) -> bool:
 
 
 @helper
-def drill(state: State, squad: Squad, members: I32, has_leader: bool) -> None:
+def drill(state: DecisionParts, squad: Squad, members: I32, has_leader: bool) -> None:
     """One tick of a formation."""
     if squad.stage == HALTING:
         _finish_halt(state, squad, members)

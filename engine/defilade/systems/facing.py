@@ -6,6 +6,7 @@ from defilade.compiled import helper, inline, kernel
 from defilade.ecs.chance import mirror_of
 from defilade.ecs.components import NEAREST, NOBODY, NONE
 from defilade.ecs.contacts import nearest_enemy
+from defilade.ecs.parts import Basics, UnitPart
 from defilade.ecs.state import State, cell_of, contact_of, has_cone, has_step, steps_of, team_of
 from defilade.grid.angles import FULL_CIRCLE, HEADINGS, heading_of, vector_of
 from defilade.grid.cover import direction_of
@@ -19,12 +20,12 @@ _NOTICED_WITHIN = 4  # times the reach of its sight, so twice as far
 
 
 @inline
-def heading_of_unit(state: State, slot: int) -> int:
+def heading_of_unit(state: UnitPart, slot: int) -> int:
     return int(state.vision[slot].heading if has_cone(state, slot) else _HEADINGS[state.position[slot].facing])
 
 
 @helper
-def heading_to_middle(state: State, cell: int) -> int:
+def heading_to_middle(state: Basics, cell: int) -> int:
     """Of the map, to the nearest right angle. A new unit faces that way."""
     x, y = point_of(cell, state.grid)
     across, down = state.grid.width - 1 - 2 * x, state.grid.height - 1 - 2 * y
@@ -32,7 +33,7 @@ def heading_to_middle(state: State, cell: int) -> int:
 
 
 @helper
-def heading_to(state: State, slot: int, cell: int) -> int:
+def heading_to(state: UnitPart, slot: int, cell: int) -> int:
     """NONE for its own cell."""
     x, y = point_of(cell_of(state, slot), state.grid)
     other_x, other_y = point_of(cell, state.grid)
@@ -40,7 +41,7 @@ def heading_to(state: State, slot: int, cell: int) -> int:
 
 
 @helper
-def set_heading(state: State, slot: int, heading: int) -> None:
+def set_heading(state: UnitPart, slot: int, heading: int) -> None:
     x, y = vector_of(2 * heading)
     state.position[slot].facing = direction_of(x, y)
     if state.has_cones:
@@ -48,13 +49,13 @@ def set_heading(state: State, slot: int, heading: int) -> None:
 
 
 @helper
-def set_post(state: State, slot: int, heading: int) -> None:
+def set_post(state: UnitPart, slot: int, heading: int) -> None:
     if state.has_cones:
         state.vision[slot].post, state.vision[slot].post_at = heading, cell_of(state, slot)
 
 
 @kernel
-def turn_at_once(state: State, slot: int, heading: int) -> None:
+def turn_at_once(state: UnitPart, slot: int, heading: int) -> None:
     set_heading(state, slot, heading)
     set_post(state, slot, heading)
 

@@ -6,6 +6,7 @@ A guide that does not reach the goal ends on another guide, or where its room ra
 from defilade.compiled import F64, I32, helper, inline, window
 from defilade.ecs.chance import mix
 from defilade.ecs.components import ABSENT, NEVER, NONE
+from defilade.ecs.parts import CombatParts, RoutePart, UnitPart, WalkingParts
 from defilade.ecs.state import State, cell_of, cost_of, has_step, nav_of, team_of
 from defilade.ecs.tables import Guide
 from defilade.grid.moves import NOWHERE, point_of
@@ -32,12 +33,12 @@ def make_room_for_guides(state: State) -> None:
 
 
 @inline
-def _waypoints_of(state: State, number: int) -> I32:
+def _waypoints_of(state: RoutePart, number: int) -> I32:
     return window(state.waypoints, number * _ROOM, state.guides[number].length)
 
 
 @inline
-def _first_place(state: State, slot: int) -> int:
+def _first_place(state: RoutePart, slot: int) -> int:
     return mix(state.route[slot].destination, team_of(state, slot)) % (state.guide_count - _PLACES + 1)
 
 
@@ -79,7 +80,7 @@ def _nearest_waypoint(state: State, slot: int, reason: int) -> tuple[int, int, i
 
 
 @helper
-def _beside(state: State, slot: int, cost: F64, waypoint: int, passed: int) -> int:
+def _beside(state: UnitPart, slot: int, cost: F64, waypoint: int, passed: int) -> int:
     """As far to the side of a waypoint as the unit is from another, if the way is clear. So a crowd keeps its width."""
     grid = nav_of(state, slot).grid
     (x, y), (passed_x, passed_y) = point_of(cell_of(state, slot), grid), point_of(passed, grid)
@@ -94,7 +95,7 @@ def _beside(state: State, slot: int, cost: F64, waypoint: int, passed: int) -> i
 
 
 @helper
-def _keep_as_guide(state: State, slot: int, path: I32, steps_beyond: int) -> None:
+def _keep_as_guide(state: WalkingParts, slot: int, path: I32, steps_beyond: int) -> None:
     spare = first = _first_place(state, slot)
     for number in range(first, first + _PLACES):
         if state.guides[number].used_at < state.guides[spare].used_at:
@@ -110,7 +111,7 @@ def _keep_as_guide(state: State, slot: int, path: I32, steps_beyond: int) -> Non
 
 
 @helper
-def legs_ignore_heat(state: State, slot: int) -> bool:
+def legs_ignore_heat(state: CombatParts, slot: int) -> bool:
     """A search for the way to a waypoint among enemies would flood all the cool ground first, and to no purpose."""
     if not seeks_enemies(state, slot):
         return False

@@ -7,6 +7,7 @@ from defilade.ecs.components import EVERY_TEAM, NOBODY, PRESENT, TEAM_MASK
 from defilade.ecs.contacts import notice
 from defilade.ecs.events import BLAST, HEARD, OF_BLAST, OF_SHOT, OF_STEPS, emit
 from defilade.ecs.interrupts import NOISE
+from defilade.ecs.parts import Basics, ScoringParts, TacticalParts
 from defilade.ecs.state import State, cell_of, contact_of, team_of, team_sees
 from defilade.grid.front import flood, restart, seed
 from defilade.grid.moves import point_of, squared_distance
@@ -17,7 +18,7 @@ _GUESSES = 8
 
 
 @helper
-def _guess(state: State, hearer: int, cell: int, error: int) -> int:
+def _guess(state: ScoringParts, hearer: int, cell: int, error: int) -> int:
     """A cell by lot, of those that the noise passed within `error` of its source."""
     labels, grid = state.chooser.other_front.labels, state.grid
     key, (x, y) = key_for(state.seed, GUESS, state.tick, state.identity[hearer].serial), point_of(cell, grid)
@@ -32,7 +33,9 @@ def _guess(state: State, hearer: int, cell: int, error: int) -> int:
 
 
 @helper
-def _hear(state: State, hearer: int, source: int, cell: int, cause: int, distance: float, loudness: float) -> None:
+def _hear(
+    state: ScoringParts, hearer: int, source: int, cell: int, cause: int, distance: float, loudness: float
+) -> None:
     error = min(1 + int(distance / _CELLS_AN_ERROR), _MOST_ERROR)
     guess = _guess(state, hearer, cell, error)
     if source != NOBODY:
@@ -50,7 +53,7 @@ def _hear(state: State, hearer: int, source: int, cell: int, cause: int, distanc
 
 
 @helper
-def _make_noise(state: State, source: int, cell: int, cause: int, carries: int, teams: int) -> None:
+def _make_noise(state: ScoringParts, source: int, cell: int, cause: int, carries: int, teams: int) -> None:
     """Only `teams` mind it. `source` is the unit that it gives away, or NOBODY."""
     if not (teams and carries):
         return
@@ -67,12 +70,12 @@ def _make_noise(state: State, source: int, cell: int, cause: int, carries: int, 
 
 
 @inline
-def _other_sides(state: State, team: int) -> int:
+def _other_sides(state: Basics, team: int) -> int:
     return EVERY_TEAM if team == NOBODY else ~state.model.stances[team].allies
 
 
 @helper
-def _hear_unit(state: State, slot: int) -> None:
+def _hear_unit(state: TacticalParts, slot: int) -> None:
     cause, carries = OF_STEPS, 0
     if state.movement[slot].heard_at == state.tick:
         carries = state.model.kinds[state.identity[slot].kind].noise

@@ -9,6 +9,7 @@ from defilade.ecs.components import NEVER
 from defilade.ecs.edit_queue import EditList, add_cell, add_edit, area_of, has_room_for
 from defilade.ecs.events import BLAST, OPENING, USED
 from defilade.ecs.model import payload_of
+from defilade.ecs.parts import MapPart
 from defilade.ecs.schedule import NEEDS_TERRAIN
 from defilade.ecs.state import State
 from defilade.ecs.tables import Cloud, EventRow
@@ -19,7 +20,7 @@ from defilade.grid.tiles import SMOKE
 
 
 @helper
-def _destroy(state: State, edits: EditList, blast: EventRow) -> int:
+def _destroy(state: MapPart, edits: EditList, blast: EventRow) -> int:
     """Its edits are in order of the tile that they lay."""
     model, walls, first, tile = state.model, state.work.walls, edits.count, -1
     view = view_from(walls, blast.cell, blast.origin)
@@ -41,7 +42,7 @@ def _destroy(state: State, edits: EditList, blast: EventRow) -> int:
 
 
 @helper
-def _open(state: State, edits: EditList, opening: EventRow) -> int:
+def _open(state: MapPart, edits: EditList, opening: EventRow) -> int:
     if not has_room_for(edits, 1):
         return NEEDS_TERRAIN
     if state.tiles[opening.cell] & (SMOKE - 1) == opening.detail:
@@ -64,7 +65,7 @@ def _take_event(state: State, edits: EditList, event: EventRow) -> int:
 
 
 @helper
-def _lift_cloud(state: State, edits: EditList, cloud: Cloud) -> int:
+def _lift_cloud(state: MapPart, edits: EditList, cloud: Cloud) -> int:
     """Cells that a later cloud covers too stay."""
     for y in range(cloud.top, cloud.top + cloud.height):
         first = edits.count
@@ -78,7 +79,7 @@ def _lift_cloud(state: State, edits: EditList, cloud: Cloud) -> int:
 
 
 @helper
-def _lift_smoke(state: State, edits: EditList) -> int:
+def _lift_smoke(state: MapPart, edits: EditList) -> int:
     for number in range(state.cloud_count):
         if state.clouds[number].ends_at <= state.tick and _lift_cloud(state, edits, state.clouds[number]):
             return NEEDS_TERRAIN
@@ -93,7 +94,7 @@ def _lift_smoke(state: State, edits: EditList) -> int:
 
 
 @helper
-def _take_scheduled(state: State, edits: EditList) -> int:
+def _take_scheduled(state: MapPart, edits: EditList) -> int:
     ticks, first = state.model.change_ticks, 0
     while first < len(ticks) and ticks[first] < state.next_change:
         first += 1

@@ -7,13 +7,14 @@ gives the very map that a rebuild from nothing would, for the price of the sourc
 from defilade.compiled import helper, window
 from defilade.ecs.components import ABSENT
 from defilade.ecs.contacts import FADE_LEVELS, fade_level
-from defilade.ecs.state import State, contact_of, team_part
+from defilade.ecs.parts import Basics, KnowledgePart, SightParts
+from defilade.ecs.state import contact_of, team_part
 from defilade.influence.spread import add_heat, fetch_footprint
 from defilade.systems.system import System
 
 
 @helper
-def mark_changed(state: State, left: int, top: int, right: int, bottom: int) -> None:
+def mark_changed(state: Basics, left: int, top: int, right: int, bottom: int) -> None:
     """Note cells, edges included, whose cost `update_cost` must work out again."""
     changed_from, changed_to = state.work.changed_from, state.work.changed_to
     for y in range(top, bottom + 1):
@@ -21,7 +22,7 @@ def mark_changed(state: State, left: int, top: int, right: int, bottom: int) -> 
 
 
 @helper
-def _add(state: State, team: int, cell: int, strength: float, decay: float, reach: int, scale: float) -> None:
+def _add(state: KnowledgePart, team: int, cell: int, strength: float, decay: float, reach: int, scale: float) -> None:
     if scale != 0 and strength != 0:
         box = add_heat(state.spread, team_part(state, state.heat, team), cell, strength, decay, reach, scale)
         mark_changed(state, box.left, box.top, box.right, box.bottom)
@@ -29,14 +30,14 @@ def _add(state: State, team: int, cell: int, strength: float, decay: float, reac
 
 
 @helper
-def add_threat_heat(state: State, team: int, slot: int, scale: float) -> None:
+def add_threat_heat(state: SightParts, team: int, slot: int, scale: float) -> None:
     threat = state.threats[slot]
     if (threat.known_to >> team) & 1:
         _add(state, team, threat.cell, threat.strength, threat.decay, state.turrets[slot].reach, scale)
 
 
 @helper
-def set_enemy_heat(state: State, team: int, slot: int, level: int) -> None:
+def set_enemy_heat(state: KnowledgePart, team: int, slot: int, level: int) -> None:
     """Bring an enemy's heat to this level, at the cell where the team believes it to be."""
     contact, kind = contact_of(state, team, slot), state.model.kinds[state.identity[slot].kind]
     strength, decay, reach = kind.heat_strength, kind.heat_decay, kind.heat_reach
@@ -50,7 +51,7 @@ def set_enemy_heat(state: State, team: int, slot: int, level: int) -> None:
 
 
 @helper
-def update_cost(state: State, team: int) -> None:
+def update_cost(state: KnowledgePart, team: int) -> None:
     work, width, weight = state.work, state.grid.width, state.teams[team].heat_weight
     for y in range(state.grid.height):
         first, count = y * width + work.changed_from[y], work.changed_to[y] - work.changed_from[y]
@@ -65,7 +66,7 @@ def update_cost(state: State, team: int) -> None:
 
 
 @helper
-def spread_heat(state: State) -> int:
+def spread_heat(state: SightParts) -> int:
     contacts, teams = state.contacts, state.team_count
     for team in range(teams):
         sources = state.work.heat_sources

@@ -8,6 +8,7 @@ from defilade.compiled import helper, inline, prefetch
 from defilade.ecs.chance import RIGHT_OF_WAY, key_for
 from defilade.ecs.components import NOBODY, SNEAKING
 from defilade.ecs.events import has_room
+from defilade.ecs.parts import AimingParts, OrderParts, RoutePart, UnitPart
 from defilade.ecs.schedule import NEEDS_ROOM
 from defilade.ecs.state import (
     State,
@@ -35,7 +36,7 @@ _AHEAD = 6
 
 
 @inline
-def _price(state: State, slot: int, direction: int, cell: int) -> float:
+def _price(state: UnitPart, slot: int, direction: int, cell: int) -> float:
     nav = nav_of(state, slot)
     return step_cost(nav.grid, nav.ground, cell, direction >= STRAIGHT)
 
@@ -62,7 +63,7 @@ def _ready_step(state: State, slot: int) -> int:
 
 
 @helper
-def _place(state: State, slot: int, cell: int) -> None:
+def _place(state: RoutePart, slot: int, cell: int) -> None:
     """Move a unit by one step. The caller sees to the cell that it leaves."""
     position, movement, route = state.position[slot], state.movement[slot], state.route[slot]
     direction = direction_of_step(nav_of(state, slot).grid, position.cell, cell)
@@ -80,7 +81,7 @@ def _place(state: State, slot: int, cell: int) -> None:
 
 
 @inline
-def _is_worth_passing(state: State, slot: int, other: int) -> bool:
+def _is_worth_passing(state: RoutePart, slot: int, other: int) -> bool:
     movement = state.movement[slot]
     ahead = state.movement[other]
     is_slower, is_late = (
@@ -91,7 +92,7 @@ def _is_worth_passing(state: State, slot: int, other: int) -> bool:
 
 
 @inline
-def _right_of_way(state: State, slot: int) -> int:
+def _right_of_way(state: UnitPart, slot: int) -> int:
     return key_for(state.seed, RIGHT_OF_WAY, state.tick, state.identity[slot].serial)
 
 
@@ -111,7 +112,7 @@ def _bid(state: State, slot: int) -> None:
 
 
 @helper
-def _fill(state: State, cell: int) -> None:
+def _fill(state: RoutePart, cell: int) -> None:
     """Let the winner into an empty cell, then the winner of the cell that it left, and so on."""
     bids = state.work.bids
     while state.occupant[cell] == NOBODY and bids[cell]:
@@ -123,14 +124,14 @@ def _fill(state: State, cell: int) -> None:
 
 
 @helper
-def _can_step(state: State, slot: int, cell: int) -> bool:
+def _can_step(state: AimingParts, slot: int, cell: int) -> bool:
     nav = nav_of(state, slot)
     direction = direction_of_step(nav.grid, cell_of(state, slot), cell)
     return direction != NOWHERE and can_stand(state, nav, cell)
 
 
 @helper
-def _unblock(state: State, first: int) -> None:
+def _unblock(state: OrderParts, first: int) -> None:
     """Follow a blocked unit's chain of friends to its end: a ring to turn, or a friend at rest to deal with."""
     intents, bids = state.intents, state.work.bids
     slot = first
@@ -159,7 +160,7 @@ def _unblock(state: State, first: int) -> None:
 
 
 @inline
-def _fetch_ahead(state: State, soon: int, later: int) -> None:
+def _fetch_ahead(state: RoutePart, soon: int, later: int) -> None:
     """A large army outgrows the processor's cache: fetch a unit's step, and later that cell, ahead of time."""
     prefetch(state.steps, later * state.route_room + state.route[later].index)
     cell = state.steps[soon * state.route_room + min(state.route[soon].index, state.route_room - 1)].cell

@@ -8,6 +8,7 @@ from defilade.compiled import helper, window
 from defilade.ecs.chance import mirror_of
 from defilade.ecs.components import NOBODY
 from defilade.ecs.orders import CLAIMS_NOTHING
+from defilade.ecs.parts import OrderParts, RoutePart
 from defilade.ecs.state import (
     State,
     cell_of,
@@ -39,7 +40,7 @@ def make_room_for_sharing(state: State, squad_size: int) -> None:
 
 
 @helper
-def _ask(state: State, slot: int, reason: int) -> None:
+def _ask(state: RoutePart, slot: int, reason: int) -> None:
     route = state.route[slot]
     if route.queued == IDLE:
         is_long = squared_distance(cell_of(state, slot), route.destination, state.grid) > SHORT_TRIP
@@ -53,7 +54,7 @@ def _ask(state: State, slot: int, reason: int) -> None:
 
 
 @helper
-def _settle(state: State, slot: int) -> None:
+def _settle(state: OrderParts, slot: int) -> None:
     """A unit at rest claims its cell, or goes back to the one that it was nudged from."""
     if state.order[slot].traits & CLAIMS_NOTHING:
         return

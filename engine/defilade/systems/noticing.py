@@ -6,6 +6,7 @@ from defilade.compiled import I64, U8, count_bits, flat, helper, inline, kernel,
 from defilade.ecs.components import ABSENT, NEVER, NOBODY
 from defilade.ecs.events import SMOKE_NOTICED, SMOKING, TERRAIN, TERRAIN_NOTICED, emit, has_room
 from defilade.ecs.interrupts import TERRAIN_CHANGED
+from defilade.ecs.parts import AimingParts, ArmsPart, BehaviourPart, CombatParts, EventPart, SightParts
 from defilade.ecs.schedule import NEEDS_ROOM
 from defilade.ecs.state import State, cell_of, now, team_bitmap, team_of, team_sees
 from defilade.ecs.tables import EventRow
@@ -20,7 +21,7 @@ _RETHINK_BEYOND_SIGHT = 8
 
 
 @helper
-def set_known(state: State, side: int, cell: int, code: int) -> None:
+def set_known(state: AimingParts, side: int, cell: int, code: int) -> None:
     """Give a side its belief about a cell, and note whether that is true."""
     known, (x, y) = window(state.known_tiles, side * state.cells, state.cells), point_of(cell, state.grid)
     state.teams[side].known_map_key ^= key_change(cell, known[cell], code)
@@ -31,14 +32,14 @@ def set_known(state: State, side: int, cell: int, code: int) -> None:
 
 
 @kernel
-def believe(state: State, side: int, cells: I64, codes: U8) -> None:
+def believe(state: AimingParts, side: int, cells: I64, codes: U8) -> None:
     """Give a side its belief about each of these cells."""
     for index in range(len(cells)):
         set_known(state, side, flat(cells)[index], flat(codes)[index])
 
 
 @helper
-def emit_edit(state: State, edit: int, first: int, last: int, known_to: int, is_noticed: bool) -> None:
+def emit_edit(state: EventPart, edit: int, first: int, last: int, known_to: int, is_noticed: bool) -> None:
     """For the area between two corners: that it has changed, or that some teams have found it so."""
     if edit < SMOKE:
         event = emit(state, TERRAIN_NOTICED if is_noticed else TERRAIN, NOBODY, edit, 0.0)
@@ -48,7 +49,7 @@ def emit_edit(state: State, edit: int, first: int, last: int, known_to: int, is_
 
 
 @helper
-def spread_word(state: State, edit: int, first: int, last: int, told: int) -> int:
+def spread_word(state: AimingParts, edit: int, first: int, last: int, told: int) -> int:
     """Pass an edit of the area between two corners to the teams `told`, and to the sides that see all of it.
 
     The rest are left to notice it. Returns the teams to which it is news.
@@ -71,7 +72,7 @@ def spread_word(state: State, edit: int, first: int, last: int, told: int) -> in
 
 
 @helper
-def _is_near(state: State, event: EventRow, slot: int) -> bool:
+def _is_near(state: ArmsPart, event: EventRow, slot: int) -> bool:
     (left, top), (right, bottom) = point_of(event.origin, state.grid), point_of(event.cell, state.grid)
     x, y = point_of(cell_of(state, slot), state.grid)
     gap = max(left - x, x - right, top - y, y - bottom) - 1
@@ -79,7 +80,7 @@ def _is_near(state: State, event: EventRow, slot: int) -> bool:
 
 
 @helper
-def react_to_edits(state: State, first_event: int) -> None:
+def react_to_edits(state: CombatParts, first_event: int) -> None:
     """Interrupt the units that know of the changes in these events. Those nearby choose their positions again."""
     for slot in range(state.slot_count if first_event < state.event_count else 0):
         for number in range(first_event, state.event_count if state.health[slot].alive else 0):
@@ -91,7 +92,7 @@ def react_to_edits(state: State, first_event: int) -> None:
 
 
 @helper
-def _learn(state: State, side: int, cell: int, edit: int) -> None:
+def _learn(state: CombatParts, side: int, cell: int, edit: int) -> None:
     """A run of like cells makes one event."""
     allies, is_tile = state.model.stances[side].allies, edit < SMOKE
     set_known(state, side, cell, edited_code(state.known_tiles[side * state.cells + cell], edit))
@@ -105,7 +106,7 @@ def _learn(state: State, side: int, cell: int, edit: int) -> None:
 
 
 @inline
-def _notice_word(state: State, side: int, word: int, bits: int, seen: int) -> None:
+def _notice_word(state: CombatParts, side: int, word: int, bits: int, seen: int) -> None:
     first = word // state.views.row_words * state.grid.width + word % state.views.row_words * 64
     while bits:
         cell, is_seen = first + lowest_bit(bits), (seen >> lowest_bit(bits)) & 1 != 0
@@ -118,7 +119,7 @@ def _notice_word(state: State, side: int, word: int, bits: int, seen: int) -> No
 
 
 @helper
-def notice_changes(state: State, has_smoke_lifted: bool) -> int:
+def notice_changes(state: CombatParts, has_smoke_lifted: bool) -> int:
     """Each side learns of the changes that it sees, and that smoke which it knew of has lifted.
 
     Returns 0, or NEEDS_ROOM to be called again.
@@ -141,7 +142,7 @@ def notice_changes(state: State, has_smoke_lifted: bool) -> int:
 
 
 @helper
-def _scatter(state: State, cell: int, radius: int, teams: int) -> None:
+def _scatter(state: BehaviourPart, cell: int, radius: int, teams: int) -> None:
     """Those who hold a position near a grenade choose again, and so may get clear."""
     x, y = point_of(cell, state.grid)
     for slot in range(state.slot_count):
@@ -152,7 +153,7 @@ def _scatter(state: State, cell: int, radius: int, teams: int) -> None:
 
 
 @helper
-def notice_grenades(state: State) -> None:
+def notice_grenades(state: CombatParts) -> None:
     """A grenade is known at first to those who saw it thrown, and then to any who see where it lies."""
     for slot in range(state.threat_count):
         threat = state.threats[slot]
@@ -173,7 +174,7 @@ def notice_grenades(state: State) -> None:
 
 
 @kernel
-def update_heat(state: State, with_harm: bool) -> None:
+def update_heat(state: SightParts, with_harm: bool) -> None:
     """Bring heat, and if asked danger, up to date with the contacts and the threats."""
     if with_harm:
         map_harm(state)

@@ -6,6 +6,7 @@ from defilade.ecs.events import DEATH, SCORE, emit, emit_blow, has_room
 from defilade.ecs.interrupts import HURT
 from defilade.ecs.model import Objective
 from defilade.ecs.orders import IDLE
+from defilade.ecs.parts import OrderParts, UnitPart
 from defilade.ecs.schedule import NEEDS_ROOM
 from defilade.ecs.state import State, is_neutral, leave_map, team_of
 from defilade.grid.moves import NOWHERE
@@ -35,7 +36,7 @@ def _land_damage(state: State, slot: int) -> None:
 
 
 @helper
-def _holder(state: State, objective: Objective) -> int:
+def _holder(state: UnitPart, objective: Objective) -> int:
     """Of allies who share it, the first that can score there. Neutrals count for nothing."""
     teams = 0
     for y in range(objective.top, objective.top + objective.height):
@@ -50,7 +51,7 @@ def _holder(state: State, objective: Objective) -> int:
 
 
 @helper
-def _is_scoring(state: State, objective: int) -> bool:
+def _is_scoring(state: UnitPart, objective: int) -> bool:
     holder = state.holders[objective]
     return bool(holder >= 0 and (state.model.objectives[objective].open_to >> holder) & 1)
 
@@ -80,7 +81,7 @@ def settle(state: State) -> int:
 
 
 @helper
-def _orders_are_done(state: State) -> bool:
+def _orders_are_done(state: OrderParts) -> bool:
     """Some behaviour has ended, and every other is standing for good."""
     any_finished = False
     for slot in range(state.slot_count):
@@ -95,7 +96,7 @@ def _orders_are_done(state: State) -> bool:
 
 
 @helper
-def judge(state: State) -> None:
+def judge(state: OrderParts) -> None:
     if state.reason != UNDECIDED:
         return
     model = state.model

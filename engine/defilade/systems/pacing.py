@@ -5,7 +5,8 @@ import math
 from defilade.compiled import helper, inline
 from defilade.ecs.components import TOGETHER
 from defilade.ecs.contacts import sector_index
-from defilade.ecs.state import State, has_step, side_of
+from defilade.ecs.parts import NavigationParts, RoutePart
+from defilade.ecs.state import has_step, side_of
 from defilade.ecs.workspace import SECTOR_BITS, Party
 from defilade.grid.moves import point_of
 
@@ -15,19 +16,19 @@ _SLOWED = 0.25  # never 0, or a leader in a doorway would hold up those that it 
 
 
 @inline
-def _party_of(state: State, slot: int) -> Party:
+def _party_of(state: NavigationParts, slot: int) -> Party:
     x, y = point_of(state.route[slot].destination, state.grid)
     return state.work.parties[sector_index(state, side_of(state, slot), x >> SECTOR_BITS, y >> SECTOR_BITS)]
 
 
 @inline
-def _steps_left(state: State, slot: int) -> int:
+def _steps_left(state: RoutePart, slot: int) -> int:
     route = state.route[slot]
     return route.length - route.index + route.steps_beyond
 
 
 @helper
-def keep_pace(state: State) -> None:
+def keep_pace(state: NavigationParts) -> None:
     pacers, count = state.listing, 0
     for slot in range(state.slot_count):
         movement = state.movement[slot]

@@ -4,6 +4,7 @@ from defilade.compiled import copy_items, helper, inline, prefetch, window
 from defilade.ecs.contacts import sector_index
 from defilade.ecs.events import has_room
 from defilade.ecs.interrupts import ENEMY_LOST, ENEMY_SEEN
+from defilade.ecs.parts import CombatParts, KnowledgePart
 from defilade.ecs.schedule import BETWEEN_TICKS, NEEDS_ROOM
 from defilade.ecs.state import State, cell_of, contact_of, has_cone, side_of, team_bitmap, team_of
 from defilade.ecs.workspace import SECTOR_BITS
@@ -22,7 +23,7 @@ _AHEAD = 6
 
 
 @helper
-def _look_through_cone(state: State, slot: int, view: Entry) -> bool:
+def _look_through_cone(state: KnowledgePart, slot: int, view: Entry) -> bool:
     vision, (x, y), across = state.vision[slot], point_of(cell_of(state, slot), state.grid), words_across(view)
     visible = team_bitmap(state, state.visible, side_of(state, slot))
     friends, enemies = team_bitmap(state, state.presence, team_of(state, slot)), 0
@@ -36,7 +37,7 @@ def _look_through_cone(state: State, slot: int, view: Entry) -> bool:
 
 
 @inline
-def _look(state: State, slot: int) -> bool:
+def _look(state: KnowledgePart, slot: int) -> bool:
     """Add a unit's view to its side's, and return whether an enemy is in it."""
     views, stride = state.views, state.views.row_words
     view = view_from(views, cell_of(state, slot), state.senses[slot].reach)
@@ -62,7 +63,7 @@ def _look(state: State, slot: int) -> bool:
 
 
 @helper
-def update_fog(state: State) -> None:
+def update_fog(state: CombatParts) -> None:
     visible, explored, count = state.visible, state.explored, state.slot_count
     for word in range(len(visible)):
         visible[word] = 0
@@ -88,7 +89,7 @@ def update_fog(state: State) -> None:
 
 
 @inline
-def _update_contact(state: State, team: int, slot: int) -> None:
+def _update_contact(state: KnowledgePart, team: int, slot: int) -> None:
     position, health, contact, tick = (
         state.position[slot],
         state.health[slot],

@@ -6,6 +6,7 @@ from defilade.ecs.chance import SPAWN, draw, key_for
 from defilade.ecs.components import NEVER, NOBODY, NONE
 from defilade.ecs.deployments import Berth, Deployment
 from defilade.ecs.events import has_room
+from defilade.ecs.parts import AimingParts, UnitPart
 from defilade.ecs.state import State, can_stand, cell_of, flip_presence, report_from_here, route_room_for, team_of
 from defilade.grid.moves import NOWHERE
 from defilade.limits import MAX_CONTACTS, MAX_UNITS
@@ -36,7 +37,7 @@ def _sift_down(heap: I32, count: int, key: int, berths: Table[Berth], index: int
 
 
 @helper
-def _draw_cells(state: State, squad: Deployment, stream: int, chosen: I32) -> int:
+def _draw_cells(state: AimingParts, squad: Deployment, stream: int, chosen: I32) -> int:
     """Fill `chosen` with free cells of a squad's area, at random, and return how many there were.
 
     They are those of lowest rank, in order. Each `stream` of a seed ranks the cells afresh.
@@ -65,7 +66,7 @@ def _draw_cells(state: State, squad: Deployment, stream: int, chosen: I32) -> in
 
 
 @helper
-def _draw_starts(state: State) -> bool:
+def _draw_starts(state: AimingParts) -> bool:
     """List a cell for each slot in `found`. False if squads that share cells have left one of them short."""
     model, is_enough = state.model, True
     for slot in range(state.slot_count):
@@ -83,7 +84,7 @@ def _draw_starts(state: State) -> bool:
 
 
 @kernel
-def place_starters(state: State) -> None:
+def place_starters(state: AimingParts) -> None:
     """Move the units of a battle at tick 0, which has no others, to the cells that its seed gives them."""
     for slot in range(state.slot_count):
         state.occupant[cell_of(state, slot)] = NOBODY
@@ -115,7 +116,7 @@ def bring_squad(state: State, arrival: int, squad_number: int) -> int:
 
 
 @inline
-def _is_due(state: State, squad: Deployment) -> bool:
+def _is_due(state: UnitPart, squad: Deployment) -> bool:
     return squad.arrives == state.next_arrival and (state.arrivals_from >> squad.team) & 1 != 0
 
 
@@ -137,7 +138,7 @@ def _can_arrive_compiled(state: State) -> bool:
 
 
 @kernel
-def schedule_arrivals(state: State) -> None:
+def schedule_arrivals(state: UnitPart) -> None:
     """Note when the next reinforcements come, and whether any that are yet to come will fight."""
     state.next_arrival, state.awaits_fighters = NEVER, False
     for arrival in range(len(state.model.arrivals)):

@@ -9,9 +9,18 @@ from defilade.ecs.components import HOLD_FIRE, NEVER, NOBODY, NONE
 from defilade.ecs.contacts import best_quarry, can_get_shot
 from defilade.ecs.interrupts import ENEMY_SEEN
 from defilade.ecs.orders import FIGHTS_ON_THE_WAY, SEARCHES
+from defilade.ecs.parts import (
+    AimingParts,
+    ArmsPart,
+    BehaviourPart,
+    CombatParts,
+    DecisionParts,
+    KnowledgePart,
+    OrderParts,
+    RoutePart,
+)
 from defilade.ecs.rules import useful_reach
 from defilade.ecs.state import (
-    State,
     cell_of,
     contact_of,
     danger_to,
@@ -44,19 +53,19 @@ _ANOTHER_CHASE = 8  # without a quarry, after which its patience is whole again
 
 
 @inline
-def _means_to_fire(state: State, slot: int) -> bool:
+def _means_to_fire(state: ArmsPart, slot: int) -> bool:
     return state.weapon[slot].reach > 0 and state.weapon[slot].targeting != HOLD_FIRE
 
 
 @inline
-def _steps_since(state: State, slot: int, tick: int) -> float:
+def _steps_since(state: ArmsPart, slot: int, tick: int) -> float:
     """Or since it could last have fired again, if that is later."""
     weapon = state.weapon[slot]
     return (state.tick - max(tick, weapon.ready_at, loaded_at(weapon))) / state.movement[slot].step_ticks
 
 
 @helper
-def _shot_needed(state: State, slot: int, enemy: int) -> tuple[int, bool]:
+def _shot_needed(state: AimingParts, slot: int, enemy: int) -> tuple[int, bool]:
     """The reach to get within, and whether it needs a line. With no friend to spot for it, it must see the enemy."""
     weapon, senses = state.weapon[slot], state.senses[slot]
     is_spotted = contact_of(state, team_of(state, slot), enemy).seen_at == state.tick and not senses.sees_enemy
@@ -66,7 +75,7 @@ def _shot_needed(state: State, slot: int, enemy: int) -> tuple[int, bool]:
 
 
 @helper
-def _has_shot(state: State, slot: int, cell: int, enemy: int) -> bool:
+def _has_shot(state: AimingParts, slot: int, cell: int, enemy: int) -> bool:
     target, lines = contact_of(state, team_of(state, slot), enemy).cell, state.work.lines
     (reach, needs_line), (x, y) = _shot_needed(state, slot, enemy), point_of(cell, state.grid)
     if not state.weapon[slot].least_reach <= squared_distance(cell, target, state.grid) <= reach:
@@ -75,19 +84,19 @@ def _has_shot(state: State, slot: int, cell: int, enemy: int) -> bool:
 
 
 @inline
-def _go(state: State, slot: int, cell: int) -> None:
+def _go(state: RoutePart, slot: int, cell: int) -> None:
     set_claim(state, slot, cell)
     state.claim[slot].is_chosen = True
     head_for(state, slot, cell)
 
 
 @inline
-def _ask_query(state: State, slot: int, target: int) -> int:
+def _ask_query(state: DecisionParts, slot: int, target: int) -> int:
     return choose(state, slot, state.order[slot].plan, target, state.order[slot].goal, FINALISTS)
 
 
 @helper
-def take_position(state: State, slot: int, target: int) -> bool:
+def take_position(state: DecisionParts, slot: int, target: int) -> bool:
     """Go to the cell that its order's query picks. False if there is none."""
     cell = _ask_query(state, slot, target)
     if cell != NOWHERE:
@@ -96,7 +105,7 @@ def take_position(state: State, slot: int, target: int) -> bool:
 
 
 @helper
-def _take_firing_position(state: State, slot: int, enemy: int, needs_shot: bool) -> bool:
+def _take_firing_position(state: DecisionParts, slot: int, enemy: int, needs_shot: bool) -> bool:
     """A query picks the best cell nearby, however bad. Closing in beats one in a hazard, as a route goes round."""
     cell = _ask_query(state, slot, enemy)
     danger = danger_to(state, slot)
@@ -109,14 +118,14 @@ def _take_firing_position(state: State, slot: int, enemy: int, needs_shot: bool)
 
 
 @helper
-def _lose_trail(state: State, slot: int, enemy: int) -> None:
+def _lose_trail(state: KnowledgePart, slot: int, enemy: int) -> None:
     contact = contact_of(state, team_of(state, slot), enemy)
     contact.known = False
     reopen(state, side_of(state, slot), contact.cell)
 
 
 @helper
-def _go_for_shot(state: State, slot: int, enemy: int) -> bool:
+def _go_for_shot(state: DecisionParts, slot: int, enemy: int) -> bool:
     """Walk to the nearest free cell that has a shot, however far that is. False if there is none."""
     pursuit, weapon, team = state.pursuit[slot], state.weapon[slot], team_of(state, slot)
     contact = contact_of(state, team, enemy)
@@ -140,7 +149,7 @@ def _go_for_shot(state: State, slot: int, enemy: int) -> bool:
 
 
 @helper
-def _walk_at(state: State, slot: int, enemy: int) -> None:
+def _walk_at(state: DecisionParts, slot: int, enemy: int) -> None:
     contact, here, grid = contact_of(state, team_of(state, slot), enemy), cell_of(state, slot), state.grid
     spot, destination = (
         nearest_reachable(state, slot, contact.cell, state.chooser.scratch),
@@ -157,7 +166,7 @@ def _walk_at(state: State, slot: int, enemy: int) -> None:
 
 
 @helper
-def _give_up(state: State, slot: int) -> None:
+def _give_up(state: BehaviourPart, slot: int) -> None:
     """The length of the break is by lot, so that hunters come back at different times and from different sides."""
     pursuit = state.pursuit[slot]
     dice = draw(key_for(state.seed, EXPLORE, state.tick, state.identity[slot].serial), -1)
@@ -166,7 +175,7 @@ def _give_up(state: State, slot: int) -> None:
 
 
 @helper
-def _gets_nowhere(state: State, slot: int, enemy: int) -> bool:
+def _gets_nowhere(state: OrderParts, slot: int, enemy: int) -> bool:
     """Keep the books of a chase, which outlast the order. A shot is progress, and so is the shortest route yet."""
     pursuit, route, key = state.pursuit[slot], state.route[slot], state.identity[enemy].key
     if pursuit.quarry == 0 or state.tick - pursuit.chased_at > (
@@ -186,7 +195,7 @@ def _gets_nowhere(state: State, slot: int, enemy: int) -> bool:
 
 
 @helper
-def _engage(state: State, slot: int) -> bool:
+def _engage(state: DecisionParts, slot: int) -> bool:
     """Take a firing position against its quarry, or else close with it. False if it cannot, or has given up."""
     order, pursuit, weapon, team = state.order[slot], state.pursuit[slot], state.weapon[slot], team_of(state, slot)
     enemy, grid, here = int(order.quarry), nav_of(state, slot).grid, cell_of(state, slot)
@@ -224,7 +233,7 @@ def _engage(state: State, slot: int) -> bool:
 
 
 @helper
-def fight_quarry(state: State, slot: int) -> bool:
+def fight_quarry(state: DecisionParts, slot: int) -> bool:
     """False if it has no quarry, or has now dropped it."""
     order = state.order[slot]
     if state.has_cones:
@@ -237,7 +246,7 @@ def fight_quarry(state: State, slot: int) -> bool:
 
 
 @helper
-def choose_quarry_nearby(state: State, slot: int) -> None:
+def choose_quarry_nearby(state: OrderParts, slot: int) -> None:
     """For a unit that fights on its way to a goal."""
     order, weapon, last = state.order[slot], state.weapon[slot], int(state.order[slot].quarry)
     near = math.sqrt(weapon.view_reach) + _ENGAGE_BEYOND_SIGHT
@@ -251,14 +260,14 @@ def choose_quarry_nearby(state: State, slot: int) -> None:
 
 
 @inline
-def _has_run_out_of_way(state: State, slot: int) -> bool:
+def _has_run_out_of_way(state: RoutePart, slot: int) -> bool:
     """It has just come to where a chase or a search was taking it, and that is no place to stay."""
     has_arrived = state.route[slot].destination == NOWHERE and state.movement[slot].moved_at == state.tick - 1
     return has_arrived and state.claim[slot].cell == NOWHERE
 
 
 @inline
-def must_think(state: State, slot: int) -> bool:
+def must_think(state: OrderParts, slot: int) -> bool:
     """When its time has come, or sooner if it has seen an enemy or has nowhere to go on to."""
     if state.alerts[slot].news & ENEMY_SEEN or _has_run_out_of_way(state, slot):
         state.order[slot].think_at = state.tick
@@ -266,13 +275,13 @@ def must_think(state: State, slot: int) -> bool:
 
 
 @inline
-def awaits_layers(state: State, slot: int) -> bool:
+def awaits_layers(state: DecisionParts, slot: int) -> bool:
     """Whether Python must first make a layer for its order's query. If so, the step returns NEEDS_LAYERS."""
     return lacks_layers(state, slot, state.plans[state.order[slot].plan].layers)
 
 
 @helper
-def put_off_thinking(state: State, slot: int, wants_shot: bool) -> None:
+def put_off_thinking(state: CombatParts, slot: int, wants_shot: bool) -> None:
     """A unit that wants a shot and has none thinks again sooner. The jitter spreads a squad's thinking over ticks."""
     order = state.order[slot]
     delay = float(order.think_every)

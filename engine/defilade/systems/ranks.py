@@ -4,7 +4,8 @@ import math
 
 from defilade.compiled import I32, helper, inline
 from defilade.ecs.formations import COLUMN, WEDGE
-from defilade.ecs.state import State, cell_of, nav_of
+from defilade.ecs.parts import OrderParts
+from defilade.ecs.state import cell_of, nav_of
 from defilade.ecs.tables import Squad
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.systems.beelines import beeline, beeline_to
@@ -40,7 +41,7 @@ def _rounded(value: float) -> int:
 
 
 @helper
-def _cell_beside(state: State, slot: int, index: int, aside: int) -> int:
+def _cell_beside(state: OrderParts, slot: int, index: int, aside: int) -> int:
     """So many steps to the right of the track, or NOWHERE if a unit there would be cut off from it."""
     track, grid = track_of(state, slot), nav_of(state, slot).grid
     (x, y), (across, down) = point_of(track[index], grid), heading_at(track, index, grid)
@@ -56,7 +57,7 @@ def _cell_beside(state: State, slot: int, index: int, aside: int) -> int:
 
 
 @helper
-def _place_for(state: State, slot: int, index: int, aside: int, defiles: int) -> int:
+def _place_for(state: OrderParts, slot: int, index: int, aside: int, defiles: int) -> int:
     """A place that does not fit gives up width for depth until it does, which makes a file of any shape."""
     side, width = 1 if aside > 0 else -1, abs(aside)
     while width > 0:
@@ -74,7 +75,7 @@ def _place_for(state: State, slot: int, index: int, aside: int, defiles: int) ->
 
 
 @helper
-def set_places(state: State, squad: Squad, members: I32, lead: int) -> None:
+def set_places(state: OrderParts, squad: Squad, members: I32, lead: int) -> None:
     """Give each its place for when the leader is `lead` steps further on. With 0 these are places to stand in."""
     leader, last = members[0], 0
     for rank in range(len(members)):
@@ -88,7 +89,7 @@ def set_places(state: State, squad: Squad, members: I32, lead: int) -> None:
 
 
 @helper
-def trade_places(state: State, members: I32, stride: int, minds_walls: bool) -> bool:
+def trade_places(state: OrderParts, members: I32, stride: int, minds_walls: bool) -> bool:
     """Let followers that are `stride` ranks apart trade, where that shortens their ways. True if any did.
 
     Going by squared distances, two whose ways would cross always trade.
@@ -110,7 +111,7 @@ def trade_places(state: State, members: I32, stride: int, minds_walls: bool) -> 
 
 
 @helper
-def sort_out_places(state: State, members: I32) -> None:
+def sort_out_places(state: OrderParts, members: I32) -> None:
     """Trade until no two would, or for a large squad until it has cost enough."""
     for _ in range(_SORTING_PASSES):
         has_traded = False

@@ -11,6 +11,16 @@ from defilade.ecs.events import REMOVAL, REVIVAL, SPAWN, emit, has_room
 from defilade.ecs.interrupts import SIGNAL
 from defilade.ecs.model import LONGEST_STEP
 from defilade.ecs.nearby import list_units_near
+from defilade.ecs.parts import (
+    AimingParts,
+    ArmsPart,
+    BehaviourPart,
+    CombatParts,
+    DecisionParts,
+    OrderParts,
+    RoutePart,
+    UnitPart,
+)
 from defilade.ecs.schedule import NEEDS_ROOM, UPDATE_ROSTER
 from defilade.ecs.state import State, can_stand, contact_of, flip_presence, leave_map, now, team_of
 from defilade.grid.moves import NOWHERE, point_of
@@ -20,7 +30,7 @@ from defilade.systems.threats import free_ended_threats
 
 
 @helper
-def _set_stat(state: State, slot: int, stat: int, value: float) -> None:
+def _set_stat(state: ArmsPart, slot: int, stat: int, value: float) -> None:
     movement, senses, weapon = state.movement[slot], state.senses[slot], state.weapon[slot]
     if stat == SPEED:
         movement.speed, movement.step_ticks = value, math.ceil(1 / max(value, 1 / LONGEST_STEP))
@@ -34,7 +44,7 @@ def _set_stat(state: State, slot: int, stat: int, value: float) -> None:
 
 
 @helper
-def _reset_stats(state: State, slot: int) -> None:
+def _reset_stats(state: ArmsPart, slot: int) -> None:
     stats = state.stats[slot]
     values = stats.speed, stats.sight, stats.accuracy, stats.damage
     for stat in range(len(values)):
@@ -42,7 +52,7 @@ def _reset_stats(state: State, slot: int) -> None:
 
 
 @helper
-def _update_effects(state: State, tick: int) -> None:
+def _update_effects(state: ArmsPart, tick: int) -> None:
     """Drop those that are over by `tick`. Of two on one stat, the later holds."""
     for number in range(state.effect_count):
         _reset_stats(state, state.effects[number].slot)
@@ -61,7 +71,7 @@ def _update_effects(state: State, tick: int) -> None:
 
 
 @kernel
-def apply_stats(state: State, slot: int, stat: int, value: float) -> None:
+def apply_stats(state: ArmsPart, slot: int, stat: int, value: float) -> None:
     """After an effect was added, set that `stat`; after the unit's own Stats were changed, pass NONE."""
     if stat != NONE:
         _set_stat(state, slot, stat, value)
@@ -72,7 +82,7 @@ def apply_stats(state: State, slot: int, stat: int, value: float) -> None:
 
 
 @kernel
-def nearest_free(state: State, centre: int, kind: int) -> int:
+def nearest_free(state: AimingParts, centre: int, kind: int) -> int:
     """The empty cell nearest `centre` for this kind of unit, or NOWHERE. One that it can get to from there is first."""
     nav = state.work.navs[state.model.kinds[kind].nav]
     grid, key = nav.grid, key_for(state.seed, SPAWN_LOT, state.tick, -1)
@@ -96,20 +106,20 @@ def nearest_free(state: State, centre: int, kind: int) -> int:
 
 
 @kernel
-def list_near(state: State, centre: int, radius: float) -> int:
+def list_near(state: UnitPart, centre: int, radius: float) -> int:
     """`list_units_near`, for Python."""
     return list_units_near(state, centre, radius)
 
 
 @helper
-def _enter_map(state: State, slot: int, cell: int) -> None:
+def _enter_map(state: UnitPart, slot: int, cell: int) -> None:
     state.position[slot].cell, state.occupant[cell] = cell, slot
     flip_presence(state, team_of(state, slot), cell)
     state.movement[slot].progress, state.movement[slot].moved_at = 0.0, state.tick
 
 
 @helper
-def _fill_slot(state: State, slot: int, kind: int) -> None:
+def _fill_slot(state: DecisionParts, slot: int, kind: int) -> None:
     model = state.model
     copy_items(window(state.health, slot, 1), window(model.health, kind, 1))
     copy_items(window(state.weapon, slot, 1), window(model.weapon, kind, 1))
@@ -141,7 +151,7 @@ def _fill_slot(state: State, slot: int, kind: int) -> None:
 
 
 @helper
-def stand(state: State, slot: int, cell: int, heading: int) -> None:
+def stand(state: UnitPart, slot: int, cell: int, heading: int) -> None:
     """Put a new unit on its first cell. With the heading NONE it faces the middle of the map."""
     _enter_map(state, slot, cell)
     heading, state.identity[slot].home = heading_to_middle(state, cell) if heading == NONE else heading, cell
@@ -206,13 +216,13 @@ def remove_unit(state: State, slot: int) -> None:
 
 
 @kernel
-def lift_unit(state: State, slot: int) -> None:
+def lift_unit(state: RoutePart, slot: int) -> None:
     """Take a living unit off its cell, to be put down again at once."""
     leave_map(state, slot)
 
 
 @kernel
-def put_unit(state: State, slot: int, cell: int, points: float) -> None:
+def put_unit(state: CombatParts, slot: int, cell: int, points: float) -> None:
     """Put a lifted unit on a free cell, or bring a dead one back to life there with so much health."""
     health, order = state.health[slot], state.order[slot]
     _enter_map(state, slot, cell)
@@ -226,7 +236,7 @@ def put_unit(state: State, slot: int, cell: int, points: float) -> None:
 
 
 @helper
-def _free_slots(state: State) -> None:
+def _free_slots(state: OrderParts) -> None:
     """A slot is free once every system has run since its unit went, so that no heat, contact or event is left."""
     _update_effects(state, state.tick)
     for slot in range(state.slot_count):
@@ -241,7 +251,7 @@ def _free_slots(state: State) -> None:
 
 
 @helper
-def _deliver_signals(state: State) -> None:
+def _deliver_signals(state: BehaviourPart) -> None:
     for slot in range(state.slot_count):
         signals = state.squads[state.identity[slot].squad].signals
         if signals and state.health[slot].alive:

@@ -4,6 +4,7 @@ from defilade.compiled import F64, I32, helper, inline
 from defilade.ecs.chance import mirror_of
 from defilade.ecs.components import NOBODY
 from defilade.ecs.orders import FIGHTS_ON_THE_WAY
+from defilade.ecs.parts import CombatParts, KnowledgePart, NavigationParts, RoutePart, UnitPart
 from defilade.ecs.state import (
     State,
     cell_of,
@@ -33,7 +34,7 @@ _BLOCKED_WITHIN = 3
 
 
 @helper
-def _heat_has_changed(state: State, slot: int) -> bool:
+def _heat_has_changed(state: NavigationParts, slot: int) -> bool:
     route, steps = state.route[slot], steps_of(state, slot)
     cost = cost_of(state, slot)
     now = planned = 0.0
@@ -44,7 +45,7 @@ def _heat_has_changed(state: State, slot: int) -> bool:
 
 
 @helper
-def _will_not_yield(state: State, slot: int, cell: int) -> bool:
+def _will_not_yield(state: UnitPart, slot: int, cell: int) -> bool:
     other = int(state.occupant[cell])
     if other == NOBODY:
         return False
@@ -53,7 +54,7 @@ def _will_not_yield(state: State, slot: int, cell: int) -> bool:
 
 
 @inline
-def _is_stuck(state: State, slot: int) -> bool:
+def _is_stuck(state: RoutePart, slot: int) -> bool:
     """Behind an enemy, or a friend who may be unable to change places. Other friends are worth queueing for."""
     movement = state.movement[slot]
     if movement.waited == 0 or movement.waited % (PATIENCE * movement.step_ticks):
@@ -62,12 +63,12 @@ def _is_stuck(state: State, slot: int) -> bool:
 
 
 @inline
-def _minds_heat(state: State, slot: int) -> bool:
+def _minds_heat(state: UnitPart, slot: int) -> bool:
     return state.teams[team_of(state, slot)].heat_weight > 0
 
 
 @inline
-def seeks_enemies(state: State, slot: int) -> bool:
+def seeks_enemies(state: CombatParts, slot: int) -> bool:
     """Enemies ahead are what it came for: two armies that each went round the other would never meet."""
     order = state.order[slot]
     return order.traits & FIGHTS_ON_THE_WAY != 0 and order.quarry == NOBODY and state.weapon[slot].reach != 0
@@ -86,7 +87,7 @@ def reason_to_plan(state: State, slot: int) -> int:
 
 
 @helper
-def scale_blockers(state: State, slot: int, factor: float, on_ground_too: bool) -> None:
+def scale_blockers(state: KnowledgePart, slot: int, factor: float, on_ground_too: bool) -> None:
     """Multiply the cost of the cells near a unit that it knows will not be cleared for it."""
     grid, cost = state.grid, cost_of(state, slot)
     x, y = point_of(cell_of(state, slot), grid)
@@ -106,7 +107,7 @@ def scale_blockers(state: State, slot: int, factor: float, on_ground_too: bool) 
 
 
 @helper
-def search_way(state: State, slot: int, cost: F64, goal: int) -> int:
+def search_way(state: UnitPart, slot: int, cost: F64, goal: int) -> int:
     """Put in the search a unit's cheapest path to a cell of its region, and return its length."""
     work, search, nav = state.work, state.work.search, nav_of(state, slot)
     search.goals[0] = search.aim = goal
@@ -118,7 +119,7 @@ def search_way(state: State, slot: int, cost: F64, goal: int) -> int:
 
 
 @helper
-def _is_worth_changing(state: State, slot: int, path: I32) -> bool:
+def _is_worth_changing(state: NavigationParts, slot: int, path: I32) -> bool:
     """Whether a unit should give up its route for a new path to the same place."""
     route, steps, grid = state.route[slot], steps_of(state, slot), state.grid
     cost = cost_of(state, slot)
@@ -138,7 +139,7 @@ def _is_worth_changing(state: State, slot: int, path: I32) -> bool:
 
 
 @helper
-def offer_route(state: State, slot: int, path: I32, reason: int) -> None:
+def offer_route(state: NavigationParts, slot: int, path: I32, reason: int) -> None:
     """Give a unit a new path, unless this was only a review and its route is nearly as good."""
     route, steps = state.route[slot], steps_of(state, slot)
     cost = cost_of(state, slot)

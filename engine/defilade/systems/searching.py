@@ -6,8 +6,8 @@ from defilade.compiled import helper, inline
 from defilade.ecs.chance import EXPLORE, POSITION, draw, key_for, mirror_of
 from defilade.ecs.components import TOGETHER
 from defilade.ecs.orders import SEARCHES
+from defilade.ecs.parts import AimingParts, BehaviourPart, DecisionParts, UnitPart
 from defilade.ecs.state import (
-    State,
     can_stand,
     cell_of,
     danger_to,
@@ -43,13 +43,13 @@ _MOST_TICKS_OWED = 192
 
 
 @inline
-def _is_fellow_searcher(state: State, slot: int, other: int) -> bool:
+def _is_fellow_searcher(state: BehaviourPart, slot: int, other: int) -> bool:
     is_hunter = state.order[other].traits & SEARCHES != 0 and state.health[other].alive
     return bool(is_hunter) and side_of(state, other) == side_of(state, slot) and state.pursuit[other].lookout != NOWHERE
 
 
 @helper
-def _list_friends(state: State, slot: int) -> int:
+def _list_friends(state: DecisionParts, slot: int) -> int:
     """Put in the scratch some searchers that are near it or bound for near it, and return how many."""
     here, near, count = cell_of(state, slot), _NEARBY * _NEARBY, 0
     for turn in range(1, min(state.slot_count, _MOST_ASKED)):
@@ -63,7 +63,7 @@ def _list_friends(state: State, slot: int) -> int:
 
 
 @inline
-def _share_left(state: State, cell: int, reach: int, friends: int) -> float:
+def _share_left(state: DecisionParts, cell: int, reach: int, friends: int) -> float:
     """Roughly, of a cell's view, once friends have been to their lookouts."""
     share = 1.0
     for index in range(friends):
@@ -73,7 +73,7 @@ def _share_left(state: State, cell: int, reach: int, friends: int) -> float:
 
 
 @inline
-def _is_fit(state: State, slot: int, cell: int) -> bool:
+def _is_fit(state: AimingParts, slot: int, cell: int) -> bool:
     nav = nav_of(state, slot)
     if cell == NOWHERE or nav.grid.regions[cell] != nav.grid.regions[cell_of(state, slot)]:
         return False
@@ -81,12 +81,12 @@ def _is_fit(state: State, slot: int, cell: int) -> bool:
 
 
 @inline
-def _must_turn(state: State, slot: int) -> bool:
+def _must_turn(state: UnitPart, slot: int) -> bool:
     return has_cone(state, slot) and state.vision[slot].turn > 0
 
 
 @helper
-def _best_lookout(state: State, slot: int, friends: int, is_hasty: bool) -> tuple[int, int, int]:
+def _best_lookout(state: DecisionParts, slot: int, friends: int, is_hasty: bool) -> tuple[int, int, int]:
     """A cell or NOWHERE, its worth, and the work done. It samples ever wider rings of the walk from the unit.
 
     In haste it tries only unexplored cells, and only in the first ring that has any.
@@ -126,12 +126,12 @@ def _best_lookout(state: State, slot: int, friends: int, is_hasty: bool) -> tupl
 
 
 @helper
-def _is_worth_going(state: State, slot: int, cell: int, least: int) -> bool:
+def _is_worth_going(state: AimingParts, slot: int, cell: int, least: int) -> bool:
     return _is_fit(state, slot, cell) and survey(state, side_of(state, slot), cell, state.senses[slot].reach)[0] > least
 
 
 @helper
-def _join_friend(state: State, slot: int, friends: int) -> bool:
+def _join_friend(state: DecisionParts, slot: int, friends: int) -> bool:
     """Take up the nearest of their lookouts."""
     pursuit, least = state.pursuit[slot], math.inf
     for index in range(friends):
@@ -143,7 +143,7 @@ def _join_friend(state: State, slot: int, friends: int) -> bool:
 
 
 @helper
-def _keep_own_lookout(state: State, slot: int, fans_out: bool) -> None:
+def _keep_own_lookout(state: DecisionParts, slot: int, fans_out: bool) -> None:
     """Choose another if it is spoiled. In a side that has done too much choosing lately, hunters go in groups."""
     pursuit, team = state.pursuit[slot], state.teams[side_of(state, slot)]
     if _is_worth_going(state, slot, pursuit.lookout, pursuit.worth):
@@ -162,7 +162,7 @@ def _keep_own_lookout(state: State, slot: int, fans_out: bool) -> None:
 
 
 @helper
-def _keep_shared_lookout(state: State, slot: int) -> None:
+def _keep_shared_lookout(state: DecisionParts, slot: int) -> None:
     """The first to find it spoiled chooses the next. One that cannot get there searches by itself."""
     pursuit, side = state.pursuit[slot], side_of(state, slot)
     team = state.teams[side]
@@ -177,7 +177,7 @@ def _keep_shared_lookout(state: State, slot: int) -> None:
 
 
 @helper
-def _finish_sweep(state: State, slot: int) -> None:
+def _finish_sweep(state: DecisionParts, slot: int) -> None:
     """It has nowhere left to look. A hunter that is shut in must not undo the work of those that still have."""
     side = side_of(state, slot)
     for other in range(state.slot_count):
@@ -199,7 +199,7 @@ def _finish_sweep(state: State, slot: int) -> None:
 
 
 @helper
-def search(state: State, slot: int) -> None:
+def search(state: DecisionParts, slot: int) -> None:
     """Go on to where it was last chasing an enemy, if that is still worth a look; or else to a lookout."""
     pursuit, movement, side = state.pursuit[slot], state.movement[slot], side_of(state, slot)
     if movement.speed == 0:

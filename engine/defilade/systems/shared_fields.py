@@ -4,6 +4,7 @@ import math
 
 from defilade.compiled import copy_items, helper, inline
 from defilade.ecs.orders import SEARCHES
+from defilade.ecs.parts import OrderParts
 from defilade.ecs.state import State, cell_of, cost_of, nav_of, team_of, team_part
 from defilade.grid.front import Front, field_bucket_width, flood, restart, seed
 from defilade.grid.moves import NOWHERE, squared_distance
@@ -23,7 +24,7 @@ def make_room_for_fields(state: State) -> None:
 
 
 @inline
-def shares_way(state: State, slot: int) -> bool:
+def shares_way(state: OrderParts, slot: int) -> bool:
     """Whether a unit is one of a large squad, on a long trip to its order's goal."""
     goal, order = state.route[slot].destination, state.order[slot]
     is_far = squared_distance(cell_of(state, slot), goal, state.grid) > SHORT_TRIP
@@ -32,7 +33,7 @@ def shares_way(state: State, slot: int) -> bool:
 
 
 @helper
-def field_for(state: State, slot: int, front: Front) -> int:
+def field_for(state: OrderParts, slot: int, front: Front) -> int:
     """The number of a fresh field that leads to the unit's destination, or NOWHERE if a search is the better buy."""
     goal, crowd = state.route[slot].destination, state.squads[state.identity[slot].squad].members
     distance = squared_distance(cell_of(state, slot), goal, state.grid)

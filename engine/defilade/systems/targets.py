@@ -7,8 +7,9 @@ from defilade.ecs.arms import chance_at
 from defilade.ecs.chance import TARGET, draw, key_for
 from defilade.ecs.components import DEADLIEST, FOCUS, NEAREST, NOBODY, UNCHOSEN, WEAKEST, Weapon
 from defilade.ecs.orders import SHOOTS_QUARRY
+from defilade.ecs.parts import AimingParts, CombatParts, KnowledgePart, UnitPart
 from defilade.ecs.rules import expected_damage, is_forbidden, ruled_chance
-from defilade.ecs.state import State, cell_of, contact_of, has_cone, is_foe, is_neutral, team_bitmap, team_of
+from defilade.ecs.state import cell_of, contact_of, has_cone, is_foe, is_neutral, team_bitmap, team_of
 from defilade.grid.angles import cone_bits
 from defilade.grid.moves import point_of
 from defilade.grid.sight import view_from, word_index
@@ -20,18 +21,18 @@ _LITTLE = 1e-2
 
 
 @inline
-def aimed_at(state: State, team: int, slot: int) -> float:
+def aimed_at(state: KnowledgePart, team: int, slot: int) -> float:
     contact = contact_of(state, team, slot)
     return contact.aimed if contact.aimed_at == state.tick else 0.0
 
 
 @inline
-def dice_key(state: State, shooter: int) -> int:
+def dice_key(state: UnitPart, shooter: int) -> int:
     return state.identity[shooter].serial if shooter >= 0 else shooter
 
 
 @helper
-def is_fair_game(state: State, team: int, slot: int) -> bool:
+def is_fair_game(state: UnitPart, team: int, slot: int) -> bool:
     """To a weapon of this team. A turret may have no team, or a neutral one."""
     if team == NOBODY or state.model.stances[team].is_neutral:
         return not is_neutral(state, slot)
@@ -39,7 +40,7 @@ def is_fair_game(state: State, team: int, slot: int) -> bool:
 
 
 @inline
-def may_have_target(state: State, slot: int, weapon: Weapon) -> bool:
+def may_have_target(state: UnitPart, slot: int, weapon: Weapon) -> bool:
     """It sees an enemy itself, or can hit what it does not see and has friends who might."""
     senses = state.senses[slot]
     has_spotters = (weapon.reach > senses.reach or weapon.indirect) and state.teams[team_of(state, slot)].known > 0
@@ -47,7 +48,7 @@ def may_have_target(state: State, slot: int, weapon: Weapon) -> bool:
 
 
 @helper
-def _shots_for_firepower(state: State, slot: int, team: int, cell: int, weapon: Weapon, enemy: int) -> float:
+def _shots_for_firepower(state: AimingParts, slot: int, team: int, cell: int, weapon: Weapon, enemy: int) -> float:
     """The shots that it would take to kill an enemy, for each unit of the firepower that the enemy has."""
     left = state.health[enemy].points - aimed_at(state, team, enemy)
     if left <= 0:
@@ -61,7 +62,9 @@ def _shots_for_firepower(state: State, slot: int, team: int, cell: int, weapon: 
 
 
 @helper
-def pick_target(state: State, shooter: int, cell: int, team: int, weapon: Weapon, targeting: int, in_cone: bool) -> int:
+def pick_target(
+    state: CombatParts, shooter: int, cell: int, team: int, weapon: Weapon, targeting: int, in_cone: bool
+) -> int:
     """An enemy in range and in the line of fire. A unit's team must also see it. A turret is its own spotter."""
     views, grid, anyone = state.work.lines, state.grid, state.anyone
     is_lobbed = weapon.indirect and shooter >= 0

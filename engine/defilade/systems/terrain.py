@@ -11,6 +11,7 @@ from defilade.ecs.components import NOBODY, NONE
 from defilade.ecs.edit_queue import EditQueue, EditRow, add_cell, add_edit, area_of, has_room_for
 from defilade.ecs.events import has_room
 from defilade.ecs.orders import DECIDES_ONCE, GOES_TO_GOAL
+from defilade.ecs.parts import AimingParts, CombatParts, MapPart, NavigationParts, SightParts, UnitPart
 from defilade.ecs.schedule import NEEDS_ROOM, NEEDS_TERRAIN
 from defilade.ecs.state import State, cell_of, contact_of, cost_of, has_step, nav_of, now, report_from_here, steps_of
 from defilade.ecs.tables import Change, Cloud
@@ -32,7 +33,7 @@ _BEGUN = -1  # no other system leaves this in the cursor
 
 
 @inline
-def _is_due(state: State) -> bool:
+def _is_due(state: AimingParts) -> bool:
     is_due = state.next_change <= state.tick or state.has_impacts != 0
     for number in range(state.cloud_count):
         is_due |= state.clouds[number].ends_at <= state.tick
@@ -125,13 +126,13 @@ def lay_map(state: State, codes: U8, smoke_until: I32) -> None:
 
 
 @inline
-def _is_blocked(state: State, cell: int, tile: int) -> bool:
+def _is_blocked(state: UnitPart, cell: int, tile: int) -> bool:
     """Whether a unit is on a cell, and could not stand on this tile."""
     return tile < SMOKE and state.occupant[cell] != NOBODY and not nav_of(state, state.occupant[cell]).can_stand[tile]
 
 
 @helper
-def _release(state: State, edit: EditRow) -> None:
+def _release(state: MapPart, edit: EditRow) -> None:
     """Drop the held changes that an edit overtakes."""
     kept = 0
     for number in range(state.change_count):
@@ -144,7 +145,7 @@ def _release(state: State, edit: EditRow) -> None:
 
 
 @helper
-def _hold(state: State, x: int, y: int, tile: int) -> None:
+def _hold(state: MapPart, x: int, y: int, tile: int) -> None:
     """Leave a cell's change until its unit has gone. It goes before those that are put off, which are newer."""
     at = state.change_count
     while at and not state.changes[at - 1].held:
@@ -156,7 +157,7 @@ def _hold(state: State, x: int, y: int, tile: int) -> None:
 
 
 @helper
-def _apply(state: State, queue: EditQueue, edit: EditRow) -> int:
+def _apply(state: AimingParts, queue: EditQueue, edit: EditRow) -> int:
     """Write one edit into the tiles, and list it as made: whole, or if units are in the way, as runs of cells."""
     tiles, width, made, first, blocked, changing = state.tiles, state.grid.width, queue.made, queue.made.count, 0, 0
     for y in range(edit.top, edit.top + edit.height):
@@ -204,7 +205,7 @@ def _is_near(grid: Grid, edits: Table[EditRow], cell: int, radius: float) -> boo
 
 
 @helper
-def _lift_heat(state: State, edits: Table[EditRow]) -> bool:
+def _lift_heat(state: SightParts, edits: Table[EditRow]) -> bool:
     """Take away the heat that the edits may reshape. Returns whether the maps of harm were emptied too."""
     has_harm = False
     for team in range(state.team_count):
@@ -232,7 +233,7 @@ def _lift_heat(state: State, edits: Table[EditRow]) -> bool:
 
 
 @helper
-def _spoils_route(state: State, edits: Table[EditRow], slot: int) -> bool:
+def _spoils_route(state: NavigationParts, edits: Table[EditRow], slot: int) -> bool:
     """Whether an edit lies on a unit's route, or has opened ground that could give a cheaper one."""
     route, steps, here = state.route[slot], steps_of(state, slot), cell_of(state, slot)
     nav, cost, cell, left = nav_of(state, slot), cost_of(state, slot), here, 0.0
@@ -254,7 +255,7 @@ def _spoils_route(state: State, edits: Table[EditRow], slot: int) -> bool:
 
 
 @helper
-def _announce(state: State, edits: Table[EditRow], is_made: bool) -> None:
+def _announce(state: CombatParts, edits: Table[EditRow], is_made: bool) -> None:
     """Tell of edits that were made, or else of those among them that were foretold."""
     first_event, width = state.event_count, state.grid.width
     for number in range(len(edits)):

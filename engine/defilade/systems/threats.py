@@ -17,6 +17,7 @@ from defilade.ecs.components import (
 )
 from defilade.ecs.events import BY_HAZARD, BY_SPLASH, emit_blast, has_room
 from defilade.ecs.model import decay_for, heat_of, weapon_row
+from defilade.ecs.parts import Basics, CombatParts, SightParts, ThreatPart, UnitPart
 from defilade.ecs.rules import ruled_damage
 from defilade.ecs.schedule import NEEDS_ROOM
 from defilade.ecs.state import State, cell_of, is_foe
@@ -40,7 +41,7 @@ def blast_reach_for(radius: float) -> int:
 
 
 @inline
-def has_room_for_threat(state: State) -> bool:
+def has_room_for_threat(state: ThreatPart) -> bool:
     return state.first_free_threat != NOBODY or state.threat_count < min(len(state.threats), MAX_THREATS)
 
 
@@ -52,7 +53,7 @@ def make_room_for_threat(state: State) -> None:
 
 
 @kernel
-def new_threat(state: State) -> int:
+def new_threat(state: ThreatPart) -> int:
     """The slot of a blank threat with the next entity. There must be room."""
     slot = state.first_free_threat
     if slot == NOBODY:
@@ -103,7 +104,7 @@ def add_threat(state: State, threat: specs.Threat, cell: int, known_to: int, is_
 
 
 @helper
-def free_ended_threats(state: State) -> None:
+def free_ended_threats(state: ThreatPart) -> None:
     """A tick after a threat ends its heat is gone, and its slot can serve another. Its entity is listed for Python."""
     for slot in range(state.threat_count):
         threat = state.threats[slot]
@@ -114,7 +115,7 @@ def free_ended_threats(state: State) -> None:
 
 
 @helper
-def _spread_harm(state: State, threat: Threat) -> Entry:
+def _spread_harm(state: Basics, threat: Threat) -> Entry:
     """Put one threat's damage in `one_harm`, for the caller to take out again."""
     peak = max(value_at(state.spread, 0, threat.strength, threat.decay), 1e-300)
     scale = min(threat.damage / peak, 1e300)
@@ -122,7 +123,7 @@ def _spread_harm(state: State, threat: Threat) -> Entry:
 
 
 @helper
-def _paint_harm(state: State, slot: int, is_adding: bool) -> None:
+def _paint_harm(state: SightParts, slot: int, is_adding: bool) -> None:
     threat, work = state.threats[slot], state.work
     box = _spread_harm(state, threat)
     for y in range(box.top, box.bottom + 1):
@@ -143,7 +144,7 @@ def _paint_harm(state: State, slot: int, is_adding: bool) -> None:
 
 
 @helper
-def clear_harm(state: State) -> None:
+def clear_harm(state: SightParts) -> None:
     """Empty the maps of danger and harm, where they are not empty. Do it before the terrain changes."""
     for slot in range(state.threat_count):
         if state.threats[slot].mapped:
@@ -153,7 +154,7 @@ def clear_harm(state: State) -> None:
 
 
 @helper
-def map_harm(state: State) -> None:
+def map_harm(state: SightParts) -> None:
     clear_harm(state)
     for slot in range(state.threat_count):
         threat = state.threats[slot]
@@ -171,7 +172,7 @@ def _stage(threat: Threat, tick: int) -> int:
 
 
 @helper
-def update_stages(state: State) -> None:
+def update_stages(state: SightParts) -> None:
     remap = False
     for slot in range(state.threat_count):
         threat = state.threats[slot]
@@ -187,7 +188,7 @@ def update_stages(state: State) -> None:
 
 
 @helper
-def _culprit(state: State, threat: Threat) -> tuple[int, int]:
+def _culprit(state: UnitPart, threat: Threat) -> tuple[int, int]:
     """The slot and the source that its events name."""
     if not threat.thrower:
         return NOBODY, -threat.entity
@@ -196,7 +197,7 @@ def _culprit(state: State, threat: Threat) -> tuple[int, int]:
 
 
 @helper
-def _go_off(state: State, slot: int) -> None:
+def _go_off(state: SightParts, slot: int) -> None:
     """Its damage is in the map of harm. A grenade keeps its suppression where a turret has its weapon."""
     threat, suppression, walls = state.threats[slot], state.turrets[slot].suppression, state.work.walls
     source_slot, source = _culprit(state, threat)
@@ -210,7 +211,7 @@ def _go_off(state: State, slot: int) -> None:
 
 
 @helper
-def _fire_turret(state: State, slot: int) -> None:
+def _fire_turret(state: CombatParts, slot: int) -> None:
     threat, turret = state.threats[slot], state.turrets[slot]
     target = pick_target(state, -1 - slot, threat.cell, threat.team, turret, NEAREST, False)
     if target != NOBODY:
@@ -222,7 +223,7 @@ def _fire_turret(state: State, slot: int) -> None:
 
 
 @helper
-def _harm(state: State, slot: int) -> None:
+def _harm(state: SightParts, slot: int) -> None:
     cell = cell_of(state, slot)
     threat = state.threats[state.harmed_by[cell]]
     source_slot, source = _culprit(state, threat)
@@ -234,7 +235,7 @@ def _harm(state: State, slot: int) -> None:
 
 
 @helper
-def run_threats(state: State) -> int:
+def run_threats(state: CombatParts) -> int:
     """The cursor counts the threats, and then the units."""
     count = state.threat_count
     if count == 0:

@@ -2,7 +2,8 @@
 
 from defilade.compiled import I32, helper, inline, window
 from defilade.ecs.formations import TRACK_ROOM
-from defilade.ecs.state import State, cell_of, nav_of, steps_of
+from defilade.ecs.parts import OrderParts, RoutePart
+from defilade.ecs.state import cell_of, nav_of, steps_of
 from defilade.grid.moves import NOWHERE, Grid, point_of
 from defilade.systems.beelines import beeline_to, step_along, steps_between
 
@@ -13,7 +14,7 @@ _JAMB = 4  # cells to each side of a defile, of which at most one is open
 
 
 @inline
-def track_of(state: State, slot: int) -> I32:
+def track_of(state: RoutePart, slot: int) -> I32:
     return window(state.tracks, state.identity[slot].squad * TRACK_ROOM, TRACK_ROOM)
 
 
@@ -29,7 +30,7 @@ def heading_at(track: I32, index: int, grid: Grid) -> tuple[int, int]:
 
 
 @helper
-def lay_track(state: State, leader: int, across: int, down: int) -> None:
+def lay_track(state: RoutePart, leader: int, across: int, down: int) -> None:
     """Make up the track of a leader that has yet to move, as though it had come along this vector."""
     track, cell, grid = track_of(state, leader), cell_of(state, leader), nav_of(state, leader).grid
     across, down = across * (2 * abs(across) > abs(down)), down * (2 * abs(down) > abs(across))  # of eight ways
@@ -51,7 +52,7 @@ def extend_track(track: I32, cell: int) -> None:
 
 
 @helper
-def look_ahead(state: State, leader: int) -> None:
+def look_ahead(state: RoutePart, leader: int) -> None:
     track, route, steps = track_of(state, leader), state.route[leader], steps_of(state, leader)
     for count in range(AHEAD):
         index = route.index + count
@@ -59,7 +60,7 @@ def look_ahead(state: State, leader: int) -> None:
 
 
 @helper
-def follow_leader(state: State, leader: int) -> None:
+def follow_leader(state: OrderParts, leader: int) -> None:
     """Bring the track up to date. A fast leader may have made several steps."""
     track, here = track_of(state, leader), cell_of(state, leader)
     if steps_between(here, track[AHEAD], state.grid) > 1:

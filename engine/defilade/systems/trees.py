@@ -25,6 +25,7 @@ from defilade.ecs.nodes import (
     WHEN,
 )
 from defilade.ecs.orders import OrderCode
+from defilade.ecs.parts import BehaviourPart, DecisionParts, UnitPart
 from defilade.ecs.state import State
 from defilade.ecs.tables import Node
 from defilade.systems.orders import give_order, rest
@@ -37,37 +38,37 @@ _UNCHANGED = -3
 
 
 @inline
-def _tree_of(state: State, slot: int) -> Table[Node]:
+def _tree_of(state: BehaviourPart, slot: int) -> Table[Node]:
     root = state.brain[slot].root
     return window(state.nodes, root, state.nodes[root].end)
 
 
 @inline
-def next_check(state: State, slot: int, every: int) -> int:
+def next_check(state: UnitPart, slot: int, every: int) -> int:
     """Units take turns to look again, so that they do not all wake in one tick."""
     return state.tick + every - (state.tick + state.identity[slot].serial) % every if every else NEVER
 
 
 @inline
-def _has_begun(state: State, node: int) -> bool:
+def _has_begun(state: BehaviourPart, node: int) -> bool:
     return bool((state.begun[node >> 6] >> (node & 63)) & 1)
 
 
 @inline
-def _mark_begun(state: State, node: int) -> None:
+def _mark_begun(state: BehaviourPart, node: int) -> None:
     state.begun[node >> 6] |= 1 << (node & 63)
     state.marks = max(state.marks, (node >> 6) + 1)
 
 
 @inline
-def end_visit(state: State) -> None:
+def end_visit(state: BehaviourPart) -> None:
     for word in range(state.marks):
         state.begun[word] = 0
     state.marks = 0
 
 
 @helper
-def _holds(state: State, slot: int, node: Node) -> bool:
+def _holds(state: DecisionParts, slot: int, node: Node) -> bool:
     consider_own_cell(state, slot)
     test = 0
     while test >= 0:
@@ -77,7 +78,7 @@ def _holds(state: State, slot: int, node: Node) -> bool:
 
 
 @helper
-def _best_option(state: State, slot: int, choice: int, running: int) -> int:
+def _best_option(state: DecisionParts, slot: int, choice: int, running: int) -> int:
     """Of a priority list or a utility choice: the running option or one not yet tried, or NONE."""
     nodes = _tree_of(state, slot)
     best, highest, option = NONE, -math.inf, choice + 1
@@ -97,7 +98,7 @@ def _best_option(state: State, slot: int, choice: int, running: int) -> int:
 
 
 @helper
-def _has_turn(state: State, slot: int, groups: int) -> bool:
+def _has_turn(state: BehaviourPart, slot: int, groups: int) -> bool:
     brain, unit = state.brain[slot], state.identity[slot]
     squad = state.squads[unit.squad]
     state.takes_turns, state.turns_counted_at = True, state.tick
@@ -109,7 +110,7 @@ def _has_turn(state: State, slot: int, groups: int) -> bool:
 
 
 @helper
-def _enter(state: State, slot: int, at: int) -> int:
+def _enter(state: DecisionParts, slot: int, at: int) -> int:
     """The node to go on to, which is this one if the unit rests here; or how this node has ended."""
     nodes = _tree_of(state, slot)
     node, kind = nodes[at], nodes[at].kind
@@ -134,7 +135,7 @@ def _enter(state: State, slot: int, at: int) -> int:
 
 
 @helper
-def _walk(state: State, slot: int, at: int, status: int, top: int) -> int:
+def _walk(state: DecisionParts, slot: int, at: int, status: int, top: int) -> int:
     """Go on from a node until the unit comes to rest, and return where; or return how `top` has ended."""
     nodes = _tree_of(state, slot)
     while True:
@@ -163,7 +164,7 @@ def _walk(state: State, slot: int, at: int, status: int, top: int) -> int:
 
 
 @helper
-def _look(state: State, slot: int) -> int:
+def _look(state: DecisionParts, slot: int) -> int:
     """Let the guards and choices above a unit's node cut in, outermost first. Returns as `_walk`, or _UNCHANGED."""
     nodes, resting_at = _tree_of(state, slot), state.brain[slot].node
     at = 0
@@ -220,7 +221,7 @@ def think(state: State, slot: int) -> int:
 
 
 @inline
-def reason_to_think(state: State, slot: int, outcome: int, has_news: bool) -> int:
+def reason_to_think(state: BehaviourPart, slot: int, outcome: int, has_news: bool) -> int:
     """Given how a unit's order has ended, if it has."""
     brain = state.brain[slot]
     if outcome or brain.turn != NEVER:
@@ -233,7 +234,7 @@ def reason_to_think(state: State, slot: int, outcome: int, has_news: bool) -> in
 
 
 @helper
-def update_turns(state: State) -> None:
+def update_turns(state: BehaviourPart) -> None:
     for number in range(state.squad_count):
         state.squads[number].turn = NEVER
     for slot in range(state.slot_count):

@@ -19,6 +19,7 @@ from defilade.ecs.events import (
     witnesses,
 )
 from defilade.ecs.model import payload_of
+from defilade.ecs.parts import AimingParts, CombatParts, EventPart, SightParts, UnitPart
 from defilade.ecs.rules import cause_of, expected_damage, ruled_chance, ruled_damage
 from defilade.ecs.state import State, cell_of, contact_of, has_cone, team_of
 from defilade.grid.cache import Entry
@@ -29,13 +30,13 @@ from defilade.systems.targets import aimed_at, dice_key, is_fair_game
 
 
 @inline
-def has_room_to_fire(state: State, weapon: Weapon) -> bool:
+def has_room_to_fire(state: EventPart, weapon: Weapon) -> bool:
     """For the events of one shot. No circle holds more than five cells for each unit of its reach."""
     return has_room(state, 3 + min(5 * weapon.splash_reach, state.slot_count))
 
 
 @helper
-def strike(state: State, slot: int, damage: float, cause: int, source_slot: int, source: int) -> None:
+def strike(state: SightParts, slot: int, damage: float, cause: int, source_slot: int, source: int) -> None:
     """Damage that lands in the outcome phase. There must be room for one event."""
     if damage == 0:
         return
@@ -48,7 +49,7 @@ def strike(state: State, slot: int, damage: float, cause: int, source_slot: int,
 
 
 @helper
-def splash_view(state: State, origin: int, impact: int, reach: int) -> Entry:
+def splash_view(state: UnitPart, origin: int, impact: int, reach: int) -> Entry:
     """The cells that a splash reaches, as a view of the workspace's `walls`."""
     walls, centre = state.work.walls, impact
     # From within a wall it would reach both sides.
@@ -59,7 +60,7 @@ def splash_view(state: State, origin: int, impact: int, reach: int) -> Entry:
 
 @helper
 def _splash(
-    state: State, shooter: int, source: int, team: int, weapon: Weapon, origin: int, impact: int
+    state: SightParts, shooter: int, source: int, team: int, weapon: Weapon, origin: int, impact: int
 ) -> tuple[int, float]:
     """Strike the enemies round a cell. Returns how many it struck, and the damage."""
     walls, view, struck, dealt = state.work.walls, splash_view(state, origin, impact, weapon.splash_reach), 0, 0.0
@@ -78,13 +79,13 @@ def _splash(
 
 
 @helper
-def _chance_to_hit(state: State, shooter: int, cell: int, weapon: Weapon, impact: int) -> float:
+def _chance_to_hit(state: AimingParts, shooter: int, cell: int, weapon: Weapon, impact: int) -> float:
     return chance_at(state, weapon, cell, impact) * (1 - state.health[shooter].suppression if shooter >= 0 else 1.0)
 
 
 @inline
 def _emit_shot(
-    state: State, shooter: int, source: int, cell: int, weapon: Weapon, impact: int, target: int, hit: bool
+    state: SightParts, shooter: int, source: int, cell: int, weapon: Weapon, impact: int, target: int, hit: bool
 ) -> None:
     """A shot into the dark names no target, and one that is lobbed does not tell its target where from."""
     is_aimed = target != NOBODY and (
@@ -101,7 +102,7 @@ def _emit_shot(
 
 
 @helper
-def shoot(state: State, shooter: int, cell: int, team: int, weapon: Weapon, impact: int) -> None:
+def shoot(state: CombatParts, shooter: int, cell: int, team: int, weapon: Weapon, impact: int) -> None:
     """One shot. What it does lands at the end of the tick, so every shot of a tick is fired at the same state."""
     target = int(state.occupant[impact])
     if target != NOBODY and not is_fair_game(state, team, target):
@@ -137,7 +138,7 @@ def shoot(state: State, shooter: int, cell: int, team: int, weapon: Weapon, impa
 
 
 @helper
-def _throw(state: State, slot: int, weapon: Weapon, cell: int) -> None:
+def _throw(state: CombatParts, slot: int, weapon: Weapon, cell: int) -> None:
     """It falls short of what it cannot lie on, and a miss rolls one cell."""
     grid, here = state.spread.grid, cell_of(state, slot)
     key = key_for(state.seed, HIT, state.tick, state.identity[slot].serial)

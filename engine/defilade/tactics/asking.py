@@ -4,6 +4,7 @@ import numpy as np
 
 from defilade.compiled import kernel
 from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
+from defilade.ecs.parts import DecisionParts, OrderParts
 from defilade.ecs.schedule import BETWEEN_TICKS
 from defilade.ecs.state import State
 from defilade.tactics.explain import Wording, entries, explain
@@ -14,7 +15,7 @@ from defilade.tactics.scoring import FINALISTS, LOG_HEAD, choose
 
 
 @kernel
-def ask(state: State, slot: int, plan: int, target: int, goal: int, finalists: int) -> int:
+def ask(state: DecisionParts, slot: int, plan: int, target: int, goal: int, finalists: int) -> int:
     """The cell that a plan chooses. Between ticks a recording takes no notice, unless every finalist is wanted."""
     chose_at, log_length = state.chose_at[slot], state.loans.log_length
     recheck_friends(state)
@@ -42,6 +43,6 @@ def account_of(state: State, query: Query, slot: int, plan: int, target: int, go
 
 
 @kernel
-def nearest_known(state: State, slot: int) -> int:
+def nearest_known(state: OrderParts, slot: int) -> int:
     """The slot of a unit's TARGET, or NOBODY."""
     return nearest_enemy(state, slot, ANY_DISTANCE)

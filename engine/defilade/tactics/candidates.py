@@ -6,7 +6,8 @@ from defilade.compiled import F64, helper, inline
 from defilade.ecs.components import NOBODY
 from defilade.ecs.navgrid import NavGrid
 from defilade.ecs.nearby import next_on_cell
-from defilade.ecs.state import State, can_stand, cell_of, claimant, contact_of, is_free_for, nav_of, side_of, team_of
+from defilade.ecs.parts import KnowledgePart, QueryPart, RoutePart, ScoringParts, TacticalParts, UnitPart
+from defilade.ecs.state import can_stand, cell_of, claimant, contact_of, is_free_for, nav_of, side_of, team_of
 from defilade.ecs.tables import Plan
 from defilade.ecs.vocabulary import Vocabulary
 from defilade.ecs.workspace import NOT_WEIGHED
@@ -40,7 +41,7 @@ def place_code(vocabulary: Vocabulary, place: Place | None, name: str = "a query
 
 
 @helper
-def resolve(state: State, slot: int, place: int, target: int, goal: int) -> int:
+def resolve(state: KnowledgePart, slot: int, place: int, target: int, goal: int) -> int:
     """A place as a cell; NOWHERE for the target or a noise when there is none."""
     if place == AT_TARGET:
         return NOWHERE if target == NOBODY else contact_of(state, team_of(state, slot), target).cell
@@ -56,7 +57,7 @@ def resolve(state: State, slot: int, place: int, target: int, goal: int) -> int:
 
 
 @inline
-def place_cell(state: State, place: int) -> int:
+def place_cell(state: ScoringParts, place: int) -> int:
     """A place of the running query."""
     return resolve(state, state.chooser.slot, place, state.chooser.target, state.chooser.goal)
 
@@ -68,7 +69,7 @@ def cosine_between(x: int, y: int, other_x: int, other_y: int) -> float:
 
 
 @inline
-def box_of_spots(state: State) -> Box:
+def box_of_spots(state: QueryPart) -> Box:
     """Round those that are still in the running."""
     chooser, left, top, right, bottom = state.chooser, state.grid.width, state.grid.height, 0, 0
     for index in range(chooser.passing_count):
@@ -78,7 +79,7 @@ def box_of_spots(state: State) -> Box:
 
 
 @inline
-def _friend_in(state: State, slot: int, cell: int) -> int:
+def _friend_in(state: UnitPart, slot: int, cell: int) -> int:
     other = int(state.occupant[cell])
     while other != NOBODY and (other == slot or side_of(state, other) != side_of(state, slot)):
         other = next_on_cell(state, other)
@@ -86,7 +87,7 @@ def _friend_in(state: State, slot: int, cell: int) -> int:
 
 
 @helper
-def _is_filled_by_friend(state: State, slot: int, cell: int) -> bool:
+def _is_filled_by_friend(state: RoutePart, slot: int, cell: int) -> bool:
     """One that is only passing through a unit's claim leaves it good, or a queue in a doorway would never settle."""
     friend = _friend_in(state, slot, cell)
     if friend == NOBODY or cell == cell_of(state, slot):
@@ -97,13 +98,13 @@ def _is_filled_by_friend(state: State, slot: int, cell: int) -> bool:
 
 
 @inline
-def is_friends_cell(state: State, slot: int, cell: int) -> bool:
+def is_friends_cell(state: RoutePart, slot: int, cell: int) -> bool:
     """Whether another unit of its side has claimed a cell, or is in it."""
     return claimant(state, side_of(state, slot), cell) not in (NOBODY, slot) or _friend_in(state, slot, cell) != NOBODY
 
 
 @helper
-def flood_to_spots(state: State, front: Front, grid: Grid, cost: F64, most: float) -> float:
+def flood_to_spots(state: QueryPart, front: Front, grid: Grid, cost: F64, most: float) -> float:
     """Spread a seeded front until it has settled every passing spot, or to `most`. Returns how far it went."""
     chooser = state.chooser
     limit = 0.0
@@ -116,7 +117,7 @@ def flood_to_spots(state: State, front: Front, grid: Grid, cost: F64, most: floa
 
 
 @helper
-def walk_to_spots(state: State) -> None:
+def walk_to_spots(state: ScoringParts) -> None:
     """Put the cost of the unit's walk to each spot in the labels of the chooser's `walk`, unless it is there."""
     chooser, nav = state.chooser, nav_of(state, state.chooser.slot)
     if chooser.has_walked:
@@ -153,7 +154,7 @@ def _cache_walks(nav: NavGrid, front: Front, entry: Entry, cell: int, radius: fl
 
 
 @inline
-def _add(state: State, x: int, y: int) -> None:
+def _add(state: QueryPart, x: int, y: int) -> None:
     chooser = state.chooser
     spot = chooser.spots[chooser.spot_count]
     spot.cell, spot.x, spot.y = y * state.grid.width + x, x, y
@@ -173,7 +174,7 @@ def _sort_walks(nav: NavGrid, entry: Entry) -> None:
 
 
 @inline
-def walks_from(state: State, nav: NavGrid, cell: int, radius: float, is_sorted: bool) -> Entry:
+def walks_from(state: QueryPart, nav: NavGrid, cell: int, radius: float, is_sorted: bool) -> Entry:
     """An entry of `nav.walks`, which begins with `cell`. It is cached for a radius that is rounded up."""
     steps = math.ceil(radius * _RADIUS_PARTS) if radius < _FARTHEST else _FARTHEST * _RADIUS_PARTS
     key = 2 * steps + is_sorted
@@ -186,7 +187,7 @@ def walks_from(state: State, nav: NavGrid, cell: int, radius: float, is_sorted: 
 
 
 @inline
-def _add_walks(state: State, radius: float) -> None:
+def _add_walks(state: ScoringParts, radius: float) -> None:
     chooser, nav = state.chooser, nav_of(state, state.chooser.slot)
     entry = walks_from(state, nav, cell_of(state, chooser.slot), radius, False)
     for word in range(entry.start, entry.start + entry.length, 2):
@@ -196,7 +197,7 @@ def _add_walks(state: State, radius: float) -> None:
 
 
 @helper
-def _add_ring(state: State, plan: Plan) -> None:
+def _add_ring(state: TacticalParts, plan: Plan) -> None:
     nav, grid = nav_of(state, state.chooser.slot), state.grid
     centre, towards = place_cell(state, plan.centre), place_cell(state, plan.towards)
     if centre == NOWHERE or (towards == NOWHERE and plan.towards != NOWHERE):
@@ -217,7 +218,7 @@ def _add_ring(state: State, plan: Plan) -> None:
 
 
 @helper
-def list_candidates(state: State, plan: Plan) -> None:
+def list_candidates(state: TacticalParts, plan: Plan) -> None:
     chooser = state.chooser
     nav = nav_of(state, chooser.slot)
     grid = nav.grid

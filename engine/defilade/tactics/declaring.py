@@ -8,6 +8,7 @@ from defilade.compiled import F64, helper
 from defilade.compiled.fields import fields_type
 from defilade.compiled.linking import Files
 from defilade.ecs.components import NONE
+from defilade.ecs.parts import QueryPart
 from defilade.ecs.state import State
 from defilade.ecs.tables import PlanTerm
 from defilade.ecs.vocabulary import Vocabulary
@@ -148,7 +149,7 @@ def at_most(value: float, name: str, most: float = HUGE) -> float:
 
 
 @helper
-def look_up(state: State, cells: F64, values: F64) -> None:
+def look_up(state: QueryPart, cells: F64, values: F64) -> None:
     """Measure each candidate by a map."""
     chooser = state.chooser
     for index in range(chooser.passing_count):

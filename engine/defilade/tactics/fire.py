@@ -6,6 +6,7 @@ from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.arms import share_past_cover
 from defilade.ecs.components import NOBODY, Weapon
 from defilade.ecs.contacts import FADE_LEVELS, fade_level, sector_index
+from defilade.ecs.parts import MapPart, ScoringParts, TacticalParts
 from defilade.ecs.rules import expected_damage, ruled_chance
 from defilade.ecs.state import State, can_stand, contact_of, side_of, team_bitmap, team_of
 from defilade.ecs.workspace import NOT_WEIGHED, SECTOR_BITS
@@ -28,7 +29,7 @@ _UNKNOWN = -1.0
 
 
 @inline
-def _share_of_hits(state: State, weapon: Weapon, cell: int, dx: int, dy: int, counts_cover: bool) -> float:
+def _share_of_hits(state: MapPart, weapon: Weapon, cell: int, dx: int, dy: int, counts_cover: bool) -> float:
     """On a cell from this offset, against those at point-blank range in the open. Falloff ends at full range."""
     share = 1 - weapon.falloff * min(math.sqrt(dx * dx + dy * dy) / weapon.range, 1.0) if weapon.falloff else 1.0
     return share * share_past_cover(state, weapon, cell, dx, dy) if counts_cover and state.shelter[cell] else share
@@ -36,7 +37,7 @@ def _share_of_hits(state: State, weapon: Weapon, cell: int, dx: int, dy: int, co
 
 @helper
 def _ruled_share(
-    state: State, shooter: int, origin: int, weapon: Weapon, target: int, cell: int, share: float
+    state: ScoringParts, shooter: int, origin: int, weapon: Weapon, target: int, cell: int, share: float
 ) -> float:
     """What the hit rules make of a `share` of hits."""
     team, accuracy = team_of(state, state.chooser.slot), weapon.accuracy
@@ -48,7 +49,9 @@ def _ruled_share(
 
 
 @helper
-def _ruled_fire(state: State, enemy: int, cell: int, weapon: Weapon, spot: int, share: float, walk: float) -> float:
+def _ruled_fire(
+    state: ScoringParts, enemy: int, cell: int, weapon: Weapon, spot: int, share: float, walk: float
+) -> float:
     """What all the rules make of a `share` of an enemy's fire. One that must come closer for them counts in part."""
     slot, grid, origin = state.chooser.slot, state.grid, cell
     ruled = _ruled_share(state, enemy, cell, weapon, slot, spot, share)
@@ -69,7 +72,7 @@ def _ruled_fire(state: State, enemy: int, cell: int, weapon: Weapon, spot: int, 
 
 
 @inline
-def _weigh_own_fire(state: State, box: Box, enemy: int, cell: int, certainty: float) -> None:
+def _weigh_own_fire(state: TacticalParts, box: Box, enemy: int, cell: int, certainty: float) -> None:
     """Lines of fire are symmetric, so the enemy's one view answers for every spot."""
     chooser, own, (x, y) = state.chooser, state.weapon[state.chooser.slot], point_of(cell, state.grid)
     has_rules = state.model.ask_chance != 0
@@ -86,7 +89,7 @@ def _weigh_own_fire(state: State, box: Box, enemy: int, cell: int, certainty: fl
 
 
 @helper
-def _has_other_target(state: State, lines: Views, cell: int, weapon: Weapon, is_lobbed: bool) -> bool:
+def _has_other_target(state: TacticalParts, lines: Views, cell: int, weapon: Weapon, is_lobbed: bool) -> bool:
     """Whether a friend stands, or has claimed a cell, where an enemy could shoot it."""
     slot, grid, (x, y), radius = state.chooser.slot, state.grid, point_of(cell, state.grid), int(weapon.range)
     claimed = team_bitmap(state, state.claimed, side_of(state, slot))
@@ -111,7 +114,7 @@ def _has_other_target(state: State, lines: Views, cell: int, weapon: Weapon, is_
 
 @inline
 def _add_fire(
-    state: State, count: int, enemy: int, cell: int, weapon: Weapon, firepower: float, idle: float, walk: float
+    state: TacticalParts, count: int, enemy: int, cell: int, weapon: Weapon, firepower: float, idle: float, walk: float
 ) -> None:
     """From a shooter that is now at `cell`, to the first so many spots of `in_line`."""
     chooser, (x, y) = state.chooser, point_of(cell, state.grid)
@@ -133,7 +136,7 @@ def _add_fire(
 
 
 @helper
-def _weigh_incoming(state: State, box: Box, enemy: int, cell: int, firepower: float, walk: float) -> None:
+def _weigh_incoming(state: TacticalParts, box: Box, enemy: int, cell: int, firepower: float, walk: float) -> None:
     """Each spot gets an enemy's fire from the first place that has a shot at it: its own, or the shortest walk's."""
     kind = int(state.identity[enemy].kind)
     chooser, lines, weapon = state.chooser, state.work.lines, state.model.weapon[kind]
@@ -165,7 +168,7 @@ def _weigh_incoming(state: State, box: Box, enemy: int, cell: int, firepower: fl
 
 
 @inline
-def _weigh_enemy(state: State, box: Box, enemy: int, gap: int, lead: float) -> None:
+def _weigh_enemy(state: TacticalParts, box: Box, enemy: int, gap: int, lead: float) -> None:
     chooser, model, number = state.chooser, state.model, state.identity[enemy].kind
     contact, kind = contact_of(state, team_of(state, chooser.slot), enemy), model.kinds[number]
     certainty, walk = fade_level(state, contact) / FADE_LEVELS, lead * kind.speed + _ROUNDING
@@ -177,7 +180,7 @@ def _weigh_enemy(state: State, box: Box, enemy: int, gap: int, lead: float) -> N
 
 
 @helper
-def _weigh_turret(state: State, box: Box, cell: int, turret: Weapon) -> None:
+def _weigh_turret(state: TacticalParts, box: Box, cell: int, turret: Weapon) -> None:
     """A turret has no spotter, so it lobs only at what it sees."""
     lines, (x, y) = state.views if turret.indirect else state.work.lines, point_of(cell, state.grid)
     copy_spots(state, state.chooser.unshot, box)
@@ -190,7 +193,7 @@ def _weigh_turret(state: State, box: Box, cell: int, turret: Weapon) -> None:
 
 
 @inline
-def _begin_weighing(state: State, box: Box) -> None:
+def _begin_weighing(state: TacticalParts, box: Box) -> None:
     """Firepower does not depend on how incoming fire is counted, so it is weighed only the first time."""
     chooser, is_first = state.chooser, state.chooser.fire_weighed_for == NOT_WEIGHED
     for index in range(chooser.passing_count):

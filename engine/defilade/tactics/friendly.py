@@ -3,7 +3,8 @@
 from defilade.compiled import F64, helper, inline, lowest_bit, window
 from defilade.ecs.components import NOBODY, TOGETHER
 from defilade.ecs.nearby import list_units_near, next_on_cell
-from defilade.ecs.state import State, cell_of, keeps_together, nav_of, side_of, team_bitmap, team_part
+from defilade.ecs.parts import Basics, KnowledgePart, UnitPart
+from defilade.ecs.state import cell_of, keeps_together, nav_of, side_of, team_bitmap, team_part
 from defilade.ecs.workspace import SECTOR_BITS
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.influence.spread import add_heat
@@ -12,19 +13,19 @@ _RALLY_RADIUS = 30
 
 
 @helper
-def add_heat_of_kind(state: State, kind_number: int, cell: int, heat: F64, scale: float) -> None:
+def add_heat_of_kind(state: Basics, kind_number: int, cell: int, heat: F64, scale: float) -> None:
     kind = state.model.kinds[kind_number]
     add_heat(state.spread, heat, cell, kind.heat_strength, kind.heat_decay, kind.heat_reach, scale)
 
 
 @inline
-def recheck_friends(state: State) -> None:
+def recheck_friends(state: Basics) -> None:
     """Call it before `friendly_heat`, if units may have changed since that was last called."""
     state.work.friendly.visit += 1
 
 
 @helper
-def _update_patch(state: State, side: int, top: int, column: int) -> None:
+def _update_patch(state: UnitPart, side: int, top: int, column: int) -> None:
     """A patch is one word of a bitmap wide, and one sector high."""
     friendly = state.work.friendly
     presence = state.anyone if state.shares_cells else team_bitmap(state, state.presence, side)
@@ -50,7 +51,7 @@ def _update_patch(state: State, side: int, top: int, column: int) -> None:
 
 
 @helper
-def friendly_heat(state: State, side: int, cell: int, radius: int) -> F64:
+def friendly_heat(state: KnowledgePart, side: int, cell: int, radius: int) -> F64:
     """The whole map, which is up to date only within a square of this radius round `cell`."""
     friendly, grid, row_words = state.work.friendly, state.grid, state.views.row_words
     (x, y), around = point_of(cell, grid), radius + state.model.furthest_heat
@@ -64,7 +65,7 @@ def friendly_heat(state: State, side: int, cell: int, radius: int) -> F64:
 
 
 @helper
-def strongest_friend(state: State, slot: int) -> int:
+def strongest_friend(state: KnowledgePart, slot: int) -> int:
     """The cell of FRIENDS: of the units near it that keep together and have its goal, or NOWHERE."""
     side, here, regions = side_of(state, slot), cell_of(state, slot), nav_of(state, slot).grid.regions
     if not keeps_together(state, side):

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from defilade.compiled import F64, copy_items, flat, kernel
 from defilade.ecs.contacts import FADE_LEVELS, fade_level
+from defilade.ecs.parts import NO_LOANS, KnowledgePart, SightParts, UnitPart
 from defilade.ecs.schedule import BETWEEN_TICKS, DECISIONS
-from defilade.ecs.state import NO_LOANS, State, cell_of, contact_of, team_bitmap
+from defilade.ecs.state import State, cell_of, contact_of, team_bitmap
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_numbers
 from defilade.grid.front import flood, restart, seed
@@ -35,18 +36,18 @@ BUILT_IN_LAYERS = {
 
 
 @kernel
-def _take_own_heat(state: State, slot: int, layer: F64) -> None:
+def _take_own_heat(state: UnitPart, slot: int, layer: F64) -> None:
     add_heat_of_kind(state, state.identity[slot].kind, cell_of(state, slot), flat(layer), -1.0)
 
 
 @kernel
-def _add_friends(state: State, team: int, layer: F64) -> None:
+def _add_friends(state: KnowledgePart, team: int, layer: F64) -> None:
     recheck_friends(state)
     copy_items(flat(layer), friendly_heat(state, state.model.stances[team].side, 0, state.cells))
 
 
 @kernel
-def _add_exposure(state: State, team: int, layer: F64) -> None:
+def _add_exposure(state: SightParts, team: int, layer: F64) -> None:
     grid, lines, cells = state.grid, state.work.lines, flat(layer)
     for source in range(count_of_sources(state)):
         cell, reach = watcher(state, team, source)
@@ -68,7 +69,7 @@ def _add_exposure(state: State, team: int, layer: F64) -> None:
 
 
 @kernel
-def _add_dead_ground(state: State, team: int, layer: F64) -> None:
+def _add_dead_ground(state: SightParts, team: int, layer: F64) -> None:
     width, cells = state.grid.width, flat(layer)
     for cell in range(len(cells)):
         cells[cell] = state.spread.inhabited[cell]
@@ -82,7 +83,7 @@ def _add_dead_ground(state: State, team: int, layer: F64) -> None:
 
 
 @kernel
-def _add_lost(state: State, team: int, layer: F64) -> None:
+def _add_lost(state: KnowledgePart, team: int, layer: F64) -> None:
     """Share each lost enemy evenly among the unseen cells that it could have walked to."""
     front, visible, cells = state.spread.front, team_bitmap(state, state.visible, team), flat(layer)
     for slot in range(state.slot_count):

@@ -4,7 +4,7 @@ import math
 
 from defilade.compiled import F64, helper, inline
 from defilade.compiled.indirect import call_at, measure_at
-from defilade.ecs.state import State
+from defilade.ecs.parts import QueryPart, ScoringParts
 from defilade.ecs.tables import PlanTerm
 from defilade.grid.moves import NOWHERE
 from defilade.tactics.candidates import place_cell
@@ -17,21 +17,21 @@ HAS_COME = 64  # in place of the bit of a signal that no tree names, for a unit 
 
 
 @inline
-def fill(state: State, values: F64, value: float) -> None:
+def fill(state: QueryPart, values: F64, value: float) -> None:
     chooser = state.chooser
     for index in range(chooser.passing_count):
         values[chooser.passing[index]] = value
 
 
 @helper
-def _look_up_places(state: State, term: PlanTerm) -> None:
+def _look_up_places(state: ScoringParts, term: PlanTerm) -> None:
     term.cell0 = place_cell(state, term.place0)
     if term.place1 < NOWHERE:
         term.cell1 = place_cell(state, term.place1)
 
 
 @inline
-def measure_spots(state: State, term: PlanTerm, values: F64) -> None:
+def measure_spots(state: ScoringParts, term: PlanTerm, values: F64) -> None:
     if term.place0 < NOWHERE or term.place1 < NOWHERE:
         _look_up_places(state, term)
     if term.is_about_unit:

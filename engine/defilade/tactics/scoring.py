@@ -6,7 +6,8 @@ from defilade.compiled import helper, inline, window
 from defilade.ecs.chance import POSITION, draw, key_for
 from defilade.ecs.components import NOBODY
 from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
-from defilade.ecs.state import State, cell_of, contact_of, team_of
+from defilade.ecs.parts import DecisionParts, QueryPart, ScoringParts, TacticalParts
+from defilade.ecs.state import cell_of, contact_of, team_of
 from defilade.ecs.tables import Plan, PlanTerm
 from defilade.ecs.workspace import NOT_WEIGHED
 from defilade.grid.moves import NOWHERE, point_of
@@ -25,7 +26,7 @@ FINALISTS = 4
 
 
 @helper
-def _apply_terms(state: State, plan: Plan) -> None:
+def _apply_terms(state: ScoringParts, plan: Plan) -> None:
     chooser = state.chooser
     spots, passing = chooser.spots, chooser.passing
     for number in range(plan.term_count):
@@ -53,7 +54,7 @@ def _apply_terms(state: State, plan: Plan) -> None:
 
 
 @helper
-def _rank(state: State, plan: Plan, places: int) -> None:
+def _rank(state: TacticalParts, plan: Plan, places: int) -> None:
     """Bring the best `places` passing spots to the front, in order."""
     chooser = state.chooser
     passing = chooser.passing
@@ -72,7 +73,7 @@ def _rank(state: State, plan: Plan, places: int) -> None:
 
 
 @helper
-def _write_log(state: State, plan: Plan, finalists: int) -> None:
+def _write_log(state: QueryPart, plan: Plan, finalists: int) -> None:
     chooser = state.chooser
     count = chooser.spot_count
     length = _HEAD_LENGTH + 3 * count + finalists * (1 + 2 * plan.term_count)
@@ -97,7 +98,7 @@ def _write_log(state: State, plan: Plan, finalists: int) -> None:
 
 
 @inline
-def _nearest_enemy(state: State, slot: int) -> int:
+def _nearest_enemy(state: DecisionParts, slot: int) -> int:
     """Found once in a visit to a unit, however many of its tree's conditions need it."""
     chooser = state.chooser
     if chooser.nearest_to != slot + 1 or (
@@ -108,7 +109,7 @@ def _nearest_enemy(state: State, slot: int) -> int:
 
 
 @helper
-def choose(state: State, slot: int, plan_number: int, target: int, goal: int, finalists: int) -> int:
+def choose(state: DecisionParts, slot: int, plan_number: int, target: int, goal: int, finalists: int) -> int:
     """The cell that a query, or the first of its fallbacks to find one, picks for a unit; else NOWHERE.
 
     If there is a log, each run is written to it with the terms of its best `finalists` spots.
@@ -133,7 +134,7 @@ def choose(state: State, slot: int, plan_number: int, target: int, goal: int, fi
 
 
 @inline
-def _knows_last_nearest(state: State, slot: int) -> bool:
+def _knows_last_nearest(state: ScoringParts, slot: int) -> bool:
     """Whether the enemy that was last found, for another unit of its team, is still known."""
     chooser, team = state.chooser, team_of(state, slot)
     if chooser.nearest_to in (0, slot + 1) or chooser.nearest == NOBODY:
@@ -142,7 +143,7 @@ def _knows_last_nearest(state: State, slot: int) -> bool:
 
 
 @helper
-def _replace_stand_in(state: State, term: PlanTerm) -> None:
+def _replace_stand_in(state: DecisionParts, term: PlanTerm) -> None:
     """Find the nearest enemy, unless any would fail this test. So the rear of a large army never seeks its nearest."""
     chooser, slot = state.chooser, state.chooser.slot
     if term.target_use == TARGETS_DISTANCE and term.curve == FILTER and term.weight == 1 and abs(term.high) < _FAR:
@@ -155,7 +156,7 @@ def _replace_stand_in(state: State, term: PlanTerm) -> None:
 
 
 @inline
-def consider_own_cell(state: State, slot: int) -> None:
+def consider_own_cell(state: DecisionParts, slot: int) -> None:
     """Make a unit's own cell the one candidate, for `score_here`."""
     chooser = state.chooser
     if chooser.is_on_own_cell:
@@ -171,7 +172,7 @@ def consider_own_cell(state: State, slot: int) -> None:
 
 
 @helper
-def score_here(state: State, term: PlanTerm) -> float:
+def score_here(state: DecisionParts, term: PlanTerm) -> float:
     """A term's share of a score; for a filter, 1 if it passes and else 0."""
     chooser = state.chooser
     if chooser.has_stand_in and term.target_use:

@@ -2,7 +2,8 @@
 
 from defilade.compiled import I64, helper, inline, lowest_bit
 from defilade.ecs.components import Weapon
-from defilade.ecs.state import State, can_stand
+from defilade.ecs.parts import Basics, QueryPart, TacticalParts
+from defilade.ecs.state import can_stand
 from defilade.ecs.workspace import Spot
 from defilade.grid.cache import Entry, allot, entry_for, key_of
 from defilade.grid.sight import Views, view_from, word_index, words_across
@@ -20,7 +21,7 @@ def gap_to(box: Box, x: int, y: int) -> int:
 
 
 @inline
-def _clear(state: State, bits: I64, box: Box) -> None:
+def _clear(state: Basics, bits: I64, box: Box) -> None:
     row_words = state.views.row_words
     for column in range(box[0] >> 6, (box[2] >> 6) + 1):
         for row in range(box[1], box[3] + 1):
@@ -28,7 +29,7 @@ def _clear(state: State, bits: I64, box: Box) -> None:
 
 
 @inline
-def lay_out_spots(state: State, box: Box) -> None:
+def lay_out_spots(state: QueryPart, box: Box) -> None:
     """Put the passing spots in `spot_bits`, and each one's index at its cell of the scratch."""
     chooser = state.chooser
     _clear(state, chooser.spot_bits, box)
@@ -39,7 +40,7 @@ def lay_out_spots(state: State, box: Box) -> None:
 
 
 @inline
-def copy_spots(state: State, bits: I64, box: Box) -> None:
+def copy_spots(state: QueryPart, bits: I64, box: Box) -> None:
     spot_bits, row_words = state.chooser.spot_bits, state.views.row_words
     for column in range(box[0] >> 6, (box[2] >> 6) + 1):
         for row in range(box[1], box[3] + 1):
@@ -47,12 +48,12 @@ def copy_spots(state: State, bits: I64, box: Box) -> None:
 
 
 @inline
-def mark(state: State, bits: I64, spot: Spot) -> None:
+def mark(state: Basics, bits: I64, spot: Spot) -> None:
     bits[spot.y * state.views.row_words + (spot.x >> 6)] |= 1 << (spot.x & 63)
 
 
 @inline
-def _take_seen(state: State, lines: Views, bits: I64, box: Box, view: Entry, sees_all: bool) -> int:
+def _take_seen(state: QueryPart, lines: Views, bits: I64, box: Box, view: Entry, sees_all: bool) -> int:
     listed, indices, width, words = state.chooser.in_line, state.chooser.scratch, state.grid.width, lines.cache.words
     (left, top, right, bottom), row_words, count = box, lines.row_words, 0
     if not sees_all:
@@ -72,7 +73,9 @@ def _take_seen(state: State, lines: Views, bits: I64, box: Box, view: Entry, see
 
 
 @inline
-def take_shots(state: State, lines: Views, bits: I64, box: Box, x: int, y: int, weapon: Weapon, is_lobbed: bool) -> int:
+def take_shots(
+    state: QueryPart, lines: Views, bits: I64, box: Box, x: int, y: int, weapon: Weapon, is_lobbed: bool
+) -> int:
     """Move from a bitmap to the list `in_line` the spots that a weapon at (x, y) could shoot. Returns how many."""
     if gap_to(box, x, y) > weapon.reach:
         return 0
@@ -91,7 +94,7 @@ def take_shots(state: State, lines: Views, bits: I64, box: Box, x: int, y: int, 
 
 
 @helper
-def _join_views(state: State, kind: int, cell: int, key: int, walks: Entry, first: int, end: int) -> None:
+def _join_views(state: TacticalParts, kind: int, cell: int, key: int, walks: Entry, first: int, end: int) -> None:
     """Its box holds that of the walks, so it is forgotten when they may have changed."""
     lines, joined, weapon, grid = state.work.lines, state.chooser.joined, state.model.weapon[kind], state.grid
     nav, radius = state.work.navs[state.model.kinds[kind].nav], int(weapon.range)
@@ -115,7 +118,7 @@ def _join_views(state: State, kind: int, cell: int, key: int, walks: Entry, firs
 
 @inline
 def take_joint_shots(
-    state: State, bits: I64, box: Box, kind: int, cell: int, walks: Entry, first: int, end: int
+    state: TacticalParts, bits: I64, box: Box, kind: int, cell: int, walks: Entry, first: int, end: int
 ) -> int:
     """As `take_shots`, from any of a run of equally long walks that an enemy of this kind could take from `cell`.
 

@@ -7,8 +7,9 @@ from defilade.ecs.arms import NO_WEAPON, place_of, weapon_at
 from defilade.ecs.chance import TARGET, draw, key_for
 from defilade.ecs.components import NOBODY, Weapon
 from defilade.ecs.events import BY_SPLASH
+from defilade.ecs.parts import AimingParts, KnowledgePart
 from defilade.ecs.rules import ruled_damage
-from defilade.ecs.state import State, cell_of, contact_of, danger_to, is_foe, team_of, team_sees
+from defilade.ecs.state import cell_of, contact_of, danger_to, is_foe, team_of, team_sees
 from defilade.grid.moves import point_of, squared_distance
 from defilade.grid.sight import in_view, view_from
 
@@ -16,7 +17,7 @@ _FRIENDLY_FIRE = 2.0  # times as bad as the same harm to an enemy is good
 
 
 @helper
-def _worth_of_throw(state: State, slot: int, weapon: Weapon, cell: int) -> float:
+def _worth_of_throw(state: KnowledgePart, slot: int, weapon: Weapon, cell: int) -> float:
     """Neutrals count as friends. Harm that is already on its way is not counted again."""
     team, (x, y), radius = team_of(state, slot), point_of(cell, state.grid), math.sqrt(weapon.splash_reach)
     worth, around, walls = 0.0, int(radius) + 2, state.work.walls
@@ -44,7 +45,7 @@ def _worth_of_throw(state: State, slot: int, weapon: Weapon, cell: int) -> float
 
 
 @helper
-def best_victim(state: State, slot: int, name: int) -> tuple[int, float]:
+def best_victim(state: AimingParts, slot: int, name: int) -> tuple[int, float]:
     """Of the enemies in view that a unit could throw a grenade at from where it stands, the best and its worth."""
     place, team, here, lines = place_of(state, slot, name), team_of(state, slot), cell_of(state, slot), state.work.lines
     best, most = NOBODY, 0.0

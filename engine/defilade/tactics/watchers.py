@@ -2,16 +2,17 @@
 
 from defilade.compiled import helper, inline
 from defilade.ecs.components import ABSENT
-from defilade.ecs.state import State, contact_of
+from defilade.ecs.parts import SightParts
+from defilade.ecs.state import contact_of
 
 
 @inline
-def count_of_sources(state: State) -> int:
+def count_of_sources(state: SightParts) -> int:
     return state.slot_count + state.threat_count
 
 
 @helper
-def watcher(state: State, team: int, source: int) -> tuple[int, int]:
+def watcher(state: SightParts, team: int, source: int) -> tuple[int, int]:
     """Where the team believes it to be, and the reach of its sight or its fire. That is 0 if it knows of none."""
     if source < state.slot_count:
         contact = contact_of(state, team, source)

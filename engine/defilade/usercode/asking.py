@@ -12,6 +12,7 @@ from defilade.compiled.linking import Linked
 from defilade.ecs.calls import SHOOTER, TARGET, Party
 from defilade.ecs.components import NOBODY, NONE, Weapon
 from defilade.ecs.events import BY_SHOT
+from defilade.ecs.parts import AimingParts, Basics, KnowledgePart, UnitPart
 from defilade.ecs.rules import IN_CALL, IN_MODEL, is_in_view, known_row, row_at
 from defilade.ecs.state import State, cell_of, contact_of, side_of, team_of
 from defilade.grid.moves import STEPS, point_of
@@ -22,7 +23,7 @@ _A_TEAM = 0  # as the knower of a shot between types
 
 
 @inline
-def _describe(state: State, party: Party, slot: int, cell: int) -> None:
+def _describe(state: KnowledgePart, party: Party, slot: int, cell: int) -> None:
     knower = state.work.call.knower
     party.x, party.y = point_of(cell_of(state, slot) if knower == NOBODY and slot >= 0 else cell, state.grid)
     if slot < 0:
@@ -38,19 +39,19 @@ def _describe(state: State, party: Party, slot: int, cell: int) -> None:
 
 
 @inline
-def _describe_type(state: State, party: Party, kind: int, facing: int) -> None:
+def _describe_type(state: UnitPart, party: Party, kind: int, facing: int) -> None:
     party.kind, party.components, party.facing = kind, kind * state.component_width << 2 | IN_MODEL, facing
     party.health, party.suppression = state.model.kinds[kind].health, 0.0
 
 
 @inline
-def _take_up(state: State, weapon: Weapon) -> None:
+def _take_up(state: Basics, weapon: Weapon) -> None:
     call = state.work.call
     call.weapon_range, call.weapon_damage, call.weapon_accuracy = weapon.range, weapon.damage, weapon.accuracy
 
 
 @inline
-def _pose(state: State, knower: int, shooter: int, origin: int, weapon: Weapon, target: int, cell: int) -> None:
+def _pose(state: KnowledgePart, knower: int, shooter: int, origin: int, weapon: Weapon, target: int, cell: int) -> None:
     """A shot that is only weighed is taken to be from 1 cell off at least, and from within range."""
     call, (x, y), (other_x, other_y) = state.work.call, point_of(origin, state.grid), point_of(cell, state.grid)
     call.knower, distance = knower, math.sqrt((x - other_x) * (x - other_x) + (y - other_y) * (y - other_y))
@@ -61,7 +62,7 @@ def _pose(state: State, knower: int, shooter: int, origin: int, weapon: Weapon, 
 
 
 @inline
-def _apply(state: State, rules: I64, value: float, most: float) -> float:
+def _apply(state: Basics, rules: I64, value: float, most: float) -> float:
     call = state.work.call
     for number in range(len(rules)):
         call.value, call.draws = value, number << 32
@@ -70,7 +71,7 @@ def _apply(state: State, rules: I64, value: float, most: float) -> float:
 
 
 @helper
-def _apply_to_damage(state: State, amount: float, cause: int) -> float:
+def _apply_to_damage(state: UnitPart, amount: float, cause: int) -> float:
     call, width = state.work.call, state.component_width
     call.cause = cause
     for which in range(2 if call.knower != NOBODY else 0):
@@ -83,7 +84,7 @@ def _apply_to_damage(state: State, amount: float, cause: int) -> float:
 
 @helper
 def _chance(
-    state: State, knower: int, shooter: int, origin: int, weapon: Weapon, target: int, cell: int, chance: float
+    state: KnowledgePart, knower: int, shooter: int, origin: int, weapon: Weapon, target: int, cell: int, chance: float
 ) -> float:
     _pose(state, knower, shooter, origin, weapon, target, cell)
     return _apply(state, state.model.hit_rules, chance, 1.0)
@@ -91,7 +92,7 @@ def _chance(
 
 @helper
 def _damage(
-    state: State,
+    state: KnowledgePart,
     knower: int,
     shooter: int,
     origin: int,
@@ -106,7 +107,7 @@ def _damage(
 
 
 @helper
-def _furthest_hit(state: State, weapon: Weapon) -> float:
+def _furthest_hit(state: Basics, weapon: Weapon) -> float:
     """The shooter is tried at its range and then at each whole distance, on the line between the two. 0 for none."""
     call, grid = state.work.call, state.grid
     shooter, target = call.parties[SHOOTER], call.parties[TARGET]
@@ -122,7 +123,7 @@ def _furthest_hit(state: State, weapon: Weapon) -> float:
 
 
 @helper
-def _reach(state: State, slot: int, enemy: int) -> int:
+def _reach(state: AimingParts, slot: int, enemy: int) -> int:
     weapon, team = state.weapon[slot], team_of(state, slot)
     _pose(state, team, slot, cell_of(state, slot), weapon, enemy, contact_of(state, team, enemy).cell)
     furthest = _furthest_hit(state, weapon)
@@ -130,7 +131,7 @@ def _reach(state: State, slot: int, enemy: int) -> int:
 
 
 @kernel
-def try_weapon(state: State, kind: int, slot: int) -> tuple[float, float]:
+def try_weapon(state: KnowledgePart, kind: int, slot: int) -> tuple[float, float]:
     """How far a type's main weapon can hit some type, and the best share of its damage that it does from there.
 
     With a `slot` it is that unit's. Under rules that allow no shot, or no damage, the answer is as without them.

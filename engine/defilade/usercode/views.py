@@ -10,6 +10,7 @@ from defilade.ecs.calls import SHOOTER, TARGET
 from defilade.ecs.chance import USERS, draw, key_for, mix
 from defilade.ecs.components import NOBODY, NONE, Contact
 from defilade.ecs.events import BY_HAZARD, BY_PLUGIN, BY_SHOT, BY_SPLASH
+from defilade.ecs.parts import KnowledgePart
 from defilade.ecs.rules import IN_STATE, known_row, row_at
 from defilade.ecs.state import State, cell_of, contact_of, danger_to, team_of, team_part
 from defilade.grid.moves import STEPS, point_of
@@ -212,7 +213,7 @@ class ChangingUnit(Unit):
 
 
 @inline
-def _contact(state: State, slot: int) -> Contact:
+def _contact(state: KnowledgePart, slot: int) -> Contact:
     return contact_of(state, state.work.call.asker, slot)
 
 

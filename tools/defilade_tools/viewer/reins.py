@@ -6,11 +6,11 @@ It changes the battle only by ordinary commands, so a replay of it needs none of
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from defilade.battle.commands import Assign, Command, GiveOrder, Held
 from defilade.behaviours import stock
 from defilade.behaviours.nodes import OrderData, Tree
 from defilade.behaviours.roster import Group
 from defilade.behaviours.views import Unit
+from defilade.control.commands import Assign, Command, GiveOrder, Held
 from defilade.ecs.components import NOBODY, NONE
 from defilade.grid.moves import NOWHERE
 from defilade.orders.attack import ATTACK

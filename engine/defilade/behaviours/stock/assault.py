@@ -3,12 +3,19 @@
 import functools
 from typing import Any
 
-from defilade.behaviours import FIRING_POSITION, Event, Targeting, Tree, Unit, advance, behaviour, hunt
+from defilade.behaviours.nodes import Tree
+from defilade.behaviours.script import behaviour
 from defilade.behaviours.stock.doctrine import Doctrine
 from defilade.behaviours.stock.fighting import Fighter, firefight, in_contact, kit_options, rallying
 from defilade.behaviours.stock.positions import closing
 from defilade.behaviours.stock.travel import AWAIT_A_WAY
 from defilade.behaviours.tree import attempt, fallback, named, priority, repeat, sequence, when
+from defilade.behaviours.views import Unit
+from defilade.ecs.interrupts import Event
+from defilade.ecs.specs import Targeting
+from defilade.orders.advance import advance
+from defilade.orders.hunt import hunt
+from defilade.orders.queries import FIRING_POSITION
 from defilade.tactics.generators import reachable
 from defilade.tactics.measures.geometry import distance_to
 from defilade.tactics.measures.sight import line_of_fire

@@ -2,11 +2,15 @@
 
 from typing import NamedTuple
 
-from defilade.behaviours import Targeting, Tree, Unit, hold, move, use
+from defilade.behaviours.nodes import Tree
 from defilade.behaviours.stock.doctrine import CROWD, DOCTRINE, Doctrine, for_a_crowd
 from defilade.behaviours.stock.positions import Gun, skirmishing
 from defilade.behaviours.tree import named, priority, sequence, when
-from defilade.ecs.specs import Weapon
+from defilade.behaviours.views import Unit
+from defilade.ecs.specs import Targeting, Weapon
+from defilade.orders.move import move
+from defilade.orders.positions import hold
+from defilade.orders.use import use
 from defilade.tactics.measures.exchange import firepower, incoming_fire
 from defilade.tactics.measures.geometry import distance_to
 from defilade.tactics.measures.influence import advantage, fire_superiority, support

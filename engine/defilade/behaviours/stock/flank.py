@@ -2,11 +2,15 @@
 
 import functools
 
-from defilade.behaviours import Event, Tree, Unit, behaviour, take
+from defilade.behaviours.nodes import Tree
+from defilade.behaviours.script import behaviour
 from defilade.behaviours.stock.assault import attack_with, fight_through
 from defilade.behaviours.stock.fighting import Fighter, in_contact, skirmish
 from defilade.behaviours.stock.positions import SAFE
 from defilade.behaviours.tree import named, sequence
+from defilade.behaviours.views import Unit
+from defilade.ecs.interrupts import Event
+from defilade.orders.positions import take
 from defilade.tactics.generators import ring
 from defilade.tactics.measures.exchange import firepower, incoming_fire
 from defilade.tactics.measures.geometry import flank_angle, target_in_cover

@@ -2,11 +2,15 @@
 
 import functools
 
-from defilade import behaviours as orders
-from defilade.behaviours import Tree, Unit, behaviour
+from defilade.behaviours.nodes import Tree
+from defilade.behaviours.script import behaviour
 from defilade.behaviours.stock.fighting import Fighter, kit_options
 from defilade.behaviours.stock.positions import SAFE, exchange
 from defilade.behaviours.tree import attempt, priority, sequence, when
+from defilade.behaviours.views import Unit
+from defilade.orders.move import move as move_order
+from defilade.orders.order import Order
+from defilade.orders.positions import hold as hold_order
 from defilade.tactics.generators import ring
 from defilade.tactics.measures.exchange import incoming_fire
 from defilade.tactics.measures.geometry import cover_from, distance_to, elevation
@@ -23,8 +27,8 @@ def _near_goal(name: str, radius: float, *terms: Term, margin: float = 0.5) -> Q
     return Query(ring(GOAL, 0, radius), *terms, SAFE, margin=margin, name=name)
 
 
-def _go_and_hold(has_goal: bool, radius: float, hold: Tree | orders.Order) -> Tree:
-    return sequence(*[attempt(orders.move(GOAL, within=radius))] * has_goal, hold)
+def _go_and_hold(has_goal: bool, radius: float, hold: Tree | Order) -> Tree:
+    return sequence(*[attempt(move_order(GOAL, within=radius))] * has_goal, hold)
 
 
 @functools.lru_cache(maxsize=64)
@@ -38,7 +42,7 @@ def _dug_in(fighter: Fighter | None, has_goal: bool, radius: float) -> Tree:
     )
     if fighter is None:
         hiding = _near_goal("take cover", radius, *waiting, 4 * cover_from(), -4 * incoming_fire().rising(0, 1))
-        return _go_and_hold(has_goal, radius, orders.hold(hiding))
+        return _go_and_hold(has_goal, radius, hold_order(hiding))
     doctrine = fighter.doctrine
     terms = exchange(doctrine, fighter.gun)
     fight = _near_goal(
@@ -53,8 +57,8 @@ def _dug_in(fighter: Fighter | None, has_goal: bool, radius: float) -> Tree:
     )
     choices = priority(
         *kit_options(fighter),
-        when(knows_enemy(), orders.hold(fight, every=doctrine.every, fire=fighter.fire)),
-        orders.hold(_near_goal("wait in cover", radius, *waiting), fire=fighter.fire),
+        when(knows_enemy(), hold_order(fight, every=doctrine.every, fire=fighter.fire)),
+        hold_order(_near_goal("wait in cover", radius, *waiting), fire=fighter.fire),
     )
     return _go_and_hold(has_goal, radius, choices)
 
@@ -63,7 +67,7 @@ def _dug_in(fighter: Fighter | None, has_goal: bool, radius: float) -> Tree:
 def _on_guard(has_goal: bool, radius: float) -> Tree:
     terms = 6 * line_of_fire(), 2 * cover_from(), -2 * incoming_fire().rising(0, 0.01), -0.4 * distance_to(GOAL)
     position = _near_goal("guard", radius, *terms, 0.5 * spacing(2).rising(1, 2), -0.05 * walk_cost())
-    return _go_and_hold(has_goal, radius, orders.hold(position, every=10))
+    return _go_and_hold(has_goal, radius, hold_order(position, every=10))
 
 
 @behaviour(per_type=True)

@@ -2,11 +2,14 @@
 
 import functools
 
-from defilade.behaviours import Tree, Unit, behaviour, hold
+from defilade.behaviours.nodes import Tree
+from defilade.behaviours.script import behaviour
 from defilade.behaviours.stock.assault import attack_with, fight_through
 from defilade.behaviours.stock.fighting import Fighter
 from defilade.behaviours.stock.positions import SAFE
 from defilade.behaviours.tree import named, when
+from defilade.behaviours.views import Unit
+from defilade.orders.positions import hold
 from defilade.tactics.generators import reachable
 from defilade.tactics.measures.exchange import firepower
 from defilade.tactics.measures.geometry import range_to

@@ -2,11 +2,18 @@
 
 import functools
 
-from defilade.behaviours import Event, Targeting, Tree, Unit, advance, behaviour, take, wait
+from defilade.behaviours.nodes import Tree
+from defilade.behaviours.script import behaviour
 from defilade.behaviours.stock.assault import attack_with, fight_through
 from defilade.behaviours.stock.fighting import Fighter, in_contact
 from defilade.behaviours.stock.positions import SAFE, at_the_edge, exchange
 from defilade.behaviours.tree import attempt, named, sequence, take_turns, when
+from defilade.behaviours.views import Unit
+from defilade.ecs.interrupts import Event
+from defilade.ecs.specs import Targeting
+from defilade.orders.advance import advance
+from defilade.orders.positions import take
+from defilade.orders.wait import wait
 from defilade.tactics.generators import reachable
 from defilade.tactics.measures.exchange import firepower
 from defilade.tactics.measures.geometry import cover_from, distance_to

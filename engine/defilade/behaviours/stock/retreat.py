@@ -1,8 +1,14 @@
 """Getting away."""
 
-from defilade.behaviours import Event, Tree, Unit, behaviour, move, take, wait
+from defilade.behaviours.nodes import Tree
+from defilade.behaviours.script import behaviour
 from defilade.behaviours.stock.positions import SAFE
 from defilade.behaviours.tree import attempt, branch, repeat, sequence
+from defilade.behaviours.views import Unit
+from defilade.ecs.interrupts import Event
+from defilade.orders.move import move
+from defilade.orders.positions import take
+from defilade.orders.wait import wait
 from defilade.tactics.generators import reachable
 from defilade.tactics.measures.races import enemy_distance, head_start
 from defilade.tactics.measures.sight import openness

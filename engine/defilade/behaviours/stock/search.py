@@ -1,8 +1,15 @@
 """Looking for an enemy that has slipped away."""
 
-from defilade.behaviours import Event, Tree, Unit, attack, behaviour, hunt, take, wait
+from defilade.behaviours.nodes import Tree
+from defilade.behaviours.script import behaviour
 from defilade.behaviours.stock.positions import SAFE
 from defilade.behaviours.tree import branch, fallback, repeat, sequence
+from defilade.behaviours.views import Unit
+from defilade.ecs.interrupts import Event
+from defilade.orders.attack import attack
+from defilade.orders.hunt import hunt
+from defilade.orders.positions import take
+from defilade.orders.wait import wait
 from defilade.tactics.generators import ring
 from defilade.tactics.measures.influence import spacing
 from defilade.tactics.measures.layers import layer

@@ -2,14 +2,22 @@
 
 import functools
 
-from defilade import behaviours as orders
-from defilade.behaviours import Event, Formation, Order, Tree, Unit, behaviour
+from defilade.behaviours.nodes import Tree
+from defilade.behaviours.script import behaviour
 from defilade.behaviours.tree import attempt, fallback, repeat, sequence
+from defilade.behaviours.views import Unit
+from defilade.ecs.formations import Formation
+from defilade.ecs.interrupts import Event
+from defilade.orders.advance import advance as advance_order
+from defilade.orders.march import march as march_order
+from defilade.orders.move import move as move_order
+from defilade.orders.order import Order
+from defilade.orders.wait import wait as wait_order
 from defilade.tactics.measures.unit import ended
 from defilade.tactics.terms import GOAL, HOME, Place, as_place
 
-_STAND = sequence(orders.wait())
-AWAIT_A_WAY = orders.wait(60, until=Event.TERRAIN_CHANGED)  # not for ever, as a way may open out of sight
+_STAND = sequence(wait_order())
+AWAIT_A_WAY = wait_order(60, until=Event.TERRAIN_CHANGED)  # not for ever, as a way may open out of sight
 
 
 def _until_there(order: Order) -> Tree:
@@ -19,17 +27,17 @@ def _until_there(order: Order) -> Tree:
 
 @functools.lru_cache(maxsize=64)
 def travel_to(place: Place) -> Tree:
-    return _until_there(orders.move(place))
+    return _until_there(move_order(place))
 
 
 @functools.lru_cache(maxsize=64)
 def _round_of(places: tuple[Place, ...], pause: int) -> Tree:
-    return repeat(sequence(*(sequence(attempt(orders.advance(place)), orders.wait(pause)) for place in places)))
+    return repeat(sequence(*(sequence(attempt(advance_order(place)), wait_order(pause)) for place in places)))
 
 
 @functools.lru_cache(maxsize=64)
 def _by_way_of(places: tuple[Place, ...], formation: Formation, spacing: int) -> Tree:
-    return sequence(*(_until_there(orders.march(place, formation, spacing)) for place in places))
+    return sequence(*(_until_there(march_order(place, formation, spacing)) for place in places))
 
 
 @behaviour(per_type=True)

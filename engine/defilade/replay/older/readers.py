@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from defilade.battle.commands import Command
 from defilade.battle.snapshots import given_before
+from defilade.control.commands import Command
 from defilade.ecs import events
 from defilade.ecs.components import EVERY_TEAM, TEAM_BITS
 from defilade.ecs.model import Model

@@ -2,8 +2,9 @@
 
 from defilade.ecs.component_tables import fields_of, require_table
 from defilade.ecs.components import NOBODY
+from defilade.ecs.parts import ScoringParts
 from defilade.ecs.rules import known_row, row_at
-from defilade.ecs.state import State, team_of
+from defilade.ecs.state import team_of
 from defilade.errors import DefiladeError, unknown
 from defilade.tactics.declaring import Column, Parameters, measure
 from defilade.tactics.measuring import NEAREST_TARGET
@@ -15,12 +16,12 @@ class _Field(Parameters):
 
 
 @measure("field")
-def _field(state: State, given: _Field) -> float:
+def _field(state: ScoringParts, given: _Field) -> float:
     return float(state.components[state.chooser.slot * state.component_width + given.field])
 
 
 @measure("target_field", target_use=NEAREST_TARGET)
-def _target_field(state: State, given: _Field) -> float:
+def _target_field(state: ScoringParts, given: _Field) -> float:
     team, target = team_of(state, state.chooser.slot), state.chooser.target
     return 0.0 if target == NOBODY else float(row_at(state, known_row(state, team, target))[given.field])
 

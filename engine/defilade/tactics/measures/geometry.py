@@ -4,8 +4,8 @@ import math
 
 from defilade.compiled import F64, inline
 from defilade.ecs.components import NOBODY
+from defilade.ecs.parts import QueryPart, ScoringParts, TacticalParts
 from defilade.ecs.state import (
-    State,
     contact_of,
     team_of,
 )
@@ -40,7 +40,7 @@ class _Flank(Parameters):
 
 
 @inline
-def _distances(state: State, place: int, unit: float, values: F64) -> None:
+def _distances(state: QueryPart, place: int, unit: float, values: F64) -> None:
     chooser, (x, y) = state.chooser, point_of(max(place, 0), state.grid)
     for index in range(chooser.passing_count):
         which = chooser.passing[index]
@@ -50,7 +50,7 @@ def _distances(state: State, place: int, unit: float, values: F64) -> None:
 
 
 @measure("distance_to", target_use=TARGETS_DISTANCE)
-def _distance_to(state: State, given: AboutPlace, values: F64) -> None:
+def _distance_to(state: QueryPart, given: AboutPlace, values: F64) -> None:
     _distances(state, given.place, 1.0, values)
 
 
@@ -60,7 +60,7 @@ def distance_to(place: Anchor | PointLike = TARGET) -> Term:
 
 
 @measure("range_to")
-def _range_to(state: State, given: AboutPlace, values: F64) -> None:
+def _range_to(state: TacticalParts, given: AboutPlace, values: F64) -> None:
     slot = state.chooser.slot
     furthest = state.model.kinds[state.identity[slot].kind].range if state.model.ask_chance else math.inf
     _distances(state, given.place, max(min(state.weapon[slot].range, furthest), 1.0), values)
@@ -75,7 +75,7 @@ def range_to(place: Anchor | PointLike = TARGET) -> Term:
 
 
 @measure("cover_from")
-def _cover_from(state: State, given: AboutPlace, values: F64) -> None:
+def _cover_from(state: QueryPart, given: AboutPlace, values: F64) -> None:
     chooser, (x, y) = state.chooser, point_of(max(given.place, 0), state.grid)
     for index in range(chooser.passing_count):
         which = chooser.passing[index]
@@ -84,7 +84,7 @@ def _cover_from(state: State, given: AboutPlace, values: F64) -> None:
 
 
 @measure("cover_from_side")
-def _cover_from_side(state: State, given: _Side, values: F64) -> None:
+def _cover_from_side(state: QueryPart, given: _Side, values: F64) -> None:
     chooser = state.chooser
     for index in range(chooser.passing_count):
         which = chooser.passing[index]
@@ -102,7 +102,7 @@ def cover_from(place: Anchor | PointLike | Compass = TARGET) -> Term:
 
 
 @measure("target_in_cover")
-def _target_in_cover(state: State, given: AboutPlace, values: F64) -> None:
+def _target_in_cover(state: QueryPart, given: AboutPlace, values: F64) -> None:
     chooser, (x, y) = state.chooser, point_of(max(given.place, 0), state.grid)
     for index in range(chooser.passing_count):
         which = chooser.passing[index]
@@ -116,7 +116,7 @@ def target_in_cover() -> Term:
 
 
 @measure("flank_angle")
-def _flank_angle(state: State, given: _Flank, values: F64) -> None:
+def _flank_angle(state: ScoringParts, given: _Flank, values: F64) -> None:
     chooser, (x, y) = state.chooser, point_of(max(given.place, 0), state.grid)
     front_x, front_y = point_of(max(given.front, 0), state.grid)
     front_x, front_y = front_x - x, front_y - y
@@ -142,7 +142,7 @@ def flank_angle(place: Anchor | PointLike = TARGET, *, front: Anchor | PointLike
 
 
 @measure("elevation")
-def _elevation(state: State, given: Parameters, values: F64) -> None:
+def _elevation(state: QueryPart, given: Parameters, values: F64) -> None:
     if len(state.model.heights):
         look_up(state, state.model.heights, values)
     else:
@@ -155,7 +155,7 @@ def elevation() -> Term:
 
 
 @measure("height_above")
-def _height_above(state: State, given: AboutPlace, values: F64) -> None:
+def _height_above(state: QueryPart, given: AboutPlace, values: F64) -> None:
     chooser, heights = state.chooser, state.model.heights
     for index in range(chooser.passing_count):
         which = chooser.passing[index]

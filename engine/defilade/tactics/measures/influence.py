@@ -3,8 +3,8 @@
 import math
 
 from defilade.compiled import F64, helper, inline, lowest_bit
+from defilade.ecs.parts import ScoringParts, TacticalParts
 from defilade.ecs.state import (
-    State,
     cell_of,
     side_of,
     team_bitmap,
@@ -34,7 +34,7 @@ class _Spacing(Parameters):
 
 
 @helper
-def _friendly_round_spots(state: State) -> F64:
+def _friendly_round_spots(state: ScoringParts) -> F64:
     chooser, here, radius = state.chooser, cell_of(state, state.chooser.slot), 0
     x, y = point_of(here, state.grid)
     for index in range(chooser.passing_count):
@@ -44,12 +44,12 @@ def _friendly_round_spots(state: State) -> F64:
 
 
 @measure("friendly")
-def _friendly(state: State, given: Parameters, values: F64) -> None:
+def _friendly(state: ScoringParts, given: Parameters, values: F64) -> None:
     look_up(state, _friendly_round_spots(state), values)
 
 
 @measure("friendly_without_self")
-def _friendly_without_self(state: State, given: Parameters, values: F64) -> None:
+def _friendly_without_self(state: ScoringParts, given: Parameters, values: F64) -> None:
     slot, heat = state.chooser.slot, _friendly_round_spots(state)
     if state.health[slot].alive:
         add_heat_of_kind(state, state.identity[slot].kind, cell_of(state, slot), heat, -1.0)
@@ -64,7 +64,7 @@ def _balance(ours: float, theirs: float) -> float:
 
 
 @measure("advantage")
-def _advantage(state: State, given: AboutPlace, values: F64) -> None:
+def _advantage(state: ScoringParts, given: AboutPlace, values: F64) -> None:
     chooser, threat = state.chooser, team_part(state, state.heat, team_of(state, state.chooser.slot))
     heat, theirs = _friendly_round_spots(state), 0.0 if given.place == NOWHERE else threat[given.place]
     for index in range(chooser.passing_count):
@@ -82,7 +82,7 @@ def advantage(place: Anchor | PointLike = TARGET) -> Term:
 
 
 @measure("fire_superiority")
-def _fire_superiority(state: State, given: AboutPlace, values: F64) -> None:
+def _fire_superiority(state: ScoringParts, given: AboutPlace, values: F64) -> None:
     chooser, threat = state.chooser, team_part(state, state.heat, team_of(state, state.chooser.slot))
     if given.place == NOWHERE:
         fill(state, values, 1.0)
@@ -103,7 +103,7 @@ def fire_superiority(place: Anchor | PointLike = TARGET) -> Term:
 
 
 @measure("support")
-def _support(state: State, given: AboutPlace, values: F64) -> None:
+def _support(state: ScoringParts, given: AboutPlace, values: F64) -> None:
     chooser = state.chooser
     if given.place == NOWHERE:
         fill(state, values, 1.0)
@@ -125,7 +125,7 @@ def support() -> Term:
 
 
 @measure("spacing")
-def _spacing(state: State, given: _Spacing, values: F64) -> None:
+def _spacing(state: TacticalParts, given: _Spacing, values: F64) -> None:
     chooser, most = state.chooser, min(given.up_to, MAX_SIDE)
     grid, slot = state.grid, chooser.slot
     margin, (left, top, right, bottom) = int(most), box_of_spots(state)

@@ -1,9 +1,7 @@
 """Terms that are made of others, by `*`, `+`, `&`, `|` and `~`."""
 
 from defilade.compiled import F64, helper, inline, window
-from defilade.ecs.state import (
-    State,
-)
+from defilade.ecs.parts import ScoringParts
 from defilade.tactics.declaring import (
     OfParts,
     Parameters,
@@ -38,7 +36,7 @@ def _joined(how: int, total: float, part: float) -> float:
 
 
 @helper
-def _join(state: State, given: _Parts, how: int, values: F64) -> None:
+def _join(state: ScoringParts, given: _Parts, how: int, values: F64) -> None:
     """Each level of parts has a row of its own, counted from the end of the chooser's values."""
     chooser, spots = state.chooser, state.chooser.spot_count
     spare = window(chooser.values, len(chooser.values) - (given.depth + 1) * spots, spots)
@@ -52,25 +50,25 @@ def _join(state: State, given: _Parts, how: int, values: F64) -> None:
 
 
 @measure("product", target_use=NEAREST_TARGET)
-def _product(state: State, given: _Parts, values: F64) -> None:
+def _product(state: ScoringParts, given: _Parts, values: F64) -> None:
     _join(state, given, _PRODUCT, values)
 
 
 @measure("sum", target_use=NEAREST_TARGET)
-def _sum(state: State, given: _Parts, values: F64) -> None:
+def _sum(state: ScoringParts, given: _Parts, values: F64) -> None:
     _join(state, given, _SUM, values)
 
 
 @measure("all", target_use=NEAREST_TARGET)
-def _all(state: State, given: _Parts, values: F64) -> None:
+def _all(state: ScoringParts, given: _Parts, values: F64) -> None:
     _join(state, given, _ALL, values)
 
 
 @measure("any", target_use=NEAREST_TARGET)
-def _any(state: State, given: _Parts, values: F64) -> None:
+def _any(state: ScoringParts, given: _Parts, values: F64) -> None:
     _join(state, given, _ANY, values)
 
 
 @measure("not", target_use=NEAREST_TARGET)
-def _not(state: State, given: _Parts, values: F64) -> None:
+def _not(state: ScoringParts, given: _Parts, values: F64) -> None:
     _join(state, given, _NOT, values)

@@ -1,8 +1,8 @@
 """The term that reads a team's layer."""
 
 from defilade.compiled import F64, count_bits, window
+from defilade.ecs.parts import QueryPart, ScoringParts
 from defilade.ecs.state import (
-    State,
     danger_to,
     nav_of,
     team_of,
@@ -23,22 +23,22 @@ class _Layer(Parameters):
 
 
 @measure("threat")
-def _threat(state: State, given: Parameters, values: F64) -> None:
+def _threat(state: ScoringParts, given: Parameters, values: F64) -> None:
     look_up(state, team_part(state, state.heat, team_of(state, state.chooser.slot)), values)
 
 
 @measure("danger")
-def _danger(state: State, given: Parameters, values: F64) -> None:
+def _danger(state: ScoringParts, given: Parameters, values: F64) -> None:
     look_up(state, danger_to(state, state.chooser.slot), values)
 
 
 @measure("terrain")
-def _terrain(state: State, given: Parameters, values: F64) -> None:
+def _terrain(state: ScoringParts, given: Parameters, values: F64) -> None:
     look_up(state, nav_of(state, state.chooser.slot).ground, values)
 
 
 @measure("cover")
-def _cover(state: State, given: Parameters, values: F64) -> None:
+def _cover(state: QueryPart, given: Parameters, values: F64) -> None:
     chooser = state.chooser
     for index in range(chooser.passing_count):
         which = chooser.passing[index]
@@ -47,7 +47,7 @@ def _cover(state: State, given: Parameters, values: F64) -> None:
 
 
 @measure("layer")
-def _made_by_python(state: State, given: _Layer, values: F64) -> None:
+def _made_by_python(state: ScoringParts, given: _Layer, values: F64) -> None:
     place = state.loans.places[64 * team_of(state, state.chooser.slot) + given.layer]
     look_up(state, window(state.loans.layers, place * state.cells, state.cells), values)
 

@@ -4,8 +4,8 @@ import math
 
 from defilade.compiled import F64, helper, inline
 from defilade.ecs.nearby import list_known_near
+from defilade.ecs.parts import ScoringParts
 from defilade.ecs.state import (
-    State,
     cell_of,
     contact_of,
     team_of,
@@ -33,7 +33,7 @@ def _ticks_for(walk: float, speed: float) -> float:
 
 
 @helper
-def _seed_alike(state: State, front: Front, enemies: int, is_timed: bool) -> int:
+def _seed_alike(state: ScoringParts, front: Front, enemies: int, is_timed: bool) -> int:
     """Seed a front with the nearby enemies that move as the first does, and unlist them. Returns how many are left."""
     kinds, team, left = state.model.kinds, team_of(state, state.chooser.slot), 0
     first = kinds[state.identity[state.nearby[0]].kind]
@@ -50,7 +50,7 @@ def _seed_alike(state: State, front: Front, enemies: int, is_timed: bool) -> int
 
 
 @helper
-def _race(state: State, up_to: float, is_timed: bool, values: F64) -> None:
+def _race(state: ScoringParts, up_to: float, is_timed: bool, values: F64) -> None:
     """The enemies' shortest walk to each spot; or how much sooner the unit is there than the first of them."""
     chooser = state.chooser
     front, grid, here = chooser.other_front, state.grid, cell_of(state, chooser.slot)
@@ -78,7 +78,7 @@ def _race(state: State, up_to: float, is_timed: bool, values: F64) -> None:
 
 
 @measure("enemy_distance")
-def _enemy_distance(state: State, given: _Race, values: F64) -> None:
+def _enemy_distance(state: ScoringParts, given: _Race, values: F64) -> None:
     _race(state, given.up_to, False, values)
 
 
@@ -88,7 +88,7 @@ def enemy_distance(up_to: float = 40) -> Term:
 
 
 @measure("head_start")
-def _head_start(state: State, given: _Race, values: F64) -> None:
+def _head_start(state: ScoringParts, given: _Race, values: F64) -> None:
     walk_to_spots(state)
     _race(state, given.up_to, True, values)
 

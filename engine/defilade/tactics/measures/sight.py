@@ -4,6 +4,7 @@ from defilade.compiled import F64, helper, window
 from defilade.ecs.components import NOBODY
 from defilade.ecs.navgrid import OPENNESS_RADIUS
 from defilade.ecs.nearby import list_known_near
+from defilade.ecs.parts import QueryPart, ScoringParts, TacticalParts
 from defilade.ecs.rules import is_forbidden
 from defilade.ecs.state import (
     State,
@@ -32,7 +33,7 @@ _RADIUS_STEP = 16  # so that like questions share a cached view
 
 
 @measure("sight_of")
-def _sight_of(state: State, given: AboutPlace, values: F64) -> None:
+def _sight_of(state: TacticalParts, given: AboutPlace, values: F64) -> None:
     chooser, views = state.chooser, state.views
     if given.place == NOWHERE:
         fill(state, values, 0.0)
@@ -56,7 +57,7 @@ def sight_of(place: Anchor | PointLike = TARGET) -> Term:
 
 
 @measure("line_of_fire")
-def _line_of_fire(state: State, given: AboutPlace, values: F64) -> None:
+def _line_of_fire(state: TacticalParts, given: AboutPlace, values: F64) -> None:
     chooser, lines, weapon = state.chooser, state.work.lines, state.weapon[state.chooser.slot]
     if given.place == NOWHERE or not weapon.reach:
         fill(state, values, 0.0)
@@ -86,7 +87,7 @@ def line_of_fire(place: Anchor | PointLike = TARGET) -> Term:
 
 
 @helper
-def _strike_out_seen(state: State, cell: int, reach: int, values: F64) -> None:
+def _strike_out_seen(state: QueryPart, cell: int, reach: int, values: F64) -> None:
     chooser, view = state.chooser, view_from(state.views, cell, reach)
     for index in range(chooser.passing_count):
         which = chooser.passing[index]
@@ -95,7 +96,7 @@ def _strike_out_seen(state: State, cell: int, reach: int, values: F64) -> None:
 
 
 @measure("hidden_from")
-def _hidden_from(state: State, given: AboutPlace, values: F64) -> None:
+def _hidden_from(state: QueryPart, given: AboutPlace, values: F64) -> None:
     fill(state, values, 1.0 * (given.place != NOWHERE))
     if given.place != NOWHERE:
         (x, y), (left, top, right, bottom) = point_of(given.place, state.grid), box_of_spots(state)
@@ -131,7 +132,7 @@ def dead_ground(place: Anchor | PointLike | None = None) -> Term:
 
 
 @helper
-def _open_cells_in_view(state: State, spot: Spot) -> int:
+def _open_cells_in_view(state: ScoringParts, spot: Spot) -> int:
     grid = nav_of(state, state.chooser.slot).grid
     view = view_from(state.views, spot.cell, OPENNESS_RADIUS * OPENNESS_RADIUS)
     words, shift, count = state.views.cache.words, view.left & 63, 0
@@ -146,7 +147,7 @@ def _open_cells_in_view(state: State, spot: Spot) -> int:
 
 
 @measure("openness")
-def _openness(state: State, given: Parameters, values: F64) -> None:
+def _openness(state: ScoringParts, given: Parameters, values: F64) -> None:
     chooser, cached = state.chooser, nav_of(state, state.chooser.slot).openness
     for index in range(chooser.passing_count):
         which = chooser.passing[index]

@@ -5,8 +5,8 @@ import math
 from defilade.compiled import lowest_bit
 from defilade.ecs.components import NOBODY
 from defilade.ecs.interrupts import Event
+from defilade.ecs.parts import Basics, DecisionParts, QueryPart, ScoringParts, TacticalParts
 from defilade.ecs.state import (
-    State,
     cell_of,
     contact_of,
     team_bitmap,
@@ -42,7 +42,7 @@ class _Within(Parameters):
 
 
 @measure("constant")
-def _constant(state: State, given: Parameters) -> float:
+def _constant(state: Basics, given: Parameters) -> float:
     return 1.0
 
 
@@ -52,7 +52,7 @@ def constant(value: float) -> Term:
 
 
 @measure("health")
-def _health(state: State, given: Parameters) -> float:
+def _health(state: ScoringParts, given: Parameters) -> float:
     slot = state.chooser.slot
     return state.health[slot].points / state.model.kinds[state.identity[slot].kind].health
 
@@ -63,7 +63,7 @@ def health() -> Term:
 
 
 @measure("suppression")
-def _suppression(state: State, given: Parameters) -> float:
+def _suppression(state: ScoringParts, given: Parameters) -> float:
     return state.health[state.chooser.slot].suppression
 
 
@@ -73,7 +73,7 @@ def suppression() -> Term:
 
 
 @measure("sees_enemy")
-def _sees_enemy(state: State, given: Parameters) -> float:
+def _sees_enemy(state: ScoringParts, given: Parameters) -> float:
     return 1.0 * (state.senses[state.chooser.slot].sees_enemy != 0)
 
 
@@ -83,7 +83,7 @@ def sees_enemy() -> Term:
 
 
 @measure("knows_enemy")
-def _knows_enemy(state: State, given: Parameters) -> float:
+def _knows_enemy(state: QueryPart, given: Parameters) -> float:
     return 1.0 * (state.chooser.target != NOBODY)
 
 
@@ -93,7 +93,7 @@ def knows_enemy() -> Term:
 
 
 @measure("standoff")
-def _standoff(state: State, given: Parameters) -> float:
+def _standoff(state: ScoringParts, given: Parameters) -> float:
     return float(state.tick - state.teams[team_of(state, state.chooser.slot)].stirred_at)
 
 
@@ -106,7 +106,7 @@ def standoff() -> Term:
 
 
 @measure("friends_firing")
-def _friends_firing(state: State, given: _Within) -> float:
+def _friends_firing(state: TacticalParts, given: _Within) -> float:
     slot, radius = state.chooser.slot, min(given.within, MAX_SIGHT)
     # A condition such as "any" needs no full count.
     is_test = state.chooser.is_on_own_cell and given.curve == FILTER and given.weight == 1
@@ -133,7 +133,7 @@ def friends_firing(within: float = 8) -> Term:
 
 
 @measure("target_in_view", target_use=NEAREST_TARGET)
-def _target_in_view(state: State, given: Parameters) -> float:
+def _target_in_view(state: ScoringParts, given: Parameters) -> float:
     slot, target = state.chooser.slot, state.chooser.target
     return 1.0 * (target != NOBODY and contact_of(state, team_of(state, slot), target).seen_at == state.tick)
 
@@ -144,7 +144,7 @@ def target_in_view() -> Term:
 
 
 @measure("target_firepower", target_use=NEAREST_TARGET)
-def _target_firepower(state: State, given: Parameters) -> float:
+def _target_firepower(state: ScoringParts, given: Parameters) -> float:
     target = state.chooser.target
     return 0.0 if target == NOBODY else state.model.kinds[state.identity[target].kind].firepower
 
@@ -155,7 +155,7 @@ def target_firepower() -> Term:
 
 
 @measure("target_range", target_use=NEAREST_TARGET)
-def _target_range(state: State, given: Parameters) -> float:
+def _target_range(state: ScoringParts, given: Parameters) -> float:
     target = state.chooser.target
     return 0.0 if target == NOBODY else state.model.kinds[state.identity[target].kind].range
 
@@ -166,7 +166,7 @@ def target_range() -> Term:
 
 
 @measure("target_speed", target_use=NEAREST_TARGET)
-def _target_speed(state: State, given: Parameters) -> float:
+def _target_speed(state: ScoringParts, given: Parameters) -> float:
     target = state.chooser.target
     return 0.0 if target == NOBODY else state.model.kinds[state.identity[target].kind].speed
 
@@ -177,7 +177,7 @@ def target_speed() -> Term:
 
 
 @measure("ended")
-def _ended(state: State, given: _Ended) -> float:
+def _ended(state: DecisionParts, given: _Ended) -> float:
     return 1.0 * (state.order[state.chooser.slot].ended & given.events != 0)
 
 
@@ -189,7 +189,7 @@ def ended(event: Event) -> Term:
 
 
 @measure("heard")
-def _heard(state: State, given: _Signal) -> float:
+def _heard(state: DecisionParts, given: _Signal) -> float:
     return 1.0 * (given.signal == HAS_COME or (state.alerts[state.chooser.slot].heard >> given.signal) & 1 != 0)
 
 
@@ -199,7 +199,7 @@ def heard(signal: str) -> Term:
 
 
 @measure("heard_noise")
-def _heard_noise(state: State, given: _Within) -> float:
+def _heard_noise(state: ScoringParts, given: _Within) -> float:
     heard_at = state.hearing[state.chooser.slot].heard_at if state.has_hearing else 0
     return 1.0 * (heard_at > 0 and state.tick - heard_at <= given.within)
 

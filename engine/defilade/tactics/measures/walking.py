@@ -4,8 +4,8 @@ import math
 
 from defilade.compiled import F64, copy_items, helper, window
 from defilade.ecs.navgrid import NavGrid
+from defilade.ecs.parts import QueryPart, ScoringParts
 from defilade.ecs.state import (
-    State,
     cell_of,
     cost_of,
     nav_of,
@@ -30,7 +30,7 @@ _LARGEST_CACHED = 2**14  # cells of a map, for the walks from all of it
 
 
 @helper
-def _look_up_walks(state: State, values: F64) -> bool:
+def _look_up_walks(state: ScoringParts, values: F64) -> bool:
     """From the cache, as a unit that holds its ground asks again and again. False if that does not reach them all."""
     chooser, nav, furthest = state.chooser, nav_of(state, state.chooser.slot), 0
     here, walked = cell_of(state, chooser.slot), chooser.local_cost
@@ -51,7 +51,7 @@ def _look_up_walks(state: State, values: F64) -> bool:
 
 
 @measure("walk_cost")
-def _walk_cost(state: State, given: Parameters, values: F64) -> None:
+def _walk_cost(state: ScoringParts, given: Parameters, values: F64) -> None:
     chooser = state.chooser
     if chooser.walk_radius < 0:
         if not chooser.has_walked and _look_up_walks(state, values):
@@ -69,7 +69,7 @@ def walk_cost() -> Term:
 
 
 @helper
-def _list_within_walk(state: State) -> int:
+def _list_within_walk(state: ScoringParts) -> int:
     """Put in the scratch the cells that are no further to walk to than a candidate can be. Returns how many."""
     chooser, count = state.chooser, 0
     if chooser.walk_radius >= 0:
@@ -87,7 +87,7 @@ def _list_within_walk(state: State) -> int:
 
 
 @measure("travel_cost")
-def _travel_cost(state: State, given: Parameters, values: F64) -> None:
+def _travel_cost(state: ScoringParts, given: Parameters, values: F64) -> None:
     """Heat would send a free flood far into cool ground first, so it is kept to the cells within walking reach."""
     chooser, cells = state.chooser, window(state.chooser.scratch, 0, _list_within_walk(state))
     front, cost, here = chooser.other_front, cost_of(state, chooser.slot), cell_of(state, chooser.slot)
@@ -111,7 +111,7 @@ def travel_cost() -> Term:
 
 
 @helper
-def _all_walks_to(state: State, nav: NavGrid, place: int) -> F64:
+def _all_walks_to(state: QueryPart, nav: NavGrid, place: int) -> F64:
     """From every cell of the map, by way of the cache."""
     entry, front, grid = entry_for(nav.walks, place, _WHOLE_MAP), state.chooser.other_front, nav.grid
     if entry.key != key_of(place, _WHOLE_MAP):
@@ -125,7 +125,7 @@ def _all_walks_to(state: State, nav: NavGrid, place: int) -> F64:
 
 
 @helper
-def _walks_to(state: State, nav: NavGrid, place: int) -> F64:
+def _walks_to(state: ScoringParts, nav: NavGrid, place: int) -> F64:
     """From the unit and from the candidates, at least. A goal stays put, so the walks to one are worth keeping."""
     chooser, front = state.chooser, state.chooser.other_front
     if place == chooser.goal and state.cells <= _LARGEST_CACHED:
@@ -140,7 +140,7 @@ def _walks_to(state: State, nav: NavGrid, place: int) -> F64:
 
 
 @measure("progress_to")
-def _progress_to(state: State, given: AboutPlace, values: F64) -> None:
+def _progress_to(state: ScoringParts, given: AboutPlace, values: F64) -> None:
     chooser, nav, here = state.chooser, nav_of(state, state.chooser.slot), cell_of(state, state.chooser.slot)
     if given.place == NOWHERE or nav.grid.regions[given.place] != nav.grid.regions[here]:
         fill(state, values, 0.0)

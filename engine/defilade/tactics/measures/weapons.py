@@ -3,8 +3,8 @@
 from defilade.compiled import helper
 from defilade.ecs.arms import MAIN_PLACE, NO_WEAPON, loaded_at, place_of, shots_loaded, weapon_at
 from defilade.ecs.components import NONE, UNLIMITED
+from defilade.ecs.parts import ArmsPart, TacticalParts
 from defilade.ecs.state import (
-    State,
     now,
 )
 from defilade.errors import DefiladeError
@@ -31,20 +31,20 @@ def _about_weapon(declared: Declared, weapon: str | None) -> Term:
 
 
 @helper
-def _place_if_usable(state: State, slot: int, name: int) -> int:
+def _place_if_usable(state: ArmsPart, slot: int, name: int) -> int:
     place = MAIN_PLACE if name == NONE else place_of(state, slot, name)
     return place if place != NO_WEAPON and weapon_at(state, slot, place).reach else NO_WEAPON
 
 
 @helper
-def uses_of(state: State, slot: int, name: int) -> float:
+def uses_of(state: ArmsPart, slot: int, name: int) -> float:
     place = _place_if_usable(state, slot, name)
     uses = 0 if place == NO_WEAPON else weapon_at(state, slot, place).uses
     return ENDLESS if uses == UNLIMITED else float(uses)
 
 
 @helper
-def shots_left(state: State, slot: int, name: int) -> float:
+def shots_left(state: ArmsPart, slot: int, name: int) -> float:
     place = _place_if_usable(state, slot, name)
     if place == NO_WEAPON or not weapon_at(state, slot, place).ammo:
         return uses_of(state, slot, name)
@@ -52,7 +52,7 @@ def shots_left(state: State, slot: int, name: int) -> float:
 
 
 @helper
-def ticks_to_fire(state: State, slot: int, name: int) -> float:
+def ticks_to_fire(state: ArmsPart, slot: int, name: int) -> float:
     place = _place_if_usable(state, slot, name)
     if place == NO_WEAPON:
         return ENDLESS
@@ -60,7 +60,7 @@ def ticks_to_fire(state: State, slot: int, name: int) -> float:
 
 
 @measure("ammo")
-def _ammo(state: State, given: _OfWeapon) -> float:
+def _ammo(state: TacticalParts, given: _OfWeapon) -> float:
     return shots_left(state, state.chooser.slot, given.weapon)
 
 
@@ -73,7 +73,7 @@ def ammo(weapon: str | None = None) -> Term:
 
 
 @measure("uses_left")
-def _uses_left(state: State, given: _OfWeapon) -> float:
+def _uses_left(state: TacticalParts, given: _OfWeapon) -> float:
     return uses_of(state, state.chooser.slot, given.weapon)
 
 
@@ -83,7 +83,7 @@ def uses_left(weapon: str | None = None) -> Term:
 
 
 @measure("cooldown")
-def _cooldown(state: State, given: _OfWeapon) -> float:
+def _cooldown(state: TacticalParts, given: _OfWeapon) -> float:
     return ticks_to_fire(state, state.chooser.slot, given.weapon)
 
 
@@ -96,7 +96,7 @@ def cooldown(weapon: str | None = None) -> Term:
 
 
 @measure("best_throw")
-def _best_throw(state: State, given: _OfWeapon) -> float:
+def _best_throw(state: TacticalParts, given: _OfWeapon) -> float:
     return best_victim(state, state.chooser.slot, given.weapon)[1]
 
 

@@ -1,20 +1,18 @@
 """Freezing users' objects so that what they hold of one battle becomes, when thawed, the same part of another."""
 
+import functools
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from defilade.behaviours.roster import Board
+from defilade.behaviours.roster import Board, Roster
 from defilade.ecs.frozen import Frozen, freeze, ids_in
-
-if TYPE_CHECKING:
-    from defilade.battle.battle import Battle
 
 
 class Parts:
     """Stores a battle's boards, roster, terrains and Simulation by name, so that they are looked up and not copied."""
 
-    def __init__(self, battle: "Battle") -> None:
-        self._battle = battle
+    def __init__(self, roster: Roster) -> None:
+        self._roster = roster
 
     def freeze(self, value: object) -> Frozen:
         return freeze(value, self._name_of)
@@ -32,26 +30,21 @@ class Parts:
         frozen = self.freeze(params)
         return lambda: self.thaw(frozen)
 
+    @functools.cached_property
+    def _names(self) -> dict[int, Hashable]:
+        return {id(part): name for name, part in self._roster.battle.shared_parts().items()}
+
     def _name_of(self, value: object) -> Hashable | None:
-        battle = self._battle
         if type(value) is Board:
-            return value.owner if battle.roster.boards.get(value.owner) is value else None
-        if value is battle.roster:
-            return "roster"
-        if value is battle:
-            return "battle"
-        if value is vars(battle).get("terrain"):
-            return "terrain"
-        for side, terrain in battle.known_terrains.items():
-            if value is terrain:
-                return side
-        return "simulation" if battle.owner is not None and value is battle.owner() else None
+            return value.owner if self._roster.boards.get(value.owner) is value else None
+        return self._names.get(id(value))
 
     def _named(self, name: Any) -> object:
+        roster, battle = self._roster, self._roster.battle
         if isinstance(name, tuple):
-            return self._battle.roster.board(name)
+            return roster.board(name)
         if isinstance(name, int):
-            return self._battle.terrain_known_to(name)
+            return battle.terrain_known_to(name)
         if name == "simulation":
-            return self._battle.simulation()
-        return self._battle if name == "battle" else getattr(self._battle, name)
+            return battle.simulation()
+        return battle if name == "battle" else roster if name == "roster" else battle.terrain

@@ -2,19 +2,18 @@
 
 import contextlib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from defilade.battle import commands
-from defilade.battle.changes import behaviour_of
-from defilade.battle.commands import Command, Held
 from defilade.behaviours.nodes import OrderData, Tree
 from defilade.behaviours.roster import Group, Roster
 from defilade.behaviours.script import Behaviour, name_of
 from defilade.behaviours.views import Squad, Team, Unit
+from defilade.control import commands
+from defilade.control.commands import Command, Held
 from defilade.ecs.specs import Targeting
 from defilade.errors import DefiladeError
 from defilade.grid.angles import Compass, as_heading
@@ -22,7 +21,6 @@ from defilade.grid.checks import Point, PointLike, as_area, as_cell, as_number
 from defilade.grid.moves import NOWHERE
 from defilade.grid.tiles import Tile
 from defilade.orders.order import Order, as_ticks
-from defilade.scenario.scenario import Scenario
 
 Who = Unit | Squad | Team | str
 
@@ -67,7 +65,6 @@ class Controls:
     """
 
     roster: Roster
-    scenario: Scenario
 
     def command(self, command: Command) -> Any:
         """Carry out `command`, such as one of another battle's `commands`, in the present tick."""
@@ -136,7 +133,7 @@ class Controls:
         joins = roster.librarian.catalogue.squads.get(spawn.squad or "")
         has_goal = point is not None or (joins is not None and roster.state.columns.squads.goal[joins] != NOWHERE)
         # All that can be checked without the unit is, so that a mistake leaves no trace.
-        behaviour_of(assign, roster.battle, has_goal)
+        roster.battle.check_assignment(assign, has_goal)
         roster.state.require_this_thread()
         with roster.librarian.all_or_nothing():
             if assign.tree is not None:
@@ -308,7 +305,12 @@ class Controls:
         if not callable(behaviour):
             hint = "; for one order there is `order`" if isinstance(behaviour, Order) else ""
             raise DefiladeError(f"a behaviour is a name, a function of a unit or a tree, not {behaviour!r}{hint}")
-        is_known = self.scenario.library.behaviours.get(name_of(behaviour)) is behaviour
+        is_known = self.roster.battle.has_behaviour(name_of(behaviour), behaviour)
         return commands.Assign(
             self._tick, who, name_of(behaviour), function=None if is_known else Held(behaviour), **given
         )
+
+
+def controls_of(roster: Roster) -> Controls:
+    """Its battle's."""
+    return cast(Controls, roster.battle)

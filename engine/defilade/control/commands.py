@@ -14,10 +14,10 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
-from defilade.battle.parts import Parts
-from defilade.battle.saved import Entity, SavedTeam, SavedThreat, SavedUnit, When
 from defilade.behaviours.nodes import OrderData, Tree
 from defilade.behaviours.roster import Group
+from defilade.control.parts import Parts
+from defilade.control.saved import Entity, SavedTeam, SavedThreat, SavedUnit, When
 from defilade.ecs.events import Blast, Opening, Use
 from defilade.ecs.frozen import Frozen
 from defilade.ecs.specs import Area, Point, Targeting

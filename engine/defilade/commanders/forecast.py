@@ -1,0 +1,69 @@
+"""The battle that a commander imagines."""
+
+from contextlib import AbstractContextManager
+from typing import Any, NoReturn, Protocol
+
+from defilade.behaviours.roster import Roster
+from defilade.behaviours.views import Unit
+from defilade.control.commands import Command
+from defilade.control.controls import Controls
+from defilade.orders.order import as_ticks
+
+
+class Imagined(Protocol):
+    """What carries a Forecast out."""
+
+    roster: Roster
+
+    def units(self) -> list[Unit]: ...
+    def command(self, command: Command) -> Any: ...
+    def run_to(self, tick: int) -> None: ...
+    def trial(self, seed: int | None) -> AbstractContextManager[None]: ...
+
+
+class Forecast(Controls):
+    """A battle to try plans in, from `Headquarters.imagine`. It holds only what one team knows.
+
+    It has a Simulation's methods for changing a battle, for any team: `spawn` adds an enemy that is only guessed at. It
+    never ends, so that every plan can be judged after the same time. It cannot be kept between a commander's calls.
+    """
+
+    def __init__(self, imagined: Imagined) -> None:
+        self._imagined, self.roster = imagined, imagined.roster
+
+    def __repr__(self) -> str:
+        return f"<Forecast, tick {self.tick}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Forecast is for one call of a commander; imagine another in the next")
+
+    @property
+    def tick(self) -> int:
+        """The last tick run. It starts at the real battle's tick."""
+        return self.roster.state.tick
+
+    @property
+    def units(self) -> list[Unit]:
+        """The living units of every team. They have the names that they have in the real battle."""
+        return self._imagined.units()
+
+    @property
+    def scores(self) -> dict[str, int]:
+        """Each team's points, by name."""
+        return self.roster.scores()
+
+    def command(self, command: Command) -> Any:
+        """Carry out `command`. It is not recorded, as a forecast is never run again from its start."""
+        return self._imagined.command(command)
+
+    def run(self, ticks: int) -> None:
+        """Advance the forecast by `ticks`."""
+        self._imagined.run_to(self.tick + as_ticks(ticks, "ticks"))
+
+    def trial(self, seed: int | None = None) -> AbstractContextManager[None]:
+        """Undo, at its end, all that is done inside `with forecast.trial():`. Trials can be nested.
+
+        A `seed` gives other random numbers. Plans that are tried on the same seed have the same luck, so they compare
+        better. It raises DefiladeError if a generator is running in the forecast; use trees there.
+        """
+        return self._imagined.trial(seed)

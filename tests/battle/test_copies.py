@@ -401,11 +401,11 @@ def test_two_threads_run_two_battles_of_one_scenario():
 def test_a_battle_that_moves_to_another_thread_leaves_the_scratch_of_the_first_alone():
     """The first may be in a kernel that is using it."""
     sim = advance(skirmish(), 1)
-    chooser, wide = sim.battle.state.chooser, dl.Query(dl.reachable(30), *[dl.openness()] * 20)
-    twin, room = sim.fork(), len(chooser.values)
+    context, wide = sim.battle.state.context, dl.Query(dl.reachable(30), *[dl.openness()] * 20)
+    twin, room = sim.fork(), len(context.values)
     in_new_thread(sim.order, "blue", dl.take(wide))
     in_new_thread(twin.restore, sim.snapshot())
-    assert len(chooser.values) == room < len(sim.battle.state.chooser.values)
+    assert len(context.values) == room < len(sim.battle.state.context.values)
 
 
 def test_two_threads_cannot_run_one_battle():

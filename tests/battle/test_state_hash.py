@@ -33,7 +33,7 @@ def test_tidying_the_tables_never_shows(seed):
     while plain.result is None:
         ticks = dice.randint(1, 30)
         plain.run(ticks=ticks), tidied.run(ticks=ticks)
-        tidied.battle.roster.librarian.tidy()
+        tidied.battle.roster.registry.tidy()
         assert plain.state_hash() == tidied.state_hash()
 
 

@@ -195,7 +195,7 @@ def test_search_finds_an_enemy_that_slipped_round_a_corner():
         rows, blue=[squad("rifleman", (1, 0), 1, "search")], red=[squad("walker", (12, 0), 1, "move", goal=[4, 5])]
     )
     assert sim.run().winner == "blue"
-    assert "search" in [query.name for query in sim.roster.librarian.catalogue.queries]
+    assert "search" in [query.name for query in sim.roster.registry.registered.queries]
 
 
 def test_in_overwatch_the_halves_never_move_together():

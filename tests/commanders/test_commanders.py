@@ -116,14 +116,14 @@ def test_the_hash_covers_its_memory_and_its_next_turn():
     sim = advance(dl.Simulation(wandering()), 3)
     one, other = sim.fork(), sim.fork()
     one.roster.boards["commander", "red"]["x"] = 1
-    other.battle.staff.due[0] += 1
+    other.battle.commanders.due[0] += 1
     assert len({each.state_hash() for each in (sim, one, other)}) == 3
 
 
 def test_a_known_fork_keeps_only_its_own_commander():
     sim = advance(dl.Simulation(wandering()), 10)
     before = sim.fork(known_to="blue").state_hash()
-    sim.roster.boards["commander", "red"]["secret"], sim.battle.staff.due[1] = 1, 99
+    sim.roster.boards["commander", "red"]["secret"], sim.battle.commanders.due[1] = 1, 99
     fork = sim.fork(known_to="blue")
     assert fork.state_hash() == before
     advance(fork, 10)

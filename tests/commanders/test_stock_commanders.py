@@ -11,7 +11,7 @@ import pytest
 import defilade as dl
 from battles import battle, bundled, field, squad
 from defilade.commanders.stock.contest import Contest, most_plans
-from defilade.commanders.stock.portfolio import DEFEND, Plan
+from defilade.commanders.stock.portfolio import DEFEND, Manoeuvre
 from defilade.commanders.stock.postings import Postings
 from defilade.replay import Recorder, verify, why
 from defilade_tools.sweep import sweep
@@ -27,7 +27,9 @@ def meeting(seed=0, **params):
 
 def decision(sim):
     sim.step()
-    return [note for note in sim.battle.staff.notes if note.tick == sim.tick], sim.roster.boards["commander", "blue"]
+    return [note for note in sim.battle.commanders.notes if note.tick == sim.tick], sim.roster.boards[
+        "commander", "blue"
+    ]
 
 
 def notes_of(sim):
@@ -75,7 +77,7 @@ def test_it_keeps_to_its_budget_and_spreads_its_thinking(budget, monkeypatch):
 
 @pytest.mark.parametrize("count", [2, 3, 8, 21])
 def test_a_contest_finds_the_best_plan_in_the_trials_that_it_was_sized_for(count):
-    plans, dice, trials = [Plan(DEFEND, (x, 0)) for x in range(count)], random.Random(count), 0
+    plans, dice, trials = [Manoeuvre(DEFEND, (x, 0)) for x in range(count)], random.Random(count), 0
     contest = Contest(dice.sample(plans, count), 0)
     while trial := contest.next_trial():
         contest.report(trial[0].site[0] + 100 * random.Random(trial[1]).random())  # luck that all plans share
@@ -101,7 +103,7 @@ def test_a_unit_defends_its_site_and_goes_on_to_its_goal_when_the_plan_runs_out(
     blue = [squad("rifleman", (0, 0), behaviour="assault", goal=[38, 0])]
     sim, postings = battle(field(40, 20), blue=blue, red=[squad("walker", (39, 19))]), Postings()
     hq, unit = dl.Headquarters(sim.roster, 0), sim.unit("blue-1")
-    postings.give(hq, Plan(DEFEND, (2, 16)), [unit], until=100)
+    postings.give(hq, Manoeuvre(DEFEND, (2, 16)), [unit], until=100)
     sim.run(ticks=99)
     postings.release(hq)
     assert unit.distance_to((2, 16)) <= 5
@@ -118,7 +120,7 @@ def test_unless_it_may_anticipate_it_waits_for_contact():
 
 def test_with_no_budget_the_battle_is_as_without_it():
     sim, plain = meeting(budget=0), meeting()
-    plain.battle.staff.due = {}
+    plain.battle.commanders.due = {}
     assert sim.run().teams == plain.run().teams
 
 

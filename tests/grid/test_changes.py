@@ -61,19 +61,19 @@ def test_a_split_or_a_merge_costs_by_the_smaller_side():
     walkable[5, :6] = walkable[:6, 5] = False
     grid = Grid(walkable, 8)
     for is_open in (True, False, True):
-        before, walkable[5, 2] = grid.mender.visited, is_open
+        before, walkable[5, 2] = grid.incremental.visited, is_open
         grid.update(walkable, [(2, 5, 1, 1)])
         assert (grid.regions[0, 0] == grid.regions[99, 99]) == is_open
-        assert 25 <= grid.mender.visited - before <= 4 * 25
+        assert 25 <= grid.incremental.visited - before <= 4 * 25
 
 
 def test_a_huge_change_or_the_last_label_starts_again_in_place():
     grid = Grid(np.ones((100, 100), bool), 8)
     regions, walkable = grid.regions, np.random.default_rng(0).random((100, 100)) > 0.45
     grid.update(walkable, [(0, 0, 100, 100)])
-    assert grid.mender.visited < walkable.size
+    assert grid.incremental.visited < walkable.size
     assert_same_regions(regions, walkable)
-    grid.mender.last_label, walkable[:, 50] = 2**31 - 1, False
+    grid.incremental.last_label, walkable[:, 50] = 2**31 - 1, False
     grid.update(walkable, [(50, 0, 1, 100)])
     assert_same_regions(regions, walkable)
 
@@ -188,4 +188,4 @@ def test_one_cell_costs_little_on_a_large_map():
     for cache in (sight._views.cache, heatmap._spread.cache):
         assert 0 < cache.examined < len(points) / 20
     for grid in (finder._query.grid, wide._query.grid, heatmap._spread.grid):
-        assert 0 < grid.mender.visited < 200
+        assert 0 < grid.incremental.visited < 200

@@ -5,7 +5,7 @@ import pytest
 
 import defilade as dl
 from defilade.compiled import flat, kernel
-from defilade.grid.front import BUCKETS, Front, enqueue_one, flood, restart, seed
+from defilade.grid.frontier import BUCKETS, Frontier, enqueue_one, flood, restart, seed
 from defilade.grid.moves import STEPS, Grid, mirrored_set
 from defilade.paths.ibp import Search
 from defilade.paths.policy import find_path
@@ -105,16 +105,16 @@ def test_sets_of_directions_mirror_as_their_steps_do():
 
 
 @kernel
-def _flood_after_churn(front, grid, cost, moves):
-    restart(front, False, 0)
+def _flood_after_churn(frontier, grid, cost, moves):
+    restart(frontier, False, 0)
     for move in range(moves):
-        seed(front, 0, float(BUCKETS - 1 - move % 7))
-    enqueue_one(front, 0, 3.0)
-    flood(front, grid, flat(cost), 1.0, np.inf)
+        seed(frontier, 0, float(BUCKETS - 1 - move % 7))
+    enqueue_one(frontier, 0, 3.0)
+    flood(frontier, grid, flat(cost), 1.0, np.inf)
 
 
-def test_a_front_full_of_stale_entries_drops_them():
-    front, cost = Front(5), np.ones((1, 5))
-    _flood_after_churn(front, Grid(cost > 0, 4), cost, 3 * len(front.entries))
-    assert front.labels.tolist() == [0, 1, 2, 3, 4]
-    assert (front.expanded, front.waiting) == (5, 0)
+def test_a_frontier_full_of_stale_entries_drops_them():
+    frontier, cost = Frontier(5), np.ones((1, 5))
+    _flood_after_churn(frontier, Grid(cost > 0, 4), cost, 3 * len(frontier.entries))
+    assert frontier.labels.tolist() == [0, 1, 2, 3, 4]
+    assert (frontier.expanded, frontier.waiting) == (5, 0)

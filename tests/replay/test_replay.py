@@ -11,8 +11,8 @@ import defilade_scenarios
 from battles import advance, battle, bundled, field, squad
 from defilade.replay import Recorder, load_replay, record, verify, why
 from defilade.replay.container import SIGNATURE
+from defilade.replay.encoder import Encoder
 from defilade.replay.format import VERSION
-from defilade.replay.tape import Tape
 from defilade.tactics.layers import BUILT_IN_LAYERS
 
 
@@ -170,11 +170,11 @@ def test_a_replay_of_format_1_opens_whole():
 
 
 def test_ctrl_c_while_a_chunk_is_written_still_leaves_a_whole_replay(tmp_path, monkeypatch):
-    def interrupted_rewind(tape, rewind=Tape.rewind):
-        rewind(tape)
+    def interrupted_rewind(encoder, rewind=Encoder.rewind):
+        rewind(encoder)
         signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(Tape, "rewind", interrupted_rewind)
+    monkeypatch.setattr(Encoder, "rewind", interrupted_rewind)
     with pytest.raises(KeyboardInterrupt):
         recorded(dl.Simulation(bundled("ambush")), tmp_path / "a.replay")
     assert load_replay(tmp_path / "a.replay").frame(255).tick == 255

@@ -154,7 +154,7 @@ def test_a_recording_that_began_in_mid_battle_keeps_everything(tmp_path):
 def test_each_unit_begins_afresh_what_it_was_doing(tmp_path):
     sim = from_frame(SAVES / "depot-4.replay", 128, scripts=SAVES)
     advance(sim, 1)
-    doing = {unit.name: sim.battle.minds.doing(unit.slot).partition(" > ")[0] for unit in sim.battle.units}
+    doing = {unit.name: sim.battle.scheduler.doing(unit.slot).partition(" > ")[0] for unit in sim.battle.units}
     assert doing == {
         **dict.fromkeys(("blue-1", "blue-2", "blue-3"), "assault"),
         **{"blue-4": "lay_smoke", "blue-5": "patrol", "blue-6": "guard", "blue-7": "guard"},

@@ -289,7 +289,7 @@ def test_a_replay_holds_it_and_why_tells_of_it():
 def test_any_stored_order_is_safe(change):
     sim = marching("line", field(4, 3), 12, area=(0, 0, 4, 3), goal=(3, 2))
     order = msgspec.structs.replace(OrderData.of(dl.march((0, 0))), **change)
-    sim.battle.minds.order(list(sim.battle.roster.members()), order)
+    sim.battle.scheduler.order(list(sim.battle.roster.members()), order)
     one_to_a_cell(advance(sim, 50))
 
 

@@ -217,7 +217,7 @@ def test_a_new_query_each_tick_does_not_pile_up():
     """
     sim = advance(battle(field(9, 1), script, blue=[squad("runner", (0, 0), 1, "drift")]), 850)
     assert sim.unit("blue-1").position == (8, 0)
-    assert len(sim.roster.librarian.catalogue.queries) < 300
+    assert len(sim.roster.registry.registered.queries) < 300
 
 
 @pytest.mark.parametrize(

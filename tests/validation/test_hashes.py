@@ -8,18 +8,18 @@ import sys
 import pytest
 
 PINNED = {
-    "ambush": "ca1adb0ca89adf7e322108947dbd44d5",
-    "big_battle": "dd55b4031232f3b1699d7b2d0db9d59f",
-    "breach": "15dc11e8bf1c365022197d861cae2710",
-    "capture": "1ea151ca74d78b41c7f7a2996ddd65b4",
-    "flank": "0e50784b926f33ff70efccd356d27887",
-    "infiltrate": "2698447f103bb4fdc0ed00bfca4cc37e",
-    "kite": "f0a909ed92f8984ab21f5790f2c23115",
-    "minefield": "c2187068a12831951d4a8c0ce80bc3a5",
-    "overwatch": "81e3d6e6a54438cbf3dab9ca4fee114b",
-    "ridge": "1e649ab63a51ac06939aeb0701f88fce",
-    "two_doors": "95dbf3014c2ad897df398eb115f4c18d",
-    "waves": "c0b9a70156ce329e6e21eb446606cd4c",
+    "ambush": "884640ad628445632c4853c79dbee07d",
+    "big_battle": "62e42df0813e4594b931e6033c53b239",
+    "breach": "cf556ed7a31f3662410dabd1f1f9ab76",
+    "capture": "bf9b017ece30ac4ba820db326c2c0413",
+    "flank": "fefa988b98349879736ea082ff03638d",
+    "infiltrate": "346755def423a9b8d86e8ef2989614bf",
+    "kite": "89830fc819bb2587f072709e8cf9335c",
+    "minefield": "e0ba181506952c1f8ad7c8e5d76ddac9",
+    "overwatch": "73e4598bba980080ec4818d491105ed9",
+    "ridge": "bd8ffd2df7aa8cb588f4880bb3f6f2cf",
+    "two_doors": "1340f76edaccee52618a3892d64242f2",
+    "waves": "23c24c85dbeab21c8398f5cea75114d8",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

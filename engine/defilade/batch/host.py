@@ -74,4 +74,4 @@ class Host:
 def _may_call_python(sim: Simulation) -> bool:
     battle, scenario = sim.battle, sim.scenario
     has_hooks = battle.plugins or scenario.commanders or scenario.library.layers
-    return bool(has_hooks or battle.minds.scripts or battle.blueprint.arrivals)
+    return bool(has_hooks or battle.scheduler.scripts or battle.blueprint.arrivals)

@@ -136,7 +136,7 @@ def _spawn(command: commands.Spawn, battle: BattleCore) -> Unit:
         model.type_names.index(unit_type),
     )
     check_squad_name(name, model.team_names)
-    squad = roster.librarian.catalogue.squads.get(name)
+    squad = roster.registry.registered.squads.get(name)
     if squad is not None and state.columns.squads.team[squad] != team:
         raise DefiladeError(f"the squad {name!r} is not of the team {command.team!r}")
     given = command.components
@@ -160,7 +160,7 @@ def _spawn(command: commands.Spawn, battle: BattleCore) -> Unit:
 @_handler
 def _remove(command: commands.Remove, battle: BattleCore) -> None:
     unit, state = battle.unit(command.unit), battle.state
-    battle.minds.dismiss(unit.key)
+    battle.scheduler.dismiss(unit.key)
     state.make_room("event_count")
     remove_unit(state.attached(), slot := unit.slot)
     forget_unit(battle, slot)
@@ -182,7 +182,7 @@ def _revive(command: commands.Revive, battle: BattleCore) -> None:
     cell = free_cell_near(state, _cell(battle, unit.position), state.columns.identity.kind[unit.slot])
     state.make_room("event_count")
     put_unit(state, unit.slot, cell, min(health, unit.type.health))
-    battle.minds.restart(unit)
+    battle.scheduler.restart(unit)
 
 
 @_handler
@@ -205,7 +205,7 @@ def _modify(command: commands.Modify, battle: BattleCore) -> None:
 def _reveal(command: commands.Reveal, battle: BattleCore) -> None:
     state, model, team = battle.state, battle.state.model, battle.roster.team_number(command.to)
     members = _members(battle, command.who)
-    if any(not model.stances["watchers"][key & TEAM_MASK] >> team & 1 for key, _ in members):
+    if any(not model.relations["watchers"][key & TEAM_MASK] >> team & 1 for key, _ in members):
         raise DefiladeError(f"{command.who[1]} is no enemy of {command.to}, so there is nothing to reveal")
     first = state.tick + (state.phase > PHASES.index("perception"))
     until = state.in_use("contacts")["revealed_until"].reshape(-1, state.team_count)
@@ -257,12 +257,12 @@ def _set_condition(command: commands.SetCondition, battle: BattleCore) -> None:
 
 @_handler
 def _give_order(command: commands.GiveOrder, battle: BattleCore) -> None:
-    battle.minds.order(_members(battle, command.who), command.order)
+    battle.scheduler.order(_members(battle, command.who), command.order)
 
 
 @_handler
 def _order_move(command: commands.OrderMove, battle: BattleCore) -> None:
-    battle.minds.assign([_living(battle, command.unit)], "move", named("move", travel_to(command.to)), {})
+    battle.scheduler.assign([_living(battle, command.unit)], "move", named("move", travel_to(command.to)), {})
 
 
 def behaviour_of(
@@ -304,7 +304,7 @@ def _assign_to(units: list[Unit], command: commands.Assign, battle: BattleCore) 
     if command.goal is not None:
         state.identity["goal"][slots] = _cell(battle, command.goal)
     try:
-        battle.minds.assign(units, command.name, behaviour, params)
+        battle.scheduler.assign(units, command.name, behaviour, params)
     except DefiladeError:
         state.identity["goal"][slots] = before
         raise
@@ -361,9 +361,9 @@ def _load_frame(command: commands.LoadFrame, battle: BattleCore) -> None:
     for given, names in command.behaviours:
         units = [battle.unit(name) for name in names]  # the dead too, in case they are revived
         if isinstance(given, commands.GiveOrder):
-            battle.minds.order([(unit.key, unit.slot) for unit in units if unit.alive], given.order)
+            battle.scheduler.order([(unit.key, unit.slot) for unit in units if unit.alive], given.order)
         elif isinstance(given, commands.OrderMove):
-            battle.minds.assign(units, "move", named("move", travel_to(given.to)), {})
+            battle.scheduler.assign(units, "move", named("move", travel_to(given.to)), {})
         else:
             _assign_to(units, given, battle)
 

@@ -10,13 +10,13 @@ from typing import Any
 import esper
 
 from defilade.battle.battle import Battle
+from defilade.battle.commanders import Commanders
 from defilade.battle.entities import BUILT_IN, Hazard, fill_world
-from defilade.battle.minds import Minds
 from defilade.battle.processors import ENGINE_SYSTEMS, OwnSystem, PluginSystem, RunsPhases, is_added, make_plugins
-from defilade.battle.staff import Staff
+from defilade.battle.scheduler import ScriptScheduler
 from defilade.battle.terrain import BattleTerrain, KnownTerrain
-from defilade.behaviours.catalogue import Catalogue, Librarian
 from defilade.behaviours.plugins import make_layer
+from defilade.behaviours.registry import Registry, RegistryContents
 from defilade.behaviours.roster import Group, Roster
 from defilade.behaviours.views import Team, Unit
 from defilade.control import commands
@@ -60,8 +60,12 @@ class BattleCore(Battle):
         self._systems = list(dict.fromkeys(scenario.library.systems.values()))
         self.state = State(self.blueprint.model) if state is None else state
         self.globals = scenario.library.globals_for_battle()
-        self.roster = Roster(self.state, Librarian(self.state, _EMPTY_CATALOGUE), self, on_known_map, self.globals)
-        self.minds, self.staff, self.advance = Minds(self.roster), Staff(self.roster, scenario), entry_to(self.state)
+        self.roster = Roster(self.state, Registry(self.state, _NOTHING_REGISTERED), self, on_known_map, self.globals)
+        self.scheduler, self.commanders, self.advance = (
+            ScriptScheduler(self.roster),
+            Commanders(self.roster, scenario),
+            entry_to(self.state),
+        )
         self.plugins: list[PluginSystem] = make_plugins(self._systems) if self._systems else []
         self.known_terrains: dict[int, KnownTerrain] = {}  # by side, of those that were asked for
         self.watched: dict[Group, Frozen] = {}  # boards that were handed out between ticks, as they last were
@@ -96,7 +100,7 @@ class BattleCore(Battle):
 
     def clear(self, units: int) -> None:
         """Become an empty battle at tick 0, with room for so many `units`. Its history stays."""
-        self.minds.scripts.clear()
+        self.scheduler.scripts.clear()
         self.result, self.reason = None, ""
         self.roster.forget_memories()
         self.globals.replace(None)
@@ -105,7 +109,7 @@ class BattleCore(Battle):
     def clear_state(self, units: int) -> None:
         """As `clear`, with room for so many `units`, but keep what scripts hold."""
         self.state.start(units, len(self._systems))
-        self.roster.librarian.adopt(Catalogue())
+        self.roster.registry.adopt(RegistryContents())
         self.state_was_replaced()
         if self.has_world:
             self.world.empty()
@@ -127,7 +131,7 @@ class BattleCore(Battle):
     def state_was_replaced(self) -> None:
         """Drop what was cached from the old state."""
         self.epoch += 1
-        self.staff.notes = []
+        self.commanders.notes = []
         self.roster.forget_slots()
         if isinstance(terrain := vars(self).get("terrain"), BattleTerrain):
             terrain.catch_up()
@@ -213,5 +217,5 @@ class BattleCore(Battle):
         return Parts(self.roster)
 
 
-_EMPTY_CATALOGUE = Catalogue()  # a blank battle's; being shared, it is copied before anything is added
-_EMPTY_CATALOGUE.is_shared = True
+_NOTHING_REGISTERED = RegistryContents()  # a blank battle's; being shared, it is copied before anything is added
+_NOTHING_REGISTERED.is_shared = True

@@ -36,16 +36,16 @@ def route_checksum(state: RoutePart) -> int:
 
 def digests(battle: BattleCore) -> dict[str, bytes]:
     """One for each part of the battle that is not empty, by what an error should call it."""
-    state, roster, catalogue = battle.state, battle.roster, battle.roster.librarian.catalogue
+    state, roster, registered = battle.state, battle.roster, battle.roster.registry.registered
     hasher = hashlib.sha256(
-        repr((route_checksum(state), catalogue.signals, catalogue.squad_names, battle.reason)).encode()
+        repr((route_checksum(state), registered.signals, registered.squad_names, battle.reason)).encode()
     )
-    hasher.update(roster.librarian.digest())
+    hasher.update(roster.registry.digest())
     for part in state.hashed_bytes():
         hasher.update(part)
     parts: dict[str, object] = {
         "blackboards": [(owner, dict(board)) for owner, board in sorted(roster.boards.items()) if board],
-        "commanders": sorted(battle.staff.due.items()),
+        "commanders": sorted(battle.commanders.due.items()),
         "random generators": [
             (owner, generator)
             for owner, generator in sorted(roster.randoms.items())
@@ -53,12 +53,12 @@ def digests(battle: BattleCore) -> dict[str, bytes]:
         ],
         "signals": [
             *roster.outbox,
-            *((key, sorted(inbox)) for key, inbox in sorted(roster.librarian.inboxes.items()) if inbox),
+            *((key, sorted(inbox)) for key, inbox in sorted(roster.registry.inboxes.items()) if inbox),
             *((key, data) for key, data in sorted(roster.messages.items()) if data),
         ],
         "scripts' variables": [
             (key, script.name, script.params, script.variables())
-            for key, script in sorted(battle.minds.scripts.items())
+            for key, script in sorted(battle.scheduler.scripts.items())
         ],
         "scripts' globals": battle.globals.changed(),
         "plugins' systems": [plugin.instance for plugin in battle.plugins if plugin.instance is not None],

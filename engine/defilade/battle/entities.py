@@ -12,7 +12,7 @@ from defilade.behaviours.roster import Roster
 from defilade.behaviours.views import Unit
 from defilade.control import commands
 from defilade.control.controls import Controls, controls_of
-from defilade.ecs.component_tables import Place, view_of
+from defilade.ecs.component_tables import Binding, view_of
 from defilade.ecs.components import ABSENT, NOBODY, PRESENT
 from defilade.ecs.world import Components, World
 from defilade.errors import DefiladeError
@@ -212,11 +212,11 @@ def add_unit_entity(world: World, unit: Unit) -> None:
     world.show(unit.entity, views)
 
 
-def _place_of(components: Components, kind: type) -> Place | None:
+def _place_of(components: Components, kind: type) -> Binding | None:
     unit = components.get(Unit)
     if unit is None or kind not in (layout := unit._roster.model.vocabulary.layout).columns:
         return None
-    return Place(unit._roster.state, unit._roster.slots, unit.key, layout.columns[kind], layout.width)
+    return Binding(unit._roster.state, unit._roster.slots, unit.key, layout.columns[kind], layout.width)
 
 
 def add_threat_entity(world: World, roster: Roster, slot: int, entity: int) -> None:

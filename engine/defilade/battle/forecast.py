@@ -37,7 +37,7 @@ class _Imagined:
 
     @contextlib.contextmanager
     def trial(self, seed: int | None) -> Iterator[None]:
-        if any(script.generator for script in self._battle.minds.scripts.values()):
+        if any(script.generator for script in self._battle.scheduler.scripts.values()):
             raise DefiladeError("a trial cannot begin while a generator runs in the forecast; use trees there")
         before = snapshots.take(self._battle)
         if before.expected is not None:
@@ -60,7 +60,7 @@ def imagine(truth: BattleCore, team: int, assume: str | Behaviour | Tree) -> For
         battle.state.make_room(count, rows)
     assume_of_enemies(forecast, team, assume)
     scripts = battle.state.in_use("script")
-    running = [unit for unit in forecast.units if scripts["running"][unit.slot]] if truth.minds.scripts else []
+    running = [unit for unit in forecast.units if scripts["running"][unit.slot]] if truth.scheduler.scripts else []
     scripts["running"][battle.state.in_use("health")["alive"] == 0] = False
     for unit in running:
         forecast.assign(unit, assume)

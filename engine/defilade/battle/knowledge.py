@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from defilade.battle.core import BattleCore
 from defilade.battle.entities import fill_world, own_components
 from defilade.battle.units import add_squad, enlist, free_cell_near, turn_all
-from defilade.behaviours.catalogue import Catalogue
 from defilade.behaviours.nodes import Tree
+from defilade.behaviours.registry import RegistryContents
 from defilade.behaviours.roster import Group, Roster, commander_key
 from defilade.behaviours.script import Behaviour
 from defilade.behaviours.views import Unit
@@ -38,14 +38,14 @@ _KNOWN = ("known", "facing", "cell", "seen_at", "noticed_at", "moved_at", "healt
 
 def keep_known(battle: BattleCore, team: int) -> None:
     """Its side keeps its units as they are. Known enemies stand where it believes them to be, as new ones would."""
-    state, roster, librarian = battle.state, battle.roster, battle.roster.librarian
+    state, roster, registry = battle.state, battle.roster, battle.roster.registry
     allies = state.model.allies_of(team)
     # First, while their `finally` blocks still have their units and boards.
-    for key in [key for key in battle.minds.scripts if key & TEAM_MASK not in allies]:
-        battle.minds.dismiss(key)
+    for key in [key for key in battle.scheduler.scripts if key & TEAM_MASK not in allies]:
+        battle.scheduler.dismiss(key)
     _post_trees_signals(battle)
-    librarian.unname_signals(0)
-    old, catalogue = state.copy(), librarian.catalogue
+    registry.unname_signals(0)
+    old, registered = state.copy(), registry.registered
     own = [slot for key, slot in roster.members() if key & TEAM_MASK in allies]
     contacts = old.in_use("contacts")[team :: old.team_count]
     seen_dying = (contacts["seen_at"] == old.tick) & (old.in_use("health")["alive"] == 0)
@@ -60,7 +60,7 @@ def keep_known(battle: BattleCore, team: int) -> None:
     _keep_figures(state, old, allies)
     _keep_map(state, old, team, own)
     battle.state_was_replaced()
-    squads = _keep_squads(battle, old, catalogue, allies)
+    squads = _keep_squads(battle, old, registered, allies)
     _keep_own(state, old, own, squads)
     if old.is_behind(team):
         _drop_unknown_routes(state.attached())
@@ -81,7 +81,7 @@ def keep_known(battle: BattleCore, team: int) -> None:
     for table, field in (("order", "quarry"), ("weapon", "target")):
         column = getattr(state, table)[field][: len(own)]
         column[:] = slots[column]
-    librarian.rewrite_from(catalogue)
+    registry.rewrite_from(registered)
     schedule_arrivals(state)
     battle.start_plugins()
     battle.result = None  # its hash is that of the truth
@@ -99,16 +99,16 @@ def assume_of_enemies(fork: Controls, team: int, behaviour: str | Behaviour | Tr
 def is_of_side(roster: Roster, group: Group, allies: list[int]) -> bool:
     kind, who = group
     if kind == "squad":
-        number = roster.librarian.catalogue.squads.get(who)
+        number = roster.registry.registered.squads.get(who)
         return number is not None and roster.state.columns.squads.team[number] in allies
     return (who.rpartition("-")[0] if kind == "unit" else who) in [roster.model.team_names[team] for team in allies]
 
 
 def _post_trees_signals(battle: BattleCore) -> None:
     """By name, because the bits that they have depend on the enemy's trees too."""
-    catalogue, squads = battle.roster.librarian.catalogue, battle.state.in_use("squads")
-    for squad, bits in zip(catalogue.squad_names, squads["signals"].tolist(), strict=True):
-        names = sorted(name for bit, name in enumerate(catalogue.signals) if bits >> bit & 1)
+    registered, squads = battle.roster.registry.registered, battle.state.in_use("squads")
+    for squad, bits in zip(registered.squad_names, squads["signals"].tolist(), strict=True):
+        names = sorted(name for bit, name in enumerate(registered.signals) if bits >> bit & 1)
         battle.roster.outbox += [(battle.tick, ("squad", squad), name, None) for name in names]
     squads["signals"] = 0
 
@@ -145,11 +145,11 @@ def _drop_unknown_routes(state: RoutePart) -> None:
             cell = onward
 
 
-def _keep_squads(battle: BattleCore, old: State, catalogue: Catalogue, allies: list[int]) -> NDArray[np.int64]:
+def _keep_squads(battle: BattleCore, old: State, registered: RegistryContents, allies: list[int]) -> NDArray[np.int64]:
     """Returns the new number of each."""
     numbers = np.full(old.squad_count, NONE)
     for earlier in np.flatnonzero(np.isin(old.in_use("squads")["team"], allies)).tolist():
-        numbers[earlier] = add_squad(battle, catalogue.squad_names[earlier], int(old.squads["team"][earlier]))
+        numbers[earlier] = add_squad(battle, registered.squad_names[earlier], int(old.squads["team"][earlier]))
         battle.state.squads[int(numbers[earlier])] = old.squads[earlier]
     battle.state.in_use("squads")["root"] = NONE  # the roster system knows a squad by its number in the scenario
     battle.state.takes_turns = (battle.state.in_use("squads")["turn"] != NEVER).any().item()
@@ -215,9 +215,9 @@ def _keep_memories(battle: BattleCore, allies: list[int]) -> None:
     """Of what Python holds, only what is the side's own."""
     roster = battle.roster
     own = {key for key, _ in roster.members()} | set(map(commander_key, allies))
-    battle.staff.due = {team: tick for team, tick in battle.staff.due.items() if team in allies}
+    battle.commanders.due = {team: tick for team, tick in battle.commanders.due.items() if team in allies}
     kept: dict[int, Any]
-    for kept in (roster.randoms, roster.messages, roster.librarian.inboxes):
+    for kept in (roster.randoms, roster.messages, roster.registry.inboxes):
         for key in [key for key in kept if key not in own]:
             del kept[key]
     for owner, board in roster.boards.items():
@@ -231,7 +231,7 @@ def _add_stranger(battle: BattleCore, old: State, earlier: int, place: Any, heal
     """`place` has a cell and a facing."""
     state, model = battle.state, battle.state.model
     key, side, kind = (int(old.identity[field][earlier]) for field in ("key", "team", "kind"))
-    name, squads = f"{model.team_names[side]}-known", battle.roster.librarian.catalogue.squads
+    name, squads = f"{model.team_names[side]}-known", battle.roster.registry.registered.squads
     while name in squads and state.squads["team"][squads[name]] != side:
         name += "-too"
     squad = squads[name] if name in squads else add_squad(battle, name, side)

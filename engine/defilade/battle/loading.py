@@ -66,7 +66,7 @@ def load_frame(battle: BattleCore, save: LoadFrame) -> None:
     for plan in battle.blueprint.squads:
         add_squad(battle, plan.name, plan.team, plan.goal, plan.targeting)
     for name, team in save.squads.items():
-        if name not in roster.librarian.catalogue.squads:
+        if name not in roster.registry.registered.squads:
             add_squad(battle, name, roster.team_number(team))
     # The dead first, as each needs a free cell for a moment.
     for unit in sorted(save.units, key=lambda unit: unit.died_at is None):
@@ -158,7 +158,7 @@ def _add_unit(battle: BattleCore, saved: SavedUnit) -> None:
     for name, value, ends_at in saved.effects:
         set_stat(state, slot, name, check_stat(name, value), ends_at - state.tick - 1)
     for known in saved.contacts:
-        if model.stances["watchers"][team] >> (watcher := roster.team_number(known.team)) & 1:
+        if model.relations["watchers"][team] >> (watcher := roster.team_number(known.team)) & 1:
             contact = state.contacts[slot * state.team_count + watcher :][:1]
             contact["known"], contact["cell"], contact["error"] = True, _cell(battle, known.at), known.error
             contact["noticed_at"], contact["health"] = min(known.noticed_at, state.tick), known.health
@@ -216,7 +216,7 @@ def _add_deeds(battle: BattleCore, save: LoadFrame) -> None:
         key = 0 if doer is None else roster.key_of(doer)
         slot = roster.slots.find(key)
         fields |= {"unit": key, "slot": NOBODY if slot is None else slot, "cell": _cell(battle, at)}
-        known_to = model.stances["allies"][key & TEAM_MASK] if key else 0
+        known_to = model.relations["allies"][key & TEAM_MASK] if key else 0
         state.append("events", EventRow.row(tick=save.at, kind=kind, known_to=known_to, source_slot=NOBODY, **fields))
 
     kinds = {unit.name: model.type_names.index(unit.type) for unit in save.units}
@@ -244,7 +244,7 @@ def _plan_ahead(battle: BattleCore, save: LoadFrame) -> None:
         kept = state.model.allies_of(roster.team_number(save.known_to))
         state.arrivals_from = sum(map(team_bit, kept))
     schedule_arrivals(state)
-    battle.staff.due = {team: state.tick + 1 for team in battle.scenario.commanders if team in kept}
+    battle.commanders.due = {team: state.tick + 1 for team in battle.scenario.commanders if team in kept}
     if save.ending is not None:
         winner, reason, state.decided_at = save.ending
         state.winner = NOBODY if winner is None else roster.team_number(winner)

@@ -59,8 +59,8 @@ class PluginSystem(OwnSystem):
 
     def process(self, battle: Processed) -> None:
         state = battle.state
-        if len(state.loans.stamps):
-            state.loans.stamps[self.stamp] = perf_counter_ns()
+        if len(state.buffers.stamps):
+            state.buffers.stamps[self.stamp] = perf_counter_ns()
         read, total = state.columns.events_read, state.events_dropped + state.event_count
         battle.unread, read[self.reader] = (read[self.reader], total), total
         try:

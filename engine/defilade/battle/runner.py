@@ -6,7 +6,7 @@ import esper
 
 from defilade.battle.boards import note_board_changes, watch_boards
 from defilade.battle.core import CHECK_COMPONENTS_EVERY, BattleCore
-from defilade.battle.minds import meet_pause
+from defilade.battle.scheduler import meet_pause
 from defilade.battle.units import bring_reinforcements, forget_unit
 from defilade.ecs.interrupts import SIGNAL
 from defilade.ecs.schedule import BETWEEN_TICKS, CLOSING, DECISIONS, NEEDS_TERRAIN, UPDATE_ROSTER, WAKE_SCRIPTS
@@ -27,7 +27,7 @@ class Runner:
 
     def run(self, ticks: int, with_result: bool = True) -> None:
         """If `with_result`, it stops after the tick that decides the battle, and makes the Result."""
-        battle, state, librarian = self._battle, self._state, self._battle.roster.librarian
+        battle, state, registry = self._battle, self._state, self._battle.roster.registry
         if state.runner is not None or state.phase != BETWEEN_TICKS:
             require_between_ticks(battle)
         if battle.watched:
@@ -35,15 +35,15 @@ class Runner:
         state.runner, last = threading.get_ident(), 0 if ticks == 1 else state.tick + ticks
         try:
             while True:
-                if librarian.is_untidy:
-                    librarian.tidy()
-                if battle.minds.may_have_pilots:
-                    battle.minds.call_pilots()
+                if registry.is_untidy:
+                    registry.tidy()
+                if battle.scheduler.may_have_pilots:
+                    battle.scheduler.call_pilots()
                 if battle.plugins or (battle.has_world and battle.needs_world):
                     battle.world.call(self._tick_in_world)
-                elif ticks == 1 and not battle.staff.due:
+                elif ticks == 1 and not battle.commanders.due:
                     self._run_compiled(CLOSING, 0)
-                elif ticks == 1 or battle.minds.may_have_pilots:
+                elif ticks == 1 or battle.scheduler.may_have_pilots:
                     self.run_to(CLOSING)
                 else:
                     self.run_to(CLOSING, min(last, state.tick + 1 + _UNIT_TICKS_AT_ONCE // (state.slot_count + 16)))
@@ -71,14 +71,14 @@ class Runner:
 
     def run_to(self, last_phase: int, last_tick: int = 0) -> None:
         """It may stop at the end of a tick before `last_tick`."""
-        staff = self._battle.staff
-        if staff.due and last_phase >= DECISIONS:
-            due = min(staff.due.values())
+        commanders = self._battle.commanders
+        if commanders.due and last_phase >= DECISIONS:
+            due = min(commanders.due.values())
             if due <= self._state.now:
                 self._run_compiled(DECISIONS - 1, 0)
-                self._battle.globals.call(staff.think)
-                due = min(staff.due.values())
-            last_tick = 0 if self._battle.minds.may_have_pilots else min(last_tick, due - 1)
+                self._battle.globals.call(commanders.think)
+                due = min(commanders.due.values())
+            last_tick = 0 if self._battle.scheduler.may_have_pilots else min(last_tick, due - 1)
         self._run_compiled(last_phase, last_tick)
 
     def _run_compiled(self, last_phase: int, last_tick: int) -> None:
@@ -94,7 +94,7 @@ class Runner:
 
     def _meet(self, request: int) -> None:
         if request == WAKE_SCRIPTS:
-            self._battle.world.call(self._battle.minds.wake_listed)
+            self._battle.world.call(self._battle.scheduler.wake_listed)
         elif request == NEEDS_TERRAIN:
             meet_terrain_needs(self._state)
         elif request == UPDATE_ROSTER:
@@ -133,7 +133,7 @@ class Runner:
 
     def _deliver_signals(self) -> None:
         roster, state = self._battle.roster, self._state
-        alerts, named, inboxes = state.columns.alerts, roster.librarian.catalogue.signals, roster.librarian.inboxes
+        alerts, named, inboxes = state.columns.alerts, roster.registry.registered.signals, roster.registry.inboxes
         due = [letter for letter in roster.outbox if letter[0] < state.tick]
         roster.outbox[:] = roster.outbox[len(due) :]
         state.has_mail = bool(roster.outbox)

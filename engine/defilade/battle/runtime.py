@@ -55,7 +55,7 @@ class Runtime(BattleCore):
             self.history = self.history.add(agents)
             self.state.ignores_heat[steered] = not (agents.needs_heat or self.plugins)
         populate(self, steered, looks)
-        self.staff.due = {team: 1 for team in self.scenario.commanders if team not in steered}
+        self.commanders.due = {team: 1 for team in self.scenario.commanders if team not in steered}
         self.start_plugins()
         self.check_components()
         watch_boards(self)

@@ -34,7 +34,7 @@ def save_of(battle: BattleCore) -> LoadFrame:
         state.tiles.tobytes(),
         tuple(state.smoke_until[state.tiles >= SMOKE].tolist()) if state.smoke_cells else (),
         {name: _team(battle, number) for number, name in enumerate(model.team_names)},
-        dict(zip(roster.librarian.catalogue.squad_names, squad_teams, strict=True)),
+        dict(zip(roster.registry.registered.squad_names, squad_teams, strict=True)),
         tuple(_unit(battle, Unit(roster, key), slot, effects[slot]) for key, slot in roster.members()),
         tuple(_threat(battle, slot) for slot, row in enumerate(threats) if row["status"] == PRESENT and row["entity"]),
         pack_components({name: battle.entities(kind) for name, kind in classes.items()}, battle.owner_of),
@@ -103,7 +103,7 @@ def _unit(battle: BattleCore, unit: Unit, slot: int, effects: list[Any]) -> Save
     return SavedUnit(
         unit.name, unit.type_name, unit.entity, unit.squad.name, unit.position, unit.home, weapons, unit.health,
         None if columns.health.alive[slot] else columns.health.died_at[slot], unit.heading, unit.suppression,
-        columns.weapon.ready_at[slot], unit.goal, unit.targeting, battle.minds.doing(slot),
+        columns.weapon.ready_at[slot], unit.goal, unit.targeting, battle.scheduler.doing(slot),
         {name: value for name, value in stats.items() if value != usual[name]}, tuple(effects), tuple(contacts),
     )  # fmt: skip
 

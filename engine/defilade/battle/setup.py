@@ -48,7 +48,7 @@ def populate(battle: BattleCore, steered: Sequence[int], looks: bool) -> None:
     if blueprint.arrival_trees is None:
         blueprint.arrival_trees = _arrival_trees(battle)
     for number, tree in blueprint.arrival_trees.items():
-        root = battle.roster.librarian.root(tree)
+        root = battle.roster.registry.root(tree)
         state.squads["root"][number] = root
     if steered:
         take_over(state, np.flatnonzero(np.isin(state.in_use("identity")["team"], steered)))
@@ -84,5 +84,5 @@ def _arrival_trees(battle: BattleCore) -> dict[int, Tree]:
         _add_squads(blank)
         first, *_ = enlist(blank, plan.kind, number, np.zeros(plan.size, np.int64), plan.goal, {}, is_news=False)
         start_squad(blank, plan, [first])
-        (trees[number],) = blank.roster.librarian.catalogue.roots
+        (trees[number],) = blank.roster.registry.registered.roots
     return trees

@@ -19,7 +19,7 @@ from defilade.battle.entities import fill_world, own_components
 from defilade.battle.knowledge import is_of_side
 from defilade.battle.outcome import Result
 from defilade.battle.runner import Runner, require_between_ticks
-from defilade.behaviours.catalogue import Catalogue
+from defilade.behaviours.registry import RegistryContents
 from defilade.behaviours.roster import commander_board
 from defilade.behaviours.script import Running
 from defilade.behaviours.views import Unit
@@ -43,7 +43,7 @@ class Snapshot:
     history: History = field(repr=False)
     result: Result | None = field(repr=False)
     reason: str = field(repr=False)
-    catalogue: Catalogue = field(repr=False)
+    registered: RegistryContents = field(repr=False)
     contents: Contents | None = field(repr=False)
     objects: Frozen | None = field(repr=False)
     expected: dict[str, bytes] | None = field(repr=False)  # if it must be run again: what that must give
@@ -99,9 +99,9 @@ def has_objects(battle: BattleCore) -> bool:
         or roster.randoms
         or roster.outbox
         or roster.messages
-        or roster.librarian.inboxes
-        or battle.minds.scripts
-        or battle.staff.due
+        or roster.registry.inboxes
+        or battle.scheduler.scripts
+        or battle.commanders.due
         or battle.globals.values()
     )
 
@@ -111,12 +111,12 @@ def _objects_of(battle: BattleCore) -> dict[str, Any]:
     objects = {
         "boards": {owner: dict(board) for owner, board in roster.boards.items() if board},
         "randoms": roster.randoms,
-        "commanders": battle.staff.due,
+        "commanders": battle.commanders.due,
         "outbox": roster.outbox,
         "globals": battle.globals.values(),
         "messages": roster.messages,
-        "inboxes": roster.librarian.inboxes,
-        "scripts": {key: (each.name, each.function, each.params) for key, each in battle.minds.scripts.items()},
+        "inboxes": roster.registry.inboxes,
+        "scripts": {key: (each.name, each.function, each.params) for key, each in battle.scheduler.scripts.items()},
         "systems": {plugin.reader: plugin.instance for plugin in battle.plugins if plugin.instance is not None},
     }
     if world is not None:
@@ -132,18 +132,18 @@ def _objects_of(battle: BattleCore) -> dict[str, Any]:
 def _set_objects(battle: BattleCore, objects: dict[str, Any]) -> None:
     roster, boards = battle.roster, objects.get("boards", {})
     # First, because a script that is dropped runs its `finally` blocks.
-    battle.minds.scripts.clear()
+    battle.scheduler.scripts.clear()
     battle.globals.replace(objects.get("globals"))
     for key, (name, function, params) in objects.get("scripts", {}).items():
-        battle.minds.scripts[key] = Running(Unit(roster, key), name, function, params)
-    battle.minds.may_have_pilots = bool(battle.minds.scripts)
+        battle.scheduler.scripts[key] = Running(Unit(roster, key), name, function, params)
+    battle.scheduler.may_have_pilots = bool(battle.scheduler.scripts)
     for board in roster.boards.values():
         board.clear()
     for owner, entries in boards.items():
         roster.board(owner).update(entries)
     roster.randoms, roster.outbox = objects.get("randoms", {}), objects.get("outbox", [])
-    battle.staff.due = objects.get("commanders", {})
-    roster.messages, roster.librarian.inboxes = objects.get("messages", {}), objects.get("inboxes", {})
+    battle.commanders.due = objects.get("commanders", {})
+    roster.messages, roster.registry.inboxes = objects.get("messages", {}), objects.get("inboxes", {})
     for reader, instance in objects.get("systems", {}).items():
         battle.plugins[reader].instance = instance
     if battle.has_world:
@@ -164,8 +164,8 @@ def lend_objects(battle: BattleCore, twin: BattleCore, team: int) -> None:
     Unlike a snapshot, this can be done in the middle of a tick.
     """
     roster, allies, objects = battle.roster, battle.state.model.allies_of(team), _objects_of(battle)
-    roster.librarian.catalogue.is_shared = True
-    twin.roster.librarian.adopt(roster.librarian.catalogue)
+    roster.registry.registered.is_shared = True
+    twin.roster.registry.adopt(roster.registry.registered)
     kept = {"components": objects["components"]} if "components" in objects else {}
     for name in ("randoms", "messages", "inboxes"):
         kept[name] = {key: each for key, each in objects.get(name, {}).items() if key > 0 and key & TEAM_MASK in allies}
@@ -186,7 +186,7 @@ def take(battle: BattleCore, with_contents: bool = True) -> Snapshot:
         note_board_changes(battle)
     frozen = None
     if has_objects(battle):
-        obstacle = "a generator is running" if any(each.generator for each in battle.minds.scripts.values()) else ""
+        obstacle = "a generator is running" if any(each.generator for each in battle.scheduler.scripts.values()) else ""
         try:
             if not obstacle and (objects := _objects_of(battle)):
                 frozen = battle.parts.freeze(objects)
@@ -206,11 +206,11 @@ def to_run_again(battle: BattleCore) -> Snapshot:
 def _snapshot(
     battle: BattleCore, contents: Contents | None, objects: Frozen | None, expected: dict[str, bytes] | None
 ) -> Snapshot:
-    catalogue, seeds = battle.roster.librarian.catalogue, (battle.first_seed, battle.seed)
-    catalogue.is_shared = True
+    registered, seeds = battle.roster.registry.registered, (battle.first_seed, battle.seed)
+    registered.is_shared = True
     return Snapshot(
-        battle.scenario, battle.tick, seeds, battle.history, battle.result, battle.reason, catalogue, contents, objects,
-        expected,
+        battle.scenario, battle.tick, seeds, battle.history, battle.result, battle.reason, registered, contents,
+        objects, expected,
     )  # fmt: skip
 
 
@@ -241,10 +241,10 @@ def put(battle: BattleCore, snapshot: Snapshot) -> None:
         require_same(fingerprint(battle), snapshot.expected, snapshot.tick)
         return
     if snapshot.contents is not None:
-        battle.minds.scripts.clear()
+        battle.scheduler.scripts.clear()
         battle.state.load(snapshot.contents)
         battle.state_was_replaced()
-    battle.roster.librarian.adopt(snapshot.catalogue)
+    battle.roster.registry.adopt(snapshot.registered)
     battle.history, battle.result, battle.reason = snapshot.history, snapshot.result, snapshot.reason
     if snapshot.objects is not None or has_objects(battle):
         _set_objects(battle, {} if snapshot.objects is None else battle.parts.thaw(snapshot.objects))

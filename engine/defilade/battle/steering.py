@@ -89,7 +89,7 @@ def is_steered(state: State, slot: int) -> bool:
 
 
 def plan_for_orders(roster: Roster) -> int:
-    return roster.librarian.plan(queries.FIRING_POSITION)
+    return roster.registry.plan(queries.FIRING_POSITION)
 
 
 @inline
@@ -102,7 +102,7 @@ def is_in_sight(state: KnowledgePart, team: int, slot: int) -> bool:
     """Whether a team knows where a unit is now. Units move after they are seen, so one may since have slipped away."""
     cell = cell_of(state, slot)
     if not is_watched(state, team, slot):
-        return side_of(state, slot) == state.model.stances[team].side or team_sees(state, team, cell)
+        return side_of(state, slot) == state.model.relations[team].side or team_sees(state, team, cell)
     contact = contact_of(state, team, slot)
     is_seen = contact.known != 0 and contact.seen_at == state.tick
     return is_seen and (cell == contact.cell or team_sees(state, team, cell))

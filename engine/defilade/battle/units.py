@@ -11,7 +11,7 @@ from defilade.behaviours.views import Unit
 from defilade.compiled import I64
 from defilade.ecs.components import NEVER, NOBODY, NONE, STAT_NAMES, UNCHOSEN
 from defilade.ecs.state import State, route_room_for
-from defilade.ecs.tables import Effect, Squad
+from defilade.ecs.tables import Effect, SquadRow
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_number
 from defilade.grid.moves import NOWHERE
@@ -26,10 +26,12 @@ _MOST = {"speed": 100, "sight": MAX_SIGHT, "accuracy": 1, "damage": 1e9}
 
 
 def add_squad(battle: BattleCore, name: str, team: int, goal: int = NOWHERE, targeting: int = UNCHOSEN) -> int:
-    catalogue = battle.roster.librarian.own()
-    number = battle.state.append("squads", Squad.row(team=team, goal=goal, targeting=targeting, turn=NEVER, root=NONE))
-    catalogue.squads[name] = number
-    catalogue.squad_names.append(name)
+    registered = battle.roster.registry.own()
+    number = battle.state.append(
+        "squads", SquadRow.row(team=team, goal=goal, targeting=targeting, turn=NEVER, root=NONE)
+    )
+    registered.squads[name] = number
+    registered.squad_names.append(name)
     return number
 
 
@@ -105,7 +107,7 @@ def turn_all(state: State, units: Iterable[Unit], heading: int) -> None:
 
 def start_squad(battle: BattleCore, plan: SquadPlan, units: Iterable[Unit]) -> None:
     function = battle.scenario.library.behaviour(plan.spec.behaviour)
-    battle.minds.assign(list(units), plan.spec.behaviour, function, plan.arguments)
+    battle.scheduler.assign(list(units), plan.spec.behaviour, function, plan.arguments)
 
 
 def bring_reinforcements(battle: BattleCore) -> None:
@@ -131,7 +133,7 @@ def forget_unit(battle: BattleCore, slot: int) -> None:
         battle.roster.slots[key] = slot  # for its components to take their values from
         battle.world.discard(entity)
     battle.roster.note_departure(key)
-    battle.minds.scripts.pop(key, None)
+    battle.scheduler.scripts.pop(key, None)
 
 
 def check_stat(name: str, value: float) -> float:

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from defilade.behaviours.catalogue import Librarian
 from defilade.behaviours.host import Group as Group
 from defilade.behaviours.host import Host
+from defilade.behaviours.registry import Registry
 from defilade.ecs.components import PRESENT, TEAM_BITS
 from defilade.ecs.events import BattleEvent, EventReader, Names, unit_name
 from defilade.ecs.script_globals import BattleGlobals
@@ -81,10 +81,10 @@ class _Slots(dict[int, int]):
 
 class Roster:
     def __init__(
-        self, state: State, librarian: Librarian, battle: Host, on_known_map: OnKnownMap, globals: BattleGlobals
+        self, state: State, registry: Registry, battle: Host, on_known_map: OnKnownMap, globals: BattleGlobals
     ) -> None:
         self._on_known_map, self.globals = on_known_map, globals
-        self.state, self.model, self.librarian, self._battle = state, state.model, librarian, weakref.ref(battle)
+        self.state, self.model, self.registry, self._battle = state, state.model, registry, weakref.ref(battle)
         self.slots, self.width, self._teams = _Slots(state), state.model.terrain.width, tuple(state.model.team_names)
         self._members: dict[tuple[str, int], list[tuple[int, int]]] = {}
         self.boards: dict[Group, Board] = {}
@@ -119,7 +119,7 @@ class Roster:
         self._members.clear()
 
     def note_departure(self, key: int) -> None:
-        for kept in (self.slots, self.randoms, self.messages, self.librarian.inboxes):
+        for kept in (self.slots, self.randoms, self.messages, self.registry.inboxes):
             kept.pop(key, None)
         self._members.clear()
 
@@ -127,7 +127,7 @@ class Roster:
         """Boards are emptied and not replaced, because a program may hold one."""
         for board in self.boards.values():
             board.clear()
-        self.randoms, self.outbox, self.messages, self.librarian.inboxes = {}, [], {}, {}
+        self.randoms, self.outbox, self.messages, self.registry.inboxes = {}, [], {}, {}
 
     def forget_slots(self) -> None:
         """The state was replaced."""
@@ -194,7 +194,7 @@ class Roster:
         return self.model.team_names.index(name)
 
     def squad_number(self, name: str) -> int:
-        squads = self.librarian.catalogue.squads
+        squads = self.registry.registered.squads
         if not isinstance(name, str) or name not in squads:
             raise DefiladeError(unknown("squad", name, squads))
         return squads[name]

@@ -198,7 +198,7 @@ class Team(_Group):
         """Every squad that it has had, in order, even those with no unit left."""
         roster = self._roster
         numbers = np.flatnonzero(roster.state.in_use("squads")["team"] == self._number)
-        return [Squad(roster, roster.librarian.catalogue.squad_names[number]) for number in numbers]
+        return [Squad(roster, roster.registry.registered.squad_names[number]) for number in numbers]
 
     @property
     def enemies(self) -> list[Enemy]:
@@ -223,7 +223,7 @@ class Team(_Group):
     def rivals(self) -> list[str]:
         """The names of the teams that it fights."""
         model = self._roster.model
-        foes = int(model.stances["foes"][self._number])
+        foes = int(model.relations["foes"][self._number])
         return [name for number, name in enumerate(model.team_names) if foes >> number & 1]
 
     @property
@@ -328,7 +328,7 @@ class Unit:
     def squad(self) -> Squad:
         """The squad that it belongs to."""
         roster = self._roster
-        return Squad(roster, roster.librarian.catalogue.squad_names[roster.state.columns.identity.squad[self.slot]])
+        return Squad(roster, roster.registry.registered.squad_names[roster.state.columns.identity.squad[self.slot]])
 
     @property
     def index(self) -> int:
@@ -473,13 +473,13 @@ class Unit:
 
     def heard(self, signal: str) -> bool:
         """Whether the signal named `signal` has come since the unit last asked. Asking clears it."""
-        librarian = self._roster.librarian
-        if signal in librarian.catalogue.signals:
-            heard, bit = self._roster.state.columns.alerts.heard, 1 << librarian.catalogue.signals.index(signal)
+        registry = self._roster.registry
+        if signal in registry.registered.signals:
+            heard, bit = self._roster.state.columns.alerts.heard, 1 << registry.registered.signals.index(signal)
             came = bool(heard[self.slot] & bit)
             heard[self.slot] &= ~bit
             return came
-        inbox = librarian.inboxes.get(self.key, set())
+        inbox = registry.inboxes.get(self.key, set())
         came = signal in inbox
         inbox.discard(signal)
         return came
@@ -531,7 +531,7 @@ class Unit:
         for name in getattr(query, "layers", ()):
             self.team.layer(name)  # first, because a user's layer may run queries of its own
         slot, in_tick = roster.slots[self.key], state.attached().phase != BETWEEN_TICKS
-        plan = roster.librarian.plan(query) if in_tick else roster.librarian.trial_plan(query, self.key)
+        plan = roster.registry.plan(query) if in_tick else roster.registry.trial_plan(query, self.key)
         if query.layers:
             roster.layers.lend(self.key & TEAM_MASK, state.columns.plans.layers[plan])
         enemy = None if target is None else roster.slots.find(target.key)

@@ -30,7 +30,7 @@ class _Duties(Protocol):
 class _Commanded(Protocol):
     """What only a commander asks of its battle."""
 
-    staff: _Duties
+    commanders: _Duties
 
     def imagine(self, team: int, assume: str | Behaviour | Tree) -> Forecast: ...
 
@@ -91,7 +91,7 @@ class Headquarters:
         """The scenario's objectives, in order."""
         roster, model, walkable = self._roster, self._roster.model, self.team.terrain.walkable
         side, found = model.allies_of(self._number), []
-        names = self._battle.staff.objective_names
+        names = self._battle.commanders.objective_names
         for number, (called, holder) in enumerate(zip(names, roster.state.holders.tolist(), strict=True)):
             row = np.asarray(model.objectives)[number]
             left, top, width, height = (int(row[name]) for name in ("left", "top", "width", "height"))
@@ -127,7 +127,7 @@ class Headquarters:
 
     def think_in(self, ticks: int) -> None:
         """Have the commander called next in `ticks`, at least 1, in place of its usual `every`."""
-        self._battle.staff.due[self._number] = self.tick + as_ticks(ticks, "ticks", 1)
+        self._battle.commanders.due[self._number] = self.tick + as_ticks(ticks, "ticks", 1)
 
     def order(self, who: Own, order: Order) -> None:
         """Replace the behaviour of `who` by one `order`, from this tick. When that ends, they stay and fire.
@@ -171,7 +171,7 @@ class Headquarters:
         units = tuple(unit.name for each in own for unit in ([each] if isinstance(each, Unit) else each.units))
         subject = ", ".join(each.name for each in own[:2]) + f" and {len(own) - 2} more" * (len(own) > 2)
         choice = ranked[0][0] if chosen is None else str(chosen)
-        self._battle.staff.notes.append(Deliberation(self.tick, self._number, subject, units, ranked, choice))
+        self._battle.commanders.notes.append(Deliberation(self.tick, self._number, subject, units, ranked, choice))
 
     def imagine(self, assume: str | Behaviour | Tree = "assault") -> Forecast:
         """A `Forecast`: a battle to try plans in, built only from what the team knows. It has no commanders.

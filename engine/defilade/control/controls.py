@@ -130,14 +130,14 @@ class Controls:
             None if facing is None else as_heading(facing),
         )
         assign = self._assignment(("team", spawn.team), behaviour, None, params)
-        joins = roster.librarian.catalogue.squads.get(spawn.squad or "")
+        joins = roster.registry.registered.squads.get(spawn.squad or "")
         has_goal = point is not None or (joins is not None and roster.state.columns.squads.goal[joins] != NOWHERE)
         # All that can be checked without the unit is, so that a mistake leaves no trace.
         roster.battle.check_assignment(assign, has_goal)
         roster.state.require_this_thread()
-        with roster.librarian.all_or_nothing():
+        with roster.registry.all_or_nothing():
             if assign.tree is not None:
-                roster.librarian.root(assign.tree)
+                roster.registry.root(assign.tree)
             unit: Unit = self.command(spawn)
         try:
             self.command(msgspec.structs.replace(assign, who=("unit", unit.name)))
@@ -286,7 +286,7 @@ class Controls:
         if isinstance(who, Squad | Team):
             return who.group
         name = self._name(who)
-        if name in self.roster.librarian.catalogue.squads:
+        if name in self.roster.registry.registered.squads:
             return "squad", name
         if name in self.roster.model.team_names:
             return "team", name

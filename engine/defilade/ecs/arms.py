@@ -3,7 +3,7 @@
 import math
 
 from defilade.compiled import copy_items, helper, inline, window
-from defilade.ecs.components import Weapon
+from defilade.ecs.components import WeaponRow
 from defilade.ecs.parts import ArmsPart, MapPart
 from defilade.grid.cover import best_cover, direction_of, is_shielded
 from defilade.grid.moves import point_of
@@ -12,7 +12,7 @@ MAIN_PLACE, NO_WEAPON = -1, -2  # the other places, from 0, are those of its spa
 
 
 @inline
-def weapon_at(state: ArmsPart, slot: int, place: int) -> Weapon:
+def weapon_at(state: ArmsPart, slot: int, place: int) -> WeaponRow:
     return state.weapon[slot] if place == MAIN_PLACE else state.spares[slot * state.spare_count + place]
 
 
@@ -25,20 +25,20 @@ def place_of(state: ArmsPart, slot: int, name: int) -> int:
 
 
 @inline
-def loaded_at(weapon: Weapon) -> int:
+def loaded_at(weapon: WeaponRow) -> int:
     """The first tick in which its magazine has a shot."""
     return weapon.fired_at + weapon.reload if weapon.ammo and not weapon.loaded else 0
 
 
 @helper
-def shots_loaded(weapon: Weapon, tick: int) -> int:
+def shots_loaded(weapon: WeaponRow, tick: int) -> int:
     """In the magazine of a weapon that has one. It is filled when it is next fired, so that reloading takes no work."""
     shots = weapon.loaded if weapon.loaded or tick < loaded_at(weapon) else weapon.ammo
     return min(shots, weapon.uses) if weapon.uses >= 0 else shots
 
 
 @inline
-def spend_shot(weapon: Weapon, tick: int) -> None:
+def spend_shot(weapon: WeaponRow, tick: int) -> None:
     if weapon.ammo:
         weapon.loaded = shots_loaded(weapon, tick) - 1
     weapon.fired_at = tick
@@ -66,7 +66,7 @@ def replace_spent_weapon(state: ArmsPart, slot: int) -> None:
 
 
 @inline
-def share_past_cover(state: MapPart, weapon: Weapon, cell: int, dx: int, dy: int) -> float:
+def share_past_cover(state: MapPart, weapon: WeaponRow, cell: int, dx: int, dy: int) -> float:
     """Of the hits on a cell from a shooter at this offset from it."""
     if weapon.splash_reach or weapon.indirect or not is_shielded(state.shelter[cell], dx, dy):
         return 1.0
@@ -75,7 +75,7 @@ def share_past_cover(state: MapPart, weapon: Weapon, cell: int, dx: int, dy: int
 
 
 @helper
-def chance_at(state: MapPart, weapon: Weapon, origin: int, cell: int) -> float:
+def chance_at(state: MapPart, weapon: WeaponRow, origin: int, cell: int) -> float:
     """To hit, for a shooter that is not suppressed."""
     (x, y), (target_x, target_y) = point_of(origin, state.grid), point_of(cell, state.grid)
     dx, dy = x - target_x, y - target_y

@@ -8,7 +8,7 @@ SHOOTER, TARGET = range(2)
 MOST_ARGUMENTS = 4
 
 
-class Party(Record):
+class PartyRow(Record):
     """To a shot, as far as the one who asks knows it."""
 
     kind: int  # NONE if there is no such unit
@@ -20,7 +20,7 @@ class Party(Record):
     suppression: float
 
 
-class OwnSystem(Record):
+class SystemRow(Record):
     phase: int  # that it follows
     address: int
 
@@ -35,13 +35,13 @@ class Call(Struct):
     weapon_damage: float
     weapon_accuracy: float
     draws: int  # of random numbers, and which function is drawing
-    parties: Table[Party]
+    parties: Table[PartyRow]
     rows: F64  # copies of the parties' components, for a hit that is only being weighed
     arguments: F64  # of a term
 
     def __init__(self, component_width: int) -> None:
         self.parties, self.rows, self.arguments = (
-            Party.table(2),
+            PartyRow.table(2),
             np.zeros(2 * component_width),
             np.zeros(MOST_ARGUMENTS),
         )

@@ -19,7 +19,7 @@ from defilade.errors import DefiladeError, unknown
 _PLACE = "_defilade_place"
 
 
-class Place(NamedTuple):
+class Binding(NamedTuple):
     """Of one component of one unit."""
 
     state: Any
@@ -112,7 +112,7 @@ def is_tied(component: object) -> bool:
     return _PLACE in getattr(component, "__dict__", ())
 
 
-def tied(component: Any, place: Place) -> Any:
+def tied(component: Any, place: Binding) -> Any:
     """Move its values into a unit's row. One that is on another unit is copied."""
     kind = type(component)
     row = [1.0, *(_as_float(getattr(component, name), kind, name) for name in fields_of(kind))]
@@ -125,7 +125,7 @@ def tied(component: Any, place: Place) -> Any:
     return component
 
 
-def view_of(kind: type, place: Place) -> Any:
+def view_of(kind: type, place: Binding) -> Any:
     """An object for what a unit's row already holds."""
     component: Any = object.__new__(kind)
     vars(component)[_PLACE] = place

@@ -46,12 +46,12 @@ class Identity(Record):
     next_free: Int32
 
 
-class Position(Record):
+class PositionRow(Record):
     cell: Int32
     facing: Int8
 
 
-class Health(Record):
+class HealthRow(Record):
     alive: Int8
     points: float
     suppression: float
@@ -65,7 +65,7 @@ class Health(Record):
     blow_cause: Int8
 
 
-class Senses(Record):
+class SensesRow(Record):
     radius: float
     reach: Int32
     sees_enemy: Int8
@@ -91,7 +91,7 @@ class Hearing(Record):
     loudness: float  # the range that it had left
 
 
-class Weapon(Record):
+class WeaponRow(Record):
     """A unit's main weapon, one of its others, or a turret's. The target and the targeting are in the main one."""
 
     name: Int8  # its place among the model's names
@@ -123,7 +123,7 @@ class Weapon(Record):
     suppression: float
 
 
-class Movement(Record):
+class MovementRow(Record):
     speed: float
     pace: float  # the share of its speed that it keeps to in this tick, for the sake of others
     progress: float
@@ -146,7 +146,7 @@ class Stats(Record):
     effects: Int32
 
 
-class Order(Record):
+class OrderRow(Record):
     kind: Int32  # see ecs/orders.py
     traits: Int32
     finished: Int8  # the unit's behaviour has ended
@@ -255,7 +255,7 @@ class Contact(Record):
     aimed: float
 
 
-class Threat(Record):
+class ThreatRow(Record):
     """A hazard, a blast or, with a Weapon, a turret. Threats have slots of their own."""
 
     entity: int  # 0 once that is deleted

@@ -41,7 +41,7 @@ def sector_index(state: KnowledgePart, team: int, across: int, down: int) -> int
 @helper
 def notice(state: KnowledgePart, team: int, slot: int, cell: int, error: int) -> None:
     """Tell a team and its allies that an enemy is at `cell`, give or take `error` cells, unless they see it."""
-    teams = state.model.stances[team].allies
+    teams = state.model.relations[team].allies
     while teams:
         contact = contact_of(state, lowest_bit(teams), slot)
         teams &= teams - 1
@@ -161,7 +161,7 @@ def _nearest(state: OrderParts, slot: int, reach: int, is_choosy: bool) -> int:
 
 def bystanders_of(state: State, team: int) -> list[int]:
     """The slots of the living neutrals of other teams that a team sees, in order of key."""
-    units, is_neutral = state.in_use("identity"), state.model.stances["is_neutral"] != 0
+    units, is_neutral = state.in_use("identity"), state.model.relations["is_neutral"] != 0
     slots = np.flatnonzero(is_neutral[units["team"]] & (units["team"] != team) & (state.in_use("health")["alive"] != 0))
     y, x = np.divmod(state.position["cell"][slots].astype(np.int64), state.grid.width)
     slots = slots[state.visible[team * state.bitmap_words + y * state.views.row_words + (x >> 6)] >> (x & 63) & 1 != 0]

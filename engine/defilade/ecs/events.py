@@ -40,7 +40,7 @@ def has_room(state: EventPart, events: int) -> bool:
 @helper
 def witnesses(state: KnowledgePart, slot: int) -> int:
     """A unit's own side, and the teams that have it in view."""
-    teams = state.model.stances[team_of(state, slot)].allies
+    teams = state.model.relations[team_of(state, slot)].allies
     for team in range(state.team_count):
         teams |= (contact_of(state, team, slot).seen_at == state.tick) << team
     return teams

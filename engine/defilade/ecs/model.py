@@ -10,7 +10,7 @@ import numpy as np
 
 from defilade.compiled import F64, I32, I64, Int32, Record, Struct, Table, inline
 from defilade.ecs import specs
-from defilade.ecs.calls import OwnSystem
+from defilade.ecs.calls import SystemRow
 from defilade.ecs.components import (
     ABSENT,
     NEVER,
@@ -23,22 +23,22 @@ from defilade.ecs.components import (
     Brain,
     Claim,
     Contact,
-    Health,
-    Movement,
-    Order,
+    HealthRow,
+    MovementRow,
+    OrderRow,
     Pursuit,
     Route,
     Script,
-    Senses,
+    SensesRow,
     Stats,
-    Threat,
-    Weapon,
+    ThreatRow,
+    WeaponRow,
 )
 from defilade.ecs.deployments import Berth, Deployment
 from defilade.ecs.edit_queue import EditRow
 from defilade.ecs.navgrid import Footing, distinct_mobilities
 from defilade.ecs.orders import WAIT, WAIT_TRAITS, OrderEntry
-from defilade.ecs.sides import Stance, stances_of
+from defilade.ecs.sides import Relations, relations_of
 from defilade.ecs.vocabulary import Vocabulary
 from defilade.ecs.weapon_effects import Payload, WeaponEffect
 from defilade.ecs.workspace import Needs, Workspace
@@ -71,7 +71,7 @@ class Kind(Record):
     heat_reach: int  # of the lines of fire that its heat follows; negative for indirect fire
 
 
-class Objective(Record):
+class ObjectiveRow(Record):
     left: Int32
     top: Int32
     width: Int32
@@ -106,7 +106,7 @@ def weapon_row(weapon: specs.Weapon | None, sight: float, name: int = NONE, auto
     weapon = weapon or _UNARMED
     effect = weapon.effect
     copied = ("range", "accuracy", "cooldown", "falloff", "suppression", "reload", "indirect", "noise")
-    return Weapon.row(
+    return WeaponRow.row(
         **{field: getattr(weapon, field) for field in copied},
         **{field: getattr(effect, field) for field in ("is_thrown", "is_harmless", "is_for_friends") if effect},
         ammo=weapon.ammo or 0,
@@ -178,8 +178,8 @@ class Model(Struct):
     elimination: int
     max_ticks: int
     score_to_win: int
-    objectives: Table[Objective]
-    stances: Table[Stance]
+    objectives: Table[ObjectiveRow]
+    relations: Table[Relations]
     side_count: int  # neutrals apart
     has_allies: int
     blast_noise: int
@@ -210,7 +210,7 @@ class Model(Struct):
     damage_goes_by_place: int
     hit_rules: I64
     damage_rules: I64
-    own_systems: Table[OwnSystem]  # in the order that they run
+    own_systems: Table[SystemRow]  # in the order that they run
 
     # The scenario's schedule
     changes: Table[EditRow]  # in order of tick
@@ -224,15 +224,15 @@ class Model(Struct):
     weapon_name_count: int
     payloads: Table[Payload]  # for each kind, for each name of a weapon
     # A new unit's components: a row for each kind,
-    health: Table[Health]
-    weapon: Table[Weapon]
-    spares: Table[Weapon]  # `spare_count` to a kind
+    health: Table[HealthRow]
+    weapon: Table[WeaponRow]
+    spares: Table[WeaponRow]  # `spare_count` to a kind
     stats: Table[Stats]
     components: F64
     # or one row for all.
-    senses: Table[Senses]
-    movement: Table[Movement]
-    order: Table[Order]
+    senses: Table[SensesRow]
+    movement: Table[MovementRow]
+    order: Table[OrderRow]
     pursuit: Table[Pursuit]
     alerts: Table[Alerts]
     brain: Table[Brain]
@@ -241,8 +241,8 @@ class Model(Struct):
     route: Table[Route]
     contact: Table[Contact]
     # A new threat's.
-    threat: Table[Threat]
-    turret: Table[Weapon]
+    threat: Table[ThreatRow]
+    turret: Table[WeaponRow]
 
     def __init__(
         self,
@@ -262,10 +262,10 @@ class Model(Struct):
         self.layer_names = list(layer_names)
         self.memory, self.recovery, self.blast_noise = rules.memory, rules.recovery, rules.blast_noise
         self.bodies, self.path_budget, self.elimination = rules.bodies, rules.path_budget or 0, rules.elimination
-        self.objectives, self.arrivals = Objective.table(0), Deployment.table(0)
+        self.objectives, self.arrivals = ObjectiveRow.table(0), Deployment.table(0)
         self.changes_terrain = self.is_linked = False
-        self.sides, self.stances, self.side_count = list(sides), stances_of(sides), len(set(sides) - {NOBODY})
-        self.side_numbers: list[int] = self.stances["side"].tolist()  # a neutral's is its own number
+        self.sides, self.relations, self.side_count = list(sides), relations_of(sides), len(set(sides) - {NOBODY})
+        self.side_numbers: list[int] = self.relations["side"].tolist()  # a neutral's is its own number
         self.has_allies = any(side not in (team, NOBODY) for team, side in enumerate(sides))
         self._arm()
         self.vocabulary = Vocabulary(
@@ -273,15 +273,15 @@ class Model(Struct):
         )
         self.components = np.zeros(len(self.types) * self.vocabulary.layout.width)
         self._survey()
-        self.health = Health.table_of([Health.row(alive=True, points=each.health) for each in self.types])
+        self.health = HealthRow.table_of([HealthRow.row(alive=True, points=each.health) for each in self.types])
         self.stats = Stats.table_of([_stats_row(each) for each in self.types])
         self.senses, self.movement, self.alerts = (
-            Senses.table(1),
-            Movement.table_of([Movement.row(pace=1)]),
+            SensesRow.table(1),
+            MovementRow.table_of([MovementRow.row(pace=1)]),
             Alerts.table(1),
         )
-        self.order = Order.table_of(
-            [Order.row(goal=NOWHERE, aim=NOWHERE, quarry=NOBODY, plan=NONE, ticks=-1, ends_at=NEVER, think_at=NEVER)]
+        self.order = OrderRow.table_of(
+            [OrderRow.row(goal=NOWHERE, aim=NOWHERE, quarry=NOBODY, plan=NONE, ticks=-1, ends_at=NEVER, think_at=NEVER)]
         )
         self.order["kind"], self.order["traits"] = WAIT, WAIT_TRAITS
         self.pursuit = Pursuit.table_of([Pursuit.row(place=NOWHERE, lead=NOWHERE, lookout=NOWHERE)])
@@ -290,17 +290,19 @@ class Model(Struct):
         self.claim = Claim.table_of([Claim.row(cell=NOWHERE, gathers_at=NOWHERE)])
         self.route = Route.table_of([Route.row(destination=NOWHERE)])
         self.contact = Contact.table_of([Contact.row(seen_at=UNSEEN)])
-        self.threat = Threat.table_of([Threat.row(status=PRESENT, team=NOBODY, thrower_slot=NOBODY, stage=ABSENT)])
-        self.turret = Weapon.table_of([weapon_row(None, 0)])
+        self.threat = ThreatRow.table_of(
+            [ThreatRow.row(status=PRESENT, team=NOBODY, thrower_slot=NOBODY, stage=ABSENT)]
+        )
+        self.turret = WeaponRow.table_of([weapon_row(None, 0)])
         self._threads = threading.local()
 
     def _arm(self) -> None:
         self.weapon_names = weapon_names_of(self.types)
         rows, blank = [_weapon_rows(each, self.weapon_names) for each in self.types], weapon_row(None, 0)
         self.spare_count = max(map(len, rows), default=1) - 1
-        self.weapon = Weapon.table_of([main for main, *_ in rows])
+        self.weapon = WeaponRow.table_of([main for main, *_ in rows])
         padded = [[*others, *[blank] * (self.spare_count - len(others))] for _, *others in rows]
-        self.spares = Weapon.table_of([row for others in padded for row in others])
+        self.spares = WeaponRow.table_of([row for others in padded for row in others])
         self.weapon_name_count = len(self.weapon_names)
         self.payloads = Payload.table(len(self.types) * self.weapon_name_count)
         self.effects: dict[int, WeaponEffect] = {}  # by row of `payloads`
@@ -349,7 +351,7 @@ class Model(Struct):
 
     def allies_of(self, team: int) -> list[int]:
         """The teams of its side, itself among them."""
-        return [other for other in range(len(self.sides)) if self.stances["allies"][team] >> other & 1]
+        return [other for other in range(len(self.sides)) if self.relations["allies"][team] >> other & 1]
 
     def workspace(self) -> Workspace:
         """The calling thread's."""

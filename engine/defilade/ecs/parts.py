@@ -23,25 +23,25 @@ from defilade.ecs.components import (
     Brain,
     Claim,
     Contact,
-    Health,
+    HealthRow,
     Hearing,
     Identity,
-    Movement,
-    Order,
-    Position,
+    MovementRow,
+    OrderRow,
+    PositionRow,
     Pursuit,
     Route,
     Script,
-    Senses,
+    SensesRow,
     Stats,
     Step,
-    Threat,
+    ThreatRow,
     Vision,
-    Weapon,
+    WeaponRow,
 )
 from defilade.ecs.model import Model
 from defilade.ecs.tables import (
-    Change,
+    ChangeRow,
     Cloud,
     Effect,
     EventRow,
@@ -50,13 +50,13 @@ from defilade.ecs.tables import (
     Intent,
     Marcher,
     Node,
-    Plan,
     PlanTerm,
+    QueryPlan,
     Queue,
-    Squad,
-    Team,
+    SquadRow,
+    TeamRow,
 )
-from defilade.ecs.workspace import Chooser, Workspace
+from defilade.ecs.workspace import QueryContext, Workspace
 from defilade.grid.moves import Grid
 from defilade.grid.sight import Views
 from defilade.influence.spread import Spread
@@ -69,7 +69,7 @@ _TEAM_BITMAPS = Rows("bitmap_words", "team_count", grows=False)
 _Unhashed = Annotated[int, UNHASHED]
 
 
-class Loans(Struct):
+class ExternalBuffers(Struct):
     """What Python lends one battle's kernels. A copy of the battle has none of it."""
 
     log: F32  # of position queries; empty unless someone is listening
@@ -89,7 +89,7 @@ class Loans(Struct):
         self.places, self.lent = np.zeros((teams, 64), np.int32), np.zeros(teams, np.int64)
 
 
-NO_LOANS = Loans(0)
+NO_BUFFERS = ExternalBuffers(0)
 
 
 class Basics:
@@ -116,7 +116,7 @@ class Basics:
     found: Annotated[I32, _UNIT_SCRATCH]  # for one phase, such as the chains of formations
     nearby: Annotated[I32, _UNIT_SCRATCH]  # for one question
     model: Model
-    loans: Loans
+    buffers: ExternalBuffers
     work: Workspace
     grid: Grid  # a walker's; for a unit's own moves, see `nav_of`
     views: Views
@@ -141,7 +141,7 @@ class MapPart(Basics):
     cloud_count: int
     clouds: Annotated[Table[Cloud], Rows("cloud_count")]
     change_count: int
-    changes: Annotated[Table[Change], Rows("change_count")]
+    changes: Annotated[Table[ChangeRow], Rows("change_count")]
 
 
 class UnitPart(Basics):
@@ -153,12 +153,12 @@ class UnitPart(Basics):
     gone: int  # slots that are yet to be freed
     has_spawned: int  # since old bodies were last cleared
     identity: Annotated[Table[Identity], _UNITS]
-    position: Annotated[Table[Position], _UNITS]
-    health: Annotated[Table[Health], _UNITS]
-    senses: Annotated[Table[Senses], _UNITS]
+    position: Annotated[Table[PositionRow], _UNITS]
+    health: Annotated[Table[HealthRow], _UNITS]
+    senses: Annotated[Table[SensesRow], _UNITS]
     has_cones: int
     vision: Annotated[Table[Vision], Rows("slot_count", "has_cones")]
-    movement: Annotated[Table[Movement], _UNITS]
+    movement: Annotated[Table[MovementRow], _UNITS]
     stats: Annotated[Table[Stats], _UNITS]
     component_width: int
     components: Annotated[F64, Rows("slot_count", "component_width")]  # see ecs/component_tables.py
@@ -167,7 +167,7 @@ class UnitPart(Basics):
     effect_count: int
     next_expiry: int
     effects: Annotated[Table[Effect], Rows("effect_count")]
-    teams: Annotated[Table[Team], Rows("team_count", grows=False)]
+    teams: Annotated[Table[TeamRow], Rows("team_count", grows=False)]
     next_arrival: int  # the tick of the next reinforcements
     awaits_fighters: int  # some that are yet to come are not neutral
     arrivals_from: int  # the teams whose reinforcements come
@@ -182,9 +182,9 @@ class UnitPart(Basics):
 class ArmsPart(UnitPart):
     """Units' weapons."""
 
-    weapon: Annotated[Table[Weapon], _UNITS]
+    weapon: Annotated[Table[WeaponRow], _UNITS]
     spare_count: int
-    spares: Annotated[Table[Weapon], Rows("slot_count", "spare_count")]  # its other weapons
+    spares: Annotated[Table[WeaponRow], Rows("slot_count", "spare_count")]  # its other weapons
 
 
 class KnowledgePart(UnitPart):
@@ -214,8 +214,8 @@ class ThreatPart(Basics):
     threat_count: int
     first_free_threat: int
     harmful: int
-    threats: Annotated[Table[Threat], _THREATS]
-    turrets: Annotated[Table[Weapon], _THREATS]
+    threats: Annotated[Table[ThreatRow], _THREATS]
+    turrets: Annotated[Table[WeaponRow], _THREATS]
     harm: Annotated[F64, _CELLS]  # damage this tick
     harmed_by: Annotated[I32, _CELLS]  # the threat that does most of it
     expired: Annotated[I64, Rows("threat_count", hashed=False)]  # entities of threats, for Python
@@ -251,13 +251,13 @@ class RoutePart(UnitPart):
 class BehaviourPart(UnitPart):
     """Orders, trees, scripts and squads."""
 
-    order: Annotated[Table[Order], _UNITS]
+    order: Annotated[Table[OrderRow], _UNITS]
     pursuit: Annotated[Table[Pursuit], _UNITS]
     alerts: Annotated[Table[Alerts], _UNITS]
     brain: Annotated[Table[Brain], _UNITS]
     script: Annotated[Table[Script], _UNITS]
     squad_count: int
-    squads: Annotated[Table[Squad], Rows("squad_count")]
+    squads: Annotated[Table[SquadRow], Rows("squad_count")]
     has_signals: int  # from trees
     has_mail: int  # signals that Python holds
     node_count: _Unhashed
@@ -283,15 +283,15 @@ class QueryPart(Basics):
     """Position queries. The tables may hold some that are no longer in use, so they are not hashed."""
 
     plan_count: _Unhashed
-    plans: Annotated[Table[Plan], Rows("plan_count", hashed=False)]
+    plans: Annotated[Table[QueryPlan], Rows("plan_count", hashed=False)]
     term_count: _Unhashed
     terms: Annotated[Table[PlanTerm], Rows("term_count", hashed=False)]
     point_count: _Unhashed
     points: Annotated[I32, Rows("point_count", hashed=False)]
-    most_spots: _Unhashed
+    most_candidates: _Unhashed
     most_terms: _Unhashed
     chose_at: Annotated[I32, _UNIT_SCRATCH]  # the tick of each unit's last query, for a recording
-    chooser: Chooser
+    context: QueryContext
 
 
 class WalkingParts(RoutePart, MapPart):

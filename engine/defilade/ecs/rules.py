@@ -5,7 +5,7 @@ A `knower` is the team that is weighing a shot, and the rules are told only what
 
 from defilade.compiled import F64, helper, inline, window
 from defilade.compiled.indirect import ask_at, measure_at
-from defilade.ecs.components import NOBODY, Weapon
+from defilade.ecs.components import NOBODY, WeaponRow
 from defilade.ecs.events import BY_SHOT, BY_SPLASH
 from defilade.ecs.parts import ArmsPart, Basics, KnowledgePart, UnitPart
 from defilade.ecs.state import contact_of, side_of
@@ -15,7 +15,7 @@ IN_STATE, IN_MODEL, IN_CALL = range(3)  # where a row of components lies, in the
 
 @inline
 def is_in_view(state: KnowledgePart, knower: int, slot: int) -> bool:
-    if knower == NOBODY or side_of(state, slot) == state.model.stances[knower].side:
+    if knower == NOBODY or side_of(state, slot) == state.model.relations[knower].side:
         return True
     return contact_of(state, knower, slot).seen_at == state.tick
 
@@ -39,7 +39,7 @@ def row_at(state: UnitPart, row: int) -> F64:
 
 @inline
 def ruled_chance(
-    state: Basics, knower: int, shooter: int, origin: int, weapon: Weapon, target: int, cell: int, chance: float
+    state: Basics, knower: int, shooter: int, origin: int, weapon: WeaponRow, target: int, cell: int, chance: float
 ) -> float:
     """To hit, given the built-in `chance`. A `shooter` or a `target` below 0 is no unit."""
     if not state.model.ask_chance:
@@ -53,7 +53,7 @@ def ruled_damage(
     knower: int,
     shooter: int,
     origin: int,
-    weapon: Weapon,
+    weapon: WeaponRow,
     target: int,
     cell: int,
     amount: float,
@@ -66,20 +66,22 @@ def ruled_damage(
 
 
 @inline
-def cause_of(weapon: Weapon) -> int:
+def cause_of(weapon: WeaponRow) -> int:
     return BY_SPLASH if weapon.indirect or weapon.is_thrown else BY_SHOT
 
 
 @inline
 def expected_damage(
-    state: Basics, knower: int, shooter: int, origin: int, weapon: Weapon, target: int, cell: int
+    state: Basics, knower: int, shooter: int, origin: int, weapon: WeaponRow, target: int, cell: int
 ) -> float:
     """Of one hit by a weapon."""
     return ruled_damage(state, knower, shooter, origin, weapon, target, cell, weapon.damage, cause_of(weapon))
 
 
 @helper
-def is_forbidden(state: Basics, knower: int, shooter: int, origin: int, weapon: Weapon, target: int, cell: int) -> bool:
+def is_forbidden(
+    state: Basics, knower: int, shooter: int, origin: int, weapon: WeaponRow, target: int, cell: int
+) -> bool:
     """Whether the hit rules give no chance to a shot that would have one in the open."""
     if not (state.model.ask_chance and weapon.accuracy):
         return False

@@ -6,7 +6,7 @@ from defilade.compiled import Int8, Record, Table
 from defilade.ecs.components import NOBODY, team_bit
 
 
-class Stance(Record):
+class Relations(Record):
     """One team's, towards the others. Each set has a bit for each team."""
 
     side: Int8  # a neutral team is a side of its own
@@ -17,7 +17,7 @@ class Stance(Record):
     others: int  # the rest
 
 
-def stances_of(sides: Sequence[int]) -> Table[Stance]:
+def relations_of(sides: Sequence[int]) -> Table[Relations]:
     """From each team's side, which is NOBODY for a neutral."""
     teams, rows = range(len(sides)), []
     for team, side in enumerate(sides):
@@ -29,5 +29,5 @@ def stances_of(sides: Sequence[int]) -> Table[Stance]:
             "others": [other for other in teams if other not in watchers],
         }
         bits = {name: sum(map(team_bit, members)) for name, members in sets.items()}
-        rows.append(Stance.row(side=team if side == NOBODY else side, is_neutral=side == NOBODY, **bits))
-    return Stance.table_of(rows)
+        rows.append(Relations.row(side=team if side == NOBODY else side, is_neutral=side == NOBODY, **bits))
+    return Relations.table_of(rows)

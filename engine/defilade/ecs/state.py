@@ -27,11 +27,11 @@ from defilade.ecs.formations import TRACK_ROOM
 from defilade.ecs.model import Model
 from defilade.ecs.navgrid import NavGrid
 from defilade.ecs.parts import (
-    NO_LOANS,
+    NO_BUFFERS,
     AllParts,
     Basics,
+    ExternalBuffers,
     KnowledgePart,
-    Loans,
     MapPart,
     NavigationParts,
     RoutePart,
@@ -57,7 +57,7 @@ class State(AllParts, Block):
 
     def __init__(self, model: Model) -> None:
         """It holds nothing until it is started or loaded."""
-        self.model, self.loans = model, NO_LOANS
+        self.model, self.buffers = model, NO_BUFFERS
         self._borrow(model.workspace())
 
     def start(self, units: int, readers: int = 0, is_for_layers: bool = False) -> None:
@@ -129,13 +129,13 @@ class State(AllParts, Block):
         y, x = np.divmod(cells, self.grid.width)
         words, bits = y * self.views.row_words + (x >> 6), 1 << (x & 63)
         np.bitwise_or.at(self.anyone, words, bits)
-        stances = self.model.stances[teams]
+        relations = self.model.relations[teams]
         for team in range(self.team_count):
-            shown = stances["others"] >> team & 1 != 0
+            shown = relations["others"] >> team & 1 != 0
             np.bitwise_or.at(self.presence, team * self.bitmap_words + words[shown], bits[shown])
         has_claim = self.claim["cell"][slots] != NOWHERE
         sides, claims = (
-            stances["side"][has_claim].astype(np.int64),
+            relations["side"][has_claim].astype(np.int64),
             self.claim["cell"][slots[has_claim]].astype(np.int64),
         )
         self.claims[sides * self.cells + claims] = slots[has_claim] + 1
@@ -156,14 +156,14 @@ class State(AllParts, Block):
 
     def copy(self) -> "State":
         twin = super().copy()
-        if twin.loans is not NO_LOANS:
-            twin.loans = NO_LOANS
+        if twin.buffers is not NO_BUFFERS:
+            twin.buffers = NO_BUFFERS
         return twin
 
     def load(self, contents: Contents) -> None:
         super().load(contents)
         if self.work.thread == threading.get_ident():  # another thread's workspace may be in use
-            self.chooser.make_room(self.most_spots, self.most_terms)
+            self.context.make_room(self.most_candidates, self.most_terms)
         else:
             self._borrow(self.model.workspace())
 
@@ -179,11 +179,11 @@ class State(AllParts, Block):
         if self.runner not in (None, threading.get_ident()):
             raise DefiladeError("another thread is running this battle; give each thread a fork of its own")
 
-    def borrowed(self) -> Loans:
-        """This battle's own loans, to be changed."""
-        if self.loans is NO_LOANS:
-            self.loans = Loans(self.team_count)
-        return self.loans
+    def borrowed(self) -> ExternalBuffers:
+        """This battle's own buffers, to be changed."""
+        if self.buffers is NO_BUFFERS:
+            self.buffers = ExternalBuffers(self.team_count)
+        return self.buffers
 
     @property
     def in_tick(self) -> bool:
@@ -196,8 +196,8 @@ class State(AllParts, Block):
 
     def _borrow(self, work: Workspace) -> None:
         self.work, self.grid, self.views, self.spread = work, work.navs[0].grid, work.views, work.spread
-        self.shelter, self.chooser = work.shelter, work.chooser
-        work.chooser.make_room(self.most_spots, self.most_terms)
+        self.shelter, self.context = work.shelter, work.context
+        work.context.make_room(self.most_candidates, self.most_terms)
 
 
 def route_room_for(units: int) -> int:
@@ -234,23 +234,23 @@ def team_of(state: UnitPart, slot: int) -> int:
 
 @inline
 def side_of(state: UnitPart, slot: int) -> int:
-    return state.model.stances[team_of(state, slot)].side
+    return state.model.relations[team_of(state, slot)].side
 
 
 @inline
 def is_foe(state: UnitPart, team: int, slot: int) -> bool:
-    return bool((state.model.stances[team_of(state, slot)].foes >> team) & 1)
+    return bool((state.model.relations[team_of(state, slot)].foes >> team) & 1)
 
 
 @inline
 def is_watched(state: UnitPart, team: int, slot: int) -> bool:
     """Whether a team keeps a contact for a unit. A neutral team does for all who fight."""
-    return bool((state.model.stances[team_of(state, slot)].watchers >> team) & 1)
+    return bool((state.model.relations[team_of(state, slot)].watchers >> team) & 1)
 
 
 @inline
 def is_neutral(state: UnitPart, slot: int) -> bool:
-    return state.model.stances[team_of(state, slot)].is_neutral != 0
+    return state.model.relations[team_of(state, slot)].is_neutral != 0
 
 
 @inline
@@ -311,7 +311,7 @@ def flip_presence(state: UnitPart, team: int, cell: int) -> None:
     x, y = point_of(cell, state.grid)
     word = y * state.views.row_words + (x >> 6)
     state.anyone[word] ^= 1 << (x & 63)
-    teams = state.model.stances[team].others
+    teams = state.model.relations[team].others
     while teams:
         state.presence[lowest_bit(teams) * state.bitmap_words + word] ^= 1 << (x & 63)
         teams &= teams - 1
@@ -365,7 +365,7 @@ def leave_map(state: RoutePart, slot: int) -> None:
 def holds_seen_stranger(state: KnowledgePart, team: int, cell: int) -> bool:
     """Whether a team sees a unit of another side in a cell."""
     other = state.occupant[cell]
-    if other == NOBODY or side_of(state, other) == state.model.stances[team].side:
+    if other == NOBODY or side_of(state, other) == state.model.relations[team].side:
         return False
     if is_watched(state, team, other):
         return contact_of(state, team, other).seen_at == state.tick
@@ -375,7 +375,7 @@ def holds_seen_stranger(state: KnowledgePart, team: int, cell: int) -> bool:
 @inline
 def lacks_layers(state: UnitPart, slot: int, layers: int) -> bool:
     """Whether Python must first make some of these layers for a unit's team. If so, they are asked for."""
-    if layers == 0 or (state.loans.tick == state.tick and not layers & ~state.loans.lent[team_of(state, slot)]):
+    if layers == 0 or (state.buffers.tick == state.tick and not layers & ~state.buffers.lent[team_of(state, slot)]):
         return False
     state.wanted_layers = layers
     return True

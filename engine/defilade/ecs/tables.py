@@ -5,7 +5,7 @@ from typing import Annotated
 from defilade.compiled import UNHASHED, Int8, Int32, Record
 
 
-class Team(Record):
+class TeamRow(Record):
     heat_weight: float
     spawned: int  # the number in the name of its newest unit
     members: int  # the dead too
@@ -29,7 +29,7 @@ class Team(Record):
     search_paid_at: int  # when the work of choosing lookouts will be paid off
 
 
-class Squad(Record):
+class SquadRow(Record):
     team: Int8
     targeting: Int8
     goal: Int32
@@ -102,7 +102,7 @@ class Effect(Record):
     value: float
 
 
-class Change(Record):
+class ChangeRow(Record):
     """A change of terrain that is yet to be made."""
 
     left: Int32
@@ -146,7 +146,7 @@ class Intent(Record):
     trail: Int32  # the unit whose chain of blockers led here, plus 1
 
 
-class Plan(Record):
+class QueryPlan(Record):
     """One query of a chain. A place is a cell, NOWHERE, or an Anchor's value."""
 
     source: int

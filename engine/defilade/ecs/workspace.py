@@ -16,7 +16,7 @@ from defilade.ecs.navgrid import Footing, NavGrid, forget_openness, update_nav
 from defilade.ecs.specs import Rules
 from defilade.grid.areas import AREA_NUMBERS, area_at, as_array, box_round, runs_of
 from defilade.grid.cover import cover_by_code, shelter_masks, update_shelter
-from defilade.grid.front import Front
+from defilade.grid.frontier import Frontier
 from defilade.grid.sight import Views, update_views
 from defilade.grid.terrain import Terrain
 from defilade.grid.tiles import CODES, SMOKE
@@ -42,7 +42,7 @@ class Needs(NamedTuple):
     component_width: int
 
 
-class Spot(Record):
+class CandidateRow(Record):
     cell: Int32
     x: Int32
     y: Int32
@@ -55,7 +55,7 @@ class Spot(Record):
     drawn: float
 
 
-class Party(Record):
+class PacingGroup(Record):
     """Units that keep together, by the steps that they have left."""
 
     least: Int32
@@ -90,7 +90,7 @@ def _clear_friendly(friendly: Friendly, cells: int, bitmap_words: int) -> None:
     friendly.visit, friendly.sides_used = friendly.visit + 1, 0
 
 
-class Chooser(Struct):
+class QueryContext(Struct):
     """The position query that is running."""
 
     slot: int
@@ -100,45 +100,48 @@ class Chooser(Struct):
     has_stand_in: int  # the target is some enemy, and may not be the nearest
     goal: int
     plan: int
-    spots: Table[Spot]
-    spot_count: int
-    passing: I32  # indices of the spots that no filter has rejected
+    candidates: Table[CandidateRow]
+    candidate_count: int
+    passing: I32  # indices of the candidates that no filter has rejected
     passing_count: int
-    values: F64  # for each term, its measure of each spot
-    is_on_own_cell: int  # that is the one spot, as it has been since the unit's tree began to think
+    values: F64  # for each term, its measure of each candidate
+    is_on_own_cell: int  # that is the one candidate, as it has been since the unit's tree began to think
 
-    # What the spots' figures of fire hold for: a `lead`, or NOT_WEIGHED; and whether they count cover.
+    # What the candidates' figures of fire hold for: a `lead`, or NOT_WEIGHED; and whether they count cover.
     fire_weighed_for: float
     fire_counts_cover: int
-    # Bitmaps, true only within the spots' box: those that pass; and of them, those where the unit's firepower is not
-    # yet full, and those where the enemy that is being weighed has yet to find a shot.
-    spot_bits: I64
+    # Bitmaps, true only within the candidates' box: those that pass; and of them, those where the unit's firepower
+    # is not yet full, and where the enemy that is being weighed has yet to find a shot.
+    candidate_bits: I64
     improvable: I64
     unshot: I64
     joined: I64  # a bitmap for adding views together
     improvable_count: int
-    in_line: I32  # indices of the spots that one view holds
+    in_line: I32  # indices of the candidates that one view holds
 
-    walk: Front
+    walk: Frontier
     has_walked: int
     walk_radius: float  # that the candidates lie within, or -1 if they were not found by walking
-    other_front: Front
+    other_frontier: Frontier
     local_cost: F64
     scratch: I32
 
     def __init__(self, cells: int, bitmap_words: int) -> None:
-        self.spots, self.values = Spot.table(1), np.zeros(1)
+        self.candidates, self.values = CandidateRow.table(1), np.zeros(1)
         self.passing, self.in_line = np.zeros((2, 1), np.int32)
-        self.spot_bits, self.improvable, self.unshot, self.joined = np.zeros((4, bitmap_words), np.int64)
-        self.walk, self.other_front = Front(cells), Front(cells)
+        self.candidate_bits, self.improvable, self.unshot, self.joined = np.zeros((4, bitmap_words), np.int64)
+        self.walk, self.other_frontier = Frontier(cells), Frontier(cells)
         self.local_cost = np.full(cells, math.inf)
         self.scratch = np.zeros(cells, np.int32)
 
-    def make_room(self, spots: int, terms: int) -> None:
-        if spots > len(self.spots):
-            self.spots, (self.passing, self.in_line) = Spot.table(spots), np.zeros((2, spots), np.int32)
-        if spots * terms > len(self.values):
-            self.values = np.zeros(spots * terms)
+    def make_room(self, candidates: int, terms: int) -> None:
+        if candidates > len(self.candidates):
+            self.candidates, (self.passing, self.in_line) = (
+                CandidateRow.table(candidates),
+                np.zeros((2, candidates), np.int32),
+            )
+        if candidates * terms > len(self.values):
+            self.values = np.zeros(candidates * terms)
 
 
 class Workspace(Struct):
@@ -158,13 +161,13 @@ class Workspace(Struct):
     shields_behind: U8  # by code
     shields_inside: U8
     edits: EditQueue
-    chooser: Chooser
+    context: QueryContext
     call: Call
     search: Search
     bids: I32  # for each cell, the slot that wins it, plus 1
     one_harm: F64
     worst_harm: F64
-    parties: Table[Party]  # for each team, for each sector
+    parties: Table[PacingGroup]  # for each team, for each sector
     friendly: Friendly
     # For each row of the map, the columns whose heat has changed.
     changed_from: I32
@@ -201,10 +204,10 @@ class Workspace(Struct):
         )
         self.shelter, self.edits = shelter_masks(terrain.codes, tileset), EditQueue()
         self.shields_behind, self.shields_inside = cover_by_code(tileset)
-        self.chooser, self.search = Chooser(cells, terrain.height * self.views.row_words), Search(cells)
+        self.context, self.search = QueryContext(cells, terrain.height * self.views.row_words), Search(cells)
         self.bids = np.zeros(cells, np.int32)
         sectors = math.prod(((side - 1) >> SECTOR_BITS) + 1 for side in terrain.shape)
-        self.parties = Party.table(needs.teams * sectors)
+        self.parties = PacingGroup.table(needs.teams * sectors)
         self.friendly = Friendly(needs.teams, terrain.shape, self.views.row_words)
         self.one_harm, self.worst_harm = np.zeros(cells), np.zeros(cells)
         self.changed_from = np.full(terrain.height, terrain.width, np.int32)

@@ -12,7 +12,7 @@ from typing import Any, NoReturn, TypeVar, cast
 
 import esper
 
-from defilade.ecs.component_tables import Place, tied, untie
+from defilade.ecs.component_tables import Binding, tied, untie
 from defilade.ecs.script_globals import LOCK, BattleGlobals
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
@@ -36,7 +36,7 @@ class _Owners(dict[type, set[int]]):
     """esper changes this first and an entity's components after, so what those refuse must be undone here."""
 
     built_in: Collection[type] = ()
-    place_of: Callable[[Components, type], Place | None]  # in the state, for a class of numbers on a unit
+    place_of: Callable[[Components, type], Binding | None]  # in the state, for a class of numbers on a unit
     ids: "_Ids"
 
     def __setitem__(self, kind: type, entities: set[int]) -> None:
@@ -255,7 +255,7 @@ class World:
         if is_outermost and esper._context_map.pop(self._name, self._record)[_IS_DIRTY]:
             self._forget_queries()
 
-    def protect(self, built_in: Collection[type], place_of: Callable[[Components, type], Place | None]) -> None:
+    def protect(self, built_in: Collection[type], place_of: Callable[[Components, type], Binding | None]) -> None:
         """Components of these classes cannot be added or taken off through esper."""
         self.owners.built_in, self.owners.place_of = built_in, place_of
 

@@ -44,7 +44,7 @@ class Plans(dict[Query, int]):
 
 @kernel
 def pick(state: DecisionParts, slot: int, plan: int, target: int, goal: int, takes: bool) -> int:
-    state.chooser.nearest_to = 0
+    state.context.nearest_to = 0
     cell = choose(state, slot, plan, target, goal, 1)
     if takes and cell != NOWHERE:
         reserve(state, slot, cell)
@@ -89,7 +89,7 @@ def _search(state: ScoringParts, slot: int, goal: int, nearest: bool) -> tuple[i
     grid, here = nav_of(state, slot).grid, cell_of(state, slot)
     if not grid.open[here] or not (nearest or grid.regions[goal] == grid.regions[here]):
         return 0, math.inf, NOBODY
-    aim = nearest_reachable(state, slot, goal, state.chooser.scratch)
+    aim = nearest_reachable(state, slot, goal, state.context.scratch)
     count = search_way(state, slot, cost_of(state, slot), aim)
     return count, cost_of_path(grid, cost_of(state, slot), window(state.work.search.path, 0, count)), aim
 

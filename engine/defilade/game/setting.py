@@ -10,7 +10,7 @@ import numpy as np
 from defilade.ecs.model import Model, weapon_names_of
 from defilade.ecs.specs import Rules, UnitType
 from defilade.ecs.state import State
-from defilade.ecs.tables import Squad
+from defilade.ecs.tables import SquadRow
 from defilade.errors import DefiladeError
 from defilade.grid.checks import as_number
 from defilade.grid.terrain import Terrain
@@ -65,7 +65,7 @@ def _own_layers(given: object) -> dict[str, Any]:
     return layers
 
 
-class Setting:
+class GameSetup:
     def __init__(
         self,
         terrain: Terrain,
@@ -95,10 +95,10 @@ class Setting:
         book, layers = Rulebook(self.using), [*BUILT_IN_LAYERS, *self.layers]
         model = Model(terrain, self.rules, types, weights, (OURS, THEIRS), layers, book.components, book.measures)
         book.install(model)
-        model.stances["watchers"][OURS] = 0
+        model.relations["watchers"][OURS] = 0
         state = State(model)
         state.start(0, is_for_layers=True)
         state.seed = self.seed
         for team in (OURS, THEIRS):
-            state.append("squads", Squad.row(team=team))
+            state.append("squads", SquadRow.row(team=team))
         return state

@@ -16,7 +16,7 @@ from defilade.game.frames import lift_all, refresh
 from defilade.game.hazards import Hazards
 from defilade.game.questions import Plans, cells_asked_about, path_for, pick, try_claim
 from defilade.game.roster import Side
-from defilade.game.setting import OURS, THEIRS, Setting
+from defilade.game.setting import OURS, THEIRS, GameSetup
 from defilade.game.troops import Positions, Roll, Troops, read_roll
 from defilade.grid.areas import box_of, cells_of
 from defilade.grid.checks import Point, PointLike, as_cell, as_number
@@ -85,7 +85,7 @@ class Tactics:
         seed: int = 0,
     ) -> None:
         self._terrain, self._has_fog = as_terrain(terrain), bool(fog)
-        self._setting = Setting(
+        self._setting = GameSetup(
             terrain, types, layers, using, heat_weight, seed, memory=memory, neighbours=neighbours, eye=eye
         )
         self._friends, self._enemies, self._hazards, self._plans = Side(OURS), Side(THEIRS), Hazards(), Plans()

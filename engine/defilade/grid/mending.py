@@ -22,7 +22,7 @@ class _Flood(Record):
     team: Int32  # a bit for each flood that it has met, and for itself
 
 
-class Mender(Struct):
+class IncrementalRegions(Struct):
     width: int
     cliffs: U8  # as a Grid's
     floods: Table[_Flood]
@@ -47,11 +47,11 @@ def _following(mark: int) -> int:
 
 
 @inline
-def _beside(mender: Mender, labels: I32, cell: int, side: int) -> int:
+def _beside(incremental: IncrementalRegions, labels: I32, cell: int, side: int) -> int:
     """The cell to one side, or at a cliff or the map's edge the cell itself."""
-    if len(mender.cliffs) and mender.cliffs[cell] & (1 << side):
+    if len(incremental.cliffs) and incremental.cliffs[cell] & (1 << side):
         return cell
-    width = mender.width
+    width = incremental.width
     if side < 2:
         return cell + 1 - 2 * side if cell % width != (0 if side else width - 1) else cell
     other = cell + width if side == 2 else cell - width
@@ -59,33 +59,33 @@ def _beside(mender: Mender, labels: I32, cell: int, side: int) -> int:
 
 
 @helper
-def _advance(mender: Mender, labels: I32, index: int, count: int) -> None:
-    flood = mender.floods[index]
+def _advance(incremental: IncrementalRegions, labels: I32, index: int, count: int) -> None:
+    flood = incremental.floods[index]
     cell = flood.next
     for side in range(_SIDES):
-        other = _beside(mender, labels, cell, side)
+        other = _beside(incremental, labels, cell, side)
         if labels[other] > 0:
             labels[flood.last] = labels[other] = _mark(index, other)
             flood.last = other
         elif labels[other] < 0 and not flood.team & (1 << (~labels[other] % _SIDES)):
-            team = flood.team | mender.floods[~labels[other] % _SIDES].team
+            team = flood.team | incremental.floods[~labels[other] % _SIDES].team
             for member in range(count):
                 if team & (1 << member):
-                    mender.floods[member].team = team
+                    incremental.floods[member].team = team
     flood.next = _DONE if cell == flood.last else _following(labels[cell])
-    mender.visited += 1
+    incremental.visited += 1
 
 
 @helper
-def _start_floods(mender: Mender, labels: I32, cell: int, one_a_region: bool) -> int:
+def _start_floods(incremental: IncrementalRegions, labels: I32, cell: int, one_a_region: bool) -> int:
     count = 0
     for side in range(_SIDES):
-        other = _beside(mender, labels, cell, side)
+        other = _beside(incremental, labels, cell, side)
         is_wanted = labels[other] > 0
         for index in range(count if one_a_region else 0):
-            is_wanted &= mender.floods[index].label != labels[other]
+            is_wanted &= incremental.floods[index].label != labels[other]
         if is_wanted:
-            flood = mender.floods[count]
+            flood = incremental.floods[count]
             flood.first = flood.next = flood.last = other
             flood.label, flood.team, labels[other] = labels[other], 1 << count, _mark(count, other)
             count += 1
@@ -93,30 +93,30 @@ def _start_floods(mender: Mender, labels: I32, cell: int, one_a_region: bool) ->
 
 
 @helper
-def _race(mender: Mender, labels: I32, count: int) -> int:
+def _race(incremental: IncrementalRegions, labels: I32, count: int) -> int:
     """Advance the floods in turn until one team is left running, and return a flood of that team, or _GAVE_UP."""
     running, index = (1 << count) - 1, 0
-    while running & ~mender.floods[lowest_bit(running)].team:
-        if mender.visited > mender.budget:
+    while running & ~incremental.floods[lowest_bit(running)].team:
+        if incremental.visited > incremental.budget:
             return _GAVE_UP
         if running & (1 << index):
-            _advance(mender, labels, index, count)
-            running ^= (mender.floods[index].next == _DONE) << index
+            _advance(incremental, labels, index, count)
+            running ^= (incremental.floods[index].next == _DONE) << index
         index = (index + 1) % _SIDES
     return lowest_bit(running)
 
 
 @helper
-def _new_label(mender: Mender) -> int:
-    mender.last_label += 1
-    return mender.last_label
+def _new_label(incremental: IncrementalRegions) -> int:
+    incremental.last_label += 1
+    return incremental.last_label
 
 
 @helper
-def _relabel(mender: Mender, labels: I32, count: int) -> None:
+def _relabel(incremental: IncrementalRegions, labels: I32, count: int) -> None:
     """Give each flood's label to the cells that it has reached."""
     for index in range(count):
-        flood = mender.floods[index]
+        flood = incremental.floods[index]
         cell = flood.first
         while labels[cell] < 0:  # the last cell follows itself
             following = _following(labels[cell])
@@ -124,31 +124,31 @@ def _relabel(mender: Mender, labels: I32, count: int) -> None:
 
 
 @helper
-def flip_cell(mender: Mender, labels: I32, cell: int) -> bool:
+def flip_cell(incremental: IncrementalRegions, labels: I32, cell: int) -> bool:
     """Open a blocked cell or block an open one, merging or splitting the regions beside it.
 
     False, with the labels as they were, if the budget or the numbers for labels run out.
     """
-    if mender.visited > mender.budget or mender.last_label > _MOST_LABEL:
+    if incremental.visited > incremental.budget or incremental.last_label > _MOST_LABEL:
         return False
-    mender.visited += 1
+    incremental.visited += 1
     label, labels[cell] = labels[cell], 0
     opens = label == 0
-    count = _start_floods(mender, labels, cell, opens)
+    count = _start_floods(incremental, labels, cell, opens)
     if count == 0:
-        labels[cell] = _new_label(mender) if opens else 0
+        labels[cell] = _new_label(incremental) if opens else 0
         return True
-    last_running = _race(mender, labels, count)
+    last_running = _race(incremental, labels, count)
     if last_running != _GAVE_UP:
-        winner = mender.floods[last_running]
+        winner = incremental.floods[last_running]
         for index in range(count):
-            flood = mender.floods[index]
+            flood = incremental.floods[index]
             leader = lowest_bit(flood.team)
             if opens or flood.team == winner.team:
                 flood.label = winner.label
             else:
-                flood.label = _new_label(mender) if leader == index else mender.floods[leader].label
+                flood.label = _new_label(incremental) if leader == index else incremental.floods[leader].label
         label = winner.label if opens else 0
-    _relabel(mender, labels, count)
+    _relabel(incremental, labels, count)
     labels[cell] = label
     return last_running != _GAVE_UP

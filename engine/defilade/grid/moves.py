@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from defilade.compiled import F64, I16, I32, I64, U8, Struct, flat, helper, inline, kernel
 from defilade.grid.areas import AREA_NUMBERS, area_at, as_array, cells_of
 from defilade.grid.checks import Area
-from defilade.grid.mending import Mender, flip_cell
+from defilade.grid.mending import IncrementalRegions, flip_cell
 from defilade.grid.regions import label_cells
 
 # Numbered so that a mirror image is an exclusive or; see `mirrored`.
@@ -45,7 +45,7 @@ class Grid(Struct):
     cliffs: U8  # a bit for each direction that is too steep; empty if there is none on the map
     open_count: int
     regions: I32  # equal within a region, different between regions, and 0 on blocked cells
-    mender: Mender
+    incremental: IncrementalRegions
     # For each mirror image and each value of `moves`, the eight steps as offsets; 0 for one that is not legal.
     offsets: I32
     # For each cell and straight direction: the steps to the next corner of an obstacle, or minus the steps to a wall.
@@ -67,7 +67,7 @@ class Grid(Struct):
         self.regions = np.zeros(walkable.shape, np.int32)
         self.cliffs = NO_CLIFFS if cliffs is None else cliffs.reshape(walkable.shape)
         self.to_corner = np.zeros((walkable.size, neighbours // 2), np.int16)
-        self.mender = Mender(self.width, self.cliffs)
+        self.incremental = IncrementalRegions(self.width, self.cliffs)
         self.rebuild(walkable)
 
     def rebuild(self, walkable: NDArray[np.bool_]) -> None:
@@ -114,7 +114,7 @@ def _label_regions(grid: Grid) -> None:
     count = 0
     for cell in range(len(grid.open)):
         count += grid.open[cell]
-    grid.open_count, grid.mender.last_label = count, len(grid.open)
+    grid.open_count, grid.incremental.last_label = count, len(grid.open)
 
 
 @helper
@@ -142,15 +142,15 @@ def _list_moves(grid: Grid, left: int, top: int, across: int, down: int) -> None
 @helper
 def _mend_regions(grid: Grid, areas: I64) -> bool:
     """Make the regions agree with the open cells in some areas. False if it is quicker to label them afresh."""
-    mender = grid.mender
-    mender.budget = mender.visited + max(len(grid.open) // _BUDGET_SHARE, _LEAST_BUDGET)
+    incremental = grid.incremental
+    incremental.budget = incremental.visited + max(len(grid.open) // _BUDGET_SHARE, _LEAST_BUDGET)
     # Cells open before any close, so that no region is split only to be merged again.
     for is_open in range(1, -1, -1):
         for at in range(0, len(areas), AREA_NUMBERS):
             for y in range(areas[at + 1], areas[at + 1] + areas[at + 3]):
                 for cell in range(y * grid.width + areas[at], y * grid.width + areas[at] + areas[at + 2]):
                     if grid.open[cell] == is_open and (grid.regions[cell] != 0) != is_open:
-                        if not flip_cell(mender, grid.regions, cell):
+                        if not flip_cell(incremental, grid.regions, cell):
                             return False
                         grid.open_count += 2 * is_open - 1
     return True

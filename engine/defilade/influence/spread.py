@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from defilade.compiled import F64, I64, U8, Struct, flat, helper, inline, kernel, prefetch, top_bit, window
 from defilade.grid.areas import AREA_NUMBERS, area_at, as_array
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, forget, key_of
-from defilade.grid.front import Front, flood, restart, seed
+from defilade.grid.frontier import Frontier, flood, restart, seed
 from defilade.grid.moves import STRAIGHT, Grid, point_of, update_grid
 from defilade.grid.sight import Views, in_view, is_opaque, view_from
 from defilade.grid.terrain import Terrain
@@ -64,7 +64,7 @@ class Spread(Struct):
     inhabited_by_code: U8
     inhabited: U8
     open_neighbours: F64
-    front: Front
+    frontier: Frontier
     cache: CellCache  # each half word of a footprint is an offset from its first row, above a place in `curve`
     parts: int  # distances are whole numbers of 1 / parts
     linear: int
@@ -96,7 +96,7 @@ class Spread(Struct):
         self.passes_by_code, self.inhabited_by_code = passes.astype(np.uint8), inhabited.astype(np.uint8)
         self.inhabited = self.inhabited_by_code[terrain.codes]
         self.grid = Grid(passes[terrain.codes], neighbours, _ROUND_DIAGONAL if rounded else 1, cliffs=cliffs)
-        self.front = Front(terrain.tiles.size)
+        self.frontier = Frontier(terrain.tiles.size)
         self.cache = CellCache(terrain.tiles.size, words_a_cell=512)
         self.parts = _ROUND_PARTS if rounded else 1
         self.linear = linear
@@ -152,36 +152,38 @@ def _take_in(footprint: Entry, view: Entry) -> None:
 
 @helper
 def _cool_dead_ground(spread: Spread, footprint: Entry, source: int, reach: int, weapon_reach: int) -> None:
-    front, radius = spread.front, min(reach // spread.grid.neighbours + 1, 2**12)
+    frontier, radius = spread.frontier, min(reach // spread.grid.neighbours + 1, 2**12)
     # Two views can be held at once, as they are in different caches.
     fire = view_from(spread.views, source, max(weapon_reach, radius * radius))
     walls = view_from(spread.walls, source, max(weapon_reach, radius * radius))
     times_as_far = max(_DEAD_GROUND, radius // _DEAD_GROUND_STEPS)
-    for index in range(front.seen_count):
-        x, y = point_of(front.seen[index], spread.grid)
+    for index in range(frontier.seen_count):
+        x, y = point_of(frontier.seen[index], spread.grid)
         # Heat goes round a wall on level ground. On hills a boulder's shadow would be a hot streak across dead ground.
         if (spread.has_heights or in_view(spread.walls, walls, x, y)) and not in_view(spread.views, fire, x, y):
-            front.labels[front.seen[index]] = min(times_as_far * front.labels[front.seen[index]], reach)
+            frontier.labels[frontier.seen[index]] = min(times_as_far * frontier.labels[frontier.seen[index]], reach)
     _take_in(footprint, fire)
 
 
 @helper
 def _mark_fire(spread: Spread, footprint: Entry, source: int, reach: int, weapon_reach: int) -> None:
-    """Add to the front the cells that the source can shoot at, and make their labels negative: -1 - distance."""
+    """Add to the frontier the cells that the source can shoot at, and make their labels negative: -1 - distance."""
     if not spread.has_views:
         raise ValueError("a source with a weapon needs a Spread with lines")
     if spread.has_dead_ground and weapon_reach > 0:
         _cool_dead_ground(spread, footprint, source, reach, weapon_reach)
-    front, grid, view = spread.front, spread.grid, view_from(spread.views, source, abs(weapon_reach))
+    frontier, grid, view = spread.frontier, spread.grid, view_from(spread.views, source, abs(weapon_reach))
     source_x, source_y = point_of(source, grid)
     for y in range(view.top, view.bottom + 1):
         for x in range(view.left, view.right + 1):
             cell, distance = y * grid.width + x, (x - source_x) * (x - source_x) + (y - source_y) * (y - source_y)
             if spread.inhabited[cell] and (distance <= -weapon_reach or in_view(spread.views, view, x, y)):
-                if front.labels[cell] == math.inf:
-                    front.seen[front.seen_count] = cell
-                    front.seen_count += 1
-                front.labels[cell] = -1 - min(front.labels[cell], np.rint(grid.neighbours * math.sqrt(distance)), reach)
+                if frontier.labels[cell] == math.inf:
+                    frontier.seen[frontier.seen_count] = cell
+                    frontier.seen_count += 1
+                frontier.labels[cell] = -1 - min(
+                    frontier.labels[cell], np.rint(grid.neighbours * math.sqrt(distance)), reach
+                )
     _take_in(footprint, view)
 
 
@@ -205,23 +207,23 @@ def _seed_round(spread: Spread, source: int, reach: int) -> None:
             across, down = abs(x - source_x), abs(y - source_y)
             distance = grid.neighbours * (across + down if grid.neighbours == STRAIGHT else max(across, down))
             if distance < reach and grid.open[y * grid.width + x] and in_view(spread.walls, view, x, y):
-                seed(spread.front, y * grid.width + x, 0.0)
-                spread.front.labels[y * grid.width + x] = distance
+                seed(spread.frontier, y * grid.width + x, 0.0)
+                spread.frontier.labels[y * grid.width + x] = distance
 
 
 @helper
 def _trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int, weapon_reach: int) -> bool:
-    """Flood from a source and cache the result. False if it is too wide to cache, and is only in the front."""
-    front, grid, cold = spread.front, spread.grid, reach * spread.parts
-    restart(front, True, 0)
-    seed(front, source, 0.0)
+    """Flood from a source and cache the result. False if it is too wide to cache, and is only in the frontier."""
+    frontier, grid, cold = spread.frontier, spread.grid, reach * spread.parts
+    restart(frontier, True, 0)
+    seed(frontier, source, 0.0)
     is_stranded = spread.has_views != 0 and not (weapon_reach or grid.open[source] or is_opaque(spread.walls, source))
     if is_stranded:
         _seed_round(spread, source, reach)
-    flood(front, grid, spread.open_neighbours, grid.neighbours, reach - 1)  # a step costs at least 1
+    flood(frontier, grid, spread.open_neighbours, grid.neighbours, reach - 1)  # a step costs at least 1
     left, top = right, bottom = point_of(source, grid)
-    for index in range(front.seen_count):
-        x, y = point_of(front.seen[index], grid)
+    for index in range(frontier.seen_count):
+        x, y = point_of(frontier.seen[index], grid)
         left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
     footprint.key = footprint.length = 0
     footprint.left, footprint.top, footprint.right, footprint.bottom = left, top, right, bottom
@@ -233,11 +235,11 @@ def _trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int, 
     last_place = 2 * cold + 1 if weapon_reach else cold
     if last_place > _DISTANCE or end - first > _MOST_OFFSET or abs(weapon_reach) >= _MOST_WEAPON_REACH:
         return False
-    allot(spread.cache, source, _shape_of(reach, weapon_reach), front.seen_count // 2 + 2)
+    allot(spread.cache, source, _shape_of(reach, weapon_reach), frontier.seen_count // 2 + 2)
     steps, count = window(spread.cache.halves, 2 * footprint.start, 2 * footprint.length), 0
-    for index in range(front.seen_count):
-        cell = front.seen[index]
-        label = front.labels[cell]
+    for index in range(frontier.seen_count):
+        cell = frontier.seen[index]
+        label = frontier.labels[cell]
         steps[count] = ((cell - first) << _DISTANCE_BITS) + _distance_of(spread, label) + (label < 0) * (cold + 1)
         count += label < reach
     while count & 3:  # filled out to fours with steps too far to be warm
@@ -302,12 +304,12 @@ def _combine(heat: F64, cell: int, value: float, scale: float) -> None:
 
 
 @helper
-def _add_front(spread: Spread, heat: F64, strength: float, decay: float, cold: int, scale: float) -> None:
-    """Add a footprint that is only in the front."""
-    front, least = spread.front, _least_under_fire(spread, strength, decay, cold)
-    for index in range(front.seen_count):
-        cell = front.seen[index]
-        label = front.labels[cell]
+def _add_frontier(spread: Spread, heat: F64, strength: float, decay: float, cold: int, scale: float) -> None:
+    """Add a footprint that is only in the frontier."""
+    frontier, least = spread.frontier, _least_under_fire(spread, strength, decay, cold)
+    for index in range(frontier.seen_count):
+        cell = frontier.seen[index]
+        label = frontier.labels[cell]
         distance = _distance_of(spread, label)
         value = value_at(spread, distance, strength, decay) if distance < cold else 0.0
         _combine(heat, cell, max(value, least) if label < 0 else value, scale)
@@ -343,7 +345,7 @@ def add_heat(
     if footprint.key == key_of(source, shape):
         spread.cache.hits += 1
     elif not _trace_footprint(spread, footprint, source, reach, weapon_reach):
-        _add_front(spread, heat, strength, decay, reach * spread.parts, scale)
+        _add_frontier(spread, heat, strength, decay, reach * spread.parts, scale)
         return footprint
     _prepare_curve(spread, strength, decay, reach * spread.parts, weapon_reach)
     steps, curve = window(spread.cache.halves, 2 * footprint.start, footprint.length), spread.curve

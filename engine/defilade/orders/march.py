@@ -14,7 +14,7 @@ from defilade.ecs.formations import DISMISSED, FORMATIONS, HALTING, MOST_SPACING
 from defilade.ecs.interrupts import FAILED
 from defilade.ecs.parts import DecisionParts, OrderParts
 from defilade.ecs.state import cell_of, nav_of
-from defilade.ecs.tables import Squad
+from defilade.ecs.tables import SquadRow
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_number
 from defilade.grid.moves import NOWHERE
@@ -64,7 +64,7 @@ def _can_march(state: OrderParts, slot: int) -> bool:
 
 
 @helper
-def _belongs(state: OrderParts, squad: Squad, slot: int) -> bool:
+def _belongs(state: OrderParts, squad: SquadRow, slot: int) -> bool:
     order, regions = state.order[slot], nav_of(state, slot).grid.regions
     if order.goal != squad.bound_for or _formation_of(order) != squad.formation or _spacing_of(order) != squad.spacing:
         return False
@@ -74,9 +74,9 @@ def _belongs(state: OrderParts, squad: Squad, slot: int) -> bool:
 
 
 @helper
-def _call_roll(state: DecisionParts, squad: Squad, first: int) -> tuple[int, bool]:
-    """List a formation in the chooser's scratch, by rank. Returns how many it has, and whether its leader is one."""
-    members, was = state.chooser.scratch, squad.size if squad.stage != DISMISSED else 0
+def _call_roll(state: DecisionParts, squad: SquadRow, first: int) -> tuple[int, bool]:
+    """List a formation in the context's scratch, by rank. Returns how many it has, and whether its leader is one."""
+    members, was = state.context.scratch, squad.size if squad.stage != DISMISSED else 0
     for rank in range(was):
         members[rank] = NOBODY
     slot = first
@@ -106,14 +106,14 @@ def _call_roll(state: DecisionParts, squad: Squad, first: int) -> tuple[int, boo
 
 
 @helper
-def _march_squad(state: DecisionParts, squad: Squad, first: int) -> None:
+def _march_squad(state: DecisionParts, squad: SquadRow, first: int) -> None:
     count, has_leader = _call_roll(state, squad, first) if squad.stage != DISMISSED else (0, False)
     if count == 0:
         squad.stage, squad.about_turns = DISMISSED, 0
         order = state.order[first]
         squad.bound_for, squad.formation, squad.spacing = order.goal, _formation_of(order), _spacing_of(order)
         count, has_leader = _call_roll(state, squad, first)
-    drill(state, squad, window(state.chooser.scratch, 0, count), has_leader)
+    drill(state, squad, window(state.context.scratch, 0, count), has_leader)
 
 
 @helper

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from defilade.compiled import Table, helper, inline
 from defilade.compiled.cache import sources_digest
-from defilade.ecs.components import Order
+from defilade.ecs.components import OrderRow
 from defilade.ecs.orders import TABLE_ROWS, OrderEntry, order_id
 from defilade.ecs.state import State
 from defilade.ecs.vocabulary import Vocabulary
@@ -86,7 +86,7 @@ class OrderKind:
         self.describe = function
         return function
 
-    def reader(self, parameter: str) -> Callable[[Order], int]:
+    def reader(self, parameter: str) -> Callable[[OrderRow], int]:
         """A helper that gives a parameter's number, from the row of a unit that has this kind of order."""
         place = self.places[parameter]
         return inline(lambda order: (order.argument_0, order.argument_1, order.argument_2)[place])

@@ -16,18 +16,18 @@ from defilade.grid.moves import (
     step_offset,
 )
 from defilade.paths.ibp import Search
-from defilade.paths.tree import Tree, improve, pop, push
+from defilade.paths.tree import SearchTree, improve, pop, push
 
 
 @helper
-def _begin(tree: Tree, search: Search) -> None:
+def _begin(tree: SearchTree, search: Search) -> None:
     """Start a search from the goals: a path then reads off forwards, and ends at the one start."""
     tree.visit += 1
     tree.queued = search.expanded = 0
 
 
 @helper
-def _read_path(tree: Tree, search: Search, cell: int) -> int:
+def _read_path(tree: SearchTree, search: Search, cell: int) -> int:
     count = 0
     while cell != NOWHERE:
         search.path[count] = cell
@@ -68,7 +68,7 @@ def a_star(search: Search, grid: Grid, cost: F64, start: int, goal_count: int) -
     return 0
 
 
-def labels_of(tree: Tree) -> F64:
+def labels_of(tree: SearchTree) -> F64:
     return np.where(tree.nodes["visit"] == tree.visit, tree.nodes["label"], math.inf)
 
 

@@ -5,10 +5,10 @@ import numpy as np
 from defilade.compiled import F64, I32, U8, Struct, helper
 from defilade.grid.moves import STRAIGHT, Grid, point_of, step_offset
 
-_STEPS_ALLOWED = 4  # times the distance, before the fronts take over
+_STEPS_ALLOWED = 4  # times the distance, before the frontiers take over
 
 
-class Runner(Struct):
+class GreedyWalker(Struct):
     is_dead_end: U8
     dead_ends: I32
     steps: int
@@ -30,7 +30,7 @@ def _direct_moves(grid: Grid, start: int, goal: int) -> tuple[int, int, int, int
 
 
 @helper
-def greedy_run(runner: Runner, grid: Grid, cost: F64, start: int, goal: int, path: I32) -> int:
+def greedy_run(runner: GreedyWalker, grid: Grid, cost: F64, start: int, goal: int, path: I32) -> int:
     """Run at `goal` by moves that give nothing away: direct ones, over the cheapest ground.
 
     No path can beat one that arrives, so its length is returned; otherwise 0. It holds its heading until

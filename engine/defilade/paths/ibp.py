@@ -1,6 +1,6 @@
 """IBP-B*, extended to cell costs and eight neighbours, and made exact.
 
-Two fronts run at each other. A move's rank is what it gives away against a straight run over the cheapest
+Two frontiers run at each other. A move's rank is what it gives away against a straight run over the cheapest
 ground, so a move of rank 0 is the paper's greedy step. Moves that the paper drops are deferred at their rank.
 No cost may be below the search's `cheapest`.
 """
@@ -10,10 +10,10 @@ import math
 import numpy as np
 
 from defilade.compiled import F64, I32, Int32, Record, Struct, Table, helper, inline, window
-from defilade.grid.front import (
+from defilade.grid.frontier import (
     BATCH,
     CACHED_CELLS,
-    Front,
+    Frontier,
     branch,
     bucket_for,
     bucket_is_empty,
@@ -26,8 +26,8 @@ from defilade.grid.front import (
     take_newest,
 )
 from defilade.grid.moves import NOWHERE, Grid, diagonal_shortcut, open_distance, point_of
-from defilade.paths.greedy import Runner
-from defilade.paths.tree import Tree
+from defilade.paths.greedy import GreedyWalker
+from defilade.paths.tree import SearchTree
 
 # Each mechanism can be switched off, so that tests and benchmarks can show what it does.
 TWO_FRONTS, GREEDY_RUN, PRE_EXPLORATION, REBIRTH, PEER_WAITING, LEVEL_RUNS = 1, 2, 4, 8, 16, 32
@@ -36,7 +36,7 @@ OUT_OF_ORDER = -1  # in place of a path's length: the costs are too far apart fo
 ROUNDING = 1e-9
 _SLACK = 1e-6
 _FIRST_BATCH = 4
-_WIDENING = 8.0  # more branches at once for each time that a front has covered the distance
+_WIDENING = 8.0  # more branches at once for each time that a frontier has covered the distance
 # Buckets have lost their order when the work is this many times the cells seen, and a little more.
 _MOST_VISITS, _SPARE_VISITS = 8, 1024
 _BUCKETS_A_VISIT = 16
@@ -53,11 +53,11 @@ class Turn(Record):
 class Search(Struct):
     """The settings and scratch memory of every kind of search. No result depends on an earlier search."""
 
-    runner: Runner
-    tree: Tree
+    runner: GreedyWalker
+    tree: SearchTree
     turns: Table[Turn]
-    forward: Front
-    backward: Front
+    forward: Frontier
+    backward: Frontier
     mechanisms: int
     tolerance: float
     cheapest: float
@@ -76,8 +76,8 @@ class Search(Struct):
     cells_passed: int  # by runs over level ground, without being expanded
 
     def __init__(self, cells: int) -> None:
-        self.forward, self.backward = Front(cells), Front(cells)
-        self.runner, self.tree, self.turns = Runner(cells), Tree(cells), Turn.table(cells)
+        self.forward, self.backward = Frontier(cells), Frontier(cells)
+        self.runner, self.tree, self.turns = GreedyWalker(cells), SearchTree(cells), Turn.table(cells)
         self.mechanisms = ALL_MECHANISMS
         self.bucket_width, self.cheapest = 0.5, 1.0
         self.goals = np.zeros(cells, np.int32)
@@ -86,7 +86,7 @@ class Search(Struct):
 
 @inline
 def _way_left(x: int, y: int, start: tuple[int, int], aim: tuple[int, int], shortcut: float) -> float:
-    """How much further a cell is from the aim than from the start. Each front counts half, so that they cancel."""
+    """How much further a cell is from the aim than from the start. Each frontier counts half, so that they cancel."""
     ahead_x, ahead_y = abs(float(x) - float(aim[0])), abs(float(y) - float(aim[1]))
     behind_x, behind_y = abs(float(x) - float(start[0])), abs(float(y) - float(start[1]))
     straight = (ahead_x + ahead_y) - (behind_x + behind_y)
@@ -94,46 +94,46 @@ def _way_left(x: int, y: int, start: tuple[int, int], aim: tuple[int, int], shor
 
 
 @inline
-def pre_explore(search: Search, front: Front) -> int:
+def pre_explore(search: Search, frontier: Frontier) -> int:
     """How many branches advance together. A run that outlasts the distance is in a trap: scout beside it."""
     if not search.mechanisms & PRE_EXPLORATION:
         return 1
-    return min(_FIRST_BATCH + int(front.expanded * search.widening), BATCH)
+    return min(_FIRST_BATCH + int(frontier.expanded * search.widening), BATCH)
 
 
 @inline
-def defer(search: Search, front: Front, other: Front, grid: Grid, cost: F64, count: int) -> None:
-    """Queue each improved cell at its rank, and note where the fronts meet."""
+def defer(search: Search, frontier: Frontier, other: Frontier, grid: Grid, cost: F64, count: int) -> None:
+    """Queue each improved cell at its rank, and note where the frontiers meet."""
     shortcut, scale, best = diagonal_shortcut(grid), search.buckets_a_cost, search.best
     start, aim = point_of(search.start, grid), point_of(search.aim, grid)
-    half = search.cheapest * (-0.5 if front.backward else 0.5)
-    least = search.distance / 2 - (search.lead if front.backward else 0.0)
-    furthest, is_large = front.furthest, len(cost) > CACHED_CELLS
-    # On a large map the other front's labels are far off in memory, so look at them only where it may have been.
+    half = search.cheapest * (-0.5 if frontier.backward else 0.5)
+    least = search.distance / 2 - (search.lead if frontier.backward else 0.0)
+    furthest, is_large = frontier.furthest, len(cost) > CACHED_CELLS
+    # On a large map the other frontier's labels are far off in memory, so look at them only where it may have been.
     in_touch = _SLACK - other.furthest if is_large else math.inf
     for index in range(count):
-        cell = front.improved[index]
+        cell = frontier.improved[index]
         x, y = point_of(cell, grid)
-        label, left = front.labels[cell], half * _way_left(x, y, start, aim, shortcut)
+        label, left = frontier.labels[cell], half * _way_left(x, y, start, aim, shortcut)
         if left <= in_touch and label + other.labels[cell] < best:
             best = search.best = label + other.labels[cell]
             search.meeting = cell
         if is_large:
-            fetch_ahead(front, grid, cost, cell)
-        front.buckets[index] = bucket_for(front, (label + left - least) * scale)
+            fetch_ahead(frontier, grid, cost, cell)
+        frontier.buckets[index] = bucket_for(frontier, (label + left - least) * scale)
         furthest = min(furthest, left)
-    front.furthest = furthest
-    enqueue(front, count)
+    frontier.furthest = furthest
+    enqueue(frontier, count)
 
 
 @inline
-def rebirth(search: Search, front: Front) -> bool:
+def rebirth(search: Search, frontier: Frontier) -> bool:
     """When every run has died, bring the best deferred branches back. False if there are none."""
-    if not bucket_is_empty(front):
+    if not bucket_is_empty(frontier):
         return True
-    if not (front.waiting and search.mechanisms & REBIRTH):
+    if not (frontier.waiting and search.mechanisms & REBIRTH):
         return False
-    next_bucket(front)
+    next_bucket(frontier)
     return True
 
 
@@ -147,8 +147,8 @@ def peers_are_waiting(search: Search) -> bool:
 
 
 @inline
-def choose_front(search: Search) -> tuple[Front, Front]:
-    """The front with fewer branches goes next: it is the one that terrain has hemmed in."""
+def choose_frontier(search: Search) -> tuple[Frontier, Frontier]:
+    """The frontier with fewer branches goes next: it is the one that terrain has hemmed in."""
     if search.mechanisms & TWO_FRONTS and search.backward.waiting < search.forward.waiting:
         return search.backward, search.forward
     return search.forward, search.backward
@@ -195,18 +195,18 @@ def _trace(search: Search, grid: Grid, cost: F64, mirror: int) -> int:
 
 
 @helper
-def run_fronts(search: Search, grid: Grid, cost: F64, start: int, goal_count: int, mirror: int) -> int:
+def run_frontiers(search: Search, grid: Grid, cost: F64, start: int, goal_count: int, mirror: int) -> int:
     """Put in `search.path` a least-cost path to any of `search.goals`. Returns its length, 0 or OUT_OF_ORDER."""
     _plant(search, grid, start, goal_count, mirror)
     is_in_order = True
     while is_in_order and peers_are_waiting(search):
-        front, other = choose_front(search)
-        batch_size = take_newest(front, pre_explore(search, front))
-        defer(search, front, other, grid, cost, branch(front, grid, cost, batch_size))
-        if not rebirth(search, front):
+        frontier, other = choose_frontier(search)
+        batch_size = take_newest(frontier, pre_explore(search, frontier))
+        defer(search, frontier, other, grid, cost, branch(frontier, grid, cost, batch_size))
+        if not rebirth(search, frontier):
             break
-        work = front.expanded + front.bucket // _BUCKETS_A_VISIT
-        is_in_order = work < _MOST_VISITS * front.seen_count + _SPARE_VISITS
+        work = frontier.expanded + frontier.bucket // _BUCKETS_A_VISIT
+        is_in_order = work < _MOST_VISITS * frontier.seen_count + _SPARE_VISITS
     search.expanded += search.forward.expanded + search.backward.expanded
     if is_in_order and search.meeting == NOWHERE:
         return 0

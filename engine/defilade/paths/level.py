@@ -6,7 +6,7 @@ pre-explores to both sides of each cell by one look-up. The pruning rule is that
 """
 
 from defilade.compiled import I32, Table, helper, inline, lowest_bit, window
-from defilade.grid.front import enqueue_one, next_bucket, restart, seed, take_newest
+from defilade.grid.frontier import enqueue_one, next_bucket, restart, seed, take_newest
 from defilade.grid.moves import (
     STRAIGHT,
     Grid,
@@ -38,16 +38,18 @@ def suits_runs(grid: Grid) -> bool:
 
 @helper
 def _reach(search: Search, grid: Grid, cell: int, parent: int, label: float, onward: int) -> None:
-    front, turn = search.forward, search.turns[cell]
-    if label < front.labels[cell]:
-        front.labels[cell], turn.parent, turn.onward = label, parent, onward
-    elif label == front.labels[cell] and onward & ~turn.onward:
+    frontier, turn = search.forward, search.turns[cell]
+    if label < frontier.labels[cell]:
+        frontier.labels[cell], turn.parent, turn.onward = label, parent, onward
+    elif label == frontier.labels[cell] and onward & ~turn.onward:
         turn.onward |= onward
     else:
         return
     x, y = point_of(cell, grid)
     goal_x, goal_y = point_of(search.aim, grid)
-    enqueue_one(front, cell, label + open_distance(x - goal_x, y - goal_y, diagonal_shortcut(grid)) - search.distance)
+    enqueue_one(
+        frontier, cell, label + open_distance(x - goal_x, y - goal_y, diagonal_shortcut(grid)) - search.distance
+    )
 
 
 @inline
@@ -117,18 +119,18 @@ def run_level_ground(search: Search, grid: Grid, start: int, goal: int, mirror: 
 
     The goal must be in reach, and `suits_runs` must have said yes.
     """
-    front = search.forward
+    frontier = search.forward
     x, y = point_of(start, grid)
     goal_x, goal_y = point_of(goal, grid)
     search.distance = open_distance(x - goal_x, y - goal_y, diagonal_shortcut(grid))
-    restart(front, False, mirror)
-    seed(front, start, 0.0)
+    restart(frontier, False, mirror)
+    seed(frontier, start, 0.0)
     search.aim, search.turns[start].onward = goal, _FROM_THE_START
-    while front.waiting:
-        next_bucket(front)
-        if (search.distance + front.bucket) * (1 + search.tolerance + ROUNDING) >= front.labels[goal]:
+    while frontier.waiting:
+        next_bucket(frontier)
+        if (search.distance + frontier.bucket) * (1 + search.tolerance + ROUNDING) >= frontier.labels[goal]:
             break
-        if take_newest(front, 1):
-            _run_from(search, grid, front.batch[0])
-    search.expanded += front.expanded
+        if take_newest(frontier, 1):
+            _run_from(search, grid, frontier.batch[0])
+    search.expanded += frontier.expanded
     return _trace(search.turns, grid, start, goal, search.path)

@@ -93,7 +93,7 @@ class Pathfinder:
         self._open = np.array(self._open_cells(costs, (0, 0, self._width, self._height)))
         # A wide unit never stands across a cliff, and its squares overlap from step to step, so it crosses none.
         cliffs = self._ground.cliffs if self._size == 1 else None
-        self._query = queries.Query(Grid(self._open, int(neighbours), cliffs=cliffs), costs)
+        self._query = queries.PathQuery(Grid(self._open, int(neighbours), cliffs=cliffs), costs)
         self._search = self._query.search
         self._search.tolerance = as_number(tolerance, "tolerance", most=1e6)
 

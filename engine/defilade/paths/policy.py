@@ -10,7 +10,7 @@ from defilade.grid.moves import Grid, point_of, squared_distance
 from defilade.paths.classic import a_star
 from defilade.paths.greedy import greedy_run
 from defilade.paths.hop import LONGEST_HOP, hop
-from defilade.paths.ibp import GREEDY_RUN, LEVEL_RUNS, OUT_OF_ORDER, Search, run_fronts
+from defilade.paths.ibp import GREEDY_RUN, LEVEL_RUNS, OUT_OF_ORDER, Search, run_frontiers
 from defilade.paths.level import run_level_ground, suits_runs
 
 _SAMPLES = 16
@@ -69,7 +69,7 @@ def find_path(search: Search, grid: Grid, cost: F64, start: int, goal_count: int
             return count
     # Wide buckets make for full batches, and spare a step through heat from crossing scores of empty ones.
     search.bucket_width = _BUCKET_SHARE * typical
-    count = run_fronts(search, grid, cost, start, goal_count, mirror) if typical < _DEAREST_TYPICAL else OUT_OF_ORDER
+    count = run_frontiers(search, grid, cost, start, goal_count, mirror) if typical < _DEAREST_TYPICAL else OUT_OF_ORDER
     if count == OUT_OF_ORDER:
         wasted = search.expanded
         count = a_star(search, grid, cost, start, goal_count)

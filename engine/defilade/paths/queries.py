@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from defilade.compiled import F64, I64, Struct, flat, inline, kernel, window
-from defilade.grid.front import BUCKETS, field_bucket_width, flood, restart, seed
+from defilade.grid.frontier import BUCKETS, field_bucket_width, flood, restart, seed
 from defilade.grid.moves import Grid, cost_of_path, point_of
 from defilade.paths.classic import a_star
 from defilade.paths.costs import Costs
@@ -19,7 +19,7 @@ UNREACHABLE, BLOCKED_START, BLOCKED_GOAL = 0, -1, -2
 WIDEST_FOR_BUCKETS = 1e5
 
 
-class Query(Struct):
+class PathQuery(Struct):
     grid: Grid
     costs: Costs
     search: Search
@@ -39,7 +39,7 @@ def _is_level(costs: Costs) -> bool:
 
 
 @kernel
-def list_goals(query: Query, start: int, goal: int, reach: int, nearest: bool) -> int:
+def list_goals(query: PathQuery, start: int, goal: int, reach: int, nearest: bool) -> int:
     grid, goals = query.grid, query.search.goals
     if not grid.open[start]:
         return BLOCKED_START
@@ -52,7 +52,7 @@ def list_goals(query: Query, start: int, goal: int, reach: int, nearest: bool) -
 
 
 @kernel
-def write_points(query: Query, count: int) -> int:
+def write_points(query: PathQuery, count: int) -> int:
     """Turn the search's path into points, and add up its cost."""
     path, points = window(query.search.path, 0, count), query.points
     for index in range(count):
@@ -62,19 +62,19 @@ def write_points(query: Query, count: int) -> int:
 
 
 @kernel
-def search_goals(query: Query, start: int, goal_count: int) -> int:
+def search_goals(query: PathQuery, start: int, goal_count: int) -> int:
     search = query.search
     search.forward.is_level = search.backward.is_level = _is_level(query.costs)
     return write_points(query, find_path(search, query.grid, query.costs.scaled, start, goal_count, 0))
 
 
 @kernel
-def search_by_heap(query: Query, start: int, goal_count: int) -> int:
+def search_by_heap(query: PathQuery, start: int, goal_count: int) -> int:
     return a_star(query.search, query.grid, query.costs.scaled, start, goal_count)
 
 
 @kernel
-def answer(query: Query, start: int, goal: int, reach: int, nearest: bool) -> tuple[int, float, int, int]:
+def answer(query: PathQuery, start: int, goal: int, reach: int, nearest: bool) -> tuple[int, float, int, int]:
     """A whole query by the default algorithm, in one call: its count, cost, `fell_short` and cells expanded."""
     count = list_goals(query, start, goal, reach, nearest)
     if count > 0:
@@ -83,17 +83,17 @@ def answer(query: Query, start: int, goal: int, reach: int, nearest: bool) -> tu
 
 
 @kernel
-def fill_field(query: Query, source_count: int, limit: float, field: F64) -> None:
-    front, cheapest = query.search.forward, query.costs.cheapest
-    restart(front, False, 0)
-    front.is_level = _is_level(query.costs)
+def fill_field(query: PathQuery, source_count: int, limit: float, field: F64) -> None:
+    frontier, cheapest = query.search.forward, query.costs.cheapest
+    restart(frontier, False, 0)
+    frontier.is_level = _is_level(query.costs)
     for index in range(source_count):
         if query.grid.open[query.search.goals[index]]:
-            seed(front, query.search.goals[index], 0.0)
+            seed(frontier, query.search.goals[index], 0.0)
     # The ring of buckets must span the most expensive step.
     width = max(field_bucket_width(query.grid, query.costs.scaled), 8 * query.costs.dearest / cheapest / BUCKETS)
-    flood(front, query.grid, query.costs.scaled, width, limit / cheapest)
-    labels, distances = front.labels, flat(field)
+    flood(frontier, query.grid, query.costs.scaled, width, limit / cheapest)
+    labels, distances = frontier.labels, flat(field)
     for cell in range(len(distances)):
         distance = labels[cell] * cheapest
         distances[cell] = distance if distance <= limit else math.inf

@@ -15,7 +15,7 @@ class _Node(Record):
     place: Int32  # in the heap
 
 
-class Tree(Struct):
+class SearchTree(Struct):
     nodes: Table[_Node]
     queue: I32
     queued: int
@@ -25,13 +25,13 @@ class Tree(Struct):
         self.nodes = _Node.table(cells)
         self.queue = np.zeros(cells, np.int32)
 
-    def __reduce__(self) -> tuple[type["Tree"], tuple[int]]:
+    def __reduce__(self) -> tuple[type["SearchTree"], tuple[int]]:
         """A copy starts empty: nothing carries over from one search to the next."""
-        return Tree, (len(self.queue),)
+        return SearchTree, (len(self.queue),)
 
 
 @inline
-def improve(tree: Tree, cell: int, parent: int, label: float) -> bool:
+def improve(tree: SearchTree, cell: int, parent: int, label: float) -> bool:
     node = tree.nodes[cell]
     if node.visit != tree.visit:
         node.visit, node.place = tree.visit, _NOT_QUEUED
@@ -48,13 +48,13 @@ def _goes_first(node: _Node, other: _Node) -> bool:
 
 
 @inline
-def _place(tree: Tree, cell: int, place: int) -> None:
+def _place(tree: SearchTree, cell: int, place: int) -> None:
     tree.queue[place] = cell
     tree.nodes[cell].place = place
 
 
 @helper
-def push(tree: Tree, cell: int, estimate: float) -> None:
+def push(tree: SearchTree, cell: int, estimate: float) -> None:
     node = tree.nodes[cell]
     node.estimate = estimate
     place = int(node.place)
@@ -68,7 +68,7 @@ def push(tree: Tree, cell: int, estimate: float) -> None:
 
 
 @helper
-def pop(tree: Tree) -> int:
+def pop(tree: SearchTree) -> int:
     nodes, queue = tree.nodes, tree.queue
     first = int(queue[0])
     tree.queued -= 1

@@ -83,7 +83,7 @@ class _Given:
 
     @property
     def query_name(self) -> str:
-        return self._roster.librarian.catalogue.queries[int(self._order.plan[self._slot])].name
+        return self._roster.registry.registered.queries[int(self._order.plan[self._slot])].name
 
     @property
     def vocabulary(self) -> Vocabulary:

@@ -10,11 +10,11 @@ from defilade.control.commands import Command, Steer, from_stored
 from defilade.ecs.model import Model
 from defilade.ecs.state import State
 from defilade.replay.container import unpack
+from defilade.replay.decoded import array_of
 from defilade.replay.format import EVENT, Chunk, Header, Index
 from defilade.replay.frame import Frame
 from defilade.replay.layout import Layout
 from defilade.replay.legend import own_events, own_verbs
-from defilade.replay.reel import array_of
 from defilade.replay.setting import Setting, setting_of
 
 EventRows = Iterator[NDArray[Any]]

@@ -34,9 +34,9 @@ from defilade.output import replacing, uninterrupted
 from defilade.replay import container
 from defilade.replay.container import Writer, pack
 from defilade.replay.describe import describe_command, describe_events, describe_order, header_of
+from defilade.replay.encoder import HAS_NEWS, HAS_ORDERS, IS_FULL, NEEDS_ROOM, Encoder, capture
 from defilade.replay.format import EVENT, Chunk, Index, Mark, OrderNote
 from defilade.replay.replay import Replay, begins_as_replay
-from defilade.replay.tape import HAS_NEWS, HAS_ORDERS, IS_FULL, NEEDS_ROOM, Tape, capture
 from defilade.tactics.explain import Wording
 from defilade.tactics.query import Query
 
@@ -68,8 +68,8 @@ class Recorder:
         header, self._index = header_of(battle), Index()
         self._packed: list[bytes | memoryview] = []
         self.replay = Replay(header, self._index, self._packed, self._open_chunk)
-        self.tape = Tape(battle.state, self.replay.layout)
-        self._capture = direct(capture, self.tape, False)
+        self.encoder = Encoder(battle.state, self.replay.layout)
+        self._capture = direct(capture, self.encoder, False)
         self._doing: dict[int, tuple[int, str, int]] = {}  # by slot: the unit's key, what it is doing, and since when
         self._history, self._file_bytes, self._index_bytes = battle.history, 0, 0
         self._store_commands(0)
@@ -126,8 +126,8 @@ class Recorder:
             if self._writer is not None:
                 self._write_index(self._writer, error)
         finally:
-            loans = self._state.loans
-            self._battle.record_tick, loans.log, loans.log_length = None, np.zeros(0, np.float32), 0
+            buffers = self._state.buffers
+            self._battle.record_tick, buffers.log, buffers.log_length = None, np.zeros(0, np.float32), 0
 
     def _write_index(self, writer: Writer, error: str) -> None:
         battle, index = self._battle, self._index
@@ -160,22 +160,22 @@ class Recorder:
         self._queries: list[tuple[int, list[Query]]] = []
 
     def _note_tick(self, is_first: bool) -> None:
-        battle, tape, tick = self._battle, self.tape, self._tick + 1
+        battle, encoder, tick = self._battle, self.encoder, self._tick + 1
         if self._classes:
             self._note_components(tick)  # first, because it may refuse the tick
-        queries = battle.roster.librarian.catalogue.queries
+        queries = battle.roster.registry.registered.queries
         if not self._queries or queries is not self._queries[-1][1]:
             self._queries.append((tick, queries))
         if battle.history is not self._history:
             self._note_commands()
-        if (flags := self._capture(tape, is_first)) == NEEDS_ROOM:
-            tape.make_room()
-            flags = self._capture(tape, is_first)
+        if (flags := self._capture(encoder, is_first)) == NEEDS_ROOM:
+            encoder.make_room()
+            flags = self._capture(encoder, is_first)
         if flags & HAS_ORDERS:
             self._note_orders(tick)
-        if battle.staff.notes and battle.staff.notes[0].tick == tick and not is_first:
-            self._index.deliberations += battle.staff.notes
-            self._index_bytes += len(msgspec.msgpack.encode(battle.staff.notes))
+        if battle.commanders.notes and battle.commanders.notes[0].tick == tick and not is_first:
+            self._index.deliberations += battle.commanders.notes
+            self._index_bytes += len(msgspec.msgpack.encode(battle.commanders.notes))
         if flags & HAS_NEWS and not is_first:
             self._note_news(tick)
         self._tick = self.replay.last_tick = tick
@@ -202,8 +202,8 @@ class Recorder:
 
     def _note_orders(self, tick: int) -> None:
         battle, columns = self._battle, self._state.columns
-        for slot in self.tape.ordered[: self.tape.ordered_count].tolist():
-            key, doing = columns.identity.key[slot], battle.minds.doing(slot)
+        for slot in self.encoder.ordered[: self.encoder.ordered_count].tolist():
+            key, doing = columns.identity.key[slot], battle.scheduler.doing(slot)
             if self._doing.get(slot, ())[:2] != (key, doing):
                 self._doing[slot] = key, doing, tick
             words, after = describe_order(battle, slot), describe_events(columns.order.after[slot])
@@ -223,10 +223,10 @@ class Recorder:
             self._index_bytes += len(msgspec.msgpack.encode(stored))
 
     def _note_news(self, tick: int) -> None:
-        tape, roster = self.tape, self._battle.roster
+        encoder, roster = self.encoder, self._battle.roster
         arrivals, changes = collections.defaultdict[int, list[str]](list), len(self._index.terrain)
-        for place in tape.news[: tape.news_count].tolist():
-            event = dict(zip(_EVENT_FIELDS, tape.events[place].item(), strict=True))
+        for place in encoder.news[: encoder.news_count].tolist():
+            event = dict(zip(_EVENT_FIELDS, encoder.events[place].item(), strict=True))
             kind, team = event["kind"], event["unit"] & TEAM_MASK
             if kind in (TERRAIN, SMOKING, TERRAIN_NOTICED, SMOKE_NOTICED):
                 area = area_between(event["origin"], event["cell"], roster.width)
@@ -246,36 +246,36 @@ class Recorder:
         for what, edits in (("terrain changes", range(SMOKE)), ("smoke", [ADD_SMOKE])):
             for area in [area for _, area, (edit,) in self._index.terrain[changes:] if edit in edits][:1]:
                 self._mark(tick, "terrain", -1, f"{what} at {area[:2]}")
-        if tape.blast != NOWHERE:
-            self._mark(tick, "blast", -1, f"blast at {roster.point_at(tape.blast)}")
+        if encoder.blast != NOWHERE:
+            self._mark(tick, "blast", -1, f"blast at {roster.point_at(encoder.blast)}")
 
     def _mark(self, tick: int, kind: str, team: int, text: str) -> None:
         bisect.insort(self._index.marks, Mark(tick, kind, team, text), key=lambda mark: mark.tick)
         self._index_bytes += _ENTRY_BYTES + len(text.encode())
 
     def _open_chunk(self) -> Chunk:
-        tape = self.tape
-        ends = tape.ends[: tape.ticks]
+        encoder = self.encoder
+        ends = encoder.ends[: encoder.ticks]
         changes, events, routes, log = ends[-1].tolist()
         return Chunk(
             ends.reshape(-1).data,
-            tape.indices[:changes].data,
-            tape.values[:changes].data,
-            tape.routes[:routes].data,
-            self._state.loans.log[:log].data,
+            encoder.indices[:changes].data,
+            encoder.values[:changes].data,
+            encoder.routes[:routes].data,
+            self._state.buffers.log[:log].data,
             [(tick, [Wording.of(query) for query in queries]) for tick, queries in self._queries],  # type: ignore[misc]
             self._orders,
             self._components,
-            tape.events[:events].view(np.uint8).data,
+            encoder.events[:events].view(np.uint8).data,
         )
 
     def _close_chunk(self) -> None:
-        if not self.tape.ticks:
+        if not self.encoder.ticks:
             return
         with uninterrupted():
             packed, ends = pack(self._open_chunk()), self._index.chunk_ends
-            ends.append((ends[-1] if ends else self.replay.first_tick - 1) + self.tape.ticks)
-            self.tape.rewind()
+            ends.append((ends[-1] if ends else self.replay.first_tick - 1) + self.encoder.ticks)
+            self.encoder.rewind()
             self._begin_chunk()
             self._add_block(packed, is_chunk=True)
 

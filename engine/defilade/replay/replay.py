@@ -24,17 +24,17 @@ from defilade.maps.files import blaming, read_bytes
 from defilade.pictures.situation import Situation
 from defilade.replay.belief import Belief
 from defilade.replay.container import MAX_FILE_BYTES, SIGNATURE, blocks, damaged, unpack, version_of
+from defilade.replay.decoded import CHANGES, DecodedChunk
 from defilade.replay.format import Chunk, Header, Index, Mark, OrderNote
 from defilade.replay.frame import Frame
 from defilade.replay.map_history import MapHistory
 from defilade.replay.older import reader_for
-from defilade.replay.reel import CHANGES, Reel
 from defilade.replay.situation import replay_html, situation_at
 from defilade.replay.tables import TABLES, Columns, events_of, table, table_parts
 from defilade.tactics.explain import explain
 from defilade.tactics.query import Explanation
 
-_REELS_KEPT = 4
+_CHUNKS_KEPT = 4
 
 
 @contextlib.contextmanager
@@ -65,8 +65,8 @@ class Replay:
         self._packed, self._open_chunk = packed, open_chunk
         self.first_tick = header.first_tick
         self.last_tick = index.chunk_ends[-1] if index.chunk_ends else header.first_tick
-        self._reels: dict[int, Reel] = {}
-        self._open_reel: Reel | None = None
+        self._decoded_chunks: dict[int, DecodedChunk] = {}
+        self._open_decoded: DecodedChunk | None = None
         self._cursor: tuple[int, int, F64] = (-1, 0, np.zeros(0))  # a chunk, a tick in it, and the vector then
         self.setting = self.reader.setting()
         self._map = MapHistory(self.setting.terrain, index.terrain)
@@ -115,20 +115,20 @@ class Replay:
 
     def frame(self, tick: int) -> Frame:
         """The state at the end of a tick."""
-        number, reel = self._reel(tick)
+        number, decoded = self._decoded(tick)
         at_chunk, at_tick, values = self._cursor
         if at_chunk != number or at_tick > tick:
-            at_tick, values = reel.first_tick - 1, np.zeros(self.layout.fixed_size)
-        changes = reel.span(CHANGES, at_tick + 1, tick)
-        indices = reel.indices[changes]
+            at_tick, values = decoded.first_tick - 1, np.zeros(self.layout.fixed_size)
+        changes = decoded.span(CHANGES, at_tick + 1, tick)
+        indices = decoded.indices[changes]
         values = np.concatenate([values, np.zeros(max(int(indices.max(initial=0)) + 1 - len(values), 0))])
-        values[indices] = reel.values[changes]  # where an entry changed twice, numpy keeps the later
+        values[indices] = decoded.values[changes]  # where an entry changed twice, numpy keeps the later
         if (missing := self.layout.size_of(values) - len(values)) > 0:
             values = np.concatenate([values, np.zeros(missing)])
         values.flags.writeable = False
         self._cursor = number, tick, values
         codes, tiles = self._map.at(tick)
-        frame = Frame(int(tick), tiles, reel.shots(tick), values, self.layout, codes)
+        frame = Frame(int(tick), tiles, decoded.shots(tick), values, self.layout, codes)
         others: list[Any] = [
             frame.shots[:, 2],
             *(self.layout.column(values, "unit", name) for name in ("target", "quarry")),
@@ -150,7 +150,7 @@ class Replay:
 
     def events(self, tick: int, team: str | None = None) -> list[BattleEvent]:
         """A tick's events, in order; with a `team`, those that it could know of. Format 1 has only shots and deaths."""
-        self._reel(tick)
+        self._decoded(tick)
         return events_of(self, tick, tick, None if team is None else self.team_number(team))
 
     def table(self, name: str, *, every: int = 1) -> Columns:
@@ -172,9 +172,9 @@ class Replay:
 
     def _stored_events(self, first: int, last: int) -> Iterator[np.ndarray[Any, Any]]:
         while first <= last:
-            reel = self._reel(first)[1]
-            yield reel.events(first, min(last, reel.last_tick))
-            first = reel.last_tick + 1
+            decoded = self._decoded(first)[1]
+            yield decoded.events(first, min(last, decoded.last_tick))
+            first = decoded.last_tick + 1
 
     def sees(self, frame: Frame, cell: int, other: int) -> bool:
         """Whether the line of fire between two cells was clear, by the rules that the battle was fought under."""
@@ -192,7 +192,7 @@ class Replay:
         cells = np.zeros(0, np.int64)
         if first < last:
             planned_at = min(max(planned_at, self.first_tick), frame.tick)
-            cells = self._reel(planned_at)[1].route(row, planned_at)[first:last]
+            cells = self._decoded(planned_at)[1].route(row, planned_at)[first:last]
         if ((cells < 0) | (cells >= frame.tiles.size)).any():
             raise damaged("a route leaves the map")
         return frame.points(np.concatenate([frame.units("cell")[row : row + 1], cells]))
@@ -202,7 +202,7 @@ class Replay:
         tick = int(frame.units("ordered_at")[row])
         if not self.first_tick < tick <= frame.tick:
             return None
-        return [None, *self._reel(tick)[1].orders(row, tick)][-1]
+        return [None, *self._decoded(tick)[1].orders(row, tick)][-1]
 
     def choice(self, frame: Frame, row: int) -> tuple[int, Explanation] | None:
         """The tick and the account of a unit's last position query."""
@@ -210,7 +210,7 @@ class Replay:
         if not self.first_tick < tick <= frame.tick:
             return None
         with _reading():
-            runs = self._reel(tick)[1].query_runs(row, tick)
+            runs = self._decoded(tick)[1].query_runs(row, tick)
             return (tick, explain(runs, self.header.width)) if runs else None
 
     def deliberations(self, tick: int, team: str) -> list[Deliberation]:
@@ -231,7 +231,7 @@ class Replay:
     def components(self, tick: int) -> dict[str, list[tuple[int, dict[Any, Any]]]]:
         """Plugins' components: by class name, each entity and its fields. `frame.units("entity")` gives units'."""
         with _reading():
-            return self._reel(tick)[1].components(tick)
+            return self._decoded(tick)[1].components(tick)
 
     def __repr__(self) -> str:
         return f"<Replay {self.header.name}, seed {self.header.seed}, ticks {self.first_tick} to {self.last_tick}>"
@@ -247,7 +247,7 @@ class Replay:
     def _belief(self) -> Belief:
         return Belief(self.reader, self.setting)
 
-    def _reel(self, tick: int) -> tuple[int, Reel]:
+    def _decoded(self, tick: int) -> tuple[int, DecodedChunk]:
         if not isinstance(tick, numbers.Integral) or not self.first_tick <= tick <= self.last_tick:
             raise DefiladeError(
                 f"tick {tick!r} is not in the replay, which runs from {self.first_tick} to {self.last_tick}"
@@ -256,18 +256,18 @@ class Replay:
         number = bisect.bisect_left(ends, tick)
         first = ends[number - 1] + 1 if number else self.first_tick
         if number == len(ends) and self._open_chunk is not None:
-            reel = self._open_reel
-            if reel is None or (reel.first_tick, reel.last_tick) != (first, self.last_tick):
-                reel = self._open_reel = Reel(self._open_chunk(), first, self.last_tick)
-            return number, reel
+            decoded = self._open_decoded
+            if decoded is None or (decoded.first_tick, decoded.last_tick) != (first, self.last_tick):
+                decoded = self._open_decoded = DecodedChunk(self._open_chunk(), first, self.last_tick)
+            return number, decoded
         if number >= len(self._packed):
             raise DefiladeError("this recording goes to a file; read it with load_replay once it is written")
-        reel = self._reels.pop(number, None)
-        if reel is None:
-            reel = Reel(self.reader.chunk(self._packed[number], first), first, ends[number])
-            reel.check(self.layout, self.header, self.setting)
-        self._reels = dict([*self._reels.items(), (number, reel)][-_REELS_KEPT:])
-        return number, reel
+        decoded = self._decoded_chunks.pop(number, None)
+        if decoded is None:
+            decoded = DecodedChunk(self.reader.chunk(self._packed[number], first), first, ends[number])
+            decoded.check(self.layout, self.header, self.setting)
+        self._decoded_chunks = dict([*self._decoded_chunks.items(), (number, decoded)][-_CHUNKS_KEPT:])
+        return number, decoded
 
 
 def is_replay(file: str | os.PathLike[str]) -> bool:

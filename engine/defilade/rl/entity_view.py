@@ -7,7 +7,7 @@ import numpy as np
 from defilade.battle.steering import is_in_sight
 from defilade.compiled import F32, I64, Struct, helper, inline, window
 from defilade.ecs.arms import loaded_at, shots_loaded
-from defilade.ecs.components import NOBODY, Weapon
+from defilade.ecs.components import NOBODY, WeaponRow
 from defilade.ecs.parts import AimingParts, ArmsPart, UnitPart
 from defilade.ecs.state import cell_of, contact_of, is_watched, side_of
 from defilade.grid.moves import NOWHERE, point_of
@@ -50,7 +50,7 @@ class Census(Struct):
 
 
 @inline
-def _share_of_ammo(state: UnitPart, slot: int, weapon: Weapon) -> float:
+def _share_of_ammo(state: UnitPart, slot: int, weapon: WeaponRow) -> float:
     if weapon.ammo:
         return shots_loaded(weapon, state.tick + 1) / weapon.ammo
     if weapon.uses > 0:
@@ -83,7 +83,7 @@ def _take_census(state: AimingParts, interface: Interface, census: Census, team:
     census.friends.count = census.enemies.count = 0
     for slot in range(state.slot_count):
         health, cell = state.health[slot], cell_of(state, slot)
-        if side_of(state, slot) == state.model.stances[team].side:
+        if side_of(state, slot) == state.model.relations[team].side:
             if health.alive and interface.friend_rows:
                 _enrol(state, census, census.friends, slot, cell, health.points, True)
         elif is_watched(state, team, slot):
@@ -98,7 +98,7 @@ def _take_census(state: AimingParts, interface: Interface, census: Census, team:
 
 
 @inline
-def _write_offset(row: F32, dx: int, dy: int, sight: float, weapon: Weapon) -> None:
+def _write_offset(row: F32, dx: int, dy: int, sight: float, weapon: WeaponRow) -> None:
     """Lengths are over the distance plus the agent's sight, which keeps them below 1 and keeps the direction."""
     squared = dx * dx + dy * dy
     distance = np.sqrt(np.float32(squared))
@@ -109,7 +109,7 @@ def _write_offset(row: F32, dx: int, dy: int, sight: float, weapon: Weapon) -> N
 
 
 @inline
-def _write_rows(crowd: Crowd, ranks: I64, x: int, y: int, sight: float, weapon: Weapon, rows: F32) -> None:
+def _write_rows(crowd: Crowd, ranks: I64, x: int, y: int, sight: float, weapon: WeaponRow, rows: F32) -> None:
     for place in range(len(ranks)):
         if ranks[place] == NO_RANK:
             return

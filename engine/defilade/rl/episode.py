@@ -98,7 +98,7 @@ class Episode(Struct):
         """For every tick, and not only when the compiled loop asks."""
         battle = self.sim.battle
         is_watched = battle.record_tick is not None or bool(battle.watched)
-        return is_watched or has_objects(battle) or battle.roster.librarian.is_untidy
+        return is_watched or has_objects(battle) or battle.roster.registry.is_untidy
 
     def play(self) -> None:
         """Carry out its actions, as a command, and run the step's ticks."""

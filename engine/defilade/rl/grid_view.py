@@ -93,7 +93,7 @@ def _paint_layers(agents: Agents, canvas: Canvas, first: int, end: int, team: in
 @helper
 def _paint_units(state: KnowledgePart, interface: Interface, canvas: Canvas, team: int) -> int:
     """Returns how many numbers it has painted."""
-    side, visible, count = state.model.stances[team].side, team_bitmap(state, state.visible, team), 0
+    side, visible, count = state.model.relations[team].side, team_bitmap(state, state.visible, team), 0
     for slot in range(state.slot_count):
         x, y = point_of(cell_of(state, slot), state.grid)
         is_friend = side_of(state, slot) == side
@@ -133,7 +133,7 @@ def show_grid(agents: Agents, canvas: Canvas, first: int, end: int, team: int, o
     length, stride = side * interface.depth, (state.grid.width + 2 * radius) * interface.depth
     if interface.heat != NONE or interface.visible != NONE:
         _paint_layers(agents, canvas, first, end, team)
-    count, own_side = _paint_units(state, interface, canvas, team), state.model.stances[team].side
+    count, own_side = _paint_units(state, interface, canvas, team), state.model.relations[team].side
     is_behind = interface.fog != 0 and interface.terrain != NONE and (state.sides_behind >> own_side) & 1 != 0
     if is_behind:
         _paint_unnoticed(

@@ -72,8 +72,8 @@ class Ledger(Struct):
 @inline
 def has_won(agents: Agents, index: int) -> bool:
     state = agents.state
-    stance = state.model.stances[agents.keys[index] & TEAM_MASK]
-    return state.winner != NOBODY and (stance.allies >> state.winner) & 1 != 0
+    relations = state.model.relations[agents.keys[index] & TEAM_MASK]
+    return state.winner != NOBODY and (relations.allies >> state.winner) & 1 != 0
 
 
 @inline
@@ -136,7 +136,7 @@ def _add_up_events(ledger: Ledger) -> None:
         if event.tick != state.tick:
             continue
         if event.kind == SCORE:
-            ledger.scored[state.model.stances[event.detail].side] += event.amount
+            ledger.scored[state.model.relations[event.detail].side] += event.amount
         elif event.kind == DAMAGE:
             ledger.struck[event.slot] += event.amount
             ledger.left[event.slot] += event.amount * (not is_new)  # struck between ticks, and not yet paid
@@ -180,7 +180,7 @@ def count_tick(ledger: Ledger) -> None:
     _pay_for_blows(ledger)
     for index in range(len(agents.slots)):
         if ledger.health[index] > 0:
-            side, plays = state.model.stances[agents.keys[index] & TEAM_MASK].side, is_playing(agents, index)
+            side, plays = state.model.relations[agents.keys[index] & TEAM_MASK].side, is_playing(agents, index)
             health = state.health[agents.slots[index]].points * plays
             reward = ledger.tick + ledger.score * ledger.scored[side] + ledger.death * (not plays)
             ledger.earned[index] += reward + ledger.damage_taken * max(ledger.health[index] - health, 0.0)
@@ -190,7 +190,7 @@ def count_tick(ledger: Ledger) -> None:
     _find_last_standing(ledger)
     for index in range(len(agents.slots) if state.winner != NOBODY else 0):
         is_due = ledger.is_shared or ledger.stood_until[index] >= state.tick or stood_last(ledger, index)
-        if is_due and not state.model.stances[agents.keys[index] & TEAM_MASK].is_neutral:
+        if is_due and not state.model.relations[agents.keys[index] & TEAM_MASK].is_neutral:
             ledger.earned[index] += ledger.win if has_won(agents, index) else ledger.loss
 
 

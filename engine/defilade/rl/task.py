@@ -69,7 +69,7 @@ class Stage:
             battle.first_seed, state.map_key, memory = seed, 0, Memory(state)
             state.tiles[:] = template.memory.state.tiles  # first, for the workspace to follow
             restart(memory, template, state.attached().seed)
-            state.chooser.make_room(state.most_spots, state.most_terms)
+            state.context.make_room(state.most_candidates, state.most_terms)
             return memory
         battle.start(seed, self._agents)
         return None

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from defilade.ecs.components import NOBODY
 from defilade.errors import unknown
 from defilade.mistakes import Mistake
-from defilade.scenario.schema import Team
+from defilade.scenario.schema import TeamSpec
 
 
-def sides_of(teams: Mapping[str, Team]) -> list[int]:
+def sides_of(teams: Mapping[str, TeamSpec]) -> list[int]:
     """For each team, the number of the first team of its alliance, or NOBODY if it is neutral."""
     names = list(teams)
     sides = [NOBODY if team.neutral else number for number, team in enumerate(teams.values())]

@@ -10,7 +10,7 @@ from defilade.compiled import I64
 from defilade.ecs.components import EVERY_TEAM, NONE, TARGETINGS, UNCHOSEN, team_bit
 from defilade.ecs.deployments import Berth, Deployment
 from defilade.ecs.edit_queue import EditRow
-from defilade.ecs.model import Model, Objective
+from defilade.ecs.model import Model, ObjectiveRow
 from defilade.ecs.specs import UnitType
 from defilade.errors import DefiladeError
 from defilade.grid.angles import as_heading
@@ -19,7 +19,7 @@ from defilade.grid.terrain import Terrain
 from defilade.mistakes import Key
 from defilade.scenario.access import strongest_blast
 from defilade.scenario.places import Places
-from defilade.scenario.schema import ScenarioSpec, Squad, squads_of
+from defilade.scenario.schema import ScenarioSpec, SquadSpec, squads_of
 from defilade.scenario.scripts import Library
 from defilade.scenario.starts import Starts
 from defilade.tactics.layers import BUILT_IN_LAYERS
@@ -40,7 +40,7 @@ class Checked(NamedTuple):
 
 class SquadPlan(NamedTuple):
     name: str
-    spec: Squad
+    spec: SquadSpec
     team: int
     kind: int
     size: int
@@ -51,7 +51,7 @@ class SquadPlan(NamedTuple):
     components: dict[str, dict[str, Any]]
 
 
-def squad_name(key: Key, squad: Squad) -> str:
+def squad_name(key: Key, squad: SquadSpec) -> str:
     return squad.name or f"{key[1]}-squad-{int(key[3]) + 1}"
 
 
@@ -92,9 +92,9 @@ class Blueprint:
             left, top, width, height = places.box(each.area)
             open_to = sum(team_bit(teams.index(name)) for name in set(each.teams)) or EVERY_TEAM
             objectives.append(
-                Objective.row(left=left, top=top, width=width, height=height, points=each.points, open_to=open_to)
+                ObjectiveRow.row(left=left, top=top, width=width, height=height, points=each.points, open_to=open_to)
             )
-        model.objectives = Objective.table_of(objectives)
+        model.objectives = ObjectiveRow.table_of(objectives)
         self.squads = [
             SquadPlan(
                 squad_name(key, squad),

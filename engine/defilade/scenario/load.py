@@ -24,7 +24,7 @@ from defilade.mistakes import Key, Mistake, at, convert, line_of
 from defilade.scenario.letter_case import respell, spelling
 from defilade.scenario.overrides import apply_override
 from defilade.scenario.scenario import Scenario, check_head_count, map_rules
-from defilade.scenario.schema import FORMAT, Map, ScenarioSpec, squads_of, tileset_of
+from defilade.scenario.schema import FORMAT, MapSpec, ScenarioSpec, squads_of, tileset_of
 
 MAX_SCENARIO_BYTES = 8 * MIB
 MAX_NESTING = 32
@@ -148,7 +148,7 @@ def _beside(folder: Path, name: str) -> Path:
     return folder / name.replace("\\", "/")
 
 
-def _read_heights(source: Map, folder: Path) -> F64 | None:
+def _read_heights(source: MapSpec, folder: Path) -> F64 | None:
     if source.heights is None:
         if source.height_scale is not None or source.gaps != "error":
             key = "gaps" if source.height_scale is None else "height_scale"
@@ -163,9 +163,9 @@ def _read_heights(source: Map, folder: Path) -> F64 | None:
         return scale_heights(source.heights, source.height_scale, gaps=source.gaps)
 
 
-def _read_map(source: Map, folder: Path, tileset: Tileset) -> tuple[Terrain, LoadedMap | None]:
+def _read_map(source: MapSpec, folder: Path, tileset: Tileset) -> tuple[Terrain, LoadedMap | None]:
     heights = _read_heights(source, folder)
-    only_heights = Map(heights=source.heights, height_scale=source.height_scale, gaps=source.gaps)
+    only_heights = MapSpec(heights=source.heights, height_scale=source.height_scale, gaps=source.gaps)
     if heights is not None and source == only_heights:
         return Terrain(np.ones(heights.shape), heights=heights, tileset=tileset), None
     terrain, loaded = _read_terrain(source, folder, tileset)
@@ -177,7 +177,7 @@ def _read_map(source: Map, folder: Path, tileset: Tileset) -> tuple[Terrain, Loa
         return Terrain.from_tiles(terrain.tiles, heights=heights, tileset=tileset), loaded
 
 
-def _read_terrain(source: Map, folder: Path, tileset: Tileset) -> tuple[Terrain, LoadedMap | None]:
+def _read_terrain(source: MapSpec, folder: Path, tileset: Tileset) -> tuple[Terrain, LoadedMap | None]:
     given = [key for key in ("file", "rows", "generate") if getattr(source, key) is not None]
     if len(given) != 1:
         raise DefiladeError(f"give one of file, rows and generate, not {' and '.join(given) or 'none'}")

@@ -19,7 +19,7 @@ from defilade.scenario.alliances import sides_of
 from defilade.scenario.blueprint import Blueprint, Checked, check_squad_name, components_of, squad_name
 from defilade.scenario.budgets import parse_budgets
 from defilade.scenario.places import Marks, Places
-from defilade.scenario.schema import ScenarioSpec, Squad, squads_of, tileset_of
+from defilade.scenario.schema import ScenarioSpec, SquadSpec, squads_of, tileset_of
 from defilade.scenario.scripts import Library
 from defilade.scenario.starts import Starter, Starts
 
@@ -204,7 +204,7 @@ class Scenario:
             if len(names := weapon_names_of(self.spec.units.values())) > MAX_WEAPON_NAMES:
                 raise DefiladeError(f"weapons have {len(names)} different names; the limit is {MAX_WEAPON_NAMES}")
 
-    def _check_squad(self, key: Key, squad: Squad) -> dict[str, Any]:
+    def _check_squad(self, key: Key, squad: SquadSpec) -> dict[str, Any]:
         with at(*key, "unit"):
             if squad.unit not in self.spec.units:
                 raise DefiladeError(unknown("unit", squad.unit, self.spec.units))

@@ -32,7 +32,7 @@ class Generate(Spec, frozen=True):
     ] = None
 
 
-class Map(Spec, frozen=True):
+class MapSpec(Spec, frozen=True):
     file: Annotated[str | None, about("Relative to this file. Give one of `file`, `rows` and `generate`.")] = None
     rows: Annotated[str | None, about("The map as text, a line a row.")] = None
     generate: Annotated[Generate | None, about("A seeded map.")] = None
@@ -60,7 +60,7 @@ class Map(Spec, frozen=True):
     gaps: Annotated[Gaps, about("Where `heights` has no data: refuse it, or fill in from the cells round.")] = "error"
 
 
-class Squad(Spec, frozen=True):
+class SquadSpec(Spec, frozen=True):
     unit: Annotated[str, about("A name from `units`.")]
     area: Annotated[
         Area | str,
@@ -85,8 +85,8 @@ class Squad(Spec, frozen=True):
     ] = None
 
 
-class Team(Spec, frozen=True):
-    squads: Annotated[list[Squad], about("Units that share a type and a behaviour. Empty if all will be spawned.")]
+class TeamSpec(Spec, frozen=True):
+    squads: Annotated[list[SquadSpec], about("Units that share a type and a behaviour. Empty if all will be spawned.")]
     heat_weight: Annotated[float, about("A cell costs its terrain plus this times its heat.", 0, 10_000)] = 4.0
     allies: Annotated[list[str], about("Teams on its side. It is mutual, and an ally's ally is an ally.")] = []
     neutral: Annotated[bool, about("It fights nobody, is no target, and is not needed for an ending.")] = False
@@ -96,13 +96,13 @@ class Team(Spec, frozen=True):
     commander_params: Annotated[dict[str, Any], about("Keyword arguments of the commander.")] = {}
 
 
-class Change(Spec, frozen=True):
+class ChangeSpec(Spec, frozen=True):
     tick: Annotated[Tick, about("When it happens.")]
     area: Annotated[Area | str, about("`[x, y, width, height]`, or a map rule.")]
     to: Annotated[str, about("The new tile: a built-in one, or one of `tiles`.")] = "open"
 
 
-class Objective(Spec, frozen=True):
+class ObjectiveSpec(Spec, frozen=True):
     area: Annotated[Area | str, about("`[x, y, width, height]`, or a map rule for the box round its first object.")]
     name: Annotated[str, about("For the viewer.")] = ""
     points: Annotated[int, about("Scored each tick by a side that is alone in it.", 0, 1_000_000)] = 1
@@ -110,10 +110,10 @@ class Objective(Spec, frozen=True):
 
 
 class ScenarioSpec(Spec, frozen=True):
-    map: Annotated[Map, about("The terrain.")]
+    map: Annotated[MapSpec, about("The terrain.")]
     units: Annotated[dict[Name, UnitType], about("Unit types, by name.")]
     teams: Annotated[
-        dict[Name, Team],
+        dict[Name, TeamSpec],
         Meta(min_length=1, max_length=MAX_TEAMS),
         about("By name. Each fights all but its allies and neutrals."),
     ]
@@ -133,8 +133,8 @@ class ScenarioSpec(Spec, frozen=True):
     ] = {}
     rules: Annotated[Rules, about("Numbers that hold for the whole battle.")] = field(default_factory=Rules)
     threats: Annotated[list[Threat], Meta(max_length=MAX_THREATS), about("Known to all teams.")] = []
-    changes: Annotated[list[Change], about("Doors that open and walls that fall.")] = []
-    objectives: Annotated[list[Objective], Meta(max_length=1000), about("Areas to hold.")] = []
+    changes: Annotated[list[ChangeSpec], about("Doors that open and walls that fall.")] = []
+    objectives: Annotated[list[ObjectiveSpec], Meta(max_length=1000), about("Areas to hold.")] = []
     entities: Annotated[list[Components], about("Entities that are not units, each a table of components.")] = []
     budgets: Annotated[
         dict[str, str], about('For `defilade profile`: `tick` or a system, and a time such as "1ms".')
@@ -146,7 +146,7 @@ def tileset_of(spec: ScenarioSpec) -> Tileset:
         return Tileset(spec.tiles, slow_cost=spec.rules.slow_cost, cover=spec.rules.cover)
 
 
-def squads_of(spec: ScenarioSpec) -> Iterator[tuple[tuple[str | int, ...], Squad]]:
+def squads_of(spec: ScenarioSpec) -> Iterator[tuple[tuple[str | int, ...], SquadSpec]]:
     """Each squad, with its key in the file."""
     for name, team in spec.teams.items():
         for number, squad in enumerate(team.squads):

@@ -22,7 +22,7 @@ class Starter(NamedTuple):
     mobility: Mobility
 
 
-class Pool(NamedTuple):
+class StartCells(NamedTuple):
     """The cells that one squad's starts are drawn from."""
 
     number: int  # among the squads
@@ -44,7 +44,7 @@ class Starts:
             cells = places.open_cells(area, mobility)
             wanted[cells] += 1
             has_one_each = isinstance(area, str) and count >= len(places.marks[area])
-            pools.append(Pool(number, cells, np.isin(cells, places.middles(str(area)) if has_one_each else ())))
+            pools.append(StartCells(number, cells, np.isin(cells, places.middles(str(area)) if has_one_each else ())))
         self.pools, self.sure_cells = sorted(pools, key=lambda pool: len(pool.cells)), [pool.cells for pool in pools]
         for number, cells, _ in self.pools:
             free, count = cells[~taken[cells]], squads[number].size

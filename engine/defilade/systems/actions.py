@@ -39,7 +39,7 @@ def go_to_goal(state: DecisionParts, slot: int, reach: int) -> int:
     order, claim, nav, grid = state.order[slot], state.claim[slot], nav_of(state, slot), state.grid
     team, here = team_of(state, slot), cell_of(state, slot)
     if order.aim == NOWHERE:
-        order.aim = nearest_reachable(state, slot, order.goal, state.chooser.scratch)
+        order.aim = nearest_reachable(state, slot, order.goal, state.context.scratch)
     if (
         claim.gathers_at != order.aim
         or not can_stand(state, nav, claim.cell)
@@ -52,7 +52,7 @@ def go_to_goal(state: DecisionParts, slot: int, reach: int) -> int:
                 set_claim(state, slot, NOWHERE)
                 head_for(state, slot, order.aim)
                 return 0
-            place = gathering_place(state, slot, order.aim, state.chooser.walk)
+            place = gathering_place(state, slot, order.aim, state.context.walk)
         set_claim(state, slot, place)
         if place == NOWHERE:
             return FAILED

@@ -83,7 +83,7 @@ def _attend(state: State, slot: int) -> int:
 @helper
 def decide_for(state: State, first: int, end: int) -> int:
     recheck_friends(state)
-    state.chooser.nearest_to = 0
+    state.context.nearest_to = 0
     for slot in range(first, end):
         script = state.script[slot]
         if state.health[slot].alive:

@@ -6,7 +6,7 @@ from defilade.compiled import I32, helper
 from defilade.ecs.chance import POSITION, draw, key_for
 from defilade.ecs.parts import NavigationParts, TacticalParts, UnitPart
 from defilade.ecs.state import cell_of, danger_to, is_free_for, nav_of
-from defilade.grid.front import Front, flood, restart, seed
+from defilade.grid.frontier import Frontier, flood, restart, seed
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.grid.sight import in_view, view_from
 from defilade.paths.goals import goals_within, nearest_reach
@@ -31,21 +31,21 @@ def nearest_reachable(state: UnitPart, slot: int, goal: int, scratch: I32) -> in
 
 
 @helper
-def gathering_place(state: NavigationParts, slot: int, goal: int, front: Front) -> int:
+def gathering_place(state: NavigationParts, slot: int, goal: int, frontier: Frontier) -> int:
     """The free cell that is the shortest walk from `goal`."""
     nav, here = nav_of(state, slot), cell_of(state, slot)
     key = key_for(state.seed, POSITION, 0, state.identity[slot].serial)
-    restart(front, False, 0)
-    seed(front, goal, 0.0)
+    restart(frontier, False, 0)
+    seed(frontier, goal, 0.0)
     best, least, limit = NOWHERE, math.inf, 0.0
     while best == NOWHERE:
-        was_exhausted = front.waiting == 0
-        flood(front, nav.grid, nav.ground, 1.0, limit)
-        for index in range(front.seen_count):
-            cell = front.seen[index]
-            if front.labels[cell] > limit and not was_exhausted:
+        was_exhausted = frontier.waiting == 0
+        flood(frontier, nav.grid, nav.ground, 1.0, limit)
+        for index in range(frontier.seen_count):
+            cell = frontier.seen[index]
+            if frontier.labels[cell] > limit and not was_exhausted:
                 continue
-            rank = front.labels[cell] + _OWN_SIDE * math.sqrt(squared_distance(cell, here, state.grid))
+            rank = frontier.labels[cell] + _OWN_SIDE * math.sqrt(squared_distance(cell, here, state.grid))
             rank += _TIE_BREAK * draw(key, cell)
             if rank < least and is_free_for(state, slot, cell):
                 best, least = cell, rank
@@ -58,20 +58,22 @@ def gathering_place(state: NavigationParts, slot: int, goal: int, front: Front) 
 @helper
 def place_in_range(state: TacticalParts, slot: int, target: int, least_reach: int, reach: int, needs_line: bool) -> int:
     """The free cell that is the unit's shortest walk, of those within these reaches of `target`; or NOWHERE."""
-    nav, front, lines = nav_of(state, slot), state.chooser.walk, state.work.lines
+    nav, frontier, lines = nav_of(state, slot), state.context.walk, state.work.lines
     key = key_for(state.seed, POSITION, 0, state.identity[slot].serial)
     view = view_from(lines, target, reach)
-    restart(front, False, 0)
-    seed(front, cell_of(state, slot), 0.0)
+    restart(frontier, False, 0)
+    seed(frontier, cell_of(state, slot), 0.0)
     best, least, limit = NOWHERE, math.inf, 0.0
-    while least > limit and front.waiting:
+    while least > limit and frontier.waiting:
         limit += 4 + limit / 2
-        flood(front, nav.grid, nav.ground, 1.0, limit)
-        for index in range(front.seen_count):
-            cell = front.seen[index]
+        flood(frontier, nav.grid, nav.ground, 1.0, limit)
+        for index in range(frontier.seen_count):
+            cell = frontier.seen[index]
             x, y = point_of(cell, nav.grid)
             if least_reach <= squared_distance(cell, target, nav.grid) <= reach and is_free_for(state, slot, cell):
-                rank = front.labels[cell] + _DETOUR * (danger_to(state, slot)[cell] > 0) + _TIE_BREAK * draw(key, cell)
+                rank = (
+                    frontier.labels[cell] + _DETOUR * (danger_to(state, slot)[cell] > 0) + _TIE_BREAK * draw(key, cell)
+                )
                 if rank < least and (not needs_line or in_view(lines, view, x, y)):
                     best, least = cell, rank
     return best

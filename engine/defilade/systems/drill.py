@@ -12,7 +12,7 @@ from defilade.ecs.components import NEVER, NOBODY, SNEAKING
 from defilade.ecs.formations import DISMISSED, HALTING, MARCHING, SCOUTING
 from defilade.ecs.parts import BehaviourPart, DecisionParts, NavigationParts, OrderParts, RoutePart, UnitPart
 from defilade.ecs.state import cell_of, halt, has_step, head_for, nav_of, set_claim
-from defilade.ecs.tables import Squad
+from defilade.ecs.tables import SquadRow
 from defilade.grid.moves import NOWHERE, point_of, squared_distance, step_x, step_y
 from defilade.systems.beelines import beeline_to, steps_between
 from defilade.systems.destinations import gathering_place, nearest_reachable
@@ -73,14 +73,14 @@ def _send(state: RoutePart, slot: int, cell: int) -> None:
 
 
 @helper
-def _await_route(state: RoutePart, squad: Squad, slot: int) -> None:
+def _await_route(state: RoutePart, squad: SquadRow, slot: int) -> None:
     """It stands still until the others have their places."""
     _send(state, slot, squad.aim)
     state.marcher[slot].pace = 0.0
 
 
 @helper
-def _send_scout(state: RoutePart, squad: Squad, members: I32) -> None:
+def _send_scout(state: RoutePart, squad: SquadRow, members: I32) -> None:
     """Which way the squad faces, and so who is in front, is not known until one in its middle has a route."""
     x, y = _middle_of(state, members)
     _promote(state, members, squad.bound_for, x, y)
@@ -91,7 +91,7 @@ def _send_scout(state: RoutePart, squad: Squad, members: I32) -> None:
 
 
 @helper
-def _fall_in(state: RoutePart, squad: Squad, members: I32) -> None:
+def _fall_in(state: RoutePart, squad: SquadRow, members: I32) -> None:
     """Face the scout's way. The leader is whoever is nearest the head of the shape, were that laid over the squad."""
     scout = members[0]
     track, route, facing = track_of(state, scout), state.route[scout], state.position[scout].facing
@@ -121,7 +121,7 @@ def _take_beeline(state: NavigationParts, slot: int, cells: int) -> None:
 
 
 @helper
-def _is_early(state: RoutePart, squad: Squad, slot: int) -> bool:
+def _is_early(state: RoutePart, squad: SquadRow, slot: int) -> bool:
     """Whether a follower's place is behind it, and so will come to it."""
     marcher = state.marcher[slot]
     index = min(AHEAD + offset_of(squad, marcher.rank)[0], LAST)
@@ -131,7 +131,7 @@ def _is_early(state: RoutePart, squad: Squad, slot: int) -> bool:
 
 
 @helper
-def _steer(state: OrderParts, squad: Squad, slot: int) -> int:
+def _steer(state: OrderParts, squad: SquadRow, slot: int) -> int:
     """Send a follower to its place. Returns the steps that it is behind."""
     place, route, here = state.marcher[slot].place, state.route[slot], cell_of(state, slot)
     if place == NOWHERE:  # it cannot go where the leader has
@@ -177,7 +177,7 @@ def _slowest(state: UnitPart, members: I32) -> int:
 
 
 @helper
-def _share_out_places(state: OrderParts, squad: Squad, members: I32, lead: int) -> None:
+def _share_out_places(state: OrderParts, squad: SquadRow, members: I32, lead: int) -> None:
     set_places(state, squad, members, lead)
     if not squad.is_sorted:
         squad.is_sorted = True
@@ -189,7 +189,7 @@ def _share_out_places(state: OrderParts, squad: Squad, members: I32, lead: int) 
 
 
 @helper
-def _dress(state: OrderParts, squad: Squad, members: I32) -> None:
+def _dress(state: OrderParts, squad: SquadRow, members: I32) -> None:
     """Move the places on, steer the followers to them, and set everyone's pace."""
     leader, slowest = members[0], _slowest(state, members)
     speed = _top_speed(state, slowest)
@@ -208,13 +208,13 @@ def _dress(state: OrderParts, squad: Squad, members: I32) -> None:
 
 
 @inline
-def _mark_gathered(state: RoutePart, squad: Squad, slot: int) -> None:
+def _mark_gathered(state: RoutePart, squad: SquadRow, slot: int) -> None:
     if state.claim[slot].cell != NOWHERE:
         state.claim[slot].gathers_at = squad.aim
 
 
 @helper
-def _begin_halt(state: DecisionParts, squad: Squad, members: I32) -> None:
+def _begin_halt(state: DecisionParts, squad: SquadRow, members: I32) -> None:
     """Each claims the free cell nearest its place. As in any gathering, one in another's way trades with it."""
     leader = members[0]
     follow_leader(state, leader)
@@ -229,7 +229,7 @@ def _begin_halt(state: DecisionParts, squad: Squad, members: I32) -> None:
         slot = members[turn % len(members)]
         marcher = state.marcher[slot]
         if state.claim[slot].cell == NOWHERE:
-            cell = gathering_place(state, slot, squad.aim if marcher.place < 0 else marcher.place, state.chooser.walk)
+            cell = gathering_place(state, slot, squad.aim if marcher.place < 0 else marcher.place, state.context.walk)
             if cell != NOWHERE and (cell == marcher.place or turn >= len(members)):
                 set_claim(state, slot, cell)
                 head_for(state, slot, cell)
@@ -243,7 +243,7 @@ def _begin_halt(state: DecisionParts, squad: Squad, members: I32) -> None:
 
 
 @helper
-def _finish_halt(state: OrderParts, squad: Squad, members: I32) -> None:
+def _finish_halt(state: OrderParts, squad: SquadRow, members: I32) -> None:
     """All are let go in one tick, so that they begin their next order together."""
     for rank in range(len(members)):
         slot = members[rank]
@@ -259,13 +259,13 @@ def _finish_halt(state: OrderParts, squad: Squad, members: I32) -> None:
 
 
 @helper
-def _has_arrived(state: BehaviourPart, squad: Squad, leader: int) -> bool:
+def _has_arrived(state: BehaviourPart, squad: SquadRow, leader: int) -> bool:
     is_near = squared_distance(cell_of(state, leader), squad.aim, state.grid) <= 2
     return is_near or state.order[leader].crowded != 0
 
 
 @helper
-def _stands_at_goal(state: RoutePart, squad: Squad, members: I32) -> bool:
+def _stands_at_goal(state: RoutePart, squad: SquadRow, members: I32) -> bool:
     """Whether the squad's last march ended at this goal, and one of these is still on it."""
     holder = state.occupant[squad.bound_for]
     if squad.hand == 0 or track_of(state, members[0])[AHEAD] != squad.bound_for or holder == NOBODY:
@@ -275,7 +275,7 @@ def _stands_at_goal(state: RoutePart, squad: Squad, members: I32) -> bool:
 
 
 @helper
-def drill(state: DecisionParts, squad: Squad, members: I32, has_leader: bool) -> None:
+def drill(state: DecisionParts, squad: SquadRow, members: I32, has_leader: bool) -> None:
     """One tick of a formation."""
     if squad.stage == HALTING:
         _finish_halt(state, squad, members)

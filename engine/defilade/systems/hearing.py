@@ -9,7 +9,7 @@ from defilade.ecs.events import BLAST, HEARD, OF_BLAST, OF_SHOT, OF_STEPS, emit
 from defilade.ecs.interrupts import NOISE
 from defilade.ecs.parts import Basics, ScoringParts, TacticalParts
 from defilade.ecs.state import State, cell_of, contact_of, team_of, team_sees
-from defilade.grid.front import flood, restart, seed
+from defilade.grid.frontier import flood, restart, seed
 from defilade.grid.moves import point_of, squared_distance
 
 _CELLS_AN_ERROR = 4  # a guess is out by up to one cell, and one more for every so many that the noise has come
@@ -20,7 +20,7 @@ _GUESSES = 8
 @helper
 def _guess(state: ScoringParts, hearer: int, cell: int, error: int) -> int:
     """A cell by lot, of those that the noise passed within `error` of its source."""
-    labels, grid = state.chooser.other_front.labels, state.grid
+    labels, grid = state.context.other_frontier.labels, state.grid
     key, (x, y) = key_for(state.seed, GUESS, state.tick, state.identity[hearer].serial), point_of(cell, grid)
     for attempt in range(_GUESSES):
         near_x = x - error + int((2 * error + 1) * draw(key, 2 * attempt))
@@ -57,12 +57,12 @@ def _make_noise(state: ScoringParts, source: int, cell: int, cause: int, carries
     """Only `teams` mind it. `source` is the unit that it gives away, or NOBODY."""
     if not (teams and carries):
         return
-    front, sound = state.chooser.other_front, state.work.sound
-    restart(front, False, 0)
-    seed(front, cell, 0.0)
-    flood(front, sound.grid, sound.ground, 1.0, carries * state.model.best_hearing)
-    for index in range(front.seen_count):
-        hearer, distance = int(state.occupant[front.seen[index]]), front.labels[front.seen[index]]
+    frontier, sound = state.context.other_frontier, state.work.sound
+    restart(frontier, False, 0)
+    seed(frontier, cell, 0.0)
+    flood(frontier, sound.grid, sound.ground, 1.0, carries * state.model.best_hearing)
+    for index in range(frontier.seen_count):
+        hearer, distance = int(state.occupant[frontier.seen[index]]), frontier.labels[frontier.seen[index]]
         if hearer != NOBODY and (teams >> team_of(state, hearer)) & 1:
             heard_within = carries * state.model.kinds[state.identity[hearer].kind].hearing
             if 0 < heard_within >= distance:
@@ -71,7 +71,7 @@ def _make_noise(state: ScoringParts, source: int, cell: int, cause: int, carries
 
 @inline
 def _other_sides(state: Basics, team: int) -> int:
-    return EVERY_TEAM if team == NOBODY else ~state.model.stances[team].allies
+    return EVERY_TEAM if team == NOBODY else ~state.model.relations[team].allies
 
 
 @helper
@@ -83,7 +83,7 @@ def _hear_unit(state: TacticalParts, slot: int) -> None:
         weapon = weapon_at(state, slot, place)
         if not weapon.has_effect and weapon.fired_at == state.tick - 1 and weapon.noise > carries:
             cause, carries = OF_SHOT, weapon.noise
-    teams = state.model.stances[team_of(state, slot)].watchers
+    teams = state.model.relations[team_of(state, slot)].watchers
     for team in range(state.team_count if carries else 0):
         if team_sees(state, team, cell_of(state, slot)) or state.tick < contact_of(state, team, slot).revealed_until:
             teams &= ~(1 << team)

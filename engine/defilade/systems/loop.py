@@ -54,13 +54,13 @@ _run_system = _chain(SCHEDULE)
 @helper
 def _run_own_systems(state: State) -> bool:
     """Those that follow a phase that has run. False if there may be no room for a death of each unit."""
-    systems, loans = state.model.own_systems, state.loans
+    systems, buffers = state.model.own_systems, state.buffers
     while state.own_systems_run < len(systems) and systems[state.own_systems_run].phase < state.phase:
         if not has_room(state, state.slot_count):
             return False
         number = state.own_systems_run
-        if loans.clock:
-            loans.stamps[CLOSING + 1 + state.reader_count + state.team_count + number] = read_clock(loans.clock)
+        if buffers.clock:
+            buffers.stamps[CLOSING + 1 + state.reader_count + state.team_count + number] = read_clock(buffers.clock)
         call_at(systems[number].address, (state, number))
         state.own_systems_run += 1
     return True
@@ -77,9 +77,9 @@ def _run_ticks(state: State, last_tick: int, last_phase: int) -> int:
             return NEEDS_ROOM
         if state.phase > last_phase:
             return 0
-        loans = state.loans
-        if loans.clock and loans.stamped != state.phase:
-            loans.stamps[state.phase], loans.stamped = read_clock(loans.clock), state.phase
+        buffers = state.buffers
+        if buffers.clock and buffers.stamped != state.phase:
+            buffers.stamps[state.phase], buffers.stamped = read_clock(buffers.clock), state.phase
         if state.phase == CLOSING:
             judge(state)
             state.phase = BETWEEN_TICKS

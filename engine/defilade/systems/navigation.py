@@ -22,7 +22,7 @@ from defilade.ecs.state import (
     team_of,
     team_part,
 )
-from defilade.grid.front import descend
+from defilade.grid.frontier import descend
 from defilade.grid.moves import NOWHERE, squared_distance
 from defilade.systems.guides import find_leg, legs_ignore_heat, make_room_for_guides
 from defilade.systems.routes import IDLE, PATIENCE, offer_route, reason_to_plan, scale_blockers, search_way

@@ -56,7 +56,7 @@ def spread_word(state: AimingParts, edit: int, first: int, last: int, told: int)
     """
     (left, top), (right, bottom), informed = point_of(first, state.grid), point_of(last, state.grid), 0
     for side in range(state.team_count):
-        if state.model.stances[side].side != side:
+        if state.model.relations[side].side != side:
             continue
         known, sees_all = window(state.known_tiles, side * state.cells, state.cells), True
         for y in range(top, bottom + 1):
@@ -66,7 +66,7 @@ def spread_word(state: AimingParts, edit: int, first: int, last: int, told: int)
         for y in range(top, bottom + 1):
             for cell in range(y * state.grid.width + left, y * state.grid.width + right + 1):
                 code = edited_code(known[cell], edit) if knows else known[cell]
-                informed |= state.model.stances[side].allies * (code != known[cell])
+                informed |= state.model.relations[side].allies * (code != known[cell])
                 set_known(state, side, cell, code)
     return informed
 
@@ -94,7 +94,7 @@ def react_to_edits(state: CombatParts, first_event: int) -> None:
 @helper
 def _learn(state: CombatParts, side: int, cell: int, edit: int) -> None:
     """A run of like cells makes one event."""
-    allies, is_tile = state.model.stances[side].allies, edit < SMOKE
+    allies, is_tile = state.model.relations[side].allies, edit < SMOKE
     set_known(state, side, cell, edited_code(state.known_tiles[side * state.cells + cell], edit))
     if state.event_count and cell % state.grid.width:
         last = state.events[state.event_count - 1]

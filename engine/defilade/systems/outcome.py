@@ -4,7 +4,7 @@ from defilade.compiled import helper, lowest_bit
 from defilade.ecs.components import NEVER, NOBODY
 from defilade.ecs.events import DEATH, SCORE, emit, emit_blow, has_room
 from defilade.ecs.interrupts import HURT
-from defilade.ecs.model import Objective
+from defilade.ecs.model import ObjectiveRow
 from defilade.ecs.orders import IDLE
 from defilade.ecs.parts import OrderParts, UnitPart
 from defilade.ecs.schedule import NEEDS_ROOM
@@ -36,7 +36,7 @@ def _land_damage(state: State, slot: int) -> None:
 
 
 @helper
-def _holder(state: UnitPart, objective: Objective) -> int:
+def _holder(state: UnitPart, objective: ObjectiveRow) -> int:
     """Of allies who share it, the first that can score there. Neutrals count for nothing."""
     teams = 0
     for y in range(objective.top, objective.top + objective.height):
@@ -47,7 +47,7 @@ def _holder(state: UnitPart, objective: Objective) -> int:
     if teams == 0:
         return NOBODY
     holder = lowest_bit(teams & objective.open_to or teams)
-    return CONTESTED if teams & state.model.stances[holder].foes else holder
+    return CONTESTED if teams & state.model.relations[holder].foes else holder
 
 
 @helper
@@ -104,9 +104,9 @@ def judge(state: OrderParts) -> None:
     survivor = leader = NOBODY
     top_score, is_scoring = -1, False
     for team in range(state.team_count):
-        if model.stances[team].side != team or model.stances[team].is_neutral:
+        if model.relations[team].side != team or model.relations[team].is_neutral:
             continue
-        allies, spawned, alive, score = model.stances[team].allies, 0, 0, 0
+        allies, spawned, alive, score = model.relations[team].allies, 0, 0, 0
         while allies:
             ally = state.teams[lowest_bit(allies)]
             allies &= allies - 1

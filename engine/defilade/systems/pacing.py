@@ -7,7 +7,7 @@ from defilade.ecs.components import TOGETHER
 from defilade.ecs.contacts import sector_index
 from defilade.ecs.parts import NavigationParts, RoutePart
 from defilade.ecs.state import has_step, side_of
-from defilade.ecs.workspace import SECTOR_BITS, Party
+from defilade.ecs.workspace import SECTOR_BITS, PacingGroup
 from defilade.grid.moves import point_of
 
 _LEFT_BEHIND = 16  # steps behind the first, from which a unit is not waited for
@@ -16,7 +16,7 @@ _SLOWED = 0.25  # never 0, or a leader in a doorway would hold up those that it 
 
 
 @inline
-def _party_of(state: NavigationParts, slot: int) -> Party:
+def _party_of(state: NavigationParts, slot: int) -> PacingGroup:
     x, y = point_of(state.route[slot].destination, state.grid)
     return state.work.parties[sector_index(state, side_of(state, slot), x >> SECTOR_BITS, y >> SECTOR_BITS)]
 

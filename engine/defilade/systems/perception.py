@@ -81,7 +81,7 @@ def update_fog(state: CombatParts) -> None:
                 state.senses[slot].sees_enemy = sees_enemy
                 state.alerts[slot].news |= ENEMY_SEEN if sees_enemy else ENEMY_LOST
     for team in range(state.team_count if state.model.has_allies else 0):
-        side = state.model.stances[team].side
+        side = state.model.relations[team].side
         if side != team:
             copy_items(team_bitmap(state, visible, team), team_bitmap(state, visible, side))
     for word in range(len(visible)):
@@ -137,7 +137,7 @@ def perceive(state: State) -> int:
     for team in range(state.team_count):
         state.teams[team].known = 0
     for slot in range(state.slot_count):
-        watchers = state.model.stances[team_of(state, slot)].watchers
+        watchers = state.model.relations[team_of(state, slot)].watchers
         for team in range(teams):
             if (watchers >> team) & 1:
                 _update_contact(state, team, slot)

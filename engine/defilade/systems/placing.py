@@ -145,7 +145,7 @@ def schedule_arrivals(state: UnitPart) -> None:
         squad = state.model.arrivals[arrival]
         if squad.arrives > state.tick and (state.arrivals_from >> squad.team) & 1:
             state.next_arrival = min(state.next_arrival, squad.arrives)
-            state.awaits_fighters |= not state.model.stances[squad.team].is_neutral
+            state.awaits_fighters |= not state.model.relations[squad.team].is_neutral
 
 
 @kernel

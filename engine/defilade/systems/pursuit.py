@@ -152,7 +152,7 @@ def _go_for_shot(state: DecisionParts, slot: int, enemy: int) -> bool:
 def _walk_at(state: DecisionParts, slot: int, enemy: int) -> None:
     contact, here, grid = contact_of(state, team_of(state, slot), enemy), cell_of(state, slot), state.grid
     spot, destination = (
-        nearest_reachable(state, slot, contact.cell, state.chooser.scratch),
+        nearest_reachable(state, slot, contact.cell, state.context.scratch),
         state.route[slot].destination,
     )
     if contact.seen_at != state.tick and squared_distance(here, spot, grid) <= BESIDE:

@@ -6,7 +6,7 @@ from defilade.compiled import I32, helper, inline
 from defilade.ecs.formations import COLUMN, WEDGE
 from defilade.ecs.parts import OrderParts
 from defilade.ecs.state import cell_of, nav_of
-from defilade.ecs.tables import Squad
+from defilade.ecs.tables import SquadRow
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.systems.beelines import beeline, beeline_to
 from defilade.systems.tracks import AHEAD, LAST, find_defiles, heading_at, track_of
@@ -18,7 +18,7 @@ _SORTING_PASSES = 8
 
 
 @helper
-def files_of(squad: Squad) -> int:
+def files_of(squad: SquadRow) -> int:
     """How many march abreast."""
     shape, spacing = squad.formation, squad.spacing
     rows = _DEEPEST // spacing + 1 - _WING * (shape == WEDGE)
@@ -26,7 +26,7 @@ def files_of(squad: Squad) -> int:
 
 
 @helper
-def offset_of(squad: Squad, rank: int) -> tuple[int, int]:
+def offset_of(squad: SquadRow, rank: int) -> tuple[int, int]:
     """How many steps a rank is behind the leader, and to its right, in the open."""
     shape, spacing, files = squad.formation, squad.spacing, files_of(squad)
     row, file = rank // files, rank % files
@@ -75,7 +75,7 @@ def _place_for(state: OrderParts, slot: int, index: int, aside: int, defiles: in
 
 
 @helper
-def set_places(state: OrderParts, squad: Squad, members: I32, lead: int) -> None:
+def set_places(state: OrderParts, squad: SquadRow, members: I32, lead: int) -> None:
     """Give each its place for when the leader is `lead` steps further on. With 0 these are places to stand in."""
     leader, last = members[0], 0
     for rank in range(len(members)):

@@ -20,7 +20,7 @@ from defilade.ecs.state import (
     side_of,
 )
 from defilade.grid.angles import FULL_CIRCLE
-from defilade.grid.front import flood, restart, seed
+from defilade.grid.frontier import flood, restart, seed
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.grid.sight import bit_at
 from defilade.systems.coverage import age_coverage, start_sweep, survey, write_off
@@ -57,7 +57,7 @@ def _list_friends(state: DecisionParts, slot: int) -> int:
         if count < _MOST_FRIENDS and _is_fellow_searcher(state, slot, other):
             apart = squared_distance(here, cell_of(state, other), state.grid)
             if min(apart, squared_distance(here, state.pursuit[other].lookout, state.grid)) <= near:
-                state.chooser.scratch[count] = other
+                state.context.scratch[count] = other
                 count += 1
     return count
 
@@ -67,7 +67,7 @@ def _share_left(state: DecisionParts, cell: int, reach: int, friends: int) -> fl
     """Roughly, of a cell's view, once friends have been to their lookouts."""
     share = 1.0
     for index in range(friends):
-        apart = squared_distance(cell, state.pursuit[int(state.chooser.scratch[index])].lookout, state.grid)
+        apart = squared_distance(cell, state.pursuit[int(state.context.scratch[index])].lookout, state.grid)
         share *= min((apart + 4) / (2 * reach + 4), 1.0)
     return share
 
@@ -91,20 +91,24 @@ def _best_lookout(state: DecisionParts, slot: int, friends: int, is_hasty: bool)
 
     In haste it tries only unexplored cells, and only in the first ring that has any.
     """
-    nav, front, side, reach = nav_of(state, slot), state.chooser.walk, side_of(state, slot), state.senses[slot].reach
+    nav, frontier, side, reach = nav_of(state, slot), state.context.walk, side_of(state, slot), state.senses[slot].reach
     key = key_for(state.seed, EXPLORE, state.tick, state.identity[slot].serial)
     overhead = _OVERHEAD
     if _must_turn(state, slot):
         overhead += (FULL_CIRCLE - state.vision[slot].fov) / state.vision[slot].turn * state.movement[slot].speed
-    restart(front, False, 0)
-    seed(front, cell_of(state, slot), 0.0)
+    restart(frontier, False, 0)
+    seed(frontier, cell_of(state, slot), 0.0)
     best, best_worth, highest, surveys, first, limit, enough = NOWHERE, 0, 0.0, 0, 0, 0.0, math.inf
-    while front.waiting and limit < enough and (best == NOWHERE or (front.seen_count < _FAR_ENOUGH and not is_hasty)):
+    while (
+        frontier.waiting
+        and limit < enough
+        and (best == NOWHERE or (frontier.seen_count < _FAR_ENOUGH and not is_hasty))
+    ):
         limit += 3 + limit / 3
-        flood(front, nav.grid, nav.ground, 1.0, limit)
-        share, unexplored = 0.0 if is_hasty else _SAMPLES / max(front.seen_count - first, 1), 0
-        for index in range(first, front.seen_count):
-            cell = front.seen[index]
+        flood(frontier, nav.grid, nav.ground, 1.0, limit)
+        share, unexplored = 0.0 if is_hasty else _SAMPLES / max(frontier.seen_count - first, 1), 0
+        for index in range(first, frontier.seen_count):
+            cell = frontier.seen[index]
             x, y = point_of(cell, nav.grid)
             is_new = not bit_at(state.explored, state.views.row_words, x, y + side * nav.grid.height)
             dice = draw(key, cell)
@@ -116,13 +120,13 @@ def _best_lookout(state: DecisionParts, slot: int, friends: int, is_hasty: bool)
             worth, is_unswept = survey(state, side, cell, reach)
             surveys += 1
             left = _share_left(state, cell, reach, friends) if worth else 0.0
-            score = worth * left * (1 + dice / 64) / (front.labels[cell] + overhead)
+            score = worth * left * (1 + dice / 64) / (frontier.labels[cell] + overhead)
             if score > highest:
                 best, best_worth, highest = cell, worth, score
             if is_unswept and left == 1:
-                enough = min(enough, 1.5 * front.labels[cell] + math.sqrt(reach))
-        first = front.seen_count
-    return best, best_worth, front.seen_count + _CELLS_A_SURVEY * surveys
+                enough = min(enough, 1.5 * frontier.labels[cell] + math.sqrt(reach))
+        first = frontier.seen_count
+    return best, best_worth, frontier.seen_count + _CELLS_A_SURVEY * surveys
 
 
 @helper
@@ -135,7 +139,7 @@ def _join_friend(state: DecisionParts, slot: int, friends: int) -> bool:
     """Take up the nearest of their lookouts."""
     pursuit, least = state.pursuit[slot], math.inf
     for index in range(friends):
-        theirs = state.pursuit[int(state.chooser.scratch[index])]
+        theirs = state.pursuit[int(state.context.scratch[index])]
         distance = squared_distance(cell_of(state, slot), theirs.lookout, state.grid)
         if distance < least and _is_worth_going(state, slot, theirs.lookout, theirs.worth):
             pursuit.lookout, pursuit.worth, least = theirs.lookout, theirs.worth, distance
@@ -190,10 +194,10 @@ def _finish_sweep(state: DecisionParts, slot: int) -> None:
         state.order[slot].think_at += _REST_AFTER_SWEEP
     # The enemy must be on the move. Two teams that swept alike could follow each other round for ever, so this sweep
     # starts from a cell drawn by lot. The walk that found no lookout has listed them all.
-    front, least = state.chooser.walk, 1.0
+    frontier, least = state.context.walk, 1.0
     key = key_for(state.seed, POSITION, state.tick, state.identity[slot].serial)
-    for index in range(front.seen_count):
-        cell = front.seen[index]
+    for index in range(frontier.seen_count):
+        cell = frontier.seen[index]
         if draw(key, cell) < least and _is_fit(state, slot, cell):
             state.pursuit[slot].lookout, least = cell, draw(key, cell)
 

@@ -6,7 +6,7 @@ from defilade.compiled import copy_items, helper, inline
 from defilade.ecs.orders import SEARCHES
 from defilade.ecs.parts import OrderParts
 from defilade.ecs.state import State, cell_of, cost_of, nav_of, team_of, team_part
-from defilade.grid.front import Front, field_bucket_width, flood, restart, seed
+from defilade.grid.frontier import Frontier, field_bucket_width, flood, restart, seed
 from defilade.grid.moves import NOWHERE, squared_distance
 
 SHORT_TRIP = 12 * 12
@@ -33,7 +33,7 @@ def shares_way(state: OrderParts, slot: int) -> bool:
 
 
 @helper
-def field_for(state: OrderParts, slot: int, front: Front) -> int:
+def field_for(state: OrderParts, slot: int, frontier: Frontier) -> int:
     """The number of a fresh field that leads to the unit's destination, or NOWHERE if a search is the better buy."""
     goal, crowd = state.route[slot].destination, state.squads[state.identity[slot].squad].members
     distance = squared_distance(cell_of(state, slot), goal, state.grid)
@@ -50,11 +50,11 @@ def field_for(state: OrderParts, slot: int, front: Front) -> int:
     field = state.fields[spare]
     if field.used_at > state.tick - _FIELD_KEPT or crowd * distance < 2 * state.cells:
         return NOWHERE
-    restart(front, True, 0)
-    seed(front, goal, 0.0)
+    restart(frontier, True, 0)
+    seed(frontier, goal, 0.0)
     grid, cost = nav_of(state, slot).grid, cost_of(state, slot)
-    flood(front, grid, cost, field_bucket_width(grid, cost), math.inf)
-    copy_items(team_part(state, state.field_labels, spare), front.labels)
+    flood(frontier, grid, cost, field_bucket_width(grid, cost), math.inf)
+    copy_items(team_part(state, state.field_labels, spare), frontier.labels)
     field.goal, field.made_at, field.used_at = goal, state.tick, state.tick
     field.nav, field.map_key = nav, state.map_key
     state.work.fields += 1

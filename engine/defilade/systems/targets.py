@@ -5,7 +5,7 @@ import math
 from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.arms import chance_at
 from defilade.ecs.chance import TARGET, draw, key_for
-from defilade.ecs.components import DEADLIEST, FOCUS, NEAREST, NOBODY, UNCHOSEN, WEAKEST, Weapon
+from defilade.ecs.components import DEADLIEST, FOCUS, NEAREST, NOBODY, UNCHOSEN, WEAKEST, WeaponRow
 from defilade.ecs.orders import SHOOTS_QUARRY
 from defilade.ecs.parts import AimingParts, CombatParts, KnowledgePart, UnitPart
 from defilade.ecs.rules import expected_damage, is_forbidden, ruled_chance
@@ -34,13 +34,13 @@ def dice_key(state: UnitPart, shooter: int) -> int:
 @helper
 def is_fair_game(state: UnitPart, team: int, slot: int) -> bool:
     """To a weapon of this team. A turret may have no team, or a neutral one."""
-    if team == NOBODY or state.model.stances[team].is_neutral:
+    if team == NOBODY or state.model.relations[team].is_neutral:
         return not is_neutral(state, slot)
     return is_foe(state, team, slot)
 
 
 @inline
-def may_have_target(state: UnitPart, slot: int, weapon: Weapon) -> bool:
+def may_have_target(state: UnitPart, slot: int, weapon: WeaponRow) -> bool:
     """It sees an enemy itself, or can hit what it does not see and has friends who might."""
     senses = state.senses[slot]
     has_spotters = (weapon.reach > senses.reach or weapon.indirect) and state.teams[team_of(state, slot)].known > 0
@@ -48,7 +48,7 @@ def may_have_target(state: UnitPart, slot: int, weapon: Weapon) -> bool:
 
 
 @helper
-def _shots_for_firepower(state: AimingParts, slot: int, team: int, cell: int, weapon: Weapon, enemy: int) -> float:
+def _shots_for_firepower(state: AimingParts, slot: int, team: int, cell: int, weapon: WeaponRow, enemy: int) -> float:
     """The shots that it would take to kill an enemy, for each unit of the firepower that the enemy has."""
     left = state.health[enemy].points - aimed_at(state, team, enemy)
     if left <= 0:
@@ -63,7 +63,7 @@ def _shots_for_firepower(state: AimingParts, slot: int, team: int, cell: int, we
 
 @helper
 def pick_target(
-    state: CombatParts, shooter: int, cell: int, team: int, weapon: Weapon, targeting: int, in_cone: bool
+    state: CombatParts, shooter: int, cell: int, team: int, weapon: WeaponRow, targeting: int, in_cone: bool
 ) -> int:
     """An enemy in range and in the line of fire. A unit's team must also see it. A turret is its own spotter."""
     views, grid, anyone = state.work.lines, state.grid, state.anyone

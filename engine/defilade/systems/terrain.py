@@ -14,7 +14,7 @@ from defilade.ecs.orders import DECIDES_ONCE, GOES_TO_GOAL
 from defilade.ecs.parts import AimingParts, CombatParts, MapPart, NavigationParts, SightParts, UnitPart
 from defilade.ecs.schedule import NEEDS_ROOM, NEEDS_TERRAIN
 from defilade.ecs.state import State, cell_of, contact_of, cost_of, has_step, nav_of, now, report_from_here, steps_of
-from defilade.ecs.tables import Change, Cloud
+from defilade.ecs.tables import ChangeRow, Cloud
 from defilade.ecs.workspace import NO_MAP, follow_codes, key_change
 from defilade.grid.areas import AREA_NUMBERS, box_round
 from defilade.grid.checks import Area
@@ -83,7 +83,7 @@ def meet_terrain_needs(state: State) -> None:
 def put_off(state: State, area: Area, tile: int, held: bool = False) -> None:
     """Leave a change for the next terrain phase."""
     left, top, width, height = area
-    state.append("changes", Change.row(left=left, top=top, width=width, height=height, tile=tile, held=held))
+    state.append("changes", ChangeRow.row(left=left, top=top, width=width, height=height, tile=tile, held=held))
 
 
 def change_terrain(state: State, edits: Sequence[Edit]) -> None:

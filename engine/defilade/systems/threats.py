@@ -13,7 +13,7 @@ from defilade.ecs.components import (
     PRESENT,
     TEAM_MASK,
     WAITING,
-    Threat,
+    ThreatRow,
 )
 from defilade.ecs.events import BY_HAZARD, BY_SPLASH, emit_blast, has_room
 from defilade.ecs.model import decay_for, heat_of, weapon_row
@@ -79,7 +79,7 @@ def add_threat(state: State, threat: specs.Threat, cell: int, known_to: int, is_
     starts = tick + max(threat.starts, not is_initial)
     harms = max(tick + threat.starts + (threat.fuse or 0), tick + 1)
     spared = NOBODY if threat.team is None else model.team_names.index(threat.team)
-    row = Threat.row(
+    row = ThreatRow.row(
         entity=state.next_entity,
         status=PRESENT,
         cell=cell,
@@ -91,7 +91,7 @@ def add_threat(state: State, threat: specs.Threat, cell: int, known_to: int, is_
         ends_at=min(
             NEVER if threat.ends is None else tick + threat.ends, NEVER if threat.fuse is None else harms + 1, NEVER
         ),
-        known_to=known_to if spared == NOBODY else known_to & ~int(model.stances["allies"][spared]),
+        known_to=known_to if spared == NOBODY else known_to & ~int(model.relations["allies"][spared]),
         blast_reach=0 if threat.fuse is None else blast_reach_for(radius),
         thrower_slot=NOBODY,
         team=spared,
@@ -115,7 +115,7 @@ def free_ended_threats(state: ThreatPart) -> None:
 
 
 @helper
-def _spread_harm(state: Basics, threat: Threat) -> Entry:
+def _spread_harm(state: Basics, threat: ThreatRow) -> Entry:
     """Put one threat's damage in `one_harm`, for the caller to take out again."""
     peak = max(value_at(state.spread, 0, threat.strength, threat.decay), 1e-300)
     scale = min(threat.damage / peak, 1e300)
@@ -165,7 +165,7 @@ def map_harm(state: SightParts) -> None:
 
 
 @inline
-def _stage(threat: Threat, tick: int) -> int:
+def _stage(threat: ThreatRow, tick: int) -> int:
     if not threat.starts_at <= tick < threat.ends_at:
         return ABSENT
     return HARMING if tick >= threat.harms_at else WAITING
@@ -188,7 +188,7 @@ def update_stages(state: SightParts) -> None:
 
 
 @helper
-def _culprit(state: UnitPart, threat: Threat) -> tuple[int, int]:
+def _culprit(state: UnitPart, threat: ThreatRow) -> tuple[int, int]:
     """The slot and the source that its events name."""
     if not threat.thrower:
         return NOBODY, -threat.entity

@@ -201,7 +201,7 @@ def _order_of(leaf: Node) -> OrderCode:
 def think(state: State, slot: int) -> int:
     """Deal with what is pending. Returns DONE or FAILED if the tree has ended, or else 0."""
     brain, nodes = state.brain[slot], _tree_of(state, slot)
-    reason, brain.pending, state.chooser.is_on_own_cell = brain.pending, 0, False
+    reason, brain.pending, state.context.is_on_own_cell = brain.pending, 0, False
     onward = _look(state, slot) if reason != START and nodes[brain.node].look_every else _UNCHANGED
     if onward == _UNCHANGED and reason != LOOK:
         onward = _walk(state, slot, brain.node, ENTER if reason == START else reason, 0)

@@ -4,7 +4,7 @@ from defilade.compiled import helper, inline
 from defilade.compiled.indirect import call_at
 from defilade.ecs.arms import chance_at, replace_spent_weapon, spend_shot
 from defilade.ecs.chance import BLAME, HIT, draw, key_for
-from defilade.ecs.components import NOBODY, Weapon
+from defilade.ecs.components import NOBODY, WeaponRow
 from defilade.ecs.contacts import notice
 from defilade.ecs.events import (
     BY_SPLASH,
@@ -30,7 +30,7 @@ from defilade.systems.targets import aimed_at, dice_key, is_fair_game
 
 
 @inline
-def has_room_to_fire(state: EventPart, weapon: Weapon) -> bool:
+def has_room_to_fire(state: EventPart, weapon: WeaponRow) -> bool:
     """For the events of one shot. No circle holds more than five cells for each unit of its reach."""
     return has_room(state, 3 + min(5 * weapon.splash_reach, state.slot_count))
 
@@ -60,7 +60,7 @@ def splash_view(state: UnitPart, origin: int, impact: int, reach: int) -> Entry:
 
 @helper
 def _splash(
-    state: SightParts, shooter: int, source: int, team: int, weapon: Weapon, origin: int, impact: int
+    state: SightParts, shooter: int, source: int, team: int, weapon: WeaponRow, origin: int, impact: int
 ) -> tuple[int, float]:
     """Strike the enemies round a cell. Returns how many it struck, and the damage."""
     walls, view, struck, dealt = state.work.walls, splash_view(state, origin, impact, weapon.splash_reach), 0, 0.0
@@ -79,13 +79,13 @@ def _splash(
 
 
 @helper
-def _chance_to_hit(state: AimingParts, shooter: int, cell: int, weapon: Weapon, impact: int) -> float:
+def _chance_to_hit(state: AimingParts, shooter: int, cell: int, weapon: WeaponRow, impact: int) -> float:
     return chance_at(state, weapon, cell, impact) * (1 - state.health[shooter].suppression if shooter >= 0 else 1.0)
 
 
 @inline
 def _emit_shot(
-    state: SightParts, shooter: int, source: int, cell: int, weapon: Weapon, impact: int, target: int, hit: bool
+    state: SightParts, shooter: int, source: int, cell: int, weapon: WeaponRow, impact: int, target: int, hit: bool
 ) -> None:
     """A shot into the dark names no target, and one that is lobbed does not tell its target where from."""
     is_aimed = target != NOBODY and (
@@ -97,12 +97,12 @@ def _emit_shot(
     if is_aimed:
         shot.known_to &= witnesses(state, target)
     if target != NOBODY and not weapon.indirect:
-        shot.known_to |= state.model.stances[team_of(state, target)].allies
+        shot.known_to |= state.model.relations[team_of(state, target)].allies
     shot.source_known_to = shot.known_to
 
 
 @helper
-def shoot(state: CombatParts, shooter: int, cell: int, team: int, weapon: Weapon, impact: int) -> None:
+def shoot(state: CombatParts, shooter: int, cell: int, team: int, weapon: WeaponRow, impact: int) -> None:
     """One shot. What it does lands at the end of the tick, so every shot of a tick is fired at the same state."""
     target = int(state.occupant[impact])
     if target != NOBODY and not is_fair_game(state, team, target):
@@ -138,7 +138,7 @@ def shoot(state: CombatParts, shooter: int, cell: int, team: int, weapon: Weapon
 
 
 @helper
-def _throw(state: CombatParts, slot: int, weapon: Weapon, cell: int) -> None:
+def _throw(state: CombatParts, slot: int, weapon: WeaponRow, cell: int) -> None:
     """It falls short of what it cannot lie on, and a miss rolls one cell."""
     grid, here = state.spread.grid, cell_of(state, slot)
     key = key_for(state.seed, HIT, state.tick, state.identity[slot].serial)
@@ -153,7 +153,7 @@ def _throw(state: CombatParts, slot: int, weapon: Weapon, cell: int) -> None:
 
 
 @helper
-def discharge(state: State, slot: int, weapon: Weapon, cell: int) -> None:
+def discharge(state: State, slot: int, weapon: WeaponRow, cell: int) -> None:
     """Use one of a unit's weapons on a cell. It must be ready and in range, and there must be room to fire."""
     main, here, team = state.weapon[slot], cell_of(state, slot), team_of(state, slot)
     if cell != here and not has_cone(state, slot):

@@ -9,7 +9,7 @@ from defilade.ecs.schedule import BETWEEN_TICKS
 from defilade.ecs.state import State
 from defilade.tactics.explain import Wording, entries, explain
 from defilade.tactics.friendly import recheck_friends
-from defilade.tactics.plan_tables import most_spots
+from defilade.tactics.plan_tables import most_candidates
 from defilade.tactics.query import Explanation, Query
 from defilade.tactics.scoring import FINALISTS, LOG_HEAD, choose
 
@@ -17,28 +17,30 @@ from defilade.tactics.scoring import FINALISTS, LOG_HEAD, choose
 @kernel
 def ask(state: DecisionParts, slot: int, plan: int, target: int, goal: int, finalists: int) -> int:
     """The cell that a plan chooses. Between ticks a recording takes no notice, unless every finalist is wanted."""
-    chose_at, log_length = state.chose_at[slot], state.loans.log_length
+    chose_at, log_length = state.chose_at[slot], state.buffers.log_length
     recheck_friends(state)
-    state.chooser.nearest_to = 0
+    state.context.nearest_to = 0
     cell = choose(state, slot, plan, target, goal, finalists)
     if state.phase == BETWEEN_TICKS and finalists == FINALISTS:
         state.chose_at[slot] = chose_at
-        if len(state.loans.log):
-            state.loans.log_length = log_length
+        if len(state.buffers.log):
+            state.buffers.log_length = log_length
     return cell
 
 
 def account_of(state: State, query: Query, slot: int, plan: int, target: int, goal: int) -> Explanation:
     """Run a plan for its account alone, with every candidate's terms."""
-    loans = state.borrowed()
-    room = sum(len(LOG_HEAD) + most_spots(state, link.candidates) * (4 + 2 * len(link.terms)) for link in query.chain)
-    kept = loans.log, loans.log_length, state.chose_at[slot]
+    buffers = state.borrowed()
+    room = sum(
+        len(LOG_HEAD) + most_candidates(state, link.candidates) * (4 + 2 * len(link.terms)) for link in query.chain
+    )
+    kept = buffers.log, buffers.log_length, state.chose_at[slot]
     try:
-        loans.log, loans.log_length = np.zeros(room, np.float32), 0
-        ask(state.attached(), slot, plan, target, goal, len(state.chooser.spots) + FINALISTS)
-        log = loans.log[: loans.log_length]
+        buffers.log, buffers.log_length = np.zeros(room, np.float32), 0
+        ask(state.attached(), slot, plan, target, goal, len(state.context.candidates) + FINALISTS)
+        log = buffers.log[: buffers.log_length]
     finally:
-        loans.log, loans.log_length, state.chose_at[slot] = kept
+        buffers.log, buffers.log_length, state.chose_at[slot] = kept
     return explain(list(zip(entries(log), map(Wording.of, query.chain), strict=False)), state.grid.width)
 
 

@@ -8,12 +8,12 @@ from defilade.ecs.navgrid import NavGrid
 from defilade.ecs.nearby import next_on_cell
 from defilade.ecs.parts import KnowledgePart, QueryPart, RoutePart, ScoringParts, TacticalParts, UnitPart
 from defilade.ecs.state import can_stand, cell_of, claimant, contact_of, is_free_for, nav_of, side_of, team_of
-from defilade.ecs.tables import Plan
+from defilade.ecs.tables import QueryPlan
 from defilade.ecs.vocabulary import Vocabulary
 from defilade.ecs.workspace import NOT_WEIGHED
 from defilade.grid.cache import Entry, allot, entry_for, key_of
 from defilade.grid.checks import as_cell
-from defilade.grid.front import Front, flood, restart, seed
+from defilade.grid.frontier import Frontier, flood, restart, seed
 from defilade.grid.moves import NOWHERE, Grid, point_of
 from defilade.tactics.friendly import strongest_friend
 from defilade.tactics.generators import SOURCES
@@ -59,7 +59,7 @@ def resolve(state: KnowledgePart, slot: int, place: int, target: int, goal: int)
 @inline
 def place_cell(state: ScoringParts, place: int) -> int:
     """A place of the running query."""
-    return resolve(state, state.chooser.slot, place, state.chooser.target, state.chooser.goal)
+    return resolve(state, state.context.slot, place, state.context.target, state.context.goal)
 
 
 @inline
@@ -69,12 +69,17 @@ def cosine_between(x: int, y: int, other_x: int, other_y: int) -> float:
 
 
 @inline
-def box_of_spots(state: QueryPart) -> Box:
+def box_of_candidates(state: QueryPart) -> Box:
     """Round those that are still in the running."""
-    chooser, left, top, right, bottom = state.chooser, state.grid.width, state.grid.height, 0, 0
-    for index in range(chooser.passing_count):
-        spot = chooser.spots[chooser.passing[index]]
-        left, top, right, bottom = min(left, spot.x), min(top, spot.y), max(right, spot.x), max(bottom, spot.y)
+    context, left, top, right, bottom = state.context, state.grid.width, state.grid.height, 0, 0
+    for index in range(context.passing_count):
+        candidate = context.candidates[context.passing[index]]
+        left, top, right, bottom = (
+            min(left, candidate.x),
+            min(top, candidate.y),
+            max(right, candidate.x),
+            max(bottom, candidate.y),
+        )
     return left, top, right, bottom
 
 
@@ -104,61 +109,61 @@ def is_friends_cell(state: RoutePart, slot: int, cell: int) -> bool:
 
 
 @helper
-def flood_to_spots(state: QueryPart, front: Front, grid: Grid, cost: F64, most: float) -> float:
-    """Spread a seeded front until it has settled every passing spot, or to `most`. Returns how far it went."""
-    chooser = state.chooser
+def flood_to_candidates(state: QueryPart, frontier: Frontier, grid: Grid, cost: F64, most: float) -> float:
+    """Spread a seeded frontier until it has settled every passing candidate, or to `most`. Returns how far it went."""
+    context = state.context
     limit = 0.0
-    for index in range(chooser.passing_count):
-        cell = chooser.spots[chooser.passing[index]].cell
-        while front.labels[cell] > limit and limit < most and front.waiting:
+    for index in range(context.passing_count):
+        cell = context.candidates[context.passing[index]].cell
+        while frontier.labels[cell] > limit and limit < most and frontier.waiting:
             limit = min(limit + _FLOOD_STRIDE, most)
-            flood(front, grid, cost, 1.0, limit)
-    return limit if front.waiting else math.inf
+            flood(frontier, grid, cost, 1.0, limit)
+    return limit if frontier.waiting else math.inf
 
 
 @helper
-def walk_to_spots(state: ScoringParts) -> None:
-    """Put the cost of the unit's walk to each spot in the labels of the chooser's `walk`, unless it is there."""
-    chooser, nav = state.chooser, nav_of(state, state.chooser.slot)
-    if chooser.has_walked:
+def walk_to_candidates(state: ScoringParts) -> None:
+    """Put the cost of the unit's walk to each candidate in the labels of the context's `walk`, unless it is there."""
+    context, nav = state.context, nav_of(state, state.context.slot)
+    if context.has_walked:
         return
-    restart(chooser.walk, False, 0)
-    seed(chooser.walk, cell_of(state, chooser.slot), 0.0)
-    chooser.has_walked = True
-    if chooser.walk_radius >= 0:
-        flood(chooser.walk, nav.grid, nav.ground, 1.0, chooser.walk_radius - nav.cheapest)
+    restart(context.walk, False, 0)
+    seed(context.walk, cell_of(state, context.slot), 0.0)
+    context.has_walked = True
+    if context.walk_radius >= 0:
+        flood(context.walk, nav.grid, nav.ground, 1.0, context.walk_radius - nav.cheapest)
     else:
-        flood_to_spots(state, chooser.walk, nav.grid, nav.ground, math.inf)
+        flood_to_candidates(state, context.walk, nav.grid, nav.ground, math.inf)
 
 
 @helper
-def _cache_walks(nav: NavGrid, front: Front, entry: Entry, cell: int, radius: float, key: int) -> None:
+def _cache_walks(nav: NavGrid, frontier: Frontier, entry: Entry, cell: int, radius: float, key: int) -> None:
     count = 0
-    restart(front, False, 0)
-    seed(front, cell, 0.0)
-    flood(front, nav.grid, nav.ground, 1.0, radius - nav.cheapest)
+    restart(frontier, False, 0)
+    seed(frontier, cell, 0.0)
+    flood(frontier, nav.grid, nav.ground, 1.0, radius - nav.cheapest)
     left, top = right, bottom = point_of(cell, nav.grid)
-    for index in range(front.seen_count):
-        x, y = point_of(front.seen[index], nav.grid)
+    for index in range(frontier.seen_count):
+        x, y = point_of(frontier.seen[index], nav.grid)
         left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
-        count += front.labels[front.seen[index]] <= radius
+        count += frontier.labels[frontier.seen[index]] <= radius
     # A cell beside the box may become cheap enough to come within it, and its moves depend on its own neighbours.
     entry.left, entry.top, entry.right, entry.bottom = max(left - 1, 0), max(top - 1, 0), right + 1, bottom + 1
     allot(nav.walks, cell, key, 2 * count)
     word = entry.start
-    for index in range(front.seen_count):
-        if front.labels[front.seen[index]] <= radius:
-            x, y = point_of(front.seen[index], nav.grid)
-            nav.walks.words[word], nav.walks.floats[word + 1] = y << 16 | x, front.labels[front.seen[index]]
+    for index in range(frontier.seen_count):
+        if frontier.labels[frontier.seen[index]] <= radius:
+            x, y = point_of(frontier.seen[index], nav.grid)
+            nav.walks.words[word], nav.walks.floats[word + 1] = y << 16 | x, frontier.labels[frontier.seen[index]]
             word += 2
 
 
 @inline
 def _add(state: QueryPart, x: int, y: int) -> None:
-    chooser = state.chooser
-    spot = chooser.spots[chooser.spot_count]
-    spot.cell, spot.x, spot.y = y * state.grid.width + x, x, y
-    chooser.spot_count += 1
+    context = state.context
+    candidate = context.candidates[context.candidate_count]
+    candidate.cell, candidate.x, candidate.y = y * state.grid.width + x, x, y
+    context.candidate_count += 1
 
 
 @helper
@@ -180,7 +185,7 @@ def walks_from(state: QueryPart, nav: NavGrid, cell: int, radius: float, is_sort
     key = 2 * steps + is_sorted
     entry = entry_for(nav.walks, cell, key)
     if entry.key != key_of(cell, key):
-        _cache_walks(nav, state.chooser.other_front, entry, cell, steps / _RADIUS_PARTS, key)
+        _cache_walks(nav, state.context.other_frontier, entry, cell, steps / _RADIUS_PARTS, key)
         if is_sorted:
             _sort_walks(nav, entry)
     return entry
@@ -188,17 +193,17 @@ def walks_from(state: QueryPart, nav: NavGrid, cell: int, radius: float, is_sort
 
 @inline
 def _add_walks(state: ScoringParts, radius: float) -> None:
-    chooser, nav = state.chooser, nav_of(state, state.chooser.slot)
-    entry = walks_from(state, nav, cell_of(state, chooser.slot), radius, False)
+    context, nav = state.context, nav_of(state, state.context.slot)
+    entry = walks_from(state, nav, cell_of(state, context.slot), radius, False)
     for word in range(entry.start, entry.start + entry.length, 2):
         if nav.walks.floats[word + 1] <= radius:
-            chooser.spots[chooser.spot_count].walk = nav.walks.floats[word + 1]
+            context.candidates[context.candidate_count].walk = nav.walks.floats[word + 1]
             _add(state, nav.walks.words[word] & 0xFFFF, nav.walks.words[word] >> 16)
 
 
 @helper
-def _add_ring(state: TacticalParts, plan: Plan) -> None:
-    nav, grid = nav_of(state, state.chooser.slot), state.grid
+def _add_ring(state: TacticalParts, plan: QueryPlan) -> None:
+    nav, grid = nav_of(state, state.context.slot), state.grid
     centre, towards = place_cell(state, plan.centre), place_cell(state, plan.towards)
     if centre == NOWHERE or (towards == NOWHERE and plan.towards != NOWHERE):
         return
@@ -218,12 +223,12 @@ def _add_ring(state: TacticalParts, plan: Plan) -> None:
 
 
 @helper
-def list_candidates(state: TacticalParts, plan: Plan) -> None:
-    chooser = state.chooser
-    nav = nav_of(state, chooser.slot)
+def list_candidates(state: TacticalParts, plan: QueryPlan) -> None:
+    context = state.context
+    nav = nav_of(state, context.slot)
     grid = nav.grid
-    chooser.spot_count, chooser.has_walked, chooser.fire_weighed_for = 0, False, NOT_WEIGHED
-    chooser.walk_radius, chooser.is_on_own_cell = plan.outer if plan.source == REACHABLE else -1.0, False
+    context.candidate_count, context.has_walked, context.fire_weighed_for = 0, False, NOT_WEIGHED
+    context.walk_radius, context.is_on_own_cell = plan.outer if plan.source == REACHABLE else -1.0, False
     if plan.source == REACHABLE:
         _add_walks(state, plan.outer)
     elif plan.source == POINTS:
@@ -233,20 +238,22 @@ def list_candidates(state: TacticalParts, plan: Plan) -> None:
     else:
         _add_ring(state, plan)
 
-    slot = chooser.slot
+    slot = context.slot
     region = grid.regions[cell_of(state, slot)]
     passing = 0
-    for index in range(chooser.spot_count):
-        spot = chooser.spots[index]
-        spot.score = 0.0
-        has_way = (plan.source == REACHABLE or grid.regions[spot.cell] == region) and can_stand(state, nav, spot.cell)
-        spot.verdict = NO_WAY if not has_way else PASSED if is_free_for(state, slot, spot.cell) else TAKEN
+    for index in range(context.candidate_count):
+        candidate = context.candidates[index]
+        candidate.score = 0.0
+        has_way = (plan.source == REACHABLE or grid.regions[candidate.cell] == region) and can_stand(
+            state, nav, candidate.cell
+        )
+        candidate.verdict = NO_WAY if not has_way else PASSED if is_free_for(state, slot, candidate.cell) else TAKEN
         if (
-            spot.verdict == PASSED
-            and state.occupant[spot.cell] != NOBODY
-            and _is_filled_by_friend(state, slot, spot.cell)
+            candidate.verdict == PASSED
+            and state.occupant[candidate.cell] != NOBODY
+            and _is_filled_by_friend(state, slot, candidate.cell)
         ):
-            spot.verdict = OCCUPIED
-        chooser.passing[passing] = index
-        passing += spot.verdict == PASSED
-    chooser.passing_count = passing
+            candidate.verdict = OCCUPIED
+        context.passing[passing] = index
+        passing += candidate.verdict == PASSED
+    context.passing_count = passing

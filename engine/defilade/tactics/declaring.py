@@ -131,7 +131,7 @@ def measure(
     It is `(state, given, values) -> None`, and sets `values[which]` for each `which` of the candidates that still pass.
     Or it is `(state, given) -> float`, if it is about the unit and so the same for all. `given` is its Parameters.
 
-    `target_use` must be NEAREST_TARGET if it reads the chooser's target itself, and it matters which enemy that is.
+    `target_use` must be NEAREST_TARGET if it reads the context's target itself, and it matters which enemy that is.
     `arguments_among` gives the arguments of a term that shares work with the others of its query.
     """
 
@@ -151,7 +151,7 @@ def at_most(value: float, name: str, most: float = HUGE) -> float:
 @helper
 def look_up(state: QueryPart, cells: F64, values: F64) -> None:
     """Measure each candidate by a map."""
-    chooser = state.chooser
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        values[which] = cells[chooser.spots[which].cell]
+    context = state.context
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        values[which] = cells[context.candidates[which].cell]

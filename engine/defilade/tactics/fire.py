@@ -4,7 +4,7 @@ import math
 
 from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.arms import share_past_cover
-from defilade.ecs.components import NOBODY, Weapon
+from defilade.ecs.components import NOBODY, WeaponRow
 from defilade.ecs.contacts import FADE_LEVELS, fade_level, sector_index
 from defilade.ecs.parts import MapPart, ScoringParts, TacticalParts
 from defilade.ecs.rules import expected_damage, ruled_chance
@@ -12,12 +12,12 @@ from defilade.ecs.state import State, can_stand, contact_of, side_of, team_bitma
 from defilade.ecs.workspace import NOT_WEIGHED, SECTOR_BITS
 from defilade.grid.moves import point_of, squared_distance
 from defilade.grid.sight import Views, view_from, word_index, words_across
-from defilade.tactics.candidates import Box, box_of_spots, is_friends_cell, walks_from
+from defilade.tactics.candidates import Box, box_of_candidates, is_friends_cell, walks_from
 from defilade.tactics.shots import (
     MOST_JOINED,
-    copy_spots,
+    copy_candidates,
     gap_to,
-    lay_out_spots,
+    lay_out_candidates,
     mark,
     take_joint_shots,
     take_shots,
@@ -29,7 +29,7 @@ _UNKNOWN = -1.0
 
 
 @inline
-def _share_of_hits(state: MapPart, weapon: Weapon, cell: int, dx: int, dy: int, counts_cover: bool) -> float:
+def _share_of_hits(state: MapPart, weapon: WeaponRow, cell: int, dx: int, dy: int, counts_cover: bool) -> float:
     """On a cell from this offset, against those at point-blank range in the open. Falloff ends at full range."""
     share = 1 - weapon.falloff * min(math.sqrt(dx * dx + dy * dy) / weapon.range, 1.0) if weapon.falloff else 1.0
     return share * share_past_cover(state, weapon, cell, dx, dy) if counts_cover and state.shelter[cell] else share
@@ -37,10 +37,10 @@ def _share_of_hits(state: MapPart, weapon: Weapon, cell: int, dx: int, dy: int, 
 
 @helper
 def _ruled_share(
-    state: ScoringParts, shooter: int, origin: int, weapon: Weapon, target: int, cell: int, share: float
+    state: ScoringParts, shooter: int, origin: int, weapon: WeaponRow, target: int, cell: int, share: float
 ) -> float:
     """What the hit rules make of a `share` of hits."""
-    team, accuracy = team_of(state, state.chooser.slot), weapon.accuracy
+    team, accuracy = team_of(state, state.context.slot), weapon.accuracy
     return (
         ruled_chance(state, team, shooter, origin, weapon, target, cell, accuracy * share) / accuracy
         if accuracy
@@ -50,48 +50,48 @@ def _ruled_share(
 
 @helper
 def _ruled_fire(
-    state: ScoringParts, enemy: int, cell: int, weapon: Weapon, spot: int, share: float, walk: float
+    state: ScoringParts, enemy: int, cell: int, weapon: WeaponRow, candidate: int, share: float, walk: float
 ) -> float:
     """What all the rules make of a `share` of an enemy's fire. One that must come closer for them counts in part."""
-    slot, grid, origin = state.chooser.slot, state.grid, cell
-    ruled = _ruled_share(state, enemy, cell, weapon, slot, spot, share)
+    slot, grid, origin = state.context.slot, state.grid, cell
+    ruled = _ruled_share(state, enemy, cell, weapon, slot, candidate, share)
     if ruled == 0 and enemy != NOBODY:
         distance, useful = (
-            math.sqrt(squared_distance(cell, spot, grid)),
+            math.sqrt(squared_distance(cell, candidate, grid)),
             state.model.kinds[state.identity[enemy].kind].range,
         )
         if useful < distance <= useful + walk:
-            (x, y), (far_x, far_y) = point_of(spot, grid), point_of(cell, grid)
+            (x, y), (far_x, far_y) = point_of(candidate, grid), point_of(cell, grid)
             origin = (y + int((far_y - y) * useful / distance)) * grid.width + x + int((far_x - x) * useful / distance)
-            ruled = _ruled_share(state, enemy, origin, weapon, slot, spot, share) * (
+            ruled = _ruled_share(state, enemy, origin, weapon, slot, candidate, share) * (
                 1 - (distance - useful) / (walk + 1)
             )
     if ruled == 0 or weapon.damage == 0:
         return ruled
-    return ruled * expected_damage(state, team_of(state, slot), enemy, origin, weapon, slot, spot) / weapon.damage
+    return ruled * expected_damage(state, team_of(state, slot), enemy, origin, weapon, slot, candidate) / weapon.damage
 
 
 @inline
 def _weigh_own_fire(state: TacticalParts, box: Box, enemy: int, cell: int, certainty: float) -> None:
-    """Lines of fire are symmetric, so the enemy's one view answers for every spot."""
-    chooser, own, (x, y) = state.chooser, state.weapon[state.chooser.slot], point_of(cell, state.grid)
+    """Lines of fire are symmetric, so the enemy's one view answers for every candidate."""
+    context, own, (x, y) = state.context, state.weapon[state.context.slot], point_of(cell, state.grid)
     has_rules = state.model.ask_chance != 0
-    for index in range(take_shots(state, state.work.lines, chooser.improvable, box, x, y, own, own.indirect != 0)):
-        spot = chooser.spots[chooser.in_line[index]]
-        share = _share_of_hits(state, own, cell, spot.x - x, spot.y - y, True)
+    for index in range(take_shots(state, state.work.lines, context.improvable, box, x, y, own, own.indirect != 0)):
+        candidate = context.candidates[context.in_line[index]]
+        share = _share_of_hits(state, own, cell, candidate.x - x, candidate.y - y, True)
         if has_rules:
-            share = _ruled_share(state, chooser.slot, spot.cell, own, enemy, cell, share)
-        spot.firepower = max(spot.firepower, certainty * share)
-        if spot.firepower == 1 and not has_rules:
-            chooser.improvable_count -= 1
+            share = _ruled_share(state, context.slot, candidate.cell, own, enemy, cell, share)
+        candidate.firepower = max(candidate.firepower, certainty * share)
+        if candidate.firepower == 1 and not has_rules:
+            context.improvable_count -= 1
         else:
-            mark(state, chooser.improvable, spot)
+            mark(state, context.improvable, candidate)
 
 
 @helper
-def _has_other_target(state: TacticalParts, lines: Views, cell: int, weapon: Weapon, is_lobbed: bool) -> bool:
+def _has_other_target(state: TacticalParts, lines: Views, cell: int, weapon: WeaponRow, is_lobbed: bool) -> bool:
     """Whether a friend stands, or has claimed a cell, where an enemy could shoot it."""
-    slot, grid, (x, y), radius = state.chooser.slot, state.grid, point_of(cell, state.grid), int(weapon.range)
+    slot, grid, (x, y), radius = state.context.slot, state.grid, point_of(cell, state.grid), int(weapon.range)
     claimed = team_bitmap(state, state.claimed, side_of(state, slot))
     presence = team_bitmap(state, state.presence, team_of(state, slot))
     view = lines.cache.entries[0] if is_lobbed else view_from(lines, cell, weapon.reach)
@@ -114,35 +114,42 @@ def _has_other_target(state: TacticalParts, lines: Views, cell: int, weapon: Wea
 
 @inline
 def _add_fire(
-    state: TacticalParts, count: int, enemy: int, cell: int, weapon: Weapon, firepower: float, idle: float, walk: float
+    state: TacticalParts,
+    count: int,
+    enemy: int,
+    cell: int,
+    weapon: WeaponRow,
+    firepower: float,
+    idle: float,
+    walk: float,
 ) -> None:
-    """From a shooter that is now at `cell`, to the first so many spots of `in_line`."""
-    chooser, (x, y) = state.chooser, point_of(cell, state.grid)
-    spots, listed, counts_cover = chooser.spots, chooser.in_line, chooser.fire_counts_cover != 0
+    """From a shooter that is now at `cell`, to the first so many candidates of `in_line`."""
+    context, (x, y) = state.context, point_of(cell, state.grid)
+    candidates, listed, counts_cover = context.candidates, context.in_line, context.fire_counts_cover != 0
     shelter, has_falloff = state.shelter, weapon.falloff != 0
     is_ruled_by_spot = state.model.ask_chance != 0 or state.model.damage_goes_by_place != 0
     if state.model.ask_damage and not is_ruled_by_spot:
-        firepower *= _ruled_fire(state, enemy, cell, weapon, spots[listed[0]].cell, 1.0, 0.0)
+        firepower *= _ruled_fire(state, enemy, cell, weapon, candidates[listed[0]].cell, 1.0, 0.0)
     for index in range(count if is_ruled_by_spot else 0):  # apart, as a call would slow the loop below
-        spot = spots[listed[index]]
-        share = _share_of_hits(state, weapon, spot.cell, x - spot.x, y - spot.y, counts_cover)
-        fire = firepower * _ruled_fire(state, enemy, cell, weapon, spot.cell, share, walk)
-        spot.incoming, spot.drawn = spot.incoming + fire, spot.drawn + fire * idle
+        candidate = candidates[listed[index]]
+        share = _share_of_hits(state, weapon, candidate.cell, x - candidate.x, y - candidate.y, counts_cover)
+        fire = firepower * _ruled_fire(state, enemy, cell, weapon, candidate.cell, share, walk)
+        candidate.incoming, candidate.drawn = candidate.incoming + fire, candidate.drawn + fire * idle
     for index in range(0 if is_ruled_by_spot else count):
-        spot, fire = spots[listed[index]], firepower
-        if has_falloff or shelter[spot.cell]:
-            fire *= _share_of_hits(state, weapon, spot.cell, x - spot.x, y - spot.y, counts_cover)
-        spot.incoming, spot.drawn = spot.incoming + fire, spot.drawn + fire * idle
+        candidate, fire = candidates[listed[index]], firepower
+        if has_falloff or shelter[candidate.cell]:
+            fire *= _share_of_hits(state, weapon, candidate.cell, x - candidate.x, y - candidate.y, counts_cover)
+        candidate.incoming, candidate.drawn = candidate.incoming + fire, candidate.drawn + fire * idle
 
 
 @helper
 def _weigh_incoming(state: TacticalParts, box: Box, enemy: int, cell: int, firepower: float, walk: float) -> None:
-    """Each spot gets an enemy's fire from the first place that has a shot at it: its own, or the shortest walk's."""
+    """A candidate gets an enemy's fire from the first place with a shot at it: its own, or the shortest walk's."""
     kind = int(state.identity[enemy].kind)
-    chooser, lines, weapon = state.chooser, state.work.lines, state.model.weapon[kind]
-    nav, unshot, is_lobbed = state.work.navs[state.model.kinds[kind].nav], chooser.unshot, weapon.indirect != 0
-    copy_spots(state, unshot, box)
-    (x, y), left, idle = point_of(cell, state.grid), chooser.passing_count, _UNKNOWN
+    context, lines, weapon = state.context, state.work.lines, state.model.weapon[kind]
+    nav, unshot, is_lobbed = state.work.navs[state.model.kinds[kind].nav], context.unshot, weapon.indirect != 0
+    copy_candidates(state, unshot, box)
+    (x, y), left, idle = point_of(cell, state.grid), context.passing_count, _UNKNOWN
     count = take_shots(state, lines, unshot, box, x, y, weapon, is_lobbed)
     if count:
         idle, left = 1.0 - _has_other_target(state, lines, cell, weapon, is_lobbed), left - count
@@ -169,10 +176,10 @@ def _weigh_incoming(state: TacticalParts, box: Box, enemy: int, cell: int, firep
 
 @inline
 def _weigh_enemy(state: TacticalParts, box: Box, enemy: int, gap: int, lead: float) -> None:
-    chooser, model, number = state.chooser, state.model, state.identity[enemy].kind
-    contact, kind = contact_of(state, team_of(state, chooser.slot), enemy), model.kinds[number]
+    context, model, number = state.context, state.model, state.identity[enemy].kind
+    contact, kind = contact_of(state, team_of(state, context.slot), enemy), model.kinds[number]
     certainty, walk = fade_level(state, contact) / FADE_LEVELS, lead * kind.speed + _ROUNDING
-    if chooser.improvable_count and gap <= state.weapon[chooser.slot].reach:
+    if context.improvable_count and gap <= state.weapon[context.slot].reach:
         _weigh_own_fire(state, box, enemy, contact.cell, certainty)
     radius = model.weapon[number].range + walk / model.cheapest
     if lead >= 0 and kind.firepower and gap <= radius * radius:
@@ -180,11 +187,11 @@ def _weigh_enemy(state: TacticalParts, box: Box, enemy: int, gap: int, lead: flo
 
 
 @helper
-def _weigh_turret(state: TacticalParts, box: Box, cell: int, turret: Weapon) -> None:
+def _weigh_turret(state: TacticalParts, box: Box, cell: int, turret: WeaponRow) -> None:
     """A turret has no spotter, so it lobs only at what it sees."""
     lines, (x, y) = state.views if turret.indirect else state.work.lines, point_of(cell, state.grid)
-    copy_spots(state, state.chooser.unshot, box)
-    count = take_shots(state, lines, state.chooser.unshot, box, x, y, turret, False)
+    copy_candidates(state, state.context.unshot, box)
+    count = take_shots(state, lines, state.context.unshot, box, x, y, turret, False)
     if count:
         reloading = max(turret.reload - turret.cooldown, 0) / turret.ammo if turret.ammo else 0.0
         firepower = turret.damage * turret.accuracy / (turret.cooldown + reloading)
@@ -195,29 +202,29 @@ def _weigh_turret(state: TacticalParts, box: Box, cell: int, turret: Weapon) -> 
 @inline
 def _begin_weighing(state: TacticalParts, box: Box) -> None:
     """Firepower does not depend on how incoming fire is counted, so it is weighed only the first time."""
-    chooser, is_first = state.chooser, state.chooser.fire_weighed_for == NOT_WEIGHED
-    for index in range(chooser.passing_count):
-        spot = chooser.spots[chooser.passing[index]]
-        spot.incoming, spot.drawn, spot.firepower = 0.0, 0.0, 0.0 if is_first else spot.firepower
-    lay_out_spots(state, box)
-    copy_spots(state, chooser.improvable, box)
-    chooser.improvable_count = chooser.passing_count if is_first and state.weapon[chooser.slot].reach else 0
+    context, is_first = state.context, state.context.fire_weighed_for == NOT_WEIGHED
+    for index in range(context.passing_count):
+        candidate = context.candidates[context.passing[index]]
+        candidate.incoming, candidate.drawn, candidate.firepower = 0.0, 0.0, 0.0 if is_first else candidate.firepower
+    lay_out_candidates(state, box)
+    copy_candidates(state, context.improvable, box)
+    context.improvable_count = context.passing_count if is_first and state.weapon[context.slot].reach else 0
 
 
 @helper
 def weigh_fire(state: State, lead: float, counts_cover: bool) -> None:
-    """Fill in the figures of fire of the spots that are still in the running, unless they are there.
+    """Fill in the figures of fire of the candidates that are still in the running, unless they are there.
 
     With a negative `lead` it is only their firepower.
     """
-    chooser, model, team = state.chooser, state.model, team_of(state, state.chooser.slot)
-    if chooser.fire_weighed_for == lead and chooser.fire_counts_cover == counts_cover:
+    context, model, team = state.context, state.model, team_of(state, state.context.slot)
+    if context.fire_weighed_for == lead and context.fire_counts_cover == counts_cover:
         return
-    left, top, right, bottom = box = box_of_spots(state)
+    left, top, right, bottom = box = box_of_candidates(state)
     _begin_weighing(state, box)
-    chooser.fire_weighed_for, chooser.fire_counts_cover = lead, counts_cover
+    context.fire_weighed_for, context.fire_counts_cover = lead, counts_cover
     threatens = model.longest_range + lead * model.fastest / model.cheapest if lead >= 0 else 0.0
-    furthest = min(max(threatens, state.weapon[chooser.slot].range), 2.0**15) + _ROUNDING
+    furthest = min(max(threatens, state.weapon[context.slot].range), 2.0**15) + _ROUNDING
     around, reach = int(furthest), int(furthest * furthest)
     for down in range(
         max(top - around, 0) >> SECTOR_BITS, min((bottom + around >> SECTOR_BITS) + 1, state.sectors_down)
@@ -232,7 +239,7 @@ def weigh_fire(state: State, lead: float, counts_cover: bool) -> None:
                 gap = gap_to(box, x, y)
                 if gap <= reach and contact.known:
                     _weigh_enemy(state, box, enemy, gap, lead)
-                    if lead < 0 and chooser.improvable_count == 0:
+                    if lead < 0 and context.improvable_count == 0:
                         return
                 enemy = contact.next_in_sector
     for slot in range(state.threat_count if lead >= 0 else 0):

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from defilade.compiled import F64, copy_items, flat, kernel
 from defilade.ecs.contacts import FADE_LEVELS, fade_level
-from defilade.ecs.parts import NO_LOANS, KnowledgePart, SightParts, UnitPart
+from defilade.ecs.parts import NO_BUFFERS, KnowledgePart, SightParts, UnitPart
 from defilade.ecs.schedule import BETWEEN_TICKS, DECISIONS
 from defilade.ecs.state import State, cell_of, contact_of, team_bitmap
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_numbers
-from defilade.grid.front import flood, restart, seed
+from defilade.grid.frontier import flood, restart, seed
 from defilade.grid.moves import point_of
 from defilade.grid.sight import bit_at, in_view, unpack_bitmap, view_from
 from defilade.tactics.friendly import add_heat_of_kind, friendly_heat, recheck_friends
@@ -43,7 +43,7 @@ def _take_own_heat(state: UnitPart, slot: int, layer: F64) -> None:
 @kernel
 def _add_friends(state: KnowledgePart, team: int, layer: F64) -> None:
     recheck_friends(state)
-    copy_items(flat(layer), friendly_heat(state, state.model.stances[team].side, 0, state.cells))
+    copy_items(flat(layer), friendly_heat(state, state.model.relations[team].side, 0, state.cells))
 
 
 @kernel
@@ -85,22 +85,22 @@ def _add_dead_ground(state: SightParts, team: int, layer: F64) -> None:
 @kernel
 def _add_lost(state: KnowledgePart, team: int, layer: F64) -> None:
     """Share each lost enemy evenly among the unseen cells that it could have walked to."""
-    front, visible, cells = state.spread.front, team_bitmap(state, state.visible, team), flat(layer)
+    frontier, visible, cells = state.spread.frontier, team_bitmap(state, state.visible, team), flat(layer)
     for slot in range(state.slot_count):
         contact = contact_of(state, team, slot)
         if not contact.known or contact.seen_at == state.tick:
             continue
         kind = state.model.kinds[state.identity[slot].kind]
         walked = 1.5 + contact.error + kind.speed * (state.tick - contact.noticed_at)
-        restart(front, False, 0)
-        seed(front, contact.cell, 0.0)
-        flood(front, state.work.navs[kind.nav].grid, state.work.navs[kind.nav].ground, 1.0, walked)
+        restart(frontier, False, 0)
+        seed(frontier, contact.cell, 0.0)
+        flood(frontier, state.work.navs[kind.nav].grid, state.work.navs[kind.nav].ground, 1.0, walked)
         count = 0
         for adding in (False, True):
-            for index in range(front.seen_count):
-                cell = front.seen[index]
+            for index in range(frontier.seen_count):
+                cell = frontier.seen[index]
                 x, y = point_of(cell, state.grid)
-                if front.labels[cell] <= walked and not bit_at(visible, state.views.row_words, x, y):
+                if frontier.labels[cell] <= walked and not bit_at(visible, state.views.row_words, x, y):
                     count += not adding
                     cells[cell] += 1 / count if adding else 0.0
 
@@ -134,8 +134,8 @@ class Layers:
     def forget(self) -> None:
         """Drop what was made; the battle has been changed."""
         self._made_in = None
-        if self._state.loans is not NO_LOANS:
-            self._state.loans.tick = -1
+        if self._state.buffers is not NO_BUFFERS:
+            self._state.buffers.tick = -1
 
     def get(self, team: int, name: str) -> F64:
         self._keep_up()
@@ -163,21 +163,21 @@ class Layers:
 
         Between ticks, only these `cells` of users' layers are put there.
         """
-        state, loans = self._state, self._state.borrowed()
+        state, buffers = self._state, self._state.borrowed()
         self._keep_up()
         for number, name in enumerate(state.model.layer_names):
-            if layers >> number & 1 and (self._is_live(name) or not loans.lent[team] >> number & 1):
+            if layers >> number & 1 and (self._is_live(name) or not buffers.lent[team] >> number & 1):
                 layer, place = self.source(team, name), self._places.setdefault((team, number), len(self._places))
-                if (place + 1) * state.cells > len(loans.layers):
-                    loans.layers = np.pad(loans.layers, (0, state.cells))
-                lent = loans.layers[place * state.cells :][: state.cells].reshape(layer.shape)
+                if (place + 1) * state.cells > len(buffers.layers):
+                    buffers.layers = np.pad(buffers.layers, (0, state.cells))
+                lent = buffers.layers[place * state.cells :][: state.cells].reshape(layer.shape)
                 if self._is_live(name):
                     lent[cells] = _without_nan(layer[cells], name)
                 else:
                     lent[:] = layer
-                loans.places[team, number] = place
-                loans.lent[team] |= 1 << number
-        loans.tick = state.tick if DECISIONS <= state.phase < BETWEEN_TICKS else -1
+                buffers.places[team, number] = place
+                buffers.lent[team] |= 1 << number
+        buffers.tick = state.tick if DECISIONS <= state.phase < BETWEEN_TICKS else -1
 
     def _is_live(self, name: str) -> bool:
         return name not in BUILT_IN_LAYERS and not self._state.in_tick

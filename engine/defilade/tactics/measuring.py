@@ -18,9 +18,9 @@ HAS_COME = 64  # in place of the bit of a signal that no tree names, for a unit 
 
 @inline
 def fill(state: QueryPart, values: F64, value: float) -> None:
-    chooser = state.chooser
-    for index in range(chooser.passing_count):
-        values[chooser.passing[index]] = value
+    context = state.context
+    for index in range(context.passing_count):
+        values[context.passing[index]] = value
 
 
 @helper
@@ -31,7 +31,7 @@ def _look_up_places(state: ScoringParts, term: PlanTerm) -> None:
 
 
 @inline
-def measure_spots(state: ScoringParts, term: PlanTerm, values: F64) -> None:
+def measure_candidates(state: ScoringParts, term: PlanTerm, values: F64) -> None:
     if term.place0 < NOWHERE or term.place1 < NOWHERE:
         _look_up_places(state, term)
     if term.is_about_unit:

@@ -8,7 +8,7 @@ import numpy as np
 
 from defilade.compiled import I32, Table
 from defilade.ecs.state import State
-from defilade.ecs.tables import Plan, PlanTerm
+from defilade.ecs.tables import PlanTerm, QueryPlan
 from defilade.ecs.vocabulary import Vocabulary
 from defilade.tactics.candidates import place_code
 from defilade.tactics.generators import SOURCES, Candidates
@@ -23,7 +23,7 @@ def layers_of(vocabulary: Vocabulary, terms: Iterable[Term]) -> int:
     return sum({1 << vocabulary.layer_number(name) for term in terms for name in term.layers})
 
 
-def most_spots(state: State, candidates: Candidates) -> int:
+def most_candidates(state: State, candidates: Candidates) -> int:
     if candidates.source == "points":
         return len(candidates.points)
     radius = candidates.outer / state.model.cheapest if candidates.source == "reachable" else candidates.outer
@@ -33,7 +33,7 @@ def most_spots(state: State, candidates: Candidates) -> int:
 class PlanTables(NamedTuple):
     """Rows that refer to one another as if they were the first in their tables."""
 
-    plans: Table[Plan]
+    plans: Table[QueryPlan]
     terms: Table[PlanTerm]
     points: I32
     queries: list[Query]  # by plan
@@ -92,7 +92,7 @@ class Draft:
 
     def finish(self) -> PlanTables:
         return PlanTables(
-            Plan.table_of(self._plans),
+            QueryPlan.table_of(self._plans),
             PlanTerm.table_of([PlanTerm.row(**term) for term in self.terms]),
             np.array(self._points, np.int32),
             self._queries,
@@ -107,7 +107,7 @@ class Draft:
     def _plan_row(self, query: Query, layers: int) -> tuple[Any, ...]:
         vocabulary, candidates, first_point = self.vocabulary, query.candidates, len(self._points)
         self._points += [place_code(vocabulary, point) for point in candidates.points]
-        return Plan.row(
+        return QueryPlan.row(
             **{name: getattr(candidates, name) for name in ("inner", "outer", "least_cosine")},
             source=SOURCES.index(candidates.source),
             centre=place_code(vocabulary, candidates.centre),
@@ -145,7 +145,9 @@ def write_plans(state: State, tables: PlanTables, signal_bit: SignalBit) -> tupl
         state.terms["address"][first_term + number] = address
     for number in tables.joins:
         state.terms["whole0"][first_term + number] += first_term
-    state.most_spots = max([1, state.most_spots, *(most_spots(state, each) for each in tables.candidates)])
+    state.most_candidates = max(
+        [1, state.most_candidates, *(most_candidates(state, each) for each in tables.candidates)]
+    )
     state.most_terms = max(state.most_terms, tables.most_terms)
-    state.attached().chooser.make_room(state.most_spots, state.most_terms)
+    state.attached().context.make_room(state.most_candidates, state.most_terms)
     return first_plan, first_term

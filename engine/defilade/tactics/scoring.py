@@ -8,17 +8,17 @@ from defilade.ecs.components import NOBODY
 from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
 from defilade.ecs.parts import DecisionParts, QueryPart, ScoringParts, TacticalParts
 from defilade.ecs.state import cell_of, contact_of, team_of
-from defilade.ecs.tables import Plan, PlanTerm
+from defilade.ecs.tables import PlanTerm, QueryPlan
 from defilade.ecs.workspace import NOT_WEIGHED
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.tactics.candidates import PASSED, list_candidates
-from defilade.tactics.measuring import FILTER, RAW, TARGETS_DISTANCE, measure_spots, passes, settled, share
+from defilade.tactics.measuring import FILTER, RAW, TARGETS_DISTANCE, measure_candidates, passes, settled, share
 
 _TIE_BREAK = 1e-7
 _FEW_SECTORS = 16
 _FAR = 2**14  # cells
 
-# An entry of the log is this head, then three numbers for each spot (cell, verdict, score), then for each
+# An entry of the log is this head, then three numbers for each candidate (cell, verdict, score), then for each
 # finalist its place in that list and, for each term, its measured value and its share of the score.
 LOG_HEAD = ("slot", "plan", "spots", "finalists", "terms")
 _HEAD_LENGTH = len(LOG_HEAD)
@@ -26,73 +26,73 @@ FINALISTS = 4
 
 
 @helper
-def _apply_terms(state: ScoringParts, plan: Plan) -> None:
-    chooser = state.chooser
-    spots, passing = chooser.spots, chooser.passing
+def _apply_terms(state: ScoringParts, plan: QueryPlan) -> None:
+    context = state.context
+    candidates, passing = context.candidates, context.passing
     for number in range(plan.term_count):
-        if chooser.passing_count == 0:
+        if context.passing_count == 0:
             return
         term = state.terms[plan.first_term + number]
-        values = window(chooser.values, number * chooser.spot_count, chooser.spot_count)
-        measure_spots(state, term, values)
+        values = window(context.values, number * context.candidate_count, context.candidate_count)
+        measure_candidates(state, term, values)
         if term.curve == RAW:
-            for index in range(chooser.passing_count if term.weight else 0):
-                spots[passing[index]].score += term.weight * values[passing[index]]
+            for index in range(context.passing_count if term.weight else 0):
+                candidates[passing[index]].score += term.weight * values[passing[index]]
         elif term.curve != FILTER:
-            for index in range(chooser.passing_count):
-                spots[passing[index]].score += share(term, values[passing[index]])
+            for index in range(context.passing_count):
+                candidates[passing[index]].score += share(term, values[passing[index]])
         else:
             kept = 0
-            for index in range(chooser.passing_count):
+            for index in range(context.passing_count):
                 which = passing[index]
                 is_kept = passes(term, values[which])
-                spots[which].verdict, passing[kept] = PASSED if is_kept else number, which
+                candidates[which].verdict, passing[kept] = PASSED if is_kept else number, which
                 kept += is_kept
-            chooser.passing_count = kept
-    for index in range(chooser.passing_count):
-        spots[passing[index]].score = settled(spots[passing[index]].score)
+            context.passing_count = kept
+    for index in range(context.passing_count):
+        candidates[passing[index]].score = settled(candidates[passing[index]].score)
 
 
 @helper
-def _rank(state: TacticalParts, plan: Plan, places: int) -> None:
-    """Bring the best `places` passing spots to the front, in order."""
-    chooser = state.chooser
-    passing = chooser.passing
-    claim = state.claim[chooser.slot].cell if state.claim[chooser.slot].is_chosen else NOWHERE
-    key = key_for(state.seed, POSITION, 0, state.identity[chooser.slot].serial)
+def _rank(state: TacticalParts, plan: QueryPlan, places: int) -> None:
+    """Bring the best `places` passing candidates to the front, in order."""
+    context = state.context
+    passing = context.passing
+    claim = state.claim[context.slot].cell if state.claim[context.slot].is_chosen else NOWHERE
+    key = key_for(state.seed, POSITION, 0, state.identity[context.slot].serial)
     for place in range(places):
         best, highest = place, -math.inf
-        for index in range(place, chooser.passing_count):
-            spot = chooser.spots[passing[index]]
-            score = spot.score + (plan.margin if spot.cell == claim else 0.0)
+        for index in range(place, context.passing_count):
+            candidate = context.candidates[passing[index]]
+            score = candidate.score + (plan.margin if candidate.cell == claim else 0.0)
             if score + _TIE_BREAK >= highest:
-                score += _TIE_BREAK * draw(key, spot.cell)
-                if score > highest or (score == highest and spot.cell == claim):  # infinite scores tie
+                score += _TIE_BREAK * draw(key, candidate.cell)
+                if score > highest or (score == highest and candidate.cell == claim):  # infinite scores tie
                     best, highest = index, score
         passing[place], passing[best] = passing[best], passing[place]
 
 
 @helper
-def _write_log(state: QueryPart, plan: Plan, finalists: int) -> None:
-    chooser = state.chooser
-    count = chooser.spot_count
+def _write_log(state: QueryPart, plan: QueryPlan, finalists: int) -> None:
+    context = state.context
+    count = context.candidate_count
     length = _HEAD_LENGTH + 3 * count + finalists * (1 + 2 * plan.term_count)
-    if state.loans.log_length + length > len(state.loans.log):
+    if state.buffers.log_length + length > len(state.buffers.log):
         return
-    entry = window(state.loans.log, state.loans.log_length, length)
-    state.loans.log_length += length
-    entry[0], entry[1], entry[2], entry[3], entry[4] = chooser.slot, chooser.plan, count, finalists, plan.term_count
+    entry = window(state.buffers.log, state.buffers.log_length, length)
+    state.buffers.log_length += length
+    entry[0], entry[1], entry[2], entry[3], entry[4] = context.slot, context.plan, count, finalists, plan.term_count
     for index in range(count):
-        spot = chooser.spots[index]
-        entry[_HEAD_LENGTH + index] = spot.cell
-        entry[_HEAD_LENGTH + count + index] = spot.verdict
-        entry[_HEAD_LENGTH + 2 * count + index] = spot.score
+        candidate = context.candidates[index]
+        entry[_HEAD_LENGTH + index] = candidate.cell
+        entry[_HEAD_LENGTH + count + index] = candidate.verdict
+        entry[_HEAD_LENGTH + 2 * count + index] = candidate.score
     at = _HEAD_LENGTH + 3 * count
     for place in range(finalists):
-        entry[at] = which = chooser.passing[place]
+        entry[at] = which = context.passing[place]
         at += 1
         for number in range(plan.term_count):
-            term, value = state.terms[plan.first_term + number], chooser.values[number * count + which]
+            term, value = state.terms[plan.first_term + number], context.values[number * count + which]
             entry[at], entry[at + 1] = value, 0.0 if term.curve == FILTER else share(term, value)
             at += 2
 
@@ -100,82 +100,82 @@ def _write_log(state: QueryPart, plan: Plan, finalists: int) -> None:
 @inline
 def _nearest_enemy(state: DecisionParts, slot: int) -> int:
     """Found once in a visit to a unit, however many of its tree's conditions need it."""
-    chooser = state.chooser
-    if chooser.nearest_to != slot + 1 or (
-        chooser.nearest != NOBODY and not contact_of(state, team_of(state, slot), chooser.nearest).known
+    context = state.context
+    if context.nearest_to != slot + 1 or (
+        context.nearest != NOBODY and not contact_of(state, team_of(state, slot), context.nearest).known
     ):
-        chooser.nearest_to, chooser.nearest = slot + 1, nearest_enemy(state, slot, ANY_DISTANCE)
-    return chooser.nearest
+        context.nearest_to, context.nearest = slot + 1, nearest_enemy(state, slot, ANY_DISTANCE)
+    return context.nearest
 
 
 @helper
 def choose(state: DecisionParts, slot: int, plan_number: int, target: int, goal: int, finalists: int) -> int:
     """The cell that a query, or the first of its fallbacks to find one, picks for a unit; else NOWHERE.
 
-    If there is a log, each run is written to it with the terms of its best `finalists` spots.
+    If there is a log, each run is written to it with the terms of its best `finalists` candidates.
     """
-    chooser = state.chooser
-    chooser.slot, chooser.goal, chooser.plan = slot, goal, plan_number
-    chooser.target = _nearest_enemy(state, slot) if target == NOBODY else target
+    context = state.context
+    context.slot, context.goal, context.plan = slot, goal, plan_number
+    context.target = _nearest_enemy(state, slot) if target == NOBODY else target
     state.chose_at[slot] = state.tick
     while True:
-        plan = state.plans[chooser.plan]
+        plan = state.plans[context.plan]
         list_candidates(state, plan)
         _apply_terms(state, plan)
-        places = min(finalists if len(state.loans.log) else 1, chooser.passing_count)
+        places = min(finalists if len(state.buffers.log) else 1, context.passing_count)
         _rank(state, plan, places)
         _write_log(state, plan, places)
         state.work.queries += 1
         if places:
-            return chooser.spots[int(chooser.passing[0])].cell
+            return context.candidates[int(context.passing[0])].cell
         if not plan.has_fallback:
             return NOWHERE
-        chooser.plan += 1
+        context.plan += 1
 
 
 @inline
 def _knows_last_nearest(state: ScoringParts, slot: int) -> bool:
     """Whether the enemy that was last found, for another unit of its team, is still known."""
-    chooser, team = state.chooser, team_of(state, slot)
-    if chooser.nearest_to in (0, slot + 1) or chooser.nearest == NOBODY:
+    context, team = state.context, team_of(state, slot)
+    if context.nearest_to in (0, slot + 1) or context.nearest == NOBODY:
         return False
-    return team_of(state, chooser.nearest_to - 1) == team and contact_of(state, team, chooser.nearest).known != 0
+    return team_of(state, context.nearest_to - 1) == team and contact_of(state, team, context.nearest).known != 0
 
 
 @helper
 def _replace_stand_in(state: DecisionParts, term: PlanTerm) -> None:
     """Find the nearest enemy, unless any would fail this test. So the rear of a large army never seeks its nearest."""
-    chooser, slot = state.chooser, state.chooser.slot
+    context, slot = state.context, state.context.slot
     if term.target_use == TARGETS_DISTANCE and term.curve == FILTER and term.weight == 1 and abs(term.high) < _FAR:
         near = nearest_enemy(state, slot, int(term.high * term.high) + 1)
         if near == NOBODY:
             return
         if contact_of(state, team_of(state, slot), near).seen_at == state.tick:  # so none further off outranks it
-            chooser.nearest_to, chooser.nearest = slot + 1, near
-    chooser.target, chooser.has_stand_in = _nearest_enemy(state, slot), False
+            context.nearest_to, context.nearest = slot + 1, near
+    context.target, context.has_stand_in = _nearest_enemy(state, slot), False
 
 
 @inline
 def consider_own_cell(state: DecisionParts, slot: int) -> None:
     """Make a unit's own cell the one candidate, for `score_here`."""
-    chooser = state.chooser
-    if chooser.is_on_own_cell:
+    context = state.context
+    if context.is_on_own_cell:
         return
-    chooser.slot, chooser.goal, chooser.is_on_own_cell = slot, state.identity[slot].goal, True
-    chooser.has_stand_in = state.sector_count > _FEW_SECTORS and _knows_last_nearest(state, slot)
-    chooser.target = chooser.nearest if chooser.has_stand_in else _nearest_enemy(state, slot)
-    chooser.spot_count = chooser.passing_count = 1
-    chooser.passing[0], chooser.has_walked, chooser.fire_weighed_for, chooser.walk_radius = 0, False, NOT_WEIGHED, -1.0
-    spot = chooser.spots[0]
-    spot.cell = cell_of(state, slot)
-    spot.x, spot.y = point_of(spot.cell, state.grid)
+    context.slot, context.goal, context.is_on_own_cell = slot, state.identity[slot].goal, True
+    context.has_stand_in = state.sector_count > _FEW_SECTORS and _knows_last_nearest(state, slot)
+    context.target = context.nearest if context.has_stand_in else _nearest_enemy(state, slot)
+    context.candidate_count = context.passing_count = 1
+    context.passing[0], context.has_walked, context.fire_weighed_for, context.walk_radius = 0, False, NOT_WEIGHED, -1.0
+    candidate = context.candidates[0]
+    candidate.cell = cell_of(state, slot)
+    candidate.x, candidate.y = point_of(candidate.cell, state.grid)
 
 
 @helper
 def score_here(state: DecisionParts, term: PlanTerm) -> float:
     """A term's share of a score; for a filter, 1 if it passes and else 0."""
-    chooser = state.chooser
-    if chooser.has_stand_in and term.target_use:
+    context = state.context
+    if context.has_stand_in and term.target_use:
         _replace_stand_in(state, term)
-    measure_spots(state, term, chooser.values)
-    return share(term, chooser.values[0])
+    measure_candidates(state, term, context.values)
+    return share(term, context.values[0])

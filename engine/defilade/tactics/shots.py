@@ -1,10 +1,10 @@
 """Which candidates a weapon could shoot. They are laid out as a bitmap, so a view picks them out a row at a time."""
 
 from defilade.compiled import I64, helper, inline, lowest_bit
-from defilade.ecs.components import Weapon
+from defilade.ecs.components import WeaponRow
 from defilade.ecs.parts import Basics, QueryPart, TacticalParts
 from defilade.ecs.state import can_stand
-from defilade.ecs.workspace import Spot
+from defilade.ecs.workspace import CandidateRow
 from defilade.grid.cache import Entry, allot, entry_for, key_of
 from defilade.grid.sight import Views, view_from, word_index, words_across
 from defilade.tactics.candidates import Box
@@ -29,32 +29,32 @@ def _clear(state: Basics, bits: I64, box: Box) -> None:
 
 
 @inline
-def lay_out_spots(state: QueryPart, box: Box) -> None:
-    """Put the passing spots in `spot_bits`, and each one's index at its cell of the scratch."""
-    chooser = state.chooser
-    _clear(state, chooser.spot_bits, box)
-    for index in range(chooser.passing_count):
-        spot = chooser.spots[chooser.passing[index]]
-        mark(state, chooser.spot_bits, spot)
-        chooser.scratch[spot.cell] = chooser.passing[index]
+def lay_out_candidates(state: QueryPart, box: Box) -> None:
+    """Put the passing candidates in `candidate_bits`, and each one's index at its cell of the scratch."""
+    context = state.context
+    _clear(state, context.candidate_bits, box)
+    for index in range(context.passing_count):
+        candidate = context.candidates[context.passing[index]]
+        mark(state, context.candidate_bits, candidate)
+        context.scratch[candidate.cell] = context.passing[index]
 
 
 @inline
-def copy_spots(state: QueryPart, bits: I64, box: Box) -> None:
-    spot_bits, row_words = state.chooser.spot_bits, state.views.row_words
+def copy_candidates(state: QueryPart, bits: I64, box: Box) -> None:
+    candidate_bits, row_words = state.context.candidate_bits, state.views.row_words
     for column in range(box[0] >> 6, (box[2] >> 6) + 1):
         for row in range(box[1], box[3] + 1):
-            bits[row * row_words + column] = spot_bits[row * row_words + column]
+            bits[row * row_words + column] = candidate_bits[row * row_words + column]
 
 
 @inline
-def mark(state: Basics, bits: I64, spot: Spot) -> None:
-    bits[spot.y * state.views.row_words + (spot.x >> 6)] |= 1 << (spot.x & 63)
+def mark(state: Basics, bits: I64, candidate: CandidateRow) -> None:
+    bits[candidate.y * state.views.row_words + (candidate.x >> 6)] |= 1 << (candidate.x & 63)
 
 
 @inline
 def _take_seen(state: QueryPart, lines: Views, bits: I64, box: Box, view: Entry, sees_all: bool) -> int:
-    listed, indices, width, words = state.chooser.in_line, state.chooser.scratch, state.grid.width, lines.cache.words
+    listed, indices, width, words = state.context.in_line, state.context.scratch, state.grid.width, lines.cache.words
     (left, top, right, bottom), row_words, count = box, lines.row_words, 0
     if not sees_all:
         left, top = max(left, view.left), max(top, view.top)
@@ -74,29 +74,33 @@ def _take_seen(state: QueryPart, lines: Views, bits: I64, box: Box, view: Entry,
 
 @inline
 def take_shots(
-    state: QueryPart, lines: Views, bits: I64, box: Box, x: int, y: int, weapon: Weapon, is_lobbed: bool
+    state: QueryPart, lines: Views, bits: I64, box: Box, x: int, y: int, weapon: WeaponRow, is_lobbed: bool
 ) -> int:
-    """Move from a bitmap to the list `in_line` the spots that a weapon at (x, y) could shoot. Returns how many."""
+    """Move from a bitmap to the list `in_line` the candidates that a weapon at (x, y) could shoot. Returns how many."""
     if gap_to(box, x, y) > weapon.reach:
         return 0
     view = lines.cache.entries[0] if is_lobbed else view_from(lines, y * state.grid.width + x, weapon.reach)
-    chooser, count, kept = state.chooser, _take_seen(state, lines, bits, box, view, is_lobbed), 0
+    context, count, kept = state.context, _take_seen(state, lines, bits, box, view, is_lobbed), 0
     if not (is_lobbed or weapon.least_reach):
         return count
     for index in range(count):
-        spot = chooser.spots[chooser.in_line[index]]
-        if weapon.least_reach <= (spot.x - x) * (spot.x - x) + (spot.y - y) * (spot.y - y) <= weapon.reach:
-            chooser.in_line[kept] = chooser.in_line[index]
+        candidate = context.candidates[context.in_line[index]]
+        if (
+            weapon.least_reach
+            <= (candidate.x - x) * (candidate.x - x) + (candidate.y - y) * (candidate.y - y)
+            <= weapon.reach
+        ):
+            context.in_line[kept] = context.in_line[index]
             kept += 1
         else:
-            mark(state, bits, spot)
+            mark(state, bits, candidate)
     return kept
 
 
 @helper
 def _join_views(state: TacticalParts, kind: int, cell: int, key: int, walks: Entry, first: int, end: int) -> None:
     """Its box holds that of the walks, so it is forgotten when they may have changed."""
-    lines, joined, weapon, grid = state.work.lines, state.chooser.joined, state.model.weapon[kind], state.grid
+    lines, joined, weapon, grid = state.work.lines, state.context.joined, state.model.weapon[kind], state.grid
     nav, radius = state.work.navs[state.model.kinds[kind].nav], int(weapon.range)
     left, top = max(walks.left - radius, 0), max(walks.top - radius, 0)
     right, bottom = min(walks.right + radius, grid.width - 1), min(walks.bottom + radius, grid.height - 1)

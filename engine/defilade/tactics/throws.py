@@ -5,7 +5,7 @@ import math
 from defilade.compiled import helper
 from defilade.ecs.arms import NO_WEAPON, place_of, weapon_at
 from defilade.ecs.chance import TARGET, draw, key_for
-from defilade.ecs.components import NOBODY, Weapon
+from defilade.ecs.components import NOBODY, WeaponRow
 from defilade.ecs.events import BY_SPLASH
 from defilade.ecs.parts import AimingParts, KnowledgePart
 from defilade.ecs.rules import ruled_damage
@@ -17,7 +17,7 @@ _FRIENDLY_FIRE = 2.0  # times as bad as the same harm to an enemy is good
 
 
 @helper
-def _worth_of_throw(state: KnowledgePart, slot: int, weapon: Weapon, cell: int) -> float:
+def _worth_of_throw(state: KnowledgePart, slot: int, weapon: WeaponRow, cell: int) -> float:
     """Neutrals count as friends. Harm that is already on its way is not counted again."""
     team, (x, y), radius = team_of(state, slot), point_of(cell, state.grid), math.sqrt(weapon.splash_reach)
     worth, around, walls = 0.0, int(radius) + 2, state.work.walls

@@ -9,8 +9,8 @@ from defilade.compiled import I64, copy_items, helper, inline, kernel, window
 from defilade.compiled.cache import sources_digest
 from defilade.compiled.indirect import measure_at
 from defilade.compiled.linking import Linked
-from defilade.ecs.calls import SHOOTER, TARGET, Party
-from defilade.ecs.components import NOBODY, NONE, Weapon
+from defilade.ecs.calls import SHOOTER, TARGET, PartyRow
+from defilade.ecs.components import NOBODY, NONE, WeaponRow
 from defilade.ecs.events import BY_SHOT
 from defilade.ecs.parts import AimingParts, Basics, KnowledgePart, UnitPart
 from defilade.ecs.rules import IN_CALL, IN_MODEL, is_in_view, known_row, row_at
@@ -23,14 +23,14 @@ _A_TEAM = 0  # as the knower of a shot between types
 
 
 @inline
-def _describe(state: KnowledgePart, party: Party, slot: int, cell: int) -> None:
+def _describe(state: KnowledgePart, party: PartyRow, slot: int, cell: int) -> None:
     knower = state.work.call.knower
     party.x, party.y = point_of(cell_of(state, slot) if knower == NOBODY and slot >= 0 else cell, state.grid)
     if slot < 0:
         party.kind = NONE
         return
     party.kind, party.components = state.identity[slot].kind, known_row(state, knower, slot)
-    is_own = knower == NOBODY or side_of(state, slot) == state.model.stances[knower].side
+    is_own = knower == NOBODY or side_of(state, slot) == state.model.relations[knower].side
     party.suppression = state.health[slot].suppression if is_own else 0.0
     if is_in_view(state, knower, slot):
         party.facing, party.health = state.position[slot].facing, state.health[slot].points
@@ -39,19 +39,21 @@ def _describe(state: KnowledgePart, party: Party, slot: int, cell: int) -> None:
 
 
 @inline
-def _describe_type(state: UnitPart, party: Party, kind: int, facing: int) -> None:
+def _describe_type(state: UnitPart, party: PartyRow, kind: int, facing: int) -> None:
     party.kind, party.components, party.facing = kind, kind * state.component_width << 2 | IN_MODEL, facing
     party.health, party.suppression = state.model.kinds[kind].health, 0.0
 
 
 @inline
-def _take_up(state: Basics, weapon: Weapon) -> None:
+def _take_up(state: Basics, weapon: WeaponRow) -> None:
     call = state.work.call
     call.weapon_range, call.weapon_damage, call.weapon_accuracy = weapon.range, weapon.damage, weapon.accuracy
 
 
 @inline
-def _pose(state: KnowledgePart, knower: int, shooter: int, origin: int, weapon: Weapon, target: int, cell: int) -> None:
+def _pose(
+    state: KnowledgePart, knower: int, shooter: int, origin: int, weapon: WeaponRow, target: int, cell: int
+) -> None:
     """A shot that is only weighed is taken to be from 1 cell off at least, and from within range."""
     call, (x, y), (other_x, other_y) = state.work.call, point_of(origin, state.grid), point_of(cell, state.grid)
     call.knower, distance = knower, math.sqrt((x - other_x) * (x - other_x) + (y - other_y) * (y - other_y))
@@ -84,7 +86,14 @@ def _apply_to_damage(state: UnitPart, amount: float, cause: int) -> float:
 
 @helper
 def _chance(
-    state: KnowledgePart, knower: int, shooter: int, origin: int, weapon: Weapon, target: int, cell: int, chance: float
+    state: KnowledgePart,
+    knower: int,
+    shooter: int,
+    origin: int,
+    weapon: WeaponRow,
+    target: int,
+    cell: int,
+    chance: float,
 ) -> float:
     _pose(state, knower, shooter, origin, weapon, target, cell)
     return _apply(state, state.model.hit_rules, chance, 1.0)
@@ -96,7 +105,7 @@ def _damage(
     knower: int,
     shooter: int,
     origin: int,
-    weapon: Weapon,
+    weapon: WeaponRow,
     target: int,
     cell: int,
     amount: float,
@@ -107,7 +116,7 @@ def _damage(
 
 
 @helper
-def _furthest_hit(state: Basics, weapon: Weapon) -> float:
+def _furthest_hit(state: Basics, weapon: WeaponRow) -> float:
     """The shooter is tried at its range and then at each whole distance, on the line between the two. 0 for none."""
     call, grid = state.work.call, state.grid
     shooter, target = call.parties[SHOOTER], call.parties[TARGET]
@@ -156,6 +165,6 @@ def try_weapon(state: KnowledgePart, kind: int, slot: int) -> tuple[float, float
 @functools.cache
 def linked_asking() -> Linked:
     """The addresses for a Model's `ask_chance`, `ask_damage` and `ask_reach`."""
-    shot: list[Any] = [State, int, int, int, Weapon, int, int, float]
+    shot: list[Any] = [State, int, int, int, WeaponRow, int, int, float]
     helpers = [(_chance, shot), (_damage, [*shot, int]), (_reach, [State, int, int])]
     return Linked("asking", sources_digest(Path(__file__)), lambda: helpers)

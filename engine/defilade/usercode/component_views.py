@@ -7,7 +7,7 @@ from typing import Any
 
 from defilade.compiled.views import View, view_at
 from defilade.ecs.component_tables import fields_of
-from defilade.usercode.views import Health, Row, SettableHealth, StateView
+from defilade.usercode.views import HealthView, RowView, SettableHealth, StateView
 
 
 def _class(name: str, base: type, members: dict[str, Any]) -> Any:
@@ -15,10 +15,10 @@ def _class(name: str, base: type, members: dict[str, Any]) -> Any:
 
 
 def _field(column: int, kind: Any, can_be_set: bool) -> property:
-    def read(row: Row) -> Any:
+    def read(row: RowView) -> Any:
         return kind(row._read(column))
 
-    def write(row: Row, value: float) -> None:
+    def write(row: RowView, value: float) -> None:
         if math.isnan(1.0 * value):
             raise ValueError("a component's field cannot be NaN")
         row._write(column, 1.0 * value)
@@ -33,7 +33,7 @@ def stand_in(kind: type, column: int) -> View:
 
     def finder(can_be_set: bool) -> Any:
         members = {name: _field(at, each, can_be_set) for at, (name, each) in enumerate(fields, column + 1)}
-        component = _class(kind.__name__, Row, members)
+        component = _class(kind.__name__, RowView, members)
         return lambda _, owner: component(owner, owner._row._index) if owner._row._read(column) else None
 
     members = {"_to_read": finder(False), "_to_change": finder(not is_frozen)}
@@ -41,8 +41,8 @@ def stand_in(kind: type, column: int) -> View:
 
 
 class HealthClass(StateView):
-    def _to_read(self, owner: Any) -> Health:
-        return Health(owner, owner._own_slot)
+    def _to_read(self, owner: Any) -> HealthView:
+        return HealthView(owner, owner._own_slot)
 
     def _to_change(self, owner: Any) -> SettableHealth:
         return SettableHealth(owner, owner._own_slot)

@@ -61,7 +61,7 @@ def _short(function: FunctionType, error: Exception) -> str:
         reason = (
             "Health is a system's or a term's own unit's"
             if found[1] == "_own_slot"
-            else f"{found[2]} has no {found[1]}"
+            else f"{found[2].removesuffix('View')} has no {found[1]}"
         )
     elif "NRT required" in text or re.search(r">>> (zeros|ones|empty|full|array|arange|linspace)(_like)?\(", text):
         reason = "it cannot make lists, dicts, text or arrays"

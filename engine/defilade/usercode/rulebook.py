@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from defilade.compiled import helper
-from defilade.ecs.calls import OwnSystem
+from defilade.ecs.calls import SystemRow
 from defilade.ecs.component_tables import is_table, layout_of
 from defilade.ecs.components import NOBODY
 from defilade.ecs.model import Model
@@ -79,7 +79,7 @@ class Rulebook:
         codes, hits, rules = self.codes(), len(self.hit_rules), len(self.hit_rules) + len(self.damage_rules)
         addresses = np.array([code.address for code in codes], np.int64)
         model.hit_rules, model.damage_rules = addresses[:hits], addresses[hits:rules]
-        model.own_systems = OwnSystem.table(len(self.systems))
+        model.own_systems = SystemRow.table(len(self.systems))
         model.own_systems["address"] = addresses[rules:]
         model.own_systems["phase"] = [PHASES.index(each.defilade_unit_system[0]) for each in self.systems]
         if rules:

@@ -31,12 +31,12 @@ class _Numbers(Parameters):
 
 def _over_candidates(attempt: Attempt) -> tuple[Any, Sequence[Any]]:
     def measure(state: State, given: _Numbers, values: F64) -> None:
-        chooser, call = state.chooser, state.work.call
-        call.knower = call.asker = team_of(state, chooser.slot)
+        context, call = state.context, state.work.call
+        call.knower = call.asker = team_of(state, context.slot)
         call.arguments[0], call.arguments[1] = given.first, given.second
         call.arguments[2], call.arguments[3] = given.third, given.fourth
-        for index in range(chooser.passing_count):
-            which = chooser.passing[index]
+        for index in range(context.passing_count):
+            which = context.passing[index]
             values[which] = attempt(state, which, 0.0)
 
     return helper(measure), [State, _Numbers, VALUES]

@@ -37,7 +37,7 @@ class Ticking(StateView):
         return self._state.tick
 
 
-class Row(StateView):
+class RowView(StateView):
     """Of components."""
 
     def _read(self, column: int) -> float:
@@ -55,7 +55,7 @@ class Dice(StateView):
         return draw(key_for(state.seed, USERS, state.tick, self._index), call.draws) if call.knower == NOBODY else 0.5
 
 
-class UnitType(StateView):
+class UnitTypeView(StateView):
     @property
     def health(self) -> float:
         """The most points that a unit of the type has."""
@@ -72,14 +72,14 @@ class UnitType(StateView):
         return self._state.model.stats[self._index].sight
 
 
-class Team(StateView):
+class TeamView(StateView):
     @property
     def size(self) -> int:
         """How many of its units are alive."""
         return int(self._state.teams[self._index].alive)
 
 
-class Health(StateView):
+class HealthView(StateView):
     @property
     def points(self) -> float:
         """The damage that the unit can still take."""
@@ -96,7 +96,7 @@ class Health(StateView):
         return self._state.health[self._index].suppression
 
 
-class SettableHealth(Health):
+class SettableHealth(HealthView):
     def _set_points(self, points: float) -> None:
         health = self._state.health[self._index]
         if points > 0:
@@ -107,13 +107,13 @@ class SettableHealth(Health):
     def _set_suppression(self, suppression: float) -> None:
         self._state.health[self._index].suppression = min(suppression, 1.0) if suppression > 0 else 0.0
 
-    points = property(Health._members["points"].fget, _set_points)
-    suppression = property(Health._members["suppression"].fget, _set_suppression)
+    points = property(HealthView._members["points"].fget, _set_points)
+    suppression = property(HealthView._members["suppression"].fget, _set_suppression)
 
 
 class Somebody(Ticking):
     position: Point
-    _row: Row
+    _row: RowView
 
     @property
     def elevation(self) -> float:
@@ -137,12 +137,12 @@ class InSlot(Somebody):
         return self._state.identity[self._index].key
 
     @property
-    def type(self) -> UnitType:
+    def type(self) -> UnitTypeView:
         """Its type's `health`, `speed` and `sight`."""
-        return UnitType(self, self._state.identity[self._index].kind)
+        return UnitTypeView(self, self._state.identity[self._index].kind)
 
 
-class Unit(InSlot):
+class UnitView(InSlot):
     """A unit of one's own."""
 
     @property
@@ -181,9 +181,9 @@ class Unit(InSlot):
         return self._state.senses[self._index].sees_enemy != 0
 
     @property
-    def team(self) -> Team:
+    def team(self) -> TeamView:
         """Its team, which has a `size`."""
-        return Team(self, team_of(self._state, self._index))
+        return TeamView(self, team_of(self._state, self._index))
 
     @property
     def enemies(self) -> "Enemies":
@@ -191,15 +191,15 @@ class Unit(InSlot):
         return Enemies(self, team_of(self._state, self._index))
 
     @property
-    def _row(self) -> Row:  # type: ignore[override]
-        return Row(self, self._index * self._state.component_width << 2 | IN_STATE)
+    def _row(self) -> RowView:  # type: ignore[override]
+        return RowView(self, self._index * self._state.component_width << 2 | IN_STATE)
 
     @property
     def _own_slot(self) -> int:
         return self._index
 
 
-class ChangingUnit(Unit):
+class ChangingUnit(UnitView):
     """The unit of a system, which may set the fields of its components."""
 
     @property
@@ -217,7 +217,7 @@ def _contact(state: KnowledgePart, slot: int) -> Contact:
     return contact_of(state, state.work.call.asker, slot)
 
 
-class Enemy(InSlot):
+class EnemyView(InSlot):
     """An enemy as the team last knew it."""
 
     @property
@@ -246,8 +246,8 @@ class Enemy(InSlot):
         return int(self._state.tick - _contact(self._state, self._index).noticed_at)
 
     @property
-    def _row(self) -> Row:  # type: ignore[override]
-        return Row(self, known_row(self._state, self._state.work.call.asker, self._index))
+    def _row(self) -> RowView:  # type: ignore[override]
+        return RowView(self, known_row(self._state, self._state.work.call.asker, self._index))
 
 
 class Enemies(StateView):
@@ -257,10 +257,10 @@ class Enemies(StateView):
                 return slot
         return NOBODY
 
-    def _item(self, at: int) -> Enemy:
-        return Enemy(self, at)
+    def _item(self, at: int) -> EnemyView:
+        return EnemyView(self, at)
 
-    def __iter__(self) -> Iterator[Enemy]:
+    def __iter__(self) -> Iterator[EnemyView]:
         at = self._after(NOBODY)
         while at != NOBODY:
             yield self._item(at)
@@ -273,12 +273,12 @@ class Candidate(Ticking):
     @property
     def x(self) -> int:
         """The cell's column."""
-        return int(self._state.chooser.spots[self._index].x)
+        return int(self._state.context.candidates[self._index].x)
 
     @property
     def y(self) -> int:
         """The cell's row."""
-        return int(self._state.chooser.spots[self._index].y)
+        return int(self._state.context.candidates[self._index].y)
 
     @property
     def position(self) -> Point:
@@ -293,31 +293,31 @@ class Candidate(Ticking):
     @property
     def threat(self) -> float:
         """Its heat, as in the layer "threat"."""
-        state, chooser = self._state, self._state.chooser
-        return float(team_part(state, state.heat, team_of(state, chooser.slot))[chooser.spots[self._index].cell])
+        state, context = self._state, self._state.context
+        return float(team_part(state, state.heat, team_of(state, context.slot))[context.candidates[self._index].cell])
 
     @property
     def danger(self) -> float:
         """The damage a tick that known hazards and blasts do there."""
-        chooser = self._state.chooser
-        return float(danger_to(self._state, chooser.slot)[chooser.spots[self._index].cell])
+        context = self._state.context
+        return float(danger_to(self._state, context.slot)[context.candidates[self._index].cell])
 
     @property
-    def unit(self) -> Unit:
+    def unit(self) -> UnitView:
         """The unit that is choosing."""
-        return Unit(self, self._state.chooser.slot)
+        return UnitView(self, self._state.context.slot)
 
     @property
-    def target(self) -> Enemy | None:
+    def target(self) -> EnemyView | None:
         """TARGET, or None if no enemy is known. A term that then uses it is 0."""
-        target = self._state.chooser.target
-        return None if target == NOBODY else Enemy(self, target)
+        target = self._state.context.target
+        return None if target == NOBODY else EnemyView(self, target)
 
     def _argument(self, place: int) -> float:
         return float(self._state.work.call.arguments[place])
 
 
-class Party(Somebody):
+class PartyView(Somebody):
     """The shooter or the target of a shot. If the shot is only being weighed, it is where it would then be."""
 
     @property
@@ -342,26 +342,26 @@ class Party(Somebody):
         return self._state.work.call.parties[self._index].suppression
 
     @property
-    def type(self) -> UnitType:
+    def type(self) -> UnitTypeView:
         """Its type's `health`, `speed` and `sight`."""
-        return UnitType(self, self._state.work.call.parties[self._index].kind)
+        return UnitTypeView(self, self._state.work.call.parties[self._index].kind)
 
     @property
-    def _row(self) -> Row:  # type: ignore[override]
-        return Row(self, self._state.work.call.parties[self._index].components)
+    def _row(self) -> RowView:  # type: ignore[override]
+        return RowView(self, self._state.work.call.parties[self._index].components)
 
     @property
     def _if_there(self) -> Self | None:
         return None if self._state.work.call.parties[self._index].kind == NONE else self
 
 
-class ChangingParty(Party):
+class ChangingParty(PartyView):
     def component(self, kind: type[Component]) -> Component | None:
         """Its component of the class `kind`, or None. Its fields can be set."""
         return kind._to_change(self)  # type: ignore[attr-defined,no-any-return]
 
 
-class Weapon(StateView):
+class WeaponView(StateView):
     @property
     def range(self) -> float:
         """In cells."""
@@ -385,9 +385,9 @@ class Attack(Ticking):
         return self._state.work.call.distance
 
     @property
-    def weapon(self) -> Weapon | None:
+    def weapon(self) -> WeaponView | None:
         """Its `range`, `damage` and `accuracy`; None for a hazard, or for a grenade that goes off."""
-        return Weapon(self, 0) if self._state.work.call.weapon_range else None
+        return WeaponView(self, 0) if self._state.work.call.weapon_range else None
 
 
 class Shot(Attack):
@@ -399,14 +399,14 @@ class Shot(Attack):
         return self._state.work.call.value
 
     @property
-    def shooter(self) -> Party | None:
+    def shooter(self) -> PartyView | None:
         """None for a turret. It has `position`, `facing`, `elevation`, `health`, `type` and `component`."""
-        return Party(self, SHOOTER)._if_there
+        return PartyView(self, SHOOTER)._if_there
 
     @property
-    def target(self) -> Party | None:
+    def target(self) -> PartyView | None:
         """As `shooter`; None if the shot is at an empty cell."""
-        return Party(self, TARGET)._if_there
+        return PartyView(self, TARGET)._if_there
 
 
 class Hit(Attack):

@@ -14,16 +14,18 @@ class SystemClock:
     def __init__(self, sim: Simulation) -> None:
         battle = sim.battle
         stamps = [(name, system.stamp) for name, system in battle.systems.items()]
-        compiled = enumerate(sim.scenario.library.rulebook.system_names, battle.staff.stamp_of(battle.state.team_count))
+        compiled = enumerate(
+            sim.scenario.library.rulebook.system_names, battle.commanders.stamp_of(battle.state.team_count)
+        )
         for stamp, name in reversed(list(compiled)):  # each comes straight after the engine's own of its phase
             stamps.insert([each for each, _ in stamps].index(name.partition("/")[0]) + 1, (name, stamp))
-        commanders = [(plan.label, battle.staff.stamp_of(team)) for team, plan in sim.scenario.commanders.items()]
+        commanders = [(plan.label, battle.commanders.stamp_of(team)) for team, plan in sim.scenario.commanders.items()]
         first = [name for name, _ in stamps].index("decisions")
         stamps[first:first], self._commanders = commanders, range(first, first + len(commanders))
         self.names, self._order = [name for name, _ in stamps], [*(stamp for _, stamp in stamps), CLOSING]
-        loans = battle.state.borrowed()
-        loans.stamps, loans.clock = np.zeros(max(self._order) + 1, np.int64), clock_address()
-        self._latest = loans.stamps.data
+        buffers = battle.state.borrowed()
+        buffers.stamps, buffers.clock = np.zeros(max(self._order) + 1, np.int64), clock_address()
+        self._latest = buffers.stamps.data
         self._ticks: list[bytes] = []
 
     def note(self) -> None:

@@ -59,4 +59,4 @@ def outcome_of(result: Result, deaths: dict[str, list[tuple[int, int]]]) -> Outc
 def _may_lose_bodies(sim: Simulation) -> bool:
     """Reinforcements clear old bodies, and a plugin or a generator may revive or remove one. A tree cannot."""
     battle = sim.battle
-    return bool(battle.blueprint.arrivals or battle.plugins or battle.minds.scripts)
+    return bool(battle.blueprint.arrivals or battle.plugins or battle.scheduler.scripts)

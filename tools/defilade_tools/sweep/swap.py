@@ -15,7 +15,7 @@ from defilade.grid.regions import label_regions
 from defilade.scenario.alliances import sides_of
 from defilade.scenario.places import Places
 from defilade.scenario.scenario import Scenario
-from defilade.scenario.schema import Squad
+from defilade.scenario.schema import SquadSpec
 from defilade_tools.alliances import alliances
 from defilade_tools.sweep.values import fits_in_a_key
 
@@ -124,7 +124,7 @@ def _shown(area: Area | str) -> str:
     return f"the area {area if isinstance(area, str) else list(area)}"
 
 
-def _point_params(squad: Squad) -> list[str]:
+def _point_params(squad: SquadSpec) -> list[str]:
     """The parameters that look like a point or a list of points."""
 
     def is_point(value: Any) -> bool:

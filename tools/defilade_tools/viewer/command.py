@@ -16,7 +16,7 @@ from defilade_tools.viewer.board.moment import Flags
 from defilade_tools.viewer.board.picking import Picker
 from defilade_tools.viewer.board.selection import keys_of
 from defilade_tools.viewer.player import Player
-from defilade_tools.viewer.reins import Reins
+from defilade_tools.viewer.player_input import PlayerInput
 
 
 class Command:
@@ -74,11 +74,11 @@ class Command:
         live, tick = player.live, player.view.tick
         who = unit_name(keys[0], player.view.replay.layout.team_names) if len(keys) == 1 else f"{len(keys)} units"
         if verb == "hand back":
-            player.direct(lambda reins: _hand_back(reins, keys))
+            player.direct(lambda player_input: _hand_back(player_input, keys))
             words = "handed back"
         else:
             order, words = self._order(verb, point, may_attack or verb == "attack")
-            player.direct(lambda reins: reins.order(keys, order))
+            player.direct(lambda player_input: player_input.order(keys, order))
         player.view.aiming = None
         player.tell(f"{who}: {words}" + f". Branched at tick {tick}" * (player.live is not live))
 
@@ -128,11 +128,11 @@ class Command:
         return self._player.view.replay.layout.team_names[self._player.view.team]
 
     def _squads(self) -> list[str]:
-        return self._player.require_live().reins.squads(self._team_name())
+        return self._player.require_live().player_input.squads(self._team_name())
 
     def _names_in(self, squad: str) -> list[str]:
         frame = self._frame()
-        keys = np.intersect1d(self._player.require_live().reins.members(squad), keys_of(frame)[_living(frame)])
+        keys = np.intersect1d(self._player.require_live().player_input.members(squad), keys_of(frame)[_living(frame)])
         return [unit_name(key, frame.layout.team_names) for key in keys.tolist()]
 
 
@@ -140,6 +140,6 @@ def _living(frame: Frame) -> Flags:
     return np.asarray((frame.units("alive") > 0) & (frame.cast[0] > 0))
 
 
-def _hand_back(reins: Reins, keys: list[int]) -> None:
-    if not reins.hand_back(keys):
+def _hand_back(player_input: PlayerInput, keys: list[int]) -> None:
+    if not player_input.hand_back(keys):
         raise DefiladeError("No selected unit is under your command.")

@@ -13,7 +13,7 @@ from defilade.scenario.budgets import DEFAULT_TICK_BUDGET, WHOLE_TICK
 from defilade.scenario.scenario import Scenario
 from defilade.simulation import Simulation
 from defilade_tools.profiler.clock import SystemClock
-from defilade_tools.viewer.reins import Reins
+from defilade_tools.viewer.player_input import PlayerInput
 from defilade_tools.viewer.view import Timings, View
 
 _TICKS_AFTER_A_COMMAND = 300
@@ -24,7 +24,7 @@ class Live:
         self.sim = Simulation(scenario, seed)
         self.recorder = Recorder(self.sim)
         self.replay = self.recorder.replay
-        self.reins = Reins(self.sim)
+        self.player_input = PlayerInput(self.sim)
         self.error = ""
         self._clock = SystemClock(self.sim)
         self._runs_until = 0  # a decided battle still answers the sandbox
@@ -36,7 +36,7 @@ class Live:
     def view(self) -> View:
         own_layers = tuple(self.sim.scenario.library.layers)
         view = View(self.replay, self.replay.first_tick, own_layers=own_layers, own_layer=self._layer, is_live=True)
-        view.reins = self.reins
+        view.player_input = self.player_input
         return view
 
     def run_to(self, tick: int, seconds: float = np.inf) -> None:
@@ -44,7 +44,7 @@ class Live:
         deadline = time.perf_counter() + seconds
         while self.sim.tick < tick and self.can_go_on and time.perf_counter() < deadline:
             try:
-                self.reins.before_tick()
+                self.player_input.before_tick()
                 self.recorder.step()
                 self._clock.note()
             except DefiladeError as error:
@@ -71,7 +71,7 @@ class Live:
         branch._runs_until = tick
         for command in given_before(self.sim.commands, tick):
             branch.run_to(command.tick)
-            branch.reins.give(command)
+            branch.player_input.give(command)
         branch.run_to(tick)
         if branch.error:
             raise DefiladeError(branch.error)

@@ -12,7 +12,7 @@ from defilade.replay import Replay
 from defilade.scenario.scenario import Scenario
 from defilade.simulation import Simulation
 from defilade_tools.viewer.live import Live
-from defilade_tools.viewer.reins import Reins
+from defilade_tools.viewer.player_input import PlayerInput
 from defilade_tools.viewer.view import AUTO, NO_LAYER, View
 from defilade_tools.viewer.watch import Watch
 
@@ -115,9 +115,9 @@ class Player:
         self._change(lambda live: command(live.sim))
         self.seek(tick + 1)
 
-    def direct(self, orders: Callable[[Reins], object]) -> None:
+    def direct(self, orders: Callable[[PlayerInput], object]) -> None:
         """Give orders at the tick in view. No tick runs, so that a pause lasts until all are given."""
-        self._change(lambda live: orders(live.reins))
+        self._change(lambda live: orders(live.player_input))
 
     def save(self) -> None:
         """Into the working folder, under a name that is not taken."""
@@ -160,7 +160,7 @@ class Player:
             phase=1,
             own_layers=new.own_layers,
             own_layer=new.own_layer,
-            reins=new.reins,
+            player_input=new.player_input,
             layer=old.layer if old.layer in (NO_LAYER, *new.layers) else AUTO,
             brush=old.brush if old.replay.setting.names.tiles == new.replay.setting.names.tiles else None,
             team=teams.index(team) if team in teams else 0,

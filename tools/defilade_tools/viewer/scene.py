@@ -173,9 +173,13 @@ class Scene:
 
     def _errands(self, view: View) -> I64:
         """Rows of Errand. They are not recorded, so only the latest tick of a live battle has them."""
-        reins = view.reins if view.is_live and view.tick == self.replay.last_tick and not view.error else None
-        key = reins and (view.tick, reins.version)
-        return self._memo("errands", key, lambda: np.array(reins.errands() if reins else [], np.int64).reshape(-1, 4))
+        player_input = (
+            view.player_input if view.is_live and view.tick == self.replay.last_tick and not view.error else None
+        )
+        key = player_input and (view.tick, player_input.version)
+        return self._memo(
+            "errands", key, lambda: np.array(player_input.errands() if player_input else [], np.int64).reshape(-1, 4)
+        )
 
     def _bars(self, view: View, now: Moment) -> Iterator[Sprites]:
         layout, replay, header, teams = self.layout, self.replay, self.replay.header, self._liveries
@@ -201,9 +205,9 @@ class Scene:
         box = layout.score._replace(x=name.right, width=layout.score.width - name.right)
         yield self._panel(score.score_line, box, standings, view.team, header.score_to_win if self._areas else None)
         yield self._panel(legend, layout.legend, self.scale, standings[view.team].name, teams[view.team], view.belief)
-        if layout.orders.height and (reins := view.reins) is not None:
+        if layout.orders.height and (player_input := view.player_input) is not None:
             team, count = standings[view.team], int((self._selected & now.alive).sum())
-            squads = self._memo("squads", (view.team, replay.last_tick), lambda: reins.squads(team.name))
+            squads = self._memo("squads", (view.team, replay.last_tick), lambda: player_input.squads(team.name))
             yield self._panel(orders_bar, layout.orders, team.name, team.livery, squads, count, view.aiming)
         yield self._panel(timeline.transport, layout.timeline, track, view.speed, view.is_paused)
         yield self._panel(self._marks.draw, track, len(replay.marks))

@@ -16,7 +16,7 @@ from defilade.tactics.layers import BUILT_IN_LAYERS
 from defilade_tools.viewer.camera import Camera
 
 if TYPE_CHECKING:
-    from defilade_tools.viewer.reins import Reins
+    from defilade_tools.viewer.player_input import PlayerInput
 
 AUTO, NO_LAYER = "auto", "none"
 Panels = Literal["all", "bars", "none"]
@@ -47,7 +47,7 @@ class View:
     own_layer: Callable[[int, str], F64] | None = None
     timings: Timings | None = None
     is_live: bool = False
-    reins: "Reins | None" = None
+    player_input: "PlayerInput | None" = None
     # Only a window has these.
     speed: float | None = None  # ticks a second
     is_paused: bool = False

@@ -3,7 +3,7 @@
 import statistics
 from dataclasses import dataclass, field
 
-from defilade.commanders.stock.portfolio import PRIORS, Plan
+from defilade.commanders.stock.portfolio import PRIORS, Manoeuvre
 
 
 def most_plans(trials: float) -> int:
@@ -21,13 +21,13 @@ class Contest:
     It is plain data, so that a commander can keep it in its memory and carry it on over many ticks.
     """
 
-    plans: list[Plan]
+    plans: list[Manoeuvre]
     first_seed: int
-    gains: dict[Plan, list[float]] = field(default_factory=dict)
-    left: list[Plan] = field(default_factory=list)
-    waiting: list[tuple[Plan, int]] = field(default_factory=list)  # the trials that the round still needs
+    gains: dict[Manoeuvre, list[float]] = field(default_factory=dict)
+    left: list[Manoeuvre] = field(default_factory=list)
+    waiting: list[tuple[Manoeuvre, int]] = field(default_factory=list)  # the trials that the round still needs
 
-    def next_trial(self) -> tuple[Plan, int] | None:
+    def next_trial(self) -> tuple[Manoeuvre, int] | None:
         """A plan and a seed, or None when the contest is over."""
         if not self.waiting and len(self.left) != 1:
             self.left = sorted(self.left, key=self.score, reverse=True)[: len(self.left) // 2] or self.plans
@@ -40,10 +40,10 @@ class Contest:
         """Record the gain of the trial that `next_trial` gave."""
         self.gains.setdefault(self.waiting.pop(0)[0], []).append(gain)
 
-    def score(self, plan: Plan) -> float:
+    def score(self, plan: Manoeuvre) -> float:
         return statistics.fmean(self.gains[plan]) + PRIORS[plan.kind]
 
     @property
-    def winner(self) -> Plan:
+    def winner(self) -> Manoeuvre:
         (plan,) = self.left
         return plan

@@ -29,7 +29,7 @@ _PULL = 0.25  # towards the site, for each cell beyond that
 _STRAYED = 7  # cells from the site, beyond which it walks there without looking for cover
 
 
-class Plan(NamedTuple):
+class Manoeuvre(NamedTuple):
     kind: str
     site: Point | None = None  # that is to be defended
 

@@ -10,7 +10,7 @@ import numpy as np
 from defilade.behaviours import Tree, Unit
 from defilade.behaviours.stock.fighting import Fighter
 from defilade.commanders import Headquarters
-from defilade.commanders.stock.portfolio import ASSAULT, CARRY_ON, Plan, tree_for
+from defilade.commanders.stock.portfolio import ASSAULT, CARRY_ON, Manoeuvre, tree_for
 from defilade.grid.checks import Point
 
 
@@ -56,7 +56,7 @@ class Postings:
     ends: dict[str, int] = field(default_factory=dict)  # for each, the tick from which it assaults again
     goals: dict[str, Point | None] = field(default_factory=dict)  # that units had before any plan
 
-    def assignments(self, plan: Plan, units: list[Unit]) -> list[Assignment]:
+    def assignments(self, plan: Manoeuvre, units: list[Unit]) -> list[Assignment]:
         """What to assign for a plan. ASSAULT skips units that are on no plan, so they keep their own behaviour."""
         told = [unit for unit in units if plan.kind != CARRY_ON and (plan.kind != ASSAULT or unit.name in self.ends)]
         found = []
@@ -67,7 +67,7 @@ class Postings:
             found.append(Assignment(name, tree, plan.site or goal))
         return found
 
-    def give(self, hq: Headquarters, plan: Plan, units: list[Unit], until: int) -> None:
+    def give(self, hq: Headquarters, plan: Manoeuvre, units: list[Unit], until: int) -> None:
         for unit in units:
             self.goals.setdefault(unit.name, unit.goal)
         for name, tree, goal in self.assignments(plan, units):
@@ -82,7 +82,7 @@ class Postings:
         """Send back to the assault the units whose plans have run out."""
         if min(self.ends.values(), default=math.inf) <= hq.tick:
             done = [unit for unit in hq.team.units if self.ends.get(unit.name, math.inf) <= hq.tick]
-            self.give(hq, Plan(ASSAULT), done, hq.tick)
+            self.give(hq, Manoeuvre(ASSAULT), done, hq.tick)
             self.ends = {name: end for name, end in self.ends.items() if end > hq.tick}
 
     def _goal_of(self, unit: Unit) -> Point | None:

@@ -52,7 +52,7 @@ class Object(Struct):
     properties: Properties = []
 
 
-class Chunk(Struct):
+class ChunkElement(Struct):
     x: Whole
     y: Whole
     width: Whole
@@ -72,7 +72,7 @@ class Layer(Struct):
     encoding: Name = "csv"
     compression: Name = ""
     data: Raw = Raw()
-    chunks: list[Chunk] = []
+    chunks: list[ChunkElement] = []
     objects: list[Object] = []
     layers: "list[Layer]" = []
 
@@ -86,7 +86,7 @@ class Offset(Struct):
     y: Pixels = 0
 
 
-class Grid(Struct):
+class GridElement(Struct):
     """How a tileset's collision shapes are drawn."""
 
     orientation: Name = "orthogonal"
@@ -94,7 +94,7 @@ class Grid(Struct):
     height: Whole = 0
 
 
-class Tile(Struct):
+class TileElement(Struct):
     id: Gid = 0
     type: Name = ""
     class_: Name = field(default="", name="class")
@@ -106,7 +106,7 @@ class Tile(Struct):
     properties: Properties = []
 
 
-class Tileset(Struct):
+class TilesetElement(Struct):
     firstgid: Gid = 1
     source: str | None = None
     tilewidth: Pixels = 0
@@ -115,17 +115,17 @@ class Tileset(Struct):
     tileoffset: Offset = field(default_factory=Offset)
     tilerendersize: Name = "tile"
     fillmode: Name = "stretch"
-    grid: Grid = field(default_factory=Grid)
-    tiles: list[Tile] | dict[Gid, Tile] = []
+    grid: GridElement = field(default_factory=GridElement)
+    tiles: list[TileElement] | dict[Gid, TileElement] = []
     tileproperties: dict[Gid, dict[Name, Raw]] = {}  # Tiled 1.1 and earlier
 
 
-class Template(Struct):
+class TemplateElement(Struct):
     object: Object
-    tileset: Tileset | None = None
+    tileset: TilesetElement | None = None
 
 
-class Map(Struct):
+class MapElement(Struct):
     width: Whole
     height: Whole
     tilewidth: TileSide
@@ -133,4 +133,4 @@ class Map(Struct):
     layers: list[Layer]
     orientation: Name = "orthogonal"
     infinite: bool = False
-    tilesets: list[Tileset] = []
+    tilesets: list[TilesetElement] = []

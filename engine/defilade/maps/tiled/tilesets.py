@@ -33,7 +33,12 @@ class Tilesets:
     """The tilesets that one map or template lists."""
 
     def __init__(
-        self, listed: list[schema.Tileset], origin: Path, projection: Projection, documents: Documents, budget: Budget
+        self,
+        listed: list[schema.TilesetElement],
+        origin: Path,
+        projection: Projection,
+        documents: Documents,
+        budget: Budget,
     ) -> None:
         self._projection, self._documents, self._budget = projection, documents, budget
         self._first_gids: list[int] = []
@@ -41,9 +46,11 @@ class Tilesets:
         self._described: list[dict[int, TileKind]] = []
         for entry in sorted(listed, key=lambda entry: entry.firstgid):
             self._first_gids.append(entry.firstgid)
-            self._add(*(documents.follow(entry.source, origin, schema.Tileset) if entry.source else (origin, entry)))
+            self._add(
+                *(documents.follow(entry.source, origin, schema.TilesetElement) if entry.source else (origin, entry))
+            )
 
-    def _add(self, file: Path, tileset: schema.Tileset) -> None:
+    def _add(self, file: Path, tileset: schema.TilesetElement) -> None:
         self._budget.spend(Limit.TILES, 1 + len(tileset.tiles) + len(tileset.tileproperties))
         if tileset.objectalignment not in _ANCHORS:
             raise DefiladeError(unknown("object alignment", tileset.objectalignment, _ANCHORS))
@@ -58,7 +65,7 @@ class Tilesets:
         tiles = tileset.tiles if isinstance(tileset.tiles, dict) else {tile.id: tile for tile in tileset.tiles}
         described = {}
         for number in sorted({*tiles, *tileset.tileproperties}):
-            tile = tiles.get(number, schema.Tile())
+            tile = tiles.get(number, schema.TileElement())
             kind = described[number] = replace(
                 plain,
                 width=tile.width or tile.imagewidth or plain.width,
@@ -73,7 +80,9 @@ class Tilesets:
         self._plain.append(plain)
         self._described.append(described)
 
-    def _shapes(self, objects: list[schema.Object], tile: TileKind, grid: schema.Grid, file: Path) -> Iterator[Outline]:
+    def _shapes(
+        self, objects: list[schema.Object], tile: TileKind, grid: schema.GridElement, file: Path
+    ) -> Iterator[Outline]:
         width, height = tile.size_on(self._projection)
         is_isometric = grid.orientation == "isometric" and min(grid.width, grid.height) > 0
         drawn_on = Projection(grid.width, grid.height, is_isometric)
@@ -81,7 +90,9 @@ class Tilesets:
         left, top = (grid.width / 2, height - grid.height) if is_isometric else (0, 0)
         for entry in objects:
             if entry.template:
-                entry = with_template(entry, self._documents.follow(entry.template, file, schema.Template)[1].object)
+                entry = with_template(
+                    entry, self._documents.follow(entry.template, file, schema.TemplateElement)[1].object
+                )
             self._budget.spend(Limit.TILES)
             self._budget.spend(Limit.POINTS, len(entry.polygon or entry.polyline or ()))
             # A point marks a spot, such as a pivot, and nothing collides with it.

@@ -16,6 +16,7 @@ from defilade.ecs.state import State
 from defilade.grid.tiles import Tileset
 from defilade.limits import MAX_SIGHT
 from defilade.replay.container import damaged, unpack
+from defilade.replay.decoded import EVENTS, SHOT_COLUMNS, array_of
 from defilade.replay.format import EVENT, Chunk, Header, Index
 from defilade.replay.frame import Frame
 from defilade.replay.layout import Layout
@@ -24,7 +25,6 @@ from defilade.replay.older.layouts import Layout1, Layout2
 from defilade.replay.older.numbers import LEGEND
 from defilade.replay.older.sight import unseal_corners
 from defilade.replay.reader import EventRows, Reader
-from defilade.replay.reel import EVENTS, SHOT_COLUMNS, array_of
 from defilade.replay.setting import Setting, setting_with
 
 

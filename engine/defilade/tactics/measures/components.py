@@ -17,12 +17,12 @@ class _Field(Parameters):
 
 @measure("field")
 def _field(state: ScoringParts, given: _Field) -> float:
-    return float(state.components[state.chooser.slot * state.component_width + given.field])
+    return float(state.components[state.context.slot * state.component_width + given.field])
 
 
 @measure("target_field", target_use=NEAREST_TARGET)
 def _target_field(state: ScoringParts, given: _Field) -> float:
-    team, target = team_of(state, state.chooser.slot), state.chooser.target
+    team, target = team_of(state, state.context.slot), state.context.target
     return 0.0 if target == NOBODY else float(row_at(state, known_row(state, team, target))[given.field])
 
 

@@ -27,19 +27,19 @@ class _Weighing(Parameters):
 def _as_incoming_fire(term: Term, siblings: Sequence[Term]) -> dict[str, Argument]:
     """Firepower does not depend on how incoming fire is counted, so it borrows that term's settings."""
     other = next((each for each in siblings if each.measure in (_incoming_fire, _drawn_fire)), None)
-    # A filter leaves fewer spots to weigh incoming fire at, so it does not share that pass.
+    # A filter leaves fewer candidates to weigh incoming fire at, so it does not share that pass.
     return {"lead": _OWN_FIRE_ONLY, "cover": 0} if other is None or term.curve == "filter" else other.arguments
 
 
 @measure("firepower", arguments_among=_as_incoming_fire)
 def _firepower(state: State, given: _Weighing, values: F64) -> None:
-    chooser = state.chooser
-    if chooser.fire_weighed_for == NOT_WEIGHED:
+    context = state.context
+    if context.fire_weighed_for == NOT_WEIGHED:
         weigh_fire(state, given.lead, given.cover != 0)
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        values[which] = spot.firepower
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        values[which] = candidate.firepower
 
 
 def firepower() -> Term:
@@ -52,12 +52,12 @@ def firepower() -> Term:
 
 @measure("incoming_fire")
 def _incoming_fire(state: State, given: _Weighing, values: F64) -> None:
-    chooser = state.chooser
+    context = state.context
     weigh_fire(state, given.lead, given.cover != 0)
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        values[which] = spot.incoming
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        values[which] = candidate.incoming
 
 
 def incoming_fire(lead: float = 0, *, cover: bool = True) -> Term:
@@ -75,12 +75,12 @@ def incoming_fire(lead: float = 0, *, cover: bool = True) -> Term:
 
 @measure("drawn_fire")
 def _drawn_fire(state: State, given: _Weighing, values: F64) -> None:
-    chooser = state.chooser
+    context = state.context
     weigh_fire(state, given.lead, given.cover != 0)
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        values[which] = spot.drawn
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        values[which] = candidate.drawn
 
 
 def drawn_fire(lead: float = 0, *, cover: bool = True) -> Term:

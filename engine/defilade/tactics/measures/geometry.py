@@ -41,11 +41,11 @@ class _Flank(Parameters):
 
 @inline
 def _distances(state: QueryPart, place: int, unit: float, values: F64) -> None:
-    chooser, (x, y) = state.chooser, point_of(max(place, 0), state.grid)
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        dx, dy = spot.x - x, spot.y - y
+    context, (x, y) = state.context, point_of(max(place, 0), state.grid)
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        dx, dy = candidate.x - x, candidate.y - y
         values[which] = 0.0 if place == NOWHERE else math.sqrt(dx * dx + dy * dy) / unit
 
 
@@ -61,7 +61,7 @@ def distance_to(place: Anchor | PointLike = TARGET) -> Term:
 
 @measure("range_to")
 def _range_to(state: TacticalParts, given: AboutPlace, values: F64) -> None:
-    slot = state.chooser.slot
+    slot = state.context.slot
     furthest = state.model.kinds[state.identity[slot].kind].range if state.model.ask_chance else math.inf
     _distances(state, given.place, max(min(state.weapon[slot].range, furthest), 1.0), values)
 
@@ -76,20 +76,22 @@ def range_to(place: Anchor | PointLike = TARGET) -> Term:
 
 @measure("cover_from")
 def _cover_from(state: QueryPart, given: AboutPlace, values: F64) -> None:
-    chooser, (x, y) = state.chooser, point_of(max(given.place, 0), state.grid)
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        values[which] = given.place != NOWHERE and is_shielded(state.shelter[spot.cell], x - spot.x, y - spot.y)
+    context, (x, y) = state.context, point_of(max(given.place, 0), state.grid)
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        values[which] = given.place != NOWHERE and is_shielded(
+            state.shelter[candidate.cell], x - candidate.x, y - candidate.y
+        )
 
 
 @measure("cover_from_side")
 def _cover_from_side(state: QueryPart, given: _Side, values: F64) -> None:
-    chooser = state.chooser
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        values[which] = (state.shelter[spot.cell] >> (given.direction & 7)) & 1
+    context = state.context
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        values[which] = (state.shelter[candidate.cell] >> (given.direction & 7)) & 1
 
 
 def cover_from(place: Anchor | PointLike | Compass = TARGET) -> Term:
@@ -103,11 +105,13 @@ def cover_from(place: Anchor | PointLike | Compass = TARGET) -> Term:
 
 @measure("target_in_cover")
 def _target_in_cover(state: QueryPart, given: AboutPlace, values: F64) -> None:
-    chooser, (x, y) = state.chooser, point_of(max(given.place, 0), state.grid)
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        values[which] = given.place != NOWHERE and is_shielded(state.shelter[given.place], spot.x - x, spot.y - y)
+    context, (x, y) = state.context, point_of(max(given.place, 0), state.grid)
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        values[which] = given.place != NOWHERE and is_shielded(
+            state.shelter[given.place], candidate.x - x, candidate.y - y
+        )
 
 
 def target_in_cover() -> Term:
@@ -117,17 +121,19 @@ def target_in_cover() -> Term:
 
 @measure("flank_angle")
 def _flank_angle(state: ScoringParts, given: _Flank, values: F64) -> None:
-    chooser, (x, y) = state.chooser, point_of(max(given.place, 0), state.grid)
+    context, (x, y) = state.context, point_of(max(given.place, 0), state.grid)
     front_x, front_y = point_of(max(given.front, 0), state.grid)
     front_x, front_y = front_x - x, front_y - y
-    if not given.has_front and chooser.target != NOBODY:
-        facing = contact_of(state, team_of(state, chooser.slot), chooser.target).facing
+    if not given.has_front and context.target != NOBODY:
+        facing = contact_of(state, team_of(state, context.slot), context.target).facing
         front_x, front_y = step_x(facing), step_y(facing)
     is_missing = given.place == NOWHERE or (given.has_front != 0 and given.front == NOWHERE)
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        values[which] = 0.0 if is_missing else arc_degrees(cosine_between(spot.x - x, spot.y - y, front_x, front_y))
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        values[which] = (
+            0.0 if is_missing else arc_degrees(cosine_between(candidate.x - x, candidate.y - y, front_x, front_y))
+        )
 
 
 def flank_angle(place: Anchor | PointLike = TARGET, *, front: Anchor | PointLike | None = None) -> Term:
@@ -156,11 +162,13 @@ def elevation() -> Term:
 
 @measure("height_above")
 def _height_above(state: QueryPart, given: AboutPlace, values: F64) -> None:
-    chooser, heights = state.chooser, state.model.heights
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        values[which] = heights[spot.cell] - heights[given.place] if len(heights) and given.place != NOWHERE else 0.0
+    context, heights = state.context, state.model.heights
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        values[which] = (
+            heights[candidate.cell] - heights[given.place] if len(heights) and given.place != NOWHERE else 0.0
+        )
 
 
 def height_above(place: Anchor | PointLike = TARGET) -> Term:

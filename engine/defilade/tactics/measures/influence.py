@@ -14,7 +14,7 @@ from defilade.ecs.state import (
 from defilade.grid.checks import PointLike
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.limits import MAX_SIDE
-from defilade.tactics.candidates import box_of_spots, is_friends_cell
+from defilade.tactics.candidates import box_of_candidates, is_friends_cell
 from defilade.tactics.declaring import (
     AboutPlace,
     Parameters,
@@ -34,23 +34,23 @@ class _Spacing(Parameters):
 
 
 @helper
-def _friendly_round_spots(state: ScoringParts) -> F64:
-    chooser, here, radius = state.chooser, cell_of(state, state.chooser.slot), 0
+def _friendly_round_candidates(state: ScoringParts) -> F64:
+    context, here, radius = state.context, cell_of(state, state.context.slot), 0
     x, y = point_of(here, state.grid)
-    for index in range(chooser.passing_count):
-        spot = chooser.spots[chooser.passing[index]]
-        radius = max(radius, abs(spot.x - x), abs(spot.y - y))
-    return friendly_heat(state, side_of(state, chooser.slot), here, radius)
+    for index in range(context.passing_count):
+        candidate = context.candidates[context.passing[index]]
+        radius = max(radius, abs(candidate.x - x), abs(candidate.y - y))
+    return friendly_heat(state, side_of(state, context.slot), here, radius)
 
 
 @measure("friendly")
 def _friendly(state: ScoringParts, given: Parameters, values: F64) -> None:
-    look_up(state, _friendly_round_spots(state), values)
+    look_up(state, _friendly_round_candidates(state), values)
 
 
 @measure("friendly_without_self")
 def _friendly_without_self(state: ScoringParts, given: Parameters, values: F64) -> None:
-    slot, heat = state.chooser.slot, _friendly_round_spots(state)
+    slot, heat = state.context.slot, _friendly_round_candidates(state)
     if state.health[slot].alive:
         add_heat_of_kind(state, state.identity[slot].kind, cell_of(state, slot), heat, -1.0)
     look_up(state, heat, values)
@@ -65,12 +65,12 @@ def _balance(ours: float, theirs: float) -> float:
 
 @measure("advantage")
 def _advantage(state: ScoringParts, given: AboutPlace, values: F64) -> None:
-    chooser, threat = state.chooser, team_part(state, state.heat, team_of(state, state.chooser.slot))
-    heat, theirs = _friendly_round_spots(state), 0.0 if given.place == NOWHERE else threat[given.place]
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        values[which] = _balance(heat[spot.cell], theirs)
+    context, threat = state.context, team_part(state, state.heat, team_of(state, state.context.slot))
+    heat, theirs = _friendly_round_candidates(state), 0.0 if given.place == NOWHERE else threat[given.place]
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        values[which] = _balance(heat[candidate.cell], theirs)
 
 
 def advantage(place: Anchor | PointLike = TARGET) -> Term:
@@ -83,15 +83,15 @@ def advantage(place: Anchor | PointLike = TARGET) -> Term:
 
 @measure("fire_superiority")
 def _fire_superiority(state: ScoringParts, given: AboutPlace, values: F64) -> None:
-    chooser, threat = state.chooser, team_part(state, state.heat, team_of(state, state.chooser.slot))
+    context, threat = state.context, team_part(state, state.heat, team_of(state, state.context.slot))
     if given.place == NOWHERE:
         fill(state, values, 1.0)
         return
-    ours = friendly_heat(state, side_of(state, chooser.slot), given.place, 0)[given.place]
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        values[which] = _balance(ours, threat[spot.cell])
+    ours = friendly_heat(state, side_of(state, context.slot), given.place, 0)[given.place]
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        values[which] = _balance(ours, threat[candidate.cell])
 
 
 def fire_superiority(place: Anchor | PointLike = TARGET) -> Term:
@@ -104,16 +104,16 @@ def fire_superiority(place: Anchor | PointLike = TARGET) -> Term:
 
 @measure("support")
 def _support(state: ScoringParts, given: AboutPlace, values: F64) -> None:
-    chooser = state.chooser
+    context = state.context
     if given.place == NOWHERE:
         fill(state, values, 1.0)
         return
-    heat = _friendly_round_spots(state)
-    most = friendly_heat(state, side_of(state, chooser.slot), given.place, 0)[given.place]
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        values[which] = min(heat[spot.cell] / most, 1.0)
+    heat = _friendly_round_candidates(state)
+    most = friendly_heat(state, side_of(state, context.slot), given.place, 0)[given.place]
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        values[which] = min(heat[candidate.cell] / most, 1.0)
 
 
 def support() -> Term:
@@ -126,10 +126,10 @@ def support() -> Term:
 
 @measure("spacing")
 def _spacing(state: TacticalParts, given: _Spacing, values: F64) -> None:
-    chooser, most = state.chooser, min(given.up_to, MAX_SIDE)
-    grid, slot = state.grid, chooser.slot
-    margin, (left, top, right, bottom) = int(most), box_of_spots(state)
-    friends, count = chooser.scratch, 0
+    context, most = state.context, min(given.up_to, MAX_SIDE)
+    grid, slot = state.grid, context.slot
+    margin, (left, top, right, bottom) = int(most), box_of_candidates(state)
+    friends, count = context.scratch, 0
     claimed, left, right = team_bitmap(state, state.claimed, side_of(state, slot)), left - margin, right + margin
     for y in range(max(top - margin, 0), min(bottom + margin + 1, grid.height)):
         for column in range(max(left, 0) >> 6, (min(right, grid.width - 1) >> 6) + 1):
@@ -140,11 +140,11 @@ def _spacing(state: TacticalParts, given: _Spacing, values: F64) -> None:
                 if left <= x <= right and is_friends_cell(state, slot, y * grid.width + x):
                     friends[count] = (y << 16) | x
                     count += 1
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot_x, spot_y, least = chooser.spots[which].x, chooser.spots[which].y, 2**31
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate_x, candidate_y, least = context.candidates[which].x, context.candidates[which].y, 2**31
         for other in range(count):
-            dx, dy = (friends[other] & 0xFFFF) - spot_x, (friends[other] >> 16) - spot_y
+            dx, dy = (friends[other] & 0xFFFF) - candidate_x, (friends[other] >> 16) - candidate_y
             least = min(least, dx * dx + dy * dy)
         values[which] = min(math.sqrt(least), most)
 

@@ -10,7 +10,7 @@ from defilade.tactics.declaring import (
 from defilade.tactics.measuring import (
     NEAREST_TARGET,
     fill,
-    measure_spots,
+    measure_candidates,
     settled,
     share,
 )
@@ -37,15 +37,15 @@ def _joined(how: int, total: float, part: float) -> float:
 
 @helper
 def _join(state: ScoringParts, given: _Parts, how: int, values: F64) -> None:
-    """Each level of parts has a row of its own, counted from the end of the chooser's values."""
-    chooser, spots = state.chooser, state.chooser.spot_count
-    spare = window(chooser.values, len(chooser.values) - (given.depth + 1) * spots, spots)
+    """Each level of parts has a row of its own, counted from the end of the context's values."""
+    context, candidates = state.context, state.context.candidate_count
+    spare = window(context.values, len(context.values) - (given.depth + 1) * candidates, candidates)
     fill(state, values, 0.0 if how in (_SUM, _ANY) else 1.0)
     for number in range(given.first, given.first + given.count):
         part = state.terms[number]
-        measure_spots(state, part, spare)
-        for index in range(chooser.passing_count):
-            which = chooser.passing[index]
+        measure_candidates(state, part, spare)
+        for index in range(context.passing_count):
+            which = context.passing[index]
             values[which] = _joined(how, values[which], share(part, spare[which]))
 
 

@@ -24,32 +24,32 @@ class _Layer(Parameters):
 
 @measure("threat")
 def _threat(state: ScoringParts, given: Parameters, values: F64) -> None:
-    look_up(state, team_part(state, state.heat, team_of(state, state.chooser.slot)), values)
+    look_up(state, team_part(state, state.heat, team_of(state, state.context.slot)), values)
 
 
 @measure("danger")
 def _danger(state: ScoringParts, given: Parameters, values: F64) -> None:
-    look_up(state, danger_to(state, state.chooser.slot), values)
+    look_up(state, danger_to(state, state.context.slot), values)
 
 
 @measure("terrain")
 def _terrain(state: ScoringParts, given: Parameters, values: F64) -> None:
-    look_up(state, nav_of(state, state.chooser.slot).ground, values)
+    look_up(state, nav_of(state, state.context.slot).ground, values)
 
 
 @measure("cover")
 def _cover(state: QueryPart, given: Parameters, values: F64) -> None:
-    chooser = state.chooser
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        values[which] = count_bits(state.shelter[spot.cell]) / 8
+    context = state.context
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        values[which] = count_bits(state.shelter[candidate.cell]) / 8
 
 
 @measure("layer")
 def _made_by_python(state: ScoringParts, given: _Layer, values: F64) -> None:
-    place = state.loans.places[64 * team_of(state, state.chooser.slot) + given.layer]
-    look_up(state, window(state.loans.layers, place * state.cells, state.cells), values)
+    place = state.buffers.places[64 * team_of(state, state.context.slot) + given.layer]
+    look_up(state, window(state.buffers.layers, place * state.cells, state.cells), values)
 
 
 def layer(name: str, *, without_self: bool = False) -> Term:

@@ -10,9 +10,9 @@ from defilade.ecs.state import (
     contact_of,
     team_of,
 )
-from defilade.grid.front import Front, restart, seed
+from defilade.grid.frontier import Frontier, restart, seed
 from defilade.grid.moves import squared_distance
-from defilade.tactics.candidates import flood_to_spots, walk_to_spots
+from defilade.tactics.candidates import flood_to_candidates, walk_to_candidates
 from defilade.tactics.declaring import (
     Parameters,
     at_most,
@@ -33,16 +33,16 @@ def _ticks_for(walk: float, speed: float) -> float:
 
 
 @helper
-def _seed_alike(state: ScoringParts, front: Front, enemies: int, is_timed: bool) -> int:
-    """Seed a front with the nearby enemies that move as the first does, and unlist them. Returns how many are left."""
-    kinds, team, left = state.model.kinds, team_of(state, state.chooser.slot), 0
+def _seed_alike(state: ScoringParts, frontier: Frontier, enemies: int, is_timed: bool) -> int:
+    """Seed a frontier with the nearby enemies that move as the first does, and unlist them. Returns the number left."""
+    kinds, team, left = state.model.kinds, team_of(state, state.context.slot), 0
     first = kinds[state.identity[state.nearby[0]].kind]
-    restart(front, False, 0)
+    restart(frontier, False, 0)
     for index in range(enemies):
         enemy = state.nearby[index]
         kind = kinds[state.identity[enemy].kind]
         if kind.nav == first.nav and (kind.speed == first.speed or not is_timed):
-            seed(front, contact_of(state, team, enemy).cell, 0.0)
+            seed(frontier, contact_of(state, team, enemy).cell, 0.0)
         else:
             state.nearby[left] = enemy
             left += 1
@@ -51,30 +51,32 @@ def _seed_alike(state: ScoringParts, front: Front, enemies: int, is_timed: bool)
 
 @helper
 def _race(state: ScoringParts, up_to: float, is_timed: bool, values: F64) -> None:
-    """The enemies' shortest walk to each spot; or how much sooner the unit is there than the first of them."""
-    chooser = state.chooser
-    front, grid, here = chooser.other_front, state.grid, cell_of(state, chooser.slot)
+    """The enemies' shortest walk to each candidate; or how much sooner the unit is there than the first of them."""
+    context = state.context
+    frontier, grid, here = context.other_frontier, state.grid, cell_of(state, context.slot)
     furthest = 0
-    for index in range(chooser.passing_count):
-        furthest = max(furthest, squared_distance(here, chooser.spots[chooser.passing[index]].cell, grid))
-        values[chooser.passing[index]] = _NEVER if is_timed else up_to
+    for index in range(context.passing_count):
+        furthest = max(furthest, squared_distance(here, context.candidates[context.passing[index]].cell, grid))
+        values[context.passing[index]] = _NEVER if is_timed else up_to
     radius = math.sqrt(furthest) + up_to / state.model.cheapest
-    enemies, worst = list_known_near(state, team_of(state, chooser.slot), here, radius), math.inf
+    enemies, worst = list_known_near(state, team_of(state, context.slot), here, radius), math.inf
     while enemies:
         kind = state.model.kinds[state.identity[state.nearby[0]].kind]
-        nav, enemies = state.work.navs[kind.nav], _seed_alike(state, front, enemies, is_timed)
-        of_use = min(worst, _NEVER) * kind.speed if is_timed else worst  # a longer walk changes no spot
-        flood_to_spots(state, front, nav.grid, nav.ground, min(up_to, of_use))
+        nav, enemies = state.work.navs[kind.nav], _seed_alike(state, frontier, enemies, is_timed)
+        of_use = min(worst, _NEVER) * kind.speed if is_timed else worst  # a longer walk changes no candidate
+        flood_to_candidates(state, frontier, nav.grid, nav.ground, min(up_to, of_use))
         worst = 0.0
-        for index in range(chooser.passing_count):
-            which = chooser.passing[index]
-            walk = front.labels[chooser.spots[which].cell]
+        for index in range(context.passing_count):
+            which = context.passing[index]
+            walk = frontier.labels[context.candidates[which].cell]
             if walk <= up_to:
                 values[which] = min(values[which], _ticks_for(walk, kind.speed) if is_timed else walk)
             worst = max(worst, values[which])
-    for index in range(chooser.passing_count if is_timed else 0):
-        which = chooser.passing[index]
-        values[which] -= _ticks_for(chooser.walk.labels[chooser.spots[which].cell], state.movement[chooser.slot].speed)
+    for index in range(context.passing_count if is_timed else 0):
+        which = context.passing[index]
+        values[which] -= _ticks_for(
+            context.walk.labels[context.candidates[which].cell], state.movement[context.slot].speed
+        )
 
 
 @measure("enemy_distance")
@@ -89,7 +91,7 @@ def enemy_distance(up_to: float = 40) -> Term:
 
 @measure("head_start")
 def _head_start(state: ScoringParts, given: _Race, values: F64) -> None:
-    walk_to_spots(state)
+    walk_to_candidates(state)
     _race(state, given.up_to, True, values)
 
 

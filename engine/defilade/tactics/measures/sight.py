@@ -12,11 +12,11 @@ from defilade.ecs.state import (
     nav_of,
     team_of,
 )
-from defilade.ecs.workspace import Spot
+from defilade.ecs.workspace import CandidateRow
 from defilade.grid.checks import PointLike
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.grid.sight import in_view, is_opaque, view_from, word_index
-from defilade.tactics.candidates import box_of_spots
+from defilade.tactics.candidates import box_of_candidates
 from defilade.tactics.declaring import (
     AboutPlace,
     Parameters,
@@ -34,21 +34,21 @@ _RADIUS_STEP = 16  # so that like questions share a cached view
 
 @measure("sight_of")
 def _sight_of(state: TacticalParts, given: AboutPlace, values: F64) -> None:
-    chooser, views = state.chooser, state.views
+    context, views = state.context, state.views
     if given.place == NOWHERE:
         fill(state, values, 0.0)
         return
-    (x, y), reach = point_of(given.place, state.grid), state.senses[chooser.slot].reach
-    view = view_from(views, given.place, state.weapon[chooser.slot].view_reach)
+    (x, y), reach = point_of(given.place, state.grid), state.senses[context.slot].reach
+    view = view_from(views, given.place, state.weapon[context.slot].view_reach)
     is_wall = is_opaque(views, given.place)  # which is seen by any part, and not just its centre
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
         if is_wall:
-            values[which] = in_view(views, view_from(views, spot.cell, reach), x, y)
+            values[which] = in_view(views, view_from(views, candidate.cell, reach), x, y)
         else:
-            dx, dy = spot.x - x, spot.y - y
-            values[which] = dx * dx + dy * dy <= reach and in_view(views, view, spot.x, spot.y)
+            dx, dy = candidate.x - x, candidate.y - y
+            values[which] = dx * dx + dy * dy <= reach and in_view(views, view, candidate.x, candidate.y)
 
 
 def sight_of(place: Anchor | PointLike = TARGET) -> Term:
@@ -58,25 +58,25 @@ def sight_of(place: Anchor | PointLike = TARGET) -> Term:
 
 @measure("line_of_fire")
 def _line_of_fire(state: TacticalParts, given: AboutPlace, values: F64) -> None:
-    chooser, lines, weapon = state.chooser, state.work.lines, state.weapon[state.chooser.slot]
+    context, lines, weapon = state.context, state.work.lines, state.weapon[state.context.slot]
     if given.place == NOWHERE or not weapon.reach:
         fill(state, values, 0.0)
         return
     (x, y), view = point_of(given.place, state.grid), view_from(lines, given.place, weapon.view_reach)
     least, reach = weapon.least_reach, weapon.reach
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        is_in_range = least <= (spot.x - x) * (spot.x - x) + (spot.y - y) * (spot.y - y) <= reach
-        values[which] = is_in_range and (weapon.indirect != 0 or in_view(lines, view, spot.x, spot.y))
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        is_in_range = least <= (candidate.x - x) * (candidate.x - x) + (candidate.y - y) * (candidate.y - y) <= reach
+        values[which] = is_in_range and (weapon.indirect != 0 or in_view(lines, view, candidate.x, candidate.y))
     if state.model.ask_chance:
-        slot, team, target = chooser.slot, team_of(state, chooser.slot), chooser.target
+        slot, team, target = context.slot, team_of(state, context.slot), context.target
         if target != NOBODY and contact_of(state, team, target).cell != given.place:
             target = NOBODY
-        for index in range(chooser.passing_count):
-            which = chooser.passing[index]
+        for index in range(context.passing_count):
+            which = context.passing[index]
             if values[which] and is_forbidden(
-                state, team, slot, chooser.spots[which].cell, weapon, target, given.place
+                state, team, slot, context.candidates[which].cell, weapon, target, given.place
             ):
                 values[which] = 0.0
 
@@ -88,18 +88,18 @@ def line_of_fire(place: Anchor | PointLike = TARGET) -> Term:
 
 @helper
 def _strike_out_seen(state: QueryPart, cell: int, reach: int, values: F64) -> None:
-    chooser, view = state.chooser, view_from(state.views, cell, reach)
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        values[which] *= not in_view(state.views, view, spot.x, spot.y)
+    context, view = state.context, view_from(state.views, cell, reach)
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        values[which] *= not in_view(state.views, view, candidate.x, candidate.y)
 
 
 @measure("hidden_from")
 def _hidden_from(state: QueryPart, given: AboutPlace, values: F64) -> None:
     fill(state, values, 1.0 * (given.place != NOWHERE))
     if given.place != NOWHERE:
-        (x, y), (left, top, right, bottom) = point_of(given.place, state.grid), box_of_spots(state)
+        (x, y), (left, top, right, bottom) = point_of(given.place, state.grid), box_of_candidates(state)
         radius = max(x - left, right - x, y - top, bottom - y) * 3 // 2
         radius += _RADIUS_STEP - radius % _RADIUS_STEP
         _strike_out_seen(state, given.place, radius * radius, values)
@@ -107,7 +107,7 @@ def _hidden_from(state: QueryPart, given: AboutPlace, values: F64) -> None:
 
 @measure("dead_ground")
 def _dead_ground(state: State, given: Parameters, values: F64) -> None:
-    grid, team, (left, top, right, bottom) = state.grid, team_of(state, state.chooser.slot), box_of_spots(state)
+    grid, team, (left, top, right, bottom) = state.grid, team_of(state, state.context.slot), box_of_candidates(state)
     fill(state, values, 1.0)
     middle = (top + bottom) // 2 * grid.width + (left + right) // 2
     enemies = list_known_near(state, team, middle, state.model.longest_view + right - left + bottom - top)
@@ -132,9 +132,9 @@ def dead_ground(place: Anchor | PointLike | None = None) -> Term:
 
 
 @helper
-def _open_cells_in_view(state: ScoringParts, spot: Spot) -> int:
-    grid = nav_of(state, state.chooser.slot).grid
-    view = view_from(state.views, spot.cell, OPENNESS_RADIUS * OPENNESS_RADIUS)
+def _open_cells_in_view(state: ScoringParts, candidate: CandidateRow) -> int:
+    grid = nav_of(state, state.context.slot).grid
+    view = view_from(state.views, candidate.cell, OPENNESS_RADIUS * OPENNESS_RADIUS)
     words, shift, count = state.views.cache.words, view.left & 63, 0
     for y in range(view.top, view.bottom + 1):
         seen = (words[word_index(view, view.left, y)] >> shift) & ~(-2 << (63 - shift))
@@ -148,13 +148,13 @@ def _open_cells_in_view(state: ScoringParts, spot: Spot) -> int:
 
 @measure("openness")
 def _openness(state: ScoringParts, given: Parameters, values: F64) -> None:
-    chooser, cached = state.chooser, nav_of(state, state.chooser.slot).openness
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        if not cached[spot.cell]:
-            cached[spot.cell] = 1 + _open_cells_in_view(state, spot)
-        values[which] = (cached[spot.cell] - 1) / _CELLS_IN_OPENNESS
+    context, cached = state.context, nav_of(state, state.context.slot).openness
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        if not cached[candidate.cell]:
+            cached[candidate.cell] = 1 + _open_cells_in_view(state, candidate)
+        values[which] = (cached[candidate.cell] - 1) / _CELLS_IN_OPENNESS
 
 
 def openness() -> Term:

@@ -53,7 +53,7 @@ def constant(value: float) -> Term:
 
 @measure("health")
 def _health(state: ScoringParts, given: Parameters) -> float:
-    slot = state.chooser.slot
+    slot = state.context.slot
     return state.health[slot].points / state.model.kinds[state.identity[slot].kind].health
 
 
@@ -64,7 +64,7 @@ def health() -> Term:
 
 @measure("suppression")
 def _suppression(state: ScoringParts, given: Parameters) -> float:
-    return state.health[state.chooser.slot].suppression
+    return state.health[state.context.slot].suppression
 
 
 def suppression() -> Term:
@@ -74,7 +74,7 @@ def suppression() -> Term:
 
 @measure("sees_enemy")
 def _sees_enemy(state: ScoringParts, given: Parameters) -> float:
-    return 1.0 * (state.senses[state.chooser.slot].sees_enemy != 0)
+    return 1.0 * (state.senses[state.context.slot].sees_enemy != 0)
 
 
 def sees_enemy() -> Term:
@@ -84,7 +84,7 @@ def sees_enemy() -> Term:
 
 @measure("knows_enemy")
 def _knows_enemy(state: QueryPart, given: Parameters) -> float:
-    return 1.0 * (state.chooser.target != NOBODY)
+    return 1.0 * (state.context.target != NOBODY)
 
 
 def knows_enemy() -> Term:
@@ -94,7 +94,7 @@ def knows_enemy() -> Term:
 
 @measure("standoff")
 def _standoff(state: ScoringParts, given: Parameters) -> float:
-    return float(state.tick - state.teams[team_of(state, state.chooser.slot)].stirred_at)
+    return float(state.tick - state.teams[team_of(state, state.context.slot)].stirred_at)
 
 
 def standoff() -> Term:
@@ -107,9 +107,9 @@ def standoff() -> Term:
 
 @measure("friends_firing")
 def _friends_firing(state: TacticalParts, given: _Within) -> float:
-    slot, radius = state.chooser.slot, min(given.within, MAX_SIGHT)
+    slot, radius = state.context.slot, min(given.within, MAX_SIGHT)
     # A condition such as "any" needs no full count.
-    is_test = state.chooser.is_on_own_cell and given.curve == FILTER and given.weight == 1
+    is_test = state.context.is_on_own_cell and given.curve == FILTER and given.weight == 1
     enough = (given.high if given.high < math.inf else given.low) if is_test else math.inf
     (x, y), count, row_words = point_of(cell_of(state, slot), state.grid), 0, state.views.row_words
     presence = team_bitmap(state, state.presence, team_of(state, slot))
@@ -134,7 +134,7 @@ def friends_firing(within: float = 8) -> Term:
 
 @measure("target_in_view", target_use=NEAREST_TARGET)
 def _target_in_view(state: ScoringParts, given: Parameters) -> float:
-    slot, target = state.chooser.slot, state.chooser.target
+    slot, target = state.context.slot, state.context.target
     return 1.0 * (target != NOBODY and contact_of(state, team_of(state, slot), target).seen_at == state.tick)
 
 
@@ -145,7 +145,7 @@ def target_in_view() -> Term:
 
 @measure("target_firepower", target_use=NEAREST_TARGET)
 def _target_firepower(state: ScoringParts, given: Parameters) -> float:
-    target = state.chooser.target
+    target = state.context.target
     return 0.0 if target == NOBODY else state.model.kinds[state.identity[target].kind].firepower
 
 
@@ -156,7 +156,7 @@ def target_firepower() -> Term:
 
 @measure("target_range", target_use=NEAREST_TARGET)
 def _target_range(state: ScoringParts, given: Parameters) -> float:
-    target = state.chooser.target
+    target = state.context.target
     return 0.0 if target == NOBODY else state.model.kinds[state.identity[target].kind].range
 
 
@@ -167,7 +167,7 @@ def target_range() -> Term:
 
 @measure("target_speed", target_use=NEAREST_TARGET)
 def _target_speed(state: ScoringParts, given: Parameters) -> float:
-    target = state.chooser.target
+    target = state.context.target
     return 0.0 if target == NOBODY else state.model.kinds[state.identity[target].kind].speed
 
 
@@ -178,7 +178,7 @@ def target_speed() -> Term:
 
 @measure("ended")
 def _ended(state: DecisionParts, given: _Ended) -> float:
-    return 1.0 * (state.order[state.chooser.slot].ended & given.events != 0)
+    return 1.0 * (state.order[state.context.slot].ended & given.events != 0)
 
 
 def ended(event: Event) -> Term:
@@ -190,7 +190,7 @@ def ended(event: Event) -> Term:
 
 @measure("heard")
 def _heard(state: DecisionParts, given: _Signal) -> float:
-    return 1.0 * (given.signal == HAS_COME or (state.alerts[state.chooser.slot].heard >> given.signal) & 1 != 0)
+    return 1.0 * (given.signal == HAS_COME or (state.alerts[state.context.slot].heard >> given.signal) & 1 != 0)
 
 
 def heard(signal: str) -> Term:
@@ -200,7 +200,7 @@ def heard(signal: str) -> Term:
 
 @measure("heard_noise")
 def _heard_noise(state: ScoringParts, given: _Within) -> float:
-    heard_at = state.hearing[state.chooser.slot].heard_at if state.has_hearing else 0
+    heard_at = state.hearing[state.context.slot].heard_at if state.has_hearing else 0
     return 1.0 * (heard_at > 0 and state.tick - heard_at <= given.within)
 
 

@@ -12,9 +12,9 @@ from defilade.ecs.state import (
 )
 from defilade.grid.cache import allot, entry_for, key_of
 from defilade.grid.checks import PointLike
-from defilade.grid.front import flood, restart, seed
+from defilade.grid.frontier import flood, restart, seed
 from defilade.grid.moves import NOWHERE, squared_distance
-from defilade.tactics.candidates import flood_to_spots, walk_to_spots, walks_from
+from defilade.tactics.candidates import flood_to_candidates, walk_to_candidates, walks_from
 from defilade.tactics.declaring import (
     AboutPlace,
     Parameters,
@@ -32,12 +32,12 @@ _LARGEST_CACHED = 2**14  # cells of a map, for the walks from all of it
 @helper
 def _look_up_walks(state: ScoringParts, values: F64) -> bool:
     """From the cache, as a unit that holds its ground asks again and again. False if that does not reach them all."""
-    chooser, nav, furthest = state.chooser, nav_of(state, state.chooser.slot), 0
-    here, walked = cell_of(state, chooser.slot), chooser.local_cost
-    for index in range(chooser.passing_count):
-        furthest = max(furthest, squared_distance(here, chooser.spots[chooser.passing[index]].cell, state.grid))
+    context, nav, furthest = state.context, nav_of(state, state.context.slot), 0
+    here, walked = cell_of(state, context.slot), context.local_cost
+    for index in range(context.passing_count):
+        furthest = max(furthest, squared_distance(here, context.candidates[context.passing[index]].cell, state.grid))
     radius = _RADIUS_STEP * math.ceil((math.sqrt(furthest) + 2) / _RADIUS_STEP)
-    if radius > _FURTHEST_CACHED or state.tick - state.movement[chooser.slot].moved_at <= radius:
+    if radius > _FURTHEST_CACHED or state.tick - state.movement[context.slot].moved_at <= radius:
         return False
     walks, words, worst = walks_from(state, nav, here, float(radius), False), nav.walks.words, 0.0
     for word in range(walks.start, walks.start + walks.length, 2):
@@ -45,22 +45,22 @@ def _look_up_walks(state: ScoringParts, values: F64) -> bool:
     look_up(state, walked, values)
     for word in range(walks.start, walks.start + walks.length, 2):
         walked[(words[word] >> 16) * state.grid.width + (words[word] & 0xFFFF)] = math.inf
-    for index in range(chooser.passing_count):
-        worst = max(worst, values[chooser.passing[index]])
+    for index in range(context.passing_count):
+        worst = max(worst, values[context.passing[index]])
     return worst < math.inf
 
 
 @measure("walk_cost")
 def _walk_cost(state: ScoringParts, given: Parameters, values: F64) -> None:
-    chooser = state.chooser
-    if chooser.walk_radius < 0:
-        if not chooser.has_walked and _look_up_walks(state, values):
+    context = state.context
+    if context.walk_radius < 0:
+        if not context.has_walked and _look_up_walks(state, values):
             return
-        walk_to_spots(state)
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        spot = chooser.spots[which]
-        values[which] = spot.walk if chooser.walk_radius >= 0 else chooser.walk.labels[spot.cell]
+        walk_to_candidates(state)
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        candidate = context.candidates[which]
+        values[which] = candidate.walk if context.walk_radius >= 0 else context.walk.labels[candidate.cell]
 
 
 def walk_cost() -> Term:
@@ -71,17 +71,17 @@ def walk_cost() -> Term:
 @helper
 def _list_within_walk(state: ScoringParts) -> int:
     """Put in the scratch the cells that are no further to walk to than a candidate can be. Returns how many."""
-    chooser, count = state.chooser, 0
-    if chooser.walk_radius >= 0:
-        for which in range(chooser.spot_count):
-            chooser.scratch[which] = chooser.spots[which].cell
-        return chooser.spot_count
-    walk_to_spots(state)
-    walk, limit = chooser.walk, 0.0
-    for index in range(chooser.passing_count):
-        limit = max(limit, walk.labels[chooser.spots[chooser.passing[index]].cell])
+    context, count = state.context, 0
+    if context.walk_radius >= 0:
+        for which in range(context.candidate_count):
+            context.scratch[which] = context.candidates[which].cell
+        return context.candidate_count
+    walk_to_candidates(state)
+    walk, limit = context.walk, 0.0
+    for index in range(context.passing_count):
+        limit = max(limit, walk.labels[context.candidates[context.passing[index]].cell])
     for index in range(walk.seen_count):
-        chooser.scratch[count] = walk.seen[index]
+        context.scratch[count] = walk.seen[index]
         count += walk.labels[walk.seen[index]] <= limit
     return count
 
@@ -89,16 +89,16 @@ def _list_within_walk(state: ScoringParts) -> int:
 @measure("travel_cost")
 def _travel_cost(state: ScoringParts, given: Parameters, values: F64) -> None:
     """Heat would send a free flood far into cool ground first, so it is kept to the cells within walking reach."""
-    chooser, cells = state.chooser, window(state.chooser.scratch, 0, _list_within_walk(state))
-    front, cost, here = chooser.other_front, cost_of(state, chooser.slot), cell_of(state, chooser.slot)
+    context, cells = state.context, window(state.context.scratch, 0, _list_within_walk(state))
+    frontier, cost, here = context.other_frontier, cost_of(state, context.slot), cell_of(state, context.slot)
     for index in range(len(cells)):
-        chooser.local_cost[cells[index]] = cost[cells[index]]
-    restart(front, False, 0)
-    seed(front, here, 0.0)
-    flood(front, nav_of(state, chooser.slot).grid, chooser.local_cost, 4 * cost[here], math.inf)
+        context.local_cost[cells[index]] = cost[cells[index]]
+    restart(frontier, False, 0)
+    seed(frontier, here, 0.0)
+    flood(frontier, nav_of(state, context.slot).grid, context.local_cost, 4 * cost[here], math.inf)
     for index in range(len(cells)):
-        chooser.local_cost[cells[index]] = math.inf
-    look_up(state, front.labels, values)
+        context.local_cost[cells[index]] = math.inf
+    look_up(state, frontier.labels, values)
 
 
 def travel_cost() -> Term:
@@ -113,42 +113,42 @@ def travel_cost() -> Term:
 @helper
 def _all_walks_to(state: QueryPart, nav: NavGrid, place: int) -> F64:
     """From every cell of the map, by way of the cache."""
-    entry, front, grid = entry_for(nav.walks, place, _WHOLE_MAP), state.chooser.other_front, nav.grid
+    entry, frontier, grid = entry_for(nav.walks, place, _WHOLE_MAP), state.context.other_frontier, nav.grid
     if entry.key != key_of(place, _WHOLE_MAP):
-        restart(front, True, 0)
-        seed(front, place, 0.0)
-        flood(front, grid, nav.ground, 1.0, math.inf)
+        restart(frontier, True, 0)
+        seed(frontier, place, 0.0)
+        flood(frontier, grid, nav.ground, 1.0, math.inf)
         entry.left, entry.top, entry.right, entry.bottom = 0, 0, grid.width - 1, grid.height - 1
         allot(nav.walks, place, _WHOLE_MAP, state.cells)
-        copy_items(window(nav.walks.floats, entry.start, state.cells), front.labels)
+        copy_items(window(nav.walks.floats, entry.start, state.cells), frontier.labels)
     return window(nav.walks.floats, entry.start, state.cells)
 
 
 @helper
 def _walks_to(state: ScoringParts, nav: NavGrid, place: int) -> F64:
     """From the unit and from the candidates, at least. A goal stays put, so the walks to one are worth keeping."""
-    chooser, front = state.chooser, state.chooser.other_front
-    if place == chooser.goal and state.cells <= _LARGEST_CACHED:
+    context, frontier = state.context, state.context.other_frontier
+    if place == context.goal and state.cells <= _LARGEST_CACHED:
         return _all_walks_to(state, nav, place)
-    restart(front, True, 0)
-    seed(front, place, 0.0)
-    limit = flood_to_spots(state, front, nav.grid, nav.ground, math.inf)
-    while front.labels[cell_of(state, chooser.slot)] > limit and front.waiting:
+    restart(frontier, True, 0)
+    seed(frontier, place, 0.0)
+    limit = flood_to_candidates(state, frontier, nav.grid, nav.ground, math.inf)
+    while frontier.labels[cell_of(state, context.slot)] > limit and frontier.waiting:
         limit += 1
-        flood(front, nav.grid, nav.ground, 1.0, limit)
-    return front.labels
+        flood(frontier, nav.grid, nav.ground, 1.0, limit)
+    return frontier.labels
 
 
 @measure("progress_to")
 def _progress_to(state: ScoringParts, given: AboutPlace, values: F64) -> None:
-    chooser, nav, here = state.chooser, nav_of(state, state.chooser.slot), cell_of(state, state.chooser.slot)
+    context, nav, here = state.context, nav_of(state, state.context.slot), cell_of(state, state.context.slot)
     if given.place == NOWHERE or nav.grid.regions[given.place] != nav.grid.regions[here]:
         fill(state, values, 0.0)
         return
     walks = _walks_to(state, nav, given.place)
-    for index in range(chooser.passing_count):
-        which = chooser.passing[index]
-        values[which] = walks[here] - walks[chooser.spots[which].cell]
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        values[which] = walks[here] - walks[context.candidates[which].cell]
 
 
 def progress_to(place: Anchor | PointLike = GOAL) -> Term:

@@ -61,7 +61,7 @@ def ticks_to_fire(state: ArmsPart, slot: int, name: int) -> float:
 
 @measure("ammo")
 def _ammo(state: TacticalParts, given: _OfWeapon) -> float:
-    return shots_left(state, state.chooser.slot, given.weapon)
+    return shots_left(state, state.context.slot, given.weapon)
 
 
 def ammo(weapon: str | None = None) -> Term:
@@ -74,7 +74,7 @@ def ammo(weapon: str | None = None) -> Term:
 
 @measure("uses_left")
 def _uses_left(state: TacticalParts, given: _OfWeapon) -> float:
-    return uses_of(state, state.chooser.slot, given.weapon)
+    return uses_of(state, state.context.slot, given.weapon)
 
 
 def uses_left(weapon: str | None = None) -> Term:
@@ -84,7 +84,7 @@ def uses_left(weapon: str | None = None) -> Term:
 
 @measure("cooldown")
 def _cooldown(state: TacticalParts, given: _OfWeapon) -> float:
-    return ticks_to_fire(state, state.chooser.slot, given.weapon)
+    return ticks_to_fire(state, state.context.slot, given.weapon)
 
 
 def cooldown(weapon: str | None = None) -> Term:
@@ -97,7 +97,7 @@ def cooldown(weapon: str | None = None) -> Term:
 
 @measure("best_throw")
 def _best_throw(state: TacticalParts, given: _OfWeapon) -> float:
-    return best_victim(state, state.chooser.slot, given.weapon)[1]
+    return best_victim(state, state.context.slot, given.weapon)[1]
 
 
 def best_throw(weapon: str) -> Term:

@@ -11,7 +11,7 @@ from defilade.errors import ScriptError, blame
 from defilade.scenario.scenario import Scenario
 
 
-class Staff:
+class Commanders:
     """`due` is all the state that commanders have, but for their memories, which are boards."""
 
     __slots__ = ("_roster", "_scenario", "due", "notes")
@@ -33,8 +33,8 @@ class Staff:
         roster, state, self.notes = self._roster, self._roster.state, []
         for team in [team for team, tick in self.due.items() if tick <= state.tick]:
             plan = self._scenario.commanders[team]
-            if len(state.loans.stamps):
-                state.loans.stamps[self.stamp_of(team)] = perf_counter_ns()
+            if len(state.buffers.stamps):
+                state.buffers.stamps[self.stamp_of(team)] = perf_counter_ns()
             self.due[team] = state.tick + plan.every
             try:
                 plan.function(Headquarters(roster, team), **copy.deepcopy(plan.arguments))

@@ -24,10 +24,10 @@ from defilade.tactics.storing import encode
 
 MOST_SIGNALS = 63  # that trees can name, as each has a bit of an int64
 _ROWS_BEFORE_TIDYING = 256
-_COUNTS = ("plan_count", "term_count", "point_count", "node_count", "most_spots", "most_terms")
+_COUNTS = ("plan_count", "term_count", "point_count", "node_count", "most_candidates", "most_terms")
 
 
-class Catalogue:
+class RegistryContents:
     """Copies of a battle share one until either adds to it."""
 
     def __init__(self) -> None:
@@ -45,35 +45,35 @@ class Catalogue:
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(saved, is_shared=True, was_pickled=True)
 
-    def copy(self) -> "Catalogue":
-        twin = Catalogue.__new__(Catalogue)
+    def copy(self) -> "RegistryContents":
+        twin = RegistryContents.__new__(RegistryContents)
         vars(twin).update({name: copy.copy(value) for name, value in vars(self).items()})
         twin.is_shared = twin.was_pickled = False
         return twin
 
 
-class Librarian:
-    """Keeps one battle's catalogue in step with its state."""
+class Registry:
+    """Keeps what one battle has registered in step with its state."""
 
-    def __init__(self, state: State, catalogue: Catalogue) -> None:
-        self._state, self.catalogue = state, catalogue
+    def __init__(self, state: State, registered: RegistryContents) -> None:
+        self._state, self.registered = state, registered
         self.inboxes: dict[int, set[str]] = {}  # by key: signals that no tree names, and that are yet to be heard
         self._on_trial: tuple[Query, object, int] | None = None
 
-    def adopt(self, catalogue: Catalogue) -> None:
-        self.catalogue, self._on_trial = catalogue, None
-        if catalogue.was_pickled:
+    def adopt(self, registered: RegistryContents) -> None:
+        self.registered, self._on_trial = registered, None
+        if registered.was_pickled:
             self.tidy()
 
-    def own(self) -> Catalogue:
-        """The catalogue, to be changed."""
-        if self.catalogue.is_shared:
-            self.catalogue = self.catalogue.copy()
+    def own(self) -> RegistryContents:
+        """Its contents, to be changed."""
+        if self.registered.is_shared:
+            self.registered = self.registered.copy()
         self._on_trial = None
-        return self.catalogue
+        return self.registered
 
     def plan(self, query: Query) -> int:
-        plan = self.catalogue.plans.get(query) if isinstance(query, Query) else _not_a_query(query)
+        plan = self.registered.plans.get(query) if isinstance(query, Query) else _not_a_query(query)
         if plan is None:
             tables = tables_of_query(self._state.model.vocabulary, query)
             self.own()
@@ -88,14 +88,14 @@ class Librarian:
         if (
             (trial := self._on_trial) is not None
             and trial[0] is query
-            and trial[1] is self._state.chooser
+            and trial[1] is self._state.context
             and not inbox
         ):
             return trial[2]
-        plan = self.catalogue.plans.get(query) if isinstance(query, Query) else _not_a_query(query)
+        plan = self.registered.plans.get(query) if isinstance(query, Query) else _not_a_query(query)
         if plan is not None:
             return plan
-        state, signals = self._state, self.catalogue.signals
+        state, signals = self._state, self.registered.signals
         counts, self._on_trial = [getattr(state, name) for name in _COUNTS], None
         try:
             tables = tables_of_query(state.model.vocabulary, query)
@@ -107,16 +107,16 @@ class Librarian:
         finally:
             for name, count in zip(_COUNTS, counts, strict=True):
                 setattr(state, name, count)
-        self._on_trial = None if inbox else (query, state.chooser, plan)
+        self._on_trial = None if inbox else (query, state.context, plan)
         return plan
 
     def root(self, tree: Tree) -> int:
-        root = self.catalogue.roots.get(tree)
+        root = self.registered.roots.get(tree)
         if root is None:
-            tables, catalogue = tables_of_tree(self._state.model.vocabulary, tree), self.own()
+            tables, registered = tables_of_tree(self._state.model.vocabulary, tree), self.own()
             with self.all_or_nothing():
-                root = catalogue.roots[tree] = write_tree(self._state, tables, self._signal_bit)
-                catalogue.branches += tables.branches
+                root = registered.roots[tree] = write_tree(self._state, tables, self._signal_bit)
+                registered.branches += tables.branches
                 self._list_plans(tables.plans)
         return root
 
@@ -128,43 +128,43 @@ class Librarian:
     @contextlib.contextmanager
     def all_or_nothing(self) -> Iterator[None]:
         """If the block fails, take back the plans and trees that it wrote."""
-        state, signals = self._state, len(self.catalogue.signals)
+        state, signals = self._state, len(self.registered.signals)
         counts = [getattr(state, name) for name in _COUNTS]
         try:
             yield
         except BaseException:
-            catalogue = self.own()
+            registered = self.own()
             for name, count in zip(_COUNTS, counts, strict=True):
                 setattr(state, name, count)
-            del catalogue.queries[state.plan_count :], catalogue.branches[state.node_count :]
-            catalogue.plans = {query: plan for query, plan in catalogue.plans.items() if plan < state.plan_count}
-            catalogue.roots = {tree: root for tree, root in catalogue.roots.items() if root < state.node_count}
+            del registered.queries[state.plan_count :], registered.branches[state.node_count :]
+            registered.plans = {query: plan for query, plan in registered.plans.items() if plan < state.plan_count}
+            registered.roots = {tree: root for tree, root in registered.roots.items() if root < state.node_count}
             self.unname_signals(signals)
             raise
 
     def digest(self) -> bytes:
         """Stands for each unit's tree and query by what they are, wherever their rows lie."""
-        state, catalogue = self._state, self.catalogue
+        state, registered = self._state, self.registered
         roots, plans = (state.in_use(table)[field].tolist() for table, field in (("brain", "root"), ("order", "plan")))
-        trees = {root: tree for tree, root in catalogue.roots.items()}
+        trees = {root: tree for tree, root in registered.roots.items()}
         by_root = {root: b"-" if root == NONE else _digest_of(trees[root]) for root in set(roots)}
-        by_plan = {plan: b"-" if plan == NONE else _digest_of(catalogue.queries[plan]) for plan in set(plans)}
+        by_plan = {plan: b"-" if plan == NONE else _digest_of(registered.queries[plan]) for plan in set(plans)}
         return b"".join([*map(by_root.__getitem__, roots), *map(by_plan.__getitem__, plans)])
 
     @property
     def is_untidy(self) -> bool:
-        catalogue = self.catalogue
-        return len(catalogue.queries) + len(catalogue.branches) > catalogue.tidy_at
+        registered = self.registered
+        return len(registered.queries) + len(registered.branches) > registered.tidy_at
 
     def tidy(self) -> None:
         """Between ticks, keep only the queries and trees in use: a script may make a new one each time."""
-        self.rewrite_from(self.catalogue.copy())
+        self.rewrite_from(self.registered.copy())
 
-    def rewrite_from(self, old: Catalogue) -> None:
+    def rewrite_from(self, old: RegistryContents) -> None:
         """Write afresh, in order of slot, the queries and trees that units know by their numbers in `old`."""
-        state, catalogue, queries = self._state, self.own(), old.queries
+        state, registered, queries = self._state, self.own(), old.queries
         trees = {root: tree for tree, root in old.roots.items()}
-        catalogue.queries, catalogue.plans, catalogue.roots, catalogue.branches = [], {}, {}, []
+        registered.queries, registered.plans, registered.roots, registered.branches = [], {}, {}, []
         for name in _COUNTS:
             setattr(state, name, 0)
         roots = [NONE if root == NONE else self.root(trees[root]) for root in state.in_use("brain")["root"].tolist()]
@@ -172,7 +172,7 @@ class Librarian:
         state.in_use("brain")["root"], state.in_use("order")["plan"] = roots, plans
         awaited = state.in_use("squads")["root"]
         awaited[:] = [NONE if root == NONE else self.root(trees[root]) for root in awaited.tolist()]
-        catalogue.tidy_at = 2 * (state.plan_count + state.node_count) + _ROWS_BEFORE_TIDYING + state.slot_count
+        registered.tidy_at = 2 * (state.plan_count + state.node_count) + _ROWS_BEFORE_TIDYING + state.slot_count
 
     def unname_signals(self, kept: int) -> None:
         """Take the bits from all signals but the first few, and put those that were heard back in the inboxes."""
@@ -185,7 +185,7 @@ class Librarian:
         del signals[kept:]
 
     def _signal_bit(self, name: str) -> int:
-        state, signals = self._state, self.catalogue.signals
+        state, signals = self._state, self.registered.signals
         if name not in signals:
             if len(signals) == MOST_SIGNALS:
                 raise DefiladeError(f"a battle's trees can name {MOST_SIGNALS} signals, and {name!r} is one more")
@@ -197,11 +197,11 @@ class Librarian:
         return signals.index(name)
 
     def _list_plans(self, tables: PlanTables) -> None:
-        """Add to the catalogue the queries of `tables`, which have just been written to the state."""
-        catalogue = self.catalogue
+        """Register the queries of `tables`, which have just been written to the state."""
+        registered = self.registered
         for query, plan in tables.firsts.items():
-            catalogue.plans.setdefault(query, len(catalogue.queries) + plan)
-        catalogue.queries += tables.queries
+            registered.plans.setdefault(query, len(registered.queries) + plan)
+        registered.queries += tables.queries
 
 
 def _with_floats(data: Any) -> Any:

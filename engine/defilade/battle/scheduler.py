@@ -30,7 +30,7 @@ from defilade.tactics.candidates import AT_TARGET
 MOST_ORDERS_A_TICK = 100
 
 
-class Minds:
+class ScriptScheduler:
     """`scripts` holds, by key, each unit whose behaviour is a Pilot or a generator, even one that has ended."""
 
     may_have_pilots = False
@@ -41,7 +41,7 @@ class Minds:
 
     def assign(self, units: Sequence[Unit], name: str, behaviour: Behaviour | Tree, params: dict[str, Any]) -> None:
         """If it fails for one unit, it is given to none."""
-        roster, librarian = self._roster, self._roster.librarian
+        roster, registry = self._roster, self._roster.registry
         if isinstance(behaviour, Pilot):
             self._hand_to(behaviour, units, name)
             return
@@ -49,8 +49,8 @@ class Minds:
             made: Sequence[Script | Tree] = [behaviour] * len(units)
         else:
             made = roster.globals.call(self._begin, units, name, behaviour, params)
-        with librarian.all_or_nothing():
-            roots = [librarian.root(each) if isinstance(each, Tree) else NONE for each in made]
+        with registry.all_or_nothing():
+            roots = [registry.root(each) if isinstance(each, Tree) else NONE for each in made]
         for unit, each, root in zip(units, made, roots, strict=True):
             self.dismiss(unit.key)
             self._put_under(unit.key, unit.slot, AWAIT_SCRIPT if root == NONE else RUN_TREE, root=root)
@@ -120,11 +120,11 @@ class Minds:
     def code_of(self, order: Order) -> OrderCode:
         whom = order.target
         slot = None if whom is None else AT_TARGET if isinstance(whom, str) else self._roster.slots.find(whom)
-        return self._roster.librarian.order_code(order, NOBODY if slot is None else slot)
+        return self._roster.registry.order_code(order, NOBODY if slot is None else slot)
 
     def doing(self, slot: int) -> str:
         """The generators and the branch of a tree that a unit is in, outermost first. Empty if it has finished."""
-        columns, branches = self._state.columns, self._roster.librarian.catalogue.branches
+        columns, branches = self._state.columns, self._roster.registry.registered.branches
         script, node = self.scripts.get(columns.identity.key[slot]), columns.brain.node[slot]
         if is_steered(self._state, slot):
             return "Steered by an agent" if script is None else script.name
@@ -169,7 +169,7 @@ class Minds:
                     decisions.resume(state, slot, order.watch, order.check_every)
                     return
                 elif order.tree is not None:
-                    root = self._roster.librarian.root(order.tree)
+                    root = self._roster.registry.root(order.tree)
                     message = RUN_TREE, NO_ORDER, root, order.watch, order.check_every
                 else:
                     message = GIVE_ORDER, self.code_of(order), NONE, order.watch, order.check_every

@@ -42,7 +42,7 @@ class Errand(NamedTuple):
     target: int  # or NOBODY
 
 
-class Reins:
+class PlayerInput:
     """Units are known by key."""
 
     def __init__(self, sim: Simulation) -> None:
@@ -131,7 +131,7 @@ class Reins:
         for key, slot in self._living(keys):
             squads.setdefault(roster.state.columns.identity.squad[slot], set()).add(key)
         for number, chosen in sorted(squads.items()):
-            squad = "squad", roster.librarian.catalogue.squad_names[number]
+            squad = "squad", roster.registry.registered.squad_names[number]
             if len(chosen) == len(roster.living(squad)) > 1:
                 yield squad
             else:
@@ -149,17 +149,17 @@ class Reins:
 
     def _is_overruled(self, key: int, slot: int) -> bool:
         columns = self._roster.state.columns
-        if columns.brain.root[slot] != NONE or key in self._sim.battle.minds.scripts:
+        if columns.brain.root[slot] != NONE or key in self._sim.battle.scheduler.scripts:
             return True
         return not columns.order.finished[slot] and self._stamp(slot) != self._held[key].stamp
 
     def _trees(self) -> dict[int, Tree]:
-        return {root: tree for tree, root in self._roster.librarian.catalogue.roots.items()}
+        return {root: tree for tree, root in self._roster.registry.registered.roots.items()}
 
     def _own_behaviour(self, key: int, slot: int, trees: dict[int, Tree]) -> _Behaviour:
         """The last that it had from anyone but the player; or its squad's, if a replay could not hold that."""
         sim, columns = self._sim, self._roster.state.columns
-        script, root = sim.battle.minds.scripts.get(key), columns.brain.root[slot]
+        script, root = sim.battle.scheduler.scripts.get(key), columns.brain.root[slot]
         if script is None and root != NONE:
             return _Behaviour(trees[root])
         if script is None and key in self._held:

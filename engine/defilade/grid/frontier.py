@@ -1,7 +1,7 @@
-"""A front: the growing edge of a search, and the one piece of code that advances it.
+"""A frontier: the growing edge of a search, and the one piece of code that advances it.
 
 Cells wait in buckets by the least that a path through them could cost. A bucket is not sorted; instead a cell
-whose label improves is queued again, so labels end exact however wide the buckets are. That lets a front
+whose label improves is queued again, so labels end exact however wide the buckets are. That lets a frontier
 advance a batch at a time through short loops with few branches, which is where its speed comes from.
 
 A bucket is a stack. A cell that moves to another leaves a stale entry behind, which is skipped when it is taken.
@@ -28,8 +28,8 @@ _FEWEST_STEPS, _MOST_STEPS = 2.5, 10.0  # to a bucket of a field
 _ROUNDING = 1 + 1e-14
 
 
-class Front(Struct):
-    labels: F64  # the least cost found so far between each cell and the front's seeds
+class Frontier(Struct):
+    labels: F64  # the least cost found so far between each cell and the frontier's seeds
     backward: int  # true if the seeds are where paths end, so that a step pays for the cell it leaves
     mirror: int
     is_level: int  # every open cell costs 1, so no cost need be fetched
@@ -49,7 +49,7 @@ class Front(Struct):
     improved: I32
     buckets: I64  # for each improved cell
     expanded: int
-    furthest: float  # in a search of two fronts, the least way left from any cell that it has seen
+    furthest: float  # in a search of two frontiers, the least way left from any cell that it has seen
 
     def __init__(self, cells: int) -> None:
         self.labels = np.full(cells, math.inf)
@@ -63,115 +63,119 @@ class Front(Struct):
         self.improved = np.zeros(_MOST_IMPROVED + 1, np.int32)
         self.buckets = np.zeros(_MOST_IMPROVED, np.int64)
 
-    def __reduce__(self) -> tuple[type["Front"], tuple[int]]:
+    def __reduce__(self) -> tuple[type["Frontier"], tuple[int]]:
         """A copy starts empty: nothing carries over from one search to the next."""
-        return Front, (len(self.labels),)
+        return Frontier, (len(self.labels),)
 
 
 @inline
-def _empty_buckets(front: Front) -> None:
-    for bucket in range(front.bucket, front.last_bucket + 1):
-        front.tops[bucket & (BUCKETS - 1)] = _EMPTY
-    front.entries_used = front.freed_count = 0
+def _empty_buckets(frontier: Frontier) -> None:
+    for bucket in range(frontier.bucket, frontier.last_bucket + 1):
+        frontier.tops[bucket & (BUCKETS - 1)] = _EMPTY
+    frontier.entries_used = frontier.freed_count = 0
 
 
 @helper
-def restart(front: Front, backward: int, mirror: int) -> None:
+def restart(frontier: Frontier, backward: int, mirror: int) -> None:
     """Forget the last search, in time proportional to what it saw."""
-    labels, places, seen = front.labels, front.places, front.seen
+    labels, places, seen = frontier.labels, frontier.places, frontier.seen
     # Past a point it is quicker to sweep memory in order than to hop about in it.
-    sweeps = 6 * front.seen_count > len(labels)
+    sweeps = 6 * frontier.seen_count > len(labels)
     for cell in range(len(labels) if sweeps else 0):
         labels[cell] = math.inf
     for cell in range(len(places) if sweeps else 0):
         places[cell] = _UNSEEN
-    for index in range(0 if sweeps else front.seen_count):
+    for index in range(0 if sweeps else frontier.seen_count):
         cell = seen[index]
         labels[cell], places[cell] = math.inf, _UNSEEN
-    _empty_buckets(front)
-    front.bucket = front.last_bucket = front.waiting = front.seen_count = front.expanded = 0
-    front.backward = backward
-    front.mirror = mirror
+    _empty_buckets(frontier)
+    frontier.bucket = frontier.last_bucket = frontier.waiting = frontier.seen_count = frontier.expanded = 0
+    frontier.backward = backward
+    frontier.mirror = mirror
 
 
 @inline
-def _push(front: Front, bucket: int, cell: int) -> None:
+def _push(frontier: Frontier, bucket: int, cell: int) -> None:
     ring = bucket & (BUCKETS - 1)
-    top = int(front.tops[ring])
+    top = int(frontier.tops[ring])
     if top & (_CHUNK - 1) == 0:
-        front.last_bucket = max(front.last_bucket, bucket)
-        if front.freed_count:
-            front.freed_count -= 1
-            chunk = int(front.freed[front.freed_count])
+        frontier.last_bucket = max(frontier.last_bucket, bucket)
+        if frontier.freed_count:
+            frontier.freed_count -= 1
+            chunk = int(frontier.freed[frontier.freed_count])
         else:
-            chunk, front.entries_used = front.entries_used, front.entries_used + _CHUNK
-        front.entries[chunk], top = top, chunk + 1
-    front.entries[top], front.tops[ring] = cell, top + 1
+            chunk, frontier.entries_used = frontier.entries_used, frontier.entries_used + _CHUNK
+        frontier.entries[chunk], top = top, chunk + 1
+    frontier.entries[top], frontier.tops[ring] = cell, top + 1
 
 
 @inline
-def bucket_for(front: Front, rank: float) -> int:
+def bucket_for(frontier: Frontier, rank: float) -> int:
     """A rank beyond the ring goes in its last bucket. Early is safe: it costs at most a second visit."""
     # Cut as a float, since what a huge one becomes as an int differs between processors.
-    return max(front.bucket, int(min(rank, float(front.bucket + BUCKETS - 1))))
+    return max(frontier.bucket, int(min(rank, float(frontier.bucket + BUCKETS - 1))))
 
 
 @inline
-def enqueue(front: Front, count: int) -> None:
+def enqueue(frontier: Frontier, count: int) -> None:
     """Queue, or move, each improved cell to the top of its bucket. `take_newest` has made room."""
-    places, seen_count, waiting = front.places, front.seen_count, front.waiting
+    places, seen_count, waiting = frontier.places, frontier.seen_count, frontier.waiting
     for index in range(count):
-        cell, bucket = front.improved[index], front.buckets[index]
+        cell, bucket = frontier.improved[index], frontier.buckets[index]
         place = places[cell]
-        _push(front, bucket, cell)
-        places[cell], front.seen[seen_count] = _FIRST_BUCKET + (bucket & (BUCKETS - 1)), cell
+        _push(frontier, bucket, cell)
+        places[cell], frontier.seen[seen_count] = _FIRST_BUCKET + (bucket & (BUCKETS - 1)), cell
         seen_count += place == _UNSEEN
         waiting += place <= _SETTLED
-    front.seen_count, front.waiting = seen_count, waiting
+    frontier.seen_count, frontier.waiting = seen_count, waiting
 
 
 @helper
-def _drop_stale_entries(front: Front) -> None:
-    _empty_buckets(front)
-    for index in range(front.seen_count):
-        cell = front.seen[index]
-        if front.places[cell] >= _FIRST_BUCKET:
-            _push(front, front.bucket + ((front.places[cell] - _FIRST_BUCKET - front.bucket) & (BUCKETS - 1)), cell)
+def _drop_stale_entries(frontier: Frontier) -> None:
+    _empty_buckets(frontier)
+    for index in range(frontier.seen_count):
+        cell = frontier.seen[index]
+        if frontier.places[cell] >= _FIRST_BUCKET:
+            _push(
+                frontier,
+                frontier.bucket + ((frontier.places[cell] - _FIRST_BUCKET - frontier.bucket) & (BUCKETS - 1)),
+                cell,
+            )
 
 
 @inline
-def _make_room(front: Front) -> None:
+def _make_room(frontier: Frontier) -> None:
     """Let `enqueue` be called as often as one batch can need."""
-    if front.entries_used + (_MOST_IMPROVED - front.freed_count) * _CHUNK > len(front.entries):
-        _drop_stale_entries(front)
+    if frontier.entries_used + (_MOST_IMPROVED - frontier.freed_count) * _CHUNK > len(frontier.entries):
+        _drop_stale_entries(frontier)
 
 
 @inline
-def fetch_ahead(front: Front, grid: Grid, cost: F64, cell: int) -> None:
+def fetch_ahead(frontier: Frontier, grid: Grid, cost: F64, cell: int) -> None:
     """On a map too large for the processor's cache, fetch the rows that `cell` will reach into."""
     for row in (cell - grid.width, cell + grid.width):
-        prefetch(front.labels, row)
-        prefetch(cost, 0 if front.is_level else row)
+        prefetch(frontier.labels, row)
+        prefetch(cost, 0 if frontier.is_level else row)
 
 
 @inline
-def bucket_is_empty(front: Front) -> bool:
-    return bool(front.tops[front.bucket & (BUCKETS - 1)] == _EMPTY)
+def bucket_is_empty(frontier: Frontier) -> bool:
+    return bool(frontier.tops[frontier.bucket & (BUCKETS - 1)] == _EMPTY)
 
 
 @inline
-def next_bucket(front: Front) -> None:
+def next_bucket(frontier: Frontier) -> None:
     """Move up to the lowest bucket that holds an entry. One must."""
-    while bucket_is_empty(front):
-        front.bucket += 1
+    while bucket_is_empty(frontier):
+        frontier.bucket += 1
 
 
 @inline
-def take_newest(front: Front, most: int) -> int:
+def take_newest(frontier: Frontier, most: int) -> int:
     """Take up to `most` entries of the lowest bucket. Those that are not stale are the batch; return how many."""
-    _make_room(front)
-    entries, places, batch, ring = front.entries, front.places, front.batch, front.bucket & (BUCKETS - 1)
-    top, count = int(front.tops[ring]), 0
+    _make_room(frontier)
+    entries, places, batch, ring = frontier.entries, frontier.places, frontier.batch, frontier.bucket & (BUCKETS - 1)
+    top, count = int(frontier.tops[ring]), 0
     while top != _EMPTY and most:
         chunk = (top - 1) & -_CHUNK
         bottom = max(top - most, chunk + 1)
@@ -182,11 +186,11 @@ def take_newest(front: Front, most: int) -> int:
             count += is_here
         most, top = most - (top - bottom), bottom
         if top == chunk + 1:
-            front.freed[front.freed_count], top = chunk, entries[chunk]
-            front.freed_count += 1
-    front.tops[ring] = top
-    front.waiting -= count
-    front.expanded += count
+            frontier.freed[frontier.freed_count], top = chunk, entries[chunk]
+            frontier.freed_count += 1
+    frontier.tops[ring] = top
+    frontier.waiting -= count
+    frontier.expanded += count
     return count
 
 
@@ -199,12 +203,12 @@ def _offer(labels: F64, improved: I32, count: int, cell: int, label: float) -> i
 
 
 @inline
-def _branch(front: Front, grid: Grid, cost: F64, batch_size: int, payer_mask: int, pays_ahead: bool) -> int:
-    labels, improved, count = front.labels, front.improved, 0
-    offsets = window(grid.offsets, front.mirror * 256 * 8, 256 * 8)
+def _branch(frontier: Frontier, grid: Grid, cost: F64, batch_size: int, payer_mask: int, pays_ahead: bool) -> int:
+    labels, improved, count = frontier.labels, frontier.improved, 0
+    offsets = window(grid.offsets, frontier.mirror * 256 * 8, 256 * 8)
     # Oldest first, so that the newest cell's moves end up on top of their bucket.
     for index in range(batch_size - 1, -1, -1):
-        cell = front.batch[index]
+        cell = frontier.batch[index]
         label, steps, own = labels[cell], window(offsets, 8 * grid.moves[cell], 8), cost[cell & payer_mask]
         for turn in range(STRAIGHT):
             entered = cell + steps[turn]
@@ -218,24 +222,26 @@ def _branch(front: Front, grid: Grid, cost: F64, batch_size: int, payer_mask: in
 
 
 @inline
-def branch(front: Front, grid: Grid, cost: F64, batch_size: int) -> int:
+def branch(frontier: Frontier, grid: Grid, cost: F64, batch_size: int) -> int:
     """Try each legal move out of the batch. List the cells that it improves, and return how many."""
-    if front.backward or front.is_level:
-        return _branch(front, grid, front.level_cost if front.is_level else cost, batch_size, front.is_level - 1, False)
-    return _branch(front, grid, cost, batch_size, -1, True)
+    if frontier.backward or frontier.is_level:
+        return _branch(
+            frontier, grid, frontier.level_cost if frontier.is_level else cost, batch_size, frontier.is_level - 1, False
+        )
+    return _branch(frontier, grid, cost, batch_size, -1, True)
 
 
 @inline
-def enqueue_one(front: Front, cell: int, rank: float) -> None:
-    _make_room(front)
-    front.improved[0], front.buckets[0] = cell, bucket_for(front, rank)
-    enqueue(front, 1)
+def enqueue_one(frontier: Frontier, cell: int, rank: float) -> None:
+    _make_room(frontier)
+    frontier.improved[0], frontier.buckets[0] = cell, bucket_for(frontier, rank)
+    enqueue(frontier, 1)
 
 
 @helper
-def seed(front: Front, cell: int, rank: float) -> None:
-    front.labels[cell] = 0.0
-    enqueue_one(front, cell, rank)
+def seed(frontier: Frontier, cell: int, rank: float) -> None:
+    frontier.labels[cell] = 0.0
+    enqueue_one(frontier, cell, rank)
 
 
 @inline
@@ -250,21 +256,21 @@ def field_bucket_width(grid: Grid, cost: F64) -> float:
 
 
 @helper
-def flood(front: Front, grid: Grid, cost: F64, bucket_width: float, limit: float) -> None:
+def flood(frontier: Frontier, grid: Grid, cost: F64, bucket_width: float, limit: float) -> None:
     """Spread from the seeds until every label up to `limit` is exact. Some beyond it are seen too."""
-    labels, improved = front.labels, front.improved
+    labels, improved = frontier.labels, frontier.improved
     scale = 1 / bucket_width
-    while front.waiting:
-        next_bucket(front)
-        if front.bucket * bucket_width > limit:
+    while frontier.waiting:
+        next_bucket(frontier)
+        if frontier.bucket * bucket_width > limit:
             break
-        count = branch(front, grid, cost, take_newest(front, BATCH))
+        count = branch(frontier, grid, cost, take_newest(frontier, BATCH))
         for index in range(count):
             cell = improved[index]
             if len(labels) > CACHED_CELLS:
-                fetch_ahead(front, grid, cost, cell)
-            front.buckets[index] = bucket_for(front, labels[cell] * scale)
-        enqueue(front, count)
+                fetch_ahead(frontier, grid, cost, cell)
+            frontier.buckets[index] = bucket_for(frontier, labels[cell] * scale)
+        enqueue(frontier, count)
 
 
 @helper

@@ -34,7 +34,7 @@ _UNIT_LENGTH, _CONTACT_LENGTH, _THREAT_LENGTH = len(UNIT_FIELDS), len(CONTACT_FI
 _ALIVE, _NUMBER, _ENTITY, _SPEED, _SIGHT = map(UNIT_FIELDS.index, ("alive", "number", "entity", "speed", "sight"))
 
 
-class Tape(Struct):
+class Encoder(Struct):
     state: State
     fixed_size: int
     stride: int
@@ -66,7 +66,7 @@ class Tape(Struct):
 
     def make_room(self) -> None:
         """For one tick more than fills a chunk, in a battle as large as the state now has room for."""
-        state, loans = self.state, self.state.borrowed()
+        state, buffers = self.state, self.state.borrowed()
         size = self.fixed_size + self.stride * max(len(state.identity), len(state.threats))
         self.full_at = max(self.full_at, _CHUNK_NUMBERS + 4 * size)
         self.latest = np.pad(self.latest, (0, max(size - len(self.latest), 0)))
@@ -78,11 +78,11 @@ class Tape(Struct):
         self.ordered = np.zeros(len(state.identity), np.int32)
         # Room for every unit to weigh the whole map twice in one tick. Past that, a query goes unrecorded.
         one_tick = min(8 * max(len(state.identity), 8) * (state.cells + 256), _MOST_LOGGED_A_TICK)
-        loans.log = _grown(loans.log, loans.log_length, 4 * self.full_at + one_tick)
+        buffers.log = _grown(buffers.log, buffers.log_length, 4 * self.full_at + one_tick)
 
     def rewind(self) -> None:
         """Begin a chunk."""
-        self.ticks = self.change_count = self.event_count = self.route_count = self.state.loans.log_length = 0
+        self.ticks = self.change_count = self.event_count = self.route_count = self.state.buffers.log_length = 0
         self.latest[:] = 0
 
 
@@ -93,11 +93,11 @@ def _grown(array: NDArray[Any], used: int, size: int) -> NDArray[Any]:
 
 
 @inline
-def _note(tape: Tape, at: int, value: float) -> int:
-    if tape.latest[at] != value:
-        tape.latest[at] = tape.values[tape.change_count] = value
-        tape.indices[tape.change_count] = at
-        tape.change_count += 1
+def _note(encoder: Encoder, at: int, value: float) -> int:
+    if encoder.latest[at] != value:
+        encoder.latest[at] = encoder.values[encoder.change_count] = value
+        encoder.indices[encoder.change_count] = at
+        encoder.change_count += 1
     return at + 1
 
 
@@ -107,131 +107,131 @@ def _if_present(state: UnitPart, slot: int) -> float:
 
 
 @helper
-def _note_route(tape: Tape, slot: int, length: int) -> None:
-    routes, steps, at = tape.routes, steps_of(tape.state, slot), tape.route_count
+def _note_route(encoder: Encoder, slot: int, length: int) -> None:
+    routes, steps, at = encoder.routes, steps_of(encoder.state, slot), encoder.route_count
     routes[at], routes[at + 1] = slot, length
     last = 0
     for index in range(length):
         routes[at + 2 + index] = steps[index].cell - last
         last = steps[index].cell
-    tape.route_count += 2 + length
+    encoder.route_count += 2 + length
 
 
 @helper
-def _note_unit(tape: Tape, slot: int, at: int, is_first: bool) -> None:
-    state = tape.state
+def _note_unit(encoder: Encoder, slot: int, at: int, is_first: bool) -> None:
+    state = encoder.state
     unit, health, route, order = state.identity[slot], state.health[slot], state.route[slot], state.order[slot]
     number = float(unit.key >> TEAM_BITS if unit.status == PRESENT else 0)
     if number == 0:
-        for entry in range(at, at + _UNIT_LENGTH if tape.latest[at + _NUMBER] else at):
-            _note(tape, entry, 0.0)
+        for entry in range(at, at + _UNIT_LENGTH if encoder.latest[at + _NUMBER] else at):
+            _note(encoder, entry, 0.0)
         return
-    speed, sight, latest = state.movement[slot].speed, state.senses[slot].radius, tape.latest
+    speed, sight, latest = state.movement[slot].speed, state.senses[slot].radius, encoder.latest
     was_dead = not latest[at + _ALIVE] and latest[at + _NUMBER] == number and latest[at + _ENTITY] == unit.entity
     if was_dead and not health.alive and latest[at + _SPEED] == speed and latest[at + _SIGHT] == sight:
         return  # nothing else of the dead can change
-    is_new = is_first or tape.latest[at + _NUMBER] != number
+    is_new = is_first or encoder.latest[at + _NUMBER] != number
     is_queued = health.alive != 0 and route.queued != 0 and not has_step(route)
     is_behind = health.alive != 0 and state.movement[slot].waited > 1
-    at = _note(tape, at, float(state.position[slot].cell))
-    at = _note(tape, at, float(health.alive))
-    at = _note(tape, at, health.points)
-    at = _note(tape, at, float(state.position[slot].facing))
-    at = _note(tape, at, health.suppression * health.alive)
-    at = _note(tape, at, _if_present(state, state.weapon[slot].target if health.alive else NOBODY))
-    at = _note(tape, at, _if_present(state, order.quarry if health.alive else NOBODY))
-    at = _note(tape, at, float(route.destination))
-    at = _note(tape, at, float(FOR_A_ROUTE if is_queued else BEHIND_SOMEONE if is_behind else 0))
-    at = _note(tape, at, float(route.index))
-    at = _note(tape, at, float(route.length))
-    at = _note(tape, at, float(route.planned_at))
-    at = _note(tape, at, float(order.given_at))
-    at = _note(tape, at, float(state.chose_at[slot]))
-    at = _note(tape, at, number)
-    at = _note(tape, at, float(unit.team))
-    at = _note(tape, at, float(unit.kind))
-    at = _note(tape, at, float(unit.entity))
-    at = _note(tape, at, speed)
-    at = _note(tape, at, sight)
-    at = _note(tape, at, float(heading_of_unit(state, slot)))
+    at = _note(encoder, at, float(state.position[slot].cell))
+    at = _note(encoder, at, float(health.alive))
+    at = _note(encoder, at, health.points)
+    at = _note(encoder, at, float(state.position[slot].facing))
+    at = _note(encoder, at, health.suppression * health.alive)
+    at = _note(encoder, at, _if_present(state, state.weapon[slot].target if health.alive else NOBODY))
+    at = _note(encoder, at, _if_present(state, order.quarry if health.alive else NOBODY))
+    at = _note(encoder, at, float(route.destination))
+    at = _note(encoder, at, float(FOR_A_ROUTE if is_queued else BEHIND_SOMEONE if is_behind else 0))
+    at = _note(encoder, at, float(route.index))
+    at = _note(encoder, at, float(route.length))
+    at = _note(encoder, at, float(route.planned_at))
+    at = _note(encoder, at, float(order.given_at))
+    at = _note(encoder, at, float(state.chose_at[slot]))
+    at = _note(encoder, at, number)
+    at = _note(encoder, at, float(unit.team))
+    at = _note(encoder, at, float(unit.kind))
+    at = _note(encoder, at, float(unit.entity))
+    at = _note(encoder, at, speed)
+    at = _note(encoder, at, sight)
+    at = _note(encoder, at, float(heading_of_unit(state, slot)))
     weapon = state.weapon[slot]
-    at = _note(tape, at, float(shots_loaded(weapon, state.tick) if weapon.ammo else -1))
+    at = _note(encoder, at, float(shots_loaded(weapon, state.tick) if weapon.ammo else -1))
     if route.length and (route.planned_at == state.tick or is_new):
-        _note_route(tape, slot, route.length)
+        _note_route(encoder, slot, route.length)
     if order.given_at == state.tick and not is_first:
-        tape.ordered[tape.ordered_count] = slot
-        tape.ordered_count += 1
+        encoder.ordered[encoder.ordered_count] = slot
+        encoder.ordered_count += 1
 
 
 @inline
-def _note_contacts(tape: Tape, slot: int, at: int) -> None:
-    state = tape.state
+def _note_contacts(encoder: Encoder, slot: int, at: int) -> None:
+    state = encoder.state
     for team in range(state.team_count):
         contact, first = contact_of(state, team, slot), at + team * _CONTACT_LENGTH
-        if contact.known or tape.latest[first]:
+        if contact.known or encoder.latest[first]:
             is_remembered = contact.known != 0 and contact.seen_at != state.tick
-            _note(tape, first, float(REMEMBERED if is_remembered else IN_VIEW * contact.known))
-            _note(tape, first + 1, float(contact.cell * contact.known))
-            _note(tape, first + 2, float(contact.noticed_at * is_remembered))
-            _note(tape, first + 3, float(contact.error * is_remembered))
+            _note(encoder, first, float(REMEMBERED if is_remembered else IN_VIEW * contact.known))
+            _note(encoder, first + 1, float(contact.cell * contact.known))
+            _note(encoder, first + 2, float(contact.noticed_at * is_remembered))
+            _note(encoder, first + 3, float(contact.error * is_remembered))
 
 
 @helper
-def _note_threat(tape: Tape, slot: int, at: int) -> None:
-    threat, reach = tape.state.threats[slot], tape.state.turrets[slot].reach
-    if threat.harms_at == tape.state.tick == threat.ends_at - 1:
-        tape.blast = threat.cell
+def _note_threat(encoder: Encoder, slot: int, at: int) -> None:
+    threat, reach = encoder.state.threats[slot], encoder.state.turrets[slot].reach
+    if threat.harms_at == encoder.state.tick == threat.ends_at - 1:
+        encoder.blast = threat.cell
     for value in (
         float(threat.cell), threat.strength, threat.decay, threat.damage, float(threat.stage), float(threat.harms_at),
         float(threat.ends_at), 1.0 * (reach > 0), float(threat.known_to & 0xFFFFFFFF),
         float((threat.known_to >> 32) & 0xFFFFFFFF), float(reach), float(threat.harm_reach),
     ):  # fmt: skip
-        at = _note(tape, at, value)
+        at = _note(encoder, at, value)
 
 
 @helper
-def _note_events(tape: Tape) -> bool:
+def _note_events(encoder: Encoder) -> bool:
     """Returns whether any belongs on the timeline."""
-    state, tape.news_count = tape.state, 0
+    state, encoder.news_count = encoder.state, 0
     for index in range(state.event_count):
         if state.events[index].tick == state.tick:
-            copy_items(window(tape.events, tape.event_count, 1), window(state.events, index, 1))
-            tape.news[tape.news_count] = tape.event_count
-            tape.news_count += state.events[index].kind in _NEWS
-            tape.event_count += 1
-    return tape.news_count > 0
+            copy_items(window(encoder.events, encoder.event_count, 1), window(state.events, index, 1))
+            encoder.news[encoder.news_count] = encoder.event_count
+            encoder.news_count += state.events[index].kind in _NEWS
+            encoder.event_count += 1
+    return encoder.news_count > 0
 
 
 @kernel
-def capture(tape: Tape, is_first: bool) -> int:
+def capture(encoder: Encoder, is_first: bool) -> int:
     """Note the tick just run, in the order of the fields in format.py. Returns flags; after NEEDS_ROOM, call again."""
-    state = tape.state
-    size = tape.fixed_size + tape.stride * max(state.slot_count, state.threat_count)
+    state = encoder.state
+    size = encoder.fixed_size + encoder.stride * max(state.slot_count, state.threat_count)
     if (
-        size > len(tape.latest)
-        or state.slot_count > len(tape.ordered)
-        or tape.event_count + state.event_count > len(tape.events)
+        size > len(encoder.latest)
+        or state.slot_count > len(encoder.ordered)
+        or encoder.event_count + state.event_count > len(encoder.events)
     ):
         return NEEDS_ROOM
-    progress, timers, tape.blast, tape.ordered_count = 0.0, 0, NOWHERE, 0
+    progress, timers, encoder.blast, encoder.ordered_count = 0.0, 0, NOWHERE, 0
     for slot in range(state.slot_count):
         progress += state.movement[slot].progress
         timers += state.weapon[slot].ready_at + state.order[slot].think_at + state.order[slot].ends_at
-        _note_unit(tape, slot, tape.fixed_size + slot * tape.stride, is_first)
-        _note_contacts(tape, slot, tape.fixed_size + slot * tape.stride + _UNIT_LENGTH)
+        _note_unit(encoder, slot, encoder.fixed_size + slot * encoder.stride, is_first)
+        _note_contacts(encoder, slot, encoder.fixed_size + slot * encoder.stride + _UNIT_LENGTH)
     for slot in range(state.threat_count):
-        _note_threat(tape, slot, tape.fixed_size + (slot + 1) * tape.stride - _THREAT_LENGTH)
+        _note_threat(encoder, slot, encoder.fixed_size + (slot + 1) * encoder.stride - _THREAT_LENGTH)
     at = 0
     for value in (float(state.threat_count), progress, float(timers), float(state.slot_count)):
-        at = _note(tape, at, value)
+        at = _note(encoder, at, value)
     for team in range(state.team_count):
-        at = _note(tape, at, float(state.teams[team].score))
+        at = _note(encoder, at, float(state.teams[team].score))
     for number in range(state.objective_count):
-        at = _note(tape, at, float(state.holders[number]))
-    has_news = _note_events(tape) or tape.blast != NOWHERE
-    ends = tape.change_count, tape.event_count, tape.route_count, state.loans.log_length
+        at = _note(encoder, at, float(state.holders[number]))
+    has_news = _note_events(encoder) or encoder.blast != NOWHERE
+    ends = encoder.change_count, encoder.event_count, encoder.route_count, state.buffers.log_length
     for which in range(len(ends)):
-        tape.ends[4 * tape.ticks + which] = ends[which]
-    tape.ticks += 1
-    is_full = tape.ticks == CHUNK_TICKS or max(ends[0], 8 * ends[1], ends[2], ends[3] // 4) >= tape.full_at
-    return IS_FULL * is_full + HAS_NEWS * has_news + HAS_ORDERS * (tape.ordered_count > 0)
+        encoder.ends[4 * encoder.ticks + which] = ends[which]
+    encoder.ticks += 1
+    is_full = encoder.ticks == CHUNK_TICKS or max(ends[0], 8 * ends[1], ends[2], ends[3] // 4) >= encoder.full_at
+    return IS_FULL * is_full + HAS_NEWS * has_news + HAS_ORDERS * (encoder.ordered_count > 0)

@@ -20,7 +20,7 @@ SOURCES = {file: file.read_text("utf-8") for file in sorted(PACKAGE.rglob("*.py"
 # Programs are handed these and never call them, so their constructors' parameters are not public.
 MADE_BY_THE_ENGINE = {
     "Battle", "Condition", "Forecast", "Hazard", "Headquarters", "Order", "Scenario", "Snapshot", "Squad", "Team",
-    "Term", "Tree", "Unit",
+    "Term", "Tree", "Unit", "Candidate", "Hit", "Shot",
 }  # fmt: skip
 
 

@@ -432,10 +432,12 @@ def test_the_hash_covers_every_table_of_the_state():
     scratch = "listing found nearby intents chose_at expired begun"
     by_content = "plans terms points nodes unnoticed steps field_labels"
     for name in state.owned.keys() - {*derived.split(), *scratch.split(), *by_content.split()}:
-        for row in state.in_use(name)[-1:].view(np.uint8).reshape(-1, state.owned[name].dtype.itemsize):
-            row[0] ^= 1
+        dtype = state.owned[name].dtype
+        first = next((dtype.fields[each][1] for each in dtype.names or () if each not in ("root", "plan")), 0)
+        for row in state.in_use(name)[-1:].view(np.uint8).reshape(-1, dtype.itemsize):
+            row[first] ^= 1
             assert sim.state_hash() != before, name
-            row[0] ^= 1
+            row[first] ^= 1
 
 
 class Calm:

@@ -1,11 +1,9 @@
 """Behaviour trees, against an interpreter that is written from their docstrings."""
 
 import collections
-import dataclasses
 import math
 import random
 
-import msgspec
 import pytest
 
 import defilade as dl
@@ -249,7 +247,7 @@ def test_an_option_that_cannot_act_does_not_upset_the_turns_of_the_one_that_does
 
 def test_an_option_whose_score_is_as_low_as_can_be_still_runs():
     sim = alone()
-    endless = dataclasses.replace(dl.distance_to((0, 1)), weight=-math.inf)
+    endless = dl.distance_to((0, 1))._with(weight=-math.inf)
     sim.assign("blue", tree.utility((endless, dl.move((9, 0))), every=1))
     assert advance(sim, 12).unit("blue-1").position == (9, 0)
 
@@ -336,7 +334,7 @@ TOO_MUCH = {
     "runs no Python": lambda: tree.when(lambda unit: True, dl.wait()),
     "call it with the unit": lambda: tree.sequence(dl.stock.assault),
     "a pair": lambda: tree.utility(dl.wait()),
-    "only an option": lambda: msgspec.convert({"kind": "signal", "scores": [{"name": "", "measure": 0}]}, dl.Tree),
+    "only an option": lambda: dl.Tree("signal", scores=(dl.health(),)),
 }
 
 

@@ -76,7 +76,9 @@ class Mirror:
         if refused == self.compared["refused claims"] and self.sim.team("blue").units:
             self.compare_choices(rng.choice(self.sim.team("blue").units), rng.choice(QUERIES))
         name = rng.choice(list(BUILT_IN_LAYERS))
-        np.testing.assert_allclose(self.tactics.layer(name), self.sim.team("blue").layer(name), err_msg=name)
+        if not self.sim.battle.state.is_behind(0):  # the game is told of a door that was opened out of sight
+            np.testing.assert_allclose(self.tactics.layer(name), self.sim.team("blue").layer(name), err_msg=name)
+            self.compared["layers"] += 1
         self.runner.run_to(PHASES.index("decisions"))
         route = self.sim.battle.state.route
         needy = [
@@ -156,4 +158,4 @@ def test_in_fog_with_hazards_and_changing_ground(seed):
             sim.remove_threat(hazard := hazards.pop(rng.randrange(len(hazards))))
             mirror.tactics.remove_hazard(hazard)
         mirror.step(rng)
-    assert min(mirror.compared[what] for what in ("cells", "paths", "memories")) > 10
+    assert min(mirror.compared[what] for what in ("cells", "paths", "memories", "layers")) > 10

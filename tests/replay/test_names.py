@@ -1,6 +1,8 @@
 """A replay means the same whatever numbers the engine that reads it has."""
 
 import itertools
+import runpy
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -99,3 +101,10 @@ def test_an_order_of_format_4_becomes_what_was_given(replay, fields, order):
 def test_a_damaged_order_of_format_4_is_refused(replay, name):
     with pytest.raises(dl.DefiladeError, match="damaged"):
         from_format_4(replay, **{"kind": 1, "goal": [1, 2], name: "x"})
+
+
+def test_every_term_of_format_4_is_read_as_the_same_term_now():
+    saves = Path(__file__).parent / "saves"
+    made = runpy.run_path(str(saves / "every_term.py"))
+    order, assign = load_replay(saves / "terms-4.replay").commands()
+    assert (order.order.query, assign.tree) == (made["QUERY"], made["TREE"])

@@ -8,24 +8,27 @@ import pytest
 import defilade as dl
 from battles import bundled
 from defilade.battle.runner import Runner
+from defilade.compiled import helper
 from defilade.ecs.schedule import PHASES
 from defilade.ecs.state import State
 from defilade.orders.registry import order_helpers
 from defilade.systems.loop import SCHEDULE, advance
 from defilade.systems.placing import reinforce
 from defilade.systems.terrain import edit_terrain
+from defilade.tactics.terms import MEASURES
 
-BY_ADDRESS = {"terrain": [edit_terrain], "roster": [reinforce], "decisions": [each for each, _ in order_helpers()]}
+ORDERS_AND_TERMS = [*(each for each, _ in order_helpers()), *(helper(each.kernel) for each in MEASURES.values())]
+BY_ADDRESS = {"terrain": [edit_terrain], "roster": [reinforce], "decisions": ORDERS_AND_TERMS}
 
 
-def arrays_named_by(helper, seen):
+def arrays_named_by(function, seen):
     """By the helper, or by any that it calls."""
-    if helper in seen:
+    if function in seen:
         return set()
-    seen.add(helper)
-    nodes = list(ast.walk(ast.parse(inspect.getsource(helper.py_func).lstrip())))
+    seen.add(function)
+    nodes = list(ast.walk(ast.parse(inspect.getsource(function.py_func).lstrip())))
     names = {node.attr for node in nodes if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "state"}
-    called = (helper.py_func.__globals__.get(node.id) for node in nodes if isinstance(node, ast.Name))
+    called = (function.py_func.__globals__.get(node.id) for node in nodes if isinstance(node, ast.Name))
     return (names & State.owned.keys()).union(
         *(arrays_named_by(each, seen) for each in called if hasattr(each, "py_func"))
     )

@@ -237,7 +237,7 @@ def test_every_public_term_and_source_of_candidates_has_an_oracle():
         if inspect.isfunction(function := getattr(dl, name)):
             returns = inspect.signature(function).return_annotation
             made[getattr(returns, "__name__", returns)].add(name)
-    assert made["Term"] == ORACLES.keys()
+    assert made["Term"] == {*ORACLES, "field"}  # which tests/usercode checks against the components
     assert made[type(dl.reachable(1)).__name__] == SOURCES.keys()
 
 

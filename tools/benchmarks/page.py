@@ -12,6 +12,7 @@ SUITES = (
     "battle",
     "largest",
     "changes",
+    "own_rules",
     "copies",
     "batches",
     "rl",

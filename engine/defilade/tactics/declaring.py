@@ -91,6 +91,7 @@ class Declared:
     def __init__(self, name: str, kernel: Any, target_use: int, arguments_among: Sharing | None) -> None:
         hints = get_type_hints(kernel)
         self._module, self._is_about_unit = kernel.__module__, hints.pop("return") is float
+        self.kernel = kernel
         self.name, self._target_use, self._arguments_among = name, target_use, arguments_among
         self._parameters: type[Parameters] = list(hints.values())[1]
         kinds = [State, self._parameters, *([] if self._is_about_unit else [VALUES])]

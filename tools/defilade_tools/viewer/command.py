@@ -4,12 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from defilade.behaviours import advance, attack, move, wait
 from defilade.behaviours.nodes import OrderData
 from defilade.compiled import I64
 from defilade.ecs.components import NOBODY
 from defilade.ecs.events import unit_name
 from defilade.errors import DefiladeError
+from defilade.orders.advance import advance
+from defilade.orders.attack import attack
+from defilade.orders.move import move
+from defilade.orders.wait import wait
 from defilade.replay import Frame
 from defilade.tactics.terms import TARGET
 from defilade_tools.viewer.board.moment import Flags

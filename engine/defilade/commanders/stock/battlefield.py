@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.behaviours import Team
+from defilade.behaviours.views import Team
 from defilade.compiled import F64
 from defilade.grid.checks import Point
 from defilade.grid.terrain import Terrain

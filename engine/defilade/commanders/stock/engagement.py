@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from defilade.behaviours import Unit
+from defilade.behaviours.views import Unit
 from defilade.commanders import Headquarters
 from defilade.commanders.stock.tally import Tally, strength
 from defilade.grid.checks import Point

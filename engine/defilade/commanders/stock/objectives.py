@@ -5,12 +5,16 @@ import math
 import statistics
 from typing import NamedTuple
 
-from defilade.behaviours import Squad, Tree, Unit, advance, behaviour, stock
+from defilade.behaviours import stock
+from defilade.behaviours.nodes import Tree
+from defilade.behaviours.script import behaviour
 from defilade.behaviours.tree import attempt, sequence
+from defilade.behaviours.views import Squad, Unit
 from defilade.commanders import Headquarters, Objective, commander
 from defilade.commanders.stock.tally import strength, tally_of
 from defilade.compiled import F64
 from defilade.errors import DefiladeError
+from defilade.orders.advance import advance
 from defilade.paths.pathfinder import Pathfinder
 from defilade.tactics.terms import GOAL
 

@@ -3,12 +3,15 @@
 import functools
 from typing import NamedTuple
 
-from defilade.behaviours import Tree, hold, hunt, move
+from defilade.behaviours.nodes import Tree
 from defilade.behaviours.stock.assault import attack_with
 from defilade.behaviours.stock.fighting import Fighter
 from defilade.behaviours.stock.positions import closing, skirmishing
 from defilade.behaviours.tree import named, when
 from defilade.grid.checks import Point
+from defilade.orders.hunt import hunt
+from defilade.orders.move import move
+from defilade.orders.positions import hold
 from defilade.tactics.measures.exchange import firepower
 from defilade.tactics.measures.geometry import distance_to
 from defilade.tactics.measures.unit import friends_firing, knows_enemy, standoff

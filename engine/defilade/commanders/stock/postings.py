@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from defilade.behaviours import Tree, Unit
+from defilade.behaviours.nodes import Tree
 from defilade.behaviours.stock.fighting import Fighter
+from defilade.behaviours.views import Unit
 from defilade.commanders import Headquarters
 from defilade.commanders.stock.portfolio import ASSAULT, CARRY_ON, Manoeuvre, tree_for
 from defilade.grid.checks import Point

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from defilade.behaviours import Enemy, Unit
+from defilade.behaviours.views import Enemy, Unit
 from defilade.commanders import Headquarters
 from defilade.ecs.specs import UnitType
 

@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Sequence
 
-from defilade.behaviours import Unit
+from defilade.behaviours.views import Unit
 from defilade.commanders import Headquarters
 from defilade.commanders.stock.battlefield import Battlefield
 from defilade.commanders.stock.engagement import Engagement

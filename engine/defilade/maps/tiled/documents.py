@@ -14,7 +14,7 @@ from defilade.maps.tiled import schema
 from defilade.maps.tiled.budget import Budget, Limit
 from defilade.maps.tiled.tmx import translate_xml
 
-Document = TypeVar("Document", schema.MapElement, schema.TilesetElement, schema.TemplateElement)
+Document = TypeVar("Document", schema.Map, schema.Tileset, schema.Template)
 
 
 def read_within(file: Path, budget: Budget) -> str:

@@ -62,7 +62,7 @@ class ObjectReader:
 
     def _template(self, link: str) -> _Template:
         if link not in self._templates:
-            file, template = self.documents.follow(link, self.file, schema.TemplateElement)
+            file, template = self.documents.follow(link, self.file, schema.Template)
             if template.object.template:
                 raise DefiladeError(f"the template {link!r} uses a template itself, which Tiled does not allow")
             listed = [template.tileset] if template.tileset else []

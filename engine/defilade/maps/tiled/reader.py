@@ -36,7 +36,7 @@ class _Placed:
 def read_tiled(file: Path) -> TiledMap:
     budget = Budget()
     documents = Documents(budget)
-    document = documents.read(file, schema.MapElement)
+    document = documents.read(file, schema.Map)
     if document.orientation not in ("orthogonal", "isometric"):
         raise DefiladeError(
             f"its orientation is {document.orientation!r}; "
@@ -109,14 +109,14 @@ def _shift_of(layer: schema.Layer, projection: Projection) -> Position:
     return projection.to_cells(layer.offsetx, 0 if is_height else layer.offsety)
 
 
-def _chunks(placed: _Placed, document: schema.MapElement, budget: Budget) -> list[schema.ChunkElement]:
+def _chunks(placed: _Placed, document: schema.Map, budget: Budget) -> list[schema.Chunk]:
     """The layer's data, still encoded, moved by its offset to the nearest cell."""
     layer = placed.layer
     chunks = layer.chunks
     if not chunks and (not document.infinite or bytes(layer.data).strip(b'[]" \t\r\n')):
         width = document.width if layer.width is None else layer.width
         height = document.height if layer.height is None else layer.height
-        chunks = [schema.ChunkElement(0, 0, width, height, layer.data)]
+        chunks = [schema.Chunk(0, 0, width, height, layer.data)]
     budget.spend(Limit.CHUNKS, len(chunks))
     with blaming(f"layer {placed.path!r}"):
         for chunk in chunks:
@@ -125,10 +125,10 @@ def _chunks(placed: _Placed, document: schema.MapElement, budget: Budget) -> lis
     across, down = (math.floor(length + 0.5) for length in placed.shift)
     if document.orientation == "isometric" and math.dist((across, down), placed.shift) > _NEAR_A_CELL:
         across = down = 0  # it only lines the tiles' pictures up with the cells that they were painted on
-    return [schema.ChunkElement(at.x + across, at.y + down, at.width, at.height, at.data) for at in chunks]
+    return [schema.Chunk(at.x + across, at.y + down, at.width, at.height, at.data) for at in chunks]
 
 
-def _bounds(document: schema.MapElement, chunks: list[schema.ChunkElement]) -> Area:
+def _bounds(document: schema.Map, chunks: list[schema.Chunk]) -> Area:
     if not (document.infinite and chunks):
         check_size(document.width, document.height)
         return 0, 0, document.width, document.height
@@ -140,9 +140,7 @@ def _bounds(document: schema.MapElement, chunks: list[schema.ChunkElement]) -> A
     return left, top, width, height
 
 
-def _decode(
-    placed: _Placed, chunks: list[schema.ChunkElement], bounds: Area, classes: dict[str, list[int]]
-) -> TileLayer:
+def _decode(placed: _Placed, chunks: list[schema.Chunk], bounds: Area, classes: dict[str, list[int]]) -> TileLayer:
     left, top, width, height = bounds
     layer, patches = placed.layer, []
     with blaming(f"layer {placed.path!r}"):

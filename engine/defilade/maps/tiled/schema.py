@@ -52,7 +52,7 @@ class Object(Struct):
     properties: Properties = []
 
 
-class ChunkElement(Struct):
+class Chunk(Struct):
     x: Whole
     y: Whole
     width: Whole
@@ -72,7 +72,7 @@ class Layer(Struct):
     encoding: Name = "csv"
     compression: Name = ""
     data: Raw = Raw()
-    chunks: list[ChunkElement] = []
+    chunks: list[Chunk] = []
     objects: list[Object] = []
     layers: "list[Layer]" = []
 
@@ -86,7 +86,7 @@ class Offset(Struct):
     y: Pixels = 0
 
 
-class GridElement(Struct):
+class Grid(Struct):
     """How a tileset's collision shapes are drawn."""
 
     orientation: Name = "orthogonal"
@@ -94,7 +94,7 @@ class GridElement(Struct):
     height: Whole = 0
 
 
-class TileElement(Struct):
+class Tile(Struct):
     id: Gid = 0
     type: Name = ""
     class_: Name = field(default="", name="class")
@@ -106,7 +106,7 @@ class TileElement(Struct):
     properties: Properties = []
 
 
-class TilesetElement(Struct):
+class Tileset(Struct):
     firstgid: Gid = 1
     source: str | None = None
     tilewidth: Pixels = 0
@@ -115,17 +115,17 @@ class TilesetElement(Struct):
     tileoffset: Offset = field(default_factory=Offset)
     tilerendersize: Name = "tile"
     fillmode: Name = "stretch"
-    grid: GridElement = field(default_factory=GridElement)
-    tiles: list[TileElement] | dict[Gid, TileElement] = []
+    grid: Grid = field(default_factory=Grid)
+    tiles: list[Tile] | dict[Gid, Tile] = []
     tileproperties: dict[Gid, dict[Name, Raw]] = {}  # Tiled 1.1 and earlier
 
 
-class TemplateElement(Struct):
+class Template(Struct):
     object: Object
-    tileset: TilesetElement | None = None
+    tileset: Tileset | None = None
 
 
-class MapElement(Struct):
+class Map(Struct):
     width: Whole
     height: Whole
     tilewidth: TileSide
@@ -133,4 +133,4 @@ class MapElement(Struct):
     layers: list[Layer]
     orientation: Name = "orthogonal"
     infinite: bool = False
-    tilesets: list[TilesetElement] = []
+    tilesets: list[Tileset] = []

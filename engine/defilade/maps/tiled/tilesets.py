@@ -34,7 +34,7 @@ class Tilesets:
 
     def __init__(
         self,
-        listed: list[schema.TilesetElement],
+        listed: list[schema.Tileset],
         origin: Path,
         projection: Projection,
         documents: Documents,
@@ -46,11 +46,9 @@ class Tilesets:
         self._described: list[dict[int, TileKind]] = []
         for entry in sorted(listed, key=lambda entry: entry.firstgid):
             self._first_gids.append(entry.firstgid)
-            self._add(
-                *(documents.follow(entry.source, origin, schema.TilesetElement) if entry.source else (origin, entry))
-            )
+            self._add(*(documents.follow(entry.source, origin, schema.Tileset) if entry.source else (origin, entry)))
 
-    def _add(self, file: Path, tileset: schema.TilesetElement) -> None:
+    def _add(self, file: Path, tileset: schema.Tileset) -> None:
         self._budget.spend(Limit.TILES, 1 + len(tileset.tiles) + len(tileset.tileproperties))
         if tileset.objectalignment not in _ANCHORS:
             raise DefiladeError(unknown("object alignment", tileset.objectalignment, _ANCHORS))
@@ -65,7 +63,7 @@ class Tilesets:
         tiles = tileset.tiles if isinstance(tileset.tiles, dict) else {tile.id: tile for tile in tileset.tiles}
         described = {}
         for number in sorted({*tiles, *tileset.tileproperties}):
-            tile = tiles.get(number, schema.TileElement())
+            tile = tiles.get(number, schema.Tile())
             kind = described[number] = replace(
                 plain,
                 width=tile.width or tile.imagewidth or plain.width,
@@ -80,9 +78,7 @@ class Tilesets:
         self._plain.append(plain)
         self._described.append(described)
 
-    def _shapes(
-        self, objects: list[schema.Object], tile: TileKind, grid: schema.GridElement, file: Path
-    ) -> Iterator[Outline]:
+    def _shapes(self, objects: list[schema.Object], tile: TileKind, grid: schema.Grid, file: Path) -> Iterator[Outline]:
         width, height = tile.size_on(self._projection)
         is_isometric = grid.orientation == "isometric" and min(grid.width, grid.height) > 0
         drawn_on = Projection(grid.width, grid.height, is_isometric)
@@ -90,9 +86,7 @@ class Tilesets:
         left, top = (grid.width / 2, height - grid.height) if is_isometric else (0, 0)
         for entry in objects:
             if entry.template:
-                entry = with_template(
-                    entry, self._documents.follow(entry.template, file, schema.TemplateElement)[1].object
-                )
+                entry = with_template(entry, self._documents.follow(entry.template, file, schema.Template)[1].object)
             self._budget.spend(Limit.TILES)
             self._budget.spend(Limit.POINTS, len(entry.polygon or entry.polyline or ()))
             # A point marks a spot, such as a pivot, and nothing collides with it.

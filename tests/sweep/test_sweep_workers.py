@@ -1,3 +1,4 @@
+import csv
 import inspect
 import os
 import py_compile
@@ -198,3 +199,18 @@ def test_without_dask_the_message_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(DefiladeError, match=r"defilade\[dask\]"):
         sweep("kite", seeds=1, scheduler="unused")
+
+
+def test_workers_follow_compiled_rules_and_mechanics(tmp_path, two_workers):
+    (tmp_path / "rule.py").write_text("import defilade as dl\n@dl.hit_rule\ndef sure(shot):\n    return 1.0\n")
+    (tmp_path / "ruled.toml").write_text("""
+        scripts = ["rule.py"]
+        mechanics = ["armour"]
+        map.rows = "....."
+        units.gun.weapon = { accuracy = 0.1, damage = 10 }
+        teams.blue.squads = [{ unit = "gun", area = [0, 0, 1, 1], components = { Armour = { value = 6 } } }]
+        teams.red.squads = [{ unit = "gun", area = [4, 0, 1, 1] }]
+    """)
+    sweep(tmp_path / "ruled.toml", seeds=6, out=tmp_path / "out.csv", **two_workers)
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
+        assert [float(row["blue_damage_taken"]) for row in csv.DictReader(file)] == [40] * 6

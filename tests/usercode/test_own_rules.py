@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -218,3 +220,39 @@ def test_a_games_units_have_their_types_components_unless_it_says_otherwise():
         made.update(Troops({"ann": (0, 0)}, components={Armour: 5}))
     with pytest.raises(dl.DefiladeError, match="a Tactics takes components, terms, hit rules and damage rules"):
         dl.Tactics(dl.Terrain([[1]]), using=[rust])
+
+
+PROGRAM = """
+from dataclasses import dataclass
+import cloudpickle, defilade as dl, defilade_scenarios
+
+@dl.component
+@dataclass
+class Plating:
+    value: float = 6
+
+@dl.damage_rule
+def plating(hit):
+    return hit.amount - hit.target.component(Plating).value
+
+@dl.term
+def northerly(at):
+    return -at.y * at.unit.component(Plating).value
+
+@dl.behaviour(per_type=True)
+def north_first(unit):
+    return dl.tree.sequence(dl.take(dl.Query(dl.reachable(4), northerly())), dl.stock.assault(unit))
+
+keys = {"teams.blue.squads.components": {"Plating": {}}, "teams.blue.squads.behaviour": "north_first"}
+fight = dl.load_scenario(defilade_scenarios.find("flank"), keys, using=[Plating, plating, north_first])
+sim = dl.Simulation(fight, 1)
+cloudpickle.dump(fight, open("fight", "wb"))
+print(sim.run().hash)
+"""
+
+
+def test_a_programs_own_code_goes_to_another_process_by_value(tmp_path):
+    """As it does from a notebook to the workers of `run_many`."""
+    there = "import pickle, defilade as dl; print(dl.Simulation(pickle.load(open('fight', 'rb')), 1).run().hash)"
+    first, second = (subprocess.check_output([sys.executable, "-c", each], cwd=tmp_path) for each in (PROGRAM, there))
+    assert first == second and len(first) > 32

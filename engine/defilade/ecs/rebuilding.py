@@ -1,5 +1,7 @@
 """Users' objects from the plain data of a replay, by their classes' annotations: the inverse of `plain.py`."""
 
+import contextlib
+import copy
 import dataclasses
 import functools
 import random
@@ -9,6 +11,8 @@ from typing import Any
 
 import msgspec
 import numpy as np
+
+from defilade.mistakes import convert
 
 Makers = Mapping[type, Callable[[Any], object]]
 
@@ -56,3 +60,22 @@ def rebuilt(kind: type, fields: Mapping[str, Any], makers: Makers) -> Any:
         if name in hints or (hasattr(made, "__dict__") and not str(name).startswith("__")):
             object.__setattr__(made, str(name), _value(hints.get(name, Any), data, makers))
     return made
+
+
+def _with_defaults(value: Any) -> Any:
+    """msgspec leaves a dataclass's defaults on its class, where hashing and recording would miss them."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        with contextlib.suppress(AttributeError):  # and a cache, with which a notebook's class cannot be pickled
+            del type(value).__msgspec_cache__  # type: ignore[attr-defined]
+        for field in dataclasses.fields(value):
+            if hasattr(value, field.name):
+                object.__setattr__(value, field.name, _with_defaults(getattr(value, field.name)))
+    elif isinstance(value, list | tuple | dict):
+        for inner in value.values() if isinstance(value, dict) else value:
+            _with_defaults(inner)
+    return value
+
+
+def component_from(fields: Mapping[str, Any], kind: type) -> Any:
+    """A new one, from a scenario's table of `fields`."""
+    return _with_defaults(convert(copy.deepcopy(fields), kind))

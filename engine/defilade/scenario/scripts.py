@@ -1,6 +1,5 @@
 """Running a scenario's Python files, and finding what they offer."""
 
-import copy
 import dataclasses
 import importlib
 import inspect
@@ -17,6 +16,7 @@ from defilade.behaviours.script import Behaviour
 from defilade.commanders import stock as stock_commanders
 from defilade.commanders.script import Commander
 from defilade.ecs.frozen import SCRIPT_MODULE
+from defilade.ecs.rebuilding import component_from
 from defilade.ecs.script_globals import BattleGlobals, ScriptFiles
 from defilade.errors import DefiladeError, ScriptError, blame, unknown
 from defilade.mistakes import Mistake, at, convert
@@ -46,18 +46,6 @@ def _run_file(file: str, source: str, earlier: dict[str, ModuleType], imported: 
         for name in lent:
             sys.modules.pop(name, None)
     return module
-
-
-def _with_defaults(value: Any) -> Any:
-    """msgspec leaves a dataclass's defaults on its class, where hashing and recording would miss them."""
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        for field in dataclasses.fields(value):
-            if hasattr(value, field.name):
-                object.__setattr__(value, field.name, _with_defaults(getattr(value, field.name)))
-    elif isinstance(value, list | tuple | dict):
-        for inner in value.values() if isinstance(value, dict) else value:
-            _with_defaults(inner)
-    return value
 
 
 def _files_of(sources: Mapping[str, str], using: Sequence[Any], mechanics: Sequence[str]) -> ScriptFiles:
@@ -175,5 +163,5 @@ class Library:
                 known = [field.name for field in dataclasses.fields(self.components[name])]
                 for stray in fields.keys() - known:
                     raise Mistake((stray,), unknown("field", stray, known))
-                made.append(_with_defaults(convert(copy.deepcopy(fields), self.components[name])))
+                made.append(component_from(fields, self.components[name]))
         return made

@@ -12,10 +12,10 @@ from defilade.ecs.calls import SystemRow
 from defilade.ecs.component_tables import is_table, layout_of
 from defilade.ecs.components import NOBODY
 from defilade.ecs.model import Model
+from defilade.ecs.rebuilding import component_from
 from defilade.ecs.schedule import PHASES
 from defilade.ecs.state import State, team_of
 from defilade.errors import DefiladeError
-from defilade.mistakes import convert
 from defilade.usercode.asking import linked_asking, try_weapon
 from defilade.usercode.linking import Attempt, Code, capture_of, code_of
 from defilade.usercode.terms import OwnMeasure
@@ -100,4 +100,4 @@ class Rulebook:
             for kind in self.components:
                 if kind.__name__ in unit_type.components:
                     with contextlib.suppress(DefiladeError):  # its squads may give the rest, and are checked whole
-                        self.layout.write(row, kind, convert(unit_type.components[kind.__name__], kind))
+                        self.layout.write(row, kind, component_from(unit_type.components[kind.__name__], kind))

@@ -41,7 +41,9 @@ def condition_with_names(stored: Stored | None) -> Stored | None:
 def term_with_names(stored: Stored) -> Stored:
     measure, _, number = _MEASURES[stored["measure"]].partition(":")
     arguments = {number: stored["number"]} if number else {}
-    arguments |= {name: stored[name] for name in ("layer", "signal", "weapon") if stored.get(name)}
+    arguments |= {name: stored[name] for name in ("layer", "signal") if stored.get(name)}
+    if measure in ("ammo", "uses_left", "cooldown", "best_throw"):
+        arguments["weapon"] = stored.get("weapon") or None
     if number == "lead":  # it had a place if it counted cover
         arguments["cover"] = int(stored["place"] is not None)
     elif stored["place"] is not None:

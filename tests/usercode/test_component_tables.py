@@ -8,6 +8,8 @@ import pytest
 
 import defilade as dl
 from battles import advance, battle, field, squad
+from defilade.compiled import views
+from defilade.replay import record
 
 
 @dl.component
@@ -27,6 +29,14 @@ class Marked:
 @dl.system("outcome", each=Pack)
 def gather(unit):
     unit.component(Pack).items += 1 + (unit.component(Marked) is not None)
+
+
+@dl.system("outcome", each=Pack)
+def gather_twice(unit):
+    unit.component(Pack).items += 2
+
+
+gather_twice.__name__ = "gather"  # as it is in a later release
 
 
 def hikers():
@@ -90,3 +100,39 @@ def test_one_that_is_held_elsewhere_is_the_forks_own_and_outlives_its_unit():
     advance(sim, 2).remove("blue-2")
     newcomer = advance(sim, 4).spawn("walker", team="blue", at=(8, 0))
     assert pack == Pack(items=2) and newcomer.component(Pack) is None
+
+
+@pytest.mark.parametrize("has_looked", [False, True])
+def test_a_fork_that_is_known_to_a_team_and_a_resumed_save_keep_them(has_looked, tmp_path, monkeypatch):
+    sim = hikers()
+    if has_looked:
+        sim.unit("blue-2").component(Pack)
+    advance(sim, 3).remove("blue-1")
+    known = sim.fork(known_to="blue")
+    assert known.unit("blue-2").component(Pack) == Pack(items=3)
+    with record(sim, tmp_path / "save.replay") as recorder:
+        recorder.step()
+    monkeypatch.setattr("defilade.replay.resume.release", lambda: "another")
+    with pytest.warns(dl.ResumeWarning):
+        later = dl.Simulation.resume(tmp_path / "save.replay", using=[Pack, Marked, gather_twice])
+    assert advance(later, 1).unit("blue-2").component(Pack) == Pack(items=6)
+
+
+def test_loading_a_script_again_makes_no_new_types():
+    script = """
+        from dataclasses import dataclass
+
+        @dl.component
+        @dataclass
+        class Age:
+            ticks: int = 0
+
+        @dl.system("outcome", each=Age)
+        def age(unit):
+            unit.component(Age).ticks += 1
+    """
+    counts = []
+    for _ in range(3):
+        battle(field(2, 1), script, blue=[squad("walker", (0, 0), components={"Age": {}})]).step()
+        counts.append(len(views._CLASSES))
+    assert len(set(counts)) == 1

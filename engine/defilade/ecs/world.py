@@ -83,7 +83,7 @@ class _Guarded(Components):
         if kind not in self.owners.built_in and (place := self.owners.place_of(self, kind)) is not None:
             earlier = self.get(kind)
             if earlier is not component:
-                untie(earlier, clears_row=True)
+                untie(earlier, clears_row=type(component) is not kind)
             if type(component) is kind:
                 component = tied(component, place)
         super().__setitem__(kind, component)

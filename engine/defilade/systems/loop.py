@@ -29,6 +29,8 @@ from defilade.systems.threats import THREATS, map_harm
 from defilade.tactics.declaring import FILES
 
 SCHEDULE = (TERRAIN_SYSTEM, ROSTER, THREATS, PERCEPTION, INFLUENCE, DECISIONS, NAVIGATION, MOVEMENT, COMBAT, OUTCOME)
+# On the first run two processes take these from opposite ends, and each finds the other's in the cache.
+_USUAL_TERMS = ("unit", "layers", "geometry", "walking", "sight", "influence", "exchange")
 LOOK_AROUND = -2  # in place of a last phase
 
 
@@ -126,7 +128,7 @@ def _load_terms(*families: str) -> None:
 
 def _load_other_half() -> None:
     load_decisions()
-    _load_terms("exchange", "sight")
+    _load_terms(*_USUAL_TERMS[::-1])
 
 
 def entry_to(state: State) -> Callable[[State, int, int], int]:
@@ -137,7 +139,7 @@ def entry_to(state: State) -> Callable[[State, int, int], int]:
             entry(advance, state, 0, 0)
             _link_extras(state)
             if is_first_run:  # in time that would be spent waiting
-                _load_terms("unit", "geometry", "influence", "walking")
+                _load_terms(*_USUAL_TERMS[:-1])
         decisions = load_decisions()
         state.model.decisions, state.model.order_kinds = decisions.address, decisions.order_kinds
         state.model.replace_behaviour, state.model.is_linked = linked_decisions().addresses[2], True

@@ -17,7 +17,7 @@ import numpy as np
 
 from defilade.ecs.component_tables import RowLayout
 from defilade.errors import DefiladeError, ScriptError
-from defilade.usercode.component_views import HEALTH, stand_in
+from defilade.usercode.component_views import HEALTH, Shape, stand_in
 
 _LARGEST_ARRAY = 10**6  # bytes, above which numba would refer to it by its address
 _LIBRARIES = ("builtins", "math", "operator", "_operator", "numpy", "numba")
@@ -157,8 +157,8 @@ class Capture:
                 column = self._layout.column_of(value)
             except DefiladeError as error:
                 raise ScriptError(f"{self._where}: {error}") from None
-            self._note(column, vars(value)["defilade_fields"], vars(value)["__dataclass_params__"].frozen)
-            return stand_in(value, column)
+            self._note(shape := Shape.of(value, column))
+            return stand_in(shape)
         if callable(value) and home.startswith(_UNREPEATABLE):
             self._refuse(f"{name} would not repeat from the seed; use unit.random or hit.random")
         elif callable(value) and is_librarys and hasattr(value, "__name__"):

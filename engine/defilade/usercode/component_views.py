@@ -3,7 +3,7 @@
 import functools
 import math
 import types
-from typing import Any
+from typing import Any, NamedTuple
 
 from defilade.compiled.views import View, view_at
 from defilade.ecs.component_tables import fields_of
@@ -26,18 +26,30 @@ def _field(column: int, kind: Any, can_be_set: bool) -> property:
     return property(read, write if can_be_set else None)
 
 
-@functools.lru_cache(maxsize=256)
-def stand_in(kind: type, column: int) -> View:
-    """For a class of numbers that lies at this `column`."""
-    is_frozen, fields = kind.__dataclass_params__.frozen, fields_of(kind).items()  # type: ignore[attr-defined]
+class Shape(NamedTuple):
+    """All that compiled code knows of a class of numbers. A script makes its classes anew each time that it is run."""
+
+    name: str
+    fields: tuple[tuple[str, type], ...]
+    is_frozen: bool
+    column: int
+
+    @classmethod
+    def of(cls, kind: type, column: int) -> "Shape":
+        return cls(kind.__name__, tuple(fields_of(kind).items()), vars(kind)["__dataclass_params__"].frozen, column)
+
+
+@functools.cache
+def stand_in(shape: Shape) -> View:
+    title, fields, is_frozen, column = shape
 
     def finder(can_be_set: bool) -> Any:
         members = {name: _field(at, each, can_be_set) for at, (name, each) in enumerate(fields, column + 1)}
-        component = _class(kind.__name__, RowView, members)
+        component = _class(title, RowView, members)
         return lambda _, owner: component(owner, owner._row._index) if owner._row._read(column) else None
 
     members = {"_to_read": finder(False), "_to_change": finder(not is_frozen)}
-    return view_at(_class(f"class {kind.__name__}", StateView, members)._numba_type_.name, 0, 0)
+    return view_at(_class(f"class {title}", StateView, members)._numba_type_.name, 0, 0)
 
 
 class HealthClass(StateView):

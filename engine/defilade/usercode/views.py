@@ -99,6 +99,8 @@ class HealthView(StateView):
 class SettableHealth(HealthView):
     def _set_points(self, points: float) -> None:
         health = self._state.health[self._index]
+        if math.isnan(points):
+            raise ValueError("health cannot be NaN")
         if points > 0:
             health.points = min(max(points, _LEAST_HEALTH), self.full)
         elif health.incoming < health.points:

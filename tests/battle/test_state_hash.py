@@ -15,16 +15,22 @@ def rover(hq):
     hq.assign(hq.team, behaviour, params=params, goal=(40, 20))
 
 
-def roving():
-    overrides = {"teams.blue.commander": "rover", "max_ticks": 390}
-    return dl.Simulation(dl.load_scenario(defilade_scenarios.find("flank"), overrides, using=[rover]))
+@dl.commander(every=20)
+def widener(hq):
+    hq.assign(hq.team, "guard", params={"radius": 2 + hq.tick // 20})
 
 
-def test_running_and_stepping_end_alike_and_can_be_restored():
-    stepped = roving()
-    assert roving().run() == stepped.run(lambda sim: None)
+def roving(commander=rover):
+    overrides = {"teams.blue.commander": commander.__name__, "max_ticks": 390}
+    return dl.Simulation(dl.load_scenario(defilade_scenarios.find("flank"), overrides, using=[commander]))
+
+
+@pytest.mark.parametrize("commander", [rover, widener])
+def test_running_and_stepping_end_alike_and_can_be_restored(commander):
+    stepped = roving(commander)
+    assert roving(commander).run() == stepped.run(lambda sim: None)
     stepped.restore(100)
-    assert stepped.state_hash() == advance(roving(), 100).state_hash()
+    assert stepped.state_hash() == advance(roving(commander), 100).state_hash()
 
 
 @pytest.mark.parametrize("seed", range(3))

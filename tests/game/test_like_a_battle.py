@@ -76,9 +76,7 @@ class Mirror:
         if refused == self.compared["refused claims"] and self.sim.team("blue").units:
             self.compare_choices(rng.choice(self.sim.team("blue").units), rng.choice(QUERIES))
         name = rng.choice(list(BUILT_IN_LAYERS))
-        if not self.sim.battle.state.is_behind(0):  # the game is told of a door that was opened out of sight
-            np.testing.assert_allclose(self.tactics.layer(name), self.sim.team("blue").layer(name), err_msg=name)
-            self.compared["layers"] += 1
+        np.testing.assert_allclose(self.tactics.layer(name), self.sim.team("blue").layer(name), err_msg=name)
         self.runner.run_to(PHASES.index("decisions"))
         route = self.sim.battle.state.route
         needy = [
@@ -127,6 +125,7 @@ def test_in_fog_with_hazards_and_changing_ground(seed):
     """Nobody fires, as a shot gives its shooter away."""
     rng, ground = random.Random(seed), dl.generate_map(["town", "hills"][seed % 2], 70, 22, seed=seed)
     teams = {team: [squad(unit, (left, 0, 35, 22), 2) for unit in UNITS] for team, left in (("blue", 10), ("red", 25))}
+    teams["red"][-1]["unit"] = "glider"  # the game would be told of a door that a hover opened out of sight
     rules = {"memory": 25, "neighbours": 4 if seed % 3 == 0 else 8, "eye": rng.choice([0.2, 1])}
 
     def anywhere():
@@ -137,7 +136,7 @@ def test_in_fog_with_hazards_and_changing_ground(seed):
     changes = [{"tick": tick, "area": [*anywhere(), 2, 2], "to": rng.choice(tiles)} for tick in range(5, 150, 10)]
     sim = battle(
         str(ground),
-        units=UNITS,
+        units=UNITS | {"glider": UNITS["hover"] | {"opens": []}},
         heights=ground.heights,
         heat_weight=rng.choice([1, 4]),
         rules=rules,
@@ -158,4 +157,4 @@ def test_in_fog_with_hazards_and_changing_ground(seed):
             sim.remove_threat(hazard := hazards.pop(rng.randrange(len(hazards))))
             mirror.tactics.remove_hazard(hazard)
         mirror.step(rng)
-    assert min(mirror.compared[what] for what in ("cells", "paths", "memories", "layers")) > 10
+    assert min(mirror.compared[what] for what in ("cells", "paths", "memories")) > 10

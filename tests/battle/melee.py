@@ -129,7 +129,7 @@ def wanderer(unit):
         yield dl.advance(there, ticks=unit.team.board.get("patience", 5), until=dl.Event.SIGNAL)
         if any(event.kind == "death" for event in unit.team.events):
             unit.squad.signal("help")
-        # A new query each time fills the registered, which must then be tidied.
+        # A new query each time fills the registry, which must then be tidied.
         query = dl.Query(dl.reachable(2), unit.random.random() * dl.openness())
         yield dl.take(query, ticks=2)
         yield dl.wait(1)

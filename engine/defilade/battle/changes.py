@@ -31,13 +31,23 @@ from defilade.behaviours.views import Unit
 from defilade.compiled import kernel
 from defilade.control import commands
 from defilade.ecs import specs
-from defilade.ecs.components import EVERY_TEAM, NEVER, NOBODY, NONE, STAT_NAMES, TARGETINGS, TEAM_MASK, team_bit
+from defilade.ecs.components import (
+    EVERY_TEAM,
+    LEAST_HEALTH,
+    NEVER,
+    NOBODY,
+    NONE,
+    STAT_NAMES,
+    TARGETINGS,
+    TEAM_MASK,
+    team_bit,
+)
 from defilade.ecs.events import BY_PLUGIN
 from defilade.ecs.parts import SightParts
 from defilade.ecs.schedule import PHASES
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.angles import HEADINGS
-from defilade.grid.checks import Area, Point, as_area, as_cell, as_number
+from defilade.grid.checks import as_number
 from defilade.grid.moves import NOWHERE, STEPS
 from defilade.scenario.blueprint import check_squad_name, components_of
 from defilade.scenario.letter_case import spelling
@@ -47,7 +57,6 @@ from defilade.systems.terrain import change_terrain, put_off
 from defilade.systems.threats import add_threat
 from defilade.systems.weapons import strike
 
-_LEAST_HEALTH = 1e-6
 _HANDLERS: dict[type, Callable[[Any, BattleCore], Any]] = {}
 
 
@@ -62,14 +71,6 @@ def _handler(function: Callable[[Any, BattleCore], Any]) -> Callable[[Any, Battl
     """Register a function for the class that its `command` is annotated with."""
     _HANDLERS[function.__annotations__["command"]] = function
     return function
-
-
-def _cell(battle: BattleCore, point: Point) -> int:
-    return as_cell(point, battle.state.model.terrain.width, battle.state.model.terrain.height, "point")
-
-
-def _area(battle: BattleCore, area: Area) -> Area:
-    return as_area(area, battle.state.model.terrain.width, battle.state.model.terrain.height, "area")
 
 
 def _living(battle: BattleCore, name: str) -> Unit:
@@ -87,12 +88,17 @@ def _members(battle: BattleCore, who: Group) -> list[tuple[int, int]]:
 
 @_handler
 def _set_tile(command: commands.SetTile, battle: BattleCore) -> None:
-    put_off(battle.state, _area(battle, command.area), battle.state.model.terrain.tileset.number(command.tile))
+    put_off(
+        battle.state, battle.roster.checked_area(command.area), battle.state.model.terrain.tileset.number(command.tile)
+    )
 
 
 @_handler
 def _edit_terrain(command: commands.EditTerrain, battle: BattleCore) -> None:
-    edits = [(_area(battle, area), battle.state.model.terrain.tileset.number(tile)) for area, tile in command.edits]
+    edits = [
+        (battle.roster.checked_area(area), battle.state.model.terrain.tileset.number(tile))
+        for area, tile in command.edits
+    ]
     change_terrain(battle.state, edits)
     battle.catch_up()
 
@@ -106,7 +112,7 @@ def _add_threat(command: commands.AddThreat, battle: BattleCore) -> int:
         raise DefiladeError(f"threat {command.fields}: {error}") from None
     threat.check(roster.model.team_names)
     known_to = EVERY_TEAM if command.known_to is None else team_bit(roster.team_number(command.known_to))
-    slot = add_threat(state, threat, _cell(battle, command.at), known_to)
+    slot = add_threat(state, threat, battle.roster.checked_cell(command.at), known_to)
     if battle.has_world:
         add_threat_entity(battle.world, roster, slot, state.next_entity - 1)
     return state.next_entity - 1
@@ -144,8 +150,8 @@ def _spawn(command: commands.Spawn, battle: BattleCore) -> Unit:
         raise DefiladeError(f"components are tables of fields by class name, not {given!r}")
     components = components_of(model.types[kind], given)
     battle.make_components(components)
-    goal = None if command.goal is None else _cell(battle, command.goal)
-    cell = free_cell_near(state, _cell(battle, command.at), kind)
+    goal = None if command.goal is None else battle.roster.checked_cell(command.goal)
+    cell = free_cell_near(state, battle.roster.checked_cell(command.at), kind)
     require_room(state, 1)
     squad = add_squad(battle, name, team) if squad is None else squad
     goal = state.columns.squads.goal[squad] if goal is None else goal
@@ -168,7 +174,7 @@ def _remove(command: commands.Remove, battle: BattleCore) -> None:
 
 @_handler
 def _move(command: commands.Move, battle: BattleCore) -> None:
-    state, slot, cell = battle.state, _living(battle, command.unit).slot, _cell(battle, command.to)
+    state, slot, cell = battle.state, _living(battle, command.unit).slot, battle.roster.checked_cell(command.to)
     lift_unit(state.attached(), slot)
     put_unit(state, slot, free_cell_near(state, cell, state.columns.identity.kind[slot]), 0.0)
 
@@ -178,8 +184,8 @@ def _revive(command: commands.Revive, battle: BattleCore) -> None:
     state, unit = battle.state, battle.unit(command.unit)
     if unit.alive:
         raise DefiladeError(f"{unit.name} is alive")
-    health = as_number(unit.type.health if command.health is None else command.health, "health", _LEAST_HEALTH)
-    cell = free_cell_near(state, _cell(battle, unit.position), state.columns.identity.kind[unit.slot])
+    health = as_number(unit.type.health if command.health is None else command.health, "health", LEAST_HEALTH)
+    cell = free_cell_near(state, battle.roster.checked_cell(unit.position), state.columns.identity.kind[unit.slot])
     state.make_room("event_count")
     put_unit(state, unit.slot, cell, min(health, unit.type.health))
     battle.scheduler.restart(unit)
@@ -250,7 +256,7 @@ def _set_condition(command: commands.SetCondition, battle: BattleCore) -> None:
     health = as_number(unit.health if command.health is None else command.health, "health")
     suppression = unit.suppression if command.suppression is None else command.suppression
     columns.health.suppression[unit.slot] = as_number(suppression, "suppression", most=1)
-    columns.health.points[unit.slot] = min(max(health, min(unit.health, _LEAST_HEALTH)), unit.type.health)
+    columns.health.points[unit.slot] = min(max(health, min(unit.health, LEAST_HEALTH)), unit.type.health)
     if command.facing in STEPS:
         turn_all(battle.state, [unit], HEADINGS[STEPS.index(command.facing)])
 
@@ -262,7 +268,11 @@ def _give_order(command: commands.GiveOrder, battle: BattleCore) -> None:
 
 @_handler
 def _order_move(command: commands.OrderMove, battle: BattleCore) -> None:
-    battle.scheduler.assign([_living(battle, command.unit)], "move", named("move", travel_to(command.to)), {})
+    _send([_living(battle, command.unit)], command, battle)
+
+
+def _send(units: list[Unit], command: commands.OrderMove, battle: BattleCore) -> None:
+    battle.scheduler.assign(units, "move", named("move", travel_to(command.to)), {})
 
 
 def behaviour_of(
@@ -302,7 +312,7 @@ def _assign_to(units: list[Unit], command: commands.Assign, battle: BattleCore) 
     before = [state.columns.identity.goal[slot] for slot in slots]
     behaviour, params = behaviour_of(command, battle, command.goal is not None or NOWHERE not in before)
     if command.goal is not None:
-        state.identity["goal"][slots] = _cell(battle, command.goal)
+        state.identity["goal"][slots] = battle.roster.checked_cell(command.goal)
     try:
         battle.scheduler.assign(units, command.name, behaviour, params)
     except DefiladeError:
@@ -363,7 +373,7 @@ def _load_frame(command: commands.LoadFrame, battle: BattleCore) -> None:
         if isinstance(given, commands.GiveOrder):
             battle.scheduler.order([(unit.key, unit.slot) for unit in units if unit.alive], given.order)
         elif isinstance(given, commands.OrderMove):
-            battle.scheduler.assign(units, "move", named("move", travel_to(given.to)), {})
+            _send(units, given, battle)
         else:
             _assign_to(units, given, battle)
 

@@ -133,6 +133,10 @@ class BattleCore(Battle):
         self.epoch += 1
         self.commanders.notes = []
         self.roster.forget_slots()
+        self._update_terrain_view()
+
+    def _update_terrain_view(self) -> None:
+        """If `terrain` has been asked for."""
         if isinstance(terrain := vars(self).get("terrain"), BattleTerrain):
             terrain.catch_up()
 

@@ -17,7 +17,7 @@ from defilade.compiled import kernel
 from defilade.control.controls import Controls
 from defilade.ecs.components import ABSENT, EVERY_TEAM, NEVER, NOBODY, NONE, TEAM_BITS, TEAM_MASK, team_bit
 from defilade.ecs.contacts import bystanders_of
-from defilade.ecs.events import OPENING, USED
+from defilade.ecs.events import OPENING, USED, team_in
 from defilade.ecs.parts import RoutePart
 from defilade.ecs.state import State, cell_of, nav_of, steps_of
 from defilade.ecs.tables import Effect
@@ -101,7 +101,7 @@ def is_of_side(roster: Roster, group: Group, allies: list[int]) -> bool:
     if kind == "squad":
         number = roster.registry.registered.squads.get(who)
         return number is not None and roster.state.columns.squads.team[number] in allies
-    return (who.rpartition("-")[0] if kind == "unit" else who) in [roster.model.team_names[team] for team in allies]
+    return (team_in(who) if kind == "unit" else who) in [roster.model.team_names[team] for team in allies]
 
 
 def _post_trees_signals(battle: BattleCore) -> None:

@@ -8,11 +8,11 @@ import numpy as np
 
 from defilade.battle.core import BattleCore
 from defilade.battle.entities import fill_world
-from defilade.battle.units import add_squad, check_stat, enlist, free_cell_near, set_stat, turn_all
+from defilade.battle.units import add_planned_squads, add_squad, check_stat, enlist, free_cell_near, set_stat, turn_all
 from defilade.behaviours.views import Squad, Team, Unit
 from defilade.compiled import U8, kernel
 from defilade.control.commands import LoadFrame
-from defilade.control.saved import SavedThreat, SavedUnit, SavedWeapon
+from defilade.control.saved import TEAM_FIGURES, THREAT_FIGURES, SavedThreat, SavedUnit, SavedWeapon
 from defilade.ecs import specs
 from defilade.ecs.arms import replace_spent_weapon
 from defilade.ecs.components import (
@@ -35,7 +35,7 @@ from defilade.ecs.rebuilding import rebuilt
 from defilade.ecs.state import State
 from defilade.ecs.tables import EventRow
 from defilade.errors import DefiladeError, unknown
-from defilade.grid.checks import Point, as_area, as_cell, as_number
+from defilade.grid.checks import Point, as_number
 from defilade.grid.moves import NOWHERE
 from defilade.grid.sight import reach_of
 from defilade.grid.tiles import SMOKE
@@ -63,8 +63,7 @@ def load_frame(battle: BattleCore, save: LoadFrame) -> None:
     state.tick = save.at
     battle.set_seed(save.seed)
     _lay_maps(battle, save)
-    for plan in battle.blueprint.squads:
-        add_squad(battle, plan.name, plan.team, plan.goal, plan.targeting)
+    add_planned_squads(battle)
     for name, team in save.squads.items():
         if name not in roster.registry.registered.squads:
             add_squad(battle, name, roster.team_number(team))
@@ -74,7 +73,7 @@ def load_frame(battle: BattleCore, save: LoadFrame) -> None:
     for threat in save.threats:
         _add_threat(battle, threat)
     for number, figures in enumerate(save.teams.values()):
-        for name in figures.__struct_fields__[:-1]:
+        for name in TEAM_FIGURES:
             state.teams[name][number] = getattr(figures, name)
     state.teams["met_at"] = state.teams["stirred_at"] = state.tick
     state.next_entity, state.components[:] = save.next_entity, 0
@@ -84,10 +83,6 @@ def load_frame(battle: BattleCore, save: LoadFrame) -> None:
     _add_deeds(battle, save)
     _plan_ahead(battle, save)
     battle.look_around()
-
-
-def _cell(battle: BattleCore, point: Point) -> int:
-    return as_cell(point, battle.state.model.terrain.width, battle.state.model.terrain.height, "point")
 
 
 def _codes(state: State, data: bytes) -> U8:
@@ -109,7 +104,7 @@ def _lay_maps(battle: BattleCore, save: LoadFrame) -> None:
             known = _codes(state, team.known_codes)
             believe(state, side, np.flatnonzero(known != codes), known[known != codes])
     for area, tile in save.changes:
-        put_off(state, as_area(area, terrain.width, terrain.height, "area"), terrain.tileset.number(tile))
+        put_off(state, battle.roster.checked_area(area), terrain.tileset.number(tile))
     battle.state_was_replaced()
 
 
@@ -127,15 +122,15 @@ def _add_unit(battle: BattleCore, saved: SavedUnit) -> None:
     if saved.type not in model.type_names:
         raise DefiladeError(unknown("unit type", saved.type, model.type_names))
     kind, squad, key = model.type_names.index(saved.type), roster.squad_number(saved.squad), roster.key_of(saved.name)
-    team, cell = key & TEAM_MASK, _cell(battle, saved.at)
+    team, cell = key & TEAM_MASK, roster.checked_cell(saved.at)
     if state.columns.squads.team[squad] != team or roster.slots.find(key) is not None:
         raise DefiladeError(f"the save has {saved.name} twice, or in another team's squad")
     state.teams["spawned"][team], state.next_entity = (key >> TEAM_BITS) - 1, saved.entity
-    goal = NOWHERE if saved.goal is None else _cell(battle, saved.goal)
+    goal = NOWHERE if saved.goal is None else roster.checked_cell(saved.goal)
     (unit,) = enlist(battle, kind, squad, np.array([free_cell_near(state, cell, kind)]), goal, {}, is_news=False)
     slot, columns = unit.slot, state.columns
     turn_all(state, [unit], saved.heading)
-    columns.identity.home[slot] = _cell(battle, saved.home)
+    columns.identity.home[slot] = roster.checked_cell(saved.home)
     columns.health.points[slot], columns.health.suppression[slot] = (
         min(saved.health, unit.type.health),
         saved.suppression,
@@ -160,7 +155,7 @@ def _add_unit(battle: BattleCore, saved: SavedUnit) -> None:
     for known in saved.contacts:
         if model.relations["watchers"][team] >> (watcher := roster.team_number(known.team)) & 1:
             contact = state.contacts[slot * state.team_count + watcher :][:1]
-            contact["known"], contact["cell"], contact["error"] = True, _cell(battle, known.at), known.error
+            contact["known"], contact["cell"], contact["error"] = True, roster.checked_cell(known.at), known.error
             contact["noticed_at"], contact["health"] = min(known.noticed_at, state.tick), known.health
             contact["seen_at"] = UNSEEN if known.error else contact["noticed_at"]
             contact["facing"], contact["revealed_until"] = columns.position.facing[slot], known.revealed_until
@@ -171,9 +166,9 @@ def _add_threat(battle: BattleCore, saved: SavedThreat) -> None:
     threat = specs.Threat(saved.at, weapon=saved.weapon, team=saved.team)
     threat.check(teams)
     state.next_entity = saved.entity
-    slot = add_threat(state, threat, _cell(battle, saved.at), 0)
+    slot = add_threat(state, threat, roster.checked_cell(saved.at), 0)
     row, turret = state.threats[slot:][:1], state.turrets[slot:][:1]
-    for name in ("strength", "decay", "damage", "starts_at", "harms_at", "ends_at", "blast_reach", "harm_reach"):
+    for name in THREAT_FIGURES:
         row[name] = getattr(saved, name)
     knowing = set(map(roster.team_number, saved.known_to))
     row["known_to"] = EVERY_TEAM if len(knowing) == len(teams) else sum(map(team_bit, knowing))
@@ -215,7 +210,7 @@ def _add_deeds(battle: BattleCore, save: LoadFrame) -> None:
     def add(kind: int, at: Point, doer: str | None = None, **fields: Any) -> None:
         key = 0 if doer is None else roster.key_of(doer)
         slot = roster.slots.find(key)
-        fields |= {"unit": key, "slot": NOBODY if slot is None else slot, "cell": _cell(battle, at)}
+        fields |= {"unit": key, "slot": NOBODY if slot is None else slot, "cell": roster.checked_cell(at)}
         known_to = model.relations["allies"][key & TEAM_MASK] if key else 0
         state.append("events", EventRow.row(tick=save.at, kind=kind, known_to=known_to, source_slot=NOBODY, **fields))
 
@@ -224,9 +219,9 @@ def _add_deeds(battle: BattleCore, save: LoadFrame) -> None:
         weapon = model.types[kinds[use.unit]].arsenal.get(use.weapon) if use.unit in kinds else None
         if weapon is not None and weapon.effect is not None and weapon.effect.is_thrown:
             number = model.weapon_names.index(use.weapon) + 1
-            add(USED, use.at, use.unit, origin=_cell(battle, use.origin), weapon=number, amount=kinds[use.unit])
+            add(USED, use.at, use.unit, origin=roster.checked_cell(use.origin), weapon=number, amount=kinds[use.unit])
     for opening in save.openings:
-        if model.terrain.tileset[tile := int(state.tiles[_cell(battle, opening.at)] & (SMOKE - 1))].opens_to:
+        if model.terrain.tileset[tile := int(state.tiles[roster.checked_cell(opening.at)] & (SMOKE - 1))].opens_to:
             add(OPENING, opening.at, opening.unit, detail=tile)
     for blast in save.blasts:
         reach = reach_of(as_number(blast.radius, "radius", most=MAX_SIGHT))

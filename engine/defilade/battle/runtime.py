@@ -14,7 +14,6 @@ from defilade.battle.forecast import imagine
 from defilade.battle.outcome import Result, figures_of
 from defilade.battle.runner import require_between_ticks
 from defilade.battle.setup import populate
-from defilade.battle.terrain import BattleTerrain
 from defilade.battle.units import meet_units
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.roster import Group
@@ -94,8 +93,7 @@ class Runtime(BattleCore):
         """Show `terrain`, the roster and the world what kernels have changed and added."""
         state = self.state
         first, state.unreported_from = state.unreported_from, 0
-        if isinstance(terrain := vars(self).get("terrain"), BattleTerrain):
-            terrain.catch_up()
+        self._update_terrain_view()
         if 0 < first < state.next_entity:
             units, threats = state.in_use("identity"), state.in_use("threats")["entity"]
             slots = np.flatnonzero((units["entity"] >= first) & (units["status"] == PRESENT))

@@ -8,9 +8,17 @@ from typing import Any
 from defilade.battle.core import BattleCore
 from defilade.behaviours.views import Unit
 from defilade.control.commands import Held, KeepKnown, LoadFrame, WriteBoard, literal_of
-from defilade.control.saved import SavedContact, SavedTeam, SavedThreat, SavedUnit, SavedWeapon
+from defilade.control.saved import (
+    TEAM_FIGURES,
+    THREAT_FIGURES,
+    SavedContact,
+    SavedTeam,
+    SavedThreat,
+    SavedUnit,
+    SavedWeapon,
+)
 from defilade.ecs import specs
-from defilade.ecs.components import NOBODY, NONE, PRESENT, STAT_NAMES
+from defilade.ecs.components import EVERY_TEAM, NOBODY, NONE, PRESENT, STAT_NAMES
 from defilade.ecs.events import Blast, Opening, Use
 from defilade.ecs.plain import pack_components
 from defilade.grid.tiles import SMOKE
@@ -63,16 +71,16 @@ def _literals(entries: Mapping[Any, Any]) -> dict[Any, Any]:
 
 def _viewpoint(battle: BattleCore) -> str | None:
     team = None
-    for command in battle.history.since() if battle.state.arrivals_from != -1 else ():
+    for command in battle.history.since() if battle.state.arrivals_from != EVERY_TEAM else ():
         if isinstance(command, KeepKnown | LoadFrame):
             team = command.team if isinstance(command, KeepKnown) else command.known_to
     return team
 
 
 def _team(battle: BattleCore, team: int) -> SavedTeam:
-    state, names = battle.state, SavedTeam.__struct_fields__[:-1]
+    state = battle.state
     known = state.known_tiles_of(team).tobytes() if state.is_behind(team) else b""
-    return SavedTeam(**{name: getattr(state.columns.teams, name)[team] for name in names}, known_codes=known)
+    return SavedTeam(**{name: getattr(state.columns.teams, name)[team] for name in TEAM_FIGURES}, known_codes=known)
 
 
 def _unit(battle: BattleCore, unit: Unit, slot: int, effects: list[Any]) -> SavedUnit:
@@ -114,7 +122,6 @@ def _threat(battle: BattleCore, slot: int) -> SavedThreat:
         {name: column[slot] for name, column in vars(table).items()}
         for table in (battle.state.columns.threats, battle.state.columns.turrets)
     )
-    copied = ("entity", "strength", "decay", "damage", "starts_at", "harms_at", "ends_at", "blast_reach", "harm_reach")
     weapon = shots = None
     if turret["reach"]:
         weapon = specs.Weapon(
@@ -126,7 +133,7 @@ def _threat(battle: BattleCore, slot: int) -> SavedThreat:
         )
         shots = SavedWeapon(turret["uses"], turret["loaded"], turret["fired_at"])
     return SavedThreat(
-        **{name: threat[name] for name in copied},
+        **{name: threat[name] for name in ("entity", *THREAT_FIGURES)},
         at=roster.point_at(threat["cell"]),
         known_to=tuple(name for team, name in enumerate(teams) if threat["known_to"] >> team & 1),
         thrower=roster.name_of(threat["thrower"]) if threat["thrower"] else None,

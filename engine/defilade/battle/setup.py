@@ -7,7 +7,7 @@ import numpy as np
 from defilade.battle.core import BattleCore
 from defilade.battle.entities import add_threat_entity
 from defilade.battle.steering import plan_for_orders, take_over
-from defilade.battle.units import add_squad, enlist, start_squad
+from defilade.battle.units import add_planned_squads, enlist, start_squad
 from defilade.behaviours.nodes import Tree
 from defilade.ecs.components import EVERY_TEAM, NEVER
 from defilade.scenario.blueprint import SquadPlan
@@ -21,7 +21,7 @@ _MOST_RESERVED = 256  # slots for reinforcements, whose tick then need not grow 
 def populate(battle: BattleCore, steered: Sequence[int], looks: bool) -> None:
     """Only `place_starters` may depend on the seed: `rl/restart.py` does no more to a copy of another seed's start."""
     state, scenario, blueprint = battle.state, battle.scenario, battle.blueprint
-    _add_squads(battle)
+    add_planned_squads(battle)
     present = [(number, plan) for number, plan in enumerate(blueprint.squads) if not plan.spec.arrives]
     squads = [
         (plan, enlist(battle, plan.kind, number, cells, plan.goal, plan.components, is_news=False))
@@ -55,11 +55,6 @@ def populate(battle: BattleCore, steered: Sequence[int], looks: bool) -> None:
         plan_for_orders(battle.roster)  # now, so that a step which never reaches Python finds it
 
 
-def _add_squads(battle: BattleCore) -> None:
-    for plan in battle.blueprint.squads:
-        add_squad(battle, plan.name, plan.team, plan.goal, plan.targeting)
-
-
 def _is_foreseeable(battle: BattleCore, plan: SquadPlan) -> bool:
     """Whether a squad's units all get one stock tree, whenever they come, and nothing else from Python."""
     function = battle.scenario.library.behaviour(plan.spec.behaviour)
@@ -81,7 +76,7 @@ def _arrival_trees(battle: BattleCore) -> dict[int, Tree]:
     blank, trees = type(battle)(battle.scenario), {}
     for number, plan in wanted.items():
         blank.clear(plan.size)
-        _add_squads(blank)
+        add_planned_squads(blank)
         first, *_ = enlist(blank, plan.kind, number, np.zeros(plan.size, np.int64), plan.goal, {}, is_news=False)
         start_squad(blank, plan, [first])
         (trees[number],) = blank.roster.registry.registered.roots

@@ -23,6 +23,7 @@ from defilade.ecs.state import (
     halt,
     has_step,
     is_foe,
+    is_friend,
     is_watched,
     nav_of,
     now,
@@ -102,7 +103,7 @@ def is_in_sight(state: KnowledgePart, team: int, slot: int) -> bool:
     """Whether a team knows where a unit is now. Units move after they are seen, so one may since have slipped away."""
     cell = cell_of(state, slot)
     if not is_watched(state, team, slot):
-        return side_of(state, slot) == state.model.relations[team].side or team_sees(state, team, cell)
+        return is_friend(state, team, slot) or team_sees(state, team, cell)
     contact = contact_of(state, team, slot)
     is_seen = contact.known != 0 and contact.seen_at == state.tick
     return is_seen and (cell == contact.cell or team_sees(state, team, cell))

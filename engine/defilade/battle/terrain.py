@@ -36,14 +36,6 @@ class BattleTerrain(Terrain):
     def __reduce__(self) -> tuple[Any, ...]:
         return Terrain.copy, (self.copy(),)
 
-    def _show(self, areas: list[Area]) -> None:
-        codes, self._key = self._source()
-        for area in areas:
-            self.write_codes(area, codes.reshape(self.shape)[cells_of(area)])
-        if len(self._writes_at) == _VERSIONS_KEPT:
-            del self._writes_at[next(iter(self._writes_at))]
-        self.version, self._writes_at[self._key] = self._key, self._writes
-
     def changes_since(self, version: int) -> list[Area]:
         return super().changes_since(self._writes_at.get(version, -1))
 
@@ -51,13 +43,18 @@ class BattleTerrain(Terrain):
         codes, key = self._source()
         if key == self._key:
             return
-        work, old_key, self._key = self._roster.state.work, self._key, key
+        work, codes = self._roster.state.work, codes.reshape(self._codes.shape)
+        old_key, self._key = self._key, key
         areas = work.edits.areas_between(old_key, key) if work.thread == threading.get_ident() else None
         if areas is None:
-            differs = codes.reshape(self._codes.shape) != self._codes
+            differs = codes != self._codes
             box = box_round(differs)
             areas = [] if box is None else list(runs_of(differs[cells_of(box)], *box[:2]))
-        self._show(areas)
+        for area in areas:
+            self.write_codes(area, codes[cells_of(area)])
+        if len(self._writes_at) == _VERSIONS_KEPT:
+            del self._writes_at[next(iter(self._writes_at))]
+        self.version, self._writes_at[key] = key, self._writes
 
     def _source(self) -> tuple[U8, int]:
         """The codes that it mirrors, and their key."""

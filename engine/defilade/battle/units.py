@@ -35,6 +35,12 @@ def add_squad(battle: BattleCore, name: str, team: int, goal: int = NOWHERE, tar
     return number
 
 
+def add_planned_squads(battle: BattleCore) -> None:
+    """The scenario's, with no units yet."""
+    for plan in battle.blueprint.squads:
+        add_squad(battle, plan.name, plan.team, plan.goal, plan.targeting)
+
+
 def free_cell_near(state: State, cell: int, kind: int) -> int:
     found = nearest_free(state.attached(), cell, kind)
     if found == NOWHERE:

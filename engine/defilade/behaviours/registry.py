@@ -45,6 +45,10 @@ class RegistryContents:
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(saved, is_shared=True, was_pickled=True)
 
+    def trees(self) -> dict[int, Tree]:
+        """By root."""
+        return {root: tree for tree, root in self.roots.items()}
+
     def copy(self) -> "RegistryContents":
         twin = RegistryContents.__new__(RegistryContents)
         vars(twin).update({name: copy.copy(value) for name, value in vars(self).items()})
@@ -146,7 +150,7 @@ class Registry:
         """Stands for each unit's tree and query by what they are, wherever their rows lie."""
         state, registered = self._state, self.registered
         roots, plans = (state.in_use(table)[field].tolist() for table, field in (("brain", "root"), ("order", "plan")))
-        trees = {root: tree for tree, root in registered.roots.items()}
+        trees = registered.trees()
         by_root = {root: b"-" if root == NONE else _digest_of(trees[root]) for root in set(roots)}
         by_plan = {plan: b"-" if plan == NONE else _digest_of(registered.queries[plan]) for plan in set(plans)}
         return b"".join([*map(by_root.__getitem__, roots), *map(by_plan.__getitem__, plans)])
@@ -163,7 +167,7 @@ class Registry:
     def rewrite_from(self, old: RegistryContents) -> None:
         """Write afresh, in order of slot, the queries and trees that units know by their numbers in `old`."""
         state, registered, queries = self._state, self.own(), old.queries
-        trees = {root: tree for tree, root in old.roots.items()}
+        trees = old.trees()
         registered.queries, registered.plans, registered.roots, registered.branches = [], {}, {}, []
         for name in _COUNTS:
             setattr(state, name, 0)

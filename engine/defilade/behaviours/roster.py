@@ -8,16 +8,17 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from defilade.behaviours.host import Group as Group
 from defilade.behaviours.host import Host
 from defilade.behaviours.registry import Registry
 from defilade.ecs.components import PRESENT, TEAM_BITS
-from defilade.ecs.events import BattleEvent, EventReader, Names, unit_name
+from defilade.ecs.events import BattleEvent, EventReader, Names, team_in, unit_name
 from defilade.ecs.script_globals import BattleGlobals
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError, unknown
-from defilade.grid.checks import Point
+from defilade.grid.checks import Area, Point, PointLike, as_area, as_cell
 from defilade.orders.registry import order_kinds
 from defilade.tactics.layers import Layers, OnKnownMap
 
@@ -212,7 +213,7 @@ class Roster:
         """The key of a unit, living or dead. One that has been removed is an error if it `must_exist`."""
         if type(name) is str and (key := _key_of(name, self._teams)) in self.slots:
             return key
-        team, teams = str(name).rpartition("-")[0], self.model.team_names
+        team, teams = team_in(str(name)), self.model.team_names
         if team not in teams:
             raise DefiladeError(unknown("unit", name, (f"{team}-1" for team in teams)))
         spawned = self.state.columns.teams.spawned[teams.index(team)]
@@ -222,6 +223,12 @@ class Roster:
         if must_exist:
             self.slots[key]  # raises for one that is gone
         return key
+
+    def checked_cell(self, point: PointLike) -> int:
+        return as_cell(point, self.width, self.model.terrain.height, "point")
+
+    def checked_area(self, area: ArrayLike) -> Area:
+        return as_area(area, self.width, self.model.terrain.height, "area")
 
     def point_at(self, cell: int) -> Point:
         return cell % self.width, cell // self.width

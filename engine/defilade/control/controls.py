@@ -17,7 +17,7 @@ from defilade.control.commands import Command, Held
 from defilade.ecs.specs import Targeting
 from defilade.errors import DefiladeError
 from defilade.grid.angles import Compass, as_heading
-from defilade.grid.checks import Point, PointLike, as_area, as_cell, as_number
+from defilade.grid.checks import Point, PointLike, as_number
 from defilade.grid.moves import NOWHERE
 from defilade.grid.tiles import Tile
 from defilade.orders.order import Order, as_ticks
@@ -249,9 +249,8 @@ class Controls:
 
     def set_tile(self, area: ArrayLike, tile: Tile | str) -> None:
         """Lay `tile`, such as "wall", on `area`, an (x, y) or an (x, y, width, height), at the next tick's start."""
-        terrain = self.roster.model.terrain
-        box = as_area(area, terrain.width, terrain.height, "area")
-        self.command(commands.SetTile(self._tick, box, terrain.tileset[tile].name))
+        box = self.roster.checked_area(area)
+        self.command(commands.SetTile(self._tick, box, self.roster.model.terrain.tileset[tile].name))
 
     def add_threat(self, at: PointLike, *, known_to: str | None = None, **fields: Any) -> int:
         """Add a hazard, a blast or a turret `at` an (x, y), from the next tick, and return its entity.
@@ -271,9 +270,7 @@ class Controls:
         return self.roster.state.tick
 
     def _point(self, point: PointLike) -> Point:
-        terrain = self.roster.model.terrain
-        y, x = divmod(as_cell(point, terrain.width, terrain.height, "point"), terrain.width)
-        return x, y
+        return self.roster.point_at(self.roster.checked_cell(point))
 
     def _name(self, unit: object) -> str:
         if isinstance(unit, Unit):

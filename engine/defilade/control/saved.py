@@ -4,8 +4,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from defilade.behaviours.roster import Group
 from defilade.ecs import specs
 from defilade.ecs.components import NEVER, UNLIMITED
+from defilade.ecs.events import team_in
 from defilade.ecs.specs import Point, Targeting
 from defilade.grid.angles import FULL_CIRCLE
 from defilade.limits import MAX_SIGHT
@@ -55,6 +57,11 @@ class SavedUnit(Struct, frozen=True, omit_defaults=True):
     effects: tuple[tuple[Stat, float, When], ...] = ()  # and the tick in which each wears off
     contacts: tuple[SavedContact, ...] = ()
 
+    @property
+    def groups(self) -> tuple[Group, Group, Group]:
+        """Those that a command for it may name: itself, its squad and its team."""
+        return ("unit", self.name), ("squad", self.squad), ("team", team_in(self.name))
+
 
 class SavedThreat(Struct, frozen=True, omit_defaults=True):
     entity: Entity
@@ -77,6 +84,10 @@ class SavedThreat(Struct, frozen=True, omit_defaults=True):
     team: str | None = None
 
 
+# What a SavedThreat has just as the state's row does, but for its entity.
+THREAT_FIGURES = ("strength", "decay", "damage", "starts_at", "harms_at", "ends_at", "blast_reach", "harm_reach")
+
+
 class SavedTeam(Struct, frozen=True, omit_defaults=True):
     spawned: _Count
     score: _Count
@@ -86,3 +97,6 @@ class SavedTeam(Struct, frozen=True, omit_defaults=True):
     damage_dealt: _Amount
     damage_taken: _Amount
     known_codes: bytes = b""  # if they are not the true ones
+
+
+TEAM_FIGURES = SavedTeam.__struct_fields__[:-1]  # as the state's row has them

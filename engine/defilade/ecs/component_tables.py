@@ -39,6 +39,11 @@ def _as_float(value: Any, kind: type, name: str) -> float:
     return float(value)
 
 
+def _numbers_of(component: Any, kind: type) -> list[float]:
+    """Its part of a unit's row."""
+    return [1.0, *(_as_float(getattr(component, name), kind, name) for name in fields_of(kind))]
+
+
 class _Field:
     def __init__(self, name: str, offset: int, kind: type, default: Any) -> None:
         self._name, self._offset, self._kind, self._default = name, offset, kind, default
@@ -115,7 +120,7 @@ def is_tied(component: object) -> bool:
 def tied(component: Any, place: Binding) -> Any:
     """Move its values into a unit's row. One that is on another unit is copied."""
     kind = type(component)
-    row = [1.0, *(_as_float(getattr(component, name), kind, name) for name in fields_of(kind))]
+    row = _numbers_of(component, kind)
     held = {name: value for name, value in extras_of(component).items() if name not in fields_of(kind)}
     if (earlier := vars(component).get(_PLACE, place)).state is not place.state or earlier.key != place.key:
         component = object.__new__(kind)
@@ -156,9 +161,8 @@ class RowLayout:
         return row
 
     def write(self, row: F64, kind: type, component: Any) -> None:
-        column, names = self.column_of(kind), fields_of(kind)
-        values = [1, *(_as_float(getattr(component, name), kind, name) for name in names)]
-        row[column : column + 1 + len(names)] = values
+        column, values = self.column_of(kind), _numbers_of(component, kind)
+        row[column : column + len(values)] = values
 
     def column_of(self, kind: type) -> int:
         if kind not in self.columns:

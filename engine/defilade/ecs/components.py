@@ -11,6 +11,7 @@ from defilade.compiled import UNHASHED, Int8, Int32, Record
 NOBODY = NONE = -1
 UNSEEN = -2
 NEVER = 2**31 - 1
+LEAST_HEALTH = 1e-6  # that a living unit can be set to
 TEAM_BITS = 6  # a unit's key is the number in its name, above its team in this many bits
 TEAM_MASK = (1 << TEAM_BITS) - 1
 

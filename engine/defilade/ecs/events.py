@@ -304,6 +304,11 @@ def unit_name(key: int, team_names: Sequence[str]) -> str:
     return f"{team_names[key & TEAM_MASK]}-{key >> TEAM_BITS}"
 
 
+def team_in(name: str) -> str:
+    """Of a unit's name."""
+    return name.rpartition("-")[0]
+
+
 def area_between(first: int, last: int, width: int) -> Area:
     """From the cells at its top left and bottom right, as an event of terrain has them."""
     (top, left), (bottom, right) = divmod(first, width), divmod(last, width)

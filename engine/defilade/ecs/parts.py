@@ -7,17 +7,7 @@ from typing import Annotated
 
 import numpy as np
 
-from defilade.compiled import (
-    F32,
-    F64,
-    I32,
-    I64,
-    U8,
-    UNHASHED,
-    Rows,
-    Struct,
-    Table,
-)
+from defilade.compiled import F32, F64, I32, I64, U8, UNHASHED, Rows, Struct, Table
 from defilade.ecs.components import (
     Alerts,
     Brain,

@@ -8,14 +8,14 @@ from defilade.compiled.indirect import ask_at, measure_at
 from defilade.ecs.components import NOBODY, WeaponRow
 from defilade.ecs.events import BY_SHOT, BY_SPLASH
 from defilade.ecs.parts import ArmsPart, Basics, KnowledgePart, UnitPart
-from defilade.ecs.state import contact_of, side_of
+from defilade.ecs.state import contact_of, is_friend
 
 IN_STATE, IN_MODEL, IN_CALL = range(3)  # where a row of components lies, in the low two bits of its number
 
 
 @inline
 def is_in_view(state: KnowledgePart, knower: int, slot: int) -> bool:
-    if knower == NOBODY or side_of(state, slot) == state.model.relations[knower].side:
+    if knower == NOBODY or is_friend(state, knower, slot):
         return True
     return contact_of(state, knower, slot).seen_at == state.tick
 

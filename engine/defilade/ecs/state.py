@@ -238,6 +238,12 @@ def side_of(state: UnitPart, slot: int) -> int:
 
 
 @inline
+def is_friend(state: UnitPart, team: int, slot: int) -> bool:
+    """Whether a unit is of a team's side."""
+    return side_of(state, slot) == state.model.relations[team].side
+
+
+@inline
 def is_foe(state: UnitPart, team: int, slot: int) -> bool:
     return bool((state.model.relations[team_of(state, slot)].foes >> team) & 1)
 
@@ -365,7 +371,7 @@ def leave_map(state: RoutePart, slot: int) -> None:
 def holds_seen_stranger(state: KnowledgePart, team: int, cell: int) -> bool:
     """Whether a team sees a unit of another side in a cell."""
     other = state.occupant[cell]
-    if other == NOBODY or side_of(state, other) == state.model.relations[team].side:
+    if other == NOBODY or is_friend(state, team, other):
         return False
     if is_watched(state, team, other):
         return contact_of(state, team, other).seen_at == state.tick

@@ -65,11 +65,6 @@ def key_of(cell: int, reach: int) -> int:
 
 
 @inline
-def reach_in(entry: Entry) -> int:
-    return (entry.key - 1) >> 25
-
-
-@inline
 def entry_index(cache: CellCache, cell: int, reach: int) -> int:
     return (cell + (reach * 0x9E3779B1 >> 13)) & (len(cache.entries) - 1)
 

@@ -76,9 +76,9 @@ class DecodedChunk:
         if not is_sound:
             raise damaged("an event is out of range")
 
-    def span(self, encoder: int, first: int, last: int) -> slice:
-        """The part of an encoder from one tick to another, both included."""
-        return slice(self.bounds[first - self.first_tick, encoder], self.bounds[last - self.first_tick + 1, encoder])
+    def span(self, tape: int, first: int, last: int) -> slice:
+        """The part of a tape from one tick to another, both included."""
+        return slice(self.bounds[first - self.first_tick, tape], self.bounds[last - self.first_tick + 1, tape])
 
     def events(self, first: int, last: int) -> NDArray[Any]:
         return self.tapes[EVENTS][self.span(EVENTS, first, last)]
@@ -92,11 +92,11 @@ class DecodedChunk:
         return shots
 
     def route(self, row: int, tick: int) -> I64:
-        encoder, start = self.tapes[ROUTES][self.span(ROUTES, tick, tick)], 0
-        while start + 1 < len(encoder):
-            end = start + 2 + max(int(encoder[start + 1]), 0)
-            if encoder[start] == row:
-                return np.cumsum(encoder[start + 2 : end], dtype=np.int64)
+        tape, start = self.tapes[ROUTES][self.span(ROUTES, tick, tick)], 0
+        while start + 1 < len(tape):
+            end = start + 2 + max(int(tape[start + 1]), 0)
+            if tape[start] == row:
+                return np.cumsum(tape[start + 2 : end], dtype=np.int64)
             start = end
         return np.zeros(0, np.int64)
 

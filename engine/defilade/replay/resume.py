@@ -104,7 +104,7 @@ def _behaviours(
         told[group].append((order, instruction))
     chosen: dict[object, tuple[Instruction, list[str]]] = {}
     for unit in units:
-        groups = ("unit", unit.name), ("squad", unit.squad), ("team", unit.name.rpartition("-")[0])
+        groups = unit.groups
         latest_first = sorted((each for group in groups for each in told[group]), key=lambda each: -each[0])
         name, goal = (unit.doing or "").partition(" > ")[0], goals.get(unit.name)
         choices: list[tuple[object, Instruction]] = [each for each in latest_first if _name_of(each[1]) == name]

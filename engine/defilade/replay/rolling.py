@@ -20,6 +20,7 @@ from defilade.control.commands import Command, LoadFrame
 from defilade.control.saved import SavedContact, SavedTeam, SavedThreat, SavedUnit, SavedWeapon
 from defilade.ecs import specs
 from defilade.ecs.components import ABSENT, NEVER, UNLIMITED
+from defilade.ecs.events import team_in
 from defilade.ecs.model import firepower_for
 from defilade.errors import DefiladeError
 from defilade.grid.checks import Point
@@ -42,10 +43,6 @@ class _Arrival(NamedTuple):
     squad: str
     goal: Point | None
     targeting: specs.Targeting | None
-
-
-def _team_of(unit: str) -> str:
-    return unit.rpartition("-")[0]
 
 
 def _unused(weapon: specs.Weapon) -> SavedWeapon:
@@ -112,7 +109,7 @@ class Roller:
             codes=frame.codes.tobytes(),
             smoke_until=self._smoke(),
             teams=self._teams(units),
-            squads=first.squads | {unit.squad: _team_of(unit.name) for unit in units},
+            squads=first.squads | {unit.squad: team_in(unit.name) for unit in units},
             units=tuple(units),
             threats=threats,
             components=msgspec.msgpack.encode(self._replay.components(self._tick)),
@@ -147,12 +144,12 @@ class Roller:
             waiting.sort(key=lambda arrival: arrival.tick)
         found = {}
         for name in sorted(types, key=lambda name: int(name.rpartition("-")[2])):
-            spawn, waiting = self._spawns.get(name), due[_team_of(name), types[name]]
+            spawn, waiting = self._spawns.get(name), due[team_in(name), types[name]]
             place = bisect.bisect_left(waiting, 0 if spawn is None else spawn.tick, key=lambda arrival: arrival.tick)
             if place < len(waiting) and (spawn is None or waiting[place].tick == spawn.tick):
                 found[name] = waiting.pop(place)
             else:
-                found[name] = _Arrival(0 if spawn is None else spawn.tick, f"{_team_of(name)}-spawned", None, None)
+                found[name] = _Arrival(0 if spawn is None else spawn.tick, f"{team_in(name)}-spawned", None, None)
         return found
 
     def _units(self) -> Iterator[SavedUnit]:
@@ -208,7 +205,7 @@ class Roller:
         arsenal, ticks = self._type(unit.type).arsenal, set(self._healed[unit.name])
         reach = max((weapon.range for weapon in arsenal.values() if weapon.heal), default=0)
         for order, following in itertools.pairwise(self._orders[unit.name] if reach else ()):
-            if order.order == "use" and _team_of(order.target or "") == _team_of(unit.name):
+            if order.order == "use" and team_in(order.target or "") == team_in(unit.name):
                 frame, tick = self._replay.frame(max(following.tick - 1, self._replay.first_tick)), following.tick
                 is_busy = any(
                     fired <= tick < fired + weapon.cooldown
@@ -241,8 +238,7 @@ class Roller:
     def _with_stats(self, unit: SavedUnit, now: dict[str, Any], given: list[commands.Modify], since: int) -> SavedUnit:
         stats: dict[Any, float] = dict(unit.stats)
         effects: list[Any] = list(unit.effects)
-        groups = ("unit", unit.name), ("squad", unit.squad), ("team", _team_of(unit.name))
-        for command in (each for each in given if each.who in groups and each.tick + 1 >= since):
+        for command in (each for each in given if each.who in unit.groups and each.tick + 1 >= since):
             if command.ticks is None:
                 stats |= command.stats
             else:
@@ -259,17 +255,17 @@ class Roller:
         sums = defaultdict[str, Counter[str]](Counter)
         for kind, sign in (("death", 1), ("revival", -1)):
             for event in self._events[kind]:
-                sums[_team_of(event.unit)]["lost"] += sign
+                sums[team_in(event.unit)]["lost"] += sign
         for shot in self._events["shot"]:
-            sums[_team_of(shot.shooter or "")].update(shots=1, hits=int(shot.hit))
+            sums[team_in(shot.shooter or "")].update(shots=1, hits=int(shot.hit))
         for blow in self._events["damage"]:
-            sums[victim := _team_of(blow.unit)]["damage_taken"] += blow.amount
-            if sides.get(attacker := _team_of(blow.source or "")) != sides[victim]:
+            sums[victim := team_in(blow.unit)]["damage_taken"] += blow.amount
+            if sides.get(attacker := team_in(blow.source or "")) != sides[victim]:
                 sums[attacker]["damage_dealt"] += blow.amount
         teams, numbers = {}, defaultdict[str, list[int]](list)
         for name in (*self._spawns, *(unit.name for unit in units)):
-            numbers[_team_of(name)].append(int(name.rpartition("-")[2]))
-        bodies = Counter(_team_of(unit.name) for unit in units if unit.died_at is not None)
+            numbers[team_in(name)].append(int(name.rpartition("-")[2]))
+        bodies = Counter(team_in(unit.name) for unit in units if unit.died_at is not None)
         for number, (name, team) in enumerate(self._first.teams.items()):
             team = replace(team, **{key: max(getattr(team, key) + more, 0) for key, more in sums[name].items()})
             known = self._replay.on_known_map(self._frame, number).codes
@@ -305,6 +301,10 @@ class Roller:
         rows = (dict(zip(THREAT_FIELDS, column, strict=True)) for column in columns)
         return {(slot, row["cell"], row["harms_at"]): row for slot, row in enumerate(rows) if row["decay"]}
 
+    def _knowing(self, row: dict[str, Any]) -> tuple[str, ...]:
+        bits = row["known_low"] | row["known_high"] << 32
+        return tuple(name for team, name in enumerate(self._first.teams) if bits >> team & 1)
+
     def _threats(self) -> tuple[tuple[SavedThreat, ...], int]:
         """And the next entity. A frame has no threat's entity, but each took the first that nothing else had."""
         replay, first, taken = self._replay, self._first, set[int]()
@@ -326,9 +326,7 @@ class Roller:
                 continue  # a row keeps its last threat until another takes it
             threat = known.pop(0) if known else self._new_threat(next(free), row)
             if key in present and row["ends_at"] > self._tick:
-                bits = row["known_low"] | row["known_high"] << 32
-                teams = tuple(name for team, name in enumerate(first.teams) if bits >> team & 1)
-                threat = replace(threat, ends_at=row["ends_at"], known_to=teams)
+                threat = replace(threat, ends_at=row["ends_at"], known_to=self._knowing(row))
                 if threat.weapon is not None and threat.shots is not None:
                     ticks = self._fired[f"threat-{threat.entity}", specs.MAIN]
                     threat = replace(threat, shots=_after_firing(threat.shots, threat.weapon, ticks))
@@ -361,7 +359,7 @@ class Roller:
             ):
                 threat = convert({**command.fields, "at": at}, specs.Threat)
                 return threat.weapon or specs.Weapon(), threat.team
-        usual, bits = specs.Weapon(), row["known_low"] | row["known_high"] << 32
+        usual, knowing = specs.Weapon(), self._knowing(row)
         damage = usual.damage * firepower_for(row["strength"]) / usual.firepower
-        spared = next((name for team, name in enumerate(self._first.teams) if not bits >> team & 1), None)
+        spared = next((name for name in self._first.teams if name not in knowing), None)
         return specs.Weapon(range=math.sqrt(row["weapon_reach"]) or usual.range, damage=min(damage, 1e9)), spared

@@ -9,7 +9,7 @@ from defilade.compiled import F32, I64, Struct, helper, inline, window
 from defilade.ecs.arms import loaded_at, shots_loaded
 from defilade.ecs.components import NOBODY, WeaponRow
 from defilade.ecs.parts import AimingParts, ArmsPart, UnitPart
-from defilade.ecs.state import cell_of, contact_of, is_watched, side_of
+from defilade.ecs.state import cell_of, contact_of, is_friend, is_watched
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.rl.actions import Agents, is_playing
 from defilade.rl.crowd import INDEX_BITS, NO_RANK, TRAITS, Crowd, rank_nearest, sort_into_sectors
@@ -83,7 +83,7 @@ def _take_census(state: AimingParts, interface: Interface, census: Census, team:
     census.friends.count = census.enemies.count = 0
     for slot in range(state.slot_count):
         health, cell = state.health[slot], cell_of(state, slot)
-        if side_of(state, slot) == state.model.relations[team].side:
+        if is_friend(state, team, slot):
             if health.alive and interface.friend_rows:
                 _enrol(state, census, census.friends, slot, cell, health.points, True)
         elif is_watched(state, team, slot):

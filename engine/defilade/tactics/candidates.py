@@ -14,7 +14,7 @@ from defilade.ecs.workspace import NOT_WEIGHED
 from defilade.grid.cache import Entry, allot, entry_for, key_of
 from defilade.grid.checks import as_cell
 from defilade.grid.frontier import Frontier, flood, restart, seed
-from defilade.grid.moves import NOWHERE, Grid, point_of
+from defilade.grid.moves import NOWHERE, Grid, point_of, squared_distance
 from defilade.tactics.friendly import strongest_friend
 from defilade.tactics.generators import SOURCES
 from defilade.tactics.terms import FRIENDS, GOAL, HOME, NOISE, SELF, TARGET, Anchor, Place
@@ -81,6 +81,22 @@ def box_of_candidates(state: QueryPart) -> Box:
             max(bottom, candidate.y),
         )
     return left, top, right, bottom
+
+
+@inline
+def gap_to(box: Box, x: int, y: int) -> int:
+    """The squared distance from a point to the nearest cell of a box."""
+    dx, dy = max(box[0] - x, x - box[2], 0), max(box[1] - y, y - box[3], 0)
+    return dx * dx + dy * dy
+
+
+@inline
+def reach_of_candidates(state: QueryPart, cell: int) -> int:
+    """The squared distance from a cell to the furthest that is still in the running."""
+    context, furthest = state.context, 0
+    for index in range(context.passing_count):
+        furthest = max(furthest, squared_distance(cell, context.candidates[context.passing[index]].cell, state.grid))
+    return furthest
 
 
 @inline

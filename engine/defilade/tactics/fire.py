@@ -12,16 +12,8 @@ from defilade.ecs.state import State, can_stand, contact_of, side_of, team_bitma
 from defilade.ecs.workspace import NOT_WEIGHED, SECTOR_BITS
 from defilade.grid.moves import point_of, squared_distance
 from defilade.grid.sight import Views, view_from, word_index, words_across
-from defilade.tactics.candidates import Box, box_of_candidates, is_friends_cell, walks_from
-from defilade.tactics.shots import (
-    MOST_JOINED,
-    copy_candidates,
-    gap_to,
-    lay_out_candidates,
-    mark,
-    take_joint_shots,
-    take_shots,
-)
+from defilade.tactics.candidates import Box, box_of_candidates, gap_to, is_friends_cell, walks_from
+from defilade.tactics.shots import MOST_JOINED, copy_candidates, lay_out_candidates, mark, take_joint_shots, take_shots
 from defilade.tactics.watchers import watcher
 
 _ROUNDING = 1e-9

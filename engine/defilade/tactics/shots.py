@@ -7,17 +7,10 @@ from defilade.ecs.state import can_stand
 from defilade.ecs.workspace import CandidateRow
 from defilade.grid.cache import Entry, allot, entry_for, key_of
 from defilade.grid.sight import Views, view_from, word_index, words_across
-from defilade.tactics.candidates import Box
+from defilade.tactics.candidates import Box, gap_to
 
 MOST_JOINED = 64  # words of an entry of walks, past which their views are not joined
 _JOINT = 2**37  # in a cache's key, where it stands for a reach that no single view has
-
-
-@inline
-def gap_to(box: Box, x: int, y: int) -> int:
-    """The squared distance from a point to the nearest cell of a box."""
-    dx, dy = max(box[0] - x, x - box[2], 0), max(box[1] - y, y - box[3], 0)
-    return dx * dx + dy * dy
 
 
 @inline

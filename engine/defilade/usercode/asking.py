@@ -14,7 +14,7 @@ from defilade.ecs.components import NOBODY, NONE, WeaponRow
 from defilade.ecs.events import BY_SHOT
 from defilade.ecs.parts import AimingParts, Basics, KnowledgePart, UnitPart
 from defilade.ecs.rules import IN_CALL, IN_MODEL, is_in_view, known_row, row_at
-from defilade.ecs.state import State, cell_of, contact_of, side_of, team_of
+from defilade.ecs.state import State, cell_of, contact_of, is_friend, team_of
 from defilade.grid.moves import STEPS, point_of
 
 _MOST_DAMAGE = 1e12
@@ -30,7 +30,7 @@ def _describe(state: KnowledgePart, party: PartyRow, slot: int, cell: int) -> No
         party.kind = NONE
         return
     party.kind, party.components = state.identity[slot].kind, known_row(state, knower, slot)
-    is_own = knower == NOBODY or side_of(state, slot) == state.model.relations[knower].side
+    is_own = knower == NOBODY or is_friend(state, knower, slot)
     party.suppression = state.health[slot].suppression if is_own else 0.0
     if is_in_view(state, knower, slot):
         party.facing, party.health = state.position[slot].facing, state.health[slot].points

@@ -8,17 +8,16 @@ from defilade.compiled import inline
 from defilade.compiled.views import View
 from defilade.ecs.calls import SHOOTER, TARGET
 from defilade.ecs.chance import USERS, draw, key_for, mix
-from defilade.ecs.components import NOBODY, NONE, Contact
+from defilade.ecs.components import LEAST_HEALTH, NOBODY, NONE, Contact
 from defilade.ecs.events import BY_HAZARD, BY_PLUGIN, BY_SHOT, BY_SPLASH
 from defilade.ecs.parts import KnowledgePart
 from defilade.ecs.rules import IN_STATE, known_row, row_at
 from defilade.ecs.state import State, cell_of, contact_of, danger_to, team_of, team_part
+from defilade.grid.checks import Point
 from defilade.grid.moves import STEPS, point_of
 from defilade.systems.weapons import strike
 
 Component = TypeVar("Component")
-Point = tuple[int, int]
-_LEAST_HEALTH = 1e-6
 
 
 class StateView(View):
@@ -102,7 +101,7 @@ class SettableHealth(HealthView):
         if math.isnan(points):
             raise ValueError("health cannot be NaN")
         if points > 0:
-            health.points = min(max(points, _LEAST_HEALTH), self.full)
+            health.points = min(max(points, LEAST_HEALTH), self.full)
         elif health.incoming < health.points:
             strike(self._state, self._index, health.points, BY_PLUGIN, NOBODY, 0)
 

@@ -178,7 +178,7 @@ def render_command(
             Image.fromarray(offscreen.photograph(view, pixels)).save(scratch, "PNG")
         else:
             last = replay.last_tick if last is None else max(min(last, replay.last_tick), first)
-            decoded = film.Film(view, last, pixels, speed, fps or _FRAME_RATES[kind])
-            with progress(out.name, len(decoded)) as show_progress:
-                (film.write_gif if kind == ".gif" else film.write_mp4)(scratch, decoded, show_progress)
+            reel = film.Film(view, last, pixels, speed, fps or _FRAME_RATES[kind])
+            with progress(out.name, len(reel)) as show_progress:
+                (film.write_gif if kind == ".gif" else film.write_mp4)(scratch, reel, show_progress)
     say(f"Wrote {out}: " + (f"tick {first}" if kind == ".png" else f"ticks {first} to {last}"))

@@ -39,7 +39,7 @@ def _counters(sim: Simulation) -> dict[str, "memoryview[int]"]:
 
 def _time_scripts(sim: Simulation) -> dict[str, "array[int]"]:
     """For each behaviour that is a generator, the start and end of each time that it was woken."""
-    minds, wake = sim.battle.scheduler, sim.battle.scheduler.wake
+    scheduler, wake = sim.battle.scheduler, sim.battle.scheduler.wake
     stamps: dict[str, array[int]] = collections.defaultdict(lambda: array("q"))
 
     def timed_wake(script: Running, slot: int, outcome: int) -> None:
@@ -48,7 +48,7 @@ def _time_scripts(sim: Simulation) -> dict[str, "array[int]"]:
         wake(script, slot, outcome)
         note(perf_counter_ns())
 
-    minds.wake = timed_wake  # type: ignore[method-assign]
+    scheduler.wake = timed_wake  # type: ignore[method-assign]
     return stamps
 
 

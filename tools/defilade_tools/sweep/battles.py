@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from defilade.batch.host import Host
 from defilade.batch.many import ScenarioSeries
 from defilade.battle.outcome import Result
-from defilade.ecs.events import Death
+from defilade.ecs.events import Death, team_in
 from defilade.scenario.schema import Generate
 from defilade.simulation import Simulation
 from defilade_tools.spreadsheet import one_line
@@ -35,7 +35,7 @@ def _fight(sim: Simulation, host: Host) -> Outcome:
     def note_deaths(sim: Simulation) -> None:
         for event in sim.events:
             if isinstance(event, Death):
-                deaths[event.unit.rpartition("-")[0]].append(event.at)
+                deaths[team_in(event.unit)].append(event.at)
 
     if _may_lose_bodies(sim):
         result = host.run(sim, note_deaths)

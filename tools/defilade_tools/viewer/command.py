@@ -7,7 +7,7 @@ import numpy as np
 from defilade.behaviours.nodes import OrderData
 from defilade.compiled import I64
 from defilade.ecs.components import NOBODY
-from defilade.ecs.events import unit_name
+from defilade.ecs.events import team_in, unit_name
 from defilade.errors import DefiladeError
 from defilade.orders.advance import advance
 from defilade.orders.attack import attack
@@ -32,7 +32,7 @@ class Command:
         """Add the unit there to the selection, or take it out. One of another team begins a new selection."""
         view, unit = self._player.view, self._picker().unit_at(point)
         if unit is not None:
-            kept = [name for name in view.selection if name.rpartition("-")[0] == unit.rpartition("-")[0]]
+            kept = [name for name in view.selection if team_in(name) == team_in(unit)]
             view.select([name for name in kept if name != unit] + [unit] * (unit not in kept))
 
     def select_box(self, corner: complex, opposite: complex) -> None:

@@ -81,7 +81,7 @@ class PlayerInput:
     def hand_back(self, keys: Iterable[int]) -> int:
         """Each begins its behaviour afresh. Returns how many had been under command."""
         held = [(key, slot) for key, slot in self._living(keys) if key in self._held]
-        trees, columns = self._trees(), self._roster.state.columns
+        trees, columns = self._roster.registry.registered.trees(), self._roster.state.columns
         alike = dict[object, tuple[_Behaviour, list[int]]]()
         for key, slot in held:
             own = self._own_behaviour(key, slot, trees)
@@ -102,7 +102,7 @@ class PlayerInput:
             if isinstance(command, Assign):
                 self._let_go(command.who)
             return
-        members, trees = self._roster.living(command.who), self._trees()
+        members, trees = self._roster.living(command.who), self._roster.registry.registered.trees()
         owns = [self._own_behaviour(key, slot, trees) for key, slot in members]
         self._sim.command(command)
         for (key, slot), own in zip(members, owns, strict=True):
@@ -152,9 +152,6 @@ class PlayerInput:
         if columns.brain.root[slot] != NONE or key in self._sim.battle.scheduler.scripts:
             return True
         return not columns.order.finished[slot] and self._stamp(slot) != self._held[key].stamp
-
-    def _trees(self) -> dict[int, Tree]:
-        return {root: tree for tree, root in self._roster.registry.registered.roots.items()}
 
     def _own_behaviour(self, key: int, slot: int, trees: dict[int, Tree]) -> _Behaviour:
         """The last that it had from anyone but the player; or its squad's, if a replay could not hold that."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from defilade.compiled import F64, I64
 from defilade.ecs.components import TEAM_BITS
+from defilade.ecs.events import team_in
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import PointLike, as_cell, as_number
 from defilade.replay import Replay
@@ -111,7 +112,7 @@ class View:
         return self._team_of(self.selection[0]) if self.selection else None
 
     def _team_of(self, unit: str) -> int | None:
-        teams, team = self.replay.layout.team_names, unit.rpartition("-")[0]
+        teams, team = self.replay.layout.team_names, team_in(unit)
         return teams.index(team) if team in teams else None
 
     def _known_unit(self, unit: str) -> str:

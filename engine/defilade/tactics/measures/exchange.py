@@ -3,16 +3,10 @@
 from collections.abc import Sequence
 
 from defilade.compiled import F64
-from defilade.ecs.state import (
-    State,
-)
+from defilade.ecs.state import State
 from defilade.ecs.workspace import NOT_WEIGHED
 from defilade.limits import MAX_SIDE
-from defilade.tactics.declaring import (
-    Parameters,
-    at_most,
-    measure,
-)
+from defilade.tactics.declaring import Parameters, at_most, measure
 from defilade.tactics.fire import weigh_fire
 from defilade.tactics.terms import Argument, Term
 

@@ -5,27 +5,15 @@ import math
 from defilade.compiled import F64, inline
 from defilade.ecs.components import NOBODY
 from defilade.ecs.parts import QueryPart, ScoringParts, TacticalParts
-from defilade.ecs.state import (
-    contact_of,
-    team_of,
-)
+from defilade.ecs.state import contact_of, team_of
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.angles import COMPASS, Compass, arc_degrees
 from defilade.grid.checks import PointLike
 from defilade.grid.cover import is_shielded
 from defilade.grid.moves import NOWHERE, point_of, step_x, step_y
 from defilade.tactics.candidates import cosine_between
-from defilade.tactics.declaring import (
-    AboutPlace,
-    Cell,
-    Parameters,
-    look_up,
-    measure,
-)
-from defilade.tactics.measuring import (
-    TARGETS_DISTANCE,
-    fill,
-)
+from defilade.tactics.declaring import AboutPlace, Cell, Parameters, look_up, measure
+from defilade.tactics.measuring import TARGETS_DISTANCE, fill
 from defilade.tactics.terms import SELF, TARGET, Anchor, Term, as_place
 
 

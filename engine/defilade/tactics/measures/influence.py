@@ -4,28 +4,14 @@ import math
 
 from defilade.compiled import F64, helper, inline, lowest_bit
 from defilade.ecs.parts import ScoringParts, TacticalParts
-from defilade.ecs.state import (
-    cell_of,
-    side_of,
-    team_bitmap,
-    team_of,
-    team_part,
-)
+from defilade.ecs.state import cell_of, side_of, team_bitmap, team_of, team_part
 from defilade.grid.checks import PointLike
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.limits import MAX_SIDE
 from defilade.tactics.candidates import box_of_candidates, is_friends_cell
-from defilade.tactics.declaring import (
-    AboutPlace,
-    Parameters,
-    at_most,
-    look_up,
-    measure,
-)
+from defilade.tactics.declaring import AboutPlace, Parameters, at_most, look_up, measure
 from defilade.tactics.friendly import add_heat_of_kind, friendly_heat
-from defilade.tactics.measuring import (
-    fill,
-)
+from defilade.tactics.measuring import fill
 from defilade.tactics.terms import FRIENDS, TARGET, Anchor, Term
 
 

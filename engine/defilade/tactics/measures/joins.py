@@ -2,18 +2,8 @@
 
 from defilade.compiled import F64, helper, inline, window
 from defilade.ecs.parts import ScoringParts
-from defilade.tactics.declaring import (
-    OfParts,
-    Parameters,
-    measure,
-)
-from defilade.tactics.measuring import (
-    NEAREST_TARGET,
-    fill,
-    measure_candidates,
-    settled,
-    share,
-)
+from defilade.tactics.declaring import OfParts, Parameters, measure
+from defilade.tactics.measuring import NEAREST_TARGET, fill, measure_candidates, settled, share
 
 _PRODUCT, _SUM, _ALL, _ANY, _NOT = range(5)
 

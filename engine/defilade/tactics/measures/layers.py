@@ -2,19 +2,9 @@
 
 from defilade.compiled import F64, count_bits, window
 from defilade.ecs.parts import QueryPart, ScoringParts
-from defilade.ecs.state import (
-    danger_to,
-    nav_of,
-    team_of,
-    team_part,
-)
+from defilade.ecs.state import danger_to, nav_of, team_of, team_part
 from defilade.errors import DefiladeError
-from defilade.tactics.declaring import (
-    LayerNumber,
-    Parameters,
-    look_up,
-    measure,
-)
+from defilade.tactics.declaring import LayerNumber, Parameters, look_up, measure
 from defilade.tactics.terms import MEASURES, Term
 
 

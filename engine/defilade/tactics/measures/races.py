@@ -5,19 +5,10 @@ import math
 from defilade.compiled import F64, helper, inline
 from defilade.ecs.nearby import list_known_near
 from defilade.ecs.parts import ScoringParts
-from defilade.ecs.state import (
-    cell_of,
-    contact_of,
-    team_of,
-)
+from defilade.ecs.state import cell_of, contact_of, team_of
 from defilade.grid.frontier import Frontier, restart, seed
-from defilade.grid.moves import squared_distance
-from defilade.tactics.candidates import flood_to_candidates, walk_to_candidates
-from defilade.tactics.declaring import (
-    Parameters,
-    at_most,
-    measure,
-)
+from defilade.tactics.candidates import flood_to_candidates, reach_of_candidates, walk_to_candidates
+from defilade.tactics.declaring import Parameters, at_most, measure
 from defilade.tactics.terms import Term
 
 _NEVER = 1e6  # ticks, for a race that one side cannot finish
@@ -53,12 +44,10 @@ def _seed_alike(state: ScoringParts, frontier: Frontier, enemies: int, is_timed:
 def _race(state: ScoringParts, up_to: float, is_timed: bool, values: F64) -> None:
     """The enemies' shortest walk to each candidate; or how much sooner the unit is there than the first of them."""
     context = state.context
-    frontier, grid, here = context.other_frontier, state.grid, cell_of(state, context.slot)
-    furthest = 0
+    frontier, here = context.other_frontier, cell_of(state, context.slot)
     for index in range(context.passing_count):
-        furthest = max(furthest, squared_distance(here, context.candidates[context.passing[index]].cell, grid))
         values[context.passing[index]] = _NEVER if is_timed else up_to
-    radius = math.sqrt(furthest) + up_to / state.model.cheapest
+    radius = math.sqrt(reach_of_candidates(state, here)) + up_to / state.model.cheapest
     enemies, worst = list_known_near(state, team_of(state, context.slot), here, radius), math.inf
     while enemies:
         kind = state.model.kinds[state.identity[state.nearby[0]].kind]

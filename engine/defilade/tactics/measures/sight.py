@@ -6,25 +6,14 @@ from defilade.ecs.navgrid import OPENNESS_RADIUS
 from defilade.ecs.nearby import list_known_near
 from defilade.ecs.parts import QueryPart, ScoringParts, TacticalParts
 from defilade.ecs.rules import is_forbidden
-from defilade.ecs.state import (
-    State,
-    contact_of,
-    nav_of,
-    team_of,
-)
+from defilade.ecs.state import State, contact_of, nav_of, team_of
 from defilade.ecs.workspace import CandidateRow
 from defilade.grid.checks import PointLike
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.grid.sight import in_view, is_opaque, view_from, word_index
-from defilade.tactics.candidates import box_of_candidates
-from defilade.tactics.declaring import (
-    AboutPlace,
-    Parameters,
-    measure,
-)
-from defilade.tactics.measuring import (
-    fill,
-)
+from defilade.tactics.candidates import box_of_candidates, gap_to
+from defilade.tactics.declaring import AboutPlace, Parameters, measure
+from defilade.tactics.measuring import fill
 from defilade.tactics.terms import TARGET, Anchor, Term, as_place
 from defilade.tactics.watchers import watcher
 
@@ -107,7 +96,8 @@ def _hidden_from(state: QueryPart, given: AboutPlace, values: F64) -> None:
 
 @measure("dead_ground")
 def _dead_ground(state: State, given: Parameters, values: F64) -> None:
-    grid, team, (left, top, right, bottom) = state.grid, team_of(state, state.context.slot), box_of_candidates(state)
+    grid, team = state.grid, team_of(state, state.context.slot)
+    left, top, right, bottom = box = box_of_candidates(state)
     fill(state, values, 1.0)
     middle = (top + bottom) // 2 * grid.width + (left + right) // 2
     enemies = list_known_near(state, team, middle, state.model.longest_view + right - left + bottom - top)
@@ -116,8 +106,7 @@ def _dead_ground(state: State, given: Parameters, values: F64) -> None:
             state, team, state.nearby[number] if number < enemies else state.slot_count + number - enemies
         )
         x, y = point_of(cell, grid)
-        across, down = max(left - x, x - right, 0), max(top - y, y - bottom, 0)
-        if reach and across * across + down * down <= reach:
+        if reach and gap_to(box, x, y) <= reach:
             _strike_out_seen(state, cell, reach, values)
 
 

@@ -6,26 +6,12 @@ from defilade.compiled import lowest_bit
 from defilade.ecs.components import NOBODY
 from defilade.ecs.interrupts import Event
 from defilade.ecs.parts import Basics, DecisionParts, QueryPart, ScoringParts, TacticalParts
-from defilade.ecs.state import (
-    cell_of,
-    contact_of,
-    team_bitmap,
-    team_of,
-)
+from defilade.ecs.state import cell_of, contact_of, team_bitmap, team_of
 from defilade.errors import DefiladeError
 from defilade.grid.moves import point_of
 from defilade.limits import MAX_SIGHT
-from defilade.tactics.declaring import (
-    Parameters,
-    SignalBit,
-    at_most,
-    measure,
-)
-from defilade.tactics.measuring import (
-    FILTER,
-    HAS_COME,
-    NEAREST_TARGET,
-)
+from defilade.tactics.declaring import Parameters, SignalBit, at_most, measure
+from defilade.tactics.measuring import FILTER, HAS_COME, NEAREST_TARGET
 from defilade.tactics.terms import Term, bounded
 
 

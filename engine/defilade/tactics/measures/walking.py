@@ -5,22 +5,13 @@ import math
 from defilade.compiled import F64, copy_items, helper, window
 from defilade.ecs.navgrid import NavGrid
 from defilade.ecs.parts import QueryPart, ScoringParts
-from defilade.ecs.state import (
-    cell_of,
-    cost_of,
-    nav_of,
-)
+from defilade.ecs.state import cell_of, cost_of, nav_of
 from defilade.grid.cache import allot, entry_for, key_of
 from defilade.grid.checks import PointLike
 from defilade.grid.frontier import flood, restart, seed
-from defilade.grid.moves import NOWHERE, squared_distance
-from defilade.tactics.candidates import flood_to_candidates, walk_to_candidates, walks_from
-from defilade.tactics.declaring import (
-    AboutPlace,
-    Parameters,
-    look_up,
-    measure,
-)
+from defilade.grid.moves import NOWHERE
+from defilade.tactics.candidates import flood_to_candidates, reach_of_candidates, walk_to_candidates, walks_from
+from defilade.tactics.declaring import AboutPlace, Parameters, look_up, measure
 from defilade.tactics.measuring import fill
 from defilade.tactics.terms import GOAL, Anchor, Term
 
@@ -32,11 +23,9 @@ _LARGEST_CACHED = 2**14  # cells of a map, for the walks from all of it
 @helper
 def _look_up_walks(state: ScoringParts, values: F64) -> bool:
     """From the cache, as a unit that holds its ground asks again and again. False if that does not reach them all."""
-    context, nav, furthest = state.context, nav_of(state, state.context.slot), 0
+    context, nav = state.context, nav_of(state, state.context.slot)
     here, walked = cell_of(state, context.slot), context.local_cost
-    for index in range(context.passing_count):
-        furthest = max(furthest, squared_distance(here, context.candidates[context.passing[index]].cell, state.grid))
-    radius = _RADIUS_STEP * math.ceil((math.sqrt(furthest) + 2) / _RADIUS_STEP)
+    radius = _RADIUS_STEP * math.ceil((math.sqrt(reach_of_candidates(state, here)) + 2) / _RADIUS_STEP)
     if radius > _FURTHEST_CACHED or state.tick - state.movement[context.slot].moved_at <= radius:
         return False
     walks, words, worst = walks_from(state, nav, here, float(radius), False), nav.walks.words, 0.0

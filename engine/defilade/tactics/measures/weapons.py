@@ -4,16 +4,9 @@ from defilade.compiled import helper
 from defilade.ecs.arms import MAIN_PLACE, NO_WEAPON, loaded_at, place_of, shots_loaded, weapon_at
 from defilade.ecs.components import NONE, UNLIMITED
 from defilade.ecs.parts import ArmsPart, TacticalParts
-from defilade.ecs.state import (
-    now,
-)
+from defilade.ecs.state import now
 from defilade.errors import DefiladeError
-from defilade.tactics.declaring import (
-    Declared,
-    Parameters,
-    WeaponNumber,
-    measure,
-)
+from defilade.tactics.declaring import Declared, Parameters, WeaponNumber, measure
 from defilade.tactics.terms import Term
 from defilade.tactics.throws import best_victim
 

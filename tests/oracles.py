@@ -122,3 +122,39 @@ def random_walkable(rng, most=24):
 def open_points(rng, walkable, count):
     cells = np.argwhere(walkable)[:, ::-1]
     return cells[rng.integers(len(cells), size=count)]
+
+
+def board_steps(cost, *, neighbours=8, size=1, cut_corners=False, diagonal_cost=2**0.5, links=()):
+    """The cost of every legal step of a square unit, by its two points. `cost` is inf on walls."""
+    height, width = cost.shape
+
+    def fits(x, y):
+        inside = 0 <= x <= width - size and 0 <= y <= height - size
+        return inside and bool(np.isfinite(cost[y : y + size, x : x + size]).all())
+
+    stands, steps = {(x, y) for y in range(height) for x in range(width) if fits(x, y)}, {}
+    for x, y in stands:
+        for nx, ny in stands & {(x + dx, y + dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1) if dx or dy}:
+            if nx == x or ny == y:
+                steps[(x, y), (nx, ny)] = cost[ny, nx]
+            elif neighbours == 8 and (cut_corners or {(nx, y), (x, ny)} <= stands):
+                steps[(x, y), (nx, ny)] = diagonal_cost * cost[ny, nx]
+    for start, end, price, one_way in links:
+        for ends in [(start, end)] if one_way else [(start, end), (end, start)]:
+            if {start, end} <= stands:
+                steps[ends] = min(price, steps.get(ends, math.inf))
+    return stands, steps
+
+
+def relaxed(shape, stands, steps, initial):
+    """Bellman and Ford's rule, from a dict of values by point, as an array [y, x]."""
+    field = np.full(shape, math.inf)
+    for (x, y), value in initial.items():
+        field[y, x] = value if (x, y) in stands else math.inf
+    changed = True
+    while changed:
+        changed = False
+        for ((x, y), (nx, ny)), price in steps.items():
+            if field[y, x] + price < field[ny, nx]:
+                field[ny, nx], changed = field[y, x] + price, True
+    return field

@@ -64,7 +64,10 @@ def as_count(value: object, name: str, least: int, most: int) -> int:
 
 def as_neighbours(neighbours: Any) -> int:
     if not isinstance(neighbours, int | np.integer) or neighbours not in (4, 8):
-        raise DefiladeError(f"neighbours must be 4 or 8, not {neighbours!r}")
+        why = (
+            ": cells are square, and hexagons are not supported" if type(neighbours) is int and neighbours == 6 else ""
+        )
+        raise DefiladeError(f"neighbours must be 4 or 8, not {neighbours!r}{why}")
     return int(neighbours)
 
 

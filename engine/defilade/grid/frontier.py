@@ -13,6 +13,7 @@ import numpy as np
 
 from defilade.compiled import F64, I16, I32, I64, Struct, helper, inline, prefetch, window
 from defilade.compiled.floats import rough_exp, rough_log
+from defilade.grid.links import ARRIVING, LEAVING, first_link, is_link_of
 from defilade.grid.moves import NOWHERE, STRAIGHT, Grid, mirrored, step_cost, step_length, step_offset
 
 BUCKETS = 1024
@@ -75,6 +76,13 @@ def _empty_buckets(frontier: Frontier) -> None:
     frontier.entries_used = frontier.freed_count = 0
 
 
+@inline
+def skip_to(frontier: Frontier, bucket: int) -> None:
+    """Make this the lowest bucket. No cell may be waiting."""
+    _empty_buckets(frontier)
+    frontier.bucket = frontier.last_bucket = bucket
+
+
 @helper
 def restart(frontier: Frontier, backward: int, mirror: int) -> None:
     """Forget the last search, in time proportional to what it saw."""
@@ -88,8 +96,8 @@ def restart(frontier: Frontier, backward: int, mirror: int) -> None:
     for index in range(0 if sweeps else frontier.seen_count):
         cell = seen[index]
         labels[cell], places[cell] = math.inf, _UNSEEN
-    _empty_buckets(frontier)
-    frontier.bucket = frontier.last_bucket = frontier.waiting = frontier.seen_count = frontier.expanded = 0
+    skip_to(frontier, 0)
+    frontier.waiting = frontier.seen_count = frontier.expanded = 0
     frontier.backward = backward
     frontier.mirror = mirror
 
@@ -231,6 +239,23 @@ def branch(frontier: Frontier, grid: Grid, cost: F64, batch_size: int) -> int:
     return _branch(frontier, grid, cost, batch_size, -1, True)
 
 
+@helper
+def follow_links(frontier: Frontier, grid: Grid, cost: F64, batch_size: int) -> int:
+    """As `branch`, for links. Queue the cells that it lists and call it again, until it lists none."""
+    links, count, way = grid.links, 0, ARRIVING if frontier.backward else LEAVING
+    _make_room(frontier)
+    for index in range(batch_size):
+        cell = frontier.batch[index]
+        row = first_link(links, cell, way)
+        while is_link_of(links, row, cell) and count < _MOST_IMPROVED:
+            step = links.steps[row]
+            if grid.open[cell] and grid.open[step.end] and cost[cell if way == ARRIVING else step.end] < math.inf:
+                label = frontier.labels[cell] + step.cost * links.scale
+                count = _offer(frontier.labels, frontier.improved, count, step.end, label)
+            row += 1
+    return count
+
+
 @inline
 def enqueue_one(frontier: Frontier, cell: int, rank: float) -> None:
     _make_room(frontier)
@@ -264,13 +289,18 @@ def flood(frontier: Frontier, grid: Grid, cost: F64, bucket_width: float, limit:
         next_bucket(frontier)
         if frontier.bucket * bucket_width > limit:
             break
-        count = branch(frontier, grid, cost, take_newest(frontier, BATCH))
-        for index in range(count):
-            cell = improved[index]
-            if len(labels) > CACHED_CELLS:
-                fetch_ahead(frontier, grid, cost, cell)
-            frontier.buckets[index] = bucket_for(frontier, labels[cell] * scale)
-        enqueue(frontier, count)
+        batch_size = take_newest(frontier, BATCH)
+        count = branch(frontier, grid, cost, batch_size)
+        while True:
+            for index in range(count):
+                cell = improved[index]
+                if len(labels) > CACHED_CELLS:
+                    fetch_ahead(frontier, grid, cost, cell)
+                frontier.buckets[index] = bucket_for(frontier, labels[cell] * scale)
+            enqueue(frontier, count)
+            count = follow_links(frontier, grid, cost, batch_size) if grid.links.count else 0
+            if not count:
+                break
 
 
 @helper
@@ -280,11 +310,10 @@ def descend(grid: Grid, labels: F64, cost: F64, cell: int, backward: int, mirror
     Of equally cheap steps it takes the one straight ahead, so that the path has few turns. If `cost` has changed
     since the labels were made, it still goes downhill, by the cheapest step.
     """
-    count = 0
-    heading = NOWHERE
+    count, heading, links, way = 0, NOWHERE, grid.links, LEAVING if backward else ARRIVING
     while labels[cell] > 0 and count < len(trail):
         legal, label, least = grid.moves[cell], labels[cell], math.inf
-        for turn in range(NOWHERE if count else 0, grid.neighbours):
+        for turn in range(0 if heading == NOWHERE else NOWHERE, grid.neighbours):
             direction = heading if turn == NOWHERE else mirrored(turn, mirror)
             neighbour = cell + step_offset(grid.width, direction)
             if legal & (1 << direction) and labels[neighbour] < label:
@@ -294,8 +323,14 @@ def descend(grid: Grid, labels: F64, cost: F64, cell: int, backward: int, mirror
                     least, heading = through, direction
                     if through <= label * _ROUNDING:
                         break
+        onward, row = cell + step_offset(grid.width, max(heading, 0)), first_link(links, cell, way)
+        while is_link_of(links, row, cell):
+            step = links.steps[row]
+            if labels[step.end] < label and labels[step.end] + step.cost * links.scale < least and grid.open[step.end]:
+                least, onward = labels[step.end] + step.cost * links.scale, step.end
+            row += 1
         if least == math.inf:
             break
-        cell = trail[count] = cell + step_offset(grid.width, heading)
+        cell = trail[count] = onward
         count += 1
     return count

@@ -5,9 +5,12 @@ team is still running, every other has covered a whole region, and only those ne
 merge costs by its smaller side, and a closed cell that splits nothing costs by the way round it.
 """
 
+import numpy as np
+
 from defilade.compiled import I32, U8, Int32, Record, Struct, Table, helper, inline, lowest_bit
 
-_SIDES = 4
+_SIDES = 8
+_ACROSS, _DOWN = np.array([1, -1, 0, 0, 1, -1, 1, -1]), np.array([0, 0, 1, -1, 1, 1, -1, -1])  # as in STEPS
 _DONE = _GAVE_UP = -1
 _MOST_LABEL = 2**30
 
@@ -24,14 +27,15 @@ class _Flood(Record):
 
 class IncrementalRegions(Struct):
     width: int
+    sides: int  # by which a cell joins others: 4, or 8 if corners can be cut
     cliffs: U8  # as a Grid's
     floods: Table[_Flood]
     last_label: int  # no region has a greater one
     visited: int  # cells flipped or flooded so far
     budget: int  # the value of `visited` at which to give up
 
-    def __init__(self, width: int, cliffs: U8) -> None:
-        self.width, self.cliffs = width, cliffs
+    def __init__(self, width: int, cliffs: U8, sides: int) -> None:
+        self.width, self.cliffs, self.sides = width, cliffs, sides
         self.floods = _Flood.table(_SIDES)
 
 
@@ -52,9 +56,9 @@ def _beside(incremental: IncrementalRegions, labels: I32, cell: int, side: int) 
     if len(incremental.cliffs) and incremental.cliffs[cell] & (1 << side):
         return cell
     width = incremental.width
-    if side < 2:
-        return cell + 1 - 2 * side if cell % width != (0 if side else width - 1) else cell
-    other = cell + width if side == 2 else cell - width
+    if _ACROSS[side] and not 0 <= cell % width + _ACROSS[side] < width:
+        return cell
+    other = int(cell + _ACROSS[side] + _DOWN[side] * width)
     return other if 0 <= other < len(labels) else cell
 
 
@@ -62,7 +66,7 @@ def _beside(incremental: IncrementalRegions, labels: I32, cell: int, side: int) 
 def _advance(incremental: IncrementalRegions, labels: I32, index: int, count: int) -> None:
     flood = incremental.floods[index]
     cell = flood.next
-    for side in range(_SIDES):
+    for side in range(incremental.sides):
         other = _beside(incremental, labels, cell, side)
         if labels[other] > 0:
             labels[flood.last] = labels[other] = _mark(index, other)
@@ -79,7 +83,7 @@ def _advance(incremental: IncrementalRegions, labels: I32, index: int, count: in
 @helper
 def _start_floods(incremental: IncrementalRegions, labels: I32, cell: int, one_a_region: bool) -> int:
     count = 0
-    for side in range(_SIDES):
+    for side in range(incremental.sides):
         other = _beside(incremental, labels, cell, side)
         is_wanted = labels[other] > 0
         for index in range(count if one_a_region else 0):
@@ -102,7 +106,7 @@ def _race(incremental: IncrementalRegions, labels: I32, count: int) -> int:
         if running & (1 << index):
             _advance(incremental, labels, index, count)
             running ^= (incremental.floods[index].next == _DONE) << index
-        index = (index + 1) % _SIDES
+        index = index + 1 if index + 1 < count else 0
     return lowest_bit(running)
 
 

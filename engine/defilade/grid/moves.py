@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import F64, I16, I32, I64, U8, Struct, flat, helper, inline, kernel
+from defilade.compiled import F64, I16, I32, I64, U8, Struct, Table, flat, helper, inline, kernel, window
+from defilade.compiled.indirect import ask_at
 from defilade.grid.areas import AREA_NUMBERS, area_at, as_array, cells_of
 from defilade.grid.checks import Area
+from defilade.grid.links import NO_STEPS, Links, LinkStep, link_cost
 from defilade.grid.mending import IncrementalRegions, flip_cell
 from defilade.grid.regions import label_cells
 
@@ -18,11 +20,12 @@ STEPS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
 STRAIGHT = 4  # directions below this are not diagonal
 NOWHERE = -1
 NO_CLIFFS = np.zeros(0, np.uint8)  # what kernels are given in place of None
+SQRT2 = math.sqrt(2)
 # √2 cut to 30 bits, so that equal paths add up to equal sums in any order.
-DIAGONAL = round(math.sqrt(2) * 2**30) / 2**30
+DIAGONAL = round(SQRT2 * 2**30) / 2**30
+MOST_DIAGONAL = 1000
 
 _ACROSS, _DOWN = 0b0011, 0b1100  # sets of directions
-_SQRT2 = math.sqrt(2)
 _ROW_BITS = 40
 # Mending may visit one cell in so many, and a few on any map; past that, labelling afresh is quicker.
 _BUDGET_SHARE, _LEAST_BUDGET = 16, 256
@@ -39,12 +42,16 @@ class Grid(Struct):
     height: int
     row_factor: int
     neighbours: int
-    diagonal: float  # the length of a diagonal step
+    diagonal: float  # the length of a diagonal step, which is at least 1
+    full_diagonal: float  # the same, but √2 is not cut
+    shortcut: float  # what a diagonal saves on two straight steps, or 0
+    cuts_corners: int  # a diagonal needs only the cell that it enters to be open
+    links: Links
     open: U8
     moves: U8  # a bit for each legal direction
     cliffs: U8  # a bit for each direction that is too steep; empty if there is none on the map
     open_count: int
-    regions: I32  # equal within a region, different between regions, and 0 on blocked cells
+    regions: I32  # equal within a region, different between regions, and 0 on blocked cells; see `can_reach`
     incremental: IncrementalRegions
     # For each mirror image and each value of `moves`, the eight steps as offsets; 0 for one that is not legal.
     offsets: I32
@@ -55,20 +62,33 @@ class Grid(Struct):
     corners_measured: int  # entries of `to_corner` worked out since the last rebuild
 
     def __init__(
-        self, walkable: NDArray[np.bool_], neighbours: int, diagonal: float = DIAGONAL, cliffs: U8 | None = None
+        self,
+        walkable: NDArray[np.bool_],
+        neighbours: int,
+        diagonal: float = SQRT2,
+        cliffs: U8 | None = None,
+        cuts_corners: bool = False,
+        links: Table[LinkStep] = NO_STEPS,
     ) -> None:
         self.height, self.width = walkable.shape
         self.row_factor = row_factor(self.width)
         self.neighbours = neighbours
-        self.diagonal = diagonal
+        self.diagonal, self.full_diagonal = DIAGONAL if diagonal == SQRT2 else diagonal, diagonal
+        self.shortcut = max(2 - self.diagonal, 0) if neighbours > STRAIGHT else 0
+        self.cuts_corners = cuts_corners and neighbours > STRAIGHT
         steps = np.array([dx + dy * self.width for dx, dy in STEPS], np.int32)
         self.offsets = np.ascontiguousarray(steps[_MIRRORED][:, None] * _IS_LEGAL, np.int32)
         self.open, self.moves = np.zeros(walkable.shape, np.uint8), np.zeros(walkable.shape, np.uint8)
         self.regions = np.zeros(walkable.shape, np.int32)
         self.cliffs = NO_CLIFFS if cliffs is None else cliffs.reshape(walkable.shape)
         self.to_corner = np.zeros((walkable.size, neighbours // 2), np.int16)
-        self.incremental = IncrementalRegions(self.width, self.cliffs)
+        self.incremental = IncrementalRegions(self.width, self.cliffs, neighbours if self.cuts_corners else STRAIGHT)
+        self.links = Links(links, self.regions)
         self.rebuild(walkable)
+
+    def set_links(self, links: Table[LinkStep]) -> None:
+        if links is not self.links.table:
+            self.links = Links(links, self.regions, self.links.scale)
 
     def rebuild(self, walkable: NDArray[np.bool_]) -> None:
         """Work everything out afresh, in place."""
@@ -88,6 +108,7 @@ class Grid(Struct):
 def _rebuild(grid: Grid) -> None:
     _list_moves(grid, 0, 0, grid.width, grid.height)
     _label_regions(grid)
+    grid.links.is_indexed = False
 
 
 @kernel
@@ -106,11 +127,12 @@ def update_grid(grid: Grid, areas: I64) -> None:
         _measure_corners(grid, left, top, across, down)
     if not _mend_regions(grid, areas):
         _label_regions(grid)
+    grid.links.is_indexed = False
 
 
 @helper
 def _label_regions(grid: Grid) -> None:
-    label_cells(grid.open, grid.cliffs, grid.regions, grid.width)
+    label_cells(grid.open, grid.cliffs, grid.regions, grid.width, grid.cuts_corners != 0)
     count = 0
     for cell in range(len(grid.open)):
         count += grid.open[cell]
@@ -121,6 +143,7 @@ def _label_regions(grid: Grid) -> None:
 def _list_moves(grid: Grid, left: int, top: int, across: int, down: int) -> None:
     """Set the moves of an area and the cells round it. The bits are in the order of STEPS."""
     is_open, width, allowed = grid.open, grid.width, (1 << grid.neighbours) - 1
+    cuts = grid.cuts_corners
     for y in range(max(top - 1, 0), min(top + down + 1, grid.height)):
         # A step off the map is an offset of 0, so that reading it needs no branch.
         below, above = width * (y + 1 < grid.height), -width * (y > 0)
@@ -129,6 +152,8 @@ def _list_moves(grid: Grid, left: int, top: int, across: int, down: int) -> None
             east, west = is_open[cell + after] & (after != 0), is_open[cell + before] & (before != 0)
             south, north = is_open[cell + below] & (below != 0), is_open[cell + above] & (above != 0)
             moves = east | west << 1 | south << 2 | north << 3
+            east, west = east | (cuts & (after != 0)), west | (cuts & (before != 0))
+            south, north = south | (cuts & (below != 0)), north | (cuts & (above != 0))
             moves |= (south & east & is_open[cell + below + after]) << 4
             moves |= (south & west & is_open[cell + below + before]) << 5
             moves |= (north & east & is_open[cell + above + after]) << 6
@@ -257,9 +282,27 @@ def step_cost(grid: Grid, cost: F64, entered: int, is_diagonal: bool) -> float:
 
 
 @inline
+def is_move(grid: Grid, cell: int, entered: int) -> bool:
+    """Whether one legal step, not by a link, leads from a cell to another."""
+    offsets, is_legal = window(grid.offsets, 8 * grid.moves[cell], 8), False
+    for direction in range(8):
+        is_legal |= offsets[direction] == entered - cell
+    return is_legal
+
+
+@helper
+def _cost_by_link(grid: Grid, cost: F64, cell: int, entered: int) -> float:
+    """Of the link between two cells, if that is the cheapest step between them; else inf."""
+    by_link = link_cost(grid.links, cell, entered)
+    on_foot = step_cost(grid, cost, entered, squared_distance(cell, entered, grid) > 1)
+    return math.inf if is_move(grid, cell, entered) and on_foot <= by_link else by_link
+
+
+@inline
 def cost_between(grid: Grid, cost: F64, cell: int, entered: int) -> float:
-    """`step_cost`, from one cell to its neighbour."""
-    return step_cost(grid, cost, entered, squared_distance(cell, entered, grid) > 1)
+    """Of the step from one cell to its neighbour, or along a link."""
+    by_link = _cost_by_link(grid, cost, cell, entered) if grid.links.count else math.inf
+    return by_link if by_link < math.inf else step_cost(grid, cost, entered, squared_distance(cell, entered, grid) > 1)
 
 
 @inline
@@ -267,10 +310,21 @@ def cost_of_path(grid: Grid, cost: F64, path: I32) -> float:
     """With diagonals of √2 in full, as this is the figure that users see."""
     straight = diagonal = 0.0
     for index in range(1, len(path)):
+        by_link = _cost_by_link(grid, cost, path[index - 1], path[index]) if grid.links.count else math.inf
+        if by_link < math.inf:
+            straight += by_link
+            continue
         is_diagonal = squared_distance(path[index - 1], path[index], grid) > 1
         straight += 0.0 if is_diagonal else cost[path[index]]
         diagonal += cost[path[index]] if is_diagonal else 0.0
-    return straight + _SQRT2 * diagonal
+    return straight + grid.full_diagonal * diagonal
+
+
+@inline
+def can_reach(grid: Grid, start: int, goal: int) -> bool:
+    """Whether there is a way from one open cell to another, with no search of the cells between."""
+    here, there = int(grid.regions[start]), int(grid.regions[goal])
+    return here == there or (grid.links.count != 0 and ask_at(grid.links.search, (grid.links, here, there)) != 0)
 
 
 def row_factor(width: int) -> int:
@@ -297,8 +351,3 @@ def open_distance(dx: int, dy: int, shortcut: float) -> float:
     """The length of a path over open ground, where a diagonal saves `shortcut` on two straight steps."""
     across, down = abs(dx), abs(dy)
     return across + down - shortcut * min(across, down)
-
-
-@inline
-def diagonal_shortcut(grid: Grid) -> float:
-    return 2 - grid.diagonal if grid.neighbours > STRAIGHT else 0.0

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from defilade.compiled import I32, U8, flat, helper, kernel
 
-_WEST, _NORTH = 1 << 1, 1 << 3  # bits of `cliffs`
+_WEST, _NORTH, _NORTH_EAST, _NORTH_WEST = 1 << 1, 1 << 3, 1 << 6, 1 << 7  # bits of `cliffs`
 
 
 @helper
@@ -17,7 +17,13 @@ def _root(labels: I32, run: int) -> int:
 
 
 @helper
-def label_cells(walkable: U8, cliffs: U8, labels: I32, width: int) -> None:
+def _join(labels: I32, run: int, other: int) -> None:
+    mine, theirs = _root(labels, run), _root(labels, other)
+    labels[max(mine, theirs) - 1] = min(mine, theirs)
+
+
+@helper
+def label_cells(walkable: U8, cliffs: U8, labels: I32, width: int, cuts_corners: bool) -> None:
     """`label_regions`, in place. `cliffs` may be empty.
 
     It is union-find on runs of open cells. A run is known by its first cell plus 1, and that cell holds its parent.
@@ -35,8 +41,12 @@ def label_cells(walkable: U8, cliffs: U8, labels: I32, width: int) -> None:
             above = labels[cell - width] if row_start and not stopped & _NORTH else 0
             if above and above != joined:
                 joined = above
-                mine, theirs = _root(labels, run), _root(labels, above)
-                labels[max(mine, theirs) - 1] = min(mine, theirs)
+                _join(labels, run, above)
+            if cuts_corners and row_start and not above:
+                if cell > row_start and labels[cell - width - 1] and not stopped & _NORTH_WEST:
+                    _join(labels, run, labels[cell - width - 1])
+                if cell + 1 < row_start + width and labels[cell - width + 1] and not stopped & _NORTH_EAST:
+                    _join(labels, run, labels[cell - width + 1])
     # A parent is always an earlier cell, so it already holds its region's number.
     regions = 0
     for cell in range(len(labels)):
@@ -49,7 +59,7 @@ def label_cells(walkable: U8, cliffs: U8, labels: I32, width: int) -> None:
 
 @kernel
 def _label(walkable: U8, cliffs: U8, labels: I32) -> None:
-    label_cells(flat(walkable), flat(cliffs), flat(labels), walkable.shape[1])
+    label_cells(flat(walkable), flat(cliffs), flat(labels), walkable.shape[1], False)
 
 
 def label_regions(walkable: NDArray[np.bool_], cliffs: U8 | None = None) -> I32:

@@ -6,9 +6,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from defilade.compiled import Table
 from defilade.errors import DefiladeError
 from defilade.grid.areas import box_round, cells_of
-from defilade.grid.checks import Area, as_area, as_numbers, check_size
+from defilade.grid.checks import Area, PointLike, as_area, as_numbers, check_size
+from defilade.grid.links import (
+    NO_STEPS,
+    Link,
+    LinkStep,
+    Steps,
+    check_step_count,
+    ends_of,
+    links_among,
+    steps_for,
+    steps_in,
+    table_of,
+)
 from defilade.grid.mobility import ON_FOOT
 from defilade.grid.relief import as_heights
 from defilade.grid.tiles import BUILT_IN_TILES, SMOKE, Tile, Tileset
@@ -64,8 +77,8 @@ class Terrain:
     - `heights` is an array of the same shape, in cell widths. They are kept to 1/65,536 of one, and never change.
     - `tileset` has the tiles that it can hold, by default the six of `Tile`.
 
-    It has a `width`, a `height` and a `shape`. Change it with `set`; each HeatMap, Pathfinder and Sight made on it
-    follows, and its `version` goes up.
+    It has a `width`, a `height` and a `shape`. Change it with `set`, `link` and `unlink`; each HeatMap, Pathfinder and
+    Sight made on it follows, and its `version` goes up.
 
     >>> terrain = Terrain([[1, 1, 1], [1, 0, 1]])
     >>> terrain.set((0, 0), "water")
@@ -91,10 +104,12 @@ class Terrain:
         terrain._begin(_as_tiles(tiles, as_tileset(tileset)), heights, tileset)
         return terrain
 
-    def with_codes(self, codes: NDArray[np.uint8]) -> "Terrain":
-        """A new Terrain with this one's tileset and heights, from another's `codes`."""
+    def with_codes(self, codes: NDArray[np.uint8], link_steps: Table[LinkStep] | None = None) -> "Terrain":
+        """A new Terrain with this one's tileset and heights, from another's `codes`, and its `link_steps` if given."""
         terrain = Terrain.__new__(Terrain)
         terrain._adopt(codes.reshape(self.shape), self._heights, self.tileset)
+        terrain._step_table = self.link_steps if link_steps is None else link_steps
+        terrain._steps = steps_in(terrain._step_table)
         return terrain
 
     def _begin(self, tiles: NDArray[Any], heights: ArrayLike | None, tileset: Tileset) -> None:
@@ -109,6 +124,8 @@ class Terrain:
         self._transparent = tileset.transparent[self._codes]
         # A version, and the areas changed since. One pair, so that another thread never reads half of it.
         self._changes = 0, packed.array("H")
+        self._steps: Steps = {}
+        self._step_table: Table[LinkStep] | None = None
         self.height: int = codes.shape[0]
         self.width: int = codes.shape[1]
         self.shape = (self.height, self.width)
@@ -168,6 +185,58 @@ class Terrain:
         if area := box_round(checked != self._tiles):
             self._write(area, checked[cells_of(area)])
 
+    @property
+    def links(self) -> tuple[Link, ...]:
+        """Its links, in the order of their cells. Each has a `start`, an `end`, a `cost` and `one_way`."""
+        return tuple(links_among(self._steps, self.width))
+
+    @property
+    def link_steps(self) -> Table[LinkStep]:
+        """Internal: each direction of each link. It is the same object until they change."""
+        if not self._steps:
+            return NO_STEPS
+        if self._step_table is None:
+            self._step_table = table_of(self._steps)
+        return self._step_table
+
+    def link(self, start: PointLike, end: PointLike, cost: float = 1, *, one_way: bool = False) -> None:
+        """Join the cell `start` to the cell `end`, and back unless `one_way`: stairs, a ladder, a portal or a drop.
+
+        `cost`, from 0.001 to 1,000,000, is the whole cost of that step, whatever the cells cost. Whoever can stand at
+        both ends can take it. Paths, heat, noise and queries follow links; sight does not. Linking the same cells
+        again replaces the cost, in the directions given. A cell off the map raises DefiladeError.
+
+        >>> terrain = Terrain([[1, 0, 1]])
+        >>> terrain.link((0, 0), (2, 0), cost=3)
+        >>> terrain.links
+        (Link(start=(0, 0), end=(2, 0), cost=3.0, one_way=False),)
+        """
+        added = steps_for(ends_of(start, end, self.width, self.height), cost, one_way)
+        check_step_count(len(self._steps) + sum(ends not in self._steps for ends in added))
+        self._relink({ends: each for ends, each in added.items() if self._steps.get(ends) != each})
+
+    def unlink(self, start: PointLike, end: PointLike) -> None:
+        """Remove the link between the cells `start` and `end`, in both directions. It is an error if there is none."""
+        ends = ends_of(start, end, self.width, self.height)
+        if not (removed := {each: 0.0 for each in (ends, ends[::-1]) if each in self._steps}):
+            first, second = (divmod(cell, self.width)[::-1] for cell in ends)
+            raise DefiladeError(f"there is no link between {first} and {second}")
+        self._relink(removed)
+
+    def _relink(self, changes: Steps) -> None:
+        self.write_steps(changes)
+
+    def write_steps(self, changes: Steps) -> None:
+        """Internal: set these steps' costs, unchecked; 0 removes one. Use `link` or `unlink`."""
+        for ends, cost in changes.items():
+            if cost:
+                self._steps[ends] = cost
+            else:
+                del self._steps[ends]
+            self._step_table = None
+        for cell in dict.fromkeys(cell for ends in changes for cell in ends):
+            self._log((cell % self.width, cell // self.width, 1, 1))
+
     def _write(self, area: Area, tiles: Any) -> None:
         cells = cells_of(area) if isinstance(tiles, np.ndarray) else _index_of(area)
         self.write_codes(area, self._codes[cells] & SMOKE | tiles)
@@ -177,6 +246,9 @@ class Terrain:
         cells, tileset = cells_of(area) if isinstance(codes, np.ndarray) else _index_of(area), self.tileset
         self._codes[cells], self._tiles[cells] = codes, codes & (SMOKE - 1)
         self._walkable[cells], self._transparent[cells] = tileset.walkable[codes], tileset.transparent[codes]
+        self._log(area)
+
+    def _log(self, area: Area) -> None:
         oldest, numbers = self._changes
         numbers.extend(area)
         if len(numbers) >= 8 * _CHANGES_KEPT:
@@ -184,7 +256,7 @@ class Terrain:
         self.version = self._writes = self._writes + 1
 
     def changes_since(self, version: int) -> list[Area]:
-        """The areas (x, y, width, height) that hold every cell changed since its `version` had this value.
+        """The areas (x, y, width, height) that hold every cell changed, or linked, since its `version` had this value.
 
         Each is listed once. Past 16,384 changes, the answer may be the whole map.
         """

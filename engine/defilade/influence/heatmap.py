@@ -78,7 +78,8 @@ class HeatMap:
     H × (1/(d² + 1) - 1/(H² + 1)), down to 0 at d = H. Call `rebuild` with the sources as often as they move. It follows
     the changes of `terrain`, and threads that share one take turns.
 
-    - `neighbours`: 4 or 8, the moves by which heat spreads. It goes only where a walker can.
+    - `neighbours`: 4 or 8, the moves by which heat spreads. It goes only where a walker can, and along links.
+    - `cut_corners`: it goes diagonally past the corners of walls too.
     - `combine`: "sum" adds the sources' heat, and "max" takes the greatest.
     - `curve`: "linear" gives H - d in place of the inverse-square curve.
     - `rounded`: a diagonal step loses 1.4 times as much, for rounder contours on eight neighbours.
@@ -97,6 +98,7 @@ class HeatMap:
         combine: Literal["sum", "max"] = "sum",
         curve: Literal["inverse-square", "linear"] = "inverse-square",
         rounded: bool = False,
+        cut_corners: bool = False,
     ) -> None:
         if curve not in ("inverse-square", "linear"):
             raise DefiladeError(unknown("curve", curve, ("inverse-square", "linear")))
@@ -104,7 +106,14 @@ class HeatMap:
         self._neighbours = as_neighbours(neighbours)
         self._scale = _scale_for(combine)
         cliffs = ON_FOOT.cliffs(terrain.heights)
-        self._spread = Spread(terrain, self._neighbours, cliffs=cliffs, linear=curve == "linear", rounded=rounded)
+        self._spread = Spread(
+            terrain,
+            self._neighbours,
+            cliffs=cliffs,
+            linear=curve == "linear",
+            rounded=rounded,
+            cuts_corners=bool(cut_corners),
+        )
         self._stamps, self._lock = Stamps(terrain.tiles.size), Lock()
 
     @cached_property

@@ -17,10 +17,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import F64, I64, U8, Struct, flat, helper, inline, kernel, prefetch, top_bit, window
+from defilade.compiled import F64, I64, U8, Struct, Table, flat, helper, inline, kernel, prefetch, top_bit, window
 from defilade.grid.areas import AREA_NUMBERS, area_at, as_array
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, forget, key_of
 from defilade.grid.frontier import Frontier, flood, restart, seed
+from defilade.grid.links import LinkStep, forget_linked, reversed_steps
 from defilade.grid.moves import STRAIGHT, Grid, point_of, update_grid
 from defilade.grid.sight import Views, in_view, is_opaque, view_from
 from defilade.grid.terrain import Terrain
@@ -85,6 +86,7 @@ class Spread(Struct):
         linear: bool = False,
         rounded: bool = False,
         grain: float = 0,
+        cuts_corners: bool = False,
     ) -> None:
         self.version = terrain.version
         inhabited = passes = terrain.tileset.walkable
@@ -95,7 +97,7 @@ class Spread(Struct):
             passes = passes | (lines.inhabited & ~terrain.tileset.blocks_shots)
         self.passes_by_code, self.inhabited_by_code = passes.astype(np.uint8), inhabited.astype(np.uint8)
         self.inhabited = self.inhabited_by_code[terrain.codes]
-        self.grid = Grid(passes[terrain.codes], neighbours, _ROUND_DIAGONAL if rounded else 1, cliffs=cliffs)
+        self.grid = Grid(passes[terrain.codes], neighbours, _ROUND_DIAGONAL if rounded else 1, cliffs, cuts_corners)
         self.frontier = Frontier(terrain.tiles.size)
         self.cache = CellCache(terrain.tiles.size, words_a_cell=512)
         self.parts = _ROUND_PARTS if rounded else 1
@@ -103,11 +105,21 @@ class Spread(Struct):
         self.grain = grain
         self.curve = np.zeros(_DISTANCE + 1)
         self.open_neighbours = _OPEN_NEIGHBOURS.take(self.grid.moves)
+        self.set_links(terrain.link_steps)
+
+    def set_links(self, steps: Table[LinkStep]) -> None:
+        """Along a link heat loses what it would over open ground of that cost. The caller sees to the cache."""
+        turned = reversed_steps(steps)  # as heat floods backward
+        turned["cost"][:] = np.maximum(np.rint(turned["cost"] * self.grid.neighbours), 1)
+        self._link_steps = steps
+        self.grid.set_links(turned)
 
     def follow(self, terrain: Terrain) -> None:
         """Catch up with the terrain's changes, at a cost that goes by what they touch. The views are left alone."""
         version = terrain.version
         if self.version != version:
+            if self._link_steps is not terrain.link_steps:
+                self.set_links(terrain.link_steps)
             _follow(self, terrain.codes, as_array(terrain.changes_since(self.version)))
             self.version = version
 
@@ -126,6 +138,8 @@ def update_spread(spread: Spread, codes: U8, areas: I64) -> None:
     for at in range(0, len(areas), AREA_NUMBERS):
         left, top, across, down = area = area_at(areas, at)
         forget(spread.cache, area, 1)  # a cell's moves depend on its neighbours
+        if grid.links.count:
+            forget_linked(spread.cache, grid.links, grid.width, area)
         for y in range(max(top - 1, 0), min(top + down + 1, grid.height)):
             for cell in range(y * grid.width + max(left - 1, 0), y * grid.width + min(left + across + 1, grid.width)):
                 spread.open_neighbours[cell] = _OPEN_NEIGHBOURS[grid.moves[cell]]

@@ -24,7 +24,7 @@ def _direct_moves(grid: Grid, start: int, goal: int) -> tuple[int, int, int, int
     x, y = point_of(start, grid)
     goal_x, goal_y = point_of(goal, grid)
     across, down, west, north = abs(goal_x - x), abs(goal_y - y), int(goal_x < x), int(goal_y < y)
-    if grid.neighbours == STRAIGHT:
+    if not grid.shortcut:
         return west, across, 2 + north, down
     return STRAIGHT + west + 2 * north, min(across, down), west if across > down else 2 + north, abs(across - down)
 

@@ -2,18 +2,10 @@
 
 import math
 
-from defilade.compiled import F64, I32, helper, inline, window
-from defilade.grid.moves import NOWHERE, STRAIGHT, Grid, mirrored, squared_distance, step_cost, step_offset
+from defilade.compiled import F64, I32, helper
+from defilade.grid.moves import NOWHERE, STRAIGHT, Grid, is_move, mirrored, squared_distance, step_cost, step_offset
 
 LONGEST_HOP = 8  # squared
-
-
-@inline
-def _is_move(grid: Grid, cell: int, entered: int) -> bool:
-    offsets, is_legal = window(grid.offsets, 8 * grid.moves[cell], 8), False
-    for direction in range(8):
-        is_legal |= offsets[direction] == entered - cell
-    return is_legal
 
 
 @helper
@@ -35,7 +27,7 @@ def hop(grid: Grid, cost: F64, start: int, goal: int, mirror: int, path: I32) ->
                 continue
             if left:
                 total += step_cost(grid, cost, goal, left > 1)
-            if total < best and (not left or _is_move(grid, cell, goal)):
+            if total < best and (not left or is_move(grid, cell, goal)):
                 best, via = total, cell
     if via == NOWHERE or best > least_first + least_last:
         return 0

@@ -2,7 +2,7 @@
 
 Two frontiers run at each other. A move's rank is what it gives away against a straight run over the cheapest
 ground, so a move of rank 0 is the paper's greedy step. Moves that the paper drops are deferred at their rank.
-No cost may be below the search's `cheapest`.
+No cost may be below the search's `cheapest`. A link may cover ground for less, and then ranks go by its rate.
 """
 
 import math
@@ -20,12 +20,13 @@ from defilade.grid.frontier import (
     descend,
     enqueue,
     fetch_ahead,
+    follow_links,
     next_bucket,
     restart,
     seed,
     take_newest,
 )
-from defilade.grid.moves import NOWHERE, Grid, diagonal_shortcut, open_distance, point_of
+from defilade.grid.moves import NOWHERE, Grid, open_distance, point_of
 from defilade.paths.greedy import GreedyWalker
 from defilade.paths.tree import SearchTree
 
@@ -71,6 +72,7 @@ class Search(Struct):
     best: float
     meeting: int
     goals: I32
+    goal_labels: F64  # that a field on the heap starts from; empty if they are all 0
     path: I32
     expanded: int
     cells_passed: int  # by runs over level ground, without being expanded
@@ -80,8 +82,15 @@ class Search(Struct):
         self.runner, self.tree, self.turns = GreedyWalker(cells), SearchTree(cells), Turn.table(cells)
         self.mechanisms = ALL_MECHANISMS
         self.bucket_width, self.cheapest = 0.5, 1.0
-        self.goals = np.zeros(cells, np.int32)
+        self.goals, self.goal_labels = np.zeros(cells, np.int32), np.zeros(0)
         self.path = np.zeros(cells + 1, np.int32)
+
+
+@inline
+def least_rate(search: Search, grid: Grid) -> float:
+    """No way costs less than this for each cell of distance."""
+    links = grid.links
+    return min(search.cheapest, links.least_a_cell * links.scale) if links.count else search.cheapest
 
 
 @inline
@@ -104,9 +113,9 @@ def pre_explore(search: Search, frontier: Frontier) -> int:
 @inline
 def defer(search: Search, frontier: Frontier, other: Frontier, grid: Grid, cost: F64, count: int) -> None:
     """Queue each improved cell at its rank, and note where the frontiers meet."""
-    shortcut, scale, best = diagonal_shortcut(grid), search.buckets_a_cost, search.best
+    shortcut, scale, best = grid.shortcut, search.buckets_a_cost, search.best
     start, aim = point_of(search.start, grid), point_of(search.aim, grid)
-    half = search.cheapest * (-0.5 if frontier.backward else 0.5)
+    half = least_rate(search, grid) * (-0.5 if frontier.backward else 0.5)
     least = search.distance / 2 - (search.lead if frontier.backward else 0.0)
     furthest, is_large = frontier.furthest, len(cost) > CACHED_CELLS
     # On a large map the other frontier's labels are far off in memory, so look at them only where it may have been.
@@ -156,7 +165,7 @@ def choose_frontier(search: Search) -> tuple[Frontier, Frontier]:
 
 @helper
 def _plant(search: Search, grid: Grid, start: int, goal_count: int, mirror: int) -> None:
-    shortcut, cheapest = diagonal_shortcut(grid), search.cheapest
+    shortcut, cheapest = grid.shortcut, least_rate(search, grid)
     restart(search.forward, False, mirror)
     restart(search.backward, True, mirror)
     home, target = point_of(start, grid), point_of(search.aim, grid)
@@ -202,7 +211,12 @@ def run_frontiers(search: Search, grid: Grid, cost: F64, start: int, goal_count:
     while is_in_order and peers_are_waiting(search):
         frontier, other = choose_frontier(search)
         batch_size = take_newest(frontier, pre_explore(search, frontier))
-        defer(search, frontier, other, grid, cost, branch(frontier, grid, cost, batch_size))
+        count = branch(frontier, grid, cost, batch_size)
+        while True:
+            defer(search, frontier, other, grid, cost, count)
+            count = follow_links(frontier, grid, cost, batch_size) if grid.links.count else 0
+            if not count:
+                break
         if not rebirth(search, frontier):
             break
         work = frontier.expanded + frontier.bucket // _BUCKETS_A_VISIT

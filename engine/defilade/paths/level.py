@@ -8,9 +8,9 @@ pre-explores to both sides of each cell by one look-up. The pruning rule is that
 from defilade.compiled import I32, Table, helper, inline, lowest_bit, window
 from defilade.grid.frontier import enqueue_one, next_bucket, restart, seed, take_newest
 from defilade.grid.moves import (
+    DIAGONAL,
     STRAIGHT,
     Grid,
-    diagonal_shortcut,
     measure_corners,
     mirrored,
     mirrored_set,
@@ -29,7 +29,7 @@ _MOST_CORNERS = 0.2  # of the open cells; with more, runs are too short to pay
 @inline
 def suits_runs(grid: Grid) -> bool:
     """Whether runs are exact here, as every obstacle is a whole cell, and long enough to pay."""
-    if len(grid.cliffs):
+    if len(grid.cliffs) or grid.cuts_corners or grid.diagonal != DIAGONAL:
         return False
     if not grid.corners_measured:
         measure_corners(grid)
@@ -47,9 +47,7 @@ def _reach(search: Search, grid: Grid, cell: int, parent: int, label: float, onw
         return
     x, y = point_of(cell, grid)
     goal_x, goal_y = point_of(search.aim, grid)
-    enqueue_one(
-        frontier, cell, label + open_distance(x - goal_x, y - goal_y, diagonal_shortcut(grid)) - search.distance
-    )
+    enqueue_one(frontier, cell, label + open_distance(x - goal_x, y - goal_y, grid.shortcut) - search.distance)
 
 
 @inline
@@ -122,7 +120,7 @@ def run_level_ground(search: Search, grid: Grid, start: int, goal: int, mirror: 
     frontier = search.forward
     x, y = point_of(start, grid)
     goal_x, goal_y = point_of(goal, grid)
-    search.distance = open_distance(x - goal_x, y - goal_y, diagonal_shortcut(grid))
+    search.distance = open_distance(x - goal_x, y - goal_y, grid.shortcut)
     restart(frontier, False, mirror)
     seed(frontier, start, 0.0)
     search.aim, search.turns[start].onward = goal, _FROM_THE_START

@@ -9,19 +9,20 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from defilade.compiled import F64, direct, entry
+from defilade.compiled import F64, direct
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.areas import cells_of
-from defilade.grid.checks import Area, PointLike, as_cell, as_cells, as_neighbours, as_number, as_output
+from defilade.grid.checks import Area, PointLike, as_cell, as_cells, as_neighbours, as_number, as_numbers, as_output
 from defilade.grid.lock import Lock
 from defilade.grid.mobility import ON_FOOT, Mobility, as_mobility
-from defilade.grid.moves import NOWHERE, Grid
+from defilade.grid.moves import MOST_DIAGONAL, SQRT2, Grid
 from defilade.grid.sight import reach_of
 from defilade.grid.terrain import Terrain, as_terrain
 from defilade.limits import MAX_SIDE
 from defilade.paths import classic, published, queries
 from defilade.paths.clearance import open_squares
 from defilade.paths.costs import Costs
+from defilade.paths.fields import fill_from_sources, fill_from_values
 from defilade.paths.ground import Ground
 from defilade.paths.path import Path, Status
 
@@ -43,13 +44,14 @@ def _no_path(status: Status, expanded: int = 0) -> Path:
 class Pathfinder:
     """Least-cost paths on a `terrain`. A step costs its length times the cost of the cell that it enters.
 
-    Points are (x, y) and arrays are [y, x]. It follows the terrain's changes. Threads that share one take turns.
-    Until `set_cost`, costs are the ground's own, `mobility.cost_on(terrain)`.
+    Points are (x, y) and arrays are [y, x]. It follows the terrain's changes, and takes its links, each at its own
+    cost. Threads that share one take turns. Until `set_cost`, costs are the ground's own, `mobility.cost_on(terrain)`.
 
-    - `neighbours`: 4 or 8; by default 8, or 4 for an algorithm that counts steps. A diagonal has length √2, and needs
-      both side cells open.
+    - `neighbours`: 4 or 8; by default 8, or 4 for an algorithm that counts steps.
+    - `diagonal_cost`: the length of a diagonal step, from 1 to 1,000; by default √2.
+    - `cut_corners`: a diagonal step needs only the cell that it enters to be open, and not both side cells.
     - `algorithm`: "ibp-b*" and "a*" find the best path. "bfs" ignores costs and finds the fewest steps.
-      "ibp-b*-paper" and "b*" are as published: they ignore costs, and may go a long way round or give up.
+      "ibp-b*-paper" and "b*" are as published: they ignore costs and links, and may go far round or give up.
     - `tolerance`: with 0.1, "ibp-b*" may stop at a path that costs up to 10% more than the best.
     - `size`: a unit of size 2 fills 2×2 cells. Its position, and the cell whose cost it pays, is the top left one.
     - `mobility`: which tiles can be entered, at what cost, and what is a cliff. The default is a walker.
@@ -71,6 +73,8 @@ class Pathfinder:
         tolerance: float = 0,
         size: int = 1,
         mobility: Mobility = ON_FOOT,
+        cut_corners: bool = False,
+        diagonal_cost: float = SQRT2,
     ) -> None:
         self.terrain = as_terrain(terrain)
         if algorithm not in get_args(Algorithm):
@@ -93,7 +97,9 @@ class Pathfinder:
         self._open = np.array(self._open_cells(costs, (0, 0, self._width, self._height)))
         # A wide unit never stands across a cliff, and its squares overlap from step to step, so it crosses none.
         cliffs = self._ground.cliffs if self._size == 1 else None
-        self._query = queries.PathQuery(Grid(self._open, int(neighbours), cliffs=cliffs), costs)
+        diagonal = as_number(diagonal_cost, "diagonal_cost", 1, MOST_DIAGONAL)
+        grid = Grid(self._open, int(neighbours), diagonal, cliffs, bool(cut_corners), terrain.link_steps)
+        self._query = queries.PathQuery(grid, costs)
         self._search = self._query.search
         self._search.tolerance = as_number(tolerance, "tolerance", most=1e6)
 
@@ -162,11 +168,11 @@ class Pathfinder:
             regions = self._query.grid.regions.ravel()
             if not regions[origin]:
                 return _no_path(Status.BLOCKED_START)
-            reachable = targets[regions[targets] == regions[origin]]
+            self._search.goals[: len(targets)] = targets
+            reachable = self._search.goals[: queries.keep_reachable(self._query, origin, len(targets))]
             if not len(reachable):
                 all_blocked = len(targets) and not regions[targets].any()
                 return _no_path(Status.BLOCKED_GOAL if all_blocked else Status.UNREACHABLE)
-            self._search.goals[: len(reachable)] = reachable
             rows, columns = np.divmod(reachable, self._width)
             self._search.aim = int(
                 reachable[np.hypot(columns - origin % self._width, rows - origin // self._width).argmin()]
@@ -186,32 +192,43 @@ class Pathfinder:
             for origin, goal in zip(origins, targets, strict=True)
         ]
 
-    def distance_field(self, sources: ArrayLike, *, limit: float = math.inf, out: F64 | None = None) -> F64:
+    def distance_field(
+        self,
+        sources: ArrayLike | None = None,
+        *,
+        initial: ArrayLike | None = None,
+        limit: float = math.inf,
+        out: F64 | None = None,
+    ) -> F64:
         """The least cost of reaching each cell, as an array [y, x], from any of `sources`, a list of (x, y).
+
+        In their place, `initial` is an array [y, x] of the cost that a walk from each cell starts with. It may be
+        negative, and is infinite where none starts. So `initial=-1.2 * field` gives a map to flee down.
 
         It is inf where there is no way that costs at most `limit`. `out` is a float64 array to fill and return.
 
-        >>> Pathfinder(Terrain([[1, 1, 1, 0, 1]])).distance_field([(0, 0)])
+        >>> finder = Pathfinder(Terrain([[1, 1, 1, 0, 1]]))
+        >>> finder.distance_field([(0, 0)])
         array([[ 0.,  1.,  2., inf, inf]])
+        >>> finder.distance_field(initial=[[-3, math.inf, 5, 0, 7]])
+        array([[-3., -2., -1., inf,  7.]])
         """
-        cells = as_cells(sources, self._width, self._height, "source")
-        limit = math.inf if as_number(limit, "limit") >= 1e308 else float(limit)
+        if (sources is None) == (initial is None):
+            raise DefiladeError("give either sources, a list of (x, y), or initial, an array of the map's shape")
+        limit = math.inf if as_number(limit, "limit", 0 if initial is None else -math.inf) >= 1e308 else float(limit)
         field = np.empty(self.terrain.shape) if out is None else as_output(out, self.terrain.shape, np.float64)
         with self._lock:
             if self._version != self.terrain.version:
                 self._follow_terrain()
-            query, costs = self._query, self._query.costs
-            if len(cells) > len(self._search.goals):
-                cells = np.unique(cells)
-            if costs.dearest <= queries.WIDEST_FOR_BUCKETS * costs.cheapest:
-                self._search.goals[: len(cells)] = cells
-                entry(queries.fill_field, query, 0, 0.0, costs.scaled)(query, len(cells), limit, field)
-            else:
-                cells = cells[query.grid.open.take(cells) != 0]
-                self._search.goals[: len(cells)] = cells
-                queries.search_by_heap(query, NOWHERE, len(cells))
-                field[...] = classic.labels_of(self._search.tree).reshape(field.shape) * costs.cheapest
-                field[field > limit] = math.inf
+            if initial is None:
+                fill_from_sources(self._query, as_cells(sources, self._width, self._height, "source"), limit, field)
+                return field
+            values = np.require(as_numbers(initial, "initial"), np.float64, ["C", "A", "W"])
+            if values.shape != field.shape:
+                raise DefiladeError(f"initial must have the terrain's shape {field.shape}, not {values.shape}")
+            if not fill_from_values(self._query, values, limit, field):
+                y, x = np.argwhere(np.isnan(values))[0]
+                raise DefiladeError(f"initial is nan at ({x}, {y}); use inf where no walk starts")
         return field
 
     def _open_cells(self, costs: Costs, area: Area) -> NDArray[np.bool_]:
@@ -235,6 +252,7 @@ class Pathfinder:
     def _follow_terrain(self) -> None:
         query, version, ground = self._query, self.terrain.version, self._ground
         areas = self.terrain.changes_since(self._version)
+        query.grid.set_links(self.terrain.link_steps)
         if not ground.follow(areas, query.costs, self._pays_ground):
             query.costs.load(ground.costs())
         if self._size == 1 and not self._has_cost_walls:

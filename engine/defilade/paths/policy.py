@@ -44,9 +44,10 @@ def _is_all_cheapest(cost: F64, path: I32) -> bool:
 def find_path(search: Search, grid: Grid, cost: F64, start: int, goal_count: int, mirror: int) -> int:
     """Put in `search.path` a least-cost path to any of `search.goals`, and return its length.
 
-    The goals must be in the start's region. `search.aim` guides the search; any cell gives the same cost.
+    There must be a way to each. `search.aim` guides the search; any cell gives the same cost.
     """
-    goal, is_plain = search.goals[0], goal_count == 1 and search.cheapest == 1
+    goal, is_direct = search.goals[0], goal_count == 1 and not grid.links.count
+    is_plain = is_direct and search.cheapest == 1
     search.expanded = search.cells_passed = 0
     if is_plain and search.mechanisms & GREEDY_RUN:
         count = greedy_run(search.runner, grid, cost, start, goal, search.path)
@@ -54,7 +55,7 @@ def find_path(search: Search, grid: Grid, cost: F64, start: int, goal_count: int
         if count:
             return count
     distance = squared_distance(start, goal, grid)
-    if goal_count == 1 and 0 < distance <= LONGEST_HOP:
+    if is_direct and 0 < distance <= LONGEST_HOP:
         count = hop(grid, cost, start, goal, mirror, search.path)
         search.expanded += 2
         if count:

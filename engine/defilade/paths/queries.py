@@ -1,12 +1,9 @@
 """The compiled side of a Pathfinder: from a checked query to a status and a list of points."""
 
-import math
-
 import numpy as np
 
-from defilade.compiled import F64, I64, Struct, flat, inline, kernel, window
-from defilade.grid.frontier import BUCKETS, field_bucket_width, flood, restart, seed
-from defilade.grid.moves import Grid, cost_of_path, point_of
+from defilade.compiled import I64, Struct, inline, kernel, window
+from defilade.grid.moves import Grid, can_reach, cost_of_path, point_of
 from defilade.paths.classic import a_star
 from defilade.paths.costs import Costs
 from defilade.paths.goals import goals_within, nearest_reach
@@ -15,8 +12,6 @@ from defilade.paths.policy import find_path
 
 # Where a count of cells is expected, these say why there are none.
 UNREACHABLE, BLOCKED_START, BLOCKED_GOAL = 0, -1, -2
-# Past this ratio of dearest to cheapest, buckets lose their order and a heap is the quicker way to a field.
-WIDEST_FOR_BUCKETS = 1e5
 
 
 class PathQuery(Struct):
@@ -34,8 +29,11 @@ class PathQuery(Struct):
 
 
 @inline
-def _is_level(costs: Costs) -> bool:
-    return costs.cheapest == costs.dearest
+def take_up_costs(query: PathQuery) -> None:
+    """Tell the frontiers and the links how the costs are scaled."""
+    search, costs = query.search, query.costs
+    search.forward.is_level = search.backward.is_level = costs.cheapest == costs.dearest
+    query.grid.links.scale = 1 / costs.cheapest
 
 
 @kernel
@@ -64,12 +62,13 @@ def write_points(query: PathQuery, count: int) -> int:
 @kernel
 def search_goals(query: PathQuery, start: int, goal_count: int) -> int:
     search = query.search
-    search.forward.is_level = search.backward.is_level = _is_level(query.costs)
+    take_up_costs(query)
     return write_points(query, find_path(search, query.grid, query.costs.scaled, start, goal_count, 0))
 
 
 @kernel
 def search_by_heap(query: PathQuery, start: int, goal_count: int) -> int:
+    take_up_costs(query)
     return a_star(query.search, query.grid, query.costs.scaled, start, goal_count)
 
 
@@ -83,17 +82,10 @@ def answer(query: PathQuery, start: int, goal: int, reach: int, nearest: bool) -
 
 
 @kernel
-def fill_field(query: PathQuery, source_count: int, limit: float, field: F64) -> None:
-    frontier, cheapest = query.search.forward, query.costs.cheapest
-    restart(frontier, False, 0)
-    frontier.is_level = _is_level(query.costs)
-    for index in range(source_count):
-        if query.grid.open[query.search.goals[index]]:
-            seed(frontier, query.search.goals[index], 0.0)
-    # The ring of buckets must span the most expensive step.
-    width = max(field_bucket_width(query.grid, query.costs.scaled), 8 * query.costs.dearest / cheapest / BUCKETS)
-    flood(frontier, query.grid, query.costs.scaled, width, limit / cheapest)
-    labels, distances = frontier.labels, flat(field)
-    for cell in range(len(distances)):
-        distance = labels[cell] * cheapest
-        distances[cell] = distance if distance <= limit else math.inf
+def keep_reachable(query: PathQuery, start: int, goal_count: int) -> int:
+    """Drop the search's goals that there is no way to, and return how many are left."""
+    goals, kept = query.search.goals, 0
+    for index in range(goal_count):
+        goals[kept] = goals[index]
+        kept += can_reach(query.grid, start, goals[index])
+    return kept

@@ -162,7 +162,7 @@ def test_heat_follows_links_as_the_board_changes(seed):
 def test_sight_does_not_follow_links():
     terrain = dl.Terrain([[1, 0, 1]])
     terrain.link((0, 0), (2, 0))
-    assert not dl.Sight(terrain).line_of_sight((0, 0), (2, 0))
+    assert not dl.Sight(terrain).sees((0, 0), (2, 0))
 
 
 @pytest.mark.parametrize(

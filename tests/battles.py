@@ -8,7 +8,7 @@ import defilade as dl
 import defilade_scenarios
 from defilade.maps import parse_rows
 from defilade.mistakes import convert
-from defilade.scenario.schema import ScenarioSpec, tileset_of
+from defilade.scenario.schema import ScenarioSpec, add_links, tileset_of
 
 UNITS = {
     "rifleman": {"weapon": {}},
@@ -36,6 +36,7 @@ def scenario(rows, script="", units=None, heat_weight=4, heights=None, using=(),
     sources = {"test_script.py": "import defilade as dl\n" + textwrap.dedent(script)} if script else {}
     tiles = parse_rows(rows, tileset=tileset_of(spec))
     terrain = dl.Terrain.from_tiles(tiles.tiles, heights=heights, tileset=tiles.tileset)
+    add_links(spec, terrain)
     return dl.Scenario(spec, terrain, {}, sources, using=using)
 
 
@@ -63,8 +64,13 @@ def trail(sim, unit, ticks):
     return cells
 
 
+def cells_of(unit):
+    (x, y), side = unit.position, range(unit.type.size)
+    return [(x + across, y + down) for down in side for across in side]
+
+
 def one_to_a_cell(sim):
-    cells = np.concatenate([sim.positions(team) for team in sim.scenario.spec.teams])
-    assert len(np.unique(cells, axis=0)) == len(cells)
-    for unit in sim.battle.units:
-        assert np.isfinite(unit.type.standing_costs(sim.terrain.tileset)[sim.terrain.tiles[unit.position[::-1]]])
+    cells = [(unit, cell) for unit in sim.battle.units for cell in cells_of(unit)]
+    assert len({cell for _, cell in cells}) == len(cells)
+    for unit, (x, y) in cells:
+        assert np.isfinite(unit.type.standing_costs(sim.terrain.tileset)[sim.terrain.tiles[y, x]])

@@ -48,10 +48,13 @@ from defilade.ecs.schedule import PHASES
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.angles import HEADINGS
 from defilade.grid.checks import as_number
+from defilade.grid.links import steps_in, table_of, with_changes
 from defilade.grid.moves import NOWHERE, STEPS
 from defilade.scenario.blueprint import check_squad_name, components_of
 from defilade.scenario.letter_case import spelling
+from defilade.systems.links import relink
 from defilade.systems.outcome import DECLARED
+from defilade.systems.passing import link_passing
 from defilade.systems.roster import lift_unit, put_unit, remove_unit
 from defilade.systems.terrain import change_terrain, put_off
 from defilade.systems.threats import add_threat
@@ -100,6 +103,15 @@ def _edit_terrain(command: commands.EditTerrain, battle: BattleCore) -> None:
         for area, tile in command.edits
     ]
     change_terrain(battle.state, edits)
+    battle.catch_up()
+
+
+@_handler
+def _relink(command: commands.Relink, battle: BattleCore) -> None:
+    state, grid = battle.state, battle.state.grid
+    steps = table_of(with_changes(steps_in(state.link_steps), command.changes, grid.width, grid.height))
+    link_passing(state)
+    relink(state, steps)
     battle.catch_up()
 
 

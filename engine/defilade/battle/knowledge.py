@@ -1,5 +1,6 @@
 """Rebuilding a battle from what one team knows, so that nothing else can show in it."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,11 @@ from defilade.ecs.components import ABSENT, EVERY_TEAM, NEVER, NOBODY, NONE, TEA
 from defilade.ecs.contacts import bystanders_of
 from defilade.ecs.events import OPENING, USED, team_in
 from defilade.ecs.parts import RoutePart
-from defilade.ecs.state import State, cell_of, nav_of, steps_of
+from defilade.ecs.state import State, cell_of, index_units, nav_of, steps_of
 from defilade.ecs.tables import Effect
 from defilade.grid.angles import HEADINGS
-from defilade.grid.cover import direction_between
-from defilade.grid.moves import NOWHERE
+from defilade.grid.links import link_cost
+from defilade.grid.moves import NOWHERE, is_move
 from defilade.grid.tiles import SMOKE
 from defilade.systems.navigation import make_room_for_sharing
 from defilade.systems.placing import schedule_arrivals
@@ -114,7 +115,7 @@ def _post_trees_signals(battle: BattleCore) -> None:
 
 
 def _keep_figures(state: State, old: State, allies: list[int]) -> None:
-    for name in ("tick", "seed", "reason", "winner", "decided_at"):
+    for name in ("tick", "seed", "reason", "winner", "decided_at", "has_air_heat"):
         setattr(state, name, getattr(old, name))
     state.arrivals_from = old.arrivals_from & sum(map(team_bit, allies))
     state.has_pacers = True  # whether the enemy has any is not known
@@ -128,9 +129,9 @@ def _keep_figures(state: State, old: State, allies: list[int]) -> None:
 
 def _keep_map(state: State, old: State, team: int, own: list[int]) -> None:
     """The map that a team knows becomes the true one."""
-    codes, underfoot = old.known_tiles_of(team).copy(), old.position["cell"][own][old.health["alive"][own] != 0]
+    codes, underfoot = old.known_tiles_of(team).copy(), np.isin(old.occupant, own)
     codes[underfoot] = old.tiles[underfoot]  # a unit may have stepped onto what it has not seen
-    lay_map(state, codes, old.smoke_until * (codes >= SMOKE) if old.smoke_cells else old.smoke_until)
+    lay_map(state, codes, old.link_steps, old.smoke_until * (codes >= SMOKE) if old.smoke_cells else old.smoke_until)
 
 
 @kernel
@@ -140,7 +141,7 @@ def _drop_unknown_routes(state: RoutePart) -> None:
         route, grid, cell = state.route[slot], nav_of(state, slot).grid, cell_of(state, slot)
         for index in range(route.index, route.length):
             onward = steps_of(state, slot)[index].cell
-            if not (grid.moves[cell] >> direction_between(cell, onward, grid)) & 1:
+            if not (is_move(grid, cell, onward) or link_cost(grid.links, cell, onward) < math.inf):
                 route.index = route.length = 0
             cell = onward
 
@@ -179,7 +180,7 @@ def _keep_own(state: State, old: State, own: list[int], squads: NDArray[np.int64
             fields = {name: effect[name] for name in ("stat", "ends_at", "value")}
             state.append("effects", Effect.row(slot=places[effect["slot"]], **fields))
     state.next_expiry = int(state.in_use("effects")["ends_at"].min(initial=NEVER))
-    state.index_units()
+    index_units(state.attached())
     make_room_for_sharing(state, state.in_use("squads")["members"].max(initial=0))
 
 

@@ -36,6 +36,7 @@ from defilade.ecs.state import State
 from defilade.ecs.tables import EventRow
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import Point, as_number
+from defilade.grid.links import steps_in, table_of, with_changes
 from defilade.grid.moves import NOWHERE
 from defilade.grid.sight import reach_of
 from defilade.grid.tiles import SMOKE
@@ -98,7 +99,8 @@ def _lay_maps(battle: BattleCore, save: LoadFrame) -> None:
     if len(save.smoke_until) != len(smoky := np.flatnonzero(codes >= SMOKE)):
         raise DefiladeError("the save's smoke is not of its map")
     until[smoky] = np.clip(save.smoke_until, 1, None)
-    lay_map(state, codes, until)
+    links = with_changes(steps_in(terrain.link_steps), save.links, terrain.width, terrain.height)
+    lay_map(state, codes, table_of(links), until)
     for side, team in zip(state.model.side_numbers, save.teams.values(), strict=True):
         if team.known_codes:
             known = _codes(state, team.known_codes)

@@ -21,6 +21,7 @@ from defilade.ecs import specs
 from defilade.ecs.components import EVERY_TEAM, NOBODY, NONE, PRESENT, STAT_NAMES
 from defilade.ecs.events import Blast, Opening, Use
 from defilade.ecs.plain import pack_components
+from defilade.grid.links import changes_between, steps_in
 from defilade.grid.tiles import SMOKE
 
 _TURRET_KEYS = ("range", "damage", "accuracy", "cooldown", "falloff", "suppression", "reload", "noise")
@@ -58,6 +59,7 @@ def save_of(battle: BattleCore) -> LoadFrame:
             for plugin in battle.plugins
             if hasattr(plugin.instance, "__dict__")
         },
+        links=changes_between(steps_in(model.terrain.link_steps), steps_in(state.link_steps), model.terrain.width),
         changes=tuple((row[:4], model.terrain.tileset.names[row[4]]) for row in state.in_use("changes").tolist()),
         uses=tuple(each for each in events if type(each) is Use),
         openings=tuple(each for each in events if type(each) is Opening),
@@ -130,6 +132,7 @@ def _threat(battle: BattleCore, slot: int) -> SavedThreat:
             min_range=min(math.sqrt(turret["least_reach"]), turret["range"]),
             ammo=turret["ammo"] or None,
             indirect=bool(turret["indirect"]),
+            hits=specs.HITS[turret["cannot_hit"]],
         )
         shots = SavedWeapon(turret["uses"], turret["loaded"], turret["fired_at"])
     return SavedThreat(

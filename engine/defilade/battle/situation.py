@@ -19,7 +19,7 @@ def situation_of(battle: BattleCore) -> Situation:
     }
     return Situation(
         tick=battle.tick,
-        terrain=state.model.terrain.with_codes(state.tiles),
+        terrain=state.model.terrain.with_codes(state.tiles, state.link_steps),
         team_names=state.model.team_names,
         sides=scenario.sides,
         cells=state.in_use("position")["cell"][slots],

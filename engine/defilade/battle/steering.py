@@ -17,9 +17,10 @@ from defilade.ecs.orders import WAIT
 from defilade.ecs.parts import Basics, BehaviourPart, KnowledgePart, OrderParts, RoutePart
 from defilade.ecs.state import (
     State,
+    can_claim,
     cell_of,
-    claimant,
     contact_of,
+    extent_of,
     halt,
     has_step,
     is_foe,
@@ -27,15 +28,15 @@ from defilade.ecs.state import (
     is_watched,
     nav_of,
     now,
+    occupant_of,
     set_claim,
-    side_of,
     steps_of,
     team_of,
-    team_sees,
+    team_sees_unit,
 )
 from defilade.errors import DefiladeError
 from defilade.grid.angles import COMPASS
-from defilade.grid.moves import DIAGONAL, NOWHERE, STRAIGHT, point_of, step_offset, step_x, step_y
+from defilade.grid.moves import NOWHERE, STRAIGHT, point_of, step_length, step_offset, step_x, step_y
 from defilade.orders import queries
 from defilade.orders.advance import ADVANCE
 from defilade.orders.attack import ATTACK
@@ -103,10 +104,10 @@ def is_in_sight(state: KnowledgePart, team: int, slot: int) -> bool:
     """Whether a team knows where a unit is now. Units move after they are seen, so one may since have slipped away."""
     cell = cell_of(state, slot)
     if not is_watched(state, team, slot):
-        return is_friend(state, team, slot) or team_sees(state, team, cell)
+        return is_friend(state, team, slot) or team_sees_unit(state, team, slot)
     contact = contact_of(state, team, slot)
     is_seen = contact.known != 0 and contact.seen_at == state.tick
-    return is_seen and (cell == contact.cell or team_sees(state, team, cell))
+    return is_seen and (cell == contact.cell or team_sees_unit(state, team, slot))
 
 
 @inline
@@ -115,7 +116,7 @@ def is_stepping(state: OrderParts, slot: int) -> bool:
     route = state.route[slot]
     if not has_step(route) or state.order[slot].kind != _STEERED:
         return False
-    other = state.occupant[steps_of(state, slot)[route.index].cell]
+    other = occupant_of(state, steps_of(state, slot)[route.index].cell, extent_of(state, slot), slot)
     return other == NOBODY or not (state.movement[slot].waited or is_in_sight(state, team_of(state, slot), other))
 
 
@@ -138,7 +139,7 @@ def _step(state: RoutePart, slot: int, direction: int, ticks: int) -> None:
     route, steps, cell = state.route[slot], steps_of(state, slot), cell_of(state, slot)
     moves, offset, count = nav_of(state, slot).grid.moves, step_offset(state.grid.width, direction), 1
     if ticks > 1:
-        cells = int(ticks * state.movement[slot].speed / (1.0 if direction < STRAIGHT else DIAGONAL))
+        cells = int(ticks * state.movement[slot].speed / step_length(state.grid, direction >= STRAIGHT))
         count = max(min(cells, ticks, state.route_room), 1)
     route.index, route.length, route.planned_at = 0, 0, now(state)
     while route.length < count and (moves[cell] >> direction) & 1:
@@ -168,7 +169,7 @@ def _order(state: State, slot: int, verb: int, target: int, plan: int) -> None:
     if verb == SHOOT:  # from where it stands
         _stop(state, slot)
         order.think_at = NEVER
-        if claimant(state, side_of(state, slot), here) == NOBODY:
+        if state.claim[slot].cell != here and can_claim(state, slot, here):
             set_claim(state, slot, here)
 
 

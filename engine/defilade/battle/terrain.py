@@ -8,15 +8,31 @@ from numpy.typing import ArrayLike
 
 from defilade.behaviours.roster import Roster
 from defilade.compiled import U8
-from defilade.control.commands import EditTerrain
+from defilade.control.commands import EditTerrain, Relink
 from defilade.grid.areas import box_round, cells_of, runs_of
 from defilade.grid.checks import Area
 from defilade.grid.edits import edits_between
+from defilade.grid.links import Steps, changes_between, steps_in
 from defilade.grid.terrain import Terrain
 from defilade.grid.tiles import Tile
 
 _VERSIONS_KEPT = 4096
-_READ_FROM_TILES = frozenset(("tiles", "codes", "smoke", "walkable", "transparent", "version", "changes_since", "copy"))
+_READ_FROM_TILES = frozenset(
+    (
+        "tiles",
+        "codes",
+        "smoke",
+        "walkable",
+        "transparent",
+        "version",
+        "changes_since",
+        "copy",
+        "links",
+        "link_steps",
+        "link",
+        "unlink",
+    )
+)
 
 
 class BattleTerrain(Terrain):
@@ -30,6 +46,7 @@ class BattleTerrain(Terrain):
         first = roster.model.terrain
         codes, key = self._source()
         self._adopt(codes.reshape(first.shape), first.heights, first.tileset)
+        self._steps, self._links_key = steps_in(roster.state.link_steps), roster.state.links_key
         self.version = self._key = key
         self._writes_at = {key: 0}
 
@@ -52,6 +69,9 @@ class BattleTerrain(Terrain):
             areas = [] if box is None else list(runs_of(differs[cells_of(box)], *box[:2]))
         for area in areas:
             self.write_codes(area, codes[cells_of(area)])
+        if self._links_key != (state := self._roster.state).links_key:
+            old, new, self._links_key = self._steps, steps_in(state.link_steps), state.links_key
+            self.write_steps({ends: new.get(ends, 0.0) for ends, _ in old.items() ^ new.items()})
         if len(self._writes_at) == _VERSIONS_KEPT:
             del self._writes_at[next(iter(self._writes_at))]
         self.version, self._writes_at[key] = key, self._writes
@@ -59,6 +79,11 @@ class BattleTerrain(Terrain):
     def _source(self) -> tuple[U8, int]:
         """The codes that it mirrors, and their key."""
         return self._roster.state.tiles, self._roster.state.map_key
+
+    def _relink(self, changes: Steps) -> None:
+        if changes:
+            battle = self._roster.battle
+            battle.command(Relink(battle.tick, changes_between({}, changes, self.width)))
 
     def _write(self, area: Area, tiles: Any) -> None:
         edits = edits_between(self.tiles[cells_of(area)], tiles, *area[:2]) if np.ndim(tiles) else [(area, int(tiles))]

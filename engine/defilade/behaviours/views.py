@@ -190,7 +190,7 @@ class Team(_Group):
         """The map as its side knows it: a live view of the scenario's, with the changes that it saw or made."""
         roster = self._roster
         if roster.is_orphan:
-            return roster.model.terrain.with_codes(roster.state.known_tiles_of(self._number))
+            return roster.model.terrain.with_codes(roster.state.known_tiles_of(self._number), roster.state.link_steps)
         return roster.battle.terrain_known_to(self._number)
 
     @property

@@ -14,6 +14,7 @@ from defilade.behaviours.views import Squad, Team, Unit
 from defilade.commanders.forecast import Forecast
 from defilade.commanders.notes import Deliberation
 from defilade.control.controls import controls_of
+from defilade.ecs.specs import Rules
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import Area, Point, PointLike
 from defilade.orders.order import Order, as_ticks
@@ -70,6 +71,11 @@ class Headquarters:
 
     def __repr__(self) -> str:
         return f"<Headquarters {self.team.name}>"
+
+    @property
+    def rules(self) -> Rules:
+        """The scenario's `rules`, such as `neighbours` and `memory`."""
+        return self._roster.model.rules
 
     @property
     def team(self) -> Team:

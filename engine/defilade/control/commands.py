@@ -23,6 +23,7 @@ from defilade.ecs.frozen import Frozen
 from defilade.ecs.specs import Area, Point, Targeting
 from defilade.errors import DefiladeError
 from defilade.grid.angles import FULL_CIRCLE
+from defilade.grid.links import Changes
 from defilade.limits import MAX_TICKS
 from defilade.tactics import storing
 
@@ -107,6 +108,12 @@ class EditTerrain(_Command, frozen=True):
     """A change made to the terrain itself, which holds at once."""
 
     edits: tuple[tuple[Area, str], ...]
+
+
+class Relink(_Command, frozen=True):
+    """Links that are added, changed or removed, which holds at once."""
+
+    changes: Changes
 
 
 class AddThreat(_Command, frozen=True):
@@ -262,6 +269,7 @@ class LoadFrame(_Command, frozen=True):
     boards: tuple[WriteBoard, ...] = ()
     systems: dict[str, Held] = {}  # the attributes of plugins' instances
     behaviours: tuple[tuple[Instruction, tuple[str, ...]], ...] = ()  # and the units that begin each afresh
+    links: Changes = ()  # from the scenario's
     # What takes effect in the next terrain phase.
     changes: tuple[tuple[Area, str], ...] = ()
     uses: tuple[Use, ...] = ()
@@ -270,7 +278,7 @@ class LoadFrame(_Command, frozen=True):
 
 
 Command = (
-    SetTile | EditTerrain | AddThreat | RemoveThreat | Spawn | Remove | Move | Revive | Modify | Hurt | Heal
+    SetTile | EditTerrain | Relink | AddThreat | RemoveThreat | Spawn | Remove | Move | Revive | Modify | Hurt | Heal
     | SetCondition | GiveOrder | OrderMove | Assign | Signal | End | WriteBoard | Reseed | KeepKnown | Reveal
     | TakeOver | Steer | LoadFrame
 )  # fmt: skip

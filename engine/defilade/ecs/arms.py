@@ -4,8 +4,10 @@ import math
 
 from defilade.compiled import copy_items, helper, inline, window
 from defilade.ecs.components import WeaponRow
-from defilade.ecs.parts import ArmsPart, MapPart
+from defilade.ecs.parts import ArmsPart, MapPart, UnitPart
+from defilade.ecs.state import altitude_of
 from defilade.grid.cover import best_cover, direction_of, is_shielded
+from defilade.grid.footprints import nearest_line
 from defilade.grid.moves import point_of
 
 MAIN_PLACE, NO_WEAPON = -1, -2  # the other places, from 0, are those of its spares
@@ -22,6 +24,12 @@ def place_of(state: ArmsPart, slot: int, name: int) -> int:
         if weapon_at(state, slot, place).name == name:
             return place
     return NO_WEAPON
+
+
+@inline
+def can_hit(state: UnitPart, weapon: WeaponRow, slot: int) -> bool:
+    """As far as the unit's altitude goes."""
+    return not (weapon.cannot_hit and weapon.cannot_hit >> altitude_of(state, slot) & 1)
 
 
 @inline
@@ -81,3 +89,15 @@ def chance_at(state: MapPart, weapon: WeaponRow, origin: int, cell: int) -> floa
     dx, dy = x - target_x, y - target_y
     chance = weapon.accuracy * (1 - weapon.falloff * math.sqrt(dx * dx + dy * dy) / weapon.range)
     return chance * share_past_cover(state, weapon, cell, dx, dy)
+
+
+@inline
+def line_of_shot(
+    state: UnitPart, weapon: WeaponRow, cell: int, extent: int, other: int, other_extent: int
+) -> tuple[int, int]:
+    """The cell of one square that a shot leaves from, and the cell of another that it is aimed at."""
+    if not (extent or other_extent):
+        return cell, other
+    return nearest_line(
+        state.work.lines, state.grid, cell, extent, other, other_extent, weapon.reach, not weapon.indirect
+    )

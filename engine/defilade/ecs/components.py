@@ -24,6 +24,7 @@ FOREVER = USUAL_TARGETING = UNLIMITED = -1
 SPEED, SIGHT, ACCURACY, DAMAGE = range(4)
 STAT_NAMES = ("speed", "sight", "accuracy", "damage")
 ABSENT, WAITING, HARMING = range(3)  # a threat's stage
+ON_GROUND, IN_AIR = range(2)  # a unit's altitude
 EVERY_TEAM = -1  # as a set of teams, which has a bit for each
 
 
@@ -48,7 +49,8 @@ class Identity(Record):
 
 
 class PositionRow(Record):
-    cell: Int32
+    cell: Int32  # the top left one, if it is wider
+    extent: Int8  # its size less 1
     facing: Int8
 
 
@@ -98,6 +100,7 @@ class WeaponRow(Record):
     name: Int8  # its place among the model's names
     automatic: Int8
     indirect: Int8
+    cannot_hit: Int8  # a bit for ON_GROUND, or for IN_AIR
     least_reach: Int32
     reach: Int32  # 0 if there is no such weapon, or it is spent
     view_reach: Int32  # the greater of this and its owner's sight: one cached view serves both
@@ -223,6 +226,7 @@ class Route(Record):
     length: Int32
     steps_beyond: Int32  # from its last step to the destination, if it is one leg along a guide
     planned_at: Int32
+    yields_until: Int32  # before this tick its steps take it out of a friend's way, wherever it is bound
     next_in_queue: Int32
     queued: Int8
     stale: Int8  # the terrain has changed where it matters

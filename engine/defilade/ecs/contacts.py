@@ -7,12 +7,14 @@ import numpy as np
 from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.chance import NEAREST_ENEMY, draw, key_for
 from defilade.ecs.components import NOBODY, UNSEEN, Contact
+from defilade.ecs.model import kind_against, weapon_against
 from defilade.ecs.orders import FIGHTS_ON_THE_WAY
 from defilade.ecs.parts import ArmsPart, Basics, KnowledgePart, OrderParts
-from defilade.ecs.state import State, cell_of, contact_of, is_free_for, nav_of, team_of
+from defilade.ecs.state import State, altitude_of, cell_of, contact_of, extent_of, is_free_for, nav_of, team_of
 from defilade.ecs.workspace import SECTOR_BITS
-from defilade.grid.moves import point_of, squared_distance
-from defilade.grid.sight import in_view, view_from
+from defilade.grid.footprints import gap_between, view_from_square
+from defilade.grid.moves import can_reach, point_of, squared_distance
+from defilade.grid.sight import in_view
 
 ANY_DISTANCE = 2**31
 FADE_LEVELS = 4
@@ -55,15 +57,20 @@ def notice(state: KnowledgePart, team: int, slot: int, cell: int, error: int) ->
 
 
 @helper
-def can_get_shot(state: OrderParts, slot: int, target: int, reach: int, needs_line: bool) -> bool:
-    """Whether a unit can walk to some free cell within `reach` of a target, and beyond its weapon's least range."""
-    grid, lines, radius = nav_of(state, slot).grid, state.work.lines, int(math.sqrt(reach))
-    view, region = view_from(lines, target, reach), grid.regions[cell_of(state, slot)]
+def can_get_shot(state: OrderParts, slot: int, enemy: int, reach: int, needs_line: bool) -> bool:
+    """Whether a unit can walk to a free cell within `reach` of a known enemy, and beyond its weapon's least range."""
+    target, extent, own = (
+        contact_of(state, team_of(state, slot), enemy).cell,
+        extent_of(state, enemy),
+        extent_of(state, slot),
+    )
+    grid, lines, radius = nav_of(state, slot).grid, state.work.lines, int(math.sqrt(reach)) + max(extent, own)
+    view, here = view_from_square(lines, target, reach, extent, own), cell_of(state, slot)
     target_x, target_y = point_of(target, grid)
     for y in range(max(target_y - radius, 0), min(target_y + radius + 1, grid.height)):
         for x in range(max(target_x - radius, 0), min(target_x + radius + 1, grid.width)):
-            cell, distance = y * grid.width + x, (x - target_x) * (x - target_x) + (y - target_y) * (y - target_y)
-            is_in_range = grid.regions[cell] == region and state.weapon[slot].least_reach <= distance <= reach
+            cell, distance = y * grid.width + x, gap_between(x - target_x, y - target_y, extent, own)
+            is_in_range = state.weapon[slot].least_reach <= distance <= reach and can_reach(grid, here, cell)
             if is_in_range and (not needs_line or in_view(lines, view, x, y)) and is_free_for(state, slot, cell):
                 return True
     return False
@@ -82,14 +89,19 @@ def _reluctance(state: OrderParts, slot: int, enemy: int, distance: int) -> floa
     contact, weapon, pursuit = contact_of(state, team_of(state, slot), enemy), state.weapon[slot], state.pursuit[slot]
     if weapon.target == enemy or not weapon.reach:
         return 1.0
-    regions, is_seen = nav_of(state, slot).grid.regions, contact.seen_at == state.tick
-    if regions[contact.cell] != regions[cell_of(state, slot)]:
+    if not weapon_against(state.model, state.identity[slot].kind, altitude_of(state, enemy)).reach:
+        return math.inf
+    is_seen = contact.seen_at == state.tick
+    if not can_reach(nav_of(state, slot).grid, cell_of(state, slot), contact.cell):
         reach = weapon.reach if is_seen else min(weapon.reach, state.senses[slot].reach)
-        if not can_get_shot(state, slot, contact.cell, reach, not (weapon.indirect and is_seen)):
+        if not can_get_shot(state, slot, enemy, reach, not (weapon.indirect and is_seen)):
             return math.inf
     if _is_shooting_at(state, enemy, slot):
         return 1.0
-    key, kind = state.identity[enemy].key, state.model.kinds[state.identity[enemy].kind]
+    key, kind = (
+        state.identity[enemy].key,
+        kind_against(state.model, state.identity[enemy].kind, altitude_of(state, slot)),
+    )
     has_goal, is_harmless = state.order[slot].traits & FIGHTS_ON_THE_WAY != 0, kind.firepower == 0
     if state.tick < pursuit.resumes_at and (has_goal or key == pursuit.shunned):
         return math.inf

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from defilade.compiled import F64, I32, I64, Int32, Record, Struct, Table, inline
+from defilade.compiled import F64, I32, I64, Int8, Int32, Record, Struct, Table, inline
 from defilade.ecs import specs
 from defilade.ecs.calls import SystemRow
 from defilade.ecs.components import (
     ABSENT,
+    IN_AIR,
     NEVER,
     NOBODY,
     NONE,
@@ -55,7 +56,7 @@ _HEAT_BEYOND_RANGE = 2
 
 
 class Kind(Record):
-    """A unit type, as far as its enemies know it."""
+    """A unit type, as far as its enemies at one altitude know it."""
 
     health: float
     speed: float
@@ -64,6 +65,8 @@ class Kind(Record):
     fov: Int32
     turn: Int32
     nav: Int32
+    extent: Int8
+    altitude: Int8
     range: float  # of its main weapon, as far as users' rules let it hit
     firepower: float  # damage a tick, if every shot were at point-blank range in the open
     heat_strength: float
@@ -80,14 +83,16 @@ class ObjectiveRow(Record):
     open_to: int  # the teams that can score here
 
 
-def heat_of(unit_type: specs.UnitType, range_: float = math.inf, share: float = 1) -> tuple[float, float]:
+def heat_of(
+    unit_type: specs.UnitType, weapon: specs.Weapon | None, range_: float = math.inf, share: float = 1
+) -> tuple[float, float]:
     """Strength and radius. Strength is the root of damage a tick, as the curve grows sharper with strength.
 
-    Users' rules may leave its weapon only some of its range, and a `share` of its damage.
+    Users' rules may leave the `weapon` that it would use only some of its range, and a `share` of its damage.
     """
-    if unit_type.heat is not None:
+    if unit_type.heat is not None and (weapon is not None or unit_type.main_weapon is None):
         return unit_type.heat.strength, unit_type.heat.radius
-    weapon = unit_type.main_weapon or _UNARMED
+    weapon = weapon or _UNARMED
     return min(_HEAT_FOR_DAMAGE * math.sqrt(weapon.firepower * share), 10), min(
         weapon.range, range_
     ) + _HEAT_BEYOND_RANGE
@@ -113,6 +118,7 @@ def weapon_row(weapon: specs.Weapon | None, sight: float, name: int = NONE, auto
         has_effect=effect is not None,
         name=name,
         automatic=automatic,
+        cannot_hit=specs.HITS.index(weapon.hits),
         damage=0 if weapon.is_harmless else weapon.damage,
         least_reach=math.ceil(weapon.min_range**2 - 1e-9),
         reach=reach_of(weapon.range),
@@ -146,15 +152,18 @@ def _payload_row(weapon: specs.Weapon, effect: WeaponEffect) -> tuple[Any, ...]:
 
 
 def _kind_row(
-    unit_type: specs.UnitType, neighbours: int, nav: int, range_: float = math.inf, share: float = 1
+    unit_type: specs.UnitType, at_fliers: bool, neighbours: int, nav: int, range_: float = math.inf, share: float = 1
 ) -> tuple[Any, ...]:
-    (strength, radius), weapon = heat_of(unit_type, range_, share), unit_type.main_weapon or _UNARMED
+    able = unit_type.weapon_against(at_fliers)
+    (strength, radius), weapon = heat_of(unit_type, able, range_, share), able or unit_type.main_weapon or _UNARMED
     range_ = min(weapon.range, range_)
     return Kind.row(
         **{field: getattr(unit_type, field) for field in ("health", "speed", "hearing", "noise", "fov", "turn")},
         nav=nav,
+        extent=unit_type.size - 1,
+        altitude=unit_type.flies,
         range=range_,
-        firepower=weapon.firepower,
+        firepower=weapon.firepower if able else 0,
         heat_strength=strength,
         heat_decay=decay_for(strength, radius, neighbours),
         heat_reach=reach_of(range_) * (-1 if weapon.indirect else 1),
@@ -202,6 +211,7 @@ class Model(Struct):
     edit_terrain: int
     follow_codes: int
     reinforce: int
+    make_way: int
 
     # Users' compiled code. The first three are 0 if there is no such rule.
     ask_chance: int
@@ -220,7 +230,10 @@ class Model(Struct):
     berths: Table[Berth]
     sure_starts: I32  # by slot, for a seed whose draw leaves a squad short
 
-    kinds: Table[Kind]
+    kinds: Table[Kind]  # as those on the ground know them
+    air_kinds: Table[Kind]  # and as fliers do
+    weapon_against: Table[WeaponRow]  # for each kind, for each altitude
+    widest: int  # the greatest extent
     weapon_name_count: int
     payloads: Table[Payload]  # for each kind, for each name of a weapon
     # A new unit's components: a row for each kind,
@@ -303,6 +316,8 @@ class Model(Struct):
         self.weapon = WeaponRow.table_of([main for main, *_ in rows])
         padded = [[*others, *[blank] * (self.spare_count - len(others))] for _, *others in rows]
         self.spares = WeaponRow.table_of([row for others in padded for row in others])
+        against = [(each.weapon_against(flies), each.sight) for each in self.types for flies in (False, True)]
+        self.weapon_against = WeaponRow.table_of([weapon_row(weapon, sight) for weapon, sight in against])
         self.weapon_name_count = len(self.weapon_names)
         self.payloads = Payload.table(len(self.types) * self.weapon_name_count)
         self.effects: dict[int, WeaponEffect] = {}  # by row of `payloads`
@@ -317,15 +332,18 @@ class Model(Struct):
         terrain, tileset = self.terrain, self.terrain.tileset
         mobilities, navs = distinct_mobilities(self.types, terrain, len(self.team_names))
         self.footings = [Footing.of(each, terrain) for each in mobilities]
-        self.can_stand = np.array([footing.standing < math.inf for footing in self.footings])  # by NavGrid and code
         self.cheapest = min(footing.cheapest for footing in self.footings)
-        self.kinds = Kind.table_of(
-            [_kind_row(each, self.rules.neighbours, nav) for each, nav in zip(self.types, navs, strict=True)]
+        self.kinds, self.air_kinds = (
+            Kind.table_of(
+                [_kind_row(each, flies, self.rules.neighbours, nav) for each, nav in zip(self.types, navs, strict=True)]
+            )
+            for flies in (False, True)
         )
-        self.longest_range = float(self.weapon["range"].max(initial=0))
+        self.widest, self.has_fliers = int(self.kinds["extent"].max(initial=0)), any(each.flies for each in self.types)
+        self.longest_range = float(self.weapon_against["range"].max(initial=0))
         on_foot = self.kinds["heat_strength"] / self.kinds["heat_decay"] / 2  # a corridor's cells have two neighbours
         furthest = np.maximum(on_foot, np.sqrt(abs(self.kinds["heat_reach"]))).max(initial=0)
-        self.furthest_heat = int(min(furthest, 2**15)) + 2
+        self.furthest_heat = int(min(furthest, 2**15)) + 2 + self.widest
         self.longest_view = float(np.ceil(np.sqrt(self.weapon["view_reach"].max(initial=0))))
         self.fastest = max((each.speed for each in self.types), default=0)
         self.best_hearing = max((each.hearing for each in self.types), default=0)
@@ -341,13 +359,15 @@ class Model(Struct):
             climber.cliffs(terrain.heights),
             self.has_smoke,
             self.best_hearing > 0,
+            self.widest > 0,
             len(self.team_names),
             self.vocabulary.layout.width,
         )
 
     def rate_weapon(self, kind: int, range_: float, share: float) -> None:
         """Give a type the heat of a weapon that hits only so far, for a `share` of its damage."""
-        self.kinds[kind] = _kind_row(self.types[kind], self.rules.neighbours, self.kinds["nav"][kind], range_, share)
+        for flies, kinds in ((False, self.kinds), (True, self.air_kinds)):
+            kinds[kind] = _kind_row(self.types[kind], flies, self.rules.neighbours, kinds["nav"][kind], range_, share)
 
     def allies_of(self, team: int) -> list[int]:
         """The teams of its side, itself among them."""
@@ -360,6 +380,17 @@ class Model(Struct):
         except AttributeError:
             work = self._threads.work = Workspace(self.terrain, self.rules, self._needs)
         return work
+
+
+@inline
+def kind_against(model: Model, kind: int, altitude: int) -> Kind:
+    return model.air_kinds[kind] if altitude == IN_AIR else model.kinds[kind]
+
+
+@inline
+def weapon_against(model: Model, kind: int, altitude: int) -> WeaponRow:
+    """A blank one if it has none that can hit at that altitude."""
+    return model.weapon_against[2 * kind + altitude]
 
 
 @inline

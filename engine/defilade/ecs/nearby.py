@@ -9,8 +9,9 @@ from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.components import NOBODY
 from defilade.ecs.contacts import sector_index
 from defilade.ecs.parts import Basics, KnowledgePart, UnitPart
-from defilade.ecs.state import contact_of
+from defilade.ecs.state import cell_of, contact_of, extent_of
 from defilade.ecs.workspace import SECTOR_BITS
+from defilade.grid.footprints import nearest_part
 from defilade.grid.moves import point_of, squared_distance
 
 _WHOLE_MAP = 2.0**15
@@ -31,7 +32,7 @@ def next_on_cell(state: UnitPart, slot: int) -> int:
 
 @helper
 def list_units_near(state: UnitPart, centre: int, radius: float) -> int:
-    """The living of every team."""
+    """The living of every team, by their nearest cells."""
     (left, top, right, bottom), count = _box_round(state, centre, radius), 0
     for column in range(left >> 6, (right >> 6) + 1):
         for row in range(top, bottom + 1):
@@ -43,8 +44,10 @@ def list_units_near(state: UnitPart, centre: int, radius: float) -> int:
                     state.occupant[cell] if math.sqrt(squared_distance(centre, cell, state.grid)) <= radius else NOBODY
                 )
                 while slot != NOBODY:
-                    state.nearby[count], slot = slot, next_on_cell(state, slot)
-                    count += 1
+                    if nearest_part(state.grid, cell_of(state, slot), extent_of(state, slot), centre) == cell:
+                        state.nearby[count] = slot
+                        count += 1
+                    slot = next_on_cell(state, slot)
     return count
 
 

@@ -47,6 +47,7 @@ from defilade.ecs.tables import (
     TeamRow,
 )
 from defilade.ecs.workspace import QueryContext, Workspace
+from defilade.grid.links import LinkStep
 from defilade.grid.moves import Grid
 from defilade.grid.sight import Views
 from defilade.influence.spread import Spread
@@ -117,8 +118,11 @@ class Basics:
 class MapPart(Basics):
     """The tiles, as they are and as each side knows them."""
 
-    map_key: int  # depends on the tiles alone, and is 0 for the first map
+    map_key: int  # depends on the tiles and links alone, and is 0 for the first map
     next_change: int  # the tick of the scenario's next change
+    links_key: int  # their part of `map_key`
+    link_count: int
+    links: Annotated[Table[LinkStep], Rows("link_count")]  # every side knows them
     tiles: Annotated[U8, Rows("cells", grows=False)]  # as codes
     known_tiles: Annotated[U8, Rows("cells", "team_count", grows=False)]  # by side: the map as it last saw it
     unnoticed: Annotated[
@@ -189,6 +193,9 @@ class KnowledgePart(UnitPart):
     swept: Annotated[I64, _TEAM_BITMAPS]
     danger: Annotated[F64, _TEAM_CELLS]  # damage a tick, from known hazards and from known blasts yet to come
     heat: Annotated[F64, _TEAM_CELLS]
+    has_air_heat: int  # else fliers feel the same heat as the rest, as every weapon can hit both
+    air_cells: int
+    air_heat: Annotated[F64, Rows("air_cells", "team_count", grows=False, hashed=False)]
     nav_count: int
     cost_count: int
     cost: Annotated[F64, Rows("cells", "cost_count", grows=False, hashed=False)]  # for each team, for each NavGrid

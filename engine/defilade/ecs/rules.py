@@ -5,6 +5,7 @@ A `knower` is the team that is weighing a shot, and the rules are told only what
 
 from defilade.compiled import F64, helper, inline, window
 from defilade.compiled.indirect import ask_at, measure_at
+from defilade.ecs.arms import can_hit
 from defilade.ecs.components import NOBODY, WeaponRow
 from defilade.ecs.events import BY_SHOT, BY_SPLASH
 from defilade.ecs.parts import ArmsPart, Basics, KnowledgePart, UnitPart
@@ -78,11 +79,18 @@ def expected_damage(
     return ruled_damage(state, knower, shooter, origin, weapon, target, cell, weapon.damage, cause_of(weapon))
 
 
+@inline
+def may_be_forbidden(state: Basics, weapon: WeaponRow) -> bool:
+    return state.model.ask_chance != 0 or weapon.cannot_hit != 0
+
+
 @helper
 def is_forbidden(
-    state: Basics, knower: int, shooter: int, origin: int, weapon: WeaponRow, target: int, cell: int
+    state: UnitPart, knower: int, shooter: int, origin: int, weapon: WeaponRow, target: int, cell: int
 ) -> bool:
-    """Whether the hit rules give no chance to a shot that would have one in the open."""
+    """Whether the target's altitude, or the hit rules, give no chance to a shot that would have one in the open."""
+    if target >= 0 and not can_hit(state, weapon, target):
+        return True
     if not (state.model.ask_chance and weapon.accuracy):
         return False
     return ruled_chance(state, knower, shooter, origin, weapon, target, cell, weapon.accuracy) == 0

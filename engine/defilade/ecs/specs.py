@@ -1,20 +1,23 @@
 """What a scenario says about units, threats and rules. The JSON Schema and the reference page come from these."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from msgspec import Meta, defstruct
 
 from defilade.ecs.weapon_effects import WeaponEffect, weapon_effects
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.mobility import Mobility
+from defilade.grid.moves import MOST_DIAGONAL, SQRT2
 from defilade.grid.sight import DEFAULT_EYE
-from defilade.limits import MAX_SIGHT, MAX_TICKS
+from defilade.limits import MAX_SIGHT, MAX_TICKS, MAX_UNIT_SIZE
 from defilade.mistakes import Mistake, at
 from defilade.spec import Spec, about
 
 _LARGE = 1e9
 MAIN = "main"  # the name of a unit type's `weapon`
 MOST_WEAPONS = 16
+Hits = Literal["all", "air", "ground"]
+HITS: tuple[Hits, ...] = get_args(Hits)  # in the order of a weapon's `cannot_hit`
 
 
 Point = tuple[int, int]
@@ -53,6 +56,7 @@ class Weapon(_EffectKeys, frozen=True):
     uses: Annotated[_Count | None, about("Shots in the whole battle. By default there is no limit.")] = None
     min_range: Annotated[float, about("It cannot fire at anything nearer.", 0, MAX_SIGHT)] = 0.0
     indirect: Annotated[bool, about("It fires over walls, crests and smoke, at what its team sees.")] = False
+    hits: Annotated[Hits, about("Units that fly are in the air, and the rest are not.")] = "all"
     noise: Annotated[int, about("Cells that the sound of a shot carries.", 0, MAX_SIGHT)] = 20
     automatic: Annotated[
         bool | None, about("It fires unasked. By default one of `weapons` does, unless it has `uses` or an effect.")
@@ -73,6 +77,10 @@ class Weapon(_EffectKeys, frozen=True):
         """Whether it has an effect, such as `heal` or `smoke`, in place of damage."""
         return (effect := self.effect) is not None and effect.is_harmless
 
+    def can_hit(self, flies: bool) -> bool:
+        """Whether it can hit a unit that `flies`, or one that does not."""
+        return self.hits != ("ground" if flies else "air")
+
     @property
     def firepower(self) -> float:
         """Damage a tick, misses and reloading included, at point-blank range in the open."""
@@ -88,6 +96,8 @@ class Weapon(_EffectKeys, frozen=True):
         """Refuse keys that do not go together."""
         if len(self.effects) > 1:
             raise Mistake((self.effects[1],), f"a weapon has one effect, not {' and '.join(self.effects)}")
+        if self.effects and self.hits != "all":
+            raise Mistake(("hits",), f"a weapon with {self.effects[0]} acts on all that are near; drop this key")
         if self.min_range > self.range:
             raise Mistake(("min_range",), f"{self.min_range:g} is beyond its range, which is {self.range:g}")
         if self.automatic and self.is_harmless:
@@ -102,6 +112,9 @@ class Heat(Spec, frozen=True):
 class UnitType(Mobility, frozen=True):
     health: Annotated[float, about("Damage that it takes to kill.", 0.001, _LARGE)] = 100.0
     speed: Annotated[float, about("Cells a tick.", 0, 100)] = 0.25
+    size: Annotated[
+        int, about("It fills this many cells each way, and is placed by the top left.", 1, MAX_UNIT_SIZE)
+    ] = 1
     sight: Annotated[float, about("Cells, in a straight line.", 0, MAX_SIGHT)] = 12.0
     weapon: Annotated[Weapon | None, about("Its main one, which `use` knows as `main`.")] = None
     weapons: Annotated[
@@ -124,6 +137,11 @@ class UnitType(Mobility, frozen=True):
     def main_weapon(self) -> Weapon | None:
         """The first that fires unasked, which its heat and its firing positions go by."""
         return next((weapon for name, weapon in self.arsenal.items() if self.fires_unasked(name)), None)
+
+    def weapon_against(self, flies: bool) -> Weapon | None:
+        """The first that fires unasked and can hit a unit that `flies`, or one that does not."""
+        able = (weapon for name, weapon in self.arsenal.items() if self.fires_unasked(name) and weapon.can_hit(flies))
+        return next(able, None)
 
     def fires_unasked(self, name: str) -> bool:
         """Whether the weapon of this name is automatic."""
@@ -178,7 +196,9 @@ class Threat(Spec, frozen=True):
 
 
 class Rules(Spec, frozen=True):
-    neighbours: Annotated[Literal[4, 8], about("Moves out of a cell.")] = 8
+    neighbours: Annotated[Literal[4, 8], about("Moves out of a cell. Cells are square; there are no hexagons.")] = 8
+    diagonal_cost: Annotated[float, about("The length of a diagonal step.", 1, MOST_DIAGONAL)] = SQRT2
+    cut_corners: Annotated[bool, about("A diagonal step needs only the cell that it enters to be open.")] = False
     slow_cost: Annotated[float, about("The cost, and time, of slow ground against open ground.", 1, 1000)] = 2.0
     cover: Annotated[float, about("The share of hits that low cover stops.", 0, 1)] = 0.6
     eye: Annotated[float, about("The height of eyes and weapons above the ground, in cell widths.", 0, 1000)] = (

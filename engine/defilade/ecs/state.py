@@ -1,6 +1,8 @@
 """The one home of a battle's state, and the small rules that keep its indexes true."""
 
+import hashlib
 import threading
+from typing import cast
 
 import numpy as np
 
@@ -13,10 +15,12 @@ from defilade.compiled import (
     Table,
     helper,
     inline,
+    kernel,
     lowest_bit,
     window,
 )
 from defilade.ecs.components import (
+    IN_AIR,
     NEVER,
     NOBODY,
     Contact,
@@ -41,8 +45,11 @@ from defilade.ecs.schedule import BETWEEN_TICKS
 from defilade.ecs.workspace import SECTOR_BITS, Workspace
 from defilade.errors import DefiladeError
 from defilade.grid.angles import FULL_CIRCLE
+from defilade.grid.footprints import square_at
+from defilade.grid.links import NO_STEPS, LinkStep
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.grid.sight import bit_at
+from defilade.limits import MAX_SIDE
 
 MOST_NODES = 4096  # in one tree
 _MOST_ROUTE_STEPS = 2**22
@@ -78,6 +85,7 @@ class State(AllParts, Block):
             "has_cones": int(model.has_cones),
             "has_hearing": int(model.best_hearing > 0),
             "smoke_cells": terrain.tiles.size * model.has_smoke,
+            "air_cells": terrain.tiles.size * model.has_fliers,
             "nav_count": len(model.footings),
             "cost_count": teams * len(model.footings),
             "track_room": TRACK_ROOM,
@@ -90,6 +98,7 @@ class State(AllParts, Block):
         few = dict.fromkeys(("effect_count", "threat_count", "change_count", "cloud_count"), _SPARE_ROWS)
         self.allocate(
             **fixed, **empty, **few, slot_count=units, event_count=4 * units + 64, squad_count=4,
+            link_count=len(terrain.link_steps),
             plan_count=16, term_count=160, node_count=96,  # room for a stock tree
         )  # fmt: skip
         self.phase, self.next_entity = BETWEEN_TICKS, 1
@@ -98,6 +107,9 @@ class State(AllParts, Block):
         self.tiles[:], self.teams["heat_weight"] = terrain.codes.ravel(), model.heat_weights
         self.known_tiles.reshape(teams, -1)[:] = self.tiles
         self.occupant[:] = self.holders[:] = self.queues["first"] = NOBODY
+        self.has_air_heat = model.has_fliers and bool(model.weapon["cannot_hit"].any())
+        if len(terrain.link_steps):
+            self.extend("links", terrain.link_steps)
         self.reset_costs()
 
     def make_event_room(self) -> None:
@@ -108,6 +120,21 @@ class State(AllParts, Block):
         """To those of the ground, in a state without heat."""
         for number, nav in enumerate(self.attached().work.navs):
             self.cost.reshape(self.team_count, self.nav_count, -1)[:, number] = nav.ground.ravel()
+
+    @property
+    def link_steps(self) -> Table[LinkStep]:
+        """A copy of those that its map now has."""
+        return cast(Table[LinkStep], self.in_use("links").copy()) if self.link_count else NO_STEPS
+
+    def set_links(self, steps: Table[LinkStep]) -> None:
+        """Give its map these links, and the key that goes with them. Nothing that follows from the map is changed."""
+        changed, key = np.setxor1d(steps, self.model.terrain.link_steps), 0
+        if len(changed):
+            key = int.from_bytes(hashlib.sha256(changed.tobytes()).digest()[:7])
+        self.link_count, change = 0, self.links_key ^ key
+        self.extend("links", steps)
+        self.links_key, self.map_key = key, self.map_key ^ change
+        self.teams["known_map_key"] ^= change
 
     def known_tiles_of(self, team: int) -> U8:
         """The map as a team's side last saw it."""
@@ -121,27 +148,6 @@ class State(AllParts, Block):
         """Whether the map has changes that a team's side has not noticed."""
         return bool(self.sides_behind >> self.model.side_numbers[team] & 1)
 
-    def index_units(self) -> None:
-        """Work out who is where, and who has claimed what, in a state whose indexes are empty."""
-        slots = np.flatnonzero(self.in_use("health")["alive"])
-        cells, teams = self.position["cell"][slots].astype(np.int64), self.identity["team"][slots].astype(np.int64)
-        self.occupant[cells] = slots
-        y, x = np.divmod(cells, self.grid.width)
-        words, bits = y * self.views.row_words + (x >> 6), 1 << (x & 63)
-        np.bitwise_or.at(self.anyone, words, bits)
-        relations = self.model.relations[teams]
-        for team in range(self.team_count):
-            shown = relations["others"] >> team & 1 != 0
-            np.bitwise_or.at(self.presence, team * self.bitmap_words + words[shown], bits[shown])
-        has_claim = self.claim["cell"][slots] != NOWHERE
-        sides, claims = (
-            relations["side"][has_claim].astype(np.int64),
-            self.claim["cell"][slots[has_claim]].astype(np.int64),
-        )
-        self.claims[sides * self.cells + claims] = slots[has_claim] + 1
-        y, x = np.divmod(claims, self.grid.width)
-        np.bitwise_or.at(self.claimed, sides * self.bitmap_words + y * self.views.row_words + (x >> 6), 1 << (x & 63))
-
     # The thread that is running the battle, if one is.
     runner = None  # type: int | None
 
@@ -151,7 +157,7 @@ class State(AllParts, Block):
             self.require_this_thread()
             self._borrow(self.model.workspace())
         if (work := self.work).map_key != self.map_key:
-            work.switch_map(self.tiles, self.map_key)
+            work.switch_map(self.tiles, self.link_steps, self.map_key)
         return self
 
     def copy(self) -> "State":
@@ -283,7 +289,31 @@ def danger_to(state: KnowledgePart, slot: int) -> F64:
 
 @inline
 def can_stand(state: MapPart, nav: NavGrid, cell: int) -> bool:
-    return bool(nav.can_stand[state.tiles[cell]])
+    return bool(nav.stands[cell])
+
+
+@inline
+def furthest_walk(state: Basics, cost: float) -> float:
+    """No walk of this cost ends more cells away."""
+    return float(MAX_SIDE) * 2 if cost >= state.grid.links.cheapest else cost / state.model.cheapest
+
+
+@inline
+def extent_of(state: UnitPart, slot: int) -> int:
+    """Its size less 1."""
+    return state.position[slot].extent
+
+
+@inline
+def altitude_of(state: UnitPart, slot: int) -> int:
+    return state.model.kinds[state.identity[slot].kind].altitude
+
+
+@inline
+def heat_on(state: KnowledgePart, slot: int) -> F64:
+    """Of each cell, from what its team knows of that could hit this unit."""
+    is_air = state.has_air_heat and altitude_of(state, slot) == IN_AIR
+    return team_part(state, state.air_heat if is_air else state.heat, team_of(state, slot))
 
 
 @inline
@@ -323,6 +353,49 @@ def flip_presence(state: UnitPart, team: int, cell: int) -> None:
         teams &= teams - 1
 
 
+@helper
+def set_occupant(state: UnitPart, slot: int, occupant: int) -> None:
+    """Put a unit on all the cells of its position, with its own slot; or take it off them, with NOBODY."""
+    left, top, right, bottom = square_at(state.grid, cell_of(state, slot), extent_of(state, slot))
+    for y in range(top, bottom):
+        for cell in range(y * state.grid.width + left, y * state.grid.width + right):
+            state.occupant[cell] = occupant
+            flip_presence(state, team_of(state, slot), cell)
+
+
+@helper
+def _first_other(state: UnitPart, slot: int, cell: int, extent: int) -> int:
+    left, top, right, bottom = square_at(state.grid, cell, extent)
+    for y in range(top, bottom):
+        for part in range(y * state.grid.width + left, y * state.grid.width + right):
+            if state.occupant[part] != NOBODY and state.occupant[part] != slot:
+                return int(state.occupant[part])
+    return NOBODY
+
+
+@inline
+def occupant_of(state: UnitPart, cell: int, extent: int, besides: int) -> int:
+    """A unit in a square, or NOBODY. In one wider than a cell it passes over the unit `besides`."""
+    return _first_other(state, besides, cell, extent) if extent else int(state.occupant[cell])
+
+
+@helper
+def _sees_square(state: KnowledgePart, team: int, cell: int, extent: int) -> bool:
+    (left, top, right, bottom), visible = square_at(state.grid, cell, extent), team_bitmap(state, state.visible, team)
+    seen = 0
+    for y in range(top, bottom):
+        for x in range(left, right):
+            seen |= bit_at(visible, state.views.row_words, x, y)
+    return seen != 0
+
+
+@inline
+def team_sees_unit(state: KnowledgePart, team: int, slot: int) -> bool:
+    """Any of its cells."""
+    cell, extent = cell_of(state, slot), extent_of(state, slot)
+    return _sees_square(state, team, cell, extent) if extent else team_sees(state, team, cell)
+
+
 @inline
 def claimant(state: RoutePart, side: int, cell: int) -> int:
     return int(state.claims[side * state.cells + cell] - 1)
@@ -330,13 +403,15 @@ def claimant(state: RoutePart, side: int, cell: int) -> int:
 
 @helper
 def set_claim(state: RoutePart, slot: int, cell: int) -> None:
-    """Take `cell`, which no friend has claimed, for a unit; NOWHERE gives its claim up."""
+    """Take the square at `cell`, of which no friend has claimed any, for a unit; NOWHERE gives its claim up."""
     claim, side = state.claim[slot], side_of(state, slot)
     for changed, owner in ((claim.cell, 0), (cell, slot + 1)):
         if changed != NOWHERE:
-            state.claims[side * state.cells + changed] = owner
-            x, y = point_of(changed, state.grid)
-            state.claimed[side * state.bitmap_words + y * state.views.row_words + (x >> 6)] ^= 1 << (x & 63)
+            left, top, right, bottom = square_at(state.grid, changed, extent_of(state, slot))
+            for y in range(top, bottom):
+                for x in range(left, right):
+                    state.claims[side * state.cells + y * state.grid.width + x] = owner
+                    state.claimed[side * state.bitmap_words + y * state.views.row_words + (x >> 6)] ^= 1 << (x & 63)
     claim.is_chosen &= cell == claim.cell
     claim.cell, claim.gathers_at = cell, NOWHERE
 
@@ -348,8 +423,9 @@ def head_for(state: RoutePart, slot: int, cell: int) -> None:
     if cell == cell_of(state, slot):
         cell = NOWHERE
     if route.destination != cell:
-        route.destination = cell
-        route.index = route.length = route.steps_beyond = route.reversals = state.movement[slot].waited = 0
+        route.destination, route.steps_beyond, route.reversals = cell, 0, 0
+        if route.yields_until <= state.tick:
+            route.index = route.length = state.movement[slot].waited = 0
 
 
 @helper
@@ -360,9 +436,9 @@ def halt(state: RoutePart, slot: int) -> None:
 
 @helper
 def leave_map(state: RoutePart, slot: int) -> None:
-    """Take a living unit off its cell."""
-    state.occupant[cell_of(state, slot)] = NOBODY
-    flip_presence(state, team_of(state, slot), cell_of(state, slot))
+    """Take a living unit off its cells."""
+    set_occupant(state, slot, NOBODY)
+    state.route[slot].yields_until = 0
     halt(state, slot)
     state.route[slot].index = state.route[slot].length = 0
 
@@ -387,11 +463,34 @@ def lacks_layers(state: UnitPart, slot: int, layers: int) -> bool:
     return True
 
 
+@helper
+def _is_square_free(state: NavigationParts, slot: int, cell: int, minds_strangers: bool) -> bool:
+    left, top, right, bottom = square_at(state.grid, cell, extent_of(state, slot))
+    for y in range(top, bottom):
+        for part in range(y * state.grid.width + left, y * state.grid.width + right):
+            if claimant(state, side_of(state, slot), part) not in (NOBODY, slot):
+                return False
+            if minds_strangers and holds_seen_stranger(state, team_of(state, slot), part):
+                return False
+    return True
+
+
+@inline
+def can_claim(state: NavigationParts, slot: int, cell: int) -> bool:
+    """Whether no friend has claimed any of the cells that a unit would cover there."""
+    if extent_of(state, slot):
+        return _is_square_free(state, slot, cell, False)
+    return claimant(state, side_of(state, slot), cell) in (NOBODY, slot)
+
+
 @inline
 def is_free_for(state: NavigationParts, slot: int, cell: int) -> bool:
-    """Whether a unit could stand on a cell, and knows of no other that has or holds it."""
-    owner = claimant(state, side_of(state, slot), cell)
-    if owner not in (NOBODY, slot) or not can_stand(state, nav_of(state, slot), cell):
+    """Whether a unit could stand on a cell, and knows of no other that has or holds any that it would cover."""
+    if not can_stand(state, nav_of(state, slot), cell):
+        return False
+    if extent_of(state, slot):
+        return _is_square_free(state, slot, cell, True)
+    if claimant(state, side_of(state, slot), cell) not in (NOBODY, slot):
         return False
     return state.occupant[cell] == NOBODY or not holds_seen_stranger(state, team_of(state, slot), cell)
 
@@ -400,3 +499,15 @@ def is_free_for(state: NavigationParts, slot: int, cell: int) -> bool:
 def keeps_together(state: UnitPart, side: int) -> bool:
     """After long enough without meeting an enemy, a side fans out to search."""
     return state.tick - state.teams[side].met_at < _FAN_OUT_AFTER
+
+
+@kernel
+def index_units(state: RoutePart) -> None:
+    """Work out who is where, and who has claimed what, in a state whose indexes are empty."""
+    for slot in range(state.slot_count):
+        if state.health[slot].alive:
+            set_occupant(state, slot, slot)
+            claim = state.claim[slot]
+            cell, gathers_at, is_chosen, claim.cell = claim.cell, claim.gathers_at, claim.is_chosen, NOWHERE
+            set_claim(state, slot, cell)
+            claim.gathers_at, claim.is_chosen = gathers_at, is_chosen

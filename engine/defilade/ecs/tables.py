@@ -144,6 +144,7 @@ class EventRow(Record):
 class Intent(Record):
     cell: Int32  # where a unit is ready to step now, or NOWHERE
     trail: Int32  # the unit whose chain of blockers led here, plus 1
+    price: float  # of the step
 
 
 class QueryPlan(Record):

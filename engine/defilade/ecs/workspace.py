@@ -16,7 +16,9 @@ from defilade.ecs.navgrid import Footing, NavGrid, forget_openness, update_nav
 from defilade.ecs.specs import Rules
 from defilade.grid.areas import AREA_NUMBERS, area_at, as_array, box_round, runs_of
 from defilade.grid.cover import cover_by_code, shelter_masks, update_shelter
+from defilade.grid.footprints import allow_squares
 from defilade.grid.frontier import Frontier
+from defilade.grid.links import LinkStep
 from defilade.grid.sight import Views, update_views
 from defilade.grid.terrain import Terrain
 from defilade.grid.tiles import CODES, SMOKE
@@ -38,6 +40,7 @@ class Needs(NamedTuple):
     cliffs: U8 | None  # that stop heat
     has_smoke: bool
     has_hearing: bool
+    has_wide_units: bool
     teams: int
     component_width: int
 
@@ -187,11 +190,11 @@ class Workspace(Struct):
         self.codes, self.call = terrain.codes.copy(), Call(needs.component_width)
         self.thread = threading.get_ident()  # a later thread with this number may take it over
         cells, tileset = terrain.tiles.size, terrain.tileset
-        self.navs = tuple(NavGrid(footing, terrain, rules.neighbours) for footing in needs.footings)
+        self.navs = tuple(NavGrid(footing, terrain, rules) for footing in needs.footings)
         self.sound, self.all_navs = self.navs[0], self.navs
         if needs.has_hearing:
             carries = 1 + tileset.column("muffles")
-            self.sound = NavGrid(Footing(carries, carries), terrain, neighbours=8)
+            self.sound = NavGrid(Footing(carries, carries), terrain, Rules())
             self.all_navs = (*self.navs, self.sound)
         inhabited = np.min([footing.standing for footing in needs.footings], axis=0) < math.inf
         self._make_views(terrain, rules, needs, inhabited)
@@ -201,6 +204,7 @@ class Workspace(Struct):
             lines=Lines(self.lines, self.walls, inhabited),
             cliffs=needs.cliffs,
             grain=_HEAT_GRAIN,
+            cuts_corners=rules.cut_corners,
         )
         self.shelter, self.edits = shelter_masks(terrain.codes, tileset), EditQueue()
         self.shields_behind, self.shields_inside = cover_by_code(tileset)
@@ -230,11 +234,20 @@ class Workspace(Struct):
         self.lines = views_of(np.where(tileset.blocks_shots, 1, tileset.sight_depth), rules.eye)
         self.walls = views_of(np.where(tileset.blocks_shots, 1, math.inf), None)
         self.all_views = tuple(made.values())
+        for views in self.all_views if needs.has_wide_units else ():
+            allow_squares(views)
 
-    def switch_map(self, tiles: U8, map_key: int) -> None:
-        """Take up another battle's tiles, keeping all that was worked out away from where they differ."""
+    def switch_map(self, tiles: U8, links: Table[LinkStep], map_key: int) -> None:
+        """Take up another battle's map, keeping all that was worked out away from where they differ."""
         codes, self.map_key = tiles.reshape(self.codes.shape), NO_MAP
-        differs = codes != self.codes
+        differs, old = codes != self.codes, self.navs[0].grid.links.table
+        if (len(links) or len(old)) and not np.array_equal(links, old):
+            changed = np.setxor1d(links, old)
+            differs.put(np.concatenate([changed["start"], changed["end"]]), True)
+            links = links[:].copy()  # type: ignore[assignment]
+            self.spread.set_links(links)
+            for nav in self.all_navs:
+                nav.set_links(links)
         areas = list(itertools.islice(runs_of(differs, 0, 0), _MOST_SET_SINGLY))
         if len(areas) == _MOST_SET_SINGLY:
             areas = [box_round(differs) or areas[0]]

@@ -10,8 +10,8 @@ from defilade.spec import about
 def _make_action() -> Callable[..., None]:
     from defilade.ecs.components import NOBODY
     from defilade.ecs.events import BY_SPLASH, HEAL, emit_blow
-    from defilade.ecs.state import State, cell_of, is_watched, team_of
-    from defilade.grid.sight import in_view
+    from defilade.ecs.state import State, cell_of, extent_of, is_watched, team_of
+    from defilade.grid.footprints import first_part_in
     from defilade.systems.weapons import splash_view
 
     def heal(state: State, aid: Payload, healer: int, cell: int) -> None:
@@ -19,7 +19,10 @@ def _make_action() -> Callable[..., None]:
         for y in range(view.top, view.bottom + 1):
             for x in range(view.left, view.right + 1):
                 slot = state.occupant[y * state.grid.width + x]
-                if slot == NOBODY or not in_view(state.work.walls, view, x, y) or is_watched(state, team, slot):
+                if slot == NOBODY or is_watched(state, team, slot):
+                    continue
+                first = first_part_in(state.work.walls, view, state.grid, cell_of(state, slot), extent_of(state, slot))
+                if first != y * state.grid.width + x:
                     continue
                 health = state.health[slot]
                 amount = min(aid.value, state.model.kinds[state.identity[slot].kind].health - health.points)

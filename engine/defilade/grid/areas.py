@@ -22,6 +22,15 @@ def area_at(areas: I64, at: int) -> Area:
     return areas[at], areas[at + 1], areas[at + 2], areas[at + 3]
 
 
+def covering(area: Area, extent: int) -> Area:
+    """Where the top left cell of a square is when it covers some of an area. `extent` is its side less 1."""
+    left, top = max(area[0] - extent, 0), max(area[1] - extent, 0)
+    return left, top, area[0] + area[2] - left, area[1] + area[3] - top
+
+
+corners_over = inline(covering)  # in a kernel
+
+
 def cells_of(area: Area, margin: int = 0) -> tuple[slice, slice]:
     """The index, in an array [y, x], of `area` and the cells within `margin` of it."""
     x, y, width, height = area

@@ -19,6 +19,9 @@ _NO_CELL = -1
 _SPREAD = 0x9E3779B1  # its multiples spread evenly
 
 Steps = dict[tuple[int, int], float]  # the cost of each, by the cells that it goes from and to
+Changes = tuple[
+    tuple[Point, Point, float], ...
+]  # as files hold them: each step that differs, with 0 for one that is gone
 
 
 class Link(NamedTuple):
@@ -69,6 +72,22 @@ def table_of(steps: Steps) -> Table[LinkStep]:
 def steps_in(table: Table[LinkStep]) -> Steps:
     pairs = zip(table["start"].tolist(), table["end"].tolist(), strict=True)
     return dict(zip(pairs, table["cost"].tolist(), strict=True))
+
+
+def changes_between(old: Steps, new: Steps, width: int) -> Changes:
+    differing = sorted({ends for ends, _ in old.items() ^ new.items()})
+    return tuple((divmod(a, width)[::-1], divmod(b, width)[::-1], new.get((a, b), 0.0)) for a, b in differing)
+
+
+def with_changes(steps: Steps, changes: Changes, width: int, height: int) -> Steps:
+    """They may come from a file, so each is checked."""
+    changed = dict(steps)
+    for start, end, cost in changes:
+        ends = ends_of(start, end, width, height)
+        changed.pop(ends, None)
+        changed.update(steps_for(ends, cost, True) if cost else {})
+    check_step_count(len(changed))
+    return changed
 
 
 def links_among(steps: Steps, width: int) -> Iterable[Link]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from defilade.compiled import F64, I16, I32, I64, U8, Struct, Table, flat, helper, inline, kernel, window
 from defilade.compiled.indirect import ask_at
-from defilade.grid.areas import AREA_NUMBERS, area_at, as_array, cells_of
+from defilade.grid.areas import AREA_NUMBERS, area_at, as_array, cells_of, corners_over
 from defilade.grid.checks import Area
 from defilade.grid.links import NO_STEPS, Links, LinkStep, link_cost
 from defilade.grid.mending import IncrementalRegions, flip_cell
@@ -113,19 +113,19 @@ def _rebuild(grid: Grid) -> None:
 
 @kernel
 def _update(grid: Grid, areas: I64) -> None:
-    update_grid(grid, flat(areas))
+    update_grid(grid, flat(areas), 0)
 
 
 @helper
-def update_grid(grid: Grid, areas: I64) -> None:
-    """Bring the moves, corners and regions up to date with `open`, which has changed only within `areas`."""
+def update_grid(grid: Grid, areas: I64, extent: int) -> None:
+    """Bring the moves, corners and regions up to date with `open`, which has changed only at `corners_over` areas."""
     for at in range(0, len(areas), AREA_NUMBERS):
-        left, top, across, down = area_at(areas, at)
+        left, top, across, down = corners_over(area_at(areas, at), extent)
         _list_moves(grid, left, top, across, down)
     for at in range(0, len(areas) if grid.corners_measured else 0, AREA_NUMBERS):
-        left, top, across, down = area_at(areas, at)
+        left, top, across, down = corners_over(area_at(areas, at), extent)
         _measure_corners(grid, left, top, across, down)
-    if not _mend_regions(grid, areas):
+    if not _mend_regions(grid, areas, extent):
         _label_regions(grid)
     grid.links.is_indexed = False
 
@@ -165,15 +165,16 @@ def _list_moves(grid: Grid, left: int, top: int, across: int, down: int) -> None
 
 
 @helper
-def _mend_regions(grid: Grid, areas: I64) -> bool:
+def _mend_regions(grid: Grid, areas: I64, extent: int) -> bool:
     """Make the regions agree with the open cells in some areas. False if it is quicker to label them afresh."""
     incremental = grid.incremental
     incremental.budget = incremental.visited + max(len(grid.open) // _BUDGET_SHARE, _LEAST_BUDGET)
     # Cells open before any close, so that no region is split only to be merged again.
     for is_open in range(1, -1, -1):
         for at in range(0, len(areas), AREA_NUMBERS):
-            for y in range(areas[at + 1], areas[at + 1] + areas[at + 3]):
-                for cell in range(y * grid.width + areas[at], y * grid.width + areas[at] + areas[at + 2]):
+            left, top, across, down = corners_over(area_at(areas, at), extent)
+            for y in range(top, top + down):
+                for cell in range(y * grid.width + left, y * grid.width + left + across):
                     if grid.open[cell] == is_open and (grid.regions[cell] != 0) != is_open:
                         if not flip_cell(incremental, grid.regions, cell):
                             return False

@@ -58,14 +58,14 @@ def label_cells(walkable: U8, cliffs: U8, labels: I32, width: int, cuts_corners:
 
 
 @kernel
-def _label(walkable: U8, cliffs: U8, labels: I32) -> None:
-    label_cells(flat(walkable), flat(cliffs), flat(labels), walkable.shape[1], False)
+def _label(walkable: U8, cliffs: U8, labels: I32, cuts_corners: bool) -> None:
+    label_cells(flat(walkable), flat(cliffs), flat(labels), walkable.shape[1], cuts_corners)
 
 
-def label_regions(walkable: NDArray[np.bool_], cliffs: U8 | None = None) -> I32:
+def label_regions(walkable: NDArray[np.bool_], cliffs: U8 | None = None, cut_corners: bool = False) -> I32:
     """Number the connected regions from 1; blocked cells get 0. `cliffs`, from `Mobility.cliffs`, part them too.
 
-    No move cuts a corner, so the regions are the same on four neighbours and on eight.
+    Unless moves can `cut_corners`, the regions are the same on four neighbours and on eight.
 
     >>> label_regions(np.array([[1, 0, 1], [1, 1, 0]], bool))
     array([[1, 0, 2],
@@ -73,5 +73,5 @@ def label_regions(walkable: NDArray[np.bool_], cliffs: U8 | None = None) -> I32:
     """
     labels = np.empty(walkable.shape, np.int32)
     stopped = np.zeros(0, np.uint8) if cliffs is None else cliffs.reshape(labels.size).copy()
-    _label(np.array(walkable, np.uint8, order="C"), stopped, labels)
+    _label(np.array(walkable, np.uint8, order="C"), stopped, labels, cut_corners)
     return labels

@@ -65,6 +65,8 @@ class Views(Struct):
     forests: Forests
     hide_behind_forests: int  # the kernel's address, or 0 if no tile is a forest
     amend: int  # the address of a kernel of (views, cell, reach) that has the last word on each view, or 0
+    join: int  # the address of the kernel that joins the views of wide units' cells, or 0
+    joined: I64  # its scratch, a bitmap that is blank between calls
 
     def __init__(
         self,

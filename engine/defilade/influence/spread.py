@@ -134,7 +134,7 @@ def update_spread(spread: Spread, codes: U8, areas: I64) -> None:
             for cell in range(y * grid.width + left, y * grid.width + left + across):
                 grid.open[cell] = spread.passes_by_code[codes[cell]]
                 spread.inhabited[cell] = spread.inhabited_by_code[codes[cell]]
-    update_grid(grid, areas)
+    update_grid(grid, areas, 0)
     for at in range(0, len(areas), AREA_NUMBERS):
         left, top, across, down = area = area_at(areas, at)
         forget(spread.cache, area, 1)  # a cell's moves depend on its neighbours

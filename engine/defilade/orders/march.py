@@ -17,7 +17,7 @@ from defilade.ecs.state import cell_of, nav_of
 from defilade.ecs.tables import SquadRow
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_number
-from defilade.grid.moves import NOWHERE
+from defilade.grid.moves import NOWHERE, can_reach
 from defilade.orders.order import Goal, Limits, Order, make_order, required
 from defilade.orders.registry import Given, OrderKind, Parameter
 from defilade.systems.actions import go_to_goal
@@ -65,12 +65,12 @@ def _can_march(state: OrderParts, slot: int) -> bool:
 
 @helper
 def _belongs(state: OrderParts, squad: SquadRow, slot: int) -> bool:
-    order, regions = state.order[slot], nav_of(state, slot).grid.regions
+    order = state.order[slot]
     if order.goal != squad.bound_for or _formation_of(order) != squad.formation or _spacing_of(order) != squad.spacing:
         return False
     if squad.stage == HALTING:
         return state.marcher[slot].due_at == state.tick
-    return squad.stage == DISMISSED or regions[cell_of(state, slot)] == regions[squad.aim]
+    return squad.stage == DISMISSED or can_reach(nav_of(state, slot).grid, cell_of(state, slot), squad.aim)
 
 
 @helper

@@ -5,7 +5,7 @@ from typing import Unpack
 from defilade.ecs.events import has_room
 from defilade.ecs.interrupts import DONE, FAILED
 from defilade.ecs.schedule import NEEDS_ROOM
-from defilade.ecs.state import State, can_stand, nav_of
+from defilade.ecs.state import State, nav_of
 from defilade.grid.moves import NOWHERE
 from defilade.orders.order import Goal, Limits, Order, make_order, required
 from defilade.orders.registry import Given, OrderKind
@@ -30,9 +30,9 @@ def open_door(at: Goal, **limits: Unpack[Limits]) -> Order:
 @OPEN_DOOR.step
 def _step(state: State, slot: int) -> int:
     nav, cell = nav_of(state, slot), aim_of(state, slot)
-    if cell == NOWHERE or not nav.grid.open[cell]:
+    if cell == NOWHERE or not nav.can_enter[state.tiles[cell]]:
         return FAILED
-    if can_stand(state, nav, cell):
+    if nav.can_stand[state.tiles[cell]]:
         return DONE
     outcome = close_in(state, slot, cell, 1, BESIDE, False)
     if outcome != DONE:

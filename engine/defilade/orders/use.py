@@ -17,7 +17,7 @@ from defilade.grid.angles import cone_bits
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.orders.order import TARGET, Goal, Limits, Order, Target, as_aim, make_order, required
 from defilade.orders.registry import Given, OrderKind, Parameter
-from defilade.systems.actions import aim_of, close_in, turn_to
+from defilade.systems.actions import aim_of, close_in, extent_of_aim, turn_to
 from defilade.systems.facing import heading_to
 from defilade.systems.targets import aimed_at
 from defilade.systems.weapons import discharge, has_room_to_fire
@@ -101,7 +101,7 @@ def _step(state: State, slot: int) -> int:
         return 0
     if not has_room_to_fire(state, weapon):
         return NEEDS_ROOM
-    discharge(state, slot, weapon, cell)
+    discharge(state, slot, weapon, cell, extent_of_aim(state, slot))
     quarry = state.order[slot].quarry
     if (
         weapon.is_thrown and not weapon.is_harmless and quarry != NOBODY

@@ -10,7 +10,7 @@ from defilade.grid.terrain import Terrain, as_terrain
 from defilade.paths.ground import Ground
 
 # This move is stopped just when a cliff runs through the 2×2 cells that it crosses.
-_SOUTH_EAST = 1 << STEPS.index((1, 1))
+ACROSS_SQUARE = 1 << STEPS.index((1, 1))
 
 
 @kernel
@@ -18,7 +18,7 @@ def _grow_squares(sizes: I32, cliffs_array: U8) -> None:
     cliffs = flat(cliffs_array)
     for y in range(sizes.shape[0] - 2, -1, -1):
         for x in range(sizes.shape[1] - 2, -1, -1):
-            if sizes[y, x] and not (len(cliffs) and cliffs[y * sizes.shape[1] + x] & _SOUTH_EAST):
+            if sizes[y, x] and not (len(cliffs) and cliffs[y * sizes.shape[1] + x] & ACROSS_SQUARE):
                 sizes[y, x] = 1 + min(sizes[y + 1, x], sizes[y, x + 1], sizes[y + 1, x + 1])
 
 
@@ -26,6 +26,14 @@ def open_squares(walkable: NDArray[np.bool_], cliffs: U8 | None = None) -> I32:
     sizes = np.array(walkable, np.int32, order="C")
     _grow_squares(sizes, NO_CLIFFS if cliffs is None else cliffs.ravel())
     return sizes
+
+
+def room_for(size: int, walkable: NDArray[np.bool_], cliffs: U8 | None) -> tuple[NDArray[np.bool_], U8 | None]:
+    """Where a unit of this size can stand, and the cliffs that stop its steps.
+
+    A wide one never stands across a cliff, and its squares overlap from step to step, so it crosses none.
+    """
+    return (walkable, cliffs) if size == 1 else (open_squares(walkable, cliffs) >= size, None)
 
 
 def clearance(terrain: Terrain, *, mobility: Mobility = ON_FOOT) -> I32:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from defilade.compiled import F64, direct
 from defilade.errors import DefiladeError, unknown
-from defilade.grid.areas import cells_of
+from defilade.grid.areas import cells_of, covering
 from defilade.grid.checks import Area, PointLike, as_cell, as_cells, as_neighbours, as_number, as_numbers, as_output
 from defilade.grid.lock import Lock
 from defilade.grid.mobility import ON_FOOT, Mobility, as_mobility
@@ -20,7 +20,7 @@ from defilade.grid.sight import reach_of
 from defilade.grid.terrain import Terrain, as_terrain
 from defilade.limits import MAX_SIDE
 from defilade.paths import classic, published, queries
-from defilade.paths.clearance import open_squares
+from defilade.paths.clearance import room_for
 from defilade.paths.costs import Costs
 from defilade.paths.fields import fill_from_sources, fill_from_values
 from defilade.paths.ground import Ground
@@ -95,8 +95,7 @@ class Pathfinder:
         if self._pays_ground and (ground_costs := self._ground.costs()) is not None:
             costs.load(ground_costs)
         self._open = np.array(self._open_cells(costs, (0, 0, self._width, self._height)))
-        # A wide unit never stands across a cliff, and its squares overlap from step to step, so it crosses none.
-        cliffs = self._ground.cliffs if self._size == 1 else None
+        cliffs = self._ground.cliffs if self._size == 1 else None  # as in `room_for`
         diagonal = as_number(diagonal_cost, "diagonal_cost", 1, MOST_DIAGONAL)
         grid = Grid(self._open, int(neighbours), diagonal, cliffs, bool(cut_corners), terrain.link_steps)
         self._query = queries.PathQuery(grid, costs)
@@ -238,16 +237,8 @@ class Pathfinder:
         walkable = self._ground.passable[covered].view(np.bool_)
         if self._has_cost_walls:
             walkable = walkable & np.isfinite(costs.scaled[covered])
-        if self._size == 1:
-            return walkable
         cliffs = self._ground.cliffs
-        return open_squares(walkable, None if cliffs is None else cliffs[covered])[:height, :width] >= self._size
-
-    def _covering(self, area: Area) -> Area:
-        """Where the unit covers some of `area`: in it, and if it is wide, above it and to its left."""
-        x, y, width, height = area
-        left, top = max(x + 1 - self._size, 0), max(y + 1 - self._size, 0)
-        return left, top, x + width - left, y + height - top
+        return room_for(self._size, walkable, None if cliffs is None else cliffs[covered])[0][:height, :width]
 
     def _follow_terrain(self) -> None:
         query, version, ground = self._query, self.terrain.version, self._ground
@@ -258,7 +249,7 @@ class Pathfinder:
         if self._size == 1 and not self._has_cost_walls:
             query.grid.update(ground.passable.view(np.bool_), areas)
         else:
-            areas = [self._covering(area) for area in areas]
+            areas = [covering(area, self._size - 1) for area in areas]
             for area in areas:
                 self._open[cells_of(area)] = self._open_cells(query.costs, area)
             query.grid.update(self._open, areas)

@@ -8,7 +8,7 @@ from defilade.compiled import F64, U8, kernel
 from defilade.ecs.components import NOBODY, UNSEEN, team_bit
 from defilade.ecs.model import Model
 from defilade.ecs.parts import CombatParts, UnitPart
-from defilade.ecs.state import State, cell_of, flip_presence, team_of
+from defilade.ecs.state import State, set_occupant
 from defilade.grid.sight import sees
 from defilade.replay.format import IN_VIEW, THREAT_FIELDS, UNKNOWN, Header
 from defilade.replay.frame import Frame
@@ -28,8 +28,7 @@ def _update_fog(state: CombatParts) -> None:
 def _place_units(state: UnitPart) -> None:
     for slot in range(state.slot_count):
         if state.health[slot].alive:
-            state.occupant[cell_of(state, slot)] = slot
-            flip_presence(state, team_of(state, slot), cell_of(state, slot))
+            set_occupant(state, slot, slot)
 
 
 def _model_of(header: Header, setting: Setting) -> Model:
@@ -40,6 +39,8 @@ def _model_of(header: Header, setting: Setting) -> Model:
         for number, each in enumerate(header.types):
             if getattr(each, field) is not None:
                 model.kinds[field][number] = getattr(each, field)
+                if model.types[number].weapon_against(True) is model.types[number].weapon_against(False):
+                    model.air_kinds[field][number] = getattr(each, field)
     return model
 
 
@@ -92,9 +93,10 @@ class Belief:
             return self._attached()
         # Heat is moved by differences, which holds only while its sources and the terrain are the same.
         sources = frame.cast.tobytes(), _threats_of(frame)
-        is_new = before is None or frame.tiles is not before.tiles or sources != self._sources
+        has_new_map = before is None or frame.tiles is not before.tiles or frame.link_steps is not before.link_steps
+        is_new = has_new_map or sources != self._sources
         if is_new:
-            if before is None or frame.tiles is not before.tiles:
+            if has_new_map:
                 self._map_key = next(self._keys)
             self._start(frame)
         state.tick = frame.tick
@@ -115,13 +117,17 @@ class Belief:
         state, count = self._state, len(frame.threats("cell"))
         state.start(frame.cast.shape[1], is_for_layers=True)
         self._known.clear()
+        state.set_links(frame.link_steps)
+        state.has_air_heat = state.model.has_fliers
         state.tiles[:], state.map_key = frame.codes.ravel(), self._map_key
         state.make_room("threat_count", count)
         state.slot_count, state.threat_count = frame.cast.shape[1], count
         _, state.in_use("identity")["team"], state.in_use("identity")["kind"] = frame.cast
+        state.in_use("position")["extent"] = state.model.kinds["extent"][frame.cast[2]]
         threats = state.in_use("threats")
         for field in ("cell", "strength", "damage", "stage", "harm_reach"):
             threats[field] = frame.threats(field)
         threats["decay"], threats["known_to"] = frame.threats("decay").clip(1e-12), frame.threats_known_to()
-        state.in_use("turrets")["reach"] = frame.threats("weapon_reach")
+        turrets = state.in_use("turrets")
+        turrets["reach"], turrets["cannot_hit"] = frame.threats("weapon_reach"), frame.threats("hits")
         self._reader.adjust_threats(state)

@@ -14,6 +14,7 @@ from defilade.ecs.interrupts import Event
 from defilade.ecs.orders import IDLE
 from defilade.ecs.vocabulary import Vocabulary
 from defilade.grid.checks import Point
+from defilade.grid.links import changes_between, steps_in
 from defilade.grid.moves import NOWHERE
 from defilade.grid.relief import HEIGHT_GRAIN
 from defilade.orders.registry import OrderKind, kind_with_id
@@ -32,6 +33,7 @@ def header_of(battle: Runtime) -> Header:
         heat = float(kind["heat_strength"]), float(kind["heat_decay"]), int(kind["heat_reach"])
         types.append(TypeInfo(name, unit.health, unit.speed, unit.sight, reach, splash, *heat))
     squads = [SquadInfo(plan.team, plan.kind, plan.size, plan.spec.behaviour) for plan in battle.blueprint.squads]
+    first_steps = steps_in(model.terrain.link_steps)
     return Header(
         name=scenario.name,
         seed=battle.first_seed,
@@ -56,6 +58,8 @@ def header_of(battle: Runtime) -> Header:
         version=VERSION,
         release=release(),
         legend=own_legend(),
+        first_links=changes_between({}, first_steps, model.terrain.width),
+        links=changes_between(first_steps, steps_in(state.link_steps), model.terrain.width),
         heights=np.rint(model.heights / HEIGHT_GRAIN).astype("<i4").tobytes(),
     )
 
@@ -114,6 +118,8 @@ def describe_command(command: commands.Command) -> str:
     match command:
         case commands.SetTile():
             return f"{command.tile} at {command.area[:2]}"
+        case commands.Relink(changes=((start, end, cost), *_)):
+            return f"{start} {'linked to' if cost else 'unlinked from'} {end}"
         case commands.AddThreat():
             return f"threat at {command.at}"
         case commands.OrderMove():

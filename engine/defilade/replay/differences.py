@@ -54,6 +54,8 @@ def differences(replay: Replay, again: Replay, tick: int) -> Iterator[Difference
     if recorded.tiles is not rerun.tiles:
         for y, x in np.argwhere(recorded.codes != rerun.codes)[:1].tolist():
             yield Difference(tick, f"the tile at ({x}, {y})", recorded.codes[y, x], rerun.codes[y, x])
+    if not np.array_equal(recorded.link_steps, rerun.link_steps):
+        yield Difference(tick, "the links", replay.terrain(recorded).links, again.terrain(rerun).links)
     yield from _in_vector(recorded, rerun)
     if not np.array_equal(recorded.shots, rerun.shots):
         yield Difference(tick, "shots", recorded.shots.tolist(), rerun.shots.tolist())

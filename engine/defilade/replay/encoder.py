@@ -185,6 +185,7 @@ def _note_threat(encoder: Encoder, slot: int, at: int) -> None:
         float(threat.cell), threat.strength, threat.decay, threat.damage, float(threat.stage), float(threat.harms_at),
         float(threat.ends_at), 1.0 * (reach > 0), float(threat.known_to & 0xFFFFFFFF),
         float((threat.known_to >> 32) & 0xFFFFFFFF), float(reach), float(threat.harm_reach),
+        float(encoder.state.turrets[slot].cannot_hit),
     ):  # fmt: skip
         at = _note(encoder, at, value)
 

@@ -13,9 +13,10 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from defilade.commanders.notes import Deliberation
+from defilade.grid.links import Changes
 from defilade.limits import MAX_SIDE, MAX_SIGHT, MAX_TEAMS, MAX_TICKS, MAX_UNITS
 
-VERSION = 5
+VERSION = 6
 
 BATTLE_FIELDS = ("threats", "movement progress", "timers", "units")
 TEAM_FIELDS = ("score",)
@@ -31,6 +32,7 @@ CONTACT_FIELDS = ("known", "cell", "noticed_at", "error")
 THREAT_FIELDS = (
     "cell", "strength", "decay", "damage", "stage", "harms_at", "ends_at", "is_turret", "known_low", "known_high",
     "weapon_reach", "harm_reach",
+    "hits",  # of a turret: 0 for all, 1 for the air alone, 2 for the ground alone
 )  # fmt: skip
 # The fields are those of `ecs/tables.py`.
 EVENT = np.dtype(
@@ -121,6 +123,8 @@ class Header(Struct):
     heights: bytes = b""  # int32, in 65,536ths of a cell width
     release: str = ""  # of the engine that fought it
     legend: Legend = Legend()
+    first_links: Changes = ()  # the scenario's
+    links: Changes = ()  # how they differ at the first tick
 
 
 class OrderNote(Struct, array_like=True):
@@ -165,6 +169,7 @@ class Index(Struct):
     error: str = ""  # why the run stopped short
     deliberations: list[Deliberation] = []  # in order of tick
     known_terrain: list[tuple[Tick, Box, bytes, int]] = []  # as `terrain`, for the teams that have a bit
+    links: list[tuple[Tick, Changes]] = []
     # As LoadFrame commands: the battle at the first tick, unless that is its start, and as the recording left it.
     first_save: Any = None
     last_save: Any = None

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import F64, I32, I64, U8
+from defilade.compiled import F64, I32, I64, U8, Table
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import points_at
+from defilade.grid.links import LinkStep
 from defilade.grid.tiles import SMOKE
 from defilade.replay.layout import Layout
 
@@ -30,6 +31,7 @@ class Frame:
     values: F64
     layout: Layout
     codes: U8  # `tiles`, plus 128 where there is smoke
+    link_steps: Table[LinkStep]  # `Replay.terrain` has them as links
 
     @property
     def smoke(self) -> NDArray[np.bool_]:

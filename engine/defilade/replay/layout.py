@@ -67,6 +67,7 @@ class Layout:
             "type": (0, len(header.types) - 1),
             "sight": (0, MAX_SIGHT),
             "weapon_reach": (0, MAX_SIGHT**2),
+            "hits": (0, 2),
             "movement progress": (-math.inf, math.inf),
             "timers": (-math.inf, math.inf),
         }

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from defilade.compiled import U8
+from defilade.compiled import U8, Table
 from defilade.grid.areas import cells_of
 from defilade.grid.edits import ADD_SMOKE, CLEAR_SMOKE, edited
+from defilade.grid.links import Changes, LinkStep, steps_in, table_of
 from defilade.grid.terrain import Terrain
 from defilade.grid.tiles import SMOKE
 from defilade.replay.container import damaged
-from defilade.replay.setting import codes_from
+from defilade.replay.format import Header
+from defilade.replay.setting import codes_from, steps_from
 
 
 class MapHistory:
@@ -42,3 +44,20 @@ class MapHistory:
             raise damaged("a change of terrain is off the map")
         is_edit = len(data) == 1 and (data[0] < len(first.tileset) or data[0] in (ADD_SMOKE, CLEAR_SMOKE))
         codes[cells] = edited(codes[cells], data[0]) if is_edit else codes_from(data, width, height, first.tileset)
+
+
+class LinkHistory:
+    """`changes` is a list of the index, which may still be growing."""
+
+    def __init__(self, header: Header, first: Terrain, changes: Sequence[tuple[int, Changes]]) -> None:
+        self._header, self._first, self._changes = header, first.link_steps, changes
+        self._latest = 0, self._first  # after so many changes
+
+    def at(self, tick: int) -> Table[LinkStep]:
+        """It is the same array until there is a change."""
+        (done, table), due = self._latest, bisect.bisect_right(self._changes, tick, key=lambda change: change[0])
+        if due != done:
+            done, table = (0, self._first) if due < done else (done, table)
+            changes = tuple(step for _, steps in self._changes[done:due] for step in steps)
+            self._latest = due, table_of(steps_from(self._header, steps_in(table), changes))
+        return self._latest[1]

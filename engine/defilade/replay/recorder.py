@@ -28,6 +28,7 @@ from defilade.ecs.events import DEATH, SMOKE_NOTICED, SMOKING, SPAWN, TERRAIN, T
 from defilade.ecs.plain import pack_components
 from defilade.errors import DefiladeError
 from defilade.grid.edits import ADD_SMOKE, edits_between
+from defilade.grid.links import changes_between, steps_in
 from defilade.grid.moves import NOWHERE
 from defilade.grid.tiles import SMOKE
 from defilade.output import replacing, uninterrupted
@@ -74,7 +75,8 @@ class Recorder:
         self._history, self._file_bytes, self._index_bytes = battle.history, 0, 0
         self._store_commands(0)
         self._note_start()
-        self._sim_tick = battle.state.watch("tick")
+        self._sim_tick, self._sim_links_key = battle.state.watch("tick"), battle.state.watch("links_key")
+        self._links_key, self._steps = battle.state.links_key, steps_in(battle.state.link_steps)
         self._tick, self._classes = battle.tick - 1, battle.scenario.library.components
         self._begin_chunk()
         self._add_block(pack(header), is_chunk=False)
@@ -168,6 +170,8 @@ class Recorder:
             self._queries.append((tick, queries))
         if battle.history is not self._history:
             self._note_commands()
+        if self._sim_links_key[0] != self._links_key:
+            self._note_links(tick)
         if (flags := self._capture(encoder, is_first)) == NEEDS_ROOM:
             encoder.make_room()
             flags = self._capture(encoder, is_first)
@@ -185,6 +189,12 @@ class Recorder:
             self._note_result()
         if flags & IS_FULL or self._component_bytes > _COMPONENT_BYTES_A_CHUNK:
             self._close_chunk()
+
+    def _note_links(self, tick: int) -> None:
+        old, self._steps, self._links_key = self._steps, steps_in(self._state.link_steps), self._state.links_key
+        self._index.links.append((tick, changes := changes_between(old, self._steps, self._state.grid.width)))
+        self._index_bytes += _ENTRY_BYTES * len(changes)
+        self._mark(tick, "terrain", -1, f"links change at {changes[0][0]}")
 
     def _note_result(self) -> None:
         if (result := self._battle.result) is not None and self._index.result is None:

@@ -27,7 +27,7 @@ from defilade.replay.container import MAX_FILE_BYTES, SIGNATURE, blocks, damaged
 from defilade.replay.decoded import CHANGES, DecodedChunk
 from defilade.replay.format import Chunk, Header, Index, Mark, OrderNote
 from defilade.replay.frame import Frame
-from defilade.replay.map_history import MapHistory
+from defilade.replay.map_history import LinkHistory, MapHistory
 from defilade.replay.older import reader_for
 from defilade.replay.situation import replay_html, situation_at
 from defilade.replay.tables import TABLES, Columns, events_of, table, table_parts
@@ -70,6 +70,7 @@ class Replay:
         self._cursor: tuple[int, int, F64] = (-1, 0, np.zeros(0))  # a chunk, a tick in it, and the vector then
         self.setting = self.reader.setting()
         self._map = MapHistory(self.setting.terrain, index.terrain)
+        self._links = LinkHistory(header, self.setting.terrain, index.links)
         self._known_maps = [
             MapHistory(self.setting.terrain, index.known_terrain, team) for team in range(len(header.teams))
         ]
@@ -128,7 +129,7 @@ class Replay:
         values.flags.writeable = False
         self._cursor = number, tick, values
         codes, tiles = self._map.at(tick)
-        frame = Frame(int(tick), tiles, decoded.shots(tick), values, self.layout, codes)
+        frame = Frame(int(tick), tiles, decoded.shots(tick), values, self.layout, codes, self._links.at(tick))
         others: list[Any] = [
             frame.shots[:, 2],
             *(self.layout.column(values, "unit", name) for name in ("target", "quarry")),
@@ -138,8 +139,8 @@ class Replay:
         return frame
 
     def terrain(self, frame: Frame) -> Terrain:
-        """A copy of the map at that tick, with its tileset, heights and smoke."""
-        return self.setting.terrain.with_codes(frame.codes)
+        """A copy of the map at that tick, with its tileset, heights, links and smoke."""
+        return self.setting.terrain.with_codes(frame.codes, frame.link_steps)
 
     def on_known_map(self, frame: Frame, team: int) -> Frame:
         """The same frame, with the tiles and the smoke that the team numbered `team` believed to be there."""

@@ -13,6 +13,7 @@ from defilade.battle.runtime import Runtime
 from defilade.battle.snapshots import given_before, run_again
 from defilade.control.commands import Command
 from defilade.errors import DefiladeError
+from defilade.grid.links import table_of
 from defilade.grid.terrain import Terrain
 from defilade.maps.files import blaming, read_text
 from defilade.mistakes import convert
@@ -21,7 +22,7 @@ from defilade.replay.differences import Difference, differences
 from defilade.replay.recorder import Recorder
 from defilade.replay.release import release
 from defilade.replay.replay import Replay
-from defilade.replay.setting import codes_from
+from defilade.replay.setting import codes_from, steps_from
 from defilade.scenario.load import MAX_SCENARIO_BYTES
 from defilade.scenario.scenario import Scenario, map_rules
 from defilade.scenario.schema import ScenarioSpec
@@ -51,6 +52,7 @@ def scenario_of(replay: Replay, scripts: str | os.PathLike[str] | None, using: S
     first = replay.setting.terrain
     tiles = codes_from(header.first_tiles or header.tiles, header.width, header.height, first.tileset)
     terrain = Terrain.from_tiles(tiles, heights=first.heights, tileset=first.tileset)
+    terrain = terrain.with_codes(terrain.codes, table_of(steps_from(header, {}, header.first_links)))
     marks = {rule: [np.array(cells, np.int64) for cells in objects] for rule, objects in header.marks.items()}
     for _, rule in map_rules(spec):
         if not marks.get(rule) or not all(len(cells) and cells.max() < terrain.tiles.size for cells in marks[rule]):

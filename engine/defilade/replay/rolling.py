@@ -24,6 +24,7 @@ from defilade.ecs.events import team_in
 from defilade.ecs.model import firepower_for
 from defilade.errors import DefiladeError
 from defilade.grid.checks import Point
+from defilade.grid.links import changes_between, steps_in
 from defilade.grid.sight import reach_of
 from defilade.mistakes import convert
 from defilade.replay.format import IN_VIEW, THREAT_FIELDS
@@ -107,6 +108,9 @@ class Roller:
             seed=[first.seed, *seeds][-1],
             next_entity=next_entity,
             codes=frame.codes.tobytes(),
+            links=changes_between(
+                steps_in(self._scenario.terrain.link_steps), steps_in(frame.link_steps), self._replay.header.width
+            ),
             smoke_until=self._smoke(),
             teams=self._teams(units),
             squads=first.squads | {unit.squad: team_in(unit.name) for unit in units},
@@ -362,4 +366,5 @@ class Roller:
         usual, knowing = specs.Weapon(), self._knowing(row)
         damage = usual.damage * firepower_for(row["strength"]) / usual.firepower
         spared = next((name for name in self._first.teams if name not in knowing), None)
-        return specs.Weapon(range=math.sqrt(row["weapon_reach"]) or usual.range, damage=min(damage, 1e9)), spared
+        range_, hits = math.sqrt(row["weapon_reach"]) or usual.range, specs.HITS[row["hits"]]
+        return specs.Weapon(range=range_, damage=min(damage, 1e9), hits=hits), spared

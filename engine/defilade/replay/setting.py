@@ -8,6 +8,8 @@ from defilade.compiled import F64, U8
 from defilade.ecs.events import Names
 from defilade.ecs.model import weapon_names_of
 from defilade.ecs.specs import Rules, UnitType
+from defilade.errors import DefiladeError
+from defilade.grid.links import Changes, Steps, table_of, with_changes
 from defilade.grid.relief import HEIGHT_GRAIN
 from defilade.grid.terrain import Terrain
 from defilade.grid.tiles import SMOKE, Tileset
@@ -33,6 +35,13 @@ def codes_from(data: bytes, width: int, height: int, tileset: Tileset) -> U8:
     return codes.reshape(height, width)
 
 
+def steps_from(header: Header, steps: Steps, changes: Changes) -> Steps:
+    try:
+        return with_changes(steps, changes, header.width, header.height)
+    except DefiladeError as error:
+        raise damaged(error) from None
+
+
 def _heights_of(header: Header) -> F64 | None:
     if not header.heights:
         return None
@@ -52,7 +61,8 @@ def setting_of(header: Header) -> Setting:
 
 def setting_with(header: Header, rules: Rules, tileset: Tileset, types: list[UnitType], sides: list[int]) -> Setting:
     codes = codes_from(header.tiles, header.width, header.height, tileset)
-    terrain = Terrain.from_tiles(codes & (SMOKE - 1), heights=_heights_of(header), tileset=tileset).with_codes(codes)
+    terrain = Terrain.from_tiles(codes & (SMOKE - 1), heights=_heights_of(header), tileset=tileset)
+    terrain = terrain.with_codes(codes, table_of(steps_from(header, {}, header.first_links + header.links)))
     teams, type_names = [each.name for each in header.teams], [each.name for each in header.types]
     names = Names(teams, type_names, weapon_names_of(types), tileset.names, header.legend.orders)
     return Setting(terrain, rules, types, sides, names)

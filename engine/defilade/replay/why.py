@@ -1,5 +1,6 @@
 """What a unit was doing at a tick, what it knew, and why it went where it did."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,10 +11,11 @@ import numpy as np
 from defilade.compiled import F64, I64
 from defilade.ecs.components import NOBODY
 from defilade.ecs.events import Death, Noise
+from defilade.ecs.navgrid import finder_for
 from defilade.grid.angles import FULL_CIRCLE, is_in_cone
 from defilade.grid.checks import Point
+from defilade.grid.links import steps_in
 from defilade.grid.terrain import Terrain
-from defilade.paths.pathfinder import Pathfinder
 from defilade.replay.format import BEHIND_SOMEONE, FOR_A_ROUTE, IN_VIEW, REMEMBERED
 from defilade.replay.frame import Frame
 from defilade.replay.replay import Replay
@@ -52,9 +54,14 @@ class _Way(NamedTuple):
     heat: float
 
     @classmethod
-    def along(cls, cells: I64, ground: F64, heat: F64) -> "_Way":
-        steps, entered = np.hypot(*np.diff(cells, axis=0).T), (cells[1:, 1], cells[1:, 0])
-        return cls(cells, steps.sum(), steps @ ground[entered], steps @ heat[entered])
+    def along(cls, cells: I64, terrain: Terrain, diagonal: float, ground: F64, heat: F64) -> "_Way":
+        """A link counts as a length of its cost, with no heat."""
+        apart, entered, flat = np.abs(np.diff(cells, axis=0)), (cells[1:, 1], cells[1:, 0]), cells @ (1, terrain.width)
+        steps, links = np.where(apart.min(axis=1) > 0, diagonal, 1.0), steps_in(terrain.link_steps)
+        costs = np.array([links.get(ends, math.inf) for ends in itertools.pairwise(flat.tolist())])
+        by_link = (costs < math.inf) & ((apart.max(axis=1) > 1) | (costs < steps * ground[entered]))
+        steps[by_link], linked = 0, costs[by_link].sum()
+        return cls(cells, steps.sum() + linked, steps @ ground[entered] + linked, float(steps @ heat[entered]))
 
     def __str__(self) -> str:
         return f"length {self.length:.1f}, heat {self.heat:.1f}"
@@ -62,6 +69,11 @@ class _Way(NamedTuple):
 
 def _point(frame: Frame, cell: int) -> Point:
     return int(cell) % frame.tiles.shape[1], int(cell) // frame.tiles.shape[1]
+
+
+def _heat_on(replay: Replay, frame: Frame, row: int) -> F64:
+    flies = replay.setting.types[frame.units("type")[row]].flies
+    return replay.layer(frame, frame.units("team")[row], "air_threat" if flies else "threat")
 
 
 def _doing(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
@@ -95,7 +107,7 @@ def _knew(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
     team, here = frame.units("team")[row], _point(frame, frame.units("cell")[row])
     known, believed = frame.contacts(team, "known"), frame.points(frame.contacts(team, "cell"))
     in_view, remembered = (known == IN_VIEW).sum(), (known == REMEMBERED).sum()
-    heat = replay.layer(frame, team, "threat")[here[::-1]]
+    heat = _heat_on(replay, frame, row)[here[::-1]]
     yield f"{in_view} enemies in its team's view, {remembered} remembered; heat here {heat:.2f}"
     distances = np.hypot(*(believed - here).T)
     for other in sorted(np.flatnonzero(known).tolist(), key=lambda other: distances[other])[:_LISTED]:
@@ -106,7 +118,8 @@ def _knew(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
         yield f"{frame.name_of(other)} at {tuple(believed[other].tolist())}, {distances[other]:.1f} away, {seen}"
     cells = frame.units("cell")
     truth = frame.points(cells)
-    distances = np.hypot(*(truth - here).T)
+    extents = np.array([each.size - 1 for each in replay.setting.types])[frame.units("type")]
+    distances = np.hypot(*np.maximum(truth - here - extents[row], here - truth - extents[:, None]).clip(0).T)
     ranges = np.array([each.range for each in replay.header.types])[frame.units("type")]
     sides = np.array(replay.setting.sides)
     is_enemy = (sides[frame.units("team")] != sides[team]) & (sides[frame.units("team")] != NOBODY)
@@ -148,14 +161,19 @@ def _path(replay: Replay, frame: Frame, row: int, terrain: Terrain) -> tuple[lis
             cells,
         )
     mobility, weight = replay.setting.types[frame.units("type")[row]], replay.header.teams[team].heat_weight
-    ground, heat = np.nan_to_num(mobility.cost_on(terrain), posinf=1), replay.layer(frame, team, "threat")
-    finder = Pathfinder(terrain, replay.header.neighbours, mobility=mobility)
+    ground, heat = np.nan_to_num(mobility.cost_on(terrain), posinf=1), _heat_on(replay, frame, row)
+    finder, diagonal = finder_for(mobility, replay.setting.rules, terrain), replay.setting.rules.diagonal_cost
 
     def best(heat_weight: float) -> _Way:
         finder.set_cost(ground + heat_weight * heat)
-        return _Way.along(finder.find(cells[0], cells[-1]).cells, ground, heat)
+        return _Way.along(finder.find(cells[0], cells[-1]).cells, terrain, diagonal, ground, heat)
 
-    taken, shortest, fresh, coolest = _Way.along(cells, ground, heat), best(0), best(weight), best(_CAUTIOUS_WEIGHT)
+    taken, shortest, fresh, coolest = (
+        _Way.along(cells, terrain, diagonal, ground, heat),
+        best(0),
+        best(weight),
+        best(_CAUTIOUS_WEIGHT),
+    )
     planned_at, end = frame.units("planned_at")[row], tuple(cells[-1].tolist())
     destination = frame.units("destination")[row]
     is_part = destination >= 0 and _point(frame, destination) != end

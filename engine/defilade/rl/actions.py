@@ -21,15 +21,27 @@ from defilade.battle.steering import (
     stride_from,
 )
 from defilade.compiled import I8, I32, I64, U8, Struct, entry, flat, helper, inline, kernel, lowest_bit, window
-from defilade.ecs.arms import loaded_at
+from defilade.ecs.arms import can_hit, loaded_at
 from defilade.ecs.components import NOBODY, UNSEEN
 from defilade.ecs.parts import AimingParts, CombatParts, KnowledgePart, OrderParts
-from defilade.ecs.state import State, cell_of, contact_of, is_foe, is_watched, nav_of, team_of, team_sees
+from defilade.ecs.state import (
+    State,
+    cell_of,
+    contact_of,
+    extent_of,
+    is_foe,
+    is_watched,
+    nav_of,
+    occupant_of,
+    team_of,
+    team_sees_unit,
+)
 from defilade.errors import DefiladeError
 from defilade.grid.checks import as_numbers
-from defilade.grid.moves import NOWHERE, point_of, squared_distance, step_offset
-from defilade.grid.sight import in_view, view_from
+from defilade.grid.footprints import squared_gap
+from defilade.grid.moves import NOWHERE, step_offset
 from defilade.rl.interface import Interface
+from defilade.systems.actions import has_shot_from
 from defilade.systems.combat import choose_shot
 from defilade.systems.crowds import empty_moves
 from defilade.systems.targets import ANY_TARGET, may_have_target
@@ -81,7 +93,7 @@ def _is_shown(state: KnowledgePart, interface: Interface, team: int, slot: int) 
         return True
     if interface.has_entities or not is_watched(state, team, slot):
         return is_in_sight(state, team, slot)
-    return team_sees(state, team, cell_of(state, slot))
+    return team_sees_unit(state, team, slot)
 
 
 @inline
@@ -94,7 +106,7 @@ def _free_steps(state: OrderParts, interface: Interface, slot: int) -> int:
     while taken:
         direction = lowest_bit(taken)
         taken &= taken - 1
-        other = state.occupant[here + step_offset(state.grid.width, direction)]
+        other = occupant_of(state, here + step_offset(state.grid.width, direction), extent_of(state, slot), slot)
         free |= (not _is_shown(state, interface, team_of(state, slot), other)) << direction
     return free
 
@@ -115,12 +127,16 @@ def _open_orders(agents: Agents, slot: int) -> int:
 
 @inline
 def _has_shot_at(state: AimingParts, slot: int, enemy: int) -> bool:
-    weapon, here, there, lines = state.weapon[slot], cell_of(state, slot), cell_of(state, enemy), state.work.lines
-    is_in_range = weapon.least_reach <= squared_distance(here, there, state.grid) <= weapon.reach
-    if not is_in_range or not is_in_sight(state, team_of(state, slot), enemy):
+    weapon, here, there = state.weapon[slot], cell_of(state, slot), cell_of(state, enemy)
+    extent, needs_line = extent_of(state, enemy), not weapon.indirect
+    if squared_gap(state.grid, here, extent_of(state, slot), there, extent) > weapon.reach:
         return False
-    x, y = point_of(there, state.grid)
-    return weapon.indirect != 0 or in_view(lines, view_from(lines, here, weapon.view_reach), x, y)
+    if not (is_in_sight(state, team_of(state, slot), enemy) and can_hit(state, weapon, enemy)):
+        return False
+    # From its own cell, whose view is cached, as lines are the same both ways.
+    return has_shot_from(
+        state, enemy, there, here, extent_of(state, slot), weapon.least_reach, weapon.reach, needs_line
+    )
 
 
 @helper

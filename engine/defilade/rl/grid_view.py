@@ -8,10 +8,10 @@ from defilade.compiled import F32, I32, U8, Struct, copy_items, helper, inline, 
 from defilade.ecs.components import NONE
 from defilade.ecs.model import Model
 from defilade.ecs.parts import Basics, KnowledgePart, MapPart
-from defilade.ecs.state import State, cell_of, is_watched, side_of, team_bitmap, team_part
+from defilade.ecs.state import State, cell_of, extent_of, is_watched, side_of, team_bitmap, team_part, team_sees_unit
 from defilade.ecs.workspace import NO_MAP
+from defilade.grid.footprints import square_at
 from defilade.grid.moves import point_of
-from defilade.grid.sight import bit_at
 from defilade.grid.tiles import SMOKE, Tile, TileType
 from defilade.rl.actions import Agents, is_playing
 from defilade.rl.interface import Interface
@@ -93,22 +93,23 @@ def _paint_layers(agents: Agents, canvas: Canvas, first: int, end: int, team: in
 @helper
 def _paint_units(state: KnowledgePart, interface: Interface, canvas: Canvas, team: int) -> int:
     """Returns how many numbers it has painted."""
-    side, visible, count = state.model.relations[team].side, team_bitmap(state, state.visible, team), 0
+    side, count = state.model.relations[team].side, 0
     for slot in range(state.slot_count):
-        x, y = point_of(cell_of(state, slot), state.grid)
         is_friend = side_of(state, slot) == side
-        is_seen = not interface.fog or bit_at(visible, state.views.row_words, x, y) != 0
+        is_seen = not interface.fog or team_sees_unit(state, team, slot)
         if not state.health[slot].alive or not (is_friend or (is_seen and is_watched(state, team, slot))):
             continue
-        place = _place_of(state, interface, x, y)
+        left, top, right, bottom = square_at(state.grid, cell_of(state, slot), extent_of(state, slot))
         share = state.health[slot].points / state.model.kinds[state.identity[slot].kind].health
         for channel, value in (
             (interface.friends if is_friend else interface.enemies, share),
             (interface.is_friend if is_friend else interface.is_enemy, 1.0),
         ):
-            if channel != NONE:
-                canvas.picture[place + channel], canvas.painted[count] = value, place + channel
-                count += 1
+            for y in range(top, top if channel == NONE else bottom):
+                for x in range(left, right):
+                    place = _place_of(state, interface, x, y) + channel
+                    canvas.picture[place], canvas.painted[count] = value, place
+                    count += 1
     return count
 
 

@@ -133,7 +133,14 @@ class Blueprint:
         rows = [row_of(number, starters[number], cells, best, slots[number]) for number, cells, best in starts.pools]
         for number, plan in sorted(enumerate(self.squads), key=lambda pair: pair[1].spec.arrives):
             if plan.spec.arrives:
-                rows.append(row_of(number, plan, scenario.places.cells(plan.spec.area)))
+                places, kind = scenario.places, model.types[plan.kind]
+                # The ground may change before they come, but wide ones' berths must suit it as far as can be told.
+                fitting = places.open_cells(plan.spec.area, kind) if kind.size > 1 else ()
+                rows.append(
+                    row_of(
+                        number, plan, np.asarray(fitting) if len(fitting) else places.berths(plan.spec.area, kind.size)
+                    )
+                )
         table: Any = Deployment.table_of(rows)
         table["first_berth"] = table["berth_count"].cumsum() - table["berth_count"]
         model.starters, model.arrivals = table[: len(starters)], table[len(starters) :]

@@ -24,7 +24,7 @@ from defilade.mistakes import Key, Mistake, at, convert, line_of
 from defilade.scenario.letter_case import respell, spelling
 from defilade.scenario.overrides import apply_override
 from defilade.scenario.scenario import Scenario, check_head_count, map_rules
-from defilade.scenario.schema import FORMAT, MapSpec, ScenarioSpec, squads_of, tileset_of
+from defilade.scenario.schema import FORMAT, MapSpec, ScenarioSpec, add_links, squads_of, tileset_of
 
 MAX_SCENARIO_BYTES = 8 * MIB
 MAX_NESTING = 32
@@ -127,6 +127,7 @@ def from_data(data: dict[str, Any], file: Path | None, using: Sequence[Any]) -> 
     tileset = tileset_of(spec)
     with at("map"):
         terrain, loaded = _read_map(spec.map, folder, tileset)
+    add_links(spec, terrain)
     marks = {}
     for key, rule in map_rules(spec):
         with at(*key):

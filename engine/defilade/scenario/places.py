@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from defilade.compiled import I64
+from defilade.ecs.specs import UnitType
 from defilade.grid.checks import Area, Point, as_area, as_cell
-from defilade.grid.mobility import ON_FOOT, Mobility
 from defilade.grid.regions import label_regions
 from defilade.grid.terrain import Terrain
 from defilade.maps.symbols import is_symbol_rule
+from defilade.paths.clearance import room_for
 
 Marks = Mapping[str, list[I64]]  # for each map rule, the cells of each object that it matches
 
@@ -24,9 +26,33 @@ class Places:
         x, y, width, height = as_area(area, self.terrain.width, self.terrain.height, "the area")
         return (np.arange(y, y + height)[:, None] * self.terrain.width + np.arange(x, x + width)).ravel()
 
-    def open_cells(self, area: Area | str, mobility: Mobility = ON_FOOT) -> I64:
-        cells = self.cells(area)
-        return cells[np.isfinite(mobility.standing_costs(self.terrain.tileset))[self.terrain.tiles.take(cells)]]
+    def open_cells(self, area: Area | str, unit_type: UnitType) -> I64:
+        """Where so many units of a type can all stand at once."""
+        terrain, cells, size = self.terrain, self.cells(area), unit_type.size
+        can_stand = np.isfinite(unit_type.standing_costs(terrain.tileset))
+        if size == 1:
+            return cells[can_stand[terrain.tiles.take(cells)]]
+        return self.berths(area, size, room_for(size, can_stand[terrain.tiles], unit_type.cliffs(terrain.heights))[0])
+
+    def berths(self, area: Area | str, size: int, has_room: NDArray[np.bool_] | None = None) -> I64:
+        """The top left cells of squares that do not overlap: wholly within a box, or placed on a rule's cells."""
+        if size == 1:
+            return self.cells(area)
+        terrain, cells = self.terrain, self.cells(area)
+        left, top, width, height = (0, 0, terrain.width, terrain.height) if isinstance(area, str) else self.box(area)
+        y, x = np.divmod(cells, terrain.width)
+        cells = cells[(x + size <= left + width) & (y + size <= top + height)]
+        berths, taken = [], np.zeros(terrain.shape, np.bool_)
+        for cell in (cells if has_room is None else cells[has_room.take(cells)]).tolist():
+            row, column = divmod(cell, terrain.width)
+            if not (taken[row, column] or taken[row, column + size - 1]):
+                berths.append(cell)
+                taken[row : row + size, column : column + size] = True
+        return np.array(berths, np.int64)
+
+    def covered(self, cells: I64, size: int) -> I64:
+        """For each, a row with the cells of its square."""
+        return cells[:, None] + (np.arange(size)[:, None] * self.terrain.width + np.arange(size)).ravel()
 
     def middles(self, place: Point | str) -> list[int]:
         """The point's cell; or for each object of a rule, its open cell that is nearest its middle."""

@@ -14,7 +14,7 @@ from defilade.errors import DefiladeError, unknown
 from defilade.grid.terrain import Terrain
 from defilade.limits import MAX_CONTACTS, MAX_OWN_LAYERS, MAX_TEAM_CELLS, MAX_THREATS, MAX_UNITS, MAX_WEAPON_NAMES
 from defilade.mistakes import Key, Mistake, at
-from defilade.scenario.access import check_goals, check_threats
+from defilade.scenario.access import check_goals, check_links, check_threats
 from defilade.scenario.alliances import sides_of
 from defilade.scenario.blueprint import Blueprint, Checked, check_squad_name, components_of, squad_name
 from defilade.scenario.budgets import parse_budgets
@@ -69,7 +69,8 @@ class Scenario:
         using: Sequence[Any] = (),
     ) -> None:
         if (tileset := tileset_of(spec)) != terrain.tileset:
-            terrain = Terrain.from_tiles(terrain.tiles, heights=terrain.heights, tileset=tileset)
+            retiled = Terrain.from_tiles(terrain.tiles, heights=terrain.heights, tileset=tileset)
+            terrain = retiled.with_codes(retiled.codes, terrain.link_steps)
         self.spec, self.terrain, self.sources, self.name, self.files = spec, terrain, dict(sources), name, files
         self.places = Places(terrain, marks)
         self.counts = [self.places.head_count(squad.area, squad.count) for _, squad in squads_of(spec)]
@@ -97,6 +98,7 @@ class Scenario:
         self.arguments = [self._check_squad(key, squad) for key, squad in squads_of(spec)]
         self._check_names()
         self.starts()
+        check_links(spec, self.places)
         check_goals(spec, self.places)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -210,6 +212,8 @@ class Scenario:
                 raise DefiladeError(unknown("unit", squad.unit, self.spec.units))
         with at(*key, "area"):
             self.places.box(squad.area)
+            if (size := self.spec.units[squad.unit].size) > 1 and not len(self.places.berths(squad.area, size)):
+                raise DefiladeError(f"a {squad.unit} is {size}×{size} cells, which is too wide for this area; widen it")
         if squad.arrives > self.spec.max_ticks:
             raise Mistake((*key, "arrives"), f"{squad.arrives} is after max_ticks, which is {self.spec.max_ticks}")
         with at(*key, "behaviour"):

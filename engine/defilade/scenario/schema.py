@@ -7,9 +7,11 @@ from msgspec import Meta, field
 
 from defilade.ecs.specs import Area, Components, Name, Point, Rules, Targeting, Threat, Tick, UnitType
 from defilade.grid.angles import Compass
+from defilade.grid.links import LEAST_LINK_COST, MOST_LINK_COST
 from defilade.grid.relief import MAX_HEIGHT
+from defilade.grid.terrain import Terrain
 from defilade.grid.tiles import MAX_TILES, Tileset, TileSpec
-from defilade.limits import MAX_SIDE, MAX_TEAMS, MAX_THREATS, MAX_TICKS, MAX_UNITS
+from defilade.limits import MAX_LINKS, MAX_SIDE, MAX_TEAMS, MAX_THREATS, MAX_TICKS, MAX_UNITS
 from defilade.maps.formats import FormatName, Gaps
 from defilade.mistakes import at
 from defilade.spec import Spec, about
@@ -102,6 +104,13 @@ class ChangeSpec(Spec, frozen=True):
     to: Annotated[str, about("The new tile: a built-in one, or one of `tiles`.")] = "open"
 
 
+class LinkSpec(Spec, frozen=True):
+    start: Annotated[Point, about("`[x, y]`.")] = field(name="from")
+    end: Annotated[Point, about("`[x, y]`.")] = field(name="to")
+    cost: Annotated[float, about("Of the whole step, and so its time.", LEAST_LINK_COST, MOST_LINK_COST)] = 1.0
+    one_way: Annotated[bool, about("It cannot be taken back.")] = False
+
+
 class ObjectiveSpec(Spec, frozen=True):
     area: Annotated[Area | str, about("`[x, y, width, height]`, or a map rule for the box round its first object.")]
     name: Annotated[str, about("For the viewer.")] = ""
@@ -132,6 +141,7 @@ class ScenarioSpec(Spec, frozen=True):
         about("New kinds of ground, and changes to the built-in ones."),
     ] = {}
     rules: Annotated[Rules, about("Numbers that hold for the whole battle.")] = field(default_factory=Rules)
+    links: Annotated[list[LinkSpec], Meta(max_length=MAX_LINKS), about("Stairs, ladders, portals and drops.")] = []
     threats: Annotated[list[Threat], Meta(max_length=MAX_THREATS), about("Known to all teams.")] = []
     changes: Annotated[list[ChangeSpec], about("Doors that open and walls that fall.")] = []
     objectives: Annotated[list[ObjectiveSpec], Meta(max_length=1000), about("Areas to hold.")] = []
@@ -144,6 +154,12 @@ class ScenarioSpec(Spec, frozen=True):
 def tileset_of(spec: ScenarioSpec) -> Tileset:
     with at("tiles"):
         return Tileset(spec.tiles, slow_cost=spec.rules.slow_cost, cover=spec.rules.cover)
+
+
+def add_links(spec: ScenarioSpec, terrain: Terrain) -> None:
+    for number, link in enumerate(spec.links):
+        with at("links", number):
+            terrain.link(link.start, link.end, link.cost, one_way=link.one_way)
 
 
 def squads_of(spec: ScenarioSpec) -> Iterator[tuple[tuple[str | int, ...], SquadSpec]]:

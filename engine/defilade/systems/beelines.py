@@ -3,7 +3,7 @@
 from defilade.compiled import helper, inline
 from defilade.ecs.components import NOBODY
 from defilade.ecs.parts import AimingParts
-from defilade.ecs.state import can_stand, cost_of, holds_seen_stranger, nav_of, side_of, team_of
+from defilade.ecs.state import can_stand, cost_of, extent_of, holds_seen_stranger, nav_of, occupant_of, side_of, team_of
 from defilade.grid.moves import NOWHERE, Grid, point_of
 from defilade.systems.crowds import direction_of_step
 
@@ -37,7 +37,7 @@ def step_along(grid: Grid, cell: int, across: int, down: int) -> int:
 
 @helper
 def _is_blocked(state: AimingParts, slot: int, cell: int) -> bool:
-    other = state.occupant[cell]
+    other = occupant_of(state, cell, extent_of(state, slot), slot)
     if other != NOBODY and side_of(state, other) == side_of(state, slot):
         return bool(state.movement[other].speed == 0)
     return not can_stand(state, nav_of(state, slot), cell) or holds_seen_stranger(state, team_of(state, slot), cell)

@@ -6,7 +6,7 @@ from defilade.ecs.components import HOLD_FIRE, NOBODY
 from defilade.ecs.orders import DECIDES_ONCE
 from defilade.ecs.parts import CombatParts
 from defilade.ecs.schedule import NEEDS_ROOM
-from defilade.ecs.state import State, cell_of, team_of
+from defilade.ecs.state import State, cell_of, extent_of, team_of
 from defilade.systems.system import System
 from defilade.systems.targets import may_have_target, pick_target
 from defilade.systems.weapons import discharge, has_room_to_fire
@@ -46,7 +46,7 @@ def fight(state: State) -> int:
                 if not has_room_to_fire(state, weapon_at(state, slot, place)):
                     state.cursor = slot
                     return NEEDS_ROOM
-                discharge(state, slot, weapon_at(state, slot, place), cell_of(state, target))
+                discharge(state, slot, weapon_at(state, slot, place), cell_of(state, target), extent_of(state, target))
         if target == NOBODY and main.target != NOBODY and not state.order[slot].traits & DECIDES_ONCE:
             state.order[slot].think_at = state.tick  # it has lost its shot, so its position is no good
         main.target = target

@@ -9,9 +9,11 @@ from defilade.ecs.state import (
     cell_of,
     claimant,
     cost_of,
+    extent_of,
     head_for,
     is_foe,
     nav_of,
+    occupant_of,
     set_claim,
     side_of,
     steps_of,
@@ -41,7 +43,8 @@ def empty_moves(state: UnitPart, slot: int) -> int:
     legal = nav_of(state, slot).grid.moves[here]
     for direction in range(8):
         is_legal = (legal >> direction) & 1
-        is_empty = state.occupant[here + is_legal * step_offset(state.grid.width, direction)] == NOBODY
+        cell = here + is_legal * step_offset(state.grid.width, direction)
+        is_empty = occupant_of(state, cell, extent_of(state, slot), slot) == NOBODY
         moves |= (is_legal & is_empty) << direction
     return moves
 

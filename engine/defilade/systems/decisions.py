@@ -212,7 +212,7 @@ def load_decisions() -> Decisions:
 DECISIONS = System(
     "decisions",
     decide,
-    reads="identity senses hearing occupant threats turrets plans points nodes heat cost danger sectors "
+    reads="identity senses hearing occupant threats turrets plans points nodes heat air_heat cost danger sectors "
     "visible tiles presence anyone next_on_cell components",
     writes="order brain script alerts weapon claim claims claimed route movement contacts explored squads events "
     "listing begun chose_at position health vision spares stats teams marcher tracks steps found pursuit swept "

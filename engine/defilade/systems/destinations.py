@@ -6,9 +6,10 @@ from defilade.compiled import I32, helper
 from defilade.ecs.chance import POSITION, draw, key_for
 from defilade.ecs.parts import NavigationParts, TacticalParts, UnitPart
 from defilade.ecs.state import cell_of, danger_to, is_free_for, nav_of
+from defilade.grid.footprints import squared_gap, view_from_square
 from defilade.grid.frontier import Frontier, flood, restart, seed
-from defilade.grid.moves import NOWHERE, point_of, squared_distance
-from defilade.grid.sight import in_view, view_from
+from defilade.grid.moves import NOWHERE, can_reach, point_of, squared_distance
+from defilade.grid.sight import in_view
 from defilade.paths.goals import goals_within, nearest_reach
 
 _OWN_SIDE = 0.25  # how much a gathering unit prefers the side that it comes from
@@ -19,7 +20,7 @@ _TIE_BREAK = 1e-3
 @helper
 def nearest_reachable(state: UnitPart, slot: int, goal: int, scratch: I32) -> int:
     grid, start = nav_of(state, slot).grid, cell_of(state, slot)
-    if grid.regions[goal] == grid.regions[start]:
+    if can_reach(grid, start, goal):
         return goal
     key = key_for(state.seed, POSITION, 0, state.identity[slot].serial)
     best, least = start, math.inf
@@ -56,11 +57,13 @@ def gathering_place(state: NavigationParts, slot: int, goal: int, frontier: Fron
 
 
 @helper
-def place_in_range(state: TacticalParts, slot: int, target: int, least_reach: int, reach: int, needs_line: bool) -> int:
-    """The free cell that is the unit's shortest walk, of those within these reaches of `target`; or NOWHERE."""
+def place_in_range(
+    state: TacticalParts, slot: int, target: int, extent: int, least_reach: int, reach: int, needs_line: bool
+) -> int:
+    """The free cell that is the unit's shortest walk, of those within these reaches of a square; or NOWHERE."""
     nav, frontier, lines = nav_of(state, slot), state.context.walk, state.work.lines
     key = key_for(state.seed, POSITION, 0, state.identity[slot].serial)
-    view = view_from(lines, target, reach)
+    view = view_from_square(lines, target, reach, extent, nav.extent)
     restart(frontier, False, 0)
     seed(frontier, cell_of(state, slot), 0.0)
     best, least, limit = NOWHERE, math.inf, 0.0
@@ -70,7 +73,8 @@ def place_in_range(state: TacticalParts, slot: int, target: int, least_reach: in
         for index in range(frontier.seen_count):
             cell = frontier.seen[index]
             x, y = point_of(cell, nav.grid)
-            if least_reach <= squared_distance(cell, target, nav.grid) <= reach and is_free_for(state, slot, cell):
+            distance = squared_gap(nav.grid, cell, nav.extent, target, extent)
+            if least_reach <= distance <= reach and is_free_for(state, slot, cell):
                 rank = (
                     frontier.labels[cell] + _DETOUR * (danger_to(state, slot)[cell] > 0) + _TIE_BREAK * draw(key, cell)
                 )

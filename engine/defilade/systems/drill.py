@@ -13,7 +13,7 @@ from defilade.ecs.formations import DISMISSED, HALTING, MARCHING, SCOUTING
 from defilade.ecs.parts import BehaviourPart, DecisionParts, NavigationParts, OrderParts, RoutePart, UnitPart
 from defilade.ecs.state import cell_of, halt, has_step, head_for, nav_of, set_claim
 from defilade.ecs.tables import SquadRow
-from defilade.grid.moves import NOWHERE, point_of, squared_distance, step_x, step_y
+from defilade.grid.moves import NOWHERE, can_reach, point_of, squared_distance, step_x, step_y
 from defilade.systems.beelines import beeline_to, steps_between
 from defilade.systems.destinations import gathering_place, nearest_reachable
 from defilade.systems.movement import SNEAKING_PACE
@@ -59,7 +59,7 @@ def _promote(state: RoutePart, members: I32, goal: int, x: float, y: float) -> N
         here_x, here_y = point_of(here, grid)
         lot = draw(key_for(state.seed, POSITION, 0, state.identity[slot].serial), goal)
         distance = (here_x - x) * (here_x - x) + (here_y - y) * (here_y - y) + _TIE_BREAK * lot
-        merit = grid.regions[here] != grid.regions[goal], grid.open_count, distance
+        merit = not can_reach(grid, here, goal), grid.open_count, distance
         if merit < least:
             best, least = rank, merit
     members[0], members[best] = members[best], members[0]
@@ -287,8 +287,8 @@ def drill(state: DecisionParts, squad: SquadRow, members: I32, has_leader: bool)
         _begin_halt(state, squad, members)
         return
     leader = members[0]
-    regions, here = nav_of(state, leader).grid.regions, cell_of(state, leader)
-    has_new_way = squad.aim != squad.bound_for and regions[here] == regions[squad.bound_for]
+    here = cell_of(state, leader)
+    has_new_way = squad.aim != squad.bound_for and can_reach(nav_of(state, leader).grid, here, squad.bound_for)
     if squad.stage == DISMISSED or not has_leader or has_new_way:
         _send_scout(state, squad, members)
         return

@@ -137,7 +137,7 @@ def find_leg(state: State, slot: int, leg_cost: F64, reason: int) -> int:
         is_leg = ahead == _LEG  # else it is a way to join the guide, which others may follow
         aim = _beside(state, slot, leg_cost, waypoints[onward], waypoints[index]) if is_leg else waypoints[onward]
         count = search_way(state, slot, leg_cost if is_leg else cost, aim)
-        if count > 2 * ahead:  # something lies between the unit and the guide
+        if not 0 < count <= 2 * ahead:  # something lies between the unit and the guide
             count = beyond = 0
     count = count or search_way(state, slot, cost, route.destination)
     if count > 2 * _LEG:

@@ -8,7 +8,7 @@ from defilade.ecs.contacts import notice
 from defilade.ecs.events import BLAST, HEARD, OF_BLAST, OF_SHOT, OF_STEPS, emit
 from defilade.ecs.interrupts import NOISE
 from defilade.ecs.parts import Basics, ScoringParts, TacticalParts
-from defilade.ecs.state import State, cell_of, contact_of, team_of, team_sees
+from defilade.ecs.state import State, cell_of, contact_of, team_of, team_sees_unit
 from defilade.grid.frontier import flood, restart, seed
 from defilade.grid.moves import point_of, squared_distance
 
@@ -85,7 +85,7 @@ def _hear_unit(state: TacticalParts, slot: int) -> None:
             cause, carries = OF_SHOT, weapon.noise
     teams = state.model.relations[team_of(state, slot)].watchers
     for team in range(state.team_count if carries else 0):
-        if team_sees(state, team, cell_of(state, slot)) or state.tick < contact_of(state, team, slot).revealed_until:
+        if team_sees_unit(state, team, slot) or state.tick < contact_of(state, team, slot).revealed_until:
             teams &= ~(1 << team)
     _make_noise(state, slot, cell_of(state, slot), cause, carries, teams)
 

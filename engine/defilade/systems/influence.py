@@ -4,49 +4,45 @@ Heat is kept in exact multiples of a small grain. Taking a source's old heat awa
 gives the very map that a rebuild from nothing would, for the price of the sources that changed.
 """
 
-from defilade.compiled import helper, window
-from defilade.ecs.components import ABSENT
+from defilade.compiled import F64, helper, inline, window
+from defilade.ecs.components import ABSENT, IN_AIR
 from defilade.ecs.contacts import FADE_LEVELS, fade_level
-from defilade.ecs.parts import Basics, KnowledgePart, SightParts
+from defilade.ecs.heating import add_kind_heat, note_heated
+from defilade.ecs.model import kind_against
+from defilade.ecs.parts import KnowledgePart, SightParts
 from defilade.ecs.state import contact_of, team_part
 from defilade.influence.spread import add_heat, fetch_footprint
 from defilade.systems.system import System
 
 
-@helper
-def mark_changed(state: Basics, left: int, top: int, right: int, bottom: int) -> None:
-    """Note cells, edges included, whose cost `update_cost` must work out again."""
-    changed_from, changed_to = state.work.changed_from, state.work.changed_to
-    for y in range(top, bottom + 1):
-        changed_from[y], changed_to[y] = min(changed_from[y], left), max(changed_to[y], right + 1)
-
-
-@helper
-def _add(state: KnowledgePart, team: int, cell: int, strength: float, decay: float, reach: int, scale: float) -> None:
-    if scale != 0 and strength != 0:
-        box = add_heat(state.spread, team_part(state, state.heat, team), cell, strength, decay, reach, scale)
-        mark_changed(state, box.left, box.top, box.right, box.bottom)
-        state.work.heat_sources += 1
+@inline
+def _heat_at(state: KnowledgePart, team: int, altitude: int) -> F64:
+    return team_part(state, state.air_heat if altitude == IN_AIR else state.heat, team)
 
 
 @helper
 def add_threat_heat(state: SightParts, team: int, slot: int, scale: float) -> None:
-    threat = state.threats[slot]
-    if (threat.known_to >> team) & 1:
-        _add(state, team, threat.cell, threat.strength, threat.decay, state.turrets[slot].reach, scale)
+    threat, turret = state.threats[slot], state.turrets[slot]
+    for altitude in range(1 + state.has_air_heat if (threat.known_to >> team) & 1 else 0):
+        if scale != 0 and threat.strength != 0 and not turret.cannot_hit >> altitude & 1:
+            heat = _heat_at(state, team, altitude)
+            note_heated(
+                state, add_heat(state.spread, heat, threat.cell, threat.strength, threat.decay, turret.reach, scale)
+            )
 
 
 @helper
 def set_enemy_heat(state: KnowledgePart, team: int, slot: int, level: int) -> None:
     """Bring an enemy's heat to this level, at the cell where the team believes it to be."""
-    contact, kind = contact_of(state, team, slot), state.model.kinds[state.identity[slot].kind]
-    strength, decay, reach = kind.heat_strength, kind.heat_decay, kind.heat_reach
-    before = contact.heat_level / FADE_LEVELS
-    if contact.cell != contact.heat_cell:
-        fetch_footprint(state.spread, contact.cell, strength, decay, reach)
-        _add(state, team, contact.heat_cell, strength, decay, reach, -before)
-        before = 0.0
-    _add(state, team, contact.cell, strength, decay, reach, level / FADE_LEVELS - before)
+    contact = contact_of(state, team, slot)
+    for altitude in range(1 + state.has_air_heat):
+        kind, heat = kind_against(state.model, state.identity[slot].kind, altitude), _heat_at(state, team, altitude)
+        before = contact.heat_level / FADE_LEVELS
+        if contact.cell != contact.heat_cell:
+            fetch_footprint(state.spread, contact.cell, kind.heat_strength, kind.heat_decay, kind.heat_reach)
+            add_kind_heat(state, heat, kind, contact.heat_cell, -before, True)
+            before = 0.0
+        add_kind_heat(state, heat, kind, contact.cell, level / FADE_LEVELS - before, True)
     contact.heat_cell, contact.heat_level = contact.cell, level
 
 
@@ -57,8 +53,8 @@ def update_cost(state: KnowledgePart, team: int) -> None:
         first, count = y * width + work.changed_from[y], work.changed_to[y] - work.changed_from[y]
         if count > 0:
             work.changed_from[y], work.changed_to[y] = width, 0
-            heat = window(state.heat, team * state.cells + first, count)
             for nav in range(state.nav_count):
+                heat = window(_heat_at(state, team, work.navs[nav].altitude & state.has_air_heat), first, count)
                 ground = window(work.navs[nav].ground, first, count)
                 cost = window(state.cost, (team * state.nav_count + nav) * state.cells + first, count)
                 for index in range(count):
@@ -87,5 +83,5 @@ def spread_heat(state: SightParts) -> int:
 
 
 INFLUENCE = System(
-    "influence", spread_heat, reads="identity turrets teams ignores_heat", writes="contacts threats heat cost"
+    "influence", spread_heat, reads="identity turrets teams ignores_heat", writes="contacts threats heat air_heat cost"
 )

@@ -20,6 +20,7 @@ from defilade.systems.influence import INFLUENCE, spread_heat
 from defilade.systems.movement import MOVEMENT
 from defilade.systems.navigation import NAVIGATION
 from defilade.systems.outcome import OUTCOME, judge
+from defilade.systems.passing import link_passing
 from defilade.systems.perception import PERCEPTION, perceive
 from defilade.systems.placing import place_starters, reinforce
 from defilade.systems.roster import ROSTER
@@ -114,6 +115,8 @@ def _link_extras(state: State) -> None:
     direct(place_starters, state)
     if model.changes_terrain:
         link_terrain(state)
+    if model.widest:
+        link_passing(state)
     if len(model.arrivals):
         model.reinforce = address_of(reinforce, state)
     for number, effect in model.effects.items():

@@ -1,10 +1,13 @@
-"""Moving along routes, one unit to a cell.
+"""Moving along routes, one unit to a cell. Wide units, and those held up at a link, go first; see `passing.py`.
 
 All moves of a tick are bids on the same state. A contested cell goes by lot, a column follows its leader into
 the cells that it leaves, and friends who block each other in a ring all move at once.
 """
 
+import math
+
 from defilade.compiled import helper, inline, prefetch
+from defilade.compiled.indirect import ask_at
 from defilade.ecs.chance import RIGHT_OF_WAY, key_for
 from defilade.ecs.components import NOBODY, SNEAKING
 from defilade.ecs.events import has_room
@@ -14,70 +17,32 @@ from defilade.ecs.state import (
     State,
     can_stand,
     cell_of,
+    extent_of,
     flip_presence,
     has_step,
-    head_for,
     is_foe,
     nav_of,
-    steps_of,
     team_of,
 )
-from defilade.grid.moves import NOWHERE, STRAIGHT, step_cost
-from defilade.systems.crowds import direction_of_step, must_change_places, sidestep
-from defilade.systems.doors import door_in_way, open_door
+from defilade.grid.moves import NOWHERE
+from defilade.systems.crowds import must_change_places, sidestep
 from defilade.systems.facing import turn_units
 from defilade.systems.pacing import keep_pace
+from defilade.systems.steps import ROUNDING, price_of_step, ready_step, take_step, wait_to_step
 from defilade.systems.system import System
 
-_ROUNDING = 1e-9
 SNEAKING_PACE = 0.5  # of its speed
 _CACHED_MOVERS = 64
 _AHEAD = 6
 
 
-@inline
-def _price(state: UnitPart, slot: int, direction: int, cell: int) -> float:
-    nav = nav_of(state, slot)
-    return step_cost(nav.grid, nav.ground, cell, direction >= STRAIGHT)
-
-
 @helper
-def _ready_step(state: State, slot: int) -> int:
-    """The next cell of a unit's route, if it has made the progress to enter it; else NOWHERE."""
-    route, progress, nav = state.route[slot], state.movement[slot].progress + _ROUNDING, nav_of(state, slot)
-    if not has_step(route) or progress < nav.cheapest:
-        return NOWHERE
-    cell = steps_of(state, slot)[route.index].cell
-    direction = direction_of_step(nav.grid, cell_of(state, slot), cell)
-    if direction == NOWHERE:  # the terrain has changed
-        route.index = route.length = 0
-        return NOWHERE
-    if progress < _price(state, slot, direction, cell):
-        return NOWHERE
-    door = door_in_way(state, slot, direction) if nav.opens_doors else NOWHERE
-    if door == NOWHERE:
-        return cell
-    open_door(state, slot, door)
-    state.movement[slot].waited += 1
-    return NOWHERE
-
-
-@helper
-def _place(state: RoutePart, slot: int, cell: int) -> None:
-    """Move a unit by one step. The caller sees to the cell that it leaves."""
-    position, movement, route = state.position[slot], state.movement[slot], state.route[slot]
-    direction = direction_of_step(nav_of(state, slot).grid, position.cell, cell)
-    flip_presence(state, team_of(state, slot), position.cell)
+def _place(state: RoutePart, slot: int, cell: int, price: float) -> None:
+    """Move a unit of one cell. The caller sees to the cell that it leaves."""
+    flip_presence(state, team_of(state, slot), cell_of(state, slot))
     flip_presence(state, team_of(state, slot), cell)
     state.occupant[cell] = slot
-    movement.progress -= _price(state, slot, direction, cell)
-    if not movement.manner & SNEAKING:
-        movement.heard_at = state.tick + 1
-    position.cell, position.facing, movement.moved_at, movement.waited = cell, direction, state.tick, 0
-    route.index += has_step(route)
-    if cell == route.destination:
-        head_for(state, slot, NOWHERE)
-    movement.under_way = route.destination != NOWHERE
+    take_step(state, slot, cell, price)
 
 
 @inline
@@ -98,11 +63,11 @@ def _right_of_way(state: UnitPart, slot: int) -> int:
 
 @helper
 def _bid(state: State, slot: int) -> None:
-    cell = _ready_step(state, slot)
+    cell = ready_step(state, slot)
     other = NOBODY if cell == NOWHERE else state.occupant[cell]
     if other != NOBODY and _is_worth_passing(state, slot, other):
         sidestep(state, slot)
-        cell = _ready_step(state, slot)
+        cell = ready_step(state, slot)
     state.intents[slot].cell, state.intents[slot].trail = cell, 0
     if cell == NOWHERE:
         return
@@ -119,15 +84,13 @@ def _fill(state: RoutePart, cell: int) -> None:
         slot = bids[cell] - 1
         left = cell_of(state, slot)
         bids[cell], state.intents[slot].cell, state.occupant[left] = 0, NOWHERE, NOBODY
-        _place(state, slot, cell)
+        _place(state, slot, cell, state.intents[slot].price)
         cell = left
 
 
 @helper
 def _can_step(state: AimingParts, slot: int, cell: int) -> bool:
-    nav = nav_of(state, slot)
-    direction = direction_of_step(nav.grid, cell_of(state, slot), cell)
-    return direction != NOWHERE and can_stand(state, nav, cell)
+    return price_of_step(state, slot, cell) < math.inf and can_stand(state, nav_of(state, slot), cell)
 
 
 @helper
@@ -139,15 +102,15 @@ def _unblock(state: OrderParts, first: int) -> None:
         intents[slot].trail = first + 1
         cell = intents[slot].cell
         other = int(state.occupant[cell])
-        if is_foe(state, team_of(state, slot), other):
+        if is_foe(state, team_of(state, slot), other) or extent_of(state, other):
             return
         if state.route[other].destination == NOWHERE:
             friend = state.movement[other]
             can_move = friend.speed > 0 and friend.progress >= 0 and friend.moved_at != state.tick
             if can_move and must_change_places(state, slot, other) and _can_step(state, other, cell_of(state, slot)):
                 bids[cell], intents[slot].cell = 0, NOWHERE
-                _place(state, other, cell_of(state, slot))
-                _place(state, slot, cell)
+                _place(state, other, cell_of(state, slot), price_of_step(state, other, cell_of(state, slot)))
+                _place(state, slot, cell, intents[slot].price)
             return
         slot = other
     if intents[slot].trail == first + 1:
@@ -155,7 +118,7 @@ def _unblock(state: OrderParts, first: int) -> None:
             cell = intents[slot].cell
             ahead = int(state.occupant[cell])
             bids[cell], intents[slot].cell = 0, NOWHERE
-            _place(state, slot, cell)
+            _place(state, slot, cell, intents[slot].price)
             slot = ahead
 
 
@@ -185,11 +148,9 @@ def _move_round(state: State, count: int) -> None:
         _unblock(state, movers[index])
     for index in range(count):
         slot = movers[index]
-        intent, movement = intents[slot], state.movement[slot]
+        intent = intents[slot]
         if intent.cell != NOWHERE:
-            direction = direction_of_step(nav_of(state, slot).grid, cell_of(state, slot), intent.cell)
-            movement.waited += 1
-            movement.progress = min(movement.progress, _price(state, slot, direction, intent.cell))
+            wait_to_step(state, slot)
             state.work.bids[intent.cell], intent.cell = 0, NOWHERE
         intent.trail = 0
 
@@ -200,7 +161,7 @@ def move_units(state: State) -> int:
         return NEEDS_ROOM
     if state.has_pacers:
         keep_pace(state)
-    movers, count, cheapest = state.listing, 0, state.model.cheapest
+    movers, count, cheapest = state.listing, 0, min(state.model.cheapest, state.grid.links.cheapest)
     for slot in range(state.slot_count):
         if not state.health[slot].alive:
             continue
@@ -210,13 +171,13 @@ def move_units(state: State) -> int:
         if has_step(state.route[slot]):
             movement.progress, movement.under_way = progress, True
             movers[count] = slot
-            count += progress + _ROUNDING >= cheapest and movement.speed > 0
+            count += progress + ROUNDING >= cheapest and movement.speed > 0
         else:
             # At rest nothing is saved up. A step that was cut short is kept, and a nudge is paid off.
             movement.progress = min(progress, max(movement.progress, 0.0) if movement.under_way else 0.0)
     steps = 0
     while count:
-        _move_round(state, count)
+        _move_round(state, ask_at(state.model.make_way, (state, count)) if state.model.make_way else count)
         steps += 1
         faster = 0
         for index in range(count):

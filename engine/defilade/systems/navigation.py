@@ -11,19 +11,21 @@ from defilade.ecs.orders import CLAIMS_NOTHING
 from defilade.ecs.parts import OrderParts, RoutePart
 from defilade.ecs.state import (
     State,
+    can_claim,
     cell_of,
-    claimant,
     cost_of,
+    extent_of,
     halt,
     head_for,
     nav_of,
+    occupant_of,
     set_claim,
     side_of,
     team_of,
     team_part,
 )
 from defilade.grid.frontier import descend
-from defilade.grid.moves import NOWHERE, squared_distance
+from defilade.grid.moves import NOWHERE, can_reach, squared_distance
 from defilade.systems.guides import find_leg, legs_ignore_heat, make_room_for_guides
 from defilade.systems.routes import IDLE, PATIENCE, offer_route, reason_to_plan, scale_blockers, search_way
 from defilade.systems.shared_fields import LARGE_SQUAD, SHORT_TRIP, field_for, make_room_for_fields, shares_way
@@ -60,10 +62,10 @@ def _settle(state: OrderParts, slot: int) -> None:
         return
     side, claim, movement = side_of(state, slot), state.claim[slot].cell, state.movement[slot]
     if claim == NOWHERE:
-        if claimant(state, side, cell_of(state, slot)) == NOBODY:
+        if can_claim(state, slot, cell_of(state, slot)):
             set_claim(state, slot, cell_of(state, slot))
     elif state.tick - movement.moved_at > PATIENCE * movement.step_ticks:
-        other = state.occupant[claim]
+        other = occupant_of(state, claim, extent_of(state, slot), slot)
         if other == NOBODY or (side_of(state, other) == side and state.route[other].destination == NOWHERE):
             head_for(state, slot, claim)
 
@@ -96,8 +98,7 @@ def _find_way(state: State, slot: int, reason: int) -> int:
 
 @helper
 def _plan(state: State, slot: int, reason: int) -> None:
-    regions = nav_of(state, slot).grid.regions
-    if regions[cell_of(state, slot)] != regions[state.route[slot].destination]:
+    if not can_reach(nav_of(state, slot).grid, cell_of(state, slot), state.route[slot].destination):
         halt(state, slot)
     else:
         offer_route(state, slot, window(state.work.search.path, 0, _find_way(state, slot, reason)), reason)

@@ -185,6 +185,7 @@ def on_known_map(state: State, team: int) -> State:
     """A copy of the state on the map as a team knows it, with the heat and the danger that it would then feel."""
     twin = state.copy()
     twin.tiles[:], twin.map_key = state.known_tiles_of(team), state.known_map_key_of(team)
-    twin.heat[:] = twin.danger[:] = twin.contacts["heat_level"] = twin.threats["heating"] = twin.threats["mapped"] = 0
+    twin.heat[:] = twin.air_heat[:] = twin.danger[:] = 0
+    twin.contacts["heat_level"] = twin.threats["heating"] = twin.threats["mapped"] = 0
     update_heat(twin.attached(), True)
     return twin

@@ -6,12 +6,22 @@ from defilade.ecs.events import has_room
 from defilade.ecs.interrupts import ENEMY_LOST, ENEMY_SEEN
 from defilade.ecs.parts import CombatParts, KnowledgePart
 from defilade.ecs.schedule import BETWEEN_TICKS, NEEDS_ROOM
-from defilade.ecs.state import State, cell_of, contact_of, has_cone, side_of, team_bitmap, team_of
+from defilade.ecs.state import (
+    State,
+    cell_of,
+    contact_of,
+    extent_of,
+    has_cone,
+    side_of,
+    team_bitmap,
+    team_of,
+    team_sees_unit,
+)
 from defilade.ecs.workspace import SECTOR_BITS
-from defilade.grid.angles import cone_bits
 from defilade.grid.cache import Entry, entry_for, entry_index
+from defilade.grid.footprints import cone_from_square, view_from_square
 from defilade.grid.moves import point_of
-from defilade.grid.sight import bit_at, view_from, words_across
+from defilade.grid.sight import words_across
 from defilade.systems.coverage import reopen
 from defilade.systems.hearing import listen
 from defilade.systems.noticing import notice_changes, notice_grenades
@@ -30,7 +40,7 @@ def _look_through_cone(state: KnowledgePart, slot: int, view: Entry) -> bool:
     for index in range(view.length):
         row, column = view.top + index // across, (view.left >> 6) + index % across
         word, seen = row * state.views.row_words + column, state.views.cache.words[view.start + index]
-        seen &= cone_bits(vision.heading, vision.fov, 64 * column - x, row - y)
+        seen &= cone_from_square(vision.heading, vision.fov, 64 * column - x, row - y, extent_of(state, slot))
         visible[word] |= seen
         enemies |= seen & (state.anyone[word] ^ friends[word])
     return enemies != 0
@@ -40,7 +50,7 @@ def _look_through_cone(state: KnowledgePart, slot: int, view: Entry) -> bool:
 def _look(state: KnowledgePart, slot: int) -> bool:
     """Add a unit's view to its side's, and return whether an enemy is in it."""
     views, stride = state.views, state.views.row_words
-    view = view_from(views, cell_of(state, slot), state.senses[slot].reach)
+    view = view_from_square(views, cell_of(state, slot), state.senses[slot].reach, extent_of(state, slot), 0)
     if has_cone(state, slot):
         return _look_through_cone(state, slot, view)
     visible = team_bitmap(state, state.visible, side_of(state, slot))
@@ -98,9 +108,7 @@ def _update_contact(state: KnowledgePart, team: int, slot: int) -> None:
     )
     if not (health.alive or contact.known):
         return
-    x, y = point_of(position.cell, state.grid)
-    in_view = bit_at(team_bitmap(state, state.visible, team), state.views.row_words, x, y) != 0
-    in_view |= tick < contact.revealed_until
+    in_view = team_sees_unit(state, team, slot) | (tick < contact.revealed_until)
     if in_view and health.alive:
         if contact.seen_at == tick - 1 and contact.cell != position.cell:
             contact.moved_at = tick - 1
@@ -155,5 +163,5 @@ PERCEPTION = System(
     perceive,
     reads="identity position health vision movement weapon spares turrets occupant presence anyone tiles",
     writes="senses alerts visible explored swept contacts sectors teams hearing events order known_tiles unnoticed "
-    "threats heat cost danger harm harmed_by",
+    "threats heat air_heat cost danger harm harmed_by",
 )

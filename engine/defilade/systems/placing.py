@@ -7,7 +7,16 @@ from defilade.ecs.components import NEVER, NOBODY, NONE
 from defilade.ecs.deployments import Berth, Deployment
 from defilade.ecs.events import has_room
 from defilade.ecs.parts import AimingParts, UnitPart
-from defilade.ecs.state import State, can_stand, cell_of, flip_presence, report_from_here, route_room_for, team_of
+from defilade.ecs.state import (
+    State,
+    can_stand,
+    extent_of,
+    occupant_of,
+    report_from_here,
+    route_room_for,
+    set_occupant,
+)
+from defilade.grid.footprints import square_at
 from defilade.grid.moves import NOWHERE
 from defilade.limits import MAX_CONTACTS, MAX_UNITS
 from defilade.systems.decisions import NO_ORDER, RUN_TREE
@@ -40,14 +49,14 @@ def _sift_down(heap: I32, count: int, key: int, berths: Table[Berth], index: int
 def _draw_cells(state: AimingParts, squad: Deployment, stream: int, chosen: I32) -> int:
     """Fill `chosen` with free cells of a squad's area, at random, and return how many there were.
 
-    They are those of lowest rank, in order. Each `stream` of a seed ranks the cells afresh.
+    They are those of lowest rank, in order. Each `stream` of a seed ranks them afresh. No two berths overlap.
     """
     berths = window(state.model.berths, squad.first_berth, squad.berth_count)
     nav, key = state.work.navs[state.model.kinds[squad.kind].nav], key_for(state.seed, SPAWN, 0, stream)
     count, worst = 0, 1.0
     for index in range(len(berths)):
         cell, rank = berths[index].cell, _rank(key, berths[index])
-        if rank >= worst or state.occupant[cell] != NOBODY or not can_stand(state, nav, cell):
+        if rank >= worst or not can_stand(state, nav, cell) or occupant_of(state, cell, nav.extent, NOBODY) != NOBODY:
             continue
         if count == len(chosen):
             _sift_down(chosen, count, key, berths, index)
@@ -66,6 +75,15 @@ def _draw_cells(state: AimingParts, squad: Deployment, stream: int, chosen: I32)
 
 
 @helper
+def _mark(state: UnitPart, slot: int, occupant: int) -> None:
+    """The square that was drawn for a unit, while the draw goes on."""
+    left, top, right, bottom = square_at(state.grid, state.found[slot], extent_of(state, slot))
+    for y in range(top, bottom):
+        for x in range(left, right):
+            state.occupant[y * state.grid.width + x] = occupant
+
+
+@helper
 def _draw_starts(state: AimingParts) -> bool:
     """List a cell for each slot in `found`. False if squads that share cells have left one of them short."""
     model, is_enough = state.model, True
@@ -76,10 +94,10 @@ def _draw_starts(state: AimingParts) -> bool:
         chosen = window(state.found, squad.first_slot, squad.size)
         count = _draw_cells(state, squad, squad.number, chosen)
         is_enough &= count == squad.size
-        for index in range(count):
-            state.occupant[chosen[index]] = squad.first_slot + index
+        for slot in range(squad.first_slot, squad.first_slot + count):
+            _mark(state, slot, slot)
     for slot in range(state.slot_count):
-        state.occupant[state.found[slot]] = NOBODY
+        _mark(state, slot, NOBODY)
     return is_enough
 
 
@@ -87,8 +105,7 @@ def _draw_starts(state: AimingParts) -> bool:
 def place_starters(state: AimingParts) -> None:
     """Move the units of a battle at tick 0, which has no others, to the cells that its seed gives them."""
     for slot in range(state.slot_count):
-        state.occupant[cell_of(state, slot)] = NOBODY
-        flip_presence(state, team_of(state, slot), cell_of(state, slot))
+        set_occupant(state, slot, NOBODY)
     cells = state.found if _draw_starts(state) else state.model.sure_starts
     for turn in range(len(state.model.starters)):
         squad = state.model.starters[turn]

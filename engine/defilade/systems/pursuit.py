@@ -24,6 +24,7 @@ from defilade.ecs.state import (
     cell_of,
     contact_of,
     danger_to,
+    extent_of,
     has_cone,
     has_step,
     head_for,
@@ -35,9 +36,9 @@ from defilade.ecs.state import (
     team_of,
     team_sees,
 )
-from defilade.grid.moves import NOWHERE, point_of, squared_distance
-from defilade.grid.sight import in_view, view_from
-from defilade.systems.actions import BESIDE
+from defilade.grid.footprints import squared_gap
+from defilade.grid.moves import NOWHERE, can_reach, squared_distance
+from defilade.systems.actions import BESIDE, has_shot_from
 from defilade.systems.coverage import reopen
 from defilade.systems.destinations import nearest_reachable, place_in_range
 from defilade.systems.facing import heading_to
@@ -76,11 +77,10 @@ def _shot_needed(state: AimingParts, slot: int, enemy: int) -> tuple[int, bool]:
 
 @helper
 def _has_shot(state: AimingParts, slot: int, cell: int, enemy: int) -> bool:
-    target, lines = contact_of(state, team_of(state, slot), enemy).cell, state.work.lines
-    (reach, needs_line), (x, y) = _shot_needed(state, slot, enemy), point_of(cell, state.grid)
-    if not state.weapon[slot].least_reach <= squared_distance(cell, target, state.grid) <= reach:
-        return False
-    return not needs_line or in_view(lines, view_from(lines, target, reach), x, y)
+    target, (reach, needs_line) = contact_of(state, team_of(state, slot), enemy).cell, _shot_needed(state, slot, enemy)
+    return has_shot_from(
+        state, slot, cell, target, extent_of(state, enemy), state.weapon[slot].least_reach, reach, needs_line
+    )
 
 
 @inline
@@ -131,11 +131,13 @@ def _go_for_shot(state: DecisionParts, slot: int, enemy: int) -> bool:
     contact = contact_of(state, team, enemy)
     if pursuit.place == NOWHERE:
         reach, needs_line = _shot_needed(state, slot, enemy)
-        if not can_get_shot(state, slot, contact.cell, reach, needs_line):  # which saves a walk of the whole map
+        if not can_get_shot(state, slot, enemy, reach, needs_line):  # which saves a walk of the whole map
             reach, needs_line = useful_reach(state, slot, enemy), not weapon.indirect
-            if contact.seen_at != state.tick or not can_get_shot(state, slot, contact.cell, reach, needs_line):
+            if contact.seen_at != state.tick or not can_get_shot(state, slot, enemy, reach, needs_line):
                 return False
-        pursuit.place = place_in_range(state, slot, contact.cell, weapon.least_reach, reach, needs_line)
+        pursuit.place = place_in_range(
+            state, slot, contact.cell, extent_of(state, enemy), weapon.least_reach, reach, needs_line
+        )
         if pursuit.place == NOWHERE:
             return False
     _go(state, slot, pursuit.place)
@@ -155,7 +157,7 @@ def _walk_at(state: DecisionParts, slot: int, enemy: int) -> None:
         nearest_reachable(state, slot, contact.cell, state.context.scratch),
         state.route[slot].destination,
     )
-    if contact.seen_at != state.tick and squared_distance(here, spot, grid) <= BESIDE:
+    if contact.seen_at != state.tick and squared_gap(grid, here, extent_of(state, slot), spot, 0) <= BESIDE:
         _lose_trail(state, slot, enemy)
     set_claim(state, slot, NOWHERE)
     state.pursuit[slot].lead = spot
@@ -203,7 +205,8 @@ def _engage(state: DecisionParts, slot: int) -> bool:
         _give_up(state, slot)
         return False
     contact, is_armed = contact_of(state, team, enemy), _means_to_fire(state, slot)
-    distance, is_seen = squared_distance(here, contact.cell, grid), contact.seen_at == state.tick
+    distance = squared_gap(grid, here, extent_of(state, slot), contact.cell, extent_of(state, enemy))
+    is_seen = contact.seen_at == state.tick
     is_overdue = is_armed and _steps_since(state, slot, pursuit.began_at) > _GRACE
     place = pursuit.place
     if place != NOWHERE and not (
@@ -211,7 +214,7 @@ def _engage(state: DecisionParts, slot: int) -> bool:
         and (place != here or not is_seen)
         and weapon.target == NOBODY
         and is_free_for(state, slot, place)
-        and grid.regions[place] == grid.regions[here]
+        and can_reach(grid, here, place)
         and _has_shot(state, slot, place, enemy)
     ):
         pursuit.place = NOWHERE
@@ -220,7 +223,7 @@ def _engage(state: DecisionParts, slot: int) -> bool:
         pursuit.lead = contact.cell
         if _take_firing_position(state, slot, enemy, is_overdue):
             return True
-    is_cut_off = grid.regions[contact.cell] != grid.regions[here]
+    is_cut_off = not can_reach(grid, here, contact.cell)
     # Walking at an enemy brings a shot, and is cheaper to work out, unless one of these is so.
     is_too_near = distance < weapon.least_reach or (is_overdue and is_seen and distance <= BESIDE)
     if is_armed and (is_cut_off or is_too_near or pursuit.place != NOWHERE) and _go_for_shot(state, slot, enemy):

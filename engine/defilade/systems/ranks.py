@@ -7,7 +7,7 @@ from defilade.ecs.formations import COLUMN, WEDGE
 from defilade.ecs.parts import OrderParts
 from defilade.ecs.state import cell_of, nav_of
 from defilade.ecs.tables import SquadRow
-from defilade.grid.moves import NOWHERE, point_of, squared_distance
+from defilade.grid.moves import NOWHERE, can_reach, point_of, squared_distance
 from defilade.systems.beelines import beeline, beeline_to
 from defilade.systems.tracks import AHEAD, LAST, find_defiles, heading_at, track_of
 
@@ -48,7 +48,7 @@ def _cell_beside(state: OrderParts, slot: int, index: int, aside: int) -> int:
     scale = aside / max(abs(across), abs(down), 1)
     x, y = x - _rounded(down * scale), y + _rounded(across * scale)
     cell = y * grid.width + x
-    if 0 <= x < grid.width and 0 <= y < grid.height and grid.regions[cell] == grid.regions[cell_of(state, slot)]:
+    if 0 <= x < grid.width and 0 <= y < grid.height and can_reach(grid, cell_of(state, slot), cell):
         # From a little further on or back too, so that a tree or a pillar does not fold a whole wing.
         for shift in (0, -2, 2, -4, 4):
             if beeline(state, slot, track[min(max(index + shift, 0), LAST)], cell, track[index]):
@@ -70,8 +70,8 @@ def _place_for(state: OrderParts, slot: int, index: int, aside: int, defiles: in
         fold = 1 + width // 8
         width -= fold
         index = min(index + fold + (width == 0 and side < 0), LAST)  # the two wings interleave
-    cell, regions = track_of(state, slot)[index], nav_of(state, slot).grid.regions
-    return cell if regions[cell] == regions[cell_of(state, slot)] else NOWHERE
+    cell = track_of(state, slot)[index]
+    return cell if can_reach(nav_of(state, slot).grid, cell_of(state, slot), cell) else NOWHERE
 
 
 @helper

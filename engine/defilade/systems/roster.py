@@ -22,7 +22,16 @@ from defilade.ecs.parts import (
     UnitPart,
 )
 from defilade.ecs.schedule import NEEDS_ROOM, UPDATE_ROSTER
-from defilade.ecs.state import State, can_stand, contact_of, flip_presence, leave_map, now, team_of
+from defilade.ecs.state import (
+    State,
+    can_stand,
+    contact_of,
+    leave_map,
+    now,
+    occupant_of,
+    set_occupant,
+    team_of,
+)
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.systems.facing import heading_to_middle, set_heading, set_post
 from defilade.systems.system import System
@@ -95,7 +104,9 @@ def nearest_free(state: AimingParts, centre: int, kind: int) -> int:
             for y in range(max(centre_y - ring, 0), min(centre_y + ring + 1, grid.height)):
                 for x in range(centre_x - ring, centre_x + ring + 1, 1 if abs(y - centre_y) == ring else 2 * ring):
                     cell = y * grid.width + x
-                    if not (0 <= x < grid.width and can_stand(state, nav, cell)) or state.occupant[cell] != NOBODY:
+                    if not (0 <= x < grid.width and can_stand(state, nav, cell)):
+                        continue
+                    if occupant_of(state, cell, nav.extent, NOBODY) != NOBODY:
                         continue
                     rank = (x - centre_x) * (x - centre_x) + (y - centre_y) * (y - centre_y) + draw(key, cell)
                     if rank < least and region in (0, grid.regions[cell]):
@@ -113,8 +124,8 @@ def list_near(state: UnitPart, centre: int, radius: float) -> int:
 
 @helper
 def _enter_map(state: UnitPart, slot: int, cell: int) -> None:
-    state.position[slot].cell, state.occupant[cell] = cell, slot
-    flip_presence(state, team_of(state, slot), cell)
+    state.position[slot].cell = cell
+    set_occupant(state, slot, slot)
     state.movement[slot].progress, state.movement[slot].moved_at = 0.0, state.tick
 
 
@@ -133,6 +144,7 @@ def _fill_slot(state: DecisionParts, slot: int, kind: int) -> None:
     copy_items(window(state.script, slot, 1), model.script)
     copy_items(window(state.claim, slot, 1), model.claim)
     copy_items(window(state.route, slot, 1), model.route)
+    state.position[slot].extent = model.kinds[kind].extent
     spares, state.movement[slot].nav = state.spare_count, model.kinds[kind].nav
     copy_items(window(state.spares, slot * spares, spares), window(model.spares, kind * spares, spares))
     width = state.component_width

@@ -9,10 +9,12 @@ from defilade.ecs.state import (
     State,
     cell_of,
     cost_of,
+    extent_of,
     has_step,
     holds_seen_stranger,
     is_foe,
     nav_of,
+    occupant_of,
     side_of,
     steps_of,
     team_of,
@@ -45,12 +47,12 @@ def _heat_has_changed(state: NavigationParts, slot: int) -> bool:
 
 
 @helper
-def _will_not_yield(state: UnitPart, slot: int, cell: int) -> bool:
-    other = int(state.occupant[cell])
-    if other == NOBODY:
+def _will_not_yield(state: UnitPart, slot: int, other: int) -> bool:
+    if other in (NOBODY, slot):
         return False
     theirs = state.movement[other]
-    return is_foe(state, team_of(state, slot), other) or theirs.speed == 0 or theirs.nav != state.movement[slot].nav
+    can_swap = theirs.speed > 0 and theirs.nav == state.movement[slot].nav and not extent_of(state, other)
+    return is_foe(state, team_of(state, slot), other) or not can_swap
 
 
 @inline
@@ -59,7 +61,8 @@ def _is_stuck(state: RoutePart, slot: int) -> bool:
     movement = state.movement[slot]
     if movement.waited == 0 or movement.waited % (PATIENCE * movement.step_ticks):
         return False
-    return _will_not_yield(state, slot, steps_of(state, slot)[state.route[slot].index].cell)
+    cell = steps_of(state, slot)[state.route[slot].index].cell
+    return _will_not_yield(state, slot, occupant_of(state, cell, extent_of(state, slot), slot))
 
 
 @inline
@@ -77,6 +80,8 @@ def seeks_enemies(state: CombatParts, slot: int) -> bool:
 @inline
 def reason_to_plan(state: State, slot: int) -> int:
     route, team = state.route[slot], state.teams[team_of(state, slot)]
+    if route.yields_until > state.tick:
+        return IDLE
     has_news = route.stale or (team.threats_changed_at == state.tick and _minds_heat(state, slot))
     if not has_step(route) or has_news or _is_stuck(state, slot):
         return REPLAN
@@ -89,18 +94,18 @@ def reason_to_plan(state: State, slot: int) -> int:
 @helper
 def scale_blockers(state: KnowledgePart, slot: int, factor: float, on_ground_too: bool) -> None:
     """Multiply the cost of the cells near a unit that it knows will not be cleared for it."""
-    grid, cost = state.grid, cost_of(state, slot)
+    grid, cost, extent = state.grid, cost_of(state, slot), extent_of(state, slot)
     x, y = point_of(cell_of(state, slot), grid)
     for near_y in range(max(y - _BLOCKED_WITHIN, 0), min(y + _BLOCKED_WITHIN + 1, grid.height)):
         for near_x in range(max(x - _BLOCKED_WITHIN, 0), min(x + _BLOCKED_WITHIN + 1, grid.width)):
             cell = near_y * grid.width + near_x
-            if _will_not_yield(state, slot, cell):
-                other = state.occupant[cell]
+            other = occupant_of(state, cell, extent, slot)
+            if _will_not_yield(state, slot, other):
                 is_beside = max(abs(near_x - x), abs(near_y - y)) == 1
                 if (
                     is_beside
                     or side_of(state, other) == side_of(state, slot)
-                    or holds_seen_stranger(state, team_of(state, slot), cell)
+                    or holds_seen_stranger(state, team_of(state, slot), cell_of(state, other))
                 ):
                     cost[cell] *= factor
                     nav_of(state, slot).ground[cell] *= factor if on_ground_too else 1.0
@@ -108,7 +113,7 @@ def scale_blockers(state: KnowledgePart, slot: int, factor: float, on_ground_too
 
 @helper
 def search_way(state: UnitPart, slot: int, cost: F64, goal: int) -> int:
-    """Put in the search a unit's cheapest path to a cell of its region, and return its length."""
+    """Put in the search a unit's cheapest path to a cell that it can reach, and return its length."""
     work, search, nav = state.work, state.work.search, nav_of(state, slot)
     search.goals[0] = search.aim = goal
     search.cheapest, mirror = nav.cheapest, mirror_of(state.seed, state.identity[slot].serial)
@@ -121,7 +126,7 @@ def search_way(state: UnitPart, slot: int, cost: F64, goal: int) -> int:
 @helper
 def _is_worth_changing(state: NavigationParts, slot: int, path: I32) -> bool:
     """Whether a unit should give up its route for a new path to the same place."""
-    route, steps, grid = state.route[slot], steps_of(state, slot), state.grid
+    route, steps, grid = state.route[slot], steps_of(state, slot), nav_of(state, slot).grid
     cost = cost_of(state, slot)
     old, cell = 0.0, cell_of(state, slot)
     for index in range(route.index, route.length):
@@ -142,6 +147,8 @@ def _is_worth_changing(state: NavigationParts, slot: int, path: I32) -> bool:
 def offer_route(state: NavigationParts, slot: int, path: I32, reason: int) -> None:
     """Give a unit a new path, unless this was only a review and its route is nearly as good."""
     route, steps = state.route[slot], steps_of(state, slot)
+    if route.yields_until > state.tick:
+        return
     cost = cost_of(state, slot)
     is_whole = has_step(route) and steps[route.length - 1].cell == route.destination
     if reason != REVIEW or not is_whole or _is_worth_changing(state, slot, path):

@@ -21,7 +21,7 @@ from defilade.ecs.state import (
 )
 from defilade.grid.angles import FULL_CIRCLE
 from defilade.grid.frontier import flood, restart, seed
-from defilade.grid.moves import NOWHERE, point_of, squared_distance
+from defilade.grid.moves import NOWHERE, can_reach, point_of, squared_distance
 from defilade.grid.sight import bit_at
 from defilade.systems.coverage import age_coverage, start_sweep, survey, write_off
 
@@ -75,7 +75,7 @@ def _share_left(state: DecisionParts, cell: int, reach: int, friends: int) -> fl
 @inline
 def _is_fit(state: AimingParts, slot: int, cell: int) -> bool:
     nav = nav_of(state, slot)
-    if cell == NOWHERE or nav.grid.regions[cell] != nav.grid.regions[cell_of(state, slot)]:
+    if cell == NOWHERE or not can_reach(nav.grid, cell_of(state, slot), cell):
         return False
     return can_stand(state, nav, cell) and danger_to(state, slot)[cell] == 0
 

@@ -8,11 +8,11 @@ from defilade.ecs.chance import TARGET, draw, key_for
 from defilade.ecs.components import DEADLIEST, FOCUS, NEAREST, NOBODY, UNCHOSEN, WEAKEST, WeaponRow
 from defilade.ecs.orders import SHOOTS_QUARRY
 from defilade.ecs.parts import AimingParts, CombatParts, KnowledgePart, UnitPart
-from defilade.ecs.rules import expected_damage, is_forbidden, ruled_chance
-from defilade.ecs.state import cell_of, contact_of, has_cone, is_foe, is_neutral, team_bitmap, team_of
-from defilade.grid.angles import cone_bits
+from defilade.ecs.rules import expected_damage, is_forbidden, may_be_forbidden, ruled_chance
+from defilade.ecs.state import cell_of, contact_of, extent_of, has_cone, is_foe, is_neutral, team_bitmap, team_of
+from defilade.grid.footprints import cone_from_square, gap_between, squared_gap, view_from_square
 from defilade.grid.moves import point_of
-from defilade.grid.sight import view_from, word_index
+from defilade.grid.sight import word_index
 
 ANY_TARGET = -1  # in place of a way of targeting, to learn only whether there is one
 _ALREADY_DOOMED = 1e12
@@ -71,11 +71,12 @@ def pick_target(
     if weapon.indirect:
         views = state.views
     in_cone = in_cone and shooter >= 0 and has_cone(state, shooter)
-    view = view_from(views, cell, weapon.view_reach)
+    extent = extent_of(state, shooter) if shooter >= 0 else 0
+    view = view_from_square(views, cell, weapon.reach if extent else weapon.view_reach, extent, 0)
     x, y = point_of(cell, grid)
     friends, spared = team_bitmap(state, state.presence, max(team, 0)), 0 if team == NOBODY else -1
     quarry = state.order[shooter].quarry if shooter >= 0 and state.order[shooter].traits & SHOOTS_QUARRY else NOBODY
-    radius, has_rules = int(weapon.range), state.model.ask_chance != 0
+    radius, has_rules = int(weapon.range) + extent, may_be_forbidden(state, weapon)
     left, top, right, bottom = view.left, view.top, view.right, view.bottom
     if is_lobbed:
         left, top, right, bottom = 0, 0, grid.width - 1, grid.height - 1
@@ -91,14 +92,19 @@ def pick_target(
             if enemies and not is_lobbed:
                 enemies &= views.cache.words[word_index(view, first_x, other_y)]
             if enemies and in_cone:
-                enemies &= cone_bits(state.vision[shooter].heading, state.vision[shooter].fov, first_x - x, other_y - y)
+                vision = state.vision[shooter]
+                enemies &= cone_from_square(vision.heading, vision.fov, first_x - x, other_y - y, extent)
             while enemies:
                 bit = lowest_bit(enemies)
                 enemies ^= 1 << bit
-                distance = (first_x + bit - x) * (first_x + bit - x) + (other_y - y) * (other_y - y)
-                if not weapon.least_reach <= distance <= weapon.reach:
+                distance = gap_between(first_x + bit - x, other_y - y, extent, 0)
+                if distance > weapon.reach:
                     continue
                 other = int(state.occupant[other_y * grid.width + first_x + bit])
+                if weapon.least_reach and weapon.least_reach > squared_gap(
+                    grid, cell, extent, cell_of(state, other), extent_of(state, other)
+                ):
+                    continue
                 if contact_of(state, team, other).seen_at != state.tick if shooter >= 0 else is_neutral(state, other):
                     continue
                 if has_rules and is_forbidden(state, knower, shooter, cell, weapon, other, cell_of(state, other)):

@@ -10,19 +10,33 @@ from defilade.compiled.indirect import address_of, ask_at, call_at
 from defilade.ecs.components import NOBODY, NONE
 from defilade.ecs.edit_queue import EditQueue, EditRow, add_cell, add_edit, area_of, has_room_for
 from defilade.ecs.events import has_room
+from defilade.ecs.heating import mark_changed
+from defilade.ecs.model import kind_against
 from defilade.ecs.orders import DECIDES_ONCE, GOES_TO_GOAL
 from defilade.ecs.parts import AimingParts, CombatParts, MapPart, NavigationParts, SightParts, UnitPart
 from defilade.ecs.schedule import NEEDS_ROOM, NEEDS_TERRAIN
-from defilade.ecs.state import State, cell_of, contact_of, cost_of, has_step, nav_of, now, report_from_here, steps_of
+from defilade.ecs.state import (
+    State,
+    cell_of,
+    contact_of,
+    cost_of,
+    extent_of,
+    has_step,
+    nav_of,
+    now,
+    report_from_here,
+    steps_of,
+)
 from defilade.ecs.tables import ChangeRow, Cloud
 from defilade.ecs.workspace import NO_MAP, follow_codes, key_change
 from defilade.grid.areas import AREA_NUMBERS, box_round
 from defilade.grid.checks import Area
 from defilade.grid.edits import CLEAR_SMOKE, Edit, edited_code
-from defilade.grid.moves import NOWHERE, Grid, cost_between, point_of, squared_distance
+from defilade.grid.links import LinkStep
+from defilade.grid.moves import NOWHERE, Grid, can_reach, cost_between, point_of, squared_distance
 from defilade.grid.tiles import SMOKE
 from defilade.systems.impacts import gather_edits
-from defilade.systems.influence import add_threat_heat, mark_changed, set_enemy_heat, spread_heat, update_cost
+from defilade.systems.influence import add_threat_heat, set_enemy_heat, spread_heat, update_cost
 from defilade.systems.noticing import believe, emit_edit, notice_changes, react_to_edits, spread_word
 from defilade.systems.system import System
 from defilade.systems.threats import clear_harm, make_room_for_threat, map_harm
@@ -111,10 +125,11 @@ def _run_from(state: State, stage: int, edits: Sequence[Edit]) -> None:
             meet_terrain_needs(state)
 
 
-def lay_map(state: State, codes: U8, smoke_until: I32) -> None:
-    """Give a state that has no heat yet these tiles, known to every side, with smoke that lifts at these ticks."""
+def lay_map(state: State, codes: U8, links: Table[LinkStep], smoke_until: I32) -> None:
+    """Give a state that has no heat yet this map, known to every side, with smoke that lifts at these ticks."""
     first, shape = state.model.terrain.codes.ravel(), state.model.terrain.shape
-    state.tiles[:], state.smoke_until[:], state.teams["known_map_key"] = codes, smoke_until, 0
+    state.set_links(links)
+    state.tiles[:], state.smoke_until[:], state.teams["known_map_key"] = codes, smoke_until, state.links_key
     if len(changed := np.flatnonzero(codes != first)):
         for side in set(state.model.side_numbers):
             believe(state, side, changed, codes[changed])
@@ -198,14 +213,15 @@ def _gap(grid: Grid, edit: EditRow, cell: int) -> int:
 
 @helper
 def _is_near(grid: Grid, edits: Table[EditRow], cell: int, radius: float) -> bool:
-    for number in range(len(edits)):  # noqa: SIM110  a kernel has no `any`
+    """With links anywhere may be. No edits stand for a change of links, which may also be anywhere."""
+    for number in range(len(edits)):
         if _gap(grid, edits[number], cell) <= radius:
             return True
-    return False
+    return grid.links.count != 0 or len(edits) == 0
 
 
 @helper
-def _lift_heat(state: SightParts, edits: Table[EditRow]) -> bool:
+def lift_heat(state: SightParts, edits: Table[EditRow]) -> bool:
     """Take away the heat that the edits may reshape. Returns whether the maps of harm were emptied too."""
     has_harm = False
     for team in range(state.team_count):
@@ -222,9 +238,11 @@ def _lift_heat(state: SightParts, edits: Table[EditRow]) -> bool:
         for slot in range(state.slot_count):
             contact = contact_of(state, team, slot)
             if contact.heat_level:
-                kind = state.model.kinds[state.identity[slot].kind]
-                radius = max(kind.heat_strength / kind.heat_decay, math.sqrt(abs(kind.heat_reach)))
-                if _is_near(state.grid, edits, contact.heat_cell, radius):
+                radius = 0.0
+                for altitude in range(1 + state.has_air_heat):
+                    kind = kind_against(state.model, state.identity[slot].kind, altitude)
+                    radius = max(radius, kind.heat_strength / kind.heat_decay, math.sqrt(abs(kind.heat_reach)))
+                if _is_near(state.grid, edits, contact.heat_cell, radius + extent_of(state, slot)):
                     set_enemy_heat(state, team, slot, 0)
         update_cost(state, team)
     if has_harm:
@@ -243,15 +261,15 @@ def _spoils_route(state: NavigationParts, edits: Table[EditRow], slot: int) -> b
     left += math.sqrt(squared_distance(cell, route.destination, state.grid))
     for number in range(len(edits)):
         edit = edits[number]
-        detour = _gap(state.grid, edit, here) + _gap(state.grid, edit, route.destination)
-        if edit.tile >= SMOKE or detour * nav.cheapest > left:
+        detour = _gap(state.grid, edit, here) + _gap(state.grid, edit, route.destination) - 2 * nav.extent
+        if edit.tile >= SMOKE or (detour * nav.cheapest > left and not nav.grid.links.count):
             continue
-        if nav.can_enter[edit.tile] or _gap(state.grid, edit, here) == 0:
+        if nav.can_enter[edit.tile] or _gap(state.grid, edit, here) <= nav.extent:
             return True
         for index in range(route.index, route.length):
-            if _gap(state.grid, edit, steps[index].cell) == 0:
+            if _gap(state.grid, edit, steps[index].cell) <= nav.extent:
                 return True
-    return False
+    return len(edits) == 0
 
 
 @helper
@@ -270,7 +288,7 @@ def _announce(state: CombatParts, edits: Table[EditRow], is_made: bool) -> None:
 
 
 @helper
-def _settle(state: State, edits: Table[EditRow], had_harm: bool) -> None:
+def settle_map(state: State, edits: Table[EditRow], had_harm: bool) -> None:
     for team in range(state.team_count):
         for number in range(len(edits)):
             edit = edits[number]
@@ -284,8 +302,7 @@ def _settle(state: State, edits: Table[EditRow], had_harm: bool) -> None:
             continue
         order, route, cell = state.order[slot], state.route[slot], cell_of(state, slot)
         if route.destination != NOWHERE and has_step(route):
-            regions = nav_of(state, slot).grid.regions
-            is_cut_off = regions[route.destination] != regions[cell]
+            is_cut_off = not can_reach(nav_of(state, slot).grid, cell, route.destination)
             route.stale |= is_cut_off or _spoils_route(state, edits, slot)
         if order.traits & GOES_TO_GOAL or route.stale or not has_step(route):
             order.aim = NOWHERE
@@ -297,7 +314,7 @@ def _settle(state: State, edits: Table[EditRow], had_harm: bool) -> None:
 def _follow(state: State, queue: EditQueue, edits: Table[EditRow]) -> None:
     """Bring all that follows from the tiles up to date. The workspace still has the map as it was."""
     work, width, key, only_smoke = state.work, state.grid.width, state.map_key, True
-    had_harm = _lift_heat(state, edits)
+    had_harm = lift_heat(state, edits)
     for number in range(len(edits)):
         edit, area = edits[number], window(queue.areas, number * AREA_NUMBERS, AREA_NUMBERS)
         area[0], area[1], area[2], area[3] = area_of(edit)
@@ -309,7 +326,7 @@ def _follow(state: State, queue: EditQueue, edits: Table[EditRow]) -> None:
     call_at(state.model.follow_codes, (work, len(edits), only_smoke))
     queue.old_key = state.map_key
     state.map_key = work.map_key = queue.new_key = key
-    _settle(state, edits, had_harm)
+    settle_map(state, edits, had_harm)
 
 
 @kernel
@@ -353,6 +370,6 @@ TERRAIN_SYSTEM = System(
     "terrain",
     update_terrain,
     reads="identity position health movement weapon occupant steps visible ignores_heat",
-    writes="tiles known_tiles unnoticed smoke_until clouds changes threats turrets contacts heat cost danger harm "
-    "harmed_by teams route order alerts events",
+    writes="tiles known_tiles unnoticed smoke_until clouds changes threats turrets contacts heat air_heat cost "
+    "danger harm harmed_by teams route order alerts events",
 )

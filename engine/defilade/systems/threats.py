@@ -2,7 +2,7 @@
 
 from defilade.compiled import copy_items, helper, inline, kernel, window
 from defilade.ecs import specs
-from defilade.ecs.arms import loaded_at, spend_shot
+from defilade.ecs.arms import line_of_shot, loaded_at, spend_shot
 from defilade.ecs.components import (
     ABSENT,
     FREE,
@@ -20,11 +20,12 @@ from defilade.ecs.model import decay_for, heat_of, weapon_row
 from defilade.ecs.parts import Basics, CombatParts, SightParts, ThreatPart, UnitPart
 from defilade.ecs.rules import ruled_damage
 from defilade.ecs.schedule import NEEDS_ROOM
-from defilade.ecs.state import State, cell_of, is_foe
+from defilade.ecs.state import State, cell_of, extent_of, is_foe
 from defilade.errors import DefiladeError
 from defilade.grid.cache import Entry
-from defilade.grid.moves import point_of, squared_distance
-from defilade.grid.sight import in_view, reach_of, view_from
+from defilade.grid.footprints import first_part_in, square_at
+from defilade.grid.moves import NOWHERE, squared_distance
+from defilade.grid.sight import reach_of, view_from
 from defilade.influence.spread import add_heat, value_at
 from defilade.limits import MAX_SIGHT, MAX_THREATS
 from defilade.systems.system import System
@@ -74,7 +75,7 @@ def add_threat(state: State, threat: specs.Threat, cell: int, known_to: int, is_
     It appears in the next tick at the earliest, unless it `is_initial`; no threat does harm before then.
     """
     tick, model = state.tick, state.model
-    strength, radius = heat_of(specs.UnitType(weapon=threat.weapon)) if threat.weapon else _DEFAULT_HEAT
+    strength, radius = heat_of(specs.UnitType(), threat.weapon) if threat.weapon else _DEFAULT_HEAT
     strength, radius = threat.strength or strength, threat.radius or radius
     starts = tick + max(threat.starts, not is_initial)
     harms = max(tick + threat.starts + (threat.fuse or 0), tick + 1)
@@ -98,6 +99,8 @@ def add_threat(state: State, threat: specs.Threat, cell: int, known_to: int, is_
         stage=WAITING if starts == tick else ABSENT,
     )
     make_room_for_threat(state)
+    if threat.weapon and threat.weapon.hits != "all" and model.has_fliers and not state.has_air_heat:
+        state.air_heat[:], state.has_air_heat = state.heat, True
     slot = new_threat(state)
     state.threats[slot], state.turrets[slot] = row, weapon_row(threat.weapon, 0)
     return slot
@@ -205,8 +208,8 @@ def _go_off(state: SightParts, slot: int) -> None:
     if suppression:
         view = view_from(walls, threat.cell, threat.blast_reach)
         for other in range(state.slot_count):
-            x, y = point_of(cell_of(state, other), state.grid)
-            if state.health[other].alive and in_view(walls, view, x, y):
+            part = first_part_in(walls, view, state.grid, cell_of(state, other), extent_of(state, other))
+            if state.health[other].alive and part != NOWHERE:
                 state.health[other].pressure += suppression
 
 
@@ -215,16 +218,26 @@ def _fire_turret(state: CombatParts, slot: int) -> None:
     threat, turret = state.threats[slot], state.turrets[slot]
     target = pick_target(state, -1 - slot, threat.cell, threat.team, turret, NEAREST, False)
     if target != NOBODY:
-        shoot(state, -1 - slot, threat.cell, threat.team, turret, cell_of(state, target))
+        impact = line_of_shot(state, turret, threat.cell, 0, cell_of(state, target), extent_of(state, target))[1]
+        shoot(state, -1 - slot, threat.cell, threat.team, turret, impact)
         reach = turret.reach
         spend_shot(turret, state.tick)
         turret.reach = reach  # its heat must keep its shape
         turret.ready_at = max(state.tick + turret.cooldown, loaded_at(turret)) if turret.uses else NEVER
 
 
+@inline
+def _most_harmed_cell(state: SightParts, slot: int) -> int:
+    worst = cell_of(state, slot)
+    left, top, right, bottom = square_at(state.grid, worst, extent_of(state, slot))
+    for y in range(top, bottom):
+        for cell in range(y * state.grid.width + left, y * state.grid.width + right):
+            worst = cell if state.harm[cell] > state.harm[worst] else worst
+    return worst
+
+
 @helper
-def _harm(state: SightParts, slot: int) -> None:
-    cell = cell_of(state, slot)
+def _harm(state: SightParts, slot: int, cell: int) -> None:
     threat = state.threats[state.harmed_by[cell]]
     source_slot, source = _culprit(state, threat)
     cause, no_weapon = BY_SPLASH if threat.thrower else BY_HAZARD, state.model.turret[0]
@@ -253,11 +266,12 @@ def run_threats(state: CombatParts) -> int:
             else:
                 _fire_turret(state, slot)
     for slot in range(max(state.cursor - count, 0), state.slot_count if state.harmful else 0):
-        if state.harm[cell_of(state, slot)] and state.health[slot].alive:
+        cell = _most_harmed_cell(state, slot)
+        if state.harm[cell] and state.health[slot].alive:
             if not has_room(state, 1):
                 state.cursor = count + slot
                 return NEEDS_ROOM
-            _harm(state, slot)
+            _harm(state, slot, cell)
     return 0
 
 

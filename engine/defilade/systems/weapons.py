@@ -2,7 +2,7 @@
 
 from defilade.compiled import helper, inline
 from defilade.compiled.indirect import call_at
-from defilade.ecs.arms import chance_at, replace_spent_weapon, spend_shot
+from defilade.ecs.arms import can_hit, chance_at, line_of_shot, replace_spent_weapon, spend_shot
 from defilade.ecs.chance import BLAME, HIT, draw, key_for
 from defilade.ecs.components import NOBODY, WeaponRow
 from defilade.ecs.contacts import notice
@@ -21,11 +21,12 @@ from defilade.ecs.events import (
 from defilade.ecs.model import payload_of
 from defilade.ecs.parts import AimingParts, CombatParts, EventPart, SightParts, UnitPart
 from defilade.ecs.rules import cause_of, expected_damage, ruled_chance, ruled_damage
-from defilade.ecs.state import State, cell_of, contact_of, has_cone, team_of
+from defilade.ecs.state import State, cell_of, contact_of, extent_of, has_cone, team_of
 from defilade.grid.cache import Entry
 from defilade.grid.cover import direction_between
+from defilade.grid.footprints import first_part_in
 from defilade.grid.moves import step_offset
-from defilade.grid.sight import in_view, is_opaque, view_from
+from defilade.grid.sight import is_opaque, view_from
 from defilade.systems.targets import aimed_at, dice_key, is_fair_game
 
 
@@ -68,9 +69,12 @@ def _splash(
         for x in range(view.left, view.right + 1):
             cell = y * state.grid.width + x
             other = int(state.occupant[cell])
-            if other == NOBODY or not in_view(walls, view, x, y):
+            if (
+                other == NOBODY
+                or first_part_in(walls, view, state.grid, cell_of(state, other), extent_of(state, other)) != cell
+            ):
                 continue
-            if cell != impact and is_fair_game(state, team, other):
+            if other != state.occupant[impact] and is_fair_game(state, team, other) and can_hit(state, weapon, other):
                 damage = ruled_damage(state, NOBODY, shooter, origin, weapon, other, cell, weapon.damage, BY_SPLASH)
                 strike(state, other, damage, BY_SPLASH, max(shooter, NOBODY), source)
                 state.health[other].pressure += weapon.suppression
@@ -105,7 +109,7 @@ def _emit_shot(
 def shoot(state: CombatParts, shooter: int, cell: int, team: int, weapon: WeaponRow, impact: int) -> None:
     """One shot. What it does lands at the end of the tick, so every shot of a tick is fired at the same state."""
     target = int(state.occupant[impact])
-    if target != NOBODY and not is_fair_game(state, team, target):
+    if target != NOBODY and not (is_fair_game(state, team, target) and can_hit(state, weapon, target)):
         target = NOBODY
     chance = _chance_to_hit(state, shooter, cell, weapon, impact)
     chance = ruled_chance(state, NOBODY, shooter, cell, weapon, target, impact, chance)
@@ -123,7 +127,8 @@ def shoot(state: CombatParts, shooter: int, cell: int, team: int, weapon: Weapon
             damage = dealt if hit else expected_damage(state, team, shooter, cell, weapon, target, impact)
             contact.aimed, contact.aimed_at = aimed_at(state, team, target) + chance * damage, state.tick
             if not weapon.indirect:
-                notice(state, team_of(state, target), shooter, cell, 0)  # a side that is shot at learns where from
+                # A side that is shot at learns where from.
+                notice(state, team_of(state, target), shooter, cell_of(state, shooter), 0)
     if hit and weapon.splash_reach:
         others, splashed = _splash(state, shooter, source, team, weapon, cell, impact)
         struck, dealt = struck + others, dealt + splashed
@@ -138,9 +143,9 @@ def shoot(state: CombatParts, shooter: int, cell: int, team: int, weapon: Weapon
 
 
 @helper
-def _throw(state: CombatParts, slot: int, weapon: WeaponRow, cell: int) -> None:
+def _throw(state: CombatParts, slot: int, weapon: WeaponRow, here: int, cell: int) -> None:
     """It falls short of what it cannot lie on, and a miss rolls one cell."""
-    grid, here = state.spread.grid, cell_of(state, slot)
+    grid = state.spread.grid
     key = key_for(state.seed, HIT, state.tick, state.identity[slot].serial)
     misses = draw(key, 0) >= _chance_to_hit(state, slot, here, weapon, cell)
     while not grid.open[cell] and cell != here:
@@ -153,13 +158,14 @@ def _throw(state: CombatParts, slot: int, weapon: WeaponRow, cell: int) -> None:
 
 
 @helper
-def discharge(state: State, slot: int, weapon: WeaponRow, cell: int) -> None:
-    """Use one of a unit's weapons on a cell. It must be ready and in range, and there must be room to fire."""
-    main, here, team = state.weapon[slot], cell_of(state, slot), team_of(state, slot)
+def discharge(state: State, slot: int, weapon: WeaponRow, aim: int, extent: int) -> None:
+    """Use one of a unit's weapons on a square. It must be ready and in range, and there must be room to fire."""
+    main, team = state.weapon[slot], team_of(state, slot)
+    here, cell = line_of_shot(state, weapon, cell_of(state, slot), extent_of(state, slot), aim, extent)
     if cell != here and not has_cone(state, slot):
         state.position[slot].facing = direction_between(here, cell, state.grid)
     if weapon.is_thrown:
-        _throw(state, slot, weapon, cell)
+        _throw(state, slot, weapon, here, cell)
     elif weapon.has_effect:
         payload = payload_of(state.model, state.identity[slot].kind, weapon.name)
         call_at(payload.action, (state, payload, slot, cell))

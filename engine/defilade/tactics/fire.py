@@ -3,17 +3,36 @@
 import math
 
 from defilade.compiled import helper, inline, lowest_bit
-from defilade.ecs.arms import share_past_cover
+from defilade.ecs.arms import can_hit, line_of_shot, share_past_cover
 from defilade.ecs.components import NOBODY, WeaponRow
 from defilade.ecs.contacts import FADE_LEVELS, fade_level, sector_index
-from defilade.ecs.parts import MapPart, ScoringParts, TacticalParts
+from defilade.ecs.model import kind_against, weapon_against
+from defilade.ecs.parts import MapPart, ScoringParts, TacticalParts, UnitPart
 from defilade.ecs.rules import expected_damage, ruled_chance
-from defilade.ecs.state import State, can_stand, contact_of, side_of, team_bitmap, team_of
+from defilade.ecs.state import (
+    State,
+    altitude_of,
+    can_stand,
+    contact_of,
+    extent_of,
+    furthest_walk,
+    side_of,
+    team_bitmap,
+    team_of,
+)
 from defilade.ecs.workspace import NOT_WEIGHED, SECTOR_BITS
 from defilade.grid.moves import point_of, squared_distance
 from defilade.grid.sight import Views, view_from, word_index, words_across
-from defilade.tactics.candidates import Box, box_of_candidates, gap_to, is_friends_cell, walks_from
-from defilade.tactics.shots import MOST_JOINED, copy_candidates, lay_out_candidates, mark, take_joint_shots, take_shots
+from defilade.tactics.candidates import Box, box_of_candidates, is_friends_cell, walks_from
+from defilade.tactics.shots import (
+    MOST_JOINED,
+    copy_candidates,
+    gap_to_squares,
+    lay_out_candidates,
+    mark,
+    take_joint_shots,
+    take_shots,
+)
 from defilade.tactics.watchers import watcher
 
 _ROUNDING = 1e-9
@@ -50,7 +69,7 @@ def _ruled_fire(
     if ruled == 0 and enemy != NOBODY:
         distance, useful = (
             math.sqrt(squared_distance(cell, candidate, grid)),
-            state.model.kinds[state.identity[enemy].kind].range,
+            kind_against(state.model, state.identity[enemy].kind, altitude_of(state, slot)).range,
         )
         if useful < distance <= useful + walk:
             (x, y), (far_x, far_y) = point_of(candidate, grid), point_of(cell, grid)
@@ -63,16 +82,30 @@ def _ruled_fire(
     return ruled * expected_damage(state, team_of(state, slot), enemy, origin, weapon, slot, candidate) / weapon.damage
 
 
+@helper
+def _line_between(
+    state: UnitPart, weapon: WeaponRow, cell: int, extent: int, other: int, other_extent: int
+) -> tuple[int, int, int, int]:
+    """The cells that a shot between two squares leaves from and is aimed at, and the offset of the first."""
+    origin, impact = line_of_shot(state, weapon, cell, extent, other, other_extent)
+    (x, y), (other_x, other_y) = point_of(origin, state.grid), point_of(impact, state.grid)
+    return origin, impact, x - other_x, y - other_y
+
+
 @inline
 def _weigh_own_fire(state: TacticalParts, box: Box, enemy: int, cell: int, certainty: float) -> None:
     """Lines of fire are symmetric, so the enemy's one view answers for every candidate."""
     context, own, (x, y) = state.context, state.weapon[state.context.slot], point_of(cell, state.grid)
-    has_rules = state.model.ask_chance != 0
-    for index in range(take_shots(state, state.work.lines, context.improvable, box, x, y, own, own.indirect != 0)):
+    has_rules, lines, extent = state.model.ask_chance != 0, state.work.lines, extent_of(state, enemy)
+    is_wide = extent or extent_of(state, context.slot)
+    for index in range(take_shots(state, lines, context.improvable, box, x, y, extent, own, own.indirect != 0)):
         candidate = context.candidates[context.in_line[index]]
-        share = _share_of_hits(state, own, cell, candidate.x - x, candidate.y - y, True)
+        origin, impact, dx, dy = int(candidate.cell), cell, candidate.x - x, candidate.y - y
+        if is_wide:
+            origin, impact, dx, dy = _line_between(state, own, origin, extent_of(state, context.slot), cell, extent)
+        share = _share_of_hits(state, own, impact, dx, dy, True)
         if has_rules:
-            share = _ruled_share(state, context.slot, candidate.cell, own, enemy, cell, share)
+            share = _ruled_share(state, context.slot, origin, own, enemy, impact, share)
         candidate.firepower = max(candidate.firepower, certainty * share)
         if candidate.firepower == 1 and not has_rules:
             context.improvable_count -= 1
@@ -120,12 +153,15 @@ def _add_fire(
     candidates, listed, counts_cover = context.candidates, context.in_line, context.fire_counts_cover != 0
     shelter, has_falloff = state.shelter, weapon.falloff != 0
     is_ruled_by_spot = state.model.ask_chance != 0 or state.model.damage_goes_by_place != 0
+    extent, own = 0 if enemy == NOBODY else extent_of(state, enemy), extent_of(state, context.slot)
+    is_ruled_by_spot |= extent != 0 or own != 0
     if state.model.ask_damage and not is_ruled_by_spot:
         firepower *= _ruled_fire(state, enemy, cell, weapon, candidates[listed[0]].cell, 1.0, 0.0)
     for index in range(count if is_ruled_by_spot else 0):  # apart, as a call would slow the loop below
         candidate = candidates[listed[index]]
-        share = _share_of_hits(state, weapon, candidate.cell, x - candidate.x, y - candidate.y, counts_cover)
-        fire = firepower * _ruled_fire(state, enemy, cell, weapon, candidate.cell, share, walk)
+        origin, impact, dx, dy = _line_between(state, weapon, cell, extent, candidate.cell, own)
+        share = _share_of_hits(state, weapon, impact, dx, dy, counts_cover)
+        fire = firepower * _ruled_fire(state, enemy, origin, weapon, impact, share, walk)
         candidate.incoming, candidate.drawn = candidate.incoming + fire, candidate.drawn + fire * idle
     for index in range(0 if is_ruled_by_spot else count):
         candidate, fire = candidates[listed[index]], firepower
@@ -137,12 +173,17 @@ def _add_fire(
 @helper
 def _weigh_incoming(state: TacticalParts, box: Box, enemy: int, cell: int, firepower: float, walk: float) -> None:
     """A candidate gets an enemy's fire from the first place with a shot at it: its own, or the shortest walk's."""
-    kind = int(state.identity[enemy].kind)
-    context, lines, weapon = state.context, state.work.lines, state.model.weapon[kind]
+    context, lines, kind, extent = (
+        state.context,
+        state.work.lines,
+        int(state.identity[enemy].kind),
+        extent_of(state, enemy),
+    )
+    weapon = weapon_against(state.model, kind, altitude_of(state, context.slot))
     nav, unshot, is_lobbed = state.work.navs[state.model.kinds[kind].nav], context.unshot, weapon.indirect != 0
     copy_candidates(state, unshot, box)
     (x, y), left, idle = point_of(cell, state.grid), context.passing_count, _UNKNOWN
-    count = take_shots(state, lines, unshot, box, x, y, weapon, is_lobbed)
+    count = take_shots(state, lines, unshot, box, x, y, extent, weapon, is_lobbed)
     if count:
         idle, left = 1.0 - _has_other_target(state, lines, cell, weapon, is_lobbed), left - count
         _add_fire(state, count, enemy, cell, weapon, firepower, idle, walk)
@@ -152,14 +193,16 @@ def _weigh_incoming(state: TacticalParts, box: Box, enemy: int, cell: int, firep
     word, end, costs = walks.start + 2, walks.start + walks.length, nav.walks.floats
     while left and word < end and costs[word + 1] <= walk:
         first, cost, word = word, costs[word + 1], word + 2
-        if first - walks.start < MOST_JOINED and not (is_lobbed or weapon.least_reach):
+        if first - walks.start < MOST_JOINED and not (
+            is_lobbed or weapon.least_reach or extent or extent_of(state, context.slot)
+        ):
             while word < end and costs[word + 1] == cost:
                 word += 2
             count = take_joint_shots(state, unshot, box, kind, cell, walks, first, word)
         else:
             x, y = nav.walks.words[first] & 0xFFFF, nav.walks.words[first] >> 16
             can_fire = can_stand(state, nav, y * state.grid.width + x)
-            count = take_shots(state, lines, unshot, box, x, y, weapon, is_lobbed) if can_fire else 0
+            count = take_shots(state, lines, unshot, box, x, y, extent, weapon, is_lobbed) if can_fire else 0
         if count:
             idle = 1.0 - _has_other_target(state, lines, cell, weapon, is_lobbed) if idle == _UNKNOWN else idle
             _add_fire(state, count, enemy, cell, weapon, firepower * (1 - cost / (walk + 1)), idle, walk)
@@ -169,11 +212,13 @@ def _weigh_incoming(state: TacticalParts, box: Box, enemy: int, cell: int, firep
 @inline
 def _weigh_enemy(state: TacticalParts, box: Box, enemy: int, gap: int, lead: float) -> None:
     context, model, number = state.context, state.model, state.identity[enemy].kind
-    contact, kind = contact_of(state, team_of(state, context.slot), enemy), model.kinds[number]
+    contact, own = contact_of(state, team_of(state, context.slot), enemy), state.weapon[context.slot]
+    altitude = altitude_of(state, context.slot)
+    kind = kind_against(model, number, altitude)
     certainty, walk = fade_level(state, contact) / FADE_LEVELS, lead * kind.speed + _ROUNDING
-    if context.improvable_count and gap <= state.weapon[context.slot].reach:
+    if context.improvable_count and gap <= own.reach and can_hit(state, own, enemy):
         _weigh_own_fire(state, box, enemy, contact.cell, certainty)
-    radius = model.weapon[number].range + walk / model.cheapest
+    radius = weapon_against(model, number, altitude).range + furthest_walk(state, walk)
     if lead >= 0 and kind.firepower and gap <= radius * radius:
         _weigh_incoming(state, box, enemy, contact.cell, kind.firepower * certainty, walk)
 
@@ -183,7 +228,7 @@ def _weigh_turret(state: TacticalParts, box: Box, cell: int, turret: WeaponRow) 
     """A turret has no spotter, so it lobs only at what it sees."""
     lines, (x, y) = state.views if turret.indirect else state.work.lines, point_of(cell, state.grid)
     copy_candidates(state, state.context.unshot, box)
-    count = take_shots(state, lines, state.context.unshot, box, x, y, turret, False)
+    count = take_shots(state, lines, state.context.unshot, box, x, y, 0, turret, False)
     if count:
         reloading = max(turret.reload - turret.cooldown, 0) / turret.ammo if turret.ammo else 0.0
         firepower = turret.damage * turret.accuracy / (turret.cooldown + reloading)
@@ -215,9 +260,9 @@ def weigh_fire(state: State, lead: float, counts_cover: bool) -> None:
     left, top, right, bottom = box = box_of_candidates(state)
     _begin_weighing(state, box)
     context.fire_weighed_for, context.fire_counts_cover = lead, counts_cover
-    threatens = model.longest_range + lead * model.fastest / model.cheapest if lead >= 0 else 0.0
+    threatens = model.longest_range + furthest_walk(state, lead * model.fastest) if lead >= 0 else 0.0
     furthest = min(max(threatens, state.weapon[context.slot].range), 2.0**15) + _ROUNDING
-    around, reach = int(furthest), int(furthest * furthest)
+    around, reach, own = int(furthest) + model.widest, int(furthest * furthest), extent_of(state, context.slot)
     for down in range(
         max(top - around, 0) >> SECTOR_BITS, min((bottom + around >> SECTOR_BITS) + 1, state.sectors_down)
     ):
@@ -228,7 +273,7 @@ def weigh_fire(state: State, lead: float, counts_cover: bool) -> None:
             while enemy != NOBODY:
                 contact = contact_of(state, team, enemy)
                 x, y = point_of(contact.cell, state.grid)
-                gap = gap_to(box, x, y)
+                gap = gap_to_squares(box, own, x, y, extent_of(state, enemy))
                 if gap <= reach and contact.known:
                     _weigh_enemy(state, box, enemy, gap, lead)
                     if lead < 0 and context.improvable_count == 0:
@@ -236,5 +281,5 @@ def weigh_fire(state: State, lead: float, counts_cover: bool) -> None:
                 enemy = contact.next_in_sector
     for slot in range(state.threat_count if lead >= 0 else 0):
         cell, is_armed = watcher(state, team, state.slot_count + slot)
-        if is_armed:
+        if is_armed and can_hit(state, state.turrets[slot], context.slot):
             _weigh_turret(state, box, cell, state.turrets[slot])

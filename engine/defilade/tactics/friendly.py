@@ -2,20 +2,19 @@
 
 from defilade.compiled import F64, helper, inline, lowest_bit, window
 from defilade.ecs.components import NOBODY, TOGETHER
+from defilade.ecs.heating import add_kind_heat
 from defilade.ecs.nearby import list_units_near, next_on_cell
 from defilade.ecs.parts import Basics, KnowledgePart, UnitPart
 from defilade.ecs.state import cell_of, keeps_together, nav_of, side_of, team_bitmap, team_part
 from defilade.ecs.workspace import SECTOR_BITS
-from defilade.grid.moves import NOWHERE, point_of
-from defilade.influence.spread import add_heat
+from defilade.grid.moves import NOWHERE, can_reach, point_of
 
 _RALLY_RADIUS = 30
 
 
-@helper
+@inline
 def add_heat_of_kind(state: Basics, kind_number: int, cell: int, heat: F64, scale: float) -> None:
-    kind = state.model.kinds[kind_number]
-    add_heat(state.spread, heat, cell, kind.heat_strength, kind.heat_decay, kind.heat_reach, scale)
+    add_kind_heat(state, heat, state.model.kinds[kind_number], cell, scale, False)
 
 
 @inline
@@ -41,7 +40,7 @@ def _update_patch(state: UnitPart, side: int, top: int, column: int) -> None:
             slot = state.occupant[cell]
             while slot != NOBODY and side_of(state, slot) != side:
                 slot = next_on_cell(state, slot)
-            kind = 0 if slot == NOBODY else state.identity[slot].kind + 1
+            kind = 0 if slot == NOBODY or cell_of(state, slot) != cell else state.identity[slot].kind + 1
             if kind != kinds[cell]:
                 if kinds[cell]:
                     add_heat_of_kind(state, kinds[cell] - 1, cell, heat, -1.0)
@@ -54,7 +53,7 @@ def _update_patch(state: UnitPart, side: int, top: int, column: int) -> None:
 def friendly_heat(state: KnowledgePart, side: int, cell: int, radius: int) -> F64:
     """The whole map, which is up to date only within a square of this radius round `cell`."""
     friendly, grid, row_words = state.work.friendly, state.grid, state.views.row_words
-    (x, y), around = point_of(cell, grid), radius + state.model.furthest_heat
+    (x, y), around = point_of(cell, grid), state.cells if grid.links.count else radius + state.model.furthest_heat
     for down in range(max(y - around, 0) >> SECTOR_BITS, (min(y + around, grid.height - 1) >> SECTOR_BITS) + 1):
         visits = window(friendly.visits, (side * state.sectors_down + down) * row_words, row_words)
         for column in range(max(x - around, 0) >> 6, (min(x + around, grid.width - 1) >> 6) + 1):
@@ -67,7 +66,7 @@ def friendly_heat(state: KnowledgePart, side: int, cell: int, radius: int) -> F6
 @helper
 def strongest_friend(state: KnowledgePart, slot: int) -> int:
     """The cell of FRIENDS: of the units near it that keep together and have its goal, or NOWHERE."""
-    side, here, regions = side_of(state, slot), cell_of(state, slot), nav_of(state, slot).grid.regions
+    side, here, grid = side_of(state, slot), cell_of(state, slot), nav_of(state, slot).grid
     if not keeps_together(state, side):
         return NOWHERE
     heat, best, most = friendly_heat(state, side, here, _RALLY_RADIUS), NOBODY, 0.0
@@ -76,7 +75,7 @@ def strongest_friend(state: KnowledgePart, slot: int) -> int:
         cell = cell_of(state, other)
         # Ties go by slot, as an order of cells would favour one side of the map.
         is_stronger = heat[cell] > most or (heat[cell] == most and other < best)
-        if is_stronger and other != slot and side_of(state, other) == side and regions[cell] == regions[here]:
+        if is_stronger and other != slot and side_of(state, other) == side and can_reach(grid, here, cell):
             has_same_goal = state.identity[other].goal == state.identity[slot].goal
             if has_same_goal and state.movement[other].manner & TOGETHER:
                 best, most = other, heat[cell]

@@ -4,7 +4,9 @@ import math
 
 from defilade.compiled import F64, helper, inline
 from defilade.compiled.indirect import call_at, measure_at
+from defilade.ecs.components import NOBODY
 from defilade.ecs.parts import QueryPart, ScoringParts
+from defilade.ecs.state import contact_of, extent_of, team_of
 from defilade.ecs.tables import PlanTerm
 from defilade.grid.moves import NOWHERE
 from defilade.tactics.candidates import place_cell
@@ -21,6 +23,16 @@ def fill(state: QueryPart, values: F64, value: float) -> None:
     context = state.context
     for index in range(context.passing_count):
         values[context.passing[index]] = value
+
+
+@inline
+def extents_about(state: ScoringParts, place: int) -> tuple[int, int]:
+    """That of a place, which is 0 unless it is a wide TARGET, and that of the unit."""
+    slot, target = state.context.slot, state.context.target
+    is_wide = (
+        state.model.widest != 0 and target != NOBODY and contact_of(state, team_of(state, slot), target).cell == place
+    )
+    return extent_of(state, target) if is_wide else 0, extent_of(state, slot)
 
 
 @helper

@@ -2,15 +2,23 @@
 
 from defilade.compiled import I64, helper, inline, lowest_bit
 from defilade.ecs.components import WeaponRow
-from defilade.ecs.parts import Basics, QueryPart, TacticalParts
-from defilade.ecs.state import can_stand
+from defilade.ecs.model import weapon_against
+from defilade.ecs.parts import Basics, QueryPart, ScoringParts, TacticalParts
+from defilade.ecs.state import altitude_of, can_stand, extent_of
 from defilade.ecs.workspace import CandidateRow
 from defilade.grid.cache import Entry, allot, entry_for, key_of
+from defilade.grid.footprints import gap_between, view_from_square
 from defilade.grid.sight import Views, view_from, word_index, words_across
 from defilade.tactics.candidates import Box, gap_to
 
 MOST_JOINED = 64  # words of an entry of walks, past which their views are not joined
 _JOINT = 2**37  # in a cache's key, where it stands for a reach that no single view has
+
+
+@inline
+def gap_to_squares(box: Box, own: int, x: int, y: int, extent: int) -> int:
+    """The squared distance from the square at (x, y) to the nearest square of extent `own` that is placed in a box."""
+    return gap_to((box[0] - extent, box[1] - extent, box[2] + own, box[3] + own), x, y)
 
 
 @inline
@@ -67,22 +75,30 @@ def _take_seen(state: QueryPart, lines: Views, bits: I64, box: Box, view: Entry,
 
 @inline
 def take_shots(
-    state: QueryPart, lines: Views, bits: I64, box: Box, x: int, y: int, weapon: WeaponRow, is_lobbed: bool
+    state: ScoringParts,
+    lines: Views,
+    bits: I64,
+    box: Box,
+    x: int,
+    y: int,
+    extent: int,
+    weapon: WeaponRow,
+    is_lobbed: bool,
 ) -> int:
-    """Move from a bitmap to the list `in_line` the candidates that a weapon at (x, y) could shoot. Returns how many."""
-    if gap_to(box, x, y) > weapon.reach:
+    """Move from a bitmap to the list `in_line` the candidates that a weapon in the square at (x, y) could shoot.
+
+    Returns how many.
+    """
+    own, cell = extent_of(state, state.context.slot), y * state.grid.width + x
+    if gap_to_squares(box, own, x, y, extent) > weapon.reach:
         return 0
-    view = lines.cache.entries[0] if is_lobbed else view_from(lines, y * state.grid.width + x, weapon.reach)
+    view = lines.cache.entries[0] if is_lobbed else view_from_square(lines, cell, weapon.reach, extent, own)
     context, count, kept = state.context, _take_seen(state, lines, bits, box, view, is_lobbed), 0
     if not (is_lobbed or weapon.least_reach):
         return count
     for index in range(count):
         candidate = context.candidates[context.in_line[index]]
-        if (
-            weapon.least_reach
-            <= (candidate.x - x) * (candidate.x - x) + (candidate.y - y) * (candidate.y - y)
-            <= weapon.reach
-        ):
+        if weapon.least_reach <= gap_between(candidate.x - x, candidate.y - y, extent, own) <= weapon.reach:
             context.in_line[kept] = context.in_line[index]
             kept += 1
         else:
@@ -91,9 +107,11 @@ def take_shots(
 
 
 @helper
-def _join_views(state: TacticalParts, kind: int, cell: int, key: int, walks: Entry, first: int, end: int) -> None:
+def _join_views(
+    state: TacticalParts, kind: int, weapon: WeaponRow, cell: int, key: int, walks: Entry, first: int, end: int
+) -> None:
     """Its box holds that of the walks, so it is forgotten when they may have changed."""
-    lines, joined, weapon, grid = state.work.lines, state.context.joined, state.model.weapon[kind], state.grid
+    lines, joined, grid = state.work.lines, state.context.joined, state.grid
     nav, radius = state.work.navs[state.model.kinds[kind].nav], int(weapon.range)
     left, top = max(walks.left - radius, 0), max(walks.top - radius, 0)
     right, bottom = min(walks.right + radius, grid.width - 1), min(walks.bottom + radius, grid.height - 1)
@@ -119,10 +137,11 @@ def take_joint_shots(
 ) -> int:
     """As `take_shots`, from any of a run of equally long walks that an enemy of this kind could take from `cell`.
 
-    Their views are cached as one. Its weapon must need nothing but a line and to be in range.
+    Their views are cached as one. Its weapon must need nothing but a line and to be in range, and neither be wide.
     """
-    lines, key = state.work.lines, _JOINT + kind * MOST_JOINED + first - walks.start
+    lines, altitude = state.work.lines, altitude_of(state, state.context.slot)
+    key = _JOINT + (2 * kind + altitude) * MOST_JOINED + first - walks.start
     joint = entry_for(lines.cache, cell, key)
     if joint.key != key_of(cell, key):
-        _join_views(state, kind, cell, key, walks, first, end)
+        _join_views(state, kind, weapon_against(state.model, kind, altitude), cell, key, walks, first, end)
     return _take_seen(state, lines, bits, box, joint, False)

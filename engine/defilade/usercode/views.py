@@ -12,7 +12,7 @@ from defilade.ecs.components import LEAST_HEALTH, NOBODY, NONE, Contact
 from defilade.ecs.events import BY_HAZARD, BY_PLUGIN, BY_SHOT, BY_SPLASH
 from defilade.ecs.parts import KnowledgePart
 from defilade.ecs.rules import IN_STATE, known_row, row_at
-from defilade.ecs.state import State, cell_of, contact_of, danger_to, team_of, team_part
+from defilade.ecs.state import State, cell_of, contact_of, danger_to, heat_on, team_of
 from defilade.grid.checks import Point
 from defilade.grid.moves import STEPS, point_of
 from defilade.systems.weapons import strike
@@ -295,7 +295,7 @@ class Candidate(Ticking):
     def threat(self) -> float:
         """Its heat, as in the layer "threat"."""
         state, context = self._state, self._state.context
-        return float(team_part(state, state.heat, team_of(state, context.slot))[context.candidates[self._index].cell])
+        return float(heat_on(state, context.slot)[context.candidates[self._index].cell])
 
     @property
     def danger(self) -> float:

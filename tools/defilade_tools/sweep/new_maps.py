@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from defilade.errors import DefiladeError
 from defilade.grid.checks import Area, Point
 from defilade.grid.mobility import ON_FOOT, Mobility
-from defilade.grid.regions import label_regions
 from defilade.grid.terrain import Terrain
 from defilade.maps.files import blaming
 from defilade.mistakes import Key, Mistake, convert
-from defilade.scenario.access import check_goals, check_threats
+from defilade.scenario.access import check_goals, check_threats, reached_from, regions_for
 from defilade.scenario.places import Places
 from defilade.scenario.regenerate import regenerated
 from defilade.scenario.scenario import Scenario
@@ -115,14 +114,13 @@ def _reachable_goals(spec: ScenarioSpec, places: Places) -> dict[Key, Area | Poi
         check_goals(spec, places)
     except Mistake:
         terrain, moved = places.terrain, dict[Key, Area | Point]()
-        regions_of = functools.cache(
-            lambda unit: label_regions(_open_to(terrain, spec.units[unit]), spec.units[unit].cliffs(terrain.heights))
-        )
+        regions_of = functools.cache(lambda unit: regions_for(spec, places, unit, _open_to(terrain, spec.units[unit])))
         for key, squad in squads_of(spec):
             if squad.goal is not None:
-                regions = regions_of(squad.unit)
-                starts = regions.take(places.cells(squad.area))
-                if (goal := _nearest(np.isin(regions, starts[starts > 0]), places.point(squad.goal))) != squad.goal:
+                reached = reached_from(
+                    places.cells(squad.area), regions_of(squad.unit), places, spec.units[squad.unit].size
+                )
+                if (goal := _nearest(reached, places.point(squad.goal))) != squad.goal:
                     moved[*key, "goal"] = goal
         return moved
     return {}

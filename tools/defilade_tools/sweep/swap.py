@@ -7,10 +7,11 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
+from defilade.ecs.specs import UnitType
 from defilade.errors import DefiladeError
 from defilade.grid.checks import Area, Point
-from defilade.grid.mobility import Mobility
 from defilade.grid.regions import label_regions
 from defilade.scenario.alliances import sides_of
 from defilade.scenario.places import Places
@@ -78,21 +79,21 @@ def _squad_edits(
     for (_, squad), (_, counterpart) in pairs:
         starters[counterpart.area] += 0 if squad.arrives else places.head_count(squad.area, squad.count)
     for ((team, number), squad), (rival, counterpart) in pairs:
-        key, mobility, area = f"teams.{team}.squads.{number}", scenario.spec.units[squad.unit], counterpart.area
+        key, unit_type, area = f"teams.{team}.squads.{number}", scenario.spec.units[squad.unit], counterpart.area
         # Reinforcements need no room: those that do not fit take the nearest free cells.
         if not squad.arrives:
-            if not len(places.open_cells(area, mobility)):
+            if not len(places.open_cells(area, replace(unit_type, size=1))):
                 raise DefiladeError(
                     f"{key}: a {squad.unit!r} can stand nowhere in {_shown(area)}, where {rival} starts"
                 )
-            area = _with_room(places, area, starters[area], mobility)
+            area = _with_room(places, area, starters[area], unit_type)
         edit: dict[str, Any] = {"area": area}
         if area != counterpart.area:
             notes.append(f"{team} needs more room than {rival} had, and starts in {list(area)}")
         if squad.count is None:
             edit["count"] = places.head_count(squad.area, None)  # or it would follow the objects of the new area
         if squad.goal is not None:
-            edit["goal"] = counterpart.goal or _middle(places, squad.area, mobility)
+            edit["goal"] = counterpart.goal or _middle(places, squad.area, unit_type)
         if squad.facing != counterpart.facing:
             edit["facing"] = counterpart.facing
         for name in _point_params(squad):
@@ -137,36 +138,35 @@ def _point_params(squad: SquadSpec) -> list[str]:
     ]
 
 
-def _middle(places: Places, area: Area | str, mobility: Mobility) -> Point:
-    cells = places.open_cells(area, mobility)
+def _middle(places: Places, area: Area | str, unit_type: UnitType) -> Point:
+    cells = places.open_cells(area, unit_type)
     y, x = np.divmod(cells if len(cells) else places.cells(area), places.terrain.width)
     nearest = np.argmin((x - x.mean()) ** 2 + (y - y.mean()) ** 2)
     return int(x[nearest]), int(y[nearest])
 
 
-def _with_room(places: Places, area: Area | str, count: int, mobility: Mobility) -> Area | str:
-    """`area`, widened a row or a column at a time until it has `count` open cells, but never into sealed ground."""
-    terrain, cells = places.terrain, places.open_cells(area, mobility)
+def _with_room(places: Places, area: Area | str, count: int, unit_type: UnitType) -> Area | str:
+    """`area`, widened a row or a column at a time until it has room for `count`, but never into sealed ground."""
+    terrain, cells = places.terrain, places.open_cells(area, unit_type)
     if len(cells) >= count:
         return area
-    walkable = np.isfinite(mobility.standing_costs(terrain.tileset))[terrain.tiles]
-    regions = label_regions(walkable, mobility.cliffs(terrain.heights))
-    joined = np.isin(regions, regions.take(cells))
-    sealed = walkable & ~joined
+    walkable = np.isfinite(unit_type.standing_costs(terrain.tileset))[terrain.tiles]
+    regions = label_regions(walkable, unit_type.cliffs(terrain.heights))
+    sealed = walkable & ~np.isin(regions, regions.take(places.open_cells(area, replace(unit_type, size=1))))
 
     def room(box: Area) -> int:
         x, y, width, height = box
         if min(x, y) < 0 or x + width > terrain.width or y + height > terrain.height:
             return -1
         inside = np.s_[y : y + height, x : x + width]
-        return -1 if sealed[inside].any() else int(joined[inside].sum())
+        return -1 if sealed[inside].any() else len(places.open_cells(box, unit_type))
 
     box = places.box(area)
     while room(box) < count:
         x, y, width, height = box
         wider = [(x - 1, y, width + 1, height), (x, y, width + 1, height)]
         taller = [(x, y - 1, width, height + 1), (x, y, width, height + 1)]
-        box = max(wider + taller, key=room)
+        box = max(wider + taller, key=lambda box: (room(box), min(box[2:]) * (unit_type.size > 1)))
         if room(box) < 0:
             raise DefiladeError(f"there is no room for {count} units in or around {_shown(area)}")
     return box

@@ -28,7 +28,12 @@ class Battlefield:
         self._team, self._window = team, np.s_[top:bottom, left:right]
         self._friends, self._open = np.array(friends) - self._corner, team.terrain.walkable[self._window].copy()
         self._open[tuple((everyone - self._corner).T[::-1])] = True  # boats and fliers
-        self._paths = Pathfinder(Terrain(self._open))
+        ground = Terrain(self._open)
+        for start, end, cost, one_way in team.terrain.links:
+            ends = np.array([start, end]) - self._corner
+            if ((ends >= 0) & (ends < ground.shape[::-1])).all():
+                ground.link(ends[0], ends[1], cost, one_way=one_way)
+        self._paths = Pathfinder(ground)
         self._from_enemy = self._paths.distance_field(np.array(enemies) - self._corner)
 
     def sites(self, count: int, farthest: float, dice: random.Random) -> list[Point]:

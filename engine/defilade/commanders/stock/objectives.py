@@ -13,9 +13,10 @@ from defilade.behaviours.views import Squad, Unit
 from defilade.commanders import Headquarters, Objective, commander
 from defilade.commanders.stock.tally import strength, tally_of
 from defilade.compiled import F64
+from defilade.ecs.navgrid import finder_for
 from defilade.errors import DefiladeError
+from defilade.grid.links import reversed_steps
 from defilade.orders.advance import advance
-from defilade.paths.pathfinder import Pathfinder
 from defilade.tactics.terms import GOAL
 
 _HALF_INFLUENCE = 12  # cells of walking, at which an enemy has half its influence
@@ -44,10 +45,16 @@ def take_objective(unit: Unit, radius: float) -> Tree:
 
 
 def _walks(hq: Headquarters, unit: Unit, objectives: list[Objective], heat_weight: float) -> list[F64]:
-    finder = Pathfinder(hq.team.terrain, mobility=unit.type)
+    """They are found from the objectives, and so with each link turned about."""
+    terrain, back = hq.team.terrain, range(unit.type.size)
+    if len(terrain.link_steps):
+        terrain = terrain.with_codes(terrain.codes, reversed_steps(terrain.link_steps))
+    finder = finder_for(unit.type, hq.rules, terrain)
     if heat_weight:
-        finder.set_cost(unit.type.cost_on(hq.team.terrain) + heat_weight * hq.team.layer("threat"))
-    return [finder.distance_field([objective.centre]) for objective in objectives]
+        heat = hq.team.layer("air_threat" if unit.type.flies else "threat")
+        finder.set_cost(unit.type.cost_on(terrain) + heat_weight * heat)
+    centres = (objective.centre for objective in objectives)
+    return [finder.distance_field([(max(x - dx, 0), max(y - dy, 0)) for dx in back for dy in back]) for x, y in centres]
 
 
 def _force(squad: Squad, walks: list[F64]) -> _Force:

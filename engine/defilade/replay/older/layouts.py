@@ -1,4 +1,4 @@
-"""The vectors of formats 1 and 2, and the fields that they lack."""
+"""The vectors of earlier formats, and the fields that they lack."""
 
 import numpy as np
 
@@ -19,19 +19,27 @@ _THREAT_FIELDS = (
 _BEFORE_IT_WAS_STORED = {
     ("threat", "weapon_reach"): 0.0,
     ("threat", "harm_reach"): 0.0,
+    ("threat", "hits"): 0.0,
     ("unit", "ammo"): -1.0,
     ("contact", "error"): 0.0,
 }
 
 
-class Layout2(Layout):
+class Layout5(Layout):
+    threat_fields: tuple[str, ...] = (*_THREAT_FIELDS, "weapon_reach", "harm_reach")
+
+    def _unstored(self, values: F64, table: str, field: str, rows: int) -> F64:
+        if (table, field) in _BEFORE_IT_WAS_STORED:
+            return np.full(rows, _BEFORE_IT_WAS_STORED[table, field])
+        return super()._unstored(values, table, field, rows)
+
+
+class Layout2(Layout5):
     unit_fields: tuple[str, ...] = (*_UNIT_FIELDS, "number", "team", "type", "entity", "speed", "sight")
     contact_fields = ("known", "cell", "noticed_at")
     threat_fields: tuple[str, ...] = (*_THREAT_FIELDS, "weapon_reach")
 
     def _unstored(self, values: F64, table: str, field: str, rows: int) -> F64:
-        if (table, field) in _BEFORE_IT_WAS_STORED:
-            return np.full(rows, _BEFORE_IT_WAS_STORED[table, field])
         if (table, field) == ("unit", "heading"):
             return np.array(HEADINGS, np.float64)[self.column(values, table, "facing").astype(np.int64)]
         return super()._unstored(values, table, field, rows)

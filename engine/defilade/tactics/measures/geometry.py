@@ -10,10 +10,11 @@ from defilade.errors import DefiladeError, unknown
 from defilade.grid.angles import COMPASS, Compass, arc_degrees
 from defilade.grid.checks import PointLike
 from defilade.grid.cover import is_shielded
+from defilade.grid.footprints import gap_between
 from defilade.grid.moves import NOWHERE, point_of, step_x, step_y
 from defilade.tactics.candidates import cosine_between
 from defilade.tactics.declaring import AboutPlace, Cell, Parameters, look_up, measure
-from defilade.tactics.measuring import TARGETS_DISTANCE, fill
+from defilade.tactics.measuring import TARGETS_DISTANCE, extents_about, fill
 from defilade.tactics.terms import SELF, TARGET, Anchor, Term, as_place
 
 
@@ -28,22 +29,22 @@ class _Flank(Parameters):
 
 
 @inline
-def _distances(state: QueryPart, place: int, unit: float, values: F64) -> None:
-    context, (x, y) = state.context, point_of(max(place, 0), state.grid)
+def _distances(state: ScoringParts, place: int, unit: float, values: F64) -> None:
+    context, (x, y), (extent, own) = state.context, point_of(max(place, 0), state.grid), extents_about(state, place)
     for index in range(context.passing_count):
         which = context.passing[index]
         candidate = context.candidates[which]
         dx, dy = candidate.x - x, candidate.y - y
-        values[which] = 0.0 if place == NOWHERE else math.sqrt(dx * dx + dy * dy) / unit
+        values[which] = 0.0 if place == NOWHERE else math.sqrt(gap_between(dx, dy, extent, own)) / unit
 
 
 @measure("distance_to", target_use=TARGETS_DISTANCE)
-def _distance_to(state: QueryPart, given: AboutPlace, values: F64) -> None:
+def _distance_to(state: ScoringParts, given: AboutPlace, values: F64) -> None:
     _distances(state, given.place, 1.0, values)
 
 
 def distance_to(place: Anchor | PointLike = TARGET) -> Term:
-    """The straight-line distance to `place`, in cells."""
+    """The straight-line distance to `place`, in cells. Between wide units it is that of their nearest cells."""
     return _distance_to.about(place)
 
 

@@ -4,8 +4,9 @@ import math
 
 from defilade.compiled import F64, helper, inline, lowest_bit
 from defilade.ecs.parts import ScoringParts, TacticalParts
-from defilade.ecs.state import cell_of, side_of, team_bitmap, team_of, team_part
+from defilade.ecs.state import cell_of, extent_of, heat_on, side_of, team_bitmap
 from defilade.grid.checks import PointLike
+from defilade.grid.footprints import gap_between
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.limits import MAX_SIDE
 from defilade.tactics.candidates import box_of_candidates, is_friends_cell
@@ -51,7 +52,7 @@ def _balance(ours: float, theirs: float) -> float:
 
 @measure("advantage")
 def _advantage(state: ScoringParts, given: AboutPlace, values: F64) -> None:
-    context, threat = state.context, team_part(state, state.heat, team_of(state, state.context.slot))
+    context, threat = state.context, heat_on(state, state.context.slot)
     heat, theirs = _friendly_round_candidates(state), 0.0 if given.place == NOWHERE else threat[given.place]
     for index in range(context.passing_count):
         which = context.passing[index]
@@ -69,7 +70,7 @@ def advantage(place: Anchor | PointLike = TARGET) -> Term:
 
 @measure("fire_superiority")
 def _fire_superiority(state: ScoringParts, given: AboutPlace, values: F64) -> None:
-    context, threat = state.context, team_part(state, state.heat, team_of(state, state.context.slot))
+    context, threat = state.context, heat_on(state, state.context.slot)
     if given.place == NOWHERE:
         fill(state, values, 1.0)
         return
@@ -113,8 +114,8 @@ def support() -> Term:
 @measure("spacing")
 def _spacing(state: TacticalParts, given: _Spacing, values: F64) -> None:
     context, most = state.context, min(given.up_to, MAX_SIDE)
-    grid, slot = state.grid, context.slot
-    margin, (left, top, right, bottom) = int(most), box_of_candidates(state)
+    grid, slot, extent = state.grid, context.slot, extent_of(state, context.slot)
+    margin, (left, top, right, bottom) = int(most) + extent, box_of_candidates(state)
     friends, count = context.scratch, 0
     claimed, left, right = team_bitmap(state, state.claimed, side_of(state, slot)), left - margin, right + margin
     for y in range(max(top - margin, 0), min(bottom + margin + 1, grid.height)):
@@ -131,7 +132,7 @@ def _spacing(state: TacticalParts, given: _Spacing, values: F64) -> None:
         candidate_x, candidate_y, least = context.candidates[which].x, context.candidates[which].y, 2**31
         for other in range(count):
             dx, dy = (friends[other] & 0xFFFF) - candidate_x, (friends[other] >> 16) - candidate_y
-            least = min(least, dx * dx + dy * dy)
+            least = min(least, gap_between(dx, dy, extent, 0) if extent else dx * dx + dy * dy)
         values[which] = min(math.sqrt(least), most)
 
 

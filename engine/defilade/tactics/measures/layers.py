@@ -2,7 +2,7 @@
 
 from defilade.compiled import F64, count_bits, window
 from defilade.ecs.parts import QueryPart, ScoringParts
-from defilade.ecs.state import danger_to, nav_of, team_of, team_part
+from defilade.ecs.state import danger_to, heat_on, nav_of, team_of
 from defilade.errors import DefiladeError
 from defilade.tactics.declaring import LayerNumber, Parameters, look_up, measure
 from defilade.tactics.terms import MEASURES, Term
@@ -14,7 +14,7 @@ class _Layer(Parameters):
 
 @measure("threat")
 def _threat(state: ScoringParts, given: Parameters, values: F64) -> None:
-    look_up(state, team_part(state, state.heat, team_of(state, state.context.slot)), values)
+    look_up(state, heat_on(state, state.context.slot), values)
 
 
 @measure("danger")

@@ -5,7 +5,7 @@ import math
 from defilade.compiled import F64, helper, inline
 from defilade.ecs.nearby import list_known_near
 from defilade.ecs.parts import ScoringParts
-from defilade.ecs.state import cell_of, contact_of, team_of
+from defilade.ecs.state import cell_of, contact_of, furthest_walk, team_of
 from defilade.grid.frontier import Frontier, restart, seed
 from defilade.tactics.candidates import flood_to_candidates, reach_of_candidates, walk_to_candidates
 from defilade.tactics.declaring import Parameters, at_most, measure
@@ -47,7 +47,7 @@ def _race(state: ScoringParts, up_to: float, is_timed: bool, values: F64) -> Non
     frontier, here = context.other_frontier, cell_of(state, context.slot)
     for index in range(context.passing_count):
         values[context.passing[index]] = _NEVER if is_timed else up_to
-    radius = math.sqrt(reach_of_candidates(state, here)) + up_to / state.model.cheapest
+    radius = math.sqrt(reach_of_candidates(state, here)) + furthest_walk(state, up_to)
     enemies, worst = list_known_near(state, team_of(state, context.slot), here, radius), math.inf
     while enemies:
         kind = state.model.kinds[state.identity[state.nearby[0]].kind]

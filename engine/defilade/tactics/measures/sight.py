@@ -1,19 +1,22 @@
 """Terms of what can be seen and shot. Sight is symmetric, so a place's one view answers for every candidate."""
 
 from defilade.compiled import F64, helper, window
+from defilade.ecs.arms import line_of_shot
 from defilade.ecs.components import NOBODY
 from defilade.ecs.navgrid import OPENNESS_RADIUS
 from defilade.ecs.nearby import list_known_near
-from defilade.ecs.parts import QueryPart, ScoringParts, TacticalParts
-from defilade.ecs.rules import is_forbidden
-from defilade.ecs.state import State, contact_of, nav_of, team_of
+from defilade.ecs.parts import ScoringParts, TacticalParts
+from defilade.ecs.rules import is_forbidden, may_be_forbidden
+from defilade.ecs.state import State, contact_of, extent_of, nav_of, team_of
 from defilade.ecs.workspace import CandidateRow
 from defilade.grid.checks import PointLike
+from defilade.grid.footprints import gap_between, view_from_square
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.grid.sight import in_view, is_opaque, view_from, word_index
-from defilade.tactics.candidates import box_of_candidates, gap_to
+from defilade.tactics.candidates import box_of_candidates
 from defilade.tactics.declaring import AboutPlace, Parameters, measure
-from defilade.tactics.measuring import fill
+from defilade.tactics.measuring import extents_about, fill
+from defilade.tactics.shots import gap_to_squares
 from defilade.tactics.terms import TARGET, Anchor, Term, as_place
 from defilade.tactics.watchers import watcher
 
@@ -28,16 +31,19 @@ def _sight_of(state: TacticalParts, given: AboutPlace, values: F64) -> None:
         fill(state, values, 0.0)
         return
     (x, y), reach = point_of(given.place, state.grid), state.senses[context.slot].reach
-    view = view_from(views, given.place, state.weapon[context.slot].view_reach)
-    is_wall = is_opaque(views, given.place)  # which is seen by any part, and not just its centre
+    extent, own = extents_about(state, given.place)
+    view = view_from_square(
+        views, given.place, reach if extent or own else state.weapon[context.slot].view_reach, extent, own
+    )
+    is_wall = is_opaque(views, given.place) and not extent  # which is seen by any part, and not just its centre
     for index in range(context.passing_count):
         which = context.passing[index]
         candidate = context.candidates[which]
         if is_wall:
-            values[which] = in_view(views, view_from(views, candidate.cell, reach), x, y)
+            values[which] = in_view(views, view_from_square(views, candidate.cell, reach, own, 0), x, y)
         else:
-            dx, dy = candidate.x - x, candidate.y - y
-            values[which] = dx * dx + dy * dy <= reach and in_view(views, view, candidate.x, candidate.y)
+            is_near = gap_between(candidate.x - x, candidate.y - y, extent, own) <= reach
+            values[which] = is_near and in_view(views, view, candidate.x, candidate.y)
 
 
 def sight_of(place: Anchor | PointLike = TARGET) -> Term:
@@ -51,23 +57,23 @@ def _line_of_fire(state: TacticalParts, given: AboutPlace, values: F64) -> None:
     if given.place == NOWHERE or not weapon.reach:
         fill(state, values, 0.0)
         return
-    (x, y), view = point_of(given.place, state.grid), view_from(lines, given.place, weapon.view_reach)
+    (x, y), (extent, own) = point_of(given.place, state.grid), extents_about(state, given.place)
     least, reach = weapon.least_reach, weapon.reach
+    view = view_from_square(lines, given.place, reach if extent or own else weapon.view_reach, extent, own)
     for index in range(context.passing_count):
         which = context.passing[index]
         candidate = context.candidates[which]
-        is_in_range = least <= (candidate.x - x) * (candidate.x - x) + (candidate.y - y) * (candidate.y - y) <= reach
+        is_in_range = least <= gap_between(candidate.x - x, candidate.y - y, extent, own) <= reach
         values[which] = is_in_range and (weapon.indirect != 0 or in_view(lines, view, candidate.x, candidate.y))
-    if state.model.ask_chance:
+    if may_be_forbidden(state, weapon):
         slot, team, target = context.slot, team_of(state, context.slot), context.target
         if target != NOBODY and contact_of(state, team, target).cell != given.place:
             target = NOBODY
         for index in range(context.passing_count):
             which = context.passing[index]
-            if values[which] and is_forbidden(
-                state, team, slot, context.candidates[which].cell, weapon, target, given.place
-            ):
-                values[which] = 0.0
+            if values[which]:
+                origin, impact = line_of_shot(state, weapon, context.candidates[which].cell, own, given.place, extent)
+                values[which] = not is_forbidden(state, team, slot, origin, weapon, target, impact)
 
 
 def line_of_fire(place: Anchor | PointLike = TARGET) -> Term:
@@ -76,8 +82,9 @@ def line_of_fire(place: Anchor | PointLike = TARGET) -> Term:
 
 
 @helper
-def _strike_out_seen(state: QueryPart, cell: int, reach: int, values: F64) -> None:
-    context, view = state.context, view_from(state.views, cell, reach)
+def _strike_out_seen(state: ScoringParts, cell: int, extent: int, reach: int, values: F64) -> None:
+    context = state.context
+    view = view_from_square(state.views, cell, reach, extent, extent_of(state, context.slot))
     for index in range(context.passing_count):
         which = context.passing[index]
         candidate = context.candidates[which]
@@ -85,13 +92,13 @@ def _strike_out_seen(state: QueryPart, cell: int, reach: int, values: F64) -> No
 
 
 @measure("hidden_from")
-def _hidden_from(state: QueryPart, given: AboutPlace, values: F64) -> None:
+def _hidden_from(state: ScoringParts, given: AboutPlace, values: F64) -> None:
     fill(state, values, 1.0 * (given.place != NOWHERE))
     if given.place != NOWHERE:
         (x, y), (left, top, right, bottom) = point_of(given.place, state.grid), box_of_candidates(state)
-        radius = max(x - left, right - x, y - top, bottom - y) * 3 // 2
+        radius = (max(x - left, right - x, y - top, bottom - y) + state.model.widest) * 3 // 2
         radius += _RADIUS_STEP - radius % _RADIUS_STEP
-        _strike_out_seen(state, given.place, radius * radius, values)
+        _strike_out_seen(state, given.place, extents_about(state, given.place)[0], radius * radius, values)
 
 
 @measure("dead_ground")
@@ -100,14 +107,16 @@ def _dead_ground(state: State, given: Parameters, values: F64) -> None:
     left, top, right, bottom = box = box_of_candidates(state)
     fill(state, values, 1.0)
     middle = (top + bottom) // 2 * grid.width + (left + right) // 2
-    enemies = list_known_near(state, team, middle, state.model.longest_view + right - left + bottom - top)
+    enemies = list_known_near(
+        state, team, middle, state.model.longest_view + 2 * state.model.widest + right - left + bottom - top
+    )
     for number in range(enemies + state.threat_count):
         cell, reach = watcher(
             state, team, state.nearby[number] if number < enemies else state.slot_count + number - enemies
         )
-        x, y = point_of(cell, grid)
-        if reach and gap_to(box, x, y) <= reach:
-            _strike_out_seen(state, cell, reach, values)
+        (x, y), extent = point_of(cell, grid), extent_of(state, state.nearby[number]) if number < enemies else 0
+        if reach and gap_to_squares(box, extent_of(state, state.context.slot), x, y, extent) <= reach:
+            _strike_out_seen(state, cell, extent, reach, values)
 
 
 def dead_ground(place: Anchor | PointLike | None = None) -> Term:

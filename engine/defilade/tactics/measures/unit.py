@@ -107,7 +107,8 @@ def _friends_firing(state: TacticalParts, given: _Within) -> float:
                 friends &= friends - 1
                 friend = state.occupant[row * state.grid.width + friend_x]
                 is_near = (friend_x - x) * (friend_x - x) + (row - y) * (row - y) <= radius * radius
-                count += is_near and friend != slot and state.weapon[friend].target != NOBODY
+                is_first = cell_of(state, friend) == row * state.grid.width + friend_x  # of a wide one's cells
+                count += is_near and is_first and friend != slot and state.weapon[friend].target != NOBODY
         if count > enough:
             break
     return float(count)

@@ -1,0 +1,259 @@
+"""Getting past where units cannot change places: wide units, and the far end of a link.
+
+Only a battle with such units or with links compiles this. It runs before each round of movement's bids.
+"""
+
+import math
+
+from defilade.compiled import helper, inline, kernel, window
+from defilade.compiled.indirect import address_of
+from defilade.ecs.chance import RIGHT_OF_WAY, draw, key_for
+from defilade.ecs.components import NEVER, NOBODY
+from defilade.ecs.parts import OrderParts, RoutePart, TacticalParts, UnitPart
+from defilade.ecs.state import (
+    State,
+    can_stand,
+    cell_of,
+    extent_of,
+    has_step,
+    is_foe,
+    nav_of,
+    occupant_of,
+    set_occupant,
+    side_of,
+    steps_of,
+    team_of,
+)
+from defilade.grid.footprints import square_at, squared_gap
+from defilade.grid.frontier import descend, flood, restart, seed
+from defilade.grid.moves import NOWHERE, is_move
+from defilade.systems.routes import PATIENCE
+from defilade.systems.steps import ready_step, take_step, wait_to_step
+
+_STEPS_CLEARED = 24  # of a unit's route, that a friend who gives way gets off
+_REFUGE_WITHIN = 32.0  # a walk's cost
+_STAYS_CLEAR_FOR = 3  # of the passer's steps, beyond those that it needs to come level
+_TIE_BREAK = 1e-3
+
+
+def link_passing(state: State) -> None:
+    """Load this code, and compile it if need be."""
+    state.model.make_way = state.model.make_way or address_of(make_way, state, 0)
+
+
+@inline
+def _has_room(state: TacticalParts, slot: int, cell: int) -> bool:
+    is_empty = occupant_of(state, cell, extent_of(state, slot), slot) == NOBODY
+    return is_empty and can_stand(state, nav_of(state, slot), cell)
+
+
+@inline
+def _has_waited(state: UnitPart, slot: int, steps: int) -> bool:
+    return state.movement[slot].waited >= steps * state.movement[slot].step_ticks
+
+
+@inline
+def _next_cell(state: RoutePart, slot: int) -> int:
+    return steps_of(state, slot)[state.route[slot].index].cell
+
+
+@helper
+def _move(state: RoutePart, slot: int, cell: int) -> None:
+    set_occupant(state, slot, NOBODY)
+    take_step(state, slot, cell, state.intents[slot].price)
+    set_occupant(state, slot, slot)
+
+
+@helper
+def _landing(state: State, slot: int, end: int) -> int:
+    """The nearest place with room to the far end of a link, or NOWHERE. So one unit cannot hold a stair for ever."""
+    nav, frontier, limit = nav_of(state, slot), state.context.walk, 1.5 * (state.model.widest + 1)
+    restart(frontier, False, 0)
+    seed(frontier, end, 0.0)
+    limit *= nav.ground[end]
+    flood(frontier, nav.grid, nav.ground, 1.0, limit)
+    best, least, key = NOWHERE, limit, key_for(state.seed, RIGHT_OF_WAY, state.tick, state.identity[slot].serial)
+    for index in range(frontier.seen_count):
+        cell = frontier.seen[index]
+        rank = frontier.labels[cell] + _TIE_BREAK * draw(key, cell)
+        is_there = nav.grid.regions[cell] == nav.grid.regions[end] and cell != cell_of(state, slot)
+        if rank < least and is_there and _has_room(state, slot, cell):
+            best, least = cell, rank
+    return best
+
+
+@helper
+def _steps_to_meet(state: RoutePart, passer: int, cell: int, extent: int) -> int:
+    """How many steps until a unit's route first covers some of a square, or NEVER."""
+    route, steps = state.route[passer], steps_of(state, passer)
+    for index in range(route.index, min(route.length, route.index + _STEPS_CLEARED)):
+        if squared_gap(state.grid, steps[index].cell, extent_of(state, passer), cell, extent) == 0:
+            return index - route.index
+    return NEVER
+
+
+@helper
+def _set_cost(state: TacticalParts, slot: int, passer: int, factor: float) -> None:
+    """Multiply the cost, to a unit, of each place where it would overlap another."""
+    nav, (left, top, right, bottom) = (
+        nav_of(state, slot),
+        square_at(state.grid, cell_of(state, passer), extent_of(state, passer)),
+    )
+    for y in range(max(top - nav.extent, 0), bottom):
+        for x in range(max(left - nav.extent, 0), right):
+            nav.ground[y * nav.grid.width + x] *= factor
+
+
+@helper
+def _refuge(state: State, slot: int, passer: int) -> int:
+    """The nearest empty place off the passer's route; failing that, the one furthest along it. NOWHERE for none."""
+    nav, frontier, best, least = nav_of(state, slot), state.context.walk, NOWHERE, math.inf
+    key, limit = key_for(state.seed, RIGHT_OF_WAY, state.tick, state.identity[slot].serial), 0.0
+    restart(frontier, False, 0)
+    seed(frontier, cell_of(state, slot), 0.0)
+    while least > limit and limit < _REFUGE_WITHIN:
+        limit = min(2 * limit + 4, _REFUGE_WITHIN)
+        flood(frontier, nav.grid, nav.ground, 1.0, limit)
+        for index in range(1, frontier.seen_count):
+            cell = frontier.seen[index]
+            if frontier.labels[cell] <= limit and _has_room(state, slot, cell):
+                steps = _steps_to_meet(state, passer, cell, nav.extent)
+                rank = frontier.labels[cell] if steps == NEVER else 2 * _REFUGE_WITHIN + _STEPS_CLEARED - steps
+                rank += _TIE_BREAK * draw(key, cell)
+                if rank < least:
+                    best, least = cell, rank
+    return best
+
+
+@helper
+def _give_way(state: State, slot: int, passer: int) -> None:
+    """Send a unit out of another's way, to wait there until that one has had time to pass."""
+    nav, route, steps, path = nav_of(state, slot), state.route[slot], steps_of(state, slot), state.work.search.path
+    _set_cost(state, slot, passer, 2.0**20)  # a power of two, so that it can be taken off again exactly
+    cell, labels, count = _refuge(state, slot, passer), state.context.walk.labels, 0
+    if cell != NOWHERE:
+        path[0] = cell
+        count = descend(nav.grid, labels, nav.ground, cell, False, 0, window(path, 1, len(path) - 1))
+    _set_cost(state, slot, passer, 2.0**-20)
+    if count:
+        route.index, route.length, route.planned_at = 0, min(count, len(steps)), state.tick
+        for index in range(route.length):
+            steps[index].cell, steps[index].cost = path[count - 1 - index], 0
+        mine, theirs = state.movement[slot], state.movement[passer]
+        passing = (count + extent_of(state, passer) + _STAYS_CLEAR_FOR) * theirs.step_ticks
+        route.yields_until, mine.waited = min(state.tick + int(labels[cell] * mine.step_ticks) + passing, NEVER), 0
+
+
+@helper
+def _must_yield(state: OrderParts, slot: int, passer: int) -> bool:
+    """The wider has right of way, then the older. In the end either will give way, in case the other cannot."""
+    route, movement, is_wide = state.route[slot], state.movement[slot], extent_of(state, passer) > 0
+    if is_foe(state, team_of(state, passer), slot) or movement.speed == 0:
+        return False
+    if not has_step(route):  # at rest, and one that is in a fight is disturbed last
+        patience = (state.weapon[slot].target != NOBODY) + (not is_wide)
+        return _has_waited(state, passer, 2 * PATIENCE * patience)
+    if not _has_waited(state, slot, 1) or (route.yields_until > state.tick and not _has_waited(state, slot, PATIENCE)):
+        return False
+    rank, other_rank = (
+        (extent_of(state, slot), -state.identity[slot].serial),
+        (extent_of(state, passer), -state.identity[passer].serial),
+    )
+    return rank < other_rank or _has_waited(state, passer, 4 * PATIENCE)
+
+
+@helper
+def _clear_way(state: State, slot: int, cell: int) -> None:
+    """Deal with those who keep a unit from its next step, where one of the two is wide."""
+    (left, top, right, bottom), goal = (
+        square_at(state.grid, cell, extent_of(state, slot)),
+        state.route[slot].destination,
+    )
+    for y in range(top, bottom):
+        for part in range(y * state.grid.width + left, y * state.grid.width + right):
+            other = int(state.occupant[part])
+            if other in (NOBODY, slot) or not (extent_of(state, slot) or extent_of(state, other)):
+                continue
+            is_settled = state.claim[other].cell == cell_of(state, other) and side_of(state, other) == side_of(
+                state, slot
+            )
+            is_at_goal = goal != NOWHERE and (
+                state.claim[other].gathers_at == goal
+                or squared_gap(state.grid, goal, extent_of(state, slot), cell_of(state, other), extent_of(state, other))
+                == 0
+            )
+            if is_settled and is_at_goal and state.claim[slot].cell == NOWHERE and not state.order[slot].crowded:
+                state.order[slot].crowded = True
+            elif _must_yield(state, other, slot):
+                _give_way(state, other, slot)
+
+
+@inline
+def _is_held_at_link(state: RoutePart, slot: int) -> bool:
+    grid, route = nav_of(state, slot).grid, state.route[slot]
+    if not (grid.links.count and has_step(route) and _has_waited(state, slot, PATIENCE)):
+        return False
+    return not is_move(grid, cell_of(state, slot), _next_cell(state, slot))
+
+
+@helper
+def _try_step(state: State, slot: int) -> None:
+    is_held = _is_held_at_link(state, slot)
+    cell = ready_step(state, slot)
+    if cell == NOWHERE:
+        return
+    place = cell if _has_room(state, slot, cell) else _landing(state, slot, cell) if is_held else NOWHERE
+    if place != NOWHERE:
+        _move(state, slot, place)
+        return
+    wait_to_step(state, slot)
+    _clear_way(state, slot, cell)
+
+
+@helper
+def _would_cut_in(state: OrderParts, slot: int, wide_count: int, count: int) -> int:
+    """A wide friend that is waiting for the cell that a unit is about to enter, or NOBODY."""
+    for index in range(count - wide_count, count):
+        other = state.listing[index]
+        if (
+            state.movement[other].waited
+            and has_step(state.route[other])
+            and not is_foe(state, team_of(state, slot), other)
+        ):
+            wanted, extent = _next_cell(state, other), extent_of(state, other)
+            is_outside = squared_gap(state.grid, wanted, extent, cell_of(state, slot), 0) > 0
+            if is_outside and squared_gap(state.grid, wanted, extent, _next_cell(state, slot), 0) == 0:
+                return int(other)
+    return NOBODY
+
+
+@kernel
+def make_way(state: State, count: int) -> int:
+    """See to those of the first `count` in `listing` that cannot just bid. Returns how many are left, at its front."""
+    movers, left = state.listing, count
+    for index in range(count - 1, -1, -1):
+        if extent_of(state, movers[index]):
+            left -= 1
+            movers[index], movers[left] = movers[left], movers[index]
+    wide_count, waiting = count - left, 0
+    first = int(wide_count * draw(key_for(state.seed, RIGHT_OF_WAY, state.tick, -1), 0))
+    for turn in range(wide_count):
+        _try_step(state, movers[left + (first + turn) % wide_count])
+    for index in range(count - 1, left - 1, -1):  # those that must wait go last, to be looked through
+        if state.movement[movers[index]].waited:
+            waiting += 1
+            movers[index], movers[count - waiting] = movers[count - waiting], movers[index]
+    for index in range(left - 1, -1, -1):
+        slot = movers[index]
+        if not has_step(state.route[slot]):
+            continue
+        friend = _would_cut_in(state, slot, waiting, count) if state.route[slot].yields_until <= state.tick else NOBODY
+        if friend != NOBODY and not _has_waited(state, friend, 4 * PATIENCE):
+            _give_way(state, slot, friend)
+        elif _is_held_at_link(state, slot):
+            _try_step(state, slot)
+            left -= 1
+            movers[index], movers[left] = movers[left], movers[index]
+        elif state.movement[slot].waited:
+            _clear_way(state, slot, _next_cell(state, slot))
+    return left

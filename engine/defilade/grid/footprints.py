@@ -107,7 +107,7 @@ def _join(views: Views, cell: int, reach: int, extent: int, other_extent: int) -
                 bits |= joined[below * row_words + column]
                 beyond |= joined[below * row_words + column + 1] if column < right >> 6 else 0
             for _ in range(other_extent):
-                bits, beyond = bits | (bits >> 1 & ~(1 << 63)) | beyond << 63, beyond >> 1
+                bits, beyond = bits | (bits >> 1 & (2**63 - 1)) | beyond << 63, beyond >> 1
             views.cache.words[word_index(joint, 64 * column, row)], joined[row * row_words + column] = bits, 0
 
 

@@ -134,7 +134,7 @@ def _describe_one(kind: Any) -> str:
 def _inner(kind: kinds.Type, step: str | int) -> kinds.Type:
     for choice in choices_of(kind):
         if isinstance(step, str) and hasattr(choice, "fields"):
-            return next(field.type for field in choice.fields if field.name == step)  # type: ignore[no-any-return]
+            return next(field.type for field in choice.fields if field.encode_name == step)  # type: ignore[no-any-return]
         if isinstance(step, str) and isinstance(choice, kinds.DictType):
             return choice.value_type
         if isinstance(step, int) and isinstance(choice, kinds.TupleType):
@@ -174,12 +174,12 @@ def _explain(message: str, root: Any, kind: kinds.Type, root_kind: Any) -> Mista
     if location[1]:
         return Mistake(key, "each name in it must be text of 1 to 100 characters")
     if message.startswith("Object contains unknown field"):
-        names = [field.name for field in fields]
+        names = [field.encode_name for field in fields]
         stray = next(name for name in value if name not in names)
         return Mistake((*key, stray), unknown("key", stray, names))
     if message.startswith("Object missing required field"):
-        missing = next(field for field in fields if field.required and field.name not in value)
-        return Mistake(key, f"the key {missing.name!r} is missing; it takes {describe(missing.type)}")
+        missing = next(field for field in fields if field.required and field.encode_name not in value)
+        return Mistake(key, f"the key {missing.encode_name!r} is missing; it takes {describe(missing.type)}")
     for choice in choices_of(kind):
         if isinstance(choice, kinds.LiteralType) and isinstance(value, str) and isinstance(choice.values[0], str):
             return Mistake(key, unknown("value", value, map(str, choice.values)))

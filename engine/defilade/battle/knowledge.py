@@ -172,7 +172,7 @@ def _keep_own(state: State, old: State, own: list[int], squads: NDArray[np.int64
     state.in_use("steps").reshape(count, state.route_room)[:, :room] = old.steps.reshape(-1, old.route_room)[own, :room]  # type: ignore[attr-defined]
     routes["length"] = routes["length"].clip(max=room)
     routes["index"] = np.minimum(routes["index"], routes["length"])
-    routes["queued"] = routes["next_in_queue"] = 0
+    routes["queued"] = routes["next_in_queue"] = routes["yields_until"] = state.in_use("movement")["yields_to"] = 0
     state.in_use("contacts")[:], state.in_use("intents")["cell"] = state.model.contact[0], NOWHERE
     places = {slot: place for place, slot in enumerate(own)}
     for effect in old.in_use("effects"):

@@ -135,6 +135,7 @@ class MovementRow(Record):
     moved_at: Int32
     waited: Int32
     heard_at: Int32  # the tick in which its last running step can be heard
+    yields_to: Int32  # the unit that it is giving way to, while its route says so
     nav: Int8  # its NavGrid
     manner: Int8
     under_way: Int8  # it has not come to the end of its route, so a halt keeps its progress

@@ -20,7 +20,7 @@ def respell(value: Any, kind: kinds.Type) -> Any:
     """`value` with its keys and its fixed words spelt as the schema has them."""
     for choice in choices_of(kind):
         if isinstance(choice, kinds.StructType) and isinstance(value, dict):
-            fields = {field.name: field.type for field in choice.fields}
+            fields = {field.encode_name: field.type for field in choice.fields}
             keys = [spelling(key, fields) for key in value]
             if len(set(keys)) == len(keys):
                 pairs = zip(keys, value.values(), strict=True)

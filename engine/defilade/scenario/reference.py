@@ -40,8 +40,8 @@ def reference_page() -> str:
             if field.default not in (msgspec.NODEFAULT, None, ""):
                 default = f"`{show(field.default).removesuffix('.0')}`"
             meaning = field.type.extra_json_schema["description"]
-            lines.append(f"| `{field.name}` | {describe(field.type)} | {default} | {meaning} |")
-            found = _table_in(field.type, f"{path}.{field.name}".removeprefix("."))
+            lines.append(f"| `{field.encode_name}` | {describe(field.type)} | {default} | {meaning} |")
+            found = _table_in(field.type, f"{path}.{field.encode_name}".removeprefix("."))
             if found and found[1] != "threats[].weapon":  # the same as a unit's
                 inner.append(found)
         tables[:0] = inner

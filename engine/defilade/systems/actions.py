@@ -47,7 +47,8 @@ def go_to_goal(state: DecisionParts, slot: int, reach: int) -> int:
         or not can_stand(state, nav, claim.cell)
         or holds_seen_stranger(state, team, claim.cell)
     ):
-        in_reach = squared_gap(grid, here, nav.extent, order.goal, 0) <= reach
+        # Where a wide unit has no room to stand on its goal, it is enough to cover it.
+        in_reach = squared_gap(grid, here, nav.extent * (order.aim != order.goal), order.goal, 0) <= reach
         place = here
         if not (in_reach and can_claim(state, slot, place)):
             if not (in_reach or order.crowded or squared_gap(grid, here, nav.extent, order.aim, nav.extent) <= BESIDE):

@@ -126,8 +126,8 @@ def _refuge(state: State, slot: int, passer: int) -> int:
 
 
 @helper
-def _give_way(state: State, slot: int, passer: int) -> None:
-    """Send a unit out of another's way, to wait there until that one has had time to pass."""
+def _give_way(state: State, slot: int, passer: int) -> bool:
+    """Send a unit out of another's way, to wait there until that one has had time to pass. False if it cannot go."""
     nav, route, steps, path = nav_of(state, slot), state.route[slot], steps_of(state, slot), state.work.search.path
     _set_cost(state, slot, passer, 2.0**20)  # a power of two, so that it can be taken off again exactly
     cell, labels, count = _refuge(state, slot, passer), state.context.walk.labels, 0
@@ -142,50 +142,67 @@ def _give_way(state: State, slot: int, passer: int) -> None:
         mine, theirs = state.movement[slot], state.movement[passer]
         passing = (count + extent_of(state, passer) + _STAYS_CLEAR_FOR) * theirs.step_ticks
         route.yields_until, mine.waited = min(state.tick + int(labels[cell] * mine.step_ticks) + passing, NEVER), 0
+        mine.yields_to = passer
+    return count > 0
+
+
+@inline
+def _passer_for(state: RoutePart, slot: int) -> int:
+    """The unit that it is giving way to, or else itself."""
+    other = state.movement[slot].yields_to
+    return other if state.route[slot].yields_until > state.tick and state.health[other].alive else slot
+
+
+@inline
+def _outranks(state: UnitPart, slot: int, other: int) -> bool:
+    """The wider has right of way, and then the older."""
+    mine, theirs = extent_of(state, slot), extent_of(state, other)
+    return mine > theirs or (mine == theirs and state.identity[slot].serial < state.identity[other].serial)
 
 
 @helper
-def _must_yield(state: OrderParts, slot: int, passer: int) -> bool:
-    """The wider has right of way, then the older. In the end either will give way, in case the other cannot."""
-    route, movement, is_wide = state.route[slot], state.movement[slot], extent_of(state, passer) > 0
-    if is_foe(state, team_of(state, passer), slot) or movement.speed == 0:
+def _must_yield(state: OrderParts, slot: int, asker: int, passer: int) -> bool:
+    """Whether a unit must get out of the way of another, who is the passer or is giving way to it."""
+    if slot == passer or is_foe(state, team_of(state, passer), slot) or state.movement[slot].speed == 0:
         return False
-    if not has_step(route):  # at rest, and one that is in a fight is disturbed last
-        patience = (state.weapon[slot].target != NOBODY) + (not is_wide)
-        return _has_waited(state, passer, 2 * PATIENCE * patience)
-    if not _has_waited(state, slot, 1) or (route.yields_until > state.tick and not _has_waited(state, slot, PATIENCE)):
-        return False
-    rank, other_rank = (
-        (extent_of(state, slot), -state.identity[slot].serial),
-        (extent_of(state, passer), -state.identity[passer].serial),
+    if not has_step(state.route[slot]):  # one that is in a fight is disturbed last
+        patience = (state.weapon[slot].target != NOBODY) + (extent_of(state, slot) > extent_of(state, passer))
+        return _has_waited(state, asker, 2 * PATIENCE * patience)
+    gap = squared_gap(
+        state.grid, _next_cell(state, slot), extent_of(state, slot), cell_of(state, asker), extent_of(state, asker)
     )
-    return rank < other_rank or _has_waited(state, passer, 4 * PATIENCE)
+    if _passer_for(state, slot) == passer:
+        return _has_waited(state, slot, PATIENCE)
+    # One that is going the same way is worth queueing behind for a time.
+    is_stuck = state.movement[slot].waited > 0 and (gap == 0 or asker != passer or _has_waited(state, slot, PATIENCE))
+    return is_stuck and _outranks(state, passer, _passer_for(state, slot))
+
+
+@helper
+def _is_at_goal(state: OrderParts, slot: int, other: int) -> bool:
+    """Whether a friend has settled on or round the goal that a unit is making for."""
+    goal, there, claim = state.route[slot].destination, cell_of(state, other), state.claim[other]
+    if goal == NOWHERE or state.claim[slot].cell != NOWHERE or claim.cell != there:
+        return False
+    is_on_it = squared_gap(state.grid, goal, extent_of(state, slot), there, extent_of(state, other)) == 0
+    return (is_on_it or claim.gathers_at == goal) and side_of(state, other) == side_of(state, slot)
 
 
 @helper
 def _clear_way(state: State, slot: int, cell: int) -> None:
-    """Deal with those who keep a unit from its next step, where one of the two is wide."""
-    (left, top, right, bottom), goal = (
-        square_at(state.grid, cell, extent_of(state, slot)),
-        state.route[slot].destination,
-    )
+    """Deal with those who keep a unit from its next step. One that is giving way passes the request on."""
+    (left, top, right, bottom), passer = square_at(state.grid, cell, extent_of(state, slot)), _passer_for(state, slot)
     for y in range(top, bottom):
         for part in range(y * state.grid.width + left, y * state.grid.width + right):
             other = int(state.occupant[part])
-            if other in (NOBODY, slot) or not (extent_of(state, slot) or extent_of(state, other)):
+            if other in (NOBODY, slot) or not (extent_of(state, passer) or extent_of(state, other) or passer != slot):
                 continue
-            is_settled = state.claim[other].cell == cell_of(state, other) and side_of(state, other) == side_of(
-                state, slot
-            )
-            is_at_goal = goal != NOWHERE and (
-                state.claim[other].gathers_at == goal
-                or squared_gap(state.grid, goal, extent_of(state, slot), cell_of(state, other), extent_of(state, other))
-                == 0
-            )
-            if is_settled and is_at_goal and state.claim[slot].cell == NOWHERE and not state.order[slot].crowded:
+            if passer == slot and not state.order[slot].crowded and _is_at_goal(state, slot, other):
                 state.order[slot].crowded = True
-            elif _must_yield(state, other, slot):
-                _give_way(state, other, slot)
+            elif _must_yield(state, other, slot, passer) and not _give_way(state, other, passer):
+                if slot == passer and has_step(state.route[other]) and _has_waited(state, slot, PATIENCE):
+                    _give_way(state, slot, other)  # as that one is cornered
+                return
 
 
 @inline

@@ -17,6 +17,7 @@ import battles
 import defilade as dl
 from battles import one_to_a_cell, squad
 from defilade.ecs.components import PRESENT
+from defilade.ecs.state import index_units
 from defilade.replay import load_replay, record
 from defilade.systems.loop import look_around
 
@@ -173,7 +174,19 @@ def _rich_orders(rng, unit, point):
     ]
 
 
-def random_scenario(rng, has_generators, has_plugins, is_rich=False):
+def _on_a_board(rng, keys):
+    """With links, a wide unit, cut corners, and a weapon that cannot hit fliers."""
+    units = dict(keys.get("units", UNITS))
+    units["mortar"] = units["mortar"] | {"size": 2, "weapon": units["mortar"]["weapon"] | {"hits": "ground"}}
+    links = [
+        {"from": [3, 13], "to": [23, 13], "cost": 3},
+        {"from": [24, 3], "to": [2, 2], "cost": 0.2, "one_way": True},
+    ]
+    rules = keys["rules"] | {"cut_corners": rng.random() < 0.5, "diagonal_cost": rng.choice([1, 1.5])}
+    return keys | {"units": units, "links": links, "rules": rules}
+
+
+def random_scenario(rng, has_generators, has_plugins, is_rich=False, is_board=False):
     symbols = "......#o" + "....++~HFF=G" * is_rich
     rows = [["." if x < 6 or x > 21 or y == 9 else rng.choice(symbols) for x in range(WIDTH)] for y in range(HEIGHT)]
     behaviours = TREES + 4 * GENERATORS * has_generators
@@ -184,12 +197,18 @@ def random_scenario(rng, has_generators, has_plugins, is_rich=False):
         return squad(unit, area, count, behaviour, goal=[27 - area[0], 9], components=components, **keys)
 
     crowd = squad("soldier", (0, 3, 6, 12), 34, "assault", goal=[24, 9])
+    keys = {
+        "blue": [some((3, 6, 3, 6), 3), crowd if rng.random() < 0.3 else some((0, 0, 3, 6), 2)],
+        "red": [
+            some((22, 6, 3 + is_board, 6), 4),
+            some((22, 0, 2, 2), rng.choice([2, 6]), arrives=rng.randrange(1, 40)),
+        ],
+        **(_rich_keys(rng) if is_rich else {"green": []}),
+        "rules": {"bodies": rng.choice([0, 3, 300]), "memory": 15, "path_budget": rng.choice([50, 10_000])},
+    }
     return scenario(
         "\n".join(map("".join, rows)),
-        blue=[some((3, 6, 3, 6), 3), crowd if rng.random() < 0.3 else some((0, 0, 3, 6), 2)],
-        red=[some((22, 6, 3, 6), 4), some((22, 0, 2, 2), rng.choice([2, 6]), arrives=rng.randrange(1, 40))],
-        **(_rich_keys(rng) if is_rich else {"green": []}),
-        rules={"bodies": rng.choice([0, 3, 300]), "memory": 15, "path_budget": rng.choice([50, 10_000])},
+        **(_on_a_board(rng, keys) if is_board else keys),
         threats=[{"at": [14, 9], "damage": 2, "starts": 5, "ends": 30}],
         changes=[{"tick": 12, "area": [12, 2, 2, 5], "to": "wall"}],
         objectives=[{"area": [12, 8, 4, 3]}],
@@ -237,6 +256,9 @@ def random_deed(rng, game, has_generators, is_plugin=False):
             ("order", [each, rng.choice(_rich_orders(rng, battle.unit(unit), point))], {}) for each in [unit, team] * 5
         ]
         deeds += [("reveal", [who], {"to": team, "ticks": 4}), ("edit", [area, rng.choice([*TILES, "door"])], {})]
+    if battle.scenario.spec.links:
+        deeds += [("link", [point, _point(rng), rng.choice([0.5, 4])], {"one_way": rng.random() < 0.5})] * 2
+        deeds += [("unlink", link[:2], {}) for link in battle.terrain.links[-1:]]
     if is_plugin:
         deeds.append(("delete_threat", [rng.choice(threats), rng.random() < 0.5], {}))
     return rng.choice(deeds)
@@ -246,6 +268,8 @@ def do(game, deed):
     name, args, keywords = deed
     if name == "edit":
         game.terrain.set(*args)
+    elif name in ("link", "unlink"):
+        getattr(game.terrain, name)(*args, **keywords)
     elif name == "write":
         board = game.team(args[0]).board
         board.pop(args[1], None)
@@ -290,7 +314,9 @@ class Story:
     def __init__(self, seed, length=40, watch=None):
         rng = random.Random(seed)
         self.seed, self.has_generators, self.has_plugins = seed, bool(seed & 1), bool(seed & 2)
-        self.scenario = random_scenario(rng, self.has_generators, self.has_plugins, is_rich=bool(seed & 4))
+        self.scenario = random_scenario(
+            rng, self.has_generators, self.has_plugins, is_rich=bool(seed & 4), is_board=seed % 3 == 2
+        )
         self.sim, self.steps, self.hashes = dl.Simulation(self.scenario, seed), [], []
         while len(self.steps) < length:
             before = self.sim.state_hash()
@@ -334,7 +360,7 @@ def check_invariants(sim):
     rebuilt = state.copy()
     rebuilt.occupant[:] = -1
     rebuilt.anyone[:] = rebuilt.presence[:] = rebuilt.claims[:] = rebuilt.claimed[:] = 0
-    rebuilt.index_units()
+    index_units(rebuilt)
     for name in ("occupant", "anyone", "presence", "claims", "claimed"):
         assert np.array_equal(getattr(rebuilt, name), getattr(state, name)), name
 
@@ -342,7 +368,7 @@ def check_invariants(sim):
     updated = state.copy()
     look_around(updated.attached())
     in_new_thread(_rebuild_maps, rebuilt)
-    for name in ("heat", "cost", "visible"):
+    for name in ("heat", "air_heat", "cost", "visible"):
         assert np.array_equal(getattr(rebuilt, name), getattr(updated, name)), name
     for name in ("danger", "harm"):
         assert np.array_equal(getattr(rebuilt, name), getattr(state, name)), name
@@ -353,7 +379,7 @@ def check_invariants(sim):
 
 
 def _rebuild_maps(state):
-    state.heat[:] = state.danger[:] = state.harm[:] = 0
+    state.heat[:] = state.air_heat[:] = state.danger[:] = state.harm[:] = 0
     state.contacts["heat_level"] = state.threats["heating"] = state.threats["mapped"] = 0
     state.reset_costs()
     look_around(state)

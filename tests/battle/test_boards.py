@@ -379,3 +379,11 @@ def test_forks_and_other_processes_go_on_alike():
     program = "import pickle, sys; print(pickle.load(sys.stdin.buffer).run().hash)"
     there = subprocess.run([sys.executable, "-c", program], input=saved, capture_output=True, check=True).stdout
     assert sim.run().hash == twin.run().hash == there.decode().strip()
+
+
+@pytest.mark.parametrize("unit", ["ogre", "tank"])
+def test_being_placed_by_the_top_left_favours_neither_side(unit):
+    teams = {name: [squad(unit, (x, 0, 6, 18), 5, "assault")] for name, x in (("blue", 0), ("red", 24))}
+    mirrored = scenario(field(30, 18), units=BIG | {"tank": {"size": 3, "weapon": {}}}, **teams)
+    winners = [dl.Simulation(mirrored, seed).run().winner for seed in range(400)]
+    assert abs(winners.count("blue") - winners.count("red")) < 60

@@ -10,8 +10,9 @@ from defilade.influence.spread import add_heat
 
 @helper
 def mark_changed(state: Basics, left: int, top: int, right: int, bottom: int) -> None:
-    """Note cells, edges included, whose cost `update_cost` must work out again."""
+    """Note cells, edges included, whose cost `update_cost` must work out again, for units of any size."""
     changed_from, changed_to = state.work.changed_from, state.work.changed_to
+    left, top = max(left - state.model.widest, 0), max(top - state.model.widest, 0)
     for y in range(top, bottom + 1):
         changed_from[y], changed_to[y] = min(changed_from[y], left), max(changed_to[y], right + 1)
 

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from defilade.compiled import helper, inline, kernel
+from defilade.compiled import F64, helper, inline, kernel
 from defilade.compiled.indirect import address_of, call_at
 from defilade.grid.angles import cone_bits
 from defilade.grid.cache import Entry, allot, entry_for, key_of
@@ -50,6 +50,18 @@ def corner_of(grid: Grid, cell: int, extent: int, corner: int) -> int:
     """One of a square's four."""
     left, top, right, bottom = square_at(grid, cell, extent)
     return (bottom - 1 if corner & 2 else top) * grid.width + (right - 1 if corner & 1 else left)
+
+
+@helper
+def _mean_of_corners(grid: Grid, values: F64, cell: int, extent: int) -> float:
+    top = values[cell] + values[corner_of(grid, cell, extent, 1)]
+    return float(top + (values[corner_of(grid, cell, extent, 2)] + values[corner_of(grid, cell, extent, 3)])) / 4
+
+
+@inline
+def value_on(grid: Grid, values: F64, cell: int, extent: int) -> float:
+    """Of a map, for a square: the mean at its corners, which favours no side."""
+    return _mean_of_corners(grid, values, cell, extent) if extent else float(values[cell])
 
 
 @helper

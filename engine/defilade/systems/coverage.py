@@ -9,8 +9,9 @@ import math
 from defilade.compiled import count_bits, helper
 from defilade.ecs.parts import KnowledgePart
 from defilade.ecs.state import team_bitmap
+from defilade.grid.footprints import view_from_square
 from defilade.grid.moves import point_of
-from defilade.grid.sight import view_from, words_across
+from defilade.grid.sight import words_across
 
 _UNSWEPT_WORTH = 64  # of a cell, where one that has only gone stale is worth 1
 _FIRST_STALE_AFTER = 600
@@ -65,10 +66,10 @@ def reopen(state: KnowledgePart, side: int, cell: int) -> None:
 
 
 @helper
-def survey(state: KnowledgePart, side: int, cell: int, reach: int) -> tuple[int, bool]:
+def survey(state: KnowledgePart, side: int, cell: int, reach: int, extent: int) -> tuple[int, bool]:
     """What looking round from a cell is worth, and whether it shows ground that is not swept."""
     views, first = state.views, side * state.bitmap_words
-    view = view_from(views, cell, reach)
+    view = view_from_square(views, cell, reach, extent, 0)
     across, stale, unswept = words_across(view), 0, 0
     for column in range(across):
         y, left = int(view.top), (view.left >> 6) + column
@@ -82,10 +83,10 @@ def survey(state: KnowledgePart, side: int, cell: int, reach: int) -> tuple[int,
 
 
 @helper
-def write_off(state: KnowledgePart, side: int, cell: int, reach: int) -> None:
+def write_off(state: KnowledgePart, side: int, cell: int, reach: int, extent: int) -> None:
     """Count as explored what a cell would show."""
     views = state.views
-    view = view_from(views, cell, reach)
+    view = view_from_square(views, cell, reach, extent, 0)
     across, explored = words_across(view), team_bitmap(state, state.explored, side)
     for index in range(view.length):
         word = (view.top + index // across) * views.row_words + (view.left >> 6) + index % across

@@ -11,6 +11,7 @@ from defilade.ecs.heating import add_kind_heat, note_heated
 from defilade.ecs.model import kind_against
 from defilade.ecs.parts import KnowledgePart, SightParts
 from defilade.ecs.state import contact_of, team_part
+from defilade.grid.footprints import value_on
 from defilade.influence.spread import add_heat, fetch_footprint
 from defilade.systems.system import System
 
@@ -54,11 +55,17 @@ def update_cost(state: KnowledgePart, team: int) -> None:
         if count > 0:
             work.changed_from[y], work.changed_to[y] = width, 0
             for nav in range(state.nav_count):
-                heat = window(_heat_at(state, team, work.navs[nav].altitude & state.has_air_heat), first, count)
+                whole, extent = (
+                    _heat_at(state, team, work.navs[nav].altitude & state.has_air_heat),
+                    work.navs[nav].extent,
+                )
+                heat = window(whole, first, count)
                 ground = window(work.navs[nav].ground, first, count)
                 cost = window(state.cost, (team * state.nav_count + nav) * state.cells + first, count)
-                for index in range(count):
+                for index in range(0 if extent else count):
                     cost[index] = ground[index] + weight * heat[index]
+                for index in range(count if extent else 0):
+                    cost[index] = ground[index] + weight * value_on(state.grid, whole, first + index, extent)
 
 
 @helper

@@ -11,6 +11,7 @@ from defilade.ecs.state import (
     can_stand,
     cell_of,
     danger_to,
+    extent_of,
     halt,
     has_cone,
     head_for,
@@ -117,7 +118,7 @@ def _best_lookout(state: DecisionParts, slot: int, friends: int, is_hasty: bool)
             unexplored += is_new
             if not (is_sampled and _is_fit(state, slot, cell)):
                 continue
-            worth, is_unswept = survey(state, side, cell, reach)
+            worth, is_unswept = survey(state, side, cell, reach, extent_of(state, slot))
             surveys += 1
             left = _share_left(state, cell, reach, friends) if worth else 0.0
             score = worth * left * (1 + dice / 64) / (frontier.labels[cell] + overhead)
@@ -131,7 +132,10 @@ def _best_lookout(state: DecisionParts, slot: int, friends: int, is_hasty: bool)
 
 @helper
 def _is_worth_going(state: AimingParts, slot: int, cell: int, least: int) -> bool:
-    return _is_fit(state, slot, cell) and survey(state, side_of(state, slot), cell, state.senses[slot].reach)[0] > least
+    return (
+        _is_fit(state, slot, cell)
+        and survey(state, side_of(state, slot), cell, state.senses[slot].reach, extent_of(state, slot))[0] > least
+    )
 
 
 @helper
@@ -171,7 +175,10 @@ def _keep_shared_lookout(state: DecisionParts, slot: int) -> None:
     pursuit, side = state.pursuit[slot], side_of(state, slot)
     team = state.teams[side]
     shared = team.lookout - 1
-    if shared == NOWHERE or survey(state, side, shared, state.senses[slot].reach)[0] <= team.lookout_worth:
+    if (
+        shared == NOWHERE
+        or survey(state, side, shared, state.senses[slot].reach, extent_of(state, slot))[0] <= team.lookout_worth
+    ):
         _keep_own_lookout(state, slot, False)
         team.lookout, team.lookout_worth = pursuit.lookout + 1, pursuit.worth
     elif _is_fit(state, slot, shared):
@@ -212,7 +219,7 @@ def search(state: DecisionParts, slot: int) -> None:
     age_coverage(state, side)
     reach, destination = state.senses[slot].reach, state.route[slot].destination
     if destination != NOWHERE and movement.waited > _BLOCKED_STEPS * movement.step_ticks:
-        write_off(state, side, destination, reach)
+        write_off(state, side, destination, reach, extent_of(state, slot))
     if not _is_worth_going(state, slot, pursuit.lead, 0):
         pursuit.lead = NOWHERE
         if movement.manner & TOGETHER and keeps_together(state, side):
@@ -227,4 +234,4 @@ def search(state: DecisionParts, slot: int) -> None:
             way = 1 if mirror_of(state.seed, state.identity[slot].serial) & 1 else -1
             state.vision[slot].wanted = (state.vision[slot].heading + way * _TURN_AHEAD) % FULL_CIRCLE
         else:
-            write_off(state, side, cell, reach)
+            write_off(state, side, cell, reach, extent_of(state, slot))

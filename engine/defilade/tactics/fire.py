@@ -21,8 +21,9 @@ from defilade.ecs.state import (
     team_of,
 )
 from defilade.ecs.workspace import NOT_WEIGHED, SECTOR_BITS
+from defilade.grid.footprints import gap_between, view_from_square
 from defilade.grid.moves import point_of, squared_distance
-from defilade.grid.sight import Views, view_from, word_index, words_across
+from defilade.grid.sight import Views, word_index, words_across
 from defilade.tactics.candidates import Box, box_of_candidates, is_friends_cell, walks_from
 from defilade.tactics.shots import (
     MOST_JOINED,
@@ -114,15 +115,17 @@ def _weigh_own_fire(state: TacticalParts, box: Box, enemy: int, cell: int, certa
 
 
 @helper
-def _has_other_target(state: TacticalParts, lines: Views, cell: int, weapon: WeaponRow, is_lobbed: bool) -> bool:
+def _has_other_target(
+    state: TacticalParts, lines: Views, cell: int, extent: int, weapon: WeaponRow, is_lobbed: bool
+) -> bool:
     """Whether a friend stands, or has claimed a cell, where an enemy could shoot it."""
     slot, grid, (x, y), radius = state.context.slot, state.grid, point_of(cell, state.grid), int(weapon.range)
     claimed = team_bitmap(state, state.claimed, side_of(state, slot))
     presence = team_bitmap(state, state.presence, team_of(state, slot))
-    view = lines.cache.entries[0] if is_lobbed else view_from(lines, cell, weapon.reach)
-    top, bottom = max(y - radius, 0), min(y + radius, grid.height - 1)
+    view = lines.cache.entries[0] if is_lobbed else view_from_square(lines, cell, weapon.reach, extent, 0)
+    top, bottom = max(y - radius, 0), min(y + extent + radius, grid.height - 1)
     words, row_words = lines.cache.words, lines.row_words
-    for column in range(max(x - radius, 0) >> 6, (min(x + radius, grid.width - 1) >> 6) + 1):
+    for column in range(max(x - radius, 0) >> 6, (min(x + extent + radius, grid.width - 1) >> 6) + 1):
         seen, step = (0, 0) if is_lobbed else (word_index(view, 64 * column, top), words_across(view))
         for row in range(top, bottom + 1):
             friends = claimed[row * row_words + column] | presence[row * row_words + column]
@@ -131,7 +134,7 @@ def _has_other_target(state: TacticalParts, lines: Views, cell: int, weapon: Wea
             while friends:
                 friend_x = 64 * column + lowest_bit(friends)
                 friends &= friends - 1
-                in_range = weapon.least_reach <= (friend_x - x) * (friend_x - x) + (row - y) * (row - y) <= weapon.reach
+                in_range = weapon.least_reach <= gap_between(friend_x - x, row - y, extent, 0) <= weapon.reach
                 if in_range and is_friends_cell(state, slot, row * grid.width + friend_x):
                     return True
     return False
@@ -185,7 +188,7 @@ def _weigh_incoming(state: TacticalParts, box: Box, enemy: int, cell: int, firep
     (x, y), left, idle = point_of(cell, state.grid), context.passing_count, _UNKNOWN
     count = take_shots(state, lines, unshot, box, x, y, extent, weapon, is_lobbed)
     if count:
-        idle, left = 1.0 - _has_other_target(state, lines, cell, weapon, is_lobbed), left - count
+        idle, left = 1.0 - _has_other_target(state, lines, cell, extent, weapon, is_lobbed), left - count
         _add_fire(state, count, enemy, cell, weapon, firepower, idle, walk)
     if not left or walk < nav.cheapest:
         return
@@ -204,7 +207,7 @@ def _weigh_incoming(state: TacticalParts, box: Box, enemy: int, cell: int, firep
             can_fire = can_stand(state, nav, y * state.grid.width + x)
             count = take_shots(state, lines, unshot, box, x, y, extent, weapon, is_lobbed) if can_fire else 0
         if count:
-            idle = 1.0 - _has_other_target(state, lines, cell, weapon, is_lobbed) if idle == _UNKNOWN else idle
+            idle = 1.0 - _has_other_target(state, lines, cell, extent, weapon, is_lobbed) if idle == _UNKNOWN else idle
             _add_fire(state, count, enemy, cell, weapon, firepower * (1 - cost / (walk + 1)), idle, walk)
             left -= count
 
@@ -232,7 +235,7 @@ def _weigh_turret(state: TacticalParts, box: Box, cell: int, turret: WeaponRow) 
     if count:
         reloading = max(turret.reload - turret.cooldown, 0) / turret.ammo if turret.ammo else 0.0
         firepower = turret.damage * turret.accuracy / (turret.cooldown + reloading)
-        idle = 1.0 - _has_other_target(state, lines, cell, turret, False)
+        idle = 1.0 - _has_other_target(state, lines, cell, 0, turret, False)
         _add_fire(state, count, NOBODY, cell, turret, firepower, idle, 0.0)
 
 

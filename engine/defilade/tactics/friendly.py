@@ -5,8 +5,9 @@ from defilade.ecs.components import NOBODY, TOGETHER
 from defilade.ecs.heating import add_kind_heat
 from defilade.ecs.nearby import list_units_near, next_on_cell
 from defilade.ecs.parts import Basics, KnowledgePart, UnitPart
-from defilade.ecs.state import cell_of, keeps_together, nav_of, side_of, team_bitmap, team_part
+from defilade.ecs.state import cell_of, extent_of, keeps_together, nav_of, side_of, team_bitmap, team_part
 from defilade.ecs.workspace import SECTOR_BITS
+from defilade.grid.footprints import value_on
 from defilade.grid.moves import NOWHERE, can_reach, point_of
 
 _RALLY_RADIUS = 30
@@ -53,7 +54,10 @@ def _update_patch(state: UnitPart, side: int, top: int, column: int) -> None:
 def friendly_heat(state: KnowledgePart, side: int, cell: int, radius: int) -> F64:
     """The whole map, which is up to date only within a square of this radius round `cell`."""
     friendly, grid, row_words = state.work.friendly, state.grid, state.views.row_words
-    (x, y), around = point_of(cell, grid), state.cells if grid.links.count else radius + state.model.furthest_heat
+    (x, y), around = (
+        point_of(cell, grid),
+        state.cells if grid.links.count else radius + state.model.furthest_heat + 2 * state.model.widest,
+    )
     for down in range(max(y - around, 0) >> SECTOR_BITS, (min(y + around, grid.height - 1) >> SECTOR_BITS) + 1):
         visits = window(friendly.visits, (side * state.sectors_down + down) * row_words, row_words)
         for column in range(max(x - around, 0) >> 6, (min(x + around, grid.width - 1) >> 6) + 1):
@@ -74,9 +78,10 @@ def strongest_friend(state: KnowledgePart, slot: int) -> int:
         other = state.nearby[index]
         cell = cell_of(state, other)
         # Ties go by slot, as an order of cells would favour one side of the map.
-        is_stronger = heat[cell] > most or (heat[cell] == most and other < best)
+        felt = value_on(grid, heat, cell, extent_of(state, other))
+        is_stronger = felt > most or (felt == most and other < best)
         if is_stronger and other != slot and side_of(state, other) == side and can_reach(grid, here, cell):
             has_same_goal = state.identity[other].goal == state.identity[slot].goal
             if has_same_goal and state.movement[other].manner & TOGETHER:
-                best, most = other, heat[cell]
+                best, most = other, felt
     return NOWHERE if best == NOBODY else cell_of(state, best)

@@ -6,8 +6,9 @@ from defilade.compiled import F64, helper, inline
 from defilade.compiled.indirect import call_at, measure_at
 from defilade.ecs.components import NOBODY
 from defilade.ecs.parts import QueryPart, ScoringParts
-from defilade.ecs.state import contact_of, extent_of, team_of
+from defilade.ecs.state import cell_of, contact_of, extent_of, is_friend, team_of
 from defilade.ecs.tables import PlanTerm
+from defilade.grid.footprints import value_on
 from defilade.grid.moves import NOWHERE
 from defilade.tactics.candidates import place_cell
 from defilade.tactics.terms import CURVES
@@ -27,12 +28,29 @@ def fill(state: QueryPart, values: F64, value: float) -> None:
 
 @inline
 def extents_about(state: ScoringParts, place: int) -> tuple[int, int]:
-    """That of a place, which is 0 unless it is a wide TARGET, and that of the unit."""
-    slot, target = state.context.slot, state.context.target
-    is_wide = (
-        state.model.widest != 0 and target != NOBODY and contact_of(state, team_of(state, slot), target).cell == place
-    )
-    return extent_of(state, target) if is_wide else 0, extent_of(state, slot)
+    """That of a place, which is 0 unless it is where a wide TARGET or friend is, and that of the unit."""
+    slot, other = state.context.slot, state.context.target
+    if not state.model.widest or place == NOWHERE:
+        return 0, 0
+    if other == NOBODY or contact_of(state, team_of(state, slot), other).cell != place:
+        other = int(state.occupant[place])
+        if other == NOBODY or cell_of(state, other) != place or not is_friend(state, team_of(state, slot), other):
+            return 0, extent_of(state, slot)
+    return extent_of(state, other), extent_of(state, slot)
+
+
+@inline
+def look_up_felt(state: ScoringParts, heat: F64, values: F64) -> None:
+    """Measure each candidate by a map of heat, as the unit would feel it there."""
+    context, extent = state.context, extent_of(state, state.context.slot)
+    for index in range(context.passing_count):
+        which = context.passing[index]
+        values[which] = value_on(state.grid, heat, context.candidates[which].cell, extent)
+
+
+@inline
+def felt_at(state: ScoringParts, heat: F64, place: int) -> float:
+    return value_on(state.grid, heat, place, extents_about(state, place)[0])
 
 
 @helper

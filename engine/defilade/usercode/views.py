@@ -12,8 +12,9 @@ from defilade.ecs.components import LEAST_HEALTH, NOBODY, NONE, Contact
 from defilade.ecs.events import BY_HAZARD, BY_PLUGIN, BY_SHOT, BY_SPLASH
 from defilade.ecs.parts import KnowledgePart
 from defilade.ecs.rules import IN_STATE, known_row, row_at
-from defilade.ecs.state import State, cell_of, contact_of, danger_to, heat_on, team_of
+from defilade.ecs.state import State, cell_of, contact_of, danger_to, extent_of, heat_on, team_of
 from defilade.grid.checks import Point
+from defilade.grid.footprints import value_on
 from defilade.grid.moves import STEPS, point_of
 from defilade.systems.weapons import strike
 
@@ -295,7 +296,8 @@ class Candidate(Ticking):
     def threat(self) -> float:
         """Its heat, as in the layer "threat"."""
         state, context = self._state, self._state.context
-        return float(heat_on(state, context.slot)[context.candidates[self._index].cell])
+        cell, extent = context.candidates[self._index].cell, extent_of(state, context.slot)
+        return value_on(state.grid, heat_on(state, context.slot), cell, extent)
 
     @property
     def danger(self) -> float:

@@ -63,15 +63,25 @@ def range_to(place: Anchor | PointLike = TARGET) -> Term:
     return _range_to.about(place)
 
 
-@measure("cover_from")
-def _cover_from(state: QueryPart, given: AboutPlace, values: F64) -> None:
-    context, (x, y) = state.context, point_of(max(given.place, 0), state.grid)
+@inline
+def _shielding(state: ScoringParts, place: int, is_of_place: bool, values: F64) -> None:
+    """Whether cover shields each candidate from a place, or the place from it, between their nearest cells."""
+    context, (extent, own) = state.context, extents_about(state, place)
+    x, y = point_of(max(place, 0), state.grid)
     for index in range(context.passing_count):
         which = context.passing[index]
         candidate = context.candidates[which]
-        values[which] = given.place != NOWHERE and is_shielded(
-            state.shelter[candidate.cell], x - candidate.x, y - candidate.y
-        )
+        near_x, near_y = min(max(x, candidate.x), candidate.x + own), min(max(y, candidate.y), candidate.y + own)
+        far_x, far_y = min(max(near_x, x), x + extent), min(max(near_y, y), y + extent)
+        if is_of_place:
+            near_x, near_y, far_x, far_y = far_x, far_y, near_x, near_y
+        shelter = state.shelter[near_y * state.grid.width + near_x]
+        values[which] = place != NOWHERE and is_shielded(shelter, far_x - near_x, far_y - near_y)
+
+
+@measure("cover_from")
+def _cover_from(state: ScoringParts, given: AboutPlace, values: F64) -> None:
+    _shielding(state, given.place, False, values)
 
 
 @measure("cover_from_side")
@@ -93,14 +103,8 @@ def cover_from(place: Anchor | PointLike | Compass = TARGET) -> Term:
 
 
 @measure("target_in_cover")
-def _target_in_cover(state: QueryPart, given: AboutPlace, values: F64) -> None:
-    context, (x, y) = state.context, point_of(max(given.place, 0), state.grid)
-    for index in range(context.passing_count):
-        which = context.passing[index]
-        candidate = context.candidates[which]
-        values[which] = given.place != NOWHERE and is_shielded(
-            state.shelter[given.place], candidate.x - x, candidate.y - y
-        )
+def _target_in_cover(state: ScoringParts, given: AboutPlace, values: F64) -> None:
+    _shielding(state, given.place, True, values)
 
 
 def target_in_cover() -> Term:

@@ -10,9 +10,9 @@ from defilade.grid.footprints import gap_between
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.limits import MAX_SIDE
 from defilade.tactics.candidates import box_of_candidates, is_friends_cell
-from defilade.tactics.declaring import AboutPlace, Parameters, at_most, look_up, measure
+from defilade.tactics.declaring import AboutPlace, Parameters, at_most, measure
 from defilade.tactics.friendly import add_heat_of_kind, friendly_heat
-from defilade.tactics.measuring import fill
+from defilade.tactics.measuring import felt_at, fill, look_up_felt
 from defilade.tactics.terms import FRIENDS, TARGET, Anchor, Term
 
 
@@ -32,7 +32,7 @@ def _friendly_round_candidates(state: ScoringParts) -> F64:
 
 @measure("friendly")
 def _friendly(state: ScoringParts, given: Parameters, values: F64) -> None:
-    look_up(state, _friendly_round_candidates(state), values)
+    look_up_felt(state, _friendly_round_candidates(state), values)
 
 
 @measure("friendly_without_self")
@@ -40,7 +40,7 @@ def _friendly_without_self(state: ScoringParts, given: Parameters, values: F64) 
     slot, heat = state.context.slot, _friendly_round_candidates(state)
     if state.health[slot].alive:
         add_heat_of_kind(state, state.identity[slot].kind, cell_of(state, slot), heat, -1.0)
-    look_up(state, heat, values)
+    look_up_felt(state, heat, values)
     if state.health[slot].alive:
         add_heat_of_kind(state, state.identity[slot].kind, cell_of(state, slot), heat, 1.0)
 
@@ -53,11 +53,13 @@ def _balance(ours: float, theirs: float) -> float:
 @measure("advantage")
 def _advantage(state: ScoringParts, given: AboutPlace, values: F64) -> None:
     context, threat = state.context, heat_on(state, state.context.slot)
-    heat, theirs = _friendly_round_candidates(state), 0.0 if given.place == NOWHERE else threat[given.place]
+    heat, theirs = (
+        _friendly_round_candidates(state),
+        0.0 if given.place == NOWHERE else felt_at(state, threat, given.place),
+    )
+    look_up_felt(state, heat, values)
     for index in range(context.passing_count):
-        which = context.passing[index]
-        candidate = context.candidates[which]
-        values[which] = _balance(heat[candidate.cell], theirs)
+        values[context.passing[index]] = _balance(values[context.passing[index]], theirs)
 
 
 def advantage(place: Anchor | PointLike = TARGET) -> Term:
@@ -74,11 +76,10 @@ def _fire_superiority(state: ScoringParts, given: AboutPlace, values: F64) -> No
     if given.place == NOWHERE:
         fill(state, values, 1.0)
         return
-    ours = friendly_heat(state, side_of(state, context.slot), given.place, 0)[given.place]
+    ours = felt_at(state, friendly_heat(state, side_of(state, context.slot), given.place, 0), given.place)
+    look_up_felt(state, threat, values)
     for index in range(context.passing_count):
-        which = context.passing[index]
-        candidate = context.candidates[which]
-        values[which] = _balance(ours, threat[candidate.cell])
+        values[context.passing[index]] = _balance(ours, values[context.passing[index]])
 
 
 def fire_superiority(place: Anchor | PointLike = TARGET) -> Term:
@@ -96,11 +97,10 @@ def _support(state: ScoringParts, given: AboutPlace, values: F64) -> None:
         fill(state, values, 1.0)
         return
     heat = _friendly_round_candidates(state)
-    most = friendly_heat(state, side_of(state, context.slot), given.place, 0)[given.place]
+    most = felt_at(state, friendly_heat(state, side_of(state, context.slot), given.place, 0), given.place)
+    look_up_felt(state, heat, values)
     for index in range(context.passing_count):
-        which = context.passing[index]
-        candidate = context.candidates[which]
-        values[which] = min(heat[candidate.cell] / most, 1.0)
+        values[context.passing[index]] = min(values[context.passing[index]] / most, 1.0)
 
 
 def support() -> Term:

@@ -125,6 +125,10 @@ from .tactics.terms import SELF as SELF
 from .tactics.terms import TARGET as TARGET
 from .tactics.terms import Condition as Condition
 from .tactics.terms import Term as Term
+from .topology.chokes import Choke as Choke
+from .topology.regions import Region as Region
+from .topology.regions import Regions as Regions
+from .topology.regions import regions as regions
 from .usercode.marks import damage_rule as damage_rule
 from .usercode.marks import hit_rule as hit_rule
 from .usercode.terms import term as term

@@ -1,0 +1,115 @@
+"""The ways between regions: gaps, shut doors and links."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from defilade.compiled import I32, I64, U8, flat, kernel
+from defilade.grid.checks import Point
+from defilade.grid.links import Link
+from defilade.grid.regions import label_regions
+from defilade.topology.distances import straight_moves
+from defilade.topology.merging import pair_keys
+from defilade.topology.sets import flatten, root_of
+from defilade.topology.watershed import Watershed, borders
+
+
+class Choke(NamedTuple):
+    """A chokepoint: one way between two regions.
+
+    - `cells` has the (x, y) of a line of cells across it. For a link they are its start and its end.
+    - `regions` has the labels of the two regions, the lower first. For a link they are those of its start and its end.
+    - `width` is the cells that it spans in x or in y, whichever is more: how many can pass abreast. A link's is 1.
+    - `is_link` marks a link, and `one_way` one that leads only from the first of `regions` to the second.
+    - `is_shut` marks a shut door that this mobility cannot open, so that for now there is no way through.
+    """
+
+    cells: tuple[Point, ...]
+    regions: tuple[int, int]
+    width: int
+    is_link: bool = False
+    one_way: bool = False
+    is_shut: bool = False
+
+
+def _spans(groups: I32, cells: I32, shape: tuple[int, ...]) -> tuple[list[tuple[Point, ...]], list[int]]:
+    """The cells and the width of each group, in the order of their numbers."""
+    size = shape[0] * shape[1]
+    keys = np.sort(groups.astype(np.int64) * size + cells)
+    owners, places = np.divmod(keys[np.diff(keys, prepend=-1) != 0], size)
+    starts, (y, x) = np.flatnonzero(np.diff(owners, prepend=-1)), np.divmod(places, shape[1])
+    across, down = (np.maximum.reduceat(each, starts) - np.minimum.reduceat(each, starts) for each in (x, y))
+    points = tuple(zip(x.tolist(), y.tolist(), strict=True))
+    lines = [points[start:end] for start, end in itertools.pairwise([*starts.tolist(), len(points)])]
+    return lines, (1 + np.maximum(across, down)).tolist()
+
+
+@kernel
+def _chain(pairs: I64, ends: I32, squares_array: I32, last_array: I32, parents_array: I32) -> None:
+    """Join edges of one pair of regions that meet at a corner clear of obstacles. They come sorted by pair."""
+    squares, last, parents = flat(squares_array), flat(last_array), flat(parents_array)
+    for edge in range(len(pairs)):
+        for corner in (ends[0, edge], ends[1, edge]):
+            if squares[corner] and last[corner] >= 0 and pairs[last[corner]] == pairs[edge]:
+                one, other = root_of(parents, edge), root_of(parents, last[corner])
+                parents[max(one, other)] = min(one, other)
+            last[corner] = edge
+
+
+def gaps_between(shed: Watershed, labels: I32) -> list[Choke]:
+    """One for each stretch of border from obstacle to obstacle."""
+    flat_labels, count = labels.ravel(), int(labels.max()) + 1
+    near, far = borders(shed.moves, flat_labels)
+    pairs = pair_keys(flat_labels[near], flat_labels[far], count)
+    order = np.argsort(pairs, kind="stable")
+    near, far, pairs, groups = near[order], far[order], pairs[order], np.arange(len(order), dtype=np.int32)
+    _chain(pairs, np.stack(shed.ends(near, far)), shed.squares, np.full_like(shed.squares, -1), groups)
+    flatten(groups)
+    # Its cells are those of the more hemmed-in side: the doorway, and not the row in front of it.
+    low, high = np.where(flat_labels[near] < flat_labels[far], (near, far), (far, near))
+    excess = np.bincount(groups, shed.levels[low] - shed.levels[high])
+    lines, widths = _spans(groups, np.where(excess[groups] <= 0, low, high), labels.shape)
+    lower, higher = np.divmod(pairs[groups == np.arange(len(groups))], count)
+    regions = zip(lower.tolist(), higher.tolist(), strict=True)
+    return list(dict.fromkeys(map(Choke, lines, regions, widths)))  # one cell may be the whole of two gaps
+
+
+def add_doors(labels: I32, doors: NDArray[np.bool_], cliffs: U8 | None, is_shut: bool) -> list[Choke]:
+    """A choke for each pair of regions that a run of `doors` touches.
+
+    Unless they stay shut, their cells are labelled too: as the first of those regions, or as a new one if there is none.
+    """
+    if not doors.any():
+        return []
+    runs, flat_labels, count = label_regions(doors, cliffs).ravel(), labels.ravel(), int(labels.max()) + 1
+    near, far = borders(straight_moves(doors | (labels > 0), cliffs), runs)
+    touches = np.maximum(runs[near], runs[far]).astype(np.int64) * count + flat_labels[near] + flat_labels[far]
+    cells = np.flatnonzero(runs).astype(np.int32)
+    lines, widths = _spans(runs[cells], cells, labels.shape)
+    touched: list[list[int]] = [[] for _ in lines]
+    for touch in np.unique(touches).tolist():
+        touched[touch // count - 1].append(touch % count)
+    if not is_shut:
+        unused = itertools.count(count)
+        flat_labels[cells] = np.array([each[0] if each else next(unused) for each in touched])[runs[cells] - 1]
+    return [
+        Choke(line, pair, width, is_shut=is_shut)
+        for line, width, regions in zip(lines, widths, touched, strict=True)
+        for pair in _pairs_among(regions)
+    ]
+
+
+def _pairs_among(regions: list[int]) -> Iterable[tuple[int, int]]:
+    """A single cell touches four at most. A wall of doors may touch thousands, so it pairs them with its first only."""
+    return itertools.combinations(regions, 2) if len(regions) <= 4 else ((regions[0], each) for each in regions[1:])
+
+
+def links_between(links: Iterable[Link], labels: I32) -> Iterator[Choke]:
+    """Those whose ends are open, and in different regions."""
+    for link in links:
+        start, end = labels.item(link.start[::-1]), labels.item(link.end[::-1])
+        if start and end and start != end:
+            yield Choke((link.start, link.end), (start, end), 1, is_link=True, one_way=link.one_way)

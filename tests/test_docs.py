@@ -48,6 +48,7 @@ def test_the_tutorial_from_first_script_to_first_plugin(page, tmp_path):
         "README.md",
         "docs/arrays.md",
         "docs/queries.md",
+        "docs/regions.md",
         "docs/scripting.md",
         "docs/trees.md",
         "docs/fighting.md",

@@ -34,6 +34,7 @@ from .errors import DefiladeError as DefiladeError
 from .errors import ResumeWarning as ResumeWarning
 from .errors import ScriptError as ScriptError
 from .game.tactics import Tactics as Tactics
+from .grid.links import Link as Link
 from .grid.mobility import Mobility as Mobility
 from .grid.sight import Sight as Sight
 from .grid.terrain import Terrain as Terrain

@@ -144,3 +144,30 @@ def test_labels_stay_text():
 def test_mistakes_are_named(source, options, problem):
     with pytest.raises(dl.DefiladeError, match=problem):
         plot(farm().sim if source is None else source, **options)
+
+
+def test_regions_are_tinted_apart_and_their_chokes_are_marked():
+    terrain = dl.Terrain([[x % 8 != 7 or y in (1, 2) for x in range(23)] for y in range(7)])
+    terrain.set((15, 1, 1, 2), "door")
+    regions = dl.regions(terrain)
+    ax = plot(regions, units=[(0, 0)])
+    assert labels(ax) == ["choke", "shut door"]
+    assert sorted(text.get_text() for text in ax.texts) == ["1", "2", "2", "2", "3"]
+    cells, plain = cells_of(ax), cells_of(plot(terrain))
+    west, middle, east = (tuple(cells[5, x]) for x in (1, 9, 17))
+    assert west != middle != east and tuple(cells[6, 5]) == west != tuple(plain[6, 5])
+    assert cells[1, 7].min() > 150 and cells[1, 15, 0] > 2 * cells[1, 15, 1]
+    assert np.array_equal(cells[5, 7], plain[5, 7])
+    assert regions._repr_png_().startswith(b"\x89PNG") and regions._repr_png_() != terrain._repr_png_()
+
+
+def test_links_are_drawn_from_end_to_end():
+    terrain = dl.Terrain(np.ones((9, 12)))
+    plain = pixels_of(plot(terrain, legend=False))
+    terrain.link((1, 2), (10, 2))
+    terrain.link((3, 7), (5, 7), one_way=True)
+    assert labels(plot(terrain)) == ["link", "end of a one-way link"]
+    ax = plot(terrain, legend=False)
+    rows, columns = np.nonzero((pixels_of(ax) != plain).any(axis=2))
+    touched = np.round(ax.transData.inverted().transform(np.c_[columns, len(plain) - rows])).astype(int)
+    assert set(map(tuple, touched.tolist())) == {(x, 2) for x in range(1, 11)} | {(x, 7) for x in (3, 4, 5)}

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import EllipseCollection, PolyCollection
+from matplotlib.collections import EllipseCollection, LineCollection, PolyCollection
 from matplotlib.colors import ListedColormap, PowerNorm
 from matplotlib.figure import FigureBase
 from matplotlib.patches import Patch
@@ -27,6 +27,7 @@ from defilade.pictures.colours import (
     ACCENT,
     BLACK,
     DISTINCT,
+    LINK,
     MUTED,
     SMOKE,
     TILE_COLOURS,
@@ -39,6 +40,7 @@ from defilade.pictures.colours import (
 )
 from defilade.pictures.html import readable
 from defilade.pictures.markers import Marker, MarkerReader
+from defilade.pictures.regions import CHOKE, PAINTS, SHUT_DOOR, Divided, paint
 from defilade.pictures.situation import Situation
 
 GROUND = tuple(part / 255 for part in TILE_COLOURS[Tile.OPEN])
@@ -50,6 +52,7 @@ _PATH_COLOURS = WHITE, *DISTINCT[2:5], *DISTINCT[:2]
 _EMBLEMS = "osDPvph8"
 _HILL_LIGHT = 90  # added at the brightest slope; the tiles' colours are too dark to show shade
 _LONGEST_LABEL, _MOST_LABELS = 40, 24
+_MOST_NUMBERS, _MOST_LINK_LINES = 50, 200  # more would hide the map
 _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 
 
@@ -119,6 +122,36 @@ class MapArtist:
         self.ax.figure.colorbar(image, cax=strip)
         if label is not None:
             set_plain(strip.yaxis.label, label)
+
+    def regions(self, regions: Divided) -> None:
+        """If they are few, each region has its label, and each choke that is wider than a cell its width."""
+        painted = paint(regions)
+        self._image(np.round(255 * PAINTS).astype(np.uint8)[painted])
+        for label, row in (("choke", CHOKE), ("shut door", SHUT_DOOR)):
+            self._list(label if (painted == row).any() else None, Patch(facecolor=PAINTS[row]))
+        style: dict[str, Any] = {"ha": "center", "va": "center", "clip_on": True, "in_layout": False, "zorder": 2.8}
+        if len(regions) <= _MOST_NUMBERS:
+            for region in regions:
+                x, y = region.centre
+                self.ax.text(x, y, str(region.label), color=WHITE, size="small", **style)
+        if len(wide := [choke for choke in regions.chokes if choke.width > 1]) <= _MOST_NUMBERS:
+            tag = {"boxstyle": "round,pad=0.12", "facecolor": WHITE, "linewidth": 0}
+            for choke in wide:
+                x, y = np.mean(choke.cells, axis=0)
+                self.ax.text(x, y, str(choke.width), color=BLACK, size=6, bbox=tag, **style)
+
+    def links(self, terrain: Terrain) -> None:
+        """A square where one can be entered, and a dot where one only ends."""
+        if not (links := terrain.links):
+            return
+        ends, one_way = np.array([(link.start, link.end) for link in links]), np.array([link.one_way for link in links])
+        if len(links) <= _MOST_LINK_LINES:
+            lines = LineCollection(list(ends), colors=[LINK], linewidths=0.9, linestyles=":", alpha=0.8, zorder=1.8)
+            self.ax.add_collection(lines, autolim=False)
+        entrances = np.concatenate([ends[:, 0], ends[~one_way, 1]])
+        self._scatter("link", entrances, marker="s", facecolors="none", edgecolors=[LINK], linewidths=1.2)
+        if one_way.any():
+            self._scatter("end of a one-way link", ends[one_way, 1], 0.3, color=LINK)
 
     def battle(self, now: Situation, with_units: bool) -> None:
         terrain, teams = now.terrain, liveries(now.team_names, now.sides)

@@ -18,6 +18,7 @@ def rgb(code: int) -> Colour:
 
 
 BLACK, WHITE, MUTED, ACCENT, SMOKE = rgb(0x07090C), rgb(0xFFFFFF), rgb(0x94A1B2), rgb(0xF5C451), rgb(0xC3CAD3)
+LINK = rgb(0x8FF0E4)
 
 _HUES = {
     "blue": rgb(0x56B4E9),

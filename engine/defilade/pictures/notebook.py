@@ -13,6 +13,7 @@ from defilade.grid.terrain import Terrain
 from defilade.pictures import html
 from defilade.pictures.artist import MapArtist, add_legend, figure_size
 from defilade.pictures.colours import liveries
+from defilade.pictures.regions import Divided
 from defilade.pictures.situation import Situation
 
 _DPI = 90
@@ -31,11 +32,15 @@ def _png(figure: Figure) -> bytes:
     return stream.getvalue()
 
 
-def terrain_png(terrain: Terrain) -> bytes:
+def terrain_png(terrain: Terrain, regions: Divided | None = None) -> bytes:
     figure = _figure(figure_size(terrain.shape))
     artist = MapArtist(figure.subplots(), (0, 0, terrain.width, terrain.height))
     artist.ground(terrain)
-    artist.tile_key(terrain)
+    if regions is None:
+        artist.tile_key(terrain)
+    else:
+        artist.regions(regions)
+    artist.links(terrain)
     add_legend(figure, artist.entries, artist.inches, loc="outside lower center")
     return _png(figure)
 
@@ -61,6 +66,7 @@ def battle_html(
     for place, now in enumerate(moments, 1):
         artist = MapArtist(figure.add_subplot(rows, columns, place), (0, 0, shape[1], shape[0]))
         artist.ground(now.terrain)
+        artist.links(now.terrain)
         artist.battle(now, with_units=True)
         if columns > 1:
             artist.ax.set_title(f"tick {now.tick:,}", size="medium")

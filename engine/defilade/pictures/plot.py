@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain
 from defilade.pictures.arguments import as_layer, as_paths, as_units
+from defilade.pictures.regions import Divided
 from defilade.pictures.situation import Plottable
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def plot(
-    source: Terrain | Plottable,
+    source: Terrain | Divided | Plottable,
     *,
     layer: ArrayLike | str | None = None,
     paths: Any = None,
@@ -25,7 +26,7 @@ def plot(
     legend: bool = True,
     **style: Any,
 ) -> "Axes":
-    """Draw `source`, a Terrain, a Simulation or a replay, and return the matplotlib axes, in cells' (x, y).
+    """Draw `source`, a Terrain, Regions, a Simulation or a replay, and return the matplotlib axes, in cells' (x, y).
 
     - `layer` is an array [y, x], left clear on obstacles and where it is not finite. For a battle it can be a name,
       such as "threat": that layer of `team`, by default the first. Colour follows the square root of its value. `style`
@@ -35,21 +36,23 @@ def plot(
     - `tick` is the tick of a replay to draw, by default its last.
     - `ax` is the axes to draw on, by default those of a new pyplot figure. `legend=False` leaves out the key.
 
-    A battle shows its bodies, threats, objectives and plugins' entities too. Drawing never changes it. To save the
-    picture, call `plot(...).figure.savefig("map.png")`.
+    Links are dotted lines. A battle shows its bodies, threats, objectives and plugins' entities too. Drawing never
+    changes it. To save the picture, call `plot(...).figure.savefig("map.png")`.
     """
-    if not isinstance(source, Terrain | Plottable):
+    if not isinstance(source, Terrain | Divided | Plottable):
         hint = "pass its .terrain" if hasattr(source, "terrain") else "wrap an array in Terrain(...)"
-        raise DefiladeError(f"plot takes a Terrain, a Simulation or a replay, not {type(source).__name__}; {hint}")
+        raise DefiladeError(
+            f"plot takes a Terrain, Regions, a Simulation or a replay, not {type(source).__name__}; {hint}"
+        )
     if team is not None and not isinstance(layer, str):
         raise DefiladeError('team says whose layer to draw; name one too, as in layer="threat"')
     if style and layer is None:
         raise DefiladeError(f"plot has no option {next(iter(style))!r}, and there is no layer for it to style")
     now, label = None, None
-    if isinstance(source, Terrain):
+    if isinstance(source, Terrain | Divided):
         if tick is not None:
             raise DefiladeError("a Terrain has no ticks; plot a replay")
-        terrain = source
+        terrain = source if isinstance(source, Terrain) else source.terrain
     else:
         now = source._situation(tick)
         terrain = now.terrain
@@ -72,8 +75,11 @@ def plot(
         raise DefiladeError(f"ax must be one matplotlib Axes, not {type(ax).__name__}")
     artist = MapArtist(ax, (0, 0, terrain.width, terrain.height))
     artist.ground(terrain)
+    if isinstance(source, Divided):
+        artist.regions(source)
     if values is not None:
         artist.layer(terrain, values, label, style)
+    artist.links(terrain)
     if now is not None:
         artist.battle(now, with_units=units is None)
     artist.units(groups)

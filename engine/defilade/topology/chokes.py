@@ -22,7 +22,7 @@ class Choke(NamedTuple):
 
     - `cells` has the (x, y) of a line of cells across it. For a link they are its start and its end.
     - `regions` has the labels of the two regions, the lower first. For a link they are those of its start and its end.
-    - `width` is the cells that it spans in x or in y, whichever is more: how many can pass abreast. A link's is 1.
+    - `width` is the gap between its obstacles, in cells: in x or in y, whichever is more. A link's is 1.
     - `is_link` marks a link, and `one_way` one that leads only from the first of `regions` to the second.
     - `is_shut` marks a shut door that this mobility cannot open, so that for now there is no way through.
     """
@@ -35,16 +35,29 @@ class Choke(NamedTuple):
     is_shut: bool = False
 
 
-def _spans(groups: I32, cells: I32, shape: tuple[int, ...]) -> tuple[list[tuple[Point, ...]], list[int]]:
-    """The cells and the width of each group, in the order of their numbers."""
-    size = shape[0] * shape[1]
+def _distinct(groups: I32, cells: I32, size: int) -> tuple[I64, I64]:
+    """Each group and cell of it once, in order."""
     keys = np.sort(groups.astype(np.int64) * size + cells)
-    owners, places = np.divmod(keys[np.diff(keys, prepend=-1) != 0], size)
+    return np.divmod(keys[np.diff(keys, prepend=-1) != 0], size)
+
+
+def _lines(groups: I32, cells: I32, shape: tuple[int, ...]) -> list[tuple[Point, ...]]:
+    """The cells of each group, in the order of their numbers."""
+    owners, places = _distinct(groups, cells, shape[0] * shape[1])
     starts, (y, x) = np.flatnonzero(np.diff(owners, prepend=-1)), np.divmod(places, shape[1])
-    across, down = (np.maximum.reduceat(each, starts) - np.minimum.reduceat(each, starts) for each in (x, y))
     points = tuple(zip(x.tolist(), y.tolist(), strict=True))
-    lines = [points[start:end] for start, end in itertools.pairwise([*starts.tolist(), len(points)])]
-    return lines, (1 + np.maximum(across, down)).tolist()
+    return [points[start:end] for start, end in itertools.pairwise([*starts.tolist(), len(points)])]
+
+
+def _extents(groups: I32, ends: I32, corners_across: int) -> I32:
+    """At each group's number, how far its edges stretch in x or in y, whichever is more."""
+    extents = np.zeros(len(groups), np.int32)
+    for first, last in np.divmod(ends, corners_across):
+        least, most = first.copy(), last.copy()
+        np.minimum.at(least, groups, first)
+        np.maximum.at(most, groups, last)
+        np.maximum(extents, most - least, out=extents)
+    return extents
 
 
 @kernel
@@ -66,21 +79,24 @@ def gaps_between(shed: Watershed, labels: I32) -> list[Choke]:
     pairs = pair_keys(flat_labels[near], flat_labels[far], count)
     order = np.argsort(pairs, kind="stable")
     near, far, pairs, groups = near[order], far[order], pairs[order], np.arange(len(order), dtype=np.int32)
-    _chain(pairs, np.stack(shed.ends(near, far)), shed.squares, np.full_like(shed.squares, -1), groups)
+    ends = np.stack(shed.ends(near, far))
+    _chain(pairs, ends, shed.squares, np.full_like(shed.squares, -1), groups)
     flatten(groups)
-    # Its cells are those of the more hemmed-in side: the doorway, and not the row in front of it.
+    # Its cells are those of the shorter side, or else the more hemmed in: the doorway, not the row in front of it.
     low, high = np.where(flat_labels[near] < flat_labels[far], (near, far), (far, near))
-    excess = np.bincount(groups, shed.levels[low] - shed.levels[high])
-    lines, widths = _spans(groups, np.where(excess[groups] <= 0, low, high), labels.shape)
-    lower, higher = np.divmod(pairs[groups == np.arange(len(groups))], count)
+    low_count, high_count = (np.bincount(_distinct(groups, side, labels.size)[0]) for side in (low, high))
+    excess = 2 * (low_count - high_count) + np.sign(np.bincount(groups, shed.levels[low] - shed.levels[high]))
+    lines = _lines(groups, np.where(excess[groups] <= 0, low, high), labels.shape)
+    firsts = groups == np.arange(len(groups))
+    widths, (lower, higher) = _extents(groups, ends, labels.shape[1] + 1)[firsts], np.divmod(pairs[firsts], count)
     regions = zip(lower.tolist(), higher.tolist(), strict=True)
-    return list(dict.fromkeys(map(Choke, lines, regions, widths)))  # one cell may be the whole of two gaps
+    return list(dict.fromkeys(map(Choke, lines, regions, widths.tolist())))  # a cell may be the whole of two gaps
 
 
 def add_doors(labels: I32, doors: NDArray[np.bool_], cliffs: U8 | None, is_shut: bool) -> list[Choke]:
     """A choke for each pair of regions that a run of `doors` touches.
 
-    Unless they stay shut, their cells are labelled too: as the first of those regions, or as a new one if there is none.
+    Unless they stay shut, their cells are labelled too: as the first of those regions, or else as a new one.
     """
     if not doors.any():
         return []
@@ -88,17 +104,17 @@ def add_doors(labels: I32, doors: NDArray[np.bool_], cliffs: U8 | None, is_shut:
     near, far = borders(straight_moves(doors | (labels > 0), cliffs), runs)
     touches = np.maximum(runs[near], runs[far]).astype(np.int64) * count + flat_labels[near] + flat_labels[far]
     cells = np.flatnonzero(runs).astype(np.int32)
-    lines, widths = _spans(runs[cells], cells, labels.shape)
-    touched: list[list[int]] = [[] for _ in lines]
-    for touch in np.unique(touches).tolist():
-        touched[touch // count - 1].append(touch % count)
+    lines = _lines(runs[cells], cells, labels.shape)
+    touched: list[dict[int, int]] = [{} for _ in lines]  # the edges that each run shares with each region
+    for touch, edges in zip(*(each.tolist() for each in np.unique(touches, return_counts=True)), strict=True):
+        touched[touch // count - 1][touch % count] = edges
     if not is_shut:
         unused = itertools.count(count)
-        flat_labels[cells] = np.array([each[0] if each else next(unused) for each in touched])[runs[cells] - 1]
+        flat_labels[cells] = np.array([min(each) if each else next(unused) for each in touched])[runs[cells] - 1]
     return [
-        Choke(line, pair, width, is_shut=is_shut)
-        for line, width, regions in zip(lines, widths, touched, strict=True)
-        for pair in _pairs_among(regions)
+        Choke(line, (one, other), min(shared[one], shared[other], len(line)), is_shut=is_shut)
+        for line, shared in zip(lines, touched, strict=True)
+        for one, other in _pairs_among(list(shared))
     ]
 
 

@@ -48,8 +48,8 @@ def _centres(labels: I32, widths: F32, areas: NDArray[np.intp]) -> list[Point]:
     cells = np.flatnonzero((widths == peaks[flat_labels]) & (flat_labels > 0))
     owners, places = flat_labels[cells], np.divmod(cells, labels.shape[1])
     sums = (np.bincount(flat_labels, axis.ravel()) for axis in np.indices(labels.shape, np.int16))
-    away = sum((place - total[owners] / areas[owners]) ** 2 for place, total in zip(places, sums, strict=True))
-    order = np.lexsort((away, owners))
+    down, across = (place - total[owners] / areas[owners] for place, total in zip(places, sums, strict=True))
+    order = np.lexsort((down * down + across * across, owners))
     y, x = (place[order[np.diff(owners[order], prepend=0) > 0]].tolist() for place in places)
     return list(zip(x, y, strict=True))
 
@@ -141,12 +141,12 @@ class Regions:
         return graph.region(as_count(label, "a region's label", 1, len(graph.partition.areas) - 1))
 
     def __repr__(self) -> str:
-        return f"<Regions: {len(self):,}, and chokes: {len(self.chokes):,}, on {self.terrain.width}×{self.terrain.height}>"
+        return f"<Regions of {self.terrain!r}: {len(self):,}; chokes: {len(self.chokes):,}>"
 
     def _repr_png_(self) -> bytes:
-        from defilade.pictures.notebook import regions_png  # now, as matplotlib is slow to import
+        from defilade.pictures.notebook import terrain_png  # now, as matplotlib is slow to import
 
-        return regions_png(self)
+        return terrain_png(self.terrain, self)
 
 
 def regions(terrain: Terrain, *, mobility: Mobility = ON_FOOT) -> Regions:

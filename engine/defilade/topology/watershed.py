@@ -51,8 +51,18 @@ class Watershed(Struct):
 
 
 @inline
+def _highest(shed: Watershed, cell: int) -> int:
+    """Of the cell and those that are a step from it."""
+    best, width = cell, shed.width
+    for move, ahead in ((EAST, cell + 1), (WEST, cell - 1), (SOUTH, cell + width), (NORTH, cell - width)):
+        if shed.moves[cell] & move and shed.levels[ahead] > shed.levels[best]:
+            best = ahead
+    return best
+
+
+@inline
 def _uphill(shed: Watershed, x: int, y: int) -> int:
-    """The neighbour to walk to, or the cell itself if none is further from obstacles."""
+    """The neighbour to walk to, or the cell itself if it is a summit."""
     width, squares, levels = shed.width, shed.squares, shed.levels
     cell = y * width + x
     top, bottom, moves = cell + y, cell + y + width + 1, shed.moves[cell]
@@ -64,13 +74,14 @@ def _uphill(shed: Watershed, x: int, y: int) -> int:
         move, ahead = (EAST, cell + 1) if east > 0 else (WEST, cell - 1)
     else:
         move, ahead = (SOUTH, cell + width) if south > 0 else (NORTH, cell - width)
-    if (east or south) and moves & move and levels[ahead] > levels[cell]:
+    if not ((east or south) and moves & move):
+        return _highest(shed, cell)
+    if levels[ahead] > levels[cell]:
         return ahead
-    best = cell
-    for move, ahead in ((EAST, cell + 1), (WEST, cell - 1), (SOUTH, cell + width), (NORTH, cell - width)):
-        if moves & move and levels[ahead] > levels[best]:
-            best = ahead
-    return best
+    best = _highest(shed, cell)
+    # A door of even width has two middle cells, and they must go the same way.
+    follows = best == cell and levels[ahead] == levels[cell] and _highest(shed, ahead) != ahead
+    return ahead if follows else best
 
 
 @helper

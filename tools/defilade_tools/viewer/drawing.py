@@ -17,6 +17,7 @@ class Drawing(NamedTuple):
     looks: U8
     relief: F32 | None
     field: U8
+    paint: U8 | None  # colours of whole cells, premultiplied
     cones: tuple[Sprites, U8] | None  # and the views that they are cut to
     smoke: U8 | None
     time: float  # in ticks

@@ -21,7 +21,9 @@ from defilade_tools.viewer.palette import CLIFF, CONTOUR, PANEL, SMOKE, VOID
 from defilade_tools.viewer.sprites import COLUMNS, SHAPE, UNIT_REACH, Shape, Sprites
 
 # Each texture keeps its own unit, and has its sampler's name.
-_TEXTURES = ("tiles", "looks", "relief", "ground", "field", "ramp", "views", "smoke", "atlas", "rows", "picture")
+_TEXTURES = (
+    "tiles", "looks", "relief", "ground", "field", "ramp", "paint", "views", "smoke", "atlas", "rows", "picture",
+)  # fmt: skip
 _UNITS = {name: unit for unit, name in enumerate(_TEXTURES)}
 _SMOOTHED = ("field", "views", "smoke")
 _FORMATS = {
@@ -135,6 +137,12 @@ class Gpu:
         gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)
+        if drawing.paint is not None:
+            self._send("paint", drawing.paint)
+            program = self._program("screen", "paint")
+            program["origin"], program["size"] = origin, size
+            program.use()
+            gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
         if drawing.cones is not None:
             (cones, views), program = drawing.cones, self._program("sprite", "cone")
             self._send("views", views)

@@ -7,11 +7,12 @@ from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
 
-from defilade.compiled import I64
+from defilade.compiled import I64, U8
 from defilade.errors import DefiladeError
 from defilade.pictures.markers import Marker
 from defilade.replay import Frame, Replay
-from defilade_tools.viewer.board import effects, landmarks, markers, plans, selection
+from defilade.topology.regions import Regions
+from defilade_tools.viewer.board import effects, landmarks, links, markers, plans, regions, selection
 from defilade_tools.viewer.board.cones import Cones
 from defilade_tools.viewer.board.deeds import deeds, has_deeds
 from defilade_tools.viewer.board.ground import ground_image, smoke_image
@@ -22,7 +23,7 @@ from defilade_tools.viewer.board.overlay import Scale, blank_field, field_image
 from defilade_tools.viewer.board.picking import Picker
 from defilade_tools.viewer.board.relief import relief_of
 from defilade_tools.viewer.board.units import Army
-from defilade_tools.viewer.camera import Box, Lens
+from defilade_tools.viewer.camera import Box, Lens, Patch
 from defilade_tools.viewer.drawing import Drawing
 from defilade_tools.viewer.fonts import Typesetter
 from defilade_tools.viewer.memo import Made, Memo, Same
@@ -98,6 +99,8 @@ class Scene:
         field, self.scale = memo(
             "field", (outlook, view.layer, is_latest, patch), lambda: field_image(view, now.frame, patch, blank)
         )
+        self._links = memo("links", Same(mapped.codes), lambda: self.replay.terrain(mapped).links)
+        self._regions = self._regions_of(mapped) if view.is_regions(view.layer) else None
         self._army = memo("army", Same(now.cast), lambda: Army(header, self._liveries, now.cast))
         shown = memo("shown", outlook, lambda: self._army.in_sight(view, now))
         row = memo("row", (Same(now.cast), view.unit), lambda: _row_of(now.frame, view.unit))
@@ -111,13 +114,23 @@ class Scene:
         panels = joined([*self._bars(view, now), *self._side(view), *self._cards(view, now, shown, screen)])
         cones = self._cones.draw(now, self._army, shown, row, pixels, lens) if view.cones else None
         time = view.tick % _SMOKE_PERIOD + view.phase
+        paint = self._paint(patch)
         return Drawing(
-            size, lens, ground, looks.image, relief, field, cones, smoke, time, board, panels, self.typesetter
+            size, lens, ground, looks.image, relief, field, paint, cones, smoke, time, board, panels, self.typesetter
         )
 
     def unit_at(self, pixel: complex) -> str | None:
         """The name of the nearest unit that is drawn there, the living before the dead."""
         return self.picker.unit_at(pixel)
+
+    def _regions_of(self, mapped: Frame) -> Regions:
+        return self._memo("regions", (Same(mapped.tiles), self._links), lambda: Regions(self.replay.terrain(mapped)))
+
+    def _paint(self, patch: Patch) -> U8 | None:
+        if (divided := self._regions) is None:
+            return None
+        whole = self._memo("whole paint", Same(divided), lambda: regions.paint_image(divided))
+        return self._memo("paint", (Same(whole), patch), lambda: np.ascontiguousarray(whole[patch]))
 
     def _study(self, frame: Frame, unit: str, row: int | None) -> inspector.Study:
         return self._words("study", (unit, row), lambda: inspector.study(self.replay, frame, unit, row))
@@ -141,6 +154,7 @@ class Scene:
         if self._areas:
             holders = frame.column("objective", "holder").tolist()
             yield self._panel(landmarks.objectives, lens, self._areas, holders, self._liveries)
+        yield self._memo("linked", (Same(self._links), lens), lambda: joined([*links.draw(self._links, lens)]))
         yield self._memo("marked", (Same(self.markers), lens), lambda: joined([*markers.draw(self.markers, lens)]))
         yield army.wrecks(now, shown, lens)
         if (study := self.study) is not None and row is not None:
@@ -233,7 +247,10 @@ class Scene:
             if notes:
                 yield self._panel(deliberations.draw, box._replace(height=height), notes, team_name, teams[view.team])
                 box = box._replace(y=box.y + height, height=box.height - height)
-            symbols = self._memo("symbols", Same(self.markers), lambda: self._symbols + markers.symbols(self.markers))
+            fixed = self._symbols + [links.SYMBOL] * bool(self._links)
+            symbols = self._memo(
+                "symbols", (Same(self.markers), len(fixed)), lambda: fixed + markers.symbols(self.markers)
+            )
             layers, key, events = overview.split(box, len(view.layers), len(symbols), len(self._army.types))
             if layers.height:
                 yield self._panel(overview.layer_buttons, layers, view.layers, self.scale.layer, view.speed is not None)
@@ -254,8 +271,11 @@ class Scene:
             yield self._panel(keys.help_card, screen)
             return
         if pointer is not None and (cell := self.lens.cell_at(pointer)):
-            key = cell, view.team, view.belief
-            self.cell_values = self._words("cell", key, lambda: cards.cell_values(view, now, shown, self.markers, cell))
+            self.cell_values = self._words(
+                "cell",
+                (cell, view.team, view.belief, self._regions is None),
+                lambda: cards.cell_values(view, now, shown, self.markers, self._regions, cell),
+            )
             is_in_the_way = pointer.real < min(box.x + 220, box.centre.real) and pointer.imag > box.bottom - 260
             yield self._panel(cards.cell_card, box, self.cell_values, is_in_the_way)
         elif pointer is not None and self.track.box.holds(pointer):

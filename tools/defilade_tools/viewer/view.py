@@ -19,7 +19,7 @@ from defilade_tools.viewer.camera import Camera
 if TYPE_CHECKING:
     from defilade_tools.viewer.player_input import PlayerInput
 
-AUTO, NO_LAYER = "auto", "none"
+AUTO, NO_LAYER, REGIONS = "auto", "none", "regions"
 Panels = Literal["all", "bars", "none"]
 
 
@@ -63,7 +63,12 @@ class View:
 
     @property
     def layers(self) -> tuple[str, ...]:
-        return *BUILT_IN_LAYERS, *self.own_layers
+        """A plugin's layer named as the viewer's own takes its place."""
+        return tuple(dict.fromkeys((*BUILT_IN_LAYERS, REGIONS, *self.own_layers)))
+
+    def is_regions(self, layer: str) -> bool:
+        """Whether it is the one layer that is the viewer's own, and not a team's array."""
+        return layer == REGIONS and layer not in self.own_layers
 
     def choose(self, layer: str, team: str | None, belief: bool, unit: str | None) -> None:
         """Set these by name. The team is by default the unit's, or else the first."""

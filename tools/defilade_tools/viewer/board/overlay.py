@@ -33,6 +33,7 @@ class Scale(NamedTuple):
     high: float = 0  # 0 for both if nothing is shown
     problem: str = ""
     root: int = 2
+    meaning: str = ""  # for a layer that is not the engine's
 
 
 def _round_up(value: float) -> float:
@@ -90,6 +91,8 @@ def field_image(view: View, frame: Frame, patch: Patch, blank: U8) -> tuple[U8, 
             name = "visible"
     if name == NO_LAYER:
         return image, Scale(name)
+    if view.is_regions(name):
+        return image, Scale(name, meaning="for a walker. Chokes are white, and shut doors red")
     try:
         values = layer_values(view, frame, name)
     except DefiladeError as error:

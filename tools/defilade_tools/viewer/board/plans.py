@@ -10,10 +10,10 @@ from defilade.grid.cover import shelter_masks
 from defilade.grid.moves import STEPS
 from defilade.grid.tiles import Tileset
 from defilade.replay import Account, Frame, Replay
-from defilade_tools.viewer.board.moment import Points
+from defilade_tools.viewer.board.moment import Flags, Points
 from defilade_tools.viewer.board.units import body_radius
 from defilade_tools.viewer.camera import Lens
-from defilade_tools.viewer.palette import ACCENT, ALARM, BLACK, MUTED, WHITE, faded
+from defilade_tools.viewer.palette import ACCENT, ALARM, BLACK, LINK, MUTED, WHITE, faded
 from defilade_tools.viewer.sprites import ROUND, Shape, Sprites, lines, sprites
 
 SCORE_COLOURS = colormaps["viridis"](np.linspace(0.2, 1, 32))
@@ -21,6 +21,11 @@ SCORE_COLOURS = colormaps["viridis"](np.linspace(0.2, 1, 32))
 
 def _pixels(lens: Lens, points: I64 | list[tuple[int, int]]) -> Points:
     return np.asarray(lens.pixels(np.reshape(points, (-1, 2)) @ (1, 1j)))
+
+
+def _are_walked(route: Points, lens: Lens) -> Flags:
+    """Which steps go to a neighbour, as against by a link."""
+    return np.asarray(abs(np.diff(route)) < 1.5 * lens.cell)
 
 
 def candidates(account: Account, lens: Lens) -> Iterator[Sprites]:
@@ -39,7 +44,8 @@ def candidates(account: Account, lens: Lens) -> Iterator[Sprites]:
             yield sprites(Shape.BOX, _pixels(lens, [choice.chosen]), 0.5 * lens.cell + 2, WHITE, 3, 2)
     if not np.array_equal(account.shortest, account.path):
         at = _pixels(lens, account.shortest)
-        yield sprites(Shape.BOX, np.concatenate([at[1:], (at[1:] + at[:-1]) / 2]), 1.6, faded(WHITE, 0.75), ROUND)
+        between = ((at[1:] + at[:-1]) / 2)[_are_walked(at, lens)]
+        yield sprites(Shape.BOX, np.concatenate([at[1:], between]), 1.6, faded(WHITE, 0.75), ROUND)
 
 
 def intentions(replay: Replay, frame: Frame, row: int, pixels: Points, lens: Lens) -> Iterator[Sprites]:
@@ -50,9 +56,11 @@ def intentions(replay: Replay, frame: Frame, row: int, pixels: Points, lens: Len
             ring = here + reach * np.exp(1j * np.linspace(0, 2 * np.pi, 65))
             yield lines(ring[:-1], ring[1:], 1, faded(WHITE, 0.3))
         if len(route := _pixels(lens, replay.route(frame, row))) > 1:
-            route[0] = here
-            yield lines(route[:-1], route[1:], 4.5, BLACK)
-            yield lines(route[:-1], route[1:], 2, WHITE)
+            walked, route[0] = _are_walked(route, lens), here
+            starts, ends = route[:-1], route[1:]
+            yield lines(starts[~walked], ends[~walked], 1.5, LINK)
+            yield lines(starts[walked], ends[walked], 4.5, BLACK)
+            yield lines(starts[walked], ends[walked], 2, WHITE)
             yield sprites(Shape.BOX, route[-1], 0.6 * radius + 1, WHITE, ROUND)
         if (target := frame.units("target")[row]) >= 0 and frame.cast[0, target]:
             yield sprites(Shape.DASHED, pixels[target], 1.5 * radius + 3, ALARM, ROUND, 2, 4)

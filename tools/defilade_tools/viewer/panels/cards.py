@@ -1,6 +1,7 @@
 """What floats over the map: a cell's values, errors, notices and the result."""
 
 import contextlib
+import itertools
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,11 @@ from defilade.grid.angles import FULL_CIRCLE
 from defilade.grid.tiles import SMOKE
 from defilade.pictures.markers import Marker
 from defilade.replay.format import Mark
+from defilade.topology.regions import Regions
 from defilade_tools.endings import ending, winners_of
 from defilade_tools.viewer.board.moment import Flags, Moment
 from defilade_tools.viewer.board.overlay import layer_values
+from defilade_tools.viewer.board.regions import cell_rows
 from defilade_tools.viewer.board.units import are_friends
 from defilade_tools.viewer.camera import Box
 from defilade_tools.viewer.fonts import BODY, SMALL, STRONG, TITLE
@@ -24,7 +27,7 @@ _MOST_MARKS, _WIDEST_VALUE = 5, 84
 
 
 def cell_values(
-    view: View, now: Moment, shown: Flags, markers: list[Marker], cell: tuple[int, int]
+    view: View, now: Moment, shown: Flags, markers: list[Marker], regions: Regions | None, cell: tuple[int, int]
 ) -> list[tuple[str, str]]:
     """The rows of the card. A team's belief does not hold other sides' ammunition."""
     (x, y), frame, setting = cell, now.frame, view.replay.setting
@@ -37,7 +40,8 @@ def cell_values(
         if (ammo := frame.units("ammo")[row]) >= 0 and (not view.belief or are_friends(view, now.cast[1])[row]):
             rows.append(("ammunition", str(ammo)))
     rows += [(marker.kind, f"entity {marker.entity}") for marker in markers if marker.covers(x, y)][:_MOST_MARKS]
-    for name in view.layers:
+    rows += [] if regions is None else cell_rows(regions, cell)[:_MOST_MARKS]
+    for name in itertools.filterfalse(view.is_regions, view.layers):
         with contextlib.suppress(DefiladeError):  # choosing the layer shows why
             rows.append((name, f"{layer_values(view, frame, name)[y, x]:.3g}"))
     return rows

@@ -36,7 +36,7 @@ def legend(pen: Pen, box: Box, scale: Scale, team: str, livery: Livery, belief: 
             label = f"{scale.low + (scale.high - scale.low) * place**scale.root:.4g}" + "+" * (place == 1)
             pen.text(label, bar.x + place * width, box.y + 24, MUTED, SMALL, align=place)
         x = bar.right + 14
-    meaning, room = BUILT_IN_LAYERS.get(scale.layer, ""), switch.x - x - 10
+    meaning, room = BUILT_IN_LAYERS.get(scale.layer, scale.meaning), switch.x - x - 10
     if scale.problem:
         pen.text(scale.problem, x, y, ALARM, SMALL, room)
     elif pen.width(meaning, SMALL) <= room:

@@ -12,7 +12,7 @@ from defilade_tools.viewer.sprites import ROUND, Shape
 
 ROW = 19
 _HEADING = 34
-_MOST_LAYERS, _MOST_TYPES = 15, 7
+_MOST_LAYERS, _MOST_TYPES = 18, 7
 
 
 def split(box: Box, layers: int, symbols: int, types: int) -> list[Box]:

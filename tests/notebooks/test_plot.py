@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 import defilade as dl
 import defilade_scenarios
+from defilade.pictures.situation import Situation
 from defilade.replay import Recorder
 from defilade_tools.viewer.board.looks import Looks
 from defilade_tools.viewer.palette import liveries
@@ -171,3 +172,15 @@ def test_links_are_drawn_from_end_to_end():
     rows, columns = np.nonzero((pixels_of(ax) != plain).any(axis=2))
     touched = np.round(ax.transData.inverted().transform(np.c_[columns, len(plain) - rows])).astype(int)
     assert set(map(tuple, touched.tolist())) == {(x, 2) for x in range(1, 11)} | {(x, 7) for x in (3, 4, 5)}
+
+
+def test_a_wide_unit_covers_its_cells():
+    class Ogre:
+        def _situation(self, tick):
+            one = np.zeros(1, int)
+            terrain = dl.Terrain(np.ones((6, 8)))
+            return Situation(0, terrain, ["red"], [0], one + 10, one, one == 0, one, one[:0], [], {}, None, one + 3)
+
+    cells, covered = cells_of(plot(Ogre(), legend=False)), np.zeros((6, 8), bool)
+    covered[1:4, 2:5] = True
+    assert np.array_equal((cells != cells[0, 0]).any(axis=2), covered)

@@ -156,12 +156,15 @@ class MapArtist:
     def battle(self, now: Situation, with_units: bool) -> None:
         terrain, teams = now.terrain, liveries(now.team_names, now.sides)
         if with_units:
-            points = points_at(now.cells, terrain.width)
+            sizes = np.broadcast_to(now.sizes, now.cells.shape)[:, None]
+            points = points_at(now.cells, terrain.width) + (sizes - 1) / 2
+            colours = np.array([livery.colour for livery in teams])[now.teams]
+            if (wide := now.alive & (sizes[:, 0] > 1)).any():
+                self._boxes(np.c_[points, sizes, sizes][wide], list(colours[wide]), "-", opacity=0.6)
             for team, (name, livery) in enumerate(zip(now.team_names, teams, strict=True)):
                 self._units(name, points[(now.teams == team) & now.alive], livery)
             if (dead := ~now.alive).any():
-                colours = np.array([livery.colour for livery in teams])[now.teams[dead]]
-                self._scatter(None, points[dead], 0.6, c=colours, marker="x", linewidths=1, alpha=0.7, zorder=2)
+                self._scatter(None, points[dead], 0.6, c=colours[dead], marker="x", linewidths=1, alpha=0.7, zorder=2)
         if len(now.threats):
             self._scatter("threat", points_at(now.threats, terrain.width), marker="^", color=ACCENT, edgecolors=[BLACK])
         if now.objectives:
@@ -206,9 +209,9 @@ class MapArtist:
     def _units(self, name: str | None, points: NDArray[Any], livery: Livery) -> None:
         self._scatter(name, points, color=livery.colour, marker=_EMBLEMS[livery.emblem], edgecolors=[BLACK], zorder=4)
 
-    def _boxes(self, boxes: NDArray[Any], colours: Sequence[Any], line: str) -> Artist:
+    def _boxes(self, boxes: NDArray[Any], colours: Sequence[Any], line: str, opacity: float = 0.13) -> Artist:
         """Each is its middle and its size."""
-        corners, tints = boxes[:, None, :2] + _CORNERS * boxes[:, None, 2:], np.array(colours) * (1, 1, 1, 0.13)
+        corners, tints = boxes[:, None, :2] + _CORNERS * boxes[:, None, 2:], np.array(colours) * (1, 1, 1, opacity)
         drawn = PolyCollection(list(corners), edgecolors=colours, facecolors=tints, linestyles=line, zorder=1.5)
         return self.ax.add_collection(drawn, autolim=False)
 

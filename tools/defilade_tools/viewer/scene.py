@@ -99,7 +99,7 @@ class Scene:
         field, self.scale = memo(
             "field", (outlook, view.layer, is_latest, patch), lambda: field_image(view, now.frame, patch, blank)
         )
-        self._links = memo("links", Same(mapped.codes), lambda: self.replay.terrain(mapped).links)
+        self._links = memo("links", Same(mapped.link_steps), lambda: self.replay.terrain(mapped).links)
         self._regions = self._regions_of(mapped) if view.is_regions(view.layer) else None
         self._army = memo("army", Same(now.cast), lambda: Army(header, self._liveries, now.cast))
         shown = memo("shown", outlook, lambda: self._army.in_sight(view, now))
@@ -124,7 +124,8 @@ class Scene:
         return self.picker.unit_at(pixel)
 
     def _regions_of(self, mapped: Frame) -> Regions:
-        return self._memo("regions", (Same(mapped.tiles), self._links), lambda: Regions(self.replay.terrain(mapped)))
+        key = Same(mapped.tiles), Same(self._links)
+        return self._memo("regions", key, lambda: Regions(self.replay.terrain(mapped)))
 
     def _paint(self, patch: Patch) -> U8 | None:
         if (divided := self._regions) is None:
@@ -160,20 +161,21 @@ class Scene:
         if (study := self.study) is not None and row is not None:
             yield self._memo("query", (Same(study), lens), lambda: joined([*plans.candidates(study.account, lens)]))
             if shown[row]:
-                yield from plans.intentions(self.replay, frame, row, pixels, lens)
+                yield from plans.intentions(self.replay, now, row, pixels, lens)
         yield from landmarks.threats(view, frame, history, lens)
         if view.belief:
             yield from army.ghosts(view, now, lens)
         errands, in_play = self._errands(view), shown & now.alive
         if len(view.selection) > 1:  # one alone has the inspector's ring
-            yield selection.rings(pixels[self._selected & in_play], lens)
+            yield selection.rings(pixels[self._selected & in_play], now.sizes[self._selected & in_play], lens)
         if len(errands):
             yield from selection.errands(
-                errands, frame, self._selected & in_play, pixels, self.picker.believed_pixels(), lens
+                errands, now, self._selected & in_play, pixels, self.picker.believed_pixels(), lens
             )
         yield army.living(now, shown, pixels, lens)
         if len(errands):
-            yield from selection.pennants(pixels[errands[in_play[errands[:, 0]], 0]], lens)
+            commanded = errands[in_play[errands[:, 0]], 0]
+            yield from selection.pennants(pixels[commanded], now.sizes[commanded], lens)
         yield from effects.shots(view, history, army, pixels, lens, self._has_lobs)
         if self._has_deeds:
             yield from deeds(view, history, army, lens)

@@ -1,5 +1,7 @@
 """Cones of vision, as shaders/cone.frag reads them."""
 
+import functools
+import itertools
 import math
 
 import numpy as np
@@ -15,12 +17,12 @@ from defilade_tools.viewer.memo import Memo, Same
 from defilade_tools.viewer.sprites import Shape, Sprites, fade, sprites
 
 _MOST_ROWS = 4096  # of the texture; this also bounds the work of a frame
-_Viewpoint = tuple[int, float]  # a cell, and how far is seen from it
+_Viewpoint = tuple[int, float, int]  # a unit's cell, its sight and its size
 
 
-def _margin(sight: float) -> int:
+def _margin(sight: float, size: int) -> int:
     """Cells from the middle of a view's square to its edge."""
-    return math.ceil(sight) + 1
+    return math.ceil(sight) + size
 
 
 class Cones:
@@ -44,12 +46,14 @@ class Cones:
         frame = now.frame
         sights = np.minimum(frame.units("sight"), math.hypot(*lens.shape))
         rows = self._choose(now, shown & now.alive & (sights > 0), inspected, sights * lens.cell, pixels, lens)
-        margins = np.array([_margin(sight) for sight in sights[rows].tolist()], np.int64)
+        sizes = now.sizes[rows].astype(np.int64).tolist()
+        viewpoints = list(zip(frame.units("cell")[rows].tolist(), sights[rows].tolist(), sizes, strict=True))
+        margins = np.array([_margin(sight, size) for _, sight, size in viewpoints], np.int64)
         ends = np.cumsum(2 * margins + 1)
         if not (count := int((ends <= _MOST_ROWS).sum())):
             return None
-        rows, margins, ends = rows[:count], margins[:count], ends[:count]
-        viewpoints = list(zip(frame.units("cell")[rows].tolist(), sights[rows].tolist(), strict=True))
+        rows, margins, ends, viewpoints = rows[:count], margins[:count], ends[:count], viewpoints[:count]
+        sights = sights + (now.sizes - 1) / 2  # from its middle
         views = self._memo("views", (Same(frame.codes), viewpoints), lambda: self._stack(frame, viewpoints))
         # A unit glides behind its cell, and its view must stay on the grid.
         middles = margins + 0.5 + 1j * (ends - margins - 0.5) + (pixels - lens.pixels(now.points))[rows] / lens.cell
@@ -79,13 +83,15 @@ class Cones:
         return np.concatenate([np.pad(square, ((0, 0), (0, width - len(square)))) for square in squares])
 
 
-def _square(sight: Sight, cell: int, radius: float) -> U8:
+def _square(sight: Sight, cell: int, radius: float, size: int) -> U8:
     """The cells round a viewpoint that it has a line to. The shader draws the rim, so this goes a little further."""
-    (y, x), margin = divmod(cell, sight.terrain.width), _margin(radius)
+    (y, x), margin = divmod(cell, sight.terrain.width), _margin(radius, size)
     top, left = max(y - margin, 0), max(x - margin, 0)
     box, terrain = np.s_[top : y + margin + 1, left : x + margin + 1], sight.terrain
+    eyes = itertools.product(range(x, min(x + size, terrain.width)), range(y, min(y + size, terrain.height)))
+    seen = functools.reduce(np.logical_or, (sight.field_of_view(eye, radius + 1.5)[box] for eye in eyes))
     # A wall is seen too, but a cone that lay on it would seem to pass through.
-    seen = sight.field_of_view((x, y), radius + 1.5)[box] & (terrain.walkable[box] | terrain.transparent[box])
+    seen = seen & (terrain.walkable[box] | terrain.transparent[box])
     square = np.zeros((2 * margin + 1, 2 * margin + 1), np.uint8)
     square[top - y + margin :, left - x + margin :][: seen.shape[0], : seen.shape[1]] = seen * np.uint8(255)
     return square

@@ -10,8 +10,8 @@ from defilade.ecs.specs import MAIN
 from defilade.replay.setting import Setting
 from defilade_tools.viewer.board.deeds import arc
 from defilade_tools.viewer.board.history import TICKS, History
-from defilade_tools.viewer.board.moment import Events, Flags, Moment, Points, points_of
-from defilade_tools.viewer.board.units import Army, are_friends, body_radius
+from defilade_tools.viewer.board.moment import Events, Flags, Moment, Points, middles_of, points_of
+from defilade_tools.viewer.board.units import Army, are_friends, body_radii, body_radius
 from defilade_tools.viewer.camera import Lens
 from defilade_tools.viewer.palette import ACCENT, FIRE, WHITE
 from defilade_tools.viewer.sprites import ROUND, Shape, Sprites, fade, lines, sprites
@@ -67,7 +67,8 @@ def shots(
     start, end = np.where(is_attached, pixels[shooter], ends[:, 0]), ends[:, 1]
     # A miss goes a little wide, to a side that is the same in every frame.
     heading = np.exp(1j * np.angle(end - start))
-    start, end = start + 1.5 * radius * heading, end + (1 - hit) * radius * heading * (1 + 2.6j * (cell % 2 - 0.5))
+    barrels = 1.5 * np.where(is_attached, body_radii(lens, recent[0].sizes.take(shooter, mode="clip")), radius)
+    start, end = start + barrels * heading, end + (1 - hit) * radius * heading * (1 + 2.6j * (cell % 2 - 0.5))
     shares = [(ages * pace + lead).clip(0, 1) for pace, lead in ((0.7, 0.3), (0.3, -0.25))]
     head, tail = (start + (end - start) * share for share in shares)
     if may_be_lobbed:
@@ -108,12 +109,12 @@ def deaths(view: View, history: History, army: Army, lens: Lens) -> Iterator[Spr
     counts = [len(each.cells) for each in recent]
     if not any(counts):
         return
-    cells, teams = map(np.concatenate, zip(*recent, strict=True))
+    cells, teams, sizes = map(np.concatenate, zip(*recent, strict=True))
     grown = np.repeat((np.arange(len(recent)) + view.phase) / (_DEATH_TICKS + 0.5), counts)
     if view.belief:
         seen = are_friends(view, teams) | (view.replay.layer(frame, view.team, "visible").ravel()[cells] > 0)
-        cells, teams, grown = cells[seen], teams[seen], grown[seen]
-    at, reach = lens.pixels(points_of(frame, cells)), body_radius(lens) * (1 + 1.8 * grown)
+        cells, teams, sizes, grown = cells[seen], teams[seen], sizes[seen], grown[seen]
+    at, reach = lens.pixels(middles_of(points_of(frame, cells), sizes)), body_radii(lens, sizes) * (1 + 1.8 * grown)
     yield fade(sprites(Shape.BOX, at, reach, army.team_colours[teams], ROUND, 2), 1 - grown)
 
 
@@ -123,4 +124,5 @@ def arrivals(view: View, history: History, shown: Flags, pixels: Points, lens: L
     rows = np.flatnonzero(ticks_ago < _ARRIVAL_TICKS)
     if len(rows) and len(rows := rows[shown[rows] & history.moments[0].alive[rows]]):
         left = 1 - (ticks_ago[rows] + view.phase) / (_ARRIVAL_TICKS + 0.5)
-        yield fade(sprites(Shape.BOX, pixels[rows], body_radius(lens) * (1.2 + 2.5 * left), WHITE, ROUND, 2), left)
+        reach = body_radii(lens, history.moments[0].sizes[rows]) * (1.2 + 2.5 * left)
+        yield fade(sprites(Shape.BOX, pixels[rows], reach, WHITE, ROUND, 2), left)

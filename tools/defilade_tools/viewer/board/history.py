@@ -7,7 +7,7 @@ import numpy as np
 
 from defilade.compiled import I64
 from defilade.replay import Replay
-from defilade_tools.viewer.board.moment import Moment, Points, moment_at
+from defilade_tools.viewer.board.moment import Moment, Points, middles_of, moment_at
 
 TICKS = 8
 _LONGEST_STEP = 6  # ticks
@@ -26,6 +26,10 @@ def _steps(before: Moment, now: Moment) -> _Steps:
     # A replay does not say that a unit was moved, but it cannot have walked further than its speed allows.
     longest = np.maximum(before.speeds[rows], now.speeds[rows]) + 2
     is_placed = (now.alive[rows] > before.alive[rows]) | (np.maximum(abs(offsets.real), abs(offsets.imag)) >= longest)
+    if len(links := before.frame.link_steps):  # a short one would pass for a walk through a wall
+        starts, ends, count = before.frame.units("cell")[rows], now.frame.units("cell")[rows], now.frame.codes.size
+        keys = links["start"].astype(np.int64) * count + links["end"]
+        is_placed |= (abs(offsets) > 1.5) & np.isin(starts * count + ends, keys)
     if now.cast is not before.cast:
         is_placed |= (now.cast[:, rows] != before.cast[:, rows]).any(axis=0)
     return _Steps(offsets, np.concatenate([np.flatnonzero(is_placed), np.arange(rows.stop, len(now.points))]))
@@ -49,14 +53,15 @@ class History:
         return self.moments[0]
 
     def positions(self, phase: float, glide: float) -> Points:
-        """A step is spread over the ticks after it, as a live battle has no future to aim at."""
+        """The units' middles. A step is spread over the ticks after it, as a live battle has no future to aim at."""
         now = self.moments[0]
+        middles = middles_of(now.points, now.sizes)
         if not glide or len(self.moments) == 1:
-            return now.points
+            return middles
         steps = self._follow_trails()[0]
         ages = np.arange(len(steps), dtype=np.float32)[:, None] + phase
         to_go = np.maximum(1 - ages * now.speeds.clip(1 / _LONGEST_STEP, 1), 0)
-        return np.asarray(now.points - glide * (steps * to_go).sum(axis=0))
+        return np.asarray(middles - glide * (steps * to_go).sum(axis=0))
 
     def ticks_on_foot(self) -> I64:
         """For each row, the ticks since its unit was spawned, revived or moved: TICKS if not lately, -1 if empty."""

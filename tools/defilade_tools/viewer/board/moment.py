@@ -26,6 +26,11 @@ def points_of(frame: Frame, cells: NDArray[np.generic]) -> Points:
     return points
 
 
+def middles_of(corners: Points, sizes: F32) -> Points:
+    """Of units of these sizes, from their top left cells."""
+    return np.asarray(corners + (sizes - 1) * np.complex64(0.5 + 0.5j))
+
+
 def threat_radii(replay: Replay, frame: Frame) -> F32:
     """How far each threat's heat reaches in the open."""
     radii = frame.threats("strength") / (replay.header.neighbours * frame.threats("decay").clip(1e-12))
@@ -35,6 +40,7 @@ def threat_radii(replay: Replay, frame: Frame) -> F32:
 class Deaths(NamedTuple):
     cells: I64
     teams: I64
+    sizes: F32
 
 
 class Blast(NamedTuple):
@@ -50,7 +56,8 @@ class Moment(NamedTuple):
     cast: I64  # the frame's, but the same object from tick to tick until a unit comes or goes
     present: Flags  # the rows that hold a unit, living or dead
     alive: Flags
-    points: Points
+    points: Points  # of each unit's top left cell
+    sizes: F32
     speeds: F32
     shot_ends: Points  # each shot's origin and impact
     shot_teams: I64  # -1 for a turret
@@ -64,11 +71,11 @@ def _events(replay: Replay, tick: int) -> Events:
     return events.copy()  # a live recording uses its buffer again
 
 
-def _deaths(replay: Replay, tick: int) -> Deaths:
+def _deaths(replay: Replay, tick: int, sizes: F32) -> Deaths:
     """From events, as a unit may be revived or removed in the tick that it dies."""
     events = _events(replay, tick)
-    is_death = events["kind"] == DEATH
-    return Deaths(events["cell"][is_death].astype(np.int64), events["unit"][is_death] & TEAM_MASK)
+    deaths = events[events["kind"] == DEATH]
+    return Deaths(deaths["cell"].astype(np.int64), deaths["unit"] & TEAM_MASK, sizes.take(deaths["slot"], mode="clip"))
 
 
 def _shot_teams(replay: Replay, frame: Frame) -> I64:
@@ -92,19 +99,21 @@ def moment_at(replay: Replay, tick: int, neighbour: Moment | None) -> Moment:
     first, last = (bisect.bisect_left(marks, edge, key=lambda mark: mark.tick) for edge in (tick, tick + 1))
     news = {mark.kind for mark in marks[first:last]}
     if neighbour is not None and np.array_equal(neighbour.cast, frame.cast):
-        cast, present = neighbour.cast, neighbour.present
+        cast, present, sizes = neighbour.cast, neighbour.present, neighbour.sizes
     else:
         cast, present = frame.cast, frame.cast[0] > 0
+        sizes = np.array([kind.size for kind in replay.setting.types], np.float32)[cast[2]]
     return Moment(
         frame=frame,
         cast=cast,
         present=present,
         alive=frame.units("alive") > 0,
         points=points_of(frame, frame.units("cell")),
+        sizes=sizes,
         speeds=frame.units("speed").astype(np.float32),
         shot_ends=points_of(frame, frame.shots[:, :2].ravel()).reshape(-1, 2),
         shot_teams=_shot_teams(replay, frame),
-        deaths=_deaths(replay, tick) if "death" in news else Deaths(_NO_CELLS, _NO_CELLS),
+        deaths=_deaths(replay, tick, sizes) if "death" in news else Deaths(_NO_CELLS, _NO_CELLS, sizes[:0]),
         blasts=_blasts(replay, frame) if "blast" in news else [],
         events=functools.cache(lambda: _events(replay, tick)),
     )

@@ -7,8 +7,8 @@ import numpy as np
 from defilade.compiled import I64
 from defilade.errors import DefiladeError
 from defilade.replay.format import REMEMBERED
-from defilade_tools.viewer.board.moment import Flags, Moment, Points, points_of
-from defilade_tools.viewer.board.units import body_radius
+from defilade_tools.viewer.board.moment import Flags, Moment, Points
+from defilade_tools.viewer.board.units import body_radius, noticed_at
 from defilade_tools.viewer.camera import Lens
 
 
@@ -52,9 +52,12 @@ class Picker(NamedTuple):
         """Where each unit is drawn; for one that is hidden, where it was last noticed."""
         if self.believer is None:
             return self.pixels
-        noticed = self.lens.pixels(points_of(self.now.frame, self.now.frame.contacts(self.believer, "cell")))
+        noticed = self.lens.pixels(noticed_at(self.now, self.believer))
         return np.where(self.shown, self.pixels, noticed)
 
     def _nearest(self, pixels: Points, among: Flags, pixel: complex) -> int | None:
-        gaps = np.where(among, abs(pixels - pixel), np.inf)
+        """By the distance to the middle of any of its cells."""
+        offsets, half = pixels - pixel, (self.now.sizes - 1) * self.lens.cell / 2
+        across, down = (np.maximum(abs(part) - half, 0) for part in (offsets.real, offsets.imag))
+        gaps = np.where(among, np.hypot(across, down), np.inf)
         return int(gaps.argmin()) if gaps.min(initial=np.inf) <= 1.3 * body_radius(self.lens) + 3 else None

@@ -10,8 +10,8 @@ from defilade.grid.cover import shelter_masks
 from defilade.grid.moves import STEPS
 from defilade.grid.tiles import Tileset
 from defilade.replay import Account, Frame, Replay
-from defilade_tools.viewer.board.moment import Flags, Points
-from defilade_tools.viewer.board.units import body_radius
+from defilade_tools.viewer.board.moment import Flags, Moment, Points, middles_of
+from defilade_tools.viewer.board.units import body_radii, body_radius
 from defilade_tools.viewer.camera import Lens
 from defilade_tools.viewer.palette import ACCENT, ALARM, BLACK, LINK, MUTED, WHITE, faded
 from defilade_tools.viewer.sprites import ROUND, Shape, Sprites, lines, sprites
@@ -48,22 +48,26 @@ def candidates(account: Account, lens: Lens) -> Iterator[Sprites]:
         yield sprites(Shape.BOX, np.concatenate([at[1:], between]), 1.6, faded(WHITE, 0.75), ROUND)
 
 
-def intentions(replay: Replay, frame: Frame, row: int, pixels: Points, lens: Lens) -> Iterator[Sprites]:
-    here, radius = pixels[row], body_radius(lens)
+def intentions(replay: Replay, now: Moment, row: int, pixels: Points, lens: Lens) -> Iterator[Sprites]:
+    frame, size, radii = now.frame, now.sizes[row : row + 1], body_radii(lens, now.sizes)
+    here, radius = pixels[row], radii[row]
     if frame.units("alive")[row]:
         if reach := replay.header.types[frame.cast[2, row]].range * lens.cell:
             # Segments, as a ring's sprite would shade every pixel within it.
-            ring = here + reach * np.exp(1j * np.linspace(0, 2 * np.pi, 65))
+            turns = np.exp(1j * np.linspace(0, 2 * np.pi, 65))
+            # Range is from its nearest cell, so a wide unit's is a square with round corners.
+            corners = np.sign(turns.real.round(6)) + 1j * np.sign(turns.imag.round(6))
+            ring = here + reach * turns + corners * (size - 1) * lens.cell / 2
             yield lines(ring[:-1], ring[1:], 1, faded(WHITE, 0.3))
-        if len(route := _pixels(lens, replay.route(frame, row))) > 1:
+        if len(route := lens.pixels(middles_of(np.reshape(replay.route(frame, row), (-1, 2)) @ (1, 1j), size))) > 1:
             walked, route[0] = _are_walked(route, lens), here
             starts, ends = route[:-1], route[1:]
             yield lines(starts[~walked], ends[~walked], 1.5, LINK)
             yield lines(starts[walked], ends[walked], 4.5, BLACK)
             yield lines(starts[walked], ends[walked], 2, WHITE)
-            yield sprites(Shape.BOX, route[-1], 0.6 * radius + 1, WHITE, ROUND)
+            yield sprites(Shape.BOX, route[-1], 0.6 * body_radius(lens) + 1, WHITE, ROUND)
         if (target := frame.units("target")[row]) >= 0 and frame.cast[0, target]:
-            yield sprites(Shape.DASHED, pixels[target], 1.5 * radius + 3, ALARM, ROUND, 2, 4)
+            yield sprites(Shape.DASHED, pixels[target], 1.5 * radii[target] + 3, ALARM, ROUND, 2, 4)
     yield sprites(Shape.BOX, here, 1.5 * radius + 4, BLACK, ROUND, 4)
     yield sprites(Shape.BOX, here, 1.5 * radius + 3, WHITE, ROUND, 2)
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from defilade.compiled import I64
+from defilade.compiled import F32, I64
 from defilade.ecs.components import NOBODY
 from defilade.replay.format import IN_VIEW, REMEMBERED, Header
 from defilade_tools.alliances import allies_of
-from defilade_tools.viewer.board.moment import Flags, Moment, Points, points_of
+from defilade_tools.viewer.board.moment import Flags, Moment, Points, middles_of, points_of
 from defilade_tools.viewer.camera import Lens
 from defilade_tools.viewer.palette import MUTED, Livery
-from defilade_tools.viewer.sprites import ANGLE, DETAILS, ROUND, UNIT_REACH, Shape, Sprites, fade, sprites
+from defilade_tools.viewer.sprites import ANGLE, DETAILS, HALF_SIZE, ROUND, UNIT_REACH, Shape, Sprites, fade, sprites
 from defilade_tools.viewer.view import View
 
 FORMS = 7
@@ -19,6 +19,16 @@ FORMS = 7
 
 def body_radius(lens: Lens) -> float:
     return max(0.47 * lens.cell, 2.4)
+
+
+def body_radii(lens: Lens, sizes: F32) -> F32:
+    """Of units of these sizes."""
+    return np.asarray(np.maximum(0.47 * lens.cell * sizes, body_radius(lens)))
+
+
+def noticed_at(now: Moment, team: int) -> Points:
+    """The middle of each unit, where a team last noticed it."""
+    return middles_of(points_of(now.frame, now.frame.contacts(team, "cell")), now.sizes)
 
 
 def are_friends(view: View, teams: I64) -> Flags:
@@ -54,33 +64,33 @@ class Army:
 
     def wrecks(self, now: Moment, shown: Flags, lens: Lens) -> Sprites:
         rows = np.flatnonzero(shown & ~now.alive)
-        return _placed(self._wrecks, rows, lens.pixels(now.points[rows]), 0.7 * body_radius(lens))
+        at = lens.pixels(middles_of(now.points[rows], now.sizes[rows]))
+        return _placed(self._wrecks, rows, at, 0.7 * body_radii(lens, now.sizes[rows]))
 
     def living(self, now: Moment, shown: Flags, pixels: Points, lens: Lens) -> Sprites:
         self._bodies[:, ANGLE] = np.radians(now.frame.units("heading"))
         self._bodies[:, DETAILS] = now.frame.units("health") / self._full_health
         rows = np.flatnonzero(shown & now.alive)
-        return _placed(self._bodies, rows, pixels[rows], UNIT_REACH * body_radius(lens))
+        return _placed(self._bodies, rows, pixels[rows], UNIT_REACH * body_radii(lens, now.sizes[rows]))
 
     def ghosts(self, view: View, now: Moment, lens: Lens) -> Iterator[Sprites]:
         """One that was only heard is somewhere in a dashed circle."""
         frame = now.frame
         rows = np.flatnonzero(frame.contacts(view.team, "known") == REMEMBERED)
-        pixels = lens.pixels(points_of(frame, frame.contacts(view.team, "cell")[rows]))
-        ghosts = _placed(self._bodies, rows, pixels, UNIT_REACH * body_radius(lens))
+        pixels = lens.pixels(noticed_at(now, view.team)[rows])
+        ghosts = _placed(self._bodies, rows, pixels, UNIT_REACH * body_radii(lens, now.sizes[rows]))
         ghosts[:, DETAILS] = -1
         ages = (frame.tick - frame.contacts(view.team, "noticed_at")[rows]) / max(view.replay.header.memory, 1)
         opacity, errors = 1 - 0.6 * ages.clip(0, 1), frame.contacts(view.team, "error")[rows]
         if (heard := errors > 0).any():
-            at, reach = pixels[heard], (errors[heard] + 0.5) * lens.cell
+            at, reach = pixels[heard], (errors[heard] + 0.5 * now.sizes[rows[heard]]) * lens.cell
             colours = self.team_colours[self._teams[rows[heard]]]
             yield fade(sprites(Shape.BOX, at, reach, colours, ROUND), 0.1 * opacity[heard])
             yield fade(sprites(Shape.DASHED, at, reach, colours, ROUND, 1.5, 6 + 4 * errors[heard]), opacity[heard])
         yield fade(ghosts, opacity)
 
 
-def _placed(table: Sprites, rows: I64, at: Points, half: float) -> Sprites:
+def _placed(table: Sprites, rows: I64, at: Points, halves: F32) -> Sprites:
     chosen = table.take(rows, axis=0)
-    pairs = chosen.view(np.complex64)
-    pairs[:, 0], pairs[:, 1] = at, complex(half, half)
+    chosen.view(np.complex64)[:, 0], chosen[:, HALF_SIZE] = at, halves[:, None]
     return chosen

@@ -33,7 +33,9 @@ def cell_values(
     (x, y), frame, setting = cell, now.frame, view.replay.setting
     mapped = view.replay.on_known_map(frame, view.team) if view.belief else frame
     rows = [(str(cell), setting.names.tiles[mapped.tiles[y, x]] + ", smoke" * bool(mapped.codes[y, x] >= SMOKE))]
-    for row in np.flatnonzero(shown & now.alive & (now.points == complex(x, y))).tolist():
+    across, down = x - now.points.real, y - now.points.imag
+    is_there = (np.minimum(across, down) >= 0) & (np.maximum(across, down) < now.sizes)
+    for row in np.flatnonzero(shown & now.alive & is_there).tolist():
         rows.append((frame.name_of(row), f"{np.ceil(frame.units('health')[row]):g} hp"))
         if setting.types[now.cast[2, row]].fov < FULL_CIRCLE:
             rows.append(("heading", f"{frame.units('heading')[row]}°"))

@@ -54,6 +54,24 @@ def test_three_doors_are_three_chokes_between_the_same_neighbours():
     ]
 
 
+@pytest.mark.parametrize("rows", [(1, 4, 7), (2, 4, 6), (0, 4, 8)])
+def test_the_piers_between_doors_are_still_a_wall(rows):
+    regions = dl.regions(two_rooms(*((row, 1) for row in rows), side=9))
+    assert [choke.cells for choke in regions.chokes] == [((9, row),) for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("room", "furniture"), [((5, 5), (2, 2, 1, 1)), ((13, 5), (6, 2, 1, 1)), ((17, 7), (8, 2, 1, 2))]
+)
+def test_furniture_neither_divides_a_room_nor_joins_it_to_the_street(room, furniture):
+    terrain = dl.Terrain(np.ones((30, 30)))
+    terrain.set((0, 0, room[0] + 1, room[1] + 1), "wall")
+    terrain.set((0, 0, *room), "open")
+    terrain.set((1, room[1], 2, 1), "open")
+    terrain.set(furniture, "cover")
+    assert dl.regions(terrain).chokes == (dl.Choke(((1, room[1]), (2, room[1])), (1, 2), 2),)
+
+
 def test_a_slanting_gap_is_as_wide_as_the_widest_unit_that_passes():
     y, x = np.indices((41, 41))
     for gap in range(1, 9):

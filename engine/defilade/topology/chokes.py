@@ -11,7 +11,7 @@ from defilade.compiled import I32, I64, U8, flat, kernel
 from defilade.grid.checks import Point
 from defilade.grid.links import Link
 from defilade.grid.regions import label_regions
-from defilade.topology.distances import straight_moves
+from defilade.topology.distances import clear_corners, straight_moves
 from defilade.topology.merging import pair_keys
 from defilade.topology.sets import flatten, root_of
 from defilade.topology.watershed import Watershed, borders
@@ -61,12 +61,12 @@ def _extents(groups: I32, ends: I32, corners_across: int) -> I32:
 
 
 @kernel
-def _chain(pairs: I64, ends: I32, squares_array: I32, last_array: I32, parents_array: I32) -> None:
+def _chain(pairs: I64, ends: I32, clear_array: U8, last_array: I32, parents_array: I32) -> None:
     """Join edges of one pair of regions that meet at a corner clear of obstacles. They come sorted by pair."""
-    squares, last, parents = flat(squares_array), flat(last_array), flat(parents_array)
+    clear, last, parents = flat(clear_array), flat(last_array), flat(parents_array)
     for edge in range(len(pairs)):
         for corner in (ends[0, edge], ends[1, edge]):
-            if squares[corner] and last[corner] >= 0 and pairs[last[corner]] == pairs[edge]:
+            if clear[corner] and last[corner] >= 0 and pairs[last[corner]] == pairs[edge]:
                 one, other = root_of(parents, edge), root_of(parents, last[corner])
                 parents[max(one, other)] = min(one, other)
             last[corner] = edge
@@ -80,7 +80,7 @@ def gaps_between(shed: Watershed, labels: I32) -> list[Choke]:
     order = np.argsort(pairs, kind="stable")
     near, far, pairs, groups = near[order], far[order], pairs[order], np.arange(len(order), dtype=np.int32)
     ends = np.stack(shed.ends(near, far))
-    _chain(pairs, ends, shed.squares, np.full_like(shed.squares, -1), groups)
+    _chain(pairs, ends, clear_corners(shed.moves).view(np.uint8), np.full_like(shed.squares, -1), groups)
     flatten(groups)
     # Its cells are those of the shorter side, or else the more hemmed in: the doorway, not the row in front of it.
     low, high = np.where(flat_labels[near] < flat_labels[far], (near, far), (far, near))

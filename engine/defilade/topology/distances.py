@@ -23,13 +23,23 @@ def straight_moves(passable: NDArray[np.bool_], cliffs: U8 | None) -> U8:
     return moves if cliffs is None else moves & ~cliffs
 
 
+def without_pillars(passable: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Open each blocked cell that has two open cells all round it, as a crate or a tree makes a place no narrower."""
+    (height, width), blocked = passable.shape, np.pad(~passable, 2, constant_values=True).view(np.uint8)
+    columns = np.add.reduce([blocked[top : top + height] for top in range(5)], dtype=np.uint8)
+    around = np.add.reduce([columns[:, left : left + width] for left in range(5)], dtype=np.uint8)
+    return np.asarray(passable | (around == 1))
+
+
+def clear_corners(moves: U8) -> NDArray[np.bool_]:
+    """Those that one can walk round, in an array with one row and one column more than `moves`."""
+    return np.pad((~moves[:-1, :-1] & (EAST | SOUTH) | ~moves[1:, 1:] & (WEST | NORTH)) == 0, 1)
+
+
 def corner_distances(moves: U8) -> I32:
-    """The squared distances, in an array with one row and one column more than `moves`. The map's edge is a wall."""
-    height, width = moves.shape
-    squares = np.zeros((height + 1, width + 1), np.int32)
-    # A corner is clear if one can walk round it.
-    squares[1:-1, 1:-1] = (~moves[:-1, :-1] & (EAST | SOUTH) | ~moves[1:, 1:] & (WEST | NORTH)) == 0
-    _transform(squares, *np.empty((3, width + 1), np.int32))
+    """The squared distance from each corner to the nearest that is not clear."""
+    squares = clear_corners(moves).astype(np.int32, order="C")
+    _transform(squares, *np.empty((3, squares.shape[1]), np.int32))
     return squares
 
 

@@ -91,6 +91,21 @@ def pair_keys(ones: I32, others: I32, count: int) -> I64:
     return keys
 
 
+def _join_across_furniture(merger: _Merger, shed: Watershed, near: I32, far: I32) -> None:
+    """A border that is far more gap than obstacle counts as one gap, so that a table does not divide a room."""
+    count = len(merger.parents)
+    pairs = pair_keys(merger.parents[shed.basins[near]], merger.parents[shed.basins[far]], count)
+    order = np.argsort(pairs)
+    starts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
+    first, last = (np.array(np.divmod(end[order], shed.width + 1), np.int64) for end in shed.ends(near, far))
+    gap = (np.add.reduceat(last - first, starts, axis=1) ** 2).sum(axis=0)
+    span = ((np.maximum.reduceat(last, starts, axis=1) - np.minimum.reduceat(first, starts, axis=1)) ** 2).sum(axis=0)
+    both = np.stack(np.divmod(pairs[order[starts]], count))
+    joins = gap >= _NARROW**2 * np.maximum(span, merger.peaks[both].max(axis=0) ** 2)
+    _join_pairs(merger, both[0, joins], both[1, joins])
+    flatten(merger.parents)
+
+
 def _join_porous(merger: _Merger, ones: I32, others: I32) -> None:
     """Each gap between boulders or trees is narrow, but together they leave the ground open."""
     count = len(merger.parents)
@@ -115,7 +130,9 @@ def merge_basins(shed: Watershed) -> I32:
     ones, others = shed.basins[near[order]], shed.basins[far[order]]
     _join_by_width(merger, ones, others, gaps[order])
     flatten(merger.parents)
-    _join_porous(merger, ones, others)
+    apart = merger.parents[ones] != merger.parents[others]
+    _join_across_furniture(merger, shed, near[order[apart]], far[order[apart]])
+    _join_porous(merger, ones[apart], others[apart])
     labels = np.empty_like(shed.basins)
     _number(merger, shed, np.zeros(shed.count, np.int32), labels)
     return labels

@@ -23,7 +23,7 @@ class Region(NamedTuple):
     """A room, a corridor or an open area, as it was when it was asked for.
 
     - `label` is its number in `Regions.labels`, and `area` is its count of cells.
-    - `centre` is the (x, y) of its cell that is furthest from obstacles; of several, the nearest to its centroid.
+    - `centre` is the (x, y) of a cell in the middle of its widest part; of several, the nearest to its centroid.
     - `chokes` has every Choke that touches it.
     - `neighbours` has the labels of the regions that one can go to through those, in order.
     """

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.compiled import F32, I32, U8, Struct, helper, inline, kernel
-from defilade.topology.distances import EAST, NORTH, SOUTH, WEST, corner_distances, straight_moves
+from defilade.topology.distances import EAST, NORTH, SOUTH, WEST, corner_distances, straight_moves, without_pillars
 
 _GOLDEN = 40_503  # 2¹⁶ over the golden ratio, whose multiples are spread evenly
 
@@ -24,7 +24,7 @@ class Watershed(Struct):
 
     width: int
     moves: U8
-    squares: I32  # by corner: the squared distance to an obstacle
+    squares: I32  # by corner: the squared distance to an obstacle, pillars apart
     levels: I32  # by cell: the sum of `squares` at its corners, which is exact, so that level ground is level
     widths: F32  # by cell: the width of a passage that has it in the middle
     basins: I32  # by cell: numbered from 1, and 0 on blocked cells
@@ -33,7 +33,7 @@ class Watershed(Struct):
     def __init__(self, passable: NDArray[np.bool_], cliffs: U8 | None) -> None:
         self.width = passable.shape[1]
         self.moves = straight_moves(passable, cliffs)
-        self.squares = corner_distances(self.moves)
+        self.squares = corner_distances(straight_moves(without_pillars(passable), cliffs))
         self.levels, self.widths = np.empty(passable.size, np.int32), np.empty(passable.size, np.float32)
         self.basins = passable.astype(np.int32, order="C").ravel()
         _find_basins(self)

@@ -92,7 +92,7 @@ def field_image(view: View, frame: Frame, patch: Patch, blank: U8) -> tuple[U8, 
     if name == NO_LAYER:
         return image, Scale(name)
     if view.is_regions(name):
-        return image, Scale(name, meaning="for a walker. Chokes are white, and shut doors red")
+        return image, Scale(name, meaning="on foot. Chokes are white, and shut doors red")
     try:
         values = layer_values(view, frame, name)
     except DefiladeError as error:

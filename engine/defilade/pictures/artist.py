@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import EllipseCollection, PolyCollection
+from matplotlib.collections import EllipseCollection, LineCollection, PolyCollection
 from matplotlib.colors import ListedColormap, PowerNorm
 from matplotlib.figure import FigureBase
 from matplotlib.patches import Patch
@@ -27,6 +27,7 @@ from defilade.pictures.colours import (
     ACCENT,
     BLACK,
     DISTINCT,
+    LINK,
     MUTED,
     SMOKE,
     TILE_COLOURS,
@@ -39,6 +40,7 @@ from defilade.pictures.colours import (
 )
 from defilade.pictures.html import readable
 from defilade.pictures.markers import Marker, MarkerReader
+from defilade.pictures.regions import CHOKE, PAINTS, SHUT_DOOR, Divided, paint
 from defilade.pictures.situation import Situation
 
 GROUND = tuple(part / 255 for part in TILE_COLOURS[Tile.OPEN])
@@ -50,6 +52,7 @@ _PATH_COLOURS = WHITE, *DISTINCT[2:5], *DISTINCT[:2]
 _EMBLEMS = "osDPvph8"
 _HILL_LIGHT = 90  # added at the brightest slope; the tiles' colours are too dark to show shade
 _LONGEST_LABEL, _MOST_LABELS = 40, 24
+_MOST_NUMBERS, _MOST_LINK_LINES = 50, 200  # more would hide the map
 _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 
 
@@ -120,15 +123,48 @@ class MapArtist:
         if label is not None:
             set_plain(strip.yaxis.label, label)
 
+    def regions(self, regions: Divided) -> None:
+        """If they are few, each region has its label, and each choke that is wider than a cell its width."""
+        painted = paint(regions)
+        self._image(np.round(255 * PAINTS).astype(np.uint8)[painted])
+        for label, row in (("choke", CHOKE), ("shut door", SHUT_DOOR)):
+            self._list(label if (painted == row).any() else None, Patch(facecolor=PAINTS[row]))
+        style: dict[str, Any] = {"ha": "center", "va": "center", "clip_on": True, "in_layout": False, "zorder": 2.8}
+        if len(regions) <= _MOST_NUMBERS:
+            for region in regions:
+                x, y = region.centre
+                self.ax.text(x, y, str(region.label), color=WHITE, size="small", **style)
+        if len(wide := [choke for choke in regions.chokes if choke.width > 1]) <= _MOST_NUMBERS:
+            tag = {"boxstyle": "round,pad=0.12", "facecolor": WHITE, "linewidth": 0}
+            for choke in wide:
+                x, y = np.mean(choke.cells, axis=0)
+                self.ax.text(x, y, str(choke.width), color=BLACK, size=6, bbox=tag, **style)
+
+    def links(self, terrain: Terrain) -> None:
+        """A square where one can be entered, and a dot where one only ends."""
+        if not (links := terrain.links):
+            return
+        ends, one_way = np.array([(link.start, link.end) for link in links]), np.array([link.one_way for link in links])
+        if len(links) <= _MOST_LINK_LINES:
+            lines = LineCollection(list(ends), colors=[LINK], linewidths=0.9, linestyles=":", alpha=0.8, zorder=1.8)
+            self.ax.add_collection(lines, autolim=False)
+        entrances = np.concatenate([ends[:, 0], ends[~one_way, 1]])
+        self._scatter("link", entrances, marker="s", facecolors="none", edgecolors=[LINK], linewidths=1.2)
+        if one_way.any():
+            self._scatter("end of a one-way link", ends[one_way, 1], 0.3, color=LINK)
+
     def battle(self, now: Situation, with_units: bool) -> None:
         terrain, teams = now.terrain, liveries(now.team_names, now.sides)
         if with_units:
-            points = points_at(now.cells, terrain.width)
+            sizes = np.broadcast_to(now.sizes, now.cells.shape)[:, None]
+            points = points_at(now.cells, terrain.width) + (sizes - 1) / 2
+            colours = np.array([livery.colour for livery in teams])[now.teams]
+            if (wide := now.alive & (sizes[:, 0] > 1)).any():
+                self._boxes(np.c_[points, sizes, sizes][wide], list(colours[wide]), "-", opacity=0.6)
             for team, (name, livery) in enumerate(zip(now.team_names, teams, strict=True)):
                 self._units(name, points[(now.teams == team) & now.alive], livery)
             if (dead := ~now.alive).any():
-                colours = np.array([livery.colour for livery in teams])[now.teams[dead]]
-                self._scatter(None, points[dead], 0.6, c=colours, marker="x", linewidths=1, alpha=0.7, zorder=2)
+                self._scatter(None, points[dead], 0.6, c=colours[dead], marker="x", linewidths=1, alpha=0.7, zorder=2)
         if len(now.threats):
             self._scatter("threat", points_at(now.threats, terrain.width), marker="^", color=ACCENT, edgecolors=[BLACK])
         if now.objectives:
@@ -173,9 +209,9 @@ class MapArtist:
     def _units(self, name: str | None, points: NDArray[Any], livery: Livery) -> None:
         self._scatter(name, points, color=livery.colour, marker=_EMBLEMS[livery.emblem], edgecolors=[BLACK], zorder=4)
 
-    def _boxes(self, boxes: NDArray[Any], colours: Sequence[Any], line: str) -> Artist:
+    def _boxes(self, boxes: NDArray[Any], colours: Sequence[Any], line: str, opacity: float = 0.13) -> Artist:
         """Each is its middle and its size."""
-        corners, tints = boxes[:, None, :2] + _CORNERS * boxes[:, None, 2:], np.array(colours) * (1, 1, 1, 0.13)
+        corners, tints = boxes[:, None, :2] + _CORNERS * boxes[:, None, 2:], np.array(colours) * (1, 1, 1, opacity)
         drawn = PolyCollection(list(corners), edgecolors=colours, facecolors=tints, linestyles=line, zorder=1.5)
         return self.ax.add_collection(drawn, autolim=False)
 

@@ -13,12 +13,13 @@ from defilade.ecs.schedule import PHASES
 from defilade.ecs.state import State
 from defilade.orders.registry import order_helpers
 from defilade.systems.loop import SCHEDULE, advance
+from defilade.systems.passing import make_way
 from defilade.systems.placing import reinforce
 from defilade.systems.terrain import edit_terrain
 from defilade.tactics.terms import MEASURES
 
 ORDERS_AND_TERMS = [*(each for each, _ in order_helpers()), *(helper(each.kernel) for each in MEASURES.values())]
-BY_ADDRESS = {"terrain": [edit_terrain], "roster": [reinforce], "decisions": ORDERS_AND_TERMS}
+BY_ADDRESS = {"terrain": [edit_terrain], "roster": [reinforce], "movement": [make_way], "decisions": ORDERS_AND_TERMS}
 
 
 def arrays_named_by(function, seen):

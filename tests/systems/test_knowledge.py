@@ -30,7 +30,7 @@ def test_heat_kept_up_tick_by_tick_equals_a_rebuild():
         expected = np.zeros(sim.terrain.shape)
         if sim.tick % 20 == 1:
             for enemy in sim.team("blue").enemies:
-                strength, radius = heat_of(enemy.type)
+                strength, radius = heat_of(enemy.type, enemy.type.weapon)
                 reach = enemy.type.weapon.range**2
                 heat = armed_heat(sim.terrain, enemy.position, strength, strength / (8 * radius), 8, reach, 2.0**-24)
                 expected += heat * (4 - enemy.age * 4 // 121) / 4

@@ -8,6 +8,8 @@ from benchmarks.harness import Section
 SUITES = (
     "paths",
     "arrays",
+    "boards",
+    "regions",
     "viewshed",
     "battle",
     "largest",

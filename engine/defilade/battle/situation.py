@@ -30,4 +30,5 @@ def situation_of(battle: BattleCore) -> Situation:
         objectives=[scenario.places.box(each.area) for each in scenario.spec.objectives],
         components=msgspec.msgpack.decode(pack_components(owners, battle.owner_of)),
         layer=lambda team, name: battle.team(team).layer(name),
+        sizes=state.in_use("position")["extent"][slots] + 1,
     )

@@ -156,7 +156,7 @@ class MapArtist:
     def battle(self, now: Situation, with_units: bool) -> None:
         terrain, teams = now.terrain, liveries(now.team_names, now.sides)
         if with_units:
-            sizes = np.broadcast_to(now.sizes, now.cells.shape)[:, None]
+            sizes = now.sizes[:, None]
             points = points_at(now.cells, terrain.width) + (sizes - 1) / 2
             colours = np.array([livery.colour for livery in teams])[now.teams]
             if (wide := now.alive & (sizes[:, 0] > 1)).any():

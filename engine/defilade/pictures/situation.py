@@ -26,7 +26,7 @@ class Situation(NamedTuple):
     objectives: Sequence[Area]
     components: Mapping[str, Owners]
     layer: Callable[[str, str], NDArray[Any]]  # from a team's name and a layer's
-    sizes: NDArray[Any] | int = 1  # of the units, whose `cells` are their top left ones
+    sizes: NDArray[Any]  # of the units, whose `cells` are their top left ones
 
 
 @runtime_checkable

@@ -25,6 +25,7 @@ def situation_at(replay: Recording, tick: int) -> Situation:
         objectives=[each.area for each in replay.header.objectives],
         components=replay.components(tick),
         layer=lambda team, name: replay.layer(frame, replay.team_number(team), name),
+        sizes=np.array([kind.size for kind in replay.setting.types])[frame.units("type")[rows]],
     )
 
 

@@ -307,6 +307,7 @@ ROSTER = System(
     "roster",
     keep_roster,
     reads="tiles",
+    reads="",
     writes="identity position health senses weapon spares vision hearing movement stats order pursuit alerts brain "
     "script claim claims claimed route contacts effects threats teams squads events occupant presence anyone listing "
     "found expired ignores_heat chose_at intents components",

@@ -306,7 +306,6 @@ def keep_roster(state: State) -> int:
 ROSTER = System(
     "roster",
     keep_roster,
-    reads="tiles",
     reads="",
     writes="identity position health senses weapon spares vision hearing movement stats order pursuit alerts brain "
     "script claim claims claimed route contacts effects threats teams squads events occupant presence anyone listing "

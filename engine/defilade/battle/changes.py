@@ -29,6 +29,7 @@ from defilade.behaviours.stock.travel import travel_to
 from defilade.behaviours.tree import named
 from defilade.behaviours.views import Unit
 from defilade.compiled import kernel
+from defilade.compiled.apart import load
 from defilade.control import commands
 from defilade.ecs import specs
 from defilade.ecs.components import (
@@ -54,7 +55,7 @@ from defilade.scenario.blueprint import check_squad_name, components_of
 from defilade.scenario.letter_case import spelling
 from defilade.systems.links import relink
 from defilade.systems.outcome import DECLARED
-from defilade.systems.passing import link_passing
+from defilade.systems.passing import make_way
 from defilade.systems.roster import lift_unit, put_unit, remove_unit
 from defilade.systems.terrain import change_terrain, put_off
 from defilade.systems.threats import add_threat
@@ -110,7 +111,7 @@ def _edit_terrain(command: commands.EditTerrain, battle: BattleCore) -> None:
 def _relink(command: commands.Relink, battle: BattleCore) -> None:
     state, grid = battle.state, battle.state.grid
     steps = table_of(with_changes(steps_in(state.link_steps), command.changes, grid.width, grid.height))
-    link_passing(state)
+    load(make_way)
     relink(state, steps)
     battle.catch_up()
 

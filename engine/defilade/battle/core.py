@@ -32,7 +32,6 @@ from defilade.grid.terrain import Terrain
 from defilade.scenario.scenario import Scenario
 from defilade.systems.loop import entry_to, look_around
 from defilade.systems.noticing import on_known_map
-from defilade.systems.passing import link_passing
 
 CHECK_COMPONENTS_EVERY = 16  # ticks
 
@@ -132,8 +131,6 @@ class BattleCore(Battle):
     def state_was_replaced(self) -> None:
         """Drop what was cached from the old state."""
         self.epoch += 1
-        if self.state.link_count:
-            link_passing(self.state)
         self.commanders.notes = []
         self.roster.forget_slots()
         self._update_terrain_view()

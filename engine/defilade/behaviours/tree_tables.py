@@ -7,6 +7,7 @@ import numpy as np
 
 from defilade.behaviours.nodes import Tree
 from defilade.compiled import I32, Table
+from defilade.compiled.apart import load
 from defilade.ecs import nodes
 from defilade.ecs.components import NOBODY, NONE, SNEAKING, TOGETHER
 from defilade.ecs.orders import OrderCode
@@ -15,7 +16,7 @@ from defilade.ecs.tables import Node
 from defilade.ecs.vocabulary import Vocabulary
 from defilade.errors import DefiladeError
 from defilade.orders.order import ANY_TARGET, GOAL, Order
-from defilade.orders.registry import kind_named
+from defilade.orders.registry import OrderKind, kind_named
 from defilade.tactics.candidates import AT_GOAL, AT_TARGET, place_code
 from defilade.tactics.plan_tables import Draft, PlanTables, SignalBit, layers_of, write_plans
 from defilade.tactics.terms import Condition, Term
@@ -25,9 +26,17 @@ _CHOICES = ("priority", "utility")
 _ORDER_FIELDS = ("order", *OrderCode._fields[1:])  # of a Node, whose own `kind` is the node's
 
 
+@functools.cache
+def _loaded_kind(name: str) -> OrderKind:
+    """With whatever its file compiles apart."""
+    kind = kind_named(name)
+    load(*(each for each, _ in kind.helpers.values()))
+    return kind
+
+
 def order_code(vocabulary: Vocabulary, order: Order, target: int, plan: int) -> OrderCode:
     """An order as kernels take it, with the slot of its `target` and the `plan` of its query."""
-    kind = kind_named(order.kind)
+    kind = _loaded_kind(order.kind)
     goal: Any = order.goal
     cell = AT_GOAL if goal is GOAL else place_code(vocabulary, goal, "goal")
     manner = SNEAKING * order.sneak + TOGETHER * order.together

@@ -61,8 +61,8 @@ def type_attributes(kind: type, resolve: Callable[[Any, str], Any]) -> None:
     infer_getattr(type("Attributes", (AttributeTemplate,), members))
 
 
-def raise_index_error(context: Any, builder: Any) -> None:
-    context.call_conv.return_user_exc(builder, IndexError, ("index is out of bounds",))
+def raise_in_kernel(context: Any, builder: Any, error: type[BaseException], message: str) -> None:
+    context.call_conv.return_user_exc(builder, error, (message,))
 
 
 def call_address(context: Any, builder: Any, address: Any, signature: Any, values: list[Any]) -> Any:

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import FunctionType
-from typing import Any
+from typing import Any, get_origin
 
 from numba import types
 from numba.core import cgutils
@@ -17,6 +17,9 @@ from numba.extending import intrinsic
 
 from defilade.compiled.cache import Entries, sources_digest
 from defilade.compiled.internals import Kernel, address_of_helper, widened
+from defilade.compiled.struct import array_types
+
+_PLAIN = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
 
 
 def _addresses() -> Any:
@@ -25,10 +28,14 @@ def _addresses() -> Any:
 
 
 def type_of(hint: Any) -> Any:
-    """The numba type of an argument that is an `int`, a `float`, a Struct, a Record's row, or else given as one."""
-    if hint in (int, float):
-        return types.int64 if hint is int else types.float64
-    return getattr(hint, "row_type", None) or getattr(hint, "_numba_type_", hint)
+    """The numba type of a number, an array, a Struct or a part of one, a Record's row, or what is given as one."""
+    if isinstance(hint, types.Type):
+        return hint
+    if hint in _PLAIN:
+        return _PLAIN[hint]
+    if get_origin(hint) is not None:
+        return array_types(hint)[1]
+    return getattr(hint, "row_type", None) or getattr(hint, "_numba_type_", None) or type_of(hint.__subclasses__()[0])
 
 
 class Linked:
@@ -87,6 +94,8 @@ class Files:
     def linked(self, file: str) -> Linked:
         with self._lock:
             if file not in self._linked:
-                name, makers = f"{self._label}.{Path(file).stem}", self._makers[file]
-                self._linked[file] = Linked(name, sources_digest(Path(file)), lambda: [make() for make in makers])
+                name, makers = f"{self._label}.{Path(file).parent.name}.{Path(file).stem}", self._makers[file]
+                self._linked[file] = Linked(
+                    name, name.encode() + sources_digest(Path(file)), lambda: [make() for make in makers]
+                )
             return self._linked[file]

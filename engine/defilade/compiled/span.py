@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from defilade.compiled.cache import BOUNDS_CHECKED
-from defilade.compiled.internals import item_size, raise_index_error, widened
+from defilade.compiled.internals import item_size, raise_in_kernel, widened
 
 # Spelt out, because a Struct reads the dtype back from them.
 U8 = np.ndarray[tuple[Any, ...], np.dtype[np.uint8]]
@@ -61,7 +61,7 @@ def _require(context: Any, builder: Any, comparison: str, index: Any, span: Any)
     if BOUNDS_CHECKED:
         holds = builder.icmp_unsigned(comparison, index, builder.extract_value(span, 1))
         with cgutils.if_unlikely(builder, builder.not_(holds)):
-            raise_index_error(context, builder)
+            raise_in_kernel(context, builder, IndexError, "index is out of bounds")
 
 
 def _address(context: Any, builder: Any, kind: SpanType, span: Any, index: Any) -> Any:

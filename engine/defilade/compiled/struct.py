@@ -127,6 +127,14 @@ class _References(_Reference):
         struct.__dict__[self.name] = value
 
 
+def array_types(hint: Any) -> tuple[np.dtype[Any], SpanType]:
+    """Of the items of an array such as `I32` or a `Table[...]`, and of that array in a kernel."""
+    item = get_args(hint)[-1]
+    is_table = isinstance(item, type) and issubclass(item, Record)
+    dtype = item.dtype if is_table else np.dtype(get_args(item)[0])
+    return dtype, SpanType(item.row_type if is_table else numba.from_dtype(dtype), dtype.itemsize)
+
+
 class Struct:
     """Fields are `int`, `float`, arrays such as `I32`, a `Table[...]`, other Structs, or a `tuple[...]` of them."""
 
@@ -151,11 +159,8 @@ class Struct:
                 field = _References(name, word, np.dtype(np.int64))
                 kind = SpanType(get_args(hint)[0]._numba_type_, _WORD, holds_structs=True)
             else:
-                item = get_args(hint)[-1]
-                is_table = isinstance(item, type) and issubclass(item, Record)
-                dtype = item.dtype if is_table else np.dtype(get_args(item)[0])
+                dtype, kind = array_types(hint)
                 field = _Reference(name, word, dtype)
-                kind = SpanType(item.row_type if is_table else numba.from_dtype(dtype), dtype.itemsize)
             setattr(cls, name, field)
             cls._layout[name] = word * _WORD, kind
         cls._numba_type_ = fields_type(cls, cls._layout)

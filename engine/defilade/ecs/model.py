@@ -211,7 +211,6 @@ class Model(Struct):
     edit_terrain: int
     follow_codes: int
     reinforce: int
-    make_way: int
 
     # Users' compiled code. The first three are 0 if there is no such rule.
     ask_chance: int

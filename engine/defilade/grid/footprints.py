@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from defilade.compiled import F64, helper, inline, kernel
-from defilade.compiled.indirect import address_of, call_at
+from defilade.compiled import F64, helper, inline
+from defilade.compiled.apart import apart, load
 from defilade.grid.angles import cone_bits
 from defilade.grid.cache import Entry, allot, entry_for, key_of
 from defilade.grid.moves import NOWHERE, Grid, point_of
@@ -86,9 +86,9 @@ def cone_from_square(heading: int, fov: int, dx: int, dy: int, extent: int) -> i
 
 
 def allow_squares(views: Views) -> None:
-    """Let `view_from_square` take squares wider than a cell. Only maps that have such units compile that."""
+    """Let `view_from_square` take squares wider than a cell."""
     views.joined = np.zeros((views.height, views.row_words), np.int64)
-    views.join = address_of(_join, views, 0, 0, 0, 0)
+    load(_join)
 
 
 @inline
@@ -96,7 +96,7 @@ def _key_for(reach: int, extent: int, other_extent: int) -> int:
     return _OF_SQUARES + (extent * MAX_UNIT_SIZE + other_extent << _EXTENTS_SHIFT) + reach
 
 
-@kernel
+@apart
 def _join(views: Views, cell: int, reach: int, extent: int, other_extent: int) -> None:
     joined, row_words, (x, y), radius = views.joined, views.row_words, point_of(cell, views), int(math.sqrt(reach))
     left, top = max(x - radius - other_extent, 0), max(y - radius - other_extent, 0)
@@ -134,7 +134,7 @@ def view_from_square(views: Views, cell: int, reach: int, extent: int, other_ext
     key = _key_for(reach, extent, other_extent)
     joint = entry_for(views.cache, cell, key)
     if joint.key != key_of(cell, key):
-        call_at(views.join, (views, cell, reach, int(extent), int(other_extent)))
+        _join(views, cell, reach, extent, other_extent)
     return joint
 
 

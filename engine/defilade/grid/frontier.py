@@ -12,6 +12,7 @@ import math
 import numpy as np
 
 from defilade.compiled import F64, I16, I32, I64, Struct, helper, inline, prefetch, window
+from defilade.compiled.apart import apart
 from defilade.compiled.floats import rough_exp, rough_log
 from defilade.grid.links import ARRIVING, LEAVING, first_link, is_link_of
 from defilade.grid.moves import NOWHERE, STRAIGHT, Grid, mirrored, step_cost, step_length, step_offset
@@ -280,7 +281,7 @@ def field_bucket_width(grid: Grid, cost: F64) -> float:
     return min(max(len(cost) / 100_000, _FEWEST_STEPS), _MOST_STEPS) * rough_exp(logs // count)
 
 
-@helper
+@apart
 def flood(frontier: Frontier, grid: Grid, cost: F64, bucket_width: float, limit: float) -> None:
     """Spread from the seeds until every label up to `limit` is exact. Some beyond it are seen too."""
     labels, improved = frontier.labels, frontier.improved

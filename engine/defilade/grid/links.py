@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from defilade.compiled import I32, Int32, Record, Struct, Table, helper, inline, kernel
-from defilade.compiled.indirect import address_of
+from defilade.compiled import I32, Int32, Record, Struct, Table, helper, inline
+from defilade.compiled.apart import apart, load
 from defilade.errors import DefiladeError
 from defilade.grid.cache import CellCache, forget
 from defilade.grid.checks import Area, Point, as_cell, as_number
@@ -121,8 +121,7 @@ class Links(Struct):
     cheapest: float
     least_a_cell: float  # of cost, for each cell of distance that a link covers
 
-    # Which regions can be reached from which. Only a map with links compiles that search, and calls it by address.
-    search: int
+    # Which regions can be reached from which
     labels: I32  # the Grid's regions
     regions: Table[_Region]  # a hash table
     next_step: I32  # from the same region
@@ -147,10 +146,10 @@ class Links(Struct):
         self.least_a_cell = (table["cost"] / (abs(start_x - end_x) + abs(start_y - end_y))).min()
         self.regions = _Region.table(4 << self.count.bit_length())
         self.next_step, self.stack = np.zeros((2, self.count + 1), np.int32)
-        self.search = address_of(_leads_to, self, 0, 0)
+        load(leads_to)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """An address holds in one process only."""
+        """A copy need not keep the last search."""
         return Links, (self.table, self.labels, self.scale)
 
 
@@ -212,11 +211,11 @@ def _index(links: Links) -> None:
     links.is_indexed, links.searched_from = True, 0
 
 
-@kernel
-def _leads_to(links: Links, start: int, goal: int) -> int:
+@apart
+def leads_to(links: Links, start: int, goal: int) -> bool:
     """Whether links lead from the region with one label to that with another."""
     if not (start and goal):
-        return 0
+        return False
     if not links.is_indexed:
         _index(links)
     if links.searched_from != start:
@@ -230,4 +229,4 @@ def _leads_to(links: Links, start: int, goal: int) -> int:
                     region.visit, links.stack[waiting] = links.visit, region.label
                     waiting += 1
                 row = links.next_step[row]
-    return int(_region_of(links, goal).visit == links.visit)
+    return _region_of(links, goal).visit == links.visit

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.compiled import F64, I16, I32, I64, U8, Struct, Table, flat, helper, inline, kernel, window
-from defilade.compiled.indirect import ask_at
 from defilade.grid.areas import AREA_NUMBERS, area_at, as_array, cells_of, corners_over
 from defilade.grid.checks import Area
-from defilade.grid.links import NO_STEPS, Links, LinkStep, link_cost
+from defilade.grid.links import NO_STEPS, Links, LinkStep, leads_to, link_cost
 from defilade.grid.mending import IncrementalRegions, flip_cell
 from defilade.grid.regions import label_cells
 
@@ -325,7 +324,7 @@ def cost_of_path(grid: Grid, cost: F64, path: I32) -> float:
 def can_reach(grid: Grid, start: int, goal: int) -> bool:
     """Whether there is a way from one open cell to another, with no search of the cells between."""
     here, there = int(grid.regions[start]), int(grid.regions[goal])
-    return here == there or (grid.links.count != 0 and ask_at(grid.links.search, (grid.links, here, there)) != 0)
+    return here == there or (grid.links.count != 0 and leads_to(grid.links, here, there))
 
 
 def row_factor(width: int) -> int:

@@ -24,6 +24,7 @@ from defilade.compiled import (
     lowest_bit,
     window,
 )
+from defilade.compiled.apart import apart
 from defilade.compiled.indirect import address_of, call_at
 from defilade.grid.areas import AREA_NUMBERS, area_at, as_array
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, forget, key_of
@@ -65,8 +66,7 @@ class Views(Struct):
     forests: Forests
     hide_behind_forests: int  # the kernel's address, or 0 if no tile is a forest
     amend: int  # the address of a kernel of (views, cell, reach) that has the last word on each view, or 0
-    join: int  # the address of the kernel that joins the views of wide units' cells, or 0
-    joined: I64  # its scratch, a bitmap that is blank between calls
+    joined: I64  # for the views of wide units: a bitmap that is blank between calls
 
     def __init__(
         self,
@@ -135,8 +135,8 @@ def reach_of(radius: float) -> int:
     return math.floor(min(radius, _LONGEST) ** 2 + 1e-9)
 
 
-@helper
-def _cast(views: Views, view: Entry, cell: int, reach: int) -> None:
+@apart
+def cast_view(views: Views, view: Entry, cell: int, reach: int) -> None:
     x, y = point_of(cell, views)
     radius = int(math.sqrt(reach))
     view.left, view.right = max(x - radius, 0), min(x + radius, views.width - 1)
@@ -158,7 +158,7 @@ def view_from(views: Views, cell: int, reach: int) -> Entry:
     if view.key == key_of(cell, reach):
         views.cache.hits += 1
     else:
-        _cast(views, view, cell, reach)
+        cast_view(views, view, cell, reach)
     return view
 
 

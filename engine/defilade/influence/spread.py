@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.compiled import F64, I64, U8, Struct, Table, flat, helper, inline, kernel, prefetch, top_bit, window
+from defilade.compiled.apart import apart
 from defilade.grid.areas import AREA_NUMBERS, area_at, as_array
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, forget, key_of
 from defilade.grid.frontier import Frontier, flood, restart, seed
@@ -225,8 +226,8 @@ def _seed_round(spread: Spread, source: int, reach: int) -> None:
                 spread.frontier.labels[y * grid.width + x] = distance
 
 
-@helper
-def _trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int, weapon_reach: int) -> bool:
+@apart
+def trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int, weapon_reach: int) -> bool:
     """Flood from a source and cache the result. False if it is too wide to cache, and is only in the frontier."""
     frontier, grid, cold = spread.frontier, spread.grid, reach * spread.parts
     restart(frontier, True, 0)
@@ -358,7 +359,7 @@ def add_heat(
     footprint = entry_for(spread.cache, source, shape)
     if footprint.key == key_of(source, shape):
         spread.cache.hits += 1
-    elif not _trace_footprint(spread, footprint, source, reach, weapon_reach):
+    elif not trace_footprint(spread, footprint, source, reach, weapon_reach):
         _add_frontier(spread, heat, strength, decay, reach * spread.parts, scale)
         return footprint
     _prepare_curve(spread, strength, decay, reach * spread.parts, weapon_reach)

@@ -9,6 +9,7 @@ from typing import Annotated, Unpack
 from msgspec import Meta
 
 from defilade.compiled import helper, inline, window
+from defilade.compiled.apart import apart
 from defilade.ecs.components import NEVER, NOBODY, NONE
 from defilade.ecs.formations import DISMISSED, FORMATIONS, HALTING, MOST_SPACING, Formation
 from defilade.ecs.interrupts import FAILED
@@ -116,7 +117,7 @@ def _march_squad(state: DecisionParts, squad: SquadRow, first: int) -> None:
     drill(state, squad, window(state.context.scratch, 0, count), has_leader)
 
 
-@helper
+@apart
 def _muster(state: DecisionParts) -> None:
     """Chain each squad's marchers through `found`, and move its formation on."""
     for slot in range(state.slot_count - 1, -1, -1):

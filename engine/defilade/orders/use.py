@@ -4,6 +4,7 @@ import math
 from typing import Unpack
 
 from defilade.compiled import helper
+from defilade.compiled.apart import apart
 from defilade.ecs.arms import NO_WEAPON, loaded_at, place_of, weapon_at
 from defilade.ecs.chance import POSITION, draw, key_for
 from defilade.ecs.components import NOBODY, NONE
@@ -65,9 +66,13 @@ def _neediest_friend(state: ArmsPart, slot: int) -> int:
 
 @USE.start
 def _start(state: CombatParts, slot: int, target: int) -> None:
+    if target == AT_TARGET:
+        _choose_quarry(state, slot)
+
+
+@apart
+def _choose_quarry(state: CombatParts, slot: int) -> None:
     """TARGET is the nearest enemy only if the weapon has no better use."""
-    if target != AT_TARGET:
-        return
     order = state.order[slot]
     place = place_of(state, slot, _weapon_of(order))
     if place != NO_WEAPON and weapon_at(state, slot, place).is_for_friends:
@@ -79,6 +84,11 @@ def _start(state: CombatParts, slot: int, target: int) -> None:
 
 @USE.step
 def _step(state: State, slot: int) -> int:
+    return _close_and_use(state, slot)
+
+
+@apart
+def _close_and_use(state: State, slot: int) -> int:
     place, cell = place_of(state, slot, _weapon_of(state.order[slot])), aim_of(state, slot)
     if place == NO_WEAPON or cell == NOWHERE:
         return FAILED

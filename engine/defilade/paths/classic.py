@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from defilade.compiled import F64, helper, kernel
+from defilade.compiled.apart import apart
 from defilade.grid.links import ARRIVING, LEAVING, first_link, is_link_of
 from defilade.grid.moves import (
     NOWHERE,
@@ -45,7 +46,7 @@ def _estimate(grid: Grid, cell: int, target: int) -> float:
     return open_distance(x - target_x, y - target_y, grid.shortcut)
 
 
-@helper
+@apart
 def a_star(search: Search, grid: Grid, cost: F64, start: int, goal_count: int) -> int:
     """A* on a binary heap. With NOWHERE for a start it labels every cell with its cost from `search.goals`."""
     tree, links, rate = search.tree, grid.links, least_rate(search, grid)

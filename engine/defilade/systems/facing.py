@@ -3,6 +3,7 @@
 import numpy as np
 
 from defilade.compiled import helper, inline, kernel
+from defilade.compiled.apart import apart
 from defilade.ecs.chance import mirror_of
 from defilade.ecs.components import NEAREST, NOBODY, NONE
 from defilade.ecs.contacts import nearest_enemy
@@ -79,7 +80,7 @@ def _cell_of_interest(state: State, slot: int) -> int:
     return steps_of(state, slot)[route.index].cell if has_step(route) else NOWHERE
 
 
-@helper
+@apart
 def turn_units(state: State) -> None:
     for slot in range(state.slot_count):
         if not (has_cone(state, slot) and state.health[slot].alive):

@@ -4,6 +4,7 @@ A guide that does not reach the goal ends on another guide, or where its room ra
 """
 
 from defilade.compiled import F64, I32, helper, inline, window
+from defilade.compiled.apart import apart
 from defilade.ecs.chance import mix
 from defilade.ecs.components import ABSENT, NEVER, NONE
 from defilade.ecs.parts import CombatParts, RoutePart, UnitPart, WalkingParts
@@ -110,7 +111,7 @@ def _keep_as_guide(state: WalkingParts, slot: int, path: I32, steps_beyond: int)
     state.work.guides += 1
 
 
-@helper
+@apart
 def legs_ignore_heat(state: CombatParts, slot: int) -> bool:
     """A search for the way to a waypoint among enemies would flood all the cool ground first, and to no purpose."""
     if not seeks_enemies(state, slot):
@@ -124,7 +125,7 @@ def legs_ignore_heat(state: CombatParts, slot: int) -> bool:
     return True
 
 
-@helper
+@apart
 def find_leg(state: State, slot: int, leg_cost: F64, reason: int) -> int:
     """Put in the search the next part of a unit's way, and return its length. A new guide always minds heat."""
     route, cost, count, beyond = state.route[slot], cost_of(state, slot), 0, 0

@@ -1,6 +1,7 @@
 """Noise: it floods out from shots, blasts and running feet, round corners, and leaves its hearers a guess."""
 
 from defilade.compiled import helper, inline
+from defilade.compiled.apart import apart
 from defilade.ecs.arms import MAIN_PLACE, weapon_at
 from defilade.ecs.chance import GUESS, draw, key_for
 from defilade.ecs.components import EVERY_TEAM, NOBODY, PRESENT, TEAM_MASK
@@ -90,7 +91,7 @@ def _hear_unit(state: TacticalParts, slot: int) -> None:
     _make_noise(state, slot, cell_of(state, slot), cause, carries, teams)
 
 
-@helper
+@apart
 def listen(state: State) -> None:
     """To the noises made since it last ran. Sight must be up to date, with room for an event for each unit."""
     for slot in range(state.slot_count):

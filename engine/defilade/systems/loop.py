@@ -5,6 +5,7 @@ import importlib
 from collections.abc import Callable, Sequence
 
 from defilade.compiled import direct, entry, helper, long_kernel
+from defilade.compiled.apart import load
 from defilade.compiled.aside import called_aside
 from defilade.compiled.cache import awaits_saving
 from defilade.compiled.clock import read_clock
@@ -14,13 +15,19 @@ from defilade.ecs.schedule import BETWEEN_TICKS, CLOSING, NEEDS_LAYERS, NEEDS_RO
 from defilade.ecs.state import State
 from defilade.ecs.tables import EventRow
 from defilade.ecs.weapon_effects import Payload
+from defilade.grid.frontier import flood
+from defilade.grid.sight import cast_view
+from defilade.influence.spread import trace_footprint
+from defilade.paths.classic import a_star
 from defilade.systems.combat import COMBAT
 from defilade.systems.decisions import DECISIONS, linked_decisions, load_decisions
+from defilade.systems.facing import turn_units
+from defilade.systems.hearing import listen
 from defilade.systems.influence import INFLUENCE, spread_heat
 from defilade.systems.movement import MOVEMENT
 from defilade.systems.navigation import NAVIGATION
 from defilade.systems.outcome import OUTCOME, judge
-from defilade.systems.passing import link_passing
+from defilade.systems.passing import make_way
 from defilade.systems.perception import PERCEPTION, perceive
 from defilade.systems.placing import place_starters, reinforce
 from defilade.systems.roster import ROSTER
@@ -31,6 +38,7 @@ from defilade.tactics.declaring import FILES
 
 SCHEDULE = (TERRAIN_SYSTEM, ROSTER, THREATS, PERCEPTION, INFLUENCE, DECISIONS, NAVIGATION, MOVEMENT, COMBAT, OUTCOME)
 # On the first run two processes take these from opposite ends, and each finds the other's in the cache.
+_SHARED_HELPERS = flood, cast_view, trace_footprint, a_star
 _USUAL_TERMS = ("unit", "layers", "geometry", "walking", "sight", "influence", "exchange")
 LOOK_AROUND = -2  # in place of a last phase
 
@@ -104,7 +112,8 @@ def advance(state: State, last_tick: int, last_phase: int) -> int:
     That is after `last_phase` of this tick; or with CLOSING, after `last_tick` or the tick that decides the battle.
     """
     if last_phase == LOOK_AROUND:
-        map_harm(state)
+        if state.threat_count:
+            map_harm(state)
         return perceive(state) or spread_heat(state)
     return _run_ticks(state, last_tick, last_phase)
 
@@ -115,8 +124,13 @@ def _link_extras(state: State) -> None:
     direct(place_starters, state)
     if model.changes_terrain:
         link_terrain(state)
-    if model.widest:
-        link_passing(state)
+    needs = (
+        (make_way, model.widest or len(model.terrain.link_steps)),
+        (listen, model.best_hearing),
+        (turn_units, model.has_cones),
+        (map_harm, model.effects),
+    )
+    load(*(each for each, is_needed in needs if is_needed))
     if len(model.arrivals):
         model.reinforce = address_of(reinforce, state)
     for number, effect in model.effects.items():
@@ -132,6 +146,7 @@ def _load_terms(*families: str) -> None:
 def _load_other_half() -> None:
     load_decisions()
     _load_terms(*_USUAL_TERMS[::-1])
+    load(*_SHARED_HELPERS[::-1])
 
 
 def entry_to(state: State) -> Callable[[State, int, int], int]:
@@ -141,6 +156,7 @@ def entry_to(state: State) -> Callable[[State, int, int], int]:
         with called_aside(_load_other_half) if is_first_run else contextlib.nullcontext():
             entry(advance, state, 0, 0)
             _link_extras(state)
+            load(*_SHARED_HELPERS)
             if is_first_run:  # in time that would be spent waiting
                 _load_terms(*_USUAL_TERMS[:-1])
         decisions = load_decisions()

@@ -7,7 +7,6 @@ the cells that it leaves, and friends who block each other in a ring all move at
 import math
 
 from defilade.compiled import helper, inline, prefetch
-from defilade.compiled.indirect import ask_at
 from defilade.ecs.chance import RIGHT_OF_WAY, key_for
 from defilade.ecs.components import NOBODY, SNEAKING
 from defilade.ecs.events import has_room
@@ -28,6 +27,7 @@ from defilade.grid.moves import NOWHERE
 from defilade.systems.crowds import must_change_places, sidestep
 from defilade.systems.facing import turn_units
 from defilade.systems.pacing import keep_pace
+from defilade.systems.passing import make_way
 from defilade.systems.steps import ROUNDING, price_of_step, ready_step, take_step, wait_to_step
 from defilade.systems.system import System
 
@@ -177,7 +177,7 @@ def move_units(state: State) -> int:
             movement.progress = min(progress, max(movement.progress, 0.0) if movement.under_way else 0.0)
     steps = 0
     while count:
-        _move_round(state, ask_at(state.model.make_way, (state, count)) if state.model.make_way else count)
+        _move_round(state, make_way(state, count) if state.model.widest or state.grid.links.count else count)
         steps += 1
         faster = 0
         for index in range(count):

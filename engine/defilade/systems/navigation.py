@@ -5,6 +5,7 @@ and none waits for the other side. A search that overdraws the budget is paid of
 """
 
 from defilade.compiled import helper, window
+from defilade.compiled.apart import load
 from defilade.ecs.chance import mirror_of
 from defilade.ecs.components import NOBODY
 from defilade.ecs.orders import CLAIMS_NOTHING
@@ -39,6 +40,7 @@ def make_room_for_sharing(state: State, squad_size: int) -> None:
     """Large squads share fields or guides, by the size of the map."""
     if squad_size >= LARGE_SQUAD:
         (make_room_for_fields if state.cells <= _MOST_FLOODED else make_room_for_guides)(state)
+        load(field_for if state.cells <= _MOST_FLOODED else find_leg)
 
 
 @helper

@@ -3,6 +3,7 @@
 import math
 
 from defilade.compiled import I64, U8, count_bits, flat, helper, inline, kernel, lowest_bit, window
+from defilade.compiled.apart import apart
 from defilade.ecs.components import ABSENT, NEVER, NOBODY
 from defilade.ecs.events import SMOKE_NOTICED, SMOKING, TERRAIN, TERRAIN_NOTICED, emit, has_room
 from defilade.ecs.interrupts import TERRAIN_CHANGED
@@ -118,7 +119,7 @@ def _notice_word(state: CombatParts, side: int, word: int, bits: int, seen: int)
             _learn(state, side, cell, CLEAR_SMOKE if true < SMOKE else ADD_SMOKE)
 
 
-@helper
+@apart
 def notice_changes(state: CombatParts, has_smoke_lifted: bool) -> int:
     """Each side learns of the changes that it sees, and that smoke which it knew of has lifted.
 

@@ -5,8 +5,8 @@ Only a battle with such units or with links compiles this. It runs before each r
 
 import math
 
-from defilade.compiled import helper, inline, kernel, window
-from defilade.compiled.indirect import address_of
+from defilade.compiled import helper, inline, window
+from defilade.compiled.apart import apart
 from defilade.ecs.chance import RIGHT_OF_WAY, draw, key_for
 from defilade.ecs.components import NEVER, NOBODY
 from defilade.ecs.parts import OrderParts, RoutePart, TacticalParts, UnitPart
@@ -34,11 +34,6 @@ _STEPS_CLEARED = 24  # of a unit's route, that a friend who gives way gets off
 _REFUGE_WITHIN = 32.0  # a walk's cost
 _STAYS_CLEAR_FOR = 3  # of the passer's steps, beyond those that it needs to come level
 _TIE_BREAK = 1e-3
-
-
-def link_passing(state: State) -> None:
-    """Load this code, and compile it if need be."""
-    state.model.make_way = state.model.make_way or address_of(make_way, state, 0)
 
 
 @inline
@@ -244,7 +239,7 @@ def _would_cut_in(state: OrderParts, slot: int, wide_count: int, count: int) -> 
     return NOBODY
 
 
-@kernel
+@apart
 def make_way(state: State, count: int) -> int:
     """See to those of the first `count` in `listing` that cannot just bid. Returns how many are left, at its front."""
     movers, left = state.listing, count

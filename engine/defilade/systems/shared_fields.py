@@ -2,7 +2,8 @@
 
 import math
 
-from defilade.compiled import copy_items, helper, inline
+from defilade.compiled import copy_items, inline
+from defilade.compiled.apart import apart
 from defilade.ecs.orders import SEARCHES
 from defilade.ecs.parts import OrderParts
 from defilade.ecs.state import State, cell_of, cost_of, nav_of, team_of, team_part
@@ -32,7 +33,7 @@ def shares_way(state: OrderParts, slot: int) -> bool:
     return is_far and is_large and goal == order.aim and not order.traits & SEARCHES
 
 
-@helper
+@apart
 def field_for(state: OrderParts, slot: int, frontier: Frontier) -> int:
     """The number of a fresh field that leads to the unit's destination, or NOWHERE if a search is the better buy."""
     goal, crowd = state.route[slot].destination, state.squads[state.identity[slot].squad].members

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from defilade.compiled import I32, U8, Table, copy_items, entry, helper, inline, kernel, window
+from defilade.compiled.apart import load
 from defilade.compiled.indirect import address_of, ask_at, call_at
 from defilade.ecs.components import NOBODY, NONE
 from defilade.ecs.edit_queue import EditQueue, EditRow, add_cell, add_edit, area_of, has_room_for
@@ -73,6 +74,7 @@ def update_terrain(state: State) -> int:
 def link_terrain(state: State) -> None:
     """Load the code that changes terrain, and compile it if need be."""
     if not state.model.edit_terrain:
+        load(notice_changes)
         state.model.follow_codes = address_of(follow_codes, state.work, 0, False)
         state.model.edit_terrain = address_of(edit_terrain, state)
 

@@ -1,6 +1,7 @@
 """Hazards, timed blasts and turrets."""
 
 from defilade.compiled import copy_items, helper, inline, kernel, window
+from defilade.compiled.apart import apart, load
 from defilade.ecs import specs
 from defilade.ecs.arms import line_of_shot, loaded_at, spend_shot
 from defilade.ecs.components import (
@@ -47,6 +48,7 @@ def has_room_for_threat(state: ThreatPart) -> bool:
 
 
 def make_room_for_threat(state: State) -> None:
+    load(map_harm)
     if state.first_free_threat == NOBODY:
         if state.threat_count >= MAX_THREATS:
             raise DefiladeError(f"a battle can hold {MAX_THREATS:,} threats at a time")
@@ -156,7 +158,7 @@ def clear_harm(state: SightParts) -> None:
     state.harmful = False
 
 
-@helper
+@apart
 def map_harm(state: SightParts) -> None:
     clear_harm(state)
     for slot in range(state.threat_count):
@@ -249,10 +251,13 @@ def _harm(state: SightParts, slot: int, cell: int) -> None:
 
 @helper
 def run_threats(state: CombatParts) -> int:
+    return _run_some(state) if state.threat_count else 0
+
+
+@apart
+def _run_some(state: CombatParts) -> int:
     """The cursor counts the threats, and then the units."""
     count = state.threat_count
-    if count == 0:
-        return 0
     update_stages(state)
     for slot in range(state.cursor, count):
         threat, turret = state.threats[slot], state.turrets[slot]

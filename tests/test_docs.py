@@ -47,6 +47,7 @@ def test_the_tutorial_from_first_script_to_first_plugin(page, tmp_path):
     [
         "README.md",
         "docs/arrays.md",
+        "docs/boards.md",
         "docs/queries.md",
         "docs/regions.md",
         "docs/scripting.md",

@@ -370,8 +370,9 @@ def check_invariants(sim):
     in_new_thread(_rebuild_maps, rebuilt)
     for name in ("heat", "air_heat", "cost", "visible"):
         assert np.array_equal(getattr(rebuilt, name), getattr(updated, name)), name
-    for name in ("danger", "harm"):
-        assert np.array_equal(getattr(rebuilt, name), getattr(state, name)), name
+    has_found_grenade = (rebuilt.threats["known_to"] != state.threats["known_to"]).any()
+    assert np.array_equal(rebuilt.danger, (updated if has_found_grenade else state).danger)
+    assert np.array_equal(rebuilt.harm, state.harm)
     if sim.battle.has_world:
         with sim.world:
             in_world = [(entity, unit) for entity, unit in esper.get_component(dl.Unit)]

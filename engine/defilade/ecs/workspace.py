@@ -129,6 +129,20 @@ class QueryContext(Struct):
     local_cost: F64
     scratch: I32
 
+    # A game's rules for walking among units; see tactics/board.py. In a battle all are 0 or empty.
+    board: I64
+    is_board_marked: int
+    foes_block: int
+    friends_block: int
+    has_zones: int
+    friend_cost: float
+    narrow_candidates: int  # the address of what drops those that the rules put out of reach
+    flood_travel: int  # and of what floods `local_cost` by them
+    # While one list of candidates is tried against several targets: `threatened` at each, or -1; and for what `move`.
+    keeps_threats: int
+    kept_threats: F64
+    kept_move: float
+
     def __init__(self, cells: int, bitmap_words: int) -> None:
         self.candidates, self.values = CandidateRow.table(1), np.zeros(1)
         self.passing, self.in_line = np.zeros((2, 1), np.int32)

@@ -76,7 +76,8 @@ class Mirror:
         if refused == self.compared["refused claims"] and self.sim.team("blue").units:
             self.compare_choices(rng.choice(self.sim.team("blue").units), rng.choice(QUERIES))
         name = rng.choice(list(BUILT_IN_LAYERS))
-        np.testing.assert_allclose(self.tactics.layer(name), self.sim.team("blue").layer(name), err_msg=name)
+        if not self.sim.battle.state.is_behind(0):  # a side may expect a change that waits for a unit to move off
+            np.testing.assert_allclose(self.tactics.layer(name), self.sim.team("blue").layer(name), err_msg=name)
         self.runner.run_to(PHASES.index("decisions"))
         route = self.sim.battle.state.route
         needy = [

@@ -3,18 +3,30 @@
 import math
 
 from defilade.compiled import F64, helper, inline
+from defilade.compiled.indirect import call_at
 from defilade.ecs.components import NOBODY
 from defilade.ecs.navgrid import NavGrid
 from defilade.ecs.nearby import next_on_cell
 from defilade.ecs.parts import KnowledgePart, QueryPart, RoutePart, ScoringParts, TacticalParts, UnitPart
-from defilade.ecs.state import can_stand, cell_of, claimant, contact_of, is_free_for, nav_of, side_of, team_of
+from defilade.ecs.state import (
+    can_stand,
+    cell_of,
+    claimant,
+    contact_of,
+    extent_of,
+    is_free_for,
+    nav_of,
+    side_of,
+    team_of,
+)
 from defilade.ecs.tables import QueryPlan
 from defilade.ecs.vocabulary import Vocabulary
 from defilade.ecs.workspace import NOT_WEIGHED
 from defilade.grid.cache import Entry, allot, entry_for, key_of
 from defilade.grid.checks import as_cell
+from defilade.grid.footprints import square_at
 from defilade.grid.frontier import Frontier, flood, restart, seed
-from defilade.grid.moves import NOWHERE, Grid, point_of, squared_distance
+from defilade.grid.moves import NOWHERE, Grid, can_reach, point_of, squared_distance
 from defilade.tactics.friendly import strongest_friend
 from defilade.tactics.generators import SOURCES
 from defilade.tactics.terms import FRIENDS, GOAL, HOME, NOISE, SELF, TARGET, Anchor, Place
@@ -29,6 +41,7 @@ AT_FRIENDS = FRIENDS.value
 REACHABLE, COVER_SPOTS, POINTS = (SOURCES.index(name) for name in ("reachable", "cover_spots", "points"))
 _FLOOD_STRIDE = 4.0
 _RADIUS_PARTS = 8
+_ROUNDING = 1e-9
 _STEPS_TO_PASS = 8  # the time, in its own steps, after which a unit that has not moved is standing
 _FARTHEST = 2**33  # a walk, as far as a cache's key has room for
 
@@ -108,9 +121,21 @@ def _friend_in(state: UnitPart, slot: int, cell: int) -> int:
 
 
 @helper
+def friend_under(state: UnitPart, slot: int, cell: int) -> int:
+    """A friend in one of the cells that a unit would cover at `cell`, or NOBODY."""
+    (left, top, right, bottom), width = square_at(state.grid, cell, extent_of(state, slot)), state.grid.width
+    for y in range(top, bottom):
+        for covered in range(y * width + left, y * width + right):
+            friend = _friend_in(state, slot, covered)
+            if friend != NOBODY:
+                return friend
+    return NOBODY
+
+
+@helper
 def _is_filled_by_friend(state: RoutePart, slot: int, cell: int) -> bool:
     """One that is only passing through a unit's claim leaves it good, or a queue in a doorway would never settle."""
-    friend = _friend_in(state, slot, cell)
+    friend = friend_under(state, slot, cell)
     if friend == NOBODY or cell == cell_of(state, slot):
         return False
     movement, claim = state.movement[friend], state.claim[slot]
@@ -122,6 +147,12 @@ def _is_filled_by_friend(state: RoutePart, slot: int, cell: int) -> bool:
 def is_friends_cell(state: RoutePart, slot: int, cell: int) -> bool:
     """Whether another unit of its side has claimed a cell, or is in it."""
     return claimant(state, side_of(state, slot), cell) not in (NOBODY, slot) or _friend_in(state, slot, cell) != NOBODY
+
+
+@inline
+def last_step_from(nav: NavGrid, walk: float) -> float:
+    """How far a flood must go for every label up to `walk` to be exact."""
+    return walk - nav.cheapest + _ROUNDING
 
 
 @helper
@@ -147,7 +178,7 @@ def walk_to_candidates(state: ScoringParts) -> None:
     seed(context.walk, cell_of(state, context.slot), 0.0)
     context.has_walked = True
     if context.walk_radius >= 0:
-        flood(context.walk, nav.grid, nav.ground, 1.0, context.walk_radius - nav.cheapest)
+        flood(context.walk, nav.grid, nav.ground, 1.0, last_step_from(nav, context.walk_radius))
     else:
         flood_to_candidates(state, context.walk, nav.grid, nav.ground, math.inf)
 
@@ -157,7 +188,7 @@ def _cache_walks(nav: NavGrid, frontier: Frontier, entry: Entry, cell: int, radi
     count = 0
     restart(frontier, False, 0)
     seed(frontier, cell, 0.0)
-    flood(frontier, nav.grid, nav.ground, 1.0, radius - nav.cheapest)
+    flood(frontier, nav.grid, nav.ground, 1.0, last_step_from(nav, radius))
     left, top = right, bottom = point_of(cell, nav.grid)
     for index in range(frontier.seen_count):
         x, y = point_of(frontier.seen[index], nav.grid)
@@ -255,21 +286,22 @@ def list_candidates(state: TacticalParts, plan: QueryPlan) -> None:
         _add_ring(state, plan)
 
     slot = context.slot
-    region = grid.regions[cell_of(state, slot)]
-    passing = 0
+    here, is_wide, passing = cell_of(state, slot), extent_of(state, slot) != 0, 0
     for index in range(context.candidate_count):
         candidate = context.candidates[index]
         candidate.score = 0.0
-        has_way = (plan.source == REACHABLE or grid.regions[candidate.cell] == region) and can_stand(
+        has_way = (plan.source == REACHABLE or can_reach(grid, here, candidate.cell)) and can_stand(
             state, nav, candidate.cell
         )
         candidate.verdict = NO_WAY if not has_way else PASSED if is_free_for(state, slot, candidate.cell) else TAKEN
         if (
             candidate.verdict == PASSED
-            and state.occupant[candidate.cell] != NOBODY
+            and (is_wide or state.occupant[candidate.cell] != NOBODY)
             and _is_filled_by_friend(state, slot, candidate.cell)
         ):
             candidate.verdict = OCCUPIED
         context.passing[passing] = index
         passing += candidate.verdict == PASSED
     context.passing_count = passing
+    if context.narrow_candidates:
+        call_at(context.narrow_candidates, (state,))

@@ -1,22 +1,24 @@
 """A team's picture of the battle, as arrays. Each is made from what the team knows, and only when asked for."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import F64, copy_items, flat, kernel
+from defilade.compiled import F64, copy_items, flat, inline, kernel
+from defilade.ecs.components import ON_GROUND
 from defilade.ecs.contacts import FADE_LEVELS, fade_level
+from defilade.ecs.model import weapon_against
 from defilade.ecs.parts import NO_BUFFERS, KnowledgePart, SightParts, UnitPart
 from defilade.ecs.schedule import BETWEEN_TICKS, DECISIONS
-from defilade.ecs.state import State, cell_of, contact_of, team_bitmap
+from defilade.ecs.state import State, cell_of, contact_of, extent_of, team_bitmap
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_numbers
+from defilade.grid.footprints import gap_between, view_from_square
 from defilade.grid.frontier import flood, restart, seed
 from defilade.grid.moves import point_of
-from defilade.grid.sight import bit_at, in_view, unpack_bitmap, view_from
+from defilade.grid.sight import bit_at, in_view, unpack_bitmap
 from defilade.tactics.friendly import add_heat_of_kind, friendly_heat, recheck_friends
 from defilade.tactics.watchers import count_of_sources, watcher
 
@@ -32,6 +34,7 @@ BUILT_IN_LAYERS = {
     "visible": "1 where the team sees",
     "elevation": "the height of the ground, in cell widths",
     "dead_ground": "1 where no known enemy or turret could see",
+    "air_threat": "the heat that fliers feel, from what could hit them",
 }
 
 
@@ -46,24 +49,30 @@ def _add_friends(state: KnowledgePart, team: int, layer: F64) -> None:
     copy_items(flat(layer), friendly_heat(state, state.model.relations[team].side, 0, state.cells))
 
 
+@inline
+def _extent_of_source(state: UnitPart, source: int) -> int:
+    return extent_of(state, source) if source < state.slot_count else 0
+
+
 @kernel
 def _add_exposure(state: SightParts, team: int, layer: F64) -> None:
     grid, lines, cells = state.grid, state.work.lines, flat(layer)
     for source in range(count_of_sources(state)):
         cell, reach = watcher(state, team, source)
-        least, is_lobbed, weight = 0, False, 1.0
+        least, is_lobbed, weight, extent = 0, False, 1.0, _extent_of_source(state, source)
         if source >= state.slot_count:
-            least = state.turrets[source - state.slot_count].least_reach
+            turret = state.turrets[source - state.slot_count]
+            least, reach = turret.least_reach, 0 if turret.cannot_hit >> ON_GROUND & 1 else reach
         if reach and source < state.slot_count:
-            weapon = state.model.weapon[state.identity[source].kind]
+            weapon = weapon_against(state.model, state.identity[source].kind, ON_GROUND)
             least, reach, is_lobbed = weapon.least_reach, weapon.reach, weapon.indirect != 0
             weight = fade_level(state, contact_of(state, team, source)) / FADE_LEVELS
         if not reach:
             continue
-        view, (from_x, from_y), radius = view_from(lines, cell, reach), point_of(cell, grid), int(math.sqrt(reach))
-        for y in range(max(from_y - radius, 0), min(from_y + radius + 1, grid.height)):
-            for x in range(max(from_x - radius, 0), min(from_x + radius + 1, grid.width)):
-                in_range = least <= (x - from_x) * (x - from_x) + (y - from_y) * (y - from_y) <= reach
+        view, (from_x, from_y) = view_from_square(lines, cell, reach, extent, 0), point_of(cell, grid)
+        for y in range(view.top, view.bottom + 1):
+            for x in range(view.left, view.right + 1):
+                in_range = least <= gap_between(x - from_x, y - from_y, extent, 0) <= reach
                 if in_range and (is_lobbed or in_view(lines, view, x, y)):
                     cells[y * grid.width + x] += weight * state.spread.inhabited[y * grid.width + x]
 
@@ -76,7 +85,7 @@ def _add_dead_ground(state: SightParts, team: int, layer: F64) -> None:
     for source in range(count_of_sources(state)):
         cell, reach = watcher(state, team, source)
         if reach:
-            view = view_from(state.views, cell, reach)
+            view = view_from_square(state.views, cell, reach, _extent_of_source(state, source), 0)
             for y in range(view.top, view.bottom + 1):
                 for x in range(view.left, view.right + 1):
                     cells[y * width + x] *= not in_view(state.views, view, x, y)
@@ -214,6 +223,10 @@ class Layers:
         match name:
             case "threat":
                 return np.array(state.heat.reshape(state.team_count, -1)[team])
+            case "air_threat":
+                return np.array(
+                    (state.air_heat if state.has_air_heat else state.heat).reshape(state.team_count, -1)[team]
+                )
             case "danger":
                 return np.array(state.danger.reshape(state.team_count, -1)[team])
             case "terrain":

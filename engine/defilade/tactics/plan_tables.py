@@ -10,12 +10,13 @@ from defilade.compiled import I32, Table
 from defilade.ecs.state import State
 from defilade.ecs.tables import PlanTerm, QueryPlan
 from defilade.ecs.vocabulary import Vocabulary
-from defilade.tactics.candidates import place_code
+from defilade.tactics.candidates import REACHABLE, place_code
 from defilade.tactics.generators import SOURCES, Candidates
 from defilade.tactics.query import Query
 from defilade.tactics.terms import CURVES, Term
 
 SignalBit = Callable[[str], int]
+_DEEPEST_JOIN = 17  # rows of values, past those of its terms, that a query can need
 
 
 def layers_of(vocabulary: Vocabulary, terms: Iterable[Term]) -> int:
@@ -23,11 +24,32 @@ def layers_of(vocabulary: Vocabulary, terms: Iterable[Term]) -> int:
     return sum({1 << vocabulary.layer_number(name) for term in terms for name in term.layers})
 
 
+def _cells_round(radius: float) -> int:
+    return (2 * int(radius + 1e-6) + 1) ** 2
+
+
+def _most_within_walk(state: State, walk: float) -> int:
+    """Each lies near the unit, or near the far end of a link."""
+    return min(_cells_round(walk / state.model.cheapest) * (1 + state.link_count), state.cells)
+
+
 def most_candidates(state: State, candidates: Candidates) -> int:
-    if candidates.source == "points":
-        return len(candidates.points)
-    radius = candidates.outer / state.model.cheapest if candidates.source == "reachable" else candidates.outer
-    return min((2 * int(radius + 1e-6) + 1) ** 2, state.cells)
+    if candidates.source == "reachable":
+        return _most_within_walk(state, candidates.outer)
+    return len(candidates.points) if candidates.source == "points" else min(_cells_round(candidates.outer), state.cells)
+
+
+def make_room_for_links(state: State) -> None:
+    """Call it when the links have changed, as `reachable` may then list more cells.
+
+    Rows past the count are included, since a battle keeps the plan that it last tried there.
+    """
+    plans = state.plans
+    walk = float(plans["outer"][plans["source"] == REACHABLE].max(initial=0))
+    state.most_candidates = max(state.most_candidates, _most_within_walk(state, walk))
+    state.context.make_room(
+        state.most_candidates, max(state.most_terms, int(plans["term_count"].max()) + _DEEPEST_JOIN)
+    )
 
 
 class PlanTables(NamedTuple):

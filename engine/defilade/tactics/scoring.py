@@ -6,7 +6,7 @@ from defilade.compiled import helper, inline, window
 from defilade.ecs.chance import POSITION, draw, key_for
 from defilade.ecs.components import NOBODY
 from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
-from defilade.ecs.parts import DecisionParts, QueryPart, ScoringParts, TacticalParts
+from defilade.ecs.parts import DecisionParts, QueryPart, ScoringParts, TacticalParts, UnitPart
 from defilade.ecs.state import cell_of, contact_of, team_of
 from defilade.ecs.tables import PlanTerm, QueryPlan
 from defilade.ecs.workspace import NOT_WEIGHED
@@ -14,7 +14,7 @@ from defilade.grid.moves import NOWHERE, point_of
 from defilade.tactics.candidates import PASSED, list_candidates
 from defilade.tactics.measuring import FILTER, RAW, TARGETS_DISTANCE, measure_candidates, passes, settled, share
 
-_TIE_BREAK = 1e-7
+TIE_BREAK = 1e-7
 _FEW_SECTORS = 16
 _FAR = 2**14  # cells
 
@@ -25,6 +25,29 @@ _HEAD_LENGTH = len(LOG_HEAD)
 FINALISTS = 4
 
 
+@inline
+def apply_term(state: ScoringParts, plan: QueryPlan, number: int) -> None:
+    """Add one of a plan's terms to the scores of the passing candidates, or filter them by it."""
+    context, term = state.context, state.terms[plan.first_term + number]
+    candidates, passing = context.candidates, context.passing
+    values = window(context.values, number * context.candidate_count, context.candidate_count)
+    measure_candidates(state, term, values)
+    if term.curve == RAW:
+        for index in range(context.passing_count if term.weight else 0):
+            candidates[passing[index]].score += term.weight * values[passing[index]]
+    elif term.curve != FILTER:
+        for index in range(context.passing_count):
+            candidates[passing[index]].score += share(term, values[passing[index]])
+    else:
+        kept = 0
+        for index in range(context.passing_count):
+            which = passing[index]
+            is_kept = passes(term, values[which])
+            candidates[which].verdict, passing[kept] = PASSED if is_kept else number, which
+            kept += is_kept
+        context.passing_count = kept
+
+
 @helper
 def _apply_terms(state: ScoringParts, plan: QueryPlan) -> None:
     context = state.context
@@ -32,25 +55,20 @@ def _apply_terms(state: ScoringParts, plan: QueryPlan) -> None:
     for number in range(plan.term_count):
         if context.passing_count == 0:
             return
-        term = state.terms[plan.first_term + number]
-        values = window(context.values, number * context.candidate_count, context.candidate_count)
-        measure_candidates(state, term, values)
-        if term.curve == RAW:
-            for index in range(context.passing_count if term.weight else 0):
-                candidates[passing[index]].score += term.weight * values[passing[index]]
-        elif term.curve != FILTER:
-            for index in range(context.passing_count):
-                candidates[passing[index]].score += share(term, values[passing[index]])
-        else:
-            kept = 0
-            for index in range(context.passing_count):
-                which = passing[index]
-                is_kept = passes(term, values[which])
-                candidates[which].verdict, passing[kept] = PASSED if is_kept else number, which
-                kept += is_kept
-            context.passing_count = kept
+        apply_term(state, plan, number)
     for index in range(context.passing_count):
         candidates[passing[index]].score = settled(candidates[passing[index]].score)
+
+
+@inline
+def tie_key(state: UnitPart, slot: int) -> int:
+    return key_for(state.seed, POSITION, 0, state.identity[slot].serial)
+
+
+@inline
+def tie_break(key: int, cell: int) -> float:
+    """What is added to a cell's score, to choose among equals."""
+    return TIE_BREAK * draw(key, cell)
 
 
 @helper
@@ -59,14 +77,14 @@ def _rank(state: TacticalParts, plan: QueryPlan, places: int) -> None:
     context = state.context
     passing = context.passing
     claim = state.claim[context.slot].cell if state.claim[context.slot].is_chosen else NOWHERE
-    key = key_for(state.seed, POSITION, 0, state.identity[context.slot].serial)
+    key = tie_key(state, context.slot)
     for place in range(places):
         best, highest = place, -math.inf
         for index in range(place, context.passing_count):
             candidate = context.candidates[passing[index]]
             score = candidate.score + (plan.margin if candidate.cell == claim else 0.0)
-            if score + _TIE_BREAK >= highest:
-                score += _TIE_BREAK * draw(key, candidate.cell)
+            if score + TIE_BREAK >= highest:
+                score += tie_break(key, candidate.cell)
                 if score > highest or (score == highest and candidate.cell == claim):  # infinite scores tie
                     best, highest = index, score
         passing[place], passing[best] = passing[best], passing[place]

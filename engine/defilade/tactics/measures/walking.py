@@ -3,13 +3,14 @@
 import math
 
 from defilade.compiled import F64, copy_items, helper, window
+from defilade.compiled.indirect import call_at
 from defilade.ecs.navgrid import NavGrid
 from defilade.ecs.parts import QueryPart, ScoringParts
 from defilade.ecs.state import cell_of, cost_of, nav_of
 from defilade.grid.cache import allot, entry_for, key_of
 from defilade.grid.checks import PointLike
 from defilade.grid.frontier import flood, restart, seed
-from defilade.grid.moves import NOWHERE
+from defilade.grid.moves import NOWHERE, can_reach
 from defilade.tactics.candidates import flood_to_candidates, reach_of_candidates, walk_to_candidates, walks_from
 from defilade.tactics.declaring import AboutPlace, Parameters, look_up, measure
 from defilade.tactics.measuring import fill
@@ -82,16 +83,19 @@ def _travel_cost(state: ScoringParts, given: Parameters, values: F64) -> None:
     frontier, cost, here = context.other_frontier, cost_of(state, context.slot), cell_of(state, context.slot)
     for index in range(len(cells)):
         context.local_cost[cells[index]] = cost[cells[index]]
-    restart(frontier, False, 0)
-    seed(frontier, here, 0.0)
-    flood(frontier, nav_of(state, context.slot).grid, context.local_cost, 4 * cost[here], math.inf)
+    if context.flood_travel:
+        call_at(context.flood_travel, (state, len(cells), 4 * cost[here]))
+    else:
+        restart(frontier, False, 0)
+        seed(frontier, here, 0.0)
+        flood(frontier, nav_of(state, context.slot).grid, context.local_cost, 4 * cost[here], math.inf)
     for index in range(len(cells)):
         context.local_cost[cells[index]] = math.inf
     look_up(state, frontier.labels, values)
 
 
 def travel_cost() -> Term:
-    """The cost of walking from the unit to the cell, with heat added as it is for paths.
+    """The cost of walking from the unit to the cell, with heat, and any `friend_cost`, added as for paths.
 
     Detours keep to the cells of `reachable`. With other candidates, they keep to those that are no further to walk to
     than the furthest candidate that the filters have left.
@@ -131,7 +135,7 @@ def _walks_to(state: ScoringParts, nav: NavGrid, place: int) -> F64:
 @measure("progress_to")
 def _progress_to(state: ScoringParts, given: AboutPlace, values: F64) -> None:
     context, nav, here = state.context, nav_of(state, state.context.slot), cell_of(state, state.context.slot)
-    if given.place == NOWHERE or nav.grid.regions[given.place] != nav.grid.regions[here]:
+    if given.place == NOWHERE or not can_reach(nav.grid, here, given.place):
         fill(state, values, 0.0)
         return
     walks = _walks_to(state, nav, given.place)
@@ -141,5 +145,8 @@ def _progress_to(state: ScoringParts, given: AboutPlace, values: F64) -> None:
 
 
 def progress_to(place: Anchor | PointLike = GOAL) -> Term:
-    """By how much the walk to `place` is shorter from the candidate than from the unit; 0 if there is no way."""
+    """By how much the walk to `place` is shorter from the candidate than from the unit; 0 if there is no way.
+
+    It is -inf past a one-way link from which there is no way back. Units are never in the way of this walk.
+    """
     return _progress_to.about(place)

@@ -73,6 +73,7 @@ from .tactics.generators import cover_spots as cover_spots
 from .tactics.generators import points as points
 from .tactics.generators import reachable as reachable
 from .tactics.generators import ring as ring
+from .tactics.measures.aim import hit_chance as hit_chance
 from .tactics.measures.components import field as field
 from .tactics.measures.exchange import drawn_fire as drawn_fire
 from .tactics.measures.exchange import firepower as firepower
@@ -95,6 +96,7 @@ from .tactics.measures.sight import dead_ground as dead_ground
 from .tactics.measures.sight import line_of_fire as line_of_fire
 from .tactics.measures.sight import openness as openness
 from .tactics.measures.sight import sight_of as sight_of
+from .tactics.measures.threatened import threatened as threatened
 from .tactics.measures.unit import constant as constant
 from .tactics.measures.unit import ended as ended
 from .tactics.measures.unit import friends_firing as friends_firing

@@ -327,6 +327,22 @@ def firepower(scene, cell):
     return max((scene.certainty(each) * scene.hits(weapon, cell, each.position) for each in targets), default=0)
 
 
+@oracle
+def hit_chance(scene, cell):
+    weapon, target = scene.me.type.weapon, scene.target
+    has_shot = target and scene.has_shot(weapon, cell, target.position)
+    return weapon.accuracy * scene.hits(weapon, cell, target.position) if has_shot else 0
+
+
+@oracle
+def threatened(scene, cell, move=5):
+    def could_shoot(enemy):
+        walks, far = scene.walks(enemy.type, enemy.position), move if enemy.type.speed else 0
+        return any(walk <= far + 1e-7 and scene.has_shot(enemy.type.weapon, at, cell) for at, walk in walks.items())
+
+    return sum(map(could_shoot, scene.enemies))
+
+
 def _fire(scene, cell, lead, cover, spared):
     """From those who have a shot at none of the cells `spared`."""
     total = 0

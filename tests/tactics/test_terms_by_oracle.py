@@ -51,6 +51,7 @@ ARGUMENTS = {
     **dict.fromkeys(["spacing", "enemy_distance", "head_start", "heard_noise", "friends_firing"], DISTANCES),
     **dict.fromkeys(["ammo", "uses_left", "cooldown"], WEAPONS),
     "best_throw": WEAPONS[1:],
+    "threatened": [(), (0,), (2.5,)],
     "heard": [("go",), ("stop",)],
     "ended": [(dl.Event.DONE,), (dl.Event.TIMEOUT | dl.Event.FAILED,)],
     "constant": [(-2.5,)],

@@ -6,13 +6,14 @@ A unit that is put down is `alive`.
 from defilade.compiled import F64, I64, flat, helper, kernel
 from defilade.ecs.components import FREE, NOBODY, NONE, PRESENT, TOGETHER
 from defilade.ecs.contacts import sector_index
-from defilade.ecs.parts import KnowledgePart, RoutePart
+from defilade.ecs.parts import KnowledgePart, NavigationParts, RoutePart, UnitPart
 from defilade.ecs.state import (
     State,
+    can_claim,
     can_stand,
     cell_of,
-    claimant,
     contact_of,
+    extent_of,
     flip_presence,
     nav_of,
     set_claim,
@@ -20,6 +21,7 @@ from defilade.ecs.state import (
 )
 from defilade.ecs.workspace import SECTOR_BITS
 from defilade.game.setting import OURS, THEIRS
+from defilade.grid.footprints import square_at
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.systems.facing import heading_to, set_heading
 from defilade.systems.influence import set_enemy_heat, spread_heat, update_cost
@@ -35,15 +37,39 @@ def reserve(state: RoutePart, slot: int, cell: int) -> None:
     state.claim[slot].is_chosen = cell != NOWHERE
 
 
+@helper
+def _lift(state: UnitPart, slot: int) -> None:
+    """Whole words of the bitmaps are emptied: a game's units may share a cell, so bits cannot be flipped back."""
+    left, top, right, bottom = square_at(state.grid, cell_of(state, slot), extent_of(state, slot))
+    for y in range(top, bottom):
+        for x in range(left, right):
+            word = y * state.views.row_words + (x >> 6)
+            state.anyone[word] = state.presence[word] = state.presence[THEIRS * state.bitmap_words + word] = 0
+            state.occupant[y * state.grid.width + x] = NOBODY
+    state.health[slot].alive = False
+
+
+@helper
+def _occupy(state: UnitPart, slot: int) -> None:
+    """Of those that share a cell, the first is its occupant. A unit can be listed behind only one other."""
+    left, top, right, bottom = square_at(state.grid, cell_of(state, slot), extent_of(state, slot))
+    state.next_on_cell[slot], is_listed = 0, False
+    for y in range(top, bottom):
+        for cell in range(y * state.grid.width + left, y * state.grid.width + right):
+            first = state.occupant[cell]
+            if first == NOBODY:
+                state.occupant[cell] = slot
+                flip_presence(state, team_of(state, slot), cell)
+            elif not is_listed:
+                state.next_on_cell[slot], state.next_on_cell[first] = state.next_on_cell[first], slot + 1
+                state.shares_cells = is_listed = True
+
+
 @kernel
 def lift_all(state: RoutePart) -> None:
-    """Whole words of the bitmaps are emptied: a game's units may share a cell, so bits cannot be flipped back."""
     state.shares_cells = False
     for slot in range(state.slot_count):
-        x, y = point_of(cell_of(state, slot), state.grid)
-        word = y * state.views.row_words + (x >> 6)
-        state.anyone[word] = state.presence[word] = state.presence[THEIRS * state.bitmap_words + word] = 0
-        state.occupant[cell_of(state, slot)], state.health[slot].alive = NOBODY, False
+        _lift(state, slot)
         if not state.claim[slot].is_chosen:
             set_claim(state, slot, NOWHERE)
 
@@ -52,7 +78,6 @@ def lift_all(state: RoutePart) -> None:
 def put_down(
     state: KnowledgePart, slot_array: I64, cell_array: I64, headings: I64, health: F64, is_revealed: bool
 ) -> None:
-    """Of those that share a cell, the first is its occupant."""
     slots, cells = flat(slot_array), flat(cell_array)
     for index in range(len(slots)):
         slot, cell = slots[index], cells[index]
@@ -66,13 +91,7 @@ def put_down(
         state.position[slot].cell, state.health[slot].alive = cell, True
         full = state.model.kinds[state.identity[slot].kind].health
         state.health[slot].points = min(flat(health)[index], full) if len(health) else full
-        first = state.occupant[cell]
-        if first == NOBODY:
-            state.occupant[cell], state.next_on_cell[slot] = slot, 0
-            flip_presence(state, team_of(state, slot), cell)
-        else:
-            state.next_on_cell[slot], state.next_on_cell[first] = state.next_on_cell[first], slot + 1
-            state.shares_cells = True
+        _occupy(state, slot)
         if team_of(state, slot) == OURS:
             state.movement[slot].manner = TOGETHER  # so that FRIENDS can be any of them
         else:
@@ -88,6 +107,8 @@ def _perceive(state: State) -> None:
         contact, is_absent = contact_of(state, OURS, slot), not state.health[slot].alive
         is_remembered[slot] = is_absent and contact.known != 0 and state.tick - contact.noticed_at <= state.model.memory
         contact.known &= not is_absent
+        if contact.seen_at == state.tick:  # by an earlier update, as this one took no time
+            contact.seen_at -= 1
     perceive(state)
     for slot in range(state.slot_count):
         if is_remembered[slot]:
@@ -100,14 +121,14 @@ def _perceive(state: State) -> None:
 
 
 @helper
-def _keep_claims(state: RoutePart) -> None:
+def _keep_claims(state: NavigationParts) -> None:
     """Those of friends who have gone end, and a friend who has taken no cell holds the one that it is in."""
     for slot in range(state.slot_count):
         if not state.health[slot].alive:
             reserve(state, slot, NOWHERE)
     for slot in range(state.slot_count):
         is_idle = state.health[slot].alive and team_of(state, slot) == OURS and state.claim[slot].cell == NOWHERE
-        if is_idle and claimant(state, OURS, cell_of(state, slot)) == NOBODY:
+        if is_idle and can_claim(state, slot, cell_of(state, slot)):
             set_claim(state, slot, cell_of(state, slot))
 
 
@@ -142,7 +163,11 @@ def refresh(state: State, is_new_frame: bool) -> None:
 
 
 @kernel
-def lift_heat(state: KnowledgePart, slot: int) -> None:
-    """Take a unit's heat out of our map, before its type changes."""
+def lift_for_new_type(state: NavigationParts, slot: int, kind: int) -> None:
+    """Take a unit and its heat off our map, before its type changes. A change of size ends its claim."""
     set_enemy_heat(state, OURS, slot, 0)
     update_cost(state, OURS)
+    _lift(state, slot)
+    if state.model.kinds[kind].extent != extent_of(state, slot):
+        reserve(state, slot, NOWHERE)
+        state.position[slot].extent = state.model.kinds[kind].extent

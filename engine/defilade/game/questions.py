@@ -1,23 +1,15 @@
 """What a game asks between updates: kernels round a battle's own, and the plans of the queries in use."""
 
-import math
-
-import numpy as np
-
-from defilade.compiled import entry, kernel, window
+from defilade.compiled import entry, kernel
 from defilade.ecs.components import NOBODY
 from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
-from defilade.ecs.parts import DecisionParts, NavigationParts, ScoringParts
-from defilade.ecs.state import State, cell_of, cost_of, is_free_for, nav_of
+from defilade.ecs.parts import DecisionParts, NavigationParts
+from defilade.ecs.state import State, is_free_for
 from defilade.errors import DefiladeError
 from defilade.game.frames import reserve
-from defilade.grid.checks import points_at
-from defilade.grid.moves import NOWHERE, cost_of_path, point_of
+from defilade.grid.moves import NOWHERE, point_of
 from defilade.limits import MAX_SIDE
-from defilade.paths.path import Path, Status
-from defilade.systems.destinations import nearest_reachable
-from defilade.systems.routes import search_way
-from defilade.tactics.candidates import POINTS, REACHABLE, Box, resolve
+from defilade.tactics.candidates import AT_TARGET, POINTS, REACHABLE, Box, resolve
 from defilade.tactics.plan_tables import tables_of_query, write_plans
 from defilade.tactics.query import Query
 from defilade.tactics.scoring import choose
@@ -52,11 +44,15 @@ def pick(state: DecisionParts, slot: int, plan: int, target: int, goal: int, tak
 
 
 @kernel
-def _bounds(state: DecisionParts, slot: int, number: int, target: int, goal: int) -> Box:
+def _bounds(state: DecisionParts, slot: int, number: int, target: int, goal: int, any_target: bool) -> Box:
     grid, target = state.grid, nearest_enemy(state, slot, ANY_DISTANCE) if target == NOBODY else target
     left, top, right, bottom = grid.width, grid.height, 0, 0
     while True:
         plan = state.plans[number]
+        if (plan.source == REACHABLE and plan.outer >= grid.links.cheapest) or (
+            any_target and plan.centre == AT_TARGET
+        ):
+            return 0, 0, grid.width, grid.height
         radius = int(min(plan.outer / state.model.cheapest if plan.source == REACHABLE else plan.outer, MAX_SIDE)) + 1
         for index in range(plan.point_count if plan.source == POINTS else 1):
             place = state.points[plan.first_point + index] if plan.source == POINTS else plan.centre
@@ -68,9 +64,9 @@ def _bounds(state: DecisionParts, slot: int, number: int, target: int, goal: int
         number += 1
 
 
-def cells_asked_about(state: State, question: tuple[int, int, int, int]) -> tuple[slice, slice]:
+def cells_asked_about(state: State, question: tuple[int, int, int, int], any_target: bool) -> tuple[slice, slice]:
     """A part of an array [y, x] that holds every candidate of a query and of its fallbacks."""
-    left, top, right, bottom = entry(_bounds, state, 0, 0, 0, 0)(state, *question)
+    left, top, right, bottom = entry(_bounds, state, 0, 0, 0, 0, False)(state, *question, any_target)
     return slice(max(top, 0), bottom + 1), slice(max(left, 0), right + 1)
 
 
@@ -81,27 +77,3 @@ def try_claim(state: NavigationParts, slot: int, cell: int) -> bool:
     if is_free:
         reserve(state, slot, cell)
     return is_free
-
-
-@kernel
-def _search(state: ScoringParts, slot: int, goal: int, nearest: bool) -> tuple[int, float, int]:
-    """The path's length, its cost and its last cell; or 0, inf and NOBODY."""
-    grid, here = nav_of(state, slot).grid, cell_of(state, slot)
-    if not grid.open[here] or not (nearest or grid.regions[goal] == grid.regions[here]):
-        return 0, math.inf, NOBODY
-    aim = nearest_reachable(state, slot, goal, state.context.scratch)
-    count = search_way(state, slot, cost_of(state, slot), aim)
-    return count, cost_of_path(grid, cost_of(state, slot), window(state.work.search.path, 0, count)), aim
-
-
-def path_for(state: State, slot: int, goal: int, nearest: bool) -> Path:
-    count, cost, end = _search(state, slot, goal, nearest)
-    if count:
-        search, status = state.work.search, Status.FOUND if end == goal else Status.NEAREST
-        return Path(points_at(search.path[:count], state.grid.width), cost, status, search.expanded)
-    is_open = state.work.navs[state.columns.movement.nav[slot]].grid.open.ravel()
-    if not is_open[state.columns.position.cell[slot]]:
-        status = Status.BLOCKED_START
-    else:
-        status = Status.UNREACHABLE if is_open[goal] else Status.BLOCKED_GOAL
-    return Path(np.empty((0, 2), np.int64), cost, status)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from defilade.ecs.state import State
-from defilade.game.frames import lift_heat, put_down
+from defilade.game.frames import lift_for_new_type, put_down
 from defilade.game.setting import OURS
 from defilade.game.troops import Roll, require_id
 from defilade.grid.moves import NOWHERE
@@ -58,7 +58,7 @@ class Side:
 
     def _change_type(self, state: State, slot: int, kind: int) -> None:
         """Fill its slot afresh, and put back who and where it is, and what is known of it."""
-        lift_heat(state, slot)
+        lift_for_new_type(state, slot, kind)
         rows = dict.fromkeys(_KEPT_THROUGH_A_CHANGE_OF_TYPE, slot) | {"contacts": slot * state.team_count + OURS}
         kept = {name: getattr(state, name)[row].copy() for name, row in rows.items()}
         heading, serial = state.vision["heading"][slot : slot + 1].copy(), state.next_serial

@@ -12,7 +12,7 @@ from defilade.ecs.specs import Rules, UnitType
 from defilade.ecs.state import State
 from defilade.ecs.tables import SquadRow
 from defilade.errors import DefiladeError
-from defilade.grid.checks import as_number
+from defilade.grid.checks import as_neighbours, as_number
 from defilade.grid.terrain import Terrain
 from defilade.limits import MAX_OWN_LAYERS, MAX_WEAPON_NAMES
 from defilade.mistakes import at, convert
@@ -84,6 +84,7 @@ class GameSetup:
             if not any(getattr(each, f"defilade_{mark}", None) for mark in MARKS if mark != "unit_system"):
                 raise DefiladeError(f"using={each!r}: a Tactics takes components, terms, hit rules and damage rules")
         self.heat_weight = as_number(heat_weight, "heat_weight", most=_MOST_HEAT_WEIGHT)
+        as_neighbours(rules["neighbours"])
         self.rules = checked(rules, Rules)
         with at("seed"):
             self.seed: int = checked(seed, _Seed)

@@ -1,9 +1,10 @@
 """The class that a game holds one side's knowledge by."""
 
+import math
 import reprlib
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from numpy.typing import ArrayLike
 
@@ -12,25 +13,32 @@ from defilade.ecs.components import NOBODY, UNSEEN
 from defilade.ecs.specs import UnitType
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
+from defilade.game.fire import aim_for, threatened_layer
 from defilade.game.frames import lift_all, refresh
 from defilade.game.hazards import Hazards
-from defilade.game.questions import Plans, cells_asked_about, path_for, pick, try_claim
+from defilade.game.paths import NO_EXTRA, PathPlanner, as_extra_cost
+from defilade.game.questions import Plans, cells_asked_about, pick, try_claim
+from defilade.game.ranking import MOST_RANKED, Choice, Ranking
 from defilade.game.roster import Side
 from defilade.game.setting import OURS, THEIRS, GameSetup
-from defilade.game.troops import Positions, Roll, Troops, read_roll
+from defilade.game.troops import Positions, Roll, Troops, cell_under, read_roll
+from defilade.game.walking import Blocking, WalkingRules, as_budget, reach_of_unit
 from defilade.grid.areas import box_of, cells_of
-from defilade.grid.checks import Point, PointLike, as_cell, as_number
+from defilade.grid.checks import Point, PointLike, as_count, as_number
 from defilade.grid.moves import NOWHERE, STEPS
 from defilade.grid.sight import DEFAULT_EYE
 from defilade.grid.terrain import Terrain, as_terrain
 from defilade.limits import MAX_TICKS
 from defilade.paths.path import Path
+from defilade.systems.links import relink
 from defilade.systems.terrain import follow_tiles
 from defilade.tactics.asking import account_of, nearest_known
 from defilade.tactics.layers import Layers
+from defilade.tactics.plan_tables import make_room_for_links
 from defilade.tactics.query import Explanation, Query
 
 _CELLS_AN_AREA = 256  # following one more area takes about as long as this many more cells
+_MADE_AFRESH = ("_state", "_layers", "_ranking", "_planner", "_links")  # in a copy
 
 
 class Sighting(NamedTuple):
@@ -39,7 +47,7 @@ class Sighting(NamedTuple):
     position: Point
     facing: Point  # the nearest of the eight steps, such as (1, 0) for east
     health: float
-    age: int  # ticks since; 0 if it is in view
+    age: int  # ticks since it was last passed or seen
 
 
 class Tactics:
@@ -57,7 +65,11 @@ class Tactics:
       array count at once. A function is called when it is first needed after an update. Values may be infinite.
     - `using`: the game's own hit rules, damage rules and components of numbers. A type's `components` gives its units
       theirs, and so does `Troops`.
-    - `neighbours` and `eye` are as in a scenario's `rules`. `seed` breaks ties.
+    - `blocking`: "enemies" if no walk can enter a known enemy's cells, or "all" if it cannot enter a friend's either.
+    - `zone_of_control`: if true, a walk ends in the first cell that is next to a known enemy, unless it starts there.
+    - `friend_cost`: what paths add to the cost of a cell that a friend is in or has claimed, so that a pack spreads
+      out. Like heat, it uses up no budget.
+    - `neighbours`, `cut_corners`, `diagonal_cost` and `eye` are as in a scenario's `rules`. `seed` breaks ties.
 
     >>> from defilade import Query, cover_from, reachable
     >>> terrain = Terrain([[1] * 12] * 5)
@@ -80,30 +92,39 @@ class Tactics:
         heat_weight: float = 4,
         layers: Mapping[str, ArrayLike | Callable[["Tactics"], ArrayLike]] | None = None,
         using: Sequence[Any] = (),
+        blocking: Blocking = None,
+        zone_of_control: bool = False,
+        friend_cost: float = 0,
         neighbours: int = 8,
+        cut_corners: bool = False,
+        diagonal_cost: float = math.sqrt(2),
         eye: float = DEFAULT_EYE,
         seed: int = 0,
     ) -> None:
         self._terrain, self._has_fog = as_terrain(terrain), bool(fog)
-        self._setting = GameSetup(
-            terrain, types, layers, using, heat_weight, seed, memory=memory, neighbours=neighbours, eye=eye
-        )
+        moves = {"neighbours": neighbours, "cut_corners": cut_corners, "diagonal_cost": diagonal_cost}
+        self._setting = GameSetup(terrain, types, layers, using, heat_weight, seed, memory=memory, eye=eye, **moves)
+        self._walking = WalkingRules.checked(blocking, zone_of_control, friend_cost)
         self._friends, self._enemies, self._hazards, self._plans = Side(OURS), Side(THEIRS), Hazards(), Plans()
         self._begin()
 
     def _begin(self) -> None:
         self._state = self._setting.new_state(self._terrain)
-        self._layers = Layers(self._state, self._own_layer)
+        self._layers, self._ranking = Layers(self._state, self._own_layer), Ranking()
+        self._planner = PathPlanner(any(self._walking))
+        self._walking.install(self._state)
+        self._links = self._terrain.link_steps
         self._version, self._thread, self._is_stale = self._terrain.version, threading.get_ident(), False
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = {name: value for name, value in vars(self).items() if name not in ("_state", "_layers")}
+        kept = {name: value for name, value in vars(self).items() if name not in _MADE_AFRESH}
         return kept | {"contents": self._ready().save()}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(saved)
         self._begin()
         self._state.load(vars(self).pop("contents"))
+        self._state.map_key = self._state.links_key = 0  # the new model's first map is the one that was saved
         self._plans.drop(self._state.attached())  # their terms hold addresses in another process
 
     def __repr__(self) -> str:
@@ -134,8 +155,10 @@ class Tactics:
 
         A friend that is left out is gone, and an enemy that is left out fades from memory. With `fog`, the enemies
         whose ids are in `revealed` are known as if they were in view: one that fires, say.
+
+        With `ticks=0` no time passes, so memories and hazards do not age: use it after each move of a turn.
         """
-        if as_number(ticks, "ticks", 1, MAX_TICKS) % 1:
+        if as_number(ticks, "ticks", 0, MAX_TICKS) % 1:
             raise DefiladeError(f"ticks must be a whole number, not {ticks}")
         if (tick := self._state.tick + int(ticks)) > MAX_TICKS:
             raise DefiladeError(f"a Tactics can last {MAX_TICKS:,} ticks; make a new one")
@@ -223,6 +246,28 @@ class Tactics:
         """
         return account_of(self._state, query, *self._question(query, friend, target, goal))
 
+    def rank(
+        self,
+        query: Query,
+        friend: Hashable,
+        *,
+        targets: Literal["all"] | Iterable[Hashable] = "all",
+        top: int = 3,
+        goal: PointLike | None = None,
+    ) -> list[Choice]:
+        """The `top` pairs of a cell and a target for `friend`, best first; each has `.cell`, `.target` and `.score`.
+
+        It runs `query` with each of `targets` as TARGET: "all" the known enemies, or a list of their ids. If there are
+        none it runs once, and each `.target` is None. A fallback is tried only if no pair at all passes, so the list is
+        empty if none does. `goal` is as for `best`. It claims nothing, and the query's `margin` does not count.
+        """
+        most = as_count(top, "top", 1, MOST_RANKED)
+        slot, plan, _, goal_cell = self._question(query, friend, None, goal, any_target=True)
+        enemies = self._targets(targets) or [NOBODY]
+        pairs, ids = self._ranking.best_pairs(self._state, slot, plan, goal_cell, enemies, most), self._enemies.ids
+        width = self._terrain.width
+        return [Choice((cell % width, cell // width), ids.get(enemy), score) for cell, enemy, score in pairs]
+
     def claim(self, friend: Hashable, cell: PointLike) -> bool:
         """Claim `cell` for `friend`. False if another has it, an enemy is seen in it, or it cannot be stood on."""
         return try_claim(self._ready(), self._slot(friend), self._cell(cell, "cell"))
@@ -235,18 +280,59 @@ class Tactics:
         """The cell that `friend` has taken or claimed, or else the one that it holds; None if it has neither."""
         return self._point(self._ready().columns.claim.cell[self._slot(friend)])
 
-    def path(self, friend: Hashable, goal: PointLike, *, nearest: bool = False) -> Path:
-        """The cheapest path for `friend` to `goal`, with heat in its cost. Other units are not in the way.
+    def reach(self, friend: Hashable, budget: float) -> F64:
+        """The cost of the shortest walk of `friend` to each cell, as an array [y, x]; inf where it is over `budget`.
 
-        With `nearest`, a goal that is blocked or sealed off gives a path to the nearest cell that can be reached.
+        It has the cells that the unit may only pass through too, such as a friend's. Heat does not count.
         """
-        return path_for(self._ready(), self._slot(friend), self._cell(goal, "goal"), bool(nearest))
+        return reach_of_unit(self._ready(), self._slot(friend), as_budget(budget))
 
-    def layer(self, name: str) -> F64:
-        """The layer `name`, such as "threat" or "visible", as a read-only array [y, x] that nothing later changes."""
+    def path(
+        self,
+        friend: Hashable,
+        goal: PointLike,
+        *,
+        budget: float | None = None,
+        layer: str | ArrayLike | None = None,
+        nearest: bool = False,
+    ) -> Path:
+        """The cheapest path for `friend` to `goal`, with heat in its cost. It keeps to `blocking` and zones of control.
+
+        - `budget`: only paths whose walk costs this or less, as `reach` counts it. It is the cheapest of all those.
+        - `layer`: the name of a layer, or an array [y, x], to add to each cell's cost. Values are from 0 to inf.
+        - `nearest`: a goal that is blocked or sealed off gives a path to the nearest cell that can be reached. With a
+          `budget`, one that is too far gives as much of the whole path as the budget allows, up to a free cell.
+        """
+        slot, cell, most = (
+            self._slot(friend),
+            self._cell(goal, "goal"),
+            as_budget(math.inf if budget is None else budget),
+        )
+        given = self.layer(layer) if isinstance(layer, str) else layer
+        extra = NO_EXTRA if given is None else as_extra_cost(given, self._terrain.shape)
+        return self._planner.find(self._ready(), slot, cell, bool(nearest), most, extra)
+
+    def best_aim(self, friend: Hashable, weapon: str) -> Point | None:
+        """The cell where `friend`, from where it is, would do most harm with the grenade named `weapon`; or None.
+
+        It may be an empty cell between enemies. Only enemies in view count, as for `best_throw`, and no friend is ever
+        within the splash, nor is the thrower. It is None too if the friend's type has no such weapon.
+        """
+        return self._point(aim_for(self._ready(), self._slot(friend), weapon))
+
+    def layer(self, name: str, *, move: float | None = None, friend: Hashable = None) -> F64:
+        """The layer `name`, such as "threat" or "visible", as a read-only array [y, x] that nothing later changes.
+
+        The layer "threatened" needs a `move`, and is the term `threatened(move)` for `friend` at every cell. With no
+        friend it is for one more unit, which walks and fills one cell.
+        """
         if not isinstance(name, str):
             raise DefiladeError(f"a layer's name must be text, not {reprlib.repr(name)}")
-        self._ready()
+        state = self._ready()
+        if name == "threatened" and (move is not None or name not in self._setting.layers):
+            return threatened_layer(state, NOBODY if friend is None else self._slot(friend), move)
+        if move is not None or friend is not None:
+            raise DefiladeError(f"only the layer 'threatened' takes a move or a friend, not {name!r}")
         return self._layers.get(OURS, name)
 
     def _own_layer(self, team: int, name: str) -> Any:
@@ -270,7 +356,7 @@ class Tactics:
         return slot * self._state.team_count + OURS
 
     def _cell(self, point: PointLike, name: str) -> int:
-        return as_cell(point, self._terrain.width, self._terrain.height, name)
+        return cell_under(point, self._terrain, name)
 
     def _point(self, cell: int) -> Point | None:
         return None if cell == NOWHERE else (cell % self._terrain.width, cell // self._terrain.width)
@@ -279,7 +365,7 @@ class Tactics:
         return self._point(entry(pick, self._state, 0, 0, 0, 0, False)(self._state, *question, takes))
 
     def _question(
-        self, query: Query, friend: Hashable, target: Hashable, goal: PointLike | None
+        self, query: Query, friend: Hashable, target: Hashable, goal: PointLike | None, any_target: bool = False
     ) -> tuple[int, int, int, int]:
         """A slot, a plan, a target and a goal, with the state ready to be asked."""
         for name in getattr(query, "layers", ()):
@@ -289,13 +375,25 @@ class Tactics:
         plan = self._plans.get(query) if isinstance(query, Query) else None
         if plan is None:
             plan = self._plans.add(state, query)
-        enemy = NOBODY if target is None else self._enemies.find(target)
-        if enemy is None or not (enemy == NOBODY or state.columns.contacts.known[self._contact(enemy)]):
-            raise DefiladeError(f"the target {target!r} is not a known enemy; `tactics.enemies` has those that are")
+        enemy = NOBODY if target is None else self._target(target)
         question = self._slot(friend), plan, enemy, NOWHERE if goal is None else self._cell(goal, "goal")
         if query.layers:
-            self._layers.lend(OURS, state.columns.plans.layers[plan], cells_asked_about(state, question))
+            self._layers.lend(OURS, state.columns.plans.layers[plan], cells_asked_about(state, question, any_target))
         return question
+
+    def _target(self, target: Hashable) -> int:
+        enemy = self._enemies.find(target)
+        if enemy is None or not self._state.columns.contacts.known[self._contact(enemy)]:
+            raise DefiladeError(f"the target {target!r} is not a known enemy; `tactics.enemies` has those that are")
+        return enemy
+
+    def _targets(self, targets: object) -> list[int]:
+        if isinstance(targets, str) and targets == "all":
+            known, teams = self._state.columns.contacts.known, self._state.team_count
+            return [slot for slot in self._enemies.ids if known[slot * teams + OURS]]
+        if isinstance(targets, str) or not isinstance(targets, Iterable):
+            raise DefiladeError(f'targets must be "all" or a list of enemies\' ids, not {reprlib.repr(targets)}')
+        return list(dict.fromkeys(map(self._target, targets)))
 
     def _ready(self) -> State:
         """The state, with all that has happened since the last update worked in."""
@@ -314,8 +412,15 @@ class Tactics:
                 tiles[cells_of(area)] = terrain.codes[cells_of(area)]
             if areas:
                 follow_tiles(state, areas)
+            self._follow_links()
             self._version = terrain.version
         return state
+
+    def _follow_links(self) -> None:
+        if self._terrain.link_steps is not self._links:
+            self._links = self._terrain.link_steps
+            relink(self._state, self._links)
+            make_room_for_links(self._state)
 
     def _refresh(self, is_new_frame: bool) -> None:
         state = self._state
@@ -324,6 +429,7 @@ class Tactics:
             (self._friends if slot in self._friends.ids else self._enemies).drop(slot)
         self._hazards.drop_expired(state)
         self._layers.forget()
+        self._walking.install(state)
         self._thread, self._is_stale = threading.get_ident(), False
 
 

@@ -28,6 +28,7 @@ class Troops:
     """One side's units for `Tactics.update`, when there is more to say than where they are.
 
     `positions` is a dict of (x, y) by id, or an (n, 2) array. An array's ids are `ids`, or else its row numbers.
+    A unit is in the cell that its position lies in, so (3.7, 4.2) is (3, 4). A wide one has its top left cell there.
 
     Each of the rest is one value for all, a dict by id, or a list or array in the order of `positions`. A dict may
     leave units out, and may hold others.
@@ -78,7 +79,20 @@ def read_roll(given: Troops | Positions, kinds: Mapping[Any, int], terrain: Terr
         ids, points, numbers = (list(itertools.compress(column, alive)) for column in (ids, points, numbers))
         health, headings = health[alive], headings[alive[: len(headings)]]
         rows = rows[alive[: len(rows)]]
-    return Roll(ids, numbers, _cells(points, ids, terrain), headings, health, dead, rows)
+    cells = _cells(points, ids, terrain)
+    if model.widest:
+        _require_room(cells, model.kinds["extent"][numbers], ids, terrain)
+    return Roll(ids, numbers, cells, headings, health, dead, rows)
+
+
+def _require_room(cells: I64, extents: Any, ids: list[Any], terrain: Terrain) -> None:
+    y, x = np.divmod(cells, terrain.width)
+    for index in np.flatnonzero((x + extents >= terrain.width) | (y + extents >= terrain.height)).tolist():
+        size, place = extents[index] + 1, f"({x[index]}, {y[index]})"
+        raise DefiladeError(
+            f"unit {ids[index]!r}: it fills {size}×{size} cells from {place}, so part of it is off the "
+            f"{terrain.width}×{terrain.height} map"
+        )
 
 
 def require_id(given: object) -> None:
@@ -124,12 +138,28 @@ def _ids_and_points(troops: Troops) -> tuple[list[Any], Any]:
     return ids, points
 
 
+def _rounded_down(points: Any, name: str) -> Any:
+    array = as_numbers(points, name)
+    return np.floor(array) if array.dtype.kind == "f" else array
+
+
+def cell_under(point: Any, terrain: Terrain, name: str) -> int:
+    """The cell that an (x, y) lies in, whether or not its numbers are whole."""
+    if not (type(point) is tuple and len(point) == 2 and type(point[0]) is int is type(point[1])):
+        array = as_numbers(point, name)
+        if array.shape == (2,) and array.dtype.kind == "f":
+            if not (0 <= array[0] < terrain.width and 0 <= array[1] < terrain.height):
+                raise DefiladeError(f"{name} {tuple(array.tolist())} is off the {terrain.width}×{terrain.height} map")
+            point = np.floor(array)
+    return as_cell(point, terrain.width, terrain.height, name)
+
+
 def _cells(points: Any, ids: list[Any], terrain: Terrain) -> I64:
     try:
-        return as_cells(points, terrain.width, terrain.height, "position")
+        return as_cells(_rounded_down(points, "position"), terrain.width, terrain.height, "position")
     except DefiladeError:
         for each, point in zip(ids, points, strict=True):  # to name the one that is wrong
-            as_cell(point, terrain.width, terrain.height, f"unit {each!r}: its position")
+            cell_under(point, terrain, f"unit {each!r}: its position")
         raise
 
 

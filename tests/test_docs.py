@@ -65,6 +65,7 @@ def test_the_tutorial_from_first_script_to_first_plugin(page, tmp_path):
         "docs/tournament.md",
         "docs/batches.md",
         "docs/games.md",
+        "docs/turns.md",
         "docs/notebooks.md",
     ],
 )

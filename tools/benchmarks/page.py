@@ -19,6 +19,7 @@ SUITES = (
     "batches",
     "rl",
     "game",
+    "turns",
     "replays",
     "viewer",
     "sweeps",

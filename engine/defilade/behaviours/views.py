@@ -248,8 +248,8 @@ class Team(_Group):
     def layer(self, name: str) -> F64:
         """The layer called `name`, as a read-only array [y, x] made from what the team knows, at most once a tick.
 
-        The built-in ones are "threat", "danger", "terrain", "elevation", "dead_ground", "friendly", "front",
-        "exposure", "cover", "lost" and "visible"; `defilade.layer` describes them. An unknown name raises
+        The built-in ones are "threat", "air_threat", "danger", "terrain", "elevation", "dead_ground", "friendly",
+        "front", "exposure", "cover", "lost" and "visible"; `defilade.layer` describes them. An unknown name raises
         DefiladeError.
         """
         return self._roster.layers.get(self._number, name)

@@ -34,7 +34,6 @@ from defilade.systems.links import relink
 from defilade.systems.terrain import follow_tiles
 from defilade.tactics.asking import account_of, nearest_known
 from defilade.tactics.layers import Layers
-from defilade.tactics.plan_tables import make_room_for_links
 from defilade.tactics.query import Explanation, Query
 
 _CELLS_AN_AREA = 256  # following one more area takes about as long as this many more cells
@@ -420,7 +419,6 @@ class Tactics:
         if self._terrain.link_steps is not self._links:
             self._links = self._terrain.link_steps
             relink(self._state, self._links)
-            make_room_for_links(self._state)
 
     def _refresh(self, is_new_frame: bool) -> None:
         state = self._state

@@ -75,7 +75,7 @@ def first_part_in(views: Views, view: Entry, grid: Grid, cell: int, extent: int)
     return NOWHERE
 
 
-@helper
+@inline
 def cone_from_square(heading: int, fov: int, dx: int, dy: int, extent: int) -> int:
     """As `cone_bits`, from any cell of a square."""
     bits = 0

@@ -227,7 +227,7 @@ class Terrain:
         self.write_steps(changes)
 
     def write_steps(self, changes: Steps) -> None:
-        """Internal: set these steps' costs, unchecked; 0 removes one. Use `link` or `unlink`."""
+        """Internal: set the steps' costs in `changes`, unchecked; 0 removes one. Use `link` or `unlink`."""
         for ends, cost in changes.items():
             if cost:
                 self._steps[ends] = cost

@@ -5,6 +5,7 @@ from defilade.ecs.interrupts import TERRAIN_CHANGED
 from defilade.ecs.state import State
 from defilade.grid.links import LinkStep
 from defilade.systems.terrain import lift_heat, settle_map
+from defilade.tactics.plan_tables import make_room_for_links
 
 
 @kernel
@@ -23,4 +24,5 @@ def relink(state: State, steps: Table[LinkStep]) -> None:
     """Give the map these links in place of those that it has. Every side knows at once, and heat and routes follow."""
     had_harm = _lift(state.attached())
     state.set_links(steps)
+    make_room_for_links(state)
     _settle(state.attached(), had_harm)

@@ -41,6 +41,7 @@ from defilade.systems.influence import add_threat_heat, set_enemy_heat, spread_h
 from defilade.systems.noticing import believe, emit_edit, notice_changes, react_to_edits, spread_word
 from defilade.systems.system import System
 from defilade.systems.threats import clear_harm, make_room_for_threat, map_harm
+from defilade.tactics.plan_tables import make_room_for_links
 
 # The stages of `edit_terrain`, in order; and the only one for a game, which writes the tiles itself.
 _GATHER, _APPLY, _ANNOUNCE, _NOTICE, _FOLLOW_ONLY = range(5)
@@ -131,6 +132,7 @@ def lay_map(state: State, codes: U8, links: Table[LinkStep], smoke_until: I32) -
     """Give a state that has no heat yet this map, known to every side, with smoke that lifts at these ticks."""
     first, shape = state.model.terrain.codes.ravel(), state.model.terrain.shape
     state.set_links(links)
+    make_room_for_links(state)
     state.tiles[:], state.smoke_until[:], state.teams["known_map_key"] = codes, smoke_until, state.links_key
     if len(changed := np.flatnonzero(codes != first)):
         for side in set(state.model.side_numbers):

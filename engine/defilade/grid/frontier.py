@@ -15,7 +15,17 @@ from defilade.compiled import F64, I16, I32, I64, Struct, helper, inline, prefet
 from defilade.compiled.apart import apart
 from defilade.compiled.floats import rough_exp, rough_log
 from defilade.grid.links import ARRIVING, LEAVING, first_link, is_link_of
-from defilade.grid.moves import NOWHERE, STRAIGHT, Grid, mirrored, step_cost, step_length, step_offset
+from defilade.grid.moves import (
+    NOWHERE,
+    STRAIGHT,
+    Grid,
+    mirrored,
+    open_distance,
+    point_of,
+    step_cost,
+    step_length,
+    step_offset,
+)
 
 BUCKETS = 1024
 BATCH = 128
@@ -27,7 +37,7 @@ _MOST_IMPROVED = 8 * BATCH
 _SAMPLES = 32
 _GOLDEN = 0x9E3779B1  # its multiples spread evenly over 32 bits
 _FEWEST_STEPS, _MOST_STEPS = 2.5, 10.0  # to a bucket of a field
-_ROUNDING = 1 + 1e-14
+_ROUNDING, _JUST_UNDER = 1 + 1e-14, 1 - 1e-9
 
 
 class Frontier(Struct):
@@ -35,6 +45,13 @@ class Frontier(Struct):
     backward: int  # true if the seeds are where paths end, so that a step pays for the cell it leaves
     mirror: int
     is_level: int  # every open cell costs 1, so no cost need be fetched
+    # Two ways for a flood to rank a cell by more than its label, and so stop sooner. Links rule out both.
+    adds_own_cost: int  # for a backward flood: every step from a cell costs at least that
+    pull: float  # if not 0, labels are wanted only in this box, and no cell costs less than this
+    left: int
+    top: int
+    right: int
+    bottom: int
     level_cost: F64  # a 1, which stands in for all the costs then
     places: I16  # for each cell
     tops: I32  # for each bucket of the ring, where its next entry goes
@@ -99,7 +116,7 @@ def restart(frontier: Frontier, backward: int, mirror: int) -> None:
         labels[cell], places[cell] = math.inf, _UNSEEN
     skip_to(frontier, 0)
     frontier.waiting = frontier.seen_count = frontier.expanded = 0
-    frontier.backward = backward
+    frontier.backward, frontier.pull = backward, 0.0
     frontier.mirror = mirror
 
 
@@ -281,11 +298,25 @@ def field_bucket_width(grid: Grid, cost: F64) -> float:
     return min(max(len(cost) / 100_000, _FEWEST_STEPS), _MOST_STEPS) * rough_exp(logs // count)
 
 
+@inline
+def aim_at(frontier: Frontier, grid: Grid, box: tuple[int, int, int, int], cheapest: float) -> None:
+    """Until it is restarted, a flood need be exact only in a box, whose edges are included."""
+    frontier.left, frontier.top, frontier.right, frontier.bottom = box
+    frontier.pull = 0.0 if grid.links.count else cheapest * _JUST_UNDER
+
+
+@inline
+def _way_to_box(frontier: Frontier, grid: Grid, cell: int) -> float:
+    x, y = point_of(cell, grid)
+    across, down = max(frontier.left - x, x - frontier.right, 0), max(frontier.top - y, y - frontier.bottom, 0)
+    return frontier.pull * open_distance(across, down, grid.shortcut)
+
+
 @apart
 def flood(frontier: Frontier, grid: Grid, cost: F64, bucket_width: float, limit: float) -> None:
     """Spread from the seeds until every label up to `limit` is exact. Some beyond it are seen too."""
     labels, improved = frontier.labels, frontier.improved
-    scale = 1 / bucket_width
+    scale, adds_own_cost, is_aimed = 1 / bucket_width, frontier.adds_own_cost != 0, frontier.pull != 0
     while frontier.waiting:
         next_bucket(frontier)
         if frontier.bucket * bucket_width > limit:
@@ -297,7 +328,12 @@ def flood(frontier: Frontier, grid: Grid, cost: F64, bucket_width: float, limit:
                 cell = improved[index]
                 if len(labels) > CACHED_CELLS:
                     fetch_ahead(frontier, grid, cost, cell)
-                frontier.buckets[index] = bucket_for(frontier, labels[cell] * scale)
+                rank = labels[cell]
+                if adds_own_cost:
+                    rank += cost[cell]
+                elif is_aimed:
+                    rank += _way_to_box(frontier, grid, cell)
+                frontier.buckets[index] = bucket_for(frontier, rank * scale)
             enqueue(frontier, count)
             count = follow_links(frontier, grid, cost, batch_size) if grid.links.count else 0
             if not count:

@@ -9,7 +9,7 @@ import numpy as np
 
 from defilade.compiled import I64, U8, Record, Struct, Table, helper, inline, kernel, lowest_bit, window
 from defilade.grid.cache import CellCache, Entry
-from defilade.grid.view import word_index, words_across
+from defilade.grid.view import disc_bits, word_index, words_across
 
 CLEAR, SOLID = 1, 2  # kinds of cell. Kind 0 is opaque, but can be stood in.
 _WIDEST = 61  # cells of a row taken at once; one more is read at each end
@@ -163,10 +163,8 @@ def _is_all_clear(shadows: Shadows, view: Entry) -> bool:
 @inline
 def _light_disc(words: I64, view: Entry, x: int, y: int, reach: int) -> None:
     for row in range(view.top, view.bottom + 1):
-        in_range = int(math.sqrt(reach - (row - y) * (row - y)))
-        first, last = max(x - in_range, view.left), min(x + in_range, view.right)
-        for first_x in range(first & ~63, last + 1, 64):
-            words[word_index(view, first_x, row)] = (-1 << max(first - first_x, 0)) & ~(-2 << min(last - first_x, 63))
+        for first_x in range(view.left & ~63, view.right + 1, 64):
+            words[word_index(view, first_x, row)] = disc_bits(view, first_x, x, reach - (row - y) * (row - y))
 
 
 @inline

@@ -4,6 +4,8 @@ There are 64 cells of a row to a word, aligned with the map's own columns. Fog a
 a few ors and ands for each row.
 """
 
+import math
+
 from defilade.compiled import inline
 from defilade.grid.cache import CellCache, Entry
 
@@ -18,6 +20,14 @@ def words_across(view: Entry) -> int:
 def word_index(view: Entry, x: int, y: int) -> int:
     """Which of the cache's words holds a cell of the view's box. Its bit is `x & 63`."""
     return view.start + (y - view.top) * words_across(view) + (x >> 6) - (view.left >> 6)
+
+
+@inline
+def disc_bits(view: Entry, first_x: int, x: int, reach: int) -> int:
+    """For the word of a row that begins at `first_x`: the cells of a view's box within a squared distance of `x`."""
+    radius = int(math.sqrt(reach))
+    first, last = max(x - radius, view.left) - first_x, min(x + radius, view.right) - first_x
+    return (-1 << max(first, 0)) & ~(-2 << min(last, 63)) if first < 64 and last >= 0 else 0
 
 
 @inline

@@ -17,7 +17,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import F64, I64, U8, Struct, Table, flat, helper, inline, kernel, prefetch, top_bit, window
+from defilade.compiled import (
+    F64,
+    I64,
+    U8,
+    Struct,
+    Table,
+    flat,
+    helper,
+    inline,
+    kernel,
+    lowest_bit,
+    prefetch,
+    top_bit,
+    window,
+)
 from defilade.compiled.apart import apart
 from defilade.grid.areas import AREA_NUMBERS, area_at, as_array
 from defilade.grid.cache import CellCache, Entry, allot, entry_for, forget, key_of
@@ -26,6 +40,7 @@ from defilade.grid.links import LinkStep, forget_linked, reversed_steps
 from defilade.grid.moves import STRAIGHT, Grid, point_of, update_grid
 from defilade.grid.sight import Views, in_view, is_opaque, view_from
 from defilade.grid.terrain import Terrain
+from defilade.grid.view import disc_bits, word_index
 
 # With round contours a diagonal is 7/5 of a straight step, so distances are whole fifths.
 _ROUND_PARTS = 5
@@ -189,16 +204,21 @@ def _mark_fire(spread: Spread, footprint: Entry, source: int, reach: int, weapon
         _cool_dead_ground(spread, footprint, source, reach, weapon_reach)
     frontier, grid, view = spread.frontier, spread.grid, view_from(spread.views, source, abs(weapon_reach))
     source_x, source_y = point_of(source, grid)
-    for y in range(view.top, view.bottom + 1):
-        for x in range(view.left, view.right + 1):
-            cell, distance = y * grid.width + x, (x - source_x) * (x - source_x) + (y - source_y) * (y - source_y)
-            if spread.inhabited[cell] and (distance <= -weapon_reach or in_view(spread.views, view, x, y)):
-                if frontier.labels[cell] == math.inf:
-                    frontier.seen[frontier.seen_count] = cell
-                    frontier.seen_count += 1
-                frontier.labels[cell] = -1 - min(
-                    frontier.labels[cell], np.rint(grid.neighbours * math.sqrt(distance)), reach
-                )
+    labels, seen, count = frontier.labels, frontier.seen, frontier.seen_count
+    for first_x in range(view.left & ~63, view.right + 1, 64):
+        for y in range(view.top, view.bottom + 1):
+            down = (y - source_y) * (y - source_y)
+            cells = spread.views.cache.words[word_index(view, first_x, y)]
+            if down <= -weapon_reach:
+                cells |= disc_bits(view, first_x, source_x, -weapon_reach - down)
+            while cells:
+                x = first_x + lowest_bit(cells)
+                cell, cells = y * grid.width + x, cells & (cells - 1)
+                if spread.inhabited[cell]:
+                    label, direct = labels[cell], math.sqrt((x - source_x) * (x - source_x) + down)
+                    seen[count], labels[cell] = cell, -1 - min(label, np.rint(grid.neighbours * direct), reach)
+                    count += label == math.inf
+    frontier.seen_count = count
     _take_in(footprint, view)
 
 
@@ -232,10 +252,11 @@ def trace_footprint(spread: Spread, footprint: Entry, source: int, reach: int, w
     frontier, grid, cold = spread.frontier, spread.grid, reach * spread.parts
     restart(frontier, True, 0)
     seed(frontier, source, 0.0)
+    frontier.adds_own_cost = not grid.links.count
     is_stranded = spread.has_views != 0 and not (weapon_reach or grid.open[source] or is_opaque(spread.walls, source))
     if is_stranded:
         _seed_round(spread, source, reach)
-    flood(frontier, grid, spread.open_neighbours, grid.neighbours, reach - 1)  # a step costs at least 1
+    flood(frontier, grid, spread.open_neighbours, grid.neighbours, reach - 1 / spread.parts)
     left, top = right, bottom = point_of(source, grid)
     for index in range(frontier.seen_count):
         x, y = point_of(frontier.seen[index], grid)

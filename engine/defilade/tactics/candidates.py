@@ -25,7 +25,7 @@ from defilade.ecs.workspace import NOT_WEIGHED
 from defilade.grid.cache import Entry, allot, entry_for, key_of
 from defilade.grid.checks import as_cell
 from defilade.grid.footprints import square_at
-from defilade.grid.frontier import Frontier, flood, restart, seed
+from defilade.grid.frontier import Frontier, aim_at, flood, restart, seed
 from defilade.grid.moves import NOWHERE, Grid, can_reach, point_of, squared_distance
 from defilade.tactics.friendly import strongest_friend
 from defilade.tactics.generators import SOURCES
@@ -169,10 +169,13 @@ def flood_to_candidates(state: QueryPart, frontier: Frontier, grid: Grid, cost: 
 
 
 @helper
-def walk_to_candidates(state: ScoringParts) -> None:
-    """Put the cost of the unit's walk to each candidate in the labels of the context's `walk`, unless it is there."""
+def walk_to_candidates(state: ScoringParts, all_round: bool) -> None:
+    """Put the cost of the unit's walk to each candidate in the labels of the context's `walk`, unless it is there.
+
+    With `all_round`, also that to each cell that is no further than some candidate.
+    """
     context, nav = state.context, nav_of(state, state.context.slot)
-    if context.has_walked:
+    if context.has_walked and not (all_round and context.walk.pull):
         return
     restart(context.walk, False, 0)
     seed(context.walk, cell_of(state, context.slot), 0.0)
@@ -180,6 +183,8 @@ def walk_to_candidates(state: ScoringParts) -> None:
     if context.walk_radius >= 0:
         flood(context.walk, nav.grid, nav.ground, 1.0, last_step_from(nav, context.walk_radius))
     else:
+        if not all_round:
+            aim_at(context.walk, nav.grid, box_of_candidates(state), nav.cheapest)
         flood_to_candidates(state, context.walk, nav.grid, nav.ground, math.inf)
 
 

@@ -6,8 +6,8 @@ from defilade.compiled import F64, helper, inline
 from defilade.ecs.nearby import list_known_near
 from defilade.ecs.parts import ScoringParts
 from defilade.ecs.state import cell_of, contact_of, furthest_walk, team_of
-from defilade.grid.frontier import Frontier, restart, seed
-from defilade.tactics.candidates import flood_to_candidates, reach_of_candidates, walk_to_candidates
+from defilade.grid.frontier import Frontier, aim_at, restart, seed
+from defilade.tactics.candidates import box_of_candidates, flood_to_candidates, reach_of_candidates, walk_to_candidates
 from defilade.tactics.declaring import Parameters, at_most, measure
 from defilade.tactics.terms import Term
 
@@ -53,6 +53,7 @@ def _race(state: ScoringParts, up_to: float, is_timed: bool, values: F64) -> Non
         kind = state.model.kinds[state.identity[state.nearby[0]].kind]
         nav, enemies = state.work.navs[kind.nav], _seed_alike(state, frontier, enemies, is_timed)
         of_use = min(worst, _NEVER) * kind.speed if is_timed else worst  # a longer walk changes no candidate
+        aim_at(frontier, nav.grid, box_of_candidates(state), nav.cheapest)
         flood_to_candidates(state, frontier, nav.grid, nav.ground, min(up_to, of_use))
         worst = 0.0
         for index in range(context.passing_count):
@@ -80,7 +81,7 @@ def enemy_distance(up_to: float = 40) -> Term:
 
 @measure("head_start")
 def _head_start(state: ScoringParts, given: _Race, values: F64) -> None:
-    walk_to_candidates(state)
+    walk_to_candidates(state, False)
     _race(state, given.up_to, True, values)
 
 

@@ -46,7 +46,7 @@ def _walk_cost(state: ScoringParts, given: Parameters, values: F64) -> None:
     if context.walk_radius < 0:
         if not context.has_walked and _look_up_walks(state, values):
             return
-        walk_to_candidates(state)
+        walk_to_candidates(state, False)
     for index in range(context.passing_count):
         which = context.passing[index]
         candidate = context.candidates[which]
@@ -66,7 +66,7 @@ def _list_within_walk(state: ScoringParts) -> int:
         for which in range(context.candidate_count):
             context.scratch[which] = context.candidates[which].cell
         return context.candidate_count
-    walk_to_candidates(state)
+    walk_to_candidates(state, True)
     walk, limit = context.walk, 0.0
     for index in range(context.passing_count):
         limit = max(limit, walk.labels[context.candidates[context.passing[index]].cell])

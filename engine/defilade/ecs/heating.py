@@ -5,7 +5,7 @@ from defilade.ecs.model import Kind
 from defilade.ecs.parts import Basics
 from defilade.grid.cache import Entry
 from defilade.grid.footprints import corner_of
-from defilade.influence.spread import add_heat
+from defilade.influence.spread import add_heat, fetch_footprint
 
 
 @helper
@@ -21,6 +21,11 @@ def mark_changed(state: Basics, left: int, top: int, right: int, bottom: int) ->
 def note_heated(state: Basics, box: Entry) -> None:
     mark_changed(state, box.left, box.top, box.right, box.bottom)
     state.work.heat_sources += 1
+
+
+@inline
+def fetch_kind_heat(state: Basics, kind: Kind, cell: int) -> None:
+    fetch_footprint(state.spread, cell, kind.heat_strength, kind.heat_decay, kind.heat_reach)
 
 
 @helper

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import statistics
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -359,6 +360,7 @@ class Model(Struct):
             self.has_smoke,
             self.best_hearing > 0,
             self.widest > 0,
+            statistics.mode([each.sight for each in self.types] or [0]),
             len(self.team_names),
             self.vocabulary.layout.width,
         )

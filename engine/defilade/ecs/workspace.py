@@ -19,7 +19,7 @@ from defilade.grid.cover import cover_by_code, shelter_masks, update_shelter
 from defilade.grid.footprints import allow_squares
 from defilade.grid.frontier import Frontier
 from defilade.grid.links import LinkStep
-from defilade.grid.sight import Views, update_views
+from defilade.grid.sight import Views, reach_of, update_views
 from defilade.grid.terrain import Terrain
 from defilade.grid.tiles import CODES, SMOKE
 from defilade.influence.spread import Lines, Spread, update_spread
@@ -41,6 +41,7 @@ class Needs(NamedTuple):
     has_smoke: bool
     has_hearing: bool
     has_wide_units: bool
+    usual_sight: float
     teams: int
     component_width: int
 
@@ -75,10 +76,12 @@ class Friendly(Struct):
     visit: int  # a new one begins wherever units may have moved
     visits: I64  # for each side, for each patch of the map: the last in which its sources were checked
     sides_used: int  # a bit for each
+    changed: I32  # scratch for one patch: cells, each followed by what `kinds` held for it
 
     def __init__(self, teams: int, shape: tuple[int, int], row_words: int) -> None:
         self.heat, self.kinds = np.zeros((teams, *shape)), np.zeros((teams, *shape), np.int32)
         self.sources = np.zeros((teams, shape[0], row_words), np.int64)
+        self.changed = np.zeros(2 * 64 << SECTOR_BITS, np.int32)
         self.visit, self.visits = 1, np.zeros((teams, ((shape[0] - 1) >> SECTOR_BITS) + 1, row_words), np.int64)
 
 
@@ -247,7 +250,7 @@ class Workspace(Struct):
         self.views = views_of(tileset.sight_depth, rules.eye)
         self.lines = views_of(np.where(tileset.blocks_shots, 1, tileset.sight_depth), rules.eye)
         self.walls = views_of(np.where(tileset.blocks_shots, 1, math.inf), None)
-        self.all_views = tuple(made.values())
+        self.all_views, self.views.usual_reach = tuple(made.values()), reach_of(needs.usual_sight)
         for views in self.all_views if needs.has_wide_units else ():
             allow_squares(views)
 

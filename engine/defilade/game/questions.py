@@ -7,9 +7,10 @@ from defilade.ecs.parts import DecisionParts, NavigationParts
 from defilade.ecs.state import State, is_free_for
 from defilade.errors import DefiladeError
 from defilade.game.frames import reserve
+from defilade.grid.areas import Box
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.limits import MAX_SIDE
-from defilade.tactics.candidates import AT_TARGET, POINTS, REACHABLE, Box, resolve
+from defilade.tactics.candidates import AT_TARGET, POINTS, REACHABLE, resolve
 from defilade.tactics.plan_tables import tables_of_query, write_plans
 from defilade.tactics.query import Query
 from defilade.tactics.scoring import choose

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from defilade.compiled import I64, inline
 from defilade.grid.checks import Area
 
+Box = tuple[int, int, int, int]  # left, top, right and bottom, all included
 AREA_NUMBERS = 4  # a kernel takes a list of areas as one array, with this many numbers for each
 
 
@@ -63,3 +64,10 @@ def runs_of(cells: NDArray[np.bool_], left: int, top: int) -> Iterator[Area]:
     y, x = (padded[:, 1:] != padded[:, :-1]).nonzero()
     for row, start, end in zip(y[::2].tolist(), x[::2].tolist(), x[1::2].tolist(), strict=True):
         yield left + start, top + row, end - start, 1
+
+
+@inline
+def gap_to(box: Box, x: int, y: int) -> int:
+    """The squared distance from a point to the nearest cell of a box."""
+    dx, dy = max(box[0] - x, x - box[2], 0), max(box[1] - y, y - box[3], 0)
+    return dx * dx + dy * dy

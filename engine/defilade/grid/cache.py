@@ -6,7 +6,7 @@ holds its box's top left corner. Boxes are sorted into levels by size, and large
 
 import numpy as np
 
-from defilade.compiled import F64, I32, I64, Int32, Record, Struct, Table, helper, inline, top_bit
+from defilade.compiled import F64, I32, I64, Int32, Record, Struct, Table, helper, inline, prefetch, top_bit
 from defilade.grid.checks import Area
 
 _MOST_WORDS = 8 * 2**20  # 64 MB
@@ -73,6 +73,12 @@ def entry_index(cache: CellCache, cell: int, reach: int) -> int:
 def entry_for(cache: CellCache, cell: int, reach: int) -> Entry:
     """The one entry that may hold `cell` at `reach`. It does if its key is `key_of(cell, reach)`."""
     return cache.entries[entry_index(cache, cell, reach)]
+
+
+@inline
+def fetch_entry(cache: CellCache, cell: int, reach: int) -> None:
+    """Start bringing an entry into the processor's cache, to be looked up shortly."""
+    prefetch(cache.entries, entry_index(cache, cell, reach))
 
 
 @inline

@@ -14,6 +14,7 @@ import numpy as np
 from defilade.compiled import F64, I16, I32, I64, Struct, helper, inline, prefetch, window
 from defilade.compiled.apart import apart
 from defilade.compiled.floats import rough_exp, rough_log
+from defilade.grid.areas import Box
 from defilade.grid.links import ARRIVING, LEAVING, first_link, is_link_of
 from defilade.grid.moves import (
     NOWHERE,
@@ -299,8 +300,8 @@ def field_bucket_width(grid: Grid, cost: F64) -> float:
 
 
 @inline
-def aim_at(frontier: Frontier, grid: Grid, box: tuple[int, int, int, int], cheapest: float) -> None:
-    """Until it is restarted, a flood need be exact only in a box, whose edges are included."""
+def aim_at(frontier: Frontier, grid: Grid, box: Box, cheapest: float) -> None:
+    """Until it is restarted, a flood need be exact only in a box."""
     frontier.left, frontier.top, frontier.right, frontier.bottom = box
     frontier.pull = 0.0 if grid.links.count else cheapest * _JUST_UNDER
 

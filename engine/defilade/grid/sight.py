@@ -36,7 +36,7 @@ from defilade.grid.moves import point_of, row_factor
 from defilade.grid.relief import MAX_HEIGHT
 from defilade.grid.shadows import CLEAR, SOLID, Shadows, cast_shadows, copy_to_bits
 from defilade.grid.terrain import Terrain, as_terrain
-from defilade.grid.view import holds
+from defilade.grid.view import cut_from, holds
 from defilade.grid.view import word_index as word_index
 from defilade.grid.view import words_across as words_across
 
@@ -66,6 +66,7 @@ class Views(Struct):
     forests: Forests
     hide_behind_forests: int  # the kernel's address, or 0 if no tile is a forest
     amend: int  # the address of a kernel of (views, cell, reach) that has the last word on each view, or 0
+    usual_reach: int  # a shorter view is cut from a cached one of this reach
     joined: I64  # for the views of wide units: a bitmap that is blank between calls
 
     def __init__(
@@ -142,6 +143,15 @@ def cast_view(views: Views, view: Entry, cell: int, reach: int) -> None:
     view.left, view.right = max(x - radius, 0), min(x + radius, views.width - 1)
     view.top, view.bottom = max(y - radius, 0), min(y + radius, views.height - 1)
     allot(views.cache, cell, reach, (view.bottom - view.top + 1) * words_across(view))
+    longer = entry_for(views.cache, cell, views.usual_reach)
+    # Horizons are divided up by the reach, so with them a shorter view is not quite part of a longer one.
+    if (
+        reach < views.usual_reach
+        and longer.key == key_of(cell, views.usual_reach)
+        and not (views.hide_dead_ground or views.amend)
+    ):
+        cut_from(views.cache, view, longer, x, y, reach)
+        return
     cast_shadows(views.shadows, views.cache, view, x, y, reach)
     if views.hide_dead_ground:
         call_at(views.hide_dead_ground, (views.horizons, views.cache, cell, reach))

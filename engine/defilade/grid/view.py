@@ -23,11 +23,25 @@ def word_index(view: Entry, x: int, y: int) -> int:
 
 
 @inline
+def bits_between(first: int, last: int) -> int:
+    """Both are included, and either may lie outside the word."""
+    return (-1 << max(first, 0)) & ~(-2 << min(last, 63)) if first < 64 and last >= 0 else 0
+
+
+@inline
 def disc_bits(view: Entry, first_x: int, x: int, reach: int) -> int:
     """For the word of a row that begins at `first_x`: the cells of a view's box within a squared distance of `x`."""
     radius = int(math.sqrt(reach))
-    first, last = max(x - radius, view.left) - first_x, min(x + radius, view.right) - first_x
-    return (-1 << max(first, 0)) & ~(-2 << min(last, 63)) if first < 64 and last >= 0 else 0
+    return bits_between(max(x - radius, view.left) - first_x, min(x + radius, view.right) - first_x)
+
+
+@inline
+def cut_from(cache: CellCache, view: Entry, longer: Entry, x: int, y: int, reach: int) -> None:
+    """Fill a view with the part of a longer one, from the same cell, that is within its reach."""
+    for row in range(view.top, view.bottom + 1):
+        for first_x in range(view.left & ~63, view.right + 1, 64):
+            within = disc_bits(view, first_x, x, reach - (row - y) * (row - y))
+            cache.words[word_index(view, first_x, row)] = cache.words[word_index(longer, first_x, row)] & within
 
 
 @inline

@@ -7,12 +7,12 @@ gives the very map that a rebuild from nothing would, for the price of the sourc
 from defilade.compiled import F64, helper, inline, window
 from defilade.ecs.components import ABSENT, IN_AIR
 from defilade.ecs.contacts import FADE_LEVELS, fade_level
-from defilade.ecs.heating import add_kind_heat, note_heated
+from defilade.ecs.heating import add_kind_heat, fetch_kind_heat, note_heated
 from defilade.ecs.model import kind_against
 from defilade.ecs.parts import KnowledgePart, SightParts
 from defilade.ecs.state import contact_of, team_part
 from defilade.grid.footprints import value_on
-from defilade.influence.spread import add_heat, fetch_footprint
+from defilade.influence.spread import add_heat
 from defilade.systems.system import System
 
 
@@ -40,7 +40,7 @@ def set_enemy_heat(state: KnowledgePart, team: int, slot: int, level: int) -> No
         kind, heat = kind_against(state.model, state.identity[slot].kind, altitude), _heat_at(state, team, altitude)
         before = contact.heat_level / FADE_LEVELS
         if contact.cell != contact.heat_cell:
-            fetch_footprint(state.spread, contact.cell, kind.heat_strength, kind.heat_decay, kind.heat_reach)
+            fetch_kind_heat(state, kind, contact.cell)
             add_kind_heat(state, heat, kind, contact.heat_cell, -before, True)
             before = 0.0
         add_kind_heat(state, heat, kind, contact.cell, level / FADE_LEVELS - before, True)

@@ -18,7 +18,7 @@ from defilade.ecs.state import (
     team_sees_unit,
 )
 from defilade.ecs.workspace import SECTOR_BITS
-from defilade.grid.cache import Entry, entry_for, entry_index
+from defilade.grid.cache import Entry, entry_for, fetch_entry
 from defilade.grid.footprints import cone_from_square, view_from_square
 from defilade.grid.moves import point_of
 from defilade.grid.sight import words_across
@@ -81,7 +81,7 @@ def update_fog(state: CombatParts) -> None:
         # A large army's views outgrow the processor's cache: fetch an entry, and later its words, ahead of time.
         if count > _CACHED_VIEWS and slot + 2 * _AHEAD < count and state.health[slot + _AHEAD].alive:
             cache, soon, later = state.views.cache, slot + _AHEAD, slot + 2 * _AHEAD
-            prefetch(cache.entries, entry_index(cache, cell_of(state, later), state.senses[later].reach))
+            fetch_entry(cache, cell_of(state, later), state.senses[later].reach)
             view = entry_for(cache, cell_of(state, soon), state.senses[soon].reach)
             for word in range(view.start, view.start + view.length + 7, 8):
                 prefetch(cache.words, word)

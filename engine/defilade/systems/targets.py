@@ -13,6 +13,7 @@ from defilade.ecs.state import cell_of, contact_of, extent_of, has_cone, is_foe,
 from defilade.grid.footprints import cone_from_square, gap_between, squared_gap, view_from_square
 from defilade.grid.moves import point_of
 from defilade.grid.sight import word_index
+from defilade.grid.view import bits_between
 
 ANY_TARGET = -1  # in place of a way of targeting, to learn only whether there is one
 _ALREADY_DOOMED = 1e12
@@ -82,10 +83,9 @@ def pick_target(
         left, top, right, bottom = 0, 0, grid.width - 1, grid.height - 1
     best, least, key, knower = NOBODY, math.inf, 0, team if shooter >= 0 else NOBODY
     for first_x in range(left & ~63, right + 1, 64):
-        first_bit, last_bit = max(x - radius - first_x, 0), x + radius - first_x
-        if first_bit > 63 or last_bit < 0:
+        columns = bits_between(x - radius - first_x, x + radius - first_x)
+        if not columns:
             continue
-        columns = (-1 << first_bit) & (-1 if last_bit >= 63 else ~(-2 << last_bit))
         for other_y in range(max(y - radius, top), min(y + radius, bottom) + 1):
             word = other_y * views.row_words + (first_x >> 6)
             enemies = anyone[word] & ~(friends[word] & spared) & columns

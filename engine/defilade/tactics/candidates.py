@@ -22,7 +22,8 @@ from defilade.ecs.state import (
 from defilade.ecs.tables import QueryPlan
 from defilade.ecs.vocabulary import Vocabulary
 from defilade.ecs.workspace import NOT_WEIGHED
-from defilade.grid.cache import Entry, allot, entry_for, key_of
+from defilade.grid.areas import Box
+from defilade.grid.cache import Entry, allot, entry_for, fetch_entry, key_of
 from defilade.grid.checks import as_cell
 from defilade.grid.footprints import square_at
 from defilade.grid.frontier import Frontier, aim_at, flood, restart, seed
@@ -30,8 +31,6 @@ from defilade.grid.moves import NOWHERE, Grid, can_reach, point_of, squared_dist
 from defilade.tactics.friendly import strongest_friend
 from defilade.tactics.generators import SOURCES
 from defilade.tactics.terms import FRIENDS, GOAL, HOME, NOISE, SELF, TARGET, Anchor, Place
-
-Box = tuple[int, int, int, int]  # left, top, right and bottom, all included
 
 # A verdict is one of these, or the number of the term that rejected the cell.
 PASSED, TAKEN, NO_WAY, OCCUPIED = -1, -2, -3, -4
@@ -94,13 +93,6 @@ def box_of_candidates(state: QueryPart) -> Box:
             max(bottom, candidate.y),
         )
     return left, top, right, bottom
-
-
-@inline
-def gap_to(box: Box, x: int, y: int) -> int:
-    """The squared distance from a point to the nearest cell of a box."""
-    dx, dy = max(box[0] - x, x - box[2], 0), max(box[1] - y, y - box[3], 0)
-    return dx * dx + dy * dy
 
 
 @inline
@@ -231,9 +223,19 @@ def _sort_walks(nav: NavGrid, entry: Entry) -> None:
 
 
 @inline
+def _steps_in(radius: float) -> int:
+    return math.ceil(radius * _RADIUS_PARTS) if radius < _FARTHEST else _FARTHEST * _RADIUS_PARTS
+
+
+@inline
+def fetch_sorted_walks(nav: NavGrid, cell: int, radius: float) -> None:
+    fetch_entry(nav.walks, cell, 2 * _steps_in(radius) + 1)
+
+
+@inline
 def walks_from(state: QueryPart, nav: NavGrid, cell: int, radius: float, is_sorted: bool) -> Entry:
     """An entry of `nav.walks`, which begins with `cell`. It is cached for a radius that is rounded up."""
-    steps = math.ceil(radius * _RADIUS_PARTS) if radius < _FARTHEST else _FARTHEST * _RADIUS_PARTS
+    steps = _steps_in(radius)
     key = 2 * steps + is_sorted
     entry = entry_for(nav.walks, cell, key)
     if entry.key != key_of(cell, key):

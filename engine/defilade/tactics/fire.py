@@ -5,8 +5,9 @@ import math
 from defilade.compiled import helper, inline, lowest_bit
 from defilade.ecs.arms import can_hit, line_of_shot, share_past_cover
 from defilade.ecs.components import NOBODY, WeaponRow
-from defilade.ecs.contacts import FADE_LEVELS, fade_level, sector_index
+from defilade.ecs.contacts import FADE_LEVELS, fade_level
 from defilade.ecs.model import kind_against, weapon_against
+from defilade.ecs.nearby import list_known_round
 from defilade.ecs.parts import MapPart, ScoringParts, TacticalParts, UnitPart
 from defilade.ecs.rules import expected_damage, ruled_chance
 from defilade.ecs.state import (
@@ -20,14 +21,17 @@ from defilade.ecs.state import (
     team_bitmap,
     team_of,
 )
-from defilade.ecs.workspace import NOT_WEIGHED, SECTOR_BITS
+from defilade.ecs.workspace import NOT_WEIGHED
+from defilade.grid.areas import Box
+from defilade.grid.cache import fetch_entry
 from defilade.grid.footprints import gap_between, view_from_square
 from defilade.grid.moves import point_of, squared_distance
 from defilade.grid.sight import Views, word_index, words_across
-from defilade.tactics.candidates import Box, box_of_candidates, is_friends_cell, walks_from
+from defilade.tactics.candidates import box_of_candidates, fetch_sorted_walks, is_friends_cell, walks_from
 from defilade.tactics.shots import (
     MOST_JOINED,
     copy_candidates,
+    fetch_joint_views,
     gap_to_squares,
     lay_out_candidates,
     mark,
@@ -193,7 +197,7 @@ def _weigh_incoming(state: TacticalParts, box: Box, enemy: int, cell: int, firep
     if not left or walk < nav.cheapest:
         return
     walks = walks_from(state, nav, cell, walk, True)
-    word, end, costs = walks.start + 2, walks.start + walks.length, nav.walks.floats
+    word, end, costs, run = walks.start + 2, walks.start + walks.length, nav.walks.floats, 0
     while left and word < end and costs[word + 1] <= walk:
         first, cost, word = word, costs[word + 1], word + 2
         if first - walks.start < MOST_JOINED and not (
@@ -201,7 +205,7 @@ def _weigh_incoming(state: TacticalParts, box: Box, enemy: int, cell: int, firep
         ):
             while word < end and costs[word + 1] == cost:
                 word += 2
-            count = take_joint_shots(state, unshot, box, kind, cell, walks, first, word)
+            count, run = take_joint_shots(state, unshot, box, kind, cell, walks, run, first, word), run + 1
         else:
             x, y = nav.walks.words[first] & 0xFFFF, nav.walks.words[first] >> 16
             can_fire = can_stand(state, nav, y * state.grid.width + x)
@@ -210,6 +214,17 @@ def _weigh_incoming(state: TacticalParts, box: Box, enemy: int, cell: int, firep
             idle = 1.0 - _has_other_target(state, lines, cell, extent, weapon, is_lobbed) if idle == _UNKNOWN else idle
             _add_fire(state, count, enemy, cell, weapon, firepower * (1 - cost / (walk + 1)), idle, walk)
             left -= count
+
+
+@inline
+def _fetch_for(state: TacticalParts, enemy: int, lead: float) -> None:
+    """What `_weigh_incoming` looks up lies far apart in memory, so it would wait for each in turn."""
+    slot, number, lines = state.context.slot, state.identity[enemy].kind, state.work.lines
+    cell, altitude = contact_of(state, team_of(state, slot), enemy).cell, altitude_of(state, slot)
+    kind = kind_against(state.model, number, altitude)
+    fetch_entry(lines.cache, cell, weapon_against(state.model, number, altitude).reach)
+    fetch_sorted_walks(state.work.navs[kind.nav], cell, lead * kind.speed + _ROUNDING)
+    fetch_joint_views(lines, number, altitude, cell)
 
 
 @inline
@@ -265,23 +280,18 @@ def weigh_fire(state: State, lead: float, counts_cover: bool) -> None:
     context.fire_weighed_for, context.fire_counts_cover = lead, counts_cover
     threatens = model.longest_range + furthest_walk(state, lead * model.fastest) if lead >= 0 else 0.0
     furthest = min(max(threatens, state.weapon[context.slot].range), 2.0**15) + _ROUNDING
-    around, reach, own = int(furthest) + model.widest, int(furthest * furthest), extent_of(state, context.slot)
-    for down in range(
-        max(top - around, 0) >> SECTOR_BITS, min((bottom + around >> SECTOR_BITS) + 1, state.sectors_down)
-    ):
-        for across in range(
-            max(left - around, 0) >> SECTOR_BITS, min((right + around >> SECTOR_BITS) + 1, state.sectors_across)
-        ):
-            enemy = int(state.sectors[sector_index(state, team, across, down)] - 1)
-            while enemy != NOBODY:
-                contact = contact_of(state, team, enemy)
-                x, y = point_of(contact.cell, state.grid)
-                gap = gap_to_squares(box, own, x, y, extent_of(state, enemy))
-                if gap <= reach and contact.known:
-                    _weigh_enemy(state, box, enemy, gap, lead)
-                    if lead < 0 and context.improvable_count == 0:
-                        return
-                enemy = contact.next_in_sector
+    reach, own = int(furthest * furthest), extent_of(state, context.slot)
+    count = list_known_round(
+        state, team, (left - model.widest, top - model.widest, right + own, bottom + own), float(reach)
+    )
+    for index in range(count if lead >= 0 else 0):
+        _fetch_for(state, state.nearby[index], lead)
+    for index in range(count):
+        enemy = state.nearby[index]
+        x, y = point_of(contact_of(state, team, enemy).cell, state.grid)
+        _weigh_enemy(state, box, enemy, gap_to_squares(box, own, x, y, extent_of(state, enemy)), lead)
+        if lead < 0 and context.improvable_count == 0:
+            return
     for slot in range(state.threat_count if lead >= 0 else 0):
         cell, is_armed = watcher(state, team, state.slot_count + slot)
         if is_armed and can_hit(state, state.turrets[slot], context.slot):

@@ -2,7 +2,7 @@
 
 from defilade.compiled import F64, helper, inline, lowest_bit, window
 from defilade.ecs.components import NOBODY, TOGETHER
-from defilade.ecs.heating import add_kind_heat
+from defilade.ecs.heating import add_kind_heat, fetch_kind_heat
 from defilade.ecs.nearby import list_units_near, next_on_cell
 from defilade.ecs.parts import Basics, KnowledgePart, UnitPart
 from defilade.ecs.state import cell_of, extent_of, keeps_together, nav_of, side_of, team_bitmap, team_part
@@ -30,7 +30,7 @@ def _update_patch(state: UnitPart, side: int, top: int, column: int) -> None:
     friendly = state.work.friendly
     presence = state.anyone if state.shares_cells else team_bitmap(state, state.presence, side)
     heat, kinds = team_part(state, friendly.heat, side), window(friendly.kinds, side * state.cells, state.cells)
-    sources = team_bitmap(state, friendly.sources, side)
+    sources, changed, count = team_bitmap(state, friendly.sources, side), friendly.changed, 0
     friendly.sides_used |= 1 << side
     for y in range(top, min(top + (1 << SECTOR_BITS), state.grid.height)):
         word = y * state.views.row_words + column
@@ -43,11 +43,18 @@ def _update_patch(state: UnitPart, side: int, top: int, column: int) -> None:
                 slot = next_on_cell(state, slot)
             kind = 0 if slot == NOBODY or cell_of(state, slot) != cell else state.identity[slot].kind + 1
             if kind != kinds[cell]:
-                if kinds[cell]:
-                    add_heat_of_kind(state, kinds[cell] - 1, cell, heat, -1.0)
-                if kind:
-                    add_heat_of_kind(state, kind - 1, cell, heat, 1.0)
+                changed[count], changed[count + 1] = cell, kinds[cell]
                 kinds[cell], sources[word] = kind, sources[word] | bit if kind else sources[word] & ~bit
+                count += 2
+    for index in range(0, count, 2):
+        if index + 2 < count:
+            soon = changed[index + 2]
+            fetch_kind_heat(state, state.model.kinds[(kinds[soon] or changed[index + 3]) - 1], soon)
+        cell, before = changed[index], changed[index + 1]
+        if before:
+            add_heat_of_kind(state, before - 1, cell, heat, -1.0)
+        if kinds[cell]:
+            add_heat_of_kind(state, kinds[cell] - 1, cell, heat, 1.0)
 
 
 @helper

@@ -6,12 +6,13 @@ from defilade.ecs.model import weapon_against
 from defilade.ecs.parts import Basics, QueryPart, ScoringParts, TacticalParts
 from defilade.ecs.state import altitude_of, can_stand, extent_of
 from defilade.ecs.workspace import CandidateRow
-from defilade.grid.cache import Entry, allot, entry_for, key_of
+from defilade.grid.areas import Box, gap_to
+from defilade.grid.cache import Entry, allot, entry_for, fetch_entry, key_of
 from defilade.grid.footprints import gap_between, view_from_square
 from defilade.grid.sight import Views, view_from, word_index, words_across
-from defilade.tactics.candidates import Box, gap_to
 
 MOST_JOINED = 64  # words of an entry of walks, past which their views are not joined
+_RUNS_FETCHED = 2  # the straight steps, and the diagonal ones
 _JOINT = 2**37  # in a cache's key, where it stands for a reach that no single view has
 
 
@@ -132,15 +133,26 @@ def _join_views(
 
 
 @inline
+def _joint_key(kind: int, altitude: int, run: int) -> int:
+    return _JOINT + (2 * kind + altitude) * MOST_JOINED + run
+
+
+@inline
+def fetch_joint_views(lines: Views, kind: int, altitude: int, cell: int) -> None:
+    for run in range(_RUNS_FETCHED):
+        fetch_entry(lines.cache, cell, _joint_key(kind, altitude, run))
+
+
+@inline
 def take_joint_shots(
-    state: TacticalParts, bits: I64, box: Box, kind: int, cell: int, walks: Entry, first: int, end: int
+    state: TacticalParts, bits: I64, box: Box, kind: int, cell: int, walks: Entry, run: int, first: int, end: int
 ) -> int:
     """As `take_shots`, from any of a run of equally long walks that an enemy of this kind could take from `cell`.
 
     Their views are cached as one. Its weapon must need nothing but a line and to be in range, and neither be wide.
     """
     lines, altitude = state.work.lines, altitude_of(state, state.context.slot)
-    key = _JOINT + (2 * kind + altitude) * MOST_JOINED + first - walks.start
+    key = _joint_key(kind, altitude, run)
     joint = entry_for(lines.cache, cell, key)
     if joint.key != key_of(cell, key):
         _join_views(state, kind, weapon_against(state.model, kind, altitude), cell, key, walks, first, end)

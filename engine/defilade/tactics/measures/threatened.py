@@ -13,6 +13,7 @@ from defilade.ecs.navgrid import NavGrid
 from defilade.ecs.nearby import list_known_near
 from defilade.ecs.parts import QueryPart, TacticalParts
 from defilade.ecs.state import altitude_of, can_stand, contact_of, extent_of, furthest_walk, nav_of, team_of
+from defilade.grid.areas import Box
 from defilade.grid.cache import Entry
 from defilade.grid.footprints import view_from_square
 from defilade.grid.frontier import restart, seed
@@ -29,7 +30,7 @@ from defilade.tactics.board import (
     mark_unit,
     walker_of,
 )
-from defilade.tactics.candidates import Box, box_of_candidates, last_step_from, walks_from
+from defilade.tactics.candidates import box_of_candidates, last_step_from, walks_from
 from defilade.tactics.declaring import Parameters, at_most, measure
 from defilade.tactics.shots import copy_candidates, lay_out_candidates
 from defilade.tactics.terms import Term

@@ -256,11 +256,13 @@ def _heal(command: commands.Heal, battle: BattleCore) -> None:
 
 def heal(battle: BattleCore, slot: int, health: float) -> None:
     columns = battle.state.columns
-    if not columns.health.alive[slot]:
+    table = columns.health
+    if not table.alive[slot]:
         name = battle.roster.name_of(columns.identity.key[slot])
         raise DefiladeError(f"{name} is dead, so it cannot be healed; revive it, or check unit.alive first")
-    points, full = columns.health.points, battle.roster.model.types[columns.identity.kind[slot]].health
-    points[slot] = min(points[slot] + health, full)
+    if health:
+        full = battle.roster.model.types[columns.identity.kind[slot]].health
+        table.points[slot] = min(table.points[slot] + health, full)
 
 
 @_handler

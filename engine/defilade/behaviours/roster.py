@@ -88,6 +88,7 @@ class Roster:
         self.state, self.model, self.registry, self._battle = state, state.model, registry, weakref.ref(battle)
         self.slots, self.width, self._teams = _Slots(state), state.model.terrain.width, tuple(state.model.team_names)
         self._members: dict[tuple[str, int], list[tuple[int, int]]] = {}
+        self._layers: Layers | None = None
         self.boards: dict[Group, Board] = {}
         self.randoms: dict[int, random.Random] = {}
         self.outbox: list[tuple[int, Group, str, Any]] = []  # each signal's tick, hearers, name and data
@@ -106,14 +107,18 @@ class Roster:
         """Its views have outlived their Simulation, and can only be read."""
         return self._battle() is None
 
-    @functools.cached_property
+    @property
     def layers(self) -> Layers:
-        battle = self._battle
-        return Layers(self.state, lambda team, name: _alive(battle).make_layer(team, name), self._on_known_map)
+        if self._layers is None:  # cached_property would give it a dict, and slow every view's reads
+            battle = self._battle
+            self._layers = Layers(
+                self.state, lambda team, name: _alive(battle).make_layer(team, name), self._on_known_map
+            )
+        return self._layers
 
     def forget_layers(self) -> None:
-        if "layers" in vars(self):
-            self.layers.forget()
+        if self._layers is not None:
+            self._layers.forget()
 
     def note_arrival(self, key: int, slot: int) -> None:
         self.slots[key] = slot

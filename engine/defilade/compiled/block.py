@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Iterator
-from types import SimpleNamespace
 from typing import Annotated, Any, ClassVar, NamedTuple, Self, cast, get_args, get_origin
 
 import numpy as np
@@ -69,9 +68,19 @@ class _Owned:
         return made
 
 
+@functools.cache
+def _class_with(names: tuple[str, ...]) -> type:
+    """Slots are the quickest attributes to read."""
+    return type("Table", (), {"__slots__": names})
+
+
 def _columns_of(array: np.ndarray[Any, Any]) -> Any:
-    names = array.dtype.names
-    return SimpleNamespace(**{name: array[name].data for name in names}) if names else array.data
+    if not (names := array.dtype.names):
+        return array.data
+    table = _class_with(names)()
+    for name in names:
+        setattr(table, name, array[name].data)
+    return table
 
 
 class _Columns:

@@ -140,6 +140,7 @@ class Struct:
 
     _layout: ClassVar[Layout]
     _numba_type_: ClassVar[Any]
+    _ints: "memoryview[int]"
 
     def __init_subclass__(cls) -> None:
         cls._lay_out(vars(cls).get("__annotations__", {}))
@@ -172,10 +173,15 @@ class Struct:
         self.__dict__.update(_address=words.ctypes.data, _words=words, _ints=words.data, _floats=floats)
         return self
 
+    @classmethod
+    def word_of(cls, name: str) -> int:
+        """Where a number field is in `_ints` or `_floats`."""
+        return int(cls._layout[name][0] // _WORD)
+
     def watch(self, name: str) -> "memoryview[int]":
         """An int field as `view[0]`, which reads several times faster than the attribute."""
-        word = self._layout[name][0] // _WORD
-        return cast("memoryview[int]", vars(self)["_ints"][word : word + 1])
+        word = self.word_of(name)
+        return self._ints[word : word + 1]
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name not in _BLOCK}

@@ -9,7 +9,7 @@ import functools
 import numbers
 import typing
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from defilade.errors import DefiladeError, unknown
 _PLACE = "_defilade_place"
 
 
-class Binding(NamedTuple):
+@dataclasses.dataclass(slots=True)
+class Binding:
     """Of one component of one unit."""
 
     state: Any
@@ -51,20 +52,19 @@ class _Field:
     def __get__(self, component: Any, owner: Any = None) -> Any:
         held = {} if component is None else component.__dict__
         if _PLACE in held:
-            state, slots, key, column, width = held[_PLACE]
-            value = state.columns.components[slots[key] * width + column + self._offset]
+            at = held[_PLACE]
+            value = at.state.columns.components[at.slots[at.key] * at.width + at.column + self._offset]
             return value if self._kind is float or not value.is_integer() else self._kind(value)
         if self._name not in held and self._default is None:
             raise AttributeError(self._name)
         return held.get(self._name, self._default)
 
     def __set__(self, component: Any, value: Any) -> None:
-        if (place := component.__dict__.get(_PLACE)) is None:
+        if (at := component.__dict__.get(_PLACE)) is None:
             component.__dict__[self._name] = value
         else:
             number = value if type(value) is float else _as_float(value, type(component), self._name)
-            state, slots, key, column, width = place
-            state.columns.components[slots[key] * width + column + self._offset] = number
+            at.state.columns.components[at.slots[at.key] * at.width + at.column + self._offset] = number
 
 
 def attributes_of(component: Any) -> dict[str, Any]:

@@ -153,10 +153,10 @@ class State(AllParts, Block):
 
     def attached(self) -> "State":
         """Itself, ready for a kernel: with this thread's workspace, and that on this battle's map."""
-        if self.work.thread != threading.get_ident():
+        if (work := self.work).thread != threading.get_ident():
             self.require_this_thread()
-            self._borrow(self.model.workspace())
-        if (work := self.work).map_key != self.map_key:
+            self._borrow(work := self.model.workspace())
+        if work._ints[_WORKS_MAP] != self._ints[_OWN_MAP]:  # the attributes would double the time of each call
             work.switch_map(self.tiles, self.link_steps, self.map_key)
         return self
 
@@ -209,6 +209,9 @@ class State(AllParts, Block):
 def route_room_for(units: int) -> int:
     """The most steps that a route can hold. A longer trip is planned again on the way."""
     return max(_LEAST_ROUTE_ROOM, _MOST_ROUTE_STEPS // max(units, 1))
+
+
+_OWN_MAP, _WORKS_MAP = State.word_of("map_key"), Workspace.word_of("map_key")
 
 
 @inline

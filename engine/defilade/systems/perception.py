@@ -28,7 +28,7 @@ from defilade.systems.noticing import notice_changes, notice_grenades
 from defilade.systems.system import System
 
 _STANDOFF_OUTLASTS = 60  # ticks without a contact, or hiding until an enemy is forgotten would begin it afresh
-_CACHED_VIEWS = 512
+_CACHED_VIEWS = 64
 _AHEAD = 6
 
 
@@ -78,7 +78,7 @@ def update_fog(state: CombatParts) -> None:
     for word in range(len(visible)):
         visible[word] = 0
     for slot in range(count):
-        # A large army's views outgrow the processor's cache: fetch an entry, and later its words, ahead of time.
+        # An army's views outgrow the processor's cache: fetch an entry, and later its words, ahead of time.
         if count > _CACHED_VIEWS and slot + 2 * _AHEAD < count and state.health[slot + _AHEAD].alive:
             cache, soon, later = state.views.cache, slot + _AHEAD, slot + 2 * _AHEAD
             fetch_entry(cache, cell_of(state, later), state.senses[later].reach)

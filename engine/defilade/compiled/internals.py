@@ -33,6 +33,7 @@ dumps = serialize.dumps
 # Without numba's runtime a kernel cannot allocate, and pays for no reference counts.
 _OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
+_FIRST_PASSES = "sroa simplify_cfg instruction_combine jump_threading new_gvn simplify_cfg loop_rotate"
 # They serve what no kernel has: closures, array expressions, inlined overloads, and references to release.
 _UNUSED_PASSES = (
     "inline_closure_likes",
@@ -108,10 +109,12 @@ def _joined(helpers: list[Any]) -> Any:
 
 class _Library(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
-        """numba would also build passes for each declaration. Without this step a tick takes 4% longer."""
+        """numba would run all its passes, on declarations too. With none at all, a tick takes 4% longer."""
         for function in _defined(module):
-            builder = self._codegen._pass_builder()
-            builder.getFunctionPassManager().run(function, builder)
+            passes = binding.create_new_function_pass_manager()
+            for name in _FIRST_PASSES.split():
+                getattr(passes, f"add_{name}_pass")()
+            passes.run(function, self._codegen._pass_builder())
 
     def _link_callees(self, module: Any) -> None:
         """Add all that this library calls, directly or not. numba would do so again at each level of calls."""

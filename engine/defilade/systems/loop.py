@@ -26,6 +26,7 @@ from defilade.systems.hearing import listen
 from defilade.systems.influence import INFLUENCE, spread_heat
 from defilade.systems.movement import MOVEMENT
 from defilade.systems.navigation import NAVIGATION
+from defilade.systems.noticing import notice_changes
 from defilade.systems.outcome import OUTCOME, judge
 from defilade.systems.passing import make_way
 from defilade.systems.perception import PERCEPTION, perceive
@@ -149,11 +150,18 @@ def _load_other_half() -> None:
     load(*_SHARED_HELPERS[::-1])
 
 
+def _load_larger_half() -> None:
+    """For when this process has the changes of terrain to compile as well. Most of those come of threats."""
+    load(map_harm, notice_changes)
+    _load_other_half()
+
+
 def entry_to(state: State) -> Callable[[State, int, int], int]:
     """`advance`, without the check of its arguments' types. No state of a Model can advance before this is called."""
     if not state.model.is_linked:
         is_first_run = not advance.overloads and awaits_saving(advance) and awaits_saving(linked_decisions().kernel)  # type: ignore[attr-defined]
-        with called_aside(_load_other_half) if is_first_run else contextlib.nullcontext():
+        other_half = _load_larger_half if state.model.changes_terrain else _load_other_half
+        with called_aside(other_half) if is_first_run else contextlib.nullcontext():
             entry(advance, state, 0, 0)
             _link_extras(state)
             load(*_SHARED_HELPERS)

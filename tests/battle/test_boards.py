@@ -4,7 +4,9 @@ import math
 import pickle
 import subprocess
 import sys
+import warnings
 from itertools import pairwise, product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -367,6 +369,17 @@ def test_replays_hold_links_and_wide_units(tmp_path, monkeypatch):
             resumed = dl.Simulation.resume(file, tick)
         assert resumed.terrain.links == links
         one_to_a_cell(advance(resumed, 50))
+
+
+def test_a_stored_save_with_links_opens_and_resumes():
+    """`relinked_battle`, recorded to tick 150 by the release that brought format 6."""
+    file = Path(__file__).parents[1] / "replay/saves/floors-6.replay"
+    replay, links = load_replay(file), relinked_battle().terrain.links
+    assert replay.terrain(replay.frame(150)).links == links
+    with warnings.catch_warnings(action="ignore", category=dl.ResumeWarning):
+        sim = dl.Simulation.resume(file)
+    assert (sim.tick, sim.terrain.links, sim.battle.unit("attackers-1").type.size) == (150, links, 2)
+    one_to_a_cell(advance(sim, 50))
 
 
 def test_forks_and_other_processes_go_on_alike():

@@ -132,6 +132,18 @@ def test_long_views_match_the_reference_and_mirror(ground, shape):
             np.testing.assert_array_equal(dl.Sight(turned, eye).field_of_view(origin, radius), turn(view))
 
 
+@pytest.mark.parametrize("ground", GROUNDS)
+def test_a_view_that_is_cut_from_a_longer_one_is_as_if_cast(ground):
+    rng = np.random.default_rng(2)
+    terrain = random_terrain(rng, (30, 140), ground, clutter=0.5)
+    plain, cutting = dl.Sight(terrain), dl.Sight(terrain)
+    cutting._views.usual_reach = 13 * 13
+    for point in rng.permutation(standing_points(terrain))[:300].tolist():
+        cutting.field_of_view(point, 13)
+        radius = rng.uniform(0, 13)
+        np.testing.assert_array_equal(cutting.field_of_view(point, radius), plain.field_of_view(point, radius))
+
+
 def test_bounds_settle_nearly_every_line_over_hills():
     sight = dl.Sight(random_terrain(np.random.default_rng(2), (101, 101), "hills", clutter=0))
     sight.field_of_view((50, 50), 50)

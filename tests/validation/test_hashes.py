@@ -8,18 +8,19 @@ import sys
 import pytest
 
 PINNED = {
-    "ambush": "884640ad628445632c4853c79dbee07d",
-    "big_battle": "62e42df0813e4594b931e6033c53b239",
-    "breach": "cf556ed7a31f3662410dabd1f1f9ab76",
-    "capture": "bf9b017ece30ac4ba820db326c2c0413",
-    "flank": "fefa988b98349879736ea082ff03638d",
-    "infiltrate": "346755def423a9b8d86e8ef2989614bf",
-    "kite": "89830fc819bb2587f072709e8cf9335c",
-    "minefield": "e0ba181506952c1f8ad7c8e5d76ddac9",
-    "overwatch": "73e4598bba980080ec4818d491105ed9",
-    "ridge": "bd8ffd2df7aa8cb588f4880bb3f6f2cf",
-    "two_doors": "1340f76edaccee52618a3892d64242f2",
-    "waves": "23c24c85dbeab21c8398f5cea75114d8",
+    "ambush": "82786f54f7f248ea7c0eb63da22ccd1b",
+    "big_battle": "adcb77dc2bd7c3864e6f7065f6239f9d",
+    "breach": "e6a2f1fa021f6c340d1d4ff030cf6457",
+    "capture": "82a2c5f4673c176a27767da2327343b3",
+    "flank": "804ee4053703de8304d6db678e4139f4",
+    "infiltrate": "97e753a013cf5517b966bdb8f40b3562",
+    "kite": "9907094113744f6c6b331cde1c123b73",
+    "minefield": "ce12aba7409ddef54baa879ab7c9e10c",
+    "overwatch": "ab8c31e48105838f4492a2e82c821b49",
+    "ridge": "87798b1213f8ca921bd4ec5ef5bc593a",
+    "two_doors": "485a9024d190661ddb74e3a855fc3403",
+    "two_floors": "ac1635e8967a1ffbc237ede15d2a26d8",
+    "waves": "d9cc613d906cd8ae5b883106b889a560",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

@@ -16,7 +16,7 @@ from defilade.ecs.tables import Node
 from defilade.ecs.vocabulary import Vocabulary
 from defilade.errors import DefiladeError
 from defilade.orders.order import ANY_TARGET, GOAL, Order
-from defilade.orders.registry import OrderKind, kind_named
+from defilade.orders.registry import OrderKind, kind_named, order_helpers
 from defilade.tactics.candidates import AT_GOAL, AT_TARGET, place_code
 from defilade.tactics.plan_tables import Draft, PlanTables, SignalBit, layers_of, write_plans
 from defilade.tactics.terms import Condition, Term
@@ -32,6 +32,12 @@ def _loaded_kind(name: str) -> OrderKind:
     kind = kind_named(name)
     load(*(each for each, _ in kind.helpers.values()))
     return kind
+
+
+@functools.cache
+def load_orders() -> None:
+    """For a generator, as nobody can tell which orders it will give."""
+    load(*(each for each, _ in order_helpers()))
 
 
 def order_code(vocabulary: Vocabulary, order: Order, target: int, plan: int) -> OrderCode:

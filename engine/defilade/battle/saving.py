@@ -121,7 +121,7 @@ def _unit(battle: BattleCore, unit: Unit, slot: int, effects: list[Any]) -> Save
 def _threat(battle: BattleCore, slot: int) -> SavedThreat:
     roster, teams = battle.roster, battle.state.model.team_names
     threat, turret = (
-        {name: column[slot] for name, column in vars(table).items()}
+        {name: getattr(table, name)[slot] for name in table.__slots__}
         for table in (battle.state.columns.threats, battle.state.columns.turrets)
     )
     weapon = shots = None

@@ -19,7 +19,6 @@ from defilade.behaviours.plugins import make_layer
 from defilade.behaviours.registry import Registry, RegistryContents
 from defilade.behaviours.roster import Group, Roster
 from defilade.behaviours.views import Team, Unit
-from defilade.compiled.apart import load
 from defilade.control import commands
 from defilade.control.commands import History, TakeOver
 from defilade.control.controls import Controls
@@ -33,7 +32,7 @@ from defilade.grid.terrain import Terrain
 from defilade.scenario.scenario import Scenario
 from defilade.systems.loop import entry_to, look_around
 from defilade.systems.noticing import on_known_map
-from defilade.systems.threats import map_harm
+from defilade.systems.threats import load_threats
 
 CHECK_COMPONENTS_EVERY = 16  # ticks
 
@@ -123,7 +122,7 @@ class BattleCore(Battle):
     def start_plugins(self) -> None:
         """Start each plugin's system."""
         for plugin in self.plugins:
-            load(map_harm)  # it may add a threat in any tick
+            load_threats()  # it may add a threat in any tick
             plugin.start(self)
 
     def set_seed(self, seed: int) -> None:

@@ -22,7 +22,7 @@ _TARGETING_BY_FIRE: dict[Any, int] = {True: USUAL_TARGETING, False: HOLD_FIRE, *
 _FIRE_BY_TARGETING = {targeting: fire for fire, targeting in _TARGETING_BY_FIRE.items()}
 _MOST_CHILDREN = {
     **dict.fromkeys(("order", "condition", "signal", "forget"), 0),
-    **dict.fromkeys(("when", "repeat", "attempt", "take_turns", "named", "option"), 1),
+    **dict.fromkeys(("when", "repeat", "attempt", "take_turns", "named", "option", "wary"), 1),
     "branch": 2,
 }
 

@@ -24,7 +24,7 @@ from defilade.tactics.terms import Condition, Term, as_condition
 
 __all__ = [
     "attempt", "branch", "fallback", "forget", "named", "priority", "repeat", "sequence", "signal", "take_turns",
-    "utility", "wait_for", "when",
+    "utility", "wait_for", "wary", "when",
 ]  # fmt: skip
 
 Child = Tree | Order | Condition | Term
@@ -121,6 +121,16 @@ def take_turns(child: Child, *, groups: int = 2) -> Tree:
 def named(name: str, child: Child) -> Tree:
     """Run `child` under a `name`, which `why` and the viewer's inspector show."""
     return Tree("named", (_tree(child),), name=str(name))
+
+
+def wary(child: Child) -> Tree:
+    """Run `child`, but keep out of the hazards and blasts that the team knows of. Its orders stand meanwhile.
+
+    The unit steps out of one, and waits short of one that will end within 200 ticks. It crosses a longer one if its
+    route does; an order whose goal is in one ends at the edge, with TIMEOUT. If the whole tree ends, the unit stays
+    wary.
+    """
+    return Tree("wary", (_tree(child),))
 
 
 def signal(name: str) -> Tree:

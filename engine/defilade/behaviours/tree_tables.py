@@ -9,7 +9,7 @@ from defilade.behaviours.nodes import Tree
 from defilade.compiled import I32, Table
 from defilade.compiled.apart import load
 from defilade.ecs import nodes
-from defilade.ecs.components import NOBODY, NONE, SNEAKING, TOGETHER
+from defilade.ecs.components import NOBODY, NONE, SNEAKING, TOGETHER, WARY
 from defilade.ecs.orders import OrderCode
 from defilade.ecs.state import MOST_NODES, State
 from defilade.ecs.tables import Node
@@ -62,7 +62,7 @@ class TreeTables(NamedTuple):
 @functools.lru_cache(maxsize=256)
 def tables_of_tree(vocabulary: Vocabulary, tree: Tree) -> TreeTables:
     draft, rows = Draft(vocabulary), list[dict[str, Any]]()
-    _add_node(draft, rows, tree, {"number": NONE, "look_every": 0, "takes_turns": False}, (), 0, False)
+    _add_node(draft, rows, tree, {"number": NONE, "look_every": 0, "takes_turns": False, "manner": 0}, (), 0, False)
     branches = [row.pop("branch") for row in rows]
     signals = [(number, row.pop("signal")) for number, row in enumerate(rows) if "signal" in row]
     has_plan = np.array([row.get("plan", NONE) != NONE for row in rows], np.int32)
@@ -94,6 +94,9 @@ def _add_node(
     kind = tree.kind
     if len(rows) == MOST_NODES or depth == _DEEPEST:
         raise DefiladeError(f"a tree can have {MOST_NODES:,} nodes, nested {_DEEPEST} deep")
+    if kind == "wary":
+        _add_node(draft, rows, tree.children[0], above | {"manner": WARY}, names, depth + 1, is_option)
+        return
     if kind == "take_turns" and above["takes_turns"]:
         raise DefiladeError("take_turns cannot be inside take_turns")
     looks = [every for every in (above["look_every"], tree.number * (kind in ("when", *_CHOICES))) if every]
@@ -110,6 +113,7 @@ def _add_node(
         "term_count": len(terms),
         "branch": " > ".join(names),
         "layers": 0,
+        "manner": above["manner"],
     }
     inherited = row | {"number": len(rows)}
     rows.append(row)
@@ -122,6 +126,7 @@ def _add_node(
         plan = NONE if order.query is None else draft.add_query(order.query)
         code = order_code(draft.vocabulary, order.as_order(), AT_TARGET if order.target == ANY_TARGET else NOBODY, plan)
         row |= zip(_ORDER_FIELDS, code, strict=True)
+        row["manner"] |= above["manner"]
     for place, child in enumerate(tree.children):
         path = (*names, f"{'unless' if place else 'if'} {tree.condition}") if kind == "branch" else names
         _add_node(draft, rows, child, inherited, path, depth + 1, is_option or kind in _CHOICES)

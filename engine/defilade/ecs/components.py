@@ -16,7 +16,7 @@ TEAM_BITS = 6  # a unit's key is the number in its name, above its team in this 
 TEAM_MASK = (1 << TEAM_BITS) - 1
 
 FREE, PRESENT, GONE = range(3)  # a slot is GONE from its unit's removal until nothing refers to it
-SNEAKING, TOGETHER = 1, 2  # the bits of a manner
+SNEAKING, TOGETHER, WARY = 1, 2, 4  # the bits of a manner
 # A squad that was given no targeting has UNCHOSEN, which shoots the nearest and lets a behaviour know better.
 NEAREST, WEAKEST, RANDOM, FOCUS, HOLD_FIRE, DEADLIEST, UNCHOSEN = range(7)
 TARGETINGS = {"nearest": NEAREST, "weakest": WEAKEST, "random": RANDOM, "focus": FOCUS, "deadliest": DEADLIEST}
@@ -227,7 +227,7 @@ class Route(Record):
     length: Int32
     steps_beyond: Int32  # from its last step to the destination, if it is one leg along a guide
     planned_at: Int32
-    yields_until: Int32  # before this tick its steps take it out of a friend's way, wherever it is bound
+    yields_until: Int32  # before this tick its steps take it out of a friend's way, or of danger, wherever it is bound
     next_in_queue: Int32
     queued: Int8
     stale: Int8  # the terrain has changed where it matters

@@ -431,6 +431,12 @@ def head_for(state: RoutePart, slot: int, cell: int) -> None:
             route.index = route.length = state.movement[slot].waited = 0
 
 
+@inline
+def is_keeping_safe(state: RoutePart, slot: int) -> bool:
+    """Whether a unit has left its route to get out of danger, or to wait short of it."""
+    return state.route[slot].yields_until > state.tick and state.movement[slot].yields_to == slot
+
+
 @helper
 def halt(state: RoutePart, slot: int) -> None:
     set_claim(state, slot, NOWHERE)

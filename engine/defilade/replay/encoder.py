@@ -10,13 +10,14 @@ from defilade.ecs.arms import shots_loaded
 from defilade.ecs.components import NOBODY, PRESENT, TEAM_BITS
 from defilade.ecs.events import DEATH, REVIVAL, SMOKE_NOTICED, SMOKING, SPAWN, TERRAIN, TERRAIN_NOTICED
 from defilade.ecs.parts import UnitPart
-from defilade.ecs.state import State, contact_of, has_step, steps_of
+from defilade.ecs.state import State, contact_of, has_step, is_keeping_safe, steps_of
 from defilade.ecs.tables import EventRow
 from defilade.grid.moves import NOWHERE
 from defilade.replay.format import (
     BEHIND_SOMEONE,
     CONTACT_FIELDS,
     FOR_A_ROUTE,
+    FOR_SAFETY,
     IN_VIEW,
     REMEMBERED,
     THREAT_FIELDS,
@@ -133,6 +134,7 @@ def _note_unit(encoder: Encoder, slot: int, at: int, is_first: bool) -> None:
     is_new = is_first or encoder.latest[at + _NUMBER] != number
     is_queued = health.alive != 0 and route.queued != 0 and not has_step(route)
     is_behind = health.alive != 0 and state.movement[slot].waited > 1
+    waits = FOR_A_ROUTE if is_queued else BEHIND_SOMEONE if is_behind else 0
     at = _note(encoder, at, float(state.position[slot].cell))
     at = _note(encoder, at, float(health.alive))
     at = _note(encoder, at, health.points)
@@ -141,7 +143,7 @@ def _note_unit(encoder: Encoder, slot: int, at: int, is_first: bool) -> None:
     at = _note(encoder, at, _if_present(state, state.weapon[slot].target if health.alive else NOBODY))
     at = _note(encoder, at, _if_present(state, order.quarry if health.alive else NOBODY))
     at = _note(encoder, at, float(route.destination))
-    at = _note(encoder, at, float(FOR_A_ROUTE if is_queued else BEHIND_SOMEONE if is_behind else 0))
+    at = _note(encoder, at, float(FOR_SAFETY if health.alive and is_keeping_safe(state, slot) else waits))
     at = _note(encoder, at, float(route.index))
     at = _note(encoder, at, float(route.length))
     at = _note(encoder, at, float(route.planned_at))

@@ -46,7 +46,7 @@ EVENT = np.dtype(
 )
 SHOT_FIELDS = ("origin", "impact", "shooter", "splash_reach", "hit")
 UNKNOWN, REMEMBERED, IN_VIEW = range(3)  # a contact's `known`
-FOR_A_ROUTE, BEHIND_SOMEONE = 1, 2  # a unit's `waiting`
+FOR_A_ROUTE, BEHIND_SOMEONE, FOR_SAFETY = 1, 2, 3  # a unit's `waiting`
 
 Tick = Annotated[int, Meta(ge=0, le=2 * MAX_TICKS)]
 Count = Annotated[int, Meta(ge=0, le=2**30)]

@@ -16,12 +16,17 @@ from defilade.grid.angles import FULL_CIRCLE, is_in_cone
 from defilade.grid.checks import Point
 from defilade.grid.links import steps_in
 from defilade.grid.terrain import Terrain
-from defilade.replay.format import BEHIND_SOMEONE, FOR_A_ROUTE, IN_VIEW, REMEMBERED
+from defilade.replay.format import BEHIND_SOMEONE, FOR_A_ROUTE, FOR_SAFETY, IN_VIEW, REMEMBERED
 from defilade.replay.frame import Frame
 from defilade.replay.replay import Replay
 from defilade.replay.tables import events_of
 from defilade.tactics.query import Explanation
 
+_WAITS = {
+    FOR_A_ROUTE: "Waiting its turn for a path",
+    BEHIND_SOMEONE: "Queueing behind another unit",
+    FOR_SAFETY: "Keeping out of a hazard or a blast",
+}
 _LISTED = 4
 _NOISES_WITHIN = 60  # ticks
 _NO_HEAT = 0.05
@@ -91,7 +96,7 @@ def _doing(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
     if (ammo := frame.units("ammo")[row]) >= 0:
         yield f"{ammo} in its magazine" if ammo else "Its magazine is empty"
     if waiting := frame.units("waiting")[row]:
-        yield {FOR_A_ROUTE: "Waiting its turn for a path", BEHIND_SOMEONE: "Queueing behind another unit"}[waiting]
+        yield _WAITS[waiting]
 
 
 def _commander(replay: Replay, frame: Frame, row: int) -> list[str]:

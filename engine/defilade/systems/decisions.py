@@ -11,7 +11,7 @@ from defilade.compiled import Table, direct, helper, inline, kernel
 from defilade.compiled.cache import sources_digest
 from defilade.compiled.indirect import ask_at
 from defilade.compiled.linking import Linked
-from defilade.ecs.components import FOREVER, NEVER, NONE
+from defilade.ecs.components import FOREVER, NEVER, NONE, WARY
 from defilade.ecs.events import has_room
 from defilade.ecs.interrupts import CHECK, ENDINGS, NEWS
 from defilade.ecs.orders import WAIT, WAIT_TRAITS, OrderCode, OrderEntry
@@ -114,6 +114,7 @@ def _instruct(state: State, slot: int, instruction: int, code: OrderCode, root: 
     """`code` is for GIVE_ORDER, and `root` for RUN_TREE. There must be room for one event."""
     order, brain, script = state.order[slot], state.brain[slot], state.script[slot]
     brain.node, brain.pending, brain.look_at, brain.turn, order.finished = NONE, 0, NEVER, NEVER, False
+    state.movement[slot].manner &= ~WARY
     if instruction == FINISH:
         script.running = False
         _finish(state, slot)

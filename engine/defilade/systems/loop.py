@@ -34,7 +34,7 @@ from defilade.systems.placing import place_starters, reinforce
 from defilade.systems.roster import ROSTER
 from defilade.systems.system import System
 from defilade.systems.terrain import TERRAIN_SYSTEM, link_terrain
-from defilade.systems.threats import THREATS, map_harm
+from defilade.systems.threats import THREATS, load_threats, map_harm
 from defilade.tactics.declaring import FILES
 
 SCHEDULE = (TERRAIN_SYSTEM, ROSTER, THREATS, PERCEPTION, INFLUENCE, DECISIONS, NAVIGATION, MOVEMENT, COMBAT, OUTCOME)
@@ -129,9 +129,10 @@ def _link_extras(state: State) -> None:
         (make_way, model.widest or len(model.terrain.link_steps)),
         (listen, model.best_hearing),
         (turn_units, model.has_cones),
-        (map_harm, model.effects),
     )
     load(*(each for each, is_needed in needs if is_needed))
+    if model.effects:
+        load_threats()
     if len(model.arrivals):
         model.reinforce = address_of(reinforce, state)
     for number, effect in model.effects.items():
@@ -152,7 +153,8 @@ def _load_other_half() -> None:
 
 def _load_larger_half() -> None:
     """For when this process has the changes of terrain to compile as well. Most of those come of threats."""
-    load(map_harm, notice_changes)
+    load_threats()
+    load(notice_changes)
     _load_other_half()
 
 

@@ -27,6 +27,7 @@ from defilade.ecs.state import (
 )
 from defilade.grid.frontier import descend
 from defilade.grid.moves import NOWHERE, can_reach, squared_distance
+from defilade.systems.caution import keep_out_of_danger
 from defilade.systems.guides import find_leg, legs_ignore_heat, make_room_for_guides
 from defilade.systems.routes import IDLE, PATIENCE, offer_route, reason_to_plan, scale_blockers, search_way
 from defilade.systems.shared_fields import LARGE_SQUAD, SHORT_TRIP, field_for, make_room_for_fields, shares_way
@@ -128,12 +129,14 @@ def navigate(state: State) -> int:
                 before = state.work.expanded
                 _plan(state, slot, reason)
                 queue.credit -= state.work.expanded - before
+    if state.threat_count:
+        keep_out_of_danger(state)
     return 0
 
 
 NAVIGATION = System(
     "navigation",
     navigate,
-    reads="identity position health weapon order contacts teams squads occupant visible threats turrets",
-    writes="route steps movement claim claims claimed queues fields field_labels guides waypoints cost",
+    reads="identity position health weapon contacts teams squads occupant visible threats turrets danger",
+    writes="order route steps movement claim claims claimed queues fields field_labels guides waypoints cost",
 )

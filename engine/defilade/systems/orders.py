@@ -2,7 +2,7 @@
 
 from defilade.compiled import helper, inline
 from defilade.compiled.indirect import ask_at, call_at
-from defilade.ecs.components import FOREVER, NEVER, NOBODY, NONE, TOGETHER, USUAL_TARGETING
+from defilade.ecs.components import FOREVER, NEVER, NOBODY, NONE, TOGETHER, USUAL_TARGETING, WARY
 from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
 from defilade.ecs.events import ORDER, emit
 from defilade.ecs.interrupts import DONE, ENEMY_LOST, ENEMY_SEEN, TIMEOUT
@@ -56,8 +56,10 @@ def plain_order(kind: int, goal: int, target: int, plan: int, think_every: int, 
 
 @helper
 def rest(state: State, slot: int, ticks: int) -> None:
-    """Stay and fire, for want of an order."""
+    """Stay and fire, for want of an order. A wary unit stays so."""
+    wary = state.movement[slot].manner & WARY
     _begin(state, slot, plain_order(WAIT, NOWHERE, NOBODY, NONE, 0, ticks))
+    state.movement[slot].manner = wary
 
 
 @inline

@@ -5,7 +5,7 @@ Only a battle with such units or with links compiles this. It runs before each r
 
 import math
 
-from defilade.compiled import helper, inline, window
+from defilade.compiled import helper, inline
 from defilade.compiled.apart import apart
 from defilade.ecs.chance import RIGHT_OF_WAY, draw, key_for
 from defilade.ecs.components import NEVER, NOBODY
@@ -25,10 +25,11 @@ from defilade.ecs.state import (
     team_of,
 )
 from defilade.grid.footprints import square_at, squared_gap
-from defilade.grid.frontier import descend, flood, restart, seed
+from defilade.grid.frontier import flood, restart, seed
 from defilade.grid.moves import NOWHERE, is_move
 from defilade.systems.routes import PATIENCE
 from defilade.systems.steps import ready_step, take_step, wait_to_step
+from defilade.systems.yielding import trace_detour
 
 _STEPS_CLEARED = 24  # of a unit's route, that a friend who gives way gets off
 _REFUGE_WITHIN = 32.0  # a walk's cost
@@ -123,21 +124,13 @@ def _refuge(state: State, slot: int, passer: int) -> int:
 @helper
 def _give_way(state: State, slot: int, passer: int) -> bool:
     """Send a unit out of another's way, to wait there until that one has had time to pass. False if it cannot go."""
-    nav, route, steps, path = nav_of(state, slot), state.route[slot], steps_of(state, slot), state.work.search.path
     _set_cost(state, slot, passer, 2.0**20)  # a power of two, so that it can be taken off again exactly
-    cell, labels, count = _refuge(state, slot, passer), state.context.walk.labels, 0
-    if cell != NOWHERE:
-        path[0] = cell
-        count = descend(nav.grid, labels, nav.ground, cell, False, 0, window(path, 1, len(path) - 1))
+    route, cell = state.route[slot], _refuge(state, slot, passer)
+    count = 0 if cell == NOWHERE else trace_detour(state, slot, cell)
     _set_cost(state, slot, passer, 2.0**-20)
     if count:
-        route.index, route.length, route.planned_at = 0, min(count, len(steps)), state.tick
-        for index in range(route.length):
-            steps[index].cell, steps[index].cost = path[count - 1 - index], 0
-        mine, theirs = state.movement[slot], state.movement[passer]
-        passing = (count + extent_of(state, passer) + _STAYS_CLEAR_FOR) * theirs.step_ticks
-        route.yields_until, mine.waited = min(state.tick + int(labels[cell] * mine.step_ticks) + passing, NEVER), 0
-        mine.yields_to = passer
+        passing = (count + extent_of(state, passer) + _STAYS_CLEAR_FOR) * state.movement[passer].step_ticks
+        route.yields_until, state.movement[slot].yields_to = min(route.yields_until - 1 + passing, NEVER), passer
     return count > 0
 
 

@@ -29,6 +29,7 @@ from defilade.grid.moves import NOWHERE, squared_distance
 from defilade.grid.sight import reach_of, view_from
 from defilade.influence.spread import add_heat, value_at
 from defilade.limits import MAX_SIGHT, MAX_THREATS
+from defilade.systems.caution import keep_out_of_danger
 from defilade.systems.system import System
 from defilade.systems.targets import pick_target
 from defilade.systems.weapons import has_room_to_fire, shoot, strike
@@ -47,8 +48,13 @@ def has_room_for_threat(state: ThreatPart) -> bool:
     return state.first_free_threat != NOBODY or state.threat_count < min(len(state.threats), MAX_THREATS)
 
 
+def load_threats() -> None:
+    """The code that only battles with threats need."""
+    load(map_harm, keep_out_of_danger)
+
+
 def make_room_for_threat(state: State) -> None:
-    load(map_harm)
+    load_threats()
     if state.first_free_threat == NOBODY:
         if state.threat_count >= MAX_THREATS:
             raise DefiladeError(f"a battle can hold {MAX_THREATS:,} threats at a time")

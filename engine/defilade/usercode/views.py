@@ -12,7 +12,7 @@ from defilade.ecs.components import LEAST_HEALTH, NOBODY, NONE, Contact
 from defilade.ecs.events import BY_HAZARD, BY_PLUGIN, BY_SHOT, BY_SPLASH
 from defilade.ecs.parts import KnowledgePart
 from defilade.ecs.rules import IN_STATE, known_row, row_at
-from defilade.ecs.state import State, cell_of, contact_of, danger_to, extent_of, heat_on, team_of
+from defilade.ecs.state import State, cell_of, contact_of, danger_to, extent_of, heat_on, team_of, team_part
 from defilade.grid.checks import Point
 from defilade.grid.footprints import value_on
 from defilade.grid.moves import STEPS, point_of
@@ -296,8 +296,10 @@ class Candidate(Ticking):
     def threat(self) -> float:
         """Its heat, as in the layer "threat"."""
         state, context = self._state, self._state.context
-        cell, extent = context.candidates[self._index].cell, extent_of(state, context.slot)
-        return value_on(state.grid, heat_on(state, context.slot), cell, extent)
+        cell = context.candidates[self._index].cell
+        if not (state.model.widest | state.has_air_heat):  # the general case takes a quarter longer
+            return float(team_part(state, state.heat, state.work.call.asker)[cell])
+        return value_on(state.grid, heat_on(state, context.slot), cell, extent_of(state, context.slot))
 
     @property
     def danger(self) -> float:

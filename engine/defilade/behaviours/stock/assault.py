@@ -5,21 +5,25 @@ from typing import Any
 
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
-from defilade.behaviours.stock.doctrine import Doctrine
-from defilade.behaviours.stock.fighting import Fighter, firefight, in_contact, kit_options, rallying
+from defilade.behaviours.stock.doctrine import DOCTRINE, Doctrine
+from defilade.behaviours.stock.fighting import Fighter, firefight, in_contact, rallying
 from defilade.behaviours.stock.positions import closing
+from defilade.behaviours.stock.support import Kit, keeping_back, kit_options
 from defilade.behaviours.stock.travel import AWAIT_A_WAY
-from defilade.behaviours.tree import attempt, fallback, named, priority, repeat, sequence, when
+from defilade.behaviours.tree import attempt, fallback, named, priority, repeat, sequence, wary, when
 from defilade.behaviours.views import Unit
 from defilade.ecs.interrupts import Event
 from defilade.ecs.specs import Targeting
 from defilade.orders.advance import advance
 from defilade.orders.hunt import hunt
+from defilade.orders.move import move
 from defilade.orders.queries import FIRING_POSITION
+from defilade.orders.wait import wait
 from defilade.tactics.generators import reachable
 from defilade.tactics.measures.geometry import distance_to
 from defilade.tactics.measures.sight import line_of_fire
 from defilade.tactics.measures.unit import ended
+from defilade.tactics.measures.weapons import uses_left
 from defilade.tactics.query import Query
 from defilade.tactics.terms import GOAL
 
@@ -45,14 +49,29 @@ def fight_through(
     return sequence(fallback(go, repeat(sequence(meanwhile, attempt(go)), until=ended(Event.DONE))), hunt(**how))
 
 
+def out_of_the_fight(kit: Kit, has_goal: bool) -> list[Tree]:
+    """Options that take over once a unit has nothing to fire."""
+    go_on = sequence(*[attempt(move(GOAL))] * has_goal, wait(20))
+    return [*keeping_back(kit), when(uses_left() <= 0, go_on)] if kit.can_run_out else []
+
+
+@functools.lru_cache(maxsize=64)
+def _unarmed(kit: Kit, has_goal: bool) -> Tree:
+    return wary(priority(*kit_options(kit), *out_of_the_fight(kit, has_goal), every=2 * DOCTRINE.every))
+
+
+def without_fighting(unit: Unit) -> Tree:
+    """An assault by a unit that has nothing to fight with, or nobody to fight."""
+    has_goal = unit.goal is not None
+    return _unarmed(Kit.of(unit.type), has_goal) if unit.team.rivals else wary(fight_through(has_goal))
+
+
 @functools.lru_cache(maxsize=256)
 def attack_with(fighter: Fighter, *tactics: Tree, approach: Tree | None = None) -> Tree:
     """An assault, cut short by the first of `tactics` that can act. Out of contact, `approach` leads to the goal."""
     doctrine = fighter.doctrine
-    options, position = (
-        [*kit_options(fighter), *tactics, *rallying(fighter), firefight(fighter)],
-        closing(doctrine, fighter.gun),
-    )
+    first = [*kit_options(fighter.kit, doctrine, fighter.fire), *out_of_the_fight(fighter.kit, fighter.has_goal)]
+    options, position = [*first, *tactics, *rallying(fighter), firefight(fighter)], closing(doctrine, fighter.gun)
 
     def phase(has_goal: bool) -> Tree:
         press_on = fight_through(has_goal, position, doctrine.close_every, fighter.fire, doctrine.cohesion)
@@ -60,10 +79,10 @@ def attack_with(fighter: Fighter, *tactics: Tree, approach: Tree | None = None) 
         return priority(*options, *on_the_way, named("pressing on", press_on), every=2 * doctrine.every)
 
     if not fighter.has_goal:
-        return phase(False)
+        return wary(phase(False))
     # A priority list begins an option afresh after each fight, so the goal must be dropped from outside it.
     has_arrived = ended(Event.DONE) & (distance_to(GOAL) <= _AT_THE_GOAL)
-    return sequence(attempt(when(~has_arrived, phase(True), every=2 * doctrine.every)), phase(False))
+    return wary(sequence(attempt(when(~has_arrived, phase(True), every=2 * doctrine.every)), phase(False)))
 
 
 @behaviour(per_type=True)
@@ -80,17 +99,24 @@ def assault(unit: Unit, cohesion: bool = True, cover: bool = True, focus: bool =
     """
     doctrine = Doctrine(cohesion=cohesion, uses_cover=cover, uses_balance=influence, uses_exposure=influence)
     fighter = Fighter.of(unit, doctrine, "deadliest" if focus else "nearest")
-    return fight_through(unit.goal is not None) if fighter is None else attack_with(fighter)
+    return without_fighting(unit) if fighter is None else attack_with(fighter)
 
 
 @behaviour(per_type=True)
 def focus_fire(unit: Unit) -> Tree:
     """An assault in which `unit` shoots the weakest enemy, until enough shots are aimed at that one to kill it."""
     fighter = Fighter.of(unit)
-    return fight_through(unit.goal is not None) if fighter is None else attack_with(fighter._replace(fire="focus"))
+    return without_fighting(unit) if fighter is None else attack_with(fighter._replace(fire="focus"))
+
+
+@functools.lru_cache(maxsize=64)
+def _rush(kit: Kit, has_goal: bool, has_rivals: bool) -> Tree:
+    charge = fight_through(has_goal, _ON_THE_SPOT, every=2, fire="weakest")
+    options = [*kit_options(kit.aid), *out_of_the_fight(kit, has_goal)] if has_rivals else []
+    return wary(priority(*options, charge, every=2 * DOCTRINE.every) if options else charge)
 
 
 @behaviour(per_type=True)
 def rush(unit: Unit) -> Tree:
     """A tree in which `unit` walks at the nearest enemy and shoots the weakest in range, ignoring cover and friends."""
-    return fight_through(unit.goal is not None, _ON_THE_SPOT, every=2, fire="weakest")
+    return _rush(Kit.of(unit.type), unit.goal is not None, bool(unit.team.rivals))

@@ -5,18 +5,17 @@ from typing import NamedTuple
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.stock.doctrine import CROWD, DOCTRINE, Doctrine, for_a_crowd
 from defilade.behaviours.stock.positions import Gun, skirmishing
+from defilade.behaviours.stock.support import Kit
 from defilade.behaviours.tree import named, priority, sequence, when
 from defilade.behaviours.views import Unit
-from defilade.ecs.specs import Targeting, Weapon
+from defilade.ecs.specs import Targeting
 from defilade.orders.move import move
 from defilade.orders.positions import hold
-from defilade.orders.use import use
-from defilade.tactics.measures.exchange import firepower, incoming_fire
+from defilade.tactics.measures.exchange import firepower
 from defilade.tactics.measures.geometry import distance_to
 from defilade.tactics.measures.influence import advantage, fire_superiority, support
 from defilade.tactics.measures.sight import openness
-from defilade.tactics.measures.unit import friends_firing, health, knows_enemy, sees_enemy, standoff, target_firepower
-from defilade.tactics.measures.weapons import best_throw, cooldown, uses_left
+from defilade.tactics.measures.unit import friends_firing, health, knows_enemy, standoff, target_firepower
 from defilade.tactics.terms import FRIENDS, Condition
 
 _LEAST_FIREPOWER = 1e-3
@@ -29,7 +28,7 @@ class Fighter(NamedTuple):
     gun: Gun
     sight: float
     speed: float
-    kit: tuple[tuple[str, Weapon], ...]  # the weapons that it must be told to use
+    kit: Kit
     fire: bool | Targeting
     has_goal: bool
     doctrine: Doctrine
@@ -44,7 +43,7 @@ class Fighter(NamedTuple):
             Gun(max(weapon.firepower, _LEAST_FIREPOWER), unit.effective_range),
             kind.sight,
             kind.speed,
-            tuple((name, each) for name, each in kind.weapons.items() if not kind.fires_unasked(name)),
+            Kit.of(kind),
             unit.targeting is not None or fire,
             unit.goal is not None,
             for_a_crowd(doctrine) if team.size > CROWD else doctrine,
@@ -61,28 +60,6 @@ def skirmish(fighter: Fighter, name: str, condition: Condition, **changes: float
     position = skirmishing(doctrine._replace(**changes), fighter.gun, name)  # type: ignore[arg-type]
     order = hold(position, every=doctrine.every, fire=fighter.fire, together=doctrine.cohesion)
     return named(name, when(condition, order, every=doctrine.every))
-
-
-def is_time_for(doctrine: Doctrine, name: str, weapon: Weapon) -> Condition:
-    """Grenades and launchers when they pay, smoke on an enemy that it cannot stand up to, and aid in a lull."""
-    is_ready, in_range = cooldown(name) <= 1, distance_to().between(weapon.min_range, weapon.range)
-    if weapon.heal:
-        return (uses_left(name) > 0) & (incoming_fire() <= 0) & (firepower() <= 0)
-    if weapon.smoke:
-        is_helpless = (firepower() <= 0) | (advantage() < doctrine.yield_below)
-        return is_ready & in_range & (incoming_fire() > 0) & is_helpless
-    if weapon.fuse:
-        return is_ready & (best_throw(name) >= doctrine.least_throw * weapon.damage)
-    return is_ready & sees_enemy() & in_range
-
-
-def kit_options(fighter: Fighter) -> list[Tree]:
-    doctrine, options = fighter.doctrine, []
-    for name, weapon in fighter.kit:
-        condition = is_time_for(doctrine, name, weapon)
-        order = use(name, ticks=doctrine.every * (5 if weapon.heal else 2), fire=fighter.fire)
-        options.append(named(f"using {name}", when(condition, order, every=doctrine.every)))
-    return options
 
 
 def rallying(fighter: Fighter) -> list[Tree]:

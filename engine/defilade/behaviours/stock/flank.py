@@ -4,7 +4,7 @@ import functools
 
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
-from defilade.behaviours.stock.assault import attack_with, fight_through
+from defilade.behaviours.stock.assault import attack_with, without_fighting
 from defilade.behaviours.stock.fighting import Fighter, in_contact, skirmish
 from defilade.behaviours.stock.positions import SAFE
 from defilade.behaviours.tree import named, sequence
@@ -59,5 +59,5 @@ def flank(unit: Unit, degrees: float = 70) -> Tree:
     """
     fighter = Fighter.of(unit)
     if fighter is None:
-        return fight_through(unit.goal is not None)
+        return without_fighting(unit)
     return _go_round(fighter, degrees, unit.index % _FIXERS == _FIXERS - 1)

@@ -4,9 +4,10 @@ import functools
 
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
-from defilade.behaviours.stock.fighting import Fighter, kit_options
+from defilade.behaviours.stock.fighting import Fighter
 from defilade.behaviours.stock.positions import SAFE, exchange
-from defilade.behaviours.tree import attempt, priority, sequence, when
+from defilade.behaviours.stock.support import Kit, kit_options, with_aid
+from defilade.behaviours.tree import attempt, priority, sequence, wary, when
 from defilade.behaviours.views import Unit
 from defilade.orders.move import move as move_order
 from defilade.orders.order import Order
@@ -28,11 +29,11 @@ def _near_goal(name: str, radius: float, *terms: Term, margin: float = 0.5) -> Q
 
 
 def _go_and_hold(has_goal: bool, radius: float, hold: Tree | Order) -> Tree:
-    return sequence(*[attempt(move_order(GOAL, within=radius))] * has_goal, hold)
+    return wary(sequence(*[attempt(move_order(GOAL, within=radius))] * has_goal, hold))
 
 
 @functools.lru_cache(maxsize=64)
-def _dug_in(fighter: Fighter | None, has_goal: bool, radius: float) -> Tree:
+def _dug_in(fighter: Fighter | None, kit: Kit, has_goal: bool, radius: float) -> Tree:
     waiting = (
         3 * layer("cover"),
         0.5 * elevation(),
@@ -42,7 +43,7 @@ def _dug_in(fighter: Fighter | None, has_goal: bool, radius: float) -> Tree:
     )
     if fighter is None:
         hiding = _near_goal("take cover", radius, *waiting, 4 * cover_from(), -4 * incoming_fire().rising(0, 1))
-        return _go_and_hold(has_goal, radius, hold_order(hiding))
+        return _go_and_hold(has_goal, radius, with_aid(kit, sequence(hold_order(hiding)), keeps_back=False))
     doctrine = fighter.doctrine
     terms = exchange(doctrine, fighter.gun)
     fight = _near_goal(
@@ -56,7 +57,7 @@ def _dug_in(fighter: Fighter | None, has_goal: bool, radius: float) -> Tree:
         margin=0.1,
     )
     choices = priority(
-        *kit_options(fighter),
+        *kit_options(kit, doctrine, fighter.fire),
         when(knows_enemy(), hold_order(fight, every=doctrine.every, fire=fighter.fire)),
         hold_order(_near_goal("wait in cover", radius, *waiting), fire=fighter.fire),
     )
@@ -64,10 +65,10 @@ def _dug_in(fighter: Fighter | None, has_goal: bool, radius: float) -> Tree:
 
 
 @functools.lru_cache(maxsize=64)
-def _on_guard(has_goal: bool, radius: float) -> Tree:
+def _on_guard(kit: Kit, has_goal: bool, radius: float) -> Tree:
     terms = 6 * line_of_fire(), 2 * cover_from(), -2 * incoming_fire().rising(0, 0.01), -0.4 * distance_to(GOAL)
     position = _near_goal("guard", radius, *terms, 0.5 * spacing(2).rising(1, 2), -0.05 * walk_cost())
-    return _go_and_hold(has_goal, radius, hold_order(position, every=10))
+    return _go_and_hold(has_goal, radius, with_aid(kit, sequence(hold_order(position, every=10)), keeps_back=False))
 
 
 @behaviour(per_type=True)
@@ -76,10 +77,10 @@ def hold(unit: Unit, radius: float = 5) -> Tree:
 
     It hides from fire that it cannot return.
     """
-    return _dug_in(Fighter.of(unit), unit.goal is not None, radius)
+    return _dug_in(Fighter.of(unit), Kit.of(unit.type), unit.goal is not None, radius)
 
 
 @behaviour(per_type=True)
 def guard(unit: Unit, radius: float = 6) -> Tree:
     """A tree in which `unit` stays by its goal, or home. It goes up to `radius` cells for a shot, and then returns."""
-    return _on_guard(unit.goal is not None, radius)
+    return _on_guard(Kit.of(unit.type), unit.goal is not None, radius)

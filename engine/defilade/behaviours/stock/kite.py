@@ -4,7 +4,7 @@ import functools
 
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
-from defilade.behaviours.stock.assault import attack_with, fight_through
+from defilade.behaviours.stock.assault import attack_with, without_fighting
 from defilade.behaviours.stock.fighting import Fighter
 from defilade.behaviours.stock.positions import SAFE
 from defilade.behaviours.tree import named, when
@@ -43,4 +43,4 @@ def _keep_distance(fighter: Fighter) -> Tree:
 def kite(unit: Unit) -> Tree:
     """An assault in which `unit` backs away, firing, from an enemy that is no faster and has less range."""
     fighter = Fighter.of(unit)
-    return fight_through(unit.goal is not None) if fighter is None else _keep_distance(fighter)
+    return without_fighting(unit) if fighter is None else _keep_distance(fighter)

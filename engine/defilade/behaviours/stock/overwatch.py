@@ -4,10 +4,10 @@ import functools
 
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
-from defilade.behaviours.stock.assault import attack_with, fight_through
+from defilade.behaviours.stock.assault import attack_with, fight_through, without_fighting
 from defilade.behaviours.stock.fighting import Fighter, in_contact
 from defilade.behaviours.stock.positions import SAFE, at_the_edge, exchange
-from defilade.behaviours.tree import attempt, named, sequence, take_turns, when
+from defilade.behaviours.tree import attempt, named, sequence, take_turns, wary, when
 from defilade.behaviours.views import Unit
 from defilade.ecs.interrupts import Event
 from defilade.ecs.specs import Targeting
@@ -94,5 +94,5 @@ def overwatch(unit: Unit, bound: float = 3) -> Tree:
     slowest = min(kind.speed if kind.speed >= _SLOWEST else speed for kind in unit.team.types.values())
     bounds = _by_bounds(bound, speed, min(slowest, speed), unit.squad.size == 1, fighter is None or fighter.fire)
     if fighter is None:
-        return sequence(attempt(bounds), fight_through(True))
+        return without_fighting(unit) if unit.team.rivals else wary(sequence(attempt(bounds), fight_through(True)))
     return attack_with(fighter, lie_in_wait(fighter), approach=bounds)

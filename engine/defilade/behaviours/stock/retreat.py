@@ -3,7 +3,7 @@
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
 from defilade.behaviours.stock.positions import SAFE
-from defilade.behaviours.tree import attempt, branch, repeat, sequence
+from defilade.behaviours.tree import attempt, branch, repeat, sequence, wary
 from defilade.behaviours.views import Unit
 from defilade.ecs.interrupts import Event
 from defilade.orders.move import move
@@ -43,4 +43,4 @@ def retreat(unit: Unit, to: tuple[int, int] | None = None) -> Tree:
     With neither, it keeps away from every known enemy.
     """
     refuge = to or unit.goal
-    return sequence(move(refuge)) if refuge else _KEEP_AWAY
+    return wary(move(refuge) if refuge else _KEEP_AWAY)

@@ -3,7 +3,8 @@
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
 from defilade.behaviours.stock.positions import SAFE
-from defilade.behaviours.tree import branch, fallback, repeat, sequence
+from defilade.behaviours.stock.support import Kit, with_aid
+from defilade.behaviours.tree import branch, fallback, repeat, sequence, wary
 from defilade.behaviours.views import Unit
 from defilade.ecs.interrupts import Event
 from defilade.orders.attack import attack
@@ -43,4 +44,4 @@ _SEARCH = repeat(
 @behaviour(per_type=True)
 def search(unit: Unit) -> Tree:
     """A tree in which `unit` attacks what its team sees, and otherwise searches: for a lost enemy, or the whole map."""
-    return _SEARCH
+    return wary(with_aid(Kit.of(unit.type), _SEARCH))

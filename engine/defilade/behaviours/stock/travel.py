@@ -4,7 +4,8 @@ import functools
 
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
-from defilade.behaviours.tree import attempt, fallback, repeat, sequence
+from defilade.behaviours.stock.support import Kit, tending, with_aid
+from defilade.behaviours.tree import attempt, fallback, repeat, sequence, wary
 from defilade.behaviours.views import Unit
 from defilade.ecs.formations import Formation
 from defilade.ecs.interrupts import Event
@@ -27,22 +28,23 @@ def _until_there(order: Order) -> Tree:
 
 @functools.lru_cache(maxsize=64)
 def travel_to(place: Place) -> Tree:
-    return _until_there(move_order(place))
+    return wary(_until_there(move_order(place)))
 
 
 @functools.lru_cache(maxsize=64)
-def _round_of(places: tuple[Place, ...], pause: int) -> Tree:
-    return repeat(sequence(*(sequence(attempt(advance_order(place)), wait_order(pause)) for place in places)))
+def _round_of(places: tuple[Place, ...], pause: int, kit: Kit) -> Tree:
+    legs = (sequence(attempt(advance_order(place)), *tending(kit), wait_order(pause)) for place in places)
+    return wary(with_aid(kit._replace(weapons=()), repeat(sequence(*legs))))
 
 
 @functools.lru_cache(maxsize=64)
 def _by_way_of(places: tuple[Place, ...], formation: Formation, spacing: int) -> Tree:
-    return sequence(*(_until_there(march_order(place, formation, spacing)) for place in places))
+    return wary(sequence(*(_until_there(march_order(place, formation, spacing)) for place in places)))
 
 
 @behaviour(per_type=True)
 def stand(unit: Unit) -> Tree:
-    """A tree in which `unit` stays where it is and fires at any enemy in range."""
+    """A tree in which `unit` stays where it is, whatever the danger, and fires at any enemy in range."""
     return _STAND
 
 
@@ -70,4 +72,4 @@ def patrol(unit: Unit, points: list[tuple[int, int]] | None = None, pause: int =
 
     With no points, it goes back and forth between its goal and its home.
     """
-    return _round_of(tuple(map(as_place, points or ())) or (GOAL, HOME), max(pause, 1))
+    return _round_of(tuple(map(as_place, points or ())) or (GOAL, HOME), max(pause, 1), Kit.of(unit.type))

@@ -35,7 +35,8 @@ def _distances(state: ScoringParts, place: int, unit: float, values: F64) -> Non
         which = context.passing[index]
         candidate = context.candidates[which]
         dx, dy = candidate.x - x, candidate.y - y
-        values[which] = 0.0 if place == NOWHERE else math.sqrt(gap_between(dx, dy, extent, own)) / unit
+        gap = gap_between(dx, dy, extent, own) if extent or own else dx * dx + dy * dy
+        values[which] = 0.0 if place == NOWHERE else math.sqrt(gap) / unit
 
 
 @measure("distance_to", target_use=TARGETS_DISTANCE)

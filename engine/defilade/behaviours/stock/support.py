@@ -1,0 +1,103 @@
+"""What a unit does with the weapons that it must be told to use, and when it has nothing to fire."""
+
+from typing import NamedTuple
+
+from defilade.behaviours.nodes import Tree
+from defilade.behaviours.stock.doctrine import DOCTRINE, Doctrine
+from defilade.behaviours.stock.positions import SAFE
+from defilade.behaviours.tree import attempt, named, priority, repeat, sequence, when
+from defilade.ecs.interrupts import Event
+from defilade.ecs.specs import Targeting, UnitType, Weapon
+from defilade.orders.move import move
+from defilade.orders.positions import hold
+from defilade.orders.use import use
+from defilade.orders.wait import wait
+from defilade.tactics.generators import reachable
+from defilade.tactics.measures.exchange import firepower, incoming_fire
+from defilade.tactics.measures.geometry import distance_to
+from defilade.tactics.measures.influence import advantage
+from defilade.tactics.measures.layers import layer
+from defilade.tactics.measures.unit import ended, knows_enemy, sees_enemy, target_firepower, target_range
+from defilade.tactics.measures.walking import walk_cost
+from defilade.tactics.measures.weapons import best_throw, cooldown, uses_left
+from defilade.tactics.query import Query
+from defilade.tactics.terms import FRIENDS, Condition
+
+_MARGIN = 8  # ticks of an enemy's walk
+_NEAR = 6  # cells beyond an enemy's range
+_TIME_TO_TREAT = 60  # ticks
+
+BEHIND_THE_LINE = Query(
+    reachable(5),
+    -10 * incoming_fire(_MARGIN).rising(0, 0.01),
+    -2 * layer("threat").rising(0, 10),
+    0.05 * distance_to(),
+    -0.1 * distance_to(FRIENDS),
+    -0.05 * walk_cost(),
+    SAFE,
+    margin=0.2,
+    name="behind the line",
+)
+
+
+class Kit(NamedTuple):
+    """What a tree needs to know of a unit's arms, apart from its gun."""
+
+    weapons: tuple[tuple[str, Weapon], ...]  # those that it must be told to use
+    can_run_out: bool  # it has no other that fires for ever
+
+    @classmethod
+    def of(cls, kind: UnitType) -> "Kit":
+        guns = [each for name, each in kind.arsenal.items() if kind.fires_unasked(name)]
+        others = tuple((name, each) for name, each in kind.weapons.items() if not kind.fires_unasked(name))
+        return cls(others, all(each.uses for each in guns))
+
+    @property
+    def aid(self) -> "Kit":
+        return self._replace(weapons=tuple((name, each) for name, each in self.weapons if each.heal))
+
+
+def is_time_for(doctrine: Doctrine, name: str, weapon: Weapon) -> Condition:
+    """Grenades and launchers when they pay, smoke on an enemy that it cannot stand up to, and aid in a lull."""
+    is_ready, in_range = cooldown(name) <= 1, distance_to().between(weapon.min_range, weapon.range)
+    if weapon.heal:
+        return (uses_left(name) > 0) & (incoming_fire() <= 0) & (firepower() <= 0)
+    if weapon.smoke:
+        is_helpless = (firepower() <= 0) | (advantage() < doctrine.yield_below)
+        return is_ready & in_range & (incoming_fire() > 0) & is_helpless
+    if weapon.fuse:
+        return is_ready & (best_throw(name) >= doctrine.least_throw * weapon.damage)
+    return is_ready & sees_enemy() & in_range
+
+
+def kit_options(kit: Kit, doctrine: Doctrine = DOCTRINE, fire: bool | Targeting = True) -> list[Tree]:
+    options = []
+    for name, weapon in kit.weapons:
+        order = use(name, ticks=doctrine.every * (5 if weapon.heal else 2), fire=fire)
+        options.append(named(f"using {name}", when(is_time_for(doctrine, name, weapon), order, every=doctrine.every)))
+    return options
+
+
+def keeping_back(kit: Kit, follows: bool = True) -> list[Tree]:
+    """Options for a unit with nothing to fire: stay out of the enemy's reach, and behind its friends."""
+    if not kit.can_run_out:
+        return []
+    is_spent = uses_left() <= 0
+    is_near = knows_enemy() & (target_firepower() > 0) & (distance_to() - target_range() <= _NEAR)
+    options = [named("keeping back", when(is_spent & is_near, hold(BEHIND_THE_LINE, every=4), every=4))]
+    follow = sequence(is_spent, move(FRIENDS, within=3, ticks=12), wait(4))
+    return [*options, named("following", follow)] if follows else options
+
+
+def tending(kit: Kit) -> list[Tree]:
+    """Steps that treat every hurt friend in sight, and then succeed."""
+    return [
+        named(f"using {name}", repeat(attempt(use(name, ticks=_TIME_TO_TREAT)), until=~ended(Event.DONE)))
+        for name, _ in kit.aid.weapons
+    ]
+
+
+def with_aid(kit: Kit, tree: Tree, keeps_back: bool = True) -> Tree:
+    """A tree that never ends, or need not, cut short to heal and to keep back."""
+    options = [*kit_options(kit.aid), *(keeping_back(kit, follows=False) if keeps_back else ())]
+    return priority(*options, tree, every=2 * DOCTRINE.every) if options else tree

@@ -69,7 +69,7 @@ def scenario(arm: str, seed: int, setting: Setting) -> dl.Scenario:
     threats: list[dict[str, Any]] = [{"at": post, "weapon": weapon} for post in posts]
     if arm == AS_IF_FLAT:
         # The turrets' own heat is turned down to nothing. That of a harmless hazard goes on foot, over any crest.
-        strength, radius = heat_of(UnitType(weapon=Weapon(**weapon)))
+        strength, radius = heat_of(UnitType(), Weapon(**weapon))
         threats = [turret | {"strength": 0.001} for turret in threats]
         threats += [{"at": post, "strength": strength, "radius": radius} for post in posts]
     squad = {"unit": "walker", "count": setting.squad, "area": [x - 1, y - 1, 3, 3], "behaviour": "move", "goal": goal}

@@ -30,6 +30,7 @@ _WAITS_AT_MOST = 200  # ticks; a danger that will last longer is taken to be the
 _LOOKS_EVERY = 4  # ticks
 _REFUGE_WITHIN = 24.0  # steps
 _OWN_WAY_OUT = 6 * 6  # the squared distance within which a safe destination will do as a refuge
+_STEPS_TO_PASS = 6
 _TIE_BREAK = 1e-7
 
 
@@ -37,6 +38,11 @@ _TIE_BREAK = 1e-7
 def _can_dodge(state: State, slot: int) -> bool:
     movement = state.movement[slot]
     return movement.manner & WARY != 0 and movement.speed > 0 and state.health[slot].alive != 0
+
+
+@inline
+def _is_fleeing(state: State, slot: int) -> bool:
+    return is_keeping_safe(state, slot) and has_step(state.route[slot])
 
 
 @helper
@@ -58,7 +64,7 @@ def _will_pass(state: State, slot: int, cell: int) -> bool:
 
 
 @helper
-def _flee(state: State, slot: int) -> None:
+def _flee(state: State, slot: int, stays_for: int) -> None:
     """To the nearest safe cell that is empty, if there is one."""
     nav, frontier, best, least = nav_of(state, slot), state.context.walk, NOWHERE, math.inf
     key, limit = key_for(state.seed, POSITION, state.tick, state.identity[slot].serial), 0.0
@@ -75,6 +81,7 @@ def _flee(state: State, slot: int) -> None:
                 best, least = cell, rank
     if best != NOWHERE:
         trace_detour(state, slot, best)
+        state.route[slot].yields_until += stays_for
         state.movement[slot].yields_to = slot
         if state.order[slot].traits & IDLE:  # or it would go back
             set_claim(state, slot, best)
@@ -82,11 +89,11 @@ def _flee(state: State, slot: int) -> None:
 
 @inline
 def _clear_way(state: State, slot: int) -> None:
-    """A friend who has stopped at the edge would keep the rest inside."""
+    """A friend who stops at the edge would keep the rest inside."""
     other = state.occupant[steps_of(state, slot)[state.route[slot].index].cell]
     is_friend = other not in (NOBODY, slot) and side_of(state, other) == side_of(state, slot)
-    if is_friend and _can_dodge(state, other) and not has_step(state.route[other]):
-        _flee(state, other)
+    if is_friend and _can_dodge(state, other) and not _is_fleeing(state, other):
+        _flee(state, other, _STEPS_TO_PASS * state.movement[slot].step_ticks)
 
 
 @inline
@@ -94,7 +101,7 @@ def _leave(state: State, slot: int) -> None:
     here, goal = cell_of(state, slot), state.route[slot].destination
     is_passing = goal != NOWHERE and not _is_dangerous(state, slot, goal)
     if not is_passing or (squared_distance(here, goal, state.grid) > _OWN_WAY_OUT and _will_pass(state, slot, here)):
-        _flee(state, slot)
+        _flee(state, slot, 0)
 
 
 @inline
@@ -118,7 +125,7 @@ def keep_out_of_danger(state: State) -> None:
         if not _can_dodge(state, slot):
             continue
         route, is_news = state.route[slot], state.teams[team_of(state, slot)].threats_changed_at == state.tick
-        if is_keeping_safe(state, slot) and has_step(route) and not is_news:
+        if _is_fleeing(state, slot) and not is_news:
             _clear_way(state, slot)
         elif _is_dangerous(state, slot, cell_of(state, slot)):
             if is_news or (state.tick + state.identity[slot].serial) % _LOOKS_EVERY == 0:

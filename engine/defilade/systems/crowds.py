@@ -2,13 +2,14 @@
 
 from defilade.compiled import helper, inline
 from defilade.ecs.chance import mirror_of
-from defilade.ecs.components import NOBODY
+from defilade.ecs.components import NOBODY, WARY
 from defilade.ecs.parts import AimingParts, OrderParts, RoutePart, UnitPart
 from defilade.ecs.state import (
     can_stand,
     cell_of,
     claimant,
     cost_of,
+    danger_to,
     extent_of,
     head_for,
     is_foe,
@@ -51,7 +52,9 @@ def empty_moves(state: UnitPart, slot: int) -> int:
 
 @inline
 def _is_hardly_worse(state: AimingParts, slot: int, cell: int, instead_of: int) -> bool:
-    cost = cost_of(state, slot)
+    cost, danger = cost_of(state, slot), danger_to(state, slot)
+    if state.threat_count and state.movement[slot].manner & WARY and danger[cell] > danger[instead_of]:
+        return False
     return cost[cell] <= 1.5 * cost[instead_of] + 0.5 and can_stand(state, nav_of(state, slot), cell)
 
 

@@ -197,7 +197,7 @@ def move_units(state: State) -> int:
 MOVEMENT = System(
     "movement",
     move_units,
-    reads="identity health weapon hearing contacts sectors teams tiles cost pursuit senses visible",
+    reads="identity health weapon hearing contacts sectors teams tiles cost pursuit senses visible danger",
     writes="position movement route steps order claim claims claimed occupant presence anyone "
     "listing intents vision events",
 )

@@ -132,7 +132,7 @@ def notice_changes(state: CombatParts, has_smoke_lifted: bool) -> int:
         unnoticed, visible = team_bitmap(state, state.unnoticed, side), team_bitmap(state, state.visible, side)
         for word in range(len(unnoticed)):
             bits = unnoticed[word] if has_smoke_lifted else unnoticed[word] & visible[word]
-            if bits and has_room(state, 2 * count_bits(bits)):
+            if bits and not request and has_room(state, 2 * count_bits(bits)):  # in order, however little room
                 _notice_word(state, side, word, bits, visible[word])
             elif bits:
                 request = NEEDS_ROOM

@@ -53,9 +53,9 @@ def empty_moves(state: UnitPart, slot: int) -> int:
 @inline
 def _is_hardly_worse(state: AimingParts, slot: int, cell: int, instead_of: int) -> bool:
     cost, danger = cost_of(state, slot), danger_to(state, slot)
-    if state.threat_count and state.movement[slot].manner & WARY and danger[cell] > danger[instead_of]:
+    if not (cost[cell] <= 1.5 * cost[instead_of] + 0.5 and can_stand(state, nav_of(state, slot), cell)):
         return False
-    return cost[cell] <= 1.5 * cost[instead_of] + 0.5 and can_stand(state, nav_of(state, slot), cell)
+    return not (state.movement[slot].manner & WARY and danger[cell] > danger[instead_of])
 
 
 @helper

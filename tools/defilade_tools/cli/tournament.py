@@ -40,6 +40,16 @@ def tournament_command(
         list[str] | None, typer.Option(metavar="A,B", help="Only these kinds of map: town, caves, scatter, hills.")
     ] = None,
     armies: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Only these armies.")] = None,
+    rules: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="Sets of rules: standard, infantry, short_sight, armour.")
+    ] = None,
+    sizes: Annotated[
+        list[str] | None, typer.Option(metavar="N,M", help="Units a side. By default each army has its own number.")
+    ] = None,
+    missions: Annotated[list[str] | None, typer.Option(metavar="A,B", help="meeting, attack, or both.")] = None,
+    conduct: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Measure idle time and reversals in N of each player's battles.")
+    ] = 0,
     army_file: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own armies, in TOML.")] = None,
     workers: WorkersOption = None,
     time_limit: TimeLimitOption = 60,
@@ -65,16 +75,21 @@ def tournament_command(
       assault:commander=NAME,commander.PARAM=VALUE
     """
     from defilade_tools.sweep.report import print_failures
-    from defilade_tools.tournament.entries import make_conditions, make_schedule
+    from defilade_tools.tournament.entries import make_conditions, make_formats, make_schedule
     from defilade_tools.tournament.export import summary, write_csv
     from defilade_tools.tournament.play import play
-    from defilade_tools.tournament.report import print_report
+    from defilade_tools.tournament.report import print_conduct, print_report
 
     announce_compiling()
-    conditions = make_conditions(tuning, army_file, scripts or (), ())
+    counts = None if sizes is None else [int(each) if each.isdecimal() else each for each in _names(sizes) or ()]
+    formats = make_formats(_names(rules), counts, _names(missions))
+    conditions = make_conditions(tuning, army_file, scripts or (), (), formats)
     check_outputs({"--out": out, "--save": save}, conditions.files)
     if (number := run if watch is None else watch) is not None:
         clashes: dict[str, object] = {"--against": against, "--out": out, "--kinds": kinds, "--armies": armies}
+        clashes["--conduct"] = conduct or None
+        if len(formats) > 1:
+            raise DefiladeError("one battle takes one value each for --rules, --sizes and --missions")
         if watch is not None:
             clashes |= {"--run": run, "--json": as_json or None}
         for option in (option for option, value in clashes.items() if value is not None):
@@ -91,9 +106,11 @@ def tournament_command(
         say("Interrupted. Nothing was saved." if out else "Interrupted.")
         raise typer.Exit(INTERRUPTED) from None
     if as_json:
-        print(json.dumps(summary(result, losses)))
+        print(json.dumps(summary(result, losses, conduct)))
     else:
         print_report(result, losses)
+        if conduct:
+            print_conduct(result, conduct)
     if out is not None:
         write_csv(result, out)
     if failures := result.failures:

@@ -21,6 +21,7 @@ from defilade_tools.tournament.arena import KINDS
 from defilade_tools.tournament.armies import HELD_OUT, TUNING
 from defilade_tools.tournament.army_file import read_armies
 from defilade_tools.tournament.conditions import OPPONENTS, Conditions
+from defilade_tools.tournament.formats import MAX_SIZE, MISSIONS, RULES, Format
 from defilade_tools.tournament.players import Player, as_player
 from defilade_tools.tournament.schedule import Schedule
 
@@ -38,7 +39,28 @@ def listed(name: str, values: Any) -> list[Any]:
     return list(values) if isinstance(values, Iterable) and not isinstance(values, str | bytes) else [values]
 
 
-def make_conditions(tuning: bool, army_file: object, scripts: Sequence[object], using: Sequence[Any]) -> Conditions:
+def make_formats(
+    rules: Sequence[str] | None, sizes: Sequence[object] | None, missions: Sequence[str] | None
+) -> tuple[Format, ...]:
+    """Every combination. None stands for the usual one alone."""
+    usual = Format()
+    if sizes is not None and not sizes:
+        raise DefiladeError("choose at least one size")
+    choices = (
+        [usual.rules] if rules is None else _chosen("set of rules", rules, RULES),
+        [usual.size] if sizes is None else [as_count(size, "a size", 1, MAX_SIZE) for size in sizes],
+        [usual.mission] if missions is None else _chosen("mission", missions, MISSIONS),
+    )
+    return tuple(dict.fromkeys(itertools.starmap(Format, itertools.product(*choices))))
+
+
+def make_conditions(
+    tuning: bool,
+    army_file: object,
+    scripts: Sequence[object],
+    using: Sequence[Any],
+    formats: tuple[Format, ...] = (Format(),),
+) -> Conditions:
     """Read the user's files. This runs the scripts, so that a mistake in one is not blamed on a player."""
     file = None if army_file is None else _path("army_file", army_file)
     armies = read_armies(file) if file else TUNING if tuning else HELD_OUT
@@ -52,7 +74,7 @@ def make_conditions(tuning: bool, army_file: object, scripts: Sequence[object], 
     for opponent in OPPONENTS:
         if library.behaviours.get(opponent.__name__, opponent) is not opponent:
             raise DefiladeError(f"{opponent.__name__!r} is a fixed opponent; call your behaviour something else")
-    return Conditions(bool(tuning), armies, file, sources, own)
+    return Conditions(bool(tuning), armies, file, sources, own, formats)
 
 
 def _path(name: str, path: object) -> Path:
@@ -83,7 +105,7 @@ def make_schedule(
     wanted = (number for number, place in series if place.army_name in armies and place.kind in kinds)
     arenas = tuple(itertools.islice(wanted, battles // 2))
     if conditions.army_file:
-        check_armies(conditions, arenas[: _ARENAS_TRIED * len(armies)])
+        check_armies(conditions, arenas[: max(_ARENAS_TRIED * len(armies), len(conditions.formats))])
     check_players(conditions, arenas[0], players)
     return Schedule(conditions, tuple(players), tuple(pairs), opponent, arenas)
 

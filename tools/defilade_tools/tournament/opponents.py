@@ -1,5 +1,6 @@
 """Fixed opponents to measure behaviours against. Do not improve them."""
 
+import functools
 import math
 import statistics
 
@@ -50,3 +51,39 @@ def sharpshooter(unit: dl.Unit) -> dl.Script:
         else:
             yield dl.advance(unit.goal, position=_LONG_SHOT, every=3, fire="focus", ticks=30 if unit.sees_enemy else 4)
     yield dl.hunt(position=_LONG_SHOT, every=3, fire="focus")
+
+
+@functools.lru_cache(maxsize=64)
+def _skirmisher(reach: float, firepower: float) -> dl.Tree:
+    safe, incoming = -20 * dl.layer("danger").rising(0, 0.5), -1 / firepower * dl.incoming_fire(9)
+    shot = dl.Query(
+        dl.reachable(3),
+        dl.firepower(),
+        -1 / firepower * dl.drawn_fire(9),
+        0.3 * incoming,
+        6 * dl.distance_to().near(reach, 30),
+        0.4 * dl.cover_from(),
+        -0.01 * dl.walk_cost(),
+        safe,
+        margin=0.05,
+        name="shot",
+    )
+    step_back = dl.Query(
+        dl.reachable(3), incoming, 6 * dl.distance_to().near(reach + 3, 30), safe, margin=0.05, name="step back"
+    )
+    is_on = dl.knows_enemy() & (dl.distance_to() <= reach + 8) & (dl.standoff() < 200)
+    fight = tree.priority(
+        tree.when(dl.cooldown() > 1, dl.hold(step_back, every=2, fire="deadliest"), every=1),
+        dl.hold(shot, every=2, fire="deadliest"),
+        every=1,
+    )
+    go = dl.advance(dl.GOAL, fire="deadliest", together=True), dl.hunt(fire="deadliest", together=True)
+    press_on = tree.sequence(tree.attempt(tree.sequence(~dl.heard("there"), go[0], tree.signal("there"))), go[1])
+    return tree.priority(tree.when(is_on, fight, every=4), press_on, every=4)
+
+
+@dl.behaviour(needs_goal=True, per_type=True)
+def patient_skirmisher(unit: dl.Unit) -> dl.Tree:
+    """Wait just out of range for 200 ticks without a hit, and step back between shots."""
+    weapon = unit.type.main_weapon
+    return _FIRST_ASSAULT if weapon is None else _skirmisher(weapon.range, max(weapon.firepower, 1e-3))

@@ -13,7 +13,7 @@ from defilade_tools.sweep.fighting import fight
 from defilade_tools.sweep.imports import imported_modules
 from defilade_tools.sweep.rows import Outcome
 from defilade_tools.sweep.time_limit import seconds_of
-from defilade_tools.tournament.entries import listed, make_conditions, make_schedule
+from defilade_tools.tournament.entries import listed, make_conditions, make_formats, make_schedule
 from defilade_tools.tournament.players import Player
 from defilade_tools.tournament.result import TournamentResult
 from defilade_tools.tournament.schedule import Schedule
@@ -27,6 +27,9 @@ def tournament(
     tuning: bool = False,
     armies: Sequence[str] | None = None,
     kinds: Sequence[str] | None = None,
+    rules: Sequence[str] | None = None,
+    sizes: Sequence[int] | None = None,
+    missions: Sequence[str] | None = None,
     army_file: str | os.PathLike[str] | None = None,
     scripts: Sequence[str | os.PathLike[str]] = (),
     using: Sequence[Any] = (),
@@ -38,9 +41,12 @@ def tournament(
     """Fight `battles` between every two players, or only between each and `against`: two on each arena, sides swapped.
 
     A player is text such as "assault:heat_weight=0", a `Player`, or a behaviour itself. Text can name stock
-    behaviours, `first_assault`, `sharpshooter`, and what is in the files `scripts` or the objects `using`.
+    behaviours, the fixed opponents, and what is in the files `scripts` or the objects `using`.
     Arenas are the held-out ones unless `tuning`. `armies` and `kinds` of map choose among them by name, and
     `army_file` gives your own armies.
+
+    A league shares the arenas out among every combination of `rules` ("standard", "infantry", "short_sight", "armour"),
+    `sizes` of a side, and `missions` ("meeting", "attack"). By default equal armies meet under the standard rules.
 
     Results are the same for any number of `workers`. A battle fails if it raises an error or takes over `time_limit`
     seconds. Your own code is given new processes, unless `workers=1` and `time_limit=None`, which suits an optimiser.
@@ -51,10 +57,14 @@ def tournament(
     """
     entrants = listed("players", players)
     own = [*listed("using", using), *(each for each in (*entrants, against) if callable(each))]
-    conditions = make_conditions(tuning, army_file, listed("scripts", scripts), own)
-    chosen = [None if names is None else listed(name, names) for name, names in (("armies", armies), ("kinds", kinds))]
-    schedule = make_schedule(conditions, entrants, against, battles, *chosen)
+    formats = make_formats(*_lists(rules=rules, sizes=sizes, missions=missions))
+    conditions = make_conditions(tuning, army_file, listed("scripts", scripts), own, formats)
+    schedule = make_schedule(conditions, entrants, against, battles, *_lists(armies=armies, kinds=kinds))
     return play(schedule, workers, time_limit, on_progress, on_note)
+
+
+def _lists(**arguments: Any) -> list[list[Any] | None]:
+    return [None if values is None else listed(name, values) for name, values in arguments.items()]
 
 
 def play(

@@ -10,7 +10,7 @@ from defilade_tools.sweep.intervals import Estimate
 from defilade_tools.sweep.layout import Table, as_html, print_parts
 from defilade_tools.sweep.report import commonest_errors, with_interval
 from defilade_tools.terminal import plain
-from defilade_tools.tournament.result import Battle, TournamentResult
+from defilade_tools.tournament.result import FACTORS, Battle, TournamentResult
 
 _GAP = 3  # between columns
 _PIPED_WIDTH = 120
@@ -27,6 +27,13 @@ def print_report(result: TournamentResult, losses: int = 1) -> None:
         print(f"\n{_OF_FAILURES}")
 
 
+def print_conduct(result: TournamentResult, battles: int) -> None:
+    """Print each player's `conduct` over so many of its `battles`."""
+    rows = [[each, *(f"{share:.1%}" for share in result.conduct(each, battles=battles))] for each in result.ratings]
+    print()
+    print_parts([Table(["Conduct", "Units that fired", "Idle while friends fire", "Steps reversed"], rows)])
+
+
 def report_html(result: TournamentResult) -> str:
     """The same scores, and why battles failed."""
     errors = list(commonest_errors(battle.outcome.error for battle in result.failures))
@@ -38,8 +45,10 @@ def _scores(result: TournamentResult, width: int) -> Iterator[str | Table]:
     series = "tuning" if schedule.conditions.tuning else "held-out"
     arenas = f"{len(schedule.arenas):,} {series} arena{'s' * (len(schedule.arenas) > 1)}"
     against = "" if schedule.against is None else f" against {result.players[schedule.against]}"
+    first, *others = schedule.conditions.formats
+    terms = "" if others or not first.options else f" ({' '.join(first.options)})"
     yield (
-        f"{len(result.battles):,} battles{against} on {arenas}, with sides swapped.\n"
+        f"{len(result.battles):,} battles{against} on {arenas}{terms}, with sides swapped.\n"
         "Scores are percentages, with a draw as half a win. Brackets hold 95% intervals."
     )
     yield _standings(result)
@@ -53,10 +62,13 @@ def _scores(result: TournamentResult, width: int) -> Iterator[str | Table]:
             for rank, player in enumerate(ranked, 1)
         }
         yield from _grid("Score against", headings, rows, width)
-    by_kind = {kind: [_percent(result.score(each, kind=kind)) for each in ranked] for kind in result.kinds}
-    by_army = {army: [_percent(result.score(each, army=army)) for each in ranked] for army in result.armies}
-    yield from _grid("Score by map", headings, by_kind, width)
-    yield from _grid("Score by army", headings, by_army, width)
+    for factor in FACTORS:
+        if factor in ("kind", "army") or len(result.levels(factor)) > 1:
+            rows = {
+                str(level): [_percent(result.score(each, **{factor: level})) for each in ranked]
+                for level in result.levels(factor)
+            }
+            yield from _grid(f"Score by {'map' if factor == 'kind' else factor}", headings, rows, width)
 
 
 def _percent(score: Estimate, decimals: int = 0) -> str:

@@ -5,22 +5,42 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
 from defilade.errors import DefiladeError, unknown
+from defilade.grid.checks import as_count
 from defilade.simulation import Simulation
 from defilade_tools.sweep.intervals import Estimate, rate
 from defilade_tools.sweep.rows import Outcome
 from defilade_tools.tournament.conditions import Conditions
+from defilade_tools.tournament.conduct import Conduct, conduct_of
 from defilade_tools.tournament.players import Player, as_player
 from defilade_tools.tournament.ratings import ratings
 from defilade_tools.tournament.schedule import Schedule
 
+# What results can be broken down by: an attribute of a Battle, and its name in a message.
+FACTORS = {"kind": "kind of map", "army": "army", "rules": "set of rules", "size": "size", "mission": "mission"}
+_LINKS = {"kind": "on", "army": "with", "rules": "under", "size": "of size", "mission": "in"}
+
+
+class Only(TypedDict, total=False):
+    """Keywords that keep only the battles which have these values."""
+
+    kind: str | None
+    army: str | None
+    rules: str | None
+    size: int | None
+    mission: str | None
+
 
 @dataclass(frozen=True)
 class Battle:
-    """One battle. `blue` is the player that began on the left, and `red` its opponent. `outcome` names teams."""
+    """One battle. `blue` is the player that began on the left, and `red` its opponent. `outcome` names teams.
+
+    `size` is None unless the tournament chose one. In the `mission` "attack", red defends.
+    """
 
     arena: int
     kind: str
@@ -31,6 +51,21 @@ class Battle:
     outcome: Outcome
     _players: tuple[Player, Player] = field(repr=False, compare=False)
     _conditions: Conditions = field(repr=False, compare=False)
+
+    @property
+    def rules(self) -> str:
+        """The set of rules that it was fought under."""
+        return self._conditions.format(self.arena).rules
+
+    @property
+    def size(self) -> int | None:
+        """The units of a side, or of the attackers."""
+        return self._conditions.format(self.arena).size
+
+    @property
+    def mission(self) -> str:
+        """Whether it was a "meeting" or an "attack"."""
+        return self._conditions.format(self.arena).mission
 
     @property
     def winner(self) -> str | None:
@@ -101,15 +136,23 @@ class TournamentResult:
 
         return report_html(self)
 
+    def levels(self, factor: str) -> list[Any]:
+        """The values that its battles have for a `factor`: "kind", "army", "rules", "size" or "mission"."""
+        if factor not in FACTORS:
+            raise DefiladeError(unknown("factor", factor, FACTORS))
+        found = dict.fromkeys(getattr(battle, factor) for battle in self.battles)
+        given = (getattr(each, factor, None) for each in self.schedule.conditions.formats)
+        return list(dict.fromkeys([*(each for each in given if each in found), *found]))
+
     @property
     def kinds(self) -> list[str]:
         """The kinds of map that were fought on."""
-        return list(dict.fromkeys(battle.kind for battle in self.battles))
+        return self.levels("kind")
 
     @property
     def armies(self) -> list[str]:
         """The armies that were fought with."""
-        return list(dict.fromkeys(battle.army for battle in self.battles))
+        return self.levels("army")
 
     @property
     def failures(self) -> list[Battle]:
@@ -120,28 +163,36 @@ class TournamentResult:
         """Those that a player met."""
         return [other for other in self.players if (self._label(player), other) in self._meetings]
 
-    def battles_of(
-        self, player: str, opponent: str | None = None, *, kind: str | None = None, army: str | None = None
-    ) -> list[Battle]:
-        """A player's battles; or only those against one opponent, on one kind of map or with one army."""
+    def battles_of(self, player: str, opponent: str | None = None, **only: Unpack[Only]) -> list[Battle]:
+        """A player's battles; or only those against one `opponent`, or with one kind, army, rules, size or mission."""
+        for factor in only.keys() - FACTORS.keys():
+            raise DefiladeError(unknown("factor", factor, FACTORS))
         met = self._meetings.get((self._label(player), None if opponent is None else self._label(opponent)), [])
-        return [battle for battle in met if kind in (None, battle.kind) and army in (None, battle.army)]
+        return [battle for battle in met if all(value in (None, getattr(battle, name)) for name, value in only.items())]
 
-    def score(
-        self, player: str, opponent: str | None = None, *, kind: str | None = None, army: str | None = None
-    ) -> Estimate:
+    def score(self, player: str, opponent: str | None = None, **only: Unpack[Only]) -> Estimate:
         """A player's share of the points in those battles. Each arena is one sample."""
         by_arena, label = defaultdict(list), self._label(player)
-        for battle in self._some(player, opponent, kind, army):
+        for battle in self._some(player, opponent, only):
             by_arena[battle.arena].append(battle.points(label))
         samples = list(by_arena.values())
         return rate([fmean(points) for points in samples], len(samples[0]))
 
-    def timeouts(
-        self, player: str, opponent: str | None = None, *, kind: str | None = None, army: str | None = None
-    ) -> float:
+    def timeouts(self, player: str, opponent: str | None = None, **only: Unpack[Only]) -> float:
         """The share of those battles that ended by time."""
-        return fmean(battle.timed_out for battle in self._some(player, opponent, kind, army))
+        return fmean(battle.timed_out for battle in self._some(player, opponent, only))
+
+    def conduct(self, player: str, opponent: str | None = None, *, battles: int = 8, **only: Unpack[Only]) -> Conduct:
+        """How many of a player's units fired, how idle they were and how often they turned back.
+
+        It fights up to so many of those `battles` again, spread evenly, in this thread and with no time limit.
+        """
+        fought = [battle for battle in self._some(player, opponent, only) if not battle.outcome.failed]
+        count, label = min(as_count(battles, "battles", 1, 10**6), len(fought)), self._label(player)
+        # Neighbours are one arena both ways round, so odd and even ones are taken by turns.
+        sample = (fought[min(index * len(fought) // count & ~1 | index & 1, len(fought) - 1)] for index in range(count))
+        with self.schedule.conditions.printing_aside():
+            return conduct_of((each.simulation(), "blue" if each.blue == label else "red") for each in sample)
 
     def worst_losses(self, player: str, opponent: str | None = None) -> list[Battle]:
         """The battles that a player lost, beginning with that in which the most of the enemy lived."""
@@ -171,13 +222,13 @@ class TournamentResult:
                 rating = Estimate(worst.value, min(worst.low, best.low), max(worst.high, best.high))
             yield rating
 
-    def _some(self, player: str, opponent: str | None, kind: str | None, army: str | None) -> list[Battle]:
-        if battles := self.battles_of(player, opponent, kind=kind, army=army):
+    def _some(self, player: str, opponent: str | None, only: Only) -> list[Battle]:
+        if battles := self.battles_of(player, opponent, **only):
             return battles
-        for noun, name, known in (("kind of map", kind, self.kinds), ("army", army, self.armies)):
-            if name not in (None, *known):
-                raise DefiladeError(unknown(noun, name, known))
-        words = {"against": opponent, "on": kind, "with": army}
+        for factor, value in only.items():
+            if value not in (None, *self.levels(factor)):
+                raise DefiladeError(unknown(FACTORS[factor], value, [str(each) for each in self.levels(factor)]))
+        words = {"against": opponent} | {_LINKS[factor]: value for factor, value in only.items()}
         wanted = " ".join(f"{word} {name!r}" for word, name in words.items() if name is not None)
         raise DefiladeError(f"{player!r} fought no battles {wanted}")
 

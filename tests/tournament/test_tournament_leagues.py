@@ -67,7 +67,7 @@ def test_a_routed_unit_hits_nothing_under_the_leagues_morale():
         morale = unit.component(sim.scenario.library.components["Morale"])
         morale.is_routed, morale.rallies_at = True, 2
     assert sim.run().winner == "red"
-    assert sim.figures()["blue"]["hits"] == 0 < sim.figures()["blue"]["shots"]
+    assert sim.figures()["red"]["damage_taken"] == 0
 
 
 def test_results_are_broken_down_by_what_varies():

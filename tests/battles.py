@@ -7,8 +7,7 @@ import numpy as np
 import defilade as dl
 import defilade_scenarios
 from defilade.maps import parse_rows
-from defilade.mistakes import convert
-from defilade.scenario.schema import ScenarioSpec, add_links, tileset_of
+from defilade.scenario.schema import add_links, spec_from, tileset_of
 
 UNITS = {
     "rifleman": {"weapon": {}},
@@ -32,7 +31,7 @@ def scenario(rows, script="", units=None, heat_weight=4, heights=None, using=(),
     for name in [name for name in keys if name in ("blue", "red", "green", "white")]:
         team = keys.pop(name)
         teams[name] = {"heat_weight": heat_weight} | (team if isinstance(team, dict) else {"squads": team})
-    spec = convert({"map": {"rows": rows}, "units": UNITS | (units or {}), "teams": teams, **keys}, ScenarioSpec)
+    spec = spec_from({"map": {"rows": rows}, "units": UNITS | (units or {}), "teams": teams, **keys})
     sources = {"test_script.py": "import defilade as dl\n" + textwrap.dedent(script)} if script else {}
     tiles = parse_rows(rows, tileset=tileset_of(spec))
     terrain = dl.Terrain.from_tiles(tiles.tiles, heights=heights, tileset=tiles.tileset)

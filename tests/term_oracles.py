@@ -441,6 +441,11 @@ def health(scene, cell):
 
 
 @oracle
+def pinned(scene, cell):
+    return 0  # these battles have no `pin_at`; tests/systems/test_infantry.py has some that do
+
+
+@oracle
 def suppression(scene, cell):
     return scene.past.suppression
 

@@ -104,6 +104,7 @@ from .tactics.measures.unit import health as health
 from .tactics.measures.unit import heard as heard
 from .tactics.measures.unit import heard_noise as heard_noise
 from .tactics.measures.unit import knows_enemy as knows_enemy
+from .tactics.measures.unit import pinned as pinned
 from .tactics.measures.unit import sees_enemy as sees_enemy
 from .tactics.measures.unit import standoff as standoff
 from .tactics.measures.unit import suppression as suppression

@@ -37,7 +37,7 @@ TILES = {
 }
 KIT = {
     "pistol": {"range": 3, "damage": 10, "ammo": 2, "reload": 4},
-    "grenade": {"range": 5, "fuse": 3, "damage": 60, "uses": 3},
+    "grenade": {"range": 5, "fuse": 3, "damage": 60, "uses": 3, "aim": 1, "moving_accuracy": 0.5},
     "smoke": {"range": 6, "smoke": 7, "indirect": True},
     "aid": {"range": 2, "heal": 15, "splash": 1},
 }
@@ -186,7 +186,7 @@ def _on_a_board(rng, keys):
     return keys | {"units": units, "links": links, "rules": rules}
 
 
-def random_scenario(rng, has_generators, has_plugins, is_rich=False, is_board=False):
+def random_scenario(rng, has_generators, has_plugins, is_rich=False, is_board=False, is_infantry=False):
     symbols = "......#o" + "....++~HFF=G" * is_rich
     rows = [["." if x < 6 or x > 21 or y == 9 else rng.choice(symbols) for x in range(WIDTH)] for y in range(HEIGHT)]
     behaviours = TREES + 4 * GENERATORS * has_generators
@@ -206,6 +206,8 @@ def random_scenario(rng, has_generators, has_plugins, is_rich=False, is_board=Fa
         **(_rich_keys(rng) if is_rich else {"green": []}),
         "rules": {"bodies": rng.choice([0, 3, 300]), "memory": 15, "path_budget": rng.choice([50, 10_000])},
     }
+    if is_infantry:
+        keys["rules"] |= {"preset": "infantry", "pin_at": rng.choice([0.2, 0.5])}
     return scenario(
         "\n".join(map("".join, rows)),
         **(_on_a_board(rng, keys) if is_board else keys),
@@ -314,9 +316,8 @@ class Story:
     def __init__(self, seed, length=40, watch=None):
         rng = random.Random(seed)
         self.seed, self.has_generators, self.has_plugins = seed, bool(seed & 1), bool(seed & 2)
-        self.scenario = random_scenario(
-            rng, self.has_generators, self.has_plugins, is_rich=bool(seed & 4), is_board=seed % 3 == 2
-        )
+        kinds = {"is_rich": bool(seed & 4), "is_board": seed % 3 == 2, "is_infantry": seed % 5 in (0, 3)}
+        self.scenario = random_scenario(rng, self.has_generators, self.has_plugins, **kinds)
         self.sim, self.steps, self.hashes = dl.Simulation(self.scenario, seed), [], []
         while len(self.steps) < length:
             before = self.sim.state_hash()

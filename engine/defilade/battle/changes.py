@@ -45,6 +45,7 @@ from defilade.ecs.components import (
 )
 from defilade.ecs.events import BY_PLUGIN
 from defilade.ecs.parts import SightParts
+from defilade.ecs.presets import PRESETS
 from defilade.ecs.schedule import PHASES
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.angles import HEADINGS
@@ -119,8 +120,9 @@ def _relink(command: commands.Relink, battle: BattleCore) -> None:
 @_handler
 def _add_threat(command: commands.AddThreat, battle: BattleCore) -> int:
     state, roster = battle.state, battle.roster
+    fields = PRESETS[roster.model.rules.preset].fill_armed(command.fields)
     try:
-        threat = msgspec.convert({**command.fields, "at": command.at}, specs.Threat)
+        threat = msgspec.convert({**fields, "at": command.at}, specs.Threat)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise DefiladeError(f"threat {command.fields}: {error}") from None
     threat.check(roster.model.team_names)

@@ -79,8 +79,8 @@ def keep_known(battle: BattleCore, team: int) -> None:
         slots[slot] = _add_stranger(battle, old, slot, old.position[slot], old.health["points"][slot])
     _keep_deeds(state, old, allies, slots)
     _keep_shots(state, old, enemies, slots, len(own))
-    for table, field in (("order", "quarry"), ("weapon", "target")):
-        column = getattr(state, table)[field][: len(own)]
+    aims = state.order["quarry"][: len(own)], state.weapon["target"][: len(own)], state.in_use("turrets")["target"]
+    for column in aims:
         column[:] = slots[column]
     registry.rewrite_from(registered)
     schedule_arrivals(state)
@@ -206,6 +206,9 @@ def _keep_threats(state: State, old: State, team: int, own: list[int]) -> None:
     kept["entity"], state.next_entity = state.next_entity + np.arange(len(slots)), state.next_entity + len(slots)
     kept["known_to"][kept["harm_reach"] != 0] = EVERY_TEAM  # who else has seen a grenade is not known
     kept["heating"] = kept["mapped"] = kept["next_free"] = 0
+    # What a turret is aiming at shows only once it has fired.
+    has_fired = (turrets["fired_at"] >= turrets["target_since"]) & (turrets["indirect"] == 0)
+    turrets["target"], turrets["target_since"] = np.where(has_fired, turrets["target"], NOBODY), 0
     turrets["ready_at"], turrets["fired_at"], turrets["loaded"] = NEVER * (turrets["uses"] == 0), -1, turrets["ammo"]
     places = dict(zip(old.identity["key"][own].tolist(), range(len(own)), strict=True))
     kept["thrower_slot"] = [places.get(key, NOBODY) for key in kept["thrower"].tolist()]

@@ -12,7 +12,7 @@ from defilade.battle.units import add_planned_squads, add_squad, check_stat, enl
 from defilade.behaviours.views import Squad, Team, Unit
 from defilade.compiled import U8, kernel
 from defilade.control.commands import LoadFrame
-from defilade.control.saved import TEAM_FIGURES, THREAT_FIGURES, SavedThreat, SavedUnit, SavedWeapon
+from defilade.control.saved import TEAM_FIGURES, THREAT_FIGURES, SavedAim, SavedThreat, SavedUnit, SavedWeapon
 from defilade.ecs import specs
 from defilade.ecs.arms import replace_spent_weapon
 from defilade.ecs.components import (
@@ -71,6 +71,8 @@ def load_frame(battle: BattleCore, save: LoadFrame) -> None:
     # The dead first, as each needs a free cell for a moment.
     for unit in sorted(save.units, key=lambda unit: unit.died_at is None):
         _add_unit(battle, unit)
+    for unit in save.units:
+        _load_aim(battle, state.weapon[roster.slots[roster.key_of(unit.name)]], unit.aim)
     for threat in save.threats:
         _add_threat(battle, threat)
     for number, figures in enumerate(save.teams.values()):
@@ -119,6 +121,11 @@ def _load_weapon(row: Any, saved: SavedWeapon) -> None:
     row["uses"], row["loaded"], row["fired_at"] = saved.uses, min(saved.loaded, row["ammo"]), saved.fired_at
 
 
+def _load_aim(battle: BattleCore, row: Any, saved: SavedAim | None) -> None:
+    if saved is not None and (target := battle.roster.slots.find(battle.roster.key_of(saved.target))) is not None:
+        row["target"], row["target_since"] = target, min(saved.since, battle.state.tick)
+
+
 def _add_unit(battle: BattleCore, saved: SavedUnit) -> None:
     state, roster, model = battle.state, battle.roster, battle.state.model
     if saved.type not in model.type_names:
@@ -145,7 +152,7 @@ def _add_unit(battle: BattleCore, saved: SavedUnit) -> None:
         if row["reach"] and (weapon := saved.weapons.get(model.weapon_names[row["name"]])):  # type: ignore[index]
             _load_weapon(row, weapon)
             row["reach"] *= weapon.uses != 0  # type: ignore[index]
-    columns.weapon.ready_at[slot] = saved.ready_at
+    columns.weapon.ready_at[slot], columns.movement.walked_at[slot] = saved.ready_at, min(saved.walked_at, state.tick)
     targeting = UNCHOSEN if saved.targeting is None else TARGETINGS[saved.targeting]
     columns.weapon.targeting[slot] = columns.weapon.usual_targeting[slot] = targeting
     if not columns.weapon.reach[slot]:
@@ -183,6 +190,7 @@ def _add_threat(battle: BattleCore, saved: SavedThreat) -> None:
         turret["suppression"] = saved.suppression
     elif (shots := saved.shots) is not None:
         _load_weapon(turret[0], shots)
+        _load_aim(battle, turret[0], saved.aim)
         pause = max(saved.weapon.cooldown, saved.weapon.reload if saved.weapon.ammo and not shots.loaded else 0)
         turret["ready_at"] = NEVER if shots.uses == 0 else min(shots.fired_at + pause, NEVER) * (shots.fired_at > 0)
 

@@ -11,6 +11,7 @@ from defilade.control.commands import Held, KeepKnown, LoadFrame, WriteBoard, li
 from defilade.control.saved import (
     TEAM_FIGURES,
     THREAT_FIGURES,
+    SavedAim,
     SavedContact,
     SavedTeam,
     SavedThreat,
@@ -24,7 +25,7 @@ from defilade.ecs.plain import pack_components
 from defilade.grid.links import changes_between, steps_in
 from defilade.grid.tiles import SMOKE
 
-_TURRET_KEYS = ("range", "damage", "accuracy", "cooldown", "falloff", "suppression", "reload", "noise")
+_TURRET_KEYS = ("range", "damage", "accuracy", "cooldown", "falloff", "suppression", "reload", "noise", "aim")
 
 
 def save_of(battle: BattleCore) -> LoadFrame:
@@ -85,6 +86,13 @@ def _team(battle: BattleCore, team: int) -> SavedTeam:
     return SavedTeam(**{name: getattr(state.columns.teams, name)[team] for name in TEAM_FIGURES}, known_codes=known)
 
 
+def _aim(battle: BattleCore, weapons: Any, slot: int) -> SavedAim | None:
+    target, identity = weapons.target[slot], battle.state.columns.identity
+    if target == NOBODY or identity.status[target] != PRESENT:
+        return None
+    return SavedAim(battle.roster.name_of(identity.key[target]), weapons.target_since[slot])
+
+
 def _unit(battle: BattleCore, unit: Unit, slot: int, effects: list[Any]) -> SavedUnit:
     state, roster, columns, unit_type = battle.state, battle.roster, battle.state.columns, unit.type
     places = [
@@ -115,6 +123,7 @@ def _unit(battle: BattleCore, unit: Unit, slot: int, effects: list[Any]) -> Save
         None if columns.health.alive[slot] else columns.health.died_at[slot], unit.heading, unit.suppression,
         columns.weapon.ready_at[slot], unit.goal, unit.targeting, battle.scheduler.doing(slot),
         {name: value for name, value in stats.items() if value != usual[name]}, tuple(effects), tuple(contacts),
+        _aim(battle, columns.weapon, slot) if unit_type.longest_aim else None, columns.movement.walked_at[slot],
     )  # fmt: skip
 
 
@@ -144,4 +153,5 @@ def _threat(battle: BattleCore, slot: int) -> SavedThreat:
         weapon=weapon,
         shots=shots,
         team=None if threat["team"] == NOBODY else teams[threat["team"]],
+        aim=_aim(battle, battle.state.columns.turrets, slot) if turret["aim"] else None,
     )

@@ -448,6 +448,11 @@ class Unit:
         return float(self._roster.state.columns.health.suppression[self.slot])
 
     @property
+    def pinned(self) -> bool:
+        """Whether its suppression has reached the rules' `pin_at`, so that it cannot step or fire."""
+        return self.suppression >= self._roster.model.pinning_suppression
+
+    @property
     def sees_enemy(self) -> bool:
         """Whether it sees an enemy with its own eyes."""
         roster = self._roster

@@ -26,6 +26,13 @@ class SavedWeapon(Struct, frozen=True, array_like=True):
     fired_at: When
 
 
+class SavedAim(Struct, frozen=True, array_like=True):
+    """The target of a unit or a turret that takes time to aim."""
+
+    target: str
+    since: When
+
+
 class SavedContact(Struct, frozen=True, array_like=True):
     """Where a team believes a unit to be."""
 
@@ -56,6 +63,8 @@ class SavedUnit(Struct, frozen=True, omit_defaults=True):
     stats: dict[Stat, float] = {}  # those that are not its type's
     effects: tuple[tuple[Stat, float, When], ...] = ()  # and the tick in which each wears off
     contacts: tuple[SavedContact, ...] = ()
+    aim: SavedAim | None = None
+    walked_at: When = 0
 
     @property
     def groups(self) -> tuple[Group, Group, Group]:
@@ -82,6 +91,7 @@ class SavedThreat(Struct, frozen=True, omit_defaults=True):
     weapon: specs.Weapon | None = None
     shots: SavedWeapon | None = None
     team: str | None = None
+    aim: SavedAim | None = None
 
 
 # What a SavedThreat has just as the state's row does, but for its entity.

@@ -108,6 +108,7 @@ class WeaponRow(Record):
     cooldown: Int32
     ready_at: Int32
     fired_at: Int32
+    aim: Int32
     ammo: Int32  # 0 if it has no magazine
     reload: Int32
     loaded: Int32
@@ -118,12 +119,14 @@ class WeaponRow(Record):
     is_harmless: Int8
     is_for_friends: Int8
     target: Int32
+    target_since: Int32  # the tick in which it took that target
     targeting: Int8
     usual_targeting: Int8
     range: float
     damage: float
     accuracy: float
     falloff: float
+    moving_accuracy: float
     suppression: float
 
 
@@ -133,6 +136,7 @@ class MovementRow(Record):
     progress: float
     step_ticks: Int32  # to cross one open cell
     moved_at: Int32
+    walked_at: Int32  # the last tick that it spent walking, or 0; kept only if some weapon suffers by it
     waited: Int32
     heard_at: Int32  # the tick in which its last running step can be heard
     yields_to: Int32  # the unit that it is giving way to, while its route says so

@@ -115,6 +115,8 @@ def weapon_row(weapon: specs.Weapon | None, sight: float, name: int = NONE, auto
     return WeaponRow.row(
         **{field: getattr(weapon, field) for field in copied},
         **{field: getattr(effect, field) for field in ("is_thrown", "is_harmless", "is_for_friends") if effect},
+        aim=weapon.aim,
+        moving_accuracy=weapon.moving_accuracy,
         ammo=weapon.ammo or 0,
         has_effect=effect is not None,
         name=name,
@@ -183,6 +185,10 @@ def weapon_names_of(types: Iterable[specs.UnitType]) -> list[str]:
 class Model(Struct):
     memory: int
     recovery: float
+    pinning_suppression: float
+    suppression_in_cover: float
+    corner_cover: float
+    has_moving_penalty: int  # some weapon has
     bodies: int
     path_budget: int  # 0 to let it grow with the map and the team
     elimination: int
@@ -274,6 +280,8 @@ class Model(Struct):
         self.team_names, self.heat_weights = list(heat_weights), list(heat_weights.values())
         self.layer_names = list(layer_names)
         self.memory, self.recovery, self.blast_noise = rules.memory, rules.recovery, rules.blast_noise
+        self.pinning_suppression, self.corner_cover = rules.pinning_suppression, rules.corner_cover
+        self.suppression_in_cover = rules.suppression_in_cover
         self.bodies, self.path_budget, self.elimination = rules.bodies, rules.path_budget or 0, rules.elimination
         self.objectives, self.arrivals = ObjectiveRow.table(0), Deployment.table(0)
         self.changes_terrain = self.is_linked = False
@@ -318,6 +326,7 @@ class Model(Struct):
         self.spares = WeaponRow.table_of([row for others in padded for row in others])
         against = [(each.weapon_against(flies), each.sight) for each in self.types for flies in (False, True)]
         self.weapon_against = WeaponRow.table_of([weapon_row(weapon, sight) for weapon, sight in against])
+        self.has_moving_penalty = any(one.moving_accuracy < 1 for each in self.types for one in each.arsenal.values())
         self.weapon_name_count = len(self.weapon_names)
         self.payloads = Payload.table(len(self.types) * self.weapon_name_count)
         self.effects: dict[int, WeaponEffect] = {}  # by row of `payloads`

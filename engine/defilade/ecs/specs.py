@@ -1,5 +1,6 @@
 """What a scenario says about units, threats and rules. The JSON Schema and the reference page come from these."""
 
+import math
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from msgspec import Meta, defstruct
@@ -28,6 +29,7 @@ Radius = Annotated[float, Meta(ge=0.001, le=10_000)]
 _Count = Annotated[int, Meta(ge=1, le=MAX_TICKS)]
 Name = Annotated[str, Meta(min_length=1, max_length=100)]
 Targeting = Literal["nearest", "weakest", "random", "focus", "deadliest"]
+PresetName = Literal["none", "infantry"]
 Components = Annotated[dict[str, dict[str, Any]], about("Plugin components by class name, each a table of fields.")]
 
 
@@ -47,6 +49,8 @@ class Weapon(_EffectKeys, frozen=True):
     accuracy: Annotated[float, about("The chance to hit in the open.", 0, 1)] = 0.6
     cooldown: Annotated[int, about("Ticks until its owner can fire again; 1 fires every tick.", 1, MAX_TICKS)] = 5
     falloff: Annotated[float, about("The share of accuracy that is lost at full range.", 0, 1)] = 0.0
+    aim: Annotated[Tick, about("Ticks on a new target before its first shot.")] = 0
+    moving_accuracy: Annotated[float, about("Multiplies its accuracy and suppression on the move.", 0, 1)] = 1.0
     suppression: Annotated[float, about("Added to the target's suppression by each shot, hit or miss.", 0, 1)] = 0.0
     splash: Annotated[float, about("A hit also strikes enemies this near the target, in or out of cover.", 0, 100)] = (
         0.0
@@ -138,6 +142,11 @@ class UnitType(Mobility, frozen=True):
         """The first that fires unasked, which its heat and its firing positions go by."""
         return next((weapon for name, weapon in self.arsenal.items() if self.fires_unasked(name)), None)
 
+    @property
+    def longest_aim(self) -> int:
+        """The most ticks that any of its weapons takes to aim."""
+        return max((weapon.aim for weapon in self.arsenal.values()), default=0)
+
     def weapon_against(self, flies: bool) -> Weapon | None:
         """The first that fires unasked and can hit a unit that `flies`, or one that does not."""
         able = (weapon for name, weapon in self.arsenal.items() if self.fires_unasked(name) and weapon.can_hit(flies))
@@ -196,20 +205,33 @@ class Threat(Spec, frozen=True):
 
 
 class Rules(Spec, frozen=True):
+    preset: Annotated[
+        PresetName, about("A [ready set](rules.md#the-infantry-preset) of defaults for these keys and for weapons.")
+    ] = "none"
     neighbours: Annotated[Literal[4, 8], about("Moves out of a cell. Cells are square; there are no hexagons.")] = 8
     diagonal_cost: Annotated[float, about("The length of a diagonal step.", 1, MOST_DIAGONAL)] = SQRT2
     cut_corners: Annotated[bool, about("A diagonal step needs only the cell that it enters to be open.")] = False
     slow_cost: Annotated[float, about("The cost, and time, of slow ground against open ground.", 1, 1000)] = 2.0
     cover: Annotated[float, about("The share of hits that low cover stops.", 0, 1)] = 0.6
+    corner_cover: Annotated[float, about("The share of hits that the corner of a wall stops.", 0, 1)] = 0.0
     eye: Annotated[float, about("The height of eyes and weapons above the ground, in cell widths.", 0, 1000)] = (
         DEFAULT_EYE
     )
     blast_noise: Annotated[int, about("Cells that the sound of a blast or a splash carries.", 0, MAX_SIGHT)] = 30
     memory: Annotated[Tick, about("Ticks until a team forgets an enemy that it no longer sees.")] = 120
     recovery: Annotated[float, about("Suppression that wears off each tick.", 0, 1)] = 0.02
+    suppression_in_cover: Annotated[float, about("Multiplies the suppression of a shot that cover shields.", 0, 1)] = (
+        1.0
+    )
+    pin_at: Annotated[float, about("Suppression from which a unit cannot step or fire; 0 for never.", 0, 1)] = 0.0
     elimination: Annotated[bool, about("Whether the battle ends when at most one side is left.")] = True
     bodies: Annotated[Tick, about("Ticks that the dead can surely be revived. After that a spawn clears them.")] = 300
     path_budget: Annotated[
         Annotated[int, Meta(ge=1, le=10**12)] | None,
         about("Cells that a team's searches may expand a tick. By default it grows with the map and the team."),
     ] = None
+
+    @property
+    def pinning_suppression(self) -> float:
+        """The least at which a unit is pinned, allowing for rounding; inf if none is."""
+        return self.pin_at * (1 - 1e-9) or math.inf

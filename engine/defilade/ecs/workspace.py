@@ -223,8 +223,8 @@ class Workspace(Struct):
             grain=_HEAT_GRAIN,
             cuts_corners=rules.cut_corners,
         )
-        self.shelter, self.edits = shelter_masks(terrain.codes, tileset), EditQueue()
-        self.shields_behind, self.shields_inside = cover_by_code(tileset)
+        self.shelter, self.edits = shelter_masks(terrain.codes, tileset, rules.corner_cover > 0), EditQueue()
+        self.shields_behind, self.shields_inside = cover_by_code(tileset, rules.corner_cover > 0)
         self.context, self.search = QueryContext(cells, terrain.height * self.views.row_words), Search(cells)
         self.bids = np.zeros(cells, np.int32)
         sectors = math.prod(((side - 1) >> SECTOR_BITS) + 1 for side in terrain.shape)

@@ -26,7 +26,7 @@ class Hazards:
     def set(self, state: State, hazard: Any, cell: int, fields: Mapping[str, Any]) -> None:
         require_id(hazard)
         with at(f"hazard {hazard!r}"):
-            threat = checked({**fields, "at": (0, 0)}, specs.Threat)
+            threat = checked({**fields, "at": (0, 0)}, specs.Threat, state.model.rules.preset)
             threat.check([])
         entity, slot = state.next_entity, add_threat(state, threat, cell, EVERY_TEAM, is_initial=True)
         state.threats["stage"][slot] = ABSENT  # so that its coming is noticed

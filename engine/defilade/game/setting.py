@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from defilade.ecs.model import Model, weapon_names_of
+from defilade.ecs.presets import PRESETS
 from defilade.ecs.specs import Rules, UnitType
 from defilade.ecs.state import State
 from defilade.ecs.tables import SquadRow
@@ -26,13 +27,16 @@ _Seed = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 Checked = TypeVar("Checked")
 
 
-def checked(value: object, kind: type[Checked]) -> Checked:
-    """As `convert`, for values that may be numpy's, or Specs, whose constructors check nothing."""
+def checked(value: object, kind: type[Checked], preset: str = "none") -> Checked:
+    """As `convert`, for values that may be numpy's, or Specs, whose constructors check nothing.
+
+    The `preset` fills in the weapons of a unit type or a threat.
+    """
 
     def plain(item: object) -> object:
         return item.tolist() if isinstance(item, np.generic | np.ndarray) else repr(item)
 
-    return convert(msgspec.to_builtins(value, enc_hook=plain), kind)
+    return convert(PRESETS[preset].fill_armed(msgspec.to_builtins(value, enc_hook=plain)), kind)
 
 
 def _as_mapping(given: object, name: str, of: str) -> Mapping[Any, Any]:
@@ -41,11 +45,11 @@ def _as_mapping(given: object, name: str, of: str) -> Mapping[Any, Any]:
     return given
 
 
-def _unit_types(given: object, terrain: Terrain) -> dict[Any, UnitType]:
+def _unit_types(given: object, terrain: Terrain, preset: str) -> dict[Any, UnitType]:
     types = {}
     for name, keys in (_as_mapping(given, "types", "unit types") or _USUAL_TYPES).items():
         with at("types", str(name)):
-            types[name] = unit_type = checked(keys, UnitType)
+            types[name] = unit_type = checked(keys, UnitType, preset)
             unit_type.check()
             unit_type.route_costs(terrain.tileset)
     if len(names := weapon_names_of(types.values())) > MAX_WEAPON_NAMES:
@@ -76,7 +80,10 @@ class GameSetup:
         seed: int,
         **rules: object,
     ) -> None:
-        self.types = _unit_types({} if types is None else types, terrain)
+        as_neighbours(rules["neighbours"])
+        preset = checked(rules, Rules).preset
+        self.rules = checked({**PRESETS[preset].rules, **rules}, Rules)
+        self.types = _unit_types({} if types is None else types, terrain, preset)
         self.kinds = {name: number for number, name in enumerate(self.types)}
         self.layers = _own_layers({} if layers is None else layers)
         self.using = tuple(using) if isinstance(using, list | tuple) else (using,)
@@ -84,8 +91,6 @@ class GameSetup:
             if not any(getattr(each, f"defilade_{mark}", None) for mark in MARKS if mark != "unit_system"):
                 raise DefiladeError(f"using={each!r}: a Tactics takes components, terms, hit rules and damage rules")
         self.heat_weight = as_number(heat_weight, "heat_weight", most=_MOST_HEAT_WEIGHT)
-        as_neighbours(rules["neighbours"])
-        self.rules = checked(rules, Rules)
         with at("seed"):
             self.seed: int = checked(seed, _Seed)
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from defilade.compiled import F64, entry
 from defilade.ecs.components import NOBODY, UNSEEN
-from defilade.ecs.specs import UnitType
+from defilade.ecs.specs import PresetName, UnitType
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
 from defilade.game.fire import aim_for, threatened_layer
@@ -68,7 +68,8 @@ class Tactics:
     - `zone_of_control`: if true, a walk ends in the first cell that is next to a known enemy, unless it starts there.
     - `friend_cost`: what paths add to the cost of a cell that a friend is in or has claimed, so that a pack spreads
       out. Like heat, it uses up no budget.
-    - `neighbours`, `cut_corners`, `diagonal_cost` and `eye` are as in a scenario's `rules`. `seed` breaks ties.
+    - `preset`, `corner_cover`, `neighbours`, `cut_corners`, `diagonal_cost` and `eye` are as in a scenario's `rules`.
+      `seed` breaks ties.
 
     >>> from defilade import Query, cover_from, reachable
     >>> terrain = Terrain([[1] * 12] * 5)
@@ -94,6 +95,8 @@ class Tactics:
         blocking: Blocking = None,
         zone_of_control: bool = False,
         friend_cost: float = 0,
+        preset: PresetName = "none",
+        corner_cover: float | None = None,
         neighbours: int = 8,
         cut_corners: bool = False,
         diagonal_cost: float = math.sqrt(2),
@@ -101,8 +104,9 @@ class Tactics:
         seed: int = 0,
     ) -> None:
         self._terrain, self._has_fog = as_terrain(terrain), bool(fog)
-        moves = {"neighbours": neighbours, "cut_corners": cut_corners, "diagonal_cost": diagonal_cost}
-        self._setting = GameSetup(terrain, types, layers, using, heat_weight, seed, memory=memory, eye=eye, **moves)
+        rules = {"preset": preset, "neighbours": neighbours, "cut_corners": cut_corners, "diagonal_cost": diagonal_cost}
+        rules |= {} if corner_cover is None else {"corner_cover": corner_cover}
+        self._setting = GameSetup(terrain, types, layers, using, heat_weight, seed, memory=memory, eye=eye, **rules)
         self._walking = WalkingRules.checked(blocking, zone_of_control, friend_cost)
         self._friends, self._enemies, self._hazards, self._plans = Side(OURS), Side(THEIRS), Hazards(), Plans()
         self._begin()

@@ -1,10 +1,10 @@
-"""Low cover, which protects by direction."""
+"""Low cover and the corners of walls, which protect by direction."""
 
 import functools
 
 import numpy as np
 
-from defilade.compiled import F64, U8, helper
+from defilade.compiled import F64, U8, helper, inline
 from defilade.grid.checks import Area
 from defilade.grid.moves import STEPS, STRAIGHT, Grid, point_of, step_x, step_y
 from defilade.grid.tiles import Tileset
@@ -15,28 +15,47 @@ _SHIELDED = {
     for step in STEPS
 }
 _SHIELDED_BY_DIRECTION = np.array(list(_SHIELDED.values()), np.int64)
+# For a step along an axis, the cells that have a neighbour there, and those neighbours.
+_NEIGHBOURS = {1: (slice(-1), slice(1, None)), -1: (slice(1, None), slice(-1))}
+_LOW, _WALL = 1, 2  # the bits of a tile that shields those behind it
 
 
 @functools.lru_cache(maxsize=16)
-def cover_by_code(tileset: Tileset) -> tuple[U8, U8]:
-    """1 for the tiles that shield those behind them; and every direction for those that shield those in them."""
-    covers = tileset.column("cover") > 0
-    return (covers & ~tileset.walkable).view(np.uint8), (covers & tileset.walkable) * np.uint8(255)
+def cover_by_code(tileset: Tileset, counts_corners: bool = False) -> tuple[U8, U8]:
+    """How each tile shields those behind it; and every direction for the tiles that shield those in them."""
+    covers, walls = tileset.column("cover") > 0, tileset.blocks_shots & counts_corners
+    behind = (covers * _LOW | walls * _WALL) * ~tileset.walkable
+    return behind.astype(np.uint8), (covers & tileset.walkable) * np.uint8(255)
 
 
-def shelter_masks(codes: U8, tileset: Tileset) -> U8:
+def shelter_masks(codes: U8, tileset: Tileset, counts_corners: bool = False) -> U8:
     """For each cell, a bit for each direction that it is shielded from.
 
     Cover to one side shields that side and the two diagonals beside it. Cover on a diagonal shields only that.
+    A wall to one side shields each diagonal past which it does not go on.
     """
-    (height, width), (behind, inside) = codes.shape, cover_by_code(tileset)
+    (height, width), (behind, inside) = codes.shape, cover_by_code(tileset, counts_corners)
     masks, cover = inside[codes], behind[codes]
     if np.count_nonzero(cover):
         padded = np.zeros((height + 2, width + 2), np.uint8)
-        padded[1:-1, 1:-1] = cover
+        padded[1:-1, 1:-1] = cover & _LOW
         for (x, y), directions in _SHIELDED.items():
             masks |= padded[1 + y : 1 + y + height, 1 + x : 1 + x + width] * directions
+    if counts_corners:
+        walls = cover >= _WALL
+        for direction in range(STRAIGHT, len(STEPS)):
+            (columns, next_columns), (rows, next_rows) = (_NEIGHBOURS[step] for step in STEPS[direction])
+            corners = (walls[rows, next_columns] | walls[next_rows, columns]) & ~walls[next_rows, next_columns]
+            masks[rows, columns] |= corners * np.uint8(1 << direction)
     return masks
+
+
+@inline
+def is_past_corner(codes: U8, behind: U8, width: int, cell: int, direction: int) -> bool:
+    """Whether a wall beside a cell ends where a diagonal passes it. The step that way must be on the map."""
+    across, down = step_x(direction), step_y(direction) * width
+    beside = behind[codes[cell + across]] | behind[codes[cell + down]]
+    return bool(direction >= STRAIGHT and beside & ~behind[codes[cell + across + down]] & _WALL)
 
 
 @helper
@@ -49,7 +68,8 @@ def update_shelter(shelter: U8, codes: U8, behind: U8, inside: U8, grid: Grid, a
             for direction in range(len(_SHIELDED_BY_DIRECTION)):
                 near_x, near_y = x + step_x(direction), y + step_y(direction)
                 if 0 <= near_x < grid.width and 0 <= near_y < grid.height:
-                    mask |= behind[codes[near_y * grid.width + near_x]] * _SHIELDED_BY_DIRECTION[direction]
+                    mask |= (behind[codes[near_y * grid.width + near_x]] & _LOW) * _SHIELDED_BY_DIRECTION[direction]
+                    mask |= int(is_past_corner(codes, behind, grid.width, y * grid.width + x, direction)) << direction
             shelter[y * grid.width + x] = mask
 
 

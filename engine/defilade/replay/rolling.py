@@ -17,16 +17,18 @@ from msgspec.structs import replace
 
 from defilade.control import commands
 from defilade.control.commands import Command, LoadFrame
-from defilade.control.saved import SavedContact, SavedTeam, SavedThreat, SavedUnit, SavedWeapon
+from defilade.control.saved import SavedAim, SavedContact, SavedTeam, SavedThreat, SavedUnit, SavedWeapon
 from defilade.ecs import specs
 from defilade.ecs.components import ABSENT, NEVER, UNLIMITED
 from defilade.ecs.events import team_in
 from defilade.ecs.model import firepower_for
+from defilade.ecs.presets import PRESETS
 from defilade.errors import DefiladeError
 from defilade.grid.checks import Point
 from defilade.grid.links import changes_between, steps_in
 from defilade.grid.sight import reach_of
 from defilade.mistakes import convert
+from defilade.replay.aiming import targets_since
 from defilade.replay.format import IN_VIEW, THREAT_FIELDS
 from defilade.replay.frame import Frame
 from defilade.replay.replay import Replay
@@ -166,6 +168,8 @@ class Roller:
         start = replay.frame(0) if replay.first_tick == self._first.at == 0 else None
         homes = {} if start is None else dict(zip(replay.unit_names, start.units("cell").tolist(), strict=True))
         contacts, changes = self._contacts(), [each for each in self._given if isinstance(each, commands.Modify)]
+        targets, taken_at = frame.units("target").tolist(), targets_since(replay, frame).tolist()
+        is_walking = (frame.units("route_index") < frame.units("route_length")) & (frame.units("waiting") == 0)
         for name, row in rows.items():
             now, unit_type = {field: column[row] for field, column in columns.items()}, self._type(types[name])
             at, since = self._point(now["cell"]), self._first.at
@@ -176,7 +180,11 @@ class Roller:
                 unit = replace(unit, goal=goal, targeting=targeting)
             if now["destination"] >= 0:
                 self.goals.setdefault(name, self._point(now["destination"]))
-            note = replay.order(frame, row)
+            note, aim = replay.order(frame, row), None
+            if unit_type.longest_aim and targets[row] >= 0:
+                aim = SavedAim(frame.name_of(targets[row]), taken_at[row])
+                if aim.since == replay.first_tick and unit.aim is not None and unit.aim.target == aim.target:
+                    aim = unit.aim  # it took that target before the recording began
             unit = replace(
                 unit,
                 **{field: now[field] for field in ("entity", "health", "heading", "suppression")},
@@ -185,6 +193,8 @@ class Roller:
                 died_at=None if now["alive"] else self._died_at.get(name, unit.died_at or self._tick),
                 doing=note.doing if note else unit.doing if self._first.at == replay.first_tick else None,
                 contacts=tuple(contacts[row]),
+                aim=aim,
+                walked_at=self._tick if is_walking[row] else unit.walked_at,
             )
             yield self._with_stats(self._with_shots(unit, now["ammo"]), now, changes, since)
 
@@ -334,8 +344,14 @@ class Roller:
                 if threat.weapon is not None and threat.shots is not None:
                     ticks = self._fired[f"threat-{threat.entity}", specs.MAIN]
                     threat = replace(threat, shots=_after_firing(threat.shots, threat.weapon, ticks))
+                    threat = replace(threat, aim=self._turrets_aim(threat) if ticks else threat.aim)
                 threats.append(threat)
         return tuple(threats), max(next(free), max(taken, default=0) + 1)
+
+    def _turrets_aim(self, turret: SavedThreat) -> SavedAim | None:
+        """A frame has no turret's target, so it is taken to be on the last that it shot at."""
+        target = next(shot.target for shot in self._events["shot"][::-1] if shot.shooter == f"threat-{turret.entity}")
+        return SavedAim(target, 0) if target and turret.weapon and turret.weapon.aim else None
 
     def _new_threat(self, entity: int, row: dict[str, Any]) -> SavedThreat:
         at, harms_at, neighbours = self._point(row["cell"]), row["harms_at"], self._replay.header.neighbours
@@ -361,7 +377,8 @@ class Roller:
                 and command.at == at
                 and command.fields.get("weapon") is not None
             ):
-                threat = convert({**command.fields, "at": at}, specs.Threat)
+                fields = PRESETS[self._scenario.spec.rules.preset].fill_armed(command.fields)
+                threat = convert({**fields, "at": at}, specs.Threat)
                 return threat.weapon or specs.Weapon(), threat.team
         usual, knowing = specs.Weapon(), self._knowing(row)
         damage = usual.damage * firepower_for(row["strength"]) / usual.firepower

@@ -16,7 +16,8 @@ from defilade.grid.angles import FULL_CIRCLE, is_in_cone
 from defilade.grid.checks import Point
 from defilade.grid.links import steps_in
 from defilade.grid.terrain import Terrain
-from defilade.replay.format import BEHIND_SOMEONE, FOR_A_ROUTE, FOR_SAFETY, IN_VIEW, REMEMBERED
+from defilade.replay.aiming import targets_since
+from defilade.replay.format import BEHIND_SOMEONE, FOR_A_ROUTE, FOR_SAFETY, IN_VIEW, REMEMBERED, SHOT_FIELDS
 from defilade.replay.frame import Frame
 from defilade.replay.replay import Replay
 from defilade.replay.tables import events_of
@@ -81,6 +82,16 @@ def _heat_on(replay: Replay, frame: Frame, row: int) -> F64:
     return replay.layer(frame, frame.units("team")[row], "air_threat" if flies else "threat")
 
 
+def _is_aiming(replay: Replay, frame: Frame, row: int) -> bool:
+    """It has taken its target too lately for its main weapon, and has fired no other at it."""
+    weapon = replay.setting.types[frame.units("type")[row]].main_weapon
+    if weapon is None or not weapon.aim:
+        return False
+    since = int(targets_since(replay, frame)[row])
+    shooters = (replay.frame(tick).shots[:, SHOT_FIELDS.index("shooter")] for tick in range(since, frame.tick + 1))
+    return replay.first_tick < since > frame.tick - weapon.aim and not any(row in each for each in shooters)
+
+
 def _doing(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
     note = replay.order(frame, row)
     if note is None:
@@ -88,9 +99,12 @@ def _doing(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
     else:
         yield f"{note.doing or 'Its behaviour has ended'}, since tick {note.doing_since}"
         yield f"Order: {note.order}, given at tick {note.tick}" + (f" (after: {note.after})" if note.after else "")
-    for field, verb in (("quarry", "Engaging"), ("target", "Shooting at")):
-        if (other := frame.units(field)[row]) >= 0:
-            yield f"{verb} {frame.name_of(other)}"
+    if (quarry := frame.units("quarry")[row]) >= 0:
+        yield f"Engaging {frame.name_of(quarry)}"
+    if (suppression := frame.units("suppression")[row]) >= replay.setting.rules.pinning_suppression:
+        yield f"Pinned by a suppression of {suppression:.2f}: it cannot step or fire"
+    elif (target := frame.units("target")[row]) >= 0:
+        yield f"{'Aiming' if _is_aiming(replay, frame, row) else 'Shooting'} at {frame.name_of(target)}"
     if (fov := replay.setting.types[frame.units("type")[row]].fov) < FULL_CIRCLE:
         yield f"Facing {frame.units('heading')[row]}°, with a cone of {fov}°"
     if (ammo := frame.units("ammo")[row]) >= 0:

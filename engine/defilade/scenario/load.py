@@ -20,11 +20,11 @@ from defilade.grid.tiles import Tileset
 from defilade.maps import LoadedMap, generate_map, load_heights, read_map, scale_heights
 from defilade.maps.files import MIB, blaming, read_text
 from defilade.maps.text import read_quoted_text
-from defilade.mistakes import Key, Mistake, at, convert, line_of
+from defilade.mistakes import Key, Mistake, at, line_of
 from defilade.scenario.letter_case import respell, spelling
 from defilade.scenario.overrides import apply_override
 from defilade.scenario.scenario import Scenario, check_head_count, map_rules
-from defilade.scenario.schema import FORMAT, MapSpec, ScenarioSpec, add_links, squads_of, tileset_of
+from defilade.scenario.schema import FORMAT, MapSpec, ScenarioSpec, add_links, spec_from, squads_of, tileset_of
 
 MAX_SCENARIO_BYTES = 8 * MIB
 MAX_NESTING = 32
@@ -121,7 +121,7 @@ def _check_nesting(value: Any, depth: int = 0) -> None:
 def from_data(data: dict[str, Any], file: Path | None, using: Sequence[Any]) -> Scenario:
     if isinstance(data.get("format"), int) and data["format"] > FORMAT:
         raise Mistake(("format",), f"{data['format']} is newer than this Defilade reads ({FORMAT}); upgrade it")
-    spec = _with_names_respelt(convert(data, ScenarioSpec))
+    spec = _with_names_respelt(spec_from(data))
     check_head_count(sum(squad.count or 1 for _, squad in squads_of(spec)), len(spec.teams))
     folder = file.parent if file else Path()
     tileset = tileset_of(spec)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
 
+from defilade.ecs.presets import PRESETS
 from defilade.ecs.specs import Area, Components, Name, Point, Rules, Targeting, Threat, Tick, UnitType
 from defilade.grid.angles import Compass
 from defilade.grid.links import LEAST_LINK_COST, MOST_LINK_COST
@@ -13,7 +14,7 @@ from defilade.grid.terrain import Terrain
 from defilade.grid.tiles import MAX_TILES, Tileset, TileSpec
 from defilade.limits import MAX_LINKS, MAX_SIDE, MAX_TEAMS, MAX_THREATS, MAX_TICKS, MAX_UNITS
 from defilade.maps.formats import FormatName, Gaps
-from defilade.mistakes import at
+from defilade.mistakes import at, convert
 from defilade.spec import Spec, about
 
 FORMAT = 1
@@ -149,6 +150,20 @@ class ScenarioSpec(Spec, frozen=True):
     budgets: Annotated[
         dict[str, str], about('For `defilade profile`: `tick` or a system, and a time such as "1ms".')
     ] = {}
+
+
+def spec_from(data: dict[str, Any]) -> ScenarioSpec:
+    """Check a scenario's keys, and fill in from its preset those that it leaves out."""
+    spec = convert(data, ScenarioSpec)
+    if spec.rules.preset == "none":
+        return spec
+    preset = PRESETS[spec.rules.preset]
+    filled = {
+        "rules": {**preset.rules, **data["rules"]},
+        "units": {name: preset.fill_armed(keys) for name, keys in data["units"].items()},
+        "threats": [preset.fill_armed(keys) for keys in data.get("threats", ())],
+    }
+    return convert(data | filled, ScenarioSpec)
 
 
 def tileset_of(spec: ScenarioSpec) -> Tileset:

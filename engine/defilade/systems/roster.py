@@ -13,11 +13,11 @@ from defilade.ecs.model import LONGEST_STEP
 from defilade.ecs.nearby import list_units_near
 from defilade.ecs.parts import (
     AimingParts,
+    AllParts,
     ArmsPart,
     BehaviourPart,
     CombatParts,
     DecisionParts,
-    OrderParts,
     RoutePart,
     UnitPart,
 )
@@ -248,9 +248,13 @@ def put_unit(state: CombatParts, slot: int, cell: int, points: float) -> None:
 
 
 @helper
-def _free_slots(state: OrderParts) -> None:
+def _free_slots(state: AllParts) -> None:
     """A slot is free once every system has run since its unit went, so that no heat, contact or event is left."""
     _update_effects(state, state.tick)
+    for slot in range(state.threat_count):
+        turret = state.turrets[slot]
+        if turret.target != NOBODY and state.identity[turret.target].status != PRESENT:
+            turret.target = NOBODY
     for slot in range(state.slot_count):
         order, weapon, unit = state.order[slot], state.weapon[slot], state.identity[slot]
         if order.quarry != NOBODY and state.identity[order.quarry].status != PRESENT:
@@ -308,6 +312,6 @@ ROSTER = System(
     keep_roster,
     reads="",
     writes="identity position health senses weapon spares vision hearing movement stats order pursuit alerts brain "
-    "script claim claims claimed route contacts effects threats teams squads events occupant presence anyone listing "
-    "found expired ignores_heat chose_at intents components",
+    "script claim claims claimed route contacts effects threats turrets teams squads events occupant presence anyone "
+    "listing found expired ignores_heat chose_at intents components",
 )

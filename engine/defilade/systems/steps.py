@@ -3,6 +3,7 @@
 import math
 
 from defilade.compiled import helper, inline
+from defilade.ecs.arms import is_pinned
 from defilade.ecs.components import SNEAKING
 from defilade.ecs.parts import RoutePart, UnitPart
 from defilade.ecs.state import State, cell_of, has_step, head_for, nav_of, steps_of
@@ -28,6 +29,9 @@ def ready_step(state: State, slot: int) -> int:
     """The next cell of a unit's route, if it has made the progress to enter it; else NOWHERE. It notes the price."""
     route, progress, nav = state.route[slot], state.movement[slot].progress + ROUNDING, nav_of(state, slot)
     if not has_step(route) or progress < nav.cheapest:
+        return NOWHERE
+    if is_pinned(state, slot):
+        state.movement[slot].progress = 0.0  # or it would save up steps
         return NOWHERE
     cell = steps_of(state, slot)[route.index].cell
     price = state.intents[slot].price = price_of_step(state, slot, cell)

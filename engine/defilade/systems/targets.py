@@ -19,6 +19,7 @@ ANY_TARGET = -1  # in place of a way of targeting, to learn only whether there i
 _ALREADY_DOOMED = 1e12
 _TIE_BREAK = 1e-3
 _LITTLE = 1e-2
+_KEPT = 0.5  # of its rank, for the target that a weapon has spent time aiming at
 
 
 @inline
@@ -77,6 +78,7 @@ def pick_target(
     x, y = point_of(cell, grid)
     friends, spared = team_bitmap(state, state.presence, max(team, 0)), 0 if team == NOBODY else -1
     quarry = state.order[shooter].quarry if shooter >= 0 and state.order[shooter].traits & SHOOTS_QUARRY else NOBODY
+    kept = (state.weapon[shooter] if shooter >= 0 else weapon).target if weapon.aim else NOBODY
     radius, has_rules = int(weapon.range) + extent, may_be_forbidden(state, weapon)
     left, top, right, bottom = view.left, view.top, view.right, view.bottom
     if is_lobbed:
@@ -121,6 +123,8 @@ def pick_target(
                     rank = spare if spare > 0 else _ALREADY_DOOMED - spare
                 elif targeting == DEADLIEST:
                     rank = _shots_for_firepower(state, shooter, team, cell, weapon, other)
+                if other == kept:
+                    rank = rank * (_KEPT * _KEPT if targeting in (NEAREST, UNCHOSEN) else _KEPT) - _TIE_BREAK
                 if rank < least:
                     key = key or key_for(state.seed, TARGET, state.tick, dice_key(state, shooter))
                     rank += _TIE_BREAK * draw(key, state.identity[other].serial)

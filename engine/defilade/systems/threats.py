@@ -3,7 +3,7 @@
 from defilade.compiled import copy_items, helper, inline, kernel, window
 from defilade.compiled.apart import apart, load
 from defilade.ecs import specs
-from defilade.ecs.arms import line_of_shot, loaded_at, spend_shot
+from defilade.ecs.arms import line_of_shot, loaded_at, spend_shot, take_aim
 from defilade.ecs.components import (
     ABSENT,
     FREE,
@@ -225,7 +225,7 @@ def _go_off(state: SightParts, slot: int) -> None:
 def _fire_turret(state: CombatParts, slot: int) -> None:
     threat, turret = state.threats[slot], state.turrets[slot]
     target = pick_target(state, -1 - slot, threat.cell, threat.team, turret, NEAREST, False)
-    if target != NOBODY:
+    if take_aim(turret, target, turret, state.tick):
         impact = line_of_shot(state, turret, threat.cell, 0, cell_of(state, target), extent_of(state, target))[1]
         shoot(state, -1 - slot, threat.cell, threat.team, turret, impact)
         reach = turret.reach
@@ -289,6 +289,6 @@ def _run_some(state: CombatParts) -> int:
 THREATS = System(
     "threats",
     run_threats,
-    reads="identity position order vision occupant presence anyone visible tiles",
+    reads="identity position movement weapon order vision occupant presence anyone visible tiles",
     writes="threats turrets danger harm harmed_by health contacts teams events",
 )

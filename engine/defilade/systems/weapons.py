@@ -2,7 +2,7 @@
 
 from defilade.compiled import helper, inline
 from defilade.compiled.indirect import call_at
-from defilade.ecs.arms import can_hit, chance_at, line_of_shot, replace_spent_weapon, spend_shot
+from defilade.ecs.arms import can_hit, chance_at, is_covered, line_of_shot, replace_spent_weapon, spend_shot, steadiness
 from defilade.ecs.chance import BLAME, HIT, draw, key_for
 from defilade.ecs.components import NOBODY, WeaponRow
 from defilade.ecs.contacts import notice
@@ -25,7 +25,7 @@ from defilade.ecs.state import State, cell_of, contact_of, extent_of, has_cone, 
 from defilade.grid.cache import Entry
 from defilade.grid.cover import direction_between
 from defilade.grid.footprints import first_part_in
-from defilade.grid.moves import step_offset
+from defilade.grid.moves import point_of, step_offset
 from defilade.grid.sight import is_opaque, view_from
 from defilade.systems.targets import aimed_at, dice_key, is_fair_game
 
@@ -60,8 +60,19 @@ def splash_view(state: UnitPart, origin: int, impact: int, reach: int) -> Entry:
 
 
 @helper
+def _pressure(state: AimingParts, shooter: int, origin: int, weapon: WeaponRow, cell: int) -> float:
+    """The suppression of one shot."""
+    pressure = weapon.suppression * steadiness(state, shooter, weapon)
+    if state.model.suppression_in_cover < 1:
+        (x, y), (target_x, target_y) = point_of(origin, state.grid), point_of(cell, state.grid)
+        if is_covered(state, weapon, cell, x - target_x, y - target_y):
+            return pressure * state.model.suppression_in_cover
+    return pressure
+
+
+@helper
 def _splash(
-    state: SightParts, shooter: int, source: int, team: int, weapon: WeaponRow, origin: int, impact: int
+    state: CombatParts, shooter: int, source: int, team: int, weapon: WeaponRow, origin: int, impact: int
 ) -> tuple[int, float]:
     """Strike the enemies round a cell. Returns how many it struck, and the damage."""
     walls, view, struck, dealt = state.work.walls, splash_view(state, origin, impact, weapon.splash_reach), 0, 0.0
@@ -77,14 +88,15 @@ def _splash(
             if other != state.occupant[impact] and is_fair_game(state, team, other) and can_hit(state, weapon, other):
                 damage = ruled_damage(state, NOBODY, shooter, origin, weapon, other, cell, weapon.damage, BY_SPLASH)
                 strike(state, other, damage, BY_SPLASH, max(shooter, NOBODY), source)
-                state.health[other].pressure += weapon.suppression
+                state.health[other].pressure += _pressure(state, shooter, origin, weapon, cell)
                 struck, dealt = struck + 1, dealt + damage
     return struck, dealt
 
 
 @helper
 def _chance_to_hit(state: AimingParts, shooter: int, cell: int, weapon: WeaponRow, impact: int) -> float:
-    return chance_at(state, weapon, cell, impact) * (1 - state.health[shooter].suppression if shooter >= 0 else 1.0)
+    chance = chance_at(state, weapon, cell, impact) * steadiness(state, shooter, weapon)
+    return chance * (1 - state.health[shooter].suppression if shooter >= 0 else 1.0)
 
 
 @inline
@@ -118,7 +130,7 @@ def shoot(state: CombatParts, shooter: int, cell: int, team: int, weapon: Weapon
     _emit_shot(state, shooter, source, cell, weapon, impact, target, hit)
     struck, dealt, cause = 0, 0.0, cause_of(weapon)
     if target != NOBODY:
-        state.health[target].pressure += weapon.suppression
+        state.health[target].pressure += _pressure(state, shooter, cell, weapon, impact)
         if hit:
             struck, dealt = 1, ruled_damage(state, NOBODY, shooter, cell, weapon, target, impact, weapon.damage, cause)
             strike(state, target, dealt, cause, max(shooter, NOBODY), source)

@@ -99,7 +99,7 @@ def arc(
 
 
 def cover_spots(centre: Anchor | PointLike, within: float) -> Candidates:
-    """Candidates for a query: the cells `within` so many of `centre` that are beside low cover, or that give cover."""
+    """Candidates for a query: the cells `within` so many of `centre` that cover shields from some direction."""
     return Candidates("cover_spots", as_place(centre), outer=ring(centre, 0, within).outer)
 
 

@@ -28,7 +28,7 @@ BUILT_IN_LAYERS = {
     "front": "where the two meet: the lesser of threat and friendly",
     "exposure": "how many known enemies and turrets could shoot at the cell",
     "danger": "damage a tick from hazards, and from blasts to come",
-    "cover": "the share of directions that low cover shields",
+    "cover": "the share of directions that cover shields",
     "lost": "the chance that a lost enemy is in the cell, summed over them",
     "terrain": "the cost of the ground, without heat",
     "visible": "1 where the team sees",

@@ -6,6 +6,7 @@ from typing import Any, Self, TypeVar
 
 from defilade.compiled import inline
 from defilade.compiled.views import View
+from defilade.ecs.arms import is_pinned
 from defilade.ecs.calls import SHOOTER, TARGET
 from defilade.ecs.chance import USERS, draw, key_for, mix
 from defilade.ecs.components import LEAST_HEALTH, NOBODY, NONE, Contact
@@ -176,6 +177,11 @@ class UnitView(InSlot):
     def suppression(self) -> float:
         """From 0 to 1."""
         return self._state.health[self._index].suppression
+
+    @property
+    def pinned(self) -> bool:
+        """Whether it is too suppressed to step or fire."""
+        return is_pinned(self._state, self._index)
 
     @property
     def sees_enemy(self) -> bool:

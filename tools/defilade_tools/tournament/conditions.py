@@ -12,9 +12,8 @@ from typing import Any
 
 from defilade.grid.terrain import Terrain
 from defilade.maps import generate_map
-from defilade.mistakes import convert
 from defilade.scenario.scenario import Scenario
-from defilade.scenario.schema import ScenarioSpec
+from defilade.scenario.schema import spec_from
 from defilade.usercode.rulebook import MARKS
 from defilade_tools.tournament.arena import Arena, arena
 from defilade_tools.tournament.armies import Army
@@ -86,7 +85,7 @@ class Conditions:
     def scenario(self, number: int, blue: Player, red: Player) -> Scenario:
         """The scenario of one battle. This runs the scripts, so that their globals start afresh."""
         keys = self.keys(number, blue, red)
-        spec, terrain = convert(keys, ScenarioSpec), _terrain(**keys["map"]["generate"])
+        spec, terrain = spec_from(keys), _terrain(**keys["map"]["generate"])
         using = (*OPPONENTS, *self.own_rules(number), *self.using)
         return Scenario(spec, terrain, {}, self.sources, f"arena-{number}", using=using)
 

@@ -183,7 +183,7 @@ class Scene:
         yield from effects.arrivals(view, history, shown, pixels, lens)
         yield from effects.blasts(view, history, lens)
         if cell := lens.cell_at(view.pointer):
-            yield from plans.hovered(frame, self.replay.setting.terrain.tileset, cell, lens)
+            yield from plans.hovered(frame, self.replay.setting, cell, lens)
         if view.band is not None:
             yield from selection.band(*view.band)
 

@@ -29,6 +29,6 @@ def _hit_chance(state: TacticalParts, given: Parameters, values: F64) -> None:
 def hit_chance() -> Term:
     """The chance that the unit's main weapon would hit TARGET, where that was last known: 0 with no shot.
 
-    It counts accuracy, falloff, the target's cover and your hit rules, but not suppression.
+    It counts accuracy, falloff, the target's cover and your hit rules, but not suppression or being on the move.
     """
     return _hit_chance("hit_chance()")

@@ -95,7 +95,10 @@ def _cover_from_side(state: QueryPart, given: _Side, values: F64) -> None:
 
 
 def cover_from(place: Anchor | PointLike | Compass = TARGET) -> Term:
-    """1 where low cover shields the unit from `place`, which may also be a direction such as "north"; else 0."""
+    """1 where cover shields the unit from `place`, which may also be a direction such as "north"; else 0.
+
+    The corner of a wall counts if the rules have `corner_cover`.
+    """
     if not isinstance(place, str):
         return _cover_from.about(place)
     if place not in COMPASS:
@@ -109,7 +112,7 @@ def _target_in_cover(state: ScoringParts, given: AboutPlace, values: F64) -> Non
 
 
 def target_in_cover() -> Term:
-    """1 where low cover would shield TARGET from the unit, else 0."""
+    """1 where cover would shield TARGET from the unit, else 0."""
     return _target_in_cover("target_in_cover()", place=TARGET)
 
 

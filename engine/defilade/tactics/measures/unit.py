@@ -3,6 +3,7 @@
 import math
 
 from defilade.compiled import lowest_bit
+from defilade.ecs.arms import is_pinned
 from defilade.ecs.components import NOBODY
 from defilade.ecs.interrupts import Event
 from defilade.ecs.parts import Basics, DecisionParts, QueryPart, ScoringParts, TacticalParts
@@ -54,8 +55,18 @@ def _suppression(state: ScoringParts, given: Parameters) -> float:
 
 
 def suppression() -> Term:
-    """How pinned down the unit is, from 0 to 1."""
+    """How suppressed the unit is, from 0 to 1."""
     return _suppression("suppression()")
+
+
+@measure("pinned")
+def _pinned(state: ScoringParts, given: Parameters) -> float:
+    return 1.0 * is_pinned(state, state.context.slot)
+
+
+def pinned() -> Term:
+    """1 if the unit's suppression has reached the rules' `pin_at`, so that it cannot step or fire; else 0."""
+    return _pinned("pinned()")
 
 
 @measure("sees_enemy")

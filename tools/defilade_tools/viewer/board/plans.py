@@ -8,8 +8,8 @@ from matplotlib import colormaps
 from defilade.compiled import I64
 from defilade.grid.cover import shelter_masks
 from defilade.grid.moves import STEPS
-from defilade.grid.tiles import Tileset
 from defilade.replay import Account, Frame, Replay
+from defilade.replay.setting import Setting
 from defilade_tools.viewer.board.moment import Flags, Moment, Points, middles_of
 from defilade_tools.viewer.board.units import body_radii, body_radius
 from defilade_tools.viewer.camera import Lens
@@ -72,13 +72,13 @@ def intentions(replay: Replay, now: Moment, row: int, pixels: Points, lens: Lens
     yield sprites(Shape.BOX, here, 1.5 * radius + 3, WHITE, ROUND, 2)
 
 
-def hovered(frame: Frame, tileset: Tileset, cell: tuple[int, int], lens: Lens) -> Iterator[Sprites]:
+def hovered(frame: Frame, setting: Setting, cell: tuple[int, int], lens: Lens) -> Iterator[Sprites]:
     """An outline, and an arrow to each side that the cell is shielded from."""
-    (x, y), at = cell, lens.pixels(complex(*cell))
+    (x, y), at, tileset = cell, lens.pixels(complex(*cell)), setting.terrain.tileset
     yield sprites(Shape.BOX, at, lens.cell / 2 + 1, faded(WHITE, 0.8), 2, 1.5)
     if tileset.walkable[frame.tiles[y, x]]:
         around = frame.tiles[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2]
-        shelter = shelter_masks(around, tileset)[min(y, 1), min(x, 1)]
+        shelter = shelter_masks(around, tileset, setting.rules.corner_cover > 0)[min(y, 1), min(x, 1)]
         angles = np.angle([complex(*step) for direction, step in enumerate(STEPS) if shelter >> direction & 1])
         for size, colour in ((8, BLACK), (5, ACCENT)):
             yield sprites(Shape.ARROW, at + (lens.cell + 8) * np.exp(1j * angles), size, colour, angle=angles)

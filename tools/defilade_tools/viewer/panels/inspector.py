@@ -48,9 +48,11 @@ def study(replay: Replay, frame: Frame, unit: str, row: int | None) -> Study:
     terrain, (y, x) = replay.setting.terrain, divmod(frame.units("cell")[row], replay.header.width)
     height = "" if terrain.heights is None else f", at a height of {terrain.heights[y, x]:.3g}"
     speed, sight = _stat(frame, row, "speed", kind.speed), _stat(frame, row, "sight", kind.sight)
+    suppression = float(frame.units("suppression")[row])
+    pinned = ", pinned" * (suppression >= replay.setting.rules.pinning_suppression)
     components = [
         f"Stats: {speed}, {sight}, " + (f"range {kind.range:g}" if kind.range else "unarmed"),
-        f"State: facing {_FACINGS[frame.units('facing')[row]]}, suppression {frame.units('suppression')[row]:.2f}",
+        f"State: facing {_FACINGS[frame.units('facing')[row]]}, suppression {suppression:.2f}{pinned}",
     ]
     if height or frame.codes[y, x] >= len(Tile):  # plain ground goes without saying
         smoke = ", in smoke" * bool(frame.codes[y, x] >= SMOKE)

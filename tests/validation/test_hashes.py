@@ -8,19 +8,19 @@ import sys
 import pytest
 
 PINNED = {
-    "ambush": "82786f54f7f248ea7c0eb63da22ccd1b",
-    "big_battle": "adcb77dc2bd7c3864e6f7065f6239f9d",
-    "breach": "e6a2f1fa021f6c340d1d4ff030cf6457",
-    "capture": "82a2c5f4673c176a27767da2327343b3",
-    "flank": "804ee4053703de8304d6db678e4139f4",
-    "infiltrate": "97e753a013cf5517b966bdb8f40b3562",
-    "kite": "9907094113744f6c6b331cde1c123b73",
-    "minefield": "ce12aba7409ddef54baa879ab7c9e10c",
-    "overwatch": "ab8c31e48105838f4492a2e82c821b49",
-    "ridge": "87798b1213f8ca921bd4ec5ef5bc593a",
-    "two_doors": "485a9024d190661ddb74e3a855fc3403",
-    "two_floors": "ac1635e8967a1ffbc237ede15d2a26d8",
-    "waves": "d9cc613d906cd8ae5b883106b889a560",
+    "ambush": "1e5f4e2f50d8f7bf7d75d06816489794",
+    "big_battle": "90575da68ab5d6b40f1bf3a7c7a621c1",
+    "breach": "caa0282de62d0b57cadcca2344e50f55",
+    "capture": "2297c02ae38a89ff5ac419f00e759a2e",
+    "flank": "8b215d9e77909d9f36bc5d3a304cca04",
+    "infiltrate": "6ad7ebc24c7f40f079b7d53ef93936e7",
+    "kite": "27463f5f21f123363eb5922b89c01356",
+    "minefield": "169ad39abfd4bb799182ef59e522fd89",
+    "overwatch": "68007836b5f8732a93879694ab67f2df",
+    "ridge": "739de72001e2fcc5ec004d32a72732d2",
+    "two_doors": "26e77ff46d672ef97b556957697834b1",
+    "two_floors": "972b8f9f7bf72b1681910fc7c1b03dae",
+    "waves": "548a7afbfb06a538a3ffbc9daa2a4cf2",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

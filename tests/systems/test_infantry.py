@@ -71,6 +71,16 @@ def test_equal_targets_do_not_keep_a_unit_from_firing(targeting):
     assert [tick for tick, _ in fired(sim, 20)] == list(range(4, 21, 2))
 
 
+def test_use_takes_the_time_to_aim_too():
+    def thrown_at(aim):
+        units = {"gun": {"weapons": {"bomb": {"fuse": 5, "aim": aim}}}}
+        sim = battle(field(9, 1), units=units, blue=[squad("gun", (0, 0))], red=[squad("walker", (8, 0))])
+        advance(sim, 9).order("blue-1", dl.use("bomb", (6, 0)))
+        return next(each.tick for _ in range(20) for each in advance(sim, 1).events if each.kind == "use")
+
+    assert thrown_at(6) == thrown_at(0) + 6
+
+
 def test_a_turret_aims_afresh_at_a_unit_that_has_its_last_targets_slot():
     turret = {"at": [0, 0], "weapon": SURE | {"aim": 3, "cooldown": 10}}
     sim = battle(field(9, 1), units=DUMMY, red=[squad("dummy", (4, 0))], threats=[turret], rules={"elimination": False})
@@ -141,13 +151,13 @@ def test_a_pinned_unit_neither_steps_nor_fires_and_then_goes_on(seed):
     assert advance(sim, 250).unit("blue-1").position == (48, 0)
 
 
-def test_a_tree_can_tell_that_its_unit_is_pinned():
+def test_a_tree_can_tell_that_its_unit_is_pinned_and_use_waits_until_it_is_not():
     units, rules = {"gun": {"weapons": {"bomb": {"fuse": 50}}}}, {"pin_at": 0.5, "recovery": 0.03125}
     sim = battle(field(9, 1), units=units, blue=[squad("gun", (0, 0))], rules=rules)
     sim.unit("blue-1").component(dl.Health).suppression = 1
     throw = dl.tree.sequence(dl.tree.when(dl.pinned(), dl.wait(1)), dl.use("bomb", (8, 0)))
     sim.assign("blue-1", throw)
-    assert [each.tick for _ in range(30) for each in advance(sim, 1).events if each.kind == "use"] == [2]
+    assert [each.tick for _ in range(30) for each in advance(sim, 1).events if each.kind == "use"] == [18]
 
 
 @pytest.mark.parametrize(("rows", "splash", "felt"), [("...o.", 0, 0.1), (".....", 0, 0.4), ("...o.", 1, 0.4)])

@@ -5,7 +5,7 @@ from typing import Unpack
 
 from defilade.compiled import helper
 from defilade.compiled.apart import apart
-from defilade.ecs.arms import NO_WEAPON, loaded_at, place_of, weapon_at
+from defilade.ecs.arms import NO_WEAPON, is_pinned, loaded_at, place_of, weapon_at
 from defilade.ecs.chance import POSITION, draw, key_for
 from defilade.ecs.components import NOBODY, NONE, WeaponRow
 from defilade.ecs.events import USED
@@ -51,8 +51,8 @@ def use(weapon: str, at: Goal | Target = TARGET, **limits: Unpack[Limits]) -> Or
     would do most damage, or else the nearest. For smoke it is the nearest, and the order fails if a friend has just
     thrown some there.
 
-    The unit goes to the nearest cell with a shot, turns, waits for the weapon to be ready, and uses it. Then it is
-    DONE. It is FAILED if the unit has no such weapon left, or can get no shot.
+    The unit goes to the nearest cell with a shot, turns, aims, waits for the weapon to be ready, and uses it. Then
+    it is DONE. It is FAILED if the unit has no such weapon left, or can get no shot.
 
     It ends early on any event in `until`, or with TIMEOUT after `ticks`. `fire=False` holds fire, `sneak=True` moves
     silently at half speed, and `together=True` keeps pace with friends; see `Order`.
@@ -150,7 +150,9 @@ def _close_and_use(state: State, slot: int) -> int:
             return turn_to(state, slot, heading_to(state, slot, cell))
     if outcome != DONE:
         return outcome
-    if max(state.weapon[slot].ready_at, loaded_at(weapon)) > state.tick:
+    if max(state.weapon[slot].ready_at, loaded_at(weapon)) > state.tick or is_pinned(state, slot):
+        return 0
+    if weapon.aim and state.tick < max(state.order[slot].given_at, state.movement[slot].moved_at + 1) + weapon.aim:
         return 0
     if not has_room_to_fire(state, weapon):
         return NEEDS_ROOM

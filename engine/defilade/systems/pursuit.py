@@ -60,9 +60,10 @@ def _means_to_fire(state: ArmsPart, slot: int) -> bool:
 
 @inline
 def _steps_since(state: ArmsPart, slot: int, tick: int) -> float:
-    """Or since it could last have fired again, if that is later."""
+    """Or since it could last have aimed and fired again, if that is later."""
     weapon = state.weapon[slot]
-    return (state.tick - max(tick, weapon.ready_at, loaded_at(weapon))) / state.movement[slot].step_ticks
+    since = max(tick, weapon.ready_at + weapon.aim, loaded_at(weapon))
+    return (state.tick - since) / state.movement[slot].step_ticks
 
 
 @helper

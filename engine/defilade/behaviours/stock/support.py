@@ -73,7 +73,7 @@ def is_time_for(doctrine: Doctrine, name: str, weapon: Weapon) -> Condition:
 def kit_options(kit: Kit, doctrine: Doctrine = DOCTRINE, fire: bool | Targeting = True) -> list[Tree]:
     options = []
     for name, weapon in kit.weapons:
-        order = use(name, ticks=doctrine.every * (5 if weapon.heal else 2), fire=fire)
+        order = use(name, ticks=doctrine.every * (5 if weapon.heal else 2) + weapon.aim, fire=fire)
         options.append(named(f"using {name}", when(is_time_for(doctrine, name, weapon), order, every=doctrine.every)))
     return options
 

@@ -65,6 +65,7 @@ class ExternalBuffers(Struct):
 
     log: F32  # of position queries; empty unless someone is listening
     log_length: int
+    logs_exactly: int  # else the scores of all but the finalists are rounded, which saves an eighth of a replay
     layers: F64  # whole maps, one after another
     places: I32  # of each team's layers among those, 64 to a team
     lent: I64  # for each team, a bit for each layer that is up to date

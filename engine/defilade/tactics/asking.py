@@ -36,11 +36,12 @@ def account_of(state: State, query: Query, slot: int, plan: int, target: int, go
     )
     kept = buffers.log, buffers.log_length, state.chose_at[slot]
     try:
-        buffers.log, buffers.log_length = np.zeros(room, np.float32), 0
+        buffers.log, buffers.log_length, buffers.logs_exactly = np.zeros(room, np.float32), 0, True
         ask(state.attached(), slot, plan, target, goal, len(state.context.candidates) + FINALISTS)
         log = buffers.log[: buffers.log_length]
     finally:
         buffers.log, buffers.log_length, state.chose_at[slot] = kept
+        buffers.logs_exactly = False
     return explain(list(zip(entries(log), map(Wording.of, query.chain), strict=False)), state.grid.width)
 
 

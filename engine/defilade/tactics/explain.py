@@ -43,7 +43,9 @@ def explain(runs: Sequence[tuple[F32, Wording]], width: int) -> Explanation:
         details[int(which)] = tuple(zip(wording.terms, numbers[::2], numbers[1::2], strict=True))[wording.filters :]
     ranked = dict.fromkeys([*details, *range(count)])
     chosen = [*details][:1]
-    order = sorted(ranked, key=lambda which: (which not in chosen, verdicts[which] != PASSED, -scores[which]))
+    order = sorted(
+        ranked, key=lambda which: (which not in chosen, verdicts[which] != PASSED, which not in details, -scores[which])
+    )
     reasons = FIXED_VERDICTS | dict(enumerate(wording.terms))
     candidates = tuple(
         Verdict(

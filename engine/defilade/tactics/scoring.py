@@ -90,10 +90,17 @@ def _rank(state: TacticalParts, plan: QueryPlan, places: int) -> None:
         passing[place], passing[best] = passing[best], passing[place]
 
 
+@inline
+def _rounded(score: float) -> float:
+    """To 8 significant bits, by Veltkamp's splitting."""
+    spread = score * (2.0**45 + 1)
+    return spread - (spread - score) if abs(spread) < math.inf else score
+
+
 @helper
 def _write_log(state: QueryPart, plan: QueryPlan, finalists: int) -> None:
     context = state.context
-    count = context.candidate_count
+    count, is_exact = context.candidate_count, state.buffers.logs_exactly != 0
     length = _HEAD_LENGTH + 3 * count + finalists * (1 + 2 * plan.term_count)
     if state.buffers.log_length + length > len(state.buffers.log):
         return
@@ -104,10 +111,11 @@ def _write_log(state: QueryPart, plan: QueryPlan, finalists: int) -> None:
         candidate = context.candidates[index]
         entry[_HEAD_LENGTH + index] = candidate.cell
         entry[_HEAD_LENGTH + count + index] = candidate.verdict
-        entry[_HEAD_LENGTH + 2 * count + index] = candidate.score
+        entry[_HEAD_LENGTH + 2 * count + index] = candidate.score if is_exact else _rounded(candidate.score)
     at = _HEAD_LENGTH + 3 * count
     for place in range(finalists):
         entry[at] = which = context.passing[place]
+        entry[_HEAD_LENGTH + 2 * count + which] = context.candidates[which].score
         at += 1
         for number in range(plan.term_count):
             term, value = state.terms[plan.first_term + number], context.values[number * count + which]

@@ -15,16 +15,14 @@ from defilade.ecs.state import (
     has_step,
     is_free_for,
     is_keeping_safe,
-    nav_of,
     set_claim,
     side_of,
     steps_of,
     team_of,
 )
 from defilade.grid.footprints import value_on
-from defilade.grid.frontier import flood, restart, seed
 from defilade.grid.moves import NOWHERE, squared_distance
-from defilade.systems.yielding import stand_still, trace_detour
+from defilade.systems.yielding import look_further, stand_still, trace_detour
 
 _WAITS_AT_MOST = 200  # ticks; a danger that will last longer is taken to be there for good
 _LOOKS_EVERY = 4  # ticks
@@ -66,13 +64,10 @@ def _will_pass(state: State, slot: int, cell: int) -> bool:
 @helper
 def _flee(state: State, slot: int, stays_for: int) -> None:
     """To the nearest safe cell that is empty, if there is one."""
-    nav, frontier, best, least = nav_of(state, slot), state.context.walk, NOWHERE, math.inf
+    frontier, best, least = state.context.walk, NOWHERE, math.inf
     key, limit = key_for(state.seed, POSITION, state.tick, state.identity[slot].serial), 0.0
-    restart(frontier, False, 0)
-    seed(frontier, cell_of(state, slot), 0.0)
     while least > limit and limit < _REFUGE_WITHIN:
-        limit = min(2 * limit + 3, _REFUGE_WITHIN)
-        flood(frontier, nav.grid, nav.ground, 1.0, limit)
+        limit = look_further(state, slot, limit, _REFUGE_WITHIN)
         for index in range(1, frontier.seen_count):
             cell = frontier.seen[index]
             rank, other = frontier.labels[cell] + _TIE_BREAK * draw(key, cell), state.occupant[cell]

@@ -29,7 +29,7 @@ from defilade.grid.frontier import flood, restart, seed
 from defilade.grid.moves import NOWHERE, is_move
 from defilade.systems.routes import PATIENCE
 from defilade.systems.steps import ready_step, take_step, wait_to_step
-from defilade.systems.yielding import trace_detour
+from defilade.systems.yielding import look_further, trace_detour
 
 _STEPS_CLEARED = 24  # of a unit's route, that a friend who gives way gets off
 _REFUGE_WITHIN = 32.0  # a walk's cost
@@ -105,11 +105,8 @@ def _refuge(state: State, slot: int, passer: int) -> int:
     """The nearest empty place off the passer's route; failing that, the one furthest along it. NOWHERE for none."""
     nav, frontier, best, least = nav_of(state, slot), state.context.walk, NOWHERE, math.inf
     key, limit = key_for(state.seed, RIGHT_OF_WAY, state.tick, state.identity[slot].serial), 0.0
-    restart(frontier, False, 0)
-    seed(frontier, cell_of(state, slot), 0.0)
     while least > limit and limit < _REFUGE_WITHIN:
-        limit = min(2 * limit + 4, _REFUGE_WITHIN)
-        flood(frontier, nav.grid, nav.ground, 1.0, limit)
+        limit = look_further(state, slot, limit, _REFUGE_WITHIN)
         for index in range(1, frontier.seen_count):
             cell = frontier.seen[index]
             if frontier.labels[cell] <= limit and _has_room(state, slot, cell):

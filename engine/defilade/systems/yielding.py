@@ -2,8 +2,19 @@
 
 from defilade.compiled import helper, inline, window
 from defilade.ecs.components import NEVER
-from defilade.ecs.state import State, nav_of, steps_of
-from defilade.grid.frontier import descend
+from defilade.ecs.state import State, cell_of, nav_of, steps_of
+from defilade.grid.frontier import descend, flood, restart, seed
+
+
+@helper
+def look_further(state: State, slot: int, limit: float, most: float) -> float:
+    """Flood the context's `walk` from a unit past `limit`, afresh if that is 0. Returns how far it is now exact."""
+    nav, frontier, further = nav_of(state, slot), state.context.walk, min(2 * limit + 4, most)
+    if limit == 0:
+        restart(frontier, False, 0)
+        seed(frontier, cell_of(state, slot), 0.0)
+    flood(frontier, nav.grid, nav.ground, 1.0, further)
+    return further
 
 
 @helper

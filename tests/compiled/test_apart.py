@@ -34,7 +34,7 @@ late, load_file = [], apart.load_file
 apart.load_file = lambda file: (late.append(file), load_file(file))
 loaded = {file for file, declared in apart._DECLARED.items() if declared[0].words[0]}
 sim.run(ticks=300)
-print(sorted(set(late) - loaded))
+print(sorted(apart._DECLARED.keys() & set(late) - loaded))
 """
 
 

@@ -9,13 +9,13 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from defilade.compiled.decorators import helper
-from defilade.compiled.internals import call_address, raise_in_kernel
+from defilade.compiled.internals import call_address, name_address, raise_in_kernel
 from defilade.compiled.linking import Files, type_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -34,7 +34,7 @@ class _Apart:
         self.address = _FILES.add(self.file, lambda: (helper(function), self._hints[:-1]))
         self._loader = _Loader(self._load_for_kernel)
         self.words = (ctypes.c_int64 * 2)(0, ctypes.cast(self._loader, ctypes.c_void_p).value or 0)
-        binding.add_symbol(self.symbol, ctypes.addressof(self.words))
+        name_address(self.symbol, ctypes.addressof(self.words))
         _DECLARED.setdefault(self.file, []).append(self)
 
     @functools.cached_property

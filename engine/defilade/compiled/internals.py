@@ -62,6 +62,11 @@ def type_attributes(kind: type, resolve: Callable[[Any, str], Any]) -> None:
     infer_getattr(type("Attributes", (AttributeTemplate,), members))
 
 
+def name_address(symbol: str, address: int) -> None:
+    """Let machine code that is loaded from now on find an address of this process by name."""
+    binding.add_symbol(symbol, address)
+
+
 def raise_in_kernel(context: Any, builder: Any, error: type[BaseException], message: str) -> None:
     context.call_conv.return_user_exc(builder, error, (message,))
 

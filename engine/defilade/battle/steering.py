@@ -27,6 +27,7 @@ from defilade.ecs.state import (
     is_friend,
     is_watched,
     nav_of,
+    next_cell_of,
     now,
     occupant_of,
     set_claim,
@@ -116,7 +117,7 @@ def is_stepping(state: OrderParts, slot: int) -> bool:
     route = state.route[slot]
     if not has_step(route) or state.order[slot].kind != _STEERED:
         return False
-    other = occupant_of(state, steps_of(state, slot)[route.index].cell, extent_of(state, slot), slot)
+    other = occupant_of(state, next_cell_of(state, slot), extent_of(state, slot), slot)
     return other == NOBODY or not (state.movement[slot].waited or is_in_sight(state, team_of(state, slot), other))
 
 

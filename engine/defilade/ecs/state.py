@@ -36,7 +36,6 @@ from defilade.ecs.parts import (
     Basics,
     ExternalBuffers,
     KnowledgePart,
-    MapPart,
     NavigationParts,
     RoutePart,
     UnitPart,
@@ -291,7 +290,7 @@ def danger_to(state: KnowledgePart, slot: int) -> F64:
 
 
 @inline
-def can_stand(state: MapPart, nav: NavGrid, cell: int) -> bool:
+def can_stand(nav: NavGrid, cell: int) -> bool:
     return bool(nav.stands[cell])
 
 
@@ -432,6 +431,12 @@ def head_for(state: RoutePart, slot: int, cell: int) -> None:
 
 
 @inline
+def next_cell_of(state: RoutePart, slot: int) -> int:
+    """On its route, which must have a step."""
+    return steps_of(state, slot)[state.route[slot].index].cell
+
+
+@inline
 def is_keeping_safe(state: RoutePart, slot: int) -> bool:
     """Whether a unit has left its route to get out of danger, or to wait short of it."""
     return state.route[slot].yields_until > state.tick and state.movement[slot].yields_to == slot
@@ -495,7 +500,7 @@ def can_claim(state: NavigationParts, slot: int, cell: int) -> bool:
 @inline
 def is_free_for(state: NavigationParts, slot: int, cell: int) -> bool:
     """Whether a unit could stand on a cell, and knows of no other that has or holds any that it would cover."""
-    if not can_stand(state, nav_of(state, slot), cell):
+    if not can_stand(nav_of(state, slot), cell):
         return False
     if extent_of(state, slot):
         return _is_square_free(state, slot, cell, True)

@@ -30,7 +30,7 @@ def _count_everywhere(state: TacticalParts, slot: int, move: float, counts: I32)
         bits[word] = 0
     for cell in range(state.cells):
         x, y = point_of(cell, grid)
-        bits[y * state.views.row_words + (x >> 6)] |= int(can_stand(state, nav, cell)) << (x & 63)
+        bits[y * state.views.row_words + (x >> 6)] |= int(can_stand(nav, cell)) << (x & 63)
     count_threats(state, OURS, slot, move, (0, 0, grid.width - 1, grid.height - 1), flat(counts))
 
 

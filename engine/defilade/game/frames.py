@@ -149,7 +149,7 @@ def refresh(state: State, is_new_frame: bool) -> None:
     state.listed = state.expired_count = state.event_count = 0
     for slot in range(state.slot_count):
         claim = state.claim[slot].cell
-        if claim != NOWHERE and not can_stand(state, nav_of(state, slot), claim):
+        if claim != NOWHERE and not can_stand(nav_of(state, slot), claim):
             reserve(state, slot, NOWHERE)
     if is_new_frame:
         _perceive(state)

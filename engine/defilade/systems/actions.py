@@ -42,11 +42,7 @@ def go_to_goal(state: DecisionParts, slot: int, reach: int) -> int:
     team, here = team_of(state, slot), cell_of(state, slot)
     if order.aim == NOWHERE:
         order.aim = nearest_reachable(state, slot, order.goal, state.context.scratch)
-    if (
-        claim.gathers_at != order.aim
-        or not can_stand(state, nav, claim.cell)
-        or holds_seen_stranger(state, team, claim.cell)
-    ):
+    if claim.gathers_at != order.aim or not can_stand(nav, claim.cell) or holds_seen_stranger(state, team, claim.cell):
         # Where a wide unit has no room to stand on its goal, it is enough to cover it.
         in_reach = squared_gap(grid, here, nav.extent * (order.aim != order.goal), order.goal, 0) <= reach
         place = here

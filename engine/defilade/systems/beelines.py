@@ -40,7 +40,7 @@ def _is_blocked(state: AimingParts, slot: int, cell: int) -> bool:
     other = occupant_of(state, cell, extent_of(state, slot), slot)
     if other != NOBODY and side_of(state, other) == side_of(state, slot):
         return bool(state.movement[other].speed == 0)
-    return not can_stand(state, nav_of(state, slot), cell) or holds_seen_stranger(state, team_of(state, slot), cell)
+    return not can_stand(nav_of(state, slot), cell) or holds_seen_stranger(state, team_of(state, slot), cell)
 
 
 @helper

@@ -15,9 +15,9 @@ from defilade.ecs.state import (
     has_step,
     is_free_for,
     is_keeping_safe,
+    next_cell_of,
     set_claim,
     side_of,
-    steps_of,
     team_of,
 )
 from defilade.grid.footprints import value_on
@@ -41,6 +41,12 @@ def _can_dodge(state: State, slot: int) -> bool:
 @inline
 def _is_fleeing(state: State, slot: int) -> bool:
     return is_keeping_safe(state, slot) and has_step(state.route[slot])
+
+
+@inline
+def _holds_friend(state: State, slot: int, cell: int) -> bool:
+    other = state.occupant[cell]
+    return other not in (NOBODY, slot) and side_of(state, other) == side_of(state, slot)
 
 
 @helper
@@ -70,8 +76,7 @@ def _flee(state: State, slot: int, stays_for: int) -> None:
         limit = look_further(state, slot, limit, _REFUGE_WITHIN)
         for index in range(1, frontier.seen_count):
             cell = frontier.seen[index]
-            rank, other = frontier.labels[cell] + _TIE_BREAK * draw(key, cell), state.occupant[cell]
-            is_friends = other not in (NOBODY, slot) and side_of(state, other) == side_of(state, slot)
+            rank, is_friends = frontier.labels[cell] + _TIE_BREAK * draw(key, cell), _holds_friend(state, slot, cell)
             if rank < least and not (is_friends or _is_dangerous(state, slot, cell)) and is_free_for(state, slot, cell):
                 best, least = cell, rank
     if best != NOWHERE:
@@ -85,9 +90,9 @@ def _flee(state: State, slot: int, stays_for: int) -> None:
 @inline
 def _clear_way(state: State, slot: int) -> None:
     """A friend who stops at the edge would keep the rest inside."""
-    other = state.occupant[steps_of(state, slot)[state.route[slot].index].cell]
-    is_friend = other not in (NOBODY, slot) and side_of(state, other) == side_of(state, slot)
-    if is_friend and _can_dodge(state, other) and not _is_fleeing(state, other):
+    cell = next_cell_of(state, slot)
+    other = state.occupant[cell]
+    if _holds_friend(state, slot, cell) and _can_dodge(state, other) and not _is_fleeing(state, other):
         _flee(state, other, _STEPS_TO_PASS * state.movement[slot].step_ticks)
 
 
@@ -125,5 +130,5 @@ def keep_out_of_danger(state: State) -> None:
         elif _is_dangerous(state, slot, cell_of(state, slot)):
             if is_news or (state.tick + state.identity[slot].serial) % _LOOKS_EVERY == 0:
                 _leave(state, slot)
-        elif has_step(route) and _is_dangerous(state, slot, steps_of(state, slot)[route.index].cell):
-            _stop_short(state, slot, steps_of(state, slot)[route.index].cell)
+        elif has_step(route) and _is_dangerous(state, slot, next_cell_of(state, slot)):
+            _stop_short(state, slot, next_cell_of(state, slot))

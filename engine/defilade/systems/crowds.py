@@ -53,7 +53,7 @@ def empty_moves(state: UnitPart, slot: int) -> int:
 @inline
 def _is_hardly_worse(state: AimingParts, slot: int, cell: int, instead_of: int) -> bool:
     cost, danger = cost_of(state, slot), danger_to(state, slot)
-    if not (cost[cell] <= 1.5 * cost[instead_of] + 0.5 and can_stand(state, nav_of(state, slot), cell)):
+    if not (cost[cell] <= 1.5 * cost[instead_of] + 0.5 and can_stand(nav_of(state, slot), cell)):
         return False
     return not (state.movement[slot].manner & WARY and danger[cell] > danger[instead_of])
 

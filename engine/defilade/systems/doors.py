@@ -19,7 +19,7 @@ def door_in_way(state: AimingParts, slot: int, entered: int, direction: int) -> 
         beside, before = here + step_x(direction), here + step_y(direction) * width
     for cell in (entered, beside, before):
         left, top, right, bottom = square_at(state.grid, cell, nav.extent)
-        for y in range(top, top if can_stand(state, nav, cell) else bottom):
+        for y in range(top, top if can_stand(nav, cell) else bottom):
             for part in range(y * width + left, y * width + right):
                 if not nav.can_stand[state.tiles[part]]:
                     return part

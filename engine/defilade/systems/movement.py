@@ -90,7 +90,7 @@ def _fill(state: RoutePart, cell: int) -> None:
 
 @helper
 def _can_step(state: AimingParts, slot: int, cell: int) -> bool:
-    return price_of_step(state, slot, cell) < math.inf and can_stand(state, nav_of(state, slot), cell)
+    return price_of_step(state, slot, cell) < math.inf and can_stand(nav_of(state, slot), cell)
 
 
 @helper

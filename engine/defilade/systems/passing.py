@@ -18,6 +18,7 @@ from defilade.ecs.state import (
     has_step,
     is_foe,
     nav_of,
+    next_cell_of,
     occupant_of,
     set_occupant,
     side_of,
@@ -40,17 +41,12 @@ _TIE_BREAK = 1e-3
 @inline
 def _has_room(state: TacticalParts, slot: int, cell: int) -> bool:
     is_empty = occupant_of(state, cell, extent_of(state, slot), slot) == NOBODY
-    return is_empty and can_stand(state, nav_of(state, slot), cell)
+    return is_empty and can_stand(nav_of(state, slot), cell)
 
 
 @inline
 def _has_waited(state: UnitPart, slot: int, steps: int) -> bool:
     return state.movement[slot].waited >= steps * state.movement[slot].step_ticks
-
-
-@inline
-def _next_cell(state: RoutePart, slot: int) -> int:
-    return steps_of(state, slot)[state.route[slot].index].cell
 
 
 @helper
@@ -154,7 +150,7 @@ def _must_yield(state: OrderParts, slot: int, asker: int, passer: int) -> bool:
         patience = (state.weapon[slot].target != NOBODY) + (extent_of(state, slot) > extent_of(state, passer))
         return _has_waited(state, asker, 2 * PATIENCE * patience)
     gap = squared_gap(
-        state.grid, _next_cell(state, slot), extent_of(state, slot), cell_of(state, asker), extent_of(state, asker)
+        state.grid, next_cell_of(state, slot), extent_of(state, slot), cell_of(state, asker), extent_of(state, asker)
     )
     if _passer_for(state, slot) == passer:
         return _has_waited(state, slot, PATIENCE)
@@ -195,7 +191,7 @@ def _is_held_at_link(state: RoutePart, slot: int) -> bool:
     grid, route = nav_of(state, slot).grid, state.route[slot]
     if not (grid.links.count and has_step(route) and _has_waited(state, slot, PATIENCE)):
         return False
-    return not is_move(grid, cell_of(state, slot), _next_cell(state, slot))
+    return not is_move(grid, cell_of(state, slot), next_cell_of(state, slot))
 
 
 @helper
@@ -222,9 +218,9 @@ def _would_cut_in(state: OrderParts, slot: int, wide_count: int, count: int) -> 
             and has_step(state.route[other])
             and not is_foe(state, team_of(state, slot), other)
         ):
-            wanted, extent = _next_cell(state, other), extent_of(state, other)
+            wanted, extent = next_cell_of(state, other), extent_of(state, other)
             is_outside = squared_gap(state.grid, wanted, extent, cell_of(state, slot), 0) > 0
-            if is_outside and squared_gap(state.grid, wanted, extent, _next_cell(state, slot), 0) == 0:
+            if is_outside and squared_gap(state.grid, wanted, extent, next_cell_of(state, slot), 0) == 0:
                 return int(other)
     return NOBODY
 
@@ -257,5 +253,5 @@ def make_way(state: State, count: int) -> int:
             left -= 1
             movers[index], movers[left] = movers[left], movers[index]
         elif state.movement[slot].waited:
-            _clear_way(state, slot, _next_cell(state, slot))
+            _clear_way(state, slot, next_cell_of(state, slot))
     return left

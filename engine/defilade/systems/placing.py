@@ -56,7 +56,7 @@ def _draw_cells(state: AimingParts, squad: Deployment, stream: int, chosen: I32)
     count, worst = 0, 1.0
     for index in range(len(berths)):
         cell, rank = berths[index].cell, _rank(key, berths[index])
-        if rank >= worst or not can_stand(state, nav, cell) or occupant_of(state, cell, nav.extent, NOBODY) != NOBODY:
+        if rank >= worst or not can_stand(nav, cell) or occupant_of(state, cell, nav.extent, NOBODY) != NOBODY:
             continue
         if count == len(chosen):
             _sift_down(chosen, count, key, berths, index)

@@ -104,7 +104,7 @@ def nearest_free(state: AimingParts, centre: int, kind: int) -> int:
             for y in range(max(centre_y - ring, 0), min(centre_y + ring + 1, grid.height)):
                 for x in range(centre_x - ring, centre_x + ring + 1, 1 if abs(y - centre_y) == ring else 2 * ring):
                     cell = y * grid.width + x
-                    if not (0 <= x < grid.width and can_stand(state, nav, cell)):
+                    if not (0 <= x < grid.width and can_stand(nav, cell)):
                         continue
                     if occupant_of(state, cell, nav.extent, NOBODY) != NOBODY:
                         continue

@@ -14,6 +14,7 @@ from defilade.ecs.state import (
     holds_seen_stranger,
     is_foe,
     nav_of,
+    next_cell_of,
     occupant_of,
     side_of,
     steps_of,
@@ -61,7 +62,7 @@ def _is_stuck(state: RoutePart, slot: int) -> bool:
     movement = state.movement[slot]
     if movement.waited == 0 or movement.waited % (PATIENCE * movement.step_ticks):
         return False
-    cell = steps_of(state, slot)[state.route[slot].index].cell
+    cell = next_cell_of(state, slot)
     return _will_not_yield(state, slot, occupant_of(state, cell, extent_of(state, slot), slot))
 
 

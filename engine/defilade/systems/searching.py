@@ -78,7 +78,7 @@ def _is_fit(state: AimingParts, slot: int, cell: int) -> bool:
     nav = nav_of(state, slot)
     if cell == NOWHERE or not can_reach(nav.grid, cell_of(state, slot), cell):
         return False
-    return can_stand(state, nav, cell) and danger_to(state, slot)[cell] == 0
+    return can_stand(nav, cell) and danger_to(state, slot)[cell] == 0
 
 
 @inline

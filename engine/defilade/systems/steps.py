@@ -6,7 +6,7 @@ from defilade.compiled import helper, inline
 from defilade.ecs.arms import is_pinned
 from defilade.ecs.components import SNEAKING
 from defilade.ecs.parts import RoutePart, UnitPart
-from defilade.ecs.state import State, cell_of, has_step, head_for, nav_of, steps_of
+from defilade.ecs.state import State, cell_of, has_step, head_for, nav_of, next_cell_of
 from defilade.grid.links import link_cost
 from defilade.grid.moves import NOWHERE, STRAIGHT, step_cost
 from defilade.systems.crowds import direction_of_step
@@ -33,7 +33,7 @@ def ready_step(state: State, slot: int) -> int:
     if is_pinned(state, slot):
         state.movement[slot].progress = 0.0  # or it would save up steps
         return NOWHERE
-    cell = steps_of(state, slot)[route.index].cell
+    cell = next_cell_of(state, slot)
     price = state.intents[slot].price = price_of_step(state, slot, cell)
     if price == math.inf:  # the terrain has changed
         route.index = route.length = 0

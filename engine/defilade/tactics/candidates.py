@@ -267,9 +267,7 @@ def _add_ring(state: TacticalParts, plan: QueryPlan) -> None:
     for y in range(max(centre_y - radius, 0), min(centre_y + radius + 1, grid.height)):
         for x in range(max(centre_x - radius, 0), min(centre_x + radius + 1, grid.width)):
             cell, dx, dy = y * grid.width + x, x - centre_x, y - centre_y
-            if not (
-                plan.inner * plan.inner <= dx * dx + dy * dy <= plan.outer * plan.outer and can_stand(state, nav, cell)
-            ):
+            if not (plan.inner * plan.inner <= dx * dx + dy * dy <= plan.outer * plan.outer and can_stand(nav, cell)):
                 continue
             in_arc = cosine_between(dx, dy, ahead_x - centre_x, ahead_y - centre_y) >= plan.least_cosine
             if in_arc and (plan.source != COVER_SPOTS or state.shelter[cell]):
@@ -297,9 +295,7 @@ def list_candidates(state: TacticalParts, plan: QueryPlan) -> None:
     for index in range(context.candidate_count):
         candidate = context.candidates[index]
         candidate.score = 0.0
-        has_way = (plan.source == REACHABLE or can_reach(grid, here, candidate.cell)) and can_stand(
-            state, nav, candidate.cell
-        )
+        has_way = (plan.source == REACHABLE or can_reach(grid, here, candidate.cell)) and can_stand(nav, candidate.cell)
         candidate.verdict = NO_WAY if not has_way else PASSED if is_free_for(state, slot, candidate.cell) else TAKEN
         if (
             candidate.verdict == PASSED

@@ -208,7 +208,7 @@ def _weigh_incoming(state: TacticalParts, box: Box, enemy: int, cell: int, firep
             count, run = take_joint_shots(state, unshot, box, kind, cell, walks, run, first, word), run + 1
         else:
             x, y = nav.walks.words[first] & 0xFFFF, nav.walks.words[first] >> 16
-            can_fire = can_stand(state, nav, y * state.grid.width + x)
+            can_fire = can_stand(nav, y * state.grid.width + x)
             count = take_shots(state, lines, unshot, box, x, y, extent, weapon, is_lobbed) if can_fire else 0
         if count:
             idle = 1.0 - _has_other_target(state, lines, cell, extent, weapon, is_lobbed) if idle == _UNKNOWN else idle

@@ -119,7 +119,7 @@ def _join_views(
     _clear(state, joined, (left, top, right, bottom))
     for word in range(first, end, 2):
         origin = (nav.walks.words[word] >> 16) * grid.width + (nav.walks.words[word] & 0xFFFF)
-        if can_stand(state, nav, origin):
+        if can_stand(nav, origin):
             view = view_from(lines, origin, weapon.reach)
             for column in range(view.left >> 6, (view.right >> 6) + 1):
                 for row in range(view.top, view.bottom + 1):

@@ -8,7 +8,7 @@ from defilade.behaviours.script import behaviour
 from defilade.behaviours.stock.doctrine import DOCTRINE, Doctrine
 from defilade.behaviours.stock.fighting import Fighter, firefight, in_contact, rallying
 from defilade.behaviours.stock.positions import closing
-from defilade.behaviours.stock.support import Kit, keeping_back, kit_options
+from defilade.behaviours.stock.support import Kit, cut_short, kit_options, out_of_the_fight
 from defilade.behaviours.stock.travel import AWAIT_A_WAY
 from defilade.behaviours.tree import attempt, fallback, named, priority, repeat, sequence, wary, when
 from defilade.behaviours.views import Unit
@@ -16,14 +16,11 @@ from defilade.ecs.interrupts import Event
 from defilade.ecs.specs import Targeting
 from defilade.orders.advance import advance
 from defilade.orders.hunt import hunt
-from defilade.orders.move import move
 from defilade.orders.queries import FIRING_POSITION
-from defilade.orders.wait import wait
 from defilade.tactics.generators import reachable
 from defilade.tactics.measures.geometry import distance_to
 from defilade.tactics.measures.sight import line_of_fire
 from defilade.tactics.measures.unit import ended
-from defilade.tactics.measures.weapons import uses_left
 from defilade.tactics.query import Query
 from defilade.tactics.terms import GOAL
 
@@ -47,12 +44,6 @@ def fight_through(
     meanwhile = attempt(sequence(hunt(**how, until=Event.TERRAIN_CHANGED), ended(Event.DONE), AWAIT_A_WAY))
     go = advance(GOAL, **how)
     return sequence(fallback(go, repeat(sequence(meanwhile, attempt(go)), until=ended(Event.DONE))), hunt(**how))
-
-
-def out_of_the_fight(kit: Kit, has_goal: bool) -> list[Tree]:
-    """Options that take over once a unit has nothing to fire."""
-    go_on = sequence(*[attempt(move(GOAL))] * has_goal, wait(20))
-    return [*keeping_back(kit), when(uses_left() <= 0, go_on)] if kit.can_run_out else []
 
 
 @functools.lru_cache(maxsize=64)
@@ -113,7 +104,7 @@ def focus_fire(unit: Unit) -> Tree:
 def _rush(kit: Kit, has_goal: bool, has_rivals: bool) -> Tree:
     charge = fight_through(has_goal, _ON_THE_SPOT, every=2, fire="weakest")
     options = [*kit_options(kit.aid), *out_of_the_fight(kit, has_goal)] if has_rivals else []
-    return wary(priority(*options, charge, every=2 * DOCTRINE.every) if options else charge)
+    return wary(cut_short(charge, *options))
 
 
 @behaviour(per_type=True)

@@ -6,7 +6,7 @@ from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
 from defilade.behaviours.stock.fighting import Fighter
 from defilade.behaviours.stock.positions import SAFE, exchange
-from defilade.behaviours.stock.support import Kit, kit_options, with_aid
+from defilade.behaviours.stock.support import Kit, cut_short, kit_options
 from defilade.behaviours.tree import attempt, priority, sequence, wary, when
 from defilade.behaviours.views import Unit
 from defilade.orders.move import move as move_order
@@ -43,7 +43,7 @@ def _dug_in(fighter: Fighter | None, kit: Kit, has_goal: bool, radius: float) ->
     )
     if fighter is None:
         hiding = _near_goal("take cover", radius, *waiting, 4 * cover_from(), -4 * incoming_fire().rising(0, 1))
-        return _go_and_hold(has_goal, radius, with_aid(kit, sequence(hold_order(hiding)), keeps_back=False))
+        return _go_and_hold(has_goal, radius, cut_short(sequence(hold_order(hiding)), *kit_options(kit.aid)))
     doctrine = fighter.doctrine
     terms = exchange(doctrine, fighter.gun)
     fight = _near_goal(
@@ -68,7 +68,7 @@ def _dug_in(fighter: Fighter | None, kit: Kit, has_goal: bool, radius: float) ->
 def _on_guard(kit: Kit, has_goal: bool, radius: float) -> Tree:
     terms = 6 * line_of_fire(), 2 * cover_from(), -2 * incoming_fire().rising(0, 0.01), -0.4 * distance_to(GOAL)
     position = _near_goal("guard", radius, *terms, 0.5 * spacing(2).rising(1, 2), -0.05 * walk_cost())
-    return _go_and_hold(has_goal, radius, with_aid(kit, sequence(hold_order(position, every=10)), keeps_back=False))
+    return _go_and_hold(has_goal, radius, cut_short(sequence(hold_order(position, every=10)), *kit_options(kit.aid)))
 
 
 @behaviour(per_type=True)

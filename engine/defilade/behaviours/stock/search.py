@@ -3,7 +3,7 @@
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
 from defilade.behaviours.stock.positions import SAFE
-from defilade.behaviours.stock.support import Kit, with_aid
+from defilade.behaviours.stock.support import Kit, cut_short, keeping_back, kit_options
 from defilade.behaviours.tree import branch, fallback, repeat, sequence, wary
 from defilade.behaviours.views import Unit
 from defilade.ecs.interrupts import Event
@@ -44,4 +44,5 @@ _SEARCH = repeat(
 @behaviour(per_type=True)
 def search(unit: Unit) -> Tree:
     """A tree in which `unit` attacks what its team sees, and otherwise searches: for a lost enemy, or the whole map."""
-    return wary(with_aid(Kit.of(unit.type), _SEARCH))
+    kit = Kit.of(unit.type)
+    return wary(cut_short(_SEARCH, *kit_options(kit.aid), *keeping_back(kit)))

@@ -21,11 +21,12 @@ from defilade.tactics.measures.unit import ended, knows_enemy, sees_enemy, targe
 from defilade.tactics.measures.walking import walk_cost
 from defilade.tactics.measures.weapons import best_throw, cooldown, uses_left
 from defilade.tactics.query import Query
-from defilade.tactics.terms import FRIENDS, Condition
+from defilade.tactics.terms import FRIENDS, GOAL, Condition
 
 _MARGIN = 8  # ticks of an enemy's walk
 _NEAR = 6  # cells beyond an enemy's range
 _TIME_TO_TREAT = 60  # ticks
+_IS_SPENT = uses_left() <= 0
 
 BEHIND_THE_LINE = Query(
     reachable(5),
@@ -78,15 +79,21 @@ def kit_options(kit: Kit, doctrine: Doctrine = DOCTRINE, fire: bool | Targeting 
     return options
 
 
-def keeping_back(kit: Kit, follows: bool = True) -> list[Tree]:
-    """Options for a unit with nothing to fire: stay out of the enemy's reach, and behind its friends."""
+def keeping_back(kit: Kit) -> list[Tree]:
+    """The option of staying out of the enemy's reach, for a unit that may have nothing to fire."""
     if not kit.can_run_out:
         return []
-    is_spent = uses_left() <= 0
     is_near = knows_enemy() & (target_firepower() > 0) & (distance_to() - target_range() <= _NEAR)
-    options = [named("keeping back", when(is_spent & is_near, hold(BEHIND_THE_LINE, every=4), every=4))]
-    follow = sequence(is_spent, move(FRIENDS, within=3, ticks=12), wait(4))
-    return [*options, named("following", follow)] if follows else options
+    return [named("keeping back", when(_IS_SPENT & is_near, hold(BEHIND_THE_LINE, every=4), every=4))]
+
+
+def out_of_the_fight(kit: Kit, has_goal: bool) -> list[Tree]:
+    """Options that take over an assault once a unit has nothing to fire."""
+    if not kit.can_run_out:
+        return []
+    follow = sequence(_IS_SPENT, move(FRIENDS, within=3, ticks=12), wait(4))
+    go_on = sequence(*[attempt(move(GOAL))] * has_goal, wait(20))
+    return [*keeping_back(kit), named("following", follow), when(_IS_SPENT, go_on)]
 
 
 def tending(kit: Kit) -> list[Tree]:
@@ -97,7 +104,6 @@ def tending(kit: Kit) -> list[Tree]:
     ]
 
 
-def with_aid(kit: Kit, tree: Tree, keeps_back: bool = True) -> Tree:
-    """A tree that never ends, or need not, cut short to heal and to keep back."""
-    options = [*kit_options(kit.aid), *(keeping_back(kit, follows=False) if keeps_back else ())]
-    return priority(*options, tree, every=2 * DOCTRINE.every) if options else tree
+def cut_short(usual: Tree, *options: Tree) -> Tree:
+    """`usual`, but for when one of `options` can act. With any, it never ends."""
+    return priority(*options, usual, every=2 * DOCTRINE.every) if options else usual

@@ -4,7 +4,7 @@ import functools
 
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
-from defilade.behaviours.stock.support import Kit, tending, with_aid
+from defilade.behaviours.stock.support import Kit, cut_short, keeping_back, tending
 from defilade.behaviours.tree import attempt, fallback, repeat, sequence, wary
 from defilade.behaviours.views import Unit
 from defilade.ecs.formations import Formation
@@ -34,7 +34,7 @@ def travel_to(place: Place) -> Tree:
 @functools.lru_cache(maxsize=64)
 def _round_of(places: tuple[Place, ...], pause: int, kit: Kit) -> Tree:
     legs = (sequence(attempt(advance_order(place)), *tending(kit), wait_order(pause)) for place in places)
-    return wary(with_aid(kit._replace(weapons=()), repeat(sequence(*legs))))
+    return wary(cut_short(repeat(sequence(*legs)), *keeping_back(kit)))
 
 
 @functools.lru_cache(maxsize=64)

@@ -113,7 +113,7 @@ def _threatens_all_the_same(state: TacticalParts, case: _Case, cell: int) -> boo
     mark_unit(state, OWN, cell, extent_or_none(state, case[1]), -1)
     for index in range(frontier.seen_count - 1, -1, -1):
         origin = frontier.seen[index]
-        can_stop = frontier.labels[origin] <= case[3] and (index == 0 or can_stand(state, nav, origin))
+        can_stop = frontier.labels[origin] <= case[3] and (index == 0 or can_stand(nav, origin))
         if can_stop and _could_shoot(state, case, origin, cell):
             return True
     return False
@@ -188,7 +188,7 @@ def _try_origins(state: TacticalParts, case: _Case, walks: Entry, whole: Box, co
             costs[origin] if has_board(state) else nav.walks.floats[word + 1],
             _near(state, case, whole, x, y, x, y),
         )
-        if walk > move or box[0] > box[2] or box[1] > box[3] or (walk > 0 and not can_stand(state, nav, origin)):
+        if walk > move or box[0] > box[2] or box[1] > box[3] or (walk > 0 and not can_stand(nav, origin)):
             continue
         if _pick_out(state, case, origin, box):
             left -= _strike_out(state, case, origin, is_sure, box, counts)

@@ -96,6 +96,8 @@ from .tactics.measures.sight import dead_ground as dead_ground
 from .tactics.measures.sight import line_of_fire as line_of_fire
 from .tactics.measures.sight import openness as openness
 from .tactics.measures.sight import sight_of as sight_of
+from .tactics.measures.squad import has_role as has_role
+from .tactics.measures.squad import odds as odds
 from .tactics.measures.threatened import threatened as threatened
 from .tactics.measures.unit import constant as constant
 from .tactics.measures.unit import ended as ended
@@ -119,6 +121,7 @@ from .tactics.measures.weapons import ammo as ammo
 from .tactics.measures.weapons import best_throw as best_throw
 from .tactics.measures.weapons import cooldown as cooldown
 from .tactics.measures.weapons import uses_left as uses_left
+from .tactics.outcome import ExpectedOutcome as ExpectedOutcome
 from .tactics.query import Explanation as Explanation
 from .tactics.query import Query as Query
 from .tactics.terms import FRIENDS as FRIENDS

@@ -26,6 +26,7 @@ from defilade.systems.decisions import (
     TRY_AGAIN,
     load_decisions,
 )
+from defilade.systems.trees import refused_nodes
 from defilade.tactics.candidates import AT_TARGET
 
 MOST_ORDERS_A_TICK = 100
@@ -132,11 +133,17 @@ class ScriptScheduler:
             return "Steered by an agent" if script is None else script.name
         parts = (
             ("" if script is None else script.doing()),
-            "" if node == NONE else branches[columns.brain.root[slot] + node],
+            "" if node == NONE else branches[columns.brain.root[slot] + node].path,
         )
         if any(parts) or columns.order.finished[slot]:
             return " > ".join(filter(None, parts))
         return "One order, given to it" if node == NONE else "A tree without a name"
+
+    def refusals(self, slot: int) -> list[str]:
+        """The last few conditions that did not hold when a unit's tree last chose, in the order that it tried them."""
+        brain, branches = self._state.columns.brain, self._roster.registry.registered.branches
+        nodes = [] if brain.node[slot] == NONE else refused_nodes(brain.refused[slot])
+        return [branches[brain.root[slot] + node].refusal for node in nodes]
 
     def _put_under(self, key: int, slot: int, instruction: int, code: OrderCode = NO_ORDER, root: int = NONE) -> None:
         """Give a unit a new behaviour or order. That may read heat, which a team of agents can have gone without."""

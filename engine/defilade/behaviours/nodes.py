@@ -22,7 +22,7 @@ _TARGETING_BY_FIRE: dict[Any, int] = {True: USUAL_TARGETING, False: HOLD_FIRE, *
 _FIRE_BY_TARGETING = {targeting: fire for fire, targeting in _TARGETING_BY_FIRE.items()}
 _MOST_CHILDREN = {
     **dict.fromkeys(("order", "condition", "signal", "forget"), 0),
-    **dict.fromkeys(("when", "repeat", "attempt", "take_turns", "named", "option", "wary"), 1),
+    **dict.fromkeys(("when", "repeat", "attempt", "take_turns", "named", "option", "wary", "jointly"), 1),
     "branch": 2,
 }
 
@@ -99,7 +99,7 @@ class Tree(Struct, frozen=True, cache_hash=True):
     condition: Condition | None = None
     scores: tuple[Term, ...] = ()
     name: str = ""  # its own, or a signal's
-    number: _Ticks = 0  # how often it looks again, or the groups that take turns
+    number: _Ticks = 0  # how often it looks again, the groups that take turns, or what `jointly` ignores
     margin: float = 0
 
     def __post_init__(self) -> None:

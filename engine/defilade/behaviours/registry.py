@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from defilade.behaviours.nodes import Tree
-from defilade.behaviours.tree_tables import order_code, tables_of_tree, write_tree
+from defilade.behaviours.tree_tables import Branch, order_code, tables_of_tree, write_tree
 from defilade.ecs.components import NONE
 from defilade.ecs.orders import OrderCode
 from defilade.ecs.state import State
@@ -34,7 +34,7 @@ class RegistryContents:
         self.queries: list[Query] = []  # by plan
         self.plans: dict[Query, int] = {}
         self.roots: dict[Tree, int] = {}
-        self.branches: list[str] = []  # by node: the names and conditions above it
+        self.branches: list[Branch] = []  # by node
         self.signals: list[str] = []  # by bit
         self.squads: dict[str, int] = {}
         self.squad_names: list[str] = []

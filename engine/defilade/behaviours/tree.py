@@ -23,8 +23,8 @@ from defilade.tactics.measures.unit import constant, heard
 from defilade.tactics.terms import Condition, Term, as_condition
 
 __all__ = [
-    "attempt", "branch", "fallback", "forget", "named", "priority", "repeat", "sequence", "signal", "take_turns",
-    "utility", "wait_for", "wary", "when",
+    "attempt", "branch", "fallback", "forget", "jointly", "named", "priority", "repeat", "sequence", "signal",
+    "take_turns", "utility", "wait_for", "wary", "when",
 ]  # fmt: skip
 
 Child = Tree | Order | Condition | Term
@@ -131,6 +131,18 @@ def wary(child: Child) -> Tree:
     wary.
     """
     return Tree("wary", (_tree(child),))
+
+
+def jointly(child: Child, *, cover: bool = True, influence: bool = True) -> Tree:
+    """Run `child`, as one of a squad with the units of its team that are near it and also inside `jointly`.
+
+    Near an armed enemy, one plan gives each of them a role, which `has_role` tests. Under `advance` and `hunt` it also
+    gives each its steps, in place of the order's own query. Any other order is carried out as usual, and the plan
+    counts on the unit where it is. Without `cover` the plan ignores cover, and without `influence`, the enemy's fire.
+    """
+    if not (isinstance(cover, bool) and isinstance(influence, bool)):
+        raise DefiladeError(f"cover and influence must be True or False, not {cover!r} and {influence!r}")
+    return Tree("jointly", (_tree(child),), number=(not cover) + 2 * (not influence))
 
 
 def signal(name: str) -> Tree:

@@ -9,7 +9,17 @@ from defilade.behaviours.nodes import Tree
 from defilade.compiled import I32, Table
 from defilade.compiled.apart import load
 from defilade.ecs import nodes
-from defilade.ecs.components import NOBODY, NONE, SNEAKING, TOGETHER, WARY
+from defilade.ecs.components import (
+    IGNORES_COVER,
+    IGNORES_FIRE,
+    JOINTLY,
+    NOBODY,
+    NONE,
+    PLANNING,
+    SNEAKING,
+    TOGETHER,
+    WARY,
+)
 from defilade.ecs.orders import OrderCode
 from defilade.ecs.state import MOST_NODES, State
 from defilade.ecs.tables import Node
@@ -17,11 +27,13 @@ from defilade.ecs.vocabulary import Vocabulary
 from defilade.errors import DefiladeError
 from defilade.orders.order import ANY_TARGET, GOAL, Order
 from defilade.orders.registry import OrderKind, kind_named, order_helpers
+from defilade.systems.plans import make_plans
 from defilade.tactics.candidates import AT_GOAL, AT_TARGET, place_code
 from defilade.tactics.plan_tables import Draft, PlanTables, SignalBit, layers_of, write_plans
 from defilade.tactics.terms import Condition, Term
 
 _DEEPEST = 100
+_UNNAMED = ("when ", "if ", "unless ", "scoring ", "in turns")  # how the labels begin that are not names
 _CHOICES = ("priority", "utility")
 _ORDER_FIELDS = ("order", *OrderCode._fields[1:])  # of a Node, whose own `kind` is the node's
 
@@ -51,11 +63,18 @@ def order_code(vocabulary: Vocabulary, order: Order, target: int, plan: int) -> 
     return tuple.__new__(OrderCode, fields)  # twice as fast as calling the class, and scripts give many orders
 
 
+class Branch(NamedTuple):
+    """A node, in words."""
+
+    path: str  # the names and conditions above it
+    refusal: str  # what to say if its condition does not hold
+
+
 class TreeTables(NamedTuple):
     plans: PlanTables
     nodes: Table[Node]
     has_plan: I32  # 1 for each node that has
-    branches: list[str]  # by node: the names and conditions above it
+    branches: list[Branch]  # by node
     signals: list[tuple[int, str]]  # the nodes that wait to be told a signal's bit
 
 
@@ -94,8 +113,11 @@ def _add_node(
     kind = tree.kind
     if len(rows) == MOST_NODES or depth == _DEEPEST:
         raise DefiladeError(f"a tree can have {MOST_NODES:,} nodes, nested {_DEEPEST} deep")
-    if kind == "wary":
-        _add_node(draft, rows, tree.children[0], above | {"manner": WARY}, names, depth + 1, is_option)
+    if kind in ("wary", "jointly"):
+        planning = JOINTLY | IGNORES_COVER * (tree.number & 1) | IGNORES_FIRE * (tree.number >> 1 & 1)
+        manner = above["manner"] | WARY if kind == "wary" else above["manner"] & ~PLANNING | planning
+        load(*[make_plans] * (kind == "jointly"))
+        _add_node(draft, rows, tree.children[0], above | {"manner": manner}, names, depth + 1, is_option)
         return
     if kind == "take_turns" and above["takes_turns"]:
         raise DefiladeError("take_turns cannot be inside take_turns")
@@ -111,7 +133,7 @@ def _add_node(
         "number": tree.number,
         "first_term": draft.add_terms(terms),
         "term_count": len(terms),
-        "branch": " > ".join(names),
+        "branch": Branch(" > ".join(names), "" if tree.condition is None else _refusal(names, tree.condition)),
         "layers": 0,
         "manner": above["manner"],
     }
@@ -131,6 +153,11 @@ def _add_node(
         path = (*names, f"{'unless' if place else 'if'} {tree.condition}") if kind == "branch" else names
         _add_node(draft, rows, child, inherited, path, depth + 1, is_option or kind in _CHOICES)
     row["end"] = len(rows)
+
+
+def _refusal(names: tuple[str, ...], condition: Condition) -> str:
+    name = next((each for each in names[::-1] if not each.startswith(_UNNAMED)), None)
+    return f"{f'{name!r} needs' if name else 'A branch needs'} {condition}"
 
 
 def _label(tree: Tree) -> list[str]:

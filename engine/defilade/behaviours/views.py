@@ -4,9 +4,10 @@ A view knows its subject by name, so it shows the battle as it now is, after a r
 """
 
 import builtins
+import functools
 import math
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -18,6 +19,7 @@ from defilade.ecs.components import NOBODY, NONE, TARGETINGS, TEAM_BITS, TEAM_MA
 from defilade.ecs.contacts import bystanders_of
 from defilade.ecs.events import SOUNDS, BattleEvent, Sound
 from defilade.ecs.parts import ArmsPart
+from defilade.ecs.planning import ROLES, Role
 from defilade.ecs.schedule import BETWEEN_TICKS
 from defilade.ecs.specs import Targeting, UnitType
 from defilade.errors import DefiladeError
@@ -26,9 +28,11 @@ from defilade.grid.checks import Point, PointLike
 from defilade.grid.moves import NOWHERE, STEPS
 from defilade.grid.terrain import Terrain
 from defilade.tactics.asking import account_of, ask, nearest_known
+from defilade.tactics.assigning import assign_cells
 from defilade.tactics.candidates import place_code
 from defilade.tactics.measures.layers import layer as layer_term
 from defilade.tactics.measures.weapons import ENDLESS, shots_left, ticks_to_fire, uses_of
+from defilade.tactics.outcome import ExpectedOutcome, expected_outcome
 from defilade.tactics.query import Explanation, Query
 from defilade.tactics.scoring import FINALISTS
 from defilade.usercode.asking import try_weapon
@@ -169,6 +173,49 @@ class _Group:
     def units(self) -> list["Unit"]:
         """Its living units, in the order that they joined the battle."""
         return [Unit(self._roster, key) for key, _ in self._roster.living(self.group)]
+
+    def assign_positions(
+        self,
+        query: Query,
+        units: "Iterable[Unit] | None" = None,
+        *,
+        target: Enemy | None = None,
+        goal: PointLike | None = None,
+    ) -> "dict[Unit, Point | None]":
+        """Share the cells of `query` among `units`, by default all of its own, so that their scores add up to most.
+
+        No two get one cell, and one gets None only if there are too few. A cell that a friend is in or has claimed is
+        open only to that friend. It claims nothing. `target` and `goal` are as for `Unit.best`.
+        """
+        group = self._own(units)
+        questions = [functools.partial(unit._question, query, target, goal) for unit in group]
+        cells = assign_cells(self._roster.state, questions)
+        return {
+            unit: None if cell == NOWHERE else self._roster.point_at(cell)
+            for unit, cell in zip(group, cells, strict=True)
+        }
+
+    def expected_outcome(
+        self, units: "Iterable[Unit] | None" = None, enemies: Iterable[Enemy] | None = None
+    ) -> ExpectedOutcome:
+        """What to expect if `units`, by default all of its own, fight it out with `enemies`, by default all known.
+
+        It counts health, each weapon's range and falloff, cover where each now stands, and the scenario's own rules.
+        """
+        roster, own = self._roster, [unit.slot for unit in self._own(units)]
+        team = self._number if self._kind == "team" else int(roster.state.columns.squads.team[self._number])
+        known = {each.key: each for each in Team(roster, roster.model.team_names[team]).enemies}
+        keys = known if enemies is None else dict.fromkeys(getattr(each, "key", None) for each in enemies)
+        if not keys.keys() <= known.keys():
+            raise DefiladeError("enemies must be among those that the team now knows of, from `team.enemies`")
+        return expected_outcome(roster.state.attached(), team, own, [roster.slots[key] for key in known if key in keys])
+
+    def _own(self, units: "Iterable[Unit] | None") -> "list[Unit]":
+        living = self.units
+        chosen = living if units is None else list(dict.fromkeys(units))
+        if strays := set(chosen).difference(living):
+            raise DefiladeError(f"{strays.pop()!r} is not a living unit of {self.name}")
+        return chosen
 
 
 def _hash_of(name: str) -> int:
@@ -451,6 +498,12 @@ class Unit:
     def pinned(self) -> bool:
         """Whether its suppression has reached the rules' `pin_at`, so that it cannot step or fire."""
         return self.suppression >= self._roster.model.pinning_suppression
+
+    @property
+    def role(self) -> Role | None:
+        """Its role in its squad's plan, as for the term `has_role`; or None."""
+        role = self._roster.state.columns.post.role[self.slot]
+        return ROLES[role - 1] if role and self.alive else None
 
     @property
     def sees_enemy(self) -> bool:

@@ -16,7 +16,8 @@ TEAM_BITS = 6  # a unit's key is the number in its name, above its team in this 
 TEAM_MASK = (1 << TEAM_BITS) - 1
 
 FREE, PRESENT, GONE = range(3)  # a slot is GONE from its unit's removal until nothing refers to it
-SNEAKING, TOGETHER, WARY = 1, 2, 4  # the bits of a manner
+SNEAKING, TOGETHER, WARY, JOINTLY, IGNORES_COVER, IGNORES_FIRE = 1, 2, 4, 8, 16, 32  # the bits of a manner
+PLANNING = JOINTLY | IGNORES_COVER | IGNORES_FIRE
 # A squad that was given no targeting has UNCHOSEN, which shoots the nearest and lets a behaviour know better.
 NEAREST, WEAKEST, RANDOM, FOCUS, HOLD_FIRE, DEADLIEST, UNCHOSEN = range(7)
 TARGETINGS = {"nearest": NEAREST, "weakest": WEAKEST, "random": RANDOM, "focus": FOCUS, "deadliest": DEADLIEST}
@@ -194,6 +195,27 @@ class Pursuit(Record):
     worth: Int32  # at or below which the lookout is dropped
 
 
+class Post(Record):
+    """A unit's part in its squad's plan. The rest holds only while it has a role."""
+
+    role: Int8
+    foe: Int32  # the slot of the enemy that it is fighting
+    leader: Int32  # the slot of the first of its squad; NOBODY for a reserve that is far from the front
+    planned_at: Int32
+    due_at: Int32
+    deployed_at: Int32
+    in_contact_at: Int32
+    waiting_since: Int32  # when its contact began
+    impatience: float  # in ticks
+    # In a leader's: the course that the squad took, its odds in a hundred, and the score of each course.
+    course: Int8
+    odds: Int8
+    to_wait: Int32
+    to_hold: Int32
+    to_close: Int32
+    to_concentrate: Int32
+
+
 class Alerts(Record):
     news: Int32  # interrupts since the unit last decided
     heard: int  # a bit for each signal that a tree names
@@ -206,6 +228,7 @@ class Brain(Record):
     node: Int32  # counted from the root; NONE if no tree is running
     pending: Int32  # why the tree must think
     look_at: Int32
+    refused: int  # the last few nodes whose conditions failed when it last thought; see `refused_nodes`
     turn: Int32
 
 

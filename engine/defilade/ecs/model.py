@@ -28,6 +28,7 @@ from defilade.ecs.components import (
     HealthRow,
     MovementRow,
     OrderRow,
+    Post,
     Pursuit,
     Route,
     Script,
@@ -37,6 +38,7 @@ from defilade.ecs.components import (
     WeaponRow,
 )
 from defilade.ecs.deployments import Berth, Deployment
+from defilade.ecs.doctrine import DOCTRINE, Doctrine
 from defilade.ecs.edit_queue import EditRow
 from defilade.ecs.navgrid import Footing, distinct_mobilities
 from defilade.ecs.orders import WAIT, WAIT_TRAITS, OrderEntry
@@ -61,6 +63,7 @@ class Kind(Record):
 
     health: float
     speed: float
+    sight: float
     hearing: float
     noise: Int32
     fov: Int32
@@ -68,6 +71,7 @@ class Kind(Record):
     nav: Int32
     extent: Int8
     altitude: Int8
+    has_splash: Int8  # some weapon of its hurts more than one
     range: float  # of its main weapon, as far as users' rules let it hit
     firepower: float  # damage a tick, if every shot were at point-blank range in the open
     heat_strength: float
@@ -161,10 +165,14 @@ def _kind_row(
     (strength, radius), weapon = heat_of(unit_type, able, range_, share), able or unit_type.main_weapon or _UNARMED
     range_ = min(weapon.range, range_)
     return Kind.row(
-        **{field: getattr(unit_type, field) for field in ("health", "speed", "hearing", "noise", "fov", "turn")},
+        **{
+            field: getattr(unit_type, field)
+            for field in ("health", "speed", "sight", "hearing", "noise", "fov", "turn")
+        },
         nav=nav,
         extent=unit_type.size - 1,
         altitude=unit_type.flies,
+        has_splash=any(each.splash_radius and not each.is_harmless for each in unit_type.arsenal.values()),
         range=range_,
         firepower=weapon.firepower if able else 0,
         heat_strength=strength,
@@ -196,6 +204,7 @@ class Model(Struct):
     score_to_win: int
     objectives: Table[ObjectiveRow]
     relations: Table[Relations]
+    doctrines: Table[Doctrine]  # by team, so that a tuner can set one against another
     side_count: int  # neutrals apart
     has_allies: int
     blast_noise: int
@@ -253,6 +262,7 @@ class Model(Struct):
     movement: Table[MovementRow]
     order: Table[OrderRow]
     pursuit: Table[Pursuit]
+    post: Table[Post]
     alerts: Table[Alerts]
     brain: Table[Brain]
     script: Table[Script]
@@ -288,6 +298,7 @@ class Model(Struct):
         self.sides, self.relations, self.side_count = list(sides), relations_of(sides), len(set(sides) - {NOBODY})
         self.side_numbers: list[int] = self.relations["side"].tolist()  # a neutral's is its own number
         self.has_allies = any(side not in (team, NOBODY) for team, side in enumerate(sides))
+        self.doctrines = Doctrine.table_of([Doctrine.row(**DOCTRINE)] * len(sides))
         self._arm()
         self.vocabulary = Vocabulary(
             terrain.width, terrain.height, tuple(layer_names), tuple(self.weapon_names), components, measures
@@ -306,6 +317,7 @@ class Model(Struct):
         )
         self.order["kind"], self.order["traits"] = WAIT, WAIT_TRAITS
         self.pursuit = Pursuit.table_of([Pursuit.row(place=NOWHERE, lead=NOWHERE, lookout=NOWHERE)])
+        self.post = Post.table(1)
         self.brain = Brain.table_of([Brain.row(root=NONE, node=NONE, look_at=NEVER, turn=NEVER)])
         self.script = Script.table_of([Script.row(check_at=NEVER)])
         self.claim = Claim.table_of([Claim.row(cell=NOWHERE, gathers_at=NOWHERE)])

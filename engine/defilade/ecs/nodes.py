@@ -6,11 +6,11 @@ NodeKind = Literal[
     "order", "condition", "signal", "forget",  # no children
     "when", "repeat", "attempt", "take_turns", "named", "option",  # one
     "branch", "sequence", "fallback", "priority", "utility",
-    "wary",  # one child, and no row of its own
+    "wary", "jointly",  # one child, and no row of its own
 ]  # fmt: skip
 NODE_NAMES: tuple[NodeKind, ...] = get_args(NodeKind)
 (
     LEAF, CHECK, SEND, FORGET, WHEN, REPEAT, ATTEMPT, TURNS, NAMED, OPTION, BRANCH, SEQUENCE, FALLBACK, PRIORITY,
-    UTILITY, _,
+    UTILITY, *_,
 ) = range(len(NODE_NAMES))  # fmt: skip
 HOLDS, DOES_NOT_HOLD = -1, -2

@@ -19,6 +19,7 @@ from defilade.ecs.components import (
     MovementRow,
     OrderRow,
     PositionRow,
+    Post,
     Pursuit,
     Route,
     Script,
@@ -251,6 +252,9 @@ class BehaviourPart(UnitPart):
 
     order: Annotated[Table[OrderRow], _UNITS]
     pursuit: Annotated[Table[Pursuit], _UNITS]
+    post: Annotated[Table[Post], _UNITS]
+    has_planners: int  # some order has been given inside `jointly`
+    planned_at: int
     alerts: Annotated[Table[Alerts], _UNITS]
     brain: Annotated[Table[Brain], _UNITS]
     script: Annotated[Table[Script], _UNITS]

@@ -18,6 +18,7 @@ class TeamRow(Record):
     damage_dealt: float
     damage_taken: float
     stirred_at: int  # the last tick in which it hit an enemy, or knew of none
+    alerted_at: int  # the last tick in which it came to know of some enemy, having known of none
     threats_changed_at: int  # of those that it knows of
     known_map_key: int  # in the row of its side: the same only for the same known tiles, and 0 for the first map
     # A side's search, in the row of the team that the side is numbered by.

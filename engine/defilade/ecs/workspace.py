@@ -13,6 +13,7 @@ from defilade.ecs.calls import Call
 from defilade.ecs.chance import mix
 from defilade.ecs.edit_queue import FIRST_ROOM, EditQueue
 from defilade.ecs.navgrid import Footing, NavGrid, forget_openness, update_nav
+from defilade.ecs.planning import Planning
 from defilade.ecs.specs import Rules
 from defilade.grid.areas import AREA_NUMBERS, area_at, as_array, box_round, runs_of
 from defilade.grid.cover import cover_by_code, shelter_masks, update_shelter
@@ -189,6 +190,7 @@ class Workspace(Struct):
     worst_harm: F64
     parties: Table[PacingGroup]  # for each team, for each sector
     friendly: Friendly
+    planning: Planning
     # For each row of the map, the columns whose heat has changed.
     changed_from: I32
     changed_to: I32
@@ -199,6 +201,7 @@ class Workspace(Struct):
     guides: int
     expanded: int
     queries: int
+    plans: int
     heat_sources: int
     tree_steps: int
     wakes: int
@@ -230,6 +233,7 @@ class Workspace(Struct):
         sectors = math.prod(((side - 1) >> SECTOR_BITS) + 1 for side in terrain.shape)
         self.parties = PacingGroup.table(needs.teams * sectors)
         self.friendly = Friendly(needs.teams, terrain.shape, self.views.row_words)
+        self.planning = Planning(cells, terrain.height * self.views.row_words)
         self.one_harm, self.worst_harm = np.zeros(cells), np.zeros(cells)
         self.changed_from = np.full(terrain.height, terrain.width, np.int32)
         self.changed_to = np.zeros(terrain.height, np.int32)

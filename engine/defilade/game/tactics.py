@@ -1,5 +1,6 @@
 """The class that a game holds one side's knowledge by."""
 
+import functools
 import math
 import reprlib
 import threading
@@ -33,7 +34,9 @@ from defilade.paths.path import Path
 from defilade.systems.links import relink
 from defilade.systems.terrain import follow_tiles
 from defilade.tactics.asking import account_of, nearest_known
+from defilade.tactics.assigning import assign_cells
 from defilade.tactics.layers import Layers
+from defilade.tactics.outcome import ExpectedOutcome, expected_outcome
 from defilade.tactics.query import Explanation, Query
 
 _CELLS_AN_AREA = 256  # following one more area takes about as long as this many more cells
@@ -271,6 +274,40 @@ class Tactics:
         width = self._terrain.width
         return [Choice((cell % width, cell // width), ids.get(enemy), score) for cell, enemy, score in pairs]
 
+    def assign_positions(
+        self,
+        query: Query,
+        friends: Iterable[Hashable] | None = None,
+        *,
+        target: Hashable = None,
+        goal: PointLike | None = None,
+    ) -> dict[Any, Point | None]:
+        """Share the cells of `query` among `friends`, by default all, so that their scores add up to most; by id.
+
+        They give up their old claims and claim these. One gets None only if there are too few cells. A cell that a
+        friend is in is open only to that friend. `target` and `goal` are as for `best`.
+        """
+        slots = self._slots(friends)
+        questions = [functools.partial(self._question, query, friend, target, goal) for friend in slots]
+        for question in questions[:1]:
+            question()  # so that a bad query costs no claim
+        for friend in slots:
+            self.release(friend)
+        cells = assign_cells(self._ready(), questions)
+        for slot, cell in zip(slots.values(), cells, strict=True):
+            try_claim(self._state, slot, cell)
+        return dict(zip(slots, map(self._point, cells), strict=True))
+
+    def expected_outcome(
+        self, friends: Iterable[Hashable] | None = None, enemies: Iterable[Hashable] | None = None
+    ) -> ExpectedOutcome:
+        """What to expect if `friends`, by default all, fight it out with `enemies`, by default all that are known.
+
+        It counts health, each weapon's range and falloff, cover where each now stands, and the game's own rules.
+        """
+        theirs = self._targets("all" if enemies is None else enemies)
+        return expected_outcome(self._ready(), OURS, list(self._slots(friends).values()), theirs)
+
     def claim(self, friend: Hashable, cell: PointLike) -> bool:
         """Claim `cell` for `friend`. False if another has it, an enemy is seen in it, or it cannot be stood on."""
         return try_claim(self._ready(), self._slot(friend), self._cell(cell, "cell"))
@@ -354,6 +391,11 @@ class Tactics:
             known = reprlib.repr(list(self._friends.slots))
             raise DefiladeError(f"{friend!r} is not one of the last update's living friends, which are {known}")
         return slot
+
+    def _slots(self, friends: Iterable[Hashable] | None) -> dict[Any, int]:
+        if isinstance(friends, str) or not isinstance(friends, Iterable | None):
+            raise DefiladeError(f"friends must be a list of ids, not {reprlib.repr(friends)}")
+        return {friend: self._slot(friend) for friend in (self._friends.slots if friends is None else friends)}
 
     def _contact(self, slot: int) -> int:
         return slot * self._state.team_count + OURS

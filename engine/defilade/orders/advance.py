@@ -4,7 +4,7 @@ from typing import Unpack
 
 from defilade.ecs.components import NOBODY
 from defilade.ecs.interrupts import FAILED
-from defilade.ecs.orders import FIGHTS_ON_THE_WAY, GOES_TO_GOAL
+from defilade.ecs.orders import FIGHTS_ON_THE_WAY, FOLLOWS_PLAN, GOES_TO_GOAL
 from defilade.ecs.schedule import NEEDS_LAYERS
 from defilade.ecs.state import State
 from defilade.grid.moves import NOWHERE
@@ -15,7 +15,7 @@ from defilade.systems.actions import go_to_goal
 from defilade.systems.pursuit import awaits_layers, choose_quarry_nearby, fight_quarry, must_think, put_off_thinking
 from defilade.tactics.query import Query
 
-ADVANCE = OrderKind("advance", traits=GOES_TO_GOAL | FIGHTS_ON_THE_WAY, has_query=True)
+ADVANCE = OrderKind("advance", traits=GOES_TO_GOAL | FIGHTS_ON_THE_WAY | FOLLOWS_PLAN, has_query=True)
 
 
 def advance(
@@ -38,6 +38,8 @@ def _step(state: State, slot: int) -> int:
     order = state.order[slot]
     if order.goal == NOWHERE:
         return FAILED
+    if state.post[slot].role:
+        return 0
     if must_think(state, slot):
         if awaits_layers(state, slot):
             return NEEDS_LAYERS

@@ -4,7 +4,7 @@ from typing import Unpack
 
 from defilade.ecs.contacts import ANY_DISTANCE, best_quarry
 from defilade.ecs.interrupts import DONE
-from defilade.ecs.orders import SEARCHES
+from defilade.ecs.orders import FOLLOWS_PLAN, SEARCHES
 from defilade.ecs.schedule import NEEDS_LAYERS
 from defilade.ecs.state import State
 from defilade.orders import queries
@@ -14,7 +14,7 @@ from defilade.systems.pursuit import awaits_layers, fight_quarry, must_think, pu
 from defilade.systems.searching import search
 from defilade.tactics.query import Query
 
-HUNT = OrderKind("hunt", traits=SEARCHES, has_query=True)
+HUNT = OrderKind("hunt", traits=SEARCHES | FOLLOWS_PLAN, has_query=True)
 
 
 def hunt(*, position: Query = queries.FIRING_POSITION, every: int = 20, **limits: Unpack[Limits]) -> Order:
@@ -31,7 +31,7 @@ def hunt(*, position: Query = queries.FIRING_POSITION, every: int = 20, **limits
 
 @HUNT.step
 def _step(state: State, slot: int) -> int:
-    if not must_think(state, slot):
+    if state.post[slot].role or not must_think(state, slot):
         return 0
     if awaits_layers(state, slot):
         return NEEDS_LAYERS

@@ -118,6 +118,16 @@ def _note_route(encoder: Encoder, slot: int, length: int) -> None:
     encoder.route_count += 2 + length
 
 
+@inline
+def _note_post(encoder: Encoder, slot: int, at: int) -> None:
+    post = encoder.state.post[slot]
+    at = _note(encoder, at, float(post.role))
+    at = _note(encoder, at, _if_present(encoder.state, post.leader))
+    if post.leader == slot:
+        for value in (post.course, post.odds, post.to_wait, post.to_hold, post.to_close, post.to_concentrate):
+            at = _note(encoder, at, float(value))
+
+
 @helper
 def _note_unit(encoder: Encoder, slot: int, at: int, is_first: bool) -> None:
     state = encoder.state
@@ -158,6 +168,8 @@ def _note_unit(encoder: Encoder, slot: int, at: int, is_first: bool) -> None:
     at = _note(encoder, at, float(heading_of_unit(state, slot)))
     weapon = state.weapon[slot]
     at = _note(encoder, at, float(shots_loaded(weapon, state.tick) if weapon.ammo else -1))
+    if state.post[slot].role or latest[at]:
+        _note_post(encoder, slot, at)
     if route.length and (route.planned_at == state.tick or is_new):
         _note_route(encoder, slot, route.length)
     if order.given_at == state.tick and not is_first:

@@ -16,7 +16,7 @@ from defilade.commanders.notes import Deliberation
 from defilade.grid.links import Changes
 from defilade.limits import MAX_SIDE, MAX_SIGHT, MAX_TEAMS, MAX_TICKS, MAX_UNITS
 
-VERSION = 6
+VERSION = 7
 
 BATTLE_FIELDS = ("threats", "movement progress", "timers", "units")
 TEAM_FIELDS = ("score",)
@@ -27,6 +27,10 @@ UNIT_FIELDS = (
     "number",  # 0 in an empty row
     "team", "type", "entity", "speed", "sight", "heading",
     "ammo",  # of its main weapon; -1 if that has no magazine
+    "role",  # its place in ROLES, plus 1; or 0, and then the rest do not count
+    "leader",  # the row of the first of its squad, or -1. That row has the rest:
+    "course", "odds",  # in a hundred
+    "to_wait", "to_hold", "to_close", "to_concentrate",  # each course's score in tenths, or UNWEIGHED
 )  # fmt: skip
 CONTACT_FIELDS = ("known", "cell", "noticed_at", "error")
 THREAT_FIELDS = (
@@ -44,6 +48,9 @@ EVENT = np.dtype(
         *((name, "i1") for name in ("kind", "detail", "weapon", "_spare0")),
     ]
 )
+ROLES = ("fire", "close", "watch", "withdraw", "reserve", "flank")
+COURSES = ("wait", "hold", "close", "concentrate")
+UNWEIGHED = -(2**31 - 1)
 SHOT_FIELDS = ("origin", "impact", "shooter", "splash_reach", "hit")
 UNKNOWN, REMEMBERED, IN_VIEW = range(3)  # a contact's `known`
 FOR_A_ROUTE, BEHIND_SOMEONE, FOR_SAFETY = 1, 2, 3  # a unit's `waiting`
@@ -134,6 +141,7 @@ class OrderNote(Struct, array_like=True):
     doing_since: Tick
     order: str
     after: str  # how the order before it ended
+    refusals: list[str] = []  # why its tree passed over other branches
 
 
 class Chunk(Struct):

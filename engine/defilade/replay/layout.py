@@ -68,10 +68,14 @@ class Layout:
             "sight": (0, MAX_SIGHT),
             "weapon_reach": (0, MAX_SIGHT**2),
             "hits": (0, 2),
+            "role": (0, len(fields.ROLES)),
+            "leader": (-1, self.most_units),
+            "course": (0, len(fields.COURSES) - 1),
             "movement progress": (-math.inf, math.inf),
             "timers": (-math.inf, math.inf),
         }
         self._limits |= dict.fromkeys(("score", "number", "entity"), (0, 2.0**62))
+        self._limits |= {f"to_{course}": (fields.UNWEIGHED, -fields.UNWEIGHED) for course in fields.COURSES}
         self._limits |= dict.fromkeys(("known_low", "known_high"), (0, 2**32))
         self._limits |= dict.fromkeys(("known", "stage", "alive"), (0, 2)) | {"waiting": (0, FOR_SAFETY)}
 

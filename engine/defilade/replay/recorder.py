@@ -217,7 +217,9 @@ class Recorder:
             if self._doing.get(slot, ())[:2] != (key, doing):
                 self._doing[slot] = key, doing, tick
             words, after = describe_order(battle, slot), describe_events(columns.order.after[slot])
-            self._orders.append(OrderNote(tick, slot, doing, self._doing[slot][2], words, after))
+            self._orders.append(
+                OrderNote(tick, slot, doing, self._doing[slot][2], words, after, battle.scheduler.refusals(slot))
+            )
 
     def _note_commands(self) -> None:
         first, self._history = self._history.length, self._battle.history

@@ -19,6 +19,7 @@ from defilade.grid.terrain import Terrain
 from defilade.replay.aiming import targets_since
 from defilade.replay.format import BEHIND_SOMEONE, FOR_A_ROUTE, FOR_SAFETY, IN_VIEW, REMEMBERED, SHOT_FIELDS
 from defilade.replay.frame import Frame
+from defilade.replay.plans import SquadPlan, plan_in
 from defilade.replay.replay import Replay
 from defilade.replay.tables import events_of
 from defilade.tactics.query import Explanation
@@ -39,7 +40,8 @@ _CAUTIOUS_WEIGHT = 1000
 class Account:
     """`sections` are lines of text under "Doing", "Knew", "Position" and "Path". The paths are (n, 2) arrays.
 
-    There is a section "Commander" too if its commander has noted plans for it.
+    There is a section "Commander" too if its commander has noted plans for it, and a section "Squad" if it has a role
+    in its squad's `plan`.
     """
 
     title: str
@@ -47,6 +49,7 @@ class Account:
     path: I64
     shortest: I64
     choice: Explanation | None
+    plan: SquadPlan | None = None
 
     def __str__(self) -> str:
         parts = ("\n".join([heading, *(f"  {line}" for line in lines)]) for heading, lines in self.sections.items())
@@ -99,6 +102,7 @@ def _doing(replay: Replay, frame: Frame, row: int) -> Iterator[str]:
     else:
         yield f"{note.doing or 'Its behaviour has ended'}, since tick {note.doing_since}"
         yield f"Order: {note.order}, given at tick {note.tick}" + (f" (after: {note.after})" if note.after else "")
+        yield from (f"Passed over: {refusal}" for refusal in note.refusals)
     if (quarry := frame.units("quarry")[row]) >= 0:
         yield f"Engaging {frame.name_of(quarry)}"
     if (suppression := frame.units("suppression")[row]) >= replay.setting.rules.pinning_suppression:
@@ -171,7 +175,9 @@ def _position(choice: tuple[int, Explanation] | None) -> Iterator[str]:
     yield from str(explanation).splitlines()
 
 
-def _path(replay: Replay, frame: Frame, row: int, terrain: Terrain) -> tuple[list[str], I64, I64]:
+def _path(
+    replay: Replay, frame: Frame, row: int, terrain: Terrain, plan: SquadPlan | None
+) -> tuple[list[str], I64, I64]:
     cells, team = replay.route(frame, row), frame.units("team")[row]
     if len(cells) < 2:
         return (
@@ -179,6 +185,8 @@ def _path(replay: Replay, frame: Frame, row: int, terrain: Terrain) -> tuple[lis
             cells,
             cells,
         )
+    if plan and len(cells) == 2:
+        return [f"One step, to {tuple(cells[1].tolist())}."], cells, cells
     mobility, weight = replay.setting.types[frame.units("type")[row]], replay.header.teams[team].heat_weight
     ground, heat = np.nan_to_num(mobility.cost_on(terrain), posinf=1), _heat_on(replay, frame, row)
     finder, diagonal = finder_for(mobility, replay.setting.rules, terrain), replay.setting.rules.diagonal_cost
@@ -201,7 +209,9 @@ def _path(replay: Replay, frame: Frame, row: int, terrain: Terrain) -> tuple[lis
     if not len(shortest.cells):
         return [*lines, "Stale plan: the way has been shut since."], cells, cells
     lines.append(f"The shortest path: {shortest}")
-    if fresh.ground + weight * fresh.heat < _CLEARLY * (taken.ground + weight * taken.heat) - 1:
+    if plan and plan.role == "flank":
+        lines.append("Its way was chosen for heat, and to keep clear of its friends' queues and ways.")
+    elif fresh.ground + weight * fresh.heat < _CLEARLY * (taken.ground + weight * taken.heat) - 1:
         lines.append(f"Stale plan: with what it knows now it would choose {fresh}.")
     elif taken.heat < _NO_HEAT:
         lines.append(
@@ -235,10 +245,11 @@ def why(replay: Replay, unit: str, tick: int) -> Account:
             if isinstance(each, Death) and each.unit == unit
         )
         death += "".join(f", killed by {killer}" for killer in killers if killer)
-    terrain, choice = replay.terrain(frame), replay.choice(frame, row)
-    path_lines, path, shortest = _path(replay, frame, row, terrain)
+    terrain, choice, plan = replay.terrain(frame), replay.choice(frame, row), plan_in(frame, row)
+    path_lines, path, shortest = _path(replay, frame, row, terrain, plan)
     sections = {
         "Doing": list(_doing(replay, frame, row)),
+        **({"Squad": plan.lines()} if plan else {}),
         **({"Commander": weighed} if (weighed := _commander(replay, frame, row)) else {}),
         "Knew": list(_knew(replay, frame, row)),
         "Position": list(_position(choice)),
@@ -246,4 +257,4 @@ def why(replay: Replay, unit: str, tick: int) -> Account:
     }
     health = f"health {math.ceil(frame.units('health')[row])}/{kind.health:g}"
     title = f"{unit} ({kind.name}) at tick {frame.tick}: at {_point(frame, frame.units('cell')[row])}, {health}{death}"
-    return Account(title, sections, path, shortest, choice[1] if choice else None)
+    return Account(title, sections, path, shortest, choice[1] if choice else None, plan)

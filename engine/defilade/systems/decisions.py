@@ -20,6 +20,7 @@ from defilade.ecs.schedule import NEEDS_LAYERS, NEEDS_ROOM, WAKE_SCRIPTS
 from defilade.ecs.state import State, lacks_layers
 from defilade.orders.registry import order_helpers, order_table, orders_digest
 from defilade.systems.orders import carry_out, give_order, rest
+from defilade.systems.plans import make_plans
 from defilade.systems.system import System
 from defilade.systems.trees import START, end_visit, next_check, reason_to_think, think, update_turns
 from defilade.tactics.friendly import recheck_friends
@@ -105,6 +106,9 @@ def decide(state: State) -> int:
     if state.takes_turns and state.turns_counted_at != state.tick:
         state.turns_counted_at = state.tick
         update_turns(state)
+    if state.has_planners and state.planned_at != state.tick:
+        state.planned_at = state.tick
+        make_plans(state)
     request = decide_for(state, state.cursor, state.slot_count)
     return request if request else WAKE_SCRIPTS if state.listed else 0
 
@@ -213,9 +217,9 @@ def load_decisions() -> Decisions:
 DECISIONS = System(
     "decisions",
     decide,
-    reads="identity senses hearing occupant threats turrets plans points nodes heat air_heat cost danger sectors "
+    reads="identity senses hearing occupant threats turrets plans points nodes heat air_heat danger sectors "
     "visible tiles presence anyone next_on_cell components",
     writes="order brain script alerts weapon claim claims claimed route movement contacts explored squads events "
     "listing begun chose_at position health vision spares stats teams marcher tracks steps found pursuit swept "
-    "nearby terms",
+    "nearby terms post cost",
 )

@@ -2,11 +2,12 @@
 
 from defilade.compiled import helper, inline
 from defilade.compiled.indirect import ask_at, call_at
-from defilade.ecs.components import FOREVER, NEVER, NOBODY, NONE, TOGETHER, USUAL_TARGETING, WARY
+from defilade.ecs.components import FOREVER, JOINTLY, NEVER, NOBODY, NONE, TOGETHER, USUAL_TARGETING, WARY
 from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
 from defilade.ecs.events import ORDER, emit
 from defilade.ecs.interrupts import DONE, ENEMY_LOST, ENEMY_SEEN, TIMEOUT
 from defilade.ecs.orders import IDLE, SEARCHES, WAIT, OrderCode, entry_of
+from defilade.ecs.planning import NO_ROLE
 from defilade.ecs.state import State, now
 from defilade.grid.moves import NOWHERE
 from defilade.tactics.candidates import AT_TARGET, resolve
@@ -27,6 +28,9 @@ def _begin(state: State, slot: int, code: OrderCode) -> None:
     weapon.targeting = weapon.usual_targeting if code.targeting == USUAL_TARGETING else code.targeting
     state.movement[slot].manner, state.movement[slot].pace = code.manner, 1.0
     state.has_pacers |= code.manner & TOGETHER
+    state.has_planners |= code.manner & JOINTLY
+    if not code.manner & JOINTLY:
+        state.post[slot].role = NO_ROLE
     if state.has_cones:
         state.vision[slot].wanted = NONE
     if not order.traits & IDLE:

@@ -8,7 +8,7 @@ from defilade.ecs.contacts import sector_index
 from defilade.ecs.parts import NavigationParts, RoutePart
 from defilade.ecs.state import has_step, side_of
 from defilade.ecs.workspace import SECTOR_BITS, PacingGroup
-from defilade.grid.moves import point_of
+from defilade.grid.moves import NOWHERE, point_of
 
 _LEFT_BEHIND = 16  # steps behind the first, from which a unit is not waited for
 _SLACK = 0.3  # steps that a unit may be ahead of the middle, times the root of their number, as a crowd needs depth
@@ -31,10 +31,11 @@ def _steps_left(state: RoutePart, slot: int) -> int:
 def keep_pace(state: NavigationParts) -> None:
     pacers, count = state.listing, 0
     for slot in range(state.slot_count):
-        movement = state.movement[slot]
+        movement, route = state.movement[slot], state.route[slot]
         if movement.manner & TOGETHER:
             movement.pace = 1.0
-            if has_step(state.route[slot]) and state.claim[slot].cell < 0:  # not for a firing position
+            # Not for a firing position, nor for a step out of danger by one that is bound nowhere.
+            if has_step(route) and state.claim[slot].cell == NOWHERE and route.destination != NOWHERE:
                 party, left = _party_of(state, slot), _steps_left(state, slot)
                 party.least = left if party.least == 0 else min(party.least, left)
                 pacers[count] = slot

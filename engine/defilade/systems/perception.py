@@ -152,6 +152,7 @@ def perceive(state: State) -> int:
     for team in range(teams):
         side = state.teams[team]
         if side.known:
+            side.alerted_at = state.tick if side.met_at < state.tick - 1 else side.alerted_at
             side.met_at = state.tick
         elif side.met_at == 0 or state.tick - side.met_at > _STANDOFF_OUTLASTS:
             side.stirred_at = state.tick

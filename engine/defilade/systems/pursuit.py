@@ -152,7 +152,7 @@ def _go_for_shot(state: DecisionParts, slot: int, enemy: int) -> bool:
 
 
 @helper
-def _walk_at(state: DecisionParts, slot: int, enemy: int) -> None:
+def walk_at(state: DecisionParts, slot: int, enemy: int) -> None:
     contact, here, grid = contact_of(state, team_of(state, slot), enemy), cell_of(state, slot), state.grid
     spot, destination = (
         nearest_reachable(state, slot, contact.cell, state.context.scratch),
@@ -231,7 +231,7 @@ def _engage(state: DecisionParts, slot: int) -> bool:
         return True
     if is_cut_off and (order.traits & FIGHTS_ON_THE_WAY or (is_armed and order.traits & SEARCHES)):
         return False
-    _walk_at(state, slot, enemy)
+    walk_at(state, slot, enemy)
     # An attack goes as near as it can before it fails, as the way may open or the enemy come out.
     return not (is_cut_off and is_overdue and is_seen and state.route[slot].destination == NOWHERE)
 

@@ -138,6 +138,7 @@ def _fill_slot(state: DecisionParts, slot: int, kind: int) -> None:
     copy_items(window(state.senses, slot, 1), model.senses)
     copy_items(window(state.movement, slot, 1), model.movement)
     copy_items(window(state.order, slot, 1), model.order)
+    copy_items(window(state.post, slot, 1), model.post)
     copy_items(window(state.pursuit, slot, 1), model.pursuit)
     copy_items(window(state.alerts, slot, 1), model.alerts)
     copy_items(window(state.brain, slot, 1), model.brain)

@@ -5,6 +5,7 @@ from defilade.ecs.chance import mirror_of
 from defilade.ecs.components import NOBODY
 from defilade.ecs.orders import FIGHTS_ON_THE_WAY
 from defilade.ecs.parts import CombatParts, KnowledgePart, NavigationParts, RoutePart, UnitPart
+from defilade.ecs.planning import FLANKING
 from defilade.ecs.state import (
     State,
     cell_of,
@@ -86,6 +87,8 @@ def reason_to_plan(state: State, slot: int) -> int:
     has_news = route.stale or (team.threats_changed_at == state.tick and _minds_heat(state, slot))
     if not has_step(route) or has_news or _is_stuck(state, slot):
         return REPLAN
+    if state.post[slot].role == FLANKING:  # its way was chosen with an eye to its friends' ways
+        return IDLE
     if (state.tick - route.planned_at) % _CHECK_EVERY or not _minds_heat(state, slot) or seeks_enemies(state, slot):
         return IDLE
     # A route's own heat does not show that another way has cooled, so old routes are reviewed too.

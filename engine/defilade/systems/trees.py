@@ -26,7 +26,7 @@ from defilade.ecs.nodes import (
 )
 from defilade.ecs.orders import OrderCode
 from defilade.ecs.parts import BehaviourPart, DecisionParts, UnitPart
-from defilade.ecs.state import State
+from defilade.ecs.state import MOST_NODES, State
 from defilade.ecs.tables import Node
 from defilade.systems.orders import give_order, rest
 from defilade.tactics.measuring import settled
@@ -35,6 +35,7 @@ from defilade.tactics.scoring import consider_own_cell, score_here
 # Why a tree must think, and then how a walk through it stands at a node.
 START, LOOK, ENTER, SUCCEEDED, FAILING = 1, 2, 3, -1, -2
 _UNCHANGED = -3
+_REFUSALS, _NODE_BITS = 4, MOST_NODES.bit_length()
 
 
 @inline
@@ -65,6 +66,18 @@ def end_visit(state: BehaviourPart) -> None:
     for word in range(state.marks):
         state.begun[word] = 0
     state.marks = 0
+
+
+@inline
+def _note_refusal(state: BehaviourPart, slot: int, node: int) -> None:
+    brain = state.brain[slot]
+    brain.refused = (brain.refused & (1 << (_REFUSALS - 1) * _NODE_BITS) - 1) << _NODE_BITS | node + 1
+
+
+def refused_nodes(refused: int) -> list[int]:
+    """From a Brain's `refused`, earliest first and each once."""
+    numbers = (refused >> place * _NODE_BITS & (1 << _NODE_BITS) - 1 for place in reversed(range(_REFUSALS)))
+    return [number - 1 for number in dict.fromkeys(numbers) if number]
 
 
 @helper
@@ -116,6 +129,7 @@ def _enter(state: DecisionParts, slot: int, at: int) -> int:
     node, kind = nodes[at], nodes[at].kind
     if kind in (CHECK, WHEN, BRANCH) and not _holds(state, slot, node):
         if kind != BRANCH:
+            _note_refusal(state, slot, at)
             return FAILING
         return nodes[at + 1].end if nodes[at + 1].end < node.end else SUCCEEDED
     if kind == SEND:
@@ -173,6 +187,7 @@ def _look(state: DecisionParts, slot: int) -> int:
         while running != NONE and nodes[running].end <= resting_at:
             running = nodes[running].end
         if nodes[at].kind == WHEN and not _holds(state, slot, nodes[at]):
+            _note_refusal(state, slot, at)
             return _walk(state, slot, at, FAILING, 0)
         while nodes[at].kind in (PRIORITY, UTILITY):
             option = _best_option(state, slot, at, running)
@@ -201,7 +216,7 @@ def _order_of(leaf: Node) -> OrderCode:
 def think(state: State, slot: int) -> int:
     """Deal with what is pending. Returns DONE or FAILED if the tree has ended, or else 0."""
     brain, nodes = state.brain[slot], _tree_of(state, slot)
-    reason, brain.pending, state.context.is_on_own_cell = brain.pending, 0, False
+    reason, brain.pending, brain.refused, state.context.is_on_own_cell = brain.pending, 0, 0, False
     onward = _look(state, slot) if reason != START and nodes[brain.node].look_every else _UNCHANGED
     if onward == _UNCHANGED and reason != LOOK:
         onward = _walk(state, slot, brain.node, ENTER if reason == START else reason, 0)

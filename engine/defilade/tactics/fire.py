@@ -38,6 +38,7 @@ from defilade.tactics.shots import (
     take_joint_shots,
     take_shots,
 )
+from defilade.tactics.strength import brought_within, rate_of, rules_go_by_place, share_at_distance
 from defilade.tactics.watchers import watcher
 
 _ROUNDING = 1e-9
@@ -47,7 +48,7 @@ _UNKNOWN = -1.0
 @inline
 def _share_of_hits(state: MapPart, weapon: WeaponRow, cell: int, dx: int, dy: int, counts_cover: bool) -> float:
     """On a cell from this offset, against those at point-blank range in the open. Falloff ends at full range."""
-    share = 1 - weapon.falloff * min(math.sqrt(dx * dx + dy * dy) / weapon.range, 1.0) if weapon.falloff else 1.0
+    share = share_at_distance(weapon, math.sqrt(dx * dx + dy * dy)) if weapon.falloff else 1.0
     return share * share_past_cover(state, weapon, cell, dx, dy) if counts_cover and state.shelter[cell] else share
 
 
@@ -77,8 +78,7 @@ def _ruled_fire(
             kind_against(state.model, state.identity[enemy].kind, altitude_of(state, slot)).range,
         )
         if useful < distance <= useful + walk:
-            (x, y), (far_x, far_y) = point_of(candidate, grid), point_of(cell, grid)
-            origin = (y + int((far_y - y) * useful / distance)) * grid.width + x + int((far_x - x) * useful / distance)
+            origin = brought_within(state, cell, candidate, useful)
             ruled = _ruled_share(state, enemy, origin, weapon, slot, candidate, share) * (
                 1 - (distance - useful) / (walk + 1)
             )
@@ -159,7 +159,7 @@ def _add_fire(
     context, (x, y) = state.context, point_of(cell, state.grid)
     candidates, listed, counts_cover = context.candidates, context.in_line, context.fire_counts_cover != 0
     shelter, has_falloff = state.shelter, weapon.falloff != 0
-    is_ruled_by_spot = state.model.ask_chance != 0 or state.model.damage_goes_by_place != 0
+    is_ruled_by_spot = rules_go_by_place(state)
     extent, own = 0 if enemy == NOBODY else extent_of(state, enemy), extent_of(state, context.slot)
     is_ruled_by_spot |= extent != 0 or own != 0
     if state.model.ask_damage and not is_ruled_by_spot:
@@ -248,10 +248,8 @@ def _weigh_turret(state: TacticalParts, box: Box, cell: int, turret: WeaponRow) 
     copy_candidates(state, state.context.unshot, box)
     count = take_shots(state, lines, state.context.unshot, box, x, y, 0, turret, False)
     if count:
-        reloading = max(turret.reload - turret.cooldown, 0) / turret.ammo if turret.ammo else 0.0
-        firepower = turret.damage * turret.accuracy / (turret.cooldown + reloading)
         idle = 1.0 - _has_other_target(state, lines, cell, 0, turret, False)
-        _add_fire(state, count, NOBODY, cell, turret, firepower, idle, 0.0)
+        _add_fire(state, count, NOBODY, cell, turret, rate_of(turret), idle, 0.0)
 
 
 @inline

@@ -27,6 +27,7 @@ def _counters(sim: Simulation) -> dict[str, "memoryview[int]"]:
         "shared guides": work.watch("guides"),
         "cells expanded": work.watch("expanded"),
         "position queries": work.watch("queries"),
+        "squad plans": work.watch("plans"),
         "heat sources": work.watch("heat_sources"),
         "heat cache hits": footprints.watch("hits"),
         "heat cache misses": footprints.watch("misses"),

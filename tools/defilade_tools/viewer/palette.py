@@ -34,6 +34,14 @@ __all__ = [
 PANEL, VOID, RAISED, RULE = rgb(0x141920), rgb(0x0A0D11), rgb(0x232B36), rgb(0x303A47)
 TEXT, ALARM, FIRE = rgb(0xE4E9EF), rgb(0xFF7A66), rgb(0xFFA63D)
 CONTOUR, CLIFF, HEALING = rgb(0xC9C0A2), rgb(0xD9C8A6), rgb(0x7DF0A8)
+ROLE_COLOURS = {
+    "fire": ALARM,
+    "close": FIRE,
+    "watch": HEALING,
+    "withdraw": rgb(0xC792EA),
+    "reserve": MUTED,
+    "flank": rgb(0x5CD6FF),
+}
 
 
 def faded(colour: Colour, opacity: float) -> Colour:

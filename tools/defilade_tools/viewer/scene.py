@@ -161,6 +161,7 @@ class Scene:
         if (study := self.study) is not None and row is not None:
             yield self._memo("query", (Same(study), lens), lambda: joined([*plans.candidates(study.account, lens)]))
             if shown[row]:
+                yield from plans.squad(study.account, now, pixels, lens)
                 yield from plans.intentions(self.replay, now, row, pixels, lens)
         yield from landmarks.threats(view, frame, history, lens)
         if view.belief:

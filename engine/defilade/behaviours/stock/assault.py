@@ -5,12 +5,10 @@ from typing import Any
 
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
-from defilade.behaviours.stock.doctrine import DOCTRINE, Doctrine
-from defilade.behaviours.stock.fighting import Fighter, firefight, in_contact, rallying
-from defilade.behaviours.stock.positions import closing
-from defilade.behaviours.stock.support import Kit, cut_short, kit_options, out_of_the_fight
+from defilade.behaviours.stock.fighting import Fighter
+from defilade.behaviours.stock.support import EVERY, Kit, cut_short, kit_options, out_of_the_fight
 from defilade.behaviours.stock.travel import AWAIT_A_WAY
-from defilade.behaviours.tree import attempt, fallback, named, priority, repeat, sequence, wary, when
+from defilade.behaviours.tree import attempt, fallback, jointly, priority, repeat, sequence, wary, when
 from defilade.behaviours.views import Unit
 from defilade.ecs.interrupts import Event
 from defilade.ecs.specs import Targeting
@@ -20,6 +18,7 @@ from defilade.orders.queries import FIRING_POSITION
 from defilade.tactics.generators import reachable
 from defilade.tactics.measures.geometry import distance_to
 from defilade.tactics.measures.sight import line_of_fire
+from defilade.tactics.measures.squad import has_role
 from defilade.tactics.measures.unit import ended
 from defilade.tactics.query import Query
 from defilade.tactics.terms import GOAL
@@ -48,7 +47,7 @@ def fight_through(
 
 @functools.lru_cache(maxsize=64)
 def _unarmed(kit: Kit, has_goal: bool) -> Tree:
-    return wary(priority(*kit_options(kit), *out_of_the_fight(kit, has_goal), every=2 * DOCTRINE.every))
+    return wary(priority(*kit_options(kit), *out_of_the_fight(kit, has_goal), every=2 * EVERY))
 
 
 def without_fighting(unit: Unit) -> Tree:
@@ -60,37 +59,34 @@ def without_fighting(unit: Unit) -> Tree:
 @functools.lru_cache(maxsize=256)
 def attack_with(fighter: Fighter, *tactics: Tree, approach: Tree | None = None) -> Tree:
     """An assault, cut short by the first of `tactics` that can act. Out of contact, `approach` leads to the goal."""
-    doctrine = fighter.doctrine
-    first = [*kit_options(fighter.kit, doctrine, fighter.fire), *out_of_the_fight(fighter.kit, fighter.has_goal)]
-    options, position = [*first, *tactics, *rallying(fighter), firefight(fighter)], closing(doctrine, fighter.gun)
-
-    def phase(has_goal: bool) -> Tree:
-        press_on = fight_through(has_goal, position, doctrine.close_every, fighter.fire, doctrine.cohesion)
-        on_the_way = [when(~in_contact(fighter), approach, every=doctrine.every)] if has_goal and approach else []
-        return priority(*options, *on_the_way, named("pressing on", press_on), every=2 * doctrine.every)
-
-    if not fighter.has_goal:
-        return wary(phase(False))
-    # A priority list begins an option afresh after each fight, so the goal must be dropped from outside it.
-    has_arrived = ended(Event.DONE) & (distance_to(GOAL) <= _AT_THE_GOAL)
-    return wary(sequence(attempt(when(~has_arrived, phase(True), every=2 * doctrine.every)), phase(False)))
+    options = [*kit_options(fighter.kit, fighter.fire), *out_of_the_fight(fighter.kit, fighter.has_goal), *tactics]
+    on_the_way = [when(~has_role(), approach, every=EVERY)] if approach else []
+    tree = cut_short(fight_through(False, fire=fighter.fire, together=fighter.cohesion), *options)
+    if fighter.has_goal and (options or approach):
+        # A priority list begins an option afresh after each interruption, so the goal must be dropped from outside it.
+        go = cut_short(fight_through(True, fire=fighter.fire, together=fighter.cohesion), *options, *on_the_way)
+        has_arrived = ended(Event.DONE) & (distance_to(GOAL) <= _AT_THE_GOAL)
+        tree = sequence(attempt(when(~has_arrived, go, every=2 * EVERY)), tree)
+    elif fighter.has_goal:
+        tree = fight_through(True, fire=fighter.fire, together=fighter.cohesion)
+    return wary(jointly(tree, cover=fighter.cover, influence=fighter.influence))
 
 
 @behaviour(per_type=True)
 def assault(unit: Unit, cohesion: bool = True, cover: bool = True, focus: bool = True, influence: bool = True) -> Tree:
-    """A tree in which `unit` fights its way to its goal, if it has one, and then hunts.
+    """A tree in which `unit` fights its way to its goal, if it has one, and then hunts, by its squad's plan.
 
     Each of these can be switched off:
 
     - `cohesion`: it keeps together with its friends on the way.
-    - `cover`: in contact, it fights from cover.
+    - `cover`: the plan counts cover, its own and the enemy's.
     - `focus`: it shoots the deadliest enemy, and not just the nearest.
-    - `influence`: it keeps to the edge of the enemy's range, closes in where friendly influence beats the threat, and
-      gives ground where that is much weaker.
+    - `influence`: the plan counts the enemy's fire.
     """
-    doctrine = Doctrine(cohesion=cohesion, uses_cover=cover, uses_balance=influence, uses_exposure=influence)
-    fighter = Fighter.of(unit, doctrine, "deadliest" if focus else "nearest")
-    return without_fighting(unit) if fighter is None else attack_with(fighter)
+    fighter = Fighter.of(unit, "deadliest" if focus else "nearest")
+    if fighter is None:
+        return without_fighting(unit)
+    return attack_with(fighter._replace(cohesion=cohesion, cover=cover, influence=influence))
 
 
 @behaviour(per_type=True)

@@ -5,15 +5,14 @@ import functools
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
 from defilade.behaviours.stock.fighting import Fighter
-from defilade.behaviours.stock.positions import SAFE, exchange
-from defilade.behaviours.stock.support import Kit, cut_short, kit_options
+from defilade.behaviours.stock.support import SAFE, Kit, cut_short, kit_options
 from defilade.behaviours.tree import attempt, priority, sequence, wary, when
 from defilade.behaviours.views import Unit
 from defilade.orders.move import move as move_order
 from defilade.orders.order import Order
 from defilade.orders.positions import hold as hold_order
 from defilade.tactics.generators import ring
-from defilade.tactics.measures.exchange import incoming_fire
+from defilade.tactics.measures.exchange import drawn_fire, firepower, incoming_fire
 from defilade.tactics.measures.geometry import cover_from, distance_to, elevation
 from defilade.tactics.measures.influence import spacing
 from defilade.tactics.measures.layers import layer
@@ -22,6 +21,8 @@ from defilade.tactics.measures.unit import knows_enemy
 from defilade.tactics.measures.walking import walk_cost
 from defilade.tactics.query import Query
 from defilade.tactics.terms import GOAL, Term
+
+_LEAD = 4.8  # ticks of an enemy's walk
 
 
 def _near_goal(name: str, radius: float, *terms: Term, margin: float = 0.5) -> Query:
@@ -44,12 +45,12 @@ def _dug_in(fighter: Fighter | None, kit: Kit, has_goal: bool, radius: float) ->
     if fighter is None:
         hiding = _near_goal("take cover", radius, *waiting, 4 * cover_from(), -4 * incoming_fire().rising(0, 1))
         return _go_and_hold(has_goal, radius, cut_short(sequence(hold_order(hiding)), *kit_options(kit.aid)))
-    doctrine = fighter.doctrine
-    terms = exchange(doctrine, fighter.gun)
     fight = _near_goal(
         "hold from cover",
         radius,
-        *terms,
+        firepower(),
+        -1.6 / fighter.firepower * drawn_fire(_LEAD),
+        -0.2 / fighter.firepower * incoming_fire(_LEAD),
         0.6 * cover_from(),
         0.3 * line_of_fire(),
         -0.01 * distance_to(GOAL),
@@ -57,8 +58,8 @@ def _dug_in(fighter: Fighter | None, kit: Kit, has_goal: bool, radius: float) ->
         margin=0.1,
     )
     choices = priority(
-        *kit_options(kit, doctrine, fighter.fire),
-        when(knows_enemy(), hold_order(fight, every=doctrine.every, fire=fighter.fire)),
+        *kit_options(kit, fighter.fire),
+        when(knows_enemy(), hold_order(fight, every=4, fire=fighter.fire)),
         hold_order(_near_goal("wait in cover", radius, *waiting), fire=fighter.fire),
     )
     return _go_and_hold(has_goal, radius, choices)

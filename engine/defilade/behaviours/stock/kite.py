@@ -6,7 +6,7 @@ from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
 from defilade.behaviours.stock.assault import attack_with, without_fighting
 from defilade.behaviours.stock.fighting import Fighter
-from defilade.behaviours.stock.positions import SAFE
+from defilade.behaviours.stock.support import SAFE
 from defilade.behaviours.tree import named, when
 from defilade.behaviours.views import Unit
 from defilade.orders.positions import hold
@@ -19,6 +19,7 @@ from defilade.tactics.measures.unit import standoff, target_firepower, target_ra
 from defilade.tactics.measures.walking import walk_cost
 from defilade.tactics.query import Query
 
+_PATIENCE = 70  # ticks without a hit, after which backing away is getting nowhere
 KITE = Query(
     reachable(4),
     firepower(),
@@ -34,8 +35,8 @@ KITE = Query(
 
 @functools.lru_cache(maxsize=64)
 def _keep_distance(fighter: Fighter) -> Tree:
-    can_keep_away = (target_range() <= fighter.gun.range - 2) & (target_speed() <= fighter.speed)
-    is_on = (target_firepower() > 0) & (range_to() <= 1.25) & (standoff() < fighter.doctrine.patience) & can_keep_away
+    can_keep_away = (target_range() <= fighter.range - 2) & (target_speed() <= fighter.speed)
+    is_on = (target_firepower() > 0) & (range_to() <= 1.25) & (standoff() < _PATIENCE) & can_keep_away
     return attack_with(fighter, named("kiting", when(is_on, hold(KITE, every=3, fire=fighter.fire), every=3)))
 
 

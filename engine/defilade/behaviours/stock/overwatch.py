@@ -5,9 +5,9 @@ import functools
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
 from defilade.behaviours.stock.assault import attack_with, fight_through, without_fighting
-from defilade.behaviours.stock.fighting import Fighter, in_contact
-from defilade.behaviours.stock.positions import SAFE, at_the_edge, exchange
-from defilade.behaviours.tree import attempt, named, sequence, take_turns, wary, when
+from defilade.behaviours.stock.fighting import Fighter
+from defilade.behaviours.stock.support import SAFE
+from defilade.behaviours.tree import attempt, named, sequence, take_turns, wary
 from defilade.behaviours.views import Unit
 from defilade.ecs.interrupts import Event
 from defilade.ecs.specs import Targeting
@@ -15,10 +15,9 @@ from defilade.orders.advance import advance
 from defilade.orders.positions import take
 from defilade.orders.wait import wait
 from defilade.tactics.generators import reachable
-from defilade.tactics.measures.exchange import firepower
 from defilade.tactics.measures.geometry import cover_from, distance_to
 from defilade.tactics.measures.layers import layer
-from defilade.tactics.measures.unit import ended, friends_firing, standoff
+from defilade.tactics.measures.unit import ended
 from defilade.tactics.measures.walking import progress_to, walk_cost
 from defilade.tactics.query import Query
 from defilade.tactics.terms import GOAL
@@ -26,8 +25,6 @@ from defilade.tactics.terms import GOAL
 _ARRIVED = 4
 _SLOWEST = 0.01
 _WATCH = 10  # ticks that a half looks ahead after a bound, before the other moves
-_PATIENCE_IN_COVER = 2  # times the usual
-_FALLS_BACK = 8  # cells
 # Friendly influence follows lines of fire, so where there is any, the covering half has a shot.
 _SUPPORT = layer("friendly", without_self=True)
 _COVER_AT_HAND = Query(
@@ -41,21 +38,6 @@ _COVER_AT_HAND = Query(
     margin=0,
     name="end of a bound",
 )
-
-
-def _covered_line(fighter: Fighter) -> Query:
-    doctrine = fighter.doctrine
-    return Query(
-        reachable(_FALLS_BACK),
-        cover_from().required(),
-        *exchange(doctrine, fighter.gun),
-        *at_the_edge(doctrine, fighter.gun),
-        0.5 * _SUPPORT.rising(0, 8),
-        -0.03 * walk_cost(),
-        SAFE,
-        margin=0.15,
-        name="covered line",
-    )
 
 
 @functools.lru_cache(maxsize=64)
@@ -74,25 +56,15 @@ def _by_bounds(length: float, speed: float, slowest: float, is_alone: bool, fire
     )
 
 
-@functools.lru_cache(maxsize=64)
-def lie_in_wait(fighter: Fighter) -> Tree:
-    doctrine, fire = fighter.doctrine, fighter.fire
-    is_of_use = (firepower() > 0) | (friends_firing(doctrine.helps_within) <= 0)
-    is_on = in_contact(fighter) & (standoff() < _PATIENCE_IN_COVER * doctrine.patience) & is_of_use
-    # With no cover in reach this fails at once, which leaves it to plain fighting.
-    to_cover = take(_covered_line(fighter), fire=fire, ticks=2 * doctrine.every)
-    return named("covering", when(is_on, sequence(to_cover, wait(doctrine.every, fire=fire))))
-
-
 @behaviour(needs_goal=True, per_type=True)
 def overwatch(unit: Unit, bound: float = 3) -> Tree:
     """An assault by bounding overwatch: `unit` and half its squad move `bound` cells while the other half watches.
 
-    On contact they fall back to cover and let the enemy come.
+    On contact, the squad's plan takes over.
     """
     fighter, speed = Fighter.of(unit), max(unit.type.speed, _SLOWEST)
     slowest = min(kind.speed if kind.speed >= _SLOWEST else speed for kind in unit.team.types.values())
     bounds = _by_bounds(bound, speed, min(slowest, speed), unit.squad.size == 1, fighter is None or fighter.fire)
     if fighter is None:
         return without_fighting(unit) if unit.team.rivals else wary(sequence(attempt(bounds), fight_through(True)))
-    return attack_with(fighter, lie_in_wait(fighter), approach=bounds)
+    return attack_with(fighter, approach=bounds)

@@ -2,7 +2,7 @@
 
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
-from defilade.behaviours.stock.positions import SAFE
+from defilade.behaviours.stock.support import SAFE
 from defilade.behaviours.tree import attempt, branch, repeat, sequence, wary
 from defilade.behaviours.views import Unit
 from defilade.ecs.interrupts import Event

@@ -2,8 +2,7 @@
 
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.script import behaviour
-from defilade.behaviours.stock.positions import SAFE
-from defilade.behaviours.stock.support import Kit, cut_short, keeping_back, kit_options
+from defilade.behaviours.stock.support import SAFE, Kit, cut_short, keeping_back, kit_options
 from defilade.behaviours.tree import branch, fallback, repeat, sequence, wary
 from defilade.behaviours.views import Unit
 from defilade.ecs.interrupts import Event

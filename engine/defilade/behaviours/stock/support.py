@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 from defilade.behaviours.nodes import Tree
-from defilade.behaviours.stock.doctrine import DOCTRINE, Doctrine
-from defilade.behaviours.stock.positions import SAFE
 from defilade.behaviours.tree import attempt, named, priority, repeat, sequence, when
 from defilade.ecs.interrupts import Event
 from defilade.ecs.specs import Targeting, UnitType, Weapon
@@ -15,14 +13,18 @@ from defilade.orders.wait import wait
 from defilade.tactics.generators import reachable
 from defilade.tactics.measures.exchange import firepower, incoming_fire
 from defilade.tactics.measures.geometry import distance_to
-from defilade.tactics.measures.influence import advantage
 from defilade.tactics.measures.layers import layer
+from defilade.tactics.measures.squad import odds
 from defilade.tactics.measures.unit import ended, knows_enemy, sees_enemy, target_firepower, target_range
 from defilade.tactics.measures.walking import walk_cost
 from defilade.tactics.measures.weapons import best_throw, cooldown, uses_left
 from defilade.tactics.query import Query
 from defilade.tactics.terms import FRIENDS, GOAL, Condition
 
+EVERY = 3  # ticks between a tree's looks at an option that is running, and half of those at one that is not
+SAFE = -20 * layer("danger").rising(0, 0.5)  # a term that keeps a unit out of hazards and blasts
+_LEAST_THROW = 0.4  # the share of a grenade's damage that is worth throwing it for
+_HOPELESS = 0.1  # odds
 _MARGIN = 8  # ticks of an enemy's walk
 _NEAR = 6  # cells beyond an enemy's range
 _TIME_TO_TREAT = 60  # ticks
@@ -58,24 +60,24 @@ class Kit(NamedTuple):
         return self._replace(weapons=tuple((name, each) for name, each in self.weapons if each.heal))
 
 
-def is_time_for(doctrine: Doctrine, name: str, weapon: Weapon) -> Condition:
+def _is_time_for(name: str, weapon: Weapon) -> Condition:
     """Grenades and launchers when they pay, smoke on an enemy that it cannot stand up to, and aid in a lull."""
     is_ready, in_range = cooldown(name) <= 1, distance_to().between(weapon.min_range, weapon.range)
     if weapon.heal:
         return (uses_left(name) > 0) & (incoming_fire() <= 0) & (firepower() <= 0)
     if weapon.smoke:
-        is_helpless = (firepower() <= 0) | (advantage() < doctrine.yield_below)
+        is_helpless = (firepower() <= 0) | (odds() < _HOPELESS)
         return is_ready & in_range & (incoming_fire() > 0) & is_helpless
     if weapon.fuse:
-        return is_ready & (best_throw(name) >= doctrine.least_throw * weapon.damage)
+        return is_ready & (best_throw(name) >= _LEAST_THROW * weapon.damage)
     return is_ready & sees_enemy() & in_range
 
 
-def kit_options(kit: Kit, doctrine: Doctrine = DOCTRINE, fire: bool | Targeting = True) -> list[Tree]:
+def kit_options(kit: Kit, fire: bool | Targeting = True) -> list[Tree]:
     options = []
     for name, weapon in kit.weapons:
-        order = use(name, ticks=doctrine.every * (5 if weapon.heal else 2) + weapon.aim, fire=fire)
-        options.append(named(f"using {name}", when(is_time_for(doctrine, name, weapon), order, every=doctrine.every)))
+        order = use(name, ticks=EVERY * (5 if weapon.heal else 2) + weapon.aim, fire=fire)
+        options.append(named(f"using {name}", when(_is_time_for(name, weapon), order, every=EVERY)))
     return options
 
 
@@ -106,4 +108,4 @@ def tending(kit: Kit) -> list[Tree]:
 
 def cut_short(usual: Tree, *options: Tree) -> Tree:
     """`usual`, but for when one of `options` can act. With any, it never ends."""
-    return priority(*options, usual, every=2 * DOCTRINE.every) if options else usual
+    return priority(*options, usual, every=2 * EVERY) if options else usual

@@ -7,7 +7,7 @@ from defilade.commanders import Headquarters, commander
 from defilade.commanders.stock.battlefield import Battlefield
 from defilade.commanders.stock.contest import Contest, most_plans
 from defilade.commanders.stock.engagement import Engagement, expected_engagement, known_engagement
-from defilade.commanders.stock.portfolio import ASSAULT, CARRY_ON, CLOSE, DEFEND, PATIENCE, WAIT, Manoeuvre
+from defilade.commanders.stock.portfolio import ASSAULT, CARRY_ON, CLOSE, DEFEND, PATIENCE, Manoeuvre
 from defilade.commanders.stock.postings import Postings, names_of, parts_of
 from defilade.commanders.stock.tally import Tally, tally_of
 from defilade.commanders.stock.trials import USUAL_WAIT, Trials
@@ -73,9 +73,6 @@ def _open_contest(hq: Headquarters, thoughts: _Thoughts, engagement: Engagement,
     thoughts.contest = Contest([*map(Manoeuvre, kinds), *(Manoeuvre(DEFEND, site) for site in sites)], 1000 * hq.tick)
     thoughts.names, thoughts.turn = [unit.name for unit in part], thoughts.turn + 1
     thoughts.waits_until = thoughts.waits_until or hq.tick + PATIENCE
-    if engagement.walked is None:  # so that they do not charge while it thinks
-        idle = [unit for unit in part if unit.name not in thoughts.postings.ends]
-        thoughts.postings.give(hq, Manoeuvre(WAIT), idle, thoughts.waits_until)
 
 
 def _run_trials(hq: Headquarters, thoughts: _Thoughts, contest: Contest, trials: Trials, most_ticks: float) -> None:

@@ -22,16 +22,32 @@ _BEFORE_IT_WAS_STORED = {
     ("threat", "hits"): 0.0,
     ("unit", "ammo"): -1.0,
     ("contact", "error"): 0.0,
+    ("unit", "leader"): -1.0,
+    **{("unit", name): 0.0 for name in ("role", "course", "odds", "to_wait", "to_hold", "to_close", "to_concentrate")},
 }
 
 
-class Layout5(Layout):
-    threat_fields: tuple[str, ...] = (*_THREAT_FIELDS, "weapon_reach", "harm_reach")
+class Layout6(Layout):
+    unit_fields: tuple[str, ...] = (
+        *_UNIT_FIELDS,
+        "number",
+        "team",
+        "type",
+        "entity",
+        "speed",
+        "sight",
+        "heading",
+        "ammo",
+    )
 
     def _unstored(self, values: F64, table: str, field: str, rows: int) -> F64:
         if (table, field) in _BEFORE_IT_WAS_STORED:
             return np.full(rows, _BEFORE_IT_WAS_STORED[table, field])
         return super()._unstored(values, table, field, rows)
+
+
+class Layout5(Layout6):
+    threat_fields: tuple[str, ...] = (*_THREAT_FIELDS, "weapon_reach", "harm_reach")
 
 
 class Layout2(Layout5):

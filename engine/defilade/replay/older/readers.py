@@ -21,14 +21,21 @@ from defilade.replay.format import EVENT, Chunk, Header, Index
 from defilade.replay.frame import Frame
 from defilade.replay.layout import Layout
 from defilade.replay.older.commands import with_names
-from defilade.replay.older.layouts import Layout1, Layout2, Layout5
+from defilade.replay.older.layouts import Layout1, Layout2, Layout5, Layout6
 from defilade.replay.older.numbers import LEGEND
 from defilade.replay.older.sight import unseal_corners
 from defilade.replay.reader import EventRows, Reader
 from defilade.replay.setting import Setting, setting_with
 
 
-class Format5(Reader):
+class Format6(Reader):
+    """Squads had no plans, and an order did not say which branches were passed over."""
+
+    def layout(self) -> Layout:
+        return Layout6(self.header)
+
+
+class Format5(Format6):
     """It had no links and no wide units, and every weapon hit fliers and the rest alike."""
 
     def layout(self) -> Layout:

@@ -1,4 +1,4 @@
-"""The inspected unit's path, target and last position query, and the cell under the pointer."""
+"""The inspected unit's path, target, squad and last position query, and the cell under the pointer."""
 
 from collections.abc import Iterator
 
@@ -10,10 +10,10 @@ from defilade.grid.cover import shelter_masks
 from defilade.grid.moves import STEPS
 from defilade.replay import Account, Frame, Replay
 from defilade.replay.setting import Setting
-from defilade_tools.viewer.board.moment import Flags, Moment, Points, middles_of
+from defilade_tools.viewer.board.moment import Flags, Moment, Points, middles_of, points_of
 from defilade_tools.viewer.board.units import body_radii, body_radius
 from defilade_tools.viewer.camera import Lens
-from defilade_tools.viewer.palette import ACCENT, ALARM, BLACK, LINK, MUTED, WHITE, faded
+from defilade_tools.viewer.palette import ACCENT, ALARM, BLACK, LINK, MUTED, ROLE_COLOURS, WHITE, faded
 from defilade_tools.viewer.sprites import ROUND, Shape, Sprites, lines, sprites
 
 SCORE_COLOURS = colormaps["viridis"](np.linspace(0.2, 1, 32))
@@ -70,6 +70,17 @@ def intentions(replay: Replay, now: Moment, row: int, pixels: Points, lens: Lens
             yield sprites(Shape.DASHED, pixels[target], 1.5 * radii[target] + 3, ALARM, ROUND, 2, 4)
     yield sprites(Shape.BOX, here, 1.5 * radius + 4, BLACK, ROUND, 4)
     yield sprites(Shape.BOX, here, 1.5 * radius + 3, WHITE, ROUND, 2)
+
+
+def squad(account: Account, now: Moment, pixels: Points, lens: Lens) -> Iterator[Sprites]:
+    """A ring in the colour of its role round each of the squad, and a line to where it is going."""
+    if account.plan is None:
+        return
+    rows, colours = list(account.plan.roles), np.array([ROLE_COLOURS[role] for role in account.plan.roles.values()])
+    goals = now.frame.units("destination")[rows]
+    ends = lens.pixels(middles_of(points_of(now.frame, goals[goals >= 0]), now.sizes[rows][goals >= 0]))
+    yield lines(pixels[rows][goals >= 0], ends, 2, colours[goals >= 0])
+    yield sprites(Shape.BOX, pixels[rows], 1.25 * body_radius(lens) + 2, colours, ROUND, 2)
 
 
 def hovered(frame: Frame, setting: Setting, cell: tuple[int, int], lens: Lens) -> Iterator[Sprites]:

@@ -9,7 +9,7 @@ from defilade.replay import Account, Frame, Replay, why
 from defilade_tools.viewer.board.plans import SCORE_COLOURS
 from defilade_tools.viewer.camera import Box
 from defilade_tools.viewer.fonts import HEADING, SMALL, STRONG, Font, Typesetter
-from defilade_tools.viewer.palette import ACCENT, MUTED, RULE, TEXT, Colour
+from defilade_tools.viewer.palette import ACCENT, MUTED, ROLE_COLOURS, RULE, TEXT, Colour
 from defilade_tools.viewer.panels.legend import colour_bar
 from defilade_tools.viewer.pen import Pen
 
@@ -74,6 +74,8 @@ def rows_of(typesetter: Typesetter, box: Box, found: Study, colour: Colour) -> l
                 _INDENT * line.startswith(" "),
                 ACCENT if line.startswith(_VERDICTS) or line.endswith("(chosen)") else TEXT,
             )
+            if found.account.plan and line.startswith("Role:"):
+                ink = ROLE_COLOURS[found.account.plan.role]
             for number, text in enumerate(typesetter.wrap(line.strip(), SMALL, box.width - indent - _INDENT)):
                 rows.append(Row(text, SMALL, ink, indent + _INDENT * bool(number)))
     return rows

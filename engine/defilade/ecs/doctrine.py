@@ -1,0 +1,75 @@
+"""The numbers that squads plan by. `tools/benchmarks/tuning.py` searches for them, on the tuning arenas only."""
+
+from defilade.compiled import Record
+
+
+class Doctrine(Record):
+    """A price is the share of an enemy's fire that each unit exposed to it is charged."""
+
+    # Who plans, and how often
+    contact: float  # cells beyond its range, or its enemy's, within which a unit's steps are planned
+    members_a_tick: float  # a larger squad plans less often, so that all cost alike
+
+    # The picture
+    fresh_for: float  # ticks for which an enemy that has gone out of view counts in full,
+    stale: float  # and the share that is left after that, to fade away
+    suppressed: float  # the share of its fire that a unit loses for each unit of suppression
+    soon: float  # of an enemy's fire, on a cell that is just out of its range,
+    soon_ticks: float  # falling to none at so long a walk
+    ready: float  # the same, of a unit's own
+    ready_ticks: float
+    charging: float  # of its own fire, for a unit that is under an enemy's and is all but in range,
+    charge_ticks: float  # falling to half at so long a walk
+    corner: float  # of `ready`, for a cell beside one with a shot
+    unspotted: float  # of a shot past its own sight, at an enemy that no friend sees
+    vanished: float  # of one at an enemy that is not where it was last noticed,
+    vanished_range: float  # which must be looked for from so near
+
+    # A step
+    horizon: float  # ticks, against which the time that it takes is weighed
+    settling: float  # the share of its fire that a step costs a weapon for each tick of aim and cooldown
+    walk: float  # against a clear shot
+    keep: float  # for the cell that it had already chosen
+    spread: float  # for each friend beside it, if some enemy has a weapon with a splash
+    frailty: float  # how much more it minds fire, for each time less health than its gun deserves,
+    frailest: float  # up to so many
+
+    # The courses
+    wait_price: float
+    watch_price: float  # of fire that is a step away
+    engaged_price: float  # of an enemy that already has a shot at the squad
+    fresh_price: float  # and of one that has not
+    close_price: float
+    shared_price: float  # times the square of each unit's share
+    soon_counts: float  # in the exchange
+    wait_bias: float  # as a share of the squad's fire
+    close_bias: float  # for opening a fight
+    boldness: float  # the weight of its own fire against the enemy's
+    by_odds: float  # how much more that is when it is sure to win
+    patience: float  # ticks of waiting after which it has doubled, at even odds
+    relief: float  # ticks of waiting that each tick of the whole squad's fire makes up for
+
+    # Reserves
+    crowded_out: float  # the share of its fire that a unit may lose to friends in its way, before it goes round
+    flanks_after: float  # ticks of waiting, after which most look for a better way in
+    queueing: float  # steps, for passing a friend who stands
+    waiting: float  # and for each cell beside one who waits to go in
+    traffic: float  # and for each cell of a way, for each who has been sent along it
+    round_cover: float  # steps that are worth taking to get round full cover
+    k0: float
+    k1: float
+    k2: float
+    k3: float
+    k4: float
+    k5: float
+
+
+DOCTRINE = {
+    "contact": 5, "members_a_tick": 12, "fresh_for": 11, "stale": 0.78, "suppressed": 1.7, "soon": 0.44,
+    "soon_ticks": 5.4, "ready": 0.41, "ready_ticks": 10, "corner": 0.48, "unspotted": 0.58, "vanished": 0.32,
+    "vanished_range": 1.4, "horizon": 24, "settling": 0.014, "walk": 0.0024, "keep": 0.0058, "spread": 0.06,
+    "frailty": 0.81, "frailest": 2.6, "wait_price": 2.6, "watch_price": 0.18, "engaged_price": 0.047,
+    "fresh_price": 0.81, "close_price": 0.024, "shared_price": 1.6, "soon_counts": 0.45, "wait_bias": -0.1,
+    "close_bias": -0.15, "boldness": 0.97, "by_odds": 0.15, "patience": 220, "crowded_out": 0.27, "flanks_after": 40,
+    "queueing": 6, "waiting": 10, "traffic": 0.16, "round_cover": 58,
+}  # fmt: skip

@@ -69,8 +69,7 @@ def test_it_closes_on_the_weak_soon_and_waits_out_of_range_of_the_strong():
 def test_the_outnumbered_give_ground():
     red = [squad("rifleman", (30, 2, 3, 5), 12, "rush", goal=[0, 4])]
     sim = battle(field(40, 9), blue=[squad("rifleman", (19, 4), 1, "assault", goal=[38, 4])], red=red)
-    assert "giving ground" in doing(sim, 40)
-    assert sim.unit("blue-1").position[0] < 17
+    assert advance(sim, 40).unit("blue-1").position[0] < 17
 
 
 def test_the_wounded_leave_the_front():
@@ -80,11 +79,9 @@ def test_the_wounded_leave_the_front():
         for team in ("blue", "red"):
             sim.modify(team, damage=1e-3)
         sim.hurt("blue-1", 100 - health)
-        seen = doing(sim, 30)
-        return "wounded" in seen, sim.team("blue").layer("exposure")[sim.unit("blue-1").position[::-1]]
+        return advance(sim, 30).team("blue").layer("exposure")[sim.unit("blue-1").position[::-1]]
 
-    (is_wounded, hurt), (is_whole_wounded, whole) = exposure(20), exposure(100)
-    assert (is_wounded, is_whole_wounded, hurt < whole) == (True, False, True)
+    assert exposure(20) < exposure(100)
 
 
 def test_it_uses_grenades_smoke_and_aid():

@@ -27,6 +27,12 @@ POSTINGS = {
 }
 
 
+@dl.behaviour(needs_goal=True)
+def sit_on_objective(unit: dl.Unit, radius: float) -> dl.Tree:
+    """Each unit fights its own way to the goal, and guards it."""
+    return dl.tree.sequence(dl.tree.attempt(dl.advance(dl.GOAL, together=True)), dl.stock.guard(unit, radius))
+
+
 def contested(
     number: int, left: tuple[int, ...] | dict[str, Any], right: tuple[int, ...] | dict[str, Any], tuning: bool = False
 ) -> dict[str, Any]:
@@ -76,13 +82,41 @@ def _tick_times() -> list[float]:
     return times
 
 
-def _against_posting(posting: tuple[int, ...], arenas: int) -> Estimate:
+def _winner(number: int, sides: tuple[Any, Any], behaviour: Any) -> str | None:
+    keys = contested(number, *sides)
+    for squad in (squad for team in keys["teams"].values() for squad in team["squads"]):
+        squad["behaviour"] = behaviour.__name__
+    return dl.Simulation(from_data(keys, None, [behaviour]), number).run().winner
+
+
+def _thinking_seconds(count: int) -> float:
+    """The median call, with so many squads of three and as many objectives."""
+    dice = np.random.default_rng(0)
+    squads = [{"unit": "rifleman", "count": 3, "area": [0, 0, 20, 80]} for _ in range(count)]
+    keys = {
+        "map": {"rows": ("." * 120 + "\n") * 80},
+        "units": {"rifleman": {"weapon": {}}},
+        "objectives": [{"area": [*dice.integers(0, (115, 75)).tolist(), 3, 3]} for _ in range(count)],
+        "score_to_win": 10**9,
+        "teams": {"blue": {"squads": squads, "commander": "objectives"}},
+    }
+    sim, seconds = dl.Simulation(from_data(keys, None, ())), []
+    for _ in range(200):
+        start = time.process_time()
+        sim.step()
+        seconds.append(time.process_time() - start)
+    return float(np.median(seconds[20::20]))
+
+
+def _ticks_to_finish(player: str) -> float:
+    result = tournament([f"ours={player}"], against="stand", battles=48, time_limit=None)
+    return float(np.mean([battle.outcome.ticks for battle in result.battles]))
+
+
+def _against_posting(posting: tuple[int, ...], arenas: int, behaviour: Any) -> Estimate:
     led, shares = {"commander": "objectives"}, []
     for number in range(arenas):
-        winners = (
-            dl.Simulation(from_data(contested(number, *sides), None, [take_objective]), number).run().winner
-            for sides in ((led, posting), (posting, led))
-        )
+        winners = (_winner(number, sides, behaviour) for sides in ((led, posting), (posting, led)))
         shares.append(
             np.mean([0.5 if won is None else won == us for won, us in zip(winners, ("blue", "red"), strict=True)])
         )
@@ -97,11 +131,11 @@ def run(shared: Path | None) -> Iterator[Section]:
         "team's goal, as `anticipate` guesses. Tick times are processor time for both teams, over 8 battles.",
         ["Figure", "Measured", "Target"],
     )
-    score = _score(_LED, "assault", 400)
+    score = _score(_LED, "assault", 240)
     section.add(
-        "Score at the default budget of 30, 400 battles", with_interval(score), f"70%: {verdict(score.value >= 0.7)}"
+        "Score at the default budget of 30, 240 battles", with_interval(score), f"70%: {verdict(score.value >= 0.7)}"
     )
-    for budget in (10, 3):
+    for budget in (10,):
         section.add(
             f"At a budget of {budget}, 96 battles",
             with_interval(_score(f"{_LED},commander.budget={budget}", "assault", 96)),
@@ -115,6 +149,8 @@ def run(shared: Path | None) -> Iterator[Section]:
     times = _tick_times()
     section.add("Mean tick, 12 v 12", span(mean := float(np.mean(times))), under(mean, 2e-3))
     section.add("99th percentile", span(float(np.percentile(times, 99))), "")
+    led, alone = _ticks_to_finish(_LED), _ticks_to_finish("assault")
+    section.add("Ticks to finish an enemy that stands still", f"{led:.0f}, against {alone:.0f} without it", "")
     yield section
     section = Section(
         "`look_ahead` against opponents that it does not model",
@@ -124,13 +160,16 @@ def run(shared: Path | None) -> Iterator[Section]:
     for opponent in ("rush", "first_assault", "sharpshooter", "hold", "kite"):
         section.add(f"`{opponent}`", *(with_interval(_score(player, opponent, 48)) for player in ("assault", _LED)))
     yield section
+    few, many = _thinking_seconds(4), _thinking_seconds(40)
     section = Section(
         "The commander `objectives`",
-        "Its score against squads that keep to fixed posts and fight in the same way. Four squads of three a side "
-        "contest a middle worth 2 and two near objectives each, worth 1, up to 1,500 points. 96 battles each, on the "
-        "held-out arenas with sides swapped.",
-        ["The opponent's squads", "Score"],
+        "Its score against squads that keep to fixed posts. Four squads of three a side contest a middle worth 2 and "
+        "two near objectives each, worth 1, up to 1,500 points. 96 battles each, on the held-out arenas with sides "
+        f"swapped. On 120×80, it thinks for {span(few)} with 4 squads and 4 objectives, and {span(many)} with 40 of "
+        f"each: {many / few:.0f} times as long.",
+        ["The opponent's squads", "If they only advance and guard", "If they fight as its own do"],
     )
     for name, posting in POSTINGS.items():
-        section.add(name, with_interval(_against_posting(posting, 48)))
+        scores = (_against_posting(posting, 48, behaviour) for behaviour in (sit_on_objective, take_objective))
+        section.add(name, *map(with_interval, scores))
     yield section

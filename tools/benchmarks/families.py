@@ -107,6 +107,21 @@ def dug_in(rng: random.Random) -> Keys:
     return _battle(generate, {"rifleman": _rifleman(rng)}, blue, red, changes=changes)
 
 
+def walled_in(rng: random.Random) -> Keys:
+    """A house with three doors, whose garrison is nearly as large as the attack."""
+    cells, (width, height) = np.full((28, 44), "."), (rng.randint(9, 14), rng.randint(8, 13))
+    x, y, count = rng.randint(22, 26), rng.randint(6, 9), rng.randint(8, 14)
+    cells[y : y + height, x : x + width], cells[y + 1 : y + height - 1, x + 1 : x + width - 1] = "#", "."
+    cells[y + rng.randint(2, height - 3), x] = "."
+    for row in (y, y + height - 1):
+        cells[row, x + rng.randint(2, width - 3)] = "."
+    blue = {"unit": "rifleman", "count": count, "area": [1, 10, 4, 8], "goal": [x + width // 2, y + height // 2]}
+    blue["behaviour"] = "assault"
+    red = {"unit": "rifleman", "count": round(0.9 * count), "area": [x + 2, y + 1, width - 3, height - 2]}
+    red |= {"behaviour": rng.choice(["stand", "hold", "guard"]), "targeting": "deadliest"}
+    return _battle({}, {"rifleman": _rifleman(rng)}, blue, [red]) | {"map": {"rows": "\n".join(map("".join, cells))}}
+
+
 def fields(rng: random.Random) -> Keys:
     """Equal squads that cross open fields, which long, low walls with gaps in them divide."""
     generate, terrain = _ground(rng, ["scatter"], density=0)

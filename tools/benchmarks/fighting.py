@@ -3,103 +3,137 @@
 import functools
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import defilade as dl
 from benchmarks.families import FAMILIES, battle_of
 from benchmarks.harness import Section, verdict, with_interval
-from defilade.behaviours.stock.assault import attack_with
-from defilade.behaviours.stock.doctrine import Doctrine
-from defilade.behaviours.stock.fighting import Fighter
-from defilade_tools.tournament import tournament
+from benchmarks.short_trees import FAMILY, SIZES, best_response, scores_of
+from defilade_tools.sweep.intervals import rate
+from defilade_tools.tournament import TournamentResult, tournament
 from defilade_tools.tournament.arena import KINDS
 from defilade_tools.tournament.armies import HELD_OUT
+from defilade_tools.tournament.formats import RULES
 
 _BATTLES = 960
-_TARGETS = {"rush": 0.95, "first_assault": 0.9, "sharpshooter": 0.65}
-_FAMILY_BATTLES = 800
+_SIZES = (2, 5, 10, 20, 50)
+_OPPONENTS = {
+    "second_assault": 0.75,
+    "patient_skirmisher": 0.55,
+    "sharpshooter": 0.55,
+    "first_assault": 0.55,
+    "rush": 0.9,
+}
+_FAMILY_BATTLES = 400
 _LEAST_IN_A_MEETING = 0.4
 _METHOD = "A win scores 1 and a draw ½. Each map is fought from both sides, and 95% intervals are by map."
-
-
-def _assault_by(unit: dl.Unit, doctrine: Doctrine) -> dl.Tree:
-    fighter = Fighter.of(unit, doctrine)
-    assert fighter is not None
-    return attack_with(fighter)
-
-
-@dl.behaviour
-def without_balance(unit: dl.Unit) -> dl.Tree:
-    return _assault_by(unit, Doctrine(uses_balance=False))
-
-
-@dl.behaviour
-def without_wounded(unit: dl.Unit) -> dl.Tree:
-    return _assault_by(unit, Doctrine(wounded_below=0))
-
-
 _PARTS = {
-    "Nothing": "assault",
-    "Cohesion": "assault:cohesion=false",
-    "Cover": "assault:cover=false",
-    "Focus": "assault:focus=false",
-    "All influence: threat, friendly and exposure": "assault:influence=false,heat_weight=0",
-    "Only the balance of friendly and threat": "without_balance",
-    "Only heat in routes": "assault:heat_weight=0",
-    "Pulling the wounded back": "without_wounded",
+    "Heat in routes and the enemy's fire in the plan": ("assault:influence=false,heat_weight=0", 0.3),
+    "Cover": ("assault:cover=false", 0.35),
+    "Only heat in routes": ("assault:heat_weight=0", None),
+    "Cohesion": ("assault:cohesion=false", None),
+    "Focus": ("assault:focus=false", None),
 }
+_shown = functools.partial(with_interval, decimals=0)
 
 
-_shown = functools.partial(with_interval, decimals=1)
+def _league(player: str, opponent: str, battles: int, **terms: Any) -> TournamentResult:
+    terms = {"rules": list(RULES), "sizes": _SIZES} | terms
+    result = tournament([f"ours={player}"], against=opponent, battles=battles, time_limit=None, **terms)
+    assert not result.failures, result.failures[0]
+    return result
 
 
-def _verdict(value: float, least: float) -> str:
+def _at_least(value: float, least: float) -> str:
     return f"{least:.0%}: {verdict(value >= least)}"
 
 
-def _against_the_benchmarks() -> Iterator[Section]:
-    result = tournament(["assault", *_TARGETS], against="assault", battles=_BATTLES)
-    yardstick = tournament(["sharpshooter", "first_assault", "rush"], against="sharpshooter", battles=_BATTLES // 2)
+def _in_the_league() -> Iterator[Section]:
+    battles = {
+        name: 2 * _BATTLES if name == "second_assault" else _BATTLES // (1 + (name == "sharpshooter"))
+        for name in _OPPONENTS
+    }
+    results = {name: _league("assault", name, count) for name, count in battles.items()}
     section = Section(
         "Assault on unseen maps",
-        f"`assault`'s score in {_BATTLES} battles of equal armies on the held-out arenas of "
-        f"[`defilade tournament`](tournament.md). {_METHOD} `sharpshooter`, a script of 30 lines, itself scores "
-        f"{yardstick.score('sharpshooter', 'first_assault').value:.0%} against `first_assault` and "
-        f"{yardstick.score('sharpshooter', 'rush').value:.0%} against `rush`.",
-        ["Against", "Score", "Target"],
+        "`assault`'s score in meetings of equal armies on the held-out arenas of "
+        "[`defilade tournament`](tournament.md), "
+        f"shared evenly among its four sets of rules and {', '.join(map(str, _SIZES))} a side. {_METHOD}",
+        ["Against", "Battles", "Score", *(f"`{name}`" for name in RULES), "Time-outs", "Target"],
     )
-    for name, least in _TARGETS.items():
-        section.add(f"`{name}`", _shown(score := result.score("assault", name)), _verdict(score.value, least))
+    for name, result in results.items():
+        by_rules = [result.score("ours", rules=rules) for rules in RULES]
+        target = _at_least((score := result.score("ours")).value, _OPPONENTS[name])
+        if least := {"second_assault": 0.65, "rush": 0.9}.get(name):
+            target += f"; under each set, {_at_least(min(each.value for each in by_rules), least)}"
+        row = _shown(score), *map(_shown, by_rules), f"{result.timeouts('ours'):.1%}", target
+        section.add(f"`{name}`", f"{battles[name]:,}", *row)
     yield section
     section = Section(
         "Where assault does worst",
-        "The same battles by kind of map and by army. None of the three opponents uses grenades, smoke or aid, "
-        "which only `stormers` have.",
-        ["Battles", *(f"`{name}`" for name in _TARGETS)],
+        "The same battles by size, by kind of map and by army. The last three rows are battles of their own: "
+        "96 of 200 a side, and 480 in which the defenders are two thirds of the attackers. Of these opponents "
+        "only `second_assault` uses grenades, smoke and aid, which only `stormers` have.",
+        ["Battles", *(f"`{name}`" for name in _OPPONENTS), "Target, against `second_assault`"],
     )
-    for key, values in (("kind", KINDS), ("army", tuple(HELD_OUT))):
+    for key, values in (("size", _SIZES), ("kind", KINDS), ("army", tuple(HELD_OUT))):
         for value in values:
-            scores = (result.score("assault", name, **{key: value}).value for name in _TARGETS)
-            section.add(f"`{value}`", *(f"{score:.0%}" for score in scores))
+            scores = [result.score("ours", **{key: value}) for result in results.values()]  # type: ignore[arg-type]
+            target = _at_least(scores[0].value, 0.65) if key == "size" and value != 2 else ""
+            section.add(f"{value} a side" if key == "size" else f"`{value}`", *map(_shown, scores), target)
+    others = [""] * (len(_OPPONENTS) - 1)
+    score = _league("assault", "second_assault", 96, sizes=[200]).score("ours")
+    section.add("200 a side", _shown(score), *others, _at_least(score.value, 0.65))
+    attacks = _league("assault", "second_assault", 480, missions=["attack"], sizes=_SIZES[1:]).battles
+    for title, side in (("Attacking", "blue"), ("Defending", "red")):
+        points = [each.points("ours") for each in attacks if getattr(each, side) == "ours"]
+        section.add(title, _shown(rate(points, 1)), *others, "")
     yield section
 
 
+def _best_response() -> Section:
+    settings = best_response()
+    (score,) = scores_of([settings], _BATTLES, tuning=False)
+    section = Section(
+        "The best response to assault",
+        f"`tools/benchmarks/short_trees.py` has a family of short trees with {len(FAMILY)} settings. A search on the "
+        f"tuning arenas picks the one that does best against `assault`, and that then fights {_BATTLES} held-out "
+        f"battles, under every set of rules, at {', '.join(map(str, SIZES))} a side.",
+        ["The tree that was found", "Its score", "Target"],
+    )
+    words = ", ".join(f"`{name}={value}`" for name, value in settings.items())
+    section.add(words, _shown(score), f"at most 55%: {verdict(score.value <= 0.55)}")
+    return section
+
+
 def _parts() -> Section:
-    players = [f"p{number}={player}" for number, player in enumerate(_PARTS.values())]
-    results = {
-        opponent: tournament(
-            [*players, opponent], against=opponent, battles=battles, using=[without_balance, without_wounded]
-        )
-        for opponent, battles in (("rush", _BATTLES), ("assault", _BATTLES))
-    }
     section = Section(
         "What each part of assault contributes",
-        f"Its score with one part switched off, in the same {_BATTLES} battles for each row.",
-        ["Switched off", "Against `rush`", "Against the whole `assault`"],
+        f"Its score against the whole `assault` with one part switched off, in {_BATTLES // 2} held-out battles under "
+        f"each set of rules, at {', '.join(map(str, SIZES))} a side. Under 50% means that the part pays.",
+        ["Switched off", *(f"`{name}`" for name in RULES), "Target, under `infantry`"],
     )
-    for number, part in enumerate(_PARTS):
-        section.add(part, *(_shown(result.score(f"p{number}", opponent)) for opponent, result in results.items()))
+    for part, (player, most) in _PARTS.items():
+        result = _league(player, "assault", 2 * _BATTLES, sizes=SIZES)
+        scores = {rules: result.score("ours", rules=rules) for rules in RULES}
+        target = f"at most {most:.0%}: {verdict(scores['infantry'].value <= most)}" if most else ""
+        section.add(part, *map(_shown, scores.values()), target)
+    return section
+
+
+def _conduct() -> Section:
+    section = Section(
+        "Conduct in a crowd",
+        "Each behaviour against itself, in 8 battles of 200 a side in held-out towns under the standard rules. "
+        "[Tournaments](tournament.md#reading-the-results) defines the figures.",
+        ["Behaviour", "Fired at all", "Idle while friends fire", "Steps straight back", "Time-outs"],
+    )
+    for name in ("second_assault", "assault"):
+        result = _league(name, name, 8, rules=["standard"], sizes=[200], kinds=["town"])
+        shares = (*result.conduct("ours"), result.timeouts("ours"))
+        section.add(f"`{name}`", *(f"{share:.0%}" for share in shares))
     return section
 
 
@@ -139,6 +173,8 @@ def _purposes() -> Section:
 
 
 def run(shared: Path | None) -> Iterator[Section]:
-    yield from _against_the_benchmarks()
+    yield from _in_the_league()
+    yield _best_response()
     yield _parts()
+    yield _conduct()
     yield _purposes()

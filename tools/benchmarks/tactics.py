@@ -16,7 +16,7 @@ _BEHAVIOUR = "teams.blue.squads.0.behaviour"
 CONTESTS = {
     "Kite against standing": ("kite", _BEHAVIOUR, "stand", "kite"),
     "Focus fire against random targets": (_DUELS / "focus.toml", _BEHAVIOUR, "assault", "focus_fire"),
-    "Flank against a frontal assault": ("flank", _BEHAVIOUR, "assault", "flank"),
+    "Flank against a frontal attack": ("flank", _BEHAVIOUR, "rush", "flank"),
     "Heat-aware against heat-blind": (_DUELS / "heat.toml", "teams.blue.heat_weight", 0, 4),
 }
 # The scenario, which plays the tactic as it is, and the overrides that take it away. Sides cannot change in these.

@@ -1,106 +1,90 @@
-"""Search for the numbers of `Doctrine` with CMA-ES, on the tuning arenas only.
+"""Search for the numbers of `DOCTRINE` by an evolution strategy, on the tuning arenas only.
 
 Run `python -m benchmarks.tuning GENERATIONS`. It starts from the present numbers, and prints its best guess after each
-generation. One battle is too noisy to learn from by its winner alone, so the health left on each side counts too.
+generation. Two opposite changes fight each battle on the same dice, and the numbers move towards the better. One battle
+is too noisy to learn from by its winner alone, so the health left on each side counts too.
 """
 
-import copy
 import functools
 import math
-import statistics
+import random
 import sys
-from collections.abc import Sequence
-from typing import Any
+from concurrent.futures import ProcessPoolExecutor
 
-import cma
+import numpy as np
 
 import defilade as dl
-from defilade import tree
-from defilade.behaviours.stock.assault import attack_with
-from defilade.behaviours.stock.doctrine import Doctrine
-from defilade.behaviours.stock.fighting import Fighter
+from benchmarks.families import dug_in, walled_in
+from benchmarks.short_trees import short_tree
+from defilade.ecs.doctrine import DOCTRINE, Doctrine
 from defilade.scenario.load import from_data
-from defilade_tools.tournament.arena import arena, meeting
+from defilade_tools.tournament.arena import arena
+from defilade_tools.tournament.conditions import OPPONENTS
+from defilade_tools.tournament.formats import RULES, Format
+from defilade_tools.tournament.routing import routed_units_miss
 
-_ROUND = 24  # arenas, which have each kind of map with each army
-_ROUNDS = 12
-_WIN, _TICK = 0.4, 1 / 8000  # against a whole army's health
-_WEIGHTS = (
-    "drawn incoming nearness sight cover shelter height room walk margin lead yielding_drawn "
-    "yielding_incoming yielding_support cramped_room close_lead close_drawn close_incoming close_range close_walk"
-)
-_THRESHOLDS = {  # the step, the least and the most
-    "contact": (1.5, 0, 8),
-    "press_above": (0.07, 0.55, 0.9),
-    "yield_below": (0.07, 0.1, 0.5),
-    "outgunned_below": (0.08, 0.1, 0.5),
-    "joins_above": (0.08, 0.1, 0.7),
-    "rally_below": (0.08, 0.1, 0.6),
-    "cramped_below": (0.1, 0.2, 0.8),
-    "helps_within": (2.5, 4, 16),
-}
-# As the opponent `sharpshooter`, but compiled.
-_LONG_SHOT = dl.Query(
-    dl.reachable(5),
-    dl.line_of_fire().required(),
-    4 * dl.cover_from(),
-    -1.25 * dl.incoming_fire(cover=False),
-    4 * dl.range_to(),
-    -0.3 * dl.walk_cost(),
-)
-_HOW: dict[str, Any] = {"position": _LONG_SHOT, "every": 3, "fire": "focus", "together": True}
-_SPARRING_PARTNER = tree.sequence(tree.attempt(dl.advance(dl.GOAL, **_HOW)), dl.hunt(**_HOW))
+_ARENAS, _PAIRS, _FIRST_SIEGE = 336, 384, 3_000_000
+_SIZES = (5, 10, 5, 8, 14, 5, 24)
+_OPPONENTS = (*["second_assault"] * 5, "short_tree", "patient_skirmisher", "assault")
+_SPREAD, _RATE = 0.3, 0.09
+# These are set by how a fight should look and how long it may take, which a score does not see.
+_FIXED = ("contact", "members_a_tick", "by_odds", "charging", "charge_ticks", "waiting", "flanks_after", "patience")
+_SHARES = ("stale", "soon", "ready", "unspotted", "vanished", "frailty")
+_FREE = [name for name in DOCTRINE if name not in _FIXED]
+Numbers = dict[str, float]
 
 
-def _doctrine_at(point: Sequence[float]) -> Doctrine:
-    now, steps = Doctrine(), iter(point)
-    numbers = {name: getattr(now, name) * math.exp(0.5 * next(steps)) for name in _WEIGHTS.split()}
-    for name, (step, least, most) in _THRESHOLDS.items():
-        numbers[name] = min(max(getattr(now, name) + step * next(steps), least), most)
-    return now._replace(**{name: float(f"{value:.2g}") for name, value in numbers.items()})  # type: ignore[arg-type]
-
-
-def with_doctrine(doctrine: Doctrine) -> Any:
-    def assault(unit: dl.Unit) -> dl.Tree:
-        fighter = Fighter.of(unit, doctrine)
-        assert fighter is not None
-        return attack_with(fighter)
-
-    return assault
+def _numbers_at(point: np.ndarray) -> Numbers:
+    moved = {name: DOCTRINE[name] * math.exp(_SPREAD * step) for name, step in zip(_FREE, point, strict=True)}
+    return DOCTRINE | {name: float(f"{min(each, 1) if name in _SHARES else each:.2g}") for name, each in moved.items()}
 
 
 @functools.cache
 def _scenario(number: int) -> dl.Scenario:
-    return from_data(copy.deepcopy(meeting(arena(number, tuning=True), {}, {})), None, ())
+    """Four in five are of the league, and the rest are attacks on a house or a wall."""
+    rules, using = list(RULES)[(number + number // 24) % len(RULES)], [*OPPONENTS, short_tree]
+    if number % 5:
+        terms = Format(rules, _SIZES[number % len(_SIZES)], "attack" if number % 11 == 0 else "meeting")
+        return from_data(
+            terms.keys(arena(number, tuning=True)), None, using + [routed_units_miss] * (rules == "armour")
+        )
+    keys = (walled_in if number % 3 else dug_in)(random.Random(_FIRST_SIEGE + number))
+    return from_data(keys | {"rules": {"preset": "infantry" if number % 2 else "none"}}, None, using)
 
 
-def _merit(number: int, seed: int, player: Any, opponent: Any) -> float:
-    sim, teams = dl.Simulation(_scenario(number), seed), ["blue", "red"][:: 1 - 2 * (seed % 2)]
-    for team, behaviour in zip(teams, (player, opponent), strict=True):
+def merit(number: int, seed: int, opponent: str, ours: Numbers, theirs: Numbers) -> float:
+    """Of one battle, for the side that plans by `ours`."""
+    sim, is_league = dl.Simulation(_scenario(number), seed), number % 5
+    teams = ["blue", "red"][:: -1 if is_league and seed % 2 else 1]
+    for team, behaviour, numbers in list(zip(teams, ("assault", opponent), (ours, theirs), strict=True))[
+        : 1 + bool(is_league)
+    ]:
         sim.assign(team, behaviour)
-    full, result = sum(unit.health for unit in sim.team("blue").units), sim.run()
-    own, other = (sum(unit.health for unit in sim.team(team).units) / full for team in teams)
-    return own - other + _WIN * (result.winner == teams[0]) - (result.reason == "time") - _TICK * result.ticks
+        sim.battle.state.model.doctrines[["blue", "red"].index(team)] = Doctrine.row(**numbers)
+    full, result = [sum(unit.health for unit in sim.team(team).units) for team in teams], sim.run()
+    own, other = (
+        sum(unit.health for unit in sim.team(team).units) / each for team, each in zip(teams, full, strict=True)
+    )
+    return own - other + 0.5 * (result.winner == teams[0]) - 0.25 * (result.reason == "time") - result.ticks / 10_000
 
 
 def main(generations: int) -> None:
-    options = {"popsize": 24, "seed": 1, "verbose": -9, "CMA_diagonal": True, "CMA_cmean": 0.5}
-    search = cma.CMAEvolutionStrategy([0] * (len(_WEIGHTS.split()) + len(_THRESHOLDS)), 1, options)
-    for generation in range(generations):
-        opponents = ["rush", "rush", _SPARRING_PARTNER, with_doctrine(_doctrine_at(search.mean))]
-        # All candidates fight the same battles on the same dice.
-        battles = [
-            ((generation + turn) % _ROUNDS * _ROUND + place, 101 * generation + 25 * turn + place, opponent)
-            for turn, opponent in enumerate(opponents)
-            for place in range(_ROUND)
-        ]
-        points = search.ask()
-        players = [with_doctrine(_doctrine_at(point)) for point in points]
-        merits = [
-            statistics.fmean(_merit(number, seed, each, other) for number, seed, other in battles) for each in players
-        ]
-        search.tell(points, [-merit for merit in merits])
-        print(generation, f"{statistics.fmean(merits):.3f}", _doctrine_at(search.mean)._asdict(), flush=True)
+    dice, point = np.random.default_rng(0), np.zeros(len(_FREE))
+    with ProcessPoolExecutor() as pool:
+        for generation in range(generations):
+            changes, now = dice.standard_normal((_PAIRS, len(_FREE))), _numbers_at(point)
+            battles = [
+                (int(dice.integers(_ARENAS)), int(dice.integers(10**6)), dice.choice(_OPPONENTS)) for _ in changes
+            ]
+            jobs = [
+                (*battle, _numbers_at(point + way * change), now)
+                for battle, change in zip(battles, changes, strict=True)
+                for way in (1, -1)
+            ]
+            merits = np.reshape(list(pool.map(merit, *zip(*jobs, strict=True), chunksize=16)), (-1, 2))
+            gains = merits[:, 0] - merits[:, 1]
+            point += _RATE * np.clip(gains @ changes / np.linalg.norm(gains), -4, 4)
+            print(generation, f"{merits.mean():.3f}", _numbers_at(point), flush=True)
 
 
 if __name__ == "__main__":

@@ -114,8 +114,9 @@ class Runner:
             battle.runner = self
             esper.process(battle)
         else:
+            run_to = self.run_to if battle.commanders.due else self._run_compiled
             for plugin in battle.plugins:
-                self.run_to(plugin.phase)
+                run_to(plugin.phase, 0)
                 plugin.process(battle)
         self.run_to(CLOSING)
 

@@ -133,7 +133,7 @@ def _add_node(
         "number": tree.number,
         "first_term": draft.add_terms(terms),
         "term_count": len(terms),
-        "branch": Branch(" > ".join(names), "" if tree.condition is None else _refusal(names, tree.condition)),
+        "branch": Branch(" > ".join(names), "" if tree.condition is None else _refusal(names, tree)),
         "layers": 0,
         "manner": above["manner"],
     }
@@ -155,9 +155,11 @@ def _add_node(
     row["end"] = len(rows)
 
 
-def _refusal(names: tuple[str, ...], condition: Condition) -> str:
-    name = next((each for each in names[::-1] if not each.startswith(_UNNAMED)), None)
-    return f"{f'{name!r} needs' if name else 'A branch needs'} {condition}"
+def _refusal(names: tuple[str, ...], tree: Tree) -> str:
+    """The branch goes by the name just inside its condition, or else the nearest above but the behaviour's own."""
+    near = [*names[1:], *(child.name for child in tree.children if child.kind == "named")]
+    name = next((each for each in near[::-1] if not each.startswith(_UNNAMED)), None)
+    return f"{repr(name) if name else 'a branch'} needs {tree.condition}"
 
 
 def _label(tree: Tree) -> list[str]:

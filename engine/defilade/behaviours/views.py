@@ -28,7 +28,7 @@ from defilade.grid.checks import Point, PointLike
 from defilade.grid.moves import NOWHERE, STEPS
 from defilade.grid.terrain import Terrain
 from defilade.tactics.asking import account_of, ask, nearest_known
-from defilade.tactics.assigning import assign_cells
+from defilade.tactics.assigning import assign_cells, require_assignable
 from defilade.tactics.candidates import place_code
 from defilade.tactics.measures.layers import layer as layer_term
 from defilade.tactics.measures.weapons import ENDLESS, shots_left, ticks_to_fire, uses_of
@@ -188,6 +188,7 @@ class _Group:
         open only to that friend. It claims nothing. `target` and `goal` are as for `Unit.best`.
         """
         group = self._own(units)
+        require_assignable(self._roster.state, [unit.slot for unit in group])
         questions = [functools.partial(unit._question, query, target, goal) for unit in group]
         cells = assign_cells(self._roster.state, questions)
         return {

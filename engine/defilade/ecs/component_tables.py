@@ -51,8 +51,7 @@ class _Field:
 
     def __get__(self, component: Any, owner: Any = None) -> Any:
         held = {} if component is None else component.__dict__
-        if _PLACE in held:
-            at = held[_PLACE]
+        if (at := held.get(_PLACE)) is not None:
             value = at.state.columns.components[at.slots[at.key] * at.width + at.column + self._offset]
             return value if self._kind is float or not value.is_integer() else self._kind(value)
         if self._name not in held and self._default is None:

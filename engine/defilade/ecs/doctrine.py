@@ -53,23 +53,17 @@ class Doctrine(Record):
     crowded_out: float  # the share of its fire that a unit may lose to friends in its way, before it goes round
     flanks_after: float  # ticks of waiting, after which most look for a better way in
     queueing: float  # steps, for passing a friend who stands
-    waiting: float  # and for each cell beside one who waits to go in
+    waiting: float  # and for each cell beside one who waits to go in, in a standoff
     traffic: float  # and for each cell of a way, for each who has been sent along it
     round_cover: float  # steps that are worth taking to get round full cover
-    k0: float
-    k1: float
-    k2: float
-    k3: float
-    k4: float
-    k5: float
 
 
 DOCTRINE = {
-    "contact": 5, "members_a_tick": 12, "fresh_for": 11, "stale": 0.78, "suppressed": 1.7, "soon": 0.44,
-    "soon_ticks": 5.4, "ready": 0.41, "ready_ticks": 10, "corner": 0.48, "unspotted": 0.58, "vanished": 0.32,
-    "vanished_range": 1.4, "horizon": 24, "settling": 0.014, "walk": 0.0024, "keep": 0.0058, "spread": 0.06,
-    "frailty": 0.81, "frailest": 2.6, "wait_price": 2.6, "watch_price": 0.18, "engaged_price": 0.047,
-    "fresh_price": 0.81, "close_price": 0.024, "shared_price": 1.6, "soon_counts": 0.45, "wait_bias": -0.1,
-    "close_bias": -0.15, "boldness": 0.97, "by_odds": 0.15, "patience": 220, "crowded_out": 0.27, "flanks_after": 40,
-    "queueing": 6, "waiting": 10, "traffic": 0.16, "round_cover": 58,
+    "contact": 5, "members_a_tick": 12, "fresh_for": 10, "stale": 0.8, "suppressed": 3.9, "soon": 0.27,
+    "soon_ticks": 5.9, "ready": 0.43, "ready_ticks": 7.4, "charging": 0.7, "charge_ticks": 30, "corner": 0.34,
+    "unspotted": 0.51, "vanished": 0.28, "vanished_range": 1.5, "horizon": 26, "settling": 0.013, "walk": 0.0037,
+    "keep": 0.0053, "spread": 0.063, "frailty": 0.84, "frailest": 3.4, "wait_price": 1.9, "watch_price": 0.19,
+    "engaged_price": 0.048, "fresh_price": 0.82, "close_price": 0.018, "shared_price": 1.4, "soon_counts": 0.74,
+    "wait_bias": -0.14, "close_bias": -0.1, "boldness": 0.66, "by_odds": 0.1, "patience": 260, "relief": 8.9,
+    "crowded_out": 0.26, "flanks_after": 39, "queueing": 2.5, "waiting": 10, "traffic": 0.17, "round_cover": 110,
 }  # fmt: skip

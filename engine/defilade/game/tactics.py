@@ -34,7 +34,7 @@ from defilade.paths.path import Path
 from defilade.systems.links import relink
 from defilade.systems.terrain import follow_tiles
 from defilade.tactics.asking import account_of, nearest_known
-from defilade.tactics.assigning import assign_cells
+from defilade.tactics.assigning import assign_cells, require_assignable
 from defilade.tactics.layers import Layers
 from defilade.tactics.outcome import ExpectedOutcome, expected_outcome
 from defilade.tactics.query import Explanation, Query
@@ -289,6 +289,7 @@ class Tactics:
         """
         slots = self._slots(friends)
         questions = [functools.partial(self._question, query, friend, target, goal) for friend in slots]
+        require_assignable(self._state, list(slots.values()))
         for question in questions[:1]:
             question()  # so that a bad query costs no claim
         for friend in slots:

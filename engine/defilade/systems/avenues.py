@@ -116,7 +116,9 @@ def _make_way_for(state: DecisionParts, slot: int, cost: F64, changed: int) -> i
     if route.destination == NOWHERE or state.movement[slot].waited:
         changed = _add_cost(state, cost, cell_of(state, slot), doctrine.queueing, changed)
     if state.post[slot].role == WATCHING:
-        changed = _rule_out(state, cost, cell_of(state, slot), 1, doctrine.waiting, changed)
+        # To split up in the face of an enemy that is coming on is to be beaten in parts.
+        is_standoff = state.tick - state.teams[team_of(state, slot)].stirred_at > doctrine.flanks_after
+        changed = _rule_out(state, cost, cell_of(state, slot), 1, doctrine.waiting * is_standoff, changed)
     elif state.post[slot].role == FLANKING and has_step(route) and route.destination != NOWHERE:
         changed = _rule_out(state, cost, route.destination, 0, doctrine.queueing, changed)
         for index in range(route.index, route.length):

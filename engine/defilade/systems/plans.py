@@ -186,7 +186,7 @@ def _is_under_fire(plan: Planning, number: int) -> bool:
     index = plan.places[plan.matching.columns[plan.matching.starts[number]]].last_line
     while index != NONE and plan.lines[index].fire <= 0:
         index = plan.lines[index].previous
-    return index != NONE
+    return bool(index != NONE)
 
 
 @inline

@@ -17,15 +17,18 @@ _LARGEST_SCORE = 1e9  # stands for an infinite one
 Question = tuple[int, int, int, int]  # a slot, a plan, a target and a goal
 
 
+def require_assignable(state: State, slots: Sequence[int]) -> None:
+    if len(slots) > MOST_ASSIGNED:
+        raise DefiladeError(f"positions can be shared among {MOST_ASSIGNED:,} units at a time, not {len(slots):,}")
+    if any(state.columns.position.extent[slot] for slot in slots):
+        raise DefiladeError("positions can be shared only among units of one cell; give a wider one its own first")
+
+
 def assign_cells(state: State, questions: Sequence[Callable[[], Question]]) -> list[int]:
     """A cell or NOWHERE for each. As many as can be get one; of all such ways, it is that with the highest total."""
     count, cells, scores = len(questions), [], []
-    if count > MOST_ASSIGNED:
-        raise DefiladeError(f"positions can be shared among {MOST_ASSIGNED:,} units at a time, not {count:,}")
     for pose in questions:
         question, context = pose(), state.context
-        if state.columns.position.extent[question[0]]:
-            raise DefiladeError("positions can be shared only among units of one cell; give a wider one its own first")
         entry(ask, state, 0, 0, 0, 0, 0)(state, *question, FINALISTS)
         passed = context.candidates[context.passing[: context.passing_count]]
         best = passed[np.argsort(-passed["score"], kind="stable")[:count]]  # the others can take no more than these

@@ -18,6 +18,7 @@ class Engagement(NamedTuple):
     units: list[Unit]  # that plans are for
     enemies: list[Point]  # where they are known to be, or else where they are expected from
     walked: float | None = None  # how far from there they will have come, if they are only expected
+    overdue_in: float = math.inf  # ticks, after which such an enemy is not coming
 
 
 def _fighters(hq: Headquarters) -> list[Unit]:
@@ -48,5 +49,7 @@ def expected_engagement(hq: Headquarters, origin: Point) -> Engagement | None:
     """An enemy that set out from `origin` at the first tick, to meet the team; None until that is near."""
     if not (units := _fighters(hq)):
         return None
-    walked, gap = _PACE * hq.tick * min(unit.type.speed for unit in units), min(_gap(unit, [origin]) for unit in units)
-    return Engagement(units, [origin], walked) if 0 < gap < min(walked + _SOON, _FARTHEST) else None
+    pace, gap = _PACE * min(unit.type.speed for unit in units), min(_gap(unit, [origin]) for unit in units)
+    walked = pace * hq.tick
+    overdue_in = max(gap - walked, 0) / pace
+    return Engagement(units, [origin], walked, overdue_in) if 0 < gap < min(walked + _SOON, _FARTHEST) else None

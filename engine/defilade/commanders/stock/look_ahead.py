@@ -18,6 +18,7 @@ _EVERY = 2
 _BANK = 1000  # ticks whose budget can be saved up. It begins with that much.
 _HASTE = 20  # times its budget that it may spend for each tick
 _LULL = 6  # ticks without a hit, after which there is time for an opening
+_STILL = 24  # ticks for which no known enemy moves, after which there is nobody to wait for
 _FEWEST_PLANS = 8  # that are worth comparing, unless the bank is too small for so many
 _MOST_FOR_TEAM, _MOST_FOR_PART = 200, 8  # plans
 _WALK_OF_TEAM, _WALK_OF_PART = 20, 8  # the furthest to a site
@@ -30,6 +31,8 @@ class _Thoughts:
     paid_at: int = 0  # the tick up to which its budget has been added to the bank
     health: dict[str, float] = field(default_factory=dict)  # of all who were known at the last call
     hit_at: int = -_LULL
+    places: dict[str, Point] = field(default_factory=dict)  # of the known enemies
+    stirred_at: int = 0  # when any of those last changed
     waits_until: int | None = None  # when the plans of this lull run out
     has_given_up: bool = False  # on an enemy that does not come
     turn: int = 0  # whose contest is next: 0 is the whole team, and then come its parts
@@ -50,8 +53,13 @@ def _take_stock(hq: Headquarters, thoughts: _Thoughts, tally: Tally) -> None:
     if any(points < thoughts.health.get(name, 0) for name, points in health.items()):
         thoughts.hit_at, thoughts.contest, thoughts.turn, thoughts.waits_until = hq.tick, None, 0, None
     thoughts.health = health
-    if thoughts.waits_until is not None and hq.tick >= thoughts.waits_until:
-        thoughts.has_given_up = thoughts.origin is None and bool(tally.enemies)
+    places = {name: enemy.position for name, enemy in tally.enemies.items()}
+    if not places or any(thoughts.places.get(name, place) != place for name, place in places.items()):
+        thoughts.stirred_at = hq.tick
+    thoughts.places, is_still = places, hq.tick - thoughts.stirred_at >= _STILL
+    if is_still or (thoughts.waits_until is not None and hq.tick >= thoughts.waits_until):
+        thoughts.postings.ends = dict.fromkeys(thoughts.postings.ends, hq.tick)
+        thoughts.has_given_up = (is_still or thoughts.origin is None) and bool(tally.enemies)
         thoughts.origin = thoughts.contest = thoughts.waits_until = None
     if tally.enemies and thoughts.origin is not None:
         thoughts.origin, thoughts.turn = None, int(thoughts.contest is not None)
@@ -72,7 +80,7 @@ def _open_contest(hq: Headquarters, thoughts: _Thoughts, engagement: Engagement,
     sites = battlefield.sites(max(min(plan_count, most) - len(kinds), 0), walk, random.Random(hq.tick))
     thoughts.contest = Contest([*map(Manoeuvre, kinds), *(Manoeuvre(DEFEND, site) for site in sites)], 1000 * hq.tick)
     thoughts.names, thoughts.turn = [unit.name for unit in part], thoughts.turn + 1
-    thoughts.waits_until = thoughts.waits_until or hq.tick + PATIENCE
+    thoughts.waits_until = thoughts.waits_until or hq.tick + int(min(engagement.overdue_in, PATIENCE))
 
 
 def _run_trials(hq: Headquarters, thoughts: _Thoughts, contest: Contest, trials: Trials, most_ticks: float) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from defilade.behaviours.views import Enemy, Unit
 from defilade.commanders import Headquarters
 from defilade.ecs.specs import UnitType
+from defilade.grid.checks import Point
 
 _LEAST_FIREPOWER = 0.1  # the unarmed can still stand in an objective, or draw fire
 
@@ -25,6 +26,7 @@ class Tally(NamedTuple):
     enemies: dict[str, Enemy]  # those that the team knows of now
     unseen: float  # the strength of those that it must expect besides
     missing: list[tuple[str, float]]  # the type and the health of each of those
+    forgotten: list[tuple[Point, float]]  # where each of those that it has met was last seen, and its strength
 
 
 class _Fighter(NamedTuple):
@@ -55,7 +57,8 @@ def tally_of(hq: Headquarters) -> Tally:
     for name, enemy in enemies.items():
         if name not in met:
             _strike_off(expected, enemy)
-        met[name] = _fighter(enemy, enemy.health), enemy.visible
+        met[name] = _fighter(enemy, enemy.health), enemy.visible, enemy.position
     # One that was in view and is gone is dead: a contact that had merely gone out of sight would be remembered.
-    missing = expected + [each for name, (each, was_in_view) in met.items() if name not in enemies and not was_in_view]
-    return Tally(enemies, math.fsum(each.strength for each in missing), [each[:2] for each in missing])
+    lost = [(each, at) for name, (each, was_in_view, at) in met.items() if name not in enemies and not was_in_view]
+    missing, forgotten = expected + [each for each, _ in lost], [(at, each.strength) for each, at in lost]
+    return Tally(enemies, math.fsum(each.strength for each in missing), [each[:2] for each in missing], forgotten)

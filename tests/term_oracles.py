@@ -511,6 +511,36 @@ def standoff(scene, cell):
 
 
 @oracle
+def has_role(scene, cell):
+    return False  # nobody in these scenes is inside `jointly`; tests/squads has those who are
+
+
+@oracle
+def odds(scene, cell, within=16):
+    def strength(force, others):
+        fire = 0
+        for each in [each for each in force if each.type.weapon]:
+            weapon, there = (
+                each.type.weapon,
+                min(others, key=lambda other: math.dist(each.position, other.position)).position,
+            )
+            origin, apart = each.position, math.dist(each.position, there)
+            if apart > weapon.range:
+                origin = tuple(b + int((a - b) * weapon.range / apart) for a, b in zip(origin, there, strict=True))
+            fire += weapon.firepower * scene.hits(weapon, origin, there)
+        return fire * sum(each.health for each in force) * (len(force) + 1) / len(force)
+
+    ours, theirs = (
+        [each for each in side if math.dist(each.position, scene.me.position) <= within]
+        for side in ([scene.me, *scene.friends], scene.enemies)
+    )
+    if not theirs:
+        return 1
+    own, other = strength(ours, theirs), strength(theirs, ours)
+    return own / (own + other) if own + other else 0.5
+
+
+@oracle
 def friends_firing(scene, cell, within=8):
     return sum(math.dist(scene.me.position, at) <= within for at in scene.past.firing)
 

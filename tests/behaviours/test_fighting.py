@@ -25,8 +25,8 @@ def doing(sim, ticks, team="blue"):
     for _ in range(ticks):
         recorder.step()
         frame = recorder.replay.frame(sim.tick)
-        notes = (recorder.replay.order(frame, unit.slot) for unit in sim.team(team).units)
-        seen |= {step for note in notes if note for step in note.doing.split(" > ")}
+        notes = {unit.name: recorder.replay.order(frame, unit.slot) for unit in sim.team(team).units}
+        seen |= {(name, step) for name, note in notes.items() if note for step in note.doing.split(" > ")}
     assert str(why(recorder.replay, f"{team}-1", sim.tick))
     return seen
 
@@ -38,8 +38,8 @@ def test_assault_beats_the_benchmarks_on_a_sample_of_the_held_out_arenas(opponen
 
 
 @pytest.mark.parametrize("tactic", FAMILIES)
-def test_each_tactic_beats_assault_on_its_own_ground(tactic):
-    assert gain_of(*(family_scores(tactic, behaviour, 120) for behaviour in (tactic, "assault")))[1] > 0
+def test_each_tactic_beats_the_fixed_assault_on_its_own_ground(tactic):
+    assert gain_of(*(family_scores(tactic, behaviour, 120) for behaviour in (tactic, "second_assault")))[1] > 0
 
 
 @pytest.mark.parametrize(("cohesion", "spread"), [(True, range(7)), (False, range(12, 99))])
@@ -52,8 +52,8 @@ def test_the_fast_keep_with_the_slow(cohesion, spread):
     assert np.ptp(advance(battle(field(70, 5), units=units, blue=blue, red=[]), 100).positions("blue")[:, 0]) in spread
 
 
-def test_it_closes_on_the_weak_soon_and_waits_out_of_range_of_the_strong():
-    def first_shot(blue, red):
+def test_it_closes_on_the_weak_soon_and_takes_on_the_strong_only_a_few_at_a_time():
+    def opening(blue, red):
         sim = battle(
             field(30, 9),
             blue=[squad("rifleman", (2, 2, 3, 5), blue, "assault", goal=[28, 4])],
@@ -61,9 +61,10 @@ def test_it_closes_on_the_weak_soon_and_waits_out_of_range_of_the_strong():
         )
         while not sim.figures()["blue"]["shots"]:
             sim.step()
-        return sim.tick
+        return sim.tick, advance(sim, 20).figures()["red"]["shots"]
 
-    assert first_shot(15, 1) + 25 < first_shot(4, 6)
+    assert opening(15, 1)[0] < 75
+    assert opening(4, 6)[1] <= 6 * 5 / 2  # half of what all six could fire
 
 
 def test_the_outnumbered_give_ground():
@@ -73,15 +74,15 @@ def test_the_outnumbered_give_ground():
 
 
 def test_the_wounded_leave_the_front():
-    def exposure(health):
-        blue = [squad("rifleman", (6, 4), 1, "assault"), squad("rifleman", (7, 2, 1, 5), 5)]
-        sim = battle(field(20, 9), blue=blue, red=[squad("rifleman", (13, 3, 1, 3), 3)])
-        for team in ("blue", "red"):
-            sim.modify(team, damage=1e-3)
-        sim.hurt("blue-1", 100 - health)
-        return advance(sim, 30).team("blue").layer("exposure")[sim.unit("blue-1").position[::-1]]
+    def fire_drawn(health, seed):
+        blue = [squad("giant", (6, 4), 1, "assault"), squad("giant", (4, 1, 2, 7), 5, "assault")]
+        units = {"giant": {"health": 1e5, "weapon": {}}}
+        sim = battle(field(20, 9), units=units, blue=blue, red=[squad("giant", (13, 1, 2, 7), 6, "rush")], seed=seed)
+        sim.hurt("blue-1", 1000 * (100 - health))
+        return sum(advance(sim, 2).team("blue").layer("exposure")[sim.unit("blue-1").position[::-1]] for _ in range(30))
 
-    assert exposure(20) < exposure(100)
+    hurt, whole = (sum(fire_drawn(health, seed) for seed in range(6)) for health in (20, 100))
+    assert hurt < 0.75 * whole
 
 
 def test_it_uses_grenades_smoke_and_aid():
@@ -122,10 +123,10 @@ def test_kite_goes_round_glass():
 
 
 def test_a_flank_has_fixers_and_is_taken_only_against_cover():
-    def steps(wall):
+    def going_round(wall):
         rows = "\n".join("." * 25 + (wall if 8 <= y <= 22 else ".") + "." * 14 for y in range(31))
         blue, red = squad("rifleman", (2, 12, 2, 7), 8, "flank", goal=[28, 15]), squad("rifleman", (26, 12, 1, 7), 7)
-        return doing(battle(rows, blue=[blue], red=[red]), 130)
+        return {name for name, step in doing(battle(rows, blue=[blue], red=[red]), 130) if step == "going round"}
 
-    assert steps("o") >= {"fixing the enemy", "going round"}
-    assert steps(".").isdisjoint({"fixing the enemy", "going round"})
+    assert going_round("o") == {f"blue-{number}" for number in (1, 2, 3, 5, 6, 7)}
+    assert not going_round(".")

@@ -96,7 +96,7 @@ def against_a_garrison(squads=None, **params):
 def test_it_does_not_wait_for_ever_for_an_enemy_that_stays_put():
     sim = against_a_garrison()
     assert sim.run().reason == "elimination"
-    assert sim.tick < 1000
+    assert sim.tick < 1.6 * against_a_garrison(budget=0).run().ticks
 
 
 def test_a_unit_defends_its_site_and_goes_on_to_its_goal_when_the_plan_runs_out():
@@ -148,7 +148,7 @@ def test_it_is_copied_in_the_middle_of_a_contest_and_its_replay_verifies():
 def test_it_copes_with_allies_neutrals_the_unarmed_and_generators():
     script = "@dl.behaviour\ndef plod(unit):\n    yield dl.advance((20, 4))"
     blue = [squad("rifleman", (0, 0, 3, 8), 3, "plod"), squad("walker", (4, 4))]
-    quick = {"commander": "look_ahead", "commander_params": {"budget": 120}}  # it plans before its one unit falls
+    quick = {"commander": "look_ahead", "commander_params": {"budget": 400}}  # it plans before its one unit falls
     sim = battle(
         field(24, 9),
         script,

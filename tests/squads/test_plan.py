@@ -53,10 +53,12 @@ def test_it_goes_round_a_wall_and_loses_few(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_it_opens_fire_together(seed):
+def test_it_forms_up_before_anyone_fires(seed):
     blue, red = squad("rifleman", (0, 8, 8, 4), 8, "assault", goal=[38, 10]), squad("rifleman", (30, 8, 1, 5), 5)
-    ticks = sorted(tick for tick, _ in first_shots(battle(field(40, 21), blue=[blue], red=[red], seed=seed)).values())
-    assert ticks[1] - ticks[0] <= 2 and ticks[3] - ticks[0] <= 12  # nobody alone, and half within three steps
+    sim = battle(field(40, 21), blue=[blue], red=[red], seed=seed)
+    while not sim.figures()["blue"]["shots"]:
+        sim.step()
+    assert sum(unit.distance_to(unit.nearest_enemy) <= 8 + 2 for unit in sim.team("blue").units) >= 6
 
 
 def test_it_takes_a_house_by_more_than_one_door():

@@ -151,11 +151,11 @@ def test_a_file_replaced_midway_is_not_overwritten(out):
 def test_awkward_names_stay_text_and_still_rerun(tmp_path):
     write_duel(tmp_path, DUEL.replace("teams.blue", 'teams."=1+1"').replace("teams.red", 'teams."a.\\n\\u001b,é"'))
     vary = {"description": ["@SUM(A1)", "-2+3"]}
-    result, _ = run(tmp_path, vary)
+    result, _ = run(tmp_path, vary, seeds=8)
     rows = read_cells(tmp_path / "out.csv")
     assert {row["winner"] for row in rows} >= {"'=1+1", "a.\\n\\x1b,é"}
     assert all(
         cell.isprintable() and not cell.startswith(tuple("=+-@")) for row in rows for cell in (*row, *row.values())
     )
     assert [rerun_hash(row["command"]) for row in rows] == [row["hash"].lstrip("'") for row in rows]
-    assert run(tmp_path, vary) == (result, 12)
+    assert run(tmp_path, vary, seeds=8) == (result, 32)

@@ -48,7 +48,7 @@ ARGUMENTS = {
     "flank_angle": [*PLACES, (dl.TARGET, {"front": dl.GOAL}), (SPOT, {"front": dl.TARGET})],
     "dead_ground": [*PLACES, (dl.TARGET,)],
     **dict.fromkeys(["incoming_fire", "drawn_fire"], FIRE),
-    **dict.fromkeys(["spacing", "enemy_distance", "head_start", "heard_noise", "friends_firing"], DISTANCES),
+    **dict.fromkeys(["spacing", "enemy_distance", "head_start", "heard_noise", "friends_firing", "odds"], DISTANCES),
     **dict.fromkeys(["ammo", "uses_left", "cooldown"], WEAPONS),
     "best_throw": WEAPONS[1:],
     "threatened": [(), (0,), (2.5,)],
@@ -62,7 +62,7 @@ ARGUMENTS = {
     "points": [([(x, 5) for x in range(LEFT, WIDTH)],)],
 }
 # These depend on what goes on within a tick, or on the unit's order, so a tree and a later question may differ.
-OF_THE_MOMENT = {"ammo", "cooldown", "suppression", "friends_firing", "heard", "ended"}
+OF_THE_MOMENT = {"ammo", "cooldown", "suppression", "friends_firing", "heard", "ended", "odds"}
 
 
 def calls(oracles):
@@ -119,9 +119,11 @@ class Draw:
     def soldier(self, kind, at, **keys):
         return Soldier(at, self.empty.scenario.spec.units[kind], **keys)
 
-    def scene(self, layer, enemies, nearest, claim, health, **keys):
+    def scene(self, layer, enemies, nearest, claim, healths, **keys):
         me, *friends = (self.soldier(kind, at) for kind, at in self.ours)
-        me.health, friends[0].claim = health, claim
+        friends[0].claim = claim
+        for soldier, health in zip((me, *friends), healths, strict=True):
+            soldier.health = health
         others = self.tactics()
         others.update(troops(self.ours[1:]))
         layers = {name: layer(name) for name in ("threat", "friendly", "danger", "lost")}
@@ -151,7 +153,9 @@ def in_a_game(seed):
         key: draw.soldier(*draw.theirs[key], health=each.health, facing=each.facing, age=each.age, visible=not each.age)
         for key, each in tactics.enemies.items()
     }
-    scene = draw.scene(tactics.layer, enemies, tactics.nearest_enemy(0), draw.claim, 300, neutrals=[], home=home)
+    scene = draw.scene(
+        tactics.layer, enemies, tactics.nearest_enemy(0), draw.claim, [300] * len(draw.ours), neutrals=[], home=home
+    )
     return scene, lambda query: tactics.explain(query, 0, goal=draw.goal)
 
 
@@ -209,7 +213,8 @@ class Fight:
             enemies[each.name].visible = each.visible
         nearest, neutrals = getattr(unit.nearest_enemy, "name", None), list(unit.team.bystanders.values())
         keys = {"neutrals": neutrals, "home": draw.ours[0][1], "past": self.past}
-        scene = draw.scene(unit.layer, enemies, nearest, self.claim, unit.health, **keys)
+        healths = {each.position: each.health for each in self.sim.battle.units}
+        scene = draw.scene(unit.layer, enemies, nearest, self.claim, [healths[at] for _, at in draw.ours], **keys)
         seen = [each.position for each in scene.enemies if each.visible]
         self.past.suppression, self.past.firing = unit.suppression, []
         for each in scene.friends:

@@ -13,6 +13,7 @@ import numpy as np
 
 import defilade as dl
 from defilade.scenario.load import from_data
+from defilade_tools.tournament.second_assault import second_assault
 
 Keys = dict[str, Any]
 _WIDTH, _HEIGHT = 52, 34
@@ -71,7 +72,7 @@ def chased(rng: random.Random) -> Keys:
 
 
 def outnumbered(rng: random.Random) -> Keys:
-    """A post behind sandbags, which an `assault` comes at with a third as many again."""
+    """A post behind sandbags, which `second_assault` comes at with a third as many again."""
     generate, terrain = _ground(rng, ["scatter", "hills", "town"])
     count, post, start = (
         rng.randint(5, 9),
@@ -80,7 +81,7 @@ def outnumbered(rng: random.Random) -> Keys:
     )
     (x, y), reach = post, rng.choice([2, 3])
     bags = [[x + reach, y - 3, 1, 3], [x + reach, y + 1, 1, 3], [x - 1, y - 4, 3, 1], [x - 1, y + 4, 3, 1]]
-    red = _squad(terrain, "rifleman", math.ceil(4 * count / 3), start, behaviour="assault", goal=post)
+    red = _squad(terrain, "rifleman", math.ceil(4 * count / 3), start, behaviour="second_assault", goal=post)
     blue = _squad(terrain, "rifleman", count, post, goal=post)
     return _battle(
         generate,
@@ -137,7 +138,7 @@ def fields(rng: random.Random) -> Keys:
     if rng.random() < 0.5:  # the walls are not the same from both ends
         left, right = right, left
     blue = _squad(terrain, "rifleman", count, left, goal=right)
-    red = _squad(terrain, "rifleman", count, right, behaviour="assault", goal=left)
+    red = _squad(terrain, "rifleman", count, right, behaviour="second_assault", goal=left)
     return _battle(generate, {"rifleman": _rifleman(rng)}, blue, [red], changes=changes)
 
 
@@ -162,4 +163,4 @@ def battle_of(tactic: str, number: int, behaviour: str) -> dl.Scenario:
             entry["area"] = [_WIDTH - left - width, top, width, height]
             if "goal" in entry:
                 entry["goal"] = [_WIDTH - 1 - entry["goal"][0], entry["goal"][1]]
-    return from_data(keys, None, ())
+    return from_data(keys, None, [second_assault])

@@ -155,18 +155,21 @@ def _purposes() -> Section:
     meetings = tournament([*FAMILIES, "assault"], against="assault", battles=_BATTLES // 2)
     section = Section(
         "Each tactic on its own ground",
-        f"Blue's score on a tactic and on `assault`, in the same {_FAMILY_BATTLES} battles of a generated family, "
+        f"Blue's score on `second_assault`, on `assault` and on a tactic, "
+        f"in the same {_FAMILY_BATTLES} battles of a generated family, "
         f"half of them turned round; and the tactic's score against `assault` in {_BATTLES // 2} plain meetings. "
-        "`tools/benchmarks/families.py` has the families. The target is a clear gain, and 40% in a meeting for all "
-        "but `hold`.",
-        ["Tactic", "Family", "On `assault`", "On the tactic", "Gain, in points", "In a meeting", "Target"],
+        "`tools/benchmarks/families.py` has the families. The target is a clear gain on `second_assault`, "
+        "and 40% in a meeting for all but `hold`.",
+        ["Tactic", "Family", "`second_assault`", "`assault`", "The tactic", "Its gain", "In a meeting", "Target"],
     )
     for tactic, family in FAMILIES.items():
-        plain, own = (family_scores(tactic, behaviour, _FAMILY_BATTLES) for behaviour in ("assault", tactic))
+        plain, joint, own = (
+            family_scores(tactic, each, _FAMILY_BATTLES) for each in ("second_assault", "assault", tactic)
+        )
         (gain, low, high), meeting = gain_of(own, plain), meetings.score(tactic, "assault")
         is_met = low > 0.05 and (tactic == "hold" or meeting.value >= _LEAST_IN_A_MEETING)
         section.add(
-            f"`{tactic}`", str(family.__doc__), f"{np.mean(plain):.0%}", f"{np.mean(own):.0%}",
+            f"`{tactic}`", str(family.__doc__), *(f"{np.mean(each):.0%}" for each in (plain, joint, own)),
             f"{100 * gain:.0f} ({100 * low:.0f} to {100 * high:.0f})", _shown(meeting), verdict(is_met),
         )  # fmt: skip
     return section

@@ -21,7 +21,7 @@ CONTESTS = {
 }
 # The scenario, which plays the tactic as it is, and the overrides that take it away. Sides cannot change in these.
 ONE_SIDED_CONTESTS: dict[str, tuple[str, dict[str, Any]]] = {
-    "Dead ground against going straight (`ridge`)": ("ridge", {_BEHAVIOUR: "assault", "teams.blue.heat_weight": 0}),
+    "Dead ground against going straight (`ridge`)": ("ridge", {_BEHAVIOUR: "rush", "teams.blue.heat_weight": 0}),
     "Forming up against a heat-aware `rush` (`ridge`)": ("ridge", {_BEHAVIOUR: "rush"}),
     "Smoke and grenades against none (`breach`)": ("breach", {"units.operator.weapons": {}}),
     "Sneaking against running (`infiltrate`)": ("infiltrate", {"teams.blue.squads.0.params.sneak": False}),

@@ -207,6 +207,8 @@ class Post(Record):
     in_contact_at: Int32
     waiting_since: Int32  # when its contact began
     impatience: float  # in ticks
+    aid_cell: Int32  # of a friend who was on the way to treat it
+    aid_at: Int32  # in this tick
     # In a leader's: the course that the squad took, its odds in a hundred, and the score of each course.
     course: Int8
     odds: Int8

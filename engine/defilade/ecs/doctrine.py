@@ -14,6 +14,7 @@ class Doctrine(Record):
     fresh_for: float  # ticks for which an enemy that has gone out of view counts in full,
     stale: float  # and the share that is left after that, to fade away
     suppressed: float  # the share of its fire that a unit loses for each unit of suppression
+    busy: float  # of the fire of an enemy that is already shooting at a friend of another squad
     soon: float  # of an enemy's fire, on a cell that is just out of its range,
     soon_ticks: float  # falling to none at so long a walk
     ready: float  # the same, of a unit's own
@@ -31,6 +32,7 @@ class Doctrine(Record):
     walk: float  # against a clear shot
     keep: float  # for the cell that it had already chosen
     spread: float  # for each friend beside it, if some enemy has a weapon with a splash
+    aid: float  # for each cell from a friend who is coming to treat it
     frailty: float  # how much more it minds fire, for each time less health than its gun deserves,
     frailest: float  # up to so many
 
@@ -59,11 +61,12 @@ class Doctrine(Record):
 
 
 DOCTRINE = {
-    "contact": 5, "members_a_tick": 12, "fresh_for": 10, "stale": 0.8, "suppressed": 3.9, "soon": 0.27,
+    "contact": 5, "members_a_tick": 12, "fresh_for": 10, "stale": 0.8, "suppressed": 3.9, "busy": 0.4, "soon": 0.27,
     "soon_ticks": 5.9, "ready": 0.43, "ready_ticks": 7.4, "charging": 0.7, "charge_ticks": 30, "corner": 0.34,
     "unspotted": 0.51, "vanished": 0.28, "vanished_range": 1.5, "horizon": 26, "settling": 0.013, "walk": 0.0037,
-    "keep": 0.0053, "spread": 0.063, "frailty": 0.84, "frailest": 3.4, "wait_price": 1.9, "watch_price": 0.19,
-    "engaged_price": 0.048, "fresh_price": 0.82, "close_price": 0.018, "shared_price": 1.4, "soon_counts": 0.74,
-    "wait_bias": -0.14, "close_bias": -0.1, "boldness": 0.66, "by_odds": 0.1, "patience": 260, "relief": 8.9,
-    "crowded_out": 0.26, "flanks_after": 39, "queueing": 2.5, "waiting": 10, "traffic": 0.17, "round_cover": 110,
+    "keep": 0.0053, "spread": 0.063, "aid": 0.5, "frailty": 0.84, "frailest": 3.4, "wait_price": 1.9,
+    "watch_price": 0.19, "engaged_price": 0.048, "fresh_price": 0.82, "close_price": 0.018, "shared_price": 1.4,
+    "soon_counts": 0.74, "wait_bias": -0.14, "close_bias": -0.1, "boldness": 0.66, "by_odds": 0.1, "patience": 260,
+    "relief": 8.9, "crowded_out": 0.26, "flanks_after": 39, "queueing": 2.5, "waiting": 10, "traffic": 0.17,
+    "round_cover": 110,
 }  # fmt: skip

@@ -141,6 +141,8 @@ def _close_and_use(state: State, slot: int) -> int:
     quarry = state.order[slot].quarry
     if weapon.is_for_friends and quarry != NOBODY and is_watched(state, team_of(state, slot), quarry):
         return FAILED
+    if weapon.is_for_friends and quarry != NOBODY:
+        state.post[quarry].aid_cell, state.post[quarry].aid_at = cell_of(state, slot), state.tick
     outcome = close_in(state, slot, cell, weapon.least_reach, weapon.reach, not weapon.indirect)
     if has_cone(state, slot):
         vision, (x, y) = state.vision[slot], point_of(cell_of(state, slot), state.grid)

@@ -19,6 +19,7 @@ from defilade.ecs.state import (
     extent_of,
     holds_seen_stranger,
     is_foe,
+    is_friend,
     nav_of,
     side_of,
     team_sees,
@@ -81,6 +82,11 @@ def _admit(state: DecisionParts, slot: int, cell: int, range_: float, beyond: fl
 
 
 @inline
+def _is_member(state: DecisionParts, slot: int) -> bool:
+    return state.post[slot].planned_at == state.tick and state.post[slot].leader == state.work.planning.members[0].slot
+
+
+@inline
 def _describe_enemy(state: DecisionParts, foe: Foe) -> None:
     plan, doctrine, contact = (
         state.work.planning,
@@ -101,7 +107,11 @@ def _describe_enemy(state: DecisionParts, foe: Foe) -> None:
     plan.fears_splash |= kind.has_splash
     plan.foes_fire += foe.rate * by_rules
     plan.foes_health += contact.health * foe.certainty
-    foe.rate *= (1.0 if rules_go_by_place(state) else by_rules) * (unsuppressed(state, foe.slot) if foe.is_seen else 1)
+    foe.rate *= 1.0 if rules_go_by_place(state) else by_rules
+    if foe.is_seen:
+        victim = state.weapon[foe.slot].target
+        is_busy = victim != NOBODY and is_friend(state, plan.team, victim) and not _is_member(state, victim)
+        foe.rate *= unsuppressed(state, foe.slot) * (doctrine.busy if is_busy else 1.0)
 
 
 @helper
@@ -161,8 +171,7 @@ def _is_taken(state: DecisionParts, leader: int, cell: int) -> bool:
     """By someone whom this plan cannot move."""
     other = claimant(state, side_of(state, leader), cell)
     if other != NOBODY:
-        post = state.post[other]
-        return not (post.planned_at == state.tick and post.leader == leader and is_directed(state, other))
+        return not (_is_member(state, other) and is_directed(state, other))
     return state.occupant[cell] != NOBODY and holds_seen_stranger(state, state.work.planning.team, cell)
 
 

@@ -11,7 +11,7 @@ from defilade.ecs.planning import Foe, Foothold, SquadMember
 from defilade.ecs.rules import useful_reach
 from defilade.ecs.state import cell_of, danger_to, is_friend, nav_of
 from defilade.grid.footprints import gap_between
-from defilade.grid.moves import step_cost, step_offset
+from defilade.grid.moves import squared_distance, step_cost, step_offset
 from defilade.squads.picture import ROUNDING, doctrine_of, unsuppressed
 from defilade.tactics.strength import (
     brought_within,
@@ -23,6 +23,7 @@ from defilade.tactics.strength import (
 )
 
 _DANGER = 20.0  # times the damage of a hazard or a blast, so that no shot is worth standing in one
+_AID_WITHIN = 6.0  # cells
 _TIE_BREAK = 1e-4
 _LITTLE_FIRE = 1e-3
 
@@ -172,9 +173,15 @@ def weigh_steps(state: DecisionParts) -> None:
         # The unit that has the most fire to lose for its health is the one to keep out of harm's way.
         frail = max(member.rate / usual, 0.5) * plan.own_health / plan.member_count / state.health[slot].points
         member.frailty = 1 + doctrine.frailty * (min(frail, doctrine.frailest) - 1)
+        post = state.post[slot]
+        is_awaited = post.aid_at > 0 and post.aid_at >= state.tick - 1  # or it would outwalk its medic
         key = key_for(state.seed, POSITION, 0, state.identity[slot].serial)
         for entry in range(first, matching.starts[number + 1]):
             step, cell = plan.steps[entry], plan.places[matching.columns[entry]].cell
             liking = doctrine.keep * (cell == claim) - doctrine.walk * step.walk
             liking -= doctrine.spread * _friends_beside(state, slot, cell) if plan.fears_splash else 0.0
+            if is_awaited:
+                liking -= doctrine.aid * min(
+                    max(math.sqrt(squared_distance(cell, post.aid_cell, state.grid)), 1), _AID_WITHIN
+                )
             step.extra = usual * (liking + _TIE_BREAK * draw(key, cell)) - _DANGER * danger[cell]

@@ -137,6 +137,6 @@ def navigate(state: State) -> int:
 NAVIGATION = System(
     "navigation",
     navigate,
-    reads="identity position health weapon contacts teams squads occupant visible threats turrets danger",
+    reads="identity position health weapon contacts teams squads post occupant visible threats turrets danger",
     writes="order route steps movement claim claims claimed queues fields field_labels guides waypoints cost",
 )

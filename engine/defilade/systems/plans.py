@@ -53,6 +53,7 @@ _TRIES_AGAIN = 5  # times `flanks_after`, between a waiting unit's looks for a b
 _LAST_STEPS = 4  # of a flanker's way, which the plan takes over
 _BREAK = 60  # ticks out of contact, after which a unit's wait begins afresh
 _LAPSES_AFTER = 2.5  # times its patience without a hit by its team. It is then left to its own order for as long
+_FRAIL = 1.2
 _STAYS_IN_FRONT = 3  # one in so many, when the rest go round cover
 
 
@@ -197,12 +198,18 @@ def _role_for(state: DecisionParts, number: int, waited: float) -> int:
         return CLOSING if step.walk else FIRING
     is_under_fire = _is_under_fire(plan, number)
     if member.rate > 0:
-        is_far_off = route.length - route.index > _LAST_STEPS and not is_under_fire
-        if post.role == FLANKING and has_step(route) and (is_far_off or not member.has_prospect):
+        here = plan.places[plan.matching.columns[plan.matching.starts[number]]]
+        is_nearly_there = route.length - route.index <= _LAST_STEPS and (here.lead > 0 or here.second_lead > 0)
+        if (
+            post.role == FLANKING
+            and has_step(route)
+            and not (member.has_prospect and (is_nearly_there or is_under_fire))
+        ):
             return FLANKING
         if not member.has_prospect:
             return RESERVE
-        is_crowded_out = member.lost_to_friends > doctrine.crowded_out * member.rate
+        is_stranded = not (waited or here.lead or is_under_fire) and member.frailty < _FRAIL  # while its friends fire
+        is_crowded_out = is_stranded or member.lost_to_friends > doctrine.crowded_out * member.rate
         tries_again = waited > doctrine.flanks_after and state.identity[member.slot].serial % _STAYS_IN_FRONT != 0
         pause = doctrine.flanks_after * (_TRIES_AGAIN if not is_crowded_out else 0.25)
         if (is_crowded_out or tries_again) and not step.walk and state.tick - post.deployed_at > pause:

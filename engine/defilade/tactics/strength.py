@@ -88,7 +88,8 @@ def weigh_force(state: AimingParts, team: int, force: I32, others: I32) -> tuple
         health += state.health[slot].points if is_own else contact_of(state, team, slot).health
         for other in range(0, len(others), len(others) // _MOST_TRIED + 1):
             gap = squared_distance(here, _believed_cell(state, team, others[other]), state.grid)
-            if gap < least and weapon_against(state.model, kind, altitude_of(state, others[other])).reach:
+            is_nearer = gap < least or (gap == least and others[other] < target)
+            if is_nearer and weapon_against(state.model, kind, altitude_of(state, others[other])).reach:
                 target, least = others[other], gap
         if target == NOBODY:
             continue

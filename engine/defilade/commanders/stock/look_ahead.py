@@ -7,7 +7,7 @@ from defilade.commanders import Headquarters, commander
 from defilade.commanders.stock.battlefield import Battlefield
 from defilade.commanders.stock.contest import Contest, most_plans
 from defilade.commanders.stock.engagement import Engagement, expected_engagement, known_engagement
-from defilade.commanders.stock.portfolio import ASSAULT, CARRY_ON, CLOSE, DEFEND, PATIENCE, Manoeuvre
+from defilade.commanders.stock.portfolio import ASSAULT, CARRY_ON, CLOSE, DEFEND, PATIENCE, WAIT, Manoeuvre
 from defilade.commanders.stock.postings import Postings, names_of, parts_of
 from defilade.commanders.stock.tally import Tally, tally_of
 from defilade.commanders.stock.trials import USUAL_WAIT, Trials
@@ -18,7 +18,7 @@ _EVERY = 2
 _BANK = 1000  # ticks whose budget can be saved up. It begins with that much.
 _HASTE = 20  # times its budget that it may spend for each tick
 _LULL = 6  # ticks without a hit, after which there is time for an opening
-_STILL = 24  # ticks for which no known enemy moves, after which there is nobody to wait for
+_STILL = 50  # ticks for which no known enemy moves, after which there is nobody to wait for
 _FEWEST_PLANS = 8  # that are worth comparing, unless the bank is too small for so many
 _MOST_FOR_TEAM, _MOST_FOR_PART = 200, 8  # plans
 _WALK_OF_TEAM, _WALK_OF_PART = 20, 8  # the furthest to a site
@@ -81,6 +81,9 @@ def _open_contest(hq: Headquarters, thoughts: _Thoughts, engagement: Engagement,
     thoughts.contest = Contest([*map(Manoeuvre, kinds), *(Manoeuvre(DEFEND, site) for site in sites)], 1000 * hq.tick)
     thoughts.names, thoughts.turn = [unit.name for unit in part], thoughts.turn + 1
     thoughts.waits_until = thoughts.waits_until or hq.tick + int(min(engagement.overdue_in, PATIENCE))
+    if engagement.walked is None:  # so that they do not open the fight while it thinks
+        idle = [unit for unit in part if unit.name not in thoughts.postings.ends]
+        thoughts.postings.give(hq, Manoeuvre(WAIT), idle, thoughts.waits_until)
 
 
 def _run_trials(hq: Headquarters, thoughts: _Thoughts, contest: Contest, trials: Trials, most_ticks: float) -> None:

@@ -33,6 +33,7 @@ _LEAST_THREAT = 0.4  # squads, with no enemy left
 _HELD = 3  # times likelier that unseen enemies are where they score
 _DEFENDING, _ATTACKING = 0.8, 1.2  # what the threat counts for
 _BEHIND = 6  # what denying a point counts for, while the enemy scores faster
+_RELUCTANCE, _SETTLES = 6, 160  # times the margin that a squad which has just turned needs besides, and for how long
 _STAYS = 0.8  # the share of a forgotten enemy that is taken to be still by an objective that its side holds
 
 _IS_OUTMATCHED = knows_enemy() & (odds() < 0.4)
@@ -116,7 +117,8 @@ def objectives(hq: Headquarters, horizon: float = 200, margin: float = 0.15) -> 
     """Share the squads between the objectives, for the most points.
 
     An objective is worth its points, times the chance that the squads sent there outweigh the enemies near it. A
-    squad that is `horizon` ticks away counts for half. One changes its post only to gain `margin` of its own share.
+    squad that is `horizon` ticks away counts for half. One changes its post only to gain `margin` of its own share
+    of the points, or more if it has just done so.
     """
     if not (horizon > 0 and margin >= 0):
         raise DefiladeError(f"horizon must be above 0 and margin at least 0, not {horizon} and {margin}")
@@ -134,12 +136,17 @@ def objectives(hq: Headquarters, horizon: float = 200, margin: float = 0.15) -> 
         for squad, force in zip(squads, forces, strict=True)
     ]
     sharing, names = Sharing(posts, forces, prizes, horizon), [f"{each.name} at {each.centre}" for each in places]
-    sharing.improve((margin * abs(sharing.worth) / len(squads) if given else 0.0) + 1e-9)
+    turned_at: dict[str, int] = hq.memory.setdefault("turned_at", {})
+    least_gain = margin * math.fsum(each.points for each in places) / len(squads) if given else 0.0
+    lately = (max(1 - (hq.tick - turned_at.get(squad.name, -_SETTLES)) / _SETTLES, 0) for squad in squads)
+    sharing.improve([least_gain * (1 + _RELUCTANCE * each) + 1e-9 for each in lately])
     worth = sharing.worth
     for number, (squad, units, post) in enumerate(zip(squads, members, posts, strict=True)):
         options = sorted({post, *sharing.options[number]})
         hq.note(squad, {names[each]: worth + sharing.gain(frozenset({number}), each) for each in options}, names[post])
         earlier, sent = given.get(squad.name, (None, []))
+        if earlier not in (None, post):
+            turned_at[squad.name] = hq.tick
         if unsent := [unit for unit in units if earlier != post or unit.name not in sent]:
             radius = max(min(places[post].area[2:]) - 1, 1) / 2
             hq.assign(unsent, take_objective, goal=places[post].centre, params={"radius": radius})

@@ -11,6 +11,7 @@ from defilade.behaviours.tree import named, priority, wary, when
 from defilade.grid.checks import Point
 from defilade.orders.hunt import hunt
 from defilade.orders.positions import hold
+from defilade.orders.wait import wait
 from defilade.tactics.generators import ring
 from defilade.tactics.measures.exchange import firepower, incoming_fire
 from defilade.tactics.measures.geometry import cover_from, distance_to
@@ -21,7 +22,7 @@ from defilade.tactics.measures.walking import walk_cost
 from defilade.tactics.query import Query
 from defilade.tactics.terms import GOAL
 
-ASSAULT, CLOSE, DEFEND, CARRY_ON = "assault", "close now", "defend", "carry on"
+ASSAULT, CLOSE, WAIT, DEFEND, CARRY_ON = "assault", "close now", "let them come", "defend", "carry on"
 # What is added to each plan's score: a trial is noisy, so it counts how well the plan does on average.
 PRIORS = {ASSAULT: 0.0, CLOSE: -0.02, DEFEND: 0.0, CARRY_ON: 0.045}
 PATIENCE = 250  # ticks for which a plan waits for the enemy
@@ -62,5 +63,6 @@ def tree_for(kind: str, fighter: Fighter) -> Tree:
         opening = when(knows_enemy() & is_quiet, hunt(every=EVERY, fire=fighter.fire, together=True), every=EVERY)
     else:
         is_safe = incoming_fire(2 / max(fighter.speed, 0.01)) <= 0
-        opening = when(is_quiet & is_safe, hold(_POST, every=4 * EVERY, fire=fighter.fire), every=EVERY)
+        order = wait(fire=fighter.fire) if kind == WAIT else hold(_POST, every=4 * EVERY, fire=fighter.fire)
+        opening = when(is_quiet & is_safe, order, every=EVERY)
     return named(kind, priority(wary(opening), attack_with(fighter._replace(has_goal=False)), every=EVERY))

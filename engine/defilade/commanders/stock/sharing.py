@@ -73,15 +73,15 @@ class Sharing:
         pairs = [frozenset({one, other}) for place, one in enumerate(near) for other in near[place:]]
         return [*pairs, *(frozenset(near[:count]) for count in range(3, len(near) + 1))]
 
-    def improve(self, margin: float) -> None:
-        """Move squads, alone or together, for as long as that gains `margin` for each."""
+    def improve(self, margins: list[float]) -> None:
+        """Move squads, alone or together, for as long as that gains each one's margin."""
         willing: list[list[int]] = [[] for _ in self._prizes]
         for squad, options in enumerate(self.options):
             for post in options:
                 willing[post].append(squad)
         for _ in range(_MOST_SWEEPS):
             moves = [(group, post) for post, some in enumerate(willing) for group in self._groups_for(post, some)]
-            gains = [self.gain(*move) - margin * len(move[0]) for move in moves]
+            gains = [self.gain(group, post) - math.fsum(margins[each] for each in group) for group, post in moves]
             good = sorted(
                 (number for number, gain in enumerate(gains) if gain > 0), key=gains.__getitem__, reverse=True
             )

@@ -522,7 +522,9 @@ def odds(scene, cell, within=16):
         for each in [each for each in force if each.type.weapon]:
             weapon, there = (
                 each.type.weapon,
-                min(others, key=lambda other: math.dist(each.position, other.position)).position,
+                min(
+                    others, key=lambda other: (math.dist(each.position, other.position), other.position[::-1])
+                ).position,
             )
             origin, apart = each.position, math.dist(each.position, there)
             if apart > weapon.range:

@@ -141,13 +141,22 @@ def test_a_replay_has_each_role_and_the_course_with_the_best_score():
 
 
 def test_a_copy_made_in_a_fight_goes_on_alike_whatever_ran_between():
-    sim, other = wall_fight(rules=INFANTRY), None
+    sim = wall_fight(rules=INFANTRY)
     while not any(unit.role == "flank" for unit in advance(sim, 1).team("blue").units):
         pass
     twins, other = [sim.fork(), pickle.loads(pickle.dumps(sim))], dl.Simulation(sim.scenario, 9)
     hashes = [advance(sim, 1).state_hash() for _ in range(150)]
     for twin in twins:
         assert [(other.step(), advance(twin, 1).state_hash())[1] for _ in range(150)] == hashes
+
+
+def test_a_fork_that_is_known_to_a_team_goes_on_with_its_plan():
+    sim = wall_fight()
+    while not any(unit.role == "flank" for unit in advance(sim, 1).team("blue").units):
+        pass
+    fork = sim.fork(known_to="blue", assume="stand")
+    assert [unit.role for unit in fork.team("blue").units] == [unit.role for unit in sim.team("blue").units]
+    assert fork.run().winner == "blue" and fork.team("blue").size >= 9
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -16,10 +16,11 @@ from defilade.behaviours.script import Behaviour
 from defilade.behaviours.views import Unit
 from defilade.compiled import kernel
 from defilade.control.controls import Controls
-from defilade.ecs.components import ABSENT, EVERY_TEAM, NEVER, NOBODY, NONE, TEAM_BITS, TEAM_MASK, team_bit
+from defilade.ecs.components import ABSENT, EVERY_TEAM, JOINTLY, NEVER, NOBODY, NONE, TEAM_BITS, TEAM_MASK, team_bit
 from defilade.ecs.contacts import bystanders_of
 from defilade.ecs.events import OPENING, USED, team_in
 from defilade.ecs.parts import RoutePart
+from defilade.ecs.planning import NO_ROLE
 from defilade.ecs.state import State, cell_of, index_units, nav_of, steps_of
 from defilade.ecs.tables import Effect
 from defilade.grid.angles import HEADINGS
@@ -32,7 +33,7 @@ from defilade.systems.terrain import lay_map
 
 _COPIED = (
     "identity", "position", "health", "senses", "weapon", "movement", "stats", "order", "alerts", "brain", "script",
-    "claim", "route", "spares", "vision", "hearing", "marcher", "pursuit", "components",
+    "claim", "route", "spares", "vision", "hearing", "marcher", "pursuit", "post", "components",
 )  # fmt: skip
 _KNOWN = ("known", "facing", "cell", "seen_at", "noticed_at", "moved_at", "health", "error", "revealed_until")
 
@@ -80,8 +81,10 @@ def keep_known(battle: BattleCore, team: int) -> None:
     _keep_deeds(state, old, allies, slots)
     _keep_shots(state, old, enemies, slots, len(own))
     aims = state.order["quarry"][: len(own)], state.weapon["target"][: len(own)], state.in_use("turrets")["target"]
-    for column in aims:
+    posts = state.post[: len(own)]
+    for column in (*aims, posts["foe"], posts["leader"]):
         column[:] = slots[column]
+    posts["role"][posts["foe"] == NOBODY] = NO_ROLE
     registry.rewrite_from(registered)
     schedule_arrivals(state)
     battle.start_plugins()
@@ -180,6 +183,7 @@ def _keep_own(state: State, old: State, own: list[int], squads: NDArray[np.int64
             fields = {name: effect[name] for name in ("stat", "ends_at", "value")}
             state.append("effects", Effect.row(slot=places[effect["slot"]], **fields))
     state.next_expiry = int(state.in_use("effects")["ends_at"].min(initial=NEVER))
+    state.has_planners = int(np.bitwise_or.reduce(state.in_use("movement")["manner"], initial=0)) & JOINTLY
     index_units(state.attached())
     make_room_for_sharing(state, state.in_use("squads")["members"].max(initial=0))
 

@@ -109,7 +109,8 @@ def _describe_enemy(state: DecisionParts, foe: Foe) -> None:
     plan.foes_health += contact.health * foe.certainty
     foe.rate *= 1.0 if rules_go_by_place(state) else by_rules
     if foe.is_seen:
-        victim = state.weapon[foe.slot].target
+        gun = state.weapon[foe.slot]
+        victim = gun.target if gun.ready_at >= state.tick else NOBODY  # only a shot gives its target away
         is_busy = victim != NOBODY and is_friend(state, plan.team, victim) and not _is_member(state, victim)
         foe.rate *= unsuppressed(state, foe.slot) * (doctrine.busy if is_busy else 1.0)
 

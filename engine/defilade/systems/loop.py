@@ -31,6 +31,7 @@ from defilade.systems.outcome import OUTCOME, judge
 from defilade.systems.passing import make_way
 from defilade.systems.perception import PERCEPTION, perceive
 from defilade.systems.placing import place_starters, reinforce
+from defilade.systems.plans import make_plans
 from defilade.systems.roster import ROSTER
 from defilade.systems.system import System
 from defilade.systems.terrain import TERRAIN_SYSTEM, link_terrain
@@ -147,6 +148,7 @@ def _load_terms(*families: str) -> None:
 
 def _load_other_half() -> None:
     load_decisions()
+    load(make_plans)
     _load_terms(*_USUAL_TERMS[::-1])
     load(*_SHARED_HELPERS[::-1])
 
@@ -168,7 +170,7 @@ def entry_to(state: State) -> Callable[[State, int, int], int]:
             _link_extras(state)
             load(*_SHARED_HELPERS)
             if is_first_run:  # in time that would be spent waiting
-                _load_terms(*_USUAL_TERMS[:-1])
+                _load_terms(*_USUAL_TERMS)
         decisions = load_decisions()
         state.model.decisions, state.model.order_kinds = decisions.address, decisions.order_kinds
         state.model.replace_behaviour, state.model.is_linked = linked_decisions().addresses[2], True

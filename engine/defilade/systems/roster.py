@@ -312,8 +312,7 @@ ROSTER = System(
     "roster",
     keep_roster,
     reads="",
-    writes="post "
-    "identity position health senses weapon spares vision hearing movement stats order pursuit alerts brain "
+    writes="identity position health senses weapon spares vision hearing movement stats order pursuit alerts brain "
     "script claim claims claimed route contacts effects threats turrets teams squads events occupant presence anyone "
-    "listing found expired ignores_heat chose_at intents components",
+    "listing found expired ignores_heat chose_at intents components post",
 )

@@ -87,9 +87,9 @@ def weigh_force(state: AimingParts, team: int, force: I32, others: I32) -> tuple
         here, kind, target, least = _believed_cell(state, team, slot), state.identity[slot].kind, NOBODY, math.inf
         health += state.health[slot].points if is_own else contact_of(state, team, slot).health
         for other in range(0, len(others), len(others) // _MOST_TRIED + 1):
-            gap = squared_distance(here, _believed_cell(state, team, others[other]), state.grid)
-            is_nearer = gap < least or (gap == least and others[other] < target)
-            if is_nearer and weapon_against(state.model, kind, altitude_of(state, others[other])).reach:
+            cell = _believed_cell(state, team, others[other])
+            gap = squared_distance(here, cell, state.grid) + cell / state.cells  # so that their order does not matter
+            if gap < least and weapon_against(state.model, kind, altitude_of(state, others[other])).reach:
                 target, least = others[other], gap
         if target == NOBODY:
             continue

@@ -8,19 +8,19 @@ import sys
 import pytest
 
 PINNED = {
-    "ambush": "1e5f4e2f50d8f7bf7d75d06816489794",
-    "big_battle": "90575da68ab5d6b40f1bf3a7c7a621c1",
-    "breach": "caa0282de62d0b57cadcca2344e50f55",
-    "capture": "2297c02ae38a89ff5ac419f00e759a2e",
-    "flank": "8b215d9e77909d9f36bc5d3a304cca04",
-    "infiltrate": "6ad7ebc24c7f40f079b7d53ef93936e7",
-    "kite": "27463f5f21f123363eb5922b89c01356",
-    "minefield": "169ad39abfd4bb799182ef59e522fd89",
-    "overwatch": "68007836b5f8732a93879694ab67f2df",
-    "ridge": "739de72001e2fcc5ec004d32a72732d2",
-    "two_doors": "26e77ff46d672ef97b556957697834b1",
-    "two_floors": "972b8f9f7bf72b1681910fc7c1b03dae",
-    "waves": "548a7afbfb06a538a3ffbc9daa2a4cf2",
+    "ambush": "03028a7ad565392e84f9a21efc1e034d",
+    "big_battle": "11c4e72ec5521bfba59666b19df2ffed",
+    "breach": "7d3275a08edb5cee853e2c960e01f23c",
+    "capture": "5a5e4266df1f96efb0a2ffa680042013",
+    "flank": "a7b6d450f18a871b54acf2b3c9c4c5f5",
+    "infiltrate": "cc01552568b104e8bd972671a7e90280",
+    "kite": "c04b96dcca20207bd39a5f42a2ccf2c9",
+    "minefield": "8667de41dff39070ff94415252398535",
+    "overwatch": "eea53f170e1810ae4f26a4190234416f",
+    "ridge": "cfdd3c9cbd6e3e0db1c2f141b04444ad",
+    "two_doors": "1eb23525805d8e0efe5aaa448d7ec774",
+    "two_floors": "d044d67ace854c674682df96ca14501c",
+    "waves": "77347545356de15267570d579f0a7dd6",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

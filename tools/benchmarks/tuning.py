@@ -29,7 +29,7 @@ _OPPONENTS = (*["second_assault"] * 5, "short_tree", "patient_skirmisher", "assa
 _SPREAD, _RATE = 0.3, 0.09
 # These are set by how a fight should look and how long it may take, which a score does not see.
 _FIXED = ("contact", "members_a_tick", "by_odds", "charging", "charge_ticks", "waiting", "flanks_after", "patience")
-_SHARES = ("stale", "soon", "ready", "unspotted", "vanished", "frailty")
+_SHARES = ("stale", "soon", "ready", "unspotted", "vanished", "frailty", "busy", "covered_price")
 _FREE = [name for name in DOCTRINE if name not in _FIXED]
 Numbers = dict[str, float]
 

@@ -17,6 +17,7 @@ class Doctrine(Record):
     busy: float  # of the fire of an enemy that is already shooting at a friend of another squad
     soon: float  # of an enemy's fire, on a cell that is just out of its range,
     soon_ticks: float  # falling to none at so long a walk
+    keeps_off: float  # the share of the range that an enemy lacks, over which that slope is stretched
     ready: float  # the same, of a unit's own
     ready_ticks: float
     charging: float  # of its own fire, for a unit that is under an enemy's and is all but in range,
@@ -38,6 +39,7 @@ class Doctrine(Record):
 
     # The courses
     wait_price: float
+    covered_price: float  # the share of that which a unit pays if cover shields it
     watch_price: float  # of fire that is a step away
     engaged_price: float  # of an enemy that already has a shot at the squad
     fresh_price: float  # and of one that has not
@@ -54,19 +56,21 @@ class Doctrine(Record):
     # Reserves
     crowded_out: float  # the share of its fire that a unit may lose to friends in its way, before it goes round
     flanks_after: float  # ticks of waiting, after which most look for a better way in
+    heat_after: float  # ticks without a hit, after which there is time to go round the enemy's heat
     queueing: float  # steps, for passing a friend who stands
     waiting: float  # and for each cell beside one who waits to go in, in a standoff
     traffic: float  # and for each cell of a way, for each who has been sent along it
+    to_cover: float  # steps that are worth taking to fire from cover
     round_cover: float  # steps that are worth taking to get round full cover
 
 
 DOCTRINE = {
     "contact": 5, "members_a_tick": 12, "fresh_for": 10, "stale": 0.8, "suppressed": 3.9, "busy": 0.4, "soon": 0.27,
-    "soon_ticks": 5.9, "ready": 0.43, "ready_ticks": 7.4, "charging": 0.7, "charge_ticks": 30, "corner": 0.34,
-    "unspotted": 0.51, "vanished": 0.28, "vanished_range": 1.5, "horizon": 26, "settling": 0.013, "walk": 0.0037,
-    "keep": 0.0053, "spread": 0.063, "aid": 0.5, "frailty": 0.84, "frailest": 3.4, "wait_price": 1.9,
-    "watch_price": 0.19, "engaged_price": 0.048, "fresh_price": 0.82, "close_price": 0.018, "shared_price": 1.4,
-    "soon_counts": 0.74, "wait_bias": -0.14, "close_bias": -0.1, "boldness": 0.66, "by_odds": 0.1, "patience": 260,
-    "relief": 8.9, "crowded_out": 0.26, "flanks_after": 39, "queueing": 2.5, "waiting": 10, "traffic": 0.17,
-    "round_cover": 110,
+    "soon_ticks": 5.9, "keeps_off": 0.6, "ready": 0.43, "ready_ticks": 7.4, "charging": 0.7, "charge_ticks": 30,
+    "corner": 0.34, "unspotted": 0.51, "vanished": 0.28, "vanished_range": 1.5, "horizon": 26, "settling": 0.013,
+    "walk": 0.0037, "keep": 0.0053, "spread": 0.063, "aid": 0.5, "frailty": 0.84, "frailest": 3.4, "wait_price": 1.9,
+    "covered_price": 0.05, "watch_price": 0.19, "engaged_price": 0.048, "fresh_price": 0.82, "close_price": 0.018,
+    "shared_price": 1.4, "soon_counts": 0.74, "wait_bias": -0.14, "close_bias": -0.1, "boldness": 0.66, "by_odds": 0.1,
+    "patience": 260, "relief": 8.9, "crowded_out": 0.26, "flanks_after": 39, "heat_after": 30, "queueing": 2.5,
+    "waiting": 10, "traffic": 0.17, "to_cover": 30, "round_cover": 110,
 }  # fmt: skip

@@ -55,6 +55,7 @@ class Foe(Record):
     sight: float
     speed: float
     price: float
+    covered_price: float
     soon_price: float
     share: float  # of its fire, that each of the squad draws in the last course tried
 
@@ -85,7 +86,8 @@ class LineOfFire(Record):
     foe: Int32
     place: Int32
     previous: Int32  # of that place
-    is_clear: Int32  # else only a lob goes along it
+    is_covered: Int8  # the place is
+    is_clear: Int8  # else only a lob goes along it
     distance: float
     fire: float  # the foe's damage a tick; negative if it must move first
 

@@ -64,7 +64,8 @@ class PacingGroup(Record):
     """Units that keep together, by the steps that they have left."""
 
     least: Int32
-    count: Int32
+    size: Int32
+    count: Int32  # of those that are waited for
     total: int
 
 

@@ -17,7 +17,7 @@ _DUTIES = {
     "flank": "it goes by a way of its own to a free cell with a shot",
 }
 _COURSE_WORDS = {
-    "wait": "keep out of the enemy's fire",
+    "wait": "keep out of fire, or in cover",
     "hold": "fight those who already have a shot, and no more",
     "close": "bring every gun to bear",
     "concentrate": "take on only those that several can shoot",

@@ -29,6 +29,7 @@ def _set_prices(state: Basics, course: int) -> None:
             foe.price = foe.soon_price = doctrine.shared_price * foe.share * foe.share
         else:
             foe.price = foe.soon_price = doctrine.close_price if course == CLOSE else doctrine.engaged_price
+        foe.covered_price = foe.price * (doctrine.covered_price if course in (WAIT, HOLD) and foe.slot >= 0 else 1.0)
 
 
 @inline
@@ -40,7 +41,9 @@ def _take_steps(plan: Planning, boldness: float) -> None:
         foe = plan.foes[number]
         for index in range(foe.first_line, foe.end_line):
             line = plan.lines[index]
-            plan.places[line.place].cost += max(line.fire * foe.price, -line.fire * foe.soon_price)
+            plan.places[line.place].cost += max(
+                line.fire * (foe.covered_price if line.is_covered else foe.price), -line.fire * foe.soon_price
+            )
     for number in range(plan.member_count):
         frailty, first = plan.members[number].frailty, matching.starts[number]
         cost_here = plan.places[matching.columns[first]].cost

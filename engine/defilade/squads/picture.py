@@ -248,12 +248,13 @@ def _trace_lines(state: DecisionParts, number: int, furthest: float, has_blind_g
 
 
 @inline
-def _weigh_lines(state: DecisionParts, number: int, has_blind_guns: bool) -> None:
+def _weigh_lines(state: DecisionParts, number: int, furthest: float, has_blind_guns: bool) -> None:
     plan, doctrine = state.work.planning, doctrine_of(state)
     foe = plan.foes[number]
     weapon, target = weapon_of(state, foe), plan.members[foe.member].slot
     rate = 0.0 if plan.manner & IGNORES_FIRE else foe.rate
-    least, a_cell = math.sqrt(weapon.least_reach), 1 / (foe.speed * doctrine.soon_ticks + ROUNDING)
+    slope = foe.speed * doctrine.soon_ticks + doctrine.keeps_off * max(furthest - foe.range, 0.0) * (foe.speed > 0)
+    least, a_cell = math.sqrt(weapon.least_reach), 1 / (slope + ROUNDING)
     counts_cover, is_ruled = not plan.manner & IGNORES_COVER, rules_go_by_place(state)
     foe.is_engaged = False
     for index in range(foe.first_line, foe.end_line):
@@ -263,8 +264,10 @@ def _weigh_lines(state: DecisionParts, number: int, has_blind_guns: bool) -> Non
         has_shot = short <= ROUNDING and not foe.has_vanished
         soon = doctrine.soon * max(1 - max(short, 0.0) * a_cell, 0.0)
         share = share_at_distance(weapon, line.distance) if has_shot or soon else 0.0
+        past_cover = 1.0
         if share and counts_cover and state.shelter[place.cell]:
-            share *= share_past_cover(state, weapon, place.cell, foe.x - place.x, foe.y - place.y)
+            past_cover = share_past_cover(state, weapon, place.cell, foe.x - place.x, foe.y - place.y)
+        share, line.is_covered = share * past_cover, past_cover < 1
         if share and is_ruled:
             origin = brought_within(state, foe.cell, place.cell, foe.range)
             share = ruled_share(state, plan.team, foe.slot, origin, weapon, target, place.cell, share)
@@ -285,4 +288,4 @@ def draw_fire(state: DecisionParts, furthest: float) -> None:
         _trace_lines(state, number, furthest, has_blind_guns)
         plan.foes[number].end_line = plan.line_count
     for number in range(plan.foe_count):
-        _weigh_lines(state, number, has_blind_guns)
+        _weigh_lines(state, number, furthest, has_blind_guns)

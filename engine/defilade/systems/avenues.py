@@ -30,6 +30,7 @@ from defilade.ecs.state import (
     team_of,
     team_sees,
 )
+from defilade.grid.cover import is_shielded
 from defilade.grid.footprints import view_from_square
 from defilade.grid.frontier import descend, enqueue_one, flood, restart
 from defilade.grid.moves import NOWHERE, point_of
@@ -76,7 +77,8 @@ def _seed_view(state: DecisionParts, slot: int, enemy: int, reach: int) -> None:
     view = view_from_square(lines, contact.cell, _NEAR_ENOUGH if has_vanished else reach, extent_of(state, enemy), 0)
     claimed = team_bitmap(state, state.claimed, side_of(state, slot))
     enemy_x, enemy_y = point_of(contact.cell, nav.grid)
-    has_cover = state.shelter[contact.cell] and not state.movement[slot].manner & IGNORES_COVER
+    counts_cover, doctrine = not state.movement[slot].manner & IGNORES_COVER, state.model.doctrines[team]
+    has_cover = counts_cover and state.shelter[contact.cell]
     for y in range(view.top, view.bottom + 1):
         for column in range(view.left >> 6, (view.right >> 6) + 1):
             word = y * lines.row_words + column
@@ -87,7 +89,8 @@ def _seed_view(state: DecisionParts, slot: int, enemy: int, reach: int) -> None:
                 cell, cells = y * nav.grid.width + x, cells & cells - 1
                 if can_stand(nav, cell):
                     past = share_past_cover(state, weapon, contact.cell, x - enemy_x, y - enemy_y) if has_cover else 1.0
-                    frontier.labels[cell] = state.model.doctrines[team].round_cover * (1 - past)
+                    is_open = not (counts_cover and is_shielded(state.shelter[cell], enemy_x - x, enemy_y - y))
+                    frontier.labels[cell] = doctrine.round_cover * (1 - past) + doctrine.to_cover * is_open
                     enqueue_one(frontier, cell, frontier.labels[cell] / _BUCKET)
 
 
@@ -127,9 +130,9 @@ def _make_way_for(state: DecisionParts, slot: int, cost: F64, changed: int) -> i
 
 
 @inline
-def _way_down(state: DecisionParts, slot: int) -> int:
+def _way_down(state: DecisionParts, slot: int, cost: F64) -> int:
     """Put a unit's way down the flood in the search's path, and return its steps. The flood goes as far as need be."""
-    frontier, grid, cost = state.context.walk, nav_of(state, slot).grid, cost_of(state, slot)
+    frontier, grid = state.context.walk, nav_of(state, slot).grid
     path, here = state.work.search.path, cell_of(state, slot)
     while frontier.waiting and frontier.bucket * _BUCKET < min(frontier.labels[here], _MOST_COST):
         flood(frontier, grid, cost, _BUCKET, frontier.bucket * _BUCKET + _STRIDE)
@@ -140,12 +143,12 @@ def _way_down(state: DecisionParts, slot: int) -> int:
 
 
 @helper
-def _send(state: DecisionParts, count: int) -> None:
+def _send(state: DecisionParts, count: int, cost: F64) -> None:
     """The first so many of `found`. One whose cell is already spoken for is left for the next time."""
     sent_to, path, ends, sent = state.work.planning.place_of, state.work.search.path, state.nearby, 0
     for index in range(count):
         slot = state.found[index]
-        steps = _way_down(state, slot)
+        steps = _way_down(state, slot, cost)
         if steps and sent_to[path[steps]] > count // _RESERVES_A_SHARE:
             continue
         state.post[slot].deployed_at = state.tick
@@ -162,7 +165,10 @@ def _send(state: DecisionParts, count: int) -> None:
 @helper
 def deploy(state: DecisionParts, first: int) -> None:
     """Route those who need a way, of a unit's team and moving as it does. One that finds none stays a reserve."""
-    team, cost, context, count, ranges, changed = team_of(state, first), cost_of(state, first), state.context, 0, 0.0, 0
+    team, context, count, ranges, changed = team_of(state, first), state.context, 0, 0.0, 0
+    # While friends are firing, a gun that comes sooner is worth more than a safe way. A hazard is always gone round.
+    has_time = state.tick - state.teams[team].stirred_at >= state.model.doctrines[team].heat_after
+    cost = cost_of(state, first) if has_time or state.threat_count else nav_of(state, first).ground
     for slot in range(state.slot_count):
         if not (state.post[slot].role and team_of(state, slot) == team):
             continue
@@ -172,7 +178,7 @@ def deploy(state: DecisionParts, first: int) -> None:
         else:
             changed = _make_way_for(state, slot, cost, changed)
     _seed_firing_cells(state, first, int(ranges / count) * int(ranges / count) + 1)
-    _send(state, count)
+    _send(state, count, cost)
     for index in range(changed):
         cell = context.scratch[index]
         cost[cell], context.local_cost[cell] = context.local_cost[cell], math.inf

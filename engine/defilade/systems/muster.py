@@ -31,7 +31,7 @@ from defilade.systems.pursuit import walk_at
 
 _SQUAD_REACH = 24 * 24  # from its leader
 # Cells beyond the longest range within which a unit joins in: if it is on its way, and if it is queueing or hunting.
-_WAYSIDE, _REAR = 8, 24
+_WAYSIDE, _REAR = 8, 40
 _LOOK_EVERY = 8  # ticks
 _BREAK = 60  # ticks out of contact, after which a unit's wait begins afresh
 _LAPSES_AFTER = 2.5  # times its patience without a hit by its team. It is then left to its own order for as long

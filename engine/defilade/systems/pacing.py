@@ -3,7 +3,7 @@
 import math
 
 from defilade.compiled import helper, inline
-from defilade.ecs.components import TOGETHER
+from defilade.ecs.components import JOINTLY, TOGETHER
 from defilade.ecs.contacts import sector_index
 from defilade.ecs.parts import NavigationParts, RoutePart
 from defilade.ecs.state import has_step, side_of
@@ -12,6 +12,7 @@ from defilade.grid.moves import NOWHERE, point_of
 
 _LEFT_BEHIND = 16  # steps behind the first, from which a unit is not waited for
 _SLACK = 0.3  # steps that a unit may be ahead of the middle, times the root of their number, as a crowd needs depth
+_COLUMN = 40  # units, for which a planner may be one more step ahead
 _SLOWED = 0.25  # never 0, or a leader in a doorway would hold up those that it waits for
 
 
@@ -37,6 +38,7 @@ def keep_pace(state: NavigationParts) -> None:
             # Not for a firing position, nor for a step out of danger by one that is bound nowhere.
             if has_step(route) and state.claim[slot].cell == NOWHERE and route.destination != NOWHERE:
                 party, left = _party_of(state, slot), _steps_left(state, slot)
+                party.size += 1
                 party.least = left if party.least == 0 else min(party.least, left)
                 pacers[count] = slot
                 count += 1
@@ -47,8 +49,11 @@ def keep_pace(state: NavigationParts) -> None:
             party.total, party.count = party.total + left, party.count + 1
     for index in range(count):
         party = _party_of(state, pacers[index])
-        if _steps_left(state, pacers[index]) < party.total / party.count - 0.5 - _SLACK * math.sqrt(party.count):
+        slack = 0.5 + _SLACK * math.sqrt(party.count)
+        if state.movement[pacers[index]].manner & JOINTLY:  # a long column would crawl, and its plan forms it up anyway
+            slack += party.size * party.size / (_COLUMN * _COLUMN)
+        if _steps_left(state, pacers[index]) < party.total / party.count - slack:
             state.movement[pacers[index]].pace = _SLOWED
     for index in range(count):
         party = _party_of(state, pacers[index])
-        party.least = party.total = party.count = 0
+        party.least = party.size = party.total = party.count = 0

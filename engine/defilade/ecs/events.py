@@ -226,7 +226,7 @@ class Use:
 
 @dataclass(frozen=True, slots=True)
 class Heal:
-    """`unit` got `amount` of health back from a weapon of `source`."""
+    """`unit` got `amount` of health back from a weapon of `source`: 0 if it was whole by then."""
 
     kind: ClassVar[Literal["heal"]] = "heal"
     tick: int

@@ -16,6 +16,7 @@ def _make_action() -> Callable[..., None]:
 
     def heal(state: State, aid: Payload, healer: int, cell: int) -> None:
         view, team = splash_view(state, cell_of(state, healer), cell, aid.reach), team_of(state, healer)
+        has_healed = False
         for y in range(view.top, view.bottom + 1):
             for x in range(view.left, view.right + 1):
                 slot = state.occupant[y * state.grid.width + x]
@@ -27,8 +28,10 @@ def _make_action() -> Callable[..., None]:
                 health = state.health[slot]
                 amount = min(aid.value, state.model.kinds[state.identity[slot].kind].health - health.points)
                 if amount > 0:
-                    health.points += amount
+                    health.points, has_healed = health.points + amount, True
                     emit_blow(state, HEAL, slot, BY_SPLASH, amount, healer, state.identity[healer].key)
+        if not has_healed:  # a replay must still know that it was used
+            emit_blow(state, HEAL, healer, BY_SPLASH, 0.0, healer, state.identity[healer].key)
 
     return heal
 

@@ -24,6 +24,7 @@ class Reader:
     """Reads the format that this engine writes."""
 
     says_who_knew = True  # of each event
+    shows_wasted_aid = True
     only_tables: tuple[str, ...] = ()  # if it does not have them all
 
     def __init__(self, header: Header, index: Index) -> None:

@@ -215,10 +215,15 @@ class Roller:
         return found
 
     def _heals(self, unit: SavedUnit) -> list[int]:
-        """The ticks in which it healed. Aid that came too late has no event: its `use` ends in range, and ready."""
+        """The ticks in which it healed.
+
+        Where aid that came too late has no event, its `use` ends in range, and ready.
+        """
         arsenal, ticks = self._type(unit.type).arsenal, set(self._healed[unit.name])
         reach = max((weapon.range for weapon in arsenal.values() if weapon.heal), default=0)
-        for order, following in itertools.pairwise(self._orders[unit.name] if reach else ()):
+        for order, following in itertools.pairwise(
+            self._orders[unit.name] if reach and not self._replay.reader.shows_wasted_aid else ()
+        ):
             if order.order == "use" and team_in(order.target or "") == team_in(unit.name):
                 frame, tick = self._replay.frame(max(following.tick - 1, self._replay.first_tick)), following.tick
                 is_busy = any(

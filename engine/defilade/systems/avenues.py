@@ -13,6 +13,7 @@ from defilade.ecs.components import IGNORES_COVER
 from defilade.ecs.orders import FOLLOWS_PLAN
 from defilade.ecs.parts import DecisionParts
 from defilade.ecs.planning import FLANKING, RESERVE, WATCHING
+from defilade.ecs.rules import useful_reach
 from defilade.ecs.state import (
     can_stand,
     cell_of,
@@ -167,14 +168,15 @@ def deploy(state: DecisionParts, first: int) -> None:
     """Route those who need a way, of a unit's team and moving as it does. One that finds none stays a reserve."""
     team, context, count, ranges, changed = team_of(state, first), state.context, 0, 0.0, 0
     # While friends are firing, a gun that comes sooner is worth more than a safe way. A hazard is always gone round.
-    has_time = state.tick - state.teams[team].stirred_at >= state.model.doctrines[team].heat_after
+    hit_at = state.teams[team].stirred_at
+    has_time = hit_at < state.teams[team].alerted_at or state.tick - hit_at >= state.model.doctrines[team].heat_after
     cost = cost_of(state, first) if has_time or state.threat_count else nav_of(state, first).ground
     for slot in range(state.slot_count):
         if not (state.post[slot].role and team_of(state, slot) == team):
             continue
         if needs_way(state, slot) and state.movement[slot].nav == state.movement[first].nav:
             state.found[count], count = slot, count + 1
-            ranges += min(state.weapon[slot].range, state.senses[slot].radius)
+            ranges += math.sqrt(min(useful_reach(state, slot, state.post[slot].foe), state.senses[slot].reach))
         else:
             changed = _make_way_for(state, slot, cost, changed)
     _seed_firing_cells(state, first, int(ranges / count) * int(ranges / count) + 1)

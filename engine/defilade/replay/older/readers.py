@@ -29,7 +29,9 @@ from defilade.replay.setting import Setting, setting_with
 
 
 class Format6(Reader):
-    """Squads had no plans, and an order did not say which branches were passed over."""
+    """Squads had no plans, an order did not say which branches were passed over, and wasted aid had no event."""
+
+    shows_wasted_aid = False
 
     def layout(self) -> Layout:
         return Layout6(self.header)

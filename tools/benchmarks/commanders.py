@@ -135,12 +135,9 @@ def run(shared: Path | None) -> Iterator[Section]:
     section.add(
         "Score at the default budget of 30, 240 battles", with_interval(score), f"70%: {verdict(score.value >= 0.7)}"
     )
-    for budget in (10,):
-        section.add(
-            f"At a budget of {budget}, 96 battles",
-            with_interval(_score(f"{_LED},commander.budget={budget}", "assault", 96)),
-            "",
-        )
+    section.add(
+        "At a budget of 10, 96 battles", with_interval(_score(f"{_LED},commander.budget=10", "assault", 96)), ""
+    )
     section.add(
         "With `anticipate=false`, 96 battles",
         with_interval(_score(f"{_LED},commander.anticipate=false", "assault", 96)),

@@ -10,7 +10,7 @@ from defilade.compiled import helper, inline
 from defilade.ecs.matching import match
 from defilade.ecs.parts import Basics
 from defilade.ecs.planning import CLOSE, CONCENTRATE, HOLD, WAIT, Planning
-from defilade.squads.picture import doctrine_of
+from defilade.squads.picture import doctrine_of, own_place
 from defilade.tactics.strength import odds_of
 
 _LEAST_BOLDNESS = 0.05
@@ -45,9 +45,8 @@ def _take_steps(plan: Planning, boldness: float) -> None:
                 line.fire * (foe.covered_price if line.is_covered else foe.price), -line.fire * foe.soon_price
             )
     for number in range(plan.member_count):
-        frailty, first = plan.members[number].frailty, matching.starts[number]
-        cost_here = plan.places[matching.columns[first]].cost
-        for entry in range(first, matching.starts[number + 1]):
+        frailty, cost_here = plan.members[number].frailty, own_place(plan, number).cost
+        for entry in range(matching.starts[number], matching.starts[number + 1]):
             step, cost = plan.steps[entry], plan.places[matching.columns[entry]].cost
             matching.values[entry] = (
                 boldness * step.gain + step.extra - frailty * (cost + step.meanwhile * (cost_here - cost))

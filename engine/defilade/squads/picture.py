@@ -11,7 +11,7 @@ from defilade.ecs.model import kind_against, weapon_against
 from defilade.ecs.nearby import list_known_round
 from defilade.ecs.orders import FOLLOWS_PLAN
 from defilade.ecs.parts import Basics, DecisionParts
-from defilade.ecs.planning import MOST_FOES, Foe, Planning
+from defilade.ecs.planning import MOST_FOES, Foe, Foothold, Planning
 from defilade.ecs.state import (
     cell_of,
     claimant,
@@ -44,6 +44,12 @@ _OUT_OF_VIEW = 3.0  # cells, by which an enemy that is not seen ranks as further
 @inline
 def doctrine_of(state: Basics) -> Doctrine:
     return state.model.doctrines[state.work.planning.team]
+
+
+@inline
+def own_place(plan: Planning, number: int) -> Foothold:
+    """The one that a member is in, which is the first of its steps."""
+    return plan.places[int(plan.matching.columns[plan.matching.starts[number]])]
 
 
 @inline

@@ -12,7 +12,7 @@ from defilade.ecs.rules import useful_reach
 from defilade.ecs.state import cell_of, danger_to, is_friend, nav_of
 from defilade.grid.footprints import gap_between
 from defilade.grid.moves import squared_distance, step_cost, step_offset
-from defilade.squads.picture import ROUNDING, doctrine_of, unsuppressed
+from defilade.squads.picture import ROUNDING, doctrine_of, own_place, unsuppressed
 from defilade.tactics.strength import (
     brought_within,
     has_own_rules,
@@ -109,7 +109,7 @@ def _weigh_shots(state: DecisionParts, number: int, member: SquadMember) -> None
             place.weighed_for = alike
             _weigh_place(state, slot, place, range_)
         step.has_shot, step.gain, best_shot = place.shot > 0, place.shot or place.ready, max(best_shot, place.shot)
-    plan.places[matching.columns[matching.starts[number]]].lead = doctrine.corner * doctrine.ready * best_shot
+    own_place(plan, number).lead = doctrine.corner * doctrine.ready * best_shot
 
 
 @inline
@@ -117,7 +117,7 @@ def _pass_leads_back(state: DecisionParts) -> None:
     """A place behind one that leads to a shot is worth something too, so that units stack up at a corner or a door."""
     plan, matching = state.work.planning, state.work.planning.matching
     for number in range(plan.member_count):
-        here = plan.places[matching.columns[matching.starts[number]]]
+        here = own_place(plan, number)
         for entry in range(matching.starts[number] + 1, 0 if here.lead else matching.starts[number + 1]):
             here.second_lead = max(here.second_lead, plan.places[matching.columns[entry]].lead)
         here.second_lead *= doctrine_of(state).corner
@@ -129,7 +129,7 @@ def _weigh_gains(state: DecisionParts, number: int, member: SquadMember) -> None
     weapon, nav, first = state.weapon[slot], nav_of(state, slot), plan.matching.starts[number]
     rate = (rate_of(weapon) if rules_go_by_place(state) else member.rate) * unsuppressed(state, slot)
     settled = max(1 - doctrine.settling * (weapon.aim + weapon.cooldown) * (1 - weapon.moving_accuracy), 0.0)
-    here, worth_here, member.has_prospect = plan.places[plan.matching.columns[first]], 0.0, False
+    here, worth_here, member.has_prospect = own_place(plan, number), 0.0, False
     for entry in range(first, plan.matching.starts[number + 1]):
         place, step = plan.places[plan.matching.columns[entry]], plan.steps[entry]
         worth = step.gain if step.has_shot else max(step.gain, place.lead, place.second_lead)

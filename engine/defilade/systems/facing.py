@@ -8,7 +8,7 @@ from defilade.ecs.chance import mirror_of
 from defilade.ecs.components import NEAREST, NOBODY, NONE
 from defilade.ecs.contacts import nearest_enemy
 from defilade.ecs.parts import Basics, UnitPart
-from defilade.ecs.state import State, cell_of, contact_of, has_cone, has_step, steps_of, team_of
+from defilade.ecs.state import State, cell_of, contact_of, has_cone, has_step, next_cell_of, team_of
 from defilade.grid.angles import FULL_CIRCLE, HEADINGS, heading_of, vector_of
 from defilade.grid.cover import direction_of
 from defilade.grid.moves import NOWHERE, point_of
@@ -77,7 +77,7 @@ def _cell_of_interest(state: State, slot: int) -> int:
             return contact.cell
     if state.has_hearing and state.hearing[slot].heard_at > max(state.tick - ATTENTION, 0):
         return state.hearing[slot].cell
-    return steps_of(state, slot)[route.index].cell if has_step(route) else NOWHERE
+    return next_cell_of(state, slot) if has_step(route) else NOWHERE
 
 
 @apart

@@ -26,7 +26,7 @@ from defilade.ecs.state import (
 )
 from defilade.grid.moves import NOWHERE
 from defilade.squads.courses import choose_course, odds_in
-from defilade.squads.picture import clear_places, doctrine_of, draw_fire, is_directed, list_foes, list_steps
+from defilade.squads.picture import clear_places, doctrine_of, draw_fire, is_directed, list_foes, list_steps, own_place
 from defilade.squads.steps import weigh_steps
 from defilade.systems.avenues import deploy, needs_way
 from defilade.systems.muster import enrol, gather, keep_coming, muster
@@ -42,7 +42,7 @@ _STAYS_IN_FRONT = 3  # one in so many, when the rest look for a better way
 
 @inline
 def _is_under_fire(plan: Planning, number: int) -> bool:
-    index = plan.places[plan.matching.columns[plan.matching.starts[number]]].last_line
+    index = own_place(plan, number).last_line
     while index != NONE and plan.lines[index].fire <= 0:
         index = plan.lines[index].previous
     return bool(index != NONE)
@@ -56,7 +56,7 @@ def _role_for(state: DecisionParts, number: int, waited: float) -> int:
         return CLOSING if step.walk else FIRING
     is_under_fire = _is_under_fire(plan, number)
     if member.rate > 0:
-        here = plan.places[plan.matching.columns[plan.matching.starts[number]]]
+        here = own_place(plan, number)
         is_nearly_there = route.length - route.index <= _LAST_STEPS and (here.lead > 0 or here.second_lead > 0)
         if (
             post.role == FLANKING

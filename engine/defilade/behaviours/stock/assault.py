@@ -61,14 +61,15 @@ def attack_with(fighter: Fighter, *tactics: Tree, approach: Tree | None = None) 
     """An assault, cut short by the first of `tactics` that can act. Out of contact, `approach` leads to the goal."""
     options = [*kit_options(fighter.kit, fighter.fire), *out_of_the_fight(fighter.kit, fighter.has_goal), *tactics]
     on_the_way = [when(~has_role(), approach, every=EVERY)] if approach else []
-    tree = cut_short(fight_through(False, fire=fighter.fire, together=fighter.cohesion), *options)
+    through = functools.partial(fight_through, fire=fighter.fire, together=fighter.cohesion)
+    tree = cut_short(through(False), *options)
     if fighter.has_goal and (options or approach):
         # A priority list begins an option afresh after each interruption, so the goal must be dropped from outside it.
-        go = cut_short(fight_through(True, fire=fighter.fire, together=fighter.cohesion), *options, *on_the_way)
+        go = cut_short(through(True), *options, *on_the_way)
         has_arrived = ended(Event.DONE) & (distance_to(GOAL) <= _AT_THE_GOAL)
         tree = sequence(attempt(when(~has_arrived, go, every=2 * EVERY)), tree)
     elif fighter.has_goal:
-        tree = fight_through(True, fire=fighter.fire, together=fighter.cohesion)
+        tree = through(True)
     return wary(jointly(tree, cover=fighter.cover, influence=fighter.influence))
 
 

@@ -7,6 +7,7 @@ from .battle.entities import Position as Position
 from .battle.entities import Senses as Senses
 from .battle.entities import Weapon as Weapon
 from .battle.outcome import Result as Result
+from .battle.preloading import compile_kernels as compile_kernels
 from .battle.snapshots import Snapshot as Snapshot
 from .behaviours import stock as stock
 from .behaviours import tree as tree

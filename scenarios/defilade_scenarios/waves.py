@@ -5,6 +5,13 @@ from dataclasses import dataclass
 import defilade as dl
 
 REACH = 1.5
+# Trees at the top of a script are made ready before the first tick.
+WAITING = dl.tree.sequence(dl.move(dl.HOME), dl.wait())
+RESCUING = dl.tree.repeat(
+    dl.tree.sequence(
+        dl.tree.named("running to a casualty", dl.move(dl.GOAL, within=REACH)), dl.tree.named("giving aid", dl.wait(10))
+    )
+)
 
 
 @dl.component
@@ -19,14 +26,13 @@ class Medic:
 @dl.behaviour
 def stand_by(unit: dl.Unit) -> dl.Tree:
     """Wait in the aid post."""
-    return dl.tree.sequence(dl.move(dl.HOME), dl.wait())
+    return WAITING
 
 
 @dl.behaviour(needs_goal=True)
 def rescue(unit: dl.Unit) -> dl.Tree:
     """Get to the goal, and stay by it."""
-    run = dl.tree.named("running to a casualty", dl.move(dl.GOAL, within=REACH))
-    return dl.tree.repeat(dl.tree.sequence(run, dl.tree.named("giving aid", dl.wait(10))))
+    return RESCUING
 
 
 @dl.system("outcome")

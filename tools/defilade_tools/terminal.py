@@ -43,7 +43,7 @@ def announce_compiling() -> None:
             kernel = compiling.data["dispatcher"]
             if isinstance(kernel, Kernel) and not self.has_spoken:
                 self.has_spoken = True
-                later = _KEPT if kernel.stats.cache_path else _NOT_KEPT
+                later = _KEPT if kernel.can_save else _NOT_KEPT
                 say(f"Compiling kernels, which takes up to about half a minute. {later}")
 
         def on_end(self, _: object) -> None:

@@ -14,7 +14,7 @@ import esper
 from defilade.batch.dispatch import Own, Work, Worker, dispatch
 from defilade.batch.jobs import Failure, Job, Report
 from defilade.batch.threads import CallingThread, ThreadWorker
-from defilade.compiled.aside import can_start_python
+from defilade.compiled.pieces import can_start_python
 from defilade.grid.checks import as_count
 from defilade.scenario.load import parse_scenario
 from defilade.simulation import Simulation

@@ -18,7 +18,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from defilade.batch.clocks import ProcessClock, overrun
 from defilade.batch.host import Host
 from defilade.batch.jobs import Failure, Job, Report, fight_batch
-from defilade.compiled.aside import can_start_python
+from defilade.compiled.pieces import can_start_python
 from defilade.errors import DefiladeError
 
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}

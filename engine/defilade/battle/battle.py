@@ -10,7 +10,7 @@ from defilade.battle.outcome import Result
 from defilade.battle.terrain import BattleTerrain
 from defilade.behaviours.roster import PLUGINS
 from defilade.behaviours.views import Unit
-from defilade.compiled import entry
+from defilade.compiled import direct
 from defilade.control.controls import Controls
 from defilade.ecs.events import BattleEvent
 from defilade.ecs.state import State
@@ -92,7 +92,7 @@ class Battle(Controls):
         """The living units within `radius` of `point`, through walls, in order of entity."""
         roster, terrain = self.roster, self.roster.model.terrain
         centre = as_cell(point, terrain.width, terrain.height, "point")
-        count = entry(list_near, self.state, 0, 0.0)(self.state, centre, as_number(radius, "radius"))
+        count = direct(list_near)(self.state, centre, as_number(radius, "radius"))
         if not count:
             return []
         identity = self.state.columns.identity

@@ -12,6 +12,7 @@ import esper
 from defilade.battle.battle import Battle
 from defilade.battle.commanders import Commanders
 from defilade.battle.entities import BUILT_IN, Hazard, fill_world
+from defilade.battle.preloading import link_model, load_for_scripts
 from defilade.battle.processors import ENGINE_SYSTEMS, OwnSystem, PluginSystem, RunsPhases, is_added, make_plugins
 from defilade.battle.scheduler import ScriptScheduler
 from defilade.battle.terrain import BattleTerrain, KnownTerrain
@@ -19,6 +20,7 @@ from defilade.behaviours.plugins import make_layer
 from defilade.behaviours.registry import Registry, RegistryContents
 from defilade.behaviours.roster import Group, Roster
 from defilade.behaviours.views import Team, Unit
+from defilade.compiled import direct
 from defilade.control import commands
 from defilade.control.commands import History, TakeOver
 from defilade.control.controls import Controls
@@ -30,9 +32,8 @@ from defilade.ecs.world import Components, World
 from defilade.errors import DefiladeError
 from defilade.grid.terrain import Terrain
 from defilade.scenario.scenario import Scenario
-from defilade.systems.loop import entry_to, look_around
+from defilade.systems.loop import advance, look_around
 from defilade.systems.noticing import on_known_map
-from defilade.systems.threats import load_threats
 
 CHECK_COMPONENTS_EVERY = 16  # ticks
 
@@ -62,11 +63,9 @@ class BattleCore(Battle):
         self.state = State(self.blueprint.model) if state is None else state
         self.globals = scenario.library.globals_for_battle()
         self.roster = Roster(self.state, Registry(self.state, _NOTHING_REGISTERED), self, on_known_map, self.globals)
-        self.scheduler, self.commanders, self.advance = (
-            ScriptScheduler(self.roster),
-            Commanders(self.roster, scenario),
-            entry_to(self.state),
-        )
+        self.scheduler, self.commanders = ScriptScheduler(self.roster), Commanders(self.roster, scenario)
+        link_model(self.state, scenario)
+        self.advance = direct(advance)
         self.plugins: list[PluginSystem] = make_plugins(self._systems) if self._systems else []
         self.known_terrains: dict[int, KnownTerrain] = {}  # by side, of those that were asked for
         self.watched: dict[Group, Frozen] = {}  # boards that were handed out between ticks, as they last were
@@ -99,16 +98,15 @@ class BattleCore(Battle):
             self.known_terrains[side] = KnownTerrain(self.roster, side)
         return self.known_terrains[side]
 
-    def clear(self, units: int) -> None:
-        """Become an empty battle at tick 0, with room for so many `units`. Its history stays."""
+    def forget_scripts(self) -> None:
+        """Drop its result, and all that scripts hold."""
         self.scheduler.scripts.clear()
         self.result, self.reason = None, ""
         self.roster.forget_memories()
         self.globals.replace(None)
-        self.clear_state(units)
 
     def clear_state(self, units: int) -> None:
-        """As `clear`, with room for so many `units`, but keep what scripts hold."""
+        """Become an empty battle at tick 0, with room for so many `units`. What scripts hold stays."""
         self.state.start(units, len(self._systems))
         self.roster.registry.adopt(RegistryContents())
         self.state_was_replaced()
@@ -122,7 +120,6 @@ class BattleCore(Battle):
     def start_plugins(self) -> None:
         """Start each plugin's system."""
         for plugin in self.plugins:
-            load_threats()  # it may add a threat in any tick
             plugin.start(self)
 
     def set_seed(self, seed: int) -> None:
@@ -154,6 +151,7 @@ class BattleCore(Battle):
     @cached_property
     def world(self) -> World:  # type: ignore[override]
         """The esper world, which is built when it is first needed."""
+        load_for_scripts()
         battle = weakref.proxy(self)
         world = World(
             self.state, self.globals, lambda *args: battle._on_delete(*args), lambda entity: battle._on_doom(entity)

@@ -6,36 +6,14 @@ import msgspec
 
 from defilade.battle.core import BattleCore
 from defilade.battle.entities import own_components
-from defilade.compiled import kernel
-from defilade.ecs.chance import mix
 from defilade.ecs.component_tables import extras_of, is_tied
-from defilade.ecs.parts import RoutePart
 from defilade.ecs.plain import component_data, outline
-from defilade.ecs.state import steps_of, team_part
 from defilade.ecs.world import Components
-from defilade.grid.moves import NOWHERE
-from defilade.systems.shared_fields import FRESH_FOR
+from defilade.systems.checksum import route_checksum
 
 
-@kernel
-def route_checksum(state: RoutePart) -> int:
-    """Stands for the steps still to be walked and the fields still fresh, which fill little of their arrays."""
-    total = 0
-    for slot in range(state.slot_count):
-        steps = steps_of(state, slot)
-        for index in range(state.route[slot].index, state.route[slot].length):
-            total = mix(total, steps[index].cost << 32 | steps[index].cell)
-    for number in range(state.field_count):
-        if state.fields[number].goal != NOWHERE and state.fields[number].made_at > state.tick - FRESH_FOR:
-            labels = team_part(state, state.field_labels, number)
-            for cell in range(len(labels)):
-                total += int(min(labels[cell], 1e9) * 2**20) * (2 * cell + 1)
-            total = mix(total, number)
-    return total
-
-
-def digests(battle: BattleCore) -> dict[str, bytes]:
-    """One for each part of the battle that is not empty, by what an error should call it."""
+def engine_digest(battle: BattleCore) -> bytes:
+    """Of all but users' objects."""
     state, roster, registered = battle.state, battle.roster, battle.roster.registry.registered
     hasher = hashlib.sha256(
         repr((route_checksum(state), registered.signals, registered.squad_names, battle.reason)).encode()
@@ -43,6 +21,12 @@ def digests(battle: BattleCore) -> dict[str, bytes]:
     hasher.update(roster.registry.digest())
     for part in state.hashed_bytes():
         hasher.update(part)
+    return hasher.digest()
+
+
+def digests(battle: BattleCore) -> dict[str, bytes]:
+    """One for each part of the battle that is not empty, by what an error should call it."""
+    roster = battle.roster
     parts: dict[str, object] = {
         "blackboards": [(owner, dict(board)) for owner, board in sorted(roster.boards.items()) if board],
         "commanders": sorted(battle.commanders.due.items()),
@@ -71,7 +55,7 @@ def digests(battle: BattleCore) -> dict[str, bytes]:
             *battle.world.doomed,
         ]
     return {name: hashlib.sha256(outline(part)).digest() for name, part in parts.items() if part} | {
-        "units, terrain and threats": hasher.digest()
+        "units, terrain and threats": engine_digest(battle)
     }
 
 

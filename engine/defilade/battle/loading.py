@@ -54,7 +54,8 @@ def load_frame(battle: BattleCore, save: LoadFrame) -> None:
     state, roster, model = battle.state, battle.roster, battle.state.model
     if list(save.teams) != model.team_names:
         raise DefiladeError(f"the save is of other teams: {', '.join(save.teams)}")
-    battle.clear(len(save.units))
+    battle.forget_scripts()
+    battle.clear_state(len(save.units))
     battle.start_plugins()
     for plugin in battle.plugins:
         if plugin.name in save.systems and hasattr(plugin.instance, "__dict__"):

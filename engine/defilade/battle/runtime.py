@@ -13,7 +13,7 @@ from defilade.battle.entities import add_threat_entity
 from defilade.battle.forecast import imagine
 from defilade.battle.outcome import Result, figures_of
 from defilade.battle.runner import require_between_ticks
-from defilade.battle.setup import populate
+from defilade.battle.setup import set_up, warm_up
 from defilade.battle.units import meet_units
 from defilade.behaviours.nodes import Tree
 from defilade.behaviours.roster import Group
@@ -47,17 +47,15 @@ class Runtime(BattleCore):
         """
         roster, seed = self.roster, as_seed(seed)
         steered = [] if agents is None else [roster.team_number(name) for name in agents.teams]
-        self.clear(sum(plan.size for plan in self.blueprint.squads if not plan.spec.arrives))
-        self.set_seed(seed)
-        self.first_seed, self.history = self.seed, History()
-        if agents is not None:
-            self.history = self.history.add(agents)
-            self.state.ignores_heat[steered] = not (agents.needs_heat or self.plugins)
-        populate(self, steered, looks)
+        self.forget_scripts()
+        self.first_seed, self.history = seed, History() if agents is None else History().add(agents)
+        set_up(self, seed, steered, looks, agents is not None and agents.needs_heat)
         self.commanders.due = {team: 1 for team in self.scenario.commanders if team not in steered}
         self.start_plugins()
         self.check_components()
         watch_boards(self)
+        if not self.blueprint.is_warm:
+            warm_up(self)
 
     def command(self, command: Command) -> Any:
         """Carry out `command`, and between ticks record it."""

@@ -7,7 +7,6 @@ from defilade.battle.steering import Pilot, is_steered, take_over
 from defilade.behaviours.nodes import OrderData, Tree
 from defilade.behaviours.roster import Roster
 from defilade.behaviours.script import Behaviour, Running, begin
-from defilade.behaviours.tree_tables import load_orders
 from defilade.behaviours.views import Unit
 from defilade.control.parts import Parts
 from defilade.ecs.components import NOBODY, NONE, TEAM_MASK
@@ -61,7 +60,6 @@ class ScriptScheduler:
                 script = self.scripts[unit.key] = Running(unit, name, behaviour, params)
                 script.generator = each
                 roster.battle.world  # noqa: B018  build it now: scripts need it, and the first tick is the busiest
-                load_orders()
 
     def _hand_to(self, pilot: Pilot, units: Sequence[Unit], name: str) -> None:
         for unit in units:

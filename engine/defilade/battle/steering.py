@@ -11,7 +11,7 @@ import numpy as np
 
 from defilade.behaviours.roster import Roster
 from defilade.behaviours.views import Unit
-from defilade.compiled import I32, U8, flat, helper, inline, kernel
+from defilade.compiled import I32, U8, helper, inline, kernel
 from defilade.ecs.components import FOREVER, HOLD_FIRE, NEAREST, NEVER, NOBODY, NONE, WEAKEST
 from defilade.ecs.orders import WAIT
 from defilade.ecs.parts import Basics, BehaviourPart, KnowledgePart, OrderParts, RoutePart
@@ -199,7 +199,7 @@ def steer(state: State, slot: int, verb: int, target: int, ticks: int, plan: int
 @kernel
 def _steer_slots(state: State, verbs: U8, targets: I32, ticks: int, plan: int) -> None:
     for slot in range(len(verbs)):
-        steer(state, slot, flat(verbs)[slot], flat(targets)[slot], ticks, plan)
+        steer(state, slot, verbs[slot], targets[slot], ticks, plan)
 
 
 def steer_slots(roster: Roster, verbs: bytes, targets: bytes, ticks: int) -> None:

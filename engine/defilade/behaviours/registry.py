@@ -4,7 +4,7 @@ import contextlib
 import copy
 import functools
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -154,6 +154,16 @@ class Registry:
         by_root = {root: b"-" if root == NONE else _digest_of(trees[root]) for root in set(roots)}
         by_plan = {plan: b"-" if plan == NONE else _digest_of(registered.queries[plan]) for plan in set(plans)}
         return b"".join([*map(by_root.__getitem__, roots), *map(by_plan.__getitem__, plans)])
+
+    def prepare(self, made: Iterable[Tree | Query]) -> None:
+        """Work out beforehand the rows and digests of those that may be wanted in a tick. It changes nothing."""
+        for each in made:
+            with contextlib.suppress(DefiladeError):  # which is raised again if it is ever used
+                if isinstance(each, Tree):
+                    tables_of_tree(self._state.model.vocabulary, each)
+                else:
+                    tables_of_query(self._state.model.vocabulary, each)
+                _digest_of(each)
 
     @property
     def is_untidy(self) -> bool:

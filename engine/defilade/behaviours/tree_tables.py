@@ -7,7 +7,7 @@ import numpy as np
 
 from defilade.behaviours.nodes import Tree
 from defilade.compiled import I32, Table
-from defilade.compiled.apart import load
+from defilade.compiled.pieces import pieces_in
 from defilade.ecs import nodes
 from defilade.ecs.components import (
     IGNORES_COVER,
@@ -26,8 +26,7 @@ from defilade.ecs.tables import Node
 from defilade.ecs.vocabulary import Vocabulary
 from defilade.errors import DefiladeError
 from defilade.orders.order import ANY_TARGET, GOAL, Order
-from defilade.orders.registry import OrderKind, kind_named, order_helpers
-from defilade.systems.plans import make_plans
+from defilade.orders.registry import OrderKind, kind_named
 from defilade.tactics.candidates import AT_GOAL, AT_TARGET, place_code
 from defilade.tactics.plan_tables import Draft, PlanTables, SignalBit, layers_of, write_plans
 from defilade.tactics.terms import Condition, Term
@@ -42,14 +41,9 @@ _ORDER_FIELDS = ("order", *OrderCode._fields[1:])  # of a Node, whose own `kind`
 def _loaded_kind(name: str) -> OrderKind:
     """With whatever its file compiles apart."""
     kind = kind_named(name)
-    load(*(each for each, _ in kind.helpers.values()))
+    for piece in pieces_in(each.py_func.__module__ for each, _ in kind.helpers.values()):
+        piece.load()
     return kind
-
-
-@functools.cache
-def load_orders() -> None:
-    """For a generator, as nobody can tell which orders it will give."""
-    load(*(each for each, _ in order_helpers()))
 
 
 def order_code(vocabulary: Vocabulary, order: Order, target: int, plan: int) -> OrderCode:
@@ -116,7 +110,6 @@ def _add_node(
     if kind in ("wary", "jointly"):
         planning = JOINTLY | IGNORES_COVER * (tree.number & 1) | IGNORES_FIRE * (tree.number >> 1 & 1)
         manner = above["manner"] | WARY if kind == "wary" else above["manner"] & ~PLANNING | planning
-        load(*[make_plans] * (kind == "jointly"))
         _add_node(draft, rows, tree.children[0], above | {"manner": manner}, names, depth + 1, is_option)
         return
     if kind == "take_turns" and above["takes_turns"]:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.behaviours.roster import Group, Roster
-from defilade.compiled import F64, entry, kernel
+from defilade.compiled import F64, direct, kernel
 from defilade.ecs.components import NOBODY, NONE, TARGETINGS, TEAM_BITS, TEAM_MASK
 from defilade.ecs.contacts import bystanders_of
 from defilade.ecs.events import SOUNDS, BattleEvent, Sound
@@ -522,7 +522,7 @@ class Unit:
     def nearest_enemy(self) -> Enemy | None:
         """The nearest known enemy, or None. One in view counts as half as far as one remembered."""
         state = self._roster.state
-        slot = entry(nearest_known, state, 0)(state, self.slot)
+        slot = direct(nearest_known)(state, self.slot)
         return None if slot == NOBODY else _enemy(self._roster, self.key & TEAM_MASK, slot)
 
     def distance_to(self, other: "PointLike | Enemy | Unit") -> float:
@@ -562,7 +562,7 @@ class Unit:
         known enemy and the unit's goal.
         """
         roster, question = self._roster, self._question(query, target, goal)
-        cell = entry(ask, roster.state, 0, 0, 0, 0, 0)(roster.state, *question, FINALISTS)
+        cell = direct(ask)(roster.state, *question, FINALISTS)
         return None if cell == NOWHERE else (cell % roster.width, cell // roster.width)
 
     def explain(self, query: Query, *, target: Enemy | None = None, goal: PointLike | None = None) -> Explanation:

@@ -15,8 +15,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from defilade.compiled.decorators import helper
+from defilade.compiled.hints import type_of
 from defilade.compiled.internals import call_address, name_address, raise_in_kernel
-from defilade.compiled.linking import Files, type_of
+from defilade.compiled.linking import Files
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _FILES = Files("apart")
@@ -45,7 +46,7 @@ class _Apart:
 
     def _load_for_kernel(self) -> int:
         try:
-            load_file(self.file)
+            _load_file(self.file)
         except KeyboardInterrupt:
             return _INTERRUPTED
         return int(self.words[0])
@@ -76,12 +77,12 @@ def apart(function: Function) -> Function:
         return declared.signature.return_type(types.StarArgTuple.from_types(kinds)), declared.emit
 
     caller = intrinsic(call)
-    caller.py_func = function
+    caller.py_func, caller.piece = function, _FILES.piece(function, _load_file)
     return cast(Function, caller)
 
 
 @functools.cache
-def load_file(file: str) -> None:
+def _load_file(file: str) -> None:
     """Load whatever is apart in a file, and compile it if need be."""
     for declared in _DECLARED.get(file, ()):
         declared.words[0] = declared.address()
@@ -90,4 +91,4 @@ def load_file(file: str) -> None:
 def load(*helpers: Any) -> None:
     """Load whatever is apart in the files of these helpers."""
     for each in helpers:
-        load_file(each.py_func.__code__.co_filename)
+        each.piece.load()

@@ -5,9 +5,11 @@ numba's own cache looks at a kernel's file alone. This one also looks at every e
 
 import functools
 import hashlib
+import os
 import pickle
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -53,27 +55,27 @@ class Entries:
     numba numbers its files through a shared index, so two processes can give different code the same name.
     """
 
-    def __init__(self, name: str, digest: bytes, folder: Path, versions_kept: int = 1) -> None:
-        """`digest` is of all that the code depends on. Saving drops all but the newest few of this `name`."""
-        self._folder, self._kernel = folder, f"{name}-{sys.implementation.cache_tag}-{int(BOUNDS_CHECKED)}"
+    def __init__(self, name: str, digest: bytes, folders: Sequence[Path], versions_kept: int = 1) -> None:
+        """`digest` is of all that the code depends on. Saving is to the last folder, and keeps the newest few."""
+        self._folders, self._kernel = folders, f"{name}-{sys.implementation.cache_tag}-{int(BOUNDS_CHECKED)}"
         self._current, self._versions_kept = f"{self._kernel}-{digest.hex()[:16]}", versions_kept
 
     @classmethod
-    def of_kernel(cls, function: Any, folder: Path) -> "Entries":
+    def of_kernel(cls, function: Any, folders: Sequence[Path]) -> "Entries":
         name = f"{function.__module__}.{function.__name__}"
-        return cls(name, sources_digest(Path(function.__code__.co_filename)), folder)
+        return cls(name, sources_digest(Path(function.__code__.co_filename)), folders)
 
-    def _file(self, key: Any) -> Path:
+    def _files(self, key: Any) -> list[Path]:
         name = hashlib.sha256(repr((numba.__version__, key)).encode()).hexdigest()[:16]
-        return self._folder / f"{self._current}-{name}.nbc"
+        return [folder / f"{self._current}-{name}.nbc" for folder in self._folders]
 
-    def is_empty(self) -> bool:
-        return not any(self._folder.glob(f"{self._current}-*"))
+    def has(self, key: Any) -> bool:
+        return any(map(os.path.exists, self._files(key)))
 
     def load(self, key: Any) -> Any:
         try:
-            content = self._file(key).read_bytes()
-        except OSError:
+            content = next(filter(os.path.exists, reversed(self._files(key)))).read_bytes()
+        except (OSError, StopIteration):
             return None
         checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
         if hashlib.sha256(payload).digest() != checksum:  # damaged, or still being written
@@ -83,13 +85,8 @@ class Entries:
 
     def save(self, key: Any, code: Any) -> None:
         payload = dumps((key, code))
-        self._file(key).write_bytes(hashlib.sha256(payload).digest() + payload)
-        others = [file for file in self._folder.glob(f"{self._kernel}-*") if not file.name.startswith(self._current)]
+        self._files(key)[-1].write_bytes(hashlib.sha256(payload).digest() + payload)
+        saved = self._folders[-1].glob(f"{self._kernel}-*")
+        others = [file for file in saved if not file.name.startswith(self._current)]
         for file in sorted(others, key=lambda file: -file.stat().st_mtime)[self._versions_kept - 1 :]:
             file.unlink(missing_ok=True)
-
-
-def awaits_saving(kernel: Any) -> bool:
-    """Whether a kernel can be kept on disk, and is not there yet."""
-    folder = kernel.stats.cache_path
-    return folder is not None and kernel.files(kernel.py_func, Path(folder)).is_empty()

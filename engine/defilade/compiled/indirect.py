@@ -14,9 +14,9 @@ from numba.extending import intrinsic
 from defilade.compiled.internals import Kernel, call_address
 
 
-def address_of(compiled: Callable[..., int | None], *examples: Any) -> int:
-    """Where a kernel's code for arguments of these types is, in this process only."""
-    return cast(Kernel, compiled).address_for(*examples)
+def address_of(compiled: Callable[..., int | None]) -> int:
+    """Where a kernel's code is, in this process only."""
+    return cast(Kernel, compiled).address
 
 
 def _call_returning(result: Any, kinds: Any) -> Any:
@@ -42,7 +42,7 @@ def _measure_at(typing: Any, address: Any, kinds: Any) -> Any:
 if TYPE_CHECKING:
 
     def call_at(address: int, arguments: tuple[Any, ...]) -> None:
-        """Run the kernel at `address`. Nothing checks that the arguments have the types given to `address_of`."""
+        """Run the kernel at `address`. Nothing checks that the arguments have its types."""
 
     def ask_at(address: int, arguments: tuple[Any, ...]) -> int:
         """`call_at`, for a kernel that returns an int."""

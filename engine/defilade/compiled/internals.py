@@ -7,19 +7,20 @@ again for each caller. A helper only ever runs as part of a kernel, so here that
 """
 
 import contextlib
+import functools
 import gc
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from llvmlite import binding
 from numba import config, types
-from numba.core import caching, cgutils, event, lowering, serialize, typed_passes
+from numba.core import caching, cgutils, event, ir, lowering, serialize, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.compiler_machinery import register_pass
+from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.registry import CPUDispatcher
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr
@@ -33,14 +34,27 @@ dumps = serialize.dumps
 # Without numba's runtime a kernel cannot allocate, and pays for no reference counts.
 _OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
+# In numba's record of an array, which ends with a shape and strides of up to 64 dimensions.
+_SIZE_WORD, _DATA_WORD, _ARRAY_WORDS = 2, 4, 5 + 2 * 64
+_MANY_OBJECTS = 10_000
 _FIRST_PASSES = "sroa simplify_cfg instruction_combine jump_threading new_gvn simplify_cfg loop_rotate"
-# They serve what no kernel has: closures, array expressions, inlined overloads, and references to release.
+# They serve what no kernel has: closures, `with`, array expressions, inlined overloads, branches on types, variables
+# that change their type, and references to release.
 _UNUSED_PASSES = (
     "inline_closure_likes",
     "nopython_rewrites",
     "inline_overloads",
     "inline_inlinables",
     "ir_legalization",
+    "with_lifting",
+    "rewrite_semantic_constants",
+    "dead_branch_prune",
+    "make_function_op_code_to_jit_function",
+    "find_literally",
+    "literal_unroll",
+    "LiteralPropagation",
+    "strip_phis",
+    "nopython_supported_feature_validation",
 )
 
 
@@ -72,7 +86,7 @@ def raise_in_kernel(context: Any, builder: Any, error: type[BaseException], mess
 
 
 def call_address(context: Any, builder: Any, address: Any, signature: Any, values: list[Any]) -> Any:
-    """Emit a call of the kernel at `Kernel.address_for`. If it raises, so does the caller."""
+    """Emit a call of the kernel at `Kernel.address`. If it raises, so does the caller."""
     convention, result = context.call_conv, signature.return_type
     function = builder.inttoptr(address, convention.get_function_type(result, signature.args).as_pointer())
     status, value = convention.call_function(builder, function, result, signature.args, values)
@@ -182,10 +196,6 @@ class _KernelLibrary(_Library):
             getattr(passes, f"add_{name}_pass")()
         passes.run(self._final_module, self._codegen._pass_builder())
 
-
-class _LeafLibrary(_KernelLibrary):
-    """Of a kernel that no other calls by name."""
-
     def _get_module_for_linking(self) -> Any:
         """The cache keeps this beside the machine code, and reads it all at each start, only to list its names."""
         entries = [each.name for each in _defined(self._final_module) if each.linkage != binding.Linkage.internal]
@@ -211,31 +221,46 @@ class _Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
     lowering_class = _Lower
 
 
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _NumbersAsConstants(FunctionPass):  # type: ignore[misc]
+    """numba fixes the type of a variable that is given a global, and mends that by a far slower pass."""
+
+    _name = "defilade_constants"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for block in state.func_ir.blocks.values():
+            for assignment in block.find_insts(ir.Assign):
+                value = assignment.value
+                if isinstance(value, ir.Global | ir.FreeVar) and type(value.value) in (int, float):
+                    assignment.value = ir.Const(value.value, value.loc)
+        return True
+
+
+_OWN_PASSES = {untyped_passes.ReconstructSSA: _NumbersAsConstants, typed_passes.NativeLowering: _Lowering}
+
+
 def helper_library(compiling: Any) -> Any:
     return _HelperLibrary(_NoEngine(compiling.targetctx.codegen()), compiling.func_id.func_qualname)
 
 
 class _Compiler(CompilerBase):  # type: ignore[misc]
-    library_class = _KernelLibrary
-
     def define_pipelines(self) -> Any:
         if self.state.flags.no_cpython_wrapper:
             self.state.library = helper_library(self.state)
         else:
-            self.state.library = self.library_class(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+            self.state.library = _KernelLibrary(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
             self.state.library.enable_object_caching()
         pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
         pipeline.passes[:] = [
-            (_Lowering if step is typed_passes.NativeLowering else step, description)
+            (_OWN_PASSES.get(step, step), description)
             for step, description in pipeline.passes
             if step.name() not in _UNUSED_PASSES
         ]
         pipeline.finalize()
         return [pipeline]
-
-
-class _LeafCompiler(_Compiler):
-    library_class = _LeafLibrary
 
 
 @contextlib.contextmanager
@@ -267,29 +292,65 @@ def _not_collecting() -> Iterator[None]:
         gc.disable()
         yield
     finally:
+        if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
+            gc.freeze()  # with the next line, this makes them all old without a search
+            gc.unfreeze()
         if was_collecting:
             gc.enable()
 
 
-class _FrozenLocator:
-    """A frozen program may be unpacked to a new folder at each start, so its cache goes by where the executable is."""
-
-    @staticmethod
-    def from_function(function: Any, source: str) -> Any:
-        chosen = caching.UserProvidedCacheLocator.from_function(function, sys.executable)
-        return chosen or caching.UserWideCacheLocator.from_function(function, sys.executable)
+def _call(function: Callable[..., Any], *arguments: Any) -> Any:
+    return function(*arguments)
 
 
-class _FrozenCacheImpl(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    _locator_classes = [_FrozenLocator]
+# Python maps and unmaps memory whenever calls cross the edge of a small chunk of frames, and the compiler's go deep.
+# A huge frame brings a huge chunk.
+_call.__code__ = _call.__code__.replace(co_stacksize=2**17)
+
+
+class _Locator:
+    """Code is saved in the first folder that can be written, and is also looked for in those before it.
+
+    A frozen program may be unpacked to a new folder at each start, so its cache goes by where the executable is.
+    """
+
+    def __init__(self, function: Any, source: str) -> None:
+        is_frozen = getattr(sys, "frozen", False)
+        kinds = [caching.UserProvidedCacheLocator] * bool(config.CACHE_DIR)
+        kinds += [*[caching.InTreeCacheLocator] * (not is_frozen), caching.UserWideCacheLocator]
+        self.folders: list[Path] = []
+        self.can_save = False
+        for kind in kinds:
+            self._last = kind(function, sys.executable if is_frozen else source)
+            self.folders.append(Path(self._last.get_cache_path()))
+            with contextlib.suppress(OSError):
+                self._last.ensure_cache_path()
+                self.can_save = True
+                break
+
+    @classmethod
+    def from_function(cls, function: Any, source: str) -> "_Locator | None":
+        return cls(function, source) if getattr(sys, "frozen", False) or Path(source).exists() else None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._last, name)
+
+
+class _CacheImpl(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = [_Locator]
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    _impl_class = _FrozenCacheImpl if getattr(sys, "frozen", False) else caching.CompileResultCacheImpl
+    _impl_class = _CacheImpl
 
-    def __init__(self, function: Any, files: Callable[[Any, Path], Any]) -> None:
+    def __init__(self, function: Any, files: Callable[[Any, Sequence[Path]], Any]) -> None:
         super().__init__(function)
-        self._cache_file = files(function, Path(self.cache_path))
+        locator = self._impl.locator
+        self.can_save = getattr(locator, "can_save", True)  # numba's settings may name a locator of the user's own
+        self._cache_file = files(function, getattr(locator, "folders", [Path(self.cache_path)]))
+
+    def has(self, signature: Any, context: Any) -> bool:
+        return bool(self._cache_file.has(self._index_key(signature, context.codegen())))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """numba would first import all that it can compile, which is a quarter of a short run."""
@@ -301,36 +362,88 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
-class Kernel(CPUDispatcher):  # type: ignore[misc]
-    """`files(function, folder)` keeps its code, with `load(key)` and `save(key, code)`. No kernel calls a leaf."""
+def _suits(given: Any, wanted: Any) -> bool:
+    if isinstance(given, types.Array):
+        return bool(given.layout == "C" and given.dtype == getattr(wanted, "stored", None))
+    if isinstance(given, types.Integer | types.Boolean):
+        return isinstance(wanted, types.Number | types.Boolean)
+    return bool(widened(given) == wanted)
 
-    def __init__(self, function: Any, files: Callable[[Any, Path], Any], nogil: bool, is_leaf: bool = False) -> None:
-        compiler = _LeafCompiler if is_leaf else _Compiler
-        super().__init__(function, targetoptions=_OPTIONS | {"nogil": nogil}, pipeline_class=compiler)
-        self.files, self._is_leaf = files, is_leaf
-        with contextlib.suppress(RuntimeError, OSError):  # with no folder to write, or no source, nothing is kept
+
+class Kernel(CPUDispatcher):  # type: ignore[misc]
+    """It has one version, for the types that `kinds` gives.
+
+    `files(function, folders)` keeps its code, with `has(key)`, `load(key)` and `save(key, code)`.
+    """
+
+    def __init__(
+        self,
+        function: Any,
+        kinds: Callable[[], tuple[Any, ...]],
+        files: Callable[[Any, Sequence[Path]], Any],
+        nogil: bool,
+    ) -> None:
+        super().__init__(function, targetoptions=_OPTIONS | {"nogil": nogil}, pipeline_class=_Compiler)
+        self._kinds, self._accepted = kinds, list[Any]()
+        with contextlib.suppress(RuntimeError, OSError):  # with no source, nothing is kept
             self._cache = _Cache(function, files)
+
+    @functools.cached_property
+    def kinds(self) -> tuple[Any, ...]:
+        """Not before they are wanted, as a part of a Struct may be declared before the whole."""
+        return self._kinds()
+
+    @property
+    def can_save(self) -> bool:
+        return isinstance(self._cache, _Cache) and self._cache.can_save
+
+    @property
+    def is_saved(self) -> bool:
+        return isinstance(self._cache, _Cache) and self._cache.has(self.kinds, self.targetctx)
+
+    @functools.cached_property
+    def entry(self) -> Any:
+        """What Python calls. Nothing checks the types of its arguments."""
+        return self.compile(self.kinds)
+
+    @functools.cached_property
+    def address(self) -> int:
+        """Where its code is, in this process only."""
+        _ = self.entry
+        code = self.overloads[self.kinds]
+        return int(code.library.get_pointer_to_function(code.fndesc.llvm_func_name))
 
     def compile(self, signature: Any) -> Any:
         if config.DISABLE_JIT:
             raise DefiladeError("NUMBA_DISABLE_JIT is set, but Defilade's kernels run only when compiled; unset it")
+        if self.overloads:
+            return self.overloads[self.kinds].entry_point
         with global_compiler_lock, _not_collecting(), _remembering_call_types():
-            return super().compile(signature)
+            return super().compile(self.kinds) if self.is_saved else _call(super().compile, self.kinds)
 
-    def get_call_template(self, args: Any, kws: Any) -> Any:
-        assert not self._is_leaf, f"{self.py_func.__name__} cannot be called by name from a kernel"
-        return super().get_call_template(args, kws)
+    @functools.cached_property
+    def _numba_type_(self) -> Any:
+        """To another kernel it is a helper."""
+        self._as_helper = Helper(self.py_func, forceinline=False)
+        return self._as_helper._numba_type_
 
-    def entry_for(self, *examples: Any) -> Any:
-        """What Python calls for arguments of exactly these types."""
-        signature = tuple(map(self.typeof_pyval, examples))
-        return self.overloads[signature].entry_point if signature in self.overloads else self.compile(signature)
+    def _compile_for_args(self, *args: Any) -> Any:
+        """numba calls this the first time that it meets arguments of some types."""
+        given = tuple(map(self.typeof_pyval, args))
+        if len(given) != len(self.kinds) or not all(map(_suits, given, self.kinds)):
+            raise TypeError(f"{self.py_func.__name__} takes {self.kinds}, not {given}")
+        self._accepted.append(given)  # a type keeps its code only while it lives
+        self._insert([each._code for each in given], self.entry, False)
+        return self.entry
 
-    def address_for(self, *examples: Any) -> int:
-        """Where its code for arguments of these types is, in this process only."""
-        self.entry_for(*examples)
-        code = self.overloads[tuple(map(self.typeof_pyval, examples))]
-        return int(code.library.get_pointer_to_function(code.fndesc.llvm_func_name))
+
+def unbox_array(call: Any, array: Any) -> tuple[Any, Any]:
+    """Emit the address and the size of a numpy array of any shape."""
+    builder = call.builder
+    words = cgutils.alloca_once(builder, cgutils.intp_t, _ARRAY_WORDS)
+    call.pyapi.numba_array_adaptor(array, builder.bitcast(words, cgutils.voidptr_t))
+    data, size = (builder.load(builder.gep(words, [cgutils.intp_t(word)])) for word in (_DATA_WORD, _SIZE_WORD))
+    return builder.inttoptr(data, cgutils.voidptr_t), size
 
 
 class Helper(CPUDispatcher):  # type: ignore[misc]

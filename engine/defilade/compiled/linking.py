@@ -9,33 +9,21 @@ import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import FunctionType
-from typing import Any, get_origin
+from typing import Any
 
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from defilade.compiled.cache import Entries, sources_digest
+from defilade.compiled.hints import type_of
 from defilade.compiled.internals import Kernel, address_of_helper, widened
-from defilade.compiled.struct import array_types
-
-_PLAIN = {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}
+from defilade.compiled.pieces import Piece, declare
 
 
 def _addresses() -> Any:
     """The body of every linking kernel. Each has globals of its own, in which `listed` gives its helpers' addresses."""
     return listed()  # type: ignore[name-defined]  # noqa: F821
-
-
-def type_of(hint: Any) -> Any:
-    """The numba type of a number, an array, a Struct or a part of one, a Record's row, or what is given as one."""
-    if isinstance(hint, types.Type):
-        return hint
-    if hint in _PLAIN:
-        return _PLAIN[hint]
-    if get_origin(hint) is not None:
-        return array_types(hint)[1]
-    return getattr(hint, "row_type", None) or getattr(hint, "_numba_type_", None) or type_of(hint.__subclasses__()[0])
 
 
 class Linked:
@@ -66,14 +54,22 @@ class Linked:
         function = FunctionType(_addresses.__code__, {"listed": intrinsic(listed), "__name__": __name__})
         function.__qualname__ = f"addresses_{digest.hex()[:16]}"  # the loader knows machine code by this name
         self.kernel = Kernel(
-            function, lambda _, folder: Entries(name, digest, folder, versions_kept), nogil=False, is_leaf=True
+            function, tuple, lambda _, folders: Entries(name, digest, folders, versions_kept), nogil=False
         )
 
     @functools.cached_property
     def addresses(self) -> tuple[int, ...]:
         """In this process only."""
-        found: tuple[int, ...] = self.kernel()
+        found: tuple[int, ...] = self.kernel.entry()
         return found
+
+
+def linked(make: Callable[[], Linked]) -> Callable[[], Linked]:
+    """Declare a function that makes a Linked. It is called once."""
+    once = functools.cache(make)
+    piece = declare(make.__module__, make.__name__, lambda: once().kernel, lambda: once().addresses)
+    once.piece = piece  # type: ignore[attr-defined]
+    return once
 
 
 class Files:
@@ -90,6 +86,12 @@ class Files:
         makers.append(make)
         place = len(makers) - 1
         return lambda: self.linked(file).addresses[place]
+
+    def piece(self, function: Any, make_ready: Callable[[str], object] | None = None) -> Piece:
+        """Of the file that a function is in. `make_ready` is given that file."""
+        file = function.__code__.co_filename
+        ready = functools.partial(make_ready, file) if make_ready else lambda: self.linked(file).addresses
+        return declare(function.__module__, self._label, lambda: self.linked(file).kernel, ready)
 
     def linked(self, file: str) -> Linked:
         with self._lock:

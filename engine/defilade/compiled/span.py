@@ -1,4 +1,4 @@
-"""Spans: how a kernel sees an array that belongs to a Struct.
+"""Spans: how a kernel sees an array, whether a Struct's or an argument.
 
 A span is flat, whatever the array's shape. It offers `span[i]` and `len(span)`, and reads every number as an
 int64 or a float64. Negative indices do not wrap, which saves three instructions a read. With
@@ -12,10 +12,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import NativeValue, intrinsic, lower_builtin, models, register_model, type_callable, unbox
 
 from defilade.compiled.cache import BOUNDS_CHECKED
-from defilade.compiled.internals import item_size, raise_in_kernel, widened
+from defilade.compiled.internals import item_size, raise_in_kernel, unbox_array, widened
 
 # Spelt out, because a Struct reads the dtype back from them.
 U8 = np.ndarray[tuple[Any, ...], np.dtype[np.uint8]]
@@ -47,6 +47,11 @@ register_model(SpanType)(_SpanModel)
 
 def make_span(builder: Any, data: Any, length: Any) -> Any:
     return cgutils.make_anonymous_struct(builder, [builder.bitcast(data, cgutils.voidptr_t), length])
+
+
+@unbox(SpanType)  # type: ignore[untyped-decorator]
+def _unbox(kind: SpanType, array: Any, call: Any) -> Any:
+    return NativeValue(make_span(call.builder, *unbox_array(call, array)))
 
 
 def keep_apart(builder: Any, access: Any, name: str) -> Any:
@@ -172,7 +177,7 @@ if TYPE_CHECKING:
         """The part of a span that begins at `start`."""
 
     def flat(array: Items) -> Items:
-        """A C-ordered array argument as a span."""
+        """A constant array, in C order, as a span."""
 
 else:
     window = intrinsic(_window)

@@ -10,6 +10,7 @@ class Doctrine(Record):
     contact: float  # cells beyond its range, or its enemy's, within which a unit's steps are planned
     members_a_tick: float  # a larger squad plans less often, so that all cost alike
 
+    holds_for: float  # ticks, while nobody at the front moves
     # The picture
     fresh_for: float  # ticks for which an enemy that has gone out of view counts in full,
     stale: float  # and the share that is left after that, to fade away
@@ -72,5 +73,5 @@ DOCTRINE = {
     "covered_price": 0.05, "watch_price": 0.19, "engaged_price": 0.048, "fresh_price": 0.82, "close_price": 0.018,
     "shared_price": 1.4, "soon_counts": 0.74, "wait_bias": -0.14, "close_bias": -0.1, "boldness": 0.66, "by_odds": 0.1,
     "patience": 260, "relief": 8.9, "crowded_out": 0.26, "flanks_after": 39, "heat_after": 30, "queueing": 2.5,
-    "waiting": 10, "traffic": 0.17, "to_cover": 30, "round_cover": 110,
+    "waiting": 10, "traffic": 0.17, "to_cover": 30, "round_cover": 110, "holds_for": 4,
 }  # fmt: skip

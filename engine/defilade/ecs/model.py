@@ -199,6 +199,7 @@ class Model(Struct):
     has_moving_penalty: int  # some weapon has
     bodies: int
     path_budget: int  # 0 to let it grow with the map and the team
+    decision_budget: int  # likewise
     elimination: int
     max_ticks: int
     score_to_win: int
@@ -293,8 +294,9 @@ class Model(Struct):
         self.pinning_suppression, self.corner_cover = rules.pinning_suppression, rules.corner_cover
         self.suppression_in_cover = rules.suppression_in_cover
         self.bodies, self.path_budget, self.elimination = rules.bodies, rules.path_budget or 0, rules.elimination
+        self.decision_budget = rules.decision_budget or 0
         self.objectives, self.arrivals = ObjectiveRow.table(0), Deployment.table(0)
-        self.changes_terrain = self.is_linked = False
+        self.changes_terrain = self.has_threats = self.is_linked = False
         self.sides, self.relations, self.side_count = list(sides), relations_of(sides), len(set(sides) - {NOBODY})
         self.side_numbers: list[int] = self.relations["side"].tolist()  # a neutral's is its own number
         self.has_allies = any(side not in (team, NOBODY) for team, side in enumerate(sides))

@@ -48,6 +48,7 @@ class Foe(Record):
     is_seen: Int8
     has_vanished: Int8  # its cell is in view, and it is not
     is_engaged: Int8  # it has a shot at the squad
+    threatens: Int8  # some place, now or soon
     rank: float  # the cells that it lacks for that
     certainty: float
     rate: float
@@ -57,6 +58,9 @@ class Foe(Record):
     price: float
     covered_price: float
     soon_price: float
+    fire_now: float  # the most on any member
+    fire_then: float  # and in the last course tried,
+    fire_on_all: float  # with the total
     share: float  # of its fire, that each of the squad draws in the last course tried
 
 
@@ -77,7 +81,6 @@ class Foothold(Record):
     second_lead: float  # or for being beside such a place
     cost: float
     is_held: Int8
-    is_chosen: Int8
 
 
 class LineOfFire(Record):

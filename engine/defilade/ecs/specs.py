@@ -230,6 +230,10 @@ class Rules(Spec, frozen=True):
         Annotated[int, Meta(ge=1, le=10**12)] | None,
         about("Cells that a team's searches may expand a tick. By default it grows with the map and the team."),
     ] = None
+    decision_budget: Annotated[
+        Annotated[int, Meta(ge=1, le=10**12)] | None,
+        about("Work that a team's queries and plans may do a tick, in cells. By default it grows likewise."),
+    ] = None
 
     @property
     def pinning_suppression(self) -> float:

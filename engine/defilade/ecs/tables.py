@@ -21,6 +21,15 @@ class TeamRow(Record):
     alerted_at: int  # the last tick in which it came to know of some enemy, having known of none
     threats_changed_at: int  # of those that it knows of
     known_map_key: int  # in the row of its side: the same only for the same known tiles, and 0 for the first map
+    front_moved_at: int  # the last tick in which a known enemy, or one of its own at the front, moved or fell
+    # Its budget for decisions; see systems/budget.py.
+    credit: int
+    serves_from: Int32
+    first_refused: Int32
+    is_refusing: Int8
+    has_queue: Int8  # it was refusing in the last tick
+    planned_last: Int8  # its plans have had a turn since any unit did
+    owes_ways: Int8  # to its reserves
     # A side's search, in the row of the team that the side is numbered by.
     met_at: int  # the last tick in which it knew of an enemy
     lookout: int  # that its hunters share: a cell plus 1

@@ -53,9 +53,9 @@ class WeaponEffect:
     is_for_friends: bool = False
     lays_smoke: bool = False
 
-    def address(self, *hints: Any) -> int:
-        """Of its action, compiled for arguments of these types."""
-        return _linked(self.make_action, hints).addresses[0]
+    def linked(self, *hints: Any) -> Linked:
+        """Its action, for arguments of these types."""
+        return _linked(self.make_action, hints)
 
 
 @functools.cache

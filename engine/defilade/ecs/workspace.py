@@ -28,6 +28,7 @@ from defilade.paths.ibp import Search
 
 SECTOR_BITS = 4
 _HEAT_GRAIN = 2.0**-24
+VIEW_EFFORT = 16  # for a view that may not be in the cache
 NOT_WEIGHED = -2.0
 NO_MAP = -1  # no map has this key
 _KEY_BITS = 2**63 - 1
@@ -196,6 +197,8 @@ class Workspace(Struct):
     changed_from: I32
     changed_to: I32
 
+    effort: int  # see systems/budget.py
+    is_working: int
     # Work done, for the profiler.
     searches: int
     fields: int
@@ -203,6 +206,7 @@ class Workspace(Struct):
     expanded: int
     queries: int
     plans: int
+    put_off: int
     heat_sources: int
     tree_steps: int
     wakes: int
@@ -275,7 +279,7 @@ class Workspace(Struct):
             areas = [box_round(differs) or areas[0]]
         if areas:
             self.edits.areas[: len(areas)] = as_array(areas)
-            follow = direct(follow_codes, self, 0, False)
+            follow = direct(follow_codes)
             self.codes[...] = codes
             follow(self, len(areas), False)
         self.map_key = map_key

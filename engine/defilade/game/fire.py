@@ -4,7 +4,7 @@ import reprlib
 
 import numpy as np
 
-from defilade.compiled import F64, I32, flat, kernel
+from defilade.compiled import F64, I32, kernel
 from defilade.ecs.arms import NO_WEAPON, place_of, weapon_at
 from defilade.ecs.components import NOBODY
 from defilade.ecs.parts import AimingParts, TacticalParts
@@ -31,7 +31,7 @@ def _count_everywhere(state: TacticalParts, slot: int, move: float, counts: I32)
     for cell in range(state.cells):
         x, y = point_of(cell, grid)
         bits[y * state.views.row_words + (x >> 6)] |= int(can_stand(nav, cell)) << (x & 63)
-    count_threats(state, OURS, slot, move, (0, 0, grid.width - 1, grid.height - 1), flat(counts))
+    count_threats(state, OURS, slot, move, (0, 0, grid.width - 1, grid.height - 1), counts)
 
 
 def threatened_layer(state: State, slot: int, move: float | None) -> F64:

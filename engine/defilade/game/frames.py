@@ -3,7 +3,7 @@
 A unit that is put down is `alive`.
 """
 
-from defilade.compiled import F64, I64, flat, helper, kernel
+from defilade.compiled import F64, I64, helper, kernel
 from defilade.ecs.components import FREE, NOBODY, NONE, PRESENT, TOGETHER
 from defilade.ecs.contacts import sector_index
 from defilade.ecs.parts import KnowledgePart, NavigationParts, RoutePart, UnitPart
@@ -75,13 +75,10 @@ def lift_all(state: RoutePart) -> None:
 
 
 @kernel
-def put_down(
-    state: KnowledgePart, slot_array: I64, cell_array: I64, headings: I64, health: F64, is_revealed: bool
-) -> None:
-    slots, cells = flat(slot_array), flat(cell_array)
+def put_down(state: KnowledgePart, slots: I64, cells: I64, headings: I64, health: F64, is_revealed: bool) -> None:
     for index in range(len(slots)):
         slot, cell = slots[index], cells[index]
-        heading = flat(headings)[index] if len(headings) else NONE
+        heading = headings[index] if len(headings) else NONE
         if heading == NONE:
             heading = heading_to(state, slot, cell)
         if heading != NONE:
@@ -90,7 +87,7 @@ def put_down(
             state.movement[slot].moved_at = state.tick - 1
         state.position[slot].cell, state.health[slot].alive = cell, True
         full = state.model.kinds[state.identity[slot].kind].health
-        state.health[slot].points = min(flat(health)[index], full) if len(health) else full
+        state.health[slot].points = min(health[index], full) if len(health) else full
         _occupy(state, slot)
         if team_of(state, slot) == OURS:
             state.movement[slot].manner = TOGETHER  # so that FRIENDS can be any of them

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from defilade.compiled import F64, entry, flat, helper, inline, kernel, window
+from defilade.compiled import F64, direct, helper, inline, kernel, window
 from defilade.ecs.components import NOBODY
 from defilade.ecs.parts import ScoringParts, TacticalParts
 from defilade.ecs.state import State, cell_of, cost_of, is_free_for, nav_of
@@ -135,7 +135,7 @@ def _search_among_units(
     if plain and _is_unspoilt(state, slot, plain):
         count = plain
     else:
-        count = _search_by_rules(state, search, slot, nearest, flat(extra))
+        count = _search_by_rules(state, search, slot, nearest, extra)
     mark_others(state, OURS, slot, -1)
     return count
 
@@ -194,7 +194,7 @@ class PathPlanner:
                 return _no_path(Status.UNREACHABLE)
         while True:
             search.goal = goal
-            run = entry(_search_among_units, state, search, 0, 0, False, NO_EXTRA)
+            run = direct(_search_among_units)
             if (count := run(state, search, slot, plain, nearest, extra)) != OUT_OF_LABELS:
                 return _path_of(state, count, search.cost, goal, search.expanded)
             search.grow(budget)

@@ -1,6 +1,6 @@
 """What a game asks between updates: kernels round a battle's own, and the plans of the queries in use."""
 
-from defilade.compiled import entry, kernel
+from defilade.compiled import direct, kernel
 from defilade.ecs.components import NOBODY
 from defilade.ecs.contacts import ANY_DISTANCE, nearest_enemy
 from defilade.ecs.parts import DecisionParts, NavigationParts
@@ -67,7 +67,7 @@ def _bounds(state: DecisionParts, slot: int, number: int, target: int, goal: int
 
 def cells_asked_about(state: State, question: tuple[int, int, int, int], any_target: bool) -> tuple[slice, slice]:
     """A part of an array [y, x] that holds every candidate of a query and of its fallbacks."""
-    left, top, right, bottom = entry(_bounds, state, 0, 0, 0, 0, False)(state, *question, any_target)
+    left, top, right, bottom = direct(_bounds)(state, *question, any_target)
     return slice(max(top, 0), bottom + 1), slice(max(left, 0), right + 1)
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from defilade.compiled import F64, I32, Int32, Record, Struct, Table, copy_items, entry, helper, inline, kernel, window
+from defilade.compiled import F64, I32, Int32, Record, Struct, Table, copy_items, direct, helper, inline, kernel, window
 from defilade.ecs.parts import DecisionParts, QueryPart, TacticalParts
 from defilade.ecs.state import State
 from defilade.ecs.tables import QueryPlan
@@ -62,7 +62,7 @@ class Ranking(Struct):
             state.context.kept_threats = np.zeros(state.most_candidates)
         self.targets[: len(targets)], self.target_count, self.top = targets, len(targets), top
         try:
-            entry(_rank, state, self, 0, 0, 0)(state, self, slot, plan, goal)
+            direct(_rank)(state, self, slot, plan, goal)
         finally:
             state.context.keeps_threats = False
         found = [(cell, target, score) for score, _, cell, target in self.pairs[: self.pair_count].tolist()]

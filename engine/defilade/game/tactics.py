@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from defilade.compiled import F64, entry
+from defilade.compiled import F64, direct
 from defilade.ecs.components import NOBODY, UNSEEN
 from defilade.ecs.specs import PresetName, UnitType
 from defilade.ecs.state import State
@@ -408,7 +408,7 @@ class Tactics:
         return None if cell == NOWHERE else (cell % self._terrain.width, cell // self._terrain.width)
 
     def _pick(self, question: tuple[int, int, int, int], takes: bool) -> Point | None:
-        return self._point(entry(pick, self._state, 0, 0, 0, 0, False)(self._state, *question, takes))
+        return self._point(direct(pick)(self._state, *question, takes))
 
     def _question(
         self, query: Query, friend: Hashable, target: Hashable, goal: PointLike | None, any_target: bool = False

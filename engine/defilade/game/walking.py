@@ -1,6 +1,5 @@
 """A game's rules for walking among units, and what brings queries and `reach` under them."""
 
-import functools
 import math
 import reprlib
 from pathlib import Path
@@ -8,9 +7,9 @@ from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 
-from defilade.compiled import F64, entry, flat, helper, inline, kernel
+from defilade.compiled import F64, direct, helper, inline, kernel
 from defilade.compiled.cache import sources_digest
-from defilade.compiled.linking import Linked
+from defilade.compiled.linking import Linked, linked
 from defilade.ecs.components import NOBODY
 from defilade.ecs.parts import TacticalParts
 from defilade.ecs.state import State, cell_of, cost_of, extent_of, nav_of
@@ -133,7 +132,7 @@ def _flood_travel(state: TacticalParts, count: int, bucket_width: float) -> None
     mark_others(state, OURS, slot, -1)
 
 
-@functools.cache
+@linked
 def _linked() -> Linked:
     """Queries call these by address, so that a battle compiles none of this."""
     helpers: list[tuple[Any, list[Any]]] = [(_narrow_candidates, [State]), (_flood_travel, [State, int, float])]
@@ -150,10 +149,10 @@ def _fill_reach(state: TacticalParts, slot: int, budget: float, costs: F64) -> N
     mark_others(state, OURS, slot, -1)
     for index in range(walk.seen_count):
         if walk.labels[walk.seen[index]] <= budget:
-            flat(costs)[walk.seen[index]] = walk.labels[walk.seen[index]]
+            costs[walk.seen[index]] = walk.labels[walk.seen[index]]
 
 
 def reach_of_unit(state: State, slot: int, budget: float) -> F64:
     costs = np.full(state.model.terrain.shape, math.inf)
-    entry(_fill_reach, state, 0, 0.0, costs)(state, slot, budget, costs)
+    direct(_fill_reach)(state, slot, budget, costs)
     return costs

@@ -69,6 +69,7 @@ class Frontier(Struct):
     improved: I32
     buckets: I64  # for each improved cell
     expanded: int
+    expanded_before: int  # by earlier searches
     furthest: float  # in a search of two frontiers, the least way left from any cell that it has seen
 
     def __init__(self, cells: int) -> None:
@@ -116,6 +117,7 @@ def restart(frontier: Frontier, backward: int, mirror: int) -> None:
         cell = seen[index]
         labels[cell], places[cell] = math.inf, _UNSEEN
     skip_to(frontier, 0)
+    frontier.expanded_before += frontier.expanded
     frontier.waiting = frontier.seen_count = frontier.expanded = 0
     frontier.backward, frontier.pull = backward, 0.0
     frontier.mirror = mirror
@@ -307,7 +309,7 @@ def aim_at(frontier: Frontier, grid: Grid, box: Box, cheapest: float) -> None:
 
 
 @inline
-def _way_to_box(frontier: Frontier, grid: Grid, cell: int) -> float:
+def way_to_box(frontier: Frontier, grid: Grid, cell: int) -> float:
     x, y = point_of(cell, grid)
     across, down = max(frontier.left - x, x - frontier.right, 0), max(frontier.top - y, y - frontier.bottom, 0)
     return frontier.pull * open_distance(across, down, grid.shortcut)
@@ -333,7 +335,7 @@ def flood(frontier: Frontier, grid: Grid, cost: F64, bucket_width: float, limit:
                 if adds_own_cost:
                     rank += cost[cell]
                 elif is_aimed:
-                    rank += _way_to_box(frontier, grid, cell)
+                    rank += way_to_box(frontier, grid, cell)
                 frontier.buckets[index] = bucket_for(frontier, rank * scale)
             enqueue(frontier, count)
             count = follow_links(frontier, grid, cost, batch_size) if grid.links.count else 0

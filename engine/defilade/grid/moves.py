@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import F64, I16, I32, I64, U8, Struct, Table, flat, helper, inline, kernel, window
+from defilade.compiled import F64, I16, I32, I64, U8, Struct, Table, helper, inline, kernel, window
 from defilade.grid.areas import AREA_NUMBERS, area_at, as_array, cells_of, corners_over
 from defilade.grid.checks import Area
 from defilade.grid.links import NO_STEPS, Links, LinkStep, leads_to, link_cost
@@ -112,7 +112,7 @@ def _rebuild(grid: Grid) -> None:
 
 @kernel
 def _update(grid: Grid, areas: I64) -> None:
-    update_grid(grid, flat(areas), 0)
+    update_grid(grid, areas, 0)
 
 
 @helper

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import I32, U8, flat, helper, kernel
+from defilade.compiled import I32, U8, helper, kernel
 
 _WEST, _NORTH, _NORTH_EAST, _NORTH_WEST = 1 << 1, 1 << 3, 1 << 6, 1 << 7  # bits of `cliffs`
 
@@ -58,8 +58,8 @@ def label_cells(walkable: U8, cliffs: U8, labels: I32, width: int, cuts_corners:
 
 
 @kernel
-def _label(walkable: U8, cliffs: U8, labels: I32, cuts_corners: bool) -> None:
-    label_cells(flat(walkable), flat(cliffs), flat(labels), walkable.shape[1], cuts_corners)
+def _label(walkable: U8, cliffs: U8, labels: I32, width: int, cuts_corners: bool) -> None:
+    label_cells(walkable, cliffs, labels, width, cuts_corners)
 
 
 def label_regions(walkable: NDArray[np.bool_], cliffs: U8 | None = None, cut_corners: bool = False) -> I32:
@@ -73,5 +73,5 @@ def label_regions(walkable: NDArray[np.bool_], cliffs: U8 | None = None, cut_cor
     """
     labels = np.empty(walkable.shape, np.int32)
     stopped = np.zeros(0, np.uint8) if cliffs is None else cliffs.reshape(labels.size).copy()
-    _label(np.array(walkable, np.uint8, order="C"), stopped, labels, cut_corners)
+    _label(np.array(walkable, np.uint8, order="C"), stopped, labels, labels.shape[1], cut_corners)
     return labels

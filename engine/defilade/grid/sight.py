@@ -95,9 +95,9 @@ class Views(Struct):
     def _set_addresses(self) -> None:
         """Set what a copy cannot take from its original, which may be in another process."""
         if "horizons" in vars(self):
-            self.hide_dead_ground = address_of(hide_dead_ground, self.horizons, self.cache, 0, 0)
+            self.hide_dead_ground = address_of(hide_dead_ground)
         if "forests" in vars(self):
-            self.hide_behind_forests = address_of(hide_behind_forests, self.forests, self.cache, 0, 0)
+            self.hide_behind_forests = address_of(hide_behind_forests)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -127,7 +127,7 @@ def update_views(views: Views, codes: U8, areas: I64) -> None:
 
 @kernel
 def _follow(views: Views, codes: U8, areas: I64) -> None:
-    update_views(views, flat(codes), flat(areas))
+    update_views(views, codes, areas)
 
 
 @functools.lru_cache(maxsize=256)
@@ -200,17 +200,17 @@ _UNPACKED = unpack_bitmap(np.arange(256, dtype=np.int64)[:, None], 8)  # the cel
 @kernel
 def _fill_view(views: Views, cell: int, reach: int, visible: NDArray[np.bool_]) -> None:
     """Mark a view in an array that is all False, 32 cells at a time."""
-    view, cells, unpacked = view_from(views, cell, reach), flat(visible), flat(_UNPACKED)
+    view, unpacked = view_from(views, cell, reach), flat(_UNPACKED)
     for y in range(view.top, view.bottom + 1):
         for x in range(view.left & ~31, view.right + 1, 32):
             bits, first = views.cache.words[word_index(view, x, y)] >> (x & 32) & 0xFFFFFFFF, y * views.width + x
-            if bits and first + 32 <= len(cells):
+            if bits and first + 32 <= len(visible):
                 # Past the end of a row this writes False, on cells that are filled later.
                 for bit in range(0, 32, 8):
-                    copy_items(window(cells, first + bit, 8), window(unpacked, 8 * (bits >> bit & 255), 8))
+                    copy_items(window(visible, first + bit, 8), window(unpacked, 8 * (bits >> bit & 255), 8))
                 continue
             while bits:
-                cells[first + lowest_bit(bits)] = True
+                visible[first + lowest_bit(bits)] = True
                 bits &= bits - 1
 
 
@@ -240,7 +240,7 @@ class Sight:
     def __init__(self, terrain: Terrain, eye: float = DEFAULT_EYE) -> None:
         self.terrain, self._eye = as_terrain(terrain), as_number(eye, "eye", most=MAX_HEIGHT)
         self._views, self._lock = Views(terrain, eye=self._eye), Lock()
-        self._fill = direct(_fill_view, self._views, 0, 0, np.zeros((1, 1), np.bool_))
+        self._fill = direct(_fill_view)
 
     def __reduce__(self) -> tuple[type["Sight"], tuple[Terrain, float]]:
         return Sight, (self.terrain, self._eye)

@@ -1,13 +1,12 @@
 """Threat heatmaps."""
 
-from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from defilade.compiled import F64, I64, direct, flat, kernel
+from defilade.compiled import F64, I64, direct, kernel
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.checks import as_cells, as_neighbours, as_numbers, as_output, points_at
 from defilade.grid.lock import Lock
@@ -23,20 +22,20 @@ _LEAST, _MOST = 1e-100, 1e100  # their squares and quotients stay finite
 
 @kernel
 def _add_sources(
-    spread: Spread, stamps: Stamps, heat_grid: F64, points_array: I64, strengths: F64, decays: F64, scale: float
+    spread: Spread, stamps: Stamps, heat: F64, points: I64, strengths: F64, decays: F64, scale: float
 ) -> bool:
     """False, having done nothing, if a point is off the map. One strength or decay stands for every source's."""
-    heat, points, grid, count = flat(heat_grid), flat(points_array), spread.grid, len(points_array)
+    grid, count = spread.grid, len(points) // 2
     for index in range(count):
         if not (0 <= points[2 * index] < grid.width and 0 <= points[2 * index + 1] < grid.height):
             return False
     for cell in range(len(heat)):
         heat[cell] = 0.0
     is_stamped = scale == 1 and len(strengths) == len(decays) == 1
-    is_stamped = is_stamped and continue_series(stamps, flat(strengths)[0], flat(decays)[0], spread.version)
+    is_stamped = is_stamped and continue_series(stamps, strengths[0], decays[0], spread.version)
     for index in range(count):
-        strength = flat(strengths)[min(index, len(strengths) - 1)]
-        decay = flat(decays)[min(index, len(decays) - 1)]
+        strength = strengths[min(index, len(strengths) - 1)]
+        decay = decays[min(index, len(decays) - 1)]
         if strength > 0:
             after = min(index + 1, count - 1)
             source = points[2 * index + 1] * grid.width + points[2 * index]
@@ -116,14 +115,6 @@ class HeatMap:
         )
         self._stamps, self._lock = Stamps(terrain.tiles.size), Lock()
 
-    @cached_property
-    def _add_sources(self) -> Callable[..., bool]:
-        examples = np.zeros((1, 1)), np.zeros((1, 2), np.int64), np.zeros(1), np.zeros(1), 0.0
-        return direct(_add_sources, self._spread, self._stamps, *examples)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_add_sources"}
-
     def rebuild(
         self,
         positions: ArrayLike,
@@ -158,7 +149,7 @@ class HeatMap:
         out = np.empty(terrain.shape) if out is None else as_output(out, terrain.shape, np.float64)
         with self._lock:
             self._spread.follow(terrain)
-            if not self._add_sources(self._spread, self._stamps, out, points, strengths, decays, scale):
+            if not direct(_add_sources)(self._spread, self._stamps, out, points, strengths, decays, scale):
                 _as_points(points, terrain)  # raises, naming the point
         return out
 

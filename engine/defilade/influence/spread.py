@@ -23,7 +23,6 @@ from defilade.compiled import (
     U8,
     Struct,
     Table,
-    flat,
     helper,
     inline,
     kernel,
@@ -163,7 +162,7 @@ def update_spread(spread: Spread, codes: U8, areas: I64) -> None:
 
 @kernel
 def _follow(spread: Spread, codes: U8, areas: I64) -> None:
-    update_spread(spread, flat(codes), flat(areas))
+    update_spread(spread, codes, areas)
 
 
 @inline

@@ -11,6 +11,7 @@ from defilade.ecs.state import State, cell_of
 from defilade.grid.moves import NOWHERE
 from defilade.orders.order import GOAL, Goal, Limits, Order, Target, as_ticks, as_whom, make_order
 from defilade.orders.registry import Given, OrderKind
+from defilade.systems.budget import unit_has_turn
 from defilade.systems.pursuit import awaits_layers, must_think, put_off_thinking, take_position
 from defilade.tactics.query import Query
 
@@ -36,6 +37,8 @@ def _take(state: DecisionParts, slot: int) -> int:
     if order.goal == NOWHERE:
         return FAILED
     if order.think_at <= state.tick:
+        if not unit_has_turn(state, slot):
+            return 0
         if awaits_layers(state, slot):
             return NEEDS_LAYERS
         order.think_at = NEVER

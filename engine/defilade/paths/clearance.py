@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import I32, U8, flat, kernel
+from defilade.compiled import I32, U8, kernel
 from defilade.grid.mobility import ON_FOOT, Mobility, as_mobility
 from defilade.grid.moves import NO_CLIFFS, STEPS
 from defilade.grid.terrain import Terrain, as_terrain
@@ -14,17 +14,16 @@ ACROSS_SQUARE = 1 << STEPS.index((1, 1))
 
 
 @kernel
-def _grow_squares(sizes: I32, cliffs_array: U8) -> None:
-    cliffs = flat(cliffs_array)
-    for y in range(sizes.shape[0] - 2, -1, -1):
-        for x in range(sizes.shape[1] - 2, -1, -1):
-            if sizes[y, x] and not (len(cliffs) and cliffs[y * sizes.shape[1] + x] & ACROSS_SQUARE):
-                sizes[y, x] = 1 + min(sizes[y + 1, x], sizes[y, x + 1], sizes[y + 1, x + 1])
+def _grow_squares(sizes: I32, width: int, cliffs: U8) -> None:
+    for last in range(len(sizes) - width - 2, -1, -width):
+        for cell in range(last, last - width + 1, -1):
+            if sizes[cell] and not (len(cliffs) and cliffs[cell] & ACROSS_SQUARE):
+                sizes[cell] = 1 + min(sizes[cell + width], sizes[cell + 1], sizes[cell + width + 1])
 
 
 def open_squares(walkable: NDArray[np.bool_], cliffs: U8 | None = None) -> I32:
     sizes = np.array(walkable, np.int32, order="C")
-    _grow_squares(sizes, NO_CLIFFS if cliffs is None else cliffs.ravel())
+    _grow_squares(sizes, sizes.shape[1], NO_CLIFFS if cliffs is None else cliffs.ravel())
     return sizes
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from defilade.compiled import F64, Struct, copy_items, entry, flat, kernel
+from defilade.compiled import F64, Struct, copy_items, direct, kernel
 from defilade.compiled.floats import bits_of, float_of
 from defilade.errors import DefiladeError
 from defilade.grid.checks import as_numbers
@@ -35,7 +35,7 @@ class Costs(Struct):
         if array.shape != scaled.shape:
             raise DefiladeError(f"cost must have the terrain's shape {scaled.shape}, not {array.shape}")
         floats = array if is_plain and array.flags.c_contiguous else np.ascontiguousarray(array, np.float64)
-        if entry(_load, self, scaled)(self, floats):
+        if direct(_load)(self, floats):
             return
         for y, x in np.argwhere(~(floats > 0))[:1]:
             raise DefiladeError(f"cost is {array[y, x]} at ({x}, {y}); a cost must be above 0, or inf for a wall")
@@ -44,9 +44,9 @@ class Costs(Struct):
 
 
 @kernel
-def _load(costs: Costs, cost_grid: F64) -> bool:
+def _load(costs: Costs, cost: F64) -> bool:
     """False, having done nothing, if a cost is not above 0 or the costs would overflow."""
-    cost, scaled = flat(cost_grid), costs.scaled
+    scaled = costs.scaled
     least, most = _INFINITE_BITS, 0
     for cell in range(len(cost)):
         least, most = min(least, bits_of(cost[cell])), max(most, bits_of(cost[cell]))

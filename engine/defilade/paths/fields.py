@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from defilade.compiled import F64, I64, entry, flat, inline, kernel, window
+from defilade.compiled import F64, I64, direct, inline, kernel, window
 from defilade.grid.frontier import BUCKETS, enqueue_one, field_bucket_width, flood, restart, seed, skip_to
 from defilade.grid.moves import NOWHERE, STRAIGHT
 from defilade.paths.classic import labels_of
@@ -23,7 +23,7 @@ def fill_from_sources(query: PathQuery, cells: I64, limit: float, field: F64) ->
         _fill_by_heap(query, cells[query.grid.open.take(cells) != 0], np.zeros(0), limit, field)
     else:
         goals[: len(cells)] = cells
-        entry(_flood_from_sources, query, 0, 0.0, costs.scaled)(query, len(cells), limit, field)
+        direct(_flood_from_sources)(query, len(cells), limit, field)
 
 
 def fill_from_values(query: PathQuery, initial: F64, limit: float, field: F64) -> bool:
@@ -68,10 +68,10 @@ def _flood_from_sources(query: PathQuery, source_count: int, limit: float, field
         if query.grid.open[query.search.goals[index]]:
             seed(frontier, query.search.goals[index], 0.0)
     flood(frontier, query.grid, query.costs.scaled, width, limit / cheapest)
-    labels, distances = frontier.labels, flat(field)
-    for cell in range(len(distances)):
+    labels = frontier.labels
+    for cell in range(len(field)):
         distance = labels[cell] * cheapest
-        distances[cell] = distance if distance <= limit else math.inf
+        field[cell] = distance if distance <= limit else math.inf
 
 
 @kernel
@@ -80,14 +80,14 @@ def _list_lowest(query: PathQuery, initial: F64) -> int:
 
     The flood reaches every other cell from one of those, so they are the only ones to sort. A flee map has few.
     """
-    values, grid, costs, goals, count = flat(initial), query.grid, query.costs, query.search.goals, 0
+    grid, costs, goals, count = query.grid, query.costs, query.search.goals, 0
     frontier, labels, has_nan = query.search.forward, query.search.forward.labels, False
     restart(frontier, False, 0)
     frontier.seen_count = len(labels)  # so that the next search clears them all
-    for cell in range(len(values)):
-        has_nan |= math.isnan(values[cell])
-        labels[cell] = values[cell] / costs.cheapest if grid.open[cell] and values[cell] > -math.inf else math.inf
-    for cell in range(len(values)):
+    for cell in range(len(initial)):
+        has_nan |= math.isnan(initial[cell])
+        labels[cell] = initial[cell] / costs.cheapest if grid.open[cell] and initial[cell] > -math.inf else math.inf
+    for cell in range(len(initial)):
         if labels[cell] == math.inf:
             continue
         steps, straight, diagonal = window(grid.offsets, 8 * grid.moves[cell], 8), math.inf, math.inf
@@ -102,12 +102,12 @@ def _list_lowest(query: PathQuery, initial: F64) -> int:
 @kernel
 def _flood_from_lowest(query: PathQuery, initial: F64, count: int, limit: float, field: F64) -> None:
     """Each of the search's goals, in order of value, joins the flood when that has come up to it."""
-    frontier, cheapest, width, values = query.search.forward, query.costs.cheapest, _bucket_width(query), flat(initial)
-    labels, distances, last = frontier.labels, flat(field), limit / cheapest + width
+    frontier, cheapest, width = query.search.forward, query.costs.cheapest, _bucket_width(query)
+    labels, last = frontier.labels, limit / cheapest + width
     frontier.seen_count = 0
     for index in range(count + 1):
         cell = query.search.goals[index] if index < count else 0
-        label = values[cell] / cheapest if index < count else math.inf
+        label = initial[cell] / cheapest if index < count else math.inf
         flood(frontier, query.grid, query.costs.scaled, width, min(label - width, last))
         if index == count or label > last:
             break
@@ -117,6 +117,6 @@ def _flood_from_lowest(query: PathQuery, initial: F64, count: int, limit: float,
                 skip_to(frontier, math.floor(rank))
             enqueue_one(frontier, cell, rank)
     frontier.seen_count = len(labels)
-    for cell in range(len(distances)):
-        distance = values[cell] if labels[cell] == values[cell] / cheapest else labels[cell] * cheapest
-        distances[cell] = distance if distance <= limit else math.inf
+    for cell in range(len(field)):
+        distance = initial[cell] if labels[cell] == initial[cell] / cheapest else labels[cell] * cheapest
+        field[cell] = distance if distance <= limit else math.inf

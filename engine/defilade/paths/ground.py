@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from defilade.compiled import F64, U8, Struct, flat, kernel
+from defilade.compiled import F64, U8, Struct, kernel
 from defilade.grid.checks import Area
 from defilade.grid.mobility import ON_FOOT, Mobility, cell_costs
 from defilade.grid.terrain import Terrain
@@ -38,15 +38,15 @@ class Ground(Struct):
         """
         codes, in_range = self.terrain.codes, True
         for area in areas:
-            in_range &= _follow(self, costs, sets_costs, codes, *area)
+            in_range &= _follow(self, costs, sets_costs, codes, codes.shape[1], *area)
         return in_range
 
 
 @kernel
 def _follow(
-    ground: Ground, costs: Costs, sets_costs: bool, codes_grid: U8, left: int, top: int, across: int, down: int
+    ground: Ground, costs: Costs, sets_costs: bool, codes: U8, width: int, left: int, top: int, across: int, down: int
 ) -> bool:
-    codes, width, in_range = flat(codes_grid), codes_grid.shape[1], True
+    in_range = True
     for y in range(top, top + down):
         for cell in range(y * width + left, y * width + left + across):
             cost = ground.tile_costs[codes[cell]] * (ground.slope_factors[cell] if len(ground.slope_factors) else 1.0)

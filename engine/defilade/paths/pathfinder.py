@@ -257,7 +257,7 @@ class Pathfinder:
 
     @cached_property
     def _answer(self) -> Callable[..., tuple[int, float, int, int]]:
-        return direct(queries.answer, self._query, 0, 0, 0, False)
+        return direct(queries.answer)
 
     def __getstate__(self) -> dict[str, Any]:
         # Scratch memory is left out, as another thread may be in the middle of a search.

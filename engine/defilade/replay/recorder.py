@@ -70,7 +70,7 @@ class Recorder:
         self._packed: list[bytes | memoryview] = []
         self.replay = Replay(header, self._index, self._packed, self._open_chunk)
         self.encoder = Encoder(battle.state, self.replay.layout)
-        self._capture = direct(capture, self.encoder, False)
+        self._capture = direct(capture)
         self._doing: dict[int, tuple[int, str, int]] = {}  # by slot: the unit's key, what it is doing, and since when
         self._history, self._file_bytes, self._index_bytes = battle.history, 0, 0
         self._store_commands(0)

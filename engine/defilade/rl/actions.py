@@ -20,7 +20,7 @@ from defilade.battle.steering import (
     steer,
     stride_from,
 )
-from defilade.compiled import I8, I32, I64, U8, Struct, entry, flat, helper, inline, kernel, lowest_bit, window
+from defilade.compiled import I8, I32, I64, U8, Struct, direct, helper, inline, kernel, lowest_bit, window
 from defilade.ecs.arms import can_hit, loaded_at
 from defilade.ecs.components import NOBODY, UNSEEN
 from defilade.ecs.parts import AimingParts, CombatParts, KnowledgePart, OrderParts
@@ -212,13 +212,13 @@ def apply_actions(agents: Agents, actions: I64) -> None:
 
 @kernel
 def act(agents: Agents, actions: I64) -> None:
-    apply_actions(agents, flat(actions))
+    apply_actions(agents, actions)
 
 
 @kernel
 def _first_stray(actions: I64, count: int) -> int:
     for place in range(len(actions)):
-        if not 0 <= flat(actions)[place] < count:
+        if not 0 <= actions[place] < count:
             return place
     return -1
 
@@ -231,5 +231,5 @@ def copy_actions(actions: ArrayLike, into: I64, count: int, owner_of: Callable[[
         raise DefiladeError(f"actions must be {wanted} whole numbers, not {numbers.dtype} of shape {numbers.shape}")
     into[...] = numbers
     every = into.ravel()
-    if (place := entry(_first_stray, every, 0)(every, count)) >= 0:
+    if (place := direct(_first_stray)(every, count)) >= 0:
         raise DefiladeError(f"{numbers.flat[place]}, for {owner_of(place)}, is no action; they are 0 to {count - 1}")

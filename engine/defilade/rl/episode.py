@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from defilade.battle.runner import Runner, require_between_ticks
 from defilade.battle.snapshots import Snapshot, has_objects
 from defilade.battle.steering import plan_for_orders
-from defilade.compiled import F32, I8, I64, U8, Struct, entry, flat, helper, inline, kernel, long_kernel, window
+from defilade.compiled import F32, I8, I64, U8, Struct, direct, helper, inline, kernel, long_kernel, window
 from defilade.compiled.indirect import address_of, ask_at
 from defilade.control.commands import Steer
 from defilade.ecs.schedule import CLOSING
@@ -80,7 +80,7 @@ class Episode(Struct):
         if stage is not self.stage:
             self.sim: Simulation = stage.simulation()
             self.stage, self.agents.state = stage, self.sim.battle.state
-            self.advance = self.advance or address_of(advance, self.agents.state, 0, 0)
+            self.advance = self.advance or address_of(advance)
         return stage.start(self.sim.battle, seed)
 
     def save(self) -> Saved:
@@ -111,7 +111,7 @@ class Episode(Struct):
             state.make_room("event_count", len(agents.slots))
         state.attached()
         self.ledger.make_room()
-        request = entry(begin_step, self, False)(self, not needs_python)
+        request = direct(begin_step)(self, not needs_python)
         if self._has_targets:
             targets = agents.targets.astype("<i4", copy=False).tobytes()
         battle.keep(Steer(tick, agents.verbs.tobytes(), targets, agents.interface.frame_skip))
@@ -120,7 +120,7 @@ class Episode(Struct):
 
     def go_on(self, request: int) -> None:
         """Meet the request, if any, with which the loop has paused, and run what is left of the step."""
-        battle, count = self.sim.battle, entry(_count_tick, self)
+        battle, count = self.sim.battle, direct(_count_tick)
         record_tick = None if battle.record_tick is None else battle.record_tick()
         if request:
             Runner(battle).finish_tick(request)
@@ -138,7 +138,7 @@ class Episode(Struct):
         """Fill in its observations and its rows of the sheets."""
         assert self.stage is not None
         observer, observations = self.stage.observer.follow(self.agents.state.attached()), observations.reshape(-1)
-        entry(report, self, observer, observations, 0, 0)(self, observer, observations, 0, what)
+        direct(report)(self, observer, observations, 0, what)
 
     def require_agents(self) -> None:
         """After its Simulation was restored or reset from outside."""
@@ -213,4 +213,4 @@ def report(episode: Episode, observer: Observer, observations: F32, first: int, 
         pay(episode.ledger, episode.rewards)
         _note_ending(episode)
     size = len(episode.alive) * episode.agents.interface.size
-    show(episode.agents, observer, window(flat(observations), first, size), episode.masks)
+    show(episode.agents, observer, window(observations, first, size), episode.masks)

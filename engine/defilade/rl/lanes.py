@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from defilade.battle.steering import plan_for_orders
-from defilade.compiled import F32, I32, Struct, entry, helper, kernel, long_kernel
+from defilade.compiled import F32, I32, Struct, direct, helper, kernel, long_kernel
 from defilade.compiled.indirect import address_of, ask_at, call_at
 from defilade.ecs.chance import mix
 from defilade.ecs.events import has_room
@@ -81,7 +81,7 @@ class Lane(Struct):
                 self.survey()
                 return
             last[...] = observations
-        self.start(entry(_seed_after, 0)(self.seed))
+        self.start(direct(_seed_after)(self.seed))
         episode.report(observations, SEQUEL)
 
 
@@ -112,7 +112,7 @@ class Share(Struct):
         for stage, state in self._stages.items():  # other battles of this thread may have changed the map
             stage.observer.follow(state.attached())
         arguments = self, observations.reshape(-1), last.reshape(-1)
-        handed_back = self.handed_back[: entry(_step_lanes, *arguments)(*arguments)].tolist()
+        handed_back = self.handed_back[: direct(_step_lanes)(*arguments)].tolist()
         for number in handed_back:
             self.lanes[number].finish_step(observations[number], last[number])
         if handed_back:
@@ -121,10 +121,9 @@ class Share(Struct):
     def _move_here(self) -> None:
         for lane in self.lanes:
             lane.survey()
-        episode, observer = self.lanes[0].episode, self.lanes[0].observer
-        self.begin_step = address_of(begin_step, episode, False)
-        self.report = address_of(report, episode, observer, np.zeros(0, np.float32), 0, 0)
-        self.restart = address_of(restart, Memory.__new__(Memory), Template.__new__(Template), 0)
+        self.begin_step = address_of(begin_step)
+        self.report = address_of(report)
+        self.restart = address_of(restart)
         self._thread = threading.get_ident()
         self._list_stages()
 

@@ -1,6 +1,6 @@
 """Showing agents what they see, and what they may do."""
 
-from defilade.compiled import F32, I8, Struct, flat, helper, inline, kernel, window
+from defilade.compiled import F32, I8, Struct, helper, inline, kernel, window
 from defilade.ecs.components import TEAM_MASK
 from defilade.ecs.state import State
 from defilade.rl.actions import Agents, is_playing, update_masks
@@ -55,4 +55,4 @@ def show(agents: Agents, observer: Observer, observations: F32, masks: I8) -> No
 
 @kernel
 def observe(agents: Agents, observer: Observer, observations: F32, masks: I8) -> None:
-    show(agents, observer, flat(observations), flat(masks))
+    show(agents, observer, observations, masks)

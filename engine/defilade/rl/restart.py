@@ -43,10 +43,10 @@ class Template(Struct):
         state.make_room("event_count", _EVENTS_A_UNIT * state.slot_count)
         self.snapshot: Snapshot = take(battle)
         self.without_state = dataclasses.replace(self.snapshot, contents=None)
-        self.memory, self.advance = Memory(state), address_of(advance, state, 0, 0)
+        self.memory, self.advance = Memory(state), address_of(advance)
         steps, fields = map(state.place_of, ("steps", "field_labels"))  # most of a large battle, and blank
         self.spans = np.array([0, steps.start, steps.stop, fields.start, fields.stop, len(self.memory.rows)])
-        self.place_starters = address_of(place_starters, state)
+        self.place_starters = address_of(place_starters)
 
 
 def template_for(scenario: Scenario, agents: TakeOver) -> Template | None:

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from defilade.behaviours.nodes import Tree
-from defilade.compiled import I64
+from defilade.behaviours.registry import RegistryContents
+from defilade.compiled import I64, Contents
 from defilade.ecs.components import EVERY_TEAM, NONE, TARGETINGS, UNCHOSEN, team_bit
 from defilade.ecs.deployments import Berth, Deployment
 from defilade.ecs.edit_queue import EditRow
@@ -114,6 +115,8 @@ class Blueprint:
         for plan in sorted((plan for plan in self.squads if plan.spec.arrives), key=lambda plan: plan.spec.arrives):
             self.arrivals.setdefault(plan.spec.arrives, []).append(plan)
         self.arrival_trees: dict[int, Tree] | None = None  # by squad; the first battle works them out
+        self.opening: tuple[Contents, RegistryContents] | None = None  # of the first, if others can copy it
+        self.is_warm = False
         self._deploy(scenario)
         self._schedule_changes(scenario)
 
@@ -159,4 +162,5 @@ class Blueprint:
         model.changes = EditRow.table_of([edit for _, edit in changes])
         has_throws = any(effect.is_thrown for effect in model.effects.values())
         is_destroyed = (model.toughness <= strongest_blast(scenario.spec))[terrain.codes].any()
+        model.has_threats = bool(has_throws or scenario.spec.threats)
         model.changes_terrain = bool(changes or model.has_doors or has_throws or is_destroyed)

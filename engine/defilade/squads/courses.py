@@ -7,6 +7,7 @@ is, and a squad whose members each decided alone would never open fire. The cour
 import math
 
 from defilade.compiled import helper, inline
+from defilade.ecs.components import NONE
 from defilade.ecs.matching import match
 from defilade.ecs.parts import Basics
 from defilade.ecs.planning import CLOSE, CONCENTRATE, HOLD, WAIT, Planning
@@ -59,21 +60,20 @@ def _exchange(state: Basics, boldness: float) -> float:
     """The damage a tick that the steps would do, less what they would draw. It notes how each foe's fire is shared."""
     plan, matching, soon_counts = state.work.planning, state.work.planning.matching, doctrine_of(state).soon_counts
     given, taken, meanwhile, walkers = 0.0, 0.0, 0.0, 0
-    for number in range(plan.member_count):
-        step = plan.steps[matching.chosen[number]]
-        given, meanwhile, walkers = given + step.gain, meanwhile + step.meanwhile, walkers + (step.meanwhile > 0)
-        plan.places[matching.columns[matching.chosen[number]]].is_chosen = True
     for number in range(plan.foe_count):
-        foe, now, then, total = plan.foes[number], 0.0, 0.0, 0.0
-        for index in range(foe.first_line, foe.end_line):
-            line = plan.lines[index]
-            place, fire = plan.places[line.place], max(line.fire, -line.fire * soon_counts)
-            now, then = max(now, fire * place.is_held), max(then, fire * place.is_chosen)
-            total += fire * place.is_chosen
-        foe.share = then / total if total else 1.0
-        taken += then + (now - then) * meanwhile / max(walkers, 1)
+        plan.foes[number].fire_then = plan.foes[number].fire_on_all = 0.0
     for number in range(plan.member_count):
-        plan.places[matching.columns[matching.chosen[number]]].is_chosen = False
+        entry = matching.chosen[number]
+        step, index = plan.steps[entry], plan.places[matching.columns[entry]].last_line
+        given, meanwhile, walkers = given + step.gain, meanwhile + step.meanwhile, walkers + (step.meanwhile > 0)
+        while index != NONE:
+            line = plan.lines[index]
+            foe, fire, index = plan.foes[line.foe], max(line.fire, -line.fire * soon_counts), line.previous
+            foe.fire_then, foe.fire_on_all = max(foe.fire_then, fire), foe.fire_on_all + fire
+    for number in range(plan.foe_count):
+        foe = plan.foes[number]
+        foe.share = foe.fire_then / foe.fire_on_all if foe.fire_on_all else 1.0
+        taken += foe.fire_then + (foe.fire_now - foe.fire_then) * meanwhile / max(walkers, 1)
     return boldness * given - taken
 
 
@@ -105,8 +105,7 @@ def choose_course(state: Basics, waited: float) -> int:
     boldness += impatience * impatience * impatience
     for number in range(plan.foe_count):
         is_engaged |= plan.foes[number].is_engaged != 0
-    for index in range(plan.line_count):
-        is_threatened |= plan.lines[index].fire != 0
+        is_threatened |= plan.foes[number].threatens != 0
     best, highest = CLOSE, -math.inf
     for course in range(len(plan.scores)):
         plan.scores[course] = -math.inf

@@ -161,7 +161,7 @@ def _place_at(state: DecisionParts, cell: int, x: int, y: int) -> int:
         place = plan.places[plan.place_count]
         place.cell, place.x, place.y, place.unseen = cell, x, y, math.inf
         place.last_line, place.nearest, place.gap, place.weighed_for = NONE, NONE, NEVER, NONE
-        place.is_held, place.is_chosen, place.lead, place.second_lead = False, False, 0.0, 0.0
+        place.is_held, place.lead, place.second_lead = False, 0.0, 0.0
         plan.place_count = plan.place_of[cell] = plan.place_count + 1
         plan.place_bits[y * state.views.row_words + (x >> 6)] |= 1 << (x & 63)
     return int(plan.place_of[cell] - 1)
@@ -262,7 +262,7 @@ def _weigh_lines(state: DecisionParts, number: int, furthest: float, has_blind_g
     slope = foe.speed * doctrine.soon_ticks + doctrine.keeps_off * max(furthest - foe.range, 0.0) * (foe.speed > 0)
     least, a_cell = math.sqrt(weapon.least_reach), 1 / (slope + ROUNDING)
     counts_cover, is_ruled = not plan.manner & IGNORES_COVER, rules_go_by_place(state)
-    foe.is_engaged = False
+    is_engaged, threatens, fire_now = False, False, 0.0
     for index in range(foe.first_line, foe.end_line):
         line = plan.lines[index]
         place = plan.places[line.place]
@@ -278,7 +278,11 @@ def _weigh_lines(state: DecisionParts, number: int, furthest: float, has_blind_g
             origin = brought_within(state, foe.cell, place.cell, foe.range)
             share = ruled_share(state, plan.team, foe.slot, origin, weapon, target, place.cell, share)
         line.fire = rate * share * (1.0 if has_shot else -soon)
-        foe.is_engaged |= (line.fire > 0) & place.is_held
+        threatens |= line.fire != 0
+        if place.is_held:
+            is_engaged |= line.fire > 0
+            fire_now = max(fire_now, line.fire, -line.fire * doctrine.soon_counts)
+    foe.is_engaged, foe.threatens, foe.fire_now = is_engaged, threatens, fire_now
 
 
 @helper

@@ -31,9 +31,11 @@ from defilade.ecs.state import (
     team_of,
     team_sees,
 )
+from defilade.ecs.workspace import VIEW_EFFORT
+from defilade.grid.areas import Box
 from defilade.grid.cover import is_shielded
 from defilade.grid.footprints import view_from_square
-from defilade.grid.frontier import descend, enqueue_one, flood, restart
+from defilade.grid.frontier import aim_at, descend, enqueue_one, flood, restart, way_to_box
 from defilade.grid.moves import NOWHERE, point_of
 from defilade.grid.view import word_index
 from defilade.systems.routes import REPLAN, offer_route
@@ -41,7 +43,7 @@ from defilade.systems.routes import REPLAN, offer_route
 _MOST_STEPS = 60
 _MOST_COST = 4.0 * _MOST_STEPS
 _STRIDE = 8.0
-_BUCKET = 2.0
+_BUCKET = 4.0
 _RESERVES_A_SHARE = 8  # for each so many, one more may be sent to the same cell
 _REVIEW_AFTER = 48  # ticks, for a way that a unit is already on
 _NEAR_ENOUGH = 4  # as a reach, to look for an enemy that has vanished
@@ -92,16 +94,17 @@ def _seed_view(state: DecisionParts, slot: int, enemy: int, reach: int) -> None:
                     past = share_past_cover(state, weapon, contact.cell, x - enemy_x, y - enemy_y) if has_cover else 1.0
                     is_open = not (counts_cover and is_shielded(state.shelter[cell], enemy_x - x, enemy_y - y))
                     frontier.labels[cell] = doctrine.round_cover * (1 - past) + doctrine.to_cover * is_open
-                    enqueue_one(frontier, cell, frontier.labels[cell] / _BUCKET)
+                    rank = frontier.labels[cell] + way_to_box(frontier, nav.grid, cell)
+                    enqueue_one(frontier, cell, rank / _BUCKET)
 
 
 @helper
 def _seed_firing_cells(state: DecisionParts, slot: int, reach: int) -> None:
     team, taken = team_of(state, slot), state.work.planning.place_bits
-    restart(state.context.walk, True, 0)
     for enemy in range(state.slot_count):
         if contact_of(state, team, enemy).known and is_foe(state, team, enemy):
             _seed_view(state, slot, enemy, reach)
+            state.work.effort += VIEW_EFFORT
     for word in range(len(taken)):
         taken[word] = 0
 
@@ -163,6 +166,15 @@ def _send(state: DecisionParts, count: int, cost: F64) -> None:
         sent_to[ends[index]] = 0
 
 
+@inline
+def _box_round(state: DecisionParts, count: int) -> Box:
+    left, top, right, bottom = state.grid.width, state.grid.height, 0, 0
+    for index in range(count):
+        x, y = point_of(cell_of(state, state.found[index]), state.grid)
+        left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+    return left, top, right, bottom
+
+
 @helper
 def deploy(state: DecisionParts, first: int) -> None:
     """Route those who need a way, of a unit's team and moving as it does. One that finds none stays a reserve."""
@@ -179,6 +191,8 @@ def deploy(state: DecisionParts, first: int) -> None:
             ranges += math.sqrt(min(useful_reach(state, slot, state.post[slot].foe), state.senses[slot].reach))
         else:
             changed = _make_way_for(state, slot, cost, changed)
+    restart(context.walk, True, 0)
+    aim_at(context.walk, nav_of(state, first).grid, _box_round(state, count), nav_of(state, first).cheapest)
     _seed_firing_cells(state, first, int(ranges / count) * int(ranges / count) + 1)
     _send(state, count, cost)
     for index in range(changed):

@@ -5,12 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numba
-
 from defilade.compiled import Table, direct, helper, inline, kernel
 from defilade.compiled.cache import sources_digest
 from defilade.compiled.indirect import ask_at
-from defilade.compiled.linking import Linked
+from defilade.compiled.linking import Linked, linked
 from defilade.ecs.components import FOREVER, NEVER, NONE, WARY
 from defilade.ecs.events import has_room
 from defilade.ecs.interrupts import CHECK, ENDINGS, NEWS
@@ -19,6 +17,7 @@ from defilade.ecs.parts import BehaviourPart
 from defilade.ecs.schedule import NEEDS_LAYERS, NEEDS_ROOM, WAKE_SCRIPTS
 from defilade.ecs.state import State, lacks_layers
 from defilade.orders.registry import order_helpers, order_table, orders_digest
+from defilade.systems.budget import refill_budgets
 from defilade.systems.orders import carry_out, give_order, rest
 from defilade.systems.plans import make_plans
 from defilade.systems.system import System
@@ -106,9 +105,11 @@ def decide(state: State) -> int:
     if state.takes_turns and state.turns_counted_at != state.tick:
         state.turns_counted_at = state.tick
         update_turns(state)
-    if state.has_planners and state.planned_at != state.tick:
+    if state.planned_at != state.tick:
         state.planned_at = state.tick
-        make_plans(state)
+        refill_budgets(state)
+        if state.has_planners:
+            make_plans(state)
     request = decide_for(state, state.cursor, state.slot_count)
     return request if request else WAKE_SCRIPTS if state.listed else 0
 
@@ -182,10 +183,10 @@ def _replace_behaviour_at(address: int, state: State, slot: int, instruction: in
     return ask_at(address, (state, slot, instruction, code, root))
 
 
-@functools.cache
+@linked
 def linked_decisions() -> Linked:
     """This phase and every order, compiled as one, as they share much of their code."""
-    told = [State, int, int, numba.typeof(NO_ORDER), int]
+    told = [State, int, int, OrderCode, int]
     own: list[tuple[Any, list[Any]]] = [(decide, [State]), (_obey, [*told, int, int]), (_replace_behaviour, told)]
     return Linked("decisions", sources_digest(Path(__file__)) + orders_digest(), lambda: [*own, *order_helpers()])
 
@@ -203,14 +204,12 @@ class Decisions(NamedTuple):
 @functools.cache
 def load_decisions() -> Decisions:
     address, obey, replace, *of_orders = linked_decisions().addresses
-    state = State.__new__(State)
-    told = state, 0, 0, NO_ORDER, 0
     return Decisions(
         address,
         order_table(of_orders),
-        functools.partial(direct(_obey_at, 0, *told, 0, 0), obey),
-        functools.partial(direct(_replace_behaviour_at, 0, *told), replace),
-        direct(_resume, state, 0, 0, 0),
+        functools.partial(direct(_obey_at), obey),
+        functools.partial(direct(_replace_behaviour_at), replace),
+        direct(_resume),
     )
 
 

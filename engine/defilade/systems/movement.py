@@ -34,6 +34,7 @@ from defilade.systems.system import System
 SNEAKING_PACE = 0.5  # of its speed
 _CACHED_MOVERS = 64
 _AHEAD = 6
+_PACE_EVERY = 2  # ticks
 
 
 @helper
@@ -159,7 +160,7 @@ def _move_round(state: State, count: int) -> None:
 def move_units(state: State) -> int:
     if state.model.has_doors and not has_room(state, state.slot_count):
         return NEEDS_ROOM
-    if state.has_pacers:
+    if state.has_pacers and state.tick % _PACE_EVERY == 0:
         keep_pace(state)
     movers, count, cheapest = state.listing, 0, min(state.model.cheapest, state.grid.links.cheapest)
     for slot in range(state.slot_count):

@@ -27,12 +27,13 @@ from defilade.ecs.state import (
 )
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.squads.picture import doctrine_of, is_directed
+from defilade.systems.budget import plans_have_turn
 from defilade.systems.pursuit import walk_at
 
 _SQUAD_REACH = 24 * 24  # from its leader
 # Cells beyond the longest range within which a unit joins in: if it is on its way, and if it is queueing or hunting.
 _WAYSIDE, _REAR = 8, 40
-_LOOK_EVERY = 8  # ticks
+_LOOK_EVERY, _REAR_LOOKS_EVERY = 8, 3  # ticks: for a fight, which is half as often once in one; and for the front
 _BREAK = 60  # ticks out of contact, after which a unit's wait begins afresh
 _LAPSES_AFTER = 2.5  # times its patience without a hit by its team. It is then left to its own order for as long
 
@@ -84,22 +85,37 @@ def muster(state: DecisionParts) -> int:
         if not state.teams[team].known:
             _release(state, slot)
             continue
-        is_due = (state.tick + state.identity[slot].serial) % _LOOK_EVERY == 0
+        is_due = (state.tick + state.identity[slot].serial) & (_LOOK_EVERY << (post.role != NO_ROLE)) - 1 == 0
         if post.role:
             is_due |= not contact_of(state, team, post.foe).known
         else:
             is_due |= state.teams[team].alerted_at == state.tick or state.alerts[slot].news != 0
         if is_due:
             _look_for_fight(state, slot)
-        if post.role and post.due_at <= state.tick:
+        has_stepped = state.movement[slot].moved_at == state.tick - 1
+        if post.role and (post.due_at <= state.tick or has_stepped):
             there = contact_of(state, team, post.foe).cell
-            if squared_distance(cell_of(state, slot), there, state.grid) <= _front_reach(state, slot, post.foe):
-                state.found[count] = slot
-                count += 1
-            else:
-                post.leader = NOBODY
+            if squared_distance(cell_of(state, slot), there, state.grid) > _front_reach(state, slot, post.foe):
+                post.leader, post.due_at = NOBODY, max(post.due_at, state.tick + _REAR_LOOKS_EVERY)
                 keep_coming(state, slot)
-    return count
+                continue
+            if has_stepped:
+                state.teams[team].front_moved_at = state.tick
+            state.found[count] = slot
+            count += post.due_at <= state.tick
+    return _keep_those_with_news(state, count)
+
+
+@inline
+def _keep_those_with_news(state: DecisionParts, count: int) -> int:
+    """While nobody at the front moves, a plan holds for a few ticks."""
+    kept = 0
+    for index in range(count):
+        slot = state.found[kept] = state.found[index]
+        team, planned_at = team_of(state, slot), state.post[slot].planned_at
+        is_old = state.tick - planned_at >= state.model.doctrines[team].holds_for
+        kept += (is_old or state.teams[team].front_moved_at > planned_at) and plans_have_turn(state, team)
+    return kept
 
 
 @helper
@@ -115,8 +131,11 @@ def keep_coming(state: DecisionParts, slot: int) -> None:
 
 @inline
 def gather(state: DecisionParts, count: int) -> int:
-    """Move the first in `found`, and those nearest it, to the members. Returns how many are left."""
-    plan, leader, kept = state.work.planning, int(state.found[0]), 0
+    """Move the one in `found` that has waited longest, and those nearest it, to the members. Returns those left."""
+    plan, found, first, kept = state.work.planning, state.found, 0, 0
+    for index in range(1, count):
+        first = index if state.post[found[index]].due_at < state.post[found[first]].due_at else first
+    leader, found[first], found[0] = int(found[first]), found[0], found[first]
     plan.team, plan.altitude = team_of(state, leader), altitude_of(state, leader)
     plan.manner, plan.member_count, furthest = state.movement[leader].manner & PLANNING, 0, 0
     for index in range(count):
@@ -147,6 +166,7 @@ def enrol(state: DecisionParts) -> tuple[float, float]:
     plan, doctrine, furthest, firing, total = state.work.planning, doctrine_of(state), 0.0, 0, 0.0
     plan.left, plan.top, plan.right, plan.bottom = NEVER, NEVER, 0, 0
     period = math.ceil(plan.member_count / doctrine.members_a_tick)
+    elapsed = min(state.tick - state.post[plan.members[0].slot].planned_at, max(doctrine.holds_for, period))
     for number in range(plan.member_count):
         member = plan.members[number]
         post, weapon = state.post[member.slot], state.weapon[member.slot]
@@ -157,6 +177,6 @@ def enrol(state: DecisionParts) -> tuple[float, float]:
         furthest, firing = max(furthest, weapon.range), firing + (weapon.target != NOBODY)
     for number in range(plan.member_count):
         post = state.post[plan.members[number].slot]
-        post.impatience = max(post.impatience + period * (1 - doctrine.relief * firing / plan.member_count), 0.0)
+        post.impatience = max(post.impatience + elapsed * (1 - doctrine.relief * firing / plan.member_count), 0.0)
         total += post.impatience
     return furthest, total / plan.member_count

@@ -2,7 +2,7 @@
 
 import math
 
-from defilade.compiled import I64, U8, count_bits, flat, helper, inline, kernel, lowest_bit, window
+from defilade.compiled import I64, U8, count_bits, helper, inline, kernel, lowest_bit, window
 from defilade.compiled.apart import apart
 from defilade.ecs.components import ABSENT, NEVER, NOBODY
 from defilade.ecs.events import SMOKE_NOTICED, SMOKING, TERRAIN, TERRAIN_NOTICED, emit, has_room
@@ -36,7 +36,7 @@ def set_known(state: AimingParts, side: int, cell: int, code: int) -> None:
 def believe(state: AimingParts, side: int, cells: I64, codes: U8) -> None:
     """Give a side its belief about each of these cells."""
     for index in range(len(cells)):
-        set_known(state, side, flat(cells)[index], flat(codes)[index])
+        set_known(state, side, cells[index], codes[index])
 
 
 @helper

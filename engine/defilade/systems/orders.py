@@ -8,8 +8,9 @@ from defilade.ecs.events import ORDER, emit
 from defilade.ecs.interrupts import DONE, ENEMY_LOST, ENEMY_SEEN, TIMEOUT
 from defilade.ecs.orders import IDLE, SEARCHES, WAIT, OrderCode, entry_of
 from defilade.ecs.planning import NO_ROLE
-from defilade.ecs.state import State, now
+from defilade.ecs.state import State, now, team_of
 from defilade.grid.moves import NOWHERE
+from defilade.systems.budget import pay_for_work
 from defilade.tactics.candidates import AT_TARGET, resolve
 
 
@@ -73,4 +74,7 @@ def carry_out(state: State, slot: int) -> int:
     if order.ends_at <= state.tick:
         return DONE if order.traits & IDLE else TIMEOUT
     step = entry_of(state.model.order_kinds, order.kind).step
-    return ask_at(step, (state, slot)) if step else 0
+    outcome = ask_at(step, (state, slot)) if step else 0
+    if state.work.is_working:
+        pay_for_work(state, team_of(state, slot))
+    return outcome

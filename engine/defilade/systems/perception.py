@@ -110,15 +110,16 @@ def _update_contact(state: KnowledgePart, team: int, slot: int) -> None:
         return
     in_view = team_sees_unit(state, team, slot) | (tick < contact.revealed_until)
     if in_view and health.alive:
-        if contact.seen_at == tick - 1 and contact.cell != position.cell:
-            contact.moved_at = tick - 1
+        if contact.seen_at != tick - 1 or contact.cell != position.cell:
+            state.teams[team].front_moved_at = tick
+            contact.moved_at = tick - 1 if contact.seen_at == tick - 1 else contact.moved_at
         contact.known, contact.cell, contact.facing = True, position.cell, position.facing
         contact.health, contact.killed, contact.error = health.points, False, 0
         contact.seen_at = contact.noticed_at = tick
     elif not contact.known:
         return
     elif not health.alive and (in_view or contact.seen_at == tick - 1):
-        contact.known, contact.killed = False, True
+        contact.known, contact.killed, state.teams[team].front_moved_at = False, True, tick
     elif tick - contact.noticed_at > state.model.memory:
         contact.known = False
         reopen(state, team, contact.cell)

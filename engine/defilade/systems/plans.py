@@ -24,15 +24,17 @@ from defilade.ecs.state import (
     set_claim,
     team_of,
 )
+from defilade.ecs.workspace import VIEW_EFFORT
 from defilade.grid.moves import NOWHERE
 from defilade.squads.courses import choose_course, odds_in
 from defilade.squads.picture import clear_places, doctrine_of, draw_fire, is_directed, list_foes, list_steps, own_place
 from defilade.squads.steps import weigh_steps
 from defilade.systems.avenues import deploy, needs_way
+from defilade.systems.budget import begin_work, pay_for_work, plans_have_turn
 from defilade.systems.muster import enrol, gather, keep_coming, muster
 from defilade.systems.routes import REPLAN, offer_route
 
-_DEPLOY_EVERY = 8  # ticks
+_DEPLOY_EVERY = 12  # ticks
 # Times `flanks_after`, between a unit's looks for a better way in: if it is of no use, and if it is only waiting.
 _SOON, _SELDOM = 0.25, 5.0
 _LAST_STEPS = 4  # of a flanker's way, which the plan takes over
@@ -132,9 +134,13 @@ def _hand_out(state: DecisionParts, course: int, waited: float) -> None:
 @apart
 def make_plans(state: State) -> None:
     """For all who are inside `jointly`."""
-    count = muster(state)
+    plan, count = state.work.planning, muster(state)
     while count:
         count = gather(state, count)
+        if state.teams[plan.team].credit <= 0:
+            state.work.put_off += plan.member_count
+            continue
+        begin_work(state)
         furthest, waited = enrol(state)
         list_foes(state, furthest)
         list_steps(state)
@@ -142,10 +148,19 @@ def make_plans(state: State) -> None:
         weigh_steps(state)
         _hand_out(state, choose_course(state, waited), waited)
         clear_places(state)
-        state.work.plans += 1
+        state.work.effort += plan.line_count + plan.foe_count * (VIEW_EFFORT + plan.member_count) + plan.place_count
+        state.work.plans, state.teams[plan.team].planned_last = state.work.plans + 1, True
+        pay_for_work(state, plan.team)
     for team in range(state.team_count):
         navs = 0  # a bit for each way of moving whose reserves have been sent
-        for slot in range(0 if (state.tick + 3 * team) % _DEPLOY_EVERY else state.slot_count):
+        if (state.tick + 5 * team) % _DEPLOY_EVERY == 0:
+            state.teams[team].owes_ways = True
+        if not (state.teams[team].owes_ways and plans_have_turn(state, team)):
+            continue
+        state.teams[team].owes_ways = False
+        for slot in range(state.slot_count):
             if needs_way(state, slot) and team_of(state, slot) == team and not navs >> state.movement[slot].nav & 1:
                 navs |= 1 << state.movement[slot].nav
+                begin_work(state)
                 deploy(state, slot)
+                pay_for_work(state, team)

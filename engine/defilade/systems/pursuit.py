@@ -39,6 +39,7 @@ from defilade.ecs.state import (
 from defilade.grid.footprints import squared_gap
 from defilade.grid.moves import NOWHERE, can_reach, squared_distance
 from defilade.systems.actions import BESIDE, has_shot_from
+from defilade.systems.budget import unit_has_turn
 from defilade.systems.coverage import reopen
 from defilade.systems.destinations import nearest_reachable, place_in_range
 from defilade.systems.facing import heading_to
@@ -271,11 +272,11 @@ def _has_run_out_of_way(state: RoutePart, slot: int) -> bool:
 
 
 @inline
-def must_think(state: OrderParts, slot: int) -> bool:
-    """When its time has come, or sooner if it has seen an enemy or has nowhere to go on to."""
+def must_think(state: DecisionParts, slot: int) -> bool:
+    """When its time has come, or sooner if it has seen an enemy or has nowhere to go on to; and it has its turn."""
     if state.alerts[slot].news & ENEMY_SEEN or _has_run_out_of_way(state, slot):
         state.order[slot].think_at = state.tick
-    return state.order[slot].think_at <= state.tick
+    return state.order[slot].think_at <= state.tick and unit_has_turn(state, slot)
 
 
 @inline

@@ -2,7 +2,7 @@
 
 import math
 
-from defilade.compiled import I64, copy_items, flat, helper, kernel, window
+from defilade.compiled import I64, copy_items, helper, kernel, window
 from defilade.compiled.indirect import ask_at
 from defilade.ecs.chance import SPAWN as SPAWN_LOT
 from defilade.ecs.chance import draw, key_for
@@ -199,9 +199,8 @@ def add_unit(state: State, kind: int, squad_number: int, cell: int, goal: int, h
 
 
 @kernel
-def add_units(state: State, kind: int, squad_number: int, cell_array: I64, goal: int, is_news: bool) -> None:
+def add_units(state: State, kind: int, squad_number: int, cells: I64, goal: int, is_news: bool) -> None:
     """Put a unit on each of these free cells, and their slots in place of the cells. There must be room."""
-    cells = flat(cell_array)
     for index in range(len(cells)):
         cells[index] = add_unit(state, kind, squad_number, cells[index], goal, NONE, is_news)
 

@@ -88,8 +88,12 @@ def pick_target(
         columns = bits_between(x - radius - first_x, x + radius - first_x)
         if not columns:
             continue
-        for other_y in range(max(y - radius, top), min(y + radius, bottom) + 1):
-            word = other_y * views.row_words + (first_x >> 6)
+        first_y, last_y, rows = max(y - radius, top), min(y + radius, bottom), views.row_words
+        first_word, anyone_near = first_y * rows + (first_x >> 6), 0
+        for word in range(first_word, first_word + (last_y - first_y) * rows + 1, rows):  # usually nobody is
+            anyone_near |= anyone[word] & ~(friends[word] & spared)
+        for other_y in range(first_y, last_y + 1 if anyone_near & columns else 0):
+            word = other_y * rows + (first_x >> 6)
             enemies = anyone[word] & ~(friends[word] & spared) & columns
             if enemies and not is_lobbed:
                 enemies &= views.cache.words[word_index(view, first_x, other_y)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from defilade.compiled import I32, U8, Table, copy_items, entry, helper, inline, kernel, window
+from defilade.compiled import I32, U8, Table, copy_items, direct, helper, inline, kernel, window
 from defilade.compiled.apart import load
 from defilade.compiled.indirect import address_of, ask_at, call_at
 from defilade.ecs.components import NOBODY, NONE
@@ -76,8 +76,8 @@ def link_terrain(state: State) -> None:
     """Load the code that changes terrain, and compile it if need be."""
     if not state.model.edit_terrain:
         load(notice_changes)
-        state.model.follow_codes = address_of(follow_codes, state.work, 0, False)
-        state.model.edit_terrain = address_of(edit_terrain, state)
+        state.model.follow_codes = address_of(follow_codes)
+        state.model.edit_terrain = address_of(edit_terrain)
 
 
 def meet_terrain_needs(state: State) -> None:
@@ -121,7 +121,7 @@ def _run_from(state: State, stage: int, edits: Sequence[Edit]) -> None:
     listed.count = listed.wanted = len(edits)
     queue.make_room()
     listed.rows[: len(edits)] = EditRow.table_of([EditRow.of(area, tile, 0) for area, tile in edits])
-    while request := entry(edit_terrain, state)(state):
+    while request := direct(edit_terrain)(state):
         if request == NEEDS_ROOM:
             state.make_event_room()
         else:

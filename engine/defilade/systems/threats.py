@@ -110,7 +110,9 @@ def add_threat(state: State, threat: specs.Threat, cell: int, known_to: int, is_
     if threat.weapon and threat.weapon.hits != "all" and model.has_fliers and not state.has_air_heat:
         state.air_heat[:], state.has_air_heat = state.heat, True
     slot = new_threat(state)
-    state.threats[slot], state.turrets[slot] = row, weapon_row(threat.weapon, 0)
+    state.threats[slot] = row
+    if threat.weapon:
+        state.turrets[slot] = weapon_row(threat.weapon, 0)
     return slot
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from defilade.compiled import entry
+from defilade.compiled import direct
 from defilade.ecs.matching import Matching, match_all
 from defilade.ecs.state import State
 from defilade.errors import DefiladeError
@@ -29,7 +29,7 @@ def assign_cells(state: State, questions: Sequence[Callable[[], Question]]) -> l
     count, cells, scores = len(questions), [], []
     for pose in questions:
         question, context = pose(), state.context
-        entry(ask, state, 0, 0, 0, 0, 0)(state, *question, FINALISTS)
+        direct(ask)(state, *question, FINALISTS)
         passed = context.candidates[context.passing[: context.passing_count]]
         best = passed[np.argsort(-passed["score"], kind="stable")[:count]]  # the others can take no more than these
         cells.append(best["cell"])

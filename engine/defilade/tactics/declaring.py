@@ -96,6 +96,7 @@ class Declared:
         self._parameters: type[Parameters] = list(hints.values())[1]
         kinds = [State, self._parameters, *([] if self._is_about_unit else [VALUES])]
         self._address = FILES.add(kernel.__code__.co_filename, lambda: (helper(kernel), kinds))
+        FILES.piece(kernel)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _declared_in, (self._module, self.name)

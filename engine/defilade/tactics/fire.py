@@ -21,7 +21,7 @@ from defilade.ecs.state import (
     team_bitmap,
     team_of,
 )
-from defilade.ecs.workspace import NOT_WEIGHED
+from defilade.ecs.workspace import NOT_WEIGHED, VIEW_EFFORT
 from defilade.grid.areas import Box
 from defilade.grid.cache import fetch_entry
 from defilade.grid.footprints import gap_between, view_from_square
@@ -282,6 +282,7 @@ def weigh_fire(state: State, lead: float, counts_cover: bool) -> None:
     count = list_known_round(
         state, team, (left - model.widest, top - model.widest, right + own, bottom + own), float(reach)
     )
+    state.work.effort += count * (VIEW_EFFORT + context.passing_count // 8)
     for index in range(count if lead >= 0 else 0):
         _fetch_for(state, state.nearby[index], lead)
     for index in range(count):

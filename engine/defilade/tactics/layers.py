@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import F64, copy_items, flat, inline, kernel
+from defilade.compiled import F64, copy_items, inline, kernel
 from defilade.ecs.components import ON_GROUND
 from defilade.ecs.contacts import FADE_LEVELS, fade_level
 from defilade.ecs.model import weapon_against
@@ -40,13 +40,13 @@ BUILT_IN_LAYERS = {
 
 @kernel
 def _take_own_heat(state: UnitPart, slot: int, layer: F64) -> None:
-    add_heat_of_kind(state, state.identity[slot].kind, cell_of(state, slot), flat(layer), -1.0)
+    add_heat_of_kind(state, state.identity[slot].kind, cell_of(state, slot), layer, -1.0)
 
 
 @kernel
 def _add_friends(state: KnowledgePart, team: int, layer: F64) -> None:
     recheck_friends(state)
-    copy_items(flat(layer), friendly_heat(state, state.model.relations[team].side, 0, state.cells))
+    copy_items(layer, friendly_heat(state, state.model.relations[team].side, 0, state.cells))
 
 
 @inline
@@ -56,7 +56,7 @@ def _extent_of_source(state: UnitPart, source: int) -> int:
 
 @kernel
 def _add_exposure(state: SightParts, team: int, layer: F64) -> None:
-    grid, lines, cells = state.grid, state.work.lines, flat(layer)
+    grid, lines = state.grid, state.work.lines
     for source in range(count_of_sources(state)):
         cell, reach = watcher(state, team, source)
         least, is_lobbed, weight, extent = 0, False, 1.0, _extent_of_source(state, source)
@@ -74,27 +74,27 @@ def _add_exposure(state: SightParts, team: int, layer: F64) -> None:
             for x in range(view.left, view.right + 1):
                 in_range = least <= gap_between(x - from_x, y - from_y, extent, 0) <= reach
                 if in_range and (is_lobbed or in_view(lines, view, x, y)):
-                    cells[y * grid.width + x] += weight * state.spread.inhabited[y * grid.width + x]
+                    layer[y * grid.width + x] += weight * state.spread.inhabited[y * grid.width + x]
 
 
 @kernel
 def _add_dead_ground(state: SightParts, team: int, layer: F64) -> None:
-    width, cells = state.grid.width, flat(layer)
-    for cell in range(len(cells)):
-        cells[cell] = state.spread.inhabited[cell]
+    width = state.grid.width
+    for cell in range(len(layer)):
+        layer[cell] = state.spread.inhabited[cell]
     for source in range(count_of_sources(state)):
         cell, reach = watcher(state, team, source)
         if reach:
             view = view_from_square(state.views, cell, reach, _extent_of_source(state, source), 0)
             for y in range(view.top, view.bottom + 1):
                 for x in range(view.left, view.right + 1):
-                    cells[y * width + x] *= not in_view(state.views, view, x, y)
+                    layer[y * width + x] *= not in_view(state.views, view, x, y)
 
 
 @kernel
 def _add_lost(state: KnowledgePart, team: int, layer: F64) -> None:
     """Share each lost enemy evenly among the unseen cells that it could have walked to."""
-    frontier, visible, cells = state.spread.frontier, team_bitmap(state, state.visible, team), flat(layer)
+    frontier, visible = state.spread.frontier, team_bitmap(state, state.visible, team)
     for slot in range(state.slot_count):
         contact = contact_of(state, team, slot)
         if not contact.known or contact.seen_at == state.tick:
@@ -111,7 +111,7 @@ def _add_lost(state: KnowledgePart, team: int, layer: F64) -> None:
                 x, y = point_of(cell, state.grid)
                 if frontier.labels[cell] <= walked and not bit_at(visible, state.views.row_words, x, y):
                     count += not adding
-                    cells[cell] += 1 / count if adding else 0.0
+                    layer[cell] += 1 / count if adding else 0.0
 
 
 _SUMS = {"friendly": _add_friends, "exposure": _add_exposure, "lost": _add_lost, "dead_ground": _add_dead_ground}

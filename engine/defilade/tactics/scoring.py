@@ -15,6 +15,7 @@ from defilade.tactics.candidates import PASSED, list_candidates
 from defilade.tactics.measuring import FILTER, RAW, TARGETS_DISTANCE, measure_candidates, passes, settled, share
 
 TIE_BREAK = 1e-7
+_TERMS_A_CELL = 4  # measures of a candidate that take as much effort as a cell of a flood
 _FEW_SECTORS = 16
 _FAR = 2**14  # cells
 
@@ -55,6 +56,7 @@ def _apply_terms(state: ScoringParts, plan: QueryPlan) -> None:
     for number in range(plan.term_count):
         if context.passing_count == 0:
             return
+        state.work.effort += context.passing_count // _TERMS_A_CELL + 1
         apply_term(state, plan, number)
     for index in range(context.passing_count):
         candidates[passing[index]].score = settled(candidates[passing[index]].score)
@@ -147,6 +149,7 @@ def choose(state: DecisionParts, slot: int, plan_number: int, target: int, goal:
     while True:
         plan = state.plans[context.plan]
         list_candidates(state, plan)
+        state.work.effort += context.candidate_count
         _apply_terms(state, plan)
         places = min(finalists if len(state.buffers.log) else 1, context.passing_count)
         _rank(state, plan, places)

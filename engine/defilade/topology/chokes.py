@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import I32, I64, U8, flat, kernel
+from defilade.compiled import I32, I64, U8, kernel
 from defilade.grid.checks import Point
 from defilade.grid.links import Link
 from defilade.grid.regions import label_regions
@@ -61,11 +61,10 @@ def _extents(groups: I32, ends: I32, corners_across: int) -> I32:
 
 
 @kernel
-def _chain(pairs: I64, ends: I32, clear_array: U8, last_array: I32, parents_array: I32) -> None:
+def _chain(pairs: I64, ends: I32, clear: U8, last: I32, parents: I32) -> None:
     """Join edges of one pair of regions that meet at a corner clear of obstacles. They come sorted by pair."""
-    clear, last, parents = flat(clear_array), flat(last_array), flat(parents_array)
     for edge in range(len(pairs)):
-        for corner in (ends[0, edge], ends[1, edge]):
+        for corner in (ends[edge], ends[len(pairs) + edge]):
             if clear[corner] and last[corner] >= 0 and pairs[last[corner]] == pairs[edge]:
                 one, other = root_of(parents, edge), root_of(parents, last[corner])
                 parents[max(one, other)] = min(one, other)

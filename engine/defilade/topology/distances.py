@@ -6,7 +6,7 @@ Measured at corners, a cliff is a wall of no thickness, and passages of odd and 
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import I32, U8, flat, kernel
+from defilade.compiled import I32, U8, kernel
 
 EAST, WEST, SOUTH, NORTH = 1, 2, 4, 8  # bits of a cell's moves, in the order of STEPS
 
@@ -39,15 +39,13 @@ def clear_corners(moves: U8) -> NDArray[np.bool_]:
 def corner_distances(moves: U8) -> I32:
     """The squared distance from each corner to the nearest that is not clear."""
     squares = clear_corners(moves).astype(np.int32, order="C")
-    _transform(squares, *np.empty((3, squares.shape[1]), np.int32))
+    _transform(squares, squares.shape[1], *np.empty((3, squares.shape[1]), np.int32))
     return squares
 
 
 @kernel
-def _transform(grid: I32, row_array: I32, nearest_array: I32, starts_array: I32) -> None:
+def _transform(squares: I32, width: int, row: I32, nearest: I32, starts: I32) -> None:
     """The exact Euclidean transform: down the columns, and then the lower envelope of parabolas along each row."""
-    squares, row, nearest, starts = flat(grid), flat(row_array), flat(nearest_array), flat(starts_array)
-    width = grid.shape[1]
     for corner in range(width, len(squares)):
         squares[corner] *= squares[corner - width] + 1
     for corner in range(len(squares) - width - 1, -1, -1):

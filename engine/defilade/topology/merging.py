@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from defilade.compiled import F32, I32, I64, Struct, flat, helper, kernel
+from defilade.compiled import F32, I32, I64, Struct, helper, kernel
 from defilade.topology.sets import flatten, root_of
 from defilade.topology.watershed import Watershed, borders
 
@@ -75,8 +75,8 @@ def _join_pairs(merger: _Merger, ones: I64, others: I64) -> None:
 
 
 @kernel
-def _number(merger: _Merger, shed: Watershed, numbers_array: I32, labels_array: I32) -> None:
-    numbers, labels, count = flat(numbers_array), flat(labels_array), 0
+def _number(merger: _Merger, shed: Watershed, numbers: I32, labels: I32) -> None:
+    count = 0
     for cell in range(len(labels)):
         root = merger.parents[shed.basins[cell]]
         if root and not numbers[root]:

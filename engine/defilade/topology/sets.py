@@ -1,6 +1,6 @@
 """Disjoint sets, as an array of parents."""
 
-from defilade.compiled import I32, flat, inline, kernel
+from defilade.compiled import I32, inline, kernel
 
 
 @inline
@@ -12,8 +12,7 @@ def root_of(parents: I32, item: int) -> int:
 
 
 @kernel
-def flatten(parents_array: I32) -> None:
+def flatten(parents: I32) -> None:
     """Make each item's parent its root."""
-    parents = flat(parents_array)
     for item in range(len(parents)):
         parents[item] = root_of(parents, item)

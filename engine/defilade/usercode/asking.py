@@ -1,6 +1,5 @@
 """Putting a shot to users' rules. Only a battle that has some compiles this; `ecs/rules.py` calls it by address."""
 
-import functools
 import math
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from defilade.compiled import I64, copy_items, helper, inline, kernel, window
 from defilade.compiled.cache import sources_digest
 from defilade.compiled.indirect import measure_at
-from defilade.compiled.linking import Linked
+from defilade.compiled.linking import Linked, linked
 from defilade.ecs.calls import SHOOTER, TARGET, PartyRow
 from defilade.ecs.components import NOBODY, NONE, WeaponRow
 from defilade.ecs.events import BY_SHOT
@@ -162,7 +161,7 @@ def try_weapon(state: KnowledgePart, kind: int, slot: int) -> tuple[float, float
     return furthest or weapon.range, best or 1.0
 
 
-@functools.cache
+@linked
 def linked_asking() -> Linked:
     """The addresses for a Model's `ask_chance`, `ask_damage` and `ask_reach`."""
     shot: list[Any] = [State, int, int, int, WeaponRow, int, int, float]

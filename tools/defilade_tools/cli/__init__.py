@@ -7,6 +7,7 @@ import sys
 import typer
 
 from defilade.errors import DefiladeError
+from defilade_tools.cli.compile import compile_command
 from defilade_tools.cli.export import export_command
 from defilade_tools.cli.map import map_command
 from defilade_tools.cli.new import new_command
@@ -39,6 +40,7 @@ app.command("export")(export_command)
 app.command("sweep")(sweep_command)
 app.command("tournament")(tournament_command)
 app.command("profile")(profile_command)
+app.command("compile")(compile_command)
 app.command("schema")(schema_command)
 
 

@@ -73,7 +73,13 @@ def _write_json(profile: "Profile", file: Path) -> None:
 def _print_profile(profile: "Profile") -> None:
     ticks = len(profile.collecting)
     print(plain(f"{profile.scenario}, seed {profile.seed}: {ticks:,} ticks, state hash {profile.hash}"))
-    print(f"Compiling and loading kernels took {profile.compile_seconds:.2f} s, which is left out below.\n")
+    print(f"Compiling and loading kernels took {profile.compile_seconds:.2f} s, before the first tick.")
+    if any(profile.absent):
+        lost, worst = sum(profile.absent), max(profile.absent)
+        print(
+            f"The process was not running for {lost:,.0f} µs, at most {worst:,.0f} in one tick. That is left out below."
+        )
+    print()
     print_table(
         ["System, µs", "Mean", "Median", "99th", "Worst", "Budget", "Share"],
         (

@@ -6,16 +6,20 @@ from collections.abc import Callable, Mapping
 from time import perf_counter_ns
 
 import numpy as np
+from numpy.typing import NDArray
 
 from defilade.behaviours.script import Running
-from defilade.compiled import F64, I64
+from defilade.compiled import F64
+from defilade.ecs.schedule import PHASES
 from defilade.errors import DefiladeError
 from defilade.scenario.budgets import parse_budgets
 from defilade.scenario.scenario import Scenario
 from defilade.simulation import Simulation
 from defilade_tools.profiler.clock import SystemClock
-from defilade_tools.profiler.pauses import watching
+from defilade_tools.profiler.pauses import running_time, watching
 from defilade_tools.profiler.report import Profile, ScriptTime
+
+_LEAST_ABSENCE = 20  # microseconds, below which the two clocks may merely disagree
 
 
 def _counters(sim: Simulation) -> dict[str, "memoryview[int]"]:
@@ -28,6 +32,7 @@ def _counters(sim: Simulation) -> dict[str, "memoryview[int]"]:
         "cells expanded": work.watch("expanded"),
         "position queries": work.watch("queries"),
         "squad plans": work.watch("plans"),
+        "decisions put off": work.watch("put_off"),
         "heat sources": work.watch("heat_sources"),
         "heat cache hits": footprints.watch("hits"),
         "heat cache misses": footprints.watch("misses"),
@@ -53,6 +58,22 @@ def _time_scripts(sim: Simulation) -> dict[str, "array[int]"]:
     return stamps
 
 
+def _take_out(times: F64, absent: F64, has_waited: NDArray[np.bool_], runs_python: list[bool]) -> F64:
+    """Take each tick's absence out of the systems that were furthest above their usual times, and return what went.
+
+    A script that sleeps or reads a file is off the processor too, but that time is its own.
+    """
+    usual, taken = np.median(times, axis=0), np.zeros(len(times))
+    for tick in np.flatnonzero(absent).tolist():
+        excess = times[tick] - usual
+        for system in np.argsort(-excess).tolist():
+            if has_waited[tick] and runs_python[system]:
+                break
+            part = min(max(excess[system], 0), absent[tick] - taken[tick])
+            times[tick, system], taken[tick] = times[tick, system] - part, taken[tick] + part
+    return taken
+
+
 def profile(
     scenario: Scenario,
     seed: int = 0,
@@ -70,8 +91,11 @@ def profile(
         clock, wakes, counters = SystemClock(sim), _time_scripts(sim), _counters(sim)
         views = list(counters.values())
         totals = [b"".join(views)]
+        steps = []
         for tick in range(1, 1 + (ticks or scenario.spec.max_ticks)):
+            before, start = running_time(), perf_counter_ns()
             sim.step()
+            steps.append((start, perf_counter_ns(), *before, *running_time()))
             clock.note()
             totals.append(b"".join(views))
             if ticks is None and sim.result is not None:
@@ -79,19 +103,21 @@ def profile(
             if on_progress is not None and not tick % 16:
                 on_progress(tick)
 
-    def microseconds(stamps: I64) -> F64:
-        return np.asarray(np.diff(stamps - compiling.before(stamps)) / 1000)
-
-    stamps = clock.take()
-    collected = np.diff(collecting.before(stamps[:, [0, -1]]))[:, 0] / 1000
-    has_compiled = np.diff(compiling.before(stamps[:, [0, -1]]))[:, 0] > 0
+    start, end, ran_before, waits_before, ran, waits = np.array(steps).T
+    edges, stamps = np.stack([start, end], axis=1), clock.take()
+    times = np.diff(np.column_stack([stamps, stamps[:, 0] + end - start])) / 1000  # last, the rest of the step
+    absent = np.maximum((end - start) - (ran - ran_before), 0) / 1000
+    runs_python = [name not in PHASES or (name == "decisions" and bool(wakes)) for name in clock.names]
+    absent = _take_out(times, np.where(absent > _LEAST_ABSENCE, absent, 0), waits > waits_before, [*runs_python, False])
+    loading = np.diff(compiling.before(edges))[:, 0] / 1000
+    collected = np.diff(collecting.before(edges))[:, 0] / 1000
     return Profile(
         scenario=scenario.name,
         seed=sim.seed,
         hash=sim.state_hash(),
-        compile_seconds=compiling.total / 1e9,
+        compile_seconds=int(compiling.before(start[:1])[0]) / 1e9,
         budgets=limits,
-        times=dict(zip(clock.names, microseconds(stamps).T.tolist(), strict=True)),
+        times=dict(zip(clock.names, times.T[:-1].tolist(), strict=True)),
         counts=dict(
             zip(
                 counters,
@@ -99,9 +125,12 @@ def profile(
                 strict=True,
             )
         ),
-        collecting=np.where(has_compiled, 0, collected).tolist(),
+        collecting=collected.tolist(),
+        outside=times[:, -1].tolist(),
+        loading=loading.tolist(),
+        absent=absent.tolist(),
         scripts={
-            name: ScriptTime(len(edges) // 2, float(microseconds(np.reshape(edges, (-1, 2))).sum()))
-            for name, edges in wakes.items()
+            name: ScriptTime(len(each) // 2, float(np.diff(np.reshape(each, (-1, 2))).sum() / 1000))
+            for name, each in wakes.items()
         },
     )

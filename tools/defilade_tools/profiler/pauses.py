@@ -1,9 +1,10 @@
-"""Time that belongs to no system: compiling, and collecting garbage."""
+"""Time that is not a system's own work: compiling, collecting garbage, and not being on a processor."""
 
 import contextlib
 import gc
+import sys
 from collections.abc import Iterator
-from time import perf_counter_ns
+from time import perf_counter_ns, thread_time_ns
 from typing import Any
 
 import numpy as np
@@ -50,3 +51,19 @@ def watching() -> Iterator[tuple[Pauses, Pauses]]:
             yield compiling, collecting
     finally:
         gc.callbacks.remove(on_collection)
+
+
+if sys.platform == "win32":
+
+    def running_time() -> tuple[int, int]:
+        """There a thread's clock is too coarse for a tick."""
+        return perf_counter_ns(), 0
+
+else:
+    import resource
+
+    _WHO = getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)
+
+    def running_time() -> tuple[int, int]:
+        """This thread's nanoseconds on a processor, and how often it has given one up to sleep or to wait."""
+        return thread_time_ns(), resource.getrusage(_WHO).ru_nvcsw

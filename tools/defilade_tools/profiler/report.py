@@ -14,6 +14,7 @@ from defilade.scenario.budgets import DEFAULT_TICK_BUDGET, WHOLE_TICK
 
 _MOST_BYTES = 1024 * MIB
 _UNUSUAL = 2
+_OUTSIDE = "Work outside the systems"
 
 
 class ScriptTime(msgspec.Struct):
@@ -31,7 +32,7 @@ class Summary(NamedTuple):
 
 
 class Profile(msgspec.Struct):
-    """`times`, `counts` and `collecting` have an entry for each tick. `times` leaves compilation out."""
+    """Each list has an entry for each tick. `compile_seconds` went by before the first."""
 
     scenario: str
     seed: int
@@ -42,9 +43,12 @@ class Profile(msgspec.Struct):
     counts: dict[str, list[int]]
     collecting: list[float]  # the part of each tick that went to Python's garbage collector
     scripts: dict[str, ScriptTime]
+    outside: list[float] = []  # the part that was in no system, such as making the result
+    loading: list[float] = []  # the part that went to compiling or loading kernels
+    absent: list[float] = []  # time in which the process was not running, which is in none of the others
 
     def whole_ticks(self) -> F64:
-        return np.asarray(np.sum(list(self.times.values()), axis=0))
+        return np.asarray(np.sum([*self.times.values(), *filter(None, [self.outside])], axis=0))
 
     def summaries(self) -> dict[str, Summary]:
         """For each system, and last for the whole tick."""
@@ -66,20 +70,22 @@ class Profile(msgspec.Struct):
 
     def worst_ticks(self, count: int = 3) -> list[str]:
         """For each, the system that was furthest above its usual time, and the work that was unusual."""
-        whole, usual = self.whole_ticks(), {name: np.median(times) for name, times in self.times.items()}
+        times = self.times | ({_OUTSIDE: self.outside} if self.outside else {})
+        whole, usual = self.whole_ticks(), {name: np.median(each) for name, each in times.items()}
         usual_work = {name: np.mean(counts) for name, counts in self.counts.items()}
         lines = []
         for index in np.argsort(-whole)[:count].tolist():
-            system = max(usual, key=lambda name: self.times[name][index] - usual[name])
+            system = max(usual, key=lambda name: times[name][index] - usual[name])
             causes = [
                 f"{counts[index]:,} {name} (mean {usual_work[name]:,.1f})"
                 for name, counts in self.counts.items()
                 if counts[index] > _UNUSUAL * usual_work[name] + 1 and "hits" not in name
             ]
-            if self.collecting[index] > whole[index] / 10:
-                causes.append(f"{self.collecting[index]:,.0f} µs of garbage collection")
+            for pause, spent in (("garbage collection", self.collecting), ("loading kernels", self.loading)):
+                if spent and spent[index] > whole[index] / 10:
+                    causes.append(f"{spent[index]:,.0f} µs of {pause}")
             lines.append(
-                f"Tick {index + 1}: {whole[index]:,.0f} µs. {system} took {self.times[system][index]:,.0f} "
+                f"Tick {index + 1}: {whole[index]:,.0f} µs. {system} took {times[system][index]:,.0f} "
                 f"(median {usual[system]:,.0f}); {', '.join(causes) or 'no counted work was unusual'}"
             )
         return lines
@@ -96,6 +102,7 @@ def load_profile(file: str | os.PathLike[str]) -> Profile:
         except (msgspec.MsgspecError, RecursionError) as error:
             raise DefiladeError(f"not a profile from `defilade profile --json`: {error}") from None
         lengths = {len(profile.collecting), *map(len, profile.times.values()), *map(len, profile.counts.values())}
+        lengths |= {len(each) for each in (profile.outside, profile.loading, profile.absent) if each}
         if len(lengths) != 1 or 0 in lengths or not profile.times:
             raise DefiladeError("not a whole profile: its lists do not hold the same ticks")
         return profile

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import F64, I32, I64, U8, flat, kernel
+from defilade.compiled import F64, I32, I64, U8, kernel
 from defilade.grid.mobility import ON_FOOT
 from defilade.grid.moves import STRAIGHT, step_x, step_y
 from defilade.grid.relief import HEIGHT_GRAIN
@@ -34,19 +34,18 @@ def draw_heights(
     grains = np.ascontiguousarray(rise * round(relief / HEIGHT_GRAIN) // max(rise.max(), 1))
     summit = int(np.where(walkable, grains, -1).argmax())
     states, queues = np.array(walkable, np.uint8, order="C"), np.zeros((3, walkable.size), np.int32)
-    _build_ramps(grains, states, summit, queues[0], queues[1], queues[2])
+    _build_ramps(grains, states, grains.shape[1], summit, queues[0], queues[1], queues[2])
     heights: F64 = grains * HEIGHT_GRAIN
     return heights
 
 
 @kernel
-def _build_ramps(grains_grid: I64, states_grid: U8, summit: int, reached: I32, beyond: I32, brinks: I32) -> None:
+def _build_ramps(grains: I64, states: U8, width: int, summit: int, reached: I32, beyond: I32, brinks: I32) -> None:
     """Flood from the summit. Whenever only cliffs are left, move one cell beyond a cliff to within a step of its brink.
 
     A cell never moves once it is reached, so the way to it stays open, and the summit keeps its height.
     """
-    height, width = grains_grid.shape
-    grains, states = flat(grains_grid), flat(states_grid)
+    height = len(grains) // width
     reached[0], states[summit] = summit, _REACHED
     reached_done, reached_count, beyond_done, beyond_count = 0, 1, 0, 0
     while reached_done < reached_count:

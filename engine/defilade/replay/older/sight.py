@@ -16,7 +16,7 @@ _SLACK = 1e-9  # a slope that comes this near to a cell's edge or centre is on i
 def unseal_corners(views: Views) -> None:
     """Call it before they have cached any view. The map must have no heights and no forests."""
     if not views.amend:
-        views.amend = address_of(_cast_again, views, 0, 0)
+        views.amend = address_of(_cast_again)
 
 
 @helper

@@ -8,7 +8,7 @@ from defilade.ecs.nearby import list_known_near
 from defilade.ecs.parts import ScoringParts, TacticalParts
 from defilade.ecs.rules import is_forbidden, may_be_forbidden
 from defilade.ecs.state import State, contact_of, extent_of, nav_of, team_of
-from defilade.ecs.workspace import CandidateRow
+from defilade.ecs.workspace import VIEW_EFFORT, CandidateRow
 from defilade.grid.checks import PointLike
 from defilade.grid.footprints import gap_between, view_from_square
 from defilade.grid.moves import NOWHERE, point_of
@@ -40,6 +40,7 @@ def _sight_of(state: TacticalParts, given: AboutPlace, values: F64) -> None:
         which = context.passing[index]
         candidate = context.candidates[which]
         if is_wall:
+            state.work.effort += VIEW_EFFORT
             values[which] = in_view(views, view_from_square(views, candidate.cell, reach, own, 0), x, y)
         else:
             is_near = gap_between(candidate.x - x, candidate.y - y, extent, own) <= reach
@@ -147,6 +148,7 @@ def _open_cells_in_view(state: ScoringParts, candidate: CandidateRow) -> int:
 @measure("openness")
 def _openness(state: ScoringParts, given: Parameters, values: F64) -> None:
     context, cached = state.context, nav_of(state, state.context.slot).openness
+    state.work.effort += VIEW_EFFORT // 4 * context.passing_count  # they are small
     for index in range(context.passing_count):
         which = context.passing[index]
         candidate = context.candidates[which]

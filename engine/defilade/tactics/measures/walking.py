@@ -89,6 +89,7 @@ def _travel_cost(state: ScoringParts, given: Parameters, values: F64) -> None:
         restart(frontier, False, 0)
         seed(frontier, here, 0.0)
         flood(frontier, nav_of(state, context.slot).grid, context.local_cost, 4 * cost[here], math.inf)
+    state.work.effort += len(cells)
     for index in range(len(cells)):
         context.local_cost[cells[index]] = math.inf
     look_up(state, frontier.labels, values)
@@ -129,6 +130,7 @@ def _walks_to(state: ScoringParts, nav: NavGrid, place: int) -> F64:
     while frontier.labels[cell_of(state, context.slot)] > limit and frontier.waiting:
         limit += 1
         flood(frontier, nav.grid, nav.ground, 1.0, limit)
+    state.work.effort += frontier.expanded
     return frontier.labels
 
 

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,12 @@ def pytest_addoption(parser):
     parser.addoption("--shared", type=Path, help="a folder with maps/ and papers/, for the tests that read them")
     parser.addoption("--require-gl", action="store_true", help="fail, not skip, the tests that need OpenGL")
     parser.addoption("--freeze", action="store_true", help="also build a game with PyInstaller, which takes minutes")
+
+
+def pytest_sessionstart(session):
+    """Before workers start, or each would compile the same kernels."""
+    if getattr(session.config.option, "numprocesses", None) and not hasattr(session.config, "workerinput"):
+        subprocess.run([sys.executable, "-c", "import defilade; defilade.compile_kernels()"], check=True)
 
 
 @pytest.fixture(scope="session")

@@ -66,12 +66,21 @@ def test_its_thoughts_are_the_same_whatever_it_cannot_know():
 @pytest.mark.parametrize("budget", [0, 6, 30])
 def test_it_keeps_to_its_budget_and_spreads_its_thinking(budget, monkeypatch):
     spent, run, sim = collections.Counter(), dl.Forecast.run, meeting(budget=budget)
-    monkeypatch.setattr(dl.Forecast, "run", lambda self, ticks: spent.update({sim.tick: ticks}) or run(self, ticks))
+    efforts = collections.Counter()
+
+    def counted(forecast, ticks, effort):
+        began, used = forecast.tick, run(forecast, ticks, effort)
+        spent[sim.tick] += forecast.tick - began
+        efforts[sim.tick] += used
+        return used
+
+    monkeypatch.setattr(dl.Forecast, "run", counted)
     longest_trial = 1 + 260 + 70
     for _ in range(100):
         sim.step()
         assert spent.total() <= budget * (1000 + sim.tick) + longest_trial
         assert spent[sim.tick] <= 40 * budget + longest_trial
+        assert efforts[sim.tick] <= 1.2 * 80_000
     assert len(spent) > 10 if budget else not spent
 
 
@@ -207,3 +216,26 @@ def test_a_sweep_can_switch_a_commander_on_and_off():
     result = sweep("capture", {"teams.blue.commander": ["", "objectives"]}, seeds=2, workers=1)
     without, led = (summary.teams["blue"] for summary in result.summaries)
     assert without != led
+
+
+def test_a_copy_made_in_the_middle_of_a_trial_goes_on_alike():
+    sim, paused = meeting(effort=4000), 0
+    while paused < 3:
+        sim.step()
+        trials = sim.roster.boards["commander", "blue"]["thoughts"].trials
+        paused += trials is not None and trials.trial is not None
+    twins, before = [sim.fork(), pickle.loads(pickle.dumps(sim))], sim.state_hash()
+    changed = sim.fork()
+    changed.roster.boards["commander", "blue"]["thoughts"].trials.trial.forecast.run(1)
+    assert changed.state_hash() != before == sim.state_hash()
+    assert twins[0].run() == twins[1].run() == sim.run()
+
+
+def test_a_forecast_that_stops_for_effort_and_goes_on_ends_as_one_that_does_not():
+    forecast = dl.Headquarters(meeting(budget=0).roster, 0).imagine()
+    whole, piecemeal, pieces = forecast.fork(5), forecast.fork(5), []
+    effort = whole.run(120)
+    while piecemeal.tick < 120:
+        pieces.append(piecemeal.run(120 - piecemeal.tick, 1000))
+    assert len(pieces) > 5 and sum(pieces) == effort
+    assert piecemeal.as_data() == whole.as_data() != forecast.as_data()

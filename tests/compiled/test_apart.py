@@ -15,7 +15,7 @@ def halve(number: int) -> float:
 
 
 @kernel
-def call(number):
+def call(number: int):
     return halve(number) + 1
 
 

@@ -10,12 +10,12 @@ import defilade
 
 PROBE = """
 import numpy as np
-from defilade.compiled import flat, kernel
+from defilade.compiled import I64, kernel
 from defilade.offsets import offset
 
 @kernel
-def read(values):
-    return flat(values)[offset()]
+def read(values: I64):
+    return values[offset()]
 
 print(read(np.arange(8)[:3]), len(read.stats.cache_hits))
 """
@@ -77,3 +77,14 @@ def test_disabling_the_compiler_is_refused_with_or_without_a_cache(run):
     for _ in range(2):
         assert "DefiladeError: NUMBA_DISABLE_JIT" in run(1, NUMBA_DISABLE_JIT="1")
         run(1)
+
+
+def test_a_cache_that_can_no_longer_be_written_is_still_read(run, tmp_path):
+    """The tests may run as root, whom no permission stops."""
+    assert run(1) == ["1", "0"]
+    (tmp_path / "sitecustomize.py").write_text(
+        "import tempfile\ndef refuse(*args, **keys): raise PermissionError\ntempfile.TemporaryFile = refuse\n"
+    )
+    read_only = {"PYTHONPATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "home")}
+    assert run(1, **read_only) == ["1", "1"]
+    assert run(2, **read_only) == ["2", "0"]

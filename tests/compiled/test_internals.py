@@ -26,8 +26,13 @@ PRIVATE = {
     "numba.core.caching:FunctionCache.save_overload": "self sig data",
     "numba.core.caching:IndexDataCacheFile.load": "self key",
     "numba.core.caching:IndexDataCacheFile.save": "self key data",
-    "numba.core.caching:UserProvidedCacheLocator.from_function": "py_func py_file",
-    "numba.core.caching:UserWideCacheLocator.from_function": "py_func py_file",
+    "numba.core.caching:FunctionCache._index_key": "self sig codegen",
+    "numba.core.caching:InTreeCacheLocator": "py_func py_file",
+    "numba.core.caching:UserProvidedCacheLocator": "py_func py_file",
+    "numba.core.caching:UserWideCacheLocator": "py_func py_file",
+    "numba.core.caching:UserWideCacheLocator.ensure_cache_path": "self",
+    "numba.core.pythonapi:PythonAPI.numba_array_adaptor": "self ary ptr",
+    "numba.core.untyped_passes:ReconstructSSA.run_pass": "self state",
     "numba.core.callconv:CPUCallConv.call_function": "self builder callee resty argtys args",
     "numba.core.callconv:CPUCallConv.get_function_type": "self restype argtypes",
     "numba.core.callconv:CPUCallConv.return_status_propagate": "self builder status",
@@ -66,6 +71,7 @@ ATTRIBUTES = {
     "numba.core.codegen:JITCodeLibrary.__init__": "_final_module _linking_libraries",
     "numba.core.codegen:JITCodeLibrary._ensure_finalized": "_finalized",
     "numba.core.lowering:Lower.storevar": "_blk_local_varmap _singly_assigned_vars",
+    "numba.core.registry:CPUDispatcher.add_overload": "_code _insert",
     "numba.core.registry:CPUDispatcher.enable_caching": "_cache",
     "numba.core.typed_passes:NativeLowering.run_pass": "library lowering_class",
     "numba.core.typing.templates:AttributeTemplate._resolve": "generic_resolve",
@@ -109,6 +115,22 @@ def compiled(monkeypatch, tmp_path):
     return pkgutil.resolve_name("defilade.compiled")
 
 
+def typed(compiled, function, *hints):
+    function.__annotations__ = dict(zip(function.__code__.co_varnames, hints, strict=False))
+    return compiled.kernel(function)
+
+
+def test_a_kernel_has_one_version_for_any_shape_of_array_and_refuses_other_types(compiled):
+    last = typed(compiled, lambda values, scale: values[len(values) - 1] * scale, compiled.I64, float)
+    frozen = np.arange(24).reshape(2, 3, 4)
+    frozen.flags.writeable = False
+    assert [last(np.arange(5), 0.5), last(frozen, 2), last(np.arange(6).reshape(2, 3), True)] == [2, 46, 5]
+    for values, scale in ((np.arange(5.0), 1), (np.arange(6)[::2], 1), (frozen.T, 1), ([1], 1), (np.arange(5), "1")):
+        with pytest.raises(TypeError):
+            last(values, scale)
+    assert len(last.overloads) == 1
+
+
 def test_each_pass_that_is_left_out_exists(compiled):
     steps = numba.njit(lambda: 0)
     steps()
@@ -118,8 +140,12 @@ def test_each_pass_that_is_left_out_exists(compiled):
 
 def test_a_helper_is_compiled_once_for_all_widths_and_has_no_machine_code(compiled):
     double = compiled.helper(lambda number: 2 * number)
-    total = compiled.kernel(lambda small, wide: double(small) + double(wide) + double(100))
-    assert total(np.int8(100), 1) == 402
+
+    @compiled.kernel
+    def total(small: int, wide: compiled.I8):
+        return double(small) + double(wide[0]) + double(100)
+
+    assert total(np.int8(100), np.ones(1, np.int8)) == 402
     (code,) = double.overloads.values()
     assert code.library.get_pointer_to_function(code.fndesc.llvm_func_name) == 0
     with pytest.raises(TypeError, match="only from a kernel"):
@@ -134,8 +160,12 @@ def test_a_kernel_counts_no_references_and_its_copy_of_a_helper_is_used_by_nothi
         return total
 
     shared, values = compiled.helper(add_up), np.arange(50) ** 2
-    by_two = compiled.kernel(lambda values: shared(values, 2) + shared(values[1:], 2))
-    by_three = compiled.kernel(lambda values: shared(values, 3))
+
+    @compiled.kernel
+    def by_two(values: compiled.I64):
+        return shared(values, 2) + shared(compiled.window(values, 1, len(values) - 1), 2)
+
+    by_three = typed(compiled, lambda values: shared(values, 3), compiled.I64)
     assert [by_two(values), by_three(values)] == [add_up(values, 2) + add_up(values[1:], 2), add_up(values, 3)]
     assert numba.njit(lambda values, step: shared(values, step), _nrt=False)(values, 5) == add_up(values, 5)
     (text,) = by_two.inspect_llvm().values()
@@ -147,7 +177,7 @@ def test_helpers_that_share_a_helper_link_into_a_kernel_and_into_plain_numba(com
     base = compiled.helper(lambda number: max(number, 3))
     left, right = compiled.inline(lambda number: base(number) + 1), compiled.helper(lambda number: base(number) * 10)
     top = compiled.helper(lambda number: left(number) + right(number))
-    assert compiled.kernel(lambda number: top(number) + base(number))(1) == 37
+    assert typed(compiled, lambda number: top(number) + base(number), int)(1) == 37
     assert numba.njit(lambda number: top(number) + left(number))(5) == 62
 
 
@@ -159,25 +189,23 @@ def test_variables_keep_their_values_across_branches_and_loops(compiled):
             count, peak, last = count + 1, max(peak, number), (last[0] + number, last[1] + count)
         return count, peak, last
 
-    fast = compiled.kernel(steps)
+    fast = typed(compiled, steps, int)
     assert all(fast(number) == steps(number) for number in range(1, 200))
 
 
 def test_an_exception_comes_up_through_helpers_and_a_call_by_address(compiled):
     from defilade.compiled.indirect import address_of, call_at
 
-    flat = compiled.flat
-
     @compiled.helper
     def mark(values, index):
-        flat(values)[index] = 7
+        values[index] = 7
 
-    far, values = compiled.kernel(lambda values, index: mark(values, index)), np.zeros(3, np.int64)
-    near = compiled.kernel(lambda address, values, index: call_at(address, (values, index)))
-    near(address_of(far, values, 0), values, 1)
+    far, values = typed(compiled, lambda values, index: mark(values, index), compiled.I64, int), np.zeros(3, np.int64)
+    near = typed(compiled, lambda address, values, index: call_at(address, (values, index)), int, compiled.I64, int)
+    near(address_of(far), values, 1)
     assert values.tolist() == [0, 7, 0]
     with pytest.raises(IndexError):
-        near(address_of(far, values, 0), values, 3)
+        near(address_of(far), values, 3)
 
 
 def test_a_struct_is_typed_and_its_entry_skips_the_check(compiled):
@@ -186,13 +214,13 @@ def test_a_struct_is_typed_and_its_entry_skips_the_check(compiled):
         steps: compiled.I8
 
     @compiled.kernel
-    def advance(counter):
+    def advance(counter: Counter):
         counter.count += counter.steps[len(counter.steps) - 1]
 
     counter = Counter()
     counter.steps = np.array([1, -5], np.int8)
-    compiled.direct(advance, counter)(counter)
-    assert compiled.direct(advance, counter) is not advance
+    compiled.direct(advance)(counter)
+    assert compiled.direct(advance) is not advance
     advance(counter)
     assert counter.count == -10
 
@@ -200,5 +228,5 @@ def test_a_struct_is_typed_and_its_entry_skips_the_check(compiled):
 def test_compiling_leaves_numba_and_the_collector_as_they_were_even_when_it_fails(compiled):
     before = numba.types.Function.get_call_type
     with pytest.raises(numba.TypingError):
-        compiled.kernel(lambda number: number.missing)(1)
+        typed(compiled, lambda number: number.missing, int)(1)
     assert (numba.types.Function.get_call_type, gc.isenabled()) == (before, True)

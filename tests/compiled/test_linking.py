@@ -4,7 +4,7 @@ from defilade.compiled.linking import Linked
 
 
 @kernel
-def call(address, number):
+def call(address: int, number: int):
     return ask_at(address, (number,))
 
 

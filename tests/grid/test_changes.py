@@ -8,8 +8,9 @@ import pytest
 from scipy import ndimage
 
 import defilade as dl
-from defilade.compiled import flat, kernel
-from defilade.grid.cache import forget
+from defilade.compiled import U8, kernel
+from defilade.grid.cache import CellCache, forget
+from defilade.grid.checks import Area
 from defilade.grid.cover import cover_by_code, shelter_masks, update_shelter
 from defilade.grid.moves import STEPS, Grid, measure_corners
 from oracles import least_costs, legal_moves, open_points, random_walkable
@@ -79,12 +80,12 @@ def test_a_huge_change_or_the_last_label_starts_again_in_place():
 
 
 @kernel
-def reshelter(shelter, codes, behind, inside, grid, area):
-    update_shelter(flat(shelter), flat(codes), flat(behind), flat(inside), grid, area)
+def reshelter(shelter: U8, codes: U8, behind: U8, inside: U8, grid: Grid, area: Area):
+    update_shelter(shelter, codes, behind, inside, grid, area)
 
 
 @kernel
-def forget_near(cache, area):
+def forget_near(cache: CellCache, area: Area):
     forget(cache, area, 1)
 
 

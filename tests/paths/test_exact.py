@@ -6,6 +6,7 @@ import pytest
 
 import defilade as dl
 from defilade.compiled import kernel
+from defilade.grid.moves import Grid
 from defilade.paths.level import suits_runs
 from oracles import least_costs, open_points, random_walkable, walked_cost
 
@@ -30,7 +31,7 @@ def random_cost(rng, terrain, neighbours):
 
 
 @kernel
-def _suits_runs(grid):
+def _suits_runs(grid: Grid):
     return suits_runs(grid)
 
 

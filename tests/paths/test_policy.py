@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import defilade as dl
-from defilade.compiled import flat, kernel
+from defilade.compiled import F64, kernel
 from defilade.grid.frontier import BUCKETS, Frontier, enqueue_one, flood, restart, seed
 from defilade.grid.moves import STEPS, Grid, mirrored_set
 from defilade.paths.ibp import Search
@@ -13,9 +13,9 @@ from oracles import least_costs, open_points, random_walkable, walked_cost
 
 
 @kernel
-def _find(search, grid, cost, start, goal, mirror):
+def _find(search: Search, grid: Grid, cost: F64, start: int, goal: int, mirror: int):
     search.goals[0] = search.aim = goal
-    return find_path(search, grid, flat(cost), start, 1, mirror)
+    return find_path(search, grid, cost, start, 1, mirror)
 
 
 def path_of(search, grid, cost, start, goal, mirror=0):
@@ -93,7 +93,7 @@ def test_costs_too_far_apart_for_buckets_take_bounded_work():
 
 
 @kernel
-def _mirrored_set(directions, mirror):
+def _mirrored_set(directions: int, mirror: int):
     return mirrored_set(directions, mirror)
 
 
@@ -105,12 +105,12 @@ def test_sets_of_directions_mirror_as_their_steps_do():
 
 
 @kernel
-def _flood_after_churn(frontier, grid, cost, moves):
+def _flood_after_churn(frontier: Frontier, grid: Grid, cost: F64, moves: int):
     restart(frontier, False, 0)
     for move in range(moves):
         seed(frontier, 0, float(BUCKETS - 1 - move % 7))
     enqueue_one(frontier, 0, 3.0)
-    flood(frontier, grid, flat(cost), 1.0, np.inf)
+    flood(frontier, grid, cost, 1.0, np.inf)
 
 
 def test_a_frontier_full_of_stale_entries_drops_them():

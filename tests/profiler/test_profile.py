@@ -52,9 +52,11 @@ def test_a_profile_without_the_roster_phase_loads_and_compares():
 @pytest.fixture
 def now(monkeypatch):
     """A clock that moves only when a test moves it."""
-    now = [0]
+    now = [0, 0, 0]  # then the time not running, and the waits
     for module in (processors, measure, pauses):
         monkeypatch.setattr(module, "perf_counter_ns", lambda: now[0])
+
+    monkeypatch.setattr(measure, "running_time", lambda: (now[0] - now[1], now[2]))
 
     @ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.POINTER(ctypes.c_int64))
     def kernels_clock(answer):
@@ -87,13 +89,13 @@ def test_the_python_that_changes_the_map_counts_as_terrain(now, monkeypatch):
     assert sum(times["terrain"]) == sum(map(sum, times.values())) == 7
 
 
-def test_time_goes_to_its_system_or_behaviour_and_compiling_is_kept_apart(now, monkeypatch):
+def test_time_goes_to_its_system_or_behaviour_and_so_does_compiling_in_a_tick(now, monkeypatch):
     script = """
         @dl.system("combat")
         def slow(battle):
-            PASS(700 if battle.tick == 40 else 10)
+            PASS(10)
             with LOCK:
-                PASS(10_000)
+                PASS(690 if battle.tick == 40 else 0)
 
         @dl.behaviour
         def ponder(unit):
@@ -109,13 +111,26 @@ def test_time_goes_to_its_system_or_behaviour_and_compiling_is_kept_apart(now, m
     measured = profile(fight, budgets={"decisions": "1ms"})
     assert measured.summaries()["combat/slow"] == pytest.approx((13.45, 10, 10, 700, 5, 2.69))
     assert measured.times["decisions"] == list(itertools.islice(itertools.cycle([3, 0]), 200))
+    assert sum(measured.loading) == measured.loading[39] == 690
     assert (measured.compile_seconds, measured.scripts["ponder"].wakes, measured.scripts["ponder"].total) == (
-        2,
+        0,
         100,
         300,
     )
     assert list(measured.over_budget()) == ["combat/slow"]
     assert measured.worst_ticks()[0].startswith("Tick 40: 700 µs. combat/slow took 700")
+
+
+@pytest.mark.parametrize("sleeps", [False, True])
+def test_time_off_the_processor_is_no_systems_unless_a_script_slept(now, sleeps):
+    @dl.system("outcome")
+    def count(battle):
+        lost = 20_000_000 * (battle.tick == 7)
+        now[:] = now[0] + 50_000 + lost, now[1] + lost, now[2] + (sleeps and battle.tick == 7)
+
+    measured = profile(scenario(field(2, 1), blue=[squad("walker", (0, 0))], using=[count]), ticks=20)
+    assert (measured.times["outcome/count"][6], measured.absent[6]) == ((20_050, 0) if sleeps else (50, 20_000))
+    assert sum(measured.absent) == measured.absent[6]
 
 
 def test_kernels_and_python_stamp_one_clock_in_order():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import defilade as dl
-from battles import advance, battle, field, squad
+from battles import advance, battle, bundled, field, squad
 from defilade.ecs.tables import EventRow
 from defilade.replay import TABLES, Recorder, container, load_replay, record, verify, why
 from defilade.replay.format import EVENT
@@ -203,3 +203,13 @@ def test_the_stored_replay_of_format_3_opens_whole():
     assert all(replay.layer(smoky, 0, name).shape == (3, 12) for name in BUILT_IN_LAYERS)
     assert "open the door at (3, 1)" in str(why(replay, "blue-1", 2))
     assert len(replay.commands()) == len(replay.index.commands) == 4
+
+
+@pytest.mark.parametrize("name", ["ambush", "capture", "kite", "ridge", "two_floors"])
+def test_running_records_what_stepping_does(name, tmp_path):
+    with record(dl.Simulation(bundled(name), 2), tmp_path / "run.replay") as recorder:
+        recorder.run()
+    with record(dl.Simulation(bundled(name), 2), tmp_path / "stepped.replay") as recorder:
+        while recorder.sim.result is None:
+            recorder.step()
+    assert (tmp_path / "run.replay").read_bytes() == (tmp_path / "stepped.replay").read_bytes()

@@ -8,19 +8,19 @@ import sys
 import pytest
 
 PINNED = {
-    "ambush": "03028a7ad565392e84f9a21efc1e034d",
-    "big_battle": "f5103b02f72416fec286801ee15c4f63",
-    "breach": "7d3275a08edb5cee853e2c960e01f23c",
-    "capture": "5a5e4266df1f96efb0a2ffa680042013",
-    "flank": "9eb25d82eab3e63eab45611ae2f60ec4",
-    "infiltrate": "cc01552568b104e8bd972671a7e90280",
-    "kite": "c04b96dcca20207bd39a5f42a2ccf2c9",
-    "minefield": "8667de41dff39070ff94415252398535",
-    "overwatch": "d299ed6a468f11648606d674bd72a8bb",
-    "ridge": "cfdd3c9cbd6e3e0db1c2f141b04444ad",
-    "two_doors": "389e4740517e4e95b95b84f6d6796dee",
-    "two_floors": "c745d743a71c9f8fff088b114ba4129c",
-    "waves": "77347545356de15267570d579f0a7dd6",
+    "ambush": "849db8b24f215d7b8d0ebd092f0bd52b",
+    "big_battle": "10e33e903690b7c409aaa79e3a4e70b8",
+    "breach": "c2754eeef6a60f5087583c2c42eadec6",
+    "capture": "6c507b43657f124d3fafddec8298e12f",
+    "flank": "d6a52e4656b49536502c2df3f93f9705",
+    "infiltrate": "969b7ed42e1692afbfdf08719fcb0cde",
+    "kite": "0edb4b0ff47df1b39d41a36d976abc22",
+    "minefield": "7964591d24262b86238cc81dc7740640",
+    "overwatch": "0f203fb785b1c0ba7d855d3068a98a15",
+    "ridge": "665a635e17ea6fe30a71e2fb648f178c",
+    "two_doors": "5fe01f796456d07aaac99d17b6f35703",
+    "two_floors": "2209e22cf5a4dfb72d3787f21d431816",
+    "waves": "6a0ff367f38cadfc55ff816fc0a771cb",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

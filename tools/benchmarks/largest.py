@@ -28,7 +28,8 @@ def run(shared: Path | None) -> Iterator[Section]:
         ["Work", "Defilade", "Target"],
     )
     dl.Simulation(scenes.armies(2000, 300, 300, 0)).run(ticks=1000)  # loads the kernels
-    setting_up, sim = timed(lambda: dl.Simulation(scenes.armies(_UNITS, _SIDE, _SIDE, 223)))
+    text = scenes.armies_text(_UNITS, _SIDE, _SIDE, 223)
+    setting_up, sim = timed(lambda: dl.Simulation(dl.parse_scenario(text)))
     starts, has_moved, opening = _positions(sim), np.zeros(_UNITS, np.bool_), []
     for _ in range(_TIMED_TICKS):
         opening.append(timed(sim.step)[0])

@@ -93,7 +93,14 @@ def script_key(name: str) -> str:
     return f"scripts = ['{Path(__file__).with_name('scripts') / name}.py']"
 
 
-def armies(units: int, width: int, height: int, seed: int, script: str = "") -> dl.Scenario:
+def _open_cell_near(terrain: dl.Terrain, x: int, y: int) -> tuple[int, int]:
+    left, top = max(x - 64, 0), max(y - 64, 0)
+    cells = np.argwhere(terrain.walkable[top : y + 65, left : x + 65])[:, ::-1] + (left, top)
+    x, y = cells[np.abs(cells - (x, y)).sum(axis=1).argmin()].tolist()
+    return x, y
+
+
+def armies_text(units: int, width: int, height: int, seed: int, script: str = "") -> str:
     """Two equal armies of riflemen on a mirrored town, each bound for the far side, in squads of up to 250.
 
     They are on `assault`, or on the behaviour that has the name of its `script`.
@@ -101,7 +108,6 @@ def armies(units: int, width: int, height: int, seed: int, script: str = "") -> 
     terrain = dl.generate_map("town", width, height, seed=seed, mirror="x")
     squads, depth = -(-units // 500), width // 4
     band = height // squads
-    open_cells = np.argwhere(terrain.walkable)[:, ::-1]
     text = f"""{script_key(script) if script else ""}
         max_ticks = 100000
         [map]
@@ -112,7 +118,7 @@ def armies(units: int, width: int, height: int, seed: int, script: str = "") -> 
     for team, is_right in (("blue", False), ("red", True)):
         for squad in range(squads):
             wish = (width - depth // 2, squad * band + band // 2)
-            x, y = open_cells[np.abs(open_cells - wish).sum(axis=1).argmin()]
+            x, y = _open_cell_near(terrain, *wish)
             text += f"""
                 [[teams.{team}.squads]]
                 unit = "rifleman"
@@ -121,4 +127,8 @@ def armies(units: int, width: int, height: int, seed: int, script: str = "") -> 
                 behaviour = "{script or "assault"}"
                 goal = [{width - 1 - x if is_right else x}, {y}]
             """
-    return dl.parse_scenario(text)
+    return text
+
+
+def armies(units: int, width: int, height: int, seed: int, script: str = "") -> dl.Scenario:
+    return dl.parse_scenario(armies_text(units, width, height, seed, script))

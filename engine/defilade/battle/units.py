@@ -37,6 +37,7 @@ def add_squad(battle: BattleCore, name: str, team: int, goal: int = NOWHERE, tar
 
 def add_planned_squads(battle: BattleCore) -> None:
     """The scenario's, with no units yet."""
+    battle.state.make_room("squad_count", len(battle.blueprint.squads))
     for plan in battle.blueprint.squads:
         add_squad(battle, plan.name, plan.team, plan.goal, plan.targeting)
 

@@ -1,6 +1,6 @@
 """The numba type that an annotation stands for."""
 
-from typing import Any, get_origin
+from typing import Any, get_args, get_origin
 
 from numba import types
 
@@ -10,11 +10,13 @@ _PLAIN = {int: types.int64, float: types.float64, bool: types.boolean, None: typ
 
 
 def type_of(hint: Any) -> Any:
-    """Of a number, an array, a NamedTuple of ints, a Struct or a part of one, a Record's row, or a numba type."""
+    """Of a number, an array, a tuple, a Struct or a part of one, a Record's row, or a numba type."""
     if isinstance(hint, types.Type):
         return hint
     if hint in _PLAIN:
         return _PLAIN[hint]
+    if get_origin(hint) is tuple:
+        return types.Tuple([type_of(each) for each in get_args(hint)])
     if get_origin(hint) is not None:
         return array_types(hint)[1]
     if issubclass(hint, tuple):

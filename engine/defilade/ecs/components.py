@@ -170,6 +170,7 @@ class OrderRow(Record):
     ends_at: Int32
     think_at: Int32
     think_every: Int32
+    put_off_at: Int32  # the last tick in which it was due to think, and had no turn
     until: Int32
     ended: Int32  # how the last order to end did so
     after: Int32  # what last made the unit choose

@@ -199,6 +199,7 @@ class Workspace(Struct):
 
     effort: int  # see systems/budget.py
     is_working: int
+    effort_spent: int
     # Work done, for the profiler.
     searches: int
     fields: int

@@ -73,5 +73,5 @@ def label_regions(walkable: NDArray[np.bool_], cliffs: U8 | None = None, cut_cor
     """
     labels = np.empty(walkable.shape, np.int32)
     stopped = np.zeros(0, np.uint8) if cliffs is None else cliffs.reshape(labels.size).copy()
-    _label(np.array(walkable, np.uint8, order="C"), stopped, labels, labels.shape[1], cut_corners)
+    _label(np.array(walkable, np.uint8, order="C"), stopped, labels, np.size(labels, 1), cut_corners)
     return labels

@@ -20,7 +20,7 @@ SIGNATURE = b"\x89Defilade replay\r\n\x1a\n"
 MAX_FILE_BYTES = 2**31
 MAX_BLOCK_BYTES = 2**29
 _NUMBER = struct.Struct("<I")
-_COMPRESSOR = zstd.ZstdCompressor(level=3)  # making one takes longer than packing a small block
+_COMPRESSOR = zstd.ZstdCompressor(level=1)  # making one takes longer than packing a small block
 Block = TypeVar("Block")
 
 

@@ -5,17 +5,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from defilade.compiled import F64, I32, Struct, Table, copy_items, helper, inline, kernel, window
+from defilade.compiled import F64, I32, Struct, Table, copy_items, helper, inline, kernel, long_kernel, window
+from defilade.compiled.indirect import ask_at
 from defilade.ecs.arms import shots_loaded
 from defilade.ecs.components import NOBODY, PRESENT, TEAM_BITS
 from defilade.ecs.events import DEATH, REVIVAL, SMOKE_NOTICED, SMOKING, SPAWN, TERRAIN, TERRAIN_NOTICED
 from defilade.ecs.parts import UnitPart
+from defilade.ecs.schedule import CLOSING
 from defilade.ecs.state import State, contact_of, has_step, is_keeping_safe, steps_of
 from defilade.ecs.tables import EventRow
 from defilade.grid.moves import NOWHERE
 from defilade.replay.format import (
     BEHIND_SOMEONE,
     CONTACT_FIELDS,
+    FOR_A_DECISION,
     FOR_A_ROUTE,
     FOR_SAFETY,
     IN_VIEW,
@@ -144,7 +147,8 @@ def _note_unit(encoder: Encoder, slot: int, at: int, is_first: bool) -> None:
     is_new = is_first or encoder.latest[at + _NUMBER] != number
     is_queued = health.alive != 0 and route.queued != 0 and not has_step(route)
     is_behind = health.alive != 0 and state.movement[slot].waited > 1
-    waits = FOR_A_ROUTE if is_queued else BEHIND_SOMEONE if is_behind else 0
+    is_put_off = health.alive != 0 and order.put_off_at == state.tick > 0
+    waits = FOR_A_ROUTE if is_queued else FOR_A_DECISION if is_put_off else BEHIND_SOMEONE if is_behind else 0
     at = _note(encoder, at, float(state.position[slot].cell))
     at = _note(encoder, at, float(health.alive))
     at = _note(encoder, at, health.points)
@@ -250,3 +254,19 @@ def capture(encoder: Encoder, is_first: bool) -> int:
     encoder.ticks += 1
     is_full = encoder.ticks == CHUNK_TICKS or max(ends[0], 8 * ends[1], ends[2], ends[3] // 4) >= encoder.full_at
     return IS_FULL * is_full + HAS_NEWS * has_news + HAS_ORDERS * (encoder.ordered_count > 0)
+
+
+@long_kernel
+def run_and_capture(encoder: Encoder, advance: int, capture: int) -> int:
+    """Run and note ticks by the kernels at these addresses, until one needs Python.
+
+    Returns that tick's flags, if it has been noted. If it has not, it returns the loop's request, or else 0.
+    """
+    state = encoder.state
+    while True:
+        request = ask_at(advance, (state, 0, CLOSING))
+        if request or state.reason or state.unreported_from:
+            return request
+        flags = ask_at(capture, (encoder, False))
+        if flags:
+            return 0 if flags == NEEDS_ROOM else flags

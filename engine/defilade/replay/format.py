@@ -16,7 +16,7 @@ from defilade.commanders.notes import Deliberation
 from defilade.grid.links import Changes
 from defilade.limits import MAX_SIDE, MAX_SIGHT, MAX_TEAMS, MAX_TICKS, MAX_UNITS
 
-VERSION = 7
+VERSION = 8
 
 BATTLE_FIELDS = ("threats", "movement progress", "timers", "units")
 TEAM_FIELDS = ("score",)
@@ -53,7 +53,7 @@ COURSES = ("wait", "hold", "close", "concentrate")
 UNWEIGHED = -(2**31 - 1)
 SHOT_FIELDS = ("origin", "impact", "shooter", "splash_reach", "hit")
 UNKNOWN, REMEMBERED, IN_VIEW = range(3)  # a contact's `known`
-FOR_A_ROUTE, BEHIND_SOMEONE, FOR_SAFETY = 1, 2, 3  # a unit's `waiting`
+FOR_A_ROUTE, BEHIND_SOMEONE, FOR_SAFETY, FOR_A_DECISION = 1, 2, 3, 4  # a unit's `waiting`
 
 Tick = Annotated[int, Meta(ge=0, le=2 * MAX_TICKS)]
 Count = Annotated[int, Meta(ge=0, le=2**30)]

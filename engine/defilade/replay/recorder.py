@@ -7,6 +7,7 @@ import dataclasses
 import itertools
 import os
 import shutil
+import threading
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,6 +23,7 @@ from defilade.battle.runner import Runner, require_between_ticks
 from defilade.battle.runtime import Runtime
 from defilade.battle.saving import save_of
 from defilade.compiled import direct
+from defilade.compiled.indirect import address_of
 from defilade.control.commands import Steer, to_stored
 from defilade.ecs.components import TEAM_MASK, team_bit
 from defilade.ecs.events import DEATH, SMOKE_NOTICED, SMOKING, SPAWN, TERRAIN, TERRAIN_NOTICED, area_between
@@ -35,9 +37,10 @@ from defilade.output import replacing, uninterrupted
 from defilade.replay import container
 from defilade.replay.container import Writer, pack
 from defilade.replay.describe import describe_command, describe_events, describe_order, header_of
-from defilade.replay.encoder import HAS_NEWS, HAS_ORDERS, IS_FULL, NEEDS_ROOM, Encoder, capture
+from defilade.replay.encoder import HAS_NEWS, HAS_ORDERS, IS_FULL, NEEDS_ROOM, Encoder, capture, run_and_capture
 from defilade.replay.format import EVENT, Chunk, Index, Mark, OrderNote
 from defilade.replay.replay import Replay, begins_as_replay
+from defilade.systems.loop import advance
 from defilade.tactics.explain import Wording
 from defilade.tactics.query import Query
 
@@ -70,7 +73,6 @@ class Recorder:
         self._packed: list[bytes | memoryview] = []
         self.replay = Replay(header, self._index, self._packed, self._open_chunk)
         self.encoder = Encoder(battle.state, self.replay.layout)
-        self._capture = direct(capture)
         self._doing: dict[int, tuple[int, str, int]] = {}  # by slot: the unit's key, what it is doing, and since when
         self._history, self._file_bytes, self._index_bytes = battle.history, 0, 0
         self._store_commands(0)
@@ -85,6 +87,10 @@ class Recorder:
 
     def step(self) -> None:
         """Run and record one tick."""
+        self._step(False)
+
+    def _step(self, goes_on: bool) -> None:
+        """If it `goes_on`, it also records the ticks after that one, until one needs Python."""
         if self._battle.epoch != self._epoch or self._sim_tick[0] != self._tick:
             raise DefiladeError("the Simulation was stepped or restored behind its Recorder's back")
         try:
@@ -95,9 +101,36 @@ class Recorder:
                 raise DefiladeError(f"the replay is full at tick {self._tick}; go on in another")
             Runner(self._battle).run(1)
             self._note_tick(False)
+            while goes_on and self._can_go_on_compiled():
+                self._record_quiet_ticks()
         except DefiladeError as error:
             self._index.error = self._index.error or str(error)
             raise
+
+    def _can_go_on_compiled(self) -> bool:
+        """A new chunk begins with an ordinary step."""
+        battle = self._battle
+        has_python = battle.has_world or battle.plugins or battle.commanders.due or battle.scheduler.may_have_pilots
+        return bool(self.encoder.ticks) and not (has_python or battle.watched or self._classes or battle.result)
+
+    def _record_quiet_ticks(self) -> None:
+        battle, state = self._battle, self._state
+        state.runner = threading.get_ident()
+        try:
+            flags = direct(run_and_capture)(self.encoder, address_of(advance), address_of(capture))
+        finally:
+            state.runner = None
+        self._tick = state.tick - 1
+        if flags > 0:
+            self._note_captured(flags, False)
+            return
+        if state.unreported_from:
+            battle.catch_up()
+        if flags:
+            Runner(battle).finish_tick(flags)
+        if state.reason:
+            battle.note_result()
+        self._note_tick(False)
 
     def require_no_tick_missed(self) -> None:
         if self._battle.epoch == self._epoch and self._battle.tick > self._tick and not self._index.error:
@@ -109,7 +142,7 @@ class Recorder:
     def run(self) -> Result:
         """Run and record until the battle is decided."""
         while self._battle.result is None:
-            self.step()
+            self._step(True)
         return self._battle.result
 
     def save(self, file: str | os.PathLike[str]) -> None:
@@ -172,9 +205,13 @@ class Recorder:
             self._note_commands()
         if self._sim_links_key[0] != self._links_key:
             self._note_links(tick)
-        if (flags := self._capture(encoder, is_first)) == NEEDS_ROOM:
+        if (flags := direct(capture)(encoder, is_first)) == NEEDS_ROOM:
             encoder.make_room()
-            flags = self._capture(encoder, is_first)
+            flags = direct(capture)(encoder, is_first)
+        self._note_captured(flags, is_first)
+
+    def _note_captured(self, flags: int, is_first: bool) -> None:
+        battle, tick = self._battle, self._tick + 1
         if flags & HAS_ORDERS:
             self._note_orders(tick)
         if battle.commanders.notes and battle.commanders.notes[0].tick == tick and not is_first:

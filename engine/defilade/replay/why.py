@@ -17,7 +17,15 @@ from defilade.grid.checks import Point
 from defilade.grid.links import steps_in
 from defilade.grid.terrain import Terrain
 from defilade.replay.aiming import targets_since
-from defilade.replay.format import BEHIND_SOMEONE, FOR_A_ROUTE, FOR_SAFETY, IN_VIEW, REMEMBERED, SHOT_FIELDS
+from defilade.replay.format import (
+    BEHIND_SOMEONE,
+    FOR_A_DECISION,
+    FOR_A_ROUTE,
+    FOR_SAFETY,
+    IN_VIEW,
+    REMEMBERED,
+    SHOT_FIELDS,
+)
 from defilade.replay.frame import Frame
 from defilade.replay.plans import SquadPlan, plan_in
 from defilade.replay.replay import Replay
@@ -26,6 +34,7 @@ from defilade.tactics.query import Explanation
 
 _WAITS = {
     FOR_A_ROUTE: "Waiting its turn for a path",
+    FOR_A_DECISION: "Waiting its turn for a query or a plan",
     BEHIND_SOMEONE: "Queueing behind another unit",
     FOR_SAFETY: "Keeping out of a hazard or a blast",
 }

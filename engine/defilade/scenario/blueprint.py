@@ -96,12 +96,13 @@ class Blueprint:
                 ObjectiveRow.row(left=left, top=top, width=width, height=height, points=each.points, open_to=open_to)
             )
         model.objectives = ObjectiveRow.table_of(objectives)
+        kinds = {name: number for number, name in enumerate(model.type_names)}
         self.squads = [
             SquadPlan(
                 squad_name(key, squad),
                 squad,
                 teams.index(str(key[1])),
-                model.type_names.index(squad.unit),
+                kinds[squad.unit],
                 count,
                 NOWHERE if squad.goal is None else places.middles(squad.goal)[0],
                 UNCHOSEN if squad.targeting is None else TARGETINGS[squad.targeting],

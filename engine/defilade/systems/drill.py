@@ -37,6 +37,7 @@ _CRAWL = 0.2  # never 0, so that no straggler holds a squad for ever
 _STUCK_AFTER = 8  # steps' time without a step, after which a unit is not waited for
 _HALT_WITHIN = 40  # steps' time that those in place wait for the rest
 _MOST_ABOUT_TURNS = 3  # as each new leader may think better of the last one's way
+_FAR_OFF = 12  # steps from its place
 _TIE_BREAK = 1e-3
 
 
@@ -137,7 +138,11 @@ def _steer(state: OrderParts, squad: SquadRow, slot: int) -> int:
     if place == NOWHERE:  # it cannot go where the leader has
         _send(state, slot, squad.aim)
         return 0
-    cells, left = beeline_to(state, slot, place), route.length - route.index
+    left = route.length - route.index
+    is_far = left > _FAR_OFF and route.destination != NOWHERE
+    if is_far and 4 * steps_between(route.destination, place, state.grid) <= left:
+        return steps_between(here, place, state.grid)  # its way will do for now
+    cells = beeline_to(state, slot, place)
     if cells:
         other = state.occupant[place]
         is_taken = cells == 2 and other != NOBODY and state.marcher[other].place == place

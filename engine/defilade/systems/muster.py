@@ -27,7 +27,7 @@ from defilade.ecs.state import (
 )
 from defilade.grid.moves import NOWHERE, point_of, squared_distance
 from defilade.squads.picture import doctrine_of, is_directed
-from defilade.systems.budget import plans_have_turn
+from defilade.systems.budget import plans_have_turn, put_off
 from defilade.systems.pursuit import walk_at
 
 _SQUAD_REACH = 24 * 24  # from its leader
@@ -114,7 +114,11 @@ def _keep_those_with_news(state: DecisionParts, count: int) -> int:
         slot = state.found[kept] = state.found[index]
         team, planned_at = team_of(state, slot), state.post[slot].planned_at
         is_old = state.tick - planned_at >= state.model.doctrines[team].holds_for
-        kept += (is_old or state.teams[team].front_moved_at > planned_at) and plans_have_turn(state, team)
+        if is_old or state.teams[team].front_moved_at > planned_at:
+            if plans_have_turn(state, team):
+                kept += 1
+            else:
+                put_off(state, slot)
     return kept
 
 

@@ -30,7 +30,7 @@ from defilade.squads.courses import choose_course, odds_in
 from defilade.squads.picture import clear_places, doctrine_of, draw_fire, is_directed, list_foes, list_steps, own_place
 from defilade.squads.steps import weigh_steps
 from defilade.systems.avenues import deploy, needs_way
-from defilade.systems.budget import begin_work, pay_for_work, plans_have_turn
+from defilade.systems.budget import begin_work, pay_for_work, plans_have_turn, put_off
 from defilade.systems.muster import enrol, gather, keep_coming, muster
 from defilade.systems.routes import REPLAN, offer_route
 
@@ -138,7 +138,8 @@ def make_plans(state: State) -> None:
     while count:
         count = gather(state, count)
         if state.teams[plan.team].credit <= 0:
-            state.work.put_off += plan.member_count
+            for number in range(plan.member_count):
+                put_off(state, plan.members[number].slot)
             continue
         begin_work(state)
         furthest, waited = enrol(state)

@@ -8,11 +8,12 @@ from defilade.ecs.parts import OrderParts
 from defilade.ecs.state import cell_of, nav_of
 from defilade.ecs.tables import SquadRow
 from defilade.grid.moves import NOWHERE, can_reach, point_of, squared_distance
-from defilade.systems.beelines import beeline, beeline_to
+from defilade.systems.beelines import beeline, beeline_to, steps_between
 from defilade.systems.tracks import AHEAD, LAST, find_defiles, heading_at, track_of
 
 _WING = 7  # units to each side of the middle, beyond which another row begins
 _DEEPEST = 48  # steps from the first row to the last; a squad that would be deeper is wider instead
+_NEIGHBOURLY = 7  # steps
 _SORTING_STRIDES = 128
 _SORTING_PASSES = 8
 
@@ -41,14 +42,20 @@ def _rounded(value: float) -> int:
 
 
 @helper
-def _cell_beside(state: OrderParts, slot: int, index: int, aside: int) -> int:
-    """So many steps to the right of the track, or NOWHERE if a unit there would be cut off from it."""
+def _cell_beside(state: OrderParts, slot: int, index: int, aside: int, inner: int) -> int:
+    """So many steps to the right of the track, or NOWHERE if a unit there would be cut off from it.
+
+    Far out on a wing it is enough to have a way from the place `inner`, if that is near.
+    """
     track, grid = track_of(state, slot), nav_of(state, slot).grid
     (x, y), (across, down) = point_of(track[index], grid), heading_at(track, index, grid)
     scale = aside / max(abs(across), abs(down), 1)
     x, y = x - _rounded(down * scale), y + _rounded(across * scale)
     cell = y * grid.width + x
     if 0 <= x < grid.width and 0 <= y < grid.height and can_reach(grid, cell_of(state, slot), cell):
+        has_neighbour = inner != NOWHERE and steps_between(inner, cell, grid) <= _NEIGHBOURLY < abs(aside)
+        if has_neighbour and beeline(state, slot, inner, cell, track[index]):
+            return cell
         # From a little further on or back too, so that a tree or a pillar does not fold a whole wing.
         for shift in (0, -2, 2, -4, 4):
             if beeline(state, slot, track[min(max(index + shift, 0), LAST)], cell, track[index]):
@@ -57,14 +64,14 @@ def _cell_beside(state: OrderParts, slot: int, index: int, aside: int) -> int:
 
 
 @helper
-def _place_for(state: OrderParts, slot: int, index: int, aside: int, defiles: int) -> int:
+def _place_for(state: OrderParts, slot: int, index: int, aside: int, defiles: int, inner: int) -> int:
     """A place that does not fit gives up width for depth until it does, which makes a file of any shape."""
     side, width = 1 if aside > 0 else -1, abs(aside)
     while width > 0:
         # The squad narrows as it nears a defile, and widens as it leaves one.
         span = min(width, AHEAD) - 1
         near = (defiles >> max(index - span, 0)) & ((2 << (span + min(span, index))) - 1)
-        cell = NOWHERE if near else _cell_beside(state, slot, index, side * width)
+        cell = NOWHERE if near else _cell_beside(state, slot, index, side * width, inner)
         if cell != NOWHERE:
             return cell
         fold = 1 + width // 8
@@ -85,7 +92,8 @@ def set_places(state: OrderParts, squad: SquadRow, members: I32, lead: int) -> N
     for rank in range(len(members)):
         behind, aside = offset_of(squad, rank)
         index = min(AHEAD - lead + behind, LAST)
-        state.marcher[members[rank]].place = _place_for(state, members[rank], index, aside, defiles)
+        inner = state.marcher[members[rank - 2]].place if rank >= 2 else NOWHERE  # ranks go to the two wings in turn
+        state.marcher[members[rank]].place = _place_for(state, members[rank], index, aside, defiles, inner)
 
 
 @helper

@@ -76,9 +76,7 @@ def _print_profile(profile: "Profile") -> None:
     print(f"Compiling and loading kernels took {profile.compile_seconds:.2f} s, before the first tick.")
     if any(profile.absent):
         lost, worst = sum(profile.absent), max(profile.absent)
-        print(
-            f"The process was not running for {lost:,.0f} µs, at most {worst:,.0f} in one tick. That is left out below."
-        )
+        print(f"Left out: {lost:,.0f} µs in which the process was not running, at most {worst:,.0f} in one tick.")
     print()
     print_table(
         ["System, µs", "Mean", "Median", "99th", "Worst", "Budget", "Share"],

@@ -7,7 +7,7 @@ from defilade.commanders import Headquarters, commander
 from defilade.commanders.stock.battlefield import Battlefield
 from defilade.commanders.stock.contest import Contest, most_plans
 from defilade.commanders.stock.engagement import Engagement, expected_engagement, known_engagement
-from defilade.commanders.stock.portfolio import ASSAULT, CARRY_ON, CLOSE, DEFEND, PATIENCE, WAIT, Manoeuvre
+from defilade.commanders.stock.portfolio import ASSAULT, CARRY_ON, CLOSE, DEFEND, PATIENCE, Manoeuvre
 from defilade.commanders.stock.postings import Postings, names_of, parts_of
 from defilade.commanders.stock.tally import Tally, tally_of
 from defilade.commanders.stock.trials import USUAL_WAIT, Trials
@@ -16,7 +16,9 @@ from defilade.grid.checks import Point
 
 _EVERY = 2
 _BANK = 1000  # ticks whose budget can be saved up. It begins with that much.
-_HASTE = 20  # times its budget that it may spend for each tick
+_THINKS_FOR = 90  # ticks, that a contest should take at most
+_A_UNIT_TICK = 18  # the usual effort of a forecast
+_GOES_STALE = 10  # ticks, after which the next trial is run in a new forecast
 _LULL = 6  # ticks without a hit, after which there is time for an opening
 _STILL = 50  # ticks for which no known enemy moves, after which there is nobody to wait for
 _FEWEST_PLANS = 8  # that are worth comparing, unless the bank is too small for so many
@@ -38,6 +40,7 @@ class _Thoughts:
     turn: int = 0  # whose contest is next: 0 is the whole team, and then come its parts
     postings: Postings = field(default_factory=Postings)
     contest: Contest | None = None
+    trials: Trials | None = None
     names: list[str] = field(default_factory=list)  # of the units that the contest is for
 
 
@@ -79,38 +82,51 @@ def _open_contest(hq: Headquarters, thoughts: _Thoughts, engagement: Engagement,
     battlefield = Battlefield(hq.team, [unit.position for unit in part], engagement.enemies)
     sites = battlefield.sites(max(min(plan_count, most) - len(kinds), 0), walk, random.Random(hq.tick))
     thoughts.contest = Contest([*map(Manoeuvre, kinds), *(Manoeuvre(DEFEND, site) for site in sites)], 1000 * hq.tick)
-    thoughts.names, thoughts.turn = [unit.name for unit in part], thoughts.turn + 1
+    thoughts.names, thoughts.turn, thoughts.trials = [unit.name for unit in part], thoughts.turn + 1, None
     thoughts.waits_until = thoughts.waits_until or hq.tick + int(min(engagement.overdue_in, PATIENCE))
-    if engagement.walked is None:  # so that they do not open the fight while it thinks
-        idle = [unit for unit in part if unit.name not in thoughts.postings.ends]
-        thoughts.postings.give(hq, Manoeuvre(WAIT), idle, thoughts.waits_until)
 
 
-def _run_trials(hq: Headquarters, thoughts: _Thoughts, contest: Contest, trials: Trials, most_ticks: float) -> None:
-    """Run the contest's next trials, for about `most_ticks`. If that ends it, give its units the winning plan."""
-    part = [unit for unit in hq.team.units if unit.name in thoughts.names]
-    while (trial := contest.next_trial()) and trials.ticks_run < most_ticks:
-        plan, seed = trial
-        contest.report(trials.gain(thoughts.postings.assignments(plan, part), seed))
-    thoughts.bank -= trials.ticks_run
+def _run_trials(hq: Headquarters, thoughts: _Thoughts, contest: Contest, trials: Trials, effort: int) -> None:
+    """Go on with the contest's trials, for about so much `effort`. If that ends it, give its units the winning plan."""
+    part, until = [unit for unit in hq.team.units if unit.name in thoughts.names], trials.effort + effort
+    while (trial := contest.next_trial()) and trials.prepare(until - trials.effort) and trials.effort < until:
+        if trials.trial is None:
+            if _is_stale(hq, trials) or thoughts.bank <= trials.ticks_run:
+                break
+            trials.begin(thoughts.postings.assignments(trial[0], part), trial[1])
+        if (gain := trials.go_on(until - trials.effort)) is not None:
+            contest.report(gain)
+    thoughts.bank, trials.ticks_run = thoughts.bank - trials.ticks_run, 0
     if trial is None:
         scores = {plan.name: contest.score(plan) for plan in contest.plans}
         hq.note([name for name, _ in names_of(part)], scores, contest.winner.name)
         thoughts.postings.give(hq, contest.winner, part, hq.tick + PATIENCE)
-        thoughts.contest = None
+        thoughts.contest = thoughts.trials = None
+
+
+def _is_stale(hq: Headquarters, trials: Trials) -> bool:
+    return trials.trial is None and trials.has_run and hq.tick >= trials.made_at + _GOES_STALE
 
 
 @commander(every=_EVERY)
 def look_ahead(
-    hq: Headquarters, budget: float = 30, horizon: int = 70, assume: str = "assault", anticipate: bool = True
+    hq: Headquarters,
+    budget: float = 30,
+    horizon: int = 70,
+    assume: str = "assault",
+    anticipate: bool = True,
+    effort: int = 80_000,
 ) -> None:
     """Before a fight, and in its lulls, try out places to make a stand, and attacking; then give the best plan.
 
     It plans for the whole team, and then improves on that for one squad at a time, or for each half of a lone squad.
     A trial runs until `horizon` ticks after the first hit, against enemies with the behaviour `assume`. Each tick of
-    the battle pays for `budget` ticks of trials. If it may `anticipate`, it expects an army like its own from the
-    team's goal, and plans before it sees one. A plan runs out after 250 ticks, and its units then `assault`.
+    the battle pays for `budget` ticks of trials, and none spends much more than `effort` on them; see `Forecast.run`.
+    If it may `anticipate`, it expects an army like its own from the team's goal, and plans before it sees one. A plan
+    runs out after 250 ticks, and its units then `assault`.
     """
+    if not 1000 <= effort <= 10**12:
+        raise DefiladeError(f"effort must be from 1,000 to 1,000,000,000,000, not {effort}")
     if not (0 <= budget <= 1e6 and 2 <= horizon <= 10_000):
         raise DefiladeError(
             f"budget must be from 0 to 1,000,000 and horizon from 2 to 10,000, not {budget} and {horizon}"
@@ -126,11 +142,17 @@ def look_ahead(
     can_think = thoughts.bank > 0 if thoughts.contest else plan_count >= _FEWEST_PLANS or thoughts.bank == full
     if not can_think or thoughts.has_given_up or hq.tick < thoughts.hit_at + _LULL:
         return
-    engagement = expected_engagement(hq, thoughts.origin) if thoughts.origin else known_engagement(hq, tally)
-    if engagement is None:
+    contest, trials = thoughts.contest, thoughts.trials
+    if contest is not None and trials is not None and not _is_stale(hq, trials):
+        _run_trials(hq, thoughts, contest, trials, effort)
+    elif (
+        engagement := expected_engagement(hq, thoughts.origin) if thoughts.origin else known_engagement(hq, tally)
+    ) is None:
         return
-    if thoughts.contest is None:
-        _open_contest(hq, thoughts, engagement, plan_count)
+    elif contest is None:
+        a_trial = _A_UNIT_TICK * (horizon + USUAL_WAIT) * (len(thoughts.health) + len(tally.missing))
+        _open_contest(hq, thoughts, engagement, min(plan_count, most_plans(min(_THINKS_FOR * effort / a_trial, 1e4))))
+    else:
+        thoughts.trials = Trials(hq, engagement, tally, assume, horizon)
     if thoughts.contest is not None:
-        trials = Trials(hq, engagement, tally, assume, horizon)
-        _run_trials(hq, thoughts, thoughts.contest, trials, min(_HASTE * _EVERY * budget, thoughts.bank))
+        hq.think_in(1)

@@ -11,18 +11,18 @@ from defilade.behaviours.tree import named, priority, wary, when
 from defilade.grid.checks import Point
 from defilade.orders.hunt import hunt
 from defilade.orders.positions import hold
-from defilade.orders.wait import wait
 from defilade.tactics.generators import ring
-from defilade.tactics.measures.exchange import firepower, incoming_fire
+from defilade.tactics.measures.exchange import firepower
 from defilade.tactics.measures.geometry import cover_from, distance_to
 from defilade.tactics.measures.layers import layer
 from defilade.tactics.measures.sight import openness
+from defilade.tactics.measures.squad import has_role
 from defilade.tactics.measures.unit import friends_firing, knows_enemy, standoff
 from defilade.tactics.measures.walking import walk_cost
 from defilade.tactics.query import Query
 from defilade.tactics.terms import GOAL
 
-ASSAULT, CLOSE, WAIT, DEFEND, CARRY_ON = "assault", "close now", "let them come", "defend", "carry on"
+ASSAULT, CLOSE, DEFEND, CARRY_ON = "assault", "close now", "defend", "carry on"
 # What is added to each plan's score: a trial is noisy, so it counts how well the plan does on average.
 PRIORS = {ASSAULT: 0.0, CLOSE: -0.02, DEFEND: 0.0, CARRY_ON: 0.045}
 PATIENCE = 250  # ticks for which a plan waits for the enemy
@@ -52,17 +52,16 @@ class Manoeuvre(NamedTuple):
 
 @functools.lru_cache(maxsize=256)
 def tree_for(kind: str, fighter: Fighter) -> Tree:
-    """An assault, after an opening that lasts until the firing is about to start.
+    """An assault, after an opening that lasts until the squad's plan takes over, or for CLOSE until the firing starts.
 
     A site is the unit's goal, so that all sites share one tree.
     """
     if kind == ASSAULT:
         return named(kind, attack_with(fighter))
-    is_quiet = (friends_firing(_HELPS_WITHIN) <= 0) & (firepower() <= 0) & (standoff() < PATIENCE)
-    if kind == CLOSE:
-        opening = when(knows_enemy() & is_quiet, hunt(every=EVERY, fire=fighter.fire, together=True), every=EVERY)
-    else:
-        is_safe = incoming_fire(2 / max(fighter.speed, 0.01)) <= 0
-        order = wait(fire=fighter.fire) if kind == WAIT else hold(_POST, every=4 * EVERY, fire=fighter.fire)
-        opening = when(is_quiet & is_safe, order, every=EVERY)
-    return named(kind, priority(wary(opening), attack_with(fighter._replace(has_goal=False)), every=EVERY))
+    is_patient, afterwards = standoff() < PATIENCE, fighter._replace(has_goal=False)
+    if kind == DEFEND:
+        opening = when(~has_role() & is_patient, hold(_POST, every=4 * EVERY, fire=fighter.fire), every=1)
+        return named(kind, attack_with(afterwards, opening))
+    is_quiet = (friends_firing(_HELPS_WITHIN) <= 0) & (firepower() <= 0) & is_patient
+    opening = when(knows_enemy() & is_quiet, hunt(every=EVERY, fire=fighter.fire, together=True), every=EVERY)
+    return named(kind, priority(wary(opening), attack_with(afterwards), every=EVERY))

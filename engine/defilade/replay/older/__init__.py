@@ -11,6 +11,7 @@ _READERS: dict[int, type[Reader]] = {
     4: Format4,
     5: Format5,
     6: Format6,
+    7: Reader,
     VERSION: Reader,
 }
 

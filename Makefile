@@ -1,5 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
+# One more than the cores, as many tests wait for other processes.
+WORKERS ?= $(shell $(PYTHON) -c "import os; print(os.cpu_count() + 1)")
 BIN := $(VENV)/bin
 SCENARIO ?= ambush
 INSTALL := $(BIN)/python -m pip install --quiet
@@ -10,7 +12,7 @@ run view profile: $(VENV)/.installed
 	$(BIN)/defilade $@ $(SCENARIO)
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -n auto $(TEST_OPTIONS)
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(TEST_OPTIONS)
 
 check: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ import pytest
 
 # Before numba is imported: in tests, a kernel that reads out of range raises.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or each new process starts threads that only spin
 
 
 def pytest_addoption(parser):

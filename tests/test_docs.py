@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import defilade as dl
+from forked import run_command
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -28,12 +29,7 @@ def test_the_tutorial_from_first_script_to_first_plugin(page, tmp_path):
                 file.write(block)
             continue
         for command, output in re.findall(r"^\$ defilade (.*)\n([^$]*)", block, re.MULTILINE):
-            done = subprocess.run(
-                [sys.executable, "-m", "defilade_tools", *shlex.split(command)],
-                cwd=tmp_path,
-                capture_output=True,
-                text=True,
-            )
+            done = run_command(*shlex.split(command), cwd=tmp_path)
             assert all(line.removesuffix("...") in done.stdout for line in output.splitlines()), (
                 done.stdout + done.stderr
             )

@@ -16,7 +16,7 @@ from numba.core import event
 name, commander = sys.argv[1:]
 overrides = {"teams.blue.commander": commander} if commander else {}
 sim = dl.Simulation(dl.load_scenario(defilade_scenarios.find(name), overrides))
-unit, order, modules = sim.team("blue").units[0], dl.wait(3), set(sys.modules)
+unit, order, modules = sim.battle.units[0], dl.wait(3), set(sys.modules)
 with event.install_recorder("numba:compiler_lock") as loads:
     sim.run(ticks=5)
     if name == "kite":  # which has no use for any of these by itself
@@ -38,7 +38,7 @@ def compiled():
 
 
 @pytest.mark.parametrize(
-    "arguments", [(name, "") for name in ("ambush", "breach", "kite", "minefield", "ridge", "two_floors", "waves")]
+    "arguments", [(name, "") for name in ("ambush", "breach", "infiltrate", "kite", "minefield", "ridge", "two_floors", "waves")]
     + [("flank", "look_ahead"), ("capture", "objectives")], ids="-".join,
 )  # fmt: skip
 def test_nothing_is_compiled_loaded_or_imported_once_a_battle_is_made(arguments, compiled):

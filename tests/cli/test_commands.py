@@ -14,6 +14,7 @@ import pytest
 from packaging.requirements import Requirement
 
 import defilade_scenarios
+from forked import run_command
 from defilade.errors import DefiladeError
 from defilade.replay import load_replay
 from defilade_tools.starter import write_starter
@@ -22,7 +23,10 @@ DEFILADE = [sys.executable, "-m", "defilade_tools"]
 
 
 def defilade(*arguments, status=0, **options):
-    done = subprocess.run([*DEFILADE, *map(str, arguments)], capture_output=True, text=True, **options)
+    if options.keys() <= {"cwd"}:
+        done = run_command(*arguments, **options)
+    else:
+        done = subprocess.run([*DEFILADE, *map(str, arguments)], capture_output=True, text=True, **options)
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done

@@ -10,6 +10,7 @@ import pytest
 
 import defilade as dl
 from battles import battle, bundled, field, squad
+from defilade.ecs.plain import outline
 from defilade.commanders.stock.contest import Contest, most_plans
 from defilade.commanders.stock.portfolio import DEFEND, Manoeuvre
 from defilade.commanders.stock.postings import Postings
@@ -59,7 +60,7 @@ def test_its_thoughts_are_the_same_whatever_it_cannot_know():
         other_minds.assign("red", "retreat")
         other_minds.team("red").board["plan"] = "run"
         for twin in (fewer, more, other_minds, before.fork(seed=99)):
-            assert decision(twin) == expected
+            assert outline(decision(twin)) == outline(expected)
     assert len(checked) == 3
 
 
@@ -157,11 +158,11 @@ def test_it_is_copied_in_the_middle_of_a_contest_and_its_replay_verifies():
 def test_it_copes_with_allies_neutrals_the_unarmed_and_generators():
     script = "@dl.behaviour\ndef plod(unit):\n    yield dl.advance((20, 4))"
     blue = [squad("rifleman", (0, 0, 3, 8), 3, "plod"), squad("walker", (4, 4))]
-    quick = {"commander": "look_ahead", "commander_params": {"budget": 400}}  # it plans before its one unit falls
+    quick = {"commander": "look_ahead", "commander_params": {"budget": 400, "effort": 10**7}}  # it plans before its one unit falls
     sim = battle(
         field(24, 9),
         script,
-        blue={"squads": blue, "commander": "look_ahead", "allies": ["green"]},
+        blue={"squads": blue, "commander": "look_ahead", "commander_params": {"effort": 10**6}, "allies": ["green"]},
         green={"squads": [squad("rifleman", (3, 8), behaviour="plod")], **quick},
         white={"squads": [squad("walker", (9, 0))], "neutral": True, "commander": "look_ahead"},
         red={"squads": [squad("rifleman", (20, 0, 3, 8), 4, "assault")], "commander": "look_ahead"},
@@ -232,7 +233,8 @@ def test_a_copy_made_in_the_middle_of_a_trial_goes_on_alike():
 
 
 def test_a_forecast_that_stops_for_effort_and_goes_on_ends_as_one_that_does_not():
-    forecast = dl.Headquarters(meeting(budget=0).roster, 0).imagine()
+    sim = meeting(budget=0)
+    forecast = dl.Headquarters(sim.roster, 0).imagine()
     whole, piecemeal, pieces = forecast.fork(5), forecast.fork(5), []
     effort = whole.run(120)
     while piecemeal.tick < 120:

@@ -71,7 +71,7 @@ ATTRIBUTES = {
     "numba.core.codegen:JITCodeLibrary.__init__": "_final_module _linking_libraries",
     "numba.core.codegen:JITCodeLibrary._ensure_finalized": "_finalized",
     "numba.core.lowering:Lower.storevar": "_blk_local_varmap _singly_assigned_vars",
-    "numba.core.registry:CPUDispatcher.add_overload": "_code _insert",
+    "numba.core.registry:CPUDispatcher.add_overload": "_insert",
     "numba.core.registry:CPUDispatcher.enable_caching": "_cache",
     "numba.core.typed_passes:NativeLowering.run_pass": "library lowering_class",
     "numba.core.typing.templates:AttributeTemplate._resolve": "generic_resolve",
@@ -157,6 +157,8 @@ def test_a_kernel_counts_no_references_and_its_copy_of_a_helper_is_used_by_nothi
         total = 0
         for index in range(0, len(values), step):
             total += values[index] % (index + 7) + values[index // 2] // (index + 3) + values[index // 3] % (index + 5)
+            total += values[index // 4] % (index + 9) + values[index // 5] // (index + 2) + total % (index + 4)
+            total += values[index // 6] % (index + 8) + values[index // 7] // (index + 6) + total // (index + 11)
         return total
 
     shared, values = compiled.helper(add_up), np.arange(50) ** 2

@@ -24,7 +24,7 @@ def test_a_teams_heat_is_its_hazards_and_the_enemies_that_it_knows_of():
 
 def test_heat_kept_up_tick_by_tick_equals_a_rebuild():
     sim = dl.Simulation(bundled("ambush", {"threats": []}), 3)
-    checked = 0
+    checked, heats = 0, {}
     while sim.result is None:
         sim.step()
         expected = np.zeros(sim.terrain.shape)
@@ -32,8 +32,10 @@ def test_heat_kept_up_tick_by_tick_equals_a_rebuild():
             for enemy in sim.team("blue").enemies:
                 strength, radius = heat_of(enemy.type, enemy.type.weapon)
                 reach = enemy.type.weapon.range**2
-                heat = armed_heat(sim.terrain, enemy.position, strength, strength / (8 * radius), 8, reach, 2.0**-24)
-                expected += heat * (4 - enemy.age * 4 // 121) / 4
+                shape = enemy.position, strength, strength / (8 * radius), 8, reach, 2.0**-24
+                if (key := (sim.terrain.walkable.tobytes(), *shape)) not in heats:
+                    heats[key] = armed_heat(sim.terrain, *shape)
+                expected += heats[key] * (4 - enemy.age * 4 // 121) / 4
             heard = any(enemy.age == 0 and not enemy.visible for enemy in sim.team("blue").enemies)
             if not heard:  # a shot is heard after the heat is made
                 np.testing.assert_allclose(sim.team("blue").layer("threat"), expected, atol=1e-5)

@@ -186,6 +186,10 @@ class _KernelLibrary(_Library):
         # These copies now suit this kernel alone, and LLVM's loader gives even internal ones to other code by name.
         for function in callees():
             function.linkage, function.name = "internal", f"{function.name}.own"
+        # Each function has one, and every start would set them all, though hardly any is read.
+        for each in module.global_variables:
+            if "NumbaEnv" in each.name:
+                each.linkage = "linkonce_odr"
         self._run("global_dead_code_eliminate")
         module.verify()
         self._finalize_final_module()
@@ -432,8 +436,9 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
         given = tuple(map(self.typeof_pyval, args))
         if len(given) != len(self.kinds) or not all(map(_suits, given, self.kinds)):
             raise TypeError(f"{self.py_func.__name__} takes {self.kinds}, not {given}")
-        self._accepted.append(given)  # a type keeps its code only while it lives
-        self._insert([each._code for each in given], self.entry, False)
+        if given != self.kinds:
+            self._accepted.append(given)  # a type keeps its code only while it lives
+            self._insert([each._code for each in given], self.entry, False)
         return self.entry
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any, ClassVar
 
-from numba import types
+from numba import typeof, types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl, lower_constant
 from numba.core.typing.templates import AbstractTemplate, signature
@@ -27,14 +27,15 @@ from numba.extending import (
     unbox,
 )
 
-from defilade.compiled.decorators import inline, kernel
-from defilade.compiled.internals import type_attributes, widened
+from defilade.compiled.decorators import inline
+from defilade.compiled.cache import Entries
+from defilade.compiled.internals import Kernel, type_attributes, widened
 
 _CLASSES: dict[
     str, "type[View]"
 ] = {}  # by the name of their numba type, so that a cached kernel's types are plain data
 _SERIALS = itertools.count()
-_inlined, _as_kernel = functools.cache(inline), functools.cache(kernel)
+_inlined = functools.cache(inline)
 
 
 class _ViewType(types.IterableType):  # type: ignore[misc]
@@ -93,10 +94,15 @@ class View:
         lower_builtin(cls, types.Any, types.Integer)(_emit_new)
 
 
+@functools.cache
+def _as_kernel(function: Any, kinds: tuple[Any, ...]) -> Any:
+    return Kernel(function, lambda: kinds, Entries.of_kernel, nogil=False).entry
+
+
 def _for_python(function: Any) -> Any:
     if function is None or "_state" not in function.__code__.co_names:
         return function
-    return functools.wraps(function)(lambda *args: _as_kernel(function)(*args))
+    return functools.wraps(function)(lambda *args: _as_kernel(function, tuple(widened(typeof(each)) for each in args))(*args))
 
 
 def _compiled(function: Any, kinds: tuple[Any, ...]) -> Any:

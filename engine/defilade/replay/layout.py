@@ -12,7 +12,7 @@ from defilade.grid.checks import check_size
 from defilade.limits import MAX_CONTACTS, MAX_SIGHT, MAX_TEAM_CELLS, MAX_THREATS, MAX_UNITS
 from defilade.replay import format as fields
 from defilade.replay.container import damaged
-from defilade.replay.format import FOR_SAFETY, Header
+from defilade.replay.format import FOR_A_DECISION, Header
 
 _THREATS, _UNITS = (fields.BATTLE_FIELDS.index(name) for name in ("threats", "units"))
 
@@ -77,7 +77,7 @@ class Layout:
         self._limits |= dict.fromkeys(("score", "number", "entity"), (0, 2.0**62))
         self._limits |= {f"to_{course}": (fields.UNWEIGHED, -fields.UNWEIGHED) for course in fields.COURSES}
         self._limits |= dict.fromkeys(("known_low", "known_high"), (0, 2**32))
-        self._limits |= dict.fromkeys(("known", "stage", "alive"), (0, 2)) | {"waiting": (0, FOR_SAFETY)}
+        self._limits |= dict.fromkeys(("known", "stage", "alive"), (0, 2)) | {"waiting": (0, FOR_A_DECISION)}
 
     def _add(self, table: str, names: tuple[str, ...], rows: int, teams: int = 1) -> None:
         self.tables[table] = Place(self.fixed_size, len(names), names, rows, rows * len(names))

@@ -34,7 +34,7 @@ from defilade.systems.budget import begin_work, pay_for_work, plans_have_turn, p
 from defilade.systems.muster import enrol, gather, keep_coming, muster
 from defilade.systems.routes import REPLAN, offer_route
 
-_DEPLOY_EVERY = 12  # ticks
+_DEPLOY_EVERY = 8  # ticks
 # Times `flanks_after`, between a unit's looks for a better way in: if it is of no use, and if it is only waiting.
 _SOON, _SELDOM = 0.25, 5.0
 _LAST_STEPS = 4  # of a flanker's way, which the plan takes over
@@ -154,7 +154,7 @@ def make_plans(state: State) -> None:
         pay_for_work(state, plan.team)
     for team in range(state.team_count):
         navs = 0  # a bit for each way of moving whose reserves have been sent
-        if (state.tick + 5 * team) % _DEPLOY_EVERY == 0:
+        if (state.tick + 3 * team) % _DEPLOY_EVERY == 0:
             state.teams[team].owes_ways = True
         if not (state.teams[team].owes_ways and plans_have_turn(state, team)):
             continue

@@ -27,6 +27,7 @@ class _Trial:
     ends: int | None = None  # once there has been a hit
 
 
+@dataclass(init=False, eq=False)  # so that the battle's hash looks inside it
 class Trials:
     """One forecast, in which plans for some of a team are tried while the rest keep to the plans that they have.
 

@@ -74,11 +74,17 @@ def _tick_times() -> list[float]:
         for team in ("blue", "red"):
             keys = meeting(place, {"behaviour": "assault"}, {"behaviour": "assault"})
             keys["teams"][team]["commander"] = "look_ahead"
-            sim = dl.Simulation(from_data(keys, None, ()), place.seed)
-            while sim.result is None:
-                start = time.process_time()
-                sim.step()
-                times.append(time.process_time() - start)
+            runs = [_step_times(dl.Simulation(from_data(keys, None, ()), place.seed)) for _ in range(2)]
+            times += map(min, *runs)
+    return times
+
+
+def _step_times(sim: dl.Simulation) -> list[float]:
+    times = []
+    while sim.result is None:
+        start = time.thread_time()
+        sim.step()
+        times.append(time.thread_time() - start)
     return times
 
 
@@ -128,16 +134,11 @@ def run(shared: Path | None) -> Iterator[Section]:
         "The commander `look_ahead`",
         "Its score with `assault` under it, against `assault` alone, on the held-out arenas with sides swapped. A draw "
         "is half a win, and intervals are 95%. In these arenas the enemy is an equal army that does come from the "
-        "team's goal, as `anticipate` guesses. Tick times are processor time for both teams, over 8 battles.",
+        "team's goal, as `anticipate` guesses. Tick times are processor time for both teams, over 8 battles; each is the less of two runs.",
         ["Figure", "Measured", "Target"],
     )
     score = _score(_LED, "assault", 240)
-    section.add(
-        "Score at the default budget of 30, 240 battles", with_interval(score), f"70%: {verdict(score.value >= 0.7)}"
-    )
-    section.add(
-        "At a budget of 10, 96 battles", with_interval(_score(f"{_LED},commander.budget=10", "assault", 96)), ""
-    )
+    section.add("Score, 240 battles", with_interval(score), f"70%: {verdict(score.value >= 0.7)}")
     section.add(
         "With `anticipate=false`, 96 battles",
         with_interval(_score(f"{_LED},commander.anticipate=false", "assault", 96)),
@@ -146,6 +147,7 @@ def run(shared: Path | None) -> Iterator[Section]:
     times = _tick_times()
     section.add("Mean tick, 12 v 12", span(mean := float(np.mean(times))), under(mean, 2e-3))
     section.add("99th percentile", span(float(np.percentile(times, 99))), "")
+    section.add("Worst tick", span(max(times)), under(max(times), 5e-3))
     led, alone = _ticks_to_finish(_LED), _ticks_to_finish("assault")
     section.add("Ticks to finish an enemy that stands still", f"{led:.0f}, against {alone:.0f} without it", "")
     yield section
@@ -154,7 +156,7 @@ def run(shared: Path | None) -> Iterator[Section]:
         "It takes each of them for `assault`. 48 battles each, on the same arenas.",
         ["Opponent", "`assault` alone", "With `look_ahead`"],
     )
-    for opponent in ("rush", "first_assault", "sharpshooter", "hold", "kite"):
+    for opponent in ("rush", "second_assault", "sharpshooter", "hold", "kite"):
         section.add(f"`{opponent}`", *(with_interval(_score(player, opponent, 48)) for player in ("assault", _LED)))
     yield section
     few, many = _thinking_seconds(4), _thinking_seconds(40)

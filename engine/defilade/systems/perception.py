@@ -124,6 +124,8 @@ def _update_contact(state: KnowledgePart, team: int, slot: int) -> None:
         contact.known = False
         reopen(state, team, contact.cell)
     if contact.known:
+        if not in_view and contact.noticed_at == tick - 1:  # it has just slipped away, or given itself away
+            state.teams[team].front_moved_at = tick
         x, y = point_of(contact.cell, state.grid)
         sector = sector_index(state, team, x >> SECTOR_BITS, y >> SECTOR_BITS)
         contact.next_in_sector = state.sectors[sector] - 1

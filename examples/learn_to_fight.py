@@ -21,7 +21,7 @@ units.rifleman = { weapon = { range = 8, damage = 20, accuracy = 0.6, cooldown =
 teams.blue.squads = [{ unit = "rifleman", count = 5, area = [1, 3, 5, 10], behaviour = "rush", goal = [24, 8] }]
 teams.red.squads = [{ unit = "rifleman", count = 5, area = [22, 3, 5, 10], behaviour = "rush", goal = [3, 8] }]
 """
-OPTIONS = {"teams": ["blue"], "observe": "entities", "actions": "orders", "frame_skip": 5}
+OPTIONS = {"teams": ["blue"], "observe": "entities", "actions": "orders", "frame_skip": 5, "mirror": True}
 BATTLES, STEPS, HIDDEN = 128, 32, 64
 DISCOUNT, TRACE, CLIP, ENTROPY, RATE = 0.98, 0.9, 0.2, 0.01, 3e-3
 
@@ -87,10 +87,10 @@ def gather(env, now, network, rng):
     return now, [np.concatenate(column) for column in zip(*samples, strict=True)], won
 
 
-def train(updates):
-    """Returns the policy as a behaviour, and its network."""
-    env, rng = VectorEnv(dl.parse_scenario(SCENARIO), BATTLES, team_reward=True, **OPTIONS), np.random.default_rng(0)
-    network, now, won = Network(np.prod(env.observation_shape), len(env.actions), rng), env.reset(seed=0), []
+def train(env, updates, seed=0, say=print):
+    """Returns the network. `env` is a VectorEnv with a team reward."""
+    rng, won = np.random.default_rng(seed), []
+    network, now = Network(np.prod(env.observation_shape), len(env.actions), rng), env.reset(seed=seed)
     for update in range(updates):
         now, samples, endings = gather(env, now, network, rng)
         samples[4] = (samples[4] - samples[4].mean()) / (samples[4].std() + 1e-8)
@@ -99,15 +99,15 @@ def train(updates):
                 network.learn(RATE * (1 - update / updates), *(column[rows] for column in samples))
         won += endings
         if won and (update % 25 == 24 or update == 2):
-            print(f"update {update + 1}: won {np.mean(won):.0%} of {len(won)} battles")
+            say(f"update {update + 1}: won {np.mean(won):.0%} of {len(won)} battles")
             won = []
-    return env.behaviour(network.act, "learned"), network
+    return network
 
 
-def share_won(behaviour, seeds):
+def share_won(behaviour, team, seeds):
     """In ordinary battles, with no environment."""
-    scenario = dl.parse_scenario(SCENARIO, {"teams.blue.squads.0.behaviour": "learned"}, using=[behaviour])
-    return np.mean([dl.Simulation(scenario, seed).run().winner == "blue" for seed in seeds])
+    scenario = dl.parse_scenario(SCENARIO, {f"teams.{team}.squads.0.behaviour": "learned"}, using=[behaviour])
+    return np.mean([dl.Simulation(scenario, seed).run().winner == team for seed in seeds])
 
 
 def film(network, seed):
@@ -121,8 +121,12 @@ def film(network, seed):
 
 
 def main(updates=200, battles=500):
-    behaviour, network = train(updates)
-    print(f"on {battles} new seeds it beats rush in {share_won(behaviour, range(1, battles + 1)):.0%} of battles")
+    env = VectorEnv(dl.parse_scenario(SCENARIO), BATTLES, team_reward=True, **OPTIONS)
+    network = train(env, updates)
+    blue, red = (
+        share_won(env.behaviour(network.act, "learned"), team, range(1, battles + 1)) for team in ("blue", "red")
+    )
+    print(f"on {battles} new seeds it beats rush in {blue:.0%} of battles as blue, and in {red:.0%} as red")
     film(network, seed=1)
 
 

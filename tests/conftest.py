@@ -13,6 +13,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or each new process starts
 def pytest_addoption(parser):
     parser.addoption("--shared", type=Path, help="a folder with maps/ and papers/, for the tests that read them")
     parser.addoption("--require-gl", action="store_true", help="fail, not skip, the tests that need OpenGL")
+    parser.addoption("--train", action="store_true", help="also run the training recipes, which need the extra train")
     parser.addoption("--freeze", action="store_true", help="also build a game with PyInstaller, which takes minutes")
 
 

@@ -38,7 +38,8 @@ def compiled():
 
 
 @pytest.mark.parametrize(
-    "arguments", [(name, "") for name in ("ambush", "breach", "infiltrate", "kite", "minefield", "ridge", "two_floors", "waves")]
+    "arguments",
+    [(name, "") for name in ("ambush", "breach", "infiltrate", "kite", "minefield", "ridge", "two_floors", "waves")]
     + [("flank", "look_ahead"), ("capture", "objectives")], ids="-".join,
 )  # fmt: skip
 def test_nothing_is_compiled_loaded_or_imported_once_a_battle_is_made(arguments, compiled):

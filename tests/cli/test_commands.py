@@ -14,10 +14,10 @@ import pytest
 from packaging.requirements import Requirement
 
 import defilade_scenarios
-from forked import run_command
 from defilade.errors import DefiladeError
 from defilade.replay import load_replay
 from defilade_tools.starter import write_starter
+from forked import run_command
 
 DEFILADE = [sys.executable, "-m", "defilade_tools"]
 

@@ -10,10 +10,10 @@ import pytest
 
 import defilade as dl
 from battles import battle, bundled, field, squad
-from defilade.ecs.plain import outline
 from defilade.commanders.stock.contest import Contest, most_plans
 from defilade.commanders.stock.portfolio import DEFEND, Manoeuvre
 from defilade.commanders.stock.postings import Postings
+from defilade.ecs.plain import outline
 from defilade.replay import Recorder, verify, why
 from defilade_tools.sweep import sweep
 
@@ -158,7 +158,10 @@ def test_it_is_copied_in_the_middle_of_a_contest_and_its_replay_verifies():
 def test_it_copes_with_allies_neutrals_the_unarmed_and_generators():
     script = "@dl.behaviour\ndef plod(unit):\n    yield dl.advance((20, 4))"
     blue = [squad("rifleman", (0, 0, 3, 8), 3, "plod"), squad("walker", (4, 4))]
-    quick = {"commander": "look_ahead", "commander_params": {"budget": 400, "effort": 10**7}}  # it plans before its one unit falls
+    quick = {
+        "commander": "look_ahead",
+        "commander_params": {"budget": 400, "effort": 10**7},
+    }  # it plans before its one unit falls
     sim = battle(
         field(24, 9),
         script,

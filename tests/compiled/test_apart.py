@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from defilade.compiled import kernel

@@ -63,7 +63,7 @@ def test_observations_match_the_teams_layers():
         now = env.step(rng.integers(len(ACTIONS), size=len(env.agents)))
         if tick % 20:
             continue
-        team, truth = env.sim.team("red"), env.state()
+        team, truth = env.sim.team("red"), env.state_grid()
         heat, visible = team.layer("threat"), team.layer("visible")
         picture = np.dstack([truth[..., 0] - 1, truth[..., 2], truth[..., 1] * visible, heat / (1 + heat), visible])
         picture = np.pad(picture, ((6, 6), (6, 6), (0, 0))) + np.array([1, 0, 0, 0, 0])

@@ -62,7 +62,7 @@ def test_nothing_changes_when_hidden_enemies_are_moved_and_healed(observe, actio
             untouched = sim.battle.state.movement["waited"][:4] == 0  # to run into a unit is to learn of it
             hidden = sim.team("blue").layer("visible") == 0
             enemies = [unit for unit in sim.team("red").units if hidden[unit.position[::-1]]]
-            free = hidden & (env.state() == 0).all(axis=2)
+            free = hidden & (env.state_grid() == 0).all(axis=2)
             cells = np.argwhere(free)[:, ::-1]
             gaps = abs(cells[:, None] - sim.positions("blue")).max(axis=2).min(axis=1)
             for unit, cell in zip(enemies, cells[np.argsort(gaps + 3 * rng.random(len(cells)))], strict=False):

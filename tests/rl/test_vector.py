@@ -15,7 +15,35 @@ changes = [{ tick = 9, area = [8, 0, 1, 5], to = "wall" }]
 threats = [{ at = [8, 8], strength = 2, radius = 4, damage = 3 }]
 teams.green.squads = [{ unit = "rifleman", count = 2, area = [8, 6, 4, 6], behaviour = "assault", arrives = 5 }]
 """
+KIT = {
+    "units.rifleman.opens": ["door"],
+    "units.rifleman.weapons.smoke": {"range": 7, "smoke": 8, "splash": 1, "uses": 2},
+    "units.rifleman.weapons.grenade": {"range": 7, "fuse": 3, "damage": 60, "splash": 1, "uses": 1},
+    "rules.bodies": 2,
+}
+BUSY = ENTITIES | {"observe": "both", "view": 5, "uses": ["door", "smoke", "grenade"], "frame_skip": 3, "maps": 3}
+
+
+def busy():
+    """Doors appear, and are opened; there is smoke, and blasts; and reinforcements clear the bodies."""
+    changes = EVENTFUL.replace('"wall"', '"door"').replace("arrives = 5", "arrives = 25").replace("9, area", "2, area")
+    return fight(KIT, more=changes)
+
+
+def against(act, **options):
+    return fight({"teams.red.squads.0.behaviour": "policy"}, using=[policy(act, **options)])
+
+
 CASES = {
+    "doors, smoke and reinforcements, on several maps": (busy, BUSY),
+    "a policy in step": (
+        lambda: against(by_rote, view=3, frame_skip=4, fog="unit"),
+        ENTITIES | {"frame_skip": 2, "maps": 2},
+    ),
+    "a policy that gives orders": (
+        lambda: against(by_rote, view=3, actions="orders", frame_skip=3),
+        ENTITIES | {"frame_skip": 3},
+    ),
     "every team, on the grid": (fight, {}),
     "targets, shared rewards": (fight, ENTITIES | {"actions": "targets", "frame_skip": 3, "team_reward": True}),
     "orders, on several maps": (fight, ENTITIES | {"actions": "orders", "frame_skip": 4, "maps": 3}),
@@ -43,6 +71,7 @@ def test_each_battle_of_a_batch_is_that_battle_run_alone(case, workers):
         np.testing.assert_array_equal(now.observations, [single.observations for single in singles])
         np.testing.assert_array_equal(now.masks, [single.masks for single in singles])
         np.testing.assert_array_equal(now.alive, [env.alive for env in alone])
+        np.testing.assert_array_equal(vector.state(), [env.state() for env in alone])
         assert vector.state_hashes() == [env.sim.state_hash() for env in alone]
         actions = at_random(now.masks, rng)
         now, singles = vector.step(actions), [env.step(row) for env, row in zip(alone, actions, strict=True)]
@@ -77,6 +106,35 @@ def test_plain_battles_step_and_restart_without_python(monkeypatch):
     assert len(seeds) == 8 + endings >= 32
 
 
+def test_doors_smoke_reinforcements_and_maps_need_no_python_once_each_map_is_built(monkeypatch):
+    env, rng, used = VectorEnv(busy(), 8, **BUSY), np.random.default_rng(0), set()
+    now = env.reset(seed=1)
+    for step in range(200):
+        if step == 100:
+            monkeypatch.setattr(lanes.Lane, "finish_step", lambda *_: pytest.fail("a battle was handed back"))
+        chosen = at_random(now.masks, rng)
+        now, used = env.step(chosen), used | set(chosen.ravel().tolist() * (step >= 100))
+    assert used == set(range(len(env.actions)))
+
+
+def test_an_opposing_policy_is_called_once_a_step_for_the_whole_batch():
+    rows = []
+    made = against(lambda seen, masks: (rows.append(len(masks)), np.zeros(len(masks), int))[1], view=3, frame_skip=2)
+    env = VectorEnv(made, 8, workers=2, frame_skip=2, **ENTITIES)
+    env.reset(seed=1)
+    for _ in range(60):
+        env.step(np.zeros((8, 4), int))
+    assert len(rows) == 60
+    assert rows[0] == 8 * 3
+
+
+def test_a_policy_for_one_battles_rows_is_named_when_it_gets_a_batchs():
+    env = VectorEnv(against(lambda seen, masks: [0, 0, 0], view=3), 2, **ENTITIES)
+    env.reset(seed=1)
+    with pytest.raises(dl.DefiladeError, match="2 battles end to end"):
+        env.step(np.zeros((2, 4), int))
+
+
 def test_maps_differ_by_episode_and_follow_from_the_seed():
     def maps(many):
         env = ArrayEnv(fight(), maps=many)
@@ -85,7 +143,7 @@ def test_maps_differ_by_episode_and_follow_from_the_seed():
     assert [len(set(maps(many))) for many in (1, 3, "new")] == [1, 3, 5]
 
 
-@pytest.mark.parametrize("case", ["orders, on several maps", "terrain and reinforcements", "plugins"])
+@pytest.mark.parametrize("case", ["orders, on several maps", "terrain and reinforcements", "plugins", *list(CASES)[:2]])
 def test_a_pickled_batch_goes_on_the_same_even_in_another_thread(case):
     make, options = CASES[case]
     env, rng = VectorEnv(make(), 3, workers=2, **options), np.random.default_rng(0)

@@ -53,7 +53,9 @@ def test_what_the_caches_hold_changes_nothing():
 
 def test_neither_plans_nor_queries_starve_the_other():
     blue = [squad("rifleman", (10, 5, 3, 10), 8, "assault"), squad("walker", (0, 0, 3, 20), 8, name="thinkers")]
-    sim = battle(field(40, 20), rules={"decision_budget": 40}, blue=blue, red=[squad("dummy", (20, 8, 2, 4), 4)], units=DUMMY)
+    sim = battle(
+        field(40, 20), rules={"decision_budget": 40}, blue=blue, red=[squad("dummy", (20, 8, 2, 4), 4)], units=DUMMY
+    )
     sim.order("thinkers", dl.hold(WIDE, every=1))
     counts = queries_by_unit(sim, 600)
     assert min(counts[8:16]) >= 1

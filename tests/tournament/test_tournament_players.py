@@ -1,7 +1,9 @@
 import pytest
 
+from agents import by_rote
 from defilade.errors import DefiladeError
-from defilade_tools.tournament import Player
+from defilade.rl import policy
+from defilade_tools.tournament import Player, tournament
 from defilade_tools.tournament.players import as_player
 
 
@@ -43,3 +45,11 @@ def test_any_value_survives_being_written_as_text(value):
 def test_a_mistake_is_explained(player, words):
     with pytest.raises(DefiladeError, match=words):
         as_player(player)
+
+
+def test_a_policy_fights_at_any_size_or_is_refused_before_any_battle():
+    options, progress = {"against": "rush", "battles": 4, "sizes": [2, 3], "workers": 1, "time_limit": None}, []
+    assert not tournament([policy(by_rote, "shared", view=3, frame_skip=20)], **options).failures
+    with pytest.raises(DefiladeError, match="an army of 3"):
+        tournament([policy(lambda seen, masks: [0, 0], "pair", view=3)], on_progress=progress.append, **options)
+    assert progress == []

@@ -134,7 +134,8 @@ def run(shared: Path | None) -> Iterator[Section]:
         "The commander `look_ahead`",
         "Its score with `assault` under it, against `assault` alone, on the held-out arenas with sides swapped. A draw "
         "is half a win, and intervals are 95%. In these arenas the enemy is an equal army that does come from the "
-        "team's goal, as `anticipate` guesses. Tick times are processor time for both teams, over 8 battles; each is the less of two runs.",
+        "team's goal, as `anticipate` guesses. Tick times are processor time for both teams, over 8 battles; "
+        "each is the less of two runs.",
         ["Figure", "Measured", "Target"],
     )
     score = _score(_LED, "assault", 240)

@@ -1,15 +1,17 @@
 """Environment steps and resets: against MAgent2, and in batches."""
 
+import math
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks import episodes, vectors
-from benchmarks.harness import PEER_TARGET, Section, ratio, span, times, verdict
+from benchmarks import actions, episodes, smax, vectors
+from benchmarks.harness import PEER_TARGET, Section, ratio, span, timed, times, verdict
 from benchmarks.magent import Magent
-from defilade.rl import ArrayEnv, parallel_env
+from defilade.rl import ArrayEnv, Transitions, VectorEnv, parallel_env
 
 _STEPS = 200
 _WITH_HEAT_TARGET, _THREADS_TARGET = 1.2, 1.8
@@ -91,6 +93,66 @@ def _in_batches(steps: int, many: int) -> Section:
     return section
 
 
+def _against_smax(rounds: int, steps: int = 200, battles: int = 64) -> Section:
+    section = Section(
+        "Against SMAX",
+        f"`3v3-v0` against `3m` in JaxMARL {smax.VERSION}, each with its scripted enemy, in {battles} battles on one "
+        "core. Random legal actions, masks, observations, rewards, the state and restarts are all on the clock. In a "
+        "step of either, a unit moves about 1.5 or fires once, at a range of 5. SMAX does that in eight small steps "
+        "through continuous space, and pushes units apart. Ours does it in one tick on a grid, with lines of sight and "
+        "the enemy's paths, and is called from Python for each step.",
+        ["Steps of a battle a second", "Defilade", "SMAX", "Ratio"],
+    )
+    env, rng = VectorEnv("3v3-v0", battles), np.random.default_rng(0)
+    now = env.reset(seed=0)
+
+    def play() -> None:
+        nonlocal now
+        for _ in range(steps):
+            now = env.step(actions.sample(now.masks, rng))
+            env.state()
+
+    with smax.worker(battles, steps) as theirs:
+        ours, *others = np.mean([(timed(play)[0], theirs(True), theirs(False)) for _ in range(rounds + 1)][1:], axis=0)
+    for title, other in zip(("SMAX's rollout as one compiled scan", "SMAX called for each step"), others, strict=True):
+        section.add(title, *(f"{steps * battles / each:,.0f}" for each in (ours, other)), times(other, ours))
+    return section
+
+
+def _against_a_policy(steps: int, battles: int = 64) -> Section:
+    section = Section(
+        "A policy as the opponent",
+        f"{battles} battles of three against three. Red's actions come from a linear policy, whose time is counted, "
+        "either as agents' actions or as the opponent's. The battles are the same.",
+        ["Work", "Both sides as agents", "Red as a policy", "Cost"],
+    )
+    options: dict[str, Any] = {"observe": "entities", "actions": "targets", "frame_skip": 4, "friends": 2, "enemies": 3}
+    rng, count = np.random.default_rng(0), {"teams.*.squads.0.count": 3}
+    both = VectorEnv(vectors.scenario(count), battles, fixed_roster=True, **options)
+    weights = rng.normal(size=(math.prod(both.observation_shape), len(both.actions))).astype(np.float32)
+
+    def act(observations: Any, masks: Any) -> Any:
+        return np.where(masks, observations.reshape(len(masks), -1) @ weights, -np.inf).argmax(axis=1)
+
+    opposed = vectors.scenario(count | {"teams.red.squads.0.behaviour": "linear"}, [both.behaviour(act, "linear")])
+    one, seconds = VectorEnv(opposed, battles, teams=["blue"], **options), np.zeros(2)
+    now, _ = both.reset(seed=1), one.reset(seed=1)
+
+    def step_both(blue: Any) -> Transitions:
+        red = act(now.observations[:, 3:].reshape(3 * battles, -1), now.masks[:, 3:].reshape(3 * battles, -1))
+        return both.step(np.hstack([blue, red.reshape(battles, 3)]))
+
+    for step in range(-1, steps):
+        blue = actions.sample(now.masks[:, :3], rng)
+        (first, now), (second, alone) = timed(partial(step_both, blue)), timed(partial(one.step, blue))
+        assert np.array_equal(now.observations[:, :3], alone.observations), "the battles differ"
+        seconds += np.array([first, second]) * (step >= 0)
+    section.add("A step", *map(span, seconds / steps), f"{seconds[1] / seconds[0]:.2f}×")
+    return section
+
+
 def run(shared: Path | None, count: int = 20, steps: int = 2400, many: int = 1024) -> Iterator[Section]:
     yield _against_magent(count)
+    yield _against_smax(count)
+    yield _against_a_policy(steps)
     yield _in_batches(steps, many)

@@ -23,8 +23,12 @@ _SCENARIO = f"""
 """
 
 
+def scenario(overrides: dict[str, Any] | None = None, using: Sequence[Any] = ()) -> dl.Scenario:
+    return dl.parse_scenario(_SCENARIO, overrides, using=using)
+
+
 def batch(battles: int, **options: Any) -> VectorEnv:
-    return VectorEnv(dl.parse_scenario(_SCENARIO), battles, observe="entities", **options)
+    return VectorEnv(scenario(), battles, observe="entities", **options)
 
 
 def race(envs: Sequence[VectorEnv], steps: int) -> tuple[list[float], int, int]:

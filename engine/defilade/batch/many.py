@@ -83,7 +83,7 @@ def run_many(
 
     if backlog := Backlog(dict.fromkeys(series, dict.fromkeys(wanted))):
         fight_quickest_way(
-            Work(backlog, keep), workers, on_threads=not any(each.runs_own_code_in_ticks for each in scenarios)
+            Work(backlog, keep), workers, on_threads=not any(each.runs_own_code_in_ticks() for each in scenarios)
         )
     return [results[each][seed] for each in series for seed in wanted]
 

@@ -23,7 +23,7 @@ from defilade.battle.units import (
     turn_all,
 )
 from defilade.behaviours.nodes import Tree
-from defilade.behaviours.roster import Group
+from defilade.behaviours.roster import MEASURES, Group
 from defilade.behaviours.script import Behaviour, wants_goal
 from defilade.behaviours.stock.travel import travel_to
 from defilade.behaviours.tree import named
@@ -61,6 +61,8 @@ from defilade.systems.roster import lift_unit, put_unit, remove_unit
 from defilade.systems.terrain import change_terrain, put_off
 from defilade.systems.threats import add_threat
 from defilade.systems.weapons import strike
+
+_MOST_MEASURES, _LONGEST_MEASURE = 200, 100
 
 _HANDLERS: dict[type, Callable[[Any, BattleCore], Any]] = {}
 
@@ -354,6 +356,18 @@ def _end(command: commands.End, battle: BattleCore) -> None:
         raise DefiladeError(f"the battle was decided at tick {battle.result.ticks}")
     if not state.reason:
         state.reason, state.winner, state.decided_at, battle.reason = DECLARED, winner, state.tick, command.reason
+
+
+@_handler
+def _measure(command: commands.Measure, battle: BattleCore) -> None:
+    name, measures = command.name, battle.roster.boards.get(MEASURES, ())
+    if not (name.isidentifier() and len(name) <= _LONGEST_MEASURE):
+        raise DefiladeError(
+            f"a measure's name must be one word of up to {_LONGEST_MEASURE} letters, not {name[:200]!r}"
+        )
+    if name not in measures and len(measures) == _MOST_MEASURES:
+        raise DefiladeError(f"a battle can have {_MOST_MEASURES} measures")
+    battle.roster.board(MEASURES)[name] = command.value
 
 
 @_handler

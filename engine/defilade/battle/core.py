@@ -131,6 +131,11 @@ class BattleCore(Battle):
         """Drop what was cached from the old state."""
         self.epoch += 1
         self.commanders.notes = []
+        self.forget_views()
+
+    def forget_views(self) -> None:
+        """Drop what was cached of the units and the map. That is all that a battle with no world has to catch up."""
+        self.state.unreported_from = 0
         self.roster.forget_slots()
         self._update_terrain_view()
 

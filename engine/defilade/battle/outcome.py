@@ -1,6 +1,6 @@
 """How a battle stands, and how it ended."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from defilade.ecs.state import State
 from defilade.pictures import html
@@ -19,6 +19,7 @@ class Result:
     - `ticks` is how long it took, and `hash` is the state hash at that moment.
     - `teams` has each team's alive, lost, damage_taken, damage_dealt, shots, hits and score, as in
       `result.teams["blue"]["alive"]`.
+    - `measures` has the figures that plugins gave to `battle.measure`.
     """
 
     winner: str | None
@@ -27,9 +28,10 @@ class Result:
     hash: str
     teams: dict[str, dict[str, float]]
     winners: tuple[str, ...] = ()
+    measures: dict[str, float] = field(default_factory=dict)
 
     def _repr_html_(self) -> str:
-        return html.block(html.heading("Result", outcome_facts(vars(self))), html.table(self.teams))
+        return html.block(html.heading("Result", outcome_facts(vars(self)) | self.measures), html.table(self.teams))
 
 
 def figures_of(state: State) -> dict[str, dict[str, float]]:

@@ -11,7 +11,7 @@ from defilade.ecs.model import Model
 from defilade.ecs.state import State
 from defilade.ecs.tables import EventRow
 from defilade.ecs.weapon_effects import Payload, WeaponEffect, weapon_effects
-from defilade.ecs.workspace import follow_codes
+from defilade.ecs.workspace import follow_codes, follow_map
 from defilade.grid.frontier import flood
 from defilade.grid.sight import cast_view
 from defilade.influence.spread import trace_footprint
@@ -20,6 +20,7 @@ from defilade.scenario.scenario import Scenario
 from defilade.systems.caution import keep_out_of_danger
 from defilade.systems.checksum import route_checksum
 from defilade.systems.decisions import linked_decisions, load_decisions
+from defilade.systems.detection import detect
 from defilade.systems.facing import turn_units
 from defilade.systems.guides import find_leg
 from defilade.systems.hearing import listen
@@ -55,12 +56,13 @@ def _with_the_usual(others: list[Piece]) -> list[Piece]:
 
 def _needed_by(model: Model) -> list[Piece]:
     needs = (
-        ((edit_terrain, follow_codes, notice_changes), model.changes_terrain),
+        ((edit_terrain, follow_codes, follow_map, notice_changes), model.changes_terrain),
         ((map_harm, keep_out_of_danger, new_threat), model.has_threats),
         ((reinforce, bring_squad), len(model.arrivals)),
         ((field_for, find_leg), len(model.arrivals)),
         ((make_way,), model.widest or len(model.terrain.link_steps)),
         ((listen,), model.best_hearing),
+        ((detect,), model.has_detection),
         ((turn_units,), model.has_cones),
     )
     needed = [piece for kernels, is_needed in needs if is_needed for piece in pieces_of(*kernels)]
@@ -91,7 +93,7 @@ def link_model(state: State, scenario: Scenario) -> None:
     model = state.model
     if model.is_linked:
         return
-    if scenario.runs_own_code_in_ticks or scenario.commanders:
+    if scenario.runs_own_code_in_ticks() or scenario.commanders:
         load_for_scripts()
     load_pieces(_with_the_usual(_needed_by(model)))
     _load_for_commands()

@@ -49,7 +49,7 @@ class Runtime(BattleCore):
         steered = [] if agents is None else [roster.team_number(name) for name in agents.teams]
         self.forget_scripts()
         self.first_seed, self.history = seed, History() if agents is None else History().add(agents)
-        set_up(self, seed, steered, looks, agents is not None and agents.needs_heat)
+        set_up(self, seed, agents, looks)
         self.commanders.due = {team: 1 for team in self.scenario.commanders if team not in steered}
         self.start_plugins()
         self.check_components()
@@ -109,7 +109,8 @@ class Runtime(BattleCore):
             if winner is None
             else tuple(state.model.team_names[team] for team in state.model.allies_of(state.winner))
         )
-        self.result = Result(winner, reason, state.decided_at, state_hash(self), figures_of(state), winners)
+        figures = figures_of(state)
+        self.result = Result(winner, reason, state.decided_at, state_hash(self), figures, winners, self.measures)
 
     def watch_board(self, owner: Group) -> None:
         """The blackboard of `owner` is being handed out between ticks. Writes to it become commands."""

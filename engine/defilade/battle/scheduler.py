@@ -66,7 +66,7 @@ class ScriptScheduler:
             self.dismiss(unit.key)
             self._put_under(unit.key, unit.slot, FINISH)
             self.scripts[unit.key] = Running(unit, name, pilot, {})
-        take_over(self._state, [unit.slot for unit in units])
+        take_over(self._state, [unit.slot for unit in units], pilot.is_lone)
         self.may_have_pilots = True
 
     def call_pilots(self) -> None:

@@ -11,6 +11,7 @@ from defilade.battle.steering import plan_for_orders, take_over
 from defilade.battle.units import add_planned_squads, enlist, start_squad
 from defilade.behaviours.nodes import Tree
 from defilade.compiled import direct
+from defilade.control.commands import TakeOver
 from defilade.ecs.components import EVERY_TEAM, NEVER
 from defilade.orders.queries import FIRING_POSITION
 from defilade.scenario.blueprint import SquadPlan
@@ -59,14 +60,12 @@ def _populate(battle: BattleCore, steered: Sequence[int], looks: bool) -> None:
     for number, tree in blueprint.arrival_trees.items():
         root = battle.roster.registry.root(tree)
         state.squads["root"][number] = root
-    if steered:
-        take_over(state, np.flatnonzero(np.isin(state.in_use("identity")["team"], steered)))
-        plan_for_orders(battle.roster)  # now, so that a step which never reaches Python finds it
 
 
-def set_up(battle: BattleCore, seed: int, steered: Sequence[int], looks: bool, agents_need_heat: bool) -> None:
+def set_up(battle: BattleCore, seed: int, agents: TakeOver | None, looks: bool) -> None:
     """Where only the cells depend on the seed, every start after the first is a copy of that one."""
     blueprint, state = battle.blueprint, battle.state
+    steered = [] if agents is None else [battle.roster.team_number(name) for name in agents.teams]
     can_copy = not (steered or battle.plugins or battle.has_world)
     if can_copy and blueprint.opening is not None:
         contents, registered = blueprint.opening
@@ -80,8 +79,11 @@ def set_up(battle: BattleCore, seed: int, steered: Sequence[int], looks: bool, a
         can_copy = can_copy and all(_has_stock_tree(battle, plan) for plan in present)
         battle.clear_state(sum(plan.size for plan in present))
         battle.set_seed(seed)
-        state.ignores_heat[list(steered)] = not (agents_need_heat or battle.plugins)
+        state.ignores_heat[steered] = not (agents is None or agents.needs_heat or battle.plugins)
         _populate(battle, steered, looks and not can_copy)
+        if agents is not None:
+            take_over(state, np.flatnonzero(np.isin(state.in_use("identity")["team"], steered)), agents.are_lone)
+            plan_for_orders(battle.roster)  # now, so that a step which never reaches Python finds it
         if can_copy and not battle.has_world and sum(part.nbytes for part in state.in_place().parts) <= _MOST_KEPT:
             battle.roster.registry.registered.is_shared = True
             blueprint.opening = state.save(), battle.roster.registry.registered

@@ -90,7 +90,7 @@ def _unpickle(scenario: Scenario, data: bytes) -> Snapshot:
     return Snapshot(scenario, *unpickler.load())
 
 
-def has_objects(battle: BattleCore) -> bool:
+def has_objects(battle: BattleCore, counts_scripts: bool = True) -> bool:
     roster = battle.roster
     return bool(
         battle.has_world
@@ -100,7 +100,7 @@ def has_objects(battle: BattleCore) -> bool:
         or roster.outbox
         or roster.messages
         or roster.registry.inboxes
-        or battle.scheduler.scripts
+        or (counts_scripts and battle.scheduler.scripts)
         or battle.commanders.due
         or battle.globals.values()
     )

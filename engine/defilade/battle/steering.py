@@ -12,12 +12,11 @@ import numpy as np
 from defilade.behaviours.roster import Roster
 from defilade.behaviours.views import Unit
 from defilade.compiled import I32, U8, helper, inline, kernel
-from defilade.ecs.components import FOREVER, HOLD_FIRE, NEAREST, NEVER, NOBODY, NONE, WEAKEST
-from defilade.ecs.orders import WAIT
+from defilade.ecs.components import FOREVER, HOLD_FIRE, NEAREST, NEVER, NOBODY, NONE, PRESENT, WEAKEST
+from defilade.ecs.orders import SHOOTS_QUARRY, WAIT, OrderCode
 from defilade.ecs.parts import Basics, BehaviourPart, KnowledgePart, OrderParts, RoutePart
 from defilade.ecs.state import (
     State,
-    can_claim,
     cell_of,
     contact_of,
     extent_of,
@@ -30,7 +29,6 @@ from defilade.ecs.state import (
     next_cell_of,
     now,
     occupant_of,
-    set_claim,
     steps_of,
     team_of,
     team_sees_unit,
@@ -43,18 +41,24 @@ from defilade.orders.advance import ADVANCE
 from defilade.orders.attack import ATTACK
 from defilade.orders.hunt import HUNT
 from defilade.orders.move import MOVE
+from defilade.orders.open_door import OPEN_DOOR
 from defilade.orders.steered import STEERED
+from defilade.orders.use import USE as USE_WEAPON
+from defilade.systems.detection import has_in_view
 from defilade.systems.orders import give_order, plain_order
 from defilade.tactics.candidates import AT_GOAL
 
-# STEP and GO are each the first of eight, by direction. Those from SHOOT on are orders, which the engine carries out.
+# STEP and GO are each the first of eight, by direction. Those after SHOOT are orders, which the engine carries out.
 CARRY_ON, IDLE, FIRE_AT_NEAREST, FIRE_AT_WEAKEST, STEP = range(5)
 SHOOT, CHASE, STAND, PRESS_ON, SEEK, GO_HOME, GO = range(STEP + 8, STEP + 15)
+OPEN, USE = GO + 8, GO + 9  # their targets are a cell; and a weapon's number, below a slot
+WEAPON_BITS = 7
 VERB_NAMES = (
     "carry on", "idle", "fire at nearest", "fire at weakest", *(f"step {way}" for way in COMPASS),
-    "shoot", "chase", "stand", "press on", "seek", "go home", *(f"go {way}" for way in COMPASS),
+    "shoot", "chase", "stand", "press on", "seek", "go home", *(f"go {way}" for way in COMPASS), "open", "use",
 )  # fmt: skip
 _ADVANCE, _ATTACK, _HUNT, _MOVE = ADVANCE.id, ATTACK.id, HUNT.id, MOVE.id
+_OPEN_DOOR, _USE = OPEN_DOOR.id, USE_WEAPON.id
 _STEERED, _STEERED_TRAITS = STEERED.id, STEERED.traits
 STRIDE = 5  # cells that GO sends a unit, along each axis
 _THINK_EVERY = 20
@@ -70,18 +74,23 @@ class Pilot(ABC):
     defilade_behaviour: ClassVar[dict[str, Any]] = {"needs_goal": False, "per_type": False}
     every: int  # ticks
     sees_through_fog: bool
+    is_lone: bool  # its units may shoot only what each sees itself
 
     def __call__(self, unit: Unit) -> NoReturn:
         raise DefiladeError("a policy cannot be run from within another behaviour; name it as the squad's behaviour")
+
+    @abstractmethod
+    def try_on(self, units: int) -> None:
+        """Raise what it would for a team of so many."""
 
     @abstractmethod
     def steer(self, roster: Roster, keys: list[int]) -> None:
         """`keys` are in order, and those of the dead are among them."""
 
 
-def take_over(state: State, slots: Sequence[int] | np.ndarray[Any, Any]) -> None:
+def take_over(state: State, slots: Sequence[int] | np.ndarray[Any, Any], are_lone: bool) -> None:
     """Leave units that have no behaviour to be steered. They stand, and hold their fire."""
-    order = state.order
+    order, state.senses["is_lone"][slots] = state.order, are_lone
     order["kind"][slots], order["traits"][slots] = _STEERED, _STEERED_TRAITS
     order["finished"][slots], order["given_at"][slots] = True, state.now
     state.weapon["targeting"][slots], state.brain["look_at"][slots] = HOLD_FIRE, _WHEN_TOLD
@@ -109,6 +118,11 @@ def is_in_sight(state: KnowledgePart, team: int, slot: int) -> bool:
     contact = contact_of(state, team, slot)
     is_seen = contact.known != 0 and contact.seen_at == state.tick
     return is_seen and (cell == contact.cell or team_sees_unit(state, team, slot))
+
+
+@inline
+def sees_unit_itself(state: KnowledgePart, slot: int, other: int) -> bool:
+    return has_in_view(state, slot, other) and is_in_sight(state, team_of(state, slot), other)
 
 
 @inline
@@ -149,12 +163,17 @@ def _step(state: RoutePart, slot: int, direction: int, ticks: int) -> None:
         route.length += 1
 
 
+@inline
+def _is_target(state: KnowledgePart, slot: int, target: int) -> bool:
+    return 0 <= target < state.slot_count and is_foe(state, team_of(state, slot), target)
+
+
 @helper
 def _order(state: State, slot: int, verb: int, target: int, plan: int) -> None:
     order, here = state.order[slot], cell_of(state, slot)
     kind, goal, quarry = _MOVE, AT_GOAL, NOBODY
-    if verb <= CHASE:
-        if not (0 <= target < state.slot_count and is_foe(state, team_of(state, slot), target)):
+    if verb == CHASE:
+        if not _is_target(state, slot, target):
             return
         kind, quarry = _ATTACK, target
     elif verb == STAND:
@@ -167,11 +186,19 @@ def _order(state: State, slot: int, verb: int, target: int, plan: int) -> None:
         plan = NONE if kind in (WAIT, _MOVE) else plan
         state.pursuit[slot].quarry = state.pursuit[slot].resumes_at = 0  # an earlier chase has no say in this one
         give_order(state, slot, plain_order(kind, goal, quarry, plan, _THINK_EVERY, FOREVER))
-    if verb == SHOOT:  # from where it stands
+
+
+@helper
+def _use(state: State, slot: int, verb: int, target: int) -> None:
+    order, kind, goal, quarry, weapon = state.order[slot], _OPEN_DOOR, target, NOBODY, 0
+    if verb == USE:
+        kind, goal, quarry, weapon = _USE, NOWHERE, target >> WEAPON_BITS, target & (1 << WEAPON_BITS) - 1
+    is_known = 0 <= goal < state.cells if verb == OPEN else 0 <= quarry < state.slot_count
+    is_known = is_known and weapon < state.model.weapon_name_count
+    is_new = order.kind != kind or order.goal != goal or order.quarry != quarry or order.argument_0 != weapon
+    if is_known and is_new and (verb == OPEN or state.identity[quarry].status == PRESENT):
         _stop(state, slot)
-        order.think_at = NEVER
-        if state.claim[slot].cell != here and can_claim(state, slot, here):
-            set_claim(state, slot, here)
+        give_order(state, slot, OrderCode(kind, goal, quarry, NONE, 0, FOREVER, 0, HOLD_FIRE, 0, weapon, 0, 0))
 
 
 @inline
@@ -179,20 +206,24 @@ def steer(state: State, slot: int, verb: int, target: int, ticks: int, plan: int
     """Tell a unit what to do for the next `ticks`. There must be room for one event."""
     if verb == CARRY_ON or not awaits_agent(state, slot):
         return
-    if verb >= SHOOT:
+    if verb >= OPEN:
+        _use(state, slot, verb, target)
+        return
+    if verb > SHOOT:
         _order(state, slot, verb, target, plan)
         return
-    order = state.order[slot]
-    if order.kind != _STEERED:
+    order, is_aimed = state.order[slot], verb == SHOOT and _is_target(state, slot, target)
+    if order.kind != _STEERED or is_aimed or state.route[slot].destination != NOWHERE:  # as after a nudge
         _stop(state, slot)
-        order.kind, order.traits = _STEERED, _STEERED_TRAITS
-        order.quarry, order.plan, order.given_at = NOBODY, NONE, now(state)
+        order.plan, order.given_at = NONE, order.given_at if order.kind == _STEERED else now(state)
+    order.kind, order.traits = _STEERED, _STEERED_TRAITS | SHOOTS_QUARRY * is_aimed
+    order.quarry = target if is_aimed else NOBODY
     state.weapon[slot].targeting = (
-        NEAREST if verb == FIRE_AT_NEAREST else WEAKEST if verb == FIRE_AT_WEAKEST else HOLD_FIRE
+        NEAREST if verb == FIRE_AT_NEAREST or is_aimed else WEAKEST if verb == FIRE_AT_WEAKEST else HOLD_FIRE
     )
     if not is_stepping(state, slot):
         state.route[slot].index = state.route[slot].length = 0
-        if verb >= STEP:
+        if STEP <= verb < SHOOT:
             _step(state, slot, verb - STEP, ticks)
 
 

@@ -23,6 +23,7 @@ from defilade.orders.registry import order_kinds
 from defilade.tactics.layers import Layers, OnKnownMap
 
 PLUGINS = 0  # in place of a unit's key, as the owner of a random generator
+MEASURES: Group = "measures", ""  # the owner of the board that holds them
 
 
 def commander_key(team: int) -> int:

@@ -27,8 +27,8 @@ from numba.extending import (
     unbox,
 )
 
-from defilade.compiled.decorators import inline
 from defilade.compiled.cache import Entries
+from defilade.compiled.decorators import inline
 from defilade.compiled.internals import Kernel, type_attributes, widened
 
 _CLASSES: dict[
@@ -102,7 +102,9 @@ def _as_kernel(function: Any, kinds: tuple[Any, ...]) -> Any:
 def _for_python(function: Any) -> Any:
     if function is None or "_state" not in function.__code__.co_names:
         return function
-    return functools.wraps(function)(lambda *args: _as_kernel(function, tuple(widened(typeof(each)) for each in args))(*args))
+    return functools.wraps(function)(
+        lambda *args: _as_kernel(function, tuple(widened(typeof(each)) for each in args))(*args)
+    )
 
 
 def _compiled(function: Any, kinds: tuple[Any, ...]) -> Any:

@@ -216,6 +216,11 @@ class End(_Command, frozen=True):
     reason: str
 
 
+class Measure(_Command, frozen=True):
+    name: str
+    value: float
+
+
 class WriteBoard(_Command, frozen=True):
     """Entries that were found changed between ticks: a list of the keys that went, and a dict of the rest."""
 
@@ -238,13 +243,14 @@ class TakeOver(_Command, frozen=True):
 
     teams: tuple[str, ...]
     needs_heat: bool = True
+    are_lone: bool = False  # each may shoot only what it sees itself
 
 
 class Steer(_Command, frozen=True):
     """What agents do in the next `ticks`: for each slot a byte, which is a verb of `steering.py`."""
 
     verbs: bytes
-    targets: bytes = b""  # if any verb has one: for each slot, the enemy's as a little-endian int32
+    targets: bytes = b""  # if any verb has one: for each slot, its target as a little-endian int32
     ticks: Annotated[int, Meta(ge=1, le=MAX_TICKS)] = 1
 
 
@@ -280,7 +286,7 @@ class LoadFrame(_Command, frozen=True):
 Command = (
     SetTile | EditTerrain | Relink | AddThreat | RemoveThreat | Spawn | Remove | Move | Revive | Modify | Hurt | Heal
     | SetCondition | GiveOrder | OrderMove | Assign | Signal | End | WriteBoard | Reseed | KeepKnown | Reveal
-    | TakeOver | Steer | LoadFrame
+    | TakeOver | Steer | LoadFrame | Measure
 )  # fmt: skip
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from defilade.behaviours.nodes import OrderData, Tree
-from defilade.behaviours.roster import Group, Roster
+from defilade.behaviours.roster import MEASURES, Group, Roster
 from defilade.behaviours.script import Behaviour, name_of
 from defilade.behaviours.views import Squad, Team, Unit
 from defilade.control import commands
@@ -246,6 +246,21 @@ class Controls:
         `winner` is a team, or None for a draw. `reason` is any text, and becomes the Result's.
         """
         self.command(commands.End(self._tick, _name_or_none(winner, "winner"), _text(str(reason), "reason")))
+
+    def measure(self, name: str, value: float) -> None:
+        """Put a figure of your own in the Result's `measures`, and so in a sweep's rows, reports and plots.
+
+        `name` is one word. A later value replaces an earlier one.
+        """
+        number = as_number(
+            int(value) if isinstance(value, bool | np.bool_) else value, f"the measure {name}", -1e300, 1e300
+        )
+        self.command(commands.Measure(self._tick, _text(name, "a measure's name"), number))
+
+    @property
+    def measures(self) -> dict[str, float]:
+        """A copy of what `measure` has been given so far."""
+        return dict(self.roster.boards.get(MEASURES, {}))
 
     def set_tile(self, area: ArrayLike, tile: Tile | str) -> None:
         """Lay `tile`, such as "wall", on `area`, an (x, y) or an (x, y, width, height), at the next tick's start."""

@@ -10,6 +10,7 @@ from defilade.compiled import helper, inline
 
 # Purposes, so that two draws about one unit in one tick are unrelated.
 SPAWN, TARGET, HIT, RIGHT_OF_WAY, MIRROR, POSITION, EXPLORE, STAGGER, NEAREST_ENEMY, BLAME, GUESS, USERS = range(12)
+DETECTION, REPORT = range(12, 14)
 
 
 @inline

@@ -73,6 +73,7 @@ class SensesRow(Record):
     radius: float
     reach: Int32
     sees_enemy: Int8
+    is_lone: Int8  # an agent that may shoot only what it sees itself
 
 
 class Vision(Record):
@@ -289,6 +290,17 @@ class Contact(Record):
     # Damage that friends have aimed at it, for focused fire.
     aimed_at: Int32
     aimed: float
+
+
+class Sighting(Record):
+    """How a unit stood at one tick, and which teams saw it."""
+
+    seen_by: int
+    serial: int
+    tick: Int32
+    cell: Int32
+    facing: Int8
+    health: float
 
 
 class ThreatRow(Record):

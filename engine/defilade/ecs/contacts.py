@@ -42,8 +42,8 @@ def sector_index(state: KnowledgePart, team: int, across: int, down: int) -> int
 
 @helper
 def notice(state: KnowledgePart, team: int, slot: int, cell: int, error: int) -> None:
-    """Tell a team and its allies that an enemy is at `cell`, give or take `error` cells, unless they see it."""
-    teams = state.model.relations[team].allies
+    """Tell a team, and allies who share all, that an enemy is within `error` of `cell`, unless they see it."""
+    teams = 1 << team if state.model.has_reports else state.model.relations[team].allies
     while teams:
         contact = contact_of(state, lowest_bit(teams), slot)
         teams &= teams - 1

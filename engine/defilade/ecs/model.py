@@ -64,6 +64,8 @@ class Kind(Record):
     health: float
     speed: float
     sight: float
+    detection: float
+    detection_falloff: float
     hearing: float
     noise: Int32
     fov: Int32
@@ -167,7 +169,17 @@ def _kind_row(
     return Kind.row(
         **{
             field: getattr(unit_type, field)
-            for field in ("health", "speed", "sight", "hearing", "noise", "fov", "turn")
+            for field in (
+                "health",
+                "speed",
+                "sight",
+                "detection",
+                "detection_falloff",
+                "hearing",
+                "noise",
+                "fov",
+                "turn",
+            )
         },
         nav=nav,
         extent=unit_type.size - 1,
@@ -208,6 +220,11 @@ class Model(Struct):
     doctrines: Table[Doctrine]  # by team, so that a tuner can set one against another
     side_count: int  # neutrals apart
     has_allies: int
+    has_detection: int  # a team may not know of an enemy that its side has in view
+    has_reports: int  # and that is so as allies' word may be late, or lost
+    report_delay: int
+    report_every: int
+    report_loss: float
     blast_noise: int
     best_hearing: float
     longest_range: float  # of main weapons
@@ -227,6 +244,7 @@ class Model(Struct):
     # The addresses of kernels that only some battles need, or 0.
     edit_terrain: int
     follow_codes: int
+    follow_map: int
     reinforce: int
 
     # Users' compiled code. The first three are 0 if there is no such rule.
@@ -300,6 +318,14 @@ class Model(Struct):
         self.sides, self.relations, self.side_count = list(sides), relations_of(sides), len(set(sides) - {NOBODY})
         self.side_numbers: list[int] = self.relations["side"].tolist()  # a neutral's is its own number
         self.has_allies = any(side not in (team, NOBODY) for team, side in enumerate(sides))
+        self.report_delay, self.report_every, self.report_loss = (
+            rules.report_delay,
+            rules.report_every,
+            rules.report_loss,
+        )
+        self.has_reports = self.has_allies and bool(rules.report_delay or rules.report_loss or rules.report_every > 1)
+        may_overlook = any(each.detection < 1 or each.detection_falloff for each in self.types)
+        self.has_detection = self.has_reports or may_overlook
         self.doctrines = Doctrine.table_of([Doctrine.row(**DOCTRINE)] * len(sides))
         self._arm()
         self.vocabulary = Vocabulary(

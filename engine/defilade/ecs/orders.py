@@ -12,7 +12,7 @@ GOES_TO_GOAL = 4  # it heads for the nearest cell to its goal that it can get to
 FIGHTS_ON_THE_WAY = 8  # it does not go round the enemies between it and its goal, nor chase one for long
 SEARCHES = 16  # it looks for enemies anywhere, so its goal is not where it is going
 SHOOTS_QUARRY = 32  # whatever its targeting, when it has the shot
-CLAIMS_NOTHING = 64  # even at rest
+STEPS_AS_TOLD = 64  # it claims no cell even at rest, and makes no way for another such
 FOLLOWS_PLAN = 128  # while the unit has a role in its squad's plan, the order leaves its steps to that
 
 TABLE_ROWS = 256  # a power of two, and well above the number of kinds

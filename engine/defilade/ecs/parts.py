@@ -24,6 +24,7 @@ from defilade.ecs.components import (
     Route,
     Script,
     SensesRow,
+    Sighting,
     Stats,
     Step,
     ThreatRow,
@@ -100,7 +101,6 @@ class Basics:
     next_entity: int
     # If kernels have changed the map, or added entities, since Python last looked: the first such entity. Else 0.
     unreported_from: _Unhashed
-    leaves_changes: _Unhashed  # to Python, as the loop's caller cannot follow new units or a new map
     cells: int
     bitmap_words: int
     team_count: int
@@ -187,6 +187,8 @@ class KnowledgePart(UnitPart):
     """What each team knows of its enemies, and the heat and costs that follow."""
 
     contacts: Annotated[Table[Contact], Rows("slot_count", "team_count")]
+    sighting_room: int  # ticks; 0 if every team knows at once of all that its side has in view
+    sightings: Annotated[Table[Sighting], Rows("slot_count", "sighting_room")]
     has_hearing: int
     hearing: Annotated[Table[Hearing], Rows("slot_count", "has_hearing")]
     ignores_heat: Annotated[U8, Rows("team_count", grows=False)]  # 1 for RL agents with no use for enemies' heat

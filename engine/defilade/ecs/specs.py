@@ -120,6 +120,12 @@ class UnitType(Mobility, frozen=True):
         int, about("It fills this many cells each way, and is placed by the top left.", 1, MAX_UNIT_SIZE)
     ] = 1
     sight: Annotated[float, about("Cells, in a straight line.", 0, MAX_SIGHT)] = 12.0
+    detection: Annotated[
+        float, about("The chance each tick that it notices an enemy in view, from close by.", 0, 1)
+    ] = 1.0
+    detection_falloff: Annotated[
+        float, about("The share of that chance that is lost at the edge of its sight.", 0, 1)
+    ] = 0.0
     weapon: Annotated[Weapon | None, about("Its main one, which `use` knows as `main`.")] = None
     weapons: Annotated[
         dict[Name, Weapon], Meta(max_length=MOST_WEAPONS), about("Others, by name, each with the keys of `weapon`.")
@@ -219,6 +225,11 @@ class Rules(Spec, frozen=True):
     )
     blast_noise: Annotated[int, about("Cells that the sound of a blast or a splash carries.", 0, MAX_SIGHT)] = 30
     memory: Annotated[Tick, about("Ticks until a team forgets an enemy that it no longer sees.")] = 120
+    report_delay: Annotated[
+        int, about("Ticks that a team's report of what it sees takes to reach its allies.", 0, 1000)
+    ] = 0
+    report_every: Annotated[int, about("Ticks between a team's reports.", 1, MAX_TICKS)] = 1
+    report_loss: Annotated[float, about("The chance that a report never reaches an ally.", 0, 1)] = 0.0
     recovery: Annotated[float, about("Suppression that wears off each tick.", 0, 1)] = 0.02
     suppression_in_cover: Annotated[float, about("Multiplies the suppression of a shot that cover shields.", 0, 1)] = (
         1.0

@@ -64,7 +64,7 @@ class State(AllParts, Block):
     def __init__(self, model: Model) -> None:
         """It holds nothing until it is started or loaded."""
         self.model, self.buffers = model, NO_BUFFERS
-        self._borrow(model.workspace())
+        self.use_workspace(model.workspace())
 
     def start(self, units: int, readers: int = 0, is_for_layers: bool = False) -> None:
         """Become a battle at tick 0 with no units yet, and room for so many."""
@@ -83,6 +83,7 @@ class State(AllParts, Block):
             "component_width": model.vocabulary.layout.width,
             "has_cones": int(model.has_cones),
             "has_hearing": int(model.best_hearing > 0),
+            "sighting_room": model.has_detection + model.report_delay * model.has_reports,
             "smoke_cells": terrain.tiles.size * model.has_smoke,
             "air_cells": terrain.tiles.size * model.has_fliers,
             "nav_count": len(model.footings),
@@ -154,9 +155,9 @@ class State(AllParts, Block):
         """Itself, ready for a kernel: with this thread's workspace, and that on this battle's map."""
         if (work := self.work).thread != threading.get_ident():
             self.require_this_thread()
-            self._borrow(work := self.model.workspace())
+            self.use_workspace(work := self.model.workspace())
         if work._ints[_WORKS_MAP] != self._ints[_OWN_MAP]:  # the attributes would double the time of each call
-            work.switch_map(self.tiles, self.link_steps, self.map_key)
+            work.switch_map(self.tiles, self.link_steps, self.map_key, self.links_key)
         return self
 
     def copy(self) -> "State":
@@ -170,11 +171,15 @@ class State(AllParts, Block):
         if self.work.thread == threading.get_ident():  # another thread's workspace may be in use
             self.context.make_room(self.most_candidates, self.most_terms)
         else:
-            self._borrow(self.model.workspace())
+            self.use_workspace(self.model.workspace())
 
     def in_place(self) -> Contents:
         """What `save` would copy: for a kernel to fill from a state of the same capacities."""
         return Contents(self._arrangement.capacities, self._words[self._numbers], self._parts)
+
+    def references(self) -> I64:
+        """The words that lead kernels to its model and its workspace."""
+        return self._words[self._spans.stop :]
 
     def place_of(self, name: str) -> slice:
         """The bytes of an array, within its part of the contents."""
@@ -199,7 +204,7 @@ class State(AllParts, Block):
         """The tick that a change belongs to: this one, or between ticks the next."""
         return self.tick + (self.phase == BETWEEN_TICKS)
 
-    def _borrow(self, work: Workspace) -> None:
+    def use_workspace(self, work: Workspace) -> None:
         self.work, self.grid, self.views, self.spread = work, work.navs[0].grid, work.views, work.spread
         self.shelter, self.context = work.shelter, work.context
         work.context.make_room(self.most_candidates, self.most_terms)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from defilade.compiled import F64, I32, I64, U8, Int32, Record, Struct, Table, direct, helper, inline, kernel, window
+from defilade.compiled.indirect import address_of, call_at
 from defilade.ecs.calls import Call
 from defilade.ecs.chance import mix
 from defilade.ecs.edit_queue import FIRST_ROOM, EditQueue
@@ -16,6 +17,7 @@ from defilade.ecs.navgrid import Footing, NavGrid, forget_openness, update_nav
 from defilade.ecs.planning import Planning
 from defilade.ecs.specs import Rules
 from defilade.grid.areas import AREA_NUMBERS, area_at, as_array, box_round, runs_of
+from defilade.grid.checks import Area
 from defilade.grid.cover import cover_by_code, shelter_masks, update_shelter
 from defilade.grid.footprints import allow_squares
 from defilade.grid.frontier import Frontier
@@ -171,6 +173,7 @@ class Workspace(Struct):
     """Its map is that of the last battle to use it. Its scratch is blank, or of no account, between kernels."""
 
     map_key: int
+    links_key: int
     codes: U8
     navs: tuple[NavGrid, ...]
     sound: NavGrid
@@ -264,26 +267,22 @@ class Workspace(Struct):
         for views in self.all_views if needs.has_wide_units else ():
             allow_squares(views)
 
-    def switch_map(self, tiles: U8, links: Table[LinkStep], map_key: int) -> None:
+    def switch_map(self, tiles: U8, links: Table[LinkStep], map_key: int, links_key: int) -> None:
         """Take up another battle's map, keeping all that was worked out away from where they differ."""
-        codes, self.map_key = tiles.reshape(self.codes.shape), NO_MAP
-        differs, old = codes != self.codes, self.navs[0].grid.links.table
+        follow, address, areas = direct(follow_map), address_of(follow_codes), list[Area]()
+        self.map_key, old = NO_MAP, self.navs[0].grid.links.table
         if (len(links) or len(old)) and not np.array_equal(links, old):
-            changed = np.setxor1d(links, old)
+            changed, differs = np.setxor1d(links, old), np.zeros(self.codes.shape, np.bool_)
             differs.put(np.concatenate([changed["start"], changed["end"]]), True)
+            areas = list(itertools.islice(runs_of(differs, 0, 0), _MOST_SET_SINGLY))
+            areas = [box_round(differs) or areas[0]] if len(areas) == _MOST_SET_SINGLY else areas
+            self.edits.areas[: len(areas)] = as_array(areas)
             links = links[:].copy()  # type: ignore[assignment]
             self.spread.set_links(links)
             for nav in self.all_navs:
                 nav.set_links(links)
-        areas = list(itertools.islice(runs_of(differs, 0, 0), _MOST_SET_SINGLY))
-        if len(areas) == _MOST_SET_SINGLY:
-            areas = [box_round(differs) or areas[0]]
-        if areas:
-            self.edits.areas[: len(areas)] = as_array(areas)
-            follow = direct(follow_codes)
-            self.codes[...] = codes
-            follow(self, len(areas), False)
-        self.map_key = map_key
+        self.links_key = links_key
+        follow(self, tiles, map_key, len(areas), address)
 
 
 @inline
@@ -308,3 +307,34 @@ def follow_codes(work: Workspace, area_count: int, only_smoke: bool) -> None:
             forget_openness(work.navs[number], area)
         if not only_smoke:
             update_shelter(work.shelter, codes, work.shields_behind, work.shields_inside, work.spread.grid, area)
+
+
+@inline
+def _add_run(areas: I64, count: int, left: int, y: int, right: int) -> int:
+    """Add cells of a row to a list of areas. Past `_MOST_SET_SINGLY`, the last grows to hold them."""
+    area = window(areas, min(count, _MOST_SET_SINGLY - 1) * AREA_NUMBERS, AREA_NUMBERS)
+    top, bottom = y, y + 1
+    if count == _MOST_SET_SINGLY:
+        right, bottom = max(right, area[0] + area[2]), max(bottom, area[1] + area[3])
+        left, top = min(left, area[0]), min(top, area[1])
+    area[0], area[1], area[2], area[3] = left, top, right - left, bottom - top
+    return min(count + 1, _MOST_SET_SINGLY)
+
+
+@kernel
+def follow_map(work: Workspace, tiles: U8, map_key: int, count: int, follow_codes: int) -> None:
+    """Take up these tiles, by the kernel at `follow_codes`. The first so many of `edits.areas` have changed too."""
+    width, changed_bits = work.views.width, SMOKE - 1 if count else 0
+    for y in range(work.views.height):
+        old, new, bits, left = window(work.codes, y * width, width), window(tiles, y * width, width), 0, 0
+        for x in range(width):
+            bits |= old[x] ^ new[x]
+        for x in range(width + 1 if bits else 0):
+            if x == width or old[x] == new[x]:
+                count, left = _add_run(work.edits.areas, count, left, y, x) if left < x else count, x + 1
+            else:
+                old[x] = new[x]
+        changed_bits |= bits
+    if count:
+        call_at(follow_codes, (work, count, changed_bits == SMOKE))
+    work.map_key = map_key

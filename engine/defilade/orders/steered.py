@@ -1,9 +1,9 @@
 """The state of a unit that an agent moves and fires step by step. See `battle/steering.py`."""
 
-from defilade.ecs.orders import CLAIMS_NOTHING
+from defilade.ecs.orders import STEPS_AS_TOLD
 from defilade.orders.registry import Given, OrderKind
 
-STEERED = OrderKind("steered", traits=CLAIMS_NOTHING, can_be_given=False)
+STEERED = OrderKind("steered", traits=STEPS_AS_TOLD, can_be_given=False)
 
 
 @STEERED.words

@@ -17,6 +17,7 @@ from defilade.battle.steering import (
     awaits_agent,
     is_in_sight,
     is_stepping,
+    sees_unit_itself,
     steer,
     stride_from,
 )
@@ -39,13 +40,16 @@ from defilade.ecs.state import (
 from defilade.errors import DefiladeError
 from defilade.grid.checks import as_numbers
 from defilade.grid.footprints import squared_gap
-from defilade.grid.moves import NOWHERE, step_offset
+from defilade.grid.moves import NOWHERE, mirrored, mirrored_set, step_offset
 from defilade.rl.interface import Interface
+from defilade.rl.setting import Setting
+from defilade.rl.uses import target_of_use
 from defilade.systems.actions import has_shot_from
 from defilade.systems.combat import choose_shot
 from defilade.systems.crowds import empty_moves
 from defilade.systems.targets import ANY_TARGET, may_have_target
 
+_GOING = 255 << 1
 _FIRST_OTHER = 9  # in every kind of actions, the eight after "nothing" go somewhere
 
 
@@ -54,6 +58,7 @@ class Agents(Struct):
 
     state: State
     interface: Interface
+    setting: Setting
     slots: I32
     keys: I64
     plan: int  # of their orders' query
@@ -64,7 +69,8 @@ class Agents(Struct):
     verbs: U8
     targets: I32
 
-    def __init__(self, interface: Interface, slots: I32, keys: I64) -> None:
+    def __init__(self, setting: Setting, slots: I32, keys: I64) -> None:
+        self.setting, interface = setting, setting.interface
         self.interface, self.slots, self.keys, self.masks = interface, slots, keys, np.zeros(len(slots), np.int64)
         self.enemies = np.full((len(slots), interface.enemy_rows), NOBODY, np.int32)
         self.verbs, self.targets = np.zeros(slots.max() + 1, np.uint8), np.zeros(slots.max() + 1, np.int32)
@@ -87,11 +93,14 @@ def _is_in_control(agents: Agents, index: int) -> bool:
 
 
 @inline
-def _is_shown(state: KnowledgePart, interface: Interface, team: int, slot: int) -> bool:
-    """Whether a team's observations give away where a unit stands, as its masks then may."""
+def is_shown(state: KnowledgePart, interface: Interface, agent: int, slot: int) -> bool:
+    """Whether an agent's observations give away where a unit stands, as its masks then may."""
+    team = team_of(state, agent)
     if not interface.fog:
         return True
-    if interface.has_entities or not is_watched(state, team, slot):
+    if interface.is_lone:
+        return sees_unit_itself(state, agent, slot)
+    if interface.has_entities or state.model.has_detection or not is_watched(state, team, slot):
         return is_in_sight(state, team, slot)
     return team_sees_unit(state, team, slot)
 
@@ -107,7 +116,7 @@ def _free_steps(state: OrderParts, interface: Interface, slot: int) -> int:
         direction = lowest_bit(taken)
         taken &= taken - 1
         other = occupant_of(state, here + step_offset(state.grid.width, direction), extent_of(state, slot), slot)
-        free |= (not _is_shown(state, interface, team_of(state, slot), other)) << direction
+        free |= (not is_shown(state, interface, slot, other)) << direction
     return free
 
 
@@ -184,10 +193,14 @@ def update_masks(agents: Agents, masks: I8) -> None:
         if _is_in_control(agents, index):
             takes_steps = interface.verbs[1] == STEP
             mask |= _free_steps(state, interface, slot) << 1 if takes_steps else _open_orders(agents, slot)
-            if interface.first_attack < count:
+            if interface.first_attack < interface.first_use:
                 mask |= _open_attacks(agents, index, last_tick) << interface.first_attack
             elif interface.verbs[_FIRST_OTHER] == FIRE_AT_NEAREST:
                 mask |= 3 * _can_fire(state, slot, last_tick) << _FIRST_OTHER
+            for action in range(interface.first_use, count):
+                mask |= (target_of_use(state, agents.setting, slot, action, last_tick) != NOBODY) << action
+            if agents.setting.flips[team_of(state, slot)]:
+                mask = mask & ~_GOING | mirrored_set(mask >> 1 & 255, agents.setting.flips[team_of(state, slot)]) << 1
         agents.masks[index] = mask
         row = window(masks, index * count, count)
         for action in range(_FIRST_OTHER):  # a fixed length, which is unrolled
@@ -203,9 +216,14 @@ def apply_actions(agents: Agents, actions: I64) -> None:
     for index in range(len(agents.slots)):
         slot, action, target = agents.slots[index], actions[index], NOBODY
         action *= (agents.masks[index] >> action) & 1
-        if action >= interface.first_attack:
+        is_in_control = _is_in_control(agents, index)
+        if action >= interface.first_use and is_in_control:
+            target = target_of_use(state, agents.setting, slot, action, state.tick + interface.frame_skip)
+        elif interface.first_use > action >= interface.first_attack:
             target = agents.enemies[index * interface.enemy_rows + action - interface.first_attack]
-        verb = interface.verbs[action] * _is_in_control(agents, index)
+        elif 0 < action < _FIRST_OTHER:
+            action = 1 + mirrored(action - 1, agents.setting.flips[team_of(state, slot)])
+        verb = interface.verbs[action] * is_in_control
         agents.verbs[slot], agents.targets[slot] = verb, target
         steer(state, slot, verb, target, interface.frame_skip, agents.plan)
 

@@ -13,7 +13,7 @@ from defilade.grid.checks import as_output
 from defilade.rl.actions import copy_actions
 from defilade.rl.environment import Environment
 from defilade.rl.episode import STANDING, STEP, Episode, Flags, Sheets
-from defilade.rl.pictures import picture_of, truth_of
+from defilade.rl.pictures import grid_of, picture_of
 from defilade.rl.task import Options, Source, Task
 from defilade.simulation import Simulation
 
@@ -30,12 +30,18 @@ class Transition(NamedTuple):
 
 
 class ArrayEnv(Environment):
-    """One battle, in which units are agents. It can be pickled at any step. The options, with their defaults:
+    """One battle, in which units are agents. It can be pickled at any step.
+
+    `scenario` is a Scenario, a path, or one of `tasks()`, which brings its own options. The options, with defaults:
 
     - `teams=None`: those whose first units are agents; by default, all. Other teams keep their behaviours.
     - `observe="grid"`: a square of `view=13` cells a side, with these `channels=CHANNELS`. Or `"entities"`: rows of
-      `FEATURES` for the agent, its goal, and the nearest `friends=4` and `enemies=5`. `fog=False` shows every enemy.
+      `FEATURES`, and any more `features=()`, for the agent, its goal, and the nearest `friends=4`, `enemies=5` and
+      `objectives=0`. Or `"both"`, end to end; see `split`.
+    - `fog=True`: an agent knows what its team does. With `"unit"`, only what it sees itself; with False, everything.
+    - `mirror=False`: if True, a team that starts east or south of its enemies sees and moves as if in a mirror.
     - `actions="steps"`: `ACTIONS`. `"targets"` shoots a chosen enemy, and `"orders"` gives the engine's orders.
+      `uses=()` adds an action for each weapon that it names, such as a medkit or a grenade, and for `"door"`.
     - `frame_skip=1`: ticks in a step.
     - `rewards=Rewards()`. With `team_reward=True`, each agent gets the mean of its team's, and the roster is fixed.
     - `fixed_roster=False`: if True, the dead are terminated only when the episode is.
@@ -49,9 +55,10 @@ class ArrayEnv(Environment):
 
     def _set_up(self, task: Task, seeds: random.Random | None) -> None:
         """There is no series of `seeds` until one is given, so that copies go their own ways."""
-        super().__init__(task)
         sheets, self._seeds = Sheets.blank(task, 1), seeds
-        self._episode, self._shape = Episode(task, sheets, 0), (len(self.agents), *self.observation_shape)
+        self._episode = Episode(task, sheets, 0)
+        super().__init__(task, (self._episode,))
+        self._shape = len(self.agents), *self.observation_shape
         self._rows, self._over = Sheets(*(sheet[0] for sheet in sheets)), sheets.over.data
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -72,6 +79,11 @@ class ArrayEnv(Environment):
     def alive(self) -> Flags:
         """For each agent, whether its unit was alive at the last observation."""
         return self._rows.alive.copy()
+
+    @property
+    def won(self) -> Flags:
+        """For each agent, whether its side has won."""
+        return self._rows.won.copy()
 
     @property
     def mask_codes(self) -> I64:
@@ -109,8 +121,17 @@ class ArrayEnv(Environment):
         return self._look()
 
     def state(self) -> F32:
-        """The truth, as [y, x, channel]: terrain, then for each team its units' shares of their health."""
-        return truth_of(self.sim)
+        """The truth, for a critic, in `state_size` numbers from -1 to 1.
+
+        Each unit that the scenario lists has its `STATE_FEATURES` and then its components' fields, or zeros if it is
+        dead or yet to come. The time left, each team's score and each objective's holder follow.
+        """
+        state: F32 = self._states()[0]
+        return state
+
+    def state_grid(self) -> F32:
+        """The true map, as [y, x, channel]: terrain, then for each team its units' shares of their health."""
+        return grid_of(self.sim, self._task.setting.obstructions)
 
     def render(self) -> U8:
         """A plain picture [y, x, RGB] of the truth. It needs no OpenGL."""

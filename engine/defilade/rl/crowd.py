@@ -50,13 +50,13 @@ def sort_into_sectors(crowd: Crowd, grid: Grid) -> None:
 
 
 @inline
-def _rank_of(member: Member, index: int, x: int, y: int, but: int) -> int:
+def rank_of(member: Member, index: int, x: int, y: int, but: int) -> int:
     rank = ((member.x - x) * (member.x - x) + (member.y - y) * (member.y - y)) << INDEX_BITS | index
     return NO_RANK if member.slot == but else rank
 
 
 @inline
-def _insert(ranks: I64, rank: int, places: int) -> None:
+def insert_rank(ranks: I64, rank: int, places: int) -> None:
     """Without a branch, as the order is anyone's guess."""
     for place in range(places):
         ranks[place], rank = min(ranks[place], rank), max(ranks[place], rank)
@@ -73,9 +73,9 @@ def _search_sectors(crowd: Crowd, x: int, y: int, but: int, ranks: I64) -> None:
             for column in range(across - ring, across + ring + 1, 1 if abs(row - down) == ring else 2 * ring):
                 index = int(crowd.sectors[row * crowd.across + column]) if 0 <= column < crowd.across else NONE
                 while index != NONE:
-                    rank = _rank_of(crowd.members[index], index, x, y, but)
+                    rank = rank_of(crowd.members[index], index, x, y, but)
                     if rank < ranks[last]:
-                        _insert(ranks, rank, len(ranks))
+                        insert_rank(ranks, rank, len(ranks))
                     index = crowd.members[index].next_in_sector
 
 
@@ -86,6 +86,6 @@ def rank_nearest(crowd: Crowd, x: int, y: int, but: int, ranks: I64) -> None:
         ranks[place] = NO_RANK
     if crowd.count <= _FEW:
         for index in range(crowd.count):
-            _insert(ranks, _rank_of(crowd.members[index], index, x, y, but), min(index + 1, len(ranks)))
+            insert_rank(ranks, rank_of(crowd.members[index], index, x, y, but), min(index + 1, len(ranks)))
     elif len(ranks):
         _search_sectors(crowd, x, y, but, ranks)

@@ -11,7 +11,8 @@ from defilade.battle.steering import plan_for_orders
 from defilade.compiled import F32, I8, I64, U8, Struct, direct, helper, inline, kernel, long_kernel, window
 from defilade.compiled.indirect import address_of, ask_at
 from defilade.control.commands import Steer
-from defilade.ecs.schedule import CLOSING
+from defilade.ecs.schedule import CLOSING, UPDATE_ROSTER
+from defilade.ecs.state import report_from_here
 from defilade.errors import DefiladeError
 from defilade.rl.actions import Agents, apply_actions, is_playing
 from defilade.rl.observations import Observer, show
@@ -26,7 +27,7 @@ Flags = NDArray[np.bool_]
 Saved = tuple[Snapshot, I64]
 # What to report: a step; the battle as it stands; or only what agents see of the episode that follows a step.
 STEP, STANDING, SEQUEL = range(3)
-ENDED = 1
+ENDED, PAUSED = 1, 2
 
 
 class Sheets(NamedTuple):
@@ -54,6 +55,7 @@ class Episode(Struct):
     fixed_roster: int
     patience: int  # ticks that the battle runs on without agents, for its ending
     ticks_left: int  # of the step
+    pauses_every: int  # ticks, if its ticks run compiled though a policy steers the enemy; else 0
     advance: int  # the address of the compiled loop
     # Its rows of the sheets.
     actions: I64
@@ -67,8 +69,8 @@ class Episode(Struct):
 
     def __init__(self, task: Task, sheets: Sheets, row: int) -> None:
         self.task, self.fixed_roster, self.patience = task, task.fixed_roster, task.patience
-        self.agents = Agents(task.interface, task.slots, task.keys)
-        self.ledger = Ledger(self.agents, len(task.scenario.spec.teams), task.rewards, task.team_reward)
+        self.agents = Agents(task.setting, task.slots, task.keys)
+        self.ledger = Ledger(self.agents, task.scenario.blueprint.model, task.rewards, task.team_reward)
         for name, sheet in sheets._asdict().items():
             setattr(self, name, sheet[row : row + 1].view(np.uint8 if sheet.dtype == np.bool_ else sheet.dtype))
         self.stage: Stage | None = None
@@ -78,10 +80,12 @@ class Episode(Struct):
         """As `Stage.start`."""
         stage = self.task.stage_for(seed)
         if stage is not self.stage:
-            self.sim: Simulation = stage.simulation()
-            self.stage, self.agents.state = stage, self.sim.battle.state
-            self.advance = self.advance or address_of(advance)
+            self.move_to(stage, stage.simulation())
         return stage.start(self.sim.battle, seed)
+
+    def move_to(self, stage: Stage, sim: Simulation) -> None:
+        self.stage, self.sim, self.agents.state = stage, sim, sim.battle.state
+        self.advance = self.advance or address_of(advance)
 
     def save(self) -> Saved:
         """All that it takes to go on in another Episode of the task."""
@@ -93,16 +97,15 @@ class Episode(Struct):
         self.start(snapshot.seeds[0])
         self.sim.restore(snapshot)
 
-    @property
-    def needs_python(self) -> bool:
+    def needs_python(self, counts_scripts: bool = True) -> bool:
         """For every tick, and not only when the compiled loop asks."""
         battle = self.sim.battle
         is_watched = battle.record_tick is not None or bool(battle.watched)
-        return is_watched or has_objects(battle) or battle.roster.registry.is_untidy
+        return is_watched or has_objects(battle, counts_scripts) or battle.roster.registry.is_untidy
 
     def play(self) -> None:
         """Carry out its actions, as a command, and run the step's ticks."""
-        battle, agents, needs_python = self.sim.battle, self.agents, self.needs_python
+        battle, agents, needs_python = self.sim.battle, self.agents, self.needs_python()
         state, tick = battle.state, battle.state.tick
         if state.runner is not None or state.in_tick:
             require_between_ticks(battle)
@@ -111,18 +114,21 @@ class Episode(Struct):
             state.make_room("event_count", len(agents.slots))
         state.attached()
         self.ledger.make_room()
-        request = direct(begin_step)(self, not needs_python)
+        direct(begin_step)(self)
         if self._has_targets:
             targets = agents.targets.astype("<i4", copy=False).tobytes()
         battle.keep(Steer(tick, agents.verbs.tobytes(), targets, agents.interface.frame_skip))
-        if needs_python or request < 0:
+        request = 0 if needs_python else direct(run_step)(self)
+        if state.unreported_from:
+            battle.forget_views()
+        if self.ticks_left:
             self.go_on(request)
 
     def go_on(self, request: int) -> None:
         """Meet the request, if any, with which the loop has paused, and run what is left of the step."""
         battle, count = self.sim.battle, direct(_count_tick)
         record_tick = None if battle.record_tick is None else battle.record_tick()
-        if request:
+        if request < 0:
             Runner(battle).finish_tick(request)
             self.ledger.make_room()
             count(self)
@@ -137,7 +143,7 @@ class Episode(Struct):
     def report(self, observations: F32, what: int) -> None:
         """Fill in its observations and its rows of the sheets."""
         assert self.stage is not None
-        observer, observations = self.stage.observer.follow(self.agents.state.attached()), observations.reshape(-1)
+        observer, observations = self.stage.observers[0].follow(self.agents.state.attached()), observations.reshape(-1)
         direct(report)(self, observer, observations, 0, what)
 
     def require_agents(self) -> None:
@@ -166,22 +172,30 @@ def _count_tick(episode: Episode) -> bool:
     return goes_on
 
 
-@long_kernel
-def begin_step(episode: Episode, runs_ticks: bool) -> int:
-    """Carry out its actions. If it `runs_ticks` too, it returns a request of the loop's, or ENDED, or else 0."""
+@kernel
+def begin_step(episode: Episode) -> None:
+    """Carry out its actions."""
     open_books(episode.ledger)
     note_health(episode.ledger)
     apply_actions(episode.agents, episode.actions)
     episode.ticks_left = episode.agents.interface.frame_skip
-    while runs_ticks and episode.ticks_left:
-        state = episode.agents.state
-        state.leaves_changes = True
+
+
+@long_kernel
+def run_step(episode: Episode) -> int:
+    """Run the ticks of a battle that holds none of Python's objects. Returns a request, ENDED, PAUSED or 0."""
+    state = episode.agents.state
+    while episode.ticks_left:
         request = ask_at(episode.advance, (state, 0, CLOSING))
-        state.leaves_changes = False
-        if request:
+        if request == UPDATE_ROSTER and state.next_arrival > state.tick and not state.has_mail:
+            report_from_here(state)
+            state.listed = state.expired_count = 0  # Python has nothing of them to forget
+        elif request:
             return request
-        if not _count_tick(episode):
+        elif not _count_tick(episode):
             return ENDED
+        elif episode.ticks_left and episode.pauses_every and state.tick % episode.pauses_every == 0:
+            return PAUSED
     return 0
 
 

@@ -2,12 +2,12 @@
 
 from defilade.compiled import F32, I8, Struct, helper, inline, kernel, window
 from defilade.ecs.components import TEAM_MASK
+from defilade.ecs.model import Model
 from defilade.ecs.state import State
 from defilade.rl.actions import Agents, is_playing, update_masks
 from defilade.rl.entity_view import Census, show_entities
 from defilade.rl.grid_view import Canvas, show_grid
-from defilade.rl.interface import Interface
-from defilade.scenario.scenario import Scenario
+from defilade.rl.setting import Setting
 
 
 class Observer(Struct):
@@ -16,13 +16,12 @@ class Observer(Struct):
     canvas: Canvas
     census: Census
 
-    def __init__(self, interface: Interface, scenario: Scenario) -> None:
-        self.canvas, self.census = Canvas(interface, scenario.blueprint.model), Census(interface, scenario)
+    def __init__(self, setting: Setting, model: Model) -> None:
+        self.canvas, self.census = Canvas(setting, model), Census(setting)
 
     def follow(self, state: State) -> "Observer":
-        """Itself, ready for this battle."""
-        self.canvas.follow(state)
-        self.census.make_room(state.slot_count)
+        """Itself, with room for all the units that this battle has room for."""
+        self.census.make_room(len(state.identity))
         return self
 
 
@@ -43,7 +42,7 @@ def show(agents: Agents, observer: Observer, observations: F32, masks: I8) -> No
         end, team = end_of_team(agents, first), agents.keys[first] & TEAM_MASK
         if interface.enemy_rows:
             show_entities(agents, observer.census, first, end, team, observations)
-        if not interface.has_entities:
+        if interface.grid_size:
             show_grid(agents, observer.canvas, first, end, team, observations)
         first = end
     for index in range(len(agents.keys)):

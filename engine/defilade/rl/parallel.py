@@ -45,6 +45,7 @@ class BattleEnv(ParallelEnv):  # type: ignore[misc]
     """The unit "blue-1" is the agent "blue_1", as libraries group agents by the name before the underscore.
 
     Each agent's mask is `infos[agent]["action_mask"]`, read-only. An agent that is given no action does nothing.
+    Its last info has `is_success`: whether its side has won by then.
     """
 
     metadata = {"name": "defilade_v0", "is_parallelizable": True, **render_metadata()}
@@ -56,7 +57,7 @@ class BattleEnv(ParallelEnv):  # type: ignore[misc]
         box = spaces.Box(arrays.least_observed, 1, arrays.observation_shape, np.float32)
         self.observation_spaces = dict.fromkeys(agents, box)
         self.action_spaces = {agent: spaces.Discrete(len(arrays.actions)) for agent in agents}
-        self.state_space = spaces.Box(0, 1, arrays.state().shape, np.float32)
+        self.state_space = spaces.Box(-1, 1, (arrays.state_size,), np.float32)
         self._blank, self._by_code = dict.fromkeys(agents, 0), _Masks(len(arrays.actions))
         self._keep([False] * len(agents))
 
@@ -93,6 +94,9 @@ class BattleEnv(ParallelEnv):  # type: ignore[misc]
             self._infos(),
         )
         if not is_quiet:
+            for agent, is_last, has_won in zip(self.possible_agents, finished, self.arrays.won.tolist(), strict=True):
+                if is_last and agent in answer[-1]:
+                    answer[-1][agent]["is_success"] = has_won
             self._keep((~finished).tolist())
         if self._screen.is_live:
             self.render()

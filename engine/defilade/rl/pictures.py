@@ -3,8 +3,7 @@
 import numpy as np
 
 from defilade.compiled import F32, U8
-from defilade.grid.tiles import Tile
-from defilade.rl.grid_view import terrain_channel
+from defilade.grid.tiles import SMOKE, Tile
 from defilade.simulation import Simulation
 
 _PICTURE_SIDE = 720
@@ -16,10 +15,10 @@ _TILE_COLOURS = {
 _TEAM_COLOURS = np.array([(0, 114, 178), (213, 94, 0), (0, 158, 115), (204, 121, 167), (230, 159, 0)], np.uint8)
 
 
-def truth_of(sim: Simulation) -> F32:
+def grid_of(sim: Simulation, obstructions: F32) -> F32:
     state = sim.battle.state
     picture = np.zeros((state.cells, 1 + state.team_count), np.float32)
-    picture[:, 0] = terrain_channel(state).ravel()
+    picture[:, 0] = obstructions[state.tiles & (SMOKE - 1)]
     slots = np.flatnonzero(state.in_use("health")["alive"])
     shares = state.health["points"][slots] / state.model.kinds["health"][state.identity["kind"][slots]]
     picture[state.position["cell"][slots], 1 + state.identity["team"][slots]] = shares

@@ -1,13 +1,16 @@
 """What an agent is paid for."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from defilade.compiled import F32, F64, I64, Struct, helper, inline
 from defilade.ecs.components import NOBODY, TEAM_MASK
 from defilade.ecs.events import DAMAGE, HEAL, REVIVAL, SCORE, SPAWN
+from defilade.ecs.model import Model
 from defilade.ecs.state import is_foe
+from defilade.errors import DefiladeError
 from defilade.grid.checks import as_number
 from defilade.rl.actions import Agents, is_playing
 from defilade.rl.observations import end_of_team
@@ -25,6 +28,8 @@ class Rewards:
     tick: float = 0
     win: float = 1
     loss: float = -1
+    # Rewards of your own: for each field such as "Bounty.value", what a rise of 1 in the agent's is worth.
+    components: Mapping[str, float] = field(default_factory=dict, hash=False)
 
 
 class Ledger(Struct):
@@ -35,6 +40,8 @@ class Ledger(Struct):
     agent_in: I64  # for each slot that an agent began in, its index; else NOBODY
     scored: F64  # by each side in the tick
     earned: F64
+    own_worth: F64  # of each agent's components before the tick
+    own_weights: F64  # by column
     is_shared: int  # within each team
     # The last tick that each agent began alive, counting the next; then the latest of those by team, and of all.
     stood_until: I64
@@ -53,20 +60,37 @@ class Ledger(Struct):
     win: float
     loss: float
 
-    def __init__(self, agents: Agents, teams: int, rewards: Rewards, is_shared: bool) -> None:
+    def __init__(self, agents: Agents, model: Model, rewards: Rewards, is_shared: bool) -> None:
+        teams, layout = len(model.team_names), model.vocabulary.layout
         self.agents, self.scored, self.is_shared = agents, np.zeros(teams), is_shared
-        self.health, self.earned = np.zeros((2, len(agents.slots)))
+        self.health, self.earned, self.own_worth = np.zeros((3, len(agents.slots)))
         self.stood_until, self.team_stood_until = np.zeros(len(agents.slots), np.int64), np.zeros(teams, np.int64)
         self.left, self.struck = np.zeros((2, 0))
         self.agent_in = np.full(agents.slots.max() + 1, NOBODY)
         self.agent_in[agents.slots] = np.arange(len(agents.slots))
+        if not isinstance(rewards.components, Mapping):
+            raise DefiladeError(f"components must be a dict of weights by field, not {rewards.components!r}")
+        self.own_weights = np.zeros(layout.width * bool(rewards.components))
+        for name, weight in rewards.components.items():
+            self.own_weights[layout.column_named(name)] = as_number(weight, f"the reward for {name}", -1e30, 1e30)
         for name, weight in vars(rewards).items():
-            setattr(self, name, as_number(weight, f"the reward for {name}", -1e30, 1e30))
+            if name != "components":
+                setattr(self, name, as_number(weight, f"the reward for {name}", -1e30, 1e30))
 
     def make_room(self) -> None:
-        """For the units that its battle has now."""
-        if (units := self.agents.state.slot_count) > len(self.left):
+        """For the units that its battle has room for."""
+        if (units := len(self.agents.state.identity)) > len(self.left):
             self.left, self.struck = np.pad(self.left, (0, units)), np.pad(self.struck, (0, units))
+
+
+@inline
+def _own_worth(ledger: Ledger, index: int) -> float:
+    state, worth = ledger.agents.state, 0.0
+    for column in range(len(ledger.own_weights)):
+        if ledger.own_weights[column]:
+            value = state.components[ledger.agents.slots[index] * state.component_width + column]
+            worth += ledger.own_weights[column] * value
+    return worth
 
 
 @inline
@@ -116,7 +140,7 @@ def open_books(ledger: Ledger) -> None:
     agents = ledger.agents
     for index in range(len(agents.slots)):
         ledger.health[index] = agents.state.health[agents.slots[index]].points * is_playing(agents, index)
-        ledger.earned[index] = 0.0
+        ledger.earned[index], ledger.own_worth[index] = 0.0, _own_worth(ledger, index)
 
 
 @helper
@@ -183,6 +207,9 @@ def count_tick(ledger: Ledger) -> None:
             side, plays = state.model.relations[agents.keys[index] & TEAM_MASK].side, is_playing(agents, index)
             health = state.health[agents.slots[index]].points * plays
             reward = ledger.tick + ledger.score * ledger.scored[side] + ledger.death * (not plays)
+            if len(ledger.own_weights):
+                worth = _own_worth(ledger, index)
+                reward, ledger.own_worth[index] = reward + worth - ledger.own_worth[index], worth
             ledger.earned[index] += reward + ledger.damage_taken * max(ledger.health[index] - health, 0.0)
             ledger.health[index], ledger.stood_until[index] = health, state.tick + plays
     for team in range(state.team_count):

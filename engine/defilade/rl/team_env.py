@@ -8,7 +8,9 @@ import numpy as np
 from gymnasium import spaces
 
 from defilade.compiled import F32, I64
+from defilade.ecs.events import team_in
 from defilade.rl.array_env import ArrayEnv, Transition
+from defilade.rl.environment import Environment
 from defilade.rl.episode import Flags
 from defilade.rl.screen import Screen, render_metadata
 
@@ -20,6 +22,13 @@ class TeamActions(spaces.MultiDiscrete):
         return super().sample(None if mask is None else tuple(mask), *args, **keys)
 
 
+def spaces_of(env: Environment) -> tuple[spaces.Space[Any], TeamActions]:
+    """Of a team's observations and actions."""
+    units = len(env.agents)
+    observations = spaces.Box(env.least_observed, 1, (units, *env.observation_shape), np.float32)
+    return observations, TeamActions([len(env.actions)] * units)
+
+
 class TeamEnv(gymnasium.Env[F32, I64]):
     """Observations have a row for each unit, and an action has a number for each. The reward is the team's.
 
@@ -29,12 +38,11 @@ class TeamEnv(gymnasium.Env[F32, I64]):
 
     metadata = render_metadata()
 
-    def __init__(self, arrays: ArrayEnv, team: str, render_mode: str | None) -> None:
-        self.arrays, self.team, self.render_mode, self._screen = arrays, team, render_mode, Screen(render_mode)
+    def __init__(self, arrays: ArrayEnv, render_mode: str | None) -> None:
+        self.arrays, self.render_mode, self._screen = arrays, render_mode, Screen(render_mode)
+        self.team = team_in(arrays.agents[0])
         self.metadata = copy.deepcopy(self.metadata)
-        units, shape = len(arrays.agents), arrays.observation_shape
-        self.observation_space = spaces.Box(arrays.least_observed, 1, (units, *shape), np.float32)
-        self.action_space = TeamActions([len(arrays.actions)] * units)
+        self.observation_space, self.action_space = spaces_of(arrays)
         self._masks = arrays.observe().masks
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[F32, dict[str, Any]]:
@@ -57,8 +65,8 @@ class TeamEnv(gymnasium.Env[F32, I64]):
         self._screen.close()
 
     def _info(self, now: Transition) -> dict[str, Any]:
-        self._masks, result = now.masks, self.arrays.sim.result
+        self._masks = now.masks
         if self._screen.is_live:
             self.render()
-        ending = {"is_success": result is not None and self.team in result.winners} if now.over else {}
+        ending = {"is_success": bool(self.arrays.won[0])} if now.over else {}
         return {"action_mask": now.masks, **ending}

@@ -18,7 +18,8 @@ from defilade.rl.environment import Environment
 from defilade.rl.episode import STANDING, Episode, Flags, Sheets
 from defilade.rl.interface import as_whole_option
 from defilade.rl.lanes import Lane, Share
-from defilade.rl.pictures import picture_of, truth_of
+from defilade.rl.opponent import BatchedOpponent
+from defilade.rl.pictures import grid_of, picture_of
 from defilade.rl.task import Options, Source, Task
 from defilade.simulation import Simulation
 
@@ -58,19 +59,21 @@ class VectorEnv(Environment):
         self._series: np.random.Generator | None = None  # until a seed is given, so that copies go their own ways
 
     def _set_up(self, task: Task, battles: int, workers: int) -> None:
-        super().__init__(task)
         self.battles, self.workers, self._is_under_way = battles, min(workers, battles), False
-        self._shape = (battles, len(self.agents), *self.observation_shape)
+        self._shape = (battles, len(task.agents), *task.interface.shape)
         if math.prod(self._shape) > _MOST_NUMBERS or battles * task.scenario.terrain.tiles.size > _MOST_CELLS:
             raise DefiladeError(
                 f"{battles:,} of these battles are too many: the limits are {_MOST_NUMBERS:,} numbers in a step's "
                 f"observations, and {_MOST_CELLS:,} cells in all their maps"
             )
         self._sheets, self._last = Sheets.blank(task, battles), np.empty(self._shape, np.float32)
-        self._lanes = [Lane(Episode(task, self._sheets, row)) for row in range(battles)]
+        episodes = tuple(Episode(task, self._sheets, row) for row in range(battles))
+        super().__init__(task, episodes)
+        opponent = self._opponent = None if task.opponent is None else BatchedOpponent(task, battles)
+        self._lanes = [Lane(each, opponent.rows_of(row) if opponent else None) for row, each in enumerate(episodes)]
         extra = min(_HEAD_START // len(self.agents), battles // 16, battles - self.workers)
         edges = [0, *(extra + (battles - extra) * number // self.workers for number in range(1, self.workers + 1))]
-        self._shares = [(Share(self._lanes[a:b], task.maps), slice(a, b)) for a, b in itertools.pairwise(edges)]
+        self._shares = [(Share(self._lanes[a:b], task), slice(a, b)) for a, b in itertools.pairwise(edges)]
         # A share keeps to one thread, whose caches its battles use. The first is the caller's.
         self._threads = [ThreadPoolExecutor(1) for _ in self._shares[1:]]
 
@@ -89,7 +92,8 @@ class VectorEnv(Environment):
     @property
     def seeds(self) -> list[int]:
         """Of the episodes now under way."""
-        return [self._sim(row).seed for row in range(self.battles)]
+        self._require_under_way()
+        return [lane.given_seed for lane in self._lanes]
 
     def reset(self, seed: int | Sequence[int] | None = None) -> Transitions:
         """Begin every battle: from a seed each, or from seeds drawn by one. With none, the last draws go on.
@@ -113,12 +117,21 @@ class VectorEnv(Environment):
         self._require_under_way()
         copy_actions(actions, self._sheets.actions, len(self.actions), self._owner_of)
         observations = np.empty(self._shape, np.float32) if out is None else as_output(out, self._shape, np.float32)
+        if self._opponent is not None:
+            self._on_each_share(lambda share, rows: share.show_opponent())
+            self._is_under_way = False
+            self._opponent.choose()
         self._on_each_share(lambda share, rows: share.step(observations[rows], self._last[rows]))
         return self._transitions(observations)
 
     def state(self) -> F32:
         """The truth, as `ArrayEnv.state` with a first axis of battles."""
-        return np.stack([truth_of(self._sim(row)) for row in range(self.battles)])
+        self._require_under_way()
+        return self._states()
+
+    def state_grid(self) -> F32:
+        """The true maps, as `ArrayEnv.state_grid` with a first axis of battles."""
+        return np.stack([grid_of(self._sim(row), self._task.setting.obstructions) for row in range(self.battles)])
 
     def state_hashes(self) -> list[str]:
         """Each battle's `Simulation.state_hash`."""
@@ -146,8 +159,7 @@ class VectorEnv(Environment):
 
     def _sim(self, row: int) -> Simulation:
         self._require_under_way()
-        self._lanes[row].catch_up()
-        return self._lanes[row].episode.sim
+        return self._lanes[row].simulation()
 
     def _owner_of(self, place: int) -> str:
         battle, agent = divmod(place, len(self.agents))

@@ -115,14 +115,14 @@ class Scenario:
         """Internal: whether it has scripts, or objects of the calling program."""
         return bool(self.sources or self.using)
 
-    @property
-    def runs_own_code_in_ticks(self) -> bool:
-        """Internal: as Python. A function that returns a tree runs only as a unit is made."""
+    def runs_own_code_in_ticks(self, but: object = None) -> bool:
+        """Internal: as Python, other than one behaviour. A function that returns a tree runs only as a unit is made."""
         if not self.has_own_code:
             return False
         library = self.library
         behaviours = (library.behaviour(squad.behaviour) for _, squad in squads_of(self.spec))
-        are_trees = all(inspect.isfunction(each) and not inspect.isgeneratorfunction(each) for each in behaviours)
+        others = (each for each in behaviours if each is not but)
+        are_trees = all(inspect.isfunction(each) and not inspect.isgeneratorfunction(each) for each in others)
         return not are_trees or bool(library.systems or library.layers or self.commanders)
 
     def follow_edits(self) -> None:

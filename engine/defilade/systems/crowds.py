@@ -3,6 +3,7 @@
 from defilade.compiled import helper, inline
 from defilade.ecs.chance import mirror_of
 from defilade.ecs.components import NOBODY, WARY
+from defilade.ecs.orders import STEPS_AS_TOLD
 from defilade.ecs.parts import AimingParts, OrderParts, RoutePart, UnitPart
 from defilade.ecs.state import (
     can_stand,
@@ -135,6 +136,8 @@ def _has_room_ahead(state: RoutePart, slot: int) -> bool:
 def must_change_places(state: OrderParts, mover: int, settled: int) -> bool:
     """Deal with a friend at rest in a unit's way. True if the only way past is to change places."""
     mine, theirs = state.claim[mover], state.claim[settled]
+    if state.order[mover].traits & state.order[settled].traits & STEPS_AS_TOLD:
+        return False
     if (
         theirs.gathers_at != NOWHERE
         and theirs.cell == cell_of(state, settled)

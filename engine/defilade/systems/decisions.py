@@ -164,7 +164,7 @@ def _resume(state: BehaviourPart, slot: int, watch: int, check_every: int) -> No
 def _replace_behaviour(state: State, slot: int, instruction: int, code: OrderCode, root: int) -> int:
     script, news = state.script[slot], state.alerts[slot].news
     script.running, script.watch, script.check_at, script.news = False, 0, NEVER, 0
-    state.brain[slot].root = NONE
+    state.brain[slot].root, state.senses[slot].is_lone = NONE, False
     state.order[slot].ended = state.order[slot].after = 0
     _instruct(state, slot, instruction, code, root)
     state.alerts[slot].news |= news

@@ -9,9 +9,10 @@ from defilade.ecs.contacts import notice
 from defilade.ecs.events import BLAST, HEARD, OF_BLAST, OF_SHOT, OF_STEPS, emit
 from defilade.ecs.interrupts import NOISE
 from defilade.ecs.parts import Basics, ScoringParts, TacticalParts
-from defilade.ecs.state import State, cell_of, contact_of, team_of, team_sees_unit
+from defilade.ecs.state import State, cell_of, contact_of, team_of
 from defilade.grid.frontier import flood, restart, seed
 from defilade.grid.moves import point_of, squared_distance
+from defilade.systems.detection import is_sighted
 
 _CELLS_AN_ERROR = 4  # a guess is out by up to one cell, and one more for every so many that the noise has come
 _MOST_ERROR = 100
@@ -86,7 +87,7 @@ def _hear_unit(state: TacticalParts, slot: int) -> None:
             cause, carries = OF_SHOT, weapon.noise
     teams = state.model.relations[team_of(state, slot)].watchers
     for team in range(state.team_count if carries else 0):
-        if team_sees_unit(state, team, slot) or state.tick < contact_of(state, team, slot).revealed_until:
+        if is_sighted(state, team, slot):
             teams &= ~(1 << team)
     _make_noise(state, slot, cell_of(state, slot), cause, carries, teams)
 

@@ -8,7 +8,7 @@ from defilade.compiled import helper, window
 from defilade.compiled.apart import load
 from defilade.ecs.chance import mirror_of
 from defilade.ecs.components import NOBODY
-from defilade.ecs.orders import CLAIMS_NOTHING
+from defilade.ecs.orders import STEPS_AS_TOLD
 from defilade.ecs.parts import OrderParts, RoutePart
 from defilade.ecs.state import (
     State,
@@ -61,7 +61,7 @@ def _ask(state: RoutePart, slot: int, reason: int) -> None:
 @helper
 def _settle(state: OrderParts, slot: int) -> None:
     """A unit at rest claims its cell, or goes back to the one that it was nudged from."""
-    if state.order[slot].traits & CLAIMS_NOTHING:
+    if state.order[slot].traits & STEPS_AS_TOLD:
         return
     side, claim, movement = side_of(state, slot), state.claim[slot].cell, state.movement[slot]
     if claim == NOWHERE:

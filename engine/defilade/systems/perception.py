@@ -15,7 +15,6 @@ from defilade.ecs.state import (
     side_of,
     team_bitmap,
     team_of,
-    team_sees_unit,
 )
 from defilade.ecs.workspace import SECTOR_BITS
 from defilade.grid.cache import Entry, entry_for, fetch_entry
@@ -23,6 +22,7 @@ from defilade.grid.footprints import cone_from_square, view_from_square
 from defilade.grid.moves import point_of
 from defilade.grid.sight import words_across
 from defilade.systems.coverage import reopen
+from defilade.systems.detection import alert_those_who_see, detect, is_sighted
 from defilade.systems.hearing import listen
 from defilade.systems.noticing import notice_changes, notice_grenades
 from defilade.systems.system import System
@@ -87,7 +87,7 @@ def update_fog(state: CombatParts) -> None:
                 prefetch(cache.words, word)
         if state.health[slot].alive:
             sees_enemy = _look(state, slot)
-            if sees_enemy != state.senses[slot].sees_enemy:
+            if sees_enemy != state.senses[slot].sees_enemy and not state.sighting_room:
                 state.senses[slot].sees_enemy = sees_enemy
                 state.alerts[slot].news |= ENEMY_SEEN if sees_enemy else ENEMY_LOST
     for team in range(state.team_count if state.model.has_allies else 0):
@@ -108,7 +108,7 @@ def _update_contact(state: KnowledgePart, team: int, slot: int) -> None:
     )
     if not (health.alive or contact.known):
         return
-    in_view = team_sees_unit(state, team, slot) | (tick < contact.revealed_until)
+    in_view = is_sighted(state, team, slot)
     if in_view and health.alive:
         if contact.seen_at != tick - 1 or contact.cell != position.cell:
             state.teams[team].front_moved_at = tick
@@ -140,6 +140,8 @@ def perceive(state: State) -> int:
     if (state.sides_behind and notice_changes(state, False)) or (listens and not has_room(state, state.slot_count)):
         return NEEDS_ROOM
     notice_grenades(state)
+    if state.sighting_room:
+        detect(state)
     if listens:
         listen(state)
     sectors, teams = state.sectors, state.team_count
@@ -152,6 +154,8 @@ def perceive(state: State) -> int:
         for team in range(teams):
             if (watchers >> team) & 1:
                 _update_contact(state, team, slot)
+    if state.sighting_room:
+        alert_those_who_see(state)
     for team in range(teams):
         side = state.teams[team]
         if side.known:
@@ -167,5 +171,5 @@ PERCEPTION = System(
     perceive,
     reads="identity position health vision movement weapon spares turrets occupant presence anyone tiles",
     writes="senses alerts visible explored swept contacts sectors teams hearing events order known_tiles unnoticed "
-    "threats heat air_heat cost danger harm harmed_by",
+    "threats heat air_heat cost danger harm harmed_by sightings nearby",
 )

@@ -168,7 +168,7 @@ def schedule_arrivals(state: UnitPart) -> None:
 @kernel
 def reinforce(state: State) -> int:
     """Bring the squads that are due, and start their trees. Returns 0, having done nothing, if that takes Python."""
-    if state.leaves_changes or not _can_arrive_compiled(state):
+    if not _can_arrive_compiled(state):
         return 0
     report_from_here(state)
     for arrival in range(len(state.model.arrivals)):

@@ -69,7 +69,10 @@ def pick_target(
 ) -> int:
     """An enemy in range and in the line of fire. A unit's team must also see it. A turret is its own spotter."""
     views, grid, anyone = state.work.lines, state.grid, state.anyone
-    is_lobbed = weapon.indirect and shooter >= 0
+    is_lone = shooter >= 0 and state.senses[shooter].is_lone != 0
+    is_lobbed, reach = weapon.indirect and shooter >= 0 and not is_lone, int(weapon.reach)
+    if is_lone:
+        reach = min(reach, state.senses[shooter].reach)
     if weapon.indirect:
         views = state.views
     in_cone = in_cone and shooter >= 0 and has_cone(state, shooter)
@@ -104,7 +107,7 @@ def pick_target(
                 bit = lowest_bit(enemies)
                 enemies ^= 1 << bit
                 distance = gap_between(first_x + bit - x, other_y - y, extent, 0)
-                if distance > weapon.reach:
+                if distance > reach:
                     continue
                 other = int(state.occupant[other_y * grid.width + first_x + bit])
                 if weapon.least_reach and weapon.least_reach > squared_gap(

@@ -29,7 +29,7 @@ from defilade.ecs.state import (
     steps_of,
 )
 from defilade.ecs.tables import ChangeRow, Cloud
-from defilade.ecs.workspace import NO_MAP, follow_codes, key_change
+from defilade.ecs.workspace import NO_MAP, follow_codes, follow_map, key_change
 from defilade.grid.areas import AREA_NUMBERS, box_round
 from defilade.grid.checks import Area
 from defilade.grid.edits import CLEAR_SMOKE, Edit, edited_code
@@ -65,7 +65,7 @@ def update_terrain(state: State) -> int:
     if state.cursor != _BEGUN:
         if not _is_due(state):
             return 0
-        if state.leaves_changes or not state.model.edit_terrain:
+        if not state.model.edit_terrain:
             return NEEDS_TERRAIN
         queue, state.cursor = state.work.edits, _BEGUN
         queue.stage, queue.cursor, queue.pending.count, queue.made.count, queue.old_key = _GATHER, 0, 0, 0, NO_MAP
@@ -77,6 +77,7 @@ def link_terrain(state: State) -> None:
     if not state.model.edit_terrain:
         load(notice_changes)
         state.model.follow_codes = address_of(follow_codes)
+        state.model.follow_map = address_of(follow_map)
         state.model.edit_terrain = address_of(edit_terrain)
 
 

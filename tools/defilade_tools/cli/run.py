@@ -83,4 +83,7 @@ def _print_result(title: str, result: "Result", neutrals: list[str]) -> None:
             for name, team in result.teams.items()
         ),
     )
+    if result.measures:
+        print()
+        print_table(["Measure", "Value"], ([name, f"{value:,.6g}"] for name, value in result.measures.items()))
     print(f"\nState hash {result.hash}")

@@ -27,6 +27,11 @@ def sweep_command(
     table: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Settings to compare, as CSV: keys, then a row for each.")
     ] = None,
+    ranges: Annotated[
+        list[str] | None,
+        typer.Option("--range", metavar="KEY=LOW:HIGH", help="Draw settings as a Latin hypercube. Can be repeated."),
+    ] = None,
+    samples: Annotated[int, typer.Option(metavar="N", help="How many settings --range draws.")] = 20,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a value in every setting.")
     ] = None,
@@ -45,6 +50,7 @@ def sweep_command(
     deaths: Annotated[Path | None, typer.Option(metavar="FILE", help="Map where units died.")] = None,
 ) -> None:
     """Compare settings over many seeds."""
+    from defilade_tools.sweep.designs import latin_hypercube, parse_ranges
     from defilade_tools.sweep.experiment import carry_out
     from defilade_tools.sweep.plan import make_plan
     from defilade_tools.sweep.plots import check_picture, plot_deaths, plot_rates
@@ -53,7 +59,10 @@ def sweep_command(
 
     announce_compiling()
     logging.getLogger("distributed.client").disabled = True  # it logs tracebacks for faults that the sweep reports
-    plan = make_plan(scenario, parse_variations(vary or ()), parse_overrides(settings), swap_sides, table, new_maps)
+    if ranges and table:
+        raise DefiladeError("give --range or --table, not both")
+    design = latin_hypercube(parse_ranges(ranges), samples) if ranges else table
+    plan = make_plan(scenario, parse_variations(vary or ()), parse_overrides(settings), swap_sides, design, new_maps)
     inputs = {file for arm in plan.arms.values() for file in arm.scenario.files} | ({table} if table else set())
     check_outputs({"--out": out, "--plot": plot, "--deaths": deaths}, inputs)
     pictures = [(file, draw) for file, draw in ((plot, plot_rates), (deaths, plot_deaths)) if file]

@@ -51,9 +51,8 @@ def outcome_of(result: Result, deaths: dict[str, list[tuple[int, int]]]) -> Outc
     teams = {
         team: {name: round(figures[name], _DECIMALS) for name in FIGURES} for team, figures in result.teams.items()
     }
-    return Outcome(
-        one_line(result.reason), result.winner, result.ticks, result.hash, teams, deaths, winners=result.winners
-    )
+    ending = one_line(result.reason), result.winner, result.ticks, result.hash
+    return Outcome(*ending, teams, deaths, winners=result.winners, measures=result.measures)
 
 
 def _may_lose_bodies(sim: Simulation) -> bool:

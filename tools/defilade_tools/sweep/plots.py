@@ -16,6 +16,7 @@ from defilade.grid.terrain import Terrain
 from defilade.grid.tiles import Tile, TileType
 from defilade.output import replacing
 from defilade_tools.figures import check_figure_name, new_figure
+from defilade_tools.sweep.intervals import Estimate
 from defilade_tools.sweep.plan import Plan
 from defilade_tools.sweep.summary import Summary, SweepResult
 from defilade_tools.terminal import plain
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_PANELS = 200
+_MOST_MEASURES = 12
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")  # Okabe and Ito's
 _COLOURS_BY_NAME = dict(zip(("blue", "red", "green"), _COLOURS, strict=False))
 _MARKERS = "osD^v<>PX"
@@ -67,17 +69,22 @@ def _colours(teams: list[str]) -> list[str]:
 
 
 def plot_rates(result: SweepResult, file: str | Path) -> None:
-    """Each team's win rate, its paired difference and its losses, for each setting."""
+    """For each setting: each team's win rate, its paired difference and its losses, and the first twelve measures."""
     plan, summaries = result.plan, result.summaries
     panels = [("win_rate", "Win rate, %", 100), ("lost", "Units lost a battle", 1)]
     if len(summaries) > 1:
         panels.insert(1, ("win_rate_difference", "Win rate less the first setting's, points", 100))
     height = 2 + len(summaries) * (0.3 + 0.15 * len(plan.teams))
-    with _drawing(file, plan, 2 + 3.3 * len(panels), height) as figure:
-        row = figure.subplots(1, len(panels), sharey=True)
-        for axes, (name, title, scale) in zip(row, panels, strict=True):
-            _draw_estimates(axes, result, name, scale)
+    measures = result.measures[:_MOST_MEASURES]
+    with _drawing(file, plan, 2 + 3.3 * (len(panels) + len(measures)), height) as figure:
+        row = figure.subplots(1, len(panels) + len(measures), sharey=True)
+        for axes, (name, title, scale) in zip(row, panels, strict=False):
+            _draw_teams(axes, result, name, scale)
             axes.set_xlabel(title)
+        for axes, name in zip(row[len(panels) :], measures, strict=True):
+            means = [each.measures[name].mean if name in each.measures else None for each in summaries]
+            _draw_estimates(axes, means, 1, 0, "o", "0.2")
+            axes.set_xlabel(_label(name))
         row[0].set_xlim(-3, 103)
         row[0].set_yticks(
             range(len(summaries)), [_label(each.label) + _failures(each, "counted as lost") for each in summaries]
@@ -90,16 +97,22 @@ def plot_rates(result: SweepResult, file: str | Path) -> None:
         figure.legend(row[0].containers, labels, loc="outside lower center", ncols=6, frameon=False)
 
 
-def _draw_estimates(axes: "Axes", result: SweepResult, name: str, scale: int) -> None:
+def _draw_teams(axes: "Axes", result: SweepResult, name: str, scale: int) -> None:
     teams = result.plan.teams
     for number, (team, colour) in enumerate(zip(teams, _colours(teams), strict=True)):
-        estimates = [getattr(summary.teams.get(team), name, None) or [math.nan] * 3 for summary in result.summaries]
-        value, low, high = scale * np.transpose(estimates)
-        y = np.arange(len(estimates)) + 0.5 * (number + 0.5) / len(teams) - 0.25
-        reach = np.nan_to_num([value - low, high - value], posinf=0)
-        axes.errorbar(value, y, xerr=reach, fmt=_MARKERS[number % len(_MARKERS)], color=colour, capsize=3)
+        estimates = [getattr(summary.teams.get(team), name, None) for summary in result.summaries]
+        shift = 0.5 * (number + 0.5) / len(teams) - 0.25
+        _draw_estimates(axes, estimates, scale, shift, _MARKERS[number % len(_MARKERS)], colour)
     if name.endswith("difference"):
         axes.axvline(0, color="0.3", linewidth=1)
+
+
+def _draw_estimates(
+    axes: "Axes", estimates: list[Estimate | None], scale: int, shift: float, marker: str, colour: str
+) -> None:
+    value, low, high = scale * np.transpose([each or [math.nan] * 3 for each in estimates])
+    reach = np.nan_to_num([value - low, high - value], posinf=0)
+    axes.errorbar(value, np.arange(len(estimates)) + shift, xerr=reach, fmt=marker, color=colour, capsize=3)
     axes.grid(axis="x", color="0.9")
     axes.spines[["top", "right"]].set_visible(False)
 

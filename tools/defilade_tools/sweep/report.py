@@ -63,6 +63,15 @@ def _parts(result: SweepResult) -> Iterator[str | Table]:
             for label, name, team in later
         ]
         yield Table([heading, "Team", "Win rate, points", "Units lost a battle"], rows, text_columns=2)
+    if result.measures:
+        yield "Measures, over the battles that gave them"
+        rows = [
+            [each.label, name, one.battles, with_interval(one.mean, ",.5g"), with_interval(one.difference, "+,.5g")]
+            for name in result.measures
+            for each in summaries
+            if (one := each.measures.get(name))
+        ]
+        yield Table([heading, "Measure", "Battles", "Mean", "Less the first setting's"], rows, text_columns=2)
     counts = {"Battles": "battles", "Draws": "draws", "Time-outs": "timeouts", "Failures": "failures"}
     if any(summary.done for summary in summaries):
         counts["Orders done"] = "done"

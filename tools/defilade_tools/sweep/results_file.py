@@ -4,7 +4,7 @@ import contextlib
 import csv
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from defilade.errors import DefiladeError
@@ -42,6 +42,7 @@ class ResultsFile:
         if not set(header) >= _SIGNATURE:
             raise DefiladeError(_why_not_results(lines))
         if body:
+            self._sheet.add_measures(self._sheet.measures_in(header))
             self._sheet.require_same_sweep(dict(zip(header, body[0][1], strict=False)))
             self._require_same_columns(header)
         for number, line in body:
@@ -64,22 +65,34 @@ class ResultsFile:
             raise DefiladeError(f"it has the added columns {listing(added)}, which a sweep would not keep")
 
     @contextlib.contextmanager
-    def adding_to(self, rows: Iterable[Row]) -> Iterator[Callable[[Iterable[Row]], None]]:
+    def adding_to(self, rows: Iterable[Row]) -> Iterator[Callable[[Sequence[Row]], None]]:
         """Write `rows`, and give a function that saves more after them."""
-        self.write(rows)
-        with self._blaming_the_disk():
-            file = self._path.open("ab", buffering=0)
+        saved = list(rows)
 
-        def add(more: Iterable[Row]) -> None:
+        def begin() -> io.FileIO:
+            self.write(saved)
+            with self._blaming_the_disk():
+                return self._path.open("ab", buffering=0)
+
+        file = begin()
+
+        def add(more: Sequence[Row]) -> None:
+            nonlocal file
             with self._blaming_the_disk():
                 if not os.path.samestat(os.fstat(file.fileno()), self._path.stat()):
                     raise DefiladeError(f"{self._path}: another program replaced it during the sweep")
+                if self._sheet.add_measures(name for row in more for name in row.outcome.measures):
+                    file.close()
+                    file = begin()
                 unwritten = self._encode(more)
                 while unwritten:
                     unwritten = unwritten[file.write(unwritten) :]
+            saved.extend(more)
 
-        with file:
+        try:
             yield add
+        finally:
+            file.close()
 
     def write(self, rows: Iterable[Row]) -> None:
         with replacing(self._path) as scratch:

@@ -25,6 +25,7 @@ class Outcome:
     error: str = ""
     winners: tuple[str, ...] = ()  # `winner` and its allies
     moved: dict[str, Any] = field(default_factory=dict)
+    measures: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.winner is not None and not self.winners:

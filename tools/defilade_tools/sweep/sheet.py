@@ -1,7 +1,7 @@
 """Rows as cells that a spreadsheet leaves alone."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from defilade.errors import DefiladeError
 from defilade.scenario.overrides import parse_value
@@ -12,6 +12,7 @@ from defilade_tools.sweep.rows import FAILED, FIGURES, Outcome, Row
 from defilade_tools.sweep.values import toml_value
 
 _READ_AS_MEANT = re.compile(r"-?\d+(\.\d+)?(e[+-]\d+)?|\[.*")  # a TOML number or list
+_MEASURE = "measures."
 _PLACE = re.compile(r"x(\d+)y(\d+)")
 _FINGERPRINT = re.compile(r"sweep(-\w+){3,}")
 
@@ -31,7 +32,10 @@ def _seal(row: Row) -> str:
     outcome = row.outcome
     figures = [float(figure) for team in outcome.teams.values() for figure in team.values()]
     ending = outcome.reason, outcome.winner, outcome.ticks, outcome.hash
-    return "row-" + digest(row.key, *ending, figures, outcome.deaths, outcome.moved)
+    measures = sorted(
+        (name, f"{value + 0.0:.5g}") for name, value in outcome.measures.items()
+    )  # as a spreadsheet keeps
+    return "row-" + digest(row.key, *ending, figures, outcome.deaths, outcome.moved, measures)
 
 
 class Sheet:
@@ -46,7 +50,8 @@ class Sheet:
         self._teams = {as_text(team).removeprefix("'"): team for team in plan.teams}
         self._teams |= {as_text(team): team for team in plan.teams}
         self._has_allies = any(team.allies for arm in plan.arms.values() for team in arm.scenario.spec.teams.values())
-        self.columns = [
+        self._measures: list[str] = []
+        self._own_columns = [
             *("setting", *map(as_text, plan.keys), "seed", *["map_seed"] * plan.new_maps, "swapped", "winner"),
             *["winners"] * self._has_allies,
             *("reason", "ticks"),
@@ -55,6 +60,24 @@ class Sheet:
             *(columns["deaths"] for columns in self._team_columns.values()),
             *("sweep", "check"),
         ]
+
+    @property
+    def columns(self) -> list[str]:
+        at, measures = self._own_columns.index("hash"), (_MEASURE + name for name in self._measures)
+        return [*self._own_columns[:at], *measures, *self._own_columns[at:]]
+
+    def add_measures(self, names: Iterable[str]) -> bool:
+        """Only battles tell which there are. Returns whether any is new."""
+        known, self._measures = self._measures, sorted({*self._measures, *names})
+        return known != self._measures
+
+    def measures_in(self, columns: Iterable[str]) -> list[str]:
+        names = (
+            each.removeprefix(_MEASURE)
+            for each in columns
+            if each.startswith(_MEASURE) and each not in self._own_columns
+        )
+        return [name for name in names if name.isidentifier()]
 
     def cells(self, row: Row) -> dict[str, object]:
         outcome, arm = row.outcome, self._plan.arms[row.setting, row.swapped]
@@ -81,7 +104,7 @@ class Sheet:
             columns = self._team_columns[team]
             cells |= {columns[name]: _number(str(figure)) for name, figure in figures.items()}
             cells[columns["deaths"]] = " ".join(f"x{x}y{y}" for x, y in outcome.deaths[team])
-        return cells
+        return cells | {_MEASURE + name: repr(value).removesuffix(".0") for name, value in outcome.measures.items()}
 
     def require_same_sweep(self, cells: Mapping[str, str]) -> None:
         theirs = cells.get("sweep", "")
@@ -110,5 +133,8 @@ class Sheet:
         moved = parse_value(cells["moved"]) if arm.first_map is not None else {}
         if not isinstance(moved, dict):
             raise ValueError(moved)
+        measures = {name: float(cell) for name in self._measures if (cell := cells[_MEASURE + name].strip())}
         ticks, winners = int(_number(cells["ticks"])), arm.side_of(winner)
-        return Outcome(reason, winner, ticks, state_hash, figures, deaths, winners=winners, moved=moved)
+        return Outcome(
+            reason, winner, ticks, state_hash, figures, deaths, winners=winners, moved=moved, measures=measures
+        )

@@ -30,6 +30,15 @@ class TeamSummary:
 
 
 @dataclass(frozen=True)
+class MeasureSummary:
+    """The `mean` is of the `battles` that gave the measure. The difference is of seeds that did in both settings."""
+
+    battles: int
+    mean: Estimate
+    difference: Estimate | None
+
+
+@dataclass(frozen=True)
 class Summary:
     """One setting. Each of its `battles` is a side's win, a draw, a time-out, `done` (one side alone) or a failure."""
 
@@ -42,6 +51,7 @@ class Summary:
     done: int
     failures: int
     teams: dict[str, TeamSummary]
+    measures: dict[str, MeasureSummary] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -55,6 +65,11 @@ class SweepResult:
     @property
     def failures(self) -> list[Row]:
         return [row for row in self.rows if row.failed]
+
+    @property
+    def measures(self) -> list[str]:
+        """The names that any battle gave to `battle.measure`."""
+        return sorted({name for summary in self.summaries for name in summary.measures})
 
     def _repr_html_(self) -> str:
         from defilade_tools.sweep.report import report_html
@@ -77,8 +92,24 @@ def summarise(plan: Plan, rows: list[Row]) -> list[Summary]:
         }
         timeouts, done = (unwon.pop(reason, 0) for reason in ("time", "done"))
         draws, failures = unwon.total(), sum(row.failed for row in own)
-        summaries.append(Summary(setting, arm.label, arm.values, len(own), draws, timeouts, done, failures, teams))
+        names = sorted({name for row in own for name in row.outcome.measures})
+        measures = {name: _measure_summary(name, own, settings[0] if setting else []) for name in names}
+        counts = len(own), draws, timeouts, done, failures
+        summaries.append(Summary(setting, arm.label, arm.values, *counts, teams, measures))
     return summaries
+
+
+def _measure_summary(name: str, rows: list[Row], baseline: list[Row]) -> MeasureSummary:
+    def by_seed(rows: list[Row]) -> dict[int, float]:
+        seeds = itertools.groupby((row for row in rows if name in row.outcome.measures), lambda row: row.seed)
+        return {seed: fmean(row.outcome.measures[name] for row in group) for seed, group in seeds}
+
+    own, first = by_seed(rows), by_seed(baseline)
+    differences = [value - first[seed] for seed, value in own.items() if seed in first]
+    battles = sum(name in row.outcome.measures for row in rows)
+    return MeasureSummary(
+        battles, intervals.mean([*own.values()]), intervals.mean(differences) if differences else None
+    )
 
 
 def _team_summary(plan: Plan, team: str, wins: int, rows: list[Row], baseline: list[Row]) -> TeamSummary:

@@ -107,6 +107,7 @@ def make_schedule(
     if conditions.army_file:
         check_armies(conditions, arenas[: max(_ARENAS_TRIED * len(armies), len(conditions.formats))])
     check_players(conditions, arenas[0], players)
+    _try_policies(conditions, arenas, players)
     return Schedule(conditions, tuple(players), tuple(pairs), opponent, arenas)
 
 
@@ -157,6 +158,23 @@ def check_players(conditions: Conditions, number: int, players: Iterable[Player]
     for player in players:
         with blaming(f"player {player.text!r}"):
             _require_fog(player, _try(conditions, number, player).library)
+
+
+def _try_policies(conditions: Conditions, arenas: Sequence[int], players: Iterable[Player]) -> None:
+    """Refuse a policy that cannot steer each army that it would be given."""
+    for player in players:
+        policy = _try(conditions, arenas[0], player).library.behaviour(player.behaviour)
+        if not isinstance(policy, Pilot):
+            continue
+        teams = (team for number in arenas for team in conditions.keys(number, player, player)["teams"].values())
+        for size in sorted({sum(squad.get("count", 1) for squad in team["squads"]) for team in teams}):
+            try:
+                policy.try_on(size)
+            except Exception as error:
+                raise DefiladeError(
+                    f"player {player.text!r} cannot steer an army of {size}: {error}. Choose sizes= and armies= that "
+                    "it was trained for"
+                ) from error
 
 
 def _require_fog(player: Player, library: Library) -> None:

@@ -11,7 +11,7 @@ from learn_to_fight import BATTLES, train
 
 from defilade.rl import ArrayEnv, VectorEnv
 
-FIRST_TEST_SEED, TESTS = 10**6, 1000
+UPDATES, FIRST_TEST_SEED, TESTS = 300, 10**6, 1000
 TRAINS_ON = {"held_out-v0": "maps-v0"}
 
 
@@ -72,7 +72,7 @@ def trained(task, seed, updates, wrap=lambda env: env, tests=TESTS):
     return share_won(wrap(VectorEnv(task, tests)), lambda *seen: network.forward(*seen)[1]), seconds
 
 
-def main(task="3v3-v0", seed=0, updates=400, tests=TESTS):
+def main(task="3v3-v0", seed=0, updates=UPDATES, tests=TESTS):
     print(f"{task}: random play wins {random_play(task, tests):.1%}, and assault {assault(task, tests):.1%}")
     for name, wrap in (("PPO", lambda env: env), ("PPO that sees only the step", Blindfold)):
         share, seconds = trained(task, seed, updates, wrap, tests)

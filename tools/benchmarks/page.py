@@ -18,6 +18,7 @@ SUITES = (
     "copies",
     "batches",
     "rl",
+    "tasks",
     "game",
     "turns",
     "replays",

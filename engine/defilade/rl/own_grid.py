@@ -30,7 +30,7 @@ def _reading(agents: Agents, slot: int, reading: int, x: int, y: int) -> float:
         is_door, is_solid = state.model.opens_to[code] >= 0, agents.setting.obstructions[code & (SMOKE - 1)] == 1
         return 1.0 if (is_door if reading == _DOORS else is_solid and not is_door) else 0.0
     if reading == _SMOKE:
-        return 1.0 * (code >= SMOKE)
+        return 1.0 if code >= SMOKE else 0.0
     if reading == _HEIGHT:
         return (1 + squashed(height_at(state, cell) - height_at(state, cell_of(state, slot)))) / 2
     if reading == _HAZARDS:

@@ -1,6 +1,10 @@
 """The baseline is the commit's engine, whatever the working tree holds."""
 
 import subprocess
+import sys
+from pathlib import Path
+
+import pytest
 
 from benchmarks import baseline
 
@@ -16,5 +20,22 @@ def test_each_worker_runs_its_own_engine(tmp_path):
         subprocess.run(["git", *command.split()], cwd=tmp_path, check=True)
     (tmp_path / "engine/defilade/__init__.py").write_text("WHICH = 'edited'")
 
-    with baseline.worker(baseline.export(tmp_path, "one")) as old, baseline.worker() as new:
+    with baseline.worker(baseline.export("one", tmp_path)) as old, baseline.worker() as new:
         assert (old(*WHICH_ENGINE), new(*WHICH_ENGINE)) == ("released", "current")
+    assert baseline.export("HEAD", tmp_path) == baseline.export("one", tmp_path)  # kept by hash, as names move
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["HEAD", "--out", "page.md"], "no --out"),
+        (["HEAD", "paths"], "no suites"),
+        (["no-such-commit"], "cannot export"),
+    ],
+)
+def test_a_comparison_needs_a_commit_and_writes_no_page(arguments, message, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(baseline.__file__).parents[1]))
+    command = [sys.executable, "-m", "benchmarks", "--against", *arguments]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 2 and message in done.stderr
+    assert not list(tmp_path.iterdir())

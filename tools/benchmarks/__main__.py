@@ -1,4 +1,4 @@
-"""python -m benchmarks [SUITE ...] [--shared FOLDER] [--out FILE]"""
+"""python -m benchmarks [SUITE ...] [--shared FOLDER] [--out FILE], or python -m benchmarks --against COMMIT"""
 
 import argparse
 import gc
@@ -6,12 +6,13 @@ import importlib
 import importlib.metadata
 import os
 import platform
+import subprocess
 import sys
 import time
 import traceback
 from pathlib import Path
 
-from benchmarks import page
+from benchmarks import baseline, page
 
 _PACKAGES = ("numba", "numpy", "scipy", "pyastar2d", "w9-pathfinding", "dijkstra3d", "tcod", "magent2")
 
@@ -29,7 +30,17 @@ def main() -> None:
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(page.SUITES)}; by default, all")
     parser.add_argument("--shared", type=Path, help="a folder with maps/movingai and papers")
     parser.add_argument("--out", type=Path, help="a Markdown page: these suites' figures are replaced, the rest kept")
+    parser.add_argument("--against", metavar="COMMIT", help="only print ticks, batches and copies beside this commit's")
     options = parser.parse_args()
+    if options.against is not None:
+        if options.suites or options.out:
+            parser.error("--against only prints its own workloads, so it takes no suites and no --out")
+        try:
+            folder = baseline.export(options.against)
+        except subprocess.CalledProcessError:
+            parser.error(f"git cannot export the engine and scenarios of {options.against!r}")
+        importlib.import_module("benchmarks.against").compare(folder)
+        return
     if strays := set(options.suites) - set(page.SUITES):
         parser.error(f"no suite called {', '.join(strays)}")
     machine, failed = _machine(), []
@@ -46,8 +57,7 @@ def main() -> None:
             continue
         print(f"  took {time.perf_counter() - start:.0f} s")
         if options.out:
-            before = options.out.read_text("utf-8") if options.out.exists() else ""
-            options.out.write_text(page.updated(before, suite, machine, sections), "utf-8")
+            page.write(options.out, suite, machine, sections)
     if failed:
         sys.exit(f"These suites failed, so their figures were not replaced: {' '.join(failed)}")
 

@@ -1,4 +1,4 @@
-"""Hunts through aisles, rooms and mazes, which a worker runs on either engine."""
+"""Hunts through aisles, rooms and mazes."""
 
 import random
 from pathlib import Path

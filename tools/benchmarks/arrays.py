@@ -13,10 +13,8 @@ from scipy.sparse.csgraph import dijkstra
 
 import defilade as dl
 from benchmarks import checks, scenes
-from benchmarks.harness import OURS, PEER_TARGET, Section, against_fastest, in_batches, race, under
+from benchmarks.harness import OURS, Section, against_fastest, in_batches, race
 from benchmarks.scipy_heat import DECAY, STRENGTH, Heat, ScipyHeat
-
-_FIELD_TARGET, _HEAT_TARGET, _SIGHT_TARGET = 4, 10, 4
 
 
 def _fields(section: Section, kind: str, terrain: dl.Terrain, neighbours: int, count: int) -> None:
@@ -36,8 +34,8 @@ def _fields(section: Section, kind: str, terrain: dl.Terrain, neighbours: int, c
     check = partial(checks.same_arrays, tolerance=1e-4)  # dijkstra3d adds in single precision
     race(runners, [[first]], check)
     means = race(runners, in_batches(points, max(count // 25, 1)), check)
-    title = f"Distance field, {width}×{terrain.height} {kind} with heat, {neighbours} neighbours"
-    section.add(title, *against_fastest(means, _FIELD_TARGET), "")
+    title = f"Distance field, {width}×{terrain.height} {kind}, {neighbours} neighbours"
+    section.add(title, *against_fastest(means))
 
 
 def _heat(section: Section) -> None:
@@ -49,21 +47,20 @@ def _heat(section: Section) -> None:
         return lambda points: heatmap.rebuild(points, STRENGTH, DECAY)
 
     ours()(frames[0])
-    title, firsts = "Heat, 100 moving sources, 60×40", frames[::25]
+    title, firsts = "Heat", frames[::25]
     unused = [ours() for _ in firsts]
     cold = {OURS: lambda points: unused.pop()(points), "scipy": scipy.uncached}
     means = race(cold, in_batches(firsts, 5), checks.same_arrays)
-    *cells, target = against_fastest(means, PEER_TARGET)
-    section.add(f"{title}, nothing cached", *cells, f"{target}; {under(means[OURS], 1e-3)}", "fills its cache")
+    section.add(f"{title}, nothing cached", *against_fastest(means))
 
     caching = {OURS: ours(), "scipy with a dict": scipy.from_dict()}
     means = race(caching, in_batches(frames[:500], 100), checks.same_arrays)
-    section.add(f"{title}, 500 ticks as both caches fill", *against_fastest(means, PEER_TARGET), "")
+    section.add(f"{title}, 500 ticks as both caches fill", *against_fastest(means))
 
     later = in_batches(frames[500:], 100)
     race(caching, later, checks.same_arrays)  # so that both hold every footprint, as the matrix does
     means = race(caching | {"scipy with a CSR matrix": scipy.from_matrix()}, later, checks.same_arrays)
-    section.add(f"{title}, all cached", *against_fastest(means, _HEAT_TARGET), "")
+    section.add(f"{title}, all cached", *against_fastest(means))
 
 
 def tcod_view(clear: NDArray[np.bool_], radius: int, origin: scenes.Point) -> NDArray[np.bool_]:
@@ -81,25 +78,26 @@ def _sight(section: Section, town: dl.Terrain, radius: int) -> None:
     check = partial(checks.same_view, radius=radius, clear=clear)
     race(runners, [[first]], check)
     means = race(runners, in_batches(cells, 50), check)
-    title = f"Field of view, radius {radius}, {terrain.width}×{terrain.height}, no cell twice"
-    section.add(title, *against_fastest(means, _SIGHT_TARGET), "fills its cache, and returns an array of the whole map")
+    title = f"Field of view, radius {radius}, {terrain.width}×{terrain.height}"
+    section.add(title, *against_fastest(means))
 
 
 def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "Fields, heat and sight",
-        "Mean time of one call, on a generated town unless the row says otherwise. "
-        "The peers' graphs are built beforehand, as are our objects. scipy "
-        "caches each source's footprint in a dict as it is needed, or all of them in a CSR matrix beforehand. tcod is "
-        "given only the square that the view can reach, on a town where no two walls touch only at a corner. Every "
-        "timed answer is checked: fields and heat must equal the peer's, and a view may differ from tcod's in 1% of "
-        "its cells, leaving out walls and the circle's edge.",
-        ["Work", "Defilade", "Fastest peer", "Ratio", "Target", "Ours also"],
+        "Mean time of one call, on a generated town unless the row says otherwise, with every side's graphs and "
+        "objects built beforehand. Distance fields have heat in their costs. Heat is from 100 moving sources on "
+        "60×40; scipy caches their footprints in a dict as needed, or in a CSR matrix beforehand. No view is asked "
+        "twice, and no two walls touch only at a corner. tcod gets only the square in reach, while ours returns the "
+        "whole map; ours also fills its caches. Fields and heat must equal the peer's; a view may differ in 1% of "
+        "its cells, walls and the circle's edge apart.",
+        ["Work", "Defilade", "Fastest peer", "Ratio"],
+        peers="dijkstra3d, scipy, tcod",
     )
     for neighbours in (4, 8):
         _fields(section, "town", scenes.town(102), neighbours, 500)
         _fields(section, "town", scenes.town(103, 512, 512), neighbours, 20)
-        _fields(section, "of 20% scattered walls", scenes.scattered(3), neighbours, 5)
+        _fields(section, "with 20% walls", scenes.scattered(3), neighbours, 5)
     _heat(section)
     _sight(section, scenes.town(104), 12)
     _sight(section, scenes.town(105, 256, 256), 30)

@@ -1,4 +1,4 @@
-"""The released engine and the current one, each in a process of its own.
+"""A commit's engine and the current one, each in a process of its own.
 
 This module must not import the engine: a worker loads it before it knows which engine is its own.
 """
@@ -19,13 +19,14 @@ from typing import Any
 
 from benchmarks.harness import Made
 
-COMMIT = "0c7d5f8"
-METHOD = f"The baseline is the release at commit {COMMIT}. Each version has its own process, and they take turns."
 _FOLDERS = ("engine", "scenarios")
 
 
-def export(repository: Path = Path(__file__).parents[2], commit: str = COMMIT) -> Path:
+def export(commit: str, repository: Path = Path(__file__).parents[2]) -> Path:
     """A commit's engine and scenarios, in a folder that git ignores. It is kept for its compiled kernels."""
+    # By its hash, as a name such as HEAD moves.
+    command = ["git", "rev-parse", "--verify", "--short=7", "--end-of-options", f"{commit}^{{commit}}"]
+    commit = subprocess.check_output(command, cwd=repository, text=True).strip()
     folder = repository / ".bench_cache" / commit
     if not folder.exists():
         command = ["git", "archive", "--format=zip", commit, *_FOLDERS]

@@ -1,109 +1,75 @@
-"""Whole ticks and position queries, against the baseline."""
+"""Whole ticks, the worst of them, and position queries."""
 
-from collections.abc import Callable, Iterator, Sequence
+import multiprocessing
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 
-import defilade as dl
 import defilade_scenarios
-from benchmarks import baseline, scenes, workloads
-from benchmarks.harness import Section, ratio, span, under, verdict
+from benchmarks import scenes, workloads
+from benchmarks.harness import Section, span
 from benchmarks.magent import Magent
+from benchmarks.workloads import MOST_TICKS, SURVIVORS, Load
 
-_SURVIVORS = 0.75
-_MOST_TICKS, _WORST_TICKS = 2000, 600
-
-
-class _Ticks(NamedTuple):
-    old: list[float]  # the seconds of each step
-    new: list[float]
-    run: float  # the mean tick in sim.run()
+_PROCESSES = 3
 
 
-class _Versions(NamedTuple):
-    old: Callable[..., Any]
-    new: Callable[..., Any]
-
-    def ticks(self, loads: Sequence[workloads.Load], survivors: float = _SURVIVORS) -> _Ticks:
-        old, new, run = [], [], 0.0
-        for seed, load in enumerate(loads):
-            old += self.old(workloads.stepped, load, seed, survivors, _MOST_TICKS).seconds
-            steps = self.new(workloads.stepped, load, seed, survivors, _MOST_TICKS)
-            new += steps.seconds
-            run += self.new(workloads.run_seconds, load, seed, steps)
-        return _Ticks(old, new, run / len(new))
+def _ticks(loads: Sequence[Load]) -> tuple[float, float, float]:
+    """The mean step, its 99th percentile, and the mean tick in `sim.run()`."""
+    seconds, in_run = [], 0.0
+    for seed, load in enumerate(loads):
+        steps = workloads.stepped(load, seed, SURVIVORS, MOST_TICKS)
+        seconds += steps.seconds
+        in_run += workloads.run_seconds(load, seed, steps)
+    return float(np.mean(seconds)), float(np.percentile(seconds, 99)), in_run / len(seconds)
 
 
-def _row(section: Section, title: str, old: float, new: float, also: str = "", run: float | None = None) -> None:
-    speed, target = ratio(old, new, 1)
-    section.add(title, span(old), span(new), speed, f"{target}; {also}" if also else target, span(run) if run else "")
+def _mean_ticks() -> tuple[Section, float]:
+    """Also gives the mean step of the first row."""
+    section = Section(
+        "The tick",
+        "Two armies on mirrored towns fight until a quarter of the units are dead, with sight, heat, position choice "
+        "and paths. Every battle begins with empty caches and is timed from its first tick. The large battles are "
+        "equally dense. The last column is the same ticks in one call, which must end on the same hash.",
+        ["Work", "Mean `sim.step()`", "99th percentile", "`sim.run()`"],
+    )
+    for loads in workloads.ARMIES.values():
+        _ticks(loads[:1])  # loads the kernels
+    means = []
+    for title, loads in (workloads.ARMIES | workloads.LARGE_ARMIES).items():
+        mean, slow, in_run = _ticks(loads)
+        means.append(mean)
+        section.add(title, span(mean), span(slow) if title in workloads.ARMIES else "", span(in_run))
+    best = np.concatenate([workloads.best_seconds(seed) for seed in range(6)][1:]).mean()
+    section.add("One `unit.best`: six terms, 180 to 240 candidates, warm caches", span(float(best)), "", "")
+    return section, means[0]
 
 
-def _mean_row(section: Section, title: str, ticks: _Ticks, also: str = "") -> None:
-    _row(section, title, float(np.mean(ticks.old)), float(np.mean(ticks.new)), also, ticks.run)
+def in_new_processes(load: Load, most_ticks: int = MOST_TICKS) -> np.ndarray:
+    """The seconds of each tick: the least that it took in any of the processes."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+        runs = [pool.submit(workloads.stepped, load, 1, 0, most_ticks).result() for _ in range(_PROCESSES)]
+    assert len({run.hash for run in runs}) == 1, "the processes fought different battles"
+    return np.min([run.seconds for run in runs], axis=0)
 
 
-def _armies(section: Section, versions: _Versions, title: str, script: str, battles: int) -> float:
-    first, *loads = [partial(scenes.armies, 162, 60, 40, 199 + number, script) for number in range(battles + 1)]
-    versions.ticks([first])  # loads the kernels
-    ticks = versions.ticks(loads)
-    _mean_row(section, f"162 units on {title}", ticks)
-    old, new = (float(np.percentile(seconds, 99)) for seconds in (ticks.old, ticks.new))
-    _row(section, f"162 units on {title}, 99th percentile", old, new, under(new, 1e-3))
-    return float(np.mean(ticks.new))
-
-
-def _bundled(section: Section, versions: _Versions, folder: Path) -> None:
-    for file in sorted(folder.glob("scenarios/*/*.toml")):
-        load, is_large = partial(dl.load_scenario, file), file.stem == "big_battle"
-        if not is_large:  # which uses no kernel that the armies have not loaded
-            versions.ticks([load], 0)
-        _mean_row(section, f"`{file.stem}`", versions.ticks([load] * (2 if is_large else 20), 0))
-
-
-def _scale(section: Section, versions: _Versions) -> None:
-    few = versions.ticks([partial(scenes.armies, 2000, 162, 162, 222)] * 4)
-    _mean_row(section, "2,000 units on 162×162", few)
-    many = versions.ticks([partial(scenes.armies, 20_000, 512, 512, 222)] * 2)
-    mean = float(np.mean(many.new))
-    _mean_row(section, "20,000 units on 512×512", many, f"200 a second: {verdict(1 / mean >= 200)}")
-    old, new = (np.mean(large) / np.mean(small) / 10 for large, small in ((many.old, few.old), (many.new, few.new)))
-    row = f"{old:.2f} times", f"{new:.2f} times", "", f"1.5 times: {verdict(new <= 1.5)}", ""
-    section.add("A unit's cost among 20,000, over its cost among 2,000", *row)
-
-
-def _query(section: Section, versions: _Versions) -> None:
-    rounds = [[version(workloads.best_seconds, seed) for version in versions] for seed in range(6)][1:]
-    old, new = (float(np.concatenate(seconds).mean()) for seconds in zip(*rounds, strict=True))
-    _row(section, "`unit.best`: six terms, 180 to 240 candidates, warm caches", old, new, under(new, 20e-6))
-
-
-def _worst_tick(version: Callable[..., Any], load: workloads.Load) -> float:
-    runs = [version(workloads.stepped, load, 0, 0, _WORST_TICKS).seconds for _ in range(5)]
-    return float(np.min(runs, axis=0).max())
-
-
-def _worst_ticks(versions: _Versions, folder: Path) -> Section:
+def _worst_ticks() -> Section:
     section = Section(
         "The worst tick",
-        f"Of the first {_WORST_TICKS} ticks of a battle that begins with empty caches, each tick's time being the "
-        "least of five runs. The first tick and changes of terrain count. The baseline lacks some scenarios.",
-        ["Work", "Baseline", "Defilade", "Target"],
+        f"Every `sim.step()` of a new process, from the first to the end of the battle or tick {MOST_TICKS:,}, with "
+        f"kernels compiled on disk. Each tick's time is the least of {_PROCESSES} processes, so that a pause of the "
+        "machine does not count. These are the bundled scenarios of up to 162 units, and two generated battles.",
+        ["Battle", "Mean", "Worst", "At tick"],
     )
-    released = {file.stem for file in folder.glob("scenarios/*/*.toml")}
-    for name in defilade_scenarios.names():
-        if name != "big_battle":
-            load = partial(scenes.bundled, name)
-            old, new = (
-                span(_worst_tick(versions.old, load)) if name in released else "",
-                _worst_tick(versions.new, load),
-            )
-            section.add(f"`{name}`", old, span(new), under(new, 550e-6))
-    old_time, new = (_worst_tick(version, partial(scenes.armies, 162, 60, 40, 200)) for version in versions)
-    section.add("162 units on `assault`", span(old_time), span(new), under(new, 450e-6))
+    loads = {f"`{name}`": partial(scenes.bundled, name) for name in defilade_scenarios.names() if name != "big_battle"}
+    loads["162 units"] = partial(scenes.armies, 162, 60, 40, 200)
+    loads["2,000 units"] = partial(scenes.armies, 2000, 162, 162, 222)
+    for title, load in loads.items():
+        seconds = in_new_processes(load)
+        section.add(title, span(seconds.mean()), span(seconds.max()), f"{seconds.argmax() + 1:,}")
     return section
 
 
@@ -124,25 +90,7 @@ def _beside_magent(tick: float) -> Section:
 
 
 def run(shared: Path | None) -> Iterator[Section]:
-    section = Section(
-        "The tick",
-        f"Mean time of a tick, with sight, heat, position choice and paths. {baseline.METHOD} On both, every battle "
-        "begins with empty caches, and is timed from its first tick. Two armies on mirrored towns fight until a "
-        "quarter of the units are dead; the two large battles have the same units a cell. The named scenarios are the "
-        f"baseline's own files, fought to the end or for {_MOST_TICKS:,} ticks. Rules differ a little between the "
-        "versions, so one seed need not give both the same battle. The ratio is of `sim.step()` on both; the last "
-        "column is the same ticks in one `sim.run()`, which must end on the same hash.",
-        ["Work", "Baseline", "`sim.step()`", "Ratio", "Target", "`sim.run()`"],
-    )
-    folder = baseline.export()
-    with baseline.worker(folder) as old, baseline.worker() as new:
-        versions = _Versions(old, new)
-        tick = _armies(section, versions, "`assault`", "", 20)
-        _armies(section, versions, "a user's priority list", "skirmish", 10)
-        _bundled(section, versions, folder)
-        _scale(section, versions)
-        _query(section, versions)
-        worst = _worst_ticks(versions, folder)
+    section, tick = _mean_ticks()
     yield section
-    yield worst
+    yield _worst_ticks()
     yield _beside_magent(tick)

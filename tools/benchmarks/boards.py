@@ -13,9 +13,8 @@ from w9_pathfinding import envs, pf
 
 import defilade as dl
 from benchmarks import scenes
-from benchmarks.harness import OURS, Section, in_batches, race, ratio, span, times
+from benchmarks.harness import OURS, Bar, Plot, Section, in_batches, race, span, times
 
-_TARGET = 3
 _STRAIGHT, _DIAGONAL, _STAIR = 2, 3, 8  # tcod's costs are whole numbers, so all of them are twice ours
 _STEPS = [(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dx or dy]
 _UNREACHED = np.iinfo(np.int32).max
@@ -135,15 +134,23 @@ def _flee_maps(building: Building, count: int) -> dict[str, float]:
     return race(runners, ([job_for(source)] for source in sources), check)
 
 
+def _bars(title: str, ours: str, tcod: str, ratio: str, other: str) -> list[Bar]:
+    work, building = title.split(": ")
+    return [Bar(building.replace(", ", ",\n", 1), work, float(ratio[:-1]), ratio, f"{ours}; tcod {tcod}\n{other}")]
+
+
 def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "Links and flee maps",
-        "Two floors lie side by side, joined by stairs that cost 4. Corners can be cut and a diagonal costs 1.5, which "
-        "is tcod's usual way; with heat, cells cost whole numbers from 1 to 4. Every answer is checked to equal each "
-        "peer's. tcod has a `CustomGraph` that it reuses, and for flee maps `dijkstra2d` in place, on one floor. w9 "
-        "runs `BiDijkstra` on a `Graph`, and scipy `dijkstra` on a sparse matrix; both are made beforehand. A flee map "
-        "starts from -1.2 times a distance field.",
-        ["Work", "Defilade", "tcod", "Ratio", "Target", "Other peer"],
+        "Two floors lie side by side, joined by stairs that cost 4. As is usual in tcod, corners can be cut and a "
+        "diagonal costs 1.5; with heat, cells cost 1 to 4. tcod reuses a `CustomGraph`, w9 runs `BiDijkstra` and "
+        "scipy `dijkstra`, all on graphs made beforehand. A flee map starts from -1.2 times a distance field on one "
+        "floor, against `dijkstra2d` in place. Every answer must equal each peer's.",
+        ["Work", "Defilade", "tcod", "Ratio", "Other peer"],
+        peers="tcod, w9, scipy",
+        plot=Plot(
+            "links", "Speed against tcod. Under each bar: our time, tcod's, and another peer's", _bars, is_ratio=True
+        ),
     )
     floors = {
         "two towns of 30×40, 3 stairs": ([dl.generate_map("town", 30, 40, seed=seed) for seed in (5, 6)], 3, 150),
@@ -160,5 +167,5 @@ def run(shared: Path | None) -> Iterator[Section]:
                 ours, theirs = means.pop(OURS), means.pop("tcod")
                 others = [f"{name} {span(mean)}: {times(mean, ours)}" for name, mean in means.items()]
                 name = f"{work}: {title}{', heat' * hot}"
-                section.add(name, span(ours), span(theirs), *ratio(theirs, ours, _TARGET), "".join(others))
+                section.add(name, span(ours), span(theirs), times(theirs, ours), "".join(others))
     yield section

@@ -7,13 +7,12 @@ import numpy as np
 
 import defilade as dl
 from benchmarks import scenes
-from benchmarks.harness import Section, in_batches, race, span, under, verdict
+from benchmarks.harness import Section, in_batches, race, span
 
 _SIDES = 64, 512
-_MOST_GROWTH, _MOST_SECONDS = 3, 0.5e-3
 _FIGHT = """
     max_ticks = 100000
-    units.scout = { health = 1e9 }
+    units.scout = { health = 1e9, weapon = { range = 1, damage = 0 } }  # unarmed, they would keep away
     units.rifleman = { health = 1e9, weapon = { range = 8 } }
     teams.red.squads = [{ unit = "rifleman", count = 4, area = [30, 30, 4, 4] }]
     threats = [{ at = [26, 32], damage = 1 }]
@@ -65,16 +64,10 @@ def run(shared: Path | None, walls: int = 200) -> Iterator[Section]:
     section = Section(
         "A changed cell",
         f"Mean time of `sim.set_tile` and a step, less a step of the same battle left alone, over {2 * walls} ticks. "
-        "Four scouts patrol round four riflemen that they know of, and a fire. Each tick, a cell among them becomes a "
-        "wall or opens again. The fight is the same on both maps.",
-        ["Map", "A plain step", "A changed cell adds", "Target"],
+        "Four scouts patrol round four known riflemen and a fire. Each tick, a cell among them becomes a wall or "
+        "opens.",
+        ["Map", "A plain step", "A changed cell adds"],
     )
-    added = []
     for side in _SIDES:
-        step, seconds = added_seconds(side, walls)
-        added.append(seconds)
-        section.add(f"{side}×{side}", span(step), span(seconds), under(seconds, _MOST_SECONDS))
-    is_close = max(added) <= _MOST_GROWTH * min(added)
-    row = f"{added[1] / added[0]:.2f} times", f"within {_MOST_GROWTH} times: {verdict(is_close)}"
-    section.add("The larger over the smaller", "", *row)
+        section.add(f"{side}×{side}", *map(span, added_seconds(side, walls)))
     yield section

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import defilade as dl
-from benchmarks.harness import Section, span, under, verdict, with_interval
+from benchmarks.harness import Section, span, with_interval
 from defilade.commanders.stock.objectives import take_objective
 from defilade.scenario.load import from_data
 from defilade_tools.sweep.intervals import Estimate, rate
@@ -132,25 +132,23 @@ def _against_posting(posting: tuple[int, ...], arenas: int, behaviour: Any) -> E
 def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "The commander `look_ahead`",
-        "Its score with `assault` under it, against `assault` alone, on the held-out arenas with sides swapped. A draw "
-        "is half a win, and intervals are 95%. In these arenas the enemy is an equal army that does come from the "
-        "team's goal, as `anticipate` guesses. Tick times are processor time for both teams, over 8 battles; "
-        "each is the less of two runs.",
-        ["Figure", "Measured", "Target"],
+        "Its score with `assault` under it, against `assault` alone, on the held-out arenas with sides swapped. "
+        "There the enemy does come from the team's goal, as `anticipate` guesses. Ticks are processor time for both "
+        "teams over 8 battles, each the less of two runs.",
+        ["Figure", "Measured"],
     )
     score = _score(_LED, "assault", 240)
-    section.add("Score, 240 battles", with_interval(score), f"70%: {verdict(score.value >= 0.7)}")
+    section.add("Score, 240 battles", with_interval(score))
     section.add(
         "With `anticipate=false`, 96 battles",
         with_interval(_score(f"{_LED},commander.anticipate=false", "assault", 96)),
-        "",
     )
     times = _tick_times()
-    section.add("Mean tick, 12 v 12", span(mean := float(np.mean(times))), under(mean, 2e-3))
-    section.add("99th percentile", span(float(np.percentile(times, 99))), "")
-    section.add("Worst tick", span(max(times)), under(max(times), 5e-3))
+    section.add("Mean tick, 12 v 12", span(float(np.mean(times))))
+    section.add("99th percentile", span(float(np.percentile(times, 99))))
+    section.add("Worst tick", span(max(times)))
     led, alone = _ticks_to_finish(_LED), _ticks_to_finish("assault")
-    section.add("Ticks to finish an enemy that stands still", f"{led:.0f}, against {alone:.0f} without it", "")
+    section.add("Ticks to finish an enemy that stands still", f"{led:.0f}, against {alone:.0f} without it")
     yield section
     section = Section(
         "`look_ahead` against opponents that it does not model",

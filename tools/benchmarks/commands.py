@@ -15,10 +15,13 @@ from PIL import Image
 
 import defilade as dl
 from benchmarks import scenes
-from benchmarks.harness import Section, median_seconds, span, timed, under
+from benchmarks.harness import Section, median_seconds, span, timed
 from defilade.replay import load_replay, record, verify, why
 from defilade.rl import ArrayEnv, VectorEnv
+from defilade.scenario.load import from_data
 from defilade_tools.starter import write_starter
+
+_MARCH_TICKS, _TYPES_TICKS = 1500, 100
 
 
 def _command(*arguments: str, **environment: str) -> str:
@@ -62,22 +65,22 @@ def _start_up(folder: Path) -> Section:
     section = Section(
         "Start-up",
         "Whole commands, on two cores. The first run has an empty cache of kernels.",
-        ["Work", "Defilade", "Target"],
+        ["Work", "Defilade"],
     )
     first, message = timed(lambda: _command("run", "ambush", NUMBA_CACHE_DIR=str(folder / "kernels")))
     assert message.count("Compiling") == 1
     assert not _command("run", "ambush", NUMBA_CACHE_DIR=str(folder / "kernels"))
     _command("run", "ambush")
     rows = {
-        "`defilade --help`": (median_seconds(lambda: _command("--help"), 5), 0.3),
-        "`defilade run ambush`": (median_seconds(lambda: _command("run", "ambush"), 5), 1),
-        "The same, for the first time": (first, 17),
+        "`defilade --help`": median_seconds(lambda: _command("--help"), 5),
+        "`defilade run ambush`": median_seconds(lambda: _command("run", "ambush"), 5),
+        "The same, for the first time": first,
     }
     loads = _map_files(folder).items()
     slowest = max(timed(functools.partial(dl.load_map, folder / name, **options))[0] for name, options in loads)
-    rows["`load_map`, 1024×1024: the slowest of ASCII, CSV, Moving AI, `.npy`, PNG, PGM, TMX and LDtk"] = slowest, 1
-    for title, (seconds, target) in rows.items():
-        section.add(title, span(seconds), under(seconds, target))
+    rows["`load_map`, 1024×1024: the slowest of ASCII, CSV, Moving AI, `.npy`, PNG, PGM, TMX and LDtk"] = slowest
+    for title, seconds in rows.items():
+        section.add(title, span(seconds))
     return section
 
 
@@ -134,9 +137,9 @@ def _calls(scale: int, folder: Path) -> dict[str, Callable[[], object]]:
 def _growth(folder: Path) -> Section:
     section = Section(
         "Growth",
-        "Each call on 162×162 with 1,000 units or 200 points, and on ten times as much of everything. A ratio somewhat "
-        "over 10 comes from outgrowing the processor's cache, and in a battle from paths three times as long. "
-        "A call is repeated on one Scenario, so the caches of sight and heat are warm.",
+        "Each call on 162×162 with 1,000 units or 200 points, and on ten times as much of everything, with warm "
+        "caches of sight and heat. A ratio somewhat over 10 comes from outgrowing the processor's cache, and in a "
+        "battle from paths three times as long.",
         ["Call", "Small", "Ten times larger", "Ratio"],
     )
     small, large = _calls(1, folder), _calls(10, folder)
@@ -147,7 +150,56 @@ def _growth(folder: Path) -> Section:
     return section
 
 
+def _marching_tick(units: int, formation: str) -> float:
+    squad = {"unit": "walker", "count": units, "area": [0, 100, 110, 200]}
+    keys = {"map": {"rows": ("." * 400 + "\n") * 400}, "units": {"walker": {}}, "teams": {"blue": {"squads": [squad]}}}
+    sim = dl.Simulation(from_data(keys, None, ()))
+    sim.order("blue", dl.march((380, 200), formation=formation))
+    return timed(lambda: sim.run(ticks=_MARCH_TICKS))[0] / sim.tick
+
+
+def _with_types(types: int) -> tuple[float, float]:
+    """The seconds to make a battle in which each side has one unit of each type, and those of its mean tick."""
+    units = {
+        f"type{n}": {"health": 50 + n, "speed": 0.2 + n / 5000, "weapon": {"range": 5 + n % 7, "damage": 10 + n / 10}}
+        for n in range(types)
+    }
+    teams = {
+        team: {"squads": [{"unit": name, "area": [left, 0, 50, 120], "behaviour": "assault"} for name in units]}
+        for team, left in (("blue", 0), ("red", 70))
+    }
+    keys = {
+        "map": {"generate": {"kind": "town", "width": 120, "height": 120, "seed": 1}},
+        "units": units,
+        "teams": teams,
+    }
+    making, sim = timed(lambda: dl.Simulation(from_data(keys, None, ())))
+    return making, timed(lambda: sim.run(ticks=_TYPES_TICKS))[0] / sim.tick
+
+
+def _formations_and_types(units: int = 200, types: int = 100) -> Section:
+    section = Section(
+        "Growth with formations and unit types",
+        f"One squad of {units:,} or {10 * units:,} marches over open ground of 400×400 for up to {_MARCH_TICKS:,} "
+        f"ticks. With {types:,} or {10 * types:,} unit types, each side has a squad of one unit of each, on `assault` "
+        f"in a 120×120 town for {_TYPES_TICKS} ticks. Times are the least of three runs, each from empty caches.",
+        ["Work", "Small", "Ten times larger", "Ratio"],
+    )
+
+    def add(title: str, few: float, many: float) -> None:
+        section.add(title, span(few), span(many), f"{many / few:.1f}×")
+
+    for shape in ("line", "wedge", "column"):
+        ticks = (min(_marching_tick(count, shape) for _ in range(3)) for count in (units, 10 * units))
+        add(f"A {shape}: mean tick", *ticks)
+    few, many = (np.min([_with_types(count) for _ in range(3)], axis=0) for count in (types, 10 * types))
+    add("Unit types: making the scenario and the battle", few[0], many[0])
+    add("Unit types: mean tick", few[1], many[1])
+    return section
+
+
 def run(shared: Path | None) -> Iterator[Section]:
     with tempfile.TemporaryDirectory() as folder:
         yield _start_up(Path(folder))
         yield _growth(Path(folder))
+    yield _formations_and_types()

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 import defilade as dl
-from benchmarks.harness import Section, verdict
+from benchmarks.harness import Section
 from defilade.ecs.model import heat_of
 from defilade.ecs.specs import UnitType, Weapon
 from defilade.grid.checks import Point
@@ -17,8 +17,7 @@ from defilade.maps import generate_map
 from defilade_tools.sweep.intervals import Estimate
 
 WIDTH, HEIGHT, MAPS = 60, 40, 100
-TARGET = 0.5  # of the damage of going straight
-STRAIGHT, AS_IF_FLAT, DEAD_GROUND = ARMS = "Straight", "Avoiding heat as if the map were flat", "Through dead ground"
+STRAIGHT, AS_IF_FLAT, DEAD_GROUND = ARMS = "Straight", "As if flat", "Dead ground"
 WHOLE_MAP = 72  # as a range: the diagonal
 _POSTS = ((15, 4, 15, 12), (30, 24, 15, 12))  # the areas beside the direct way whose summits hold a turret
 _ENDS = (1, HEIGHT // 2), (WIDTH - 2, HEIGHT // 2)
@@ -101,14 +100,13 @@ def _shown(share: Estimate) -> str:
 def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "Dead ground",
-        f"A squad crosses {MAPS} `hills` maps of {WIDTH}×{HEIGHT} (seeds 0 to {MAPS - 1}) from west to east by plain "
-        "`move`, past two known turrets on the highest cells of two fixed areas beside the direct way. Going straight "
-        "is `heat_weight = 0`; the other arms have the default. The middle arm feels the same turrets as if there were "
-        f"no crests, so it shows what keeping away gains. A range of {WHOLE_MAP} covers the whole map. Nobody can die. "
-        "Shares are of total damage, with 95% intervals from resampling the maps in pairs. The heat rules and the "
-        "setting that has the target were chosen on seeds from 1,000 up. A turret fires while it sees anyone, so a "
-        "longer column gains less.",
-        ["Route", "Squad", "Range", "Damage", "Share of straight", "Maps where worse", "Arrived", "Ticks", "Target"],
+        f"A squad that cannot die crosses {MAPS} `hills` maps of {WIDTH}×{HEIGHT} (seeds 0 to {MAPS - 1}) by plain "
+        "`move`, past two known turrets on summits beside the direct way. Straight is `heat_weight = 0`. As if flat "
+        f"avoids the turrets' heat but ignores crests, which shows what keeping away gains. A range of {WHOLE_MAP} "
+        "covers the map. Shares are of total damage, with intervals from resampling maps in pairs. The heat rules "
+        "and the first setting were chosen on seeds from 1,000 up. A turret fires while it sees anyone, so a longer "
+        "column gains less.",
+        ["Route", "Squad", "Range", "Damage", "Share of straight", "Maps where worse", "Arrived", "Ticks"],
     )
     for setting in SETTINGS:
         arms = {arm: cross(arm, range(MAPS), setting) for arm in ARMS}
@@ -122,6 +120,5 @@ def run(shared: Path | None) -> Iterator[Section]:
                 *(("", "") if arm == STRAIGHT else (_shown(share), (damage > straight).sum())),
                 f"{arrived.sum():.0f} of {MAPS * setting.squad}",
                 f"{ticks.mean():.0f}",
-                f"{TARGET}: {verdict(share.value <= TARGET)}" if (arm, setting) == (DEAD_GROUND, JUDGED) else "",
             )
     yield section

@@ -1,6 +1,7 @@
 """How well the stock behaviours fight, on maps and armies that they were not tuned on."""
 
 import functools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 import defilade as dl
 from benchmarks.families import FAMILIES, battle_of
-from benchmarks.harness import Section, verdict, with_interval
+from benchmarks.harness import Bar, Plot, Section, with_interval
 from benchmarks.short_trees import FAMILY, SIZES, best_response, scores_of
 from defilade_tools.sweep.intervals import rate
 from defilade_tools.tournament import TournamentResult, tournament
@@ -19,22 +20,14 @@ from defilade_tools.tournament.formats import RULES
 
 _BATTLES = 960
 _SIZES = (2, 5, 10, 20, 50)
-_OPPONENTS = {
-    "second_assault": 0.75,
-    "patient_skirmisher": 0.55,
-    "sharpshooter": 0.55,
-    "first_assault": 0.55,
-    "rush": 0.9,
-}
+_OPPONENTS = ("second_assault", "patient_skirmisher", "sharpshooter", "first_assault", "rush")
 _FAMILY_BATTLES = 400
-_LEAST_IN_A_MEETING = 0.4
-_METHOD = "A win scores 1 and a draw ½. Each map is fought from both sides, and 95% intervals are by map."
 _PARTS = {
-    "Heat in routes and the enemy's fire in the plan": ("assault:influence=false,heat_weight=0", 0.3),
-    "Cover": ("assault:cover=false", 0.35),
-    "Only heat in routes": ("assault:heat_weight=0", None),
-    "Cohesion": ("assault:cohesion=false", None),
-    "Focus": ("assault:focus=false", None),
+    "Heat in routes and the enemy's fire in the plan": "assault:influence=false,heat_weight=0",
+    "Cover": "assault:cover=false",
+    "Only heat in routes": "assault:heat_weight=0",
+    "Cohesion": "assault:cohesion=false",
+    "Focus": "assault:focus=false",
 }
 _shown = functools.partial(with_interval, decimals=0)
 
@@ -46,8 +39,11 @@ def _league(player: str, opponent: str, battles: int, **terms: Any) -> Tournamen
     return result
 
 
-def _at_least(value: float, least: float) -> str:
-    return f"{least:.0%}: {verdict(value >= least)}"
+def _bars(title: str, *scores: str) -> Iterator[Bar]:
+    for opponent, cell in zip(_OPPONENTS, scores, strict=True):
+        if cell:
+            score, low, high = map(int, re.findall(r"\d+", cell))
+            yield Bar(title, opponent, score, f"{score}%", f"{low}% to {high}%", (low, high))
 
 
 def _in_the_league() -> Iterator[Section]:
@@ -58,17 +54,14 @@ def _in_the_league() -> Iterator[Section]:
     results = {name: _league("assault", name, count) for name, count in battles.items()}
     section = Section(
         "Assault on unseen maps",
-        "`assault`'s score in meetings of equal armies on the held-out arenas of "
-        "[`defilade tournament`](tournament.md), "
-        f"shared evenly among its four sets of rules and {', '.join(map(str, _SIZES))} a side. {_METHOD}",
-        ["Against", "Battles", "Score", *(f"`{name}`" for name in RULES), "Time-outs", "Target"],
+        "`assault`'s score against fixed opponents, in meetings of equal armies on the held-out arenas of `defilade "
+        f"tournament`, shared evenly among its four sets of rules and {', '.join(map(str, _SIZES))} a side. A win "
+        "scores 1 and a draw ½. Each map is fought from both sides, and intervals are by map.",
+        ["Against", "Battles", "Score", *(f"`{name}`" for name in RULES), "Time-outs"],
     )
     for name, result in results.items():
         by_rules = [result.score("ours", rules=rules) for rules in RULES]
-        target = _at_least((score := result.score("ours")).value, _OPPONENTS[name])
-        if least := {"second_assault": 0.65, "rush": 0.9}.get(name):
-            target += f"; under each set, {_at_least(min(each.value for each in by_rules), least)}"
-        row = _shown(score), *map(_shown, by_rules), f"{result.timeouts('ours'):.1%}", target
+        row = _shown(result.score("ours")), *map(_shown, by_rules), f"{result.timeouts('ours'):.1%}"
         section.add(f"`{name}`", f"{battles[name]:,}", *row)
     yield section
     section = Section(
@@ -76,20 +69,20 @@ def _in_the_league() -> Iterator[Section]:
         "The same battles by size, by kind of map and by army. The last three rows are battles of their own: "
         "96 of 200 a side, and 480 in which the defenders are two thirds of the attackers. Of these opponents "
         "only `second_assault` uses grenades, smoke and aid, which only `stormers` have.",
-        ["Battles", *(f"`{name}`" for name in _OPPONENTS), "Target, against `second_assault`"],
+        ["Battles", *(f"`{name}`" for name in _OPPONENTS)],
+        plot=Plot("assault", "The score of assault against each opponent, in percent, with 95% intervals", _bars),
     )
     for key, values in (("size", _SIZES), ("kind", KINDS), ("army", tuple(HELD_OUT))):
         for value in values:
             scores = [result.score("ours", **{key: value}) for result in results.values()]  # type: ignore[arg-type]
-            target = _at_least(scores[0].value, 0.65) if key == "size" and value != 2 else ""
-            section.add(f"{value} a side" if key == "size" else f"`{value}`", *map(_shown, scores), target)
+            section.add(f"{value} a side" if key == "size" else f"`{value}`", *map(_shown, scores))
     others = [""] * (len(_OPPONENTS) - 1)
     score = _league("assault", "second_assault", 96, sizes=[200]).score("ours")
-    section.add("200 a side", _shown(score), *others, _at_least(score.value, 0.65))
+    section.add("200 a side", _shown(score), *others)
     attacks = _league("assault", "second_assault", 480, missions=["attack"], sizes=_SIZES[1:]).battles
     for title, side in (("Attacking", "blue"), ("Defending", "red")):
         points = [each.points("ours") for each in attacks if getattr(each, side) == "ours"]
-        section.add(title, _shown(rate(points, 1)), *others, "")
+        section.add(title, _shown(rate(points, 1)), *others)
     yield section
 
 
@@ -98,13 +91,13 @@ def _best_response() -> Section:
     (score,) = scores_of([settings], _BATTLES, tuning=False)
     section = Section(
         "The best response to assault",
-        f"`tools/benchmarks/short_trees.py` has a family of short trees with {len(FAMILY)} settings. A search on the "
-        f"tuning arenas picks the one that does best against `assault`, and that then fights {_BATTLES} held-out "
-        f"battles, under every set of rules, at {', '.join(map(str, SIZES))} a side.",
-        ["The tree that was found", "Its score", "Target"],
+        f"A search on the tuning arenas picks the tree of `tools/benchmarks/short_trees.py`, with {len(FAMILY)} "
+        f"settings, that does best against `assault`. It then fights {_BATTLES} held-out battles, under every set of "
+        f"rules, at {', '.join(map(str, SIZES))} a side.",
+        ["The tree that was found", "Its score"],
     )
     words = ", ".join(f"`{name}={value}`" for name, value in settings.items())
-    section.add(words, _shown(score), f"at most 55%: {verdict(score.value <= 0.55)}")
+    section.add(words, _shown(score))
     return section
 
 
@@ -113,21 +106,20 @@ def _parts() -> Section:
         "What each part of assault contributes",
         f"Its score against the whole `assault` with one part switched off, in {_BATTLES // 2} held-out battles under "
         f"each set of rules, at {', '.join(map(str, SIZES))} a side. Under 50% means that the part pays.",
-        ["Switched off", *(f"`{name}`" for name in RULES), "Target, under `infantry`"],
+        ["Switched off", *(f"`{name}`" for name in RULES)],
     )
-    for part, (player, most) in _PARTS.items():
+    for part, player in _PARTS.items():
         result = _league(player, "assault", 2 * _BATTLES, sizes=SIZES)
         scores = {rules: result.score("ours", rules=rules) for rules in RULES}
-        target = f"at most {most:.0%}: {verdict(scores['infantry'].value <= most)}" if most else ""
-        section.add(part, *map(_shown, scores.values()), target)
+        section.add(part, *map(_shown, scores.values()))
     return section
 
 
 def _conduct() -> Section:
     section = Section(
         "Conduct in a crowd",
-        "Each behaviour against itself, in 8 battles of 200 a side in held-out towns under the standard rules. "
-        "[Tournaments](tournament.md#reading-the-results) defines the figures.",
+        "Each behaviour against itself, in 8 battles of 200 a side in held-out towns under the standard rules. A "
+        "unit is idle in a tick if a friend has fired in the last 20 and it has not.",
         ["Behaviour", "Fired at all", "Idle while friends fire", "Steps straight back", "Time-outs"],
     )
     for name in ("second_assault", "assault"):
@@ -155,22 +147,19 @@ def _purposes() -> Section:
     meetings = tournament([*FAMILIES, "assault"], against="assault", battles=_BATTLES // 2)
     section = Section(
         "Each tactic on its own ground",
-        f"Blue's score on `second_assault`, on `assault` and on a tactic, "
-        f"in the same {_FAMILY_BATTLES} battles of a generated family, "
-        f"half of them turned round; and the tactic's score against `assault` in {_BATTLES // 2} plain meetings. "
-        "`tools/benchmarks/families.py` has the families. The target is a clear gain on `second_assault`, "
-        "and 40% in a meeting for all but `hold`.",
-        ["Tactic", "Family", "`second_assault`", "`assault`", "The tactic", "Its gain", "In a meeting", "Target"],
+        f"Blue's score on each behaviour in the same {_FAMILY_BATTLES} battles of a family from "
+        "`tools/benchmarks/families.py`, half of them turned round. The gain is in points over `second_assault`. The "
+        f"last column is the tactic's score against `assault` in {_BATTLES // 2} plain meetings.",
+        ["Tactic", "Family", "`second_assault`", "`assault`", "The tactic", "Its gain", "In a meeting"],
     )
     for tactic, family in FAMILIES.items():
         plain, joint, own = (
             family_scores(tactic, each, _FAMILY_BATTLES) for each in ("second_assault", "assault", tactic)
         )
         (gain, low, high), meeting = gain_of(own, plain), meetings.score(tactic, "assault")
-        is_met = low > 0.05 and (tactic == "hold" or meeting.value >= _LEAST_IN_A_MEETING)
         section.add(
             f"`{tactic}`", str(family.__doc__), *(f"{np.mean(each):.0%}" for each in (plain, joint, own)),
-            f"{100 * gain:.0f} ({100 * low:.0f} to {100 * high:.0f})", _shown(meeting), verdict(is_met),
+            f"{100 * gain:.0f} ({100 * low:.0f} to {100 * high:.0f})", _shown(meeting),
         )  # fmt: skip
     return section
 

@@ -9,11 +9,10 @@ import numpy as np
 
 import defilade as dl
 from benchmarks import scenes
-from benchmarks.harness import Section, in_batches, race, span, under
+from benchmarks.harness import Section, in_batches, race, span
 from benchmarks.scenes import Points, as_tuples
 from defilade.game import Troops
 
-_LIMIT = 0.5e-3
 _TYPES = {"rifleman": {"weapon": {}}, "sniper": {"sight": 17, "weapon": {"range": 15, "damage": 50, "cooldown": 18}}}
 _FRAMES_A_BATCH = 20
 
@@ -83,17 +82,15 @@ def _measure(count: int, maps: int, frames: int) -> tuple[dict[str, float], floa
 def run(shared: Path | None, maps: int = 6, frames: int = 300) -> Iterator[Section]:
     section = Section(
         "Your own game",
-        "A frame is one `Tactics.update` and a `take(FIRING_POSITION)` for each friend. Every unit of both sides steps "
-        "to another cell in every frame, which is more than in most games, and the sides are mingled all over the "
-        f"map. Times are means over {frames} frames on each of {maps} towns, each from the second frame of a new "
-        "Tactics, so filling its caches is included. Dicts and arrays must give the same cells.",
-        ["Frame", "Queries that find a cell", "Defilade", "Target"],
+        "A frame is one `Tactics.update` and a `take(FIRING_POSITION)` for each friend. The sides are mingled, and "
+        f"every unit steps in every frame. Times are means over {frames} frames on each of {maps} towns, from the "
+        "second frame of a new Tactics, so they include filling its caches. Dicts and arrays must give the same "
+        "cells.",
+        ["Frame", "Queries that find a cell", "Defilade"],
     )
     for count, place in ((20, "60×40"), (200, "190×126")):
         means, found = _measure(count, maps, frames)
         for name, seconds in means.items():
-            has_target = count == 20 and "alone" not in name
             share = f"{found:.0%}" if name in ("from dicts", "from arrays") else ""
-            target = under(seconds, _LIMIT) if has_target else ""
-            section.add(f"{count} v {count} on {place}, {name}", share, span(seconds), target)
+            section.add(f"{count} v {count} on {place}, {name}", share, span(seconds))
     yield section

@@ -6,14 +6,35 @@ import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
     from defilade_tools.sweep.intervals import Estimate
 
 Made = TypeVar("Made")
 OURS = "Defilade"
-PEER_TARGET = 2  # times the fastest peer, where a row has no higher target
+
+
+class Bar(NamedTuple):
+    line: str
+    panel: str
+    value: float
+    label: str  # at its end
+    note: str  # under it
+    interval: tuple[float, ...] = ()
+
+
+class Plot(NamedTuple):
+    """A picture that stands in for a section's table."""
+
+    name: str
+    axis: str
+    bars: Callable[..., Iterable[Bar]]  # given the cells of a row
+    is_ratio: bool = False  # if so, bars start from 1 on a logarithmic scale
+
+    @property
+    def file(self) -> str:
+        return f"benchmarks-{self.name}.svg"
 
 
 @dataclass
@@ -22,12 +43,16 @@ class Section:
     method: str
     columns: Sequence[str]
     rows: list[Sequence[object]] = field(default_factory=list)
+    peers: str = ""  # what its ratios are against, if that is other software; the summary then has them
+    plot: Plot | None = None
 
     def add(self, *cells: object) -> None:
         self.rows.append(cells)
         print("  " + " | ".join(map(str, cells)), flush=True)
 
     def markdown(self) -> str:
+        if self.plot:
+            return f"## {self.title}\n\n{self.method}\n\n![{self.plot.axis}]({self.plot.file})\n"
         lines = [self.columns, ["---"] * len(self.columns), *self.rows]
         table = "\n".join("| " + " | ".join(str(cell).replace("*", r"\*") for cell in line) + " |" for line in lines)
         return f"## {self.title}\n\n{self.method}\n\n{table}\n"
@@ -88,25 +113,13 @@ def with_interval(share: "Estimate", decimals: int = 0) -> str:
     return f"{share.value:.{decimals}%} ({share.low:.0%} to {share.high:.0%})"
 
 
-def verdict(met: bool) -> str:
-    return "met" if met else "MISSED"
-
-
 def times(theirs: float, ours: float) -> str:
-    """Rounded down, so that a miss never reads as its target."""
+    """Rounded down, so that a loss never reads as 1×."""
     digits = 2 if theirs < 2 * ours else 1
     return f"{math.floor(10**digits * theirs / ours) / 10**digits:.{digits}f}×"
 
 
-def ratio(theirs: float, ours: float, target: float) -> tuple[str, str]:
-    return times(theirs, ours), f"{target:g}×: {verdict(theirs / ours >= target)}"
-
-
-def under(seconds: float, limit: float) -> str:
-    return f"{span(limit)}: {verdict(seconds < limit)}"
-
-
-def against_fastest(means: Mapping[str, float], target: float) -> tuple[str, str, str, str]:
-    """The cells for our time, the fastest peer's, their ratio and the target."""
+def against_fastest(means: Mapping[str, float]) -> tuple[str, str, str]:
+    """The cells for our time, the fastest peer's and their ratio."""
     best = min(means.keys() - {OURS}, key=means.__getitem__)
-    return span(means[OURS]), f"{best} {span(means[best])}", *ratio(means[best], means[OURS], target)
+    return span(means[OURS]), f"{best} {span(means[best])}", times(means[best], means[OURS])

@@ -7,7 +7,7 @@ import numpy as np
 
 import defilade as dl
 from benchmarks import scenes
-from benchmarks.harness import Section, span, timed, under, verdict
+from benchmarks.harness import Section, span, timed
 
 _UNITS, _SIDE, _SET_OFF_BY, _TIMED_TICKS = 100_000, 4096, 20, 200
 
@@ -25,7 +25,7 @@ def run(shared: Path | None) -> Iterator[Section]:
         "The largest battle",
         f"{_UNITS:,} riflemen on `assault`, in squads of 250, on a mirrored {_SIDE}×{_SIDE} town. Times are of "
         "`sim.step()`, on one core. The fight is timed from the tick by which 500 have died.",
-        ["Work", "Defilade", "Target"],
+        ["Work", "Defilade"],
     )
     dl.Simulation(scenes.armies(2000, 300, 300, 0)).run(ticks=1000)  # loads the kernels
     text = scenes.armies_text(_UNITS, _SIDE, _SIDE, 223)
@@ -38,12 +38,10 @@ def run(shared: Path | None) -> Iterator[Section]:
     while _losses(sim) < 500:
         sim.run(ticks=20)
     fight = [timed(sim.step)[0] for _ in range(_TIMED_TICKS)]
-    section.add("Making the map and the battle", span(setting_up), "")
-    section.add(
-        f"Units that have moved by tick {_SET_OFF_BY}", f"{has_moved.sum():,}", f"all: {verdict(has_moved.all())}"
-    )
+    section.add("Making the map and the battle", span(setting_up))
+    section.add(f"Units that have moved by tick {_SET_OFF_BY}", f"{has_moved.sum():,}")
     for title, seconds in ((f"the first {_TIMED_TICKS} ticks", opening), (f"{_TIMED_TICKS} ticks of the fight", fight)):
         mean = float(np.mean(seconds))
-        section.add(f"Mean of {title}", span(mean), under(mean, 0.1))
-        section.add(f"Worst of {title}", span(max(seconds)), "")
+        section.add(f"Mean of {title}", span(mean))
+        section.add(f"Worst of {title}", span(max(seconds)))
     yield section

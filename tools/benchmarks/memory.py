@@ -8,9 +8,8 @@ from pathlib import Path
 import defilade as dl
 import defilade_scenarios
 from benchmarks import scenes
-from benchmarks.harness import Section, resident_megabytes, verdict
+from benchmarks.harness import Section, resident_megabytes
 
-_FLAT = 5  # MB
 _RECRUITS = """
     max_ticks = 100000
     map.generate = { kind = "scatter", width = 32, height = 32, density = 0 }
@@ -66,21 +65,18 @@ def _many_spawns(count: int = 100_000) -> tuple[float, float]:
 def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "Memory",
-        "Resident memory of the whole process. Growth is from a tenth of the way to the end, and flat is under "
-        f"{_FLAT} MB. In the long battle nobody can die, so the fight goes on. The plugin replaces 50 "
-        "units on `assault` every five ticks.",
-        ["Work", "Defilade", "Target"],
+        "Resident memory of the whole process. A range is from a tenth of the way to the end. In the long battle "
+        "nobody can die. The plugin replaces 50 units on `assault` every five ticks.",
+        ["Work", "Defilade"],
     )
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
         peak = pool.submit(_large_battle).result()
-        section.add(
-            "2,000 units on 1024×1024 for 5,000 ticks, at the peak", f"{peak:.0f} MB", f"1 GB: {verdict(peak < 1000)}"
-        )
+        section.add("2,000 units on 1024×1024 for 5,000 ticks, at the peak", f"{peak:.0f} MB")
         for title, work in (
             ("100,000 ticks", _long_battle),
             ("10,000 Simulations made and dropped", _many_simulations),
             ("100,000 spawns and removals by a plugin", _many_spawns),
         ):
             early, late = pool.submit(work).result()
-            section.add(title, f"{early:.0f} MB to {late:.0f} MB", f"flat: {verdict(late - early < _FLAT)}")
+            section.add(title, f"{early:.0f} MB to {late:.0f} MB")
     yield section

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 import defilade as dl
-from benchmarks.harness import Section, race, span, timed, verdict
+from benchmarks.harness import Section, race, span, timed
 
 _TICKS, _BATTLES = 150, 16
-_MOST_FOR_A_TERM, _MOST_FOR_MECHANICS = 1.5, 1.25
 _FIGHT = """
     max_ticks = 100000
     units.rifleman.weapon = { range = 8, damage = 10, accuracy = 0.6, cooldown = 5 }
@@ -47,13 +46,11 @@ def _term_row(section: Section, title: str, built_in: dl.Term, own: dl.Term) -> 
     runners = {name: lambda _, query=query: tactics.best(query, "ann") for name, query in queries.items()}
     race(runners, [range(1)], agree)
     means = race(runners, [range(200)] * 20, agree)
-    _add(section, title, means["built"], means["own"], _MOST_FOR_A_TERM)
+    _add(section, title, means["built"], means["own"])
 
 
-def _add(section: Section, title: str, without: float, own: float, most: float) -> None:
-    section.add(
-        title, span(without), span(own), f"{own / without:.2f} times", f"{most} times: {verdict(own <= most * without)}"
-    )
+def _add(section: Section, title: str, without: float, own: float) -> None:
+    section.add(title, span(without), span(own), f"{own / without:.2f} times")
 
 
 def _fight(seed: int, components: dict[str, dict[str, float]]) -> dl.Simulation:
@@ -78,16 +75,16 @@ def _mechanics_row(section: Section, title: str, components: dict[str, dict[str,
             sim = _fight(seed, components if which else {})
             least[which] = min(least[which], timed(lambda sim=sim: sim.run(ticks=_TICKS))[0] / sim.tick)  # type: ignore[misc]
         seconds = [total + each / _BATTLES for total, each in zip(seconds, least, strict=True)]
-    _add(section, title, seconds[0], seconds[1], _MOST_FOR_MECHANICS)
+    _add(section, title, seconds[0], seconds[1])
 
 
 def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "Your own terms and rules",
-        "A term is timed in `Tactics.best`, with 16 copies of it over the cells within 12. The battles are the first "
-        f"{_TICKS} ticks of 40 against 40 on {_BATTLES} maps, on `assault`, or `with_morale` of it. Armour of 0 and "
-        "morale that never breaks do all their work and leave the fight much the same; as they ship, they change it.",
-        ["Work", "Built in, or without", "With a user's", "Cost", "Target"],
+        f"A term is timed in `Tactics.best`, as 16 copies over the cells within 12. Battles are the first {_TICKS} "
+        f"ticks of 40 against 40 on {_BATTLES} maps, on `assault` or `with_morale`. Armour of 0 and morale that never "
+        "breaks do all their work but barely change the fight.",
+        ["Work", "Built in, or without", "With a user's", "Cost"],
     )
     _term_row(section, "The distance to the target", dl.distance_to(), own_distance())
     _term_row(section, "The layer `threat`", dl.layer("threat"), own_threat())

@@ -7,7 +7,7 @@ import numpy as np
 
 import defilade as dl
 from benchmarks import scenes
-from benchmarks.harness import Section, span, timed, times
+from benchmarks.harness import Bar, Plot, Section, span, timed, times
 from defilade.paths import ibp
 from defilade.paths.pathfinder import Algorithm
 
@@ -104,11 +104,11 @@ def _figures(runs: list[tuple[float, dl.Path]], best: list[float]) -> tuple[str,
 def _rerun() -> Iterator[Section]:
     section = Section(
         "The paper, rerun",
-        "Corner to corner on 15 random 1000×1000 maps with 20% walls, on four neighbours; the paper does not say how "
-        "its maps were made. Our A* has a binary heap and breaks ties towards the goal. The paper's figures are its "
-        "Table 3, from C++ on another machine; it claims that IBP-B* is 2.8 times as fast as A* and 4.7 times BFS. "
-        "Our reading of it does not bear that out: against a sound A* it is slower, and often not optimal. On these "
-        "maps a direct path usually exists, so our own mostly ends in its greedy run.",
+        "Zhang and Li's experiment on IBP-B*: corner to corner on 15 random 1000×1000 maps with 20% walls, on four "
+        "neighbours; the paper does not say how its maps were made. Our A* has a binary heap and breaks ties towards "
+        "the goal. The paper's figures are its Table 3, from C++ on another machine. It claims 2.8 times the speed "
+        "of A* and 4.7 times that of BFS, but as we read it, it is slower than a sound A* and often not optimal. A "
+        "direct path usually exists here, so ours mostly ends in its greedy run.",
         [
             "Algorithm",
             "Time",
@@ -146,12 +146,19 @@ def _rerun() -> Iterator[Section]:
     yield section
 
 
+def _bars(ground: str, mechanism: str, time: str, cells: str, found: str, optimal: str, turns: str) -> list[Bar]:
+    number, unit = time.split()
+    note = f"{cells} cells expanded, {turns or 'no'} turns\n{found} found, {optimal} optimal"
+    return [Bar(mechanism, ground, float(number) * {"µs": 1, "ms": 1e3, "s": 1e6}[unit], time, note)]
+
+
 def _mechanisms() -> Section:
     section = Section(
         "What each mechanism of our IBP-B* contributes",
         "400 queries on 128×128 with eight neighbours, with one mechanism switched off through a private setting. "
         "Light heat is from 8 sources, and heavy heat is as under Paths.",
         ["Map", "Switched off", "Time", "Cells expanded", "Found", "Optimal", "Turns"],
+        plot=Plot("mechanisms", "Mean time of a query in µs, by the mechanism that is switched off", _bars),
     )
     town, rng = scenes.town(300, 128, 128), np.random.default_rng(0)
     light = 1 + 4 * dl.HeatMap(town).rebuild(scenes.connected_points(town, rng, 8), radius=10)

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 import defilade as dl
 from benchmarks import checks, scenes
-from benchmarks.harness import OURS, Section, against_fastest, in_batches, race, span, timed
+from benchmarks.harness import OURS, Bar, Plot, Section, against_fastest, in_batches, race, span, timed
 from benchmarks.path_peers import Job, peers
 from defilade.grid.moves import measure_corners
 
-_TARGET, _TARGET_WITH_HEAT = 3, 5  # the second is for costs that stay
 _FEW, _MANY = 48, 400
+_PEERS = "pyastar2d, w9, dijkstra3d"
+_AXIS = "Speed against the fastest exact peer. Under each bar: our time, then the peer's"
 _COST_GRIDS = 3  # taken in turn, where costs change
 
 
@@ -59,9 +60,9 @@ def _compare(terrains: Sequence[dl.Terrain], queries: int, grids: int, neighbour
         totals.update(_race(terrain, queries, grids, neighbours, inexact))
     means = {name: total / len(terrains) for name, total in totals.items()}
     exact = {name: mean for name, mean in means.items() if name not in inexact}
-    ours, peer, *rest = against_fastest(exact, _TARGET_WITH_HEAT if grids == 1 else _TARGET)
+    ours, peer, ratio = against_fastest(exact)
     fastest = min(means.keys() - {OURS}, key=means.__getitem__)
-    return ours, f"{peer} ({fastest}, not exact: {span(means[fastest])})" if fastest in inexact else peer, *rest
+    return ours, f"{peer} ({fastest}, not exact: {span(means[fastest])})" if fastest in inexact else peer, ratio
 
 
 def _set_up(terrain: dl.Terrain, hot: bool, neighbours: int) -> tuple[str, str]:
@@ -79,6 +80,12 @@ def _queries(terrains: Sequence[dl.Terrain]) -> int:
     return (_FEW if terrains[0].tiles.size > 10**5 else _MANY) // min(len(terrains), 4)
 
 
+def _bars(title: str, ours: str, peer: str, ratio: str, set_up: str = "", memory: str = "") -> list[Bar]:
+    line, _, neighbours = title.rpartition(", ")
+    note = f"{ours}; {peer}" + f"; set-up {set_up}, {memory}" * bool(set_up)
+    return [Bar(line, neighbours, float(ratio[:-1]), ratio, note.replace(" (", "\n("))]
+
+
 def run(shared: Path | None) -> Iterator[Section]:
     towns = {"60×40 towns": [scenes.town(seed) for seed in range(100, 120)]}
     real = {file.stem: [dl.load_map(file)] for file in sorted(shared.glob("maps/movingai/*.map"))} if shared else {}
@@ -88,15 +95,16 @@ def run(shared: Path | None) -> Iterator[Section]:
 
     section = Section(
         "Paths",
-        "Mean time of `Pathfinder.find`, whose searches are also those of battles, "
-        "between random connected cells, each pair asked once, on costs that stay the "
-        f"same: {_FEW} pairs for a row of over 100,000 cells, and at least {_MANY} for the others. "
-        "Every timed path is checked for legal moves and against every peer's, and the ratio is to the fastest "
-        "peer that is always within 0.1% of the best cost. Heat is `1 + 4 × heat`, from a source of strength 10 and "
-        "radius 10 for every 100 open cells. Without heat ours prunes as jump point search does, which none of these "
-        "peers do. Set-up is `Pathfinder` and `set_cost`, and is left out of the time, as is w9's grid; pyastar2d and "
-        "dijkstra3d have none, and make their tables in each call. Memory is what a Pathfinder reserves.",
-        ["Map", "Defilade", "Fastest peer", "Ratio", "Target", "Set-up", "Memory"],
+        "Mean time of `Pathfinder.find`, the search that battles use, between random connected cells, each pair "
+        f"asked once: {_FEW} pairs on maps of over 100,000 cells, otherwise at least {_MANY}. Every path is checked "
+        "for legal moves and against every peer's. The ratio is to the fastest peer that is always within 0.1% of "
+        "the best cost. With heat a cell costs `1 + 4 × heat`, from a source of strength 10 and radius 10 for every "
+        "100 open cells. Without heat ours prunes as jump point search does, and these peers do not. Set-up "
+        "(`Pathfinder` and `set_cost`, given with the memory reserved) is left out, as is w9's grid; pyastar2d and "
+        "dijkstra3d make their tables in each call.",
+        ["Map", "Defilade", "Fastest peer", "Ratio", "Set-up", "Memory"],
+        peers=_PEERS,
+        plot=Plot("paths", _AXIS, _bars, is_ratio=True),
     )
     for title, terrains, hot in cases:
         for neighbours in (4, 8):
@@ -110,7 +118,9 @@ def run(shared: Path | None) -> Iterator[Section]:
         "Half as many pairs, with heat, and other costs before every query: `set_cost` and then `find`, against w9's "
         "new weights and search, or one call of pyastar2d or dijkstra3d. Ours also checks and copies the costs. Each "
         "peer has them in its own form beforehand.",
-        ["Map", "Defilade", "Fastest peer", "Ratio", "Target"],
+        ["Map", "Defilade", "Fastest peer", "Ratio"],
+        peers=_PEERS,
+        plot=Plot("changing-costs", _AXIS, _bars, is_ratio=True),
     )
     for title, terrains in (towns | real).items():
         for neighbours in (4, 8):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import defilade as dl
 from benchmarks import scenes
-from benchmarks.harness import Section, median_seconds, span, under
+from benchmarks.harness import Section, median_seconds, span
 
-_SIDE, _MOST_SECONDS = 512, 0.1
+_SIDE = 512
 _REAL = "Aftershock", "AR0011SR", "8room_000", "maze512-32-0", "random512-20-0"
 
 
@@ -27,12 +27,11 @@ def run(shared: Path | None, repeats: int = 9) -> Iterator[Section]:
         "Regions and chokepoints",
         f"Median of {repeats} calls of `dl.regions`, which makes the labels and every choke. A change that blocks or "
         "opens a cell costs the same again, when the regions are next used.",
-        ["Map", "Size", "Regions", "Chokes", "Time", "Target"],
+        ["Map", "Size", "Regions", "Chokes", "Time"],
     )
     for name, terrain in maps(shared):
         found = dl.regions(terrain)
         seconds = median_seconds(partial(dl.regions, terrain), repeats)
-        target = under(seconds, _MOST_SECONDS) if terrain.width == _SIDE else ""
         size = f"{terrain.width}×{terrain.height}"
-        section.add(name, size, f"{len(found):,}", f"{len(found.chokes):,}", span(seconds), target)
+        section.add(name, size, f"{len(found):,}", f"{len(found.chokes):,}", span(seconds))
     yield section

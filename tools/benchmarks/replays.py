@@ -10,7 +10,7 @@ import numpy as np
 
 import defilade as dl
 from benchmarks import scenes
-from benchmarks.harness import Section, span, timed, under, verdict
+from benchmarks.harness import Section, span, timed
 from defilade.replay import load_replay, record
 from defilade_tools.profiler import profile
 
@@ -55,24 +55,24 @@ def _worst_seek(file: Path) -> float:
 def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "Recording and profiling",
-        "Added time is the median over seeds, against the same run alone: for recording, of a whole run with its "
-        "set-up and file, against `sim.run()`; for profiling, of 240 ticks, against `sim.step()`. Every run begins "
-        "with empty caches. A seek reads a random tick and works out its heat; the worst of 100 is given.",
-        ["Work", "Defilade", "Target"],
+        "Added time is the median over seeds, from empty caches. Recording is of a whole run with its set-up and "
+        "file, against `sim.run()`; profiling is of 240 ticks, against `sim.step()`. A seek, the worst of 100, reads "
+        "a random tick and works out its heat.",
+        ["Work", "Defilade"],
     )
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "fight.replay")
         for name, seeds in (("big_battle", 5), ("ambush", 60)):
             added = _recording_adds(name, seeds, Path(folder))
-            section.add(f"Recording `{name}` adds", f"{added:.1%}", f"25%: {verdict(added < 0.25)}")
+            section.add(f"Recording `{name}` adds", f"{added:.1%}")
         _record(scenes.bundled("ambush"), 0, file)
         size = file.stat().st_size
-        section.add("The replay of `ambush`", f"{size / 1000:.0f} KB", f"1 MB: {verdict(size < 10**6)}")
+        section.add("The replay of `ambush`", f"{size / 1000:.0f} KB")
         _record(scenes.bundled("big_battle"), 0, file, 10_000)
         worst = _worst_seek(file)
-        section.add("A seek in 10,000 ticks of `big_battle`", span(worst), under(worst, 0.1))
+        section.add("A seek in 10,000 ticks of `big_battle`", span(worst))
     loaders = {"`ambush`": partial(scenes.bundled, "ambush"), "162 units": partial(scenes.armies, 162, 60, 40, 230)}
     for title, load in loaders.items():
         added = float(np.median([_profiled_ticks(load, seed) for seed in range(60)]))
-        section.add(f"Profiling {title} adds", f"{added:.1%}", f"5%: {verdict(added < 0.05)}")
+        section.add(f"Profiling {title} adds", f"{added:.1%}")
     yield section

@@ -1,5 +1,6 @@
 """Environment steps and resets: against MAgent2, and in batches."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from functools import partial
@@ -9,13 +10,11 @@ from typing import Any
 import numpy as np
 
 from benchmarks import actions, episodes, smax, vectors
-from benchmarks.harness import PEER_TARGET, Section, ratio, span, timed, times, verdict
+from benchmarks.harness import Section, span, timed, times
 from benchmarks.magent import Magent
 from defilade.rl import ArrayEnv, Transitions, VectorEnv, parallel_env
 
 _STEPS = 200
-_WITH_HEAT_TARGET, _THREADS_TARGET = 1.2, 1.8
-_AGENT_STEPS_TARGET, _MEGABYTES_TARGET = 2e6, 500
 
 
 def _against_magent(count: int) -> Section:
@@ -38,40 +37,35 @@ def _against_magent(count: int) -> Section:
     our_share, their_share = np.mean(shares[1:], axis=0)
     section = Section(
         "Reinforcement learning",
-        f"162 agents with 13×13×5 observations on 45×45, against MAgent2's `battle_v4`, over {count} episodes of "
-        f"{_STEPS} steps after one to warm up. Nobody can die on either side. Each agent draws at random from its "
-        "legal actions, off the clock; for MAgent2 those are to stay, move to an empty cell or attack an enemy. "
-        f"{our_share:.0%} of our actions and {their_share:.0%} of MAgent2's move an agent or attack; the others stay, "
-        "or lose a cell to another agent. MAgent2's channels are walls, and each side's presence and health. With "
-        "those, ours still works out lines of sight and action masks, its shots reach 8 cells to MAgent2's one, and "
-        "a reset places its agents at random. The core's step includes observations and rewards, and on both sides it "
-        "writes them to a buffer that is used again.",
-        ["Work", "Defilade", "MAgent2", "Ratio", "Target"],
+        "162 agents that cannot die, with 13×13×5 observations on 45×45, against MAgent2's `battle_v4`: our arrays "
+        f"against its C++ core, and PettingZoo against PettingZoo. There are {count} episodes of {_STEPS} steps, "
+        "after one to warm up. A step includes observations, rewards and its share of the reset; arrays and core "
+        f"both reuse a buffer. Random legal actions are drawn off the clock; {our_share:.0%} of ours and "
+        f"{their_share:.0%} of MAgent2's move an agent or attack. MAgent2's channels are walls, and each side's "
+        "presence and health. With those, ours still works out lines of sight and action masks, shoots 8 cells to "
+        "MAgent2's one, and places agents at random on a reset.",
+        ["Work", "Defilade", "MAgent2", "Ratio"],
+        peers="MAgent2",
     )
-    rows = {
-        "Arrays against the C++ core, the same channels": PEER_TARGET,
-        "Arrays against the C++ core, with heat and fog": _WITH_HEAT_TARGET,
-        "PettingZoo, the same channels": PEER_TARGET,
-        "PettingZoo, with heat and fog": None,
-    }
-    for (title, target), sides in zip(rows.items(), np.mean(timings[1:], axis=0), strict=True):
+    rows = itertools.product(("Arrays", "PettingZoo"), (True, False))
+    for (interface, is_plain), sides in zip(rows, np.mean(timings[1:], axis=0), strict=True):
+        title = f"{interface}, {'the same channels' if is_plain else 'with heat and fog'}"
         resets, steps = sides.T
         both = steps + resets / _STEPS
-        judged = (times(*both[::-1]), "") if target is None else ratio(*both[::-1], target)
-        section.add(f"{title}: a step, resets counted", *map(span, both), *judged)
-        if target == PEER_TARGET:
-            section.add(f"{title}: a reset alone", *map(span, resets), *ratio(*resets[::-1], PEER_TARGET))
+        section.add(f"{title}: a step", *map(span, both), times(*both[::-1]))
+        if is_plain:
+            section.add(f"{title}: a reset", *map(span, resets), times(*resets[::-1]))
     return section
 
 
 def _in_batches(steps: int, many: int) -> Section:
     section = Section(
         "Batches of battles",
-        f"Five riflemen against five on a 32×32 town in a `VectorEnv`, with entity observations, for {steps} steps of "
-        f"one tick. Episodes last up to {vectors.EPISODE_TICKS} ticks, and their restarts are counted. Actions are "
-        "random and legal, and are drawn off the clock. Only living agents' steps count. Memory is the peak of a new "
-        "process, Python and numba included.",
-        ["Work", "Defilade", "Target"],
+        f"Five riflemen against five on a 32×32 town in a `VectorEnv`, with entity observations, for {steps:,} steps "
+        f"of one tick. Episodes last up to {vectors.EPISODE_TICKS} ticks, and restarts are counted. Random legal "
+        "actions are drawn off the clock, and only living agents' steps count. Memory is the peak of a whole new "
+        "process.",
+        ["Work", "Defilade"],
     )
     few = many // 32
     cases: dict[str, tuple[int, dict[str, Any]]] = {
@@ -80,16 +74,14 @@ def _in_batches(steps: int, many: int) -> Section:
         f"{few} battles, five agents against `rush`": (few, {"teams": ["blue"]}),
         f"{few} battles, on 16 maps": (few, {"maps": 16}),
     }
-    for number, (title, (battles, options)) in enumerate(cases.items()):
+    for title, (battles, options) in cases.items():
         (seconds,), living, _ = vectors.race([vectors.batch(battles, **options)], steps)
-        target = "" if number else f"2 million: {verdict(living / seconds >= _AGENT_STEPS_TARGET)}"
-        section.add(title, f"{living / seconds / 1e6:.2f} million agent steps a second", target)
+        section.add(title, f"{living / seconds / 1e6:.2f} million agent steps a second")
     (one, two), living, _ = vectors.race([vectors.batch(many, workers=workers) for workers in (1, 2)], steps // 4)
-    section.add(f"{many:,} battles, one thread", f"{living / one / 1e6:.2f} million agent steps a second", "")
-    section.add(f"{many:,} battles, two threads against one", *ratio(one, two, _THREADS_TARGET))
+    section.add(f"{many:,} battles, one thread", f"{living / one / 1e6:.2f} million agent steps a second")
+    section.add(f"{many:,} battles, two threads against one", times(one, two))
     megabytes = vectors.peak_megabytes(many)
-    met = verdict(megabytes <= _MEGABYTES_TARGET)
-    section.add(f"{many:,} battles, memory", f"{megabytes:.0f} MB", f"{_MEGABYTES_TARGET} MB: {met}")
+    section.add(f"{many:,} battles, memory", f"{megabytes:.0f} MB")
     return section
 
 
@@ -102,6 +94,7 @@ def _against_smax(rounds: int, steps: int = 200, battles: int = 64) -> Section:
         "through continuous space, and pushes units apart. Ours does it in one tick on a grid, with lines of sight and "
         "the enemy's paths, and is called from Python for each step.",
         ["Steps of a battle a second", "Defilade", "SMAX", "Ratio"],
+        peers="SMAX",
     )
     env, rng = VectorEnv("3v3-v0", battles), np.random.default_rng(0)
     now = env.reset(seed=0)

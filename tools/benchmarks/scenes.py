@@ -132,3 +132,7 @@ def armies_text(units: int, width: int, height: int, seed: int, script: str = ""
 
 def armies(units: int, width: int, height: int, seed: int, script: str = "") -> dl.Scenario:
     return dl.parse_scenario(armies_text(units, width, height, seed, script))
+
+
+def five_a_side(seed: int) -> dl.Scenario:
+    return armies(10, 32, 32, seed)

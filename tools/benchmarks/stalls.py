@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import defilade as dl
-from benchmarks import baseline
 from benchmarks.aisles import MOST_TICKS, hunting_ticks
-from benchmarks.harness import Section, verdict
+from benchmarks.harness import Section
 from benchmarks.random_battles import MAX_TICKS, REAL_MAPS, random_battle
 
 BATTLES = range(100_000, 102_000)  # faults are looked for in lower numbers, so that these stay a fair sample
-_MOST_TIMED_OUT = 0.01
 _LAST_TICKS = 1000
 _HUNTS = 100
 _AISLES = {"warehouse, 161×63": "warehouse-10-20-10-2-1", "rooms, 64×64": "room-64-64-8", "maze, 35×35": None}
@@ -42,37 +40,33 @@ def _time_outs(shared: Path | None) -> Section:
         "without goals. Blue has an attacking stock behaviour, and red any. The maps are of all four generated kinds"
         + (f", and a tenth are real ({', '.join(REAL_MAPS)})" if shared else "")
         + ". `benchmarks.random_battles.random_battle(number)` gives each again.",
-        ["Battles", "Count", "Share", "Numbers", "Target"],
+        ["Battles", "Count", "Share", "Numbers"],
     )
     kinds = collections.defaultdict(list)
     for number in BATTLES:
         if kind := _kind_of_time_out(random_battle(number, shared)):
             kinds[kind].append(number)
     count = sum(map(len, kinds.values()))
-    target = f"under {_MOST_TIMED_OUT:.0%}: {verdict(count < _MOST_TIMED_OUT * len(BATTLES))}"
-    section.add("All that end by time", count, f"{count / len(BATTLES):.2%}", "", target)
+    section.add("All that end by time", count, f"{count / len(BATTLES):.2%}", "")
     for kind, numbers in sorted(kinds.items()):
-        section.add(kind, len(numbers), f"{len(numbers) / len(BATTLES):.2%}", ", ".join(map(str, numbers[:8])), "")
+        section.add(kind, len(numbers), f"{len(numbers) / len(BATTLES):.2%}", ", ".join(map(str, numbers[:8])))
     return section
 
 
 def _hunts(shared: Path | None) -> Section:
     section = Section(
         "Hunting in aisles",
-        "Ticks until riflemen on `assault`, from a corner, have killed one harmless enemy that starts anywhere. "
-        f"Each cell has the mean and the worst of {_HUNTS} seeds, which are stopped at {MOST_TICKS:,}. The baseline is "
-        f"the release at commit {baseline.COMMIT}, whose hunters fan out at once; now they start together.",
-        ["Map", "Hunters", "The enemy", "Baseline", "Now"],
+        "Ticks until riflemen on `assault`, from a corner, have killed one harmless enemy that starts anywhere, over "
+        f"{_HUNTS} seeds that are stopped at {MOST_TICKS:,}.",
+        ["Map", "Hunters", "The enemy", "Mean", "Worst"],
     )
-    with baseline.worker(baseline.export()) as before:
-        for title, name in _AISLES.items():
-            if name and not shared:
-                continue
-            file = shared.resolve() / "maps" / "movingai" / f"{name}.map" if name and shared else None
-            for hunters, prey, doing in ((1, "stand", "stands"), (4, "stand", "stands"), (1, "assault", "hunts too")):
-                hunt = file, hunters, prey, _HUNTS
-                both = before(hunting_ticks, *hunt), hunting_ticks(*hunt)
-                section.add(title, hunters, doing, *(f"{statistics.fmean(t):,.0f}; {max(t):,}" for t in both))
+    for title, name in _AISLES.items():
+        if name and not shared:
+            continue
+        file = shared.resolve() / "maps" / "movingai" / f"{name}.map" if name and shared else None
+        for hunters, prey, doing in ((1, "stand", "stands"), (4, "stand", "stands"), (1, "assault", "hunts too")):
+            ticks = hunting_ticks(file, hunters, prey, _HUNTS)
+            section.add(title, hunters, doing, f"{statistics.fmean(ticks):,.0f}", f"{max(ticks):,}")
     return section
 
 

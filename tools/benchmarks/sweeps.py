@@ -4,10 +4,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import Section, ratio, span, timed
+from benchmarks.harness import Section, span, timed, times
 from defilade_tools.sweep import SweepResult, sweep
-
-_TARGET = 1.8
 
 
 def _timed_sweep(seeds: int, workers: int) -> tuple[float, SweepResult]:
@@ -20,13 +18,12 @@ def _timed_sweep(seeds: int, workers: int) -> tuple[float, SweepResult]:
 def run(shared: Path | None, seeds: int = 80) -> Iterator[Section]:
     section = Section(
         "Sweeps",
-        f"`ambush` at three heat weights, with {seeds} seeds, swapped sides and a results file. Each time includes "
-        "loading the scenarios and starting the workers, which are threads; kernels are already compiled. "
-        "The rows must be equal.",
-        ["Battles", "One worker", "Two workers", "Ratio", "Target"],
+        f"`ambush` at three heat weights, with {seeds} seeds, swapped sides and a results file. Times include loading "
+        "and starting the threads, but not compiling. The rows must be equal.",
+        ["Battles", "One worker", "Two workers", "Ratio"],
     )
     _timed_sweep(1, 1)
     (one, serial), (two, parallel) = _timed_sweep(seeds, 1), _timed_sweep(seeds, 2)
     assert serial.rows == parallel.rows and not serial.failures
-    section.add(f"{len(serial.rows):,}", span(one), span(two), *ratio(one, two, _TARGET))
+    section.add(f"{len(serial.rows):,}", span(one), span(two), times(one, two))
     yield section

@@ -45,11 +45,10 @@ def one_sided_contest(name: str, seeds: int) -> list[Estimate]:
 def run(shared: Path | None) -> Iterator[Section]:
     section = Section(
         "Tactics",
-        "Blue's win rate over 200 seeds, with 95% intervals. In the first four rows each seed is fought from both "
-        "sides; `kite` and `flank` are the bundled scenarios, and the other two are in `tools/benchmarks/duels`. The "
-        "rest name their bundled scenario, and keep their sides. Each rate comes from one scenario "
-        "built for its tactic, so it shows that the tactic can pay, and not how often it does in other battles.",
-        ["Contest, on one scenario built for the tactic", "Naive", "With the tactic"],
+        "Blue's win rate over 200 seeds. The first four rows are fought from both sides, on the bundled `kite` and "
+        "`flank` and on `tools/benchmarks/duels`; the rest keep their sides. Each scenario is built for its tactic, "
+        "so it shows that the tactic can pay, not how often it does.",
+        ["Contest", "Naive", "With the tactic"],
     )
     for name in CONTESTS:
         section.add(name, *(with_interval(summary.teams["blue"].win_rate) for summary in contest(name, 200).summaries))

@@ -35,8 +35,9 @@ def run(shared: Path | None) -> Iterator[Section]:
         f"The share won of {example.TESTS:,} battles, from seed {example.FIRST_TEST_SEED:,} on, which is good to 3 "
         "points at 95%. `python examples/train_on_a_task.py TASK SEED` gives each figure. PPO has one hidden layer of "
         f"64, which all agents share, and trains on one core for {example.UPDATES} updates of 4,096 steps. It then "
-        "draws its actions by their chances. The blind one sees only the step and which agent it is, and has the masks. "
-        "`held_out-v0` is trained on `maps-v0`. `assault` has the team's sight, and knows nothing of objectives.",
+        "draws its actions by their chances. The blind one sees only the step and which agent it is, and has the "
+        "masks. `held_out-v0` is trained on `maps-v0`. `assault` has the team's sight, and knows nothing of "
+        "objectives.",
         ["Task", "Random", "Blind PPO", "`assault`", "PPO, seeds 0, 1 and 2", "Training"],
     )
     for row in Parallel(-1, return_as="generator")(map(delayed(_row), tasks())):

@@ -1,4 +1,4 @@
-"""A turn of a game that takes turns: one `Tactics.update`, and for each unit a `rank` over all targets."""
+"""A turn of a game that takes turns: one `Tactics.update`, and for each unit a `rank` over all enemies."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -8,10 +8,9 @@ import numpy as np
 
 import defilade as dl
 from benchmarks import scenes
-from benchmarks.harness import Section, in_batches, race, span, under
+from benchmarks.harness import Section, in_batches, race, span
 from benchmarks.scenes import Points
 
-_LIMIT = 2e-3
 _UNITS, _MOVE, _TURNS_A_BATCH = 12, 5, 10
 _MELEE_RADIUS = 10
 _ATTACK = dl.Query(
@@ -60,12 +59,12 @@ def run(shared: Path | None, maps: int = 6, turns: int = 100) -> Iterator[Sectio
     section = Section(
         "Taking turns",
         f"A turn of {_UNITS} against {_UNITS} on 60×40 is one `Tactics.update` and, for each friend, a `rank` of "
-        f"`reachable({_MOVE})` over all targets, by `hit_chance`, `cover_from`, `threatened(move={_MOVE})` and "
+        f"`reachable({_MOVE})` over all enemies, by `hit_chance`, `cover_from`, `threatened(move={_MOVE})` and "
         f"`walk_cost`. Every unit is on a new cell in every turn. Times are means over {turns} turns on each of {maps} "
         "towns, each from the second turn of a new Tactics, so filling its caches is included.",
-        ["Turn", "Defilade", "Target"],
+        ["Turn", "Defilade"],
     )
     for place, is_melee in (("All over the map", False), (f"All within {_MELEE_RADIUS} cells of the middle", True)):
         for name, seconds in _measure(maps, turns, is_melee).items():
-            section.add(f"{place}; {name}", span(seconds), under(seconds, _LIMIT))
+            section.add(f"{place}; {name}", span(seconds))
     yield section

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import scenes
-from benchmarks.harness import Section, span, timed, under, verdict
+from benchmarks.harness import Section, span, timed
 from defilade_tools.viewer.context import open_window
 from defilade_tools.viewer.controls import Controls
 from defilade_tools.viewer.player import NORMAL_SPEED, Player
@@ -76,19 +76,17 @@ def compose_seconds(ticks: int, layer: str, in_command: bool = False) -> list[fl
 def run(shared: Path | None, ticks: int = 400) -> Iterator[Section]:
     section = Section(
         "Viewer",
-        f"Both battles play live for {ticks} ticks at the default {NORMAL_SPEED} ticks a second, at 1280×800 with "
-        "every panel. The frame rate is of a real window under Xvfb with software GL, with the simulation; the "
-        f"viewer draws at most 60 frames a second. The Python time is the mean of `Scene.compose` at {_FPS} frames a "
-        "second with the whole map in view: reading the replay, working out the layer, and building every array for "
-        "the GPU, text included. It leaves out the simulation, its recording, and the OpenGL calls, in which a "
-        "software driver does its drawing.",
-        ["Work", "Defilade", "Target"],
+        f"Battles play live for {ticks} ticks at {NORMAL_SPEED} a second, at 1280×800 with every panel. The frame "
+        "rate, capped at 60, is of a real window under Xvfb with software GL, simulation included. Python time is "
+        f"the mean `Scene.compose` at {_FPS} frames a second with the whole map in view: reading the replay, the "
+        "layer, and every array for the GPU. It leaves out simulation, recording and OpenGL calls.",
+        ["Work", "Defilade"],
     )
     rate = frames_a_second(ticks)
-    section.add("`ambush`, frames a second", f"{rate:.0f}", f"30: {verdict(rate >= 30)}")
+    section.add("`ambush`, frames a second", f"{rate:.0f}")
     for title, layer in (("with heat", "auto"), ("with no layer", "none")):
         mean = float(np.mean(compose_seconds(ticks, layer)))
-        section.add(f"`big_battle`, 2,000 units, {title}: Python a frame", span(mean), under(mean, 2e-3))
+        section.add(f"`big_battle`, 2,000 units, {title}: Python a frame", span(mean))
     mean = float(np.mean(compose_seconds(ticks, "auto", in_command=True)))
-    section.add("The same with heat, and 1,000 units selected and under orders", span(mean), "")
+    section.add("The same with heat, and 1,000 units selected and under orders", span(mean))
     yield section

@@ -12,7 +12,7 @@ from scipy import ndimage
 
 import defilade as dl
 from benchmarks import checks, gdal_peer, scenes
-from benchmarks.harness import PEER_TARGET, Section, in_batches, ratio, span, timed, times
+from benchmarks.harness import Section, in_batches, span, timed, times
 from benchmarks.scenes import Point
 from defilade.grid.relief import HEIGHT_GRAIN
 from defilade.grid.sight import DEFAULT_EYE
@@ -82,7 +82,7 @@ def _race(section: Section, name: str, terrain: dl.Terrain, radius: int, gdal: G
         their_views += views
     ours, bare, theirs = np.mean(seconds[1:], axis=0)  # the first batch warms both up
     if not gdal:
-        section.add(title, span(ours), "not installed", "", "", "", "")
+        section.add(title, span(ours), "not installed", "", "", "")
         return
     # Checking between batches would empty the processor's caches for our process and not for GDAL's.
     cells = sum(np.count_nonzero(_disc(terrain.shape, origin, radius)) for origin in origins)
@@ -93,7 +93,7 @@ def _race(section: Section, name: str, terrain: dl.Terrain, radius: int, gdal: G
     agreement = 1 - differing / cells
     assert agreement > _LEAST_AGREEMENT, f"{title}: only {agreement:.0%} of cells agree with GDAL's"
     unread = f"{span(bare)}, {times(bare, ours)}"
-    section.add(title, span(ours), span(theirs), *ratio(theirs, ours, PEER_TARGET), unread, f"{agreement:.1%}")
+    section.add(title, span(ours), span(theirs), times(theirs, ours), unread, f"{agreement:.1%}")
 
 
 def _octants(squares: NDArray[Any]) -> list[NDArray[Any]]:
@@ -175,7 +175,10 @@ def _agreement(gdal: Gdal) -> Section:
     section = Section(
         "Agreement with GDAL",
         f"Every cell in range of 200 random places on the Jacksboro fault, taking a cell as {_CELL_METRES} m. "
-        "[Validation](validation.md#sight-over-real-relief) explains the rows.",
+        "Defilade follows each line. GDAL blends each cell's horizon from the two before it, and acts as if on a "
+        "ledge: the three cells north and south of the observer are at least as high as its own. Line to ground is "
+        "how far a disputed line clears or cuts the ground. The last two rows check both accounts against numpy "
+        "models.",
         ["Measure", *(f"Radius {radius}" for radius in _RADII)],
     )
     terrain = _open_terrain(_jacksboro(), gdal)
@@ -198,7 +201,8 @@ def _speed(gdal: Gdal | None) -> Section:
         "Mean time of `Sight.field_of_view` from 1,000 random cells, none twice, so nothing is cached. The first two "
         "grounds are matplotlib's samples of real relief. Our code was tuned on the first and on none of the rest. "
         f"{peer}.",
-        ["Ground", "Defilade", "GDAL", "Ratio", "Target", "GDAL, result unread", "Cells that agree"],
+        ["Ground", "Defilade", "GDAL", "Ratio", "GDAL, result unread", "Cells that agree"],
+        peers="GDAL",
     )
     for name, heights in _grounds():
         terrain = _open_terrain(heights, gdal)

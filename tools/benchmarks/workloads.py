@@ -1,9 +1,10 @@
-"""Timed work on battles, which a worker runs on either engine. Only plain values go in and out."""
+"""Timed work on battles, which a worker can also run on another commit's engine. Only plain values go in and out."""
 
 import pickle
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import defilade as dl
@@ -12,6 +13,18 @@ from benchmarks.harness import timed
 
 Load = Callable[[], dl.Scenario]  # caches belong to a Scenario, so work that wants them empty loads its own
 ROLLOUT = 60  # ticks
+SURVIVORS, MOST_TICKS = 0.75, 2000  # where the timing of armies stops
+ARMIES: dict[str, list[Load]] = {
+    "162 units on `assault`": [partial(scenes.armies, 162, 60, 40, town) for town in range(200, 220)],
+    "162 units on a user's priority list": [
+        partial(scenes.armies, 162, 60, 40, town, "skirmish") for town in range(200, 210)
+    ],
+}
+LARGE_ARMIES: dict[str, list[Load]] = {
+    "2,000 units on 162×162": [partial(scenes.armies, 2000, 162, 162, 222)] * 4,
+    "20,000 units on 512×512": [partial(scenes.armies, 20_000, 512, 512, 222)] * 2,
+}
+_FORK, _ROLLOUT = "`sim.fork()`", f"A rollout of {ROLLOUT} ticks"
 
 
 class Stepped(NamedTuple):
@@ -26,7 +39,7 @@ def _total(sim: dl.Simulation, figure: str) -> float:
 def stepped(load: Load, seed: int, survivors: float, most_ticks: int) -> Stepped:
     """Step a new battle until it is decided, or less than the share `survivors` of its units live."""
     sim, seconds = dl.Simulation(load(), seed), []
-    fewest = survivors * _total(sim, "alive")
+    fewest = survivors * _total(sim, "alive") if survivors else 0
     while sim.result is None and sim.tick < most_ticks and (not fewest or _total(sim, "alive") >= fewest):
         start = time.perf_counter()
         sim.step()
@@ -89,8 +102,8 @@ def _rollout_seconds(rollout: Callable[[], dl.Simulation], straight: dl.Simulati
     return seconds
 
 
-def forks(load: Load, seed: int, tick: int, repeats: int) -> dict[str, float]:
-    """What the baseline offers: a fork, and a fork that is stepped."""
+def _forks(load: Load, seed: int, tick: int, repeats: int) -> dict[str, float]:
+    """For an engine with no snapshots: a fork, and a fork that is stepped."""
     sim = _at(load, seed, tick)
 
     def rollout() -> dl.Simulation:
@@ -100,10 +113,13 @@ def forks(load: Load, seed: int, tick: int, repeats: int) -> dict[str, float]:
         return twin
 
     straight = _at(load, seed, tick + ROLLOUT)
-    return {"fork": _mean_seconds(sim.fork, repeats), "rollout": _rollout_seconds(rollout, straight, repeats)}
+    return {_FORK: _mean_seconds(sim.fork, repeats), _ROLLOUT: _rollout_seconds(rollout, straight, repeats)}
 
 
 def copies(load: Load, seed: int, tick: int, repeats: int) -> dict[str, float]:
+    """The seconds of each kind of copy, by its title."""
+    if not hasattr(dl.Simulation, "snapshot"):
+        return _forks(load, seed, tick, repeats)
     sim = _at(load, seed, tick)
     snapshot, seeds = sim.snapshot(), iter(range(repeats + 1))
 
@@ -114,26 +130,21 @@ def copies(load: Load, seed: int, tick: int, repeats: int) -> dict[str, float]:
 
     # In this order, as the last two move the battle from where it stands.
     return {
-        "fork": _mean_seconds(sim.fork, repeats),
-        "snapshot": _mean_seconds(sim.snapshot, repeats),
-        "restore": _mean_seconds(lambda: sim.restore(snapshot), repeats),
-        "known": _mean_seconds(lambda: sim.fork(known_to="blue"), repeats),
-        "pickle": _mean_seconds(lambda: pickle.loads(pickle.dumps(sim)), repeats),
-        "rollout": _rollout_seconds(rollout, _at(load, seed, tick + ROLLOUT), repeats),
-        "reset": _mean_seconds(lambda: sim.reset(seed=next(seeds)), repeats),
+        _FORK: _mean_seconds(sim.fork, repeats),
+        "`sim.snapshot()`": _mean_seconds(sim.snapshot, repeats),
+        "`sim.restore(snapshot)`": _mean_seconds(lambda: sim.restore(snapshot), repeats),
+        '`sim.fork(known_to="blue")`': _mean_seconds(lambda: sim.fork(known_to="blue"), repeats),
+        "`pickle.dumps` and `loads`": _mean_seconds(lambda: pickle.loads(pickle.dumps(sim)), repeats),
+        _ROLLOUT: _rollout_seconds(rollout, _at(load, seed, tick + ROLLOUT), repeats),
+        "`sim.reset(seed=)`": _mean_seconds(lambda: sim.reset(seed=next(seeds)), repeats),
     }
 
 
-def _whole_battles(load: Load, fight: Callable[[dl.Scenario], list[dl.Result]]) -> tuple[float, list[int]]:
+def batch(load: Load, seeds: int) -> tuple[float, int]:
+    """The seconds and the ticks of whole battles on one core, in a loop if the engine has no `run_many`."""
     scenario = load()
-    seconds, results = timed(lambda: fight(scenario))
-    return seconds, [result.ticks for result in results]
-
-
-def one_by_one(load: Load, seeds: int) -> tuple[float, list[int]]:
-    """All that the baseline offers. Returns the seconds, and each battle's ticks."""
-    return _whole_battles(load, lambda scenario: [dl.Simulation(scenario, seed).run() for seed in range(seeds)])
-
-
-def in_one_call(load: Load, seeds: int) -> tuple[float, list[int]]:
-    return _whole_battles(load, lambda scenario: dl.run_many(scenario, range(seeds), workers=1))
+    if hasattr(dl, "run_many"):
+        seconds, results = timed(lambda: dl.run_many(scenario, range(seeds), workers=1))
+    else:
+        seconds, results = timed(lambda: [dl.Simulation(scenario, seed).run() for seed in range(seeds)])
+    return seconds, sum(result.ticks for result in results)

@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 SCENARIO ?= ambush
 INSTALL := $(BIN)/python -m pip install --quiet
 
-.PHONY: run view profile test check bench install
+.PHONY: run view profile test check docs bench install
 
 run view profile: $(VENV)/.installed
 	$(BIN)/defilade $@ $(SCENARIO)
@@ -19,6 +19,9 @@ check: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.installed-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs/site . build/docs
 
 # SUITES="paths rl" measures only those, and keeps the rest of the page.
 bench: $(VENV)/.installed-bench

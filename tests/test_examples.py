@@ -116,3 +116,19 @@ def test_the_index_lists_every_program():
 
 def test_the_links_of_the_index_lead_somewhere():
     assert [target for target in re.findall(r"\]\(([^)#]+)", INDEX) if not (EXAMPLES / target).exists()] == []
+
+
+def test_late_reports_lower_the_win_rate(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(EXAMPLES / "late_reports.py"))["main"](seeds=40)
+    printed = capsys.readouterr().out
+    wins, warned = numbers(r"win (\d+)%", printed), numbers(r"in tick (\d+)", printed)
+    assert wins[0] > wins[-1] + 25
+    assert warned[-1] - warned[0] == pytest.approx(80, abs=10)
+
+
+def test_the_baselines_of_a_task_learn_and_need_their_observations(monkeypatch, capsys):
+    monkeypatch.syspath_prepend(EXAMPLES)
+    runpy.run_path(str(EXAMPLES / "train_on_a_task.py"))["main"]("doors-v0", 0, 60, 100)
+    at_random, _, trained, blind = numbers(r"([\d.]+)%", capsys.readouterr().out)
+    assert trained > 20 + max(at_random, blind)

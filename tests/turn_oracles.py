@@ -1,4 +1,4 @@
-"""The rules of docs/turns.md in plain Python, on random boards. Only `Board.tactics` uses the engine."""
+"""The rules of docs/reference/tactics.md in plain Python, on random boards. Only `Board.tactics` uses the engine."""
 
 import functools
 import heapq

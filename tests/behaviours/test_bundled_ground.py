@@ -101,7 +101,7 @@ def test_each_tactic_clearly_beats_going_without(name):
 def test_dead_ground_halves_the_damage_on_hills_and_keeping_away_does_not():
     straight, flat, hidden = (dead_ground.cross(arm, range(12), dead_ground.JUDGED) for arm in dead_ground.ARMS)
     assert all((arm.arrived == dead_ground.JUDGED.squad).all() for arm in (straight, flat, hidden))
-    assert hidden.damage.sum() <= dead_ground.TARGET * straight.damage.sum() < flat.damage.sum()
+    assert hidden.damage.sum() <= 0.5 * straight.damage.sum() < flat.damage.sum()
 
 
 @pytest.mark.parametrize("turret_range", [12, 58])

@@ -1,5 +1,6 @@
 """The faces that trainers call, and short runs of the trainers themselves."""
 
+import re
 import subprocess
 import sys
 
@@ -67,8 +68,8 @@ def test_smacs_interface_as_a_runner_calls_it():
 RECIPES = [block for language, block in blocks(ROOT / "docs/guides/training.md") if language == "python"]
 
 
-@pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.split()[1])
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: recipe.split()[1].partition(".")[0])
 def test_the_manuals_recipes_run(recipe, request, tmp_path):
-    if not request.config.getoption("--train"):
+    if not request.config.getoption("--train") and re.search("sb3|stable_baselines|torch", recipe):
         pytest.skip("needs PyTorch and the trainers: pass --train")
     subprocess.run([sys.executable, "-c", recipe], cwd=tmp_path, check=True)

@@ -162,13 +162,13 @@ def test_overrides():
 
 
 def test_the_published_schema_and_reference_are_current():
-    docs = Path(__file__).parents[2] / "docs"
+    docs = Path(__file__).parents[2] / "docs/reference"
     assert json.loads((docs / "scenario.schema.json").read_text("utf-8")) == json.loads(json_schema())
     assert (docs / "scenario-keys.md").read_text("utf-8") == reference_page()
 
 
 def test_zombie_shooter_becomes_a_battle_as_the_docs_say(shared):
-    page = (Path(__file__).parents[2] / "docs/scenarios.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/guides/scenarios.md").read_text("utf-8")
     (text,) = [block for block in re.findall(r"```toml\n(.*?)```", page, re.DOTALL) if "objects:zombie" in block]
     assert len(text.splitlines()) < 20
     sim = dl.Simulation(dl.parse_scenario(text, file=shared / "maps/tiled/zombie_shooter/fight.toml"))

@@ -59,7 +59,7 @@ def test_letters_mark_places(tmp_path):
 
 
 def test_the_letters_of_the_docs_make_a_battle():
-    page = (Path(__file__).parents[2] / "docs/scenarios.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/guides/scenarios.md").read_text("utf-8")
     (text,) = [block for block in re.findall(r"```toml\n(.*?)```", page, re.DOTALL) if "symbol:" in block]
     assert cells(dl.Simulation(dl.parse_scenario(text)), "red") == [(14, 1), (15, 2)]
 

@@ -39,7 +39,9 @@ def stuck(unit):
         pass
     yield dl.hunt()
 """
-ARMIES = re.search(r"```toml\n(.*?)```", (Path(__file__).parents[2] / "docs/tournament.md").read_text("utf-8"), re.S)[1]
+ARMIES = re.search(
+    r"```toml\n(.*?)```", (Path(__file__).parents[2] / "docs/guides/tournaments.md").read_text("utf-8"), re.S
+)[1]
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell and its signals")
 
 

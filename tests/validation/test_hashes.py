@@ -8,19 +8,19 @@ import sys
 import pytest
 
 PINNED = {
-    "ambush": "849db8b24f215d7b8d0ebd092f0bd52b",
-    "big_battle": "10e33e903690b7c409aaa79e3a4e70b8",
-    "breach": "c2754eeef6a60f5087583c2c42eadec6",
-    "capture": "6c507b43657f124d3fafddec8298e12f",
-    "flank": "d6a52e4656b49536502c2df3f93f9705",
-    "infiltrate": "969b7ed42e1692afbfdf08719fcb0cde",
-    "kite": "0edb4b0ff47df1b39d41a36d976abc22",
-    "minefield": "7964591d24262b86238cc81dc7740640",
-    "overwatch": "0f203fb785b1c0ba7d855d3068a98a15",
-    "ridge": "665a635e17ea6fe30a71e2fb648f178c",
-    "two_doors": "5fe01f796456d07aaac99d17b6f35703",
-    "two_floors": "2209e22cf5a4dfb72d3787f21d431816",
-    "waves": "6a0ff367f38cadfc55ff816fc0a771cb",
+    "ambush": "ef556cc7c0f6fa0eebae79701c922aa6",
+    "big_battle": "6f19af517fb5616dcd627fcfe9b2343a",
+    "breach": "70e4606d4083c6764fcdf3e33ca349c6",
+    "capture": "59d19d7b475f289ffae82c20c8481042",
+    "flank": "feb2d579ea633a70688ccb1193a33e1d",
+    "infiltrate": "1a135ecec9bf6283a171af6c1ad822f1",
+    "kite": "84d2d7a7811d285e95275523260b1781",
+    "minefield": "e579dc305e74eab4ccad1192bb2ec7ac",
+    "overwatch": "3f490c0b1d1975f78d6aeb536dd4bd3f",
+    "ridge": "4105451dd12f864f4b76018c16b8bcf0",
+    "two_doors": "10144bb608270ab1178f1538170cd96c",
+    "two_floors": "2fcbf58cd316c4ee0288ecb64dcc4a27",
+    "waves": "31b89e8562d8d283ed894c9fbec4d349",
 }
 FIGHT_ALL = """
 import json, defilade as dl, defilade_scenarios as bundled

@@ -1,7 +1,7 @@
 """B* and IBP-B* by the published rules, on four neighbours and without costs.
 
 Zhang and Li, "An Intelligent Bi-Directional Parallel B* Routing Algorithm", 2020, doi 10.4236/jcc.2020.87001.
-Neither is complete or optimal. Where the paper leaves room, docs/arrays.md gives our reading.
+Neither is complete or optimal. Where the paper leaves room, docs/reference/arrays.md gives our reading.
 """
 
 from defilade.compiled import Int8, Int32, Record, Struct, Table, helper, inline, kernel

@@ -9,6 +9,11 @@ from msgspec import inspect as kinds
 from defilade.mistakes import bare, choices_of, describe, show
 from defilade.scenario.schema import ScenarioSpec
 
+_OPENING = (
+    "These are all the keys of a [scenario](../guides/scenarios.md). `[]` marks a list of tables.\n"
+    "`defilade schema --markdown` writes this page."
+)
+
 
 def json_schema() -> str:
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(ScenarioSpec)}
@@ -28,7 +33,7 @@ def _table_in(kind: kinds.Type, path: str) -> tuple[Any, str] | None:
 
 
 def reference_page() -> str:
-    lines = ["# Scenario keys", "", "`defilade schema --markdown` writes this page. `[]` marks a list of tables."]
+    lines = ["# Scenario keys", "", _OPENING]
     tables: list[tuple[Any, str]] = [(bare(kinds.type_info(ScenarioSpec)), "")]
     while tables:
         table, path = tables.pop(0)

@@ -94,7 +94,7 @@ class TeamSpec(Spec, frozen=True):
     allies: Annotated[list[str], about("Teams on its side. It is mutual, and an ally's ally is an ally.")] = []
     neutral: Annotated[bool, about("It fights nobody, is no target, and is not needed for an ending.")] = False
     commander: Annotated[
-        str, about("A stock [commander](commanders.md), or one from `scripts`. By default it has none.")
+        str, about("A stock [commander](stock.md#commanders), or one from `scripts`. By default it has none.")
     ] = ""
     commander_params: Annotated[dict[str, Any], about("Keyword arguments of the commander.")] = {}
 
@@ -134,7 +134,7 @@ class ScenarioSpec(Spec, frozen=True):
     scripts: Annotated[list[str], about("Python files with behaviours and plugins, relative to this file.")] = []
     mechanics: Annotated[
         list[Literal["armour", "shields", "morale"]],
-        about("[Ready-made rules](own-rules.md#ready-made-mechanics), in order."),
+        about("[Ready-made rules](../guides/own-rules.md#ready-made-mechanics), in order."),
     ] = []
     tiles: Annotated[
         dict[Name, TileSpec],

@@ -21,7 +21,7 @@ from battle.melee import (
     take,
     trials,
 )
-from battles import advance
+from battles import advance, field, scenario, squad
 
 
 def stray(sim, rng, story):
@@ -144,3 +144,15 @@ def test_battles_that_share_a_scenario_may_differ_in_terrain(seed):
             neighbour.step()
 
     assert story.retell(run_by_turns) == story.hashes
+
+
+def test_an_order_between_ticks_goes_by_its_own_battles_map():
+    """The nearer enemy is behind a wall only in the other battle."""
+    red = [squad("walker", (7, 0)), squad("walker", (0, 0))]
+    made = scenario(field(8, 1), units={"pike": {"weapon": {"range": 1}}}, blue=[squad("pike", (4, 0))], red=red)
+    sim, other = dl.Simulation(made), dl.Simulation(made)
+    other.terrain.set((6, 0), "wall")
+    for _ in range(2):  # the first also prepares the order's query
+        other.step()
+        sim.order("blue-1", dl.attack(dl.TARGET))
+    assert advance(sim, 9).unit("blue-1").position == (6, 0)

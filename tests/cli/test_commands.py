@@ -41,7 +41,7 @@ def test_help_imports_no_heavy_library():
 def test_list_run_record_verify_and_why(tmp_path):
     assert all(name in defilade("list").stdout for name in ["ambush", "big_battle"])
     result = json.loads(defilade("run", "ambush", "--seed", 3, "--json", "--record", tmp_path / "a b.replay").stdout)
-    assert list(result) == ["winner", "reason", "ticks", "hash", "teams", "winners"]
+    assert list(result) == ["winner", "reason", "ticks", "hash", "teams", "winners", "measures"]
     assert {"alive", "lost", "damage_taken"} <= set(result["teams"]["red"])
     readable = defilade("run", "ambush", "--seed", 3).stdout
     assert f"{result['winner']} wins" in readable

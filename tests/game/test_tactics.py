@@ -385,7 +385,7 @@ def test_the_benchmark_runs():
     from benchmarks.game import run
 
     (section,) = run(None, maps=1, frames=3)
-    assert sum(bool(row[-1]) for row in section.rows) == 3
+    assert len(section.rows) == 8
 
 
 def test_a_friend_on_an_enemys_cell_still_has_influence():

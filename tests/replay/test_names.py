@@ -10,7 +10,7 @@ import pytest
 
 import defilade as dl
 from battles import advance, bundled
-from defilade.battle.steering import CARRY_ON, GO, GO_HOME, SHOOT, STEP, VERB_NAMES
+from defilade.battle.steering import CARRY_ON, GO, GO_HOME, SHOOT, STEP, USE, VERB_NAMES
 from defilade.behaviours.nodes import OrderData
 from defilade.control.commands import Steer, to_stored
 from defilade.ecs import events
@@ -69,7 +69,7 @@ def test_agents_verbs_are_read_by_name(replay):
 def test_the_engine_knows_every_name_of_the_older_formats():
     own = own_legend()
     assert all(set(getattr(LEGEND, names)) <= set(getattr(own, names)) for names in own.__struct_fields__)
-    assert len(set(own.events)) == events.SMOKE_NOTICED + 1 and len(set(VERB_NAMES)) == GO + 8
+    assert len(set(own.events)) == events.SMOKE_NOTICED + 1 and len(set(VERB_NAMES)) == USE + 1
 
 
 def from_format_4(replay, **fields):

@@ -111,7 +111,8 @@ class ScriptScheduler:
         if script is not None:
             self.assign([unit], script.name, script.function, script.params)
         else:
-            load_decisions().replace_behaviour(state, unit.slot, FINISH if root == NONE else RUN_TREE, NO_ORDER, root)
+            instruction = FINISH if root == NONE else RUN_TREE
+            load_decisions().replace_behaviour(state.attached(), unit.slot, instruction, NO_ORDER, root)
 
     def dismiss(self, key: int) -> None:
         """End a unit's script where it is; its `finally` blocks run."""
@@ -145,7 +146,7 @@ class ScriptScheduler:
 
     def _put_under(self, key: int, slot: int, instruction: int, code: OrderCode = NO_ORDER, root: int = NONE) -> None:
         """Give a unit a new behaviour or order. That may read heat, which a team of agents can have gone without."""
-        load_decisions().replace_behaviour(self._state, slot, instruction, code, root)
+        load_decisions().replace_behaviour(self._state.attached(), slot, instruction, code, root)
         self._state.columns.ignores_heat[key & TEAM_MASK] = False
 
     def wake_listed(self) -> None:
@@ -173,7 +174,7 @@ class ScriptScheduler:
                 if order is None:
                     message = FINISH, NO_ORDER, NONE, 0, 0
                 elif order.resumed:
-                    decisions.resume(state, slot, order.watch, order.check_every)
+                    decisions.resume(state.attached(), slot, order.watch, order.check_every)
                     return
                 elif order.tree is not None:
                     root = self._roster.registry.root(order.tree)

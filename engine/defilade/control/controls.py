@@ -248,7 +248,7 @@ class Controls:
         self.command(commands.End(self._tick, _name_or_none(winner, "winner"), _text(str(reason), "reason")))
 
     def measure(self, name: str, value: float) -> None:
-        """Put a figure of your own in the Result's `measures`, and so in a sweep's rows, reports and plots.
+        """Put a `value` of your own in the Result's `measures`, and so in a sweep's rows, reports and plots.
 
         `name` is one word. A later value replaces an earlier one.
         """

@@ -116,7 +116,7 @@ class Scenario:
         return bool(self.sources or self.using)
 
     def runs_own_code_in_ticks(self, but: object = None) -> bool:
-        """Internal: as Python, other than one behaviour. A function that returns a tree runs only as a unit is made."""
+        """Internal: as Python, `but` for one behaviour. A function that returns a tree runs only as a unit is made."""
         if not self.has_own_code:
             return False
         library = self.library

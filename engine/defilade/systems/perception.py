@@ -169,7 +169,7 @@ def perceive(state: State) -> int:
 PERCEPTION = System(
     "perception",
     perceive,
-    reads="identity position health vision movement weapon spares turrets occupant presence anyone tiles",
+    reads="identity position health vision movement weapon spares turrets occupant presence anyone tiles next_on_cell",
     writes="senses alerts visible explored swept contacts sectors teams hearing events order known_tiles unnoticed "
     "threats heat air_heat cost danger harm harmed_by sightings nearby",
 )

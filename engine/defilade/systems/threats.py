@@ -291,6 +291,6 @@ def _run_some(state: CombatParts) -> int:
 THREATS = System(
     "threats",
     run_threats,
-    reads="identity position movement weapon order vision occupant presence anyone visible tiles",
+    reads="identity position senses movement weapon order vision occupant presence anyone visible tiles",
     writes="threats turrets danger harm harmed_by health contacts teams events",
 )

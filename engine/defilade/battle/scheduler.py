@@ -174,7 +174,7 @@ class ScriptScheduler:
                 if order is None:
                     message = FINISH, NO_ORDER, NONE, 0, 0
                 elif order.resumed:
-                    decisions.resume(state.attached(), slot, order.watch, order.check_every)
+                    decisions.resume(state, slot, order.watch, order.check_every)
                     return
                 elif order.tree is not None:
                     root = self._roster.registry.root(order.tree)

@@ -170,6 +170,15 @@ def test_after_a_script_fails_the_batch_must_be_reset():
                 env.step([[0], [0]])
 
 
+def test_a_batch_whose_first_start_failed_starts_on_the_next_reset(monkeypatch):
+    env = VectorEnv(fight(), 2, teams=["blue"])
+    with monkeypatch.context() as patch:
+        patch.setattr(lanes.Stage, "start", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            env.reset(seed=1)
+    assert_same(env.reset(seed=1), VectorEnv(fight(), 2, teams=["blue"]).reset(seed=1))
+
+
 @pytest.mark.parametrize(
     ("call", "words"),
     [

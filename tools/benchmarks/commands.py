@@ -145,7 +145,7 @@ def _growth(folder: Path) -> Section:
     small, large = _calls(1, folder), _calls(10, folder)
     for name in small:
         small[name]()
-        few, many = median_seconds(small[name], 5), median_seconds(large[name], 3)
+        few, many = median_seconds(small[name], 5), median_seconds(large[name], 5)
         section.add(name, span(few), span(many), f"{many / few:.1f}×")
     return section
 

@@ -77,7 +77,11 @@ class Lane(Struct):
     def start(self, seed: int) -> None:
         if self._has_moved:
             self.episode.stage = None  # its state leads to another map's model
-        memory = self.episode.start(seed)
+        try:
+            memory = self.episode.start(seed)
+        except BaseException:
+            self.episode.stage = None  # no site has been told of it
+            raise
         self.is_like_template = memory is not None
         if memory is not None:
             self.memory = memory
@@ -163,7 +167,8 @@ class Share(Struct):
     act: int
 
     def __init__(self, lanes: Sequence[Lane], task: Task) -> None:
-        self.lanes, self._thread, self._has_opponent = tuple(lanes), 0, task.opponent is not None
+        self.lanes, self._has_opponent = tuple(lanes), task.opponent is not None
+        self._thread: threading.Thread | None = None  # not its number, which a later thread may be given
         self.maps = task.maps * (task.maps <= MOST_MAPS)
         self.sites = tuple(Site() for _ in range(self.maps or len(lanes)))
         for number, lane in enumerate(lanes):
@@ -189,7 +194,7 @@ class Share(Struct):
 
     def _come_here(self) -> None:
         """Use this thread's workspaces."""
-        if self._thread == threading.get_ident():
+        if self._thread is threading.current_thread():
             return
         lanes = [lane for lane in self.lanes if lane.episode.stage is not None]
         for lane in lanes:
@@ -203,7 +208,7 @@ class Share(Struct):
         self.report, self.restart = address_of(report), address_of(restart)
         if self._has_opponent:
             self.observe, self.act = address_of(observe), address_of(act)
-        self._thread = threading.get_ident()
+        self._thread = threading.current_thread()
 
 
 @kernel

@@ -85,6 +85,6 @@ def test_a_cache_that_can_no_longer_be_written_is_still_read(run, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "import tempfile\ndef refuse(*args, **keys): raise PermissionError\ntempfile.TemporaryFile = refuse\n"
     )
-    read_only = {"PYTHONPATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "home")}
+    read_only = {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path]), "XDG_CACHE_HOME": str(tmp_path / "home")}
     assert run(1, **read_only) == ["1", "1"]
     assert run(2, **read_only) == ["2", "0"]

@@ -169,6 +169,22 @@ def test_hazards_come_move_and_end():
     assert tactics.layer("exposure")[6].nonzero()[0].tolist() == list(range(15, 26)), "it has the fire's old slot"
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_friends_who_share_a_cell_each_give_their_heat(seed):
+    rng, terrain, types = random.Random(seed), field(20, 9), TYPES | {"tank": {"size": 2, "weapon": {"range": 6}}}
+    tactics, alone = dl.Tactics(terrain, types), dl.Tactics(terrain, types)
+    for count in (2, 9, 30, 1, 5):
+        cells, names = [(rng.randrange(8, 11), rng.randrange(3, 5)) for _ in range(count)], [*types] * count
+        rng.shuffle(names)
+        tactics.update(Troops(np.array(cells), types=names[:count]), {"orc": (9, 4)})
+        total = 0
+        for cell, name in zip(cells, names, strict=False):
+            alone.update(Troops({"ann": cell}, types=name))
+            total = total + alone.layer("friendly")
+        for each in (tactics, pickle.loads(pickle.dumps(tactics))):
+            np.testing.assert_allclose(each.layer("friendly"), total, atol=1e-9)
+
+
 def _shake(rng, terrain, tactics, hazards):
     """One frame of a careless game: ids come and go, types change, and units share cells and stand in walls."""
 
@@ -178,9 +194,7 @@ def _shake(rng, terrain, tactics, hazards):
     def side():
         ids = sorted(rng.sample(range(9), rng.randrange(1, 8)))
         cells = {each: anywhere() for each in ids}
-        # Friends who share a cell count as any one of them in the layer "friendly", so they are given one type.
-        types = {cell: rng.choice(list(TYPES)) for cell in cells.values()}
-        return Troops(cells, types=[*map(types.get, cells.values())], facing=rng.choices(range(360), k=len(ids)))
+        return Troops(cells, types=rng.choices(list(TYPES), k=len(ids)), facing=rng.choices(range(360), k=len(ids)))
 
     sides = side(), side()
     tactics.update(*sides)

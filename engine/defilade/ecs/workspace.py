@@ -82,12 +82,21 @@ class Friendly(Struct):
     visits: I64  # for each side, for each patch of the map: the last in which its sources were checked
     sides_used: int  # a bit for each
     changed: I32  # scratch for one patch: cells, each followed by what `kinds` held for it
+    # Only a game's units can share a cell. These are the cell and kind of each of one side that `kinds` leaves out.
+    stacked: I32
+    stacked_length: int
+    stacked_side: int
+    stacked_visit: int
 
     def __init__(self, teams: int, shape: tuple[int, int], row_words: int) -> None:
         self.heat, self.kinds = np.zeros((teams, *shape)), np.zeros((teams, *shape), np.int32)
         self.sources = np.zeros((teams, shape[0], row_words), np.int64)
-        self.changed = np.zeros(2 * 64 << SECTOR_BITS, np.int32)
+        self.changed, self.stacked = np.zeros(2 * 64 << SECTOR_BITS, np.int32), np.zeros(0, np.int32)
         self.visit, self.visits = 1, np.zeros((teams, ((shape[0] - 1) >> SECTOR_BITS) + 1, row_words), np.int64)
+
+    def make_room_to_stack(self, units: int) -> None:
+        if len(self.stacked) < 2 * units:
+            self.stacked = np.pad(self.stacked, (0, 2 * units))
 
 
 @helper
@@ -98,7 +107,7 @@ def _clear_friendly(friendly: Friendly, cells: int, bitmap_words: int) -> None:
                 friendly.heat[cell], friendly.kinds[cell] = 0.0, 0
             for word in range(side * bitmap_words, (side + 1) * bitmap_words):
                 friendly.sources[word] = 0
-    friendly.visit, friendly.sides_used = friendly.visit + 1, 0
+    friendly.visit, friendly.sides_used, friendly.stacked_length = friendly.visit + 1, 0, 0
 
 
 class QueryContext(Struct):

@@ -132,6 +132,7 @@ class Tactics:
         self._state.load(vars(self).pop("contents"))
         self._state.map_key = self._state.links_key = 0  # the new model's first map is the one that was saved
         self._plans.drop(self._state.attached())  # their terms hold addresses in another process
+        self._is_stale = True  # its workspace is new
 
     def __repr__(self) -> str:
         return f"<Tactics at tick {self.tick}: {len(self._friends.slots)} friends, {len(self.enemies)} known enemies>"
@@ -469,6 +470,8 @@ class Tactics:
 
     def _refresh(self, is_new_frame: bool) -> None:
         state = self._state
+        if state.shares_cells:
+            state.work.friendly.make_room_to_stack(state.slot_count)
         refresh(state, is_new_frame)
         for slot in state.columns.listing[: state.listed]:
             (self._friends if slot in self._friends.ids else self._enemies).drop(slot)

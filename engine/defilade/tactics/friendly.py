@@ -24,6 +24,31 @@ def recheck_friends(state: Basics) -> None:
     state.work.friendly.visit += 1
 
 
+@inline
+def _first_from(state: UnitPart, side: int, cell: int) -> int:
+    """The unit of a side whose heat the patches spread from a cell, or NOBODY."""
+    slot = int(state.occupant[cell])
+    while slot != NOBODY and side_of(state, slot) != side:
+        slot = next_on_cell(state, slot)
+    return slot if slot != NOBODY and cell_of(state, slot) == cell else NOBODY
+
+
+@helper
+def _update_stacked(state: UnitPart, side: int) -> None:
+    """The heat of those who are not the first on their cell."""
+    friendly = state.work.friendly
+    stacked, heat, length = friendly.stacked, team_part(state, friendly.heat, friendly.stacked_side), 0
+    for index in range(0, friendly.stacked_length, 2):
+        add_heat_of_kind(state, stacked[index + 1], stacked[index], heat, -1.0)
+    for slot in range(state.slot_count):
+        cell, kind = cell_of(state, slot), state.identity[slot].kind
+        if state.health[slot].alive and side_of(state, slot) == side and _first_from(state, side, cell) != slot:
+            add_heat_of_kind(state, kind, cell, team_part(state, friendly.heat, side), 1.0)
+            stacked[length], stacked[length + 1] = cell, kind
+            length += 2
+    friendly.stacked_length, friendly.stacked_side, friendly.stacked_visit = length, side, friendly.visit
+
+
 @helper
 def _update_patch(state: UnitPart, side: int, top: int, column: int) -> None:
     """A patch is one word of a bitmap wide, and one sector high."""
@@ -38,10 +63,8 @@ def _update_patch(state: UnitPart, side: int, top: int, column: int) -> None:
         while cells:
             cell, bit = y * state.grid.width + 64 * column + lowest_bit(cells), cells & -cells
             cells ^= bit
-            slot = state.occupant[cell]
-            while slot != NOBODY and side_of(state, slot) != side:
-                slot = next_on_cell(state, slot)
-            kind = 0 if slot == NOBODY or cell_of(state, slot) != cell else state.identity[slot].kind + 1
+            slot = _first_from(state, side, cell)
+            kind = 0 if slot == NOBODY else state.identity[slot].kind + 1
             if kind != kinds[cell]:
                 changed[count], changed[count + 1] = cell, kinds[cell]
                 kinds[cell], sources[word] = kind, sources[word] | bit if kind else sources[word] & ~bit
@@ -71,6 +94,9 @@ def friendly_heat(state: KnowledgePart, side: int, cell: int, radius: int) -> F6
             if visits[column] != friendly.visit:
                 visits[column] = friendly.visit
                 _update_patch(state, side, down << SECTOR_BITS, column)
+    is_current = friendly.stacked_visit == friendly.visit and friendly.stacked_side == side
+    if (state.shares_cells or friendly.stacked_length) and not is_current:
+        _update_stacked(state, side)
     return team_part(state, friendly.heat, side)
 
 

@@ -47,6 +47,7 @@ from defilade.rl.uses import target_of_use
 from defilade.systems.actions import has_shot_from
 from defilade.systems.combat import choose_shot
 from defilade.systems.crowds import empty_moves
+from defilade.systems.perception import fetch_views_after
 from defilade.systems.targets import ANY_TARGET, may_have_target
 
 _GOING = 255 << 1
@@ -111,7 +112,7 @@ def _free_steps(state: OrderParts, interface: Interface, slot: int) -> int:
     if state.movement[slot].speed <= 0 or is_stepping(state, slot):
         return 0
     here, free = cell_of(state, slot), empty_moves(state, slot)
-    taken = nav_of(state, slot).grid.moves[here] & ~free
+    taken = nav_of(state, slot).grid.moves[here] & ~free if interface.fog else 0
     while taken:
         direction = lowest_bit(taken)
         taken &= taken - 1
@@ -190,6 +191,7 @@ def update_masks(agents: Agents, masks: I8) -> None:
     count, last_tick = len(interface.verbs), state.tick + interface.frame_skip
     for index in range(len(agents.slots)):
         slot, mask = agents.slots[index], 1
+        fetch_views_after(state, slot)
         if _is_in_control(agents, index):
             takes_steps = interface.verbs[1] == STEP
             mask |= _free_steps(state, interface, slot) << 1 if takes_steps else _open_orders(agents, slot)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from defilade.battle.runner import Runner, require_between_ticks
 from defilade.battle.snapshots import Snapshot, has_objects
-from defilade.battle.steering import plan_for_orders
+from defilade.battle.steering import SHOOT, plan_for_orders
 from defilade.compiled import F32, I8, I64, U8, Struct, direct, helper, inline, kernel, long_kernel, window
 from defilade.compiled.indirect import address_of, ask_at
 from defilade.control.commands import Steer
@@ -75,6 +75,7 @@ class Episode(Struct):
             setattr(self, name, sheet[row : row + 1].view(np.uint8 if sheet.dtype == np.bool_ else sheet.dtype))
         self.stage: Stage | None = None
         self._has_targets = task.interface.first_attack < len(task.interface.actions)
+        self._gives_orders, self._frame_skip = task.interface.verbs.max() > SHOOT, task.interface.frame_skip
 
     def start(self, seed: int) -> Memory | None:
         """As `Stage.start`."""
@@ -109,15 +110,15 @@ class Episode(Struct):
         state, tick = battle.state, battle.state.tick
         if state.runner is not None or state.in_tick:
             require_between_ticks(battle)
-        agents.plan, targets = plan_for_orders(battle.roster), b""
+        if self._gives_orders:
+            agents.plan = plan_for_orders(battle.roster)
         if self._has_targets:
             state.make_room("event_count", len(agents.slots))
         state.attached()
         self.ledger.make_room()
         direct(begin_step)(self)
-        if self._has_targets:
-            targets = agents.targets.astype("<i4", copy=False).tobytes()
-        battle.keep(Steer(tick, agents.verbs.tobytes(), targets, agents.interface.frame_skip))
+        targets = agents.targets.astype("<i4", copy=False).tobytes() if self._has_targets else b""
+        battle.keep(Steer(tick, agents.verbs.tobytes(), targets, self._frame_skip))
         request = 0 if needs_python else direct(run_step)(self)
         if state.unreported_from:
             battle.forget_views()

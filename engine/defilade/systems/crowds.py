@@ -39,16 +39,22 @@ def direction_of_step(grid: Grid, cell: int, next_cell: int) -> int:
 
 
 @inline
-def empty_moves(state: UnitPart, slot: int) -> int:
-    """A bit for each direction in which a unit could step to an empty cell."""
+def _empty_moves_of(state: UnitPart, slot: int, extent: int) -> int:
     here, moves = cell_of(state, slot), 0
     legal = nav_of(state, slot).grid.moves[here]
     for direction in range(8):
         is_legal = (legal >> direction) & 1
         cell = here + is_legal * step_offset(state.grid.width, direction)
-        is_empty = occupant_of(state, cell, extent_of(state, slot), slot) == NOBODY
+        is_empty = occupant_of(state, cell, extent, slot) == NOBODY
         moves |= (is_legal & is_empty) << direction
     return moves
+
+
+@inline
+def empty_moves(state: UnitPart, slot: int) -> int:
+    """A bit for each direction in which a unit could step to an empty cell."""
+    extent = extent_of(state, slot)
+    return _empty_moves_of(state, slot, extent) if extent else _empty_moves_of(state, slot, 0)  # which is unrolled
 
 
 @inline

@@ -72,19 +72,24 @@ def _look(state: KnowledgePart, slot: int) -> bool:
     return enemies != 0
 
 
+@inline
+def fetch_views_after(state: KnowledgePart, slot: int) -> None:
+    """An army's views outgrow the processor's cache: fetch an entry, and later its words, ahead of time."""
+    cache, soon, later = state.views.cache, slot + _AHEAD, slot + 2 * _AHEAD
+    if state.slot_count > _CACHED_VIEWS and later < state.slot_count and state.health[soon].alive:
+        fetch_entry(cache, cell_of(state, later), state.senses[later].reach)
+        view = entry_for(cache, cell_of(state, soon), state.senses[soon].reach)
+        for word in range(view.start, view.start + view.length + 7, 8):
+            prefetch(cache.words, word)
+
+
 @helper
 def update_fog(state: CombatParts) -> None:
     visible, explored, count = state.visible, state.explored, state.slot_count
     for word in range(len(visible)):
         visible[word] = 0
     for slot in range(count):
-        # An army's views outgrow the processor's cache: fetch an entry, and later its words, ahead of time.
-        if count > _CACHED_VIEWS and slot + 2 * _AHEAD < count and state.health[slot + _AHEAD].alive:
-            cache, soon, later = state.views.cache, slot + _AHEAD, slot + 2 * _AHEAD
-            fetch_entry(cache, cell_of(state, later), state.senses[later].reach)
-            view = entry_for(cache, cell_of(state, soon), state.senses[soon].reach)
-            for word in range(view.start, view.start + view.length + 7, 8):
-                prefetch(cache.words, word)
+        fetch_views_after(state, slot)
         if state.health[slot].alive:
             sees_enemy = _look(state, slot)
             if sees_enemy != state.senses[slot].sees_enemy and not state.sighting_room:

@@ -87,18 +87,23 @@ def pick_target(
     if is_lobbed:
         left, top, right, bottom = 0, 0, grid.width - 1, grid.height - 1
     best, least, key, knower = NOBODY, math.inf, 0, team if shooter >= 0 else NOBODY
+    top, bottom, rows = max(y - radius, top), min(y + radius, bottom), views.row_words
     for first_x in range(left & ~63, right + 1, 64):
         columns = bits_between(x - radius - first_x, x + radius - first_x)
-        if not columns:
-            continue
-        first_y, last_y, rows = max(y - radius, top), min(y + radius, bottom), views.row_words
-        first_word, anyone_near = first_y * rows + (first_x >> 6), 0
-        for word in range(first_word, first_word + (last_y - first_y) * rows + 1, rows):  # usually nobody is
-            anyone_near |= anyone[word] & ~(friends[word] & spared)
-        for other_y in range(first_y, last_y + 1 if anyone_near & columns else 0):
+        first_y, next_y, busy_rows = top, top if columns else bottom + 1, 0
+        while busy_rows or next_y <= bottom:
+            if not busy_rows:  # a bit for each of the next rows, found without a branch, as most have nobody
+                first_y, next_y = next_y, min(next_y + 64, bottom + 1)
+                for row in range(next_y - first_y):
+                    word = (first_y + row) * rows + (first_x >> 6)
+                    busy_rows |= (anyone[word] & ~(friends[word] & spared) & columns != 0) << row
+                continue
+            other_y, busy_rows = first_y + lowest_bit(busy_rows), busy_rows & busy_rows - 1
             word = other_y * rows + (first_x >> 6)
-            enemies = anyone[word] & ~(friends[word] & spared) & columns
-            if enemies and not is_lobbed:
+            across = int(math.sqrt(max(reach - gap_between(0, other_y - y, extent, 0), 0)))
+            in_range = bits_between(x - across - first_x, x + extent + across - first_x)
+            enemies = anyone[word] & ~(friends[word] & spared) & in_range
+            if not is_lobbed:
                 enemies &= views.cache.words[word_index(view, first_x, other_y)]
             if enemies and in_cone:
                 vision = state.vision[shooter]

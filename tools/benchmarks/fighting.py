@@ -118,14 +118,15 @@ def _parts() -> Section:
 def _conduct() -> Section:
     section = Section(
         "Conduct in a crowd",
-        "Each behaviour against itself, in 8 battles of 200 a side in held-out towns under the standard rules. A "
-        "unit is idle in a tick if a friend has fired in the last 20 and it has not.",
+        "Each behaviour against itself, at 200 a side in held-out towns under the standard rules. Time-outs are of "
+        "400 battles, and the rest of 16. A unit is idle in a tick if a friend has fired in the last 20 and it has "
+        "not.",
         ["Behaviour", "Fired at all", "Idle while friends fire", "Steps straight back", "Time-outs"],
     )
     for name in ("second_assault", "assault"):
-        result = _league(name, name, 8, rules=["standard"], sizes=[200], kinds=["town"])
-        shares = (*result.conduct("ours"), result.timeouts("ours"))
-        section.add(f"`{name}`", *(f"{share:.0%}" for share in shares))
+        result = _league(name, name, 400, rules=["standard"], sizes=[200], kinds=["town"])
+        shares = (f"{share:.0%}" for share in result.conduct("ours", battles=16))
+        section.add(f"`{name}`", *shares, f"{result.timeouts('ours'):.1%}")
     return section
 
 

@@ -16,3 +16,5 @@ MAX_MOBILITIES = 64
 MAX_TEAM_CELLS = 8 * MAX_CELLS
 # Every team remembers each enemy.
 MAX_CONTACTS = 16 * MAX_UNITS
+# Each unit is kept as it stood in every tick whose report is still on its way.
+MAX_SIGHTINGS = 100 * MAX_UNITS

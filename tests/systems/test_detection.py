@@ -104,3 +104,15 @@ def test_reports_on_their_way_are_in_forks_replays_and_why():
     assert f"{sim.team('blue').enemies[0].age} ticks ago" in str(why(recorder.replay, "blue-1", 15))
     assert sim.team("blue").enemies[0].age >= 8
     assert advance(sim.fork(), 9).state_hash() == advance(sim, 9).state_hash()
+
+
+def test_more_reports_on_their_way_than_there_is_room_for_are_refused():
+    text = """
+        map.generate = { kind = "scatter", width = 200, height = 200, density = 0 }
+        rules.report_delay = %d
+        units.walker = {}
+        teams.blue.squads = [{ unit = "walker", count = 20000, area = [0, 0, 200, 200] }]
+    """
+    assert dl.parse_scenario(text % 500).spec.rules.report_delay == 500
+    with pytest.raises(dl.DefiladeError, match=r"report_delay: 501 ticks × 20,000 units are too many"):
+        dl.parse_scenario(text % 501)

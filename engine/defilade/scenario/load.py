@@ -122,7 +122,7 @@ def from_data(data: dict[str, Any], file: Path | None, using: Sequence[Any]) -> 
     if isinstance(data.get("format"), int) and data["format"] > FORMAT:
         raise Mistake(("format",), f"{data['format']} is newer than this Defilade reads ({FORMAT}); upgrade it")
     spec = _with_names_respelt(spec_from(data))
-    check_head_count(sum(squad.count or 1 for _, squad in squads_of(spec)), len(spec.teams))
+    check_head_count(sum(squad.count or 1 for _, squad in squads_of(spec)), spec)
     folder = file.parent if file else Path()
     tileset = tileset_of(spec)
     with at("map"):

@@ -12,7 +12,15 @@ from defilade.ecs.navgrid import distinct_mobilities
 from defilade.ecs.schedule import PHASES
 from defilade.errors import DefiladeError, unknown
 from defilade.grid.terrain import Terrain
-from defilade.limits import MAX_CONTACTS, MAX_OWN_LAYERS, MAX_TEAM_CELLS, MAX_THREATS, MAX_UNITS, MAX_WEAPON_NAMES
+from defilade.limits import (
+    MAX_CONTACTS,
+    MAX_OWN_LAYERS,
+    MAX_SIGHTINGS,
+    MAX_TEAM_CELLS,
+    MAX_THREATS,
+    MAX_UNITS,
+    MAX_WEAPON_NAMES,
+)
 from defilade.mistakes import Key, Mistake, at
 from defilade.scenario.access import check_goals, check_links, check_threats
 from defilade.scenario.alliances import sides_of
@@ -34,11 +42,15 @@ def map_rules(spec: ScenarioSpec) -> Iterator[tuple[Key, str]]:
                 yield (*key, name), rule
 
 
-def check_head_count(count: int, teams: int) -> None:
+def check_head_count(count: int, spec: ScenarioSpec) -> None:
+    teams, delay = len(spec.teams), spec.rules.report_delay
     if count > MAX_UNITS:
         raise Mistake(("teams",), f"{count:,} units are too many; the limit is {MAX_UNITS:,}")
     if count * teams > MAX_CONTACTS:
         raise Mistake(("teams",), f"{teams} teams × {count:,} units are too many; the limit is {MAX_CONTACTS:,}")
+    if count * delay > MAX_SIGHTINGS:
+        message = f"{delay:,} ticks × {count:,} units are too many; the limit is {MAX_SIGHTINGS:,}"
+        raise Mistake(("rules", "report_delay"), message)
 
 
 class CommanderPlan(NamedTuple):
@@ -190,7 +202,7 @@ class Scenario:
 
     def _check_size(self) -> None:
         teams = len(self.spec.teams)
-        check_head_count(sum(self.counts), teams)
+        check_head_count(sum(self.counts), self.spec)
         if teams * self.terrain.tiles.size > MAX_TEAM_CELLS:
             raise Mistake(
                 ("teams",), f"{teams} teams are too many for this map: teams × cells may be {MAX_TEAM_CELLS:,}"

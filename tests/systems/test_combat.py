@@ -22,6 +22,13 @@ def test_range_sight_walls_and_cooldown():
     assert hits(field(12, 1), (0, 0), (8, 0), 10, cooldown=5) == 0.2
 
 
+@pytest.mark.parametrize(("x", "y"), [(0, 0), (63, 63), (64, 64), (127, 127), (128, 128), (63, 140), (69, 0), (70, 0)])
+def test_a_long_range_reaches_exactly_its_disc_across_words_and_rows_of_the_bitmaps(x, y):
+    for reach in (8.6, 9.9, 70, 83):
+        is_in_range = (x - 70) ** 2 + (y - 70) ** 2 <= reach**2
+        assert hits(field(141, 141), (70, 70), (x, y), 2, sight=100, range=reach) == is_in_range
+
+
 def test_low_cover_protects_by_direction():
     rows = ".........\n" * 4 + "...o.....\n" + ".........\n" * 4
     assert hits(rows, (0, 4), (4, 4)) == pytest.approx(0.4, abs=0.04)

@@ -102,7 +102,7 @@ def pick_target(
             word = other_y * rows + (first_x >> 6)
             across = int(math.sqrt(max(reach - gap_between(0, other_y - y, extent, 0), 0)))
             in_range = bits_between(x - across - first_x, x + extent + across - first_x)
-            enemies = anyone[word] & ~(friends[word] & spared) & in_range
+            enemies = anyone[word] & ~(friends[word] & spared) & columns & in_range
             if not is_lobbed:
                 enemies &= views.cache.words[word_index(view, first_x, other_y)]
             if enemies and in_cone:

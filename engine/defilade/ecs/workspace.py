@@ -82,11 +82,9 @@ class Friendly(Struct):
     visits: I64  # for each side, for each patch of the map: the last in which its sources were checked
     sides_used: int  # a bit for each
     changed: I32  # scratch for one patch: cells, each followed by what `kinds` held for it
-    # Only a game's units can share a cell. These are the cell and kind of each of one side that `kinds` leaves out.
+    # Only a game's units can share a cell. These are the cell and kind of each friend that `kinds` leaves out.
     stacked: I32
     stacked_length: int
-    stacked_side: int
-    stacked_visit: int
 
     def __init__(self, teams: int, shape: tuple[int, int], row_words: int) -> None:
         self.heat, self.kinds = np.zeros((teams, *shape)), np.zeros((teams, *shape), np.int32)

@@ -27,7 +27,7 @@ from defilade.systems.facing import heading_to, set_heading
 from defilade.systems.influence import set_enemy_heat, spread_heat, update_cost
 from defilade.systems.perception import perceive
 from defilade.systems.threats import free_ended_threats, update_stages
-from defilade.tactics.friendly import recheck_friends
+from defilade.tactics.friendly import recheck_friends, update_stacked
 
 
 @helper
@@ -157,6 +157,7 @@ def refresh(state: State, is_new_frame: bool) -> None:
     if is_new_frame:
         _list_forgotten(state)
     recheck_friends(state)
+    update_stacked(state, OURS)
 
 
 @kernel

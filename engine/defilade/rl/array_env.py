@@ -143,6 +143,6 @@ class ArrayEnv(Environment):
 
     def _transition(self, observations: F32, what: int) -> Transition:
         self._episode.report(observations, what)
-        _, masks, rewards, terminated, truncated, _, _, _ = self._rows
-        over = bool(self._over[0])
-        return Transition(observations, masks.copy(), rewards.copy(), terminated.copy(), truncated.copy(), over)
+        rows = self._rows
+        copies = rows.masks.copy(), rows.rewards.copy(), rows.terminated.copy(), rows.truncated.copy()
+        return Transition(observations, *copies, bool(self._over[0]))

@@ -75,7 +75,7 @@ class Episode(Struct):
             setattr(self, name, sheet[row : row + 1].view(np.uint8 if sheet.dtype == np.bool_ else sheet.dtype))
         self.stage: Stage | None = None
         self._has_targets = task.interface.first_attack < len(task.interface.actions)
-        self._gives_orders, self._frame_skip = task.interface.verbs.max() > SHOOT, task.interface.frame_skip
+        self._gives_orders = task.interface.verbs.max() > SHOOT
 
     def start(self, seed: int) -> Memory | None:
         """As `Stage.start`."""
@@ -118,7 +118,7 @@ class Episode(Struct):
         self.ledger.make_room()
         direct(begin_step)(self)
         targets = agents.targets.astype("<i4", copy=False).tobytes() if self._has_targets else b""
-        battle.keep(Steer(tick, agents.verbs.tobytes(), targets, self._frame_skip))
+        battle.keep(Steer(tick, agents.verbs.tobytes(), targets, agents.interface.frame_skip))
         request = 0 if needs_python else direct(run_step)(self)
         if state.unreported_from:
             battle.forget_views()

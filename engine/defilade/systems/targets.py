@@ -63,12 +63,28 @@ def _shots_for_firepower(state: AimingParts, slot: int, team: int, cell: int, we
     return shots / (state.model.kinds[state.identity[enemy].kind].firepower + _LITTLE)
 
 
+@inline
+def _others_in(state: UnitPart, team: int, word: int) -> int:
+    """The cells of a word of the bitmaps that hold anyone not of this team, which may be NOBODY."""
+    friends = team_bitmap(state, state.presence, max(team, 0))[word]
+    return int(state.anyone[word] & ~(0 if team == NOBODY else friends))
+
+
+@inline
+def _busy_rows(state: UnitPart, team: int, first_word: int, rows: int, columns: int) -> int:
+    """A bit for each of up to 64 rows that has others in these columns. It has no branch, as most have nobody."""
+    busy = 0
+    for row in range(rows):
+        busy |= (_others_in(state, team, first_word + row * state.views.row_words) & columns != 0) << row
+    return busy
+
+
 @helper
 def pick_target(
     state: CombatParts, shooter: int, cell: int, team: int, weapon: WeaponRow, targeting: int, in_cone: bool
 ) -> int:
     """An enemy in range and in the line of fire. A unit's team must also see it. A turret is its own spotter."""
-    views, grid, anyone = state.work.lines, state.grid, state.anyone
+    views, grid = state.work.lines, state.grid
     is_lone = shooter >= 0 and state.senses[shooter].is_lone != 0
     is_lobbed, reach = weapon.indirect and shooter >= 0 and not is_lone, int(weapon.reach)
     if is_lone:
@@ -79,7 +95,6 @@ def pick_target(
     extent = extent_of(state, shooter) if shooter >= 0 else 0
     view = view_from_square(views, cell, weapon.reach if extent else weapon.view_reach, extent, 0)
     x, y = point_of(cell, grid)
-    friends, spared = team_bitmap(state, state.presence, max(team, 0)), 0 if team == NOBODY else -1
     quarry = state.order[shooter].quarry if shooter >= 0 and state.order[shooter].traits & SHOOTS_QUARRY else NOBODY
     kept = (state.weapon[shooter] if shooter >= 0 else weapon).target if weapon.aim else NOBODY
     radius, has_rules = int(weapon.range) + extent, may_be_forbidden(state, weapon)
@@ -90,19 +105,18 @@ def pick_target(
     top, bottom, rows = max(y - radius, top), min(y + radius, bottom), views.row_words
     for first_x in range(left & ~63, right + 1, 64):
         columns = bits_between(x - radius - first_x, x + radius - first_x)
-        first_y, next_y, busy_rows = top, top if columns else bottom + 1, 0
+        if not columns:
+            continue
+        first_y, next_y, busy_rows = top, top, 0
         while busy_rows or next_y <= bottom:
-            if not busy_rows:  # a bit for each of the next rows, found without a branch, as most have nobody
+            if not busy_rows:
                 first_y, next_y = next_y, min(next_y + 64, bottom + 1)
-                for row in range(next_y - first_y):
-                    word = (first_y + row) * rows + (first_x >> 6)
-                    busy_rows |= (anyone[word] & ~(friends[word] & spared) & columns != 0) << row
+                busy_rows = _busy_rows(state, team, first_y * rows + (first_x >> 6), next_y - first_y, columns)
                 continue
             other_y, busy_rows = first_y + lowest_bit(busy_rows), busy_rows & busy_rows - 1
-            word = other_y * rows + (first_x >> 6)
             across = int(math.sqrt(max(reach - gap_between(0, other_y - y, extent, 0), 0)))
             in_range = bits_between(x - across - first_x, x + extent + across - first_x)
-            enemies = anyone[word] & ~(friends[word] & spared) & columns & in_range
+            enemies = _others_in(state, team, other_y * rows + (first_x >> 6)) & columns & in_range
             if not is_lobbed:
                 enemies &= views.cache.words[word_index(view, first_x, other_y)]
             if enemies and in_cone:

@@ -34,19 +34,20 @@ def _first_from(state: UnitPart, side: int, cell: int) -> int:
 
 
 @helper
-def _update_stacked(state: UnitPart, side: int) -> None:
-    """The heat of those who are not the first on their cell."""
+def update_stacked(state: UnitPart, side: int) -> None:
+    """For a game's one side, after its units or its map change: the heat of those who are not first on their cell."""
     friendly = state.work.friendly
-    stacked, heat, length = friendly.stacked, team_part(state, friendly.heat, friendly.stacked_side), 0
+    stacked, heat, length = friendly.stacked, team_part(state, friendly.heat, side), 0
     for index in range(0, friendly.stacked_length, 2):
         add_heat_of_kind(state, stacked[index + 1], stacked[index], heat, -1.0)
-    for slot in range(state.slot_count):
+    for slot in range(state.slot_count if state.shares_cells else 0):
         cell, kind = cell_of(state, slot), state.identity[slot].kind
         if state.health[slot].alive and side_of(state, slot) == side and _first_from(state, side, cell) != slot:
-            add_heat_of_kind(state, kind, cell, team_part(state, friendly.heat, side), 1.0)
+            add_heat_of_kind(state, kind, cell, heat, 1.0)
             stacked[length], stacked[length + 1] = cell, kind
             length += 2
-    friendly.stacked_length, friendly.stacked_side, friendly.stacked_visit = length, side, friendly.visit
+            friendly.sides_used |= 1 << side
+    friendly.stacked_length = length
 
 
 @helper
@@ -94,9 +95,6 @@ def friendly_heat(state: KnowledgePart, side: int, cell: int, radius: int) -> F6
             if visits[column] != friendly.visit:
                 visits[column] = friendly.visit
                 _update_patch(state, side, down << SECTOR_BITS, column)
-    is_current = friendly.stacked_visit == friendly.visit and friendly.stacked_side == side
-    if (state.shares_cells or friendly.stacked_length) and not is_current:
-        _update_stacked(state, side)
     return team_part(state, friendly.heat, side)
 
 
